@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.20)
+project(fathom VERSION 0.1.0 LANGUAGES C ASM)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+option(FATHOM_WERROR "Treat warnings as errors" OFF)
+option(FATHOM_SANITIZE "Build what runs outside the measured process with ASan and UBSan" OFF)
+option(FATHOM_TESTS "Build the tests" OFF)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions(_GNU_SOURCE FATHOM_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wvla
+                    $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>
+                    $<$<BOOL:${FATHOM_WERROR}>:-Werror>)
+
+find_package(PkgConfig REQUIRED)
+include(cmake/folders.cmake)
+
+# The build tree has the layout of an installed one: bin/, lib/, libexec/fathom/, share/fathom/.
+foreach(folder base ledger catalog sources exact runtime profile collect analysis render cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
+    add_subdirectory(src/${folder})
+  endif()
+endforeach()
+
+if(FATHOM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

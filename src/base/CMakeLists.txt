@@ -1,0 +1,1 @@
+fathom_folder(base)

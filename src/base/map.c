@@ -1,0 +1,54 @@
+#include "base/map.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+void map_deinit(struct map *map)
+{
+    free(map->entries);
+    *map = (struct map){0};
+}
+
+static struct map_entry *probe(const struct map *map, uint64_t key)
+{
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    size_t index = (key * golden_ratio) >> (64 - __builtin_ctzl(map->capacity));
+    while (map->entries[index].used && map->entries[index].key != key)
+        index = (index + 1) & (map->capacity - 1);
+    return &map->entries[index];
+}
+
+static void grow(struct map *map)
+{
+    struct map old = *map;
+    map->capacity = old.capacity ? 2 * old.capacity : 16;
+    map->entries = memory_zeroed(map->capacity, sizeof *map->entries);
+    for (size_t i = 0; i < old.capacity; i++) {
+        if (old.entries[i].used)
+            *probe(map, old.entries[i].key) = old.entries[i];
+    }
+    free(old.entries);
+}
+
+uint64_t *map_find(const struct map *map, uint64_t key)
+{
+    if (!map->count)
+        return NULL;
+    struct map_entry *entry = probe(map, key);
+    return entry->used ? &entry->value : NULL;
+}
+
+uint64_t *map_insert(struct map *map, uint64_t key, bool *added)
+{
+    if (2 * map->count >= map->capacity)
+        grow(map);
+    struct map_entry *entry = probe(map, key);
+    if (added)
+        *added = !entry->used;
+    if (!entry->used) {
+        *entry = (struct map_entry){.key = key, .used = true};
+        map->count++;
+    }
+    return &entry->value;
+}

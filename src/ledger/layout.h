@@ -1,0 +1,208 @@
+// The ledger: what one process image has measured, in a file that it maps and others read.
+//
+// The file is sparse, and is named PID-START-GENERATION.ledger in the job's folder. It starts with
+// the header. Records are appended to the extents that the header lists; areas (counters, rings)
+// lie between extents, and records give their offsets. Read it with pread: mapping a hole of a
+// tmpfs file allocates it.
+//
+// The writer takes an exclusive flock before the file gets its name and closes its descriptor. The
+// mapping keeps the lock, so a ledger is live exactly until that image exits, dies or execs.
+#pragma once
+
+#include <stdint.h>
+#include <sys/resource.h>
+
+#include "ledger/class.h"
+
+#define LEDGER_MAGIC UINT64_C(0x5244474c4d485446)
+#define LEDGER_SUFFIX ".ledger"
+
+enum {
+    LEDGER_VERSION = 1,
+    LEDGER_MAX_EXTENTS = 32,
+    LEDGER_RECORD_ALIGNMENT = 8,
+    LEDGER_BUILD_ID_CAPACITY = 32,
+    LEDGER_NAME_CAPACITY = 16,
+};
+
+enum ledger_mode {
+    LEDGER_MODE_NATIVE,     // no exact counts; a note says why, if they were asked for
+    LEDGER_MODE_TRANSLATED, // exact counts, up to a note if there is one
+};
+
+enum ledger_end {
+    LEDGER_END_UNKNOWN,      // still running, killed by a signal, or ended while native
+    LEDGER_END_EXIT,         // `end_code` is the exit status
+    LEDGER_END_EXEC,         // the next generation has a ledger, unless a note says why not
+    LEDGER_END_START_FAILED, // the job's first program could not be started; `end_code` is errno
+};
+
+struct ledger_identity {
+    int32_t pid;
+    int32_t parent_pid;
+    uint64_t start_ns;   // when fathom first saw the process; with the pid, it identifies it
+    uint32_t generation; // execs since then
+    uint32_t forked;     // this image is a copy of its parent's, not the result of an exec
+};
+
+struct ledger_extent {
+    uint64_t offset;
+    uint64_t used; // bytes of whole records; stored after their contents
+};
+
+struct ledger_header {
+    uint64_t magic;
+    uint32_t version;
+    uint32_t mode;
+    struct ledger_identity identity;
+    uint64_t image_start_ns; // CLOCK_MONOTONIC, as are all times
+    uint64_t end_ns;
+    uint32_t end;
+    int32_t end_code;
+    struct rusage usage; // of the whole process at `end_ns`, earlier generations included
+    uint32_t lost_data;  // errno of the first failure to store something, or 0
+    uint32_t extent_count;
+    struct ledger_extent extents[LEDGER_MAX_EXTENTS];
+};
+
+// Records of one type are numbered from 0 in the order of the file.
+enum ledger_record_type {
+    LEDGER_RECORD_VOID, // skip it
+    LEDGER_RECORD_PROGRAM,
+    LEDGER_RECORD_MODULE,
+    LEDGER_RECORD_CLASS,
+    LEDGER_RECORD_RUN,
+    LEDGER_RECORD_COUNTER,
+    // A forked child inherits the types above, which describe code, and none of those below.
+    LEDGER_RECORD_FIRST_UNINHERITED,
+    LEDGER_RECORD_NOTE = LEDGER_RECORD_FIRST_UNINHERITED,
+    LEDGER_RECORD_SLOT,
+    LEDGER_RECORD_THREAD,
+};
+
+struct ledger_record {
+    uint32_t type : 8;
+    uint32_t size : 24; // with this head; a multiple of LEDGER_RECORD_ALIGNMENT
+};
+
+struct ledger_program {
+    struct ledger_record record;
+    char path[];
+};
+
+// One executable mapping. Addresses are used again after an unmapping; the later record then holds.
+struct ledger_module {
+    struct ledger_record record;
+    uint32_t build_id_size;
+    uint8_t build_id[LEDGER_BUILD_ID_CAPACITY];
+    uint64_t start;
+    uint64_t end;
+    uint64_t file_offset; // of `start`
+    uint64_t mapped_ns;
+    char path[]; // or "[vdso]", or "[generated]" for code that no file holds
+};
+
+// Why some of this process, or a program that it started, has no exact counts.
+// X(constant, cause as shown to the user)
+#define LEDGER_NOTES(X)                                                                    \
+    X(NOT_X86_64, "it is not a 64-bit x86 program")                                        \
+    X(PRIVILEGED, "it is set-uid, set-gid or has file capabilities")                       \
+    X(UNREADABLE, "its file cannot be read")                                               \
+    X(SANITIZER, "it uses a sanitizer, which claims the address space")                    \
+    X(DEBUGGER, "it runs under a debugger or tracer")                                      \
+    X(UNKNOWN_INSTRUCTION, "it reached an instruction that the translator does not know")  \
+    X(USES_GS, "it uses the GS segment, which the translator needs")                       \
+    X(SHADOW_STACK, "it uses a shadow stack")                                              \
+    X(SECCOMP, "it restricts its own system calls")                                        \
+    X(SINGLE_STEP, "it single-steps itself")                                               \
+    X(HIDDEN_CODE, "its code cannot be read, or can change unseen")                        \
+    X(ADDRESS_CONFLICT, "it needs addresses that the translator uses")                     \
+    X(NO_MEMORY, "the translator ran out of memory or address space")                      \
+    X(TOO_MUCH_CODE, "it has run more distinct code than the translator has counters for") \
+    X(LEDGER_FULL, "there was no room left for its ledger")                                \
+    X(OUT_OF_REACH, "fathom's files are out of its reach (another user, root or container)")
+
+enum ledger_note_kind {
+#define X(constant, cause) LEDGER_NOTE_##constant,
+    LEDGER_NOTES(X)
+#undef X
+    LEDGER_NOTE_KIND_COUNT
+};
+
+struct ledger_note {
+    struct ledger_record record;
+    uint32_t kind;
+    int32_t pid; // the header's, or that of a child that has no ledger
+    uint32_t reserved;
+    uint64_t time_ns;
+    uint64_t address; // of the instruction, or 0
+    char program[];   // the program that was exec'd natively; empty if this image went native
+};
+
+// Exact counts.
+//
+// Only taken branches are counted. A run is a stretch of instructions that fall through one into
+// the next; instructions are numbered from 0 in the order of the file, across runs. The executions
+// of an instruction are those of the one before it, minus the edges that leave after that one, plus
+// the edges that arrive at it. A run's last instruction falls into instruction `falls_into`, which
+// is always the first of an earlier run, so one pass over the runs in reverse order solves all.
+// The same address can occur in several runs. A thread that is killed, or read while it runs, may
+// be charged once for the rest of its current run, or lack a few turns of its current loop.
+
+#define LEDGER_NONE UINT32_MAX
+
+struct ledger_class {
+    struct ledger_record record;
+    struct instruction_class class;
+};
+
+struct ledger_instruction {
+    uint16_t class;
+    uint8_t length;
+};
+
+struct ledger_run {
+    struct ledger_record record;
+    uint32_t module;
+    uint64_t address;
+    uint32_t falls_into; // or LEDGER_NONE
+    uint32_t instruction_count;
+    struct ledger_instruction instructions[];
+};
+
+enum ledger_counter_kind {
+    LEDGER_COUNTER_EDGE,  // control went from `from` (LEDGER_NONE: the end of any run) to `to`
+    LEDGER_COUNTER_UNITS, // run-time units of instruction `to`; see instruction_class_add
+};
+
+struct ledger_counter {
+    struct ledger_record record;
+    uint16_t kind;
+    uint16_t weight; // events for each step of the counter
+    uint32_t from;
+    uint32_t to;
+};
+
+// Room for one thread at a time. Counter N is the signed 64-bit word N of the counter area.
+struct ledger_slot {
+    struct ledger_record record;
+    uint32_t reserved;
+    uint64_t counters_offset;
+    uint64_t counters_size; // 0 in a native process
+    uint64_t samples_offset;
+    uint64_t samples_size; // 0 if the process is not sampled
+};
+
+// A slot's counters are never reset. A thread's counts are its slot's totals when it ended (or now,
+// if it has not), minus those at the end of the thread that had the slot before.
+struct ledger_thread {
+    struct ledger_record record;
+    uint32_t slot;
+    int32_t pid; // differs from the header's for the child of a vfork, until it execs
+    int32_t tid;
+    char name[LEDGER_NAME_CAPACITY];
+    uint64_t start_ns;
+    uint64_t cpu_ns; // since `start_ns`; brought up to date at samples and at the end; 0: unknown
+    uint64_t end_ns; // stored last; 0 for a thread that lasts as long as the image
+    struct exact_counts slot_totals;
+};

@@ -1,0 +1,295 @@
+#include "ledger/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+
+#include "base/macros.h"
+#include "base/raw_syscall.h"
+#include "base/raw_text.h"
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
+enum {
+    FIRST_EXTENT_SIZE = 512 << 10,
+    COMMIT_STEP = 64 << 10,
+    READ_WRITE = PROT_READ | PROT_WRITE,
+};
+
+// The file gets its whole length at once, as a hole. Growing it later would need a descriptor or
+// its path, and the program may have used up the one and lost the right to the other.
+static uint64_t allowed_file_size(void)
+{
+    struct rlimit limit = {0};
+    raw_syscall(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
+    return MIN_OF(limit.rlim_cur, UINT64_C(1) << 40);
+}
+
+static bool name_file(struct raw_text path, const char *folder,
+                      const struct ledger_identity *identity, const char *suffix)
+{
+    raw_text_add(&path, folder);
+    raw_text_add(&path, "/");
+    raw_text_add_number(&path, (uint64_t)identity->pid);
+    raw_text_add(&path, "-");
+    raw_text_add_number(&path, identity->start_ns);
+    raw_text_add(&path, "-");
+    raw_text_add_number(&path, identity->generation);
+    raw_text_add(&path, suffix);
+    return !path.truncated;
+}
+
+static long write_whole(long fd, const void *bytes, uint64_t size, uint64_t offset)
+{
+    long written = raw_syscall(SYS_pwrite64, fd, bytes, size, offset);
+    return written < 0 || (uint64_t)written == size ? written : -ENOSPC;
+}
+
+static long map_file(long fd, void *address, uint64_t size, uint64_t offset)
+{
+    return raw_syscall(SYS_mmap, address, size, READ_WRITE, MAP_SHARED | (address ? MAP_FIXED : 0),
+                       fd, offset);
+}
+
+static void void_uninherited_records(const struct ledger_mapping *extent)
+{
+    for (uint64_t at = 0; at < extent->used;) {
+        struct ledger_record *record = (struct ledger_record *)(extent->address + at);
+        if (record->type >= LEDGER_RECORD_FIRST_UNINHERITED)
+            record->type = LEDGER_RECORD_VOID;
+        at += record->size;
+    }
+}
+
+// Copies the extents that `ledger` already has into the file, and maps it in their place.
+static long move_extents(struct ledger *ledger, long fd, struct ledger_header *header)
+{
+    ledger->cursor_offset = ledger->page_size;
+    for (uint32_t i = 0; i < ledger->extent_count; i++) {
+        struct ledger_mapping *extent = &ledger->extents[i];
+        extent->offset = ledger->cursor_offset;
+        extent->committed = ALIGN_UP(extent->used, ledger->page_size);
+        ledger->cursor_offset += extent->size;
+        if (ledger->cursor_offset + ledger->page_size > ledger->file_size)
+            return -EFBIG;
+        long result = write_whole(fd, extent->address, extent->used, extent->offset);
+        if (result >= 0)
+            result = map_file(fd, extent->address, extent->size, extent->offset);
+        if (raw_failed(result))
+            return result;
+        void_uninherited_records(extent);
+        header->extents[header->extent_count++] =
+            (struct ledger_extent){.offset = extent->offset, .used = extent->used};
+    }
+    return 0;
+}
+
+static long fill_file(struct ledger *ledger, long fd, struct ledger_header *header)
+{
+    ledger->file_size = allowed_file_size();
+    if (ledger->file_size < 2 * ledger->page_size)
+        return -EFBIG;
+    long result = raw_syscall(SYS_flock, fd, LOCK_EX);
+    if (result >= 0)
+        result = raw_syscall(SYS_ftruncate, fd, ledger->file_size);
+    if (result >= 0)
+        result = move_extents(ledger, fd, header);
+    if (result >= 0)
+        result = write_whole(fd, header, sizeof *header, 0);
+    if (result >= 0)
+        result = map_file(fd, ledger->header, ledger->page_size, 0);
+    if (raw_failed(result))
+        return result;
+    ledger->header = (struct ledger_header *)result;
+    result = map_file(fd, ledger->cursor, ledger->page_size, ledger->cursor_offset);
+    if (raw_failed(result))
+        return result;
+    ledger->cursor = (char *)result;
+    return 0;
+}
+
+static int open_file(struct ledger *ledger, const char *folder,
+                     const struct ledger_identity *identity, enum ledger_mode mode)
+{
+    char draft[PATH_MAX], path[PATH_MAX];
+    if (!name_file(RAW_TEXT(draft), folder, identity, ".draft") ||
+        !name_file(RAW_TEXT(path), folder, identity, LEDGER_SUFFIX))
+        return -ENAMETOOLONG;
+    long fd = raw_syscall(SYS_openat, AT_FDCWD, draft, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return (int)fd;
+    // The program's umask may leave the owner no access.
+    raw_syscall(SYS_fchmod, fd, 0600);
+    struct ledger_header header = {
+        .magic = LEDGER_MAGIC,
+        .version = LEDGER_VERSION,
+        .mode = mode,
+        .identity = *identity,
+        .image_start_ns = raw_clock_ns(CLOCK_MONOTONIC),
+    };
+    long result = fill_file(ledger, fd, &header);
+    if (result == 0)
+        result = raw_syscall(SYS_renameat, AT_FDCWD, draft, AT_FDCWD, path);
+    if (result < 0)
+        raw_syscall(SYS_unlinkat, AT_FDCWD, draft, 0);
+    raw_syscall(SYS_close, fd);
+    return (int)result;
+}
+
+int ledger_create(struct ledger *ledger, const char *folder, const struct ledger_identity *identity,
+                  enum ledger_mode mode, uint64_t page_size)
+{
+    *ledger = (struct ledger){.page_size = page_size};
+    return open_file(ledger, folder, identity, mode);
+}
+
+int ledger_fork(struct ledger *ledger, const char *folder, const struct ledger_identity *identity)
+{
+    return open_file(ledger, folder, identity, ledger->header->mode);
+}
+
+static void note_loss(struct ledger *ledger, long negative_errno)
+{
+    if (!ledger->header->lost_data)
+        ledger->header->lost_data = (uint32_t)-negative_errno;
+}
+
+void *ledger_map_area(struct ledger *ledger, void *address, uint64_t size, uint64_t *offset)
+{
+    uint64_t page = ledger->page_size;
+    // An old size of zero asks for a second mapping of the same file, from the cursor on.
+    long area = ledger->cursor_offset + size + page > ledger->file_size
+                    ? -EFBIG
+                    : raw_syscall(SYS_mremap, ledger->cursor, 0, size + page, MREMAP_MAYMOVE);
+    if (raw_failed(area)) {
+        note_loss(ledger, area);
+        return NULL;
+    }
+    raw_syscall(SYS_munmap, ledger->cursor, page);
+    *offset = ledger->cursor_offset;
+    ledger->cursor = (char *)area + size;
+    ledger->cursor_offset += size;
+    // A core dump would read, and so allocate, every hole.
+    raw_syscall(SYS_madvise, area, size, MADV_DONTDUMP);
+    if (!address)
+        return (void *)area;
+    long moved = raw_syscall(SYS_mremap, area, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, address);
+    if (raw_failed(moved)) {
+        raw_syscall(SYS_munmap, area, size);
+        note_loss(ledger, moved);
+        return NULL;
+    }
+    return address;
+}
+
+// Where the kernel writes into a hole that it cannot fill, the result is EFAULT and not SIGBUS.
+static long commit_page_by_page(const struct ledger *ledger, char *address, uint64_t size)
+{
+    for (uint64_t at = 0; at < size; at += ledger->page_size) {
+        long result = raw_syscall(SYS_clock_getres, CLOCK_MONOTONIC, address + at);
+        if (result < 0)
+            return result;
+        memset(address + at, 0, sizeof(struct timespec));
+    }
+    return 0;
+}
+
+bool ledger_commit(struct ledger *ledger, void *address, uint64_t size)
+{
+    long result = raw_syscall(SYS_madvise, address, size, MADV_POPULATE_WRITE);
+    if (result == -EINVAL) // before Linux 5.14
+        result = commit_page_by_page(ledger, address, size);
+    if (result < 0)
+        note_loss(ledger, result == -EFAULT ? -ENOSPC : result);
+    return result == 0;
+}
+
+static struct ledger_mapping *add_extent(struct ledger *ledger, uint64_t needed)
+{
+    uint32_t index = ledger->extent_count;
+    if (index == LEDGER_MAX_EXTENTS) {
+        note_loss(ledger, -EFBIG);
+        return NULL;
+    }
+    ledger_publish(ledger);
+    struct ledger_mapping *extent = &ledger->extents[index];
+    extent->size = MAX_OF((uint64_t)FIRST_EXTENT_SIZE << index, ALIGN_UP(needed, COMMIT_STEP));
+    extent->address = ledger_map_area(ledger, NULL, extent->size, &extent->offset);
+    if (!extent->address)
+        return NULL;
+    ledger->header->extents[index].offset = extent->offset;
+    __atomic_store_n(&ledger->header->extent_count, ++ledger->extent_count, __ATOMIC_RELEASE);
+    return extent;
+}
+
+void *ledger_append(struct ledger *ledger, enum ledger_record_type type, size_t size)
+{
+    size = ALIGN_UP(size, LEDGER_RECORD_ALIGNMENT);
+    struct ledger_mapping *extent =
+        ledger->extent_count ? &ledger->extents[ledger->extent_count - 1] : NULL;
+    if (!extent || extent->used + size > extent->size)
+        extent = add_extent(ledger, size);
+    if (!extent)
+        return NULL;
+    if (extent->used + size > extent->committed) {
+        uint64_t end = ALIGN_UP(extent->used + size, COMMIT_STEP);
+        if (!ledger_commit(ledger, extent->address + extent->committed, end - extent->committed))
+            return NULL;
+        extent->committed = end;
+    }
+    struct ledger_record *record = (struct ledger_record *)(extent->address + extent->used);
+    *record = (struct ledger_record){.type = type, .size = (uint32_t)size};
+    extent->used += size;
+    return record;
+}
+
+void ledger_publish(struct ledger *ledger)
+{
+    if (!ledger->extent_count)
+        return;
+    uint32_t last = ledger->extent_count - 1;
+    __atomic_store_n(&ledger->header->extents[last].used, ledger->extents[last].used,
+                     __ATOMIC_RELEASE);
+}
+
+bool ledger_add_program(struct ledger *ledger, const char *path)
+{
+    size_t size = strlen(path) + 1;
+    struct ledger_program *program =
+        ledger_append(ledger, LEDGER_RECORD_PROGRAM, sizeof *program + size);
+    if (!program)
+        return false;
+    memcpy(program->path, path, size);
+    ledger_publish(ledger);
+    return true;
+}
+
+bool ledger_add_note(struct ledger *ledger, enum ledger_note_kind kind, uint64_t address,
+                     const char *program)
+{
+    size_t size = strlen(program) + 1;
+    struct ledger_note *note = ledger_append(ledger, LEDGER_RECORD_NOTE, sizeof *note + size);
+    if (!note)
+        return false;
+    note->kind = kind;
+    note->pid = (int32_t)raw_syscall(SYS_getpid);
+    note->time_ns = raw_clock_ns(CLOCK_MONOTONIC);
+    note->address = address;
+    memcpy(note->program, program, size);
+    ledger_publish(ledger);
+    return true;
+}
+
+void ledger_end(struct ledger *ledger, enum ledger_end end, int code)
+{
+    struct ledger_header *header = ledger->header;
+    raw_syscall(SYS_getrusage, RUSAGE_SELF, &header->usage);
+    header->end_ns = raw_clock_ns(CLOCK_MONOTONIC);
+    header->end_code = code;
+    __atomic_store_n(&header->end, end, __ATOMIC_RELEASE);
+}

@@ -1,0 +1,54 @@
+// Writes a ledger from inside the measured process. It needs no libc and keeps no descriptor.
+// Callers serialise all calls on one ledger; a thread updates its own records and areas freely.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "ledger/layout.h"
+
+struct ledger_mapping {
+    char *address;
+    uint64_t offset;
+    uint64_t size;
+    uint64_t used;
+    uint64_t committed;
+};
+
+struct ledger {
+    struct ledger_header *header;
+    char *cursor; // maps the first page that is not given out, and so stands in for a descriptor
+    uint64_t cursor_offset;
+    uint64_t file_size;
+    uint64_t page_size;
+    uint32_t extent_count;
+    struct ledger_mapping extents[LEDGER_MAX_EXTENTS];
+};
+
+// Creates and maps a ledger in `folder`. Returns 0 or minus an error number.
+int ledger_create(struct ledger *ledger, const char *folder, const struct ledger_identity *identity,
+                  enum ledger_mode mode, uint64_t page_size);
+
+// In the child of a fork: moves to a new file, at the same addresses, keeping the inherited
+// records. The caller unmaps or replaces the parent's areas. After a failure nothing may be
+// written.
+int ledger_fork(struct ledger *ledger, const char *folder, const struct ledger_identity *identity);
+
+// Zeroed room for a record, which keeps its address for good. Readers see it after ledger_publish.
+// NULL if there is no room; the header then says that data was lost.
+void *ledger_append(struct ledger *ledger, enum ledger_record_type type, size_t size);
+void ledger_publish(struct ledger *ledger);
+
+// Maps `size` zeroed bytes (whole pages) at `address`, or anywhere if that is NULL; NULL on
+// failure. The area is a hole: touching it on a full file system raises SIGBUS unless it was
+// committed.
+void *ledger_map_area(struct ledger *ledger, void *address, uint64_t size, uint64_t *offset);
+bool ledger_commit(struct ledger *ledger, void *address, uint64_t size);
+
+// Appends and publishes. These return false if there is no room.
+bool ledger_add_program(struct ledger *ledger, const char *path);
+bool ledger_add_note(struct ledger *ledger, enum ledger_note_kind kind, uint64_t address,
+                     const char *program);
+
+// Records how the image ends, with the time and the process's resource usage.
+void ledger_end(struct ledger *ledger, enum ledger_end end, int code);
