@@ -1,0 +1,49 @@
+// One file of code: its names, source lines and unwinding rules.
+//
+// Places in it are file offsets (address - mapping start + mapping's file offset), which are the
+// same in every process. Whatever these functions return lasts as long as the symbolizer.
+#pragma once
+
+#include <elfutils/libdw.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct module;
+
+// A function, and a place in it.
+struct code_frame {
+    const char *function;  // readable; never NULL: "[unnamed 0x1a2b0]", "sin@plt", "[unknown]"
+    const char *file;      // where the function is defined, or NULL
+    uint32_t first_line;   // of its definition, or 0
+    const char *line_file; // the file that holds `line`, or NULL
+    uint32_t line;         // of the instruction, or of the call of the next inner frame; 0: unknown
+};
+
+// What one instruction belongs to: frames[0] is innermost, and all but the last were inlined.
+struct code_place {
+    size_t count; // at least 1
+    struct code_frame frames[];
+};
+
+const char *module_path(const struct module *module);
+// Why the module has no names ("the file was replaced after it ran"), or NULL.
+const char *module_problem(const struct module *module);
+// The compilers that built it, with their flags where those were recorded, or NULL.
+const char *module_compiler(struct module *module);
+
+// Reading debug information can take far longer than a short run, so places have files, lines and
+// inlined frames only after this call. Make it before the module's first module_place.
+void module_want_lines(struct module *module);
+// For a caller's frame, pass the offset of its return address minus one.
+const struct code_place *module_place(struct module *module, uint64_t offset);
+
+// Whether the instruction belongs to a parallel runtime's busy-waiting. A sample is waiting if this
+// holds for any of its frames.
+bool module_is_waiting(struct module *module, uint64_t offset);
+
+// The unwinding rules at an instruction, from .eh_frame or else .debug_frame. The caller frees the
+// result. NULL if there are none.
+Dwarf_Frame *module_unwind_rules(struct module *module, uint64_t offset);
+// Up to `*size` bytes of the file from `offset`; `*size` is cut to what is there. NULL if none.
+const uint8_t *module_bytes(const struct module *module, uint64_t offset, size_t *size);

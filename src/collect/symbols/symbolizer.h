@@ -1,0 +1,18 @@
+// The files of one run, each opened once however many processes map it.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "collect/symbols/module.h"
+
+struct symbolizer;
+
+struct symbolizer *symbolizer_create(void);
+void symbolizer_destroy(struct symbolizer *symbolizer);
+
+// The module that a ledger describes; `path` may be "[vdso]" or "[generated]". Never NULL, and the
+// same for the same arguments. It belongs to the symbolizer. The file is opened at the first call
+// and stays open, so call early: a build may replace it while the job runs.
+struct module *symbolizer_module(struct symbolizer *symbolizer, const char *path,
+                                 const uint8_t *build_id, size_t build_id_size);
