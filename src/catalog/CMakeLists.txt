@@ -1,0 +1,1 @@
+fathom_folder(catalog USES base LINKS m)

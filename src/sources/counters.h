@@ -1,0 +1,71 @@
+// Counts a program and all that it starts with perf_event_open: the core PMU's events, and software
+// events. Create a session before the program exists, attach it between fork and exec, drain it
+// while the program runs, and read it at the end. Its descriptors are close-on-exec, and it works
+// on in a forked child.
+#pragma once
+
+#include <linux/perf_event.h>
+#include <sys/types.h>
+
+#include "catalog/catalog.h"
+
+enum pmu_use {
+    PMU_IF_IT_COUNTS_FLOPS, // --counters=auto, where there is a translator to fall back on
+    PMU_ALWAYS,             // --counters=hardware
+    PMU_NEVER,              // --counters=exact or off; software events are still counted
+};
+
+struct counter_request {
+    const struct catalog *catalog;  // outlives the session
+    const char *set;                // NULL: the default set
+    const char *const *event_lists; // the arguments of -e as typed, commas and all
+    size_t event_list_count;
+    enum pmu_use pmu_use;
+};
+
+struct counter_session;
+
+// Fails only for a wrong set, event or data file. What the machine refuses becomes an absent
+// reading. Where there is no PMU and no event is asked for, it makes no perf_event_open call.
+MUST_USE struct error *counter_session_create(const struct counter_request *request,
+                                              struct counter_session **session);
+void counter_session_destroy(struct counter_session *session);
+
+// If so, the program must not be translated: the PMU would count the translator.
+bool counter_session_uses_pmu(const struct counter_session *session);
+// If not, attaching and draining do nothing, and the program need not wait for them.
+bool counter_session_has_events(const struct counter_session *session);
+
+// Counting starts at the next exec of `pid`, which must wait for this call to return.
+void counter_session_attach(struct counter_session *session, pid_t pid);
+
+// Becomes readable when the counts of ended threads should be drained; -1 if there are no events.
+int counter_session_fd(const struct counter_session *session);
+void counter_session_drain(struct counter_session *session);
+
+struct counter_reading {
+    pid_t pid;        // 0: the whole run
+    pid_t tid;        // 0: the whole process
+    const char *name; // a quantity, or an event as it was typed
+    struct reading reading;
+};
+
+typedef void counter_visitor(void *context, const struct counter_reading *reading);
+
+// Visits the run's readings, then those of each process and thread that has ended. The run has one
+// for every event asked for and every quantity that exact counting will not supply, absent with
+// its cause if need be; processes and threads have only those that were counted. It may be called
+// at any time and again, attached or not. Texts last as long as the session.
+void counter_session_read(struct counter_session *session, counter_visitor *visit, void *context);
+
+// One of the events that make up a quantity: the quantity is the sum of count times weight.
+struct counter_term {
+    struct perf_event_attr attr; // size, type, config and the exclude bits; all else is zero
+    double weight;
+};
+
+typedef ARRAY(struct counter_term) counter_term_list;
+
+// Adds the terms with which to sample `quantity`. False if this session's PMU cannot count it.
+bool counter_session_terms(const struct counter_session *session, const char *quantity,
+                           counter_term_list *terms);
