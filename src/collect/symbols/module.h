@@ -38,12 +38,17 @@ void module_want_lines(struct module *module);
 // For a caller's frame, pass the offset of its return address minus one.
 const struct code_place *module_place(struct module *module, uint64_t offset);
 
-// Whether the instruction belongs to a parallel runtime's busy-waiting. A sample is waiting if this
-// holds for any of its frames.
-bool module_is_waiting(struct module *module, uint64_t offset);
+// A sample does what its innermost frame that is not CODE_SERVES does, and works if there is none.
+enum code_activity {
+    CODE_WORKS,
+    CODE_WAITS,  // a parallel runtime's busy-waiting
+    CODE_SERVES, // does what its caller does: a clock, a lock, the rest of a parallel runtime
+};
+
+enum code_activity module_activity(struct module *module, uint64_t offset);
 
 // The unwinding rules at an instruction, from .eh_frame or else .debug_frame. The caller frees the
 // result. NULL if there are none.
 Dwarf_Frame *module_unwind_rules(struct module *module, uint64_t offset);
-// Up to `*size` bytes of the file from `offset`; `*size` is cut to what is there. NULL if none.
-const uint8_t *module_bytes(const struct module *module, uint64_t offset, size_t *size);
+// Copies up to `size` bytes of the file, and returns how many there were.
+size_t module_read(const struct module *module, uint64_t offset, void *to, size_t size);

@@ -12,7 +12,8 @@ struct symbolizer *symbolizer_create(void);
 void symbolizer_destroy(struct symbolizer *symbolizer);
 
 // The module that a ledger describes; `path` may be "[vdso]" or "[generated]". Never NULL, and the
-// same for the same arguments. It belongs to the symbolizer. The file is opened at the first call
-// and stays open, so call early: a build may replace it while the job runs.
+// same for every mapping of one file. It belongs to the symbolizer. The file is opened at the first
+// call and stays open, so call early: a build may replace it while the job runs. Without a build
+// id, a file that changed after `mapped_ns` counts as replaced.
 struct module *symbolizer_module(struct symbolizer *symbolizer, const char *path,
-                                 const uint8_t *build_id, size_t build_id_size);
+                                 const uint8_t *build_id, size_t build_id_size, uint64_t mapped_ns);
