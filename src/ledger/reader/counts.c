@@ -1,0 +1,214 @@
+#include "ledger/reader/counts.h"
+
+#include <errno.h>
+
+#include "base/cleanup.h"
+#include "base/map.h"
+
+enum {
+    COUNTERS_PER_READ = 2048
+};
+
+struct tally {
+    uint64_t executions;
+    uint64_t units;
+};
+
+// Slots are solved one at a time, and only over the runs that each has entered: most threads of a
+// large program run little of its code. Sums wrap, since counters are signed.
+struct solver {
+    const struct ledger_reader *reader;
+    uint64_t *steps;        // by instruction: its executions minus those of the one before
+    uint64_t *touched_runs; // a bit for each
+    struct tally *by_class; // of the slot at hand
+    struct tally *by_instruction;
+};
+
+static void solver_deinit(struct solver *solver)
+{
+    free(solver->steps);
+    free(solver->touched_runs);
+    free(solver->by_class);
+    free(solver->by_instruction);
+}
+
+static uint64_t at_least_zero(uint64_t value)
+{
+    return (int64_t)value < 0 ? 0 : value;
+}
+
+static void add_step(struct solver *solver, uint32_t run, uint32_t instruction, uint64_t events)
+{
+    solver->steps[instruction] += events;
+    solver->touched_runs[run / 64] |= UINT64_C(1) << run % 64;
+}
+
+static void fall_out_of(struct solver *solver, const struct reader_run *run, uint64_t events)
+{
+    if (run->falls_into != LEDGER_NONE)
+        add_step(solver, run->falls_into, solver->reader->runs.items[run->falls_into].first,
+                 events);
+}
+
+static void add_edge(struct solver *solver, uint32_t from, uint32_t to, uint64_t events)
+{
+    const struct ledger_reader *reader = solver->reader;
+    if (to != LEDGER_NONE)
+        add_step(solver, ledger_reader_run_of(reader, to), to, events);
+    if (from == LEDGER_NONE)
+        return;
+    uint32_t number = ledger_reader_run_of(reader, from);
+    const struct reader_run *run = &reader->runs.items[number];
+    if (from + 1 < run->first + run->count)
+        add_step(solver, number, from + 1, -events);
+    else
+        fall_out_of(solver, run, -events);
+}
+
+static bool add_counter(struct solver *solver, const struct ledger_counter *counter, uint64_t value)
+{
+    const struct ledger_reader *reader = solver->reader;
+    size_t known = reader->instructions.count;
+    uint64_t events = value * counter->weight;
+    if (counter->kind == LEDGER_COUNTER_UNITS && counter->to < known) {
+        solver->by_instruction[counter->to].units += events;
+        solver->by_class[reader->instructions.items[counter->to].class].units += events;
+        return true;
+    }
+    if (counter->kind != LEDGER_COUNTER_EDGE ||
+        (counter->from >= known && counter->from != LEDGER_NONE) ||
+        (counter->to >= known && counter->to != LEDGER_NONE))
+        return false;
+    add_edge(solver, counter->from, counter->to, events);
+    return true;
+}
+
+static struct error *read_counters(struct solver *solver, const struct ledger_slot *slot)
+{
+    const struct ledger_reader *reader = solver->reader;
+    uint64_t values[COUNTERS_PER_READ];
+    size_t count = MIN_OF(reader->counters.count, slot->counters_size / sizeof values[0]);
+    for (size_t first = 0; first < count; first += COUNTERS_PER_READ) {
+        uint64_t offset = slot->counters_offset + first * sizeof values[0];
+        off_t data = lseek(reader->fd, (off_t)offset, SEEK_DATA);
+        if (data < 0)
+            return errno == ENXIO ? NULL : error_from_errno(errno, "cannot read the ledger");
+        first += ((uint64_t)data - offset) / sizeof values[0];
+        if (first >= count)
+            break;
+        size_t length = MIN_OF(count - first, (size_t)COUNTERS_PER_READ);
+        TRY(ledger_reader_read(reader, values, length * sizeof values[0], (uint64_t)data));
+        for (size_t i = 0; i < length; i++) {
+            if (values[i] && !add_counter(solver, &reader->counters.items[first + i], values[i]))
+                return error_create("the ledger's counter %zu is damaged", first + i);
+        }
+    }
+    return NULL;
+}
+
+static void solve_run(struct solver *solver, const struct reader_run *run)
+{
+    uint64_t flow = 0;
+    for (uint32_t i = run->first; i < run->first + run->count; i++) {
+        flow += solver->steps[i];
+        solver->steps[i] = 0;
+        // Counters that are read while they move can disagree.
+        uint64_t executions = at_least_zero(flow);
+        solver->by_instruction[i].executions += executions;
+        solver->by_class[solver->reader->instructions.items[i].class].executions += executions;
+    }
+    if (flow)
+        fall_out_of(solver, run, flow);
+}
+
+static struct error *solve_slot(struct solver *solver, const struct ledger_slot *slot,
+                                struct exact_counts *totals)
+{
+    const struct ledger_reader *reader = solver->reader;
+    TRY(read_counters(solver, slot));
+    for (size_t word = reader->runs.count / 64 + 1; word-- > 0;) {
+        while (solver->touched_runs[word]) {
+            size_t last = 63 - (size_t)__builtin_clzll(solver->touched_runs[word]);
+            solver->touched_runs[word] &= ~(UINT64_C(1) << last);
+            solve_run(solver, &reader->runs.items[word * 64 + last]);
+        }
+    }
+    for (size_t i = 0; i < reader->classes.count; i++) {
+        struct tally *tally = &solver->by_class[i];
+        if (tally->executions)
+            instruction_class_add(&reader->classes.items[i], tally->executions,
+                                  at_least_zero(tally->units), totals);
+        *tally = (struct tally){0};
+    }
+    return NULL;
+}
+
+// Walks the threads backwards, so that each slot's last thread gets all that the others did not.
+static void divide_among_threads(const struct ledger_reader *reader,
+                                 const struct exact_counts *slot_totals,
+                                 struct exact_counts *thread_counts)
+{
+    CLEANUP(map_deinit) struct map successors = {0};
+    for (size_t i = reader->threads.count; i-- > 0;) {
+        const struct ledger_thread *thread = &reader->threads.items[i].record;
+        bool is_last;
+        uint64_t *successor = map_insert(&successors, thread->slot, &is_last);
+        thread_counts[i] = is_last ? slot_totals[thread->slot] : thread->slot_totals;
+        for (size_t q = 0; !is_last && q < EXACT_QUANTITY_COUNT; q++) {
+            uint64_t *later = &thread_counts[*successor].of[q];
+            *later = at_least_zero(*later - thread->slot_totals.of[q]);
+        }
+        *successor = i;
+    }
+}
+
+static void list_instructions(const struct solver *solver, struct ledger_counts *counts)
+{
+    const struct ledger_reader *reader = solver->reader;
+    counts->instructions.capacity = reader->instructions.count + 1;
+    counts->instructions.items =
+        memory_resize(NULL, counts->instructions.capacity, sizeof(struct executed_instruction));
+    array_for_each (run, &reader->runs) {
+        uint64_t address = run->address;
+        for (uint32_t i = run->first; i < run->first + run->count; i++) {
+            struct ledger_instruction instruction = reader->instructions.items[i];
+            if (solver->by_instruction[i].executions)
+                *array_push(&counts->instructions) = (struct executed_instruction){
+                    .address = address,
+                    .executions = solver->by_instruction[i].executions,
+                    .units = at_least_zero(solver->by_instruction[i].units),
+                    .module = run->module,
+                    .class = instruction.class,
+                    .length = instruction.length,
+                };
+            address += instruction.length;
+        }
+    }
+}
+
+struct error *ledger_counts_init(struct ledger_counts *counts, const struct ledger_reader *reader)
+{
+    *counts = (struct ledger_counts){0};
+    while (counts->threads.count < reader->threads.count)
+        array_push(&counts->threads);
+    CLEANUP(solver_deinit)
+    struct solver solver = {
+        .reader = reader,
+        .steps = memory_zeroed(reader->instructions.count, sizeof(uint64_t)),
+        .touched_runs = memory_zeroed(reader->runs.count / 64 + 1, sizeof(uint64_t)),
+        .by_class = memory_zeroed(reader->classes.count, sizeof(struct tally)),
+        .by_instruction = memory_zeroed(reader->instructions.count, sizeof(struct tally)),
+    };
+    CLEANUP_FREE struct exact_counts *totals = memory_zeroed(reader->slots.count, sizeof *totals);
+    for (size_t i = 0; i < reader->slots.count; i++)
+        TRY(solve_slot(&solver, &reader->slots.items[i], &totals[i]));
+    divide_among_threads(reader, totals, counts->threads.items);
+    list_instructions(&solver, counts);
+    return NULL;
+}
+
+void ledger_counts_deinit(struct ledger_counts *counts)
+{
+    array_deinit(&counts->instructions);
+    array_deinit(&counts->threads);
+}

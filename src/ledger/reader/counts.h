@@ -1,0 +1,25 @@
+// Solves a ledger's edge counters into exact counts, by instruction and by thread.
+#pragma once
+
+#include "ledger/reader/reader.h"
+
+// Summed over threads. An address recurs if it was translated more than once.
+struct executed_instruction {
+    uint64_t address;
+    uint64_t executions; // never 0
+    uint64_t units;      // see instruction_class_add
+    uint32_t module;     // in the reader's `modules`
+    uint16_t class;      // in the reader's `classes`
+    uint8_t length;
+};
+
+struct ledger_counts {
+    ARRAY(struct executed_instruction) instructions; // run by run, so mostly in address order
+    ARRAY(struct exact_counts) threads;              // one for each of the reader's `threads`
+};
+
+// Reads the counters as they are now, for the code that the reader knew at its last refresh. The
+// caller deinits `counts` after a failure too.
+MUST_USE struct error *ledger_counts_init(struct ledger_counts *counts,
+                                          const struct ledger_reader *reader);
+void ledger_counts_deinit(struct ledger_counts *counts);

@@ -1,0 +1,169 @@
+#include "ledger/reader/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "base/cleanup.h"
+#include "ledger/reader/records.h"
+
+enum {
+    // Small enough to be used again by malloc, since fresh pages cost more than further reads.
+    CHUNK_SIZE = 32 << 10
+};
+
+struct error *ledger_reader_read(const struct ledger_reader *reader, void *bytes, size_t size,
+                                 uint64_t offset)
+{
+    ssize_t got = pread(reader->fd, bytes, size, (off_t)offset);
+    if (got < 0)
+        return error_from_errno(errno, "cannot read the ledger");
+    return (size_t)got == size ? NULL : error_create("the ledger is truncated");
+}
+
+static struct error *read_header(struct ledger_reader *reader)
+{
+    struct ledger_header header;
+    TRY(ledger_reader_read(reader, &header, sizeof header, 0));
+    if (header.magic != LEDGER_MAGIC)
+        return error_create("it is not a ledger");
+    if (header.version != LEDGER_VERSION)
+        return error_create("the ledger is from another version of fathom");
+    if (header.mode > LEDGER_MODE_TRANSLATED || header.end > LEDGER_END_START_FAILED ||
+        header.extent_count > LEDGER_MAX_EXTENTS || header.identity.pid <= 0)
+        return error_create("the ledger's header is damaged");
+    reader->header = header;
+    return NULL;
+}
+
+static struct error *open_checked(struct ledger_reader *reader, int folder_fd, const char *name)
+{
+    struct stat status;
+    reader->fd = openat(folder_fd, name, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (reader->fd < 0 || fstat(reader->fd, &status) != 0)
+        return error_from_errno(errno, "cannot open the ledger");
+    if (!S_ISREG(status.st_mode))
+        return error_create("it is not a ledger");
+    reader->file_size = (uint64_t)status.st_size;
+    return read_header(reader);
+}
+
+struct error *ledger_reader_init(struct ledger_reader *reader, int folder_fd, const char *name)
+{
+    *reader = (struct ledger_reader){0};
+    struct error *error = open_checked(reader, folder_fd, name);
+    if (error)
+        ledger_reader_deinit(reader);
+    return error;
+}
+
+void ledger_reader_deinit(struct ledger_reader *reader)
+{
+    cleanup_close(&reader->fd);
+    reader->fd = -1;
+    free(TAKE(reader->program));
+    array_for_each (module, &reader->modules)
+        free(module->path);
+    array_for_each (note, &reader->notes)
+        free(note->program);
+    array_deinit(&reader->modules);
+    array_deinit(&reader->notes);
+    array_deinit(&reader->slots);
+    array_deinit(&reader->threads);
+    array_deinit(&reader->classes);
+    array_deinit(&reader->runs);
+    array_deinit(&reader->instructions);
+    array_deinit(&reader->counters);
+}
+
+// Takes the whole records among `size` bytes. `*wanted` is then the size of the one that was cut.
+static struct error *take_records(struct ledger_reader *reader, uint32_t index, const char *bytes,
+                                  size_t size, size_t *wanted)
+{
+    const struct ledger_extent *extent = &reader->header.extents[index];
+    uint64_t *consumed = &reader->consumed[index];
+    for (size_t at = 0; at < size;) {
+        const struct ledger_record *record = (const struct ledger_record *)(bytes + at);
+        size_t record_size = record->size;
+        uint64_t offset = extent->offset + *consumed;
+        bool framed = record_size && record_size % LEDGER_RECORD_ALIGNMENT == 0 &&
+                      record_size <= extent->used - *consumed;
+        if (framed && record_size > size - at) {
+            *wanted = record_size;
+            break;
+        }
+        if (!framed || !ledger_records_take(reader, record, offset))
+            return error_create("the ledger's record at byte %ju is damaged", (uintmax_t)offset);
+        at += record_size;
+        *consumed += record_size;
+    }
+    return NULL;
+}
+
+static struct error *read_extent(struct ledger_reader *reader, uint32_t index)
+{
+    const struct ledger_extent *extent = &reader->header.extents[index];
+    if (!ledger_records_area_fits(reader, extent->offset, extent->used) ||
+        extent->used % LEDGER_RECORD_ALIGNMENT)
+        return error_create("the ledger is truncated, or its header is damaged");
+    for (size_t wanted = 0; reader->consumed[index] < extent->used;) {
+        uint64_t consumed = reader->consumed[index];
+        size_t size = MIN_OF(MAX_OF(wanted, (size_t)CHUNK_SIZE), extent->used - consumed);
+        CLEANUP_FREE char *bytes = memory_resize(NULL, size, 1);
+        TRY(ledger_reader_read(reader, bytes, size, extent->offset + consumed));
+        TRY(take_records(reader, index, bytes, size, &wanted));
+    }
+    return NULL;
+}
+
+static struct error *update_thread(const struct ledger_reader *reader, struct reader_thread *thread)
+{
+    struct ledger_thread record;
+    TRY(ledger_reader_read(reader, &record, sizeof record, thread->offset));
+    if (!ledger_records_check_thread(reader, &record))
+        return error_create("the ledger's record of thread %d is damaged", thread->record.tid);
+    thread->record = record;
+    return NULL;
+}
+
+struct error *ledger_reader_refresh(struct ledger_reader *reader)
+{
+    TRY(read_header(reader));
+    array_for_each (thread, &reader->threads) {
+        if (!thread->record.end_ns)
+            TRY(update_thread(reader, thread));
+    }
+    for (uint32_t i = 0; i < reader->header.extent_count; i++)
+        TRY(read_extent(reader, i));
+    return NULL;
+}
+
+bool ledger_reader_is_live(const struct ledger_reader *reader)
+{
+    return flock(reader->fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+uint32_t ledger_reader_run_of(const struct ledger_reader *reader, uint32_t instruction)
+{
+    size_t low = 0;
+    size_t high = reader->runs.count;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        if (reader->runs.items[middle].first <= instruction)
+            low = middle;
+        else
+            high = middle;
+    }
+    return (uint32_t)low;
+}
+
+const char *ledger_note_cause(enum ledger_note_kind kind)
+{
+    static const char *const causes[] = {
+#define X(constant, cause) cause,
+        LEDGER_NOTES(X)
+#undef X
+    };
+    return causes[kind];
+}

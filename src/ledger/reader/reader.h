@@ -1,0 +1,80 @@
+// Reads a ledger, live or ended, and trusts nothing in it. What it gives out has been checked:
+// strings are terminated, indexes are in range, and areas lie inside the file.
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/array.h"
+#include "base/error.h"
+#include "ledger/layout.h"
+
+struct reader_module {
+    char *path;
+    uint32_t build_id_size;
+    uint8_t build_id[LEDGER_BUILD_ID_CAPACITY];
+    uint64_t start;
+    uint64_t end;
+    uint64_t file_offset;
+    uint64_t mapped_ns;
+};
+
+struct reader_note {
+    enum ledger_note_kind kind;
+    int32_t pid;
+    uint64_t time_ns;
+    uint64_t address;
+    char *program;
+};
+
+struct reader_thread {
+    struct ledger_thread record;
+    uint64_t offset; // of the record, which its thread goes on updating
+};
+
+struct reader_run {
+    uint64_t address;
+    uint32_t module;
+    uint32_t first; // instruction
+    uint32_t count;
+    uint32_t falls_into; // the number of an earlier run, or LEDGER_NONE
+};
+
+// Each array is indexed by the number of its records, and only ever grows.
+struct ledger_reader {
+    int fd; // open for reading and writing, since sample rings are drained through it
+    uint64_t file_size;
+    struct ledger_header header;
+    char *program; // NULL until it is recorded
+    ARRAY(struct reader_module) modules;
+    ARRAY(struct reader_note) notes;
+    ARRAY(struct ledger_slot) slots;
+    ARRAY(struct reader_thread) threads;
+    ARRAY(struct instruction_class) classes;
+    ARRAY(struct reader_run) runs;
+    ARRAY(struct ledger_instruction) instructions;
+    ARRAY(struct ledger_counter) counters;
+    uint64_t consumed[LEDGER_MAX_EXTENTS]; // bytes of each extent that have been read
+};
+
+// Opens the file `name` in the folder and reads its header alone. After a failure there is nothing
+// to deinit.
+MUST_USE struct error *ledger_reader_init(struct ledger_reader *reader, int folder_fd,
+                                          const char *name);
+void ledger_reader_deinit(struct ledger_reader *reader);
+
+// Reads the header again, the records added since the last call, and the threads that had not
+// ended. After a failure the reader keeps what came before the damage, and stays usable.
+MUST_USE struct error *ledger_reader_refresh(struct ledger_reader *reader);
+
+// Whether the image still runs. Ask first and refresh afterwards, so that nothing is missed.
+bool ledger_reader_is_live(const struct ledger_reader *reader);
+
+// Exactly `size` bytes of the file.
+MUST_USE struct error *ledger_reader_read(const struct ledger_reader *reader, void *bytes,
+                                          size_t size, uint64_t offset);
+
+// The number of the run that holds `instruction`, which must be in range.
+uint32_t ledger_reader_run_of(const struct ledger_reader *reader, uint32_t instruction);
+
+// Completes "... ran natively because ".
+const char *ledger_note_cause(enum ledger_note_kind kind);

@@ -1,0 +1,156 @@
+#include "ledger/reader/records.h"
+
+#include <stddef.h>
+
+bool ledger_records_area_fits(const struct ledger_reader *reader, uint64_t offset, uint64_t size)
+{
+    return offset <= reader->file_size && size <= reader->file_size - offset;
+}
+
+static bool ends_inside(const struct ledger_record *record, const char *text)
+{
+    return memchr(text, '\0', (size_t)((const char *)record + record->size - text)) != NULL;
+}
+
+static bool take_program(struct ledger_reader *reader, const struct ledger_program *program)
+{
+    if (!ends_inside(&program->record, program->path))
+        return false;
+    free(reader->program);
+    reader->program = text_copy(program->path);
+    return true;
+}
+
+static bool take_module(struct ledger_reader *reader, const struct ledger_module *record)
+{
+    if (!ends_inside(&record->record, record->path) || record->start > record->end ||
+        record->build_id_size > LEDGER_BUILD_ID_CAPACITY)
+        return false;
+    struct reader_module *module = array_push(&reader->modules);
+    *module = (struct reader_module){
+        .path = text_copy(record->path),
+        .build_id_size = record->build_id_size,
+        .start = record->start,
+        .end = record->end,
+        .file_offset = record->file_offset,
+        .mapped_ns = record->mapped_ns,
+    };
+    memcpy(module->build_id, record->build_id, record->build_id_size);
+    return true;
+}
+
+// The run that starts with `instruction`, or LEDGER_NONE.
+static uint32_t run_starting_at(const struct ledger_reader *reader, uint32_t instruction)
+{
+    if (instruction >= reader->instructions.count)
+        return LEDGER_NONE;
+    uint32_t run = ledger_reader_run_of(reader, instruction);
+    return reader->runs.items[run].first == instruction ? run : LEDGER_NONE;
+}
+
+static bool take_run(struct ledger_reader *reader, const struct ledger_run *record)
+{
+    uint32_t count = record->instruction_count;
+    size_t room = (record->record.size - sizeof *record) / sizeof record->instructions[0];
+    uint32_t falls_into = run_starting_at(reader, record->falls_into);
+    if (!count || count > room || count >= LEDGER_NONE - reader->instructions.count ||
+        record->module >= reader->modules.count ||
+        (falls_into == LEDGER_NONE && record->falls_into != LEDGER_NONE))
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
+        if (record->instructions[i].class >= reader->classes.count)
+            return false;
+    }
+    *array_push(&reader->runs) = (struct reader_run){
+        .address = record->address,
+        .module = record->module,
+        .first = (uint32_t)reader->instructions.count,
+        .count = count,
+        .falls_into = falls_into,
+    };
+    for (uint32_t i = 0; i < count; i++)
+        *array_push(&reader->instructions) = record->instructions[i];
+    return true;
+}
+
+static bool take_note(struct ledger_reader *reader, const struct ledger_note *record)
+{
+    if (!ends_inside(&record->record, record->program) || record->kind >= LEDGER_NOTE_KIND_COUNT)
+        return false;
+    *array_push(&reader->notes) = (struct reader_note){
+        .kind = record->kind,
+        .pid = record->pid,
+        .time_ns = record->time_ns,
+        .address = record->address,
+        .program = text_copy(record->program),
+    };
+    return true;
+}
+
+static bool take_slot(struct ledger_reader *reader, const struct ledger_slot *slot)
+{
+    if (!ledger_records_area_fits(reader, slot->counters_offset, slot->counters_size) ||
+        !ledger_records_area_fits(reader, slot->samples_offset, slot->samples_size) ||
+        slot->counters_offset % sizeof(int64_t))
+        return false;
+    *array_push(&reader->slots) = *slot;
+    return true;
+}
+
+bool ledger_records_check_thread(const struct ledger_reader *reader, struct ledger_thread *thread)
+{
+    thread->name[LEDGER_NAME_CAPACITY - 1] = '\0';
+    return thread->slot < reader->slots.count;
+}
+
+static bool take_thread(struct ledger_reader *reader, const struct ledger_thread *record,
+                        uint64_t offset)
+{
+    struct reader_thread thread = {.record = *record, .offset = offset};
+    if (!ledger_records_check_thread(reader, &thread.record))
+        return false;
+    *array_push(&reader->threads) = thread;
+    return true;
+}
+
+bool ledger_records_take(struct ledger_reader *reader, const struct ledger_record *record,
+                         uint64_t offset)
+{
+    static const size_t least_size[] = {
+        [LEDGER_RECORD_PROGRAM] = sizeof(struct ledger_program),
+        [LEDGER_RECORD_MODULE] = sizeof(struct ledger_module),
+        [LEDGER_RECORD_CLASS] = sizeof(struct ledger_class),
+        [LEDGER_RECORD_RUN] = sizeof(struct ledger_run),
+        [LEDGER_RECORD_COUNTER] = sizeof(struct ledger_counter),
+        [LEDGER_RECORD_NOTE] = sizeof(struct ledger_note),
+        [LEDGER_RECORD_SLOT] = sizeof(struct ledger_slot),
+        [LEDGER_RECORD_THREAD] = sizeof(struct ledger_thread),
+    };
+    if (record->type >= COUNT_OF(least_size) || record->size < least_size[record->type])
+        return false;
+    const void *body = record;
+    switch ((enum ledger_record_type)record->type) {
+    case LEDGER_RECORD_VOID:
+        return true;
+    case LEDGER_RECORD_PROGRAM:
+        return take_program(reader, body);
+    case LEDGER_RECORD_MODULE:
+        return take_module(reader, body);
+    case LEDGER_RECORD_CLASS:
+        *array_push(&reader->classes) = ((const struct ledger_class *)body)->class;
+        return true;
+    case LEDGER_RECORD_RUN:
+        return take_run(reader, body);
+    case LEDGER_RECORD_COUNTER:
+        // It may name code that is recorded later, so it is checked when it is solved.
+        *array_push(&reader->counters) = *(const struct ledger_counter *)body;
+        return true;
+    case LEDGER_RECORD_NOTE:
+        return take_note(reader, body);
+    case LEDGER_RECORD_SLOT:
+        return take_slot(reader, body);
+    case LEDGER_RECORD_THREAD:
+        return take_thread(reader, body, offset);
+    }
+    return false;
+}
