@@ -25,9 +25,9 @@
         (__typeof__(array_->items))memset(&array_->items[array_->count++], 0, item_size_); \
     })
 
-#define array_for_each(item, array)                        \
-    for (__typeof__((array)->items) item = (array)->items; \
-         (item) && (item) < (array)->items + (array)->count; (item)++)
+#define array_for_each(item, array)                                                             \
+    for (__auto_type item = (array)->items; (item) && (item) < (array)->items + (array)->count; \
+         (item)++)
 
 #define array_sort(array, compare)                                                               \
     do {                                                                                         \

@@ -22,6 +22,7 @@ struct solver {
     uint64_t *touched_runs; // a bit for each
     struct tally *by_class; // of the slot at hand
     struct tally *by_instruction;
+    uint64_t *by_counter;
 };
 
 static void solver_deinit(struct solver *solver)
@@ -65,11 +66,13 @@ static void add_edge(struct solver *solver, uint32_t from, uint32_t to, uint64_t
         fall_out_of(solver, run, -events);
 }
 
-static bool add_counter(struct solver *solver, const struct ledger_counter *counter, uint64_t value)
+static bool add_counter(struct solver *solver, size_t number, uint64_t value)
 {
     const struct ledger_reader *reader = solver->reader;
     size_t known = reader->instructions.count;
+    const struct ledger_counter *counter = &reader->counters.items[number];
     uint64_t events = value * counter->weight;
+    solver->by_counter[number] += events;
     if (counter->kind == LEDGER_COUNTER_UNITS && counter->to < known) {
         solver->by_instruction[counter->to].units += events;
         solver->by_class[reader->instructions.items[counter->to].class].units += events;
@@ -99,7 +102,7 @@ static struct error *read_counters(struct solver *solver, const struct ledger_sl
         size_t length = MIN_OF(count - first, (size_t)COUNTERS_PER_READ);
         TRY(ledger_reader_read(reader, values, length * sizeof values[0], (uint64_t)data));
         for (size_t i = 0; i < length; i++) {
-            if (values[i] && !add_counter(solver, &reader->counters.items[first + i], values[i]))
+            if (values[i] && !add_counter(solver, first + i, values[i]))
                 return error_create("the ledger's counter %zu is damaged", first + i);
         }
     }
@@ -188,12 +191,14 @@ static void list_instructions(const struct solver *solver, struct ledger_counts 
 
 struct error *ledger_counts_init(struct ledger_counts *counts, const struct ledger_reader *reader)
 {
-    *counts = (struct ledger_counts){0};
+    *counts =
+        (struct ledger_counts){.events = memory_zeroed(reader->counters.count, sizeof(uint64_t))};
     while (counts->threads.count < reader->threads.count)
         array_push(&counts->threads);
     CLEANUP(solver_deinit)
     struct solver solver = {
         .reader = reader,
+        .by_counter = counts->events,
         .steps = memory_zeroed(reader->instructions.count, sizeof(uint64_t)),
         .touched_runs = memory_zeroed(reader->runs.count / 64 + 1, sizeof(uint64_t)),
         .by_class = memory_zeroed(reader->classes.count, sizeof(struct tally)),
@@ -209,6 +214,7 @@ struct error *ledger_counts_init(struct ledger_counts *counts, const struct ledg
 
 void ledger_counts_deinit(struct ledger_counts *counts)
 {
+    free(TAKE(counts->events));
     array_deinit(&counts->instructions);
     array_deinit(&counts->threads);
 }

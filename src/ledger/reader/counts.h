@@ -14,6 +14,8 @@ struct executed_instruction {
 };
 
 struct ledger_counts {
+    uint64_t *events; // for each of the reader's `counters`: its weighted sum over all threads.
+                      // The counter's instructions have been checked wherever this is not 0.
     ARRAY(struct executed_instruction) instructions; // run by run, so mostly in address order
     ARRAY(struct exact_counts) threads;              // one for each of the reader's `threads`
 };
