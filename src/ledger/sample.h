@@ -11,23 +11,29 @@ enum {
     SAMPLE_SIGNAL = 33
 };
 
+// 200 samples a second cost about 0.2% of CPU time. The kernel rounds each period to its tick.
+enum {
+    SAMPLE_DEFAULT_PERIOD_NS = 5000000
+};
+
 // In DWARF's numbering. x86-64: rax rdx rcx rbx rsi rdi rbp rsp r8-r15. AArch64: x0-x30 sp.
 enum {
     SAMPLE_REGISTER_COUNT = 32
 };
 
 enum sample_kind {
-    SAMPLE_RUNNING, // the thread's CPU timer expired; time off the CPU before it was preemption
+    SAMPLE_RUNNING, // the thread's CPU timer expired
     SAMPLE_BLOCKED, // the thread is in, or just out of, a system call in which it waited
 };
 
-// Both clocks are running totals, so a thread's samples divide all of its time between them.
+// The clocks are running totals, so a thread's samples divide all of its time between them.
 struct sample {
     uint32_t kind;
     uint32_t thread; // the number of its record
     uint64_t time_ns;
-    uint64_t cpu_ns; // since the thread's `start_ns`
-    uint64_t pc;     // of the program's next instruction, never an address in the code cache
+    uint64_t cpu_ns;    // since the thread's `start_ns`
+    uint64_t waited_ns; // wall time in system calls that can block, since then; 0 if not measured
+    uint64_t pc;        // of the program's next instruction, never an address in the code cache
     uint64_t registers[SAMPLE_REGISTER_COUNT];
 };
 
