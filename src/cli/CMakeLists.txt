@@ -1,0 +1,16 @@
+set(folders)
+foreach(folder base ledger catalog sources profile collect analysis render)
+  if(TARGET fathom_${folder})
+    list(APPEND folders ${folder})
+  endif()
+endforeach()
+fathom_folder(cli USES ${folders} EXCLUDE "/(main|hpmcount)\\.c$")
+
+function(fathom_program name source)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE fathom_cli)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  install(TARGETS ${name} DESTINATION bin)
+endfunction()
+
+fathom_program(fathom main.c)

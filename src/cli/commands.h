@@ -1,0 +1,9 @@
+// The commands of `fathom`. Each takes its own name as argv[0] and returns the exit status.
+#pragma once
+
+// X(name, one line for `fathom --help`); the function is command_NAME, in NAME.c.
+#define COMMANDS(X)
+
+#define X(name, summary) int command_##name(int argc, char **argv);
+COMMANDS(X)
+#undef X

@@ -1,0 +1,61 @@
+// Finds the command that the first argument names, and runs it.
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "cli/options.h"
+
+static const struct command {
+    const char *name;
+    const char *summary;
+    int (*function)(int argc, char **argv);
+} commands[] = {
+#define X(name, summary) {#name, summary, command_##name},
+    COMMANDS(X)
+#undef X
+        {0},
+};
+
+static const struct command_line line = {.name = "fathom", .usage_status = EXIT_USAGE};
+
+static void print_help(FILE *out)
+{
+    (void)fputs("Usage: fathom COMMAND [OPTION]...\n"
+                "Tells how fast a program runs, why, and which line to change.\n\n",
+                out);
+    for (const struct command *command = commands; command->name; command++)
+        (void)fprintf(out, "  %-9s%s\n", command->name, command->summary);
+    (void)fputs("\nStart with 'fathom run ./program'. 'fathom COMMAND --help' gives a command's\n"
+                "options, and 'fathom --version' the version.\n",
+                out);
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_USAGE;
+    }
+    const char *word = argv[1];
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
+        print_help(stdout);
+        return 0;
+    }
+    if (strcmp(word, "--version") == 0) {
+        puts("fathom " FATHOM_VERSION);
+        return 0;
+    }
+    for (const struct command *command = commands; command->name; command++)
+        if (strcmp(word, command->name) == 0)
+            return command->function(argc - 1, argv + 1);
+    options_reject(&line, "unknown %s '%s'", word[0] == '-' ? "option" : "command", word);
+}
+
+int main(int argc, char **argv)
+{
+    int status = dispatch(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return command_fail(error_from_errno(errno, "cannot write the output"), 1);
+    return status;
+}

@@ -1,0 +1,221 @@
+-- The tables of a profile. They are fathom's own and may change with user_version; users query
+-- views.sql. Times are nanoseconds. Instants count from run.start_ns's clock, CLOCK_MONOTONIC, after
+-- adding the host's clock_offset_ns. NULL means unknown, never zero. Tables of measurements are only
+-- appended to and are summed when read, so merging profiles is renumbering and appending.
+
+-- The run ----------------------------------------------------------------------------------------
+
+CREATE TABLE run(
+    fathom_version TEXT NOT NULL,
+    job TEXT,                      -- shared by the parts of one parallel job
+    started_unix INTEGER,          -- seconds since 1970
+    start_ns INTEGER NOT NULL,
+    wall_ns INTEGER NOT NULL,
+    exit_status INTEGER,           -- as the shell gives it: 128 + signal after a signal
+    signal INTEGER,
+    complete INTEGER NOT NULL,
+    counters TEXT NOT NULL,        -- the source that was used: exact, hardware or off
+    event_set TEXT,
+    events TEXT,                   -- as given to -e
+    sample_period_ns INTEGER);
+
+CREATE TABLE argument(position INTEGER PRIMARY KEY, text TEXT NOT NULL);
+
+-- What tells runs apart: kernel, compiler flags, OpenMP and MPI settings.
+CREATE TABLE setting(host INTEGER, section TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL);
+
+-- The user's own sets and metrics, so that they also show where those files are missing.
+CREATE TABLE catalog_file(path TEXT NOT NULL, text TEXT NOT NULL);
+
+-- kind: native, slowdown, partial, daemon or warning.
+CREATE TABLE note(process INTEGER, kind TEXT NOT NULL, message TEXT NOT NULL, remedy TEXT);
+
+-- Who ran ----------------------------------------------------------------------------------------
+
+CREATE TABLE host(
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    cpu TEXT,
+    cpus INTEGER,
+    vector_bits INTEGER,           -- of the widest floating-point vectors
+    clock_offset_ns INTEGER NOT NULL DEFAULT 0);
+
+CREATE TABLE process(
+    id INTEGER PRIMARY KEY,
+    host INTEGER NOT NULL,
+    pid INTEGER NOT NULL,
+    parent_pid INTEGER,
+    rank INTEGER,
+    program TEXT NOT NULL,
+    translated INTEGER NOT NULL,
+    start_ns INTEGER,
+    end_ns INTEGER,
+    exit_status INTEGER,
+    complete INTEGER NOT NULL);
+
+CREATE TABLE thread(
+    id INTEGER PRIMARY KEY,
+    process INTEGER NOT NULL,
+    tid INTEGER NOT NULL,
+    name TEXT,
+    start_ns INTEGER,
+    end_ns INTEGER,
+    cpu_ns INTEGER,
+    binding TEXT);                 -- a CPU list, such as 0-3,8
+
+-- members: ranks of the job in the communicator's order, as ranges such as 0-511,1024.
+CREATE TABLE communicator(id INTEGER PRIMARY KEY, name TEXT, members TEXT NOT NULL);
+
+-- Counts -----------------------------------------------------------------------------------------
+
+CREATE TABLE quantity(id INTEGER PRIMARY KEY, name TEXT NOT NULL);
+
+-- A reading belongs to the narrowest of host, process, thread and region that is set. A scope with
+-- no value of its own has the sum of those inside it, and else the reason of the one around it.
+CREATE TABLE reading(
+    host INTEGER NOT NULL,
+    process INTEGER,
+    thread INTEGER,
+    region INTEGER,
+    quantity INTEGER NOT NULL,
+    value,                         -- an integer for a count; NULL if absent
+    source TEXT,                   -- exact, hardware, kernel or sampled
+    estimate INTEGER NOT NULL,     -- scaled up from the time that it was counted
+    partial INTEGER NOT NULL,      -- covers only part of its scope
+    reason TEXT,
+    remedy TEXT);
+
+-- Code -------------------------------------------------------------------------------------------
+
+CREATE TABLE module(id INTEGER PRIMARY KEY, path TEXT NOT NULL, build_id TEXT);
+
+CREATE TABLE file(id INTEGER PRIMARY KEY, path TEXT NOT NULL);
+
+-- Captured when the run is collected, in whatever encoding it had.
+CREATE TABLE file_text(file INTEGER PRIMARY KEY ON CONFLICT IGNORE, text BLOB NOT NULL);
+
+CREATE TABLE function(
+    id INTEGER PRIMARY KEY,
+    module INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    file INTEGER,
+    line INTEGER);
+
+CREATE TABLE location(
+    id INTEGER PRIMARY KEY,
+    function INTEGER NOT NULL,     -- the innermost one, if code was inlined
+    file INTEGER,
+    line INTEGER,
+    inlined_at INTEGER,            -- the location of the call that was inlined; a smaller id
+    spinning INTEGER NOT NULL);    -- a parallel runtime's busy wait
+
+-- Zeros are left out. With no process, the count is of several.
+CREATE TABLE location_count(
+    location INTEGER NOT NULL,
+    process INTEGER,
+    quantity INTEGER NOT NULL,
+    value INTEGER NOT NULL,
+    sampled INTEGER NOT NULL);
+
+-- Addresses are the module's own. An instruction belongs to the smallest loop around it.
+CREATE TABLE loop(
+    id INTEGER PRIMARY KEY,
+    location INTEGER NOT NULL,
+    start_address INTEGER NOT NULL,
+    end_address INTEGER NOT NULL,
+    iterations INTEGER NOT NULL);
+
+CREATE TABLE loop_count(loop INTEGER NOT NULL, quantity INTEGER NOT NULL, value INTEGER NOT NULL);
+
+-- Time -------------------------------------------------------------------------------------------
+
+-- The calling-context tree: one row for each stack frame, whose location gives the inlined ones.
+CREATE TABLE context(
+    id INTEGER PRIMARY KEY,
+    parent INTEGER,                -- a smaller id
+    location INTEGER NOT NULL,
+    address INTEGER);
+
+-- Self time. With no context, it is time of the thread that no stack was seen for.
+CREATE TABLE context_time(
+    thread INTEGER NOT NULL,
+    context INTEGER,
+    samples INTEGER NOT NULL,
+    cpu_ns INTEGER NOT NULL,
+    off_cpu_ns INTEGER NOT NULL);
+
+CREATE TABLE lost_sample(process INTEGER NOT NULL, count INTEGER NOT NULL);
+
+-- Regions and operations of parallel runtimes ----------------------------------------------------
+
+CREATE TABLE region(
+    id INTEGER PRIMARY KEY,
+    label TEXT NOT NULL,
+    number INTEGER,                -- libhpm's section id
+    begin_location INTEGER,
+    end_location INTEGER);
+
+CREATE TABLE region_time(
+    region INTEGER NOT NULL,
+    thread INTEGER NOT NULL,
+    calls INTEGER NOT NULL,
+    wall_ns INTEGER NOT NULL,
+    exclusive_ns INTEGER NOT NULL,
+    cpu_ns INTEGER,
+    min_ns INTEGER,
+    max_ns INTEGER,
+    squared_ns REAL,               -- the sum of squared durations
+    overhead_ns INTEGER,
+    left_open INTEGER NOT NULL);
+
+CREATE TABLE site(
+    id INTEGER PRIMARY KEY,
+    operation TEXT NOT NULL,
+    class TEXT NOT NULL,
+    location INTEGER);
+
+CREATE TABLE site_time(
+    site INTEGER NOT NULL,
+    thread INTEGER NOT NULL,
+    context INTEGER,
+    communicator INTEGER,
+    calls INTEGER NOT NULL,
+    sent_bytes INTEGER NOT NULL,
+    received_bytes INTEGER NOT NULL,
+    total_ns INTEGER NOT NULL,
+    min_ns INTEGER,
+    max_ns INTEGER);
+
+CREATE TABLE transfer(
+    process INTEGER NOT NULL,
+    peer_rank INTEGER NOT NULL,
+    site INTEGER,
+    operations INTEGER NOT NULL,
+    bytes INTEGER NOT NULL);
+
+-- Over time --------------------------------------------------------------------------------------
+
+-- One quantity of a host, process, thread, function or device (such as a memory channel).
+CREATE TABLE series(
+    id INTEGER PRIMARY KEY,
+    host INTEGER NOT NULL,
+    process INTEGER,
+    thread INTEGER,
+    function INTEGER,
+    device TEXT,
+    quantity INTEGER NOT NULL,
+    source TEXT NOT NULL);
+
+CREATE TABLE series_point(
+    series INTEGER NOT NULL,
+    start_ns INTEGER NOT NULL,
+    end_ns INTEGER NOT NULL,
+    value NOT NULL);
+
+CREATE TABLE trace_chunk(
+    thread INTEGER NOT NULL,
+    start_ns INTEGER NOT NULL,
+    end_ns INTEGER NOT NULL,
+    events INTEGER NOT NULL,
+    encoding INTEGER NOT NULL,
+    data BLOB NOT NULL);

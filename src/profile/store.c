@@ -1,0 +1,202 @@
+#include "profile/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "base/map.h"
+#include "base/memory.h"
+#include "profile/format.h"
+
+struct profile_writer {
+    char *path;
+    char *hidden_path;
+    sqlite3 *database;
+    struct map statements; // by the address of their `into`
+    struct map interned;   // row ids by the hash of the row
+    struct error *error;
+};
+
+static void check(struct profile_writer *writer, int status)
+{
+    if (status == SQLITE_OK || status == SQLITE_DONE || writer->error)
+        return;
+    int number = status == SQLITE_FULL ? ENOSPC : 0;
+    if (status == SQLITE_IOERR || status == SQLITE_CANTOPEN)
+        number = sqlite3_system_errno(writer->database);
+    writer->error = number ? error_from_errno(number, "cannot write %s", writer->path)
+                           : error_create("cannot write %s: %s", writer->path,
+                                          sqlite3_errmsg(writer->database));
+}
+
+static void execute(struct profile_writer *writer, const char *sql)
+{
+    if (!writer->error)
+        check(writer, sqlite3_exec(writer->database, sql, NULL, NULL, NULL));
+}
+
+// SQLite takes some relative names, such as "file:x", for something else.
+static char *hidden_path_beside(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    int folder_length = slash ? (int)(slash + 1 - path) : 0;
+    return text_format("%s%.*s.fathom-%d-%llx.tmp", path[0] == '/' ? "" : "./", folder_length, path,
+                       getpid(), (unsigned long long)clock_monotonic_ns());
+}
+
+static void lay_out(struct profile_writer *writer)
+{
+    // The file is private until it is renamed, so it needs neither a journal nor locks.
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
+    check(writer, sqlite3_open_v2(writer->hidden_path, &writer->database, flags, "unix-none"));
+    CLEANUP_FREE char *start =
+        text_format("PRAGMA page_size = 1024; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+                    "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d",
+                    PROFILE_APPLICATION_ID, PROFILE_VERSION);
+    execute(writer, start);
+    execute(writer, profile_schema_sql);
+}
+
+struct error *profile_writer_create(const char *path, struct profile_writer **writer)
+{
+    CLEANUP_FREE char *hidden_path = hidden_path_beside(path);
+    int fd = open(hidden_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return error_from_errno(errno, "cannot write %s", path);
+    close(fd);
+
+    struct profile_writer *created = memory_zeroed(1, sizeof *created);
+    created->path = text_copy(path);
+    created->hidden_path = TAKE(hidden_path);
+    lay_out(created);
+    struct error *error = TAKE(created->error);
+    if (error)
+        profile_writer_discard(TAKE(created));
+    *writer = created;
+    return error;
+}
+
+static void close_database(struct profile_writer *writer)
+{
+    if (!writer->database)
+        return;
+    for (sqlite3_stmt *statement; (statement = sqlite3_next_stmt(writer->database, NULL));)
+        sqlite3_finalize(statement);
+    sqlite3_close(TAKE(writer->database));
+}
+
+void profile_writer_discard(struct profile_writer *writer)
+{
+    if (!writer)
+        return;
+    close_database(writer);
+    unlink(writer->hidden_path);
+    map_deinit(&writer->statements);
+    map_deinit(&writer->interned);
+    error_destroy(writer->error);
+    free(writer->hidden_path);
+    free(writer->path);
+    free(writer);
+}
+
+static int give_name(const char *from, const char *to, bool replace)
+{
+    if (replace)
+        return rename(from, to);
+    int result = renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
+    // NFS and Lustre lack the flag, but have hard links.
+    return result < 0 && errno == EINVAL ? link(from, to) : result;
+}
+
+struct error *profile_writer_finish(struct profile_writer *writer, bool replace)
+{
+    execute(writer, "COMMIT");
+    close_database(writer);
+    struct error *error = TAKE(writer->error);
+    if (!error && give_name(writer->hidden_path, writer->path, replace) < 0)
+        error = error_from_errno(errno, "cannot write %s", writer->path);
+    profile_writer_discard(writer);
+    return error;
+}
+
+static sqlite3_stmt *statement_for(struct profile_writer *writer, const char *into, size_t count)
+{
+    uint64_t *known = map_insert(&writer->statements, (uintptr_t)into, NULL);
+    if (!*known) {
+        CLEANUP_FREE char *marks = memory_zeroed(count, 2);
+        for (size_t i = 0; i < 2 * count - 1; i++)
+            marks[i] = i % 2 ? ',' : '?';
+        CLEANUP_FREE char *sql = text_format("INSERT INTO %s VALUES(%s)", into, marks);
+        sqlite3_stmt *statement = NULL;
+        check(writer, sqlite3_prepare_v2(writer->database, sql, -1, &statement, NULL));
+        *known = (uintptr_t)statement;
+    }
+    return (sqlite3_stmt *)(uintptr_t)*known;
+}
+
+static int bind_cell(sqlite3_stmt *statement, int index, const struct cell *cell)
+{
+    switch (cell->type) {
+    case CELL_INTEGER:
+        return sqlite3_bind_int64(statement, index, cell->integer);
+    case CELL_REAL:
+        return sqlite3_bind_double(statement, index, cell->real);
+    case CELL_TEXT:
+        return sqlite3_bind_text(statement, index, cell->bytes, -1, SQLITE_STATIC);
+    case CELL_BLOB:
+        return sqlite3_bind_blob64(statement, index, cell->bytes, cell->size, SQLITE_STATIC);
+    default:
+        return sqlite3_bind_null(statement, index);
+    }
+}
+
+profile_id store_insert(struct profile_writer *writer, const char *into, const struct cell *cells,
+                        size_t count)
+{
+    sqlite3_stmt *statement = writer->error ? NULL : statement_for(writer, into, count);
+    if (!statement)
+        return 1; // callers may take 0 for "none", and the profile is lost anyway
+    for (size_t i = 0; i < count; i++)
+        check(writer, bind_cell(statement, (int)i + 1, &cells[i]));
+    check(writer, sqlite3_step(statement));
+    sqlite3_reset(statement);
+    return sqlite3_last_insert_rowid(writer->database);
+}
+
+// The finalizer of SplitMix64: a bijection in which every input bit reaches every output bit.
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) + 0x9e3779b97f4a7c15;
+    hash = (hash ^ hash >> 30) * 0xbf58476d1ce4e5b9;
+    hash = (hash ^ hash >> 27) * 0x94d049bb133111eb;
+    return hash ^ hash >> 31;
+}
+
+static uint64_t mix_text(uint64_t hash, const char *text)
+{
+    size_t length = strlen(text);
+    hash = mix(hash, length);
+    for (size_t done = 0; done < length; done += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        memcpy(&word, text + done, MIN_OF(sizeof word, length - done));
+        hash = mix(hash, word);
+    }
+    return hash;
+}
+
+// Rows are told apart by their hash alone. Among a million, two share one in 1 of 30 million runs.
+profile_id store_intern(struct profile_writer *writer, const char *into, const struct cell *cells,
+                        size_t count)
+{
+    uint64_t hash = mix(0, (uintptr_t)into);
+    for (size_t i = 0; i < count; i++)
+        hash = cells[i].type == CELL_TEXT ? mix_text(hash, cells[i].bytes)
+                                          : mix(hash, (uint64_t)cells[i].integer);
+    uint64_t *id = map_insert(&writer->interned, hash, NULL);
+    if (!*id)
+        *id = (uint64_t)store_insert(writer, into, cells, count);
+    return (profile_id)*id;
+}

@@ -1,0 +1,51 @@
+-- The views that users query. docs/profile-format.md describes them. Columns may be added, but none
+-- is ever removed or given another meaning.
+
+CREATE VIEW runs AS
+SELECT (SELECT group_concat(text, ' ') FROM (SELECT text FROM argument ORDER BY position))
+           AS command,
+       datetime(started_unix, 'unixepoch') AS started, wall_ns / 1e9 AS wall_seconds,
+       exit_status, complete, counters, event_set, fathom_version
+FROM run;
+
+CREATE VIEW settings AS
+SELECT h.name AS host, section, s.name, value FROM setting s LEFT JOIN host h ON h.id = s.host;
+
+CREATE VIEW processes AS
+SELECT p.id AS process_id, h.name AS host, pid, parent_pid, rank, program, translated,
+       (end_ns - start_ns) / 1e9 AS wall_seconds, exit_status, complete
+FROM process p JOIN host h ON h.id = p.host;
+
+CREATE VIEW threads AS
+SELECT id AS thread_id, process AS process_id, tid, name,
+       (end_ns - start_ns) / 1e9 AS wall_seconds, cpu_ns / 1e9 AS cpu_seconds
+FROM thread;
+
+CREATE VIEW notes AS SELECT process AS process_id, kind, message, remedy FROM note;
+
+CREATE VIEW readings AS
+SELECT h.name AS host, process AS process_id, thread AS thread_id, q.name AS quantity, value,
+       source, estimate, partial, reason, remedy
+FROM reading JOIN quantity q ON q.id = quantity JOIN host h ON h.id = host
+WHERE region IS NULL;
+
+CREATE VIEW locations AS
+SELECT l.id AS location_id, m.path AS module, f.name AS function, s.path AS file, l.line,
+       inlined_at, spinning
+FROM location l JOIN function f ON f.id = l.function JOIN module m ON m.id = f.module
+     LEFT JOIN file s ON s.id = l.file;
+
+CREATE VIEW line_counts AS
+SELECT module, function, file, line, spinning, q.name AS quantity, sum(value) AS value,
+       iif(sampled, 'sampled', 'exact') AS source
+FROM location_count JOIN locations ON location_id = location JOIN quantity q ON q.id = quantity
+GROUP BY 1, 2, 3, 4, 5, 6, 8;
+
+CREATE VIEW contexts AS
+SELECT id AS context_id, parent AS parent_id, location AS location_id FROM context;
+
+CREATE VIEW times AS
+SELECT thread AS thread_id, context AS context_id, module, function, file, line, samples,
+       cpu_ns / 1e9 AS cpu_seconds, off_cpu_ns / 1e9 AS off_cpu_seconds
+FROM context_time LEFT JOIN context c ON c.id = context
+     LEFT JOIN locations ON location_id = c.location;
