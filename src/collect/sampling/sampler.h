@@ -1,0 +1,48 @@
+// Turns the samples of a run into each thread's calling-context tree.
+//
+// Add every ledger as it appears. At each round refresh its reader and drain it, then call
+// sampler_tick. A program that can write no ledger (a static one, say) is watched from outside:
+// the sampler keeps a ledger for it in the job's folder, which is collected like any other.
+#pragma once
+
+#include "collect/symbols/symbolizer.h"
+#include "ledger/reader/reader.h"
+#include "profile/writer.h"
+#include "sources/counters.h"
+
+struct sampler_options {
+    struct symbolizer *symbolizer; // outlives the sampler
+    const char *folder;            // the job's; NULL when recovering, to touch no process
+    uint64_t period_ns;
+    const struct counter_session *counters; // its PMU events are sampled by function; may be NULL
+};
+
+struct sampler;
+struct sampled_image;
+
+struct sampler *sampler_create(const struct sampler_options *options);
+void sampler_destroy(struct sampler *sampler);
+
+// The image belongs to the sampler. `reader` must stay where it is until the last drain.
+struct sampled_image *sampler_add_image(struct sampler *sampler,
+                                        const struct ledger_reader *reader);
+// The first call with `live` false is the last. Trouble becomes a note in the profile.
+void sampled_image_drain(struct sampled_image *image, bool live);
+
+// Returns the nanoseconds until the next round is due.
+uint64_t sampler_tick(struct sampler *sampler);
+
+// Writing changes nothing in the sampler, so checkpoints can be written while it goes on.
+struct sampler_output;
+
+// Call it before any module_place: it asks for the lines of the modules in which time was spent.
+struct sampler_output *sampler_output_create(struct sampler *sampler,
+                                             struct profile_writer *writer);
+void sampler_output_destroy(struct sampler_output *output);
+
+// Pass each process and thread as it was added to the profile, with its id. The first call writes
+// lost samples, sampled counts and notes; the second a tree that adds up to the thread's wall time.
+void sampler_output_process(struct sampler_output *output, profile_id id,
+                            const struct profile_process *process);
+void sampler_output_thread(struct sampler_output *output, profile_id id,
+                           const struct profile_thread *thread);
