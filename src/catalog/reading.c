@@ -21,6 +21,7 @@ struct reading reading_derive(long double value, struct reading a, struct readin
         .value = value,
         .source = MAX_OF(a.source, b.source),
         .estimate = a.estimate || b.estimate,
+        .partial = a.partial || b.partial,
     };
 }
 

@@ -17,6 +17,7 @@ struct reading {
     long double value; // holds every 64-bit count exactly
     enum reading_source source;
     bool estimate;      // scaled from a part of the run, or from an event that is only similar
+    bool partial;       // covers only part of its process or run
     const char *reason; // not NULL: the reading is absent, and the fields above mean nothing
     const char *remedy; // what would make it present, or NULL
 };
@@ -36,7 +37,7 @@ static inline bool reading_is_present(struct reading reading)
     return !reading.reason;
 }
 
-// `value` with the less certain source of the two and either's estimate mark, or the first of them
+// `value` with the less certain source of the two and either's marks, or the first of them
 // that is absent.
 struct reading reading_derive(long double value, struct reading a, struct reading b);
 

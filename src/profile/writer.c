@@ -49,13 +49,8 @@ void profile_add_catalog_file(struct profile_writer *writer, const char *path, c
 void profile_add_note(struct profile_writer *writer, profile_id process,
                       enum profile_note_kind kind, const char *message, const char *remedy)
 {
-    static const char *const kinds[] = {
-        [PROFILE_NOTE_NATIVE] = "native",   [PROFILE_NOTE_SLOWDOWN] = "slowdown",
-        [PROFILE_NOTE_PARTIAL] = "partial", [PROFILE_NOTE_DAEMON] = "daemon",
-        [PROFILE_NOTE_WARNING] = "warning",
-    };
-    INTERN(writer, "note", nonzero_cell(process), text_cell(kinds[kind]), text_cell(message),
-           text_cell(remedy));
+    INTERN(writer, "note", nonzero_cell(process), text_cell(profile_note_kind_name(kind)),
+           text_cell(message), text_cell(remedy));
 }
 
 profile_id profile_add_host(struct profile_writer *writer, const struct profile_host *host)

@@ -1,6 +1,5 @@
 // Writes a profile. Adding never fails: the writer keeps its first error and profile_writer_finish
-// returns it. Rows are named by ids, which start at 1; an id, a time or a text that is 0 or NULL is
-// stored as unknown. The writer copies all that it is given. See schema.sql for the meanings.
+// returns it. The writer copies all that it is given.
 #pragma once
 
 #include <stdbool.h>
@@ -9,8 +8,7 @@
 #include <sys/resource.h>
 
 #include "base/error.h"
-
-typedef int64_t profile_id;
+#include "profile/rows.h"
 
 struct profile_writer;
 
@@ -24,21 +22,6 @@ void profile_writer_discard(struct profile_writer *writer);
 
 // The run
 
-struct profile_run {
-    char *const *command; // ends with NULL
-    const char *job;
-    int64_t started_unix;
-    uint64_t start_ns;
-    uint64_t wall_ns;
-    int exit_status; // 128 + signal after a signal; negative if unknown
-    int signal;
-    bool complete;
-    const char *counters; // the source that was used: "exact", "hardware" or "off"
-    const char *event_set;
-    const char *events; // as given to -e
-    uint64_t sample_period_ns;
-};
-
 // Call it once, at any time.
 void profile_set_run(struct profile_writer *writer, const struct profile_run *run);
 // For example ("system", "kernel", "6.1.0") or ("environment", "OMP_NUM_THREADS", "4").
@@ -46,49 +29,11 @@ void profile_add_setting(struct profile_writer *writer, profile_id host, const c
                          const char *name, const char *value);
 void profile_add_catalog_file(struct profile_writer *writer, const char *path, const char *text);
 
-enum profile_note_kind {
-    PROFILE_NOTE_NATIVE,   // why the process has no exact counts, or only some: "it is set-uid"
-    PROFILE_NOTE_SLOWDOWN, // what slowed it, in a few words: "translation", "sampling at 100 Hz"
-    PROFILE_NOTE_PARTIAL,  // why its measurements are incomplete
-    PROFILE_NOTE_DAEMON,   // it was still running when the run ended
-    PROFILE_NOTE_WARNING,  // anything else that the summary should say
-};
-
 // With no process, the note is about the run.
 void profile_add_note(struct profile_writer *writer, profile_id process,
                       enum profile_note_kind kind, const char *message, const char *remedy);
 
 // Who ran
-
-struct profile_host {
-    const char *name;
-    const char *cpu;
-    unsigned cpus;
-    unsigned vector_bits; // of its widest floating-point vectors: 128, 256 (AVX) or 512
-};
-
-struct profile_process {
-    profile_id host;
-    int pid;
-    int parent_pid;
-    bool has_rank;
-    int rank;
-    const char *program;
-    bool translated; // for any part of its life
-    uint64_t start_ns;
-    uint64_t end_ns;
-    int exit_status; // negative if unknown
-    bool complete;
-};
-
-struct profile_thread {
-    profile_id process;
-    int tid;
-    const char *name;
-    uint64_t start_ns;
-    uint64_t end_ns;
-    uint64_t cpu_ns;
-};
 
 profile_id profile_add_host(struct profile_writer *writer, const struct profile_host *host);
 profile_id profile_add_process(struct profile_writer *writer,
@@ -98,20 +43,6 @@ profile_id profile_add_thread(struct profile_writer *writer, const struct profil
 // Counts. Store each once, in the narrowest scope that it is known for: readers sum threads into
 // processes and processes into the run, and mark a sum that lacks a process as partial. A value of
 // a wider scope wins over the sum, and its reason serves all inside it that have nothing.
-
-struct profile_scope {
-    profile_id host;
-    profile_id process; // 0: all of the run on this host
-    profile_id thread;  // 0: the whole process
-};
-
-struct profile_count {
-    const char *quantity;
-    uint64_t value;
-    const char *source; // "exact", "hardware", "kernel" or "sampled"
-    bool estimate;      // scaled up after multiplexing
-    bool partial;       // covers only part of the scope
-};
 
 void profile_add_count(struct profile_writer *writer, struct profile_scope scope,
                        const struct profile_count *count);
@@ -123,21 +54,6 @@ void profile_add_usage(struct profile_writer *writer, struct profile_scope scope
                        const struct rusage *usage);
 
 // Code. These give the same id for the same arguments, at the cost of a hash look-up.
-
-struct profile_function {
-    profile_id module;
-    const char *name; // demangled; never NULL
-    profile_id file;
-    unsigned line;
-};
-
-struct profile_location {
-    profile_id function; // the innermost one, if code was inlined
-    profile_id file;
-    unsigned line;
-    profile_id inlined_at; // the location of the call that was inlined
-    bool spinning;         // a busy wait; time in what it calls counts as spinning too
-};
 
 // `build_id` is hexadecimal.
 profile_id profile_intern_module(struct profile_writer *writer, const char *path,
@@ -162,25 +78,10 @@ void profile_add_location_count(struct profile_writer *writer, profile_id locati
                                 profile_id process, const char *quantity, uint64_t value,
                                 bool sampled);
 
-struct profile_loop {
-    profile_id location; // the line to show for it
-    uint64_t start_address;
-    uint64_t end_address; // just past its last instruction
-    uint64_t iterations;
-};
-
 profile_id profile_add_loop(struct profile_writer *writer, const struct profile_loop *loop);
 // Exact counts of the instructions for which this is the smallest loop around them.
 void profile_add_loop_count(struct profile_writer *writer, profile_id loop, const char *quantity,
                             uint64_t value);
-
-struct profile_time {
-    profile_id thread;
-    profile_id context; // 0: time of the thread that no stack was seen for
-    uint64_t samples;
-    uint64_t cpu_ns;
-    uint64_t off_cpu_ns;
-};
 
 // Self time: that in which `context` was the innermost frame.
 void profile_add_time(struct profile_writer *writer, const struct profile_time *time);

@@ -1,0 +1,90 @@
+#include "profile/open.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/cleanup.h"
+#include "base/memory.h"
+#include "profile/format.h"
+
+// SQLite's file header, whose numbers are big-endian.
+struct header {
+    char magic[16];
+    uint16_t page_size; // 1 stands for 65536
+    uint8_t unused_18[10];
+    uint32_t page_count;
+    uint8_t unused_32[28];
+    uint32_t user_version;
+    uint32_t unused_64;
+    uint32_t application_id;
+};
+
+static struct error *check_header(const struct header *header, size_t length, off_t file_size)
+{
+    if (length == 0)
+        return error_create("the file is empty");
+    if (memcmp(header->magic, "SQLite format 3", MIN_OF(length, sizeof header->magic)) != 0)
+        return error_create("it is not a fathom profile");
+    if (length < sizeof *header)
+        return error_create("it is truncated");
+    if (be32toh(header->application_id) != PROFILE_APPLICATION_ID || !header->user_version)
+        return error_create("it is an SQLite database, but not a fathom profile");
+    if (be32toh(header->user_version) > PROFILE_VERSION)
+        return error_create("it needs a newer fathom (its format is %u; this one reads %d)",
+                            be32toh(header->user_version), PROFILE_VERSION);
+    long long page_size = be16toh(header->page_size) == 1 ? 65536 : be16toh(header->page_size);
+    long long expected = page_size * be32toh(header->page_count);
+    if (file_size < expected)
+        return error_create("it is truncated (%lld of %lld bytes)", (long long)file_size, expected);
+    return NULL;
+}
+
+static struct error *check_file(const char *path, off_t *size)
+{
+    // Opening a pipe would wait for its writer.
+    CLEANUP_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return error_create("%s", strerror(errno));
+    if (!S_ISREG(status.st_mode))
+        return error_create("it is %s", S_ISDIR(status.st_mode) ? "a folder" : "not a plain file");
+    struct header header;
+    ssize_t length = read(fd, &header, sizeof header);
+    if (length < 0)
+        return error_create("%s", strerror(errno));
+    *size = status.st_size;
+    return check_header(&header, (size_t)length, status.st_size);
+}
+
+// As immutable, it needs no locks, and no journal that lies beside it is played into it.
+static char *immutable_uri(const char *path)
+{
+    CLEANUP_FREE char *encoded = memory_zeroed(strlen(path) + 1, 3);
+    for (size_t i = 0; path[i]; i++)
+        snprintf(&encoded[3 * i], 4, "%%%02x", (unsigned char)path[i]);
+    return text_format("file:%s%s?immutable=1", path[0] == '/' ? "" : "./", encoded);
+}
+
+struct error *profile_open_database(const char *path, sqlite3 **database)
+{
+    off_t size = 0;
+    TRY(check_file(path, &size));
+    CLEANUP_FREE char *uri = immutable_uri(path);
+    int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
+    if (sqlite3_open_v2(uri, database, flags, NULL) != SQLITE_OK)
+        return error_create("%s", sqlite3_errmsg(*database));
+    sqlite3_db_config(*database, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(*database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_db_config(*database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_db_config(*database, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    sqlite3_drop_modules(*database, NULL);
+    sqlite3_limit(*database, SQLITE_LIMIT_LENGTH, (int)MIN_OF(size, INT_MAX));
+    if (sqlite3_exec(*database, "PRAGMA cell_size_check = ON", NULL, NULL, NULL) != SQLITE_OK)
+        return error_create("it is damaged (%s)", sqlite3_errmsg(*database));
+    return NULL;
+}

@@ -1,0 +1,313 @@
+#include "profile/reader.h"
+
+#include "base/cleanup.h"
+#include "profile/cursor.h"
+#include "profile/open.h"
+
+// Checks the row's id and gives its place in the array.
+#define NEXT_ITEM(row, array) (row_own_id(row, (array)->count), array_push(array))
+
+static void read_run(struct profile *profile, struct row *row)
+{
+    struct profile_run *run = &profile->run;
+    profile->fathom_version = row_text(row);
+    run->job = row_text_or(row, NULL);
+    run->started_unix = row_integer_or(row, 0);
+    run->start_ns = row_unsigned(row);
+    run->wall_ns = row_unsigned(row);
+    run->exit_status = (int)row_integer_or(row, -1);
+    run->signal = row_int(row);
+    run->complete = row_flag(row);
+    run->counters = row_text(row);
+    run->event_set = row_text_or(row, NULL);
+    run->events = row_text_or(row, NULL);
+    run->sample_period_ns = row_unsigned(row);
+}
+
+static void read_argument(struct profile *profile, struct row *row)
+{
+    *array_push(&profile->arguments) = (char *)row_text(row);
+}
+
+static void read_host(struct profile *profile, struct row *row)
+{
+    struct profile_host *host = NEXT_ITEM(row, &profile->hosts);
+    host->name = row_text(row);
+    host->cpu = row_text_or(row, NULL);
+    host->cpus = (unsigned)row_int(row);
+    host->vector_bits = (unsigned)row_int(row);
+}
+
+static void read_process(struct profile *profile, struct row *row)
+{
+    struct profile_process *process = NEXT_ITEM(row, &profile->processes);
+    process->host = row_id(row, profile->hosts.count);
+    process->pid = row_int(row);
+    process->parent_pid = row_int(row);
+    process->rank = (int)row_integer_or(row, -1);
+    process->has_rank = process->rank >= 0;
+    process->program = row_text(row);
+    process->translated = row_flag(row);
+    process->start_ns = row_unsigned(row);
+    process->end_ns = row_unsigned(row);
+    process->exit_status = (int)row_integer_or(row, -1);
+    process->complete = row_flag(row);
+}
+
+static void read_thread(struct profile *profile, struct row *row)
+{
+    struct profile_thread *thread = NEXT_ITEM(row, &profile->threads);
+    thread->process = row_id(row, profile->processes.count);
+    thread->tid = row_int(row);
+    thread->name = row_text_or(row, NULL);
+    thread->start_ns = row_unsigned(row);
+    thread->end_ns = row_unsigned(row);
+    thread->cpu_ns = row_unsigned(row);
+}
+
+static void read_setting(struct profile *profile, struct row *row)
+{
+    struct profile_setting *setting = array_push(&profile->settings);
+    setting->host = row_optional_id(row, profile->hosts.count);
+    setting->section = row_text(row);
+    setting->name = row_text(row);
+    setting->value = row_text(row);
+}
+
+static void read_catalog_file(struct profile *profile, struct row *row)
+{
+    struct profile_file *file = array_push(&profile->catalog_files);
+    file->path = row_text(row);
+    file->text = row_blob(row, &file->size);
+}
+
+static void read_note(struct profile *profile, struct row *row)
+{
+    struct profile_note *note = array_push(&profile->notes);
+    note->process = row_optional_id(row, profile->processes.count);
+    const char *kind = row_text(row);
+    // A kind that a later version added is shown as a warning.
+    while (note->kind < PROFILE_NOTE_WARNING &&
+           strcmp(kind, profile_note_kind_name(note->kind)) != 0)
+        note->kind++;
+    note->message = row_text(row);
+    note->remedy = row_text_or(row, NULL);
+}
+
+static void read_quantity(struct profile *profile, struct row *row)
+{
+    const char **name = NEXT_ITEM(row, &profile->quantities);
+    *name = row_text(row);
+}
+
+static void read_reading(struct profile *profile, struct row *row)
+{
+    struct profile_reading *reading = array_push(&profile->readings);
+    reading->scope.host = row_id(row, profile->hosts.count);
+    reading->scope.process = row_optional_id(row, profile->processes.count);
+    reading->scope.thread = row_optional_id(row, profile->threads.count);
+    reading->quantity = row_id(row, profile->quantities.count);
+    bool present = row_number(row, &reading->value);
+    reading->source = row_text(row);
+    reading->estimate = row_flag(row);
+    reading->partial = row_flag(row);
+    const char *reason = row_text_or(row, "it was not measured");
+    reading->reason = present ? NULL : reason;
+    reading->remedy = row_text_or(row, NULL);
+}
+
+static void read_module(struct profile *profile, struct row *row)
+{
+    struct profile_module *module = NEXT_ITEM(row, &profile->modules);
+    module->path = row_text(row);
+    module->build_id = row_text_or(row, NULL);
+}
+
+static void read_file(struct profile *profile, struct row *row)
+{
+    struct profile_file *file = NEXT_ITEM(row, &profile->files);
+    file->path = row_text(row);
+}
+
+static void read_file_text(struct profile *profile, struct row *row)
+{
+    struct profile_file *file = &profile->files.items[row_id(row, profile->files.count)];
+    file->text = row_blob(row, &file->size);
+}
+
+static void read_function(struct profile *profile, struct row *row)
+{
+    struct profile_function *function = NEXT_ITEM(row, &profile->functions);
+    function->module = row_id(row, profile->modules.count);
+    function->name = row_text(row);
+    function->file = row_optional_id(row, profile->files.count);
+    function->line = (unsigned)row_int(row);
+}
+
+static void read_location(struct profile *profile, struct row *row)
+{
+    struct profile_location *location = NEXT_ITEM(row, &profile->locations);
+    location->function = row_id(row, profile->functions.count);
+    location->file = row_optional_id(row, profile->files.count);
+    location->line = (unsigned)row_int(row);
+    location->inlined_at = row_optional_id(row, profile->locations.count - 1);
+    location->spinning = row_flag(row);
+}
+
+static void read_count(struct profile *profile, struct row *row, size_t owners,
+                       struct profile_code_count *count)
+{
+    count->owner = row_id(row, owners);
+    count->quantity = row_id(row, profile->quantities.count);
+    count->value = row_unsigned(row);
+    count->sampled = row_flag(row);
+}
+
+static void read_location_count(struct profile *profile, struct row *row)
+{
+    read_count(profile, row, profile->locations.count, array_push(&profile->location_counts));
+}
+
+static void read_loop(struct profile *profile, struct row *row)
+{
+    struct profile_loop *loop = NEXT_ITEM(row, &profile->loops);
+    loop->location = row_id(row, profile->locations.count);
+    loop->start_address = row_unsigned(row);
+    loop->end_address = row_unsigned(row);
+    loop->iterations = row_unsigned(row);
+}
+
+static void read_loop_count(struct profile *profile, struct row *row)
+{
+    read_count(profile, row, profile->loops.count, array_push(&profile->loop_counts));
+}
+
+static void read_context(struct profile *profile, struct row *row)
+{
+    struct profile_context *context = NEXT_ITEM(row, &profile->contexts);
+    context->parent = row_optional_id(row, profile->contexts.count - 1);
+    context->location = row_id(row, profile->locations.count);
+    context->address = row_unsigned(row);
+}
+
+static void read_time(struct profile *profile, struct row *row)
+{
+    struct profile_time *time = array_push(&profile->times);
+    time->thread = row_id(row, profile->threads.count);
+    time->context = row_optional_id(row, profile->contexts.count);
+    time->samples = row_unsigned(row);
+    time->cpu_ns = row_unsigned(row);
+    time->off_cpu_ns = row_unsigned(row);
+}
+
+static void read_lost_samples(struct profile *profile, struct row *row)
+{
+    profile->lost_samples += row_unsigned(row);
+}
+
+// Each table follows those that it refers to.
+static const struct query {
+    const char *sql;
+    void (*read)(struct profile *profile, struct row *row);
+} queries[] = {
+    {"SELECT fathom_version, job, started_unix, start_ns, wall_ns, exit_status, signal, complete,"
+     " counters, event_set, events, sample_period_ns FROM run",
+     read_run},
+    {"SELECT text FROM argument ORDER BY position", read_argument},
+    {"SELECT id, name, cpu, cpus, vector_bits FROM host", read_host},
+    {"SELECT id, host, pid, parent_pid, rank, program, translated, start_ns, end_ns, exit_status,"
+     " complete FROM process",
+     read_process},
+    {"SELECT id, process, tid, name, start_ns, end_ns, cpu_ns FROM thread", read_thread},
+    {"SELECT host, section, name, value FROM setting", read_setting},
+    {"SELECT path, text FROM catalog_file", read_catalog_file},
+    {"SELECT process, kind, message, remedy FROM note", read_note},
+    {"SELECT id, name FROM quantity", read_quantity},
+    {"SELECT host, process, thread, quantity, value, source, estimate, partial, reason, remedy"
+     " FROM reading WHERE region IS NULL",
+     read_reading},
+    {"SELECT id, path, build_id FROM module", read_module},
+    {"SELECT id, path FROM file", read_file},
+    {"SELECT file, text FROM file_text", read_file_text},
+    {"SELECT id, module, name, file, line FROM function", read_function},
+    {"SELECT id, function, file, line, inlined_at, spinning FROM location", read_location},
+    {"SELECT location, quantity, value, sampled FROM location_count", read_location_count},
+    {"SELECT id, location, start_address, end_address, iterations FROM loop", read_loop},
+    {"SELECT loop, quantity, value, 0 FROM loop_count", read_loop_count},
+    {"SELECT id, parent, location, address FROM context", read_context},
+    {"SELECT thread, context, samples, cpu_ns, off_cpu_ns FROM context_time ORDER BY thread + 0",
+     read_time},
+    {"SELECT count FROM lost_sample", read_lost_samples},
+};
+
+static struct error *run_query(sqlite3 *database, const struct query *query,
+                               struct profile *profile)
+{
+    struct row row = {.arena = &profile->arena};
+    int status = sqlite3_prepare_v2(database, query->sql, -1, &row.statement, NULL);
+    while (row.statement && !row.damaged && (status = sqlite3_step(row.statement)) == SQLITE_ROW) {
+        row.column = 0;
+        query->read(profile, &row);
+    }
+    struct error *error = NULL;
+    if (row.damaged)
+        error = error_create("it is damaged (a row has an impossible value)");
+    else if (status != SQLITE_DONE)
+        error = error_create("it is damaged (%s)", sqlite3_errmsg(database));
+    sqlite3_finalize(row.statement);
+    return error;
+}
+
+#define FOR_EACH_INDEXED(action, profile) \
+    action(&(profile)->hosts);            \
+    action(&(profile)->processes);        \
+    action(&(profile)->threads);          \
+    action(&(profile)->quantities);       \
+    action(&(profile)->modules);          \
+    action(&(profile)->files);            \
+    action(&(profile)->functions);        \
+    action(&(profile)->locations);        \
+    action(&(profile)->loops);            \
+    action(&(profile)->contexts)
+
+static struct error *read_tables(sqlite3 *database, struct profile *profile)
+{
+    FOR_EACH_INDEXED(array_push, profile);
+    for (size_t i = 0; i < COUNT_OF(queries); i++)
+        TRY(run_query(database, &queries[i], profile));
+    if (!profile->fathom_version)
+        return error_create("it is damaged (it holds no run)");
+    array_push(&profile->arguments);
+    profile->run.command = profile->arguments.items;
+    return NULL;
+}
+
+struct error *profile_read(const char *path, struct profile **profile)
+{
+    *profile = memory_zeroed(1, sizeof **profile);
+    sqlite3 *database = NULL;
+    struct error *error = profile_open_database(path, &database);
+    if (!error)
+        error = read_tables(database, *profile);
+    sqlite3_close(database);
+    if (error)
+        profile_destroy(TAKE(*profile));
+    return error_wrap(error, "cannot read %s", path);
+}
+
+void profile_destroy(struct profile *profile)
+{
+    if (!profile)
+        return;
+    FOR_EACH_INDEXED(array_deinit, profile);
+    array_deinit(&profile->arguments);
+    array_deinit(&profile->settings);
+    array_deinit(&profile->catalog_files);
+    array_deinit(&profile->notes);
+    array_deinit(&profile->readings);
+    array_deinit(&profile->location_counts);
+    array_deinit(&profile->loop_counts);
+    array_deinit(&profile->times);
+    arena_deinit(&profile->arena);
+    free(profile);
+}

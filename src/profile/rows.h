@@ -1,0 +1,111 @@
+// The rows of a profile, as they are written and read. Rows are named by ids, which start at 1. An
+// id, a time or a text that is 0 or NULL is unknown. See schema.sql for the meanings.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef int64_t profile_id;
+
+struct profile_run {
+    char *const *command; // ends with NULL
+    const char *job;
+    int64_t started_unix;
+    uint64_t start_ns;
+    uint64_t wall_ns;
+    int exit_status; // 128 + signal after a signal; negative if unknown
+    int signal;
+    bool complete;
+    const char *counters; // the source that was used: "exact", "hardware" or "off"
+    const char *event_set;
+    const char *events; // as given to -e
+    uint64_t sample_period_ns;
+};
+
+enum profile_note_kind {
+    PROFILE_NOTE_NATIVE,   // why the process has no exact counts, or only some: "it is set-uid"
+    PROFILE_NOTE_SLOWDOWN, // what slowed it, in a few words: "translation", "sampling at 100 Hz"
+    PROFILE_NOTE_PARTIAL,  // why its measurements are incomplete
+    PROFILE_NOTE_DAEMON,   // it was still running when the run ended
+    PROFILE_NOTE_WARNING,  // anything else that the summary should say
+};
+
+struct profile_host {
+    const char *name;
+    const char *cpu;
+    unsigned cpus;
+    unsigned vector_bits; // of its widest floating-point vectors: 128, 256 (AVX) or 512
+};
+
+struct profile_process {
+    profile_id host;
+    int pid;
+    int parent_pid;
+    bool has_rank;
+    int rank;
+    const char *program;
+    bool translated; // for any part of its life
+    uint64_t start_ns;
+    uint64_t end_ns;
+    int exit_status; // negative if unknown
+    bool complete;
+};
+
+struct profile_thread {
+    profile_id process;
+    int tid;
+    const char *name;
+    uint64_t start_ns;
+    uint64_t end_ns;
+    uint64_t cpu_ns;
+};
+
+struct profile_scope {
+    profile_id host;
+    profile_id process; // 0: all of the run on this host
+    profile_id thread;  // 0: the whole process
+};
+
+struct profile_count {
+    const char *quantity;
+    uint64_t value;
+    const char *source; // "exact", "hardware", "kernel" or "sampled"
+    bool estimate;      // scaled up after multiplexing
+    bool partial;       // covers only part of the scope
+};
+
+struct profile_function {
+    profile_id module;
+    const char *name; // demangled; never NULL
+    profile_id file;
+    unsigned line;
+};
+
+struct profile_location {
+    profile_id function; // the innermost one, if code was inlined
+    profile_id file;
+    unsigned line;
+    profile_id inlined_at; // the location of the call that was inlined
+    bool spinning;         // a parallel runtime's busy wait, or code that runs on behalf of one
+};
+
+struct profile_loop {
+    profile_id location; // the line to show for it
+    uint64_t start_address;
+    uint64_t end_address; // just past its last instruction
+    uint64_t iterations;
+};
+
+struct profile_time {
+    profile_id thread;
+    profile_id context; // 0: time of the thread that no stack was seen for
+    uint64_t samples;
+    uint64_t cpu_ns;
+    uint64_t off_cpu_ns;
+};
+
+enum {
+    PROFILE_NOTE_KIND_COUNT = PROFILE_NOTE_WARNING + 1
+};
+
+const char *profile_note_kind_name(enum profile_note_kind kind);
