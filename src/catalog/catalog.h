@@ -6,6 +6,8 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "catalog/data_file.h"
+#include "catalog/names.h"
 #include "catalog/reading.h"
 
 struct catalog;
@@ -28,13 +30,13 @@ struct definition {
     const char *hpm_unit;       // what follows the value there: "", "%", "M" or "Mflip/s"
     double hpm_scale;           // HPM prints the value times this
     unsigned sources;           // of a quantity: bit N is set if source N measures it
+    bool never_zero;            // every program has some, so a counter that says 0 is not counting
     struct formula *formula;    // or NULL; a quantity's is used where it was not measured
     const char *no_counterpart; // why a POWER event has no formula, or NULL
     const char *origin;         // "FILE:LINE"
 };
 
 typedef ARRAY(const struct definition *) definition_list;
-typedef ARRAY(const char *) name_list;
 
 struct event_set {
     const char *name;
@@ -50,7 +52,11 @@ typedef ARRAY(const struct event_set *) event_set_list;
 
 // Reads fathom's own files, then the user's: ~/.config/fathom and the folders of FATHOM_DATA_PATH.
 MUST_USE struct error *catalog_load(struct catalog **catalog);
-// Reads just these folders. A later definition replaces an earlier folder's of the same name.
+// The same, with files that a profile recorded read before the user's.
+MUST_USE struct error *catalog_load_recorded(const data_file_list *recorded,
+                                             struct catalog **catalog);
+// Reads just these folders; all but the first are the user's. A later definition replaces an
+// earlier folder's of the same name.
 MUST_USE struct error *catalog_load_folders(const char *const *folders, size_t count,
                                             struct catalog **catalog);
 void catalog_destroy(struct catalog *catalog);
@@ -60,6 +66,9 @@ static inline void catalog_cleanup(struct catalog **catalog)
 {
     catalog_destroy(*catalog);
 }
+
+// What a profile must record to be read where the user's folders are not.
+const data_file_list *catalog_user_files(const struct catalog *catalog);
 
 // In the order of the files, which puts what matters most first.
 const definition_list *catalog_definitions(const struct catalog *catalog);
