@@ -153,6 +153,14 @@ int ledger_fork(struct ledger *ledger, const char *folder, const struct ledger_i
     return open_file(ledger, folder, identity, ledger->header->mode);
 }
 
+void ledger_unmap(struct ledger *ledger)
+{
+    for (uint32_t i = 0; i < ledger->extent_count; i++)
+        raw_syscall(SYS_munmap, ledger->extents[i].address, ledger->extents[i].size);
+    raw_syscall(SYS_munmap, ledger->cursor, ledger->page_size);
+    raw_syscall(SYS_munmap, ledger->header, ledger->page_size);
+}
+
 static void note_loss(struct ledger *ledger, long negative_errno)
 {
     if (!ledger->header->lost_data)

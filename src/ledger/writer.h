@@ -34,6 +34,9 @@ int ledger_create(struct ledger *ledger, const char *folder, const struct ledger
 // written.
 int ledger_fork(struct ledger *ledger, const char *folder, const struct ledger_identity *identity);
 
+// Ends the ledger's life while its process goes on. The caller unmaps the areas.
+void ledger_unmap(struct ledger *ledger);
+
 // Zeroed room for a record, which keeps its address for good. Readers see it after ledger_publish.
 // NULL if there is no room; the header then says that data was lost.
 void *ledger_append(struct ledger *ledger, enum ledger_record_type type, size_t size);

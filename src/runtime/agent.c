@@ -1,0 +1,146 @@
+#include "runtime/agent.h"
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+
+#include "base/raw_syscall.h"
+#include "ledger/native_exec.h"
+#include "runtime/environment.h"
+#include "runtime/exec.h"
+#include "runtime/libraries.h"
+#include "runtime/patch.h"
+#include "runtime/signals.h"
+#include "runtime/threads.h"
+
+enum lock_state {
+    LOCK_FREE,
+    LOCK_HELD,
+    LOCK_AWAITED,
+};
+
+struct agent agent;
+
+static uint32_t lock;
+static uint64_t holder_signal_mask;
+
+bool agent_is_recording(void)
+{
+    return agent.pid && !agent.sandboxed && agent.pid == raw_syscall(SYS_getpid);
+}
+
+void agent_lock(void)
+{
+    uint64_t all = UINT64_MAX, mask = 0;
+    uint32_t expected = LOCK_FREE;
+    raw_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof mask);
+    if (!__atomic_compare_exchange_n(&lock, &expected, LOCK_HELD, false, __ATOMIC_ACQUIRE,
+                                     __ATOMIC_RELAXED)) {
+        while (__atomic_exchange_n(&lock, LOCK_AWAITED, __ATOMIC_ACQUIRE) != LOCK_FREE)
+            raw_syscall(SYS_futex, &lock, FUTEX_WAIT_PRIVATE, LOCK_AWAITED);
+    }
+    holder_signal_mask = mask;
+}
+
+void agent_unlock(void)
+{
+    uint64_t mask = holder_signal_mask;
+    if (__atomic_exchange_n(&lock, LOCK_FREE, __ATOMIC_RELEASE) == LOCK_AWAITED)
+        raw_syscall(SYS_futex, &lock, FUTEX_WAKE_PRIVATE, 1);
+    raw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+}
+
+// Ours are the first fork handlers, so the lock is taken last before a fork and freed first.
+static __thread __attribute__((tls_model("initial-exec"))) bool locked_for_fork;
+
+static void before_fork(void)
+{
+    locked_for_fork = agent_is_recording();
+    if (locked_for_fork)
+        agent_lock();
+}
+
+static void after_fork_in_parent(void)
+{
+    if (locked_for_fork)
+        agent_unlock();
+}
+
+static void after_fork_in_child(void)
+{
+    if (!locked_for_fork)
+        return;
+    struct ledger_identity identity = native_identity(&(struct handoff){0});
+    identity.parent_pid = agent.pid;
+    identity.forked = true;
+    libraries_after_fork(threads_count() > 1);
+    threads_forget_all();
+    bool moved = ledger_fork(&agent.ledger, agent.handoff.folder, &identity) == 0;
+    agent.pid = moved ? identity.pid : 0;
+    if (moved)
+        threads_resume_after_fork();
+    agent_unlock();
+}
+
+// exit, quick_exit and _Exit all end here.
+static void exit_recorded(int status)
+{
+    if (agent_is_recording()) {
+        agent_lock();
+        threads_update_all();
+        ledger_end(&agent.ledger, LEDGER_END_EXIT, status & 0xff);
+    } else if (agent.sandboxed) {
+        agent.ledger.header->end_code = status & 0xff;
+        agent.ledger.header->end = LEDGER_END_EXIT;
+    }
+    for (;;)
+        raw_syscall(SYS_exit_group, status);
+}
+
+static void note(enum ledger_note_kind kind)
+{
+    agent_lock();
+    ledger_add_note(&agent.ledger, kind, 0, "");
+    agent_unlock();
+}
+
+// A filter may kill the process for a system call that only the agent makes.
+INTERPOSED int prctl(int option, ...)
+{
+    unsigned long arguments[4];
+    va_list list;
+    va_start(list, option);
+    for (int i = 0; i < 4; i++)
+        arguments[i] = va_arg(list, unsigned long);
+    va_end(list);
+    if ((option == PR_SET_SECCOMP || option == PR_SET_NO_NEW_PRIVS) && agent_is_recording()) {
+        note(LEDGER_NOTE_SECCOMP);
+        agent_lock();
+        threads_stop_all();
+        agent.sandboxed = true;
+        agent_unlock();
+    }
+    return NEXT_DEFINITION(prctl)(option, arguments[0], arguments[1], arguments[2], arguments[3]);
+}
+
+__attribute__((constructor)) static void start(int argc, char **argv, char **envp)
+{
+    (void)argc, (void)argv;
+    if (!environment_take_handoff(envp, &agent.handoff))
+        return;
+    struct ledger_identity identity = native_identity(&agent.handoff);
+    if (ledger_create(&agent.ledger, agent.handoff.folder, &identity, LEDGER_MODE_NATIVE,
+                      getauxval(AT_PAGESZ)) != 0)
+        return;
+    agent.pid = identity.pid;
+    ledger_add_program(&agent.ledger, agent.handoff.program);
+    libraries_record();
+    if (!exec_follow() || !patch_libc("_exit", (void (*)(void))exit_recorded))
+        note(LEDGER_NOTE_HIDDEN_CODE);
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    signals_claim();
+    threads_start_main();
+}

@@ -1,0 +1,88 @@
+#include "runtime/exec.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/raw_syscall.h"
+#include "ledger/native_exec.h"
+#include "runtime/agent.h"
+#include "runtime/patch.h"
+#include "runtime/threads.h"
+
+static struct stat loader_at_start;
+
+static struct stat find_loader(void)
+{
+    struct stat status = {0};
+    raw_syscall(SYS_newfstatat, AT_FDCWD, NATIVE_LOADER_PATH, &status, 0);
+    return status;
+}
+
+static bool has_same_loader(void)
+{
+    struct stat now = find_loader();
+    return now.st_dev == loader_at_start.st_dev && now.st_ino == loader_at_start.st_ino;
+}
+
+// A sandbox that allows exec allows what a loader does, so the agent goes along there too.
+static int follow(const struct exec_call *call, const char *program)
+{
+    if (!agent.handoff.folder || !program)
+        return exec_call_make(call);
+    struct handoff next = agent.handoff;
+    struct ledger_header *header = agent.ledger.header;
+    bool own = agent.pid == raw_syscall(SYS_getpid);
+    next.program = program;
+    next.start_ns = own ? header->identity.start_ns : 0;
+    next.generation = own ? header->identity.generation + 1 : 0;
+    if (own) {
+        agent_lock();
+        threads_update_all();
+        ledger_end(&agent.ledger, LEDGER_END_EXEC, 0);
+        agent_unlock();
+    }
+    int result = native_exec(&next, call, has_same_loader());
+    if (own) {
+        header->end = LEDGER_END_UNKNOWN;
+        header->end_ns = 0;
+    }
+    return result;
+}
+
+static int fail(int negative_errno)
+{
+    errno = -negative_errno;
+    return -1;
+}
+
+static int execve_followed(const char *path, char *const argv[], char *const envp[])
+{
+    return fail(follow(&(struct exec_call){AT_FDCWD, path, argv, envp, 0}, path));
+}
+
+INTERPOSED int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
+{
+    char buffer[PATH_MAX];
+    struct raw_text program = RAW_TEXT(buffer);
+    if (fd != AT_FDCWD && path[0] != '/') {
+        raw_text_add(&program, "/proc/self/fd/");
+        raw_text_add_number(&program, (uint64_t)fd);
+        raw_text_add(&program, path[0] ? "/" : "");
+    }
+    raw_text_add(&program, path);
+    return fail(follow(&(struct exec_call){fd, path, argv, envp, flags}, buffer));
+}
+
+INTERPOSED int fexecve(int fd, char *const argv[], char *const envp[])
+{
+    return fd < 0 ? fail(-EINVAL) : execveat(fd, "", argv, envp, AT_EMPTY_PATH);
+}
+
+bool exec_follow(void)
+{
+    loader_at_start = find_loader();
+    return patch_libc("execve", (void (*)(void))execve_followed);
+}

@@ -1,0 +1,312 @@
+#include "runtime/threads.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <threads.h>
+
+#include "base/macros.h"
+#include "base/raw_syscall.h"
+#include "runtime/agent.h"
+#include "runtime/capture.h"
+#include "runtime/signals.h"
+
+enum {
+    // The program's handlers that ask for an alternate stack and have none run on this one too.
+    SIGNAL_STACK_SIZE = 256 << 10,
+    NO_TIMER = -1,
+    // An early first tick lets short threads be seen at all.
+    FIRST_TICK_DIVISOR = 4,
+    NS_PER_SECOND = 1000000000,
+};
+
+// Room for one thread at a time. It lies above its signal stack, and is never unmapped.
+struct slot {
+    struct slot *next;
+    struct slot *next_free;
+    uint32_t number; // in the ledger, or LEDGER_NONE
+    struct sample_ring *ring;
+    struct ledger_thread *record; // NULL between threads
+    uint64_t cpu_at_start_ns;
+    int timer;
+    void *(*routine)(void *);
+    void *argument;
+    struct stack_bounds stack;
+    struct sample sample;
+};
+
+static struct {
+    struct slot *all;
+    struct slot *free;
+    uint32_t slot_count;
+    uint32_t thread_count;
+    pthread_key_t key; // its destructor tells us that a thread ends
+} threads;
+
+static __thread __attribute__((tls_model("initial-exec"))) struct slot *own_slot;
+
+static struct slot *take_slot(void)
+{
+    struct slot *slot = threads.free;
+    if (slot) {
+        threads.free = slot->next_free;
+        return slot;
+    }
+    uint64_t guard = agent.ledger.page_size;
+    long area = raw_syscall(SYS_mmap, 0, guard + SIGNAL_STACK_SIZE, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1);
+    if (raw_failed(area))
+        return NULL;
+    raw_syscall(SYS_mprotect, area, guard, PROT_NONE);
+    slot = (struct slot *)(area + guard + SIGNAL_STACK_SIZE) - 1;
+    *slot = (struct slot){.next = threads.all, .number = LEDGER_NONE, .timer = NO_TIMER};
+    return threads.all = slot;
+}
+
+static void free_slot(struct slot *slot)
+{
+    slot->record = NULL;
+    slot->next_free = threads.free;
+    threads.free = slot;
+}
+
+static void start_timer(struct slot *slot)
+{
+    uint64_t period = agent.handoff.sample_period_ns, first = period / FIRST_TICK_DIVISOR + 1;
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL};
+    struct itimerspec times = {
+        .it_interval = {(time_t)(period / NS_PER_SECOND), (long)(period % NS_PER_SECOND)},
+        .it_value = {(time_t)(first / NS_PER_SECOND), (long)(first % NS_PER_SECOND)},
+    };
+    event._sigev_un._tid = slot->record->tid;
+    if (raw_syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &slot->timer) == 0)
+        raw_syscall(SYS_timer_settime, slot->timer, 0, &times, NULL);
+}
+
+static void stop_timer(struct slot *slot)
+{
+    if (slot->timer != NO_TIMER)
+        raw_syscall(SYS_timer_delete, slot->timer);
+    slot->timer = NO_TIMER;
+}
+
+static bool enter_slot(struct slot *slot)
+{
+    if (slot->number != LEDGER_NONE)
+        return true;
+    struct ledger_slot areas = {0};
+    if (agent.handoff.sample_period_ns)
+        slot->ring = sample_ring_create(&agent.ledger, &areas);
+    struct ledger_slot *record = ledger_append(&agent.ledger, LEDGER_RECORD_SLOT, sizeof *record);
+    if (!record)
+        return false;
+    areas.record = record->record;
+    *record = areas;
+    slot->number = threads.slot_count++;
+    return true;
+}
+
+static void record_thread(struct slot *slot)
+{
+    if (!enter_slot(slot))
+        return;
+    struct ledger_thread *record =
+        ledger_append(&agent.ledger, LEDGER_RECORD_THREAD, sizeof *record);
+    if (!record)
+        return;
+    record->slot = slot->number;
+    record->pid = agent.pid;
+    record->tid = (int32_t)raw_syscall(SYS_gettid);
+    raw_syscall(SYS_prctl, PR_GET_NAME, record->name);
+    record->start_ns = raw_clock_ns(CLOCK_MONOTONIC);
+    ledger_publish(&agent.ledger);
+    slot->cpu_at_start_ns = raw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    slot->record = record;
+    slot->sample = (struct sample){.kind = SAMPLE_RUNNING, .thread = threads.thread_count++};
+    if (slot->ring)
+        start_timer(slot);
+}
+
+static void update_cpu_time(const struct slot *slot)
+{
+    // The kernel's name for a thread's clock, as pthread_getcpuclockid makes it.
+    clockid_t clock = (clockid_t)(~(unsigned)slot->record->tid << 3 | 6);
+    uint64_t now = raw_clock_ns(clock);
+    if (now)
+        slot->record->cpu_ns = now - slot->cpu_at_start_ns;
+}
+
+void threads_sample(const ucontext_t *context)
+{
+    struct slot *slot = own_slot;
+    if (!slot || !slot->record || !slot->ring || agent.sandboxed)
+        return;
+    update_cpu_time(slot);
+    raw_syscall(SYS_prctl, PR_GET_NAME, slot->record->name);
+    slot->sample.cpu_ns = slot->record->cpu_ns;
+    slot->sample.time_ns = raw_clock_ns(CLOCK_MONOTONIC);
+    capture_sample(slot->ring, &slot->sample, context, slot->stack);
+}
+
+static void end_thread(void *value)
+{
+    struct slot *slot = value;
+    if (!agent_is_recording())
+        return;
+    agent_lock();
+    own_slot = NULL;
+    stop_timer(slot);
+    signals_take_stack_back();
+    if (slot->record) {
+        update_cpu_time(slot);
+        raw_syscall(SYS_prctl, PR_GET_NAME, slot->record->name);
+        __atomic_store_n(&slot->record->end_ns, raw_clock_ns(CLOCK_MONOTONIC), __ATOMIC_RELEASE);
+    }
+    free_slot(slot);
+    agent_unlock();
+}
+
+static void begin_thread(struct slot *slot, uintptr_t stack_end)
+{
+    size_t stack_size = SIGNAL_STACK_SIZE - sizeof *slot;
+    if (agent.sandboxed)
+        return;
+    slot->stack.end = stack_end;
+    signals_lend_stack((char *)slot - stack_size, stack_size);
+    pthread_setspecific(threads.key, slot);
+    agent_lock();
+    own_slot = slot;
+    record_thread(slot);
+    agent_unlock();
+}
+
+void threads_start_main(void)
+{
+    extern void *__libc_stack_end;
+    struct rlimit limit = {0};
+    struct slot *slot = take_slot();
+    if (!slot || pthread_key_create(&threads.key, end_thread) != 0)
+        return;
+    // The kernel keeps at least this much below the main stack free of other mappings.
+    raw_syscall(SYS_prlimit64, 0, RLIMIT_STACK, NULL, &limit);
+    slot->stack.size = MIN_OF(limit.rlim_cur, (rlim_t)64 << 20);
+    begin_thread(slot, (uintptr_t)__libc_stack_end);
+}
+
+// The routine is reached by a tail call, so that the program's backtraces show nothing of ours.
+__attribute__((optimize("O2"))) static void *run_thread(void *value)
+{
+    struct slot *slot = value;
+    void *(*routine)(void *) = slot->routine;
+    void *argument = slot->argument;
+    // glibc puts a thread's descriptor just above its stack.
+    begin_thread(slot, pthread_self());
+    return routine(argument);
+}
+
+static size_t stack_size_of(const pthread_attr_t *attributes)
+{
+    pthread_attr_t defaults;
+    size_t size = 0;
+    pthread_attr_init(&defaults);
+    pthread_attr_getstacksize(attributes ? attributes : &defaults, &size);
+    return size;
+}
+
+// NULL if the thread is to start without us.
+static struct slot *prepare_thread(void *(*routine)(void *), void *argument,
+                                   const pthread_attr_t *attributes)
+{
+    if (!agent_is_recording())
+        return NULL;
+    agent_lock();
+    struct slot *slot = take_slot();
+    agent_unlock();
+    if (slot) {
+        slot->routine = routine;
+        slot->argument = argument;
+        // The descriptor and thread-local storage take an unknown part of it.
+        slot->stack.size = stack_size_of(attributes) / 2;
+    }
+    return slot;
+}
+
+static void finish_creation(struct slot *slot, bool created)
+{
+    agent_lock();
+    signals_claim();
+    if (!created)
+        free_slot(slot);
+    agent_unlock();
+}
+
+INTERPOSED int pthread_create(pthread_t *newthread, const pthread_attr_t *attr,
+                              void *(*start_routine)(void *), void *arg)
+{
+    __auto_type create = NEXT_DEFINITION(pthread_create);
+    struct slot *slot = prepare_thread(start_routine, arg, attr);
+    if (!slot)
+        return create(newthread, attr, start_routine, arg);
+    int result = create(newthread, attr, run_thread, slot);
+    finish_creation(slot, result == 0);
+    return result;
+}
+
+// The two kinds of routine differ only in how much of the result register counts.
+INTERPOSED int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
+{
+    __auto_type create = NEXT_DEFINITION(thrd_create);
+    struct slot *slot = prepare_thread((void *(*)(void *))(void (*)(void))func, arg, NULL);
+    if (!slot)
+        return create(thr, func, arg);
+    int result = create(thr, (thrd_start_t)(void (*)(void))run_thread, slot);
+    finish_creation(slot, result == thrd_success);
+    return result;
+}
+
+size_t threads_count(void)
+{
+    size_t count = 0;
+    for (const struct slot *slot = threads.all; slot; slot = slot->next)
+        count += slot->record != NULL;
+    return count;
+}
+
+void threads_update_all(void)
+{
+    for (const struct slot *slot = threads.all; slot; slot = slot->next) {
+        if (slot->record)
+            update_cpu_time(slot);
+    }
+}
+
+void threads_stop_all(void)
+{
+    threads_update_all();
+    for (struct slot *slot = threads.all; slot; slot = slot->next)
+        stop_timer(slot);
+}
+
+void threads_forget_all(void)
+{
+    threads.free = NULL;
+    threads.slot_count = threads.thread_count = 0;
+    for (struct slot *slot = threads.all; slot; slot = slot->next) {
+        if (slot->ring)
+            sample_ring_unmap(slot->ring);
+        slot->ring = NULL;
+        slot->record = NULL;
+        slot->number = LEDGER_NONE;
+        slot->timer = NO_TIMER;
+        if (slot != own_slot)
+            free_slot(slot);
+    }
+}
+
+void threads_resume_after_fork(void)
+{
+    if (own_slot)
+        record_thread(own_slot);
+}
