@@ -1,0 +1,16 @@
+pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw libelf)
+fathom_folder(collect USES base ledger catalog profile LINKS iberty ${CMAKE_DL_LIBS})
+target_link_libraries(fathom_collect PUBLIC PkgConfig::LIBDW)
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # The translator loads the decoder by path. The name that programs link to outlasts updates.
+  find_library(ZYDIS_LIBRARY Zydis REQUIRED)
+  get_filename_component(zydis_folder ${ZYDIS_LIBRARY} DIRECTORY)
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${ZYDIS_LIBRARY} OUTPUT_VARIABLE zydis_headers)
+  string(REGEX MATCH "SONAME +([^\n]+)" _ "${zydis_headers}")
+  target_compile_definitions(fathom_collect PRIVATE FATHOM_TRANSLATES=1
+                             FATHOM_DECODER_PATH="${zydis_folder}/${CMAKE_MATCH_1}")
+else()
+  target_compile_definitions(fathom_collect PRIVATE FATHOM_TRANSLATES=0 FATHOM_DECODER_PATH="")
+endif()
+fathom_publish_headers(fathom_collect sources)

@@ -1,0 +1,225 @@
+#include "collect/collection.h"
+
+#include <errno.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "collect/journal.h"
+
+enum {
+    ROUND_NS = 25000000 // without sampling; it bounds the error in the end of a killed process
+};
+
+struct open_ledger {
+    char *name;
+    struct ledger_reader reader;
+    struct sampled_image *samples;
+    size_t modules_seen;
+    struct error *damage;
+};
+
+enum pass {
+    PASS_ROUND,
+    PASS_LAST,
+    PASS_LAST_OF_COPY,
+};
+
+void collection_init(struct collection *collection, struct job *job,
+                     const struct job_folder *folder, struct counter_session *counters)
+{
+    struct symbolizer *symbolizer = symbolizer_create();
+    *collection = (struct collection){
+        .job = job,
+        .folder = folder,
+        .counters = counters,
+        .symbolizer = symbolizer,
+        .code_counts = code_counts_create(symbolizer),
+    };
+    if (job->sample_period_ns)
+        collection->sampler = sampler_create(&(struct sampler_options){
+            .symbolizer = symbolizer,
+            .folder = counters ? folder->path : NULL,
+            .period_ns = job->sample_period_ns,
+            .counters = counters,
+        });
+}
+
+static void open_ledger_destroy(struct open_ledger *ledger)
+{
+    ledger_reader_deinit(&ledger->reader);
+    error_destroy(ledger->damage);
+    free(ledger->name);
+    free(ledger);
+}
+
+void collection_deinit(struct collection *collection)
+{
+    if (collection->sampler)
+        sampler_destroy(collection->sampler);
+    code_counts_destroy(collection->code_counts);
+    symbolizer_destroy(collection->symbolizer);
+    array_for_each (ledger, &collection->open_ledgers)
+        open_ledger_destroy(*ledger);
+    array_deinit(&collection->open_ledgers);
+    array_deinit(&collection->modules);
+    images_deinit(&collection->images);
+    map_deinit(&collection->known_modules);
+    map_deinit(&collection->known_ledgers);
+}
+
+// FNV-1a.
+static uint64_t hash_name(const char *name)
+{
+    uint64_t hash = 0xcbf29ce484222325;
+    while (*name)
+        hash = (hash ^ (unsigned char)*name++) * 0x100000001b3;
+    return hash;
+}
+
+void collection_recall(struct collection *collection, image_list *images)
+{
+    collection->images = *images;
+    collection->recalled_images = images->count;
+    *images = (image_list){0};
+    array_for_each (image, &collection->images)
+        map_insert(&collection->known_ledgers, hash_name(image->ledger), NULL);
+}
+
+// Files are opened at first sight, before a build can replace them.
+static void open_new_modules(struct collection *collection, struct open_ledger *ledger)
+{
+    while (ledger->modules_seen < ledger->reader.modules.count) {
+        const struct reader_module *mapped = &ledger->reader.modules.items[ledger->modules_seen++];
+        struct module *module =
+            symbolizer_module(collection->symbolizer, mapped->path, mapped->build_id,
+                              mapped->build_id_size, mapped->mapped_ns);
+        bool added;
+        map_insert(&collection->known_modules, (uintptr_t)module, &added);
+        if (added)
+            *array_push(&collection->modules) = module;
+    }
+}
+
+static void harvest(struct collection *collection, struct open_ledger *ledger, bool live)
+{
+    CLEANUP(ledger_counts_deinit) struct ledger_counts counts;
+    struct error *error = ledger_counts_init(&counts, &ledger->reader);
+    if (!error)
+        code_counts_add(collection->code_counts, &ledger->reader, &counts);
+    images_add(&collection->images, &(struct ledger_reading){
+                                        .name = ledger->name,
+                                        .reader = &ledger->reader,
+                                        .counts = &counts,
+                                        .damage = ledger->damage ? ledger->damage : error,
+                                        .live = live,
+                                        .seen_ns = collection->counters ? clock_monotonic_ns() : 0,
+                                    });
+    error_destroy(error);
+}
+
+// Returns whether the ledger stays open.
+static bool visit(struct collection *collection, struct open_ledger *ledger, enum pass pass)
+{
+    bool live = ledger_reader_is_live(&ledger->reader);
+    bool stays = live && pass == PASS_ROUND;
+    if (stays && !collection->sampler && ledger->modules_seen)
+        return true;
+    // A live record may have been read half written, so only the last verdict counts.
+    error_destroy(ledger->damage);
+    ledger->damage = ledger_reader_refresh(&ledger->reader);
+    open_new_modules(collection, ledger);
+    if (collection->sampler && pass != PASS_LAST_OF_COPY) {
+        if (!ledger->samples)
+            ledger->samples = sampler_add_image(collection->sampler, &ledger->reader);
+        sampled_image_drain(ledger->samples, stays);
+    }
+    if (!stays) {
+        harvest(collection, ledger, live);
+        open_ledger_destroy(ledger);
+    }
+    return stays;
+}
+
+static void visit_open_ledgers(struct collection *collection, enum pass pass)
+{
+    size_t kept = 0;
+    array_for_each (ledger, &collection->open_ledgers) {
+        if (visit(collection, *ledger, pass))
+            collection->open_ledgers.items[kept++] = *ledger;
+    }
+    collection->open_ledgers.count = kept;
+}
+
+static void visit_new_ledger(struct collection *collection, const char *name, enum pass pass)
+{
+    struct ledger_reader reader;
+    struct error *error = ledger_reader_init(&reader, collection->folder->fd, name);
+    bool can_wait = error && error->number == EMFILE && pass == PASS_ROUND;
+    if (!can_wait)
+        map_insert(&collection->known_ledgers, hash_name(name), NULL);
+    if (error) {
+        if (!can_wait)
+            images_add_unreadable(&collection->images, name, error);
+        error_destroy(error);
+        return;
+    }
+    struct open_ledger *ledger = memory_zeroed(1, sizeof *ledger);
+    *ledger = (struct open_ledger){.name = text_copy(name), .reader = reader};
+    if (visit(collection, ledger, pass))
+        *array_push(&collection->open_ledgers) = ledger;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+static void visit_all(struct collection *collection, enum pass pass)
+{
+    visit_open_ledgers(collection, pass);
+    CLEANUP(text_list_deinit) text_list names = {0};
+    job_folder_list(collection->folder, LEDGER_SUFFIX, &names);
+    array_sort(&names, compare_names);
+    array_for_each (name, &names) {
+        if (!map_find(&collection->known_ledgers, hash_name(*name)))
+            visit_new_ledger(collection, *name, pass);
+    }
+}
+
+// If the journal cannot be written the file system is full, and the program needs the room more
+// than a recovery would: the images are still in memory, and are offered again next time.
+static void delete_harvested(struct collection *collection)
+{
+    image_list *images = &collection->images;
+    if (collection->deleted_images == images->count)
+        return;
+    struct error *error =
+        journal_add_images(collection->folder, images, collection->journaled_images);
+    if (!error)
+        collection->journaled_images = images->count;
+    error_destroy(error);
+    while (collection->deleted_images < images->count)
+        unlinkat(collection->folder->fd, images->items[collection->deleted_images++].ledger, 0);
+}
+
+uint64_t collection_advance(struct collection *collection)
+{
+    // A round late, so that the last ledgers of a run stay until its profile is safe.
+    delete_harvested(collection);
+    visit_all(collection, PASS_ROUND);
+    return collection->sampler ? sampler_tick(collection->sampler) : ROUND_NS;
+}
+
+void collection_finish(struct collection *collection)
+{
+    // The sampler first makes ledgers for programs that it has only now heard of, or ends them.
+    visit_all(collection, PASS_ROUND);
+    if (collection->sampler)
+        sampler_tick(collection->sampler);
+    visit_all(collection, PASS_LAST);
+}
+
+void collection_finish_copy(struct collection *collection)
+{
+    visit_all(collection, PASS_LAST_OF_COPY);
+}

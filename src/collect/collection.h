@@ -1,0 +1,45 @@
+// All that has been read from a job's ledgers so far.
+#pragma once
+
+#include "base/map.h"
+#include "collect/image.h"
+#include "collect/job_folder.h"
+#include "collect/sampling/sampler.h"
+#include "collect/symbols/code_counts.h"
+
+struct open_ledger;
+
+struct collection {
+    struct job *job;
+    const struct job_folder *folder;
+    struct counter_session *counters; // NULL when recovering
+    struct symbolizer *symbolizer;
+    struct code_counts *code_counts;
+    struct sampler *sampler; // NULL if the job is not sampled
+    image_list images;
+    size_t journaled_images; // how many of them are in the journal
+    size_t deleted_images;   // how many have had their ledgers deleted
+    size_t recalled_images;  // how many came from it, and so lack counts by function and samples
+    ARRAY(struct module *) modules;
+    ARRAY(struct open_ledger *) open_ledgers;
+    struct map known_modules; // by address
+    struct map known_ledgers; // by the hash of their names
+};
+
+// With `counters`, the job is running and this process is its collector. The collection borrows its
+// arguments.
+void collection_init(struct collection *collection, struct job *job,
+                     const struct job_folder *folder, struct counter_session *counters);
+void collection_deinit(struct collection *collection);
+
+// Takes over images from the journal. Call it before anything is read.
+void collection_recall(struct collection *collection, image_list *images);
+
+// Reads new ledgers and samples, and frees the ledgers that have ended. Returns the nanoseconds
+// until it should be called again.
+uint64_t collection_advance(struct collection *collection);
+
+// Reads every ledger for the last time, ended or not, and deletes none.
+void collection_finish(struct collection *collection);
+// The same for a copy of the collector, which must leave the samples to the original.
+void collection_finish_copy(struct collection *collection);

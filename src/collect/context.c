@@ -1,0 +1,136 @@
+#include "collect/context.h"
+
+#include <fnmatch.h>
+#include <gnu/libc-version.h>
+#include <sched.h>
+#include <sys/utsname.h>
+
+#include "base/cleanup.h"
+
+// The environment holds secrets, so only what steers speed is recorded.
+static const char *const recorded_variables[] = {
+    "OMP_*",
+    "GOMP_*",
+    "KMP_*",
+    "OMPI_MCA_*",
+    "MPICH_*",
+    "MPIR_CVAR_*",
+    "I_MPI_*",
+    "MV2_*",
+    "UCX_*",
+    "FI_PROVIDER",
+    "SHMEM_*",
+    "OPENBLAS_*",
+    "MKL_*",
+    "BLIS_*",
+    "*_NUM_THREADS",
+    "LD_PRELOAD",
+    "LD_LIBRARY_PATH",
+    "GLIBC_TUNABLES",
+    "MALLOC_*",
+    "SLURM_JOB_ID",
+    "SLURM_NTASKS",
+    "SLURM_CPU_BIND",
+    "SLURM_CPUS_PER_TASK",
+};
+
+// Launchers put keys and contact addresses among their settings.
+static const char *const withheld_variables[] = {
+    "*KEY*",
+    "*TOKEN*",
+    "*SECRET*",
+    "*PASS*",
+    "*CRED*",
+    "*AUTH*",
+    "*_URI*",
+    "*_URL*",
+    "*ENV*",
+    "*ARGS*",
+    "*precondition_transports*",
+};
+
+static void add_setting(struct run_context *context, const char *section, const char *name,
+                        const char *value)
+{
+    *array_push(&context->settings) =
+        (struct setting){text_copy(section), text_copy(name), text_copy(value)};
+}
+
+static bool matches_any(const char *name, const char *const *patterns, size_t count, int flags)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (fnmatch(patterns[i], name, flags) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void add_environment(struct run_context *context)
+{
+    for (char **entry = environ; *entry; entry++) {
+        size_t length = strcspn(*entry, "=");
+        CLEANUP_FREE char *name = memory_checked(strndup(*entry, length));
+        if ((*entry)[length] &&
+            matches_any(name, recorded_variables, COUNT_OF(recorded_variables), 0) &&
+            !matches_any(name, withheld_variables, COUNT_OF(withheld_variables), FNM_CASEFOLD))
+            add_setting(context, "environment", name, *entry + length + 1);
+    }
+}
+
+// Only the first CPU's paragraph is read: the kernel is slow to produce those of a large machine.
+static char *describe_cpu(void)
+{
+    CLEANUP_FCLOSE FILE *file = fopen("/proc/cpuinfo", "re");
+    CLEANUP_FREE char *line = NULL;
+    CLEANUP_FREE char *implementer = NULL;
+    size_t capacity = 0;
+    while (file && getline(&line, &capacity, file) > 1) {
+        char *value = strchrnul(line, ':');
+        value += strspn(value, ": ");
+        value[strcspn(value, "\n")] = '\0';
+        if (fnmatch("model name*", line, 0) == 0)
+            return text_copy(value);
+        if (!implementer && fnmatch("CPU implementer*", line, 0) == 0)
+            implementer = text_copy(value);
+        if (implementer && fnmatch("CPU part*", line, 0) == 0)
+            return text_format("Arm implementer %s, part %s", implementer, value);
+    }
+    return NULL;
+}
+
+static unsigned widest_vector_bits(void)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx512f"))
+        return 512;
+    if (__builtin_cpu_supports("avx"))
+        return 256;
+#endif
+    return 128;
+}
+
+static void add_affinity(struct run_context *context)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    CLEANUP_FREE char *count = text_format("%d", CPU_COUNT(&allowed));
+    add_setting(context, "system", "allowed_cpus", count);
+}
+
+void run_context_gather(struct run_context *context)
+{
+    struct utsname system = {0};
+    uname(&system);
+    *context = (struct run_context){
+        .host = text_copy(system.nodename),
+        .cpu = describe_cpu(),
+        .cpus = (unsigned)sysconf(_SC_NPROCESSORS_ONLN),
+        .vector_bits = widest_vector_bits(),
+    };
+    add_setting(context, "system", "kernel", system.release);
+    add_setting(context, "system", "architecture", system.machine);
+    add_setting(context, "system", "glibc", gnu_get_libc_version());
+    add_affinity(context);
+    add_environment(context);
+}

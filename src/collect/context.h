@@ -1,0 +1,8 @@
+// Describes the machine and the settings under which a program runs, so that runs can be told
+// apart.
+#pragma once
+
+#include "collect/job.h"
+
+// The job that holds `context` frees it.
+void run_context_gather(struct run_context *context);

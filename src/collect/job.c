@@ -1,0 +1,54 @@
+#include "collect/job.h"
+
+static const char *const choice_names[] = {
+    [COUNTERS_AUTO] = "auto",
+    [COUNTERS_HARDWARE] = "hardware",
+    [COUNTERS_EXACT] = "exact",
+    [COUNTERS_OFF] = "off",
+};
+
+void text_list_deinit(text_list *list)
+{
+    array_for_each (text, list)
+        free(*text);
+    array_deinit(list);
+}
+
+void job_deinit(struct job *job)
+{
+    text_list_deinit(&job->command);
+    array_for_each (file, &job->catalog_files) {
+        free(file->path);
+        free(file->text);
+    }
+    array_deinit(&job->catalog_files);
+    free(job->program);
+    free(job->output);
+    free(job->event_set);
+    free(job->events);
+    free(job->context.host);
+    free(job->context.cpu);
+    array_for_each (setting, &job->context.settings) {
+        free(setting->section);
+        free(setting->name);
+        free(setting->value);
+    }
+    array_deinit(&job->context.settings);
+    *job = (struct job){0};
+}
+
+const char *counters_choice_name(enum counters_choice choice)
+{
+    return choice_names[choice];
+}
+
+bool counters_choice_parse(const char *name, enum counters_choice *choice)
+{
+    for (size_t i = 0; i < COUNT_OF(choice_names); i++) {
+        if (strcmp(name, choice_names[i]) == 0) {
+            *choice = (enum counters_choice)i;
+            return true;
+        }
+    }
+    return false;
+}

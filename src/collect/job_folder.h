@@ -1,0 +1,30 @@
+// The private folder that holds one job's ledgers and journal. It is locked while fathom uses it.
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/error.h"
+#include "collect/job.h"
+
+#define JOB_JOURNAL_NAME "journal"
+
+struct job_folder {
+    char *path; // absolute; NULL if there is no folder
+    int fd;
+};
+
+// $FATHOM_LEDGER_DIR, or /dev/shm.
+const char *job_folder_root(void);
+
+MUST_USE struct error *job_folder_create(struct job_folder *folder);
+// Takes over a folder that was left behind. It fails if the folder is in use.
+MUST_USE struct error *job_folder_adopt(struct job_folder *folder, const char *path);
+void job_folder_deinit(struct job_folder *folder);
+
+// Deletes the folder and all its files. Processes that still run keep their ledgers' mappings.
+void job_folder_remove(const struct job_folder *folder);
+
+// The names in the folder that end in `suffix`.
+void job_folder_list(const struct job_folder *folder, const char *suffix, text_list *names);
+// The paths of this user's job folders that hold something and are not in use.
+MUST_USE struct error *job_folder_find_abandoned(text_list *paths);

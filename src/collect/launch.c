@@ -1,0 +1,240 @@
+#include "collect/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/wait.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "collect/collector.h"
+#include "collect/delivery.h"
+#include "collect/descriptors.h"
+#include "collect/recovery.h"
+#include "collect/relay.h"
+
+enum {
+    DEFAULT_CHECKPOINT_SECONDS = 300,
+    SPARE_DESCRIPTORS = 12,
+};
+
+// What lasts for one launch_run.
+struct stage {
+    const struct launch_options *options;
+    struct job job;
+    struct counter_session *counters;
+    struct inheritance inheritance;
+    uint64_t checkpoint_interval_ns;
+    struct helper witness;
+    struct program program;
+    struct helper collector;
+};
+
+static void stage_deinit(struct stage *stage)
+{
+    if (stage->counters)
+        counter_session_destroy(stage->counters);
+    job_deinit(&stage->job);
+}
+
+static struct error *choose_source(struct stage *stage)
+{
+    const struct launch_options *options = stage->options;
+    const enum pmu_use uses[] = {
+        [COUNTERS_AUTO] = FATHOM_TRANSLATES ? PMU_IF_IT_COUNTS_FLOPS : PMU_ALWAYS,
+        [COUNTERS_HARDWARE] = PMU_ALWAYS,
+        [COUNTERS_EXACT] = PMU_NEVER,
+        [COUNTERS_OFF] = PMU_NEVER,
+    };
+    if (options->counters == COUNTERS_EXACT && !FATHOM_TRANSLATES)
+        return error_create("exact counts need an x86-64 machine; use --counters=hardware or off");
+    const struct counter_request request = {
+        .catalog = options->catalog,
+        .set = options->set,
+        .event_lists = options->event_lists,
+        .event_list_count = options->event_list_count,
+        .pmu_use = uses[options->counters],
+    };
+    TRY(counter_session_create(&request, &stage->counters));
+    stage->job.counters = options->counters;
+    if (options->counters == COUNTERS_AUTO)
+        stage->job.counters = !FATHOM_TRANSLATES || counter_session_uses_pmu(stage->counters)
+                                  ? COUNTERS_HARDWARE
+                                  : COUNTERS_EXACT;
+    return NULL;
+}
+
+static struct error *read_checkpoint_interval(uint64_t *interval_ns)
+{
+    const char *text = getenv("FATHOM_CHECKPOINT_SECONDS");
+    char *end = "";
+    double seconds = text && *text ? strtod(text, &end) : DEFAULT_CHECKPOINT_SECONDS;
+    if (*end || !(seconds > 0 && seconds <= 1e9))
+        return error_create("FATHOM_CHECKPOINT_SECONDS must be a positive number, not '%s'", text);
+    *interval_ns = (uint64_t)(seconds * 1e9);
+    return NULL;
+}
+
+static void describe_job(struct job *job, const struct launch_options *options,
+                         const struct output *output)
+{
+    for (char *const *word = options->command; *word; word++)
+        *array_push(&job->command) = text_copy(*word);
+    array_for_each (file, catalog_user_files(options->catalog))
+        *array_push(&job->catalog_files) =
+            (struct user_file){text_copy(file->path), text_copy(file->text)};
+    for (size_t i = 0; i < options->event_list_count; i++) {
+        CLEANUP_FREE char *earlier = job->events;
+        job->events =
+            text_format("%s%s%s", i ? earlier : "", i ? "," : "", options->event_lists[i]);
+    }
+    job->event_set = options->set ? text_copy(options->set) : NULL;
+    job->output = output_is_file(output) ? text_copy(output->path) : NULL;
+    job->sample_period_ns = options->sample_period_ns;
+}
+
+static struct error *cannot_start(struct launch *launch, struct error *error)
+{
+    if (error)
+        launch->wait_status =
+            W_EXITCODE(error->number == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE, 0);
+    return error;
+}
+
+static struct error *check_request(struct stage *stage, struct launch *launch)
+{
+    const struct launch_options *options = stage->options;
+    TRY(read_checkpoint_interval(&stage->checkpoint_interval_ns));
+    TRY(choose_source(stage));
+    TRY(cannot_start(launch, program_find(options->command[0], &stage->job.program)));
+    if (!options->discards_profile)
+        TRY(output_init(&launch->output, options->output, stage->job.program));
+    describe_job(&stage->job, options, &launch->output);
+    return NULL;
+}
+
+// Signals are taken one by one in relay.c; the helpers inherit the mask and never see any.
+static void take_over_signals(struct inheritance *inheritance)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &inheritance->signal_mask);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inheritance->on_child);
+}
+
+// The program has its own copy of the limits by now.
+static void lift_limits(void)
+{
+    const int resources[] = {RLIMIT_NOFILE, RLIMIT_FSIZE, RLIMIT_AS, RLIMIT_DATA, RLIMIT_CPU};
+    for (size_t i = 0; i < COUNT_OF(resources); i++) {
+        struct rlimit limit;
+        if (getrlimit(resources[i], &limit) == 0 && limit.rlim_cur < limit.rlim_max)
+            setrlimit(resources[i], &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    }
+}
+
+// Events must not use up the descriptors that writing the profile takes.
+static void attach_counters(struct counter_session *counters, pid_t pid)
+{
+    if (!counter_session_has_events(counters))
+        return;
+    int spares[SPARE_DESCRIPTORS];
+    for (size_t i = 0; i < COUNT_OF(spares); i++)
+        spares[i] = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+    counter_session_attach(counters, pid);
+    for (size_t i = 0; i < COUNT_OF(spares); i++)
+        cleanup_close(&spares[i]);
+}
+
+static struct error *start_processes(struct stage *stage, struct launch *launch)
+{
+    TRY(program_create(&stage->program, &stage->job, stage->options->command, launch->folder.path,
+                       &stage->inheritance));
+    launch->pid = stage->job.pid = stage->program.process.pid;
+    lift_limits();
+    attach_counters(stage->counters, launch->pid);
+    const struct collector_task task = {
+        .job = &stage->job,
+        .folder = &launch->folder,
+        .output = &launch->output,
+        .counters = stage->counters,
+        .program = &stage->program,
+        .witness = &stage->witness,
+        .checkpoint_interval_ns = stage->checkpoint_interval_ns,
+    };
+    struct error *error = collector_start(&stage->collector, &task);
+    program_let_go(&stage->program);
+    if (error)
+        waitpid(launch->pid, NULL, 0);
+    return error;
+}
+
+// The folder is then no longer this process's to remove.
+static struct error *leave_for_recovery(struct launch *launch, struct error *error)
+{
+    struct error *advice =
+        error_create("%s; the measurements are kept, and `fathom recover -o FILE %s` writes them",
+                     error->message, launch->folder.path);
+    error_destroy(error);
+    job_folder_deinit(&launch->folder);
+    return advice;
+}
+
+static struct error *obtain_profile(struct stage *stage, struct launch *launch,
+                                    const struct outcome *outcome)
+{
+    struct collector_answer answer;
+    struct error *error = collector_finish(&stage->collector, outcome, &answer);
+    if (!answer.given)
+        error = recovery_take_over(&launch->folder, outcome, &launch->output, &answer.path);
+    if (error)
+        return leave_for_recovery(launch, error);
+    if (answer.start_error)
+        return cannot_start(launch, program_explain(stage->job.program, answer.start_error));
+    bool is_file = output_is_file(&launch->output);
+    launch->profile = is_file ? text_copy(answer.path) : delivery_staged_path(&launch->folder);
+    if (launch->output.kind != OUTPUT_NONE)
+        launch->saved_as = text_copy(stage->options->output ?: basename(answer.path));
+    free(answer.path);
+    return NULL;
+}
+
+static struct error *run_program(struct stage *stage, struct launch *launch)
+{
+    TRY(job_folder_create(&launch->folder));
+    TRY(start_processes(stage, launch));
+    // Closing the last descriptor of an event is slow, so that is left to the collector.
+    counter_session_destroy(TAKE(stage->counters));
+    descriptors_release_inherited(1U << STDERR_FILENO | (unsigned)stage->options->keeps_stdout
+                                                            << STDOUT_FILENO);
+    struct outcome outcome = {.has_usage = true};
+    launch->wait_status = relay_until_end(launch->pid, &stage->witness, &outcome.usage);
+    outcome.wait_status = launch->wait_status;
+    outcome.end_ns = clock_monotonic_ns();
+    kill(stage->witness.pid, SIGKILL); // now, so that its end overlaps the collector's work
+    return obtain_profile(stage, launch, &outcome);
+}
+
+struct error *launch_run(const struct launch_options *options, struct launch *launch)
+{
+    *launch = (struct launch){.wait_status = W_EXITCODE(EXIT_OWN_FAILURE, 0)};
+    CLEANUP(stage_deinit) struct stage stage = {.options = options};
+    descriptors_fill_standard();
+    TRY(check_request(&stage, launch));
+    take_over_signals(&stage.inheritance);
+    TRY(witness_start(&stage.witness));
+    struct error *error = run_program(&stage, launch);
+    witness_end(&stage.witness);
+    return error;
+}
+
+void launch_exit(struct launch *launch, bool failed)
+{
+    if (launch->folder.path)
+        job_folder_remove(&launch->folder);
+    job_folder_deinit(&launch->folder);
+    output_deinit(&launch->output);
+    free(launch->profile);
+    free(launch->saved_as);
+    relay_end_like(failed && launch->wait_status == 0 ? W_EXITCODE(EXIT_OWN_FAILURE, 0)
+                                                      : launch->wait_status);
+}

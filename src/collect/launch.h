@@ -1,0 +1,40 @@
+// Runs a program under measurement. The calling process becomes the program's stand-in for good:
+// it passes signals on, lets go of inherited descriptors, and must end through launch_exit.
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "catalog/catalog.h"
+#include "collect/job.h"
+#include "collect/job_folder.h"
+#include "collect/output.h"
+
+struct launch_options {
+    char *const *command;
+    const char *output;    // NULL: a new file named after the program
+    bool discards_profile; // it lasts only until launch_exit, and `output` is not used
+    bool keeps_stdout;     // the caller will print there
+    enum counters_choice counters;
+    const struct catalog *catalog;
+    const char *set;                // NULL: the default
+    const char *const *event_lists; // the arguments of -e
+    size_t event_list_count;
+    uint64_t sample_period_ns; // 0: no sampling
+};
+
+struct launch {
+    pid_t pid;
+    int wait_status; // what launch_exit imitates: the program's, or 125, 126 or 127
+    char *profile;   // where it can be read; NULL after a failure
+    char *saved_as;  // the name to tell the user, or NULL if it is discarded
+    struct output output;
+    struct job_folder folder;
+};
+
+// Returns when the program has ended and its profile is written.
+MUST_USE struct error *launch_run(const struct launch_options *options, struct launch *launch);
+
+// Removes what was temporary, and ends as the program did. If fathom has `failed`, it ends with 125
+// unless the program has failed too.
+_Noreturn void launch_exit(struct launch *launch, bool failed);

@@ -1,0 +1,41 @@
+// Where a profile goes, and how it gets there without ever being seen half written.
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/error.h"
+
+enum output_kind {
+    OUTPUT_NONE,   // the profile is read in the job's folder and goes with it
+    OUTPUT_NAMED,  // it replaces the file at `path`
+    OUTPUT_NEW,    // it takes `path`, or the next free name like it
+    OUTPUT_STREAM, // it is copied from the job's folder to the device or pipe at `fd`
+};
+
+struct output {
+    enum output_kind kind;
+    char *path; // of a file: absolute, and not a link
+    int fd;
+};
+
+// Fails unless a profile could be written there now. With no `named` path, the file is named after
+// `program`, in the current folder. The caller deinits `output` after a failure too.
+MUST_USE struct error *output_init(struct output *output, const char *named, const char *program);
+// For a new file at `path`, or under the next free name like it.
+MUST_USE struct error *output_init_new(struct output *output, const char *path);
+void output_deinit(struct output *output);
+
+static inline bool output_is_file(const struct output *output)
+{
+    return output->kind == OUTPUT_NAMED || output->kind == OUTPUT_NEW;
+}
+
+// Makes an empty hidden file beside the output.
+MUST_USE struct error *output_create_draft(const struct output *output, char **draft);
+// Renames the draft, or deletes it if that fails. `*path` is the name that it got.
+MUST_USE struct error *output_publish(const struct output *output, const char *draft, char **path);
+// Copies a finished profile to a file or stream.
+MUST_USE struct error *output_copy(const struct output *output, const char *profile, char **path);
+
+// The name under which a run that is not over is saved, beside the output.
+char *output_checkpoint_path(const char *output_path, int pid);

@@ -1,0 +1,154 @@
+#include "collect/profile_rows.h"
+
+#include <fnmatch.h>
+#include <sys/wait.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "collect/process_rows.h"
+
+static profile_id add_host(struct profile_writer *writer, const struct run_context *context)
+{
+    profile_id host = profile_add_host(writer, &(struct profile_host){
+                                                   .name = context->host ?: "[unknown]",
+                                                   .cpu = context->cpu,
+                                                   .cpus = context->cpus,
+                                                   .vector_bits = context->vector_bits,
+                                               });
+    array_for_each (setting, &context->settings)
+        profile_add_setting(writer, host, setting->section, setting->name, setting->value);
+    return host;
+}
+
+static void add_modules(const struct process_rows *rows, const struct collection *collection)
+{
+    array_for_each (module, &collection->modules) {
+        const char *path = module_path(*module);
+        if (fnmatch("*.so*", basename(path), 0) == 0)
+            profile_add_setting(rows->writer, rows->host, "libraries", basename(path), path);
+        // The system's files are the same from run to run, and their debug files slow to read.
+        bool is_system = fnmatch("/@(usr/|)@(lib|bin|sbin)*", path, FNM_EXTMATCH) == 0;
+        const char *compiler = is_system ? NULL : module_compiler(*module);
+        if (compiler)
+            profile_add_setting(rows->writer, rows->host, "compilers", path, compiler);
+    }
+}
+
+static void add_counter_reading(void *context, const struct counter_reading *counter)
+{
+    const struct process_rows *rows = context;
+    const struct reading *reading = &counter->reading;
+    struct profile_scope scope = {.host = rows->host};
+    if (counter->pid && !process_rows_find(rows, counter->pid, counter->tid, &scope))
+        return;
+    if (!reading_is_present(*reading)) {
+        profile_add_absence(rows->writer, scope, counter->name, reading->reason, reading->remedy);
+        return;
+    }
+    profile_add_count(rows->writer, scope,
+                      &(struct profile_count){
+                          .quantity = counter->name,
+                          .value = (uint64_t)(MAX_OF(reading->value, 0) + 0.5L),
+                          .source = reading_source_name(reading->source),
+                          .estimate = reading->estimate,
+                      });
+}
+
+static void add_recovery_notes(const struct process_rows *rows, const struct collection *collection)
+{
+    if (collection->job->counters == COUNTERS_HARDWARE)
+        profile_add_note(rows->writer, 0, PROFILE_NOTE_PARTIAL,
+                         "the hardware counts were lost with the collector", NULL);
+    if (collection->job->sample_period_ns || collection->recalled_images)
+        profile_add_note(rows->writer, 0, PROFILE_NOTE_WARNING,
+                         "the profile was recovered: it lacks the samples that the collector had "
+                         "taken, and the counts by function of the processes that it had seen end",
+                         NULL);
+}
+
+static void add_own_cost(const struct process_rows *rows)
+{
+    struct rusage children = {0};
+    struct timespec own = {0};
+    getrusage(RUSAGE_CHILDREN, &children);
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &own);
+    double seconds = (double)(own.tv_sec + children.ru_utime.tv_sec + children.ru_stime.tv_sec) +
+                     1e-6 * (double)(children.ru_utime.tv_usec + children.ru_stime.tv_usec) +
+                     1e-9 * (double)own.tv_nsec;
+    CLEANUP_FREE char *text = text_format("%.6f", seconds);
+    profile_add_setting(rows->writer, rows->host, "fathom", "collector_cpu_seconds", text);
+}
+
+static void set_run(struct profile_writer *writer, const struct job *job, uint64_t last_seen_ns,
+                    bool intact)
+{
+    const struct outcome *outcome = &job->outcome;
+    bool ended = outcome->end_ns;
+    CLEANUP_FREE char **command = memory_zeroed(job->command.count + 1, sizeof *command);
+    for (size_t i = 0; i < job->command.count; i++)
+        command[i] = job->command.items[i];
+    profile_set_run(
+        writer,
+        &(struct profile_run){
+            .command = command,
+            .started_unix = job->started_unix,
+            .start_ns = job->start_ns,
+            .wall_ns = (ended ? outcome->end_ns : last_seen_ns) - job->start_ns,
+            .exit_status = ended ? exit_status_of(outcome->wait_status) : -1,
+            .signal = WIFSIGNALED(outcome->wait_status) ? WTERMSIG(outcome->wait_status) : 0,
+            .complete = intact && ended && WIFEXITED(outcome->wait_status),
+            .counters = counters_choice_name(job->counters),
+            .event_set = job->event_set,
+            .events = job->events,
+            .sample_period_ns = job->sample_period_ns,
+        });
+}
+
+static void add_processes_and_run(struct process_rows *rows, struct collection *collection)
+{
+    const struct job *job = collection->job;
+    CLEANUP(processes_deinit) process_list processes = {0};
+    processes_assemble(&processes, &collection->images, job);
+    bool intact = collection->counters || job->counters != COUNTERS_HARDWARE;
+    uint64_t last_seen_ns = job->start_ns;
+    array_for_each (process, &processes) {
+        intact &= process_rows_add(rows, process);
+        last_seen_ns = MAX_OF(last_seen_ns, process->end_ns);
+    }
+    set_run(rows->writer, job, last_seen_ns, intact);
+    if (job->outcome.has_usage)
+        profile_add_usage(rows->writer, (struct profile_scope){.host = rows->host},
+                          &job->outcome.usage);
+}
+
+struct error *profile_rows_write(struct collection *collection, struct profile_writer *writer,
+                                 const char *early)
+{
+    const struct job *job = collection->job;
+    struct process_rows rows = {
+        .writer = writer,
+        .host = add_host(writer, &job->context),
+        .job = job,
+    };
+    // Both choose the modules whose lines are read, before either looks up a place.
+    code_counts_want_lines(collection->code_counts);
+    if (collection->sampler)
+        rows.samples = sampler_output_create(collection->sampler, writer);
+    add_processes_and_run(&rows, collection);
+    code_counts_write(collection->code_counts, writer);
+    if (collection->counters)
+        counter_session_read(collection->counters, add_counter_reading, &rows);
+    else
+        add_recovery_notes(&rows, collection);
+    if (!job->outcome.end_ns)
+        profile_add_note(writer, 0, PROFILE_NOTE_PARTIAL, early, NULL);
+    add_modules(&rows, collection);
+    array_for_each (file, &job->catalog_files)
+        profile_add_catalog_file(writer, file->path, file->text);
+    if (rows.samples)
+        sampler_output_destroy(rows.samples);
+    map_deinit(&rows.ids);
+    if (collection->counters && job->outcome.end_ns)
+        add_own_cost(&rows);
+    return profile_writer_finish(writer, true);
+}

@@ -1,0 +1,39 @@
+// The measured program's own process, from the search for its file to its exec.
+#pragma once
+
+#include <signal.h>
+
+#include "collect/helper.h"
+#include "collect/job.h"
+
+enum {
+    EXIT_CANNOT_EXECUTE = 126,
+    EXIT_NOT_FOUND = 127,
+};
+
+// What the launcher changes in itself, and the program must inherit unchanged.
+struct inheritance {
+    sigset_t signal_mask;
+    struct sigaction on_child;
+};
+
+struct program {
+    struct helper process;
+    int *start_error; // shared with the process until its exec
+};
+
+// Searches the PATH as execvp does. The error's number tells 126 from 127.
+MUST_USE struct error *program_find(const char *name, char **path);
+// Says why `path` cannot be started, given exec's error number.
+MUST_USE struct error *program_explain(const char *path, int number);
+
+// Makes the process, which waits to be released. It ends with status 125 if it never can be.
+MUST_USE struct error *program_create(struct program *program, const struct job *job,
+                                      char *const *command, const char *folder,
+                                      const struct inheritance *inheritance);
+void program_release(struct program *program);
+// Leaves the release to another process.
+void program_let_go(struct program *program);
+
+// The error number with which its exec failed, or 0.
+int program_start_error(const struct program *program);

@@ -1,0 +1,19 @@
+// Makes a profile from a job folder that was left behind.
+#pragma once
+
+#include "collect/job_folder.h"
+#include "collect/output.h"
+
+struct recovery {
+    char *path;         // of the profile
+    bool still_running; // the folder was kept, so that the rest can be had later
+};
+
+// Writes to `named`, or else to a new file where the run would have put it, and removes the folder.
+MUST_USE struct error *recovery_run(const char *folder_path, const char *named,
+                                    struct recovery *recovery);
+
+// For a launcher whose collector has died. The folder is left to the caller.
+MUST_USE struct error *recovery_take_over(const struct job_folder *folder,
+                                          const struct outcome *outcome,
+                                          const struct output *output, char **path);

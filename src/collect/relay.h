@@ -1,0 +1,13 @@
+// Makes the launcher look like the program to whoever signals it or waits for it.
+#pragma once
+
+#include <sys/resource.h>
+
+#include "collect/witness.h"
+
+// Passes signals on, and stops whenever the program does, until the program ends. Gives its wait
+// status. All signals must be blocked.
+int relay_until_end(pid_t program, const struct helper *witness, struct rusage *usage);
+
+// Exits, or dies by a signal, as `wait_status` says.
+_Noreturn void relay_end_like(int wait_status);
