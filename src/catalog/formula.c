@@ -184,8 +184,7 @@ struct error *formula_parse(const char *text, const char *origin, struct arena *
     **formula = (struct formula){.text = text, .origin = origin};
     struct parser parser = {.next = text, .arena = arena, .formula = *formula};
     struct error *error = parse_expression(&parser, 0, &(*formula)->root);
-    if ((*formula)->names.items)
-        arena_keep(arena, (*formula)->names.items);
+    arena_keep(arena, (*formula)->names.items);
     if (!error && parser.next[strspn(parser.next, " ")])
         error = expected(&parser, "an operator");
     return error_wrap(error, "%s", origin);

@@ -89,10 +89,8 @@ static struct error *read_set(struct catalog *catalog, const struct data_section
     record->metrics_origin = origin_of(catalog, section, "metrics");
     name_list_split(&set->events, data_section_text(section, "events", ""), arena);
     name_list_split(&record->metric_names, data_section_text(section, "metrics", ""), arena);
-    if (set->events.items)
-        arena_keep(arena, set->events.items);
-    if (record->metric_names.items)
-        arena_keep(arena, record->metric_names.items);
+    arena_keep(arena, set->events.items);
+    arena_keep(arena, record->metric_names.items);
     if (set->events.count + record->metric_names.count == 0)
         return error_create("%s: set '%s' has no events and no metrics", set->origin, set->name);
     return catalog_add_set(catalog, set);

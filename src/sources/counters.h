@@ -1,7 +1,7 @@
 // Counts a program and all that it starts with perf_event_open: the core PMU's events, and software
-// events. Create a session before the program exists, attach it between fork and exec, drain it
-// while the program runs, and read it at the end. Its descriptors are close-on-exec, and it works
-// on in a forked child.
+// events. Create a session before the program exists, attach it between fork and exec, tell it of
+// threads while the program runs, and read it at the end. Its descriptors are close-on-exec, and it
+// works on in a forked child.
 #pragma once
 
 #include <linux/perf_event.h>
@@ -33,28 +33,28 @@ void counter_session_destroy(struct counter_session *session);
 
 // If so, the program must not be translated: the PMU would count the translator.
 bool counter_session_uses_pmu(const struct counter_session *session);
-// If not, attaching and draining do nothing, and the program need not wait for them.
+// If not, attaching and following do nothing, and the program need not wait for them.
 bool counter_session_has_events(const struct counter_session *session);
 
 // Counting starts at the next exec of `pid`, which must wait for this call to return.
 void counter_session_attach(struct counter_session *session, pid_t pid);
 
-// Becomes readable when the counts of ended threads should be drained; -1 if there are no events.
-int counter_session_fd(const struct counter_session *session);
-void counter_session_drain(struct counter_session *session);
+// Counts a thread apart from now on; the run's totals have it from its start in any case. Call it
+// for every thread that is seen, even one that has ended. Repeats do nothing.
+void counter_session_follow(struct counter_session *session, pid_t pid, pid_t tid);
 
 struct counter_reading {
     pid_t pid;        // 0: the whole run
-    pid_t tid;        // 0: the whole process
+    pid_t tid;        // 0: the whole process; where it is not given, its threads add up
     const char *name; // a quantity, or an event as it was typed
     struct reading reading;
 };
 
 typedef void counter_visitor(void *context, const struct counter_reading *reading);
 
-// Visits the run's readings, then those of each process and thread that has ended. The run has one
+// Visits the run's readings, then those of each process and followed thread. The run has one
 // for every event asked for and every quantity that exact counting will not supply, absent with
-// its cause if need be; processes and threads have only those that were counted. It may be called
+// its cause if need be; processes and threads have only those that the run has. It may be called
 // at any time and again, attached or not. Texts last as long as the session.
 void counter_session_read(struct counter_session *session, counter_visitor *visit, void *context);
 

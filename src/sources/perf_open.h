@@ -2,6 +2,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
 // A close-on-exec descriptor, or minus the error number.
@@ -16,3 +17,9 @@ struct refusal {
 // Tells apart no PMU, perf_event_paranoid, seccomp, the descriptor limit, a busy counter and an
 // event that this CPU lacks. `number` is the positive error number.
 struct refusal perf_explain(int number, const struct perf_event_attr *attr);
+
+extern const struct refusal refusal_no_pmu;
+extern const struct refusal refusal_busy;
+
+// False if the kernel has no such setting.
+bool perf_paranoid_level(int *level);

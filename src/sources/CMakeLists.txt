@@ -1,0 +1,1 @@
+fathom_folder(sources USES base catalog LINKS pfm m)

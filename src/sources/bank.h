@@ -1,0 +1,39 @@
+// A plan's events, opened on one thread.
+#pragma once
+
+#include "sources/plan.h"
+
+#define TALLY_FORMAT (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
+struct tally {
+    uint64_t count;
+    uint64_t enabled_ns; // on a CPU
+    uint64_t running_ns; // on a counter
+};
+
+// Zero if it cannot be read, as when a pinned event has lost its counter.
+struct tally tally_read(int fd);
+
+enum bank_reach {
+    BANK_PROGRAM, // from the thread's next exec, with all the threads and processes that it starts
+    BANK_THREAD,  // the thread alone, from now
+};
+
+struct counter {
+    int fd; // or -1
+    struct refusal refusal;
+    struct tally tally; // as of the last bank_read
+};
+
+// The counters are in the order of the plan's events. `{0}` is empty.
+struct bank {
+    ARRAY(struct counter) counters;
+};
+
+// `tid` 0 is the calling thread.
+void bank_init(struct bank *bank, const struct plan *plan, pid_t tid, enum bank_reach reach);
+void bank_deinit(struct bank *bank);
+
+void bank_read(struct bank *bank);
+// Reads for the last time, and gives the descriptors back.
+void bank_close(struct bank *bank);

@@ -1,0 +1,229 @@
+#include "sources/counters.h"
+
+#include "base/cleanup.h"
+#include "sources/grouping.h"
+#include "sources/probe.h"
+#include "sources/scaling.h"
+#include "sources/threads.h"
+
+struct counter_session {
+    struct cores cores;
+    struct plan plan;
+    bool uses_pmu;
+    struct refusal no_pmu; // the answer, if not, to all that needs it
+    struct bank totals;
+    struct threads threads;
+};
+
+static const struct refusal not_asked_for = {"hardware counters were not used in this run",
+                                             "run with --counters=hardware"};
+
+static struct error *probe_flops(struct counter_session *session)
+{
+    struct plan *plan = &session->plan;
+    struct reading reading;
+    TRY(probe_name(plan->catalog, plan->cores, "instructions", &plan->arena, &reading));
+    if (reading.reason) {
+        session->no_pmu = (struct refusal){reading.reason, reading.remedy};
+        return NULL;
+    }
+    TRY(probe_name(plan->catalog, plan->cores, "flops", &plan->arena, &reading));
+    session->uses_pmu = !reading.reason;
+    session->no_pmu.reason = "this PMU cannot count FLOPs, so exact counting was used";
+    return NULL;
+}
+
+static struct error *choose_source(struct counter_session *session, enum pmu_use use)
+{
+    session->uses_pmu = use == PMU_ALWAYS;
+    session->no_pmu = session->cores.may_have_pmu ? not_asked_for : refusal_no_pmu;
+    if (use == PMU_IF_IT_COUNTS_FLOPS && session->cores.may_have_pmu)
+        return probe_flops(session);
+    return NULL;
+}
+
+static bool counted_by(const struct definition *quantity, enum reading_source source)
+{
+    return quantity->sources & 1U << source;
+}
+
+static struct error *add_inputs(struct counter_session *session, const char *name)
+{
+    struct plan *plan = &session->plan;
+    CLEANUP(name_list_deinit) name_list inputs = {0};
+    catalog_inputs(plan->catalog, name, &inputs);
+    array_for_each (input, &inputs) {
+        const struct definition *quantity = catalog_find(plan->catalog, *input);
+        if (!quantity)
+            TRY(plan_add_event(plan, *input, session->uses_pmu ? NULL : &session->no_pmu));
+        else if (session->uses_pmu && counted_by(quantity, READING_HARDWARE))
+            TRY(plan_add_quantity(plan, quantity));
+    }
+    return NULL;
+}
+
+static struct error *add_set(struct counter_session *session, const struct event_set *set)
+{
+    array_for_each (event, &set->events)
+        TRY(error_wrap(add_inputs(session, *event), "%s", set->origin));
+    array_for_each (metric, &set->metrics)
+        TRY(error_wrap(add_inputs(session, (*metric)->name), "%s", (*metric)->formula->origin));
+    return NULL;
+}
+
+static void explain_the_rest(struct counter_session *session)
+{
+    struct plan *plan = &session->plan;
+    array_for_each (definition, catalog_definitions(plan->catalog)) {
+        const char *name = (*definition)->name;
+        bool exact = counted_by(*definition, READING_EXACT);
+        bool hardware = counted_by(*definition, READING_HARDWARE);
+        if (!session->uses_pmu && hardware && !exact)
+            plan_add_refusal(plan, name, session->no_pmu);
+        else if (session->uses_pmu && hardware && !session->cores.may_have_pmu)
+            plan_add_refusal(plan, name, refusal_no_pmu);
+        else if (session->uses_pmu && hardware)
+            plan_add_refusal(plan, name,
+                             (struct refusal){"it was not among the events of this run",
+                                              arena_format(&plan->arena, "run with -e %s", name)});
+        else if (session->uses_pmu && exact)
+            plan_add_refusal(plan, name,
+                             (struct refusal){"only exact counting measures it",
+                                              HAS_TRANSLATOR ? "run with --counters=exact" : NULL});
+    }
+}
+
+// Without a PMU, that is the cause, whatever this CPU's mapping lacks.
+static void blame_missing_pmu(struct counter_session *session)
+{
+    if (session->uses_pmu && !session->cores.may_have_pmu)
+        array_for_each (measure, &session->plan.measures)
+            if (measure->refusal.reason)
+                measure->refusal = refusal_no_pmu;
+}
+
+static struct error *make_plan(struct counter_session *session,
+                               const struct counter_request *request)
+{
+    const struct event_set *set;
+    TRY(catalog_find_set(request->catalog, request->set ?: CATALOG_DEFAULT_SET, &set));
+    TRY(choose_source(session, request->pmu_use));
+
+    CLEANUP(name_list_deinit) name_list events = {0};
+    for (size_t i = 0; i < request->event_list_count; i++)
+        name_list_split(&events, request->event_lists[i], &session->plan.arena);
+    if (request->event_list_count && events.count == 0)
+        return error_create("the list of events is empty");
+    // Named events come first: they are the last to be refused for want of descriptors.
+    array_for_each (event, &events)
+        TRY(add_inputs(session, *event));
+    TRY(add_set(session, set));
+    blame_missing_pmu(session);
+    explain_the_rest(session);
+    if (session->cores.may_have_pmu)
+        plan_group(&session->plan);
+    return NULL;
+}
+
+struct error *counter_session_create(const struct counter_request *request,
+                                     struct counter_session **result)
+{
+    struct counter_session *session = memory_zeroed(1, sizeof *session);
+    cores_init(&session->cores);
+    session->plan = (struct plan){.catalog = request->catalog, .cores = &session->cores};
+    session->threads = (struct threads){.plan = &session->plan, .totals = &session->totals};
+    struct error *error = make_plan(session, request);
+    if (error)
+        counter_session_destroy(session);
+    else
+        *result = session;
+    return error;
+}
+
+void counter_session_destroy(struct counter_session *session)
+{
+    if (!session)
+        return;
+    threads_deinit(&session->threads);
+    bank_deinit(&session->totals);
+    plan_deinit(&session->plan);
+    cores_deinit(&session->cores);
+    free(session);
+}
+
+bool counter_session_uses_pmu(const struct counter_session *session)
+{
+    return session->uses_pmu;
+}
+
+bool counter_session_has_events(const struct counter_session *session)
+{
+    return session->plan.events.count > 0;
+}
+
+void counter_session_attach(struct counter_session *session, pid_t pid)
+{
+    bank_init(&session->totals, &session->plan, pid, BANK_PROGRAM);
+    session->threads.root = pid;
+}
+
+void counter_session_follow(struct counter_session *session, pid_t pid, pid_t tid)
+{
+    if (session->totals.counters.count)
+        threads_follow(&session->threads, pid, tid);
+}
+
+static struct reading total_of(const struct counter_session *session, const struct measure *measure)
+{
+    if (!measure->refusal.reason && session->totals.counters.count == 0)
+        return reading_absent("the counters were lost with the collector", NULL);
+    struct reading total = measure_reading(&session->plan, measure, session->totals.counters.items);
+    return measure->never_zero ? reading_unless_stuck(total) : total;
+}
+
+void counter_session_read(struct counter_session *session, counter_visitor *visit, void *context)
+{
+    bank_read(&session->totals);
+    threads_read(&session->threads);
+    array_for_each (measure, &session->plan.measures) {
+        struct reading total = total_of(session, measure);
+        visit(context, &(struct counter_reading){.name = measure->name, .reading = total});
+        if (!total.reason)
+            threads_visit(&session->threads, measure, total, visit, context);
+    }
+}
+
+static bool add_terms(const struct plan *plan, const struct measure_part *part,
+                      counter_term_list *terms)
+{
+    if (!part->rule)
+        return !core_kind_is_allowed(part->kind);
+    for (size_t event = 0; event < plan->events.count; event++) {
+        bool used = false;
+        array_for_each (input, &part->events)
+            used |= *input == event;
+        if (!used)
+            continue;
+        struct counter_term *term = array_push(terms);
+        term->attr = plan->events.items[event].attr;
+        if (!part_weight(part, event, &term->weight))
+            return false;
+    }
+    return true;
+}
+
+bool counter_session_terms(const struct counter_session *session, const char *quantity,
+                           counter_term_list *terms)
+{
+    const struct measure *measure = plan_find(&session->plan, quantity);
+    if (!measure || !catalog_find(session->plan.catalog, quantity))
+        return false;
+    size_t count = terms->count;
+    array_for_each (part, &measure->parts) {
+        if (!add_terms(&session->plan, part, terms)) {
+            terms->count = count;
+            break;
+        }
+    }
+    return terms->count > count;
+}

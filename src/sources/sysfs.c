@@ -1,0 +1,55 @@
+#include "sources/sysfs.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <stdarg.h>
+
+#include "base/cleanup.h"
+
+static const char *path_of(struct arena *arena, const char *relative)
+{
+    const char *root = getenv("FATHOM_SYSFS_ROOT");
+    return arena_format(arena, "%s/%s", root && *root ? root : "/sys", relative);
+}
+
+const char *sysfs_read(struct arena *arena, const char *format, ...)
+{
+    CLEANUP_FREE char *relative = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&relative, format, arguments);
+    va_end(arguments);
+
+    CLEANUP_FCLOSE FILE *file =
+        fopen(path_of(arena, memory_checked(length < 0 ? NULL : relative)), "re");
+    CLEANUP_FREE char *line = NULL;
+    size_t capacity = 0;
+    if (!file || getline(&line, &capacity, file) < 0)
+        return NULL;
+    line[strcspn(line, "\r\n")] = '\0';
+    return arena_keep(arena, TAKE(line));
+}
+
+bool sysfs_list(struct arena *arena, const char *folder, name_list *names)
+{
+    CLEANUP_FREE struct dirent **entries = NULL;
+    int count = scandir(path_of(arena, folder), &entries, NULL, alphasort);
+    for (int i = 0; i < count; i++) {
+        arena_keep(arena, entries[i]);
+        if (entries[i]->d_name[0] != '.')
+            *array_push(names) = entries[i]->d_name;
+    }
+    return count >= 0;
+}
+
+bool sysfs_next_range(const char **list, unsigned long *first, unsigned long *last)
+{
+    if (!isdigit((unsigned char)**list))
+        return false;
+    char *end;
+    *first = *last = strtoul(*list, &end, 10);
+    if (*end == '-')
+        *last = strtoul(end + 1, &end, 10);
+    *list = end + (*end == ',');
+    return true;
+}

@@ -1,0 +1,36 @@
+// Counts by process and thread.
+//
+// The kernel gives only the sum of an inherited event: from Linux 5.13 on, its records of each
+// ended thread's count cannot be relied on. So a thread gets counters of its own once it is seen.
+#pragma once
+
+#include "base/map.h"
+#include "sources/bank.h"
+#include "sources/counters.h"
+
+struct followed_thread {
+    pid_t pid;
+    pid_t tid;
+    struct bank bank;
+    bool open;
+};
+
+// Starts as {.plan = ..., .totals = ..., .root = ...}.
+struct threads {
+    const struct plan *plan;
+    struct bank *totals;
+    pid_t root;
+    struct map seen;
+    ARRAY(struct followed_thread) followed; // the root's first; empty while it is alone
+    ARRAY(struct tally) root_alone;         // the totals when that ended
+    size_t open_count;
+    size_t sweep_at;
+};
+
+void threads_deinit(struct threads *threads);
+void threads_follow(struct threads *threads, pid_t pid, pid_t tid);
+void threads_read(struct threads *threads);
+// Visits a measure's reading for each thread, and for the process if there was only one. `total` is
+// the run's.
+void threads_visit(const struct threads *threads, const struct measure *measure,
+                   struct reading total, counter_visitor *visit, void *context);
