@@ -2,7 +2,7 @@
 #pragma once
 
 // X(name, one line for `fathom --help`); the function is command_NAME, in NAME.c.
-#define COMMANDS(X)
+#define COMMANDS(X) X(report, "show a profile as text, JSON or CSV")
 
 #define X(name, summary) int command_##name(int argc, char **argv);
 COMMANDS(X)

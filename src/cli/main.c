@@ -14,7 +14,6 @@ static const struct command {
 #define X(name, summary) {#name, summary, command_##name},
     COMMANDS(X)
 #undef X
-        {0},
 };
 
 static const struct command_line line = {.name = "fathom", .usage_status = EXIT_USAGE};
@@ -24,7 +23,8 @@ static void print_help(FILE *out)
     (void)fputs("Usage: fathom COMMAND [OPTION]...\n"
                 "Tells how fast a program runs, why, and which line to change.\n\n",
                 out);
-    for (const struct command *command = commands; command->name; command++)
+    for (const struct command *command = commands; command < commands + COUNT_OF(commands);
+         command++)
         (void)fprintf(out, "  %-9s%s\n", command->name, command->summary);
     (void)fputs("\nStart with 'fathom run ./program'. 'fathom COMMAND --help' gives a command's\n"
                 "options, and 'fathom --version' the version.\n",
@@ -46,7 +46,8 @@ static int dispatch(int argc, char **argv)
         puts("fathom " FATHOM_VERSION);
         return 0;
     }
-    for (const struct command *command = commands; command->name; command++)
+    for (const struct command *command = commands; command < commands + COUNT_OF(commands);
+         command++)
         if (strcmp(word, command->name) == 0)
             return command->function(argc - 1, argv + 1);
     options_reject(&line, "unknown %s '%s'", word[0] == '-' ? "option" : "command", word);

@@ -1,0 +1,1 @@
+fathom_folder(analysis USES profile catalog)

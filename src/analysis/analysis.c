@@ -1,0 +1,55 @@
+#include "analysis/analysis.h"
+
+#include "base/cleanup.h"
+
+// A profile stays readable, with a note, even if the metrics that it recorded are not.
+static struct error *load_catalog(struct analysis *analysis)
+{
+    CLEANUP(data_file_list_deinit) data_file_list recorded = {0};
+    array_for_each (file, &analysis->profile->catalog_files)
+        *array_push(&recorded) = (struct data_file){.path = file->path, .text = file->text};
+    struct error *error = catalog_load_recorded(&recorded, &analysis->catalog);
+    if (!error)
+        return NULL;
+    *array_push(&analysis->profile->notes) = (struct profile_note){
+        .kind = PROFILE_NOTE_WARNING,
+        .message = arena_format(&analysis->arena, "the run's own metrics are left out: %s",
+                                error->message),
+    };
+    error_destroy(error);
+    return catalog_load(&analysis->catalog);
+}
+
+struct error *analysis_create(const char *path, struct analysis **result)
+{
+    CLEANUP(analysis_cleanup) struct analysis *analysis = memory_zeroed(1, sizeof *analysis);
+    TRY(profile_read(path, &analysis->profile));
+    TRY(load_catalog(analysis));
+    scopes_build(analysis);
+    code_build(analysis);
+    labels_init(&analysis->labels, analysis);
+    findings_build(analysis);
+    *result = TAKE(analysis);
+    return NULL;
+}
+
+void analysis_destroy(struct analysis *analysis)
+{
+    if (!analysis)
+        return;
+    findings_deinit(&analysis->findings);
+    labels_deinit(&analysis->labels);
+    code_deinit(&analysis->code);
+    catalog_destroy(analysis->catalog);
+    profile_destroy(analysis->profile);
+    arena_deinit(&analysis->arena);
+    free(analysis);
+}
+
+const char *analysis_why_no_times(const struct analysis *analysis)
+{
+    if (analysis->run.times.samples)
+        return NULL;
+    return analysis->profile->run.sample_period_ns ? "the run ended before its first sample"
+                                                   : "the run was not sampled";
+}

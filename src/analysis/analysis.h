@@ -1,0 +1,32 @@
+// All that is derived from one profile. Every report is a rendering of this.
+#pragma once
+
+#include "analysis/code.h"
+#include "analysis/findings.h"
+#include "analysis/labels.h"
+#include "analysis/scope.h"
+
+struct analysis {
+    struct arena arena;
+    struct profile *profile;
+    struct catalog *catalog;
+    struct labels labels;
+    bool translated; // some process was, so its times include the cost of that
+    struct scope run;
+    struct scope *processes; // by id
+    struct scope *threads;   // by id
+    struct code code;
+    finding_list findings;
+};
+
+MUST_USE struct error *analysis_create(const char *path, struct analysis **analysis);
+void analysis_destroy(struct analysis *analysis);
+
+// For CLEANUP(analysis_cleanup).
+static inline void analysis_cleanup(struct analysis **analysis)
+{
+    analysis_destroy(*analysis);
+}
+
+// Why the profile has no time by function, or NULL if it has.
+const char *analysis_why_no_times(const struct analysis *analysis);

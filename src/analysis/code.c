@@ -1,0 +1,238 @@
+#include "analysis/code.h"
+
+#include "analysis/analysis.h"
+#include "analysis/stack.h"
+#include "base/clock.h"
+#include "base/map.h"
+
+enum {
+    SAMPLES_FOR_A_RATE = 10, // with fewer, a rate is off by a third or more
+    ROWS_OF_A_LOCATION = 3,
+};
+
+bool code_has_quantity(const struct code *code, profile_id quantity)
+{
+    struct reading run = code->run_readings[quantity];
+    return code->is_sampled[quantity] ||
+           (code->has_exact_counts && reading_is_present(run) && run.source == READING_EXACT);
+}
+
+static struct reading count_of(const struct code_row *row, profile_id quantity)
+{
+    const struct code *code = &row->subject.analysis->code;
+    struct reading run = code->run_readings[quantity];
+    uint64_t value = row->values ? row->values[quantity] : 0;
+    if (!code_has_quantity(code, quantity))
+        return reading_is_present(run) ? reading_absent("it was not counted by function", NULL)
+                                       : run;
+    if (code->is_sampled[quantity])
+        return value ? reading_of(value, READING_SAMPLED)
+                     : reading_absent("none of its samples fell here", NULL);
+    if (!row->values && run.partial)
+        return reading_absent("none of this code ran translated", NULL);
+    return reading_derive(value, run, run);
+}
+
+static bool lookup(void *context, const char *name, struct reading *reading)
+{
+    const struct code_row *row = context;
+    if (strcmp(name, "wall_seconds") == 0 || strcmp(name, "cpu_seconds") == 0) {
+        *reading = row->self.samples >= SAMPLES_FOR_A_RATE
+                       ? reading_of(seconds_from_ns(row->self.cpu_ns), READING_SAMPLED)
+                       : reading_absent("it has too few samples of time", NULL);
+        return true;
+    }
+    profile_id quantity = quantity_find(row->subject.analysis->profile, name);
+    if (quantity)
+        *reading = count_of(row, quantity);
+    return quantity != 0;
+}
+
+void code_row_init(struct code_row *row, const struct analysis *analysis, profile_id location)
+{
+    const struct profile_location *place = &analysis->profile->locations.items[location];
+    *row = (struct code_row){
+        .subject = {analysis, lookup},
+        .module = analysis->profile->functions.items[place->function].module,
+        .function = place->function,
+        .file = place->file,
+        .line = place->line,
+    };
+}
+
+void code_row_count(struct code_row *row, struct analysis *analysis,
+                    const struct profile_code_count *count)
+{
+    if (!row->values)
+        row->values = arena_zeroed(&analysis->arena, analysis->profile->quantities.count,
+                                   sizeof *row->values);
+    row->values[count->quantity] += count->value;
+}
+
+bool code_row_spins(const struct code_row *row)
+{
+    if (row->self.cpu_ns)
+        return row->self.spin_ns > row->self.cpu_ns / 2;
+    return (double)row->spin_instructions > subject_value(&row->subject, "instructions") / 2;
+}
+
+// For each location, one more than the indexes of its module's, function's and line's rows, or 0.
+typedef size_t row_numbers[ROWS_OF_A_LOCATION];
+
+static size_t row_number(struct code_table *table, struct map *numbers, uint64_t key,
+                         const struct code_row *first)
+{
+    uint64_t *number = map_insert(numbers, key, NULL);
+    if (!*number) {
+        *array_push(table) = *first;
+        *number = table->count;
+    }
+    return *number;
+}
+
+static void create_rows(struct analysis *analysis, row_numbers *numbers)
+{
+    const struct profile *profile = analysis->profile;
+    struct code *code = &analysis->code;
+    struct map modules = {0}, functions = {0}, lines = {0};
+    for (size_t id = 1; id < profile->locations.count; id++) {
+        struct code_row row;
+        code_row_init(&row, analysis, (profile_id)id);
+        if (row.file && row.line)
+            numbers[id][2] =
+                row_number(&code->lines, &lines, (uint64_t)row.file << 32 | row.line, &row);
+        row.file = profile->functions.items[row.function].file;
+        row.line = profile->functions.items[row.function].line;
+        numbers[id][1] = row_number(&code->functions, &functions, (uint64_t)row.function, &row);
+        row = (struct code_row){.subject = row.subject, .module = row.module};
+        numbers[id][0] = row_number(&code->modules, &modules, (uint64_t)row.module, &row);
+    }
+    map_deinit(&modules);
+    map_deinit(&functions);
+    map_deinit(&lines);
+}
+
+// NULL where a location has no line.
+static struct code_row *row_at(struct code *code, const row_numbers numbers, size_t which)
+{
+    struct code_table *tables[] = {&code->modules, &code->functions, &code->lines};
+    return numbers[which] ? &tables[which]->items[numbers[which] - 1] : NULL;
+}
+
+static void add_counts(struct analysis *analysis, row_numbers *numbers)
+{
+    struct code *code = &analysis->code;
+    profile_id instructions = quantity_find(analysis->profile, "instructions");
+    array_for_each (count, &analysis->profile->location_counts) {
+        code->is_sampled[count->quantity] |= count->sampled;
+        code->has_exact_counts |= !count->sampled;
+        bool spinning = analysis->profile->locations.items[count->owner].spinning;
+        code_row_count(spinning ? &code->spin : &code->work, analysis, count);
+        for (size_t which = 0; which < ROWS_OF_A_LOCATION; which++) {
+            struct code_row *row = row_at(code, numbers[count->owner], which);
+            if (row)
+                code_row_count(row, analysis, count);
+            if (row && spinning && count->quantity == instructions)
+                row->spin_instructions += count->value;
+        }
+    }
+}
+
+static void add_times(struct analysis *analysis, row_numbers *numbers)
+{
+    struct code *code = &analysis->code;
+    location_list stack = {0};
+    array_for_each (time, &analysis->profile->times) {
+        struct times times = times_of_row(analysis->profile, time);
+        times_add(times.spin_ns ? &code->spin.self : &code->work.self, times);
+        stack_of_context(analysis->profile, time->context, &stack);
+        array_for_each (location, &stack) {
+            for (size_t which = 0; which < ROWS_OF_A_LOCATION; which++) {
+                struct code_row *row = row_at(code, numbers[*location], which);
+                if (!row || row->last_row == time)
+                    continue;
+                row->last_row = time;
+                times_add(&row->total, times);
+                if (location == stack.items)
+                    times_add(&row->self, times);
+            }
+        }
+    }
+    array_deinit(&stack);
+}
+
+#define RETURN_IF_DIFFERENT(larger_first, other) \
+    if ((larger_first) != (other))               \
+    return (larger_first) > (other) ? -1 : 1
+
+static int compare_rows(const void *first, const void *second)
+{
+    const struct code_row *a = first, *b = second;
+    RETURN_IF_DIFFERENT(times_work_ns(&a->self), times_work_ns(&b->self));
+    RETURN_IF_DIFFERENT(a->self.cpu_ns, b->self.cpu_ns);
+    RETURN_IF_DIFFERENT(a->weight, b->weight);
+    RETURN_IF_DIFFERENT(b->function, a->function);
+    RETURN_IF_DIFFERENT(b->line, a->line);
+    return 0;
+}
+
+static void sort_table(struct code_table *table, const struct profile *profile)
+{
+    profile_id flops = quantity_find(profile, "flops");
+    profile_id instructions = quantity_find(profile, "instructions");
+    array_for_each (row, table)
+        if (row->values)
+            row->weight = (double)row->values[flops] + (double)row->values[instructions];
+    array_sort(table, compare_rows);
+}
+
+void code_build(struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    struct code *code = &analysis->code;
+    size_t quantities = profile->quantities.count;
+    code->is_sampled = arena_zeroed(&analysis->arena, quantities, sizeof *code->is_sampled);
+    code->run_readings = arena_zeroed(&analysis->arena, quantities, sizeof *code->run_readings);
+    code->run_readings[0] = reading_absent("it was not recorded", NULL);
+    for (size_t id = 1; id < quantities; id++)
+        code->run_readings[id] =
+            subject_reading(&analysis->run.subject, profile->quantities.items[id]);
+    code_row_init(&code->work, analysis, 0);
+    code_row_init(&code->spin, analysis, 0);
+
+    row_numbers *numbers = memory_zeroed(profile->locations.count, sizeof *numbers);
+    create_rows(analysis, numbers);
+    add_counts(analysis, numbers);
+    add_times(analysis, numbers);
+    free(numbers);
+    sort_table(&code->modules, profile);
+    sort_table(&code->functions, profile);
+    sort_table(&code->lines, profile);
+}
+
+void code_deinit(struct code *code)
+{
+    array_deinit(&code->modules);
+    array_deinit(&code->functions);
+    array_deinit(&code->lines);
+}
+
+static int compare_times(const void *first, const void *second, void *context)
+{
+    uint64_t (**time_of)(const struct code_row *) = context;
+    const struct code_row *const *a = first, *const *b = second;
+    RETURN_IF_DIFFERENT((*time_of)(*a), (*time_of)(*b));
+    return 0;
+}
+
+code_row_list code_longest(const struct code_table *table,
+                           uint64_t (*time_of)(const struct code_row *row))
+{
+    code_row_list rows = {0};
+    array_for_each (row, table)
+        if (time_of(row))
+            *array_push(&rows) = row;
+    if (rows.count)
+        qsort_r(rows.items, rows.count, sizeof(void *), compare_times, &time_of);
+    return rows;
+}

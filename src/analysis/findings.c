@@ -1,0 +1,138 @@
+#include "analysis/findings.h"
+
+#include "analysis/analysis.h"
+#include "analysis/loops.h"
+#include "base/clock.h"
+
+// An interpreter or a parser meets the odd FLOP; even unoptimised arithmetic has more than this.
+#define NUMERICAL_SHARE 0.05
+// A divider takes a new division every 4 cycles or so and a square root every 6, and in each cycle
+// a core can start about 4 other instructions.
+#define DIVIDE_COST 16.0
+#define SQRT_COST 24.0
+
+static double count(const struct hot_loop *loop, const char *name)
+{
+    return subject_value(&loop->row.subject, name);
+}
+
+static bool find_division(const struct hot_loop *loop, struct arena *arena, struct finding *finding)
+{
+    double divides = count(loop, "divide_operations"), roots = count(loop, "sqrt_operations");
+    double operations = count(loop, "flops") - count(loop, "fma_operations");
+    double lanes = operations / count(loop, "fp_instructions");
+    double others = count(loop, "instructions") - (divides + roots) / lanes;
+    if (!((DIVIDE_COST * divides + SQRT_COST * roots) / lanes > others))
+        return false;
+
+    const char *what = "divisions and square roots";
+    finding->headline = "Loop bound by division and square root";
+    finding->advice = "Compute each quotient or root once and reuse it, multiply by a reciprocal, "
+                      "and compare squares in place of roots.";
+    if (roots < divides / 10) {
+        what = "divisions";
+        finding->headline = "Loop bound by division";
+        finding->advice = "Multiply by a reciprocal that is computed outside the loop, or bring "
+                          "the quotients over one denominator.";
+    } else if (divides < roots / 10) {
+        what = "square roots";
+        finding->headline = "Loop bound by square root";
+        finding->advice = "Compare squares in place of roots, or take one root of a product; "
+                          "-fno-math-errno lets the compiler vectorise the rest.";
+    }
+    finding->kind = "division";
+    finding->evidence = arena_format(arena, "%.0f%% of its FLOPs are %s",
+                                     100 * (divides + roots) / count(loop, "flops"), what);
+    return true;
+}
+
+static bool is_scalar(const struct hot_loop *loop)
+{
+    return count(loop, "vector_instructions") < count(loop, "fp_instructions") / 3;
+}
+
+static bool find_scalar(const struct hot_loop *loop, struct arena *arena, struct finding *finding)
+{
+    if (!is_scalar(loop))
+        return false;
+    double share = 1 - count(loop, "vector_instructions") / count(loop, "fp_instructions");
+    bool single = count(loop, "flops_sp") > count(loop, "flops") / 2;
+    finding->kind = "scalar_loop";
+    finding->headline = "Scalar loop";
+    finding->evidence = arena_format(arena, "%.0f%% of its arithmetic is scalar", 100 * share);
+    finding->advice = "Build it with -O3 -march=native; -fopt-info-vec-missed tells what stops the "
+                      "compiler (aliasing, a call, a sum that needs '#pragma omp simd reduction').";
+    if (count(loop, "flops_x87") > count(loop, "flops") / 2)
+        finding->advice = "x87 arithmetic has no vector form: use double in place of long double.";
+    else if (loop->vector_bits)
+        finding->evidence =
+            arena_format(arena, "%s; the CPU can do %u %s at once", finding->evidence,
+                         loop->vector_bits / (single ? 32 : 64), single ? "floats" : "doubles");
+    return true;
+}
+
+static bool find_narrow(const struct hot_loop *loop, struct arena *arena, struct finding *finding)
+{
+    double flops_128 = count(loop, "flops_128"), flops_256 = count(loop, "flops_256");
+    unsigned bits = flops_256 > flops_128 ? 256 : 128;
+    double widest = count(loop, "flops_512") + (loop->vector_bits == 256 ? flops_256 : 0);
+    // A loop that has the widest vectors too was built for them, and the rest is its remainder.
+    if (is_scalar(loop) || bits >= loop->vector_bits || widest > count(loop, "flops") / 10 ||
+        flops_128 + flops_256 < count(loop, "flops") / 2)
+        return false;
+    finding->kind = "narrow_vectors";
+    finding->headline = "Loop with narrow vectors";
+    finding->evidence = arena_format(arena, "%u-bit vectors, where the CPU has %u-bit ones", bits,
+                                     loop->vector_bits);
+    finding->advice = loop->vector_bits == 512
+                          ? "Build it with -march=native -mprefer-vector-width=512."
+                          : "Build it with -march=native, or use a build made for this CPU.";
+    return true;
+}
+
+static void examine(struct analysis *analysis, const struct hot_loop *loop)
+{
+    static bool (*const rules[])(const struct hot_loop *, struct arena *,
+                                 struct finding *) = {find_division, find_scalar, find_narrow};
+    if (!(count(loop, "fp_instructions") > NUMERICAL_SHARE * count(loop, "instructions")))
+        return;
+    for (size_t i = 0; i < COUNT_OF(rules); i++) {
+        struct finding finding = {
+            .function = loop->row.function,
+            .file = loop->row.file,
+            .line = loop->row.line,
+            .seconds = seconds_from_ns(times_work_ns(&loop->row.self)),
+        };
+        if (!rules[i](loop, &analysis->arena, &finding))
+            continue;
+        finding.message = arena_format(&analysis->arena, "%s in %s: %s.", finding.headline,
+                                       analysis->profile->functions.items[finding.function].name,
+                                       finding.evidence);
+        array_for_each (rank, &loop->ranks)
+            *array_push(&finding.ranks) = *rank;
+        *array_push(&analysis->findings) = finding;
+    }
+}
+
+static int compare_loops(const void *first, const void *second)
+{
+    uint64_t a = times_work_ns(&((const struct hot_loop *)first)->row.self);
+    uint64_t b = times_work_ns(&((const struct hot_loop *)second)->row.self);
+    return (a < b) - (a > b);
+}
+
+void findings_build(struct analysis *analysis)
+{
+    hot_loop_list loops = hot_loops_find(analysis);
+    array_sort(&loops, compare_loops);
+    array_for_each (loop, &loops)
+        examine(analysis, loop);
+    hot_loops_deinit(&loops);
+}
+
+void findings_deinit(finding_list *findings)
+{
+    array_for_each (finding, findings)
+        array_deinit(&finding->ranks);
+    array_deinit(findings);
+}

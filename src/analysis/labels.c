@@ -1,0 +1,119 @@
+#include "analysis/labels.h"
+
+#include "analysis/analysis.h"
+#include "profile/resources.h"
+
+static bool is_time(const char *name)
+{
+    return strcmp(name, "wall_seconds") == 0 || strcmp(name, "cpu_seconds") == 0 ||
+           strcmp(name, "user_seconds") == 0 || strcmp(name, "system_seconds") == 0;
+}
+
+static bool is_count(const char *name)
+{
+    return !is_time(name) && !profile_resource_find(name);
+}
+
+static void add_label(label_list *list, const struct catalog *catalog, const char *name)
+{
+    array_for_each (label, list)
+        if (strcmp(label->name, name) == 0)
+            return;
+    const struct definition *definition = catalog_find(catalog, name);
+    struct label *label = array_push(list);
+    *label = (struct label){
+        .name = name,
+        .title = definition ? definition->title : name,
+        .unit = definition ? definition->unit : "",
+        .definition = definition,
+        .is_metric = definition && definition->kind == DEFINITION_METRIC,
+    };
+    if (!label->is_metric)
+        return;
+    name_list inputs = {0};
+    catalog_inputs(catalog, name, &inputs);
+    array_for_each (input, &inputs)
+        label->is_timed |= is_time(*input);
+    array_deinit(&inputs);
+}
+
+static void add_asked_events(struct labels *labels, struct analysis *analysis)
+{
+    name_list names = {0};
+    if (analysis->profile->run.events)
+        name_list_split(&names, analysis->profile->run.events, &analysis->arena);
+    array_for_each (name, &names)
+        add_label(&labels->chosen_events, analysis->catalog, *name);
+    array_deinit(&names);
+}
+
+static void add_chosen(struct labels *labels, struct analysis *analysis)
+{
+    add_asked_events(labels, analysis);
+    labels->asked_count = labels->chosen_events.count;
+
+    const struct event_set *set = NULL;
+    if (analysis->profile->run.event_set)
+        error_destroy(catalog_find_set(analysis->catalog, analysis->profile->run.event_set, &set));
+    if (!set)
+        error_destroy(catalog_find_set(analysis->catalog, CATALOG_DEFAULT_SET, &set));
+    if (!set)
+        return;
+    array_for_each (name, &set->events)
+        add_label(&labels->chosen_events, analysis->catalog, *name);
+    array_for_each (metric, &set->metrics)
+        add_label(&labels->chosen_metrics, analysis->catalog, (*metric)->name);
+}
+
+static void add_code_labels(struct labels *labels, const struct analysis *analysis)
+{
+    static const char *const usual_counts[] = {"instructions", "flops"};
+    static const char *const metrics[] = {
+        "mflops",      "avg_vector_length",    "vector_op_percent",
+        "fma_percent", "vector_flops_percent", "dp_percent",
+        "sp_percent",  "flops_per_byte",
+    };
+    for (size_t i = 0; i < COUNT_OF(usual_counts); i++)
+        add_label(&labels->code_counts, analysis->catalog, usual_counts[i]);
+    array_for_each (label, &labels->counts)
+        if (code_has_quantity(&analysis->code, quantity_find(analysis->profile, label->name)))
+            add_label(&labels->code_counts, analysis->catalog, label->name);
+    for (size_t i = 0; i < COUNT_OF(metrics); i++)
+        add_label(&labels->code_metrics, analysis->catalog, metrics[i]);
+}
+
+void labels_init(struct labels *labels, struct analysis *analysis)
+{
+    const struct catalog *catalog = analysis->catalog;
+    *labels = (struct labels){0};
+    array_for_each (item, catalog_definitions(catalog)) {
+        const struct definition *definition = *item;
+        if (definition->kind == DEFINITION_METRIC)
+            add_label(&labels->metrics, catalog, definition->name);
+        else if (definition->kind == DEFINITION_QUANTITY &&
+                 definition->sources != 1U << READING_KERNEL)
+            add_label(&labels->counts, catalog, definition->name);
+    }
+    array_for_each (name, &analysis->profile->quantities)
+        if (*name && is_count(*name))
+            add_label(&labels->counts, catalog, *name);
+    for (size_t i = 0; i < PROFILE_RESOURCE_TOTAL; i++)
+        add_label(&labels->resources, catalog, profile_resources[i].name);
+
+    add_chosen(labels, analysis);
+    array_for_each (label, &labels->chosen_events)
+        if (!label->is_metric && is_count(label->name))
+            add_label(&labels->counts, catalog, label->name);
+    add_code_labels(labels, analysis);
+}
+
+void labels_deinit(struct labels *labels)
+{
+    array_deinit(&labels->counts);
+    array_deinit(&labels->metrics);
+    array_deinit(&labels->resources);
+    array_deinit(&labels->chosen_events);
+    array_deinit(&labels->chosen_metrics);
+    array_deinit(&labels->code_counts);
+    array_deinit(&labels->code_metrics);
+}

@@ -1,0 +1,206 @@
+#include "analysis/scope.h"
+
+#include "analysis/analysis.h"
+#include "base/clock.h"
+#include "profile/resources.h"
+
+struct tally {
+    bool recorded;
+    struct reading reading;
+};
+
+static bool has_value(const struct tally *tally)
+{
+    return tally->recorded && reading_is_present(tally->reading);
+}
+
+static void tally_add(struct tally *sum, struct reading more, bool is_peak)
+{
+    if (has_value(sum) && reading_is_present(more)) {
+        long double value = sum->reading.value;
+        value = is_peak ? MAX_OF(value, more.value) : value + more.value;
+        sum->reading = reading_derive(value, sum->reading, more);
+    } else if (!sum->recorded || (!has_value(sum) && reading_is_present(more))) {
+        *sum = (struct tally){.recorded = true, .reading = more};
+    }
+}
+
+static bool is_peak(const struct profile *profile, size_t quantity)
+{
+    const struct profile_resource *resource =
+        profile_resource_find(profile->quantities.items[quantity]);
+    return resource && resource->kind == PROFILE_RESOURCE_PEAK;
+}
+
+// Why a scope lacks what the one around it has.
+static struct reading lacking(const struct scope *scope, struct reading outer)
+{
+    const struct scope *process = scope->parent->parent ? scope->parent : scope;
+    if (!reading_is_present(outer))
+        return outer;
+    if (outer.source == READING_EXACT && process->native)
+        return reading_absent(process->native->message, process->native->remedy);
+    return reading_absent(process == scope ? "it was not counted for this process by itself"
+                                           : "it was not counted for this thread by itself",
+                          NULL);
+}
+
+static bool lookup_recorded(const struct scope *scope, profile_id quantity, struct reading *reading)
+{
+    *reading = scope->tallies[quantity].reading;
+    if (scope->tallies[quantity].recorded)
+        return true;
+    if (!scope->parent || !lookup_recorded(scope->parent, quantity, reading))
+        return false;
+    *reading = lacking(scope, *reading);
+    return true;
+}
+
+static bool lookup(void *context, const char *name, struct reading *reading)
+{
+    const struct scope *scope = context;
+    const struct profile *profile = scope->subject.analysis->profile;
+    if (strcmp(name, "wall_seconds") == 0) {
+        *reading = scope->wall_seconds;
+        return true;
+    }
+    // The catalog adds user and system time where the kernel gave those.
+    if (strcmp(name, "cpu_seconds") == 0) {
+        *reading = scope->thread_cpu_seconds;
+        return !has_value(&scope->tallies[quantity_find(profile, "user_seconds")]);
+    }
+    return lookup_recorded(scope, quantity_find(profile, name), reading);
+}
+
+static void scope_init(struct analysis *analysis, struct scope *scope, struct scope *parent,
+                       size_t id)
+{
+    size_t quantities = analysis->profile->quantities.count;
+    *scope = (struct scope){
+        .subject = {analysis, lookup},
+        .id = (profile_id)id,
+        .parent = parent,
+        .thread_cpu_seconds = reading_absent("its CPU time was not recorded", NULL),
+        .tallies = arena_zeroed(&analysis->arena, quantities, sizeof *scope->tallies),
+    };
+    if (parent) {
+        scope->next_sibling = parent->first_child;
+        parent->first_child = scope;
+        parent->child_count++;
+    }
+}
+
+static struct reading seconds_between(uint64_t start_ns, uint64_t end_ns)
+{
+    if (!start_ns || end_ns < start_ns)
+        return reading_absent("its start or end was not seen", NULL);
+    return reading_of(seconds_from_ns(end_ns - start_ns), READING_KERNEL);
+}
+
+// Scopes are made from the last to the first, since each is put before its siblings.
+static void create_scopes(struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    scope_init(analysis, &analysis->run, NULL, 0);
+    analysis->run.wall_seconds = reading_of(seconds_from_ns(profile->run.wall_ns), READING_KERNEL);
+
+    analysis->processes =
+        arena_zeroed(&analysis->arena, profile->processes.count, sizeof(struct scope));
+    for (size_t id = profile->processes.count - 1; id > 0; id--) {
+        const struct profile_process *process = &profile->processes.items[id];
+        scope_init(analysis, &analysis->processes[id], &analysis->run, id);
+        analysis->processes[id].wall_seconds = seconds_between(process->start_ns, process->end_ns);
+        analysis->translated |= process->translated;
+    }
+
+    analysis->threads =
+        arena_zeroed(&analysis->arena, profile->threads.count, sizeof(struct scope));
+    for (size_t id = profile->threads.count - 1; id > 0; id--) {
+        const struct profile_thread *thread = &profile->threads.items[id];
+        struct scope *scope = &analysis->threads[id];
+        scope_init(analysis, scope, &analysis->processes[thread->process], id);
+        uint64_t process_end_ns = profile->processes.items[thread->process].end_ns;
+        scope->wall_seconds =
+            seconds_between(thread->start_ns, thread->end_ns ? thread->end_ns : process_end_ns);
+        if (thread->cpu_ns)
+            scope->thread_cpu_seconds = reading_of(seconds_from_ns(thread->cpu_ns), READING_KERNEL);
+    }
+}
+
+static void enter_reading(struct analysis *analysis, const struct profile_reading *row)
+{
+    struct scope *scope = &analysis->run;
+    if (row->scope.thread)
+        scope = &analysis->threads[row->scope.thread];
+    else if (row->scope.process)
+        scope = &analysis->processes[row->scope.process];
+
+    struct reading reading = reading_absent(row->reason, row->remedy);
+    reading.value = row->value;
+    reading.estimate = row->estimate;
+    reading.partial = row->partial;
+    if (!row->reason && !reading_source_parse(row->source, &reading.source))
+        reading = reading_absent("its source is unknown to this version of fathom", NULL);
+    tally_add(&scope->tallies[row->quantity], reading,
+              is_peak(analysis->profile, (size_t)row->quantity));
+}
+
+// A scope keeps a value of its own, and a reason of its own if nothing inside it has a value.
+static void settle(struct tally *own, struct tally sum, bool lacks_some)
+{
+    if (has_value(own) || (own->recorded && !has_value(&sum)))
+        return;
+    *own = sum;
+    own->reading.partial |= lacks_some;
+}
+
+static void sum_children(struct scope *scope)
+{
+    const struct profile *profile = scope->subject.analysis->profile;
+    for (size_t quantity = 1; quantity < profile->quantities.count; quantity++) {
+        struct tally sum = {0};
+        bool lacks_some = false;
+        bool peak = is_peak(profile, quantity);
+        for (const struct scope *child = scope->first_child; child; child = child->next_sibling) {
+            lacks_some |= !has_value(&child->tallies[quantity]);
+            if (child->tallies[quantity].recorded)
+                tally_add(&sum, child->tallies[quantity].reading, peak);
+        }
+        settle(&scope->tallies[quantity], sum, lacks_some);
+    }
+
+    struct tally cpu = {.recorded = true, .reading = scope->thread_cpu_seconds};
+    bool lacks_some = false;
+    for (const struct scope *child = scope->first_child; child; child = child->next_sibling) {
+        lacks_some |= !reading_is_present(child->thread_cpu_seconds);
+        tally_add(&cpu, child->thread_cpu_seconds, false);
+        times_add(&scope->times, child->times);
+    }
+    scope->thread_cpu_seconds = cpu.reading;
+    scope->thread_cpu_seconds.partial |= lacks_some;
+}
+
+void scopes_build(struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    create_scopes(analysis);
+    array_for_each (row, &profile->readings)
+        enter_reading(analysis, row);
+    array_for_each (row, &profile->times)
+        times_add(&analysis->threads[row->thread].times, times_of_row(profile, row));
+    array_for_each (note, &profile->notes)
+        if (note->kind == PROFILE_NOTE_NATIVE && !analysis->processes[note->process].native)
+            analysis->processes[note->process].native = note;
+
+    for (struct scope *process = analysis->run.first_child; process;
+         process = process->next_sibling)
+        sum_children(process);
+    sum_children(&analysis->run);
+}
+
+struct reading scope_off_cpu_seconds(const struct scope *thread)
+{
+    long double rest = thread->wall_seconds.value - thread->thread_cpu_seconds.value;
+    // The two clocks are not read at the same instant.
+    return reading_derive(MAX_OF(rest, 0), thread->wall_seconds, thread->thread_cpu_seconds);
+}

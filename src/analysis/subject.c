@@ -1,0 +1,41 @@
+#include "analysis/subject.h"
+
+#include "analysis/analysis.h"
+
+struct reading subject_reading(const struct subject *subject, const char *name)
+{
+    return catalog_evaluate(subject->analysis->catalog, name, subject->lookup, (void *)subject);
+}
+
+double subject_value(const struct subject *subject, const char *name)
+{
+    struct reading reading = subject_reading(subject, name);
+    return reading_is_present(reading) ? (double)reading.value : 0;
+}
+
+struct times times_of_row(const struct profile *profile, const struct profile_time *row)
+{
+    profile_id location = profile->contexts.items[row->context].location;
+    return (struct times){
+        .samples = row->samples,
+        .cpu_ns = row->cpu_ns,
+        .spin_ns = profile->locations.items[location].spinning ? row->cpu_ns : 0,
+        .off_cpu_ns = row->off_cpu_ns,
+    };
+}
+
+void times_add(struct times *sum, struct times more)
+{
+    sum->samples += more.samples;
+    sum->cpu_ns += more.cpu_ns;
+    sum->spin_ns += more.spin_ns;
+    sum->off_cpu_ns += more.off_cpu_ns;
+}
+
+profile_id quantity_find(const struct profile *profile, const char *name)
+{
+    for (size_t id = 1; id < profile->quantities.count; id++)
+        if (strcmp(profile->quantities.items[id], name) == 0)
+            return (profile_id)id;
+    return 0;
+}

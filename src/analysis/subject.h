@@ -1,0 +1,42 @@
+// Whatever has counts: the run, a process, a thread, a module, a function, a line or a loop.
+#pragma once
+
+#include "catalog/catalog.h"
+#include "profile/reader.h"
+
+struct analysis;
+
+// The first member of each of those. `lookup` is given the subject as its context.
+struct subject {
+    const struct analysis *analysis;
+    reading_lookup *lookup;
+};
+
+// The reading of any quantity, event or metric.
+struct reading subject_reading(const struct subject *subject, const char *name);
+// Its value, or 0 if it is absent: for sorting and thresholds, never for showing.
+double subject_value(const struct subject *subject, const char *name);
+
+// Sampled time. Spin-waiting is a part of the time on the CPU.
+struct times {
+    uint64_t samples;
+    uint64_t cpu_ns;
+    uint64_t spin_ns;
+    uint64_t off_cpu_ns;
+};
+
+struct times times_of_row(const struct profile *profile, const struct profile_time *row);
+void times_add(struct times *sum, struct times more);
+
+static inline uint64_t times_work_ns(const struct times *times)
+{
+    return times->cpu_ns - times->spin_ns;
+}
+
+static inline uint64_t times_all_ns(const struct times *times)
+{
+    return times->cpu_ns + times->off_cpu_ns;
+}
+
+// The id of a quantity that the profile has recorded, or 0.
+profile_id quantity_find(const struct profile *profile, const char *name);

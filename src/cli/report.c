@@ -1,0 +1,149 @@
+// fathom report: shows a profile.
+#include <ctype.h>
+
+#include "base/cleanup.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/summary.h"
+#include "cli/terminal.h"
+#include "render/csv.h"
+#include "render/json.h"
+#include "render/text.h"
+
+enum {
+    DEFAULT_ROWS = 12,
+    DEFAULT_VIEWS = TEXT_OVERVIEW | TEXT_FLAT | TEXT_TREE | TEXT_SOURCE | TEXT_PROCESSES,
+
+    OPTION_JSON = 256,
+    OPTION_CSV,
+    OPTION_SUMMARY,
+    OPTION_PERCENT,
+    OPTION_ALL,
+    OPTION_VIEW = 512, // plus the view
+};
+
+static const struct command_line line = {
+    .name = "fathom report",
+    .help = "Usage: fathom report FILE [OPTION]...\n"
+            "Shows a profile: by default its overview, flat profile, call tree, source and\n"
+            "processes.\n"
+            "\n"
+            "Views, which can be combined:\n"
+            "  --overview     the main figures, and findings with advice\n"
+            "  --flat         time and counts by function, module and line\n"
+            "  --tree         the call tree, with time off the CPU apart\n"
+            "  --threads      a call tree for each thread\n"
+            "  --source       the hot lines in their source files\n"
+            "  --processes    time and counts by process and thread\n"
+            "  --counts       every metric, count and resource figure, with its source\n"
+            "  --settings     the machine, libraries, compiler flags and environment\n"
+            "\n"
+            "  --percent      show sampled times as shares\n"
+            "  -n, --rows N   show at most N rows of a table (12)\n"
+            "  --all          show all rows and whole source files; by itself, more views too\n"
+            "\n"
+            "Other forms:\n"
+            "  --summary      the one screen that 'fathom run' prints\n"
+            "  --json         everything, as one object\n"
+            "  --csv TABLE    run, counts, metrics, resources, processes, threads, modules,\n"
+            "                 functions, lines, call_tree, findings, notes or settings\n"
+            "\n"
+            "Example: fathom report lmp.fathom --tree --percent\n",
+    .short_options = "n:",
+    .long_options =
+        (const struct option[]){
+            {"overview", no_argument, NULL, OPTION_VIEW + TEXT_OVERVIEW},
+            {"flat", no_argument, NULL, OPTION_VIEW + TEXT_FLAT},
+            {"tree", no_argument, NULL, OPTION_VIEW + TEXT_TREE},
+            {"threads", no_argument, NULL, OPTION_VIEW + TEXT_THREAD_TREES},
+            {"source", no_argument, NULL, OPTION_VIEW + TEXT_SOURCE},
+            {"processes", no_argument, NULL, OPTION_VIEW + TEXT_PROCESSES},
+            {"counts", no_argument, NULL, OPTION_VIEW + TEXT_COUNTS},
+            {"settings", no_argument, NULL, OPTION_VIEW + TEXT_SETTINGS},
+            {"percent", no_argument, NULL, OPTION_PERCENT},
+            {"rows", required_argument, NULL, 'n'},
+            {"all", no_argument, NULL, OPTION_ALL},
+            {"summary", no_argument, NULL, OPTION_SUMMARY},
+            {"json", no_argument, NULL, OPTION_JSON},
+            {"csv", required_argument, NULL, OPTION_CSV},
+            {0},
+        },
+    .usage_status = EXIT_USAGE,
+};
+
+struct request {
+    const char *path;
+    int form; // the option that chose it, or 0 for text
+    const struct csv_table *table;
+    struct text_options text;
+};
+
+static size_t parse_rows(const char *text)
+{
+    char *end;
+    size_t rows = strtoul(text, &end, 10);
+    if (!isdigit((unsigned char)*text) || *end || rows == 0)
+        options_reject(&line, "the number of rows must be 1 or more, not '%s'", text);
+    return rows;
+}
+
+static void take_option(struct request *request, int option)
+{
+    if (option >= OPTION_VIEW) {
+        request->text.views |= (unsigned)(option - OPTION_VIEW);
+    } else if (option == OPTION_PERCENT) {
+        request->text.percent = true;
+    } else if (option == 'n' || option == OPTION_ALL) {
+        request->text.rows = option == 'n' ? parse_rows(optarg) : SIZE_MAX;
+    } else if (request->form) {
+        options_reject(&line, "give only one of --summary, --json and --csv");
+    } else {
+        request->form = option;
+        struct error *error = option == OPTION_CSV ? csv_find_table(optarg, &request->table) : NULL;
+        if (error)
+            exit(command_fail(error, EXIT_USAGE));
+    }
+}
+
+static struct request parse(int argc, char **argv)
+{
+    struct request request = {0};
+    for (int option; (option = options_next(&line, argc, argv)) != -1;)
+        take_option(&request, option);
+    if (argc - optind != 1)
+        options_reject(&line, optind == argc ? "name a profile" : "name only one profile");
+    request.path = argv[optind];
+
+    struct text_options *text = &request.text;
+    if (request.form && (text->views || text->percent || text->rows))
+        options_reject(&line, "--summary, --json and --csv take no other option");
+    if (!text->views)
+        text->views = DEFAULT_VIEWS | (text->rows == SIZE_MAX ? TEXT_COUNTS | TEXT_SETTINGS : 0);
+    if (!text->rows)
+        text->rows = DEFAULT_ROWS;
+    text->width = terminal_width(stdout);
+    text->bold = terminal_allows_bold(stdout);
+    return request;
+}
+
+static struct error *show(const struct request *request)
+{
+    if (request->form == OPTION_SUMMARY)
+        return summary_print(request->path, request->path, stdout);
+    CLEANUP(analysis_cleanup) struct analysis *analysis = NULL;
+    TRY(analysis_create(request->path, &analysis));
+    if (request->form == OPTION_JSON)
+        render_json(analysis, stdout);
+    else if (request->form == OPTION_CSV)
+        render_csv(analysis, request->table, stdout);
+    else
+        render_text(analysis, &request->text, stdout);
+    return NULL;
+}
+
+int command_report(int argc, char **argv)
+{
+    struct request request = parse(argc, argv);
+    struct error *error = show(&request);
+    return error ? command_fail(error, EXIT_FAILURE) : 0;
+}

@@ -1,0 +1,26 @@
+#include "cli/terminal.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/macros.h"
+
+enum {
+    NARROWEST = 60
+};
+
+size_t terminal_width(FILE *stream)
+{
+    struct winsize size;
+    if (ioctl(fileno(stream), TIOCGWINSZ, &size) < 0 || size.ws_col == 0)
+        return 0;
+    return MAX_OF(size.ws_col, NARROWEST);
+}
+
+bool terminal_allows_bold(FILE *stream)
+{
+    const char *no_color = getenv("NO_COLOR"), *type = getenv("TERM");
+    return !(no_color && *no_color) && type && strcmp(type, "dumb") != 0 && isatty(fileno(stream));
+}

@@ -1,0 +1,202 @@
+#include "render/csv.h"
+
+#include "base/cleanup.h"
+#include "base/printable.h"
+#include "render/records.h"
+
+struct csv_table {
+    const char *name;
+    json_t *(*records)(const struct analysis *analysis);
+    const char *columns; // keys of the records
+    enum {
+        NO_FIGURES,
+        SCOPE_FIGURES, // one more column for each count and metric
+        CODE_FIGURES,
+    } figures;
+};
+
+static json_t *records_of_readings(const struct analysis *analysis, const label_list *labels)
+{
+    CLEANUP(value_cleanup)
+    json_t *readings = value_readings(&analysis->run.subject, labels, analysis->translated);
+    json_t *records = json_array();
+    array_for_each (label, labels) {
+        json_t *name = value_text(label->name);
+        json_t *record = json_object_get(readings, json_string_value(name));
+        json_object_set_new(record, "name", name);
+        json_object_set_new(record, "unit", value_text(label->unit));
+        json_array_append(records, record);
+    }
+    return records;
+}
+
+static json_t *records_of_counts(const struct analysis *analysis)
+{
+    return records_of_readings(analysis, &analysis->labels.counts);
+}
+
+static json_t *records_of_metrics(const struct analysis *analysis)
+{
+    return records_of_readings(analysis, &analysis->labels.metrics);
+}
+
+static json_t *records_of_resources(const struct analysis *analysis)
+{
+    return records_of_readings(analysis, &analysis->labels.resources);
+}
+
+static json_t *records_of_run(const struct analysis *analysis)
+{
+    return json_pack("[o]", record_run(analysis));
+}
+
+#define READING_COLUMNS "name,value,unit,source,estimate,partial,translated,reason,remedy"
+#define TIME_COLUMNS                                                                           \
+    "self_seconds,total_seconds,self_off_cpu_seconds,total_off_cpu_seconds,self_spin_seconds," \
+    "total_spin_seconds,samples"
+
+static const struct csv_table tables[] = {
+    {"run", records_of_run,
+     "command,exit_status,complete,counters,translated,wall_seconds,cpu_seconds,spin_seconds",
+     SCOPE_FIGURES},
+    {"counts", records_of_counts, READING_COLUMNS, NO_FIGURES},
+    {"metrics", records_of_metrics, READING_COLUMNS, NO_FIGURES},
+    {"resources", records_of_resources, READING_COLUMNS, NO_FIGURES},
+    {"processes", records_of_processes,
+     "pid,parent_pid,rank,host,program,exit_status,complete,translated,native_reason,wall_seconds,"
+     "cpu_seconds,spin_seconds",
+     SCOPE_FIGURES},
+    {"threads", records_of_threads,
+     "pid,tid,name,wall_seconds,cpu_seconds,off_cpu_seconds,spin_seconds", SCOPE_FIGURES},
+    {"modules", records_of_modules, "module,build_id," TIME_COLUMNS, CODE_FIGURES},
+    {"functions", records_of_functions, "name,file,line,module,spin_waiting," TIME_COLUMNS,
+     CODE_FIGURES},
+    {"lines", records_of_lines, "file,line,function,module,text," TIME_COLUMNS, CODE_FIGURES},
+    {"call_tree", records_of_calls, "id,parent,depth,name,module,file,line,inlined," TIME_COLUMNS,
+     NO_FIGURES},
+    {"findings", records_of_findings,
+     "kind,seconds,file,line,function,ranks,translated,message,advice", NO_FIGURES},
+    {"notes", records_of_notes, "kind,pid,program,message,remedy", NO_FIGURES},
+    {"settings", records_of_settings, "host,section,name,value", NO_FIGURES},
+};
+
+struct error *csv_find_table(const char *name, const struct csv_table **table)
+{
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    const char *names = "";
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        *table = &tables[i];
+        if (strcmp(name, tables[i].name) == 0)
+            return NULL;
+        names = arena_format(&arena, "%s%s%s", names, i ? ", " : "", tables[i].name);
+    }
+    return error_create("unknown table '%s'; the tables are %s", name, names);
+}
+
+// A spreadsheet takes a cell that starts with one of these for a formula, quoted or not.
+static void put_text(const char *text, FILE *out)
+{
+    CLEANUP_FREE char *shown = printable_copy(text);
+    char first = shown[strspn(shown, " ")];
+    bool formula = first && strchr("=+-@", first);
+    const char *quote = formula || strpbrk(shown, ",;\" ") ? "\"" : "";
+    fprintf(out, "%s%s", quote, formula ? "'" : "");
+    for (const char *c = shown; *c; c++) {
+        if (*c == '"')
+            fputc('"', out);
+        fputc(*c, out);
+    }
+    fputs(quote, out);
+}
+
+static void put_words(const json_t *array, FILE *out)
+{
+    CLEANUP_FREE char *text = NULL;
+    size_t size;
+    FILE *words = memory_checked(open_memstream(&text, &size));
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const json_t *word = json_array_get(array, i);
+        fputs(i ? " " : "", words);
+        if (json_is_string(word))
+            fputs(json_string_value(word), words);
+        else
+            json_dumpf(word, words, JSON_ENCODE_ANY);
+    }
+    fclose(words);
+    put_text(text, out);
+}
+
+// What is absent is an empty cell.
+static void put_cell(const json_t *value, FILE *out)
+{
+    if (json_is_string(value))
+        put_text(json_string_value(value), out);
+    else if (json_is_array(value))
+        put_words(value, out);
+    else if (value && !json_is_null(value))
+        json_dumpf(value, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+}
+
+// Where the row's counts came from, and their marks, as a list of words.
+static void put_sources(json_t *counts, FILE *out)
+{
+    static const char *const marks[] = {"estimate", "partial"};
+    CLEANUP(value_cleanup) json_t *seen = json_object(), *words = json_array();
+    const char *key;
+    json_t *value;
+    json_object_foreach (counts, key, value) {
+        const char *source = json_string_value(json_object_get(value, "source"));
+        if (source)
+            json_object_set_new(seen, source, json_true());
+        for (size_t i = 0; i < COUNT_OF(marks); i++)
+            if (json_object_get(value, marks[i]))
+                json_object_set_new(seen, marks[i], json_true());
+    }
+    json_object_foreach (seen, key, value)
+        json_array_append_new(words, json_string(key));
+    put_words(words, out);
+}
+
+// With no record, the names of the columns.
+static void put_figures(const label_list *labels, const json_t *readings, FILE *out)
+{
+    array_for_each (label, labels) {
+        CLEANUP(value_cleanup) json_t *name = value_text(label->name);
+        const json_t *reading = json_object_get(readings, json_string_value(name));
+        fputc(',', out);
+        put_cell(readings ? json_object_get(reading, "value") : name, out);
+    }
+}
+
+static void put_row(const struct labels *labels, const struct csv_table *table,
+                    const json_t *record, FILE *out)
+{
+    for (const char *column = table->columns; *column;) {
+        size_t length = strcspn(column, ",");
+        if (record)
+            put_cell(json_object_getn(record, column, length), out);
+        else
+            fwrite(column, 1, length, out);
+        column += length;
+        if (*column)
+            fputc(*column++, out);
+    }
+    if (table->figures != NO_FIGURES) {
+        bool code = table->figures == CODE_FIGURES;
+        json_t *counts = json_object_get(record, "counts");
+        fputs(record ? "," : ",source", out);
+        put_sources(counts, out);
+        put_figures(code ? &labels->code_counts : &labels->counts, counts, out);
+        put_figures(code ? &labels->code_metrics : &labels->metrics,
+                    json_object_get(record, "metrics"), out);
+    }
+    fputc('\n', out);
+}
+
+void render_csv(const struct analysis *analysis, const struct csv_table *table, FILE *out)
+{
+    CLEANUP(value_cleanup) json_t *records = table->records(analysis);
+    put_row(&analysis->labels, table, NULL, out);
+    for (size_t i = 0; i < json_array_size(records); i++)
+        put_row(&analysis->labels, table, json_array_get(records, i), out);
+}

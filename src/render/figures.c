@@ -1,0 +1,213 @@
+// The run's counts and metrics.
+#include <math.h>
+
+#include "render/grid.h"
+#include "render/sections.h"
+#include "render/words.h"
+
+struct figure {
+    const struct label *label;
+    struct reading reading;
+};
+
+typedef ARRAY(struct figure) figure_list;
+
+static void add_figures(figure_list *figures, const struct analysis *analysis,
+                        const struct label *labels, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        *array_push(figures) =
+            (struct figure){&labels[i], subject_reading(&analysis->run.subject, labels[i].name)};
+}
+
+// What was asked for by name, then the set's metrics, then its events.
+static figure_list chosen_figures(const struct analysis *analysis)
+{
+    const label_list *events = &analysis->labels.chosen_events;
+    const label_list *metrics = &analysis->labels.chosen_metrics;
+    size_t asked = analysis->labels.asked_count;
+    figure_list figures = {0};
+    add_figures(&figures, analysis, events->items, asked);
+    for (size_t i = 0; i < metrics->count; i++)
+        if (strcmp(metrics->items[i].name, "utilization_percent") != 0) // it is in the headline
+            add_figures(&figures, analysis, &metrics->items[i], 1);
+    if (events->count > asked)
+        add_figures(&figures, analysis, events->items + asked, events->count - asked);
+    return figures;
+}
+
+static const char *title_of(const struct label *label)
+{
+    bool is_power_event = label->definition && label->definition->kind == DEFINITION_POWER_EVENT;
+    return is_power_event ? label->name : label->title;
+}
+
+static bool is_translated(const struct analysis *analysis, const struct figure *figure)
+{
+    return analysis->translated && figure->label->is_timed;
+}
+
+static void add_brief(struct grid *grid, const struct analysis *analysis,
+                      const struct figure *figure)
+{
+    struct page *page = grid->page;
+    const struct label *label = figure->label;
+    long double value = figure->reading.value;
+    bool is_count = !label->is_metric || fabsl(value) >= 1e7L;
+    const char *number = is_count ? words_short(page, value) : words_number(page, value);
+    grid_add(grid, title_of(label));
+    grid_add(grid, words_marked(page, figure->reading, number));
+    const char *unit = strcmp(label->unit, "FLOP") == 0 ? "" : label->unit;
+    grid_add(grid, page_text(page, "%s%s", unit, is_translated(analysis, figure) ? "*" : ""));
+}
+
+static struct grid brief_grid(struct page *page, const struct analysis *analysis,
+                              const figure_list *figures, size_t across, size_t rows)
+{
+    static const struct grid_column columns[] = {
+        {.left = true, .shrinks = true}, {0}, {.left = true, .tight = true},
+        {.left = true, .shrinks = true}, {0}, {.left = true, .tight = true},
+    };
+    struct grid grid = {.page = page, .columns = columns, .column_count = 3 * across};
+    size_t down = MIN_OF((figures->count + across - 1) / across, rows);
+    for (size_t i = 0; i < down * across; i++) {
+        size_t index = i / across + i % across * down;
+        if (index < figures->count)
+            add_brief(&grid, analysis, &figures->items[index]);
+        else
+            for (int cell = 0; cell < 3; cell++)
+                grid_add(&grid, "");
+    }
+    return grid;
+}
+
+static const char *legend_of(struct page *page, const struct analysis *analysis,
+                             const figure_list *figures)
+{
+    bool translated = false, estimate = false, partial = false;
+    array_for_each (figure, figures) {
+        translated |= is_translated(analysis, figure);
+        estimate |= figure->reading.estimate;
+        partial |= figure->reading.partial;
+    }
+    const char *legend =
+        page_text(page, "%s%s%s", translated ? "; * rate while translated" : "",
+                  estimate ? "; ~ estimate" : "", partial ? "; + covers part of the run" : "");
+    return *legend ? legend + 2 : NULL;
+}
+
+static void put_group(struct page *page, const struct analysis *analysis, const char *title,
+                      const figure_list *figures, size_t rows)
+{
+    page_heading(page, title, legend_of(page, analysis, figures));
+    struct grid grid = brief_grid(page, analysis, figures, 2, rows);
+    size_t width = page->width ? page->width : PAGE_STANDARD_WIDTH;
+    if (grid_width(&grid) > width && figures->count <= rows) {
+        array_deinit(&grid.cells);
+        grid = brief_grid(page, analysis, figures, 1, rows);
+    }
+    grid_finish(&grid);
+}
+
+void section_chosen_figures(struct page *page, const struct analysis *analysis, size_t rows)
+{
+    static const struct {
+        enum reading_source source;
+        const char *title;
+    } groups[] = {
+        {READING_EXACT, "From exact counts"},
+        {READING_HARDWARE, "From hardware counters"},
+        {READING_SAMPLED, "From sampled counts"},
+        {READING_KERNEL, "From the kernel"},
+    };
+    figure_list figures = chosen_figures(analysis);
+    for (size_t i = 0; i < COUNT_OF(groups); i++) {
+        figure_list group = {0};
+        array_for_each (figure, &figures)
+            if (reading_is_present(figure->reading) && figure->reading.source == groups[i].source)
+                *array_push(&group) = *figure;
+        if (group.count)
+            put_group(page, analysis, groups[i].title, &group, rows);
+        array_deinit(&group);
+    }
+    array_deinit(&figures);
+}
+
+// Takes the figures that are absent for the same reason as `first` out of the list.
+static const char *take_names(struct page *page, figure_list *figures, const struct figure *first)
+{
+    enum {
+        BRIEF_LIST = 24 // columns; the cause matters more than the names
+    };
+    const char *reason = first->reading.reason, *names = NULL;
+    size_t more = 0;
+    array_for_each (figure, figures) {
+        if (!figure->reading.reason || strcmp(figure->reading.reason, reason) != 0)
+            continue;
+        figure->reading.reason = NULL;
+        if (names && page->prose_lines && strlen(names) > BRIEF_LIST)
+            more++;
+        else
+            names =
+                names ? page_text(page, "%s, %s", names, figure->label->name) : figure->label->name;
+    }
+    return more ? page_text(page, "%s and %zu more", names, more) : names;
+}
+
+static void put_absences(struct page *page, figure_list *figures, size_t rows)
+{
+    array_for_each (figure, figures) {
+        struct reading reading = figure->reading;
+        if (reading_is_present(reading) || rows == 0)
+            continue;
+        rows--;
+        page_prose(page, 2, 6, "n/a %s: %s", take_names(page, figures, figure),
+                   words_cause(page, reading.reason, reading.remedy));
+    }
+    array_deinit(figures);
+}
+
+void section_chosen_absences(struct page *page, const struct analysis *analysis, size_t rows)
+{
+    figure_list figures = chosen_figures(analysis);
+    put_absences(page, &figures, rows);
+}
+
+static void put_in_full(struct page *page, const struct analysis *analysis, const char *title,
+                        const label_list *labels)
+{
+    static const struct grid_column columns[] = {
+        {.left = true, .shrinks = true}, {0}, {.left = true, .tight = true}, {.left = true}};
+    figure_list figures = {0};
+    add_figures(&figures, analysis, labels->items, labels->count);
+    page_heading(page, title, legend_of(page, analysis, &figures));
+    struct grid grid = GRID(page, columns);
+    array_for_each (figure, &figures) {
+        struct reading reading = figure->reading;
+        if (!reading_is_present(reading))
+            continue;
+        bool whole = !figure->label->is_metric && reading.value == floorl(reading.value);
+        const char *number = (whole ? words_whole : words_number)(page, reading.value);
+        grid_add(&grid, figure->label->name);
+        grid_add(&grid, words_marked(page, reading, number));
+        grid_add(&grid, page_text(page, "%s%s", figure->label->unit,
+                                  is_translated(analysis, figure) ? "*" : ""));
+        grid_add(&grid, reading_source_name(reading.source));
+    }
+    grid_finish(&grid);
+    put_absences(page, &figures, SIZE_MAX);
+}
+
+void section_all_figures(struct page *page, const struct analysis *analysis)
+{
+    put_in_full(page, analysis, "Metrics", &analysis->labels.metrics);
+    put_in_full(page, analysis, "Counts", &analysis->labels.counts);
+    put_in_full(page, analysis, "Resources", &analysis->labels.resources);
+}
+
+void section_absences(struct page *page, const struct analysis *analysis, const label_list *labels)
+{
+    figure_list figures = {0};
+    add_figures(&figures, analysis, labels->items, labels->count);
+    put_absences(page, &figures, SIZE_MAX);
+}

@@ -1,0 +1,167 @@
+// The flat profile, by function, module and line.
+#include "render/cells.h"
+#include "render/grid.h"
+#include "render/sections.h"
+#include "render/words.h"
+
+// Rows below this share of the time, instructions and FLOPs are shown only when all are asked for.
+#define NOTABLE_SHARE 0.002
+
+static bool has_share(const struct code_row *row, const char *name)
+{
+    double whole = subject_value(&row->subject.analysis->run.subject, name);
+    return subject_value(&row->subject, name) > NOTABLE_SHARE * whole;
+}
+
+static bool is_shown(const struct code_row *row, size_t rows)
+{
+    if (rows == SIZE_MAX)
+        return true;
+    double whole_ns = (double)row->subject.analysis->run.times.cpu_ns;
+    return (double)row->self.cpu_ns > NOTABLE_SHARE * whole_ns ||
+           (row->values && (has_share(row, "flops") || has_share(row, "instructions")));
+}
+
+static const char *cpu_cell(struct page *page, const struct code_row *row, uint64_t ns)
+{
+    return words_time(page, ns, row->subject.analysis->run.times.cpu_ns);
+}
+
+static const char *function_cell(struct page *page, const struct code_row *row)
+{
+    return words_function(page,
+                          row->subject.analysis->profile->functions.items[row->function].name);
+}
+
+static const char *place_cell(struct page *page, const struct code_row *row)
+{
+    return words_place(page, row->subject.analysis->profile, row->file, row->line, row->module);
+}
+
+void section_top_functions(struct page *page, const struct analysis *analysis, size_t rows)
+{
+    static const struct grid_column columns[] = {
+        {.heading = "self", .optional = true},
+        {.heading = "share", .optional = true},
+        {.heading = "FLOPs", .optional = true},
+        {.heading = "MFLOP/s", .optional = true},
+        {.heading = "vector", .optional = true},
+        {.heading = "function", .left = true, .shrinks = true},
+    };
+    if (!analysis->run.times.samples)
+        return;
+    struct grid grid = GRID(page, columns);
+    array_for_each (row, &analysis->code.functions) {
+        uint64_t work_ns = times_work_ns(&row->self), whole_ns = analysis->run.times.cpu_ns;
+        if (rows-- == 0 || work_ns <= whole_ns / 100)
+            break;
+        grid_add(&grid, cpu_cell(page, row, work_ns));
+        grid_add(&grid, page_text(page, "%.0f%%", 100.0 * (double)work_ns / (double)whole_ns));
+        grid_add(&grid, cell_count(page, &row->subject, "flops"));
+        grid_add(&grid, cell_flop_metric(page, &row->subject, "mflops"));
+        grid_add(&grid, cell_vector(page, &row->subject));
+        grid_add(&grid, function_cell(page, row));
+    }
+    if (grid.cells.count)
+        page_heading(page, "Hottest functions", cells_remark(page, analysis));
+    grid_finish(&grid);
+}
+
+static void put_rest(struct page *page, size_t count)
+{
+    if (count)
+        page_line(page, "  ... and %s more, which --all shows", words_whole(page, count));
+}
+
+static const char *name_cell(struct page *page, const struct code_table *table,
+                             const struct code_row *row)
+{
+    const struct code *code = &row->subject.analysis->code;
+    if (table == &code->modules)
+        return place_cell(page, row);
+    if (table == &code->lines)
+        return page_text(page, "%s  %s", place_cell(page, row), function_cell(page, row));
+    return page_text(page, "%s  %s", function_cell(page, row), place_cell(page, row));
+}
+
+static void put_work(struct page *page, const struct analysis *analysis, const char *title,
+                     const struct code_table *table, size_t rows)
+{
+    static const struct grid_column columns[] = {
+        {.heading = "self", .optional = true},   {.heading = "total", .optional = true},
+        {.heading = "instr", .optional = true},  {.heading = "FLOPs", .optional = true},
+        {.heading = "vector", .optional = true}, {.heading = "prec", .optional = true},
+        {.heading = "FLOP/B", .optional = true}, {.heading = "", .left = true, .shrinks = true},
+    };
+    struct grid grid = GRID(page, columns);
+    size_t shown = 0, hidden = 0;
+    array_for_each (row, table) {
+        if (code_row_spins(row) && table != &analysis->code.modules)
+            continue;
+        if (shown == rows || !is_shown(row, rows)) {
+            hidden++;
+            continue;
+        }
+        shown++;
+        grid_add(&grid, cpu_cell(page, row, times_work_ns(&row->self)));
+        grid_add(&grid, cpu_cell(page, row, times_work_ns(&row->total)));
+        grid_add(&grid, cell_count(page, &row->subject, "instructions"));
+        grid_add(&grid, cell_count(page, &row->subject, "flops"));
+        grid_add(&grid, cell_vector(page, &row->subject));
+        grid_add(&grid, cell_precision(page, &row->subject));
+        grid_add(&grid, cell_flop_metric(page, &row->subject, "flops_per_byte"));
+        grid_add(&grid, name_cell(page, table, row));
+    }
+    if (!shown)
+        return;
+    page_heading(page, title, cells_remark(page, analysis));
+    grid_finish(&grid);
+    put_rest(page, hidden);
+}
+
+static uint64_t spin_of(const struct code_row *row)
+{
+    return row->self.spin_ns;
+}
+
+static uint64_t off_cpu_of(const struct code_row *row)
+{
+    return row->self.off_cpu_ns;
+}
+
+static void put_waiting(struct page *page, const struct analysis *analysis, bool spinning,
+                        size_t rows)
+{
+    static const struct grid_column columns[] = {{.heading = "self"},
+                                                 {.heading = "instr", .optional = true},
+                                                 {.heading = "", .left = true, .shrinks = true}};
+    const struct times *run = &analysis->run.times;
+    uint64_t whole_ns = spinning ? run->cpu_ns : times_all_ns(run);
+    uint64_t (*time_of)(const struct code_row *) = spinning ? spin_of : off_cpu_of;
+    code_row_list longest = code_longest(&analysis->code.functions, time_of);
+    struct grid grid = GRID(page, columns);
+    for (size_t i = 0; i < MIN_OF(longest.count, rows); i++) {
+        const struct code_row *row = longest.items[i];
+        if (rows != SIZE_MAX && (double)time_of(row) < NOTABLE_SHARE * (double)whole_ns)
+            break;
+        grid_add(&grid, words_time(page, time_of(row), whole_ns));
+        grid_add(&grid, spinning ? cell_count(page, &row->subject, "instructions") : "");
+        grid_add(&grid, name_cell(page, &analysis->code.functions, row));
+    }
+    if (grid.cells.count)
+        page_heading(page, spinning ? "Spin-waiting" : "Off the CPU: asleep, in I/O or preempted",
+                     words_time_remark(page, analysis));
+    grid_finish(&grid);
+    array_deinit(&longest);
+}
+
+void section_flat_profile(struct page *page, const struct analysis *analysis, size_t rows)
+{
+    if (!analysis->code.functions.count)
+        page_heading(page, "No functions", words_time_remark(page, analysis));
+    put_work(page, analysis, "Functions", &analysis->code.functions, rows);
+    put_waiting(page, analysis, true, rows);
+    put_waiting(page, analysis, false, rows);
+    put_work(page, analysis, "Modules", &analysis->code.modules, rows);
+    put_work(page, analysis, "Lines", &analysis->code.lines, rows);
+}

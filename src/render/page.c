@@ -1,0 +1,110 @@
+#include "render/page.h"
+
+#include <stdarg.h>
+
+#include "base/printable.h"
+
+void page_deinit(struct page *page)
+{
+    arena_deinit(&page->arena);
+}
+
+const char *page_printable(struct page *page, const char *text)
+{
+    return arena_keep(&page->arena, printable_copy(text));
+}
+
+// wcwidth needs a locale. East Asian scripts and emoji, which take two columns, start at U+3000.
+static size_t columns_of_byte(char byte)
+{
+    unsigned char lead = (unsigned char)byte;
+    return (size_t)((lead & 0xc0) != 0x80) + (lead >= 0xe3);
+}
+
+size_t text_columns(const char *text)
+{
+    size_t columns = 0;
+    for (; *text; text++)
+        columns += columns_of_byte(*text);
+    return columns;
+}
+
+static size_t bytes_within(const char *text, size_t columns)
+{
+    size_t length = 0;
+    for (size_t used = 0; text[length]; length++)
+        if ((used += columns_of_byte(text[length])) > columns)
+            break;
+    return length;
+}
+
+const char *page_cut_end(struct page *page, const char *text, size_t columns)
+{
+    if (text_columns(text) <= columns)
+        return text;
+    return page_text(page, "%.*s...", (int)bytes_within(text, MAX_OF(columns, 3) - 3), text);
+}
+
+static const char *fitted(struct page *page, const char *text)
+{
+    text = page_printable(page, text);
+    return page->width ? page_cut_end(page, text, page->width) : text;
+}
+
+void page_heading(struct page *page, const char *title, const char *remark)
+{
+    const char *line = fitted(page, remark ? page_text(page, "%s (%s)", title, remark) : title);
+    int length = (int)MIN_OF(strlen(page_printable(page, title)), strlen(line));
+    fprintf(page->out, "%s%s%.*s%s%s\n", page->started ? "\n" : "", page->bold ? "\033[1m" : "",
+            length, line, page->bold ? "\033[0m" : "", line + length);
+    page->started = true;
+}
+
+__attribute__((format(printf, 2, 0))) static const char *
+format_list(struct page *page, const char *format, va_list arguments)
+{
+    char *text = NULL;
+    if (vasprintf(&text, format, arguments) < 0)
+        text = memory_checked(NULL);
+    return arena_keep(&page->arena, text);
+}
+
+void page_line(struct page *page, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fprintf(page->out, "%s\n", fitted(page, format_list(page, format, arguments)));
+    va_end(arguments);
+    page->started = true;
+}
+
+// The bytes of the words that fit. A word that is wider than a line is split only on a page that
+// has an edge.
+static size_t line_length(const struct page *page, const char *text, size_t columns)
+{
+    size_t length = bytes_within(text, columns);
+    if (!text[length])
+        return length;
+    const char *blank = memrchr(text, ' ', length + 1);
+    if (blank)
+        return (size_t)(blank - text);
+    return page->width ? length : strcspn(text, " ");
+}
+
+void page_prose(struct page *page, size_t indent, size_t hanging, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = page_printable(page, format_list(page, format, arguments));
+    va_end(arguments);
+
+    size_t width = page->width ? page->width : PAGE_STANDARD_WIDTH;
+    for (size_t line = 1; *(text += strspn(text, " ")); line++, indent = hanging) {
+        if (line == page->prose_lines)
+            text = page_cut_end(page, text, width - indent);
+        size_t length = line_length(page, text, width - indent);
+        fprintf(page->out, "%*s%.*s\n", (int)indent, "", (int)length, text);
+        text += length;
+    }
+    page->started = true;
+}

@@ -1,0 +1,294 @@
+#include "render/records.h"
+
+#include "analysis/source.h"
+#include "analysis/tree.h"
+#include "base/cleanup.h"
+
+static void set(json_t *object, const char *key, json_t *value)
+{
+    json_object_set_new_nocheck(object, key, value);
+}
+
+static void set_place(json_t *object, const struct profile *profile, profile_id file, unsigned line)
+{
+    set(object, "file", value_text(profile->files.items[file].path));
+    set(object, "line", value_integer_if(line, line));
+}
+
+static json_t *sampled_seconds(const struct analysis *analysis, uint64_t ns)
+{
+    return analysis_why_no_times(analysis) ? json_null() : value_seconds(ns);
+}
+
+static void set_times(json_t *object, const struct analysis *analysis, const struct times *self,
+                      const struct times *total)
+{
+    set(object, "self_seconds", sampled_seconds(analysis, self->cpu_ns));
+    set(object, "total_seconds", sampled_seconds(analysis, total->cpu_ns));
+    set(object, "self_off_cpu_seconds", sampled_seconds(analysis, self->off_cpu_ns));
+    set(object, "total_off_cpu_seconds", sampled_seconds(analysis, total->off_cpu_ns));
+    set(object, "self_spin_seconds", sampled_seconds(analysis, self->spin_ns));
+    set(object, "total_spin_seconds", sampled_seconds(analysis, total->spin_ns));
+    set(object, "samples", json_integer((json_int_t)self->samples));
+}
+
+static json_t *calls_of(const struct analysis *analysis, profile_id thread)
+{
+    const struct profile *profile = analysis->profile;
+    json_t *calls = json_array();
+    call_tree tree = call_tree_build(profile, thread);
+    array_for_each (node, &tree) {
+        const struct profile_function *function = &profile->functions.items[node->function];
+        json_t *call = json_object();
+        set(call, "id", json_integer(node - tree.items));
+        set(call, "parent", value_integer_if(node->depth, (long long)node->parent));
+        set(call, "depth", json_integer((json_int_t)node->depth));
+        set(call, "name", value_text(call_node_name(node, profile)));
+        set(call, "module", value_text(profile->modules.items[function->module].path));
+        set_place(call, profile, function->file, function->line);
+        set(call, "inlined", json_boolean(node->inlined));
+        set_times(call, analysis, &node->self, &node->total);
+        json_array_append_new(calls, call);
+    }
+    array_deinit(&tree);
+    return calls;
+}
+
+json_t *records_of_calls(const struct analysis *analysis)
+{
+    return calls_of(analysis, 0);
+}
+
+static void set_figures(json_t *object, const struct scope *scope, bool translated)
+{
+    const struct analysis *analysis = scope->subject.analysis;
+    set(object, "wall_seconds", value_number(scope->wall_seconds));
+    set(object, "cpu_seconds", value_number(subject_reading(&scope->subject, "cpu_seconds")));
+    set(object, "spin_seconds", sampled_seconds(analysis, scope->times.spin_ns));
+    set(object, "counts", value_readings(&scope->subject, &analysis->labels.counts, translated));
+    set(object, "metrics", value_readings(&scope->subject, &analysis->labels.metrics, translated));
+}
+
+static json_t *record_thread(const struct scope *scope)
+{
+    const struct analysis *analysis = scope->subject.analysis;
+    const struct profile_thread *thread = &analysis->profile->threads.items[scope->id];
+    const struct profile_process *process = &analysis->profile->processes.items[thread->process];
+    json_t *object = json_object();
+    set(object, "pid", json_integer(process->pid));
+    set(object, "tid", json_integer(thread->tid));
+    set(object, "name", value_text(thread->name));
+    set(object, "off_cpu_seconds", value_number(scope_off_cpu_seconds(scope)));
+    set_figures(object, scope, process->translated);
+    set(object, "call_tree", calls_of(analysis, scope->id));
+    return object;
+}
+
+json_t *records_of_threads(const struct analysis *analysis)
+{
+    json_t *threads = json_array();
+    for (size_t id = 1; id < analysis->profile->threads.count; id++)
+        json_array_append_new(threads, record_thread(&analysis->threads[id]));
+    return threads;
+}
+
+static json_t *record_process(const struct scope *scope)
+{
+    const struct analysis *analysis = scope->subject.analysis;
+    const struct profile_process *process = &analysis->profile->processes.items[scope->id];
+    json_t *object = json_object();
+    set(object, "pid", json_integer(process->pid));
+    set(object, "parent_pid", value_integer_if(process->parent_pid, process->parent_pid));
+    set(object, "rank", value_integer_if(process->has_rank, process->rank));
+    set(object, "host", value_text(analysis->profile->hosts.items[process->host].name));
+    set(object, "program", value_text(process->program));
+    set(object, "exit_status", value_integer_if(process->exit_status >= 0, process->exit_status));
+    set(object, "complete", json_boolean(process->complete));
+    set(object, "translated", json_boolean(process->translated));
+    set(object, "native_reason", value_text(scope->native ? scope->native->message : NULL));
+    set(object, "slowed_by", json_array());
+    set(object, "resources", value_readings(&scope->subject, &analysis->labels.resources, false));
+    set_figures(object, scope, process->translated);
+    json_t *threads = json_array();
+    for (const struct scope *thread = scope->first_child; thread; thread = thread->next_sibling)
+        json_array_append_new(threads, record_thread(thread));
+    set(object, "threads", threads);
+    return object;
+}
+
+json_t *records_of_processes(const struct analysis *analysis)
+{
+    json_t *processes = json_array();
+    for (size_t id = 1; id < analysis->profile->processes.count; id++)
+        json_array_append_new(processes, record_process(&analysis->processes[id]));
+    array_for_each (note, &analysis->profile->notes) {
+        if (note->kind != PROFILE_NOTE_SLOWDOWN || !note->process)
+            continue;
+        json_t *process = json_array_get(processes, (size_t)note->process - 1);
+        json_array_append_new(json_object_get(process, "slowed_by"), value_text(note->message));
+    }
+    return processes;
+}
+
+static json_t *record_code(const struct code_row *row, json_t *object)
+{
+    const struct analysis *analysis = row->subject.analysis;
+    const struct labels *labels = &analysis->labels;
+    set(object, "module", value_text(analysis->profile->modules.items[row->module].path));
+    set_times(object, analysis, &row->self, &row->total);
+    set(object, "spin_waiting", json_boolean(code_row_spins(row)));
+    set(object, "counts", value_readings(&row->subject, &labels->code_counts, false));
+    set(object, "metrics",
+        value_readings(&row->subject, &labels->code_metrics, analysis->translated));
+    return object;
+}
+
+json_t *records_of_modules(const struct analysis *analysis)
+{
+    json_t *modules = json_array();
+    array_for_each (row, &analysis->code.modules) {
+        json_t *object = record_code(row, json_object());
+        set(object, "build_id", value_text(analysis->profile->modules.items[row->module].build_id));
+        json_array_append_new(modules, object);
+    }
+    return modules;
+}
+
+json_t *records_of_functions(const struct analysis *analysis)
+{
+    json_t *functions = json_array();
+    array_for_each (row, &analysis->code.functions) {
+        json_t *object = json_object();
+        set(object, "name", value_text(analysis->profile->functions.items[row->function].name));
+        set_place(object, analysis->profile, row->file, row->line);
+        json_array_append_new(functions, record_code(row, object));
+    }
+    return functions;
+}
+
+json_t *records_of_lines(const struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    json_t *lines = json_array();
+    CLEANUP(sources_deinit) struct sources sources = {.profile = profile};
+    array_for_each (row, &analysis->code.lines) {
+        json_t *object = json_object();
+        set_place(object, profile, row->file, row->line);
+        set(object, "function", value_text(profile->functions.items[row->function].name));
+        set(object, "text", value_text(sources_line(&sources, row->file, row->line)));
+        json_array_append_new(lines, record_code(row, object));
+    }
+    return lines;
+}
+
+json_t *records_of_findings(const struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    json_t *findings = json_array();
+    array_for_each (finding, &analysis->findings) {
+        json_t *object = json_object(), *ranks = json_array();
+        array_for_each (rank, &finding->ranks)
+            json_array_append_new(ranks, json_integer(*rank));
+        set(object, "kind", value_text(finding->kind));
+        set(object, "message", value_text(finding->message));
+        set(object, "advice", value_text(finding->advice));
+        set(object, "function", value_text(profile->functions.items[finding->function].name));
+        set_place(object, profile, finding->file, finding->line);
+        set(object, "ranks", ranks);
+        set(object, "seconds", json_real(finding->seconds));
+        set(object, "translated", json_boolean(analysis->translated));
+        json_array_append_new(findings, object);
+    }
+    return findings;
+}
+
+json_t *records_of_notes(const struct analysis *analysis)
+{
+    json_t *notes = json_array();
+    array_for_each (note, &analysis->profile->notes) {
+        const struct profile_process *process = &analysis->profile->processes.items[note->process];
+        json_t *object = json_object();
+        set(object, "kind", value_text(profile_note_kind_name(note->kind)));
+        set(object, "pid", value_integer_if(note->process, process->pid));
+        set(object, "program", value_text(process->program));
+        set(object, "message", value_text(note->message));
+        set(object, "remedy", value_text(note->remedy));
+        json_array_append_new(notes, object);
+    }
+    return notes;
+}
+
+json_t *records_of_settings(const struct analysis *analysis)
+{
+    json_t *settings = json_array();
+    array_for_each (setting, &analysis->profile->settings) {
+        json_t *object = json_object();
+        set(object, "host", value_text(analysis->profile->hosts.items[setting->host].name));
+        set(object, "section", value_text(setting->section));
+        set(object, "name", value_text(setting->name));
+        set(object, "value", value_text(setting->value));
+        json_array_append_new(settings, object);
+    }
+    return settings;
+}
+
+static json_t *records_of_hosts(const struct profile *profile)
+{
+    json_t *hosts = json_array();
+    for (size_t id = 1; id < profile->hosts.count; id++) {
+        const struct profile_host *host = &profile->hosts.items[id];
+        json_t *object = json_object();
+        set(object, "name", value_text(host->name));
+        set(object, "cpu", value_text(host->cpu));
+        set(object, "cpus", value_integer_if(host->cpus, host->cpus));
+        set(object, "vector_bits", value_integer_if(host->vector_bits, host->vector_bits));
+        json_array_append_new(hosts, object);
+    }
+    return hosts;
+}
+
+static json_t *record_activity(const struct code_row *row)
+{
+    const struct analysis *analysis = row->subject.analysis;
+    json_t *object = json_object();
+    set(object, "seconds", sampled_seconds(analysis, row->self.cpu_ns));
+    set(object, "counts", value_readings(&row->subject, &analysis->labels.code_counts, false));
+    return object;
+}
+
+static json_t *record_sampling(const struct analysis *analysis)
+{
+    uint64_t period_ns = analysis->profile->run.sample_period_ns;
+    json_t *object = json_object();
+    set(object, "period_seconds", period_ns ? value_seconds(period_ns) : json_null());
+    set(object, "samples", json_integer((json_int_t)analysis->run.times.samples));
+    set(object, "lost_samples", json_integer((json_int_t)analysis->profile->lost_samples));
+    set(object, "reason", value_text(analysis_why_no_times(analysis)));
+    return object;
+}
+
+json_t *record_run(const struct analysis *analysis)
+{
+    const struct profile_run *run = &analysis->profile->run;
+    json_t *object = json_object(), *command = json_array();
+    for (char *const *word = run->command; *word; word++)
+        json_array_append_new(command, value_text(*word));
+    set(object, "format", json_integer(1));
+    set(object, "fathom_version", value_text(analysis->profile->fathom_version));
+    set(object, "command", command);
+    set(object, "started_unix", value_integer_if(run->started_unix, run->started_unix));
+    set(object, "exit_status", value_integer_if(run->exit_status >= 0, run->exit_status));
+    set(object, "signal", value_integer_if(run->signal, run->signal));
+    set(object, "complete", json_boolean(run->complete));
+    set(object, "counters", value_text(run->counters));
+    set(object, "event_set", value_text(run->event_set));
+    set(object, "translated", json_boolean(analysis->translated));
+    set(object, "hosts", records_of_hosts(analysis->profile));
+    set_figures(object, &analysis->run, analysis->translated);
+    set(object, "resources",
+        value_readings(&analysis->run.subject, &analysis->labels.resources, false));
+    set(object, "sampling", record_sampling(analysis));
+    set(object, "work", record_activity(&analysis->code.work));
+    set(object, "spin_waiting", record_activity(&analysis->code.spin));
+    return object;
+}

@@ -1,0 +1,32 @@
+// The sections of a text report. `rows` is the most that a table may have.
+#pragma once
+
+#include "analysis/analysis.h"
+#include "render/page.h"
+
+// overview.c
+void section_headline(struct page *page, const struct analysis *analysis);
+void section_notes(struct page *page, const struct analysis *analysis, size_t rows);
+void section_findings(struct page *page, const struct analysis *analysis, size_t rows,
+                      bool with_advice);
+
+// figures.c
+void section_chosen_figures(struct page *page, const struct analysis *analysis, size_t rows);
+void section_chosen_absences(struct page *page, const struct analysis *analysis, size_t rows);
+void section_absences(struct page *page, const struct analysis *analysis, const label_list *labels);
+void section_all_figures(struct page *page, const struct analysis *analysis);
+
+// flat.c
+void section_top_functions(struct page *page, const struct analysis *analysis, size_t rows);
+void section_flat_profile(struct page *page, const struct analysis *analysis, size_t rows);
+
+// calls.c
+void section_call_tree(struct page *page, const struct analysis *analysis, size_t rows);
+void section_thread_trees(struct page *page, const struct analysis *analysis, size_t rows);
+
+// listing.c
+void section_source(struct page *page, const struct analysis *analysis, size_t rows);
+
+// tasks.c
+void section_processes(struct page *page, const struct analysis *analysis, size_t rows);
+void section_settings(struct page *page, const struct analysis *analysis, size_t rows);

@@ -1,0 +1,95 @@
+#include "render/text.h"
+
+#include "base/cleanup.h"
+#include "render/sections.h"
+#include "render/words.h"
+
+enum {
+    SUMMARY_LINES = 23
+};
+
+void render_text(const struct analysis *analysis, const struct text_options *options, FILE *out)
+{
+    static const struct {
+        enum text_view view;
+        void (*section)(struct page *page, const struct analysis *analysis, size_t rows);
+    } tables[] = {
+        {TEXT_FLAT, section_flat_profile},         {TEXT_TREE, section_call_tree},
+        {TEXT_THREAD_TREES, section_thread_trees}, {TEXT_SOURCE, section_source},
+        {TEXT_PROCESSES, section_processes},
+    };
+    CLEANUP(page_deinit)
+    struct page page = {
+        .out = out, .width = options->width, .bold = options->bold, .percent = options->percent};
+    if (options->views & TEXT_OVERVIEW) {
+        section_headline(&page, analysis);
+        section_notes(&page, analysis, SIZE_MAX);
+        section_chosen_figures(&page, analysis, SIZE_MAX);
+        section_chosen_absences(&page, analysis, SIZE_MAX);
+        section_findings(&page, analysis, options->rows, true);
+    }
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        if (options->views & tables[i].view)
+            tables[i].section(&page, analysis, options->rows);
+    if (options->views & TEXT_COUNTS)
+        section_all_figures(&page, analysis);
+    if (options->views & TEXT_SETTINGS)
+        section_settings(&page, analysis, options->rows);
+}
+
+// How much of each part a summary has.
+struct budget {
+    size_t figure_rows, absences, notes, findings, functions, prose_lines;
+};
+
+static char *summary_within(const struct analysis *analysis, const char *path, bool bold,
+                            const struct budget *budget)
+{
+    char *text = NULL;
+    size_t size;
+    CLEANUP(page_deinit)
+    struct page page = {
+        .out = memory_checked(open_memstream(&text, &size)),
+        .width = PAGE_STANDARD_WIDTH,
+        .prose_lines = budget->prose_lines,
+        .bold = bold,
+    };
+    section_headline(&page, analysis);
+    section_notes(&page, analysis, budget->notes);
+    section_chosen_figures(&page, analysis, budget->figure_rows);
+    section_chosen_absences(&page, analysis, budget->absences);
+    section_findings(&page, analysis, budget->findings, false);
+    section_top_functions(&page, analysis, budget->functions);
+    // A command that is cut could not be copied.
+    page.width = 0;
+    if (path)
+        page_heading(&page, page_text(&page, "More: fathom report %s", words_quoted(&page, path)),
+                     NULL);
+    fclose(page.out);
+    return text;
+}
+
+static size_t count_lines(const char *text)
+{
+    size_t count = 0;
+    for (; (text = strchr(text, '\n')); text++)
+        count++;
+    return count;
+}
+
+void render_summary(const struct analysis *analysis, const char *path, bool bold, FILE *out)
+{
+    // The first that fits is taken. The last one fits whatever the profile holds.
+    static const struct budget budgets[] = {
+        {16, 6, 4, 3, 5, 3}, {10, 6, 4, 2, 4, 3}, {10, 6, 4, 2, 3, 3}, {10, 4, 4, 1, 3, 3},
+        {10, 4, 3, 1, 2, 3}, {8, 4, 3, 1, 1, 3},  {6, 4, 3, 1, 2, 3},  {6, 4, 3, 1, 1, 3},
+        {8, 4, 3, 1, 0, 3},  {6, 3, 3, 1, 0, 3},  {5, 2, 2, 1, 0, 2},  {4, 2, 2, 0, 0, 2},
+        {1, 2, 2, 0, 0, 1},
+    };
+    CLEANUP_FREE char *text = NULL;
+    for (size_t i = 0; i < COUNT_OF(budgets) && (!text || count_lines(text) > SUMMARY_LINES); i++) {
+        free(text);
+        text = summary_within(analysis, path, bold, &budgets[i]);
+    }
+    fputs(text, out);
+}

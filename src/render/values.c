@@ -1,0 +1,70 @@
+#include "render/values.h"
+
+#include <math.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "base/printable.h"
+
+json_t *value_text(const char *text)
+{
+    if (!text)
+        return json_null();
+    CLEANUP_FREE char *valid = memory_zeroed(strlen(text) + 1, 3);
+    for (char *end = valid; *text;) {
+        size_t length = utf8_character_length(text);
+        end = length ? mempcpy(end, text, length) : stpcpy(end, "\xef\xbf\xbd");
+        text += length ? length : 1;
+    }
+    return json_string_nocheck(valid);
+}
+
+json_t *value_integer_if(bool known, long long integer)
+{
+    return known ? json_integer(integer) : json_null();
+}
+
+json_t *value_seconds(uint64_t ns)
+{
+    return json_real(seconds_from_ns(ns));
+}
+
+json_t *value_number(struct reading reading)
+{
+    bool known = reading_is_present(reading) && isfinite((double)reading.value);
+    return known ? json_real((double)reading.value) : json_null();
+}
+
+static json_t *value_reading(struct reading reading, const struct label *label, bool translated)
+{
+    if (!reading_is_present(reading))
+        return json_pack("{s:n, s:o, s:o*}", "value", "reason", value_text(reading.reason),
+                         "remedy", reading.remedy ? value_text(reading.remedy) : NULL);
+
+    bool whole = !label->is_metric && reading.value == floorl(reading.value) &&
+                 fabsl(reading.value) < 0x1p63L;
+    json_t *object = json_object();
+    json_object_set_new_nocheck(
+        object, "value", whole ? json_integer((json_int_t)reading.value) : value_number(reading));
+    json_object_set_new_nocheck(object, "source",
+                                json_string_nocheck(reading_source_name(reading.source)));
+    if (reading.estimate)
+        json_object_set_new(object, "estimate", json_true());
+    if (reading.partial)
+        json_object_set_new(object, "partial", json_true());
+    if (translated && label->is_timed)
+        json_object_set_new(object, "translated", json_true());
+    return object;
+}
+
+json_t *value_readings(const struct subject *subject, const label_list *labels, bool translated)
+{
+    json_t *object = json_object();
+    array_for_each (label, labels) {
+        CLEANUP(value_cleanup) json_t *key = value_text(label->name);
+        struct reading reading = subject_reading(subject, label->name);
+        json_object_set_new(object, json_string_value(key),
+                            value_reading(reading, label, translated));
+    }
+    return object;
+}

@@ -1,0 +1,21 @@
+// Texts, times and readings as JSON values. Each function gives a new reference.
+#pragma once
+
+#include <jansson.h>
+
+#include "analysis/analysis.h"
+
+static inline void value_cleanup(json_t **value)
+{
+    json_decref(*value);
+}
+
+// Null for NULL. Bytes that are not UTF-8 become U+FFFD.
+json_t *value_text(const char *text);
+json_t *value_integer_if(bool known, long long integer);
+json_t *value_seconds(uint64_t ns);
+// Null if the reading is absent.
+json_t *value_number(struct reading reading);
+
+// An object that maps the labels' names to readings. Timed ones are marked if `translated` is set.
+json_t *value_readings(const struct subject *subject, const label_list *labels, bool translated);
