@@ -1,5 +1,5 @@
 pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw libelf)
-fathom_folder(collect USES base ledger catalog profile LINKS iberty ${CMAKE_DL_LIBS})
+fathom_folder(collect USES base ledger catalog sources profile LINKS iberty ${CMAKE_DL_LIBS})
 target_link_libraries(fathom_collect PUBLIC PkgConfig::LIBDW)
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
@@ -13,4 +13,3 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
 else()
   target_compile_definitions(fathom_collect PRIVATE FATHOM_TRANSLATES=0 FATHOM_DECODER_PATH="")
 endif()
-fathom_publish_headers(fathom_collect sources)

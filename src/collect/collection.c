@@ -15,6 +15,7 @@ struct open_ledger {
     struct ledger_reader reader;
     struct sampled_image *samples;
     size_t modules_seen;
+    size_t threads_seen;
     struct error *damage;
 };
 
@@ -100,6 +101,14 @@ static void open_new_modules(struct collection *collection, struct open_ledger *
     }
 }
 
+static void follow_new_threads(struct collection *collection, struct open_ledger *ledger)
+{
+    while (collection->counters && ledger->threads_seen < ledger->reader.threads.count) {
+        const struct reader_thread *thread = &ledger->reader.threads.items[ledger->threads_seen++];
+        counter_session_follow(collection->counters, thread->record.pid, thread->record.tid);
+    }
+}
+
 static void harvest(struct collection *collection, struct open_ledger *ledger, bool live)
 {
     CLEANUP(ledger_counts_deinit) struct ledger_counts counts;
@@ -128,6 +137,7 @@ static bool visit(struct collection *collection, struct open_ledger *ledger, enu
     error_destroy(ledger->damage);
     ledger->damage = ledger_reader_refresh(&ledger->reader);
     open_new_modules(collection, ledger);
+    follow_new_threads(collection, ledger);
     if (collection->sampler && pass != PASS_LAST_OF_COPY) {
         if (!ledger->samples)
             ledger->samples = sampler_add_image(collection->sampler, &ledger->reader);

@@ -63,22 +63,13 @@ static void cancel_checkpoint(const struct watch *watch)
 
 static void collect_until_launcher_calls(struct watch *watch)
 {
-    struct counter_session *counters = watch->task->counters;
-    struct pollfd ready[] = {
-        {.fd = watch->socket, .events = POLLIN},
-        {.fd = counter_session_fd(counters), .events = POLLIN},
-    };
+    struct pollfd launcher = {.fd = watch->socket, .events = POLLIN};
     for (uint64_t next_round_ns = watch->task->job->start_ns + FIRST_ROUND_NS;;) {
         uint64_t now = clock_monotonic_ns();
         uint64_t wait_ns = next_round_ns > now ? next_round_ns - now : 0;
         struct timespec wait = {(time_t)(wait_ns / NS_PER_SECOND), (long)(wait_ns % NS_PER_SECOND)};
-        ppoll(ready, COUNT_OF(ready), &wait, NULL);
-        if (ready[0].revents)
+        if (ppoll(&launcher, 1, &wait, NULL) > 0)
             return;
-        if (ready[1].revents)
-            counter_session_drain(counters);
-        if (ready[1].revents & (POLLHUP | POLLERR))
-            ready[1].fd = -1;
         if (clock_monotonic_ns() >= next_round_ns) {
             wait_ns = collection_advance(&watch->collection);
             checkpoint_if_due(watch);
@@ -126,7 +117,6 @@ static void conclude(struct watch *watch, struct profile_writer *writer)
         *outcome = kill_program(watch->pidfd);
     error_destroy(journal_add_job(task->folder, task->job));
     cancel_checkpoint(watch);
-    counter_session_drain(task->counters);
     collection_finish(&watch->collection);
 
     struct reply reply = {.start_error = start_error_of(watch)};

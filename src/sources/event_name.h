@@ -41,3 +41,5 @@ MUST_USE struct error *event_encode(const char *name, const struct core_kind *ki
                                     struct event_code *code);
 // Visits the names of every syntax; some come twice.
 void event_names_visit(const struct core_kind *kind, event_name_visitor *visit, void *context);
+
+bool libpfm_is_available(void);
