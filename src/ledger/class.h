@@ -35,6 +35,8 @@
     X(MINMAX_OPERATIONS, minmax_operations)                 \
     X(COMPARE_OPERATIONS, compare_operations)               \
     X(CONVERT_OPERATIONS, convert_operations)               \
+    X(APPROXIMATE_OPERATIONS, approximate_operations)       \
+    X(TRANSCENDENTAL_OPERATIONS, transcendental_operations) \
     X(OTHER_FP_OPERATIONS, other_fp_operations)             \
     X(OTHER_VECTOR_INSTRUCTIONS, other_vector_instructions) \
     X(PAUSE_INSTRUCTIONS, pause_instructions)
@@ -52,17 +54,65 @@ struct exact_counts {
 
 const char *exact_quantity_name(enum exact_quantity quantity);
 
+enum class_operation {
+    OPERATION_NONE, // integer work, moves, shuffles, logic and changes of sign
+    // These three make FLOPs.
+    OPERATION_ARITHMETIC, // add, subtract and multiply, fused or not
+    OPERATION_DIVIDE,
+    OPERATION_SQRT,
+    // These are counted apart, one for each active lane.
+    OPERATION_MINMAX,
+    OPERATION_COMPARE,
+    OPERATION_CONVERT,
+    OPERATION_APPROXIMATE,    // estimates of a reciprocal, reciprocal root or power of two
+    OPERATION_TRANSCENDENTAL, // x87's trigonometry, logarithms and exponential
+    OPERATION_OTHER_FP,       // rounding, scaling, remainders, taking a number apart
+    OPERATION_PAUSE,
+};
+
+enum class_precision {
+    PRECISION_NONE,
+    PRECISION_DOUBLE,
+    PRECISION_SINGLE,
+    PRECISION_HALF,
+    PRECISION_BF16,
+    PRECISION_X87,
+};
+
+enum class_width {
+    WIDTH_SCALAR,
+    WIDTH_128, // and the 64 bits of MMX and 3DNow!
+    WIDTH_256,
+    WIDTH_512,
+    WIDTH_TILE,
+};
+
+enum class_branch {
+    BRANCH_ANY = 1 << 0,
+    BRANCH_CONDITIONAL = 1 << 1,
+    BRANCH_INDIRECT = 1 << 2, // jumps and calls; not returns
+    BRANCH_CALL = 1 << 3,
+};
+
+// The figures of a class that are per run-time unit, not per execution.
+enum class_scaling {
+    SCALES_WORK = 1 << 0,     // lanes, flops and fused
+    SCALES_BYTES = 1 << 1,    // load_bytes and store_bytes
+    SCALES_ACCESSES = 1 << 2, // loads and stores
+};
+
 // Sixteen bytes with no padding, so that classes are compared and hashed as two words.
 struct instruction_class {
     uint8_t operation;
-    uint8_t precision;
+    uint8_t precision; // of the FLOPs
     uint8_t width;
     uint8_t branch;
-    uint8_t scaling; // which of the figures below are per unit, not per execution
-    uint8_t flops_per_lane;
-    uint16_t lanes;
-    uint16_t loads;
-    uint16_t stores;
+    uint8_t scaling;
+    uint8_t lanes; // floating-point elements that it works on
+    uint8_t loads;
+    uint8_t stores;
+    uint16_t flops;
+    uint16_t fused; // multiply-adds; each is two of `flops`
     uint16_t load_bytes;
     uint16_t store_bytes;
 };

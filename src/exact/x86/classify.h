@@ -6,7 +6,8 @@
 
 #include "ledger/class.h"
 
-// What the translator must measure at each execution, to supply the class's units.
+// What the translator must measure at each execution, to supply the class's units. Masks are read
+// before the instruction runs, since gathers and compares overwrite theirs.
 enum unit_source {
     UNITS_NONE,
     UNITS_OPMASK,      // set bits among the low `lanes` of register k`mask_register`
