@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "collect/process_rows.h"
+#include "collect/symbols/locations.h"
 
 static profile_id add_host(struct profile_writer *writer, const struct run_context *context)
 {
@@ -142,6 +143,7 @@ struct error *profile_rows_write(struct collection *collection, struct profile_w
         add_recovery_notes(&rows, collection);
     if (!job->outcome.end_ns)
         profile_add_note(writer, 0, PROFILE_NOTE_PARTIAL, early, NULL);
+    locations_finish(writer, collection->symbolizer);
     add_modules(&rows, collection);
     array_for_each (file, &job->catalog_files)
         profile_add_catalog_file(writer, file->path, file->text);

@@ -13,7 +13,7 @@ struct module;
 
 // A function, and a place in it.
 struct code_frame {
-    const char *function;  // readable; never NULL: "[unnamed 0x1a2b0]", "sin@plt", "[unknown]"
+    const char *function;  // readable; never NULL: "solve", "sin@plt", "libm.so.6+0x1a2b0"
     const char *file;      // where the function is defined, or NULL
     uint32_t first_line;   // of its definition, or 0
     const char *line_file; // the file that holds `line`, or NULL
@@ -22,7 +22,8 @@ struct code_frame {
 
 // What one instruction belongs to: frames[0] is innermost, and all but the last were inlined.
 struct code_place {
-    size_t count; // at least 1
+    uint32_t number; // within its module
+    uint32_t count;  // at least 1
     struct code_frame frames[];
 };
 
@@ -32,11 +33,20 @@ const char *module_problem(const struct module *module);
 // The compilers that built it, with their flags where those were recorded, or NULL.
 const char *module_compiler(struct module *module);
 
-// Reading debug information can take far longer than a short run, so places have files, lines and
-// inlined frames only after this call. Make it before the module's first module_place.
+// Reading debug information can take far longer than a short run, so a library's places have files,
+// lines and inlined frames only after this call. Make it before the module's first module_place.
 void module_want_lines(struct module *module);
+// Roughly what that call would cost.
+uint64_t module_lines_cost_ns(struct module *module);
+// Why its places have no lines, or NULL.
+const char *module_why_no_lines(struct module *module);
+
 // For a caller's frame, pass the offset of its return address minus one.
 const struct code_place *module_place(struct module *module, uint64_t offset);
+// False if the instruction is in no known function.
+bool module_function_start(struct module *module, uint64_t offset, uint64_t *start_offset);
+// The link-time address, as objdump shows it; or else the offset itself.
+uint64_t module_address(const struct module *module, uint64_t offset);
 
 // A sample does what its innermost frame that is not CODE_SERVES does, and works if there is none.
 enum code_activity {

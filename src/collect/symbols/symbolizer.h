@@ -17,3 +17,8 @@ void symbolizer_destroy(struct symbolizer *symbolizer);
 // id, a file that changed after `mapped_ns` counts as replaced.
 struct module *symbolizer_module(struct symbolizer *symbolizer, const char *path,
                                  const uint8_t *build_id, size_t build_id_size, uint64_t mapped_ns);
+
+// Every module that has been given out, by number; NULL past the last.
+struct module *symbolizer_known_module(const struct symbolizer *symbolizer, size_t number);
+// Why busy-waiting cannot be told from work, or NULL.
+const char *symbolizer_problem(const struct symbolizer *symbolizer);

@@ -1,0 +1,14 @@
+// The names of functions and files in DWARF entries. The caller frees the results.
+#pragma once
+
+#include <elfutils/libdw.h>
+#include <stdbool.h>
+
+// The readable name of a function or of an inlined call, with its namespaces or Fortran module.
+// NULL if it has none.
+char *die_function_name(Dwarf_Die *die);
+// Whether it is written in C or assembly, whose names are not qualified.
+bool die_is_c(Dwarf_Die *die);
+
+// The full path of a file that the line table of `unit` names.
+char *die_source_path(Dwarf_Die *unit, const char *file);

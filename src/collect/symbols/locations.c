@@ -1,0 +1,110 @@
+#include "collect/symbols/locations.h"
+
+#include <fcntl.h>
+
+#include "base/cleanup.h"
+#include "collect/symbols/module_parts.h"
+
+enum {
+    LARGEST_SOURCE = 4 << 20
+};
+
+static const char section[] = "symbols";
+
+static profile_id file_id(struct profile_writer *writer, const char *path)
+{
+    return path ? profile_intern_file(writer, path) : 0;
+}
+
+profile_id location_of_place(struct profile_writer *writer, const struct module *module,
+                             const struct code_place *place, bool spinning)
+{
+    profile_id module_id = profile_intern_module(writer, module->path, module->build_id);
+    profile_id location = 0;
+    for (size_t i = place->count; i-- > 0;) {
+        const struct code_frame *frame = &place->frames[i];
+        struct profile_function function = {
+            .module = module_id,
+            .name = frame->function,
+            .file = file_id(writer, frame->file),
+            .line = frame->first_line,
+        };
+        struct profile_location row = {
+            .function = profile_intern_function(writer, &function),
+            .file = file_id(writer, frame->line_file),
+            .line = frame->line,
+            .inlined_at = location,
+            .spinning = spinning && i == 0,
+        };
+        location = profile_intern_location(writer, &row);
+    }
+    return location;
+}
+
+static bool is_later(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
+// Gives the reason if a source that is there cannot be used.
+static const char *write_source(struct profile_writer *writer, const struct module *module,
+                                const char *path)
+{
+    CLEANUP_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) || !S_ISREG(status.st_mode))
+        return NULL;
+    if (is_later(status.st_mtim, module->file->status.st_mtim))
+        return "it changed after the build, so its lines may have moved";
+    if (status.st_size > LARGEST_SOURCE)
+        return "it is too large to keep in the profile";
+    CLEANUP_FREE char *text = memory_zeroed((size_t)status.st_size + 1, 1);
+    if (read(fd, text, (size_t)status.st_size) != status.st_size)
+        return "it cannot be read";
+    profile_set_file_text(writer, profile_intern_file(writer, path), text, (size_t)status.st_size);
+    return NULL;
+}
+
+static void write_sources(struct profile_writer *writer, const struct module *module,
+                          struct map *done)
+{
+    array_for_each (known, &module->places.known) {
+        for (size_t i = 0; i < known->place->count; i++) {
+            const char *path = known->place->frames[i].line_file;
+            bool added = false;
+            // A relative path is relative to a build folder that nothing records.
+            if (path && path[0] == '/')
+                map_insert(done, (uint64_t)profile_intern_file(writer, path), &added);
+            const char *reason = added ? write_source(writer, module, path) : NULL;
+            if (reason)
+                profile_add_setting(writer, 0, section, path, reason);
+        }
+    }
+}
+
+static void write_module(struct profile_writer *writer, struct module *module, struct map *done)
+{
+    const char *problem = module_problem(module);
+    const char *reason = problem ? problem : module_why_no_lines(module);
+    if (reason)
+        profile_add_setting(writer, 0, section, module->path, reason);
+    if (problem && module->path[0] != '[') {
+        CLEANUP_FREE char *message = text_format("%s lacks names: %s", module->path, problem);
+        profile_add_note(writer, 0, PROFILE_NOTE_WARNING, message, NULL);
+    }
+    write_sources(writer, module, done);
+}
+
+void locations_finish(struct profile_writer *writer, const struct symbolizer *symbolizer)
+{
+    CLEANUP(map_deinit) struct map done = {0};
+    struct module *module = NULL;
+    for (size_t i = 0; (module = symbolizer_known_module(symbolizer, i)); i++)
+        if (module->places.known.count)
+            write_module(writer, module, &done);
+    if (symbolizer_problem(symbolizer)) {
+        CLEANUP_FREE char *message =
+            text_format("busy-waiting may be shown as work: %s", symbolizer_problem(symbolizer));
+        profile_add_note(writer, 0, PROFILE_NOTE_WARNING, message, NULL);
+    }
+}

@@ -1,0 +1,64 @@
+#include "collect/symbols/machine_code.h"
+
+#if defined(__x86_64__)
+
+#include <Zydis/Zydis.h>
+
+static enum step_kind kind_of(const ZydisDecodedInstruction *instruction)
+{
+    if (instruction->mnemonic == ZYDIS_MNEMONIC_PAUSE ||
+        instruction->mnemonic == ZYDIS_MNEMONIC_TPAUSE ||
+        instruction->mnemonic == ZYDIS_MNEMONIC_UMWAIT)
+        return STEP_PAUSE;
+    switch (instruction->meta.category) {
+    case ZYDIS_CATEGORY_COND_BR:
+        return STEP_BRANCH;
+    case ZYDIS_CATEGORY_UNCOND_BR:
+        return STEP_JUMP;
+    case ZYDIS_CATEGORY_CALL:
+        return STEP_CALL;
+    case ZYDIS_CATEGORY_RET:
+        return STEP_END;
+    default:
+        return STEP_PLAIN;
+    }
+}
+
+struct step machine_code_step(const uint8_t *code, size_t size, uint64_t address)
+{
+    struct step step = {.address = address, .length = 1, .kind = STEP_END};
+    ZydisDecoder decoder;
+    ZydisDecodedInstruction instruction;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code, size, &instruction)))
+        return step;
+    step.length = instruction.length;
+    step.kind = kind_of(&instruction);
+    bool transfers = step.kind == STEP_BRANCH || step.kind == STEP_JUMP || step.kind == STEP_CALL;
+    if (!transfers || !(instruction.attributes & ZYDIS_ATTRIB_IS_RELATIVE))
+        return step;
+    uint64_t next = address + step.length;
+    if (instruction.raw.imm[0].is_relative)
+        step.target = next + instruction.raw.imm[0].value.u;
+    else
+        step.slot = next + (uint64_t)instruction.raw.disp.value;
+    return step;
+}
+
+uint64_t machine_code_stub_slot(const uint8_t *code, size_t size, uint64_t address)
+{
+    for (size_t at = 0; at < size;) {
+        struct step step = machine_code_step(code + at, size - at, address + at);
+        if (step.kind != STEP_PLAIN)
+            return step.slot;
+        at += step.length;
+    }
+    return 0;
+}
+
+bool machine_code_is_short_stub(const uint8_t *code, size_t size)
+{
+    return machine_code_step(code, size, 0).slot != 0;
+}
+
+#endif

@@ -1,0 +1,24 @@
+// The distinct places of one module, each made once. `{0}` is empty.
+#pragma once
+
+#include "base/map.h"
+#include "collect/symbols/debug_info.h"
+#include "collect/symbols/functions.h"
+#include "collect/symbols/module.h"
+
+struct known_place {
+    const struct function *function;
+    struct source_position position;
+    struct code_place *place;
+};
+
+struct places {
+    ARRAY(struct known_place) known;
+    struct map number_by_hash;
+};
+
+void places_deinit(struct places *places);
+
+// The result borrows the texts of `function` and `position`.
+const struct code_place *places_intern(struct places *places, const struct function *function,
+                                       struct source_position position);
