@@ -25,8 +25,8 @@ static void check(struct profile_writer *writer, int status)
     if (status == SQLITE_OK || status == SQLITE_DONE || writer->error)
         return;
     int number = status == SQLITE_FULL ? ENOSPC : 0;
-    if (status == SQLITE_IOERR || status == SQLITE_CANTOPEN)
-        number = sqlite3_system_errno(writer->database);
+    if (status == SQLITE_IOERR)
+        sqlite3_file_control(writer->database, NULL, SQLITE_FCNTL_LAST_ERRNO, &number);
     writer->error = number ? error_from_errno(number, "cannot write %s", writer->path)
                            : error_create("cannot write %s: %s", writer->path,
                                           sqlite3_errmsg(writer->database));

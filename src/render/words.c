@@ -36,6 +36,7 @@ const char *words_short(struct page *page, long double number)
     const char *prefix = "kMGTPE";
     for (number /= 1000; fabsl(number) >= 999.5L && prefix[1]; number /= 1000)
         prefix++;
+    number = copysignl(MAX_OF(fabsl(number), 1), number); // 999,500 rounds up
     return page_text(page, "%s%c", words_number(page, number), *prefix);
 }
 
