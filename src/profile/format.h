@@ -1,10 +1,12 @@
-// What marks a file as a profile, and the SQL that lays one out.
+// What marks a file as a profile, and one that is still empty.
 #pragma once
 
+// schema.sql sets both.
 enum {
     PROFILE_APPLICATION_ID = 0x4654484d, // "FTHM"
     PROFILE_VERSION = 1,
 };
 
-// The text of schema.sql and views.sql, without comments.
-extern const char profile_schema_sql[];
+// The database that schema.sql and views.sql make. It is made when fathom is built, since running
+// them would take a good part of the time of a short run.
+extern const char profile_template[], profile_template_end[];

@@ -1,7 +1,11 @@
 -- The tables of a profile. They are fathom's own and may change with user_version; users query
--- views.sql. Times are nanoseconds. Instants count from run.start_ns's clock, CLOCK_MONOTONIC, after
--- adding the host's clock_offset_ns. NULL means unknown, never zero. Tables of measurements are only
--- appended to and are summed when read, so merging profiles is renumbering and appending.
+-- views.sql. Times are nanoseconds; instants are of the host's CLOCK_MONOTONIC, and its
+-- clock_offset_ns aligns them with other hosts'. NULL means unknown, never zero. Ids run from 1 with
+-- no gaps. Measurements are only appended, and summed when read, so merging is renumbering.
+
+PRAGMA page_size = 1024; -- most tables of most profiles are short
+PRAGMA application_id = 0x4654484d;
+PRAGMA user_version = 1;
 
 -- The run ----------------------------------------------------------------------------------------
 

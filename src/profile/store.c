@@ -47,31 +47,35 @@ static char *hidden_path_beside(const char *path)
                        getpid(), (unsigned long long)clock_monotonic_ns());
 }
 
-static void lay_out(struct profile_writer *writer)
+static void open_database(struct profile_writer *writer)
 {
     // The file is private until it is renamed, so it needs neither a journal nor locks.
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
     check(writer, sqlite3_open_v2(writer->hidden_path, &writer->database, flags, "unix-none"));
-    CLEANUP_FREE char *start =
-        text_format("PRAGMA page_size = 1024; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
-                    "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d",
-                    PROFILE_APPLICATION_ID, PROFILE_VERSION);
-    execute(writer, start);
-    execute(writer, profile_schema_sql);
+    execute(writer, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN");
+}
+
+static struct error *copy_template(const struct profile_writer *writer)
+{
+    FILE *file = fopen(writer->hidden_path, "wxe");
+    if (file) {
+        size_t size = (uintptr_t)profile_template_end - (uintptr_t)profile_template;
+        setvbuf(file, NULL, _IONBF, 0);
+        bool written = fwrite(profile_template, size, 1, file) == 1;
+        if (fclose(file) == 0 && written)
+            return NULL;
+    }
+    return error_from_errno(errno, "cannot write %s", writer->path);
 }
 
 struct error *profile_writer_create(const char *path, struct profile_writer **writer)
 {
-    CLEANUP_FREE char *hidden_path = hidden_path_beside(path);
-    int fd = open(hidden_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return error_from_errno(errno, "cannot write %s", path);
-    close(fd);
-
     struct profile_writer *created = memory_zeroed(1, sizeof *created);
     created->path = text_copy(path);
-    created->hidden_path = TAKE(hidden_path);
-    lay_out(created);
+    created->hidden_path = hidden_path_beside(path);
+    created->error = copy_template(created);
+    if (!created->error)
+        open_database(created);
     struct error *error = TAKE(created->error);
     if (error)
         profile_writer_discard(TAKE(created));

@@ -25,7 +25,6 @@ class MadeProfile:
         self.db = sqlite3.connect(path, isolation_level=None)
         self.db.executescript(
             "PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF;"
-            "PRAGMA application_id = 0x4654484d; PRAGMA user_version = 1;"
             + (ROOT / "src/profile/schema.sql").read_text()
         )
         usual = dict(fathom_version="0", start_ns=SECOND, wall_ns=2 * SECOND, exit_status=0)

@@ -121,11 +121,14 @@ static void test_a_failed_write_spares_an_earlier_profile(void **state)
 {
     (void)state;
     assert_null(profile_writer_finish(start(1), false));
+    struct profile_writer *writer = start(2);
+    static const char text[100000];
+    profile_set_file_text(writer, profile_intern_file(writer, "a.c"), text, sizeof text);
     struct rlimit before;
     getrlimit(RLIMIT_FSIZE, &before);
     signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){8192, before.rlim_max});
-    struct error *error = profile_writer_finish(start(2), true);
+    struct error *error = profile_writer_finish(writer, true);
     setrlimit(RLIMIT_FSIZE, &before);
     assert_fails_and_keeps_the_first(error, EFBIG);
 }
