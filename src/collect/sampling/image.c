@@ -1,0 +1,283 @@
+#include "collect/sampling/image.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "collect/sampling/probe.h"
+#include "collect/sampling/proc.h"
+
+// The samples of one ring, while they are visited.
+struct ring_visit {
+    struct sampled_image *image;
+    struct sample_reader *ring;
+    bool is_live;
+};
+
+struct sampled_image *sampler_add_image(struct sampler *sampler, const struct ledger_reader *reader)
+{
+    struct sampled_image *image = memory_zeroed(1, sizeof *image);
+    image->sampler = sampler;
+    image->identity = reader->header.identity;
+    image->live = memory_zeroed(1, sizeof *image->live);
+    *image->live = (struct live_image){
+        .reader = reader,
+        .space = {.symbolizer = sampler->options.symbolizer, .sites = &sampler->sites},
+        .reach = sampler->options.folder ? REACH_UNTRIED : REACH_NONE,
+        .memory_fd = -1,
+    };
+    return *array_push(&sampler->images) = image;
+}
+
+static void release_live_parts(struct sampled_image *image)
+{
+    struct live_image *live = TAKE(image->live);
+    if (!live)
+        return;
+    array_for_each (thread, &live->threads)
+        probe_destroy(thread->probe);
+    address_space_deinit(&live->space);
+    array_deinit(&live->rings);
+    array_deinit(&live->threads);
+    cleanup_close(&live->memory_fd);
+    free(live);
+}
+
+void sampled_image_destroy(struct sampled_image *image)
+{
+    release_live_parts(image);
+    array_for_each (remark, &image->remarks)
+        free(remark->message);
+    array_deinit(&image->remarks);
+    array_deinit(&image->counts);
+    map_deinit(&image->count_indexes);
+    free(image);
+}
+
+void image_remark(struct sampled_image *image, char *message, const char *remedy)
+{
+    array_for_each (remark, &image->remarks) {
+        if (strcmp(remark->message, message) == 0) {
+            free(message);
+            return;
+        }
+    }
+    *array_push(&image->remarks) = (struct remark){message, remedy};
+}
+
+struct timeline *image_timeline(struct sampled_image *image, uint32_t thread)
+{
+    struct timeline **timeline = &image->live->threads.items[thread].timeline;
+    const struct ledger_thread *record = &image->live->reader->threads.items[thread].record;
+    if (!*timeline) {
+        *timeline = *array_push(&image->sampler->timelines) = memory_zeroed(1, sizeof **timeline);
+        **timeline = (struct timeline){.tid = record->tid, .start_ns = record->start_ns};
+    }
+    return *timeline;
+}
+
+// With it, the file is the same module as when the ledger names it later.
+static void read_build_id(struct reader_module *mapping)
+{
+    CLEANUP_CLOSE int fd = open(mapping->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+    const void *bytes;
+    ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
+    if (size > 0 && size <= LEDGER_BUILD_ID_CAPACITY) {
+        memcpy(mapping->build_id, bytes, (size_t)size);
+        mapping->build_id_size = (uint32_t)size;
+    }
+    elf_end(elf);
+}
+
+static void add_mapping(void *context, struct reader_module *mapping)
+{
+    struct address_space *space = context;
+    if (address_space_holds(space, mapping->start) && address_space_holds(space, mapping->end - 1))
+        return;
+    if (mapping->path[0] == '/')
+        read_build_id(mapping);
+    address_space_add(space, mapping);
+}
+
+static void skip_mapping(void *context, struct reader_module *mapping)
+{
+    (void)context, (void)mapping;
+}
+
+// Returns whether there is anything new to know.
+static bool read_maps(struct sampled_image *image)
+{
+    struct live_image *live = image->live;
+    if (live->reach != REACH_FOUND || live->maps_are_fresh)
+        return false;
+    size_t count = live->space.mappings.count;
+    proc_visit_code(image->identity.pid, 0, add_mapping, &live->space);
+    live->maps_are_fresh = true;
+    return live->space.mappings.count > count;
+}
+
+void image_unwind(struct sampled_image *image, uint64_t time_ns, struct frame frame,
+                  struct stack_memory memory)
+{
+    struct call_stack *stack = &image->sampler->stack;
+    do
+        unwind(&image->live->space, time_ns, frame, memory, stack);
+    while (stack->unknown_code && read_maps(image));
+}
+
+static bool read_sample(void *sample, uint64_t address, uint64_t *word)
+{
+    return stack_sample_read(sample, address, word);
+}
+
+void image_unwind_sample(struct sampled_image *image, const struct stack_sample *sample,
+                         uint32_t known_registers)
+{
+    struct frame frame = {.pc = sample->sample.pc, .known = known_registers};
+    memcpy(frame.registers, sample->sample.registers, sizeof frame.registers);
+    image_unwind(image, sample->sample.time_ns, frame,
+                 (struct stack_memory){.read = read_sample, .context = (void *)sample});
+}
+
+uint32_t image_site(struct sampled_image *image, uint64_t address, uint64_t time_ns)
+{
+    if (!address_space_holds(&image->live->space, address))
+        read_maps(image);
+    return address_space_site(&image->live->space, address, time_ns);
+}
+
+uint32_t image_context(struct sampled_image *image)
+{
+    return context_tree_intern(&image->sampler->tree, &image->sampler->stack.sites);
+}
+
+static bool take_sample(void *context, const struct stack_sample *stack_sample)
+{
+    const struct ring_visit *visit = context;
+    struct sampled_image *image = visit->image;
+    const struct sample *sample = &stack_sample->sample;
+    const struct call_stack *stack = &image->sampler->stack;
+    bool translated = image->live->reader->header.mode == LEDGER_MODE_TRANSLATED;
+    // Its thread or its code may be in records that have not been read yet.
+    bool can_wait = visit->is_live && sample->time_ns > image->live->records_read_ns;
+    if (sample->thread >= image->live->threads.count)
+        return !can_wait;
+    image_unwind_sample(image, stack_sample, UINT32_MAX);
+    if (stack->unknown_code && translated && can_wait)
+        return false;
+    if (stack->end)
+        sample_reader_hint_end(visit->ring, stack_sample, stack->end);
+    if (stack->missing)
+        sample_reader_hint_address(visit->ring, stack_sample, stack->missing);
+
+    struct timeline *timeline = image_timeline(image, sample->thread);
+    if (translated)
+        timeline_advance(timeline, sample);
+    else
+        timeline->known.cpu_ns = sample->cpu_ns;
+    if (stack_sample->after_gap)
+        timeline_skip(timeline, translated);
+    else if (sample->kind == SAMPLE_RUNNING)
+        timeline_add_running(timeline, image_context(image));
+    else
+        timeline_add_blocked(timeline, image_context(image), UINT64_MAX);
+    return true;
+}
+
+static void drain_rings(struct sampled_image *image, bool is_live)
+{
+    struct live_image *live = image->live;
+    while (live->rings.count < live->reader->slots.count)
+        array_push(&live->rings);
+    for (size_t i = 0; i < live->rings.count; i++) {
+        struct ring_visit visit = {image, &live->rings.items[i], is_live};
+        uint64_t lost = visit.ring->lost;
+        struct error *error = sample_reader_drain(
+            visit.ring, live->reader, &live->reader->slots.items[i], take_sample, &visit);
+        image->lost_samples += visit.ring->lost - lost;
+        if (error)
+            image_remark(image, text_copy(error->message), NULL);
+        error_destroy(error);
+    }
+}
+
+// The pid in a ledger may be one of another namespace.
+static void try_to_reach(struct sampled_image *image)
+{
+    enum ledger_note_kind cause;
+    struct stat ledger;
+    bool found = proxies_hold(&image->sampler->proxies, image->identity.pid, &cause) ||
+                 (fstat(image->live->reader->fd, &ledger) == 0 &&
+                  proc_visit_code(image->identity.pid, ledger.st_ino, skip_mapping, NULL));
+    image->live->reach = found ? REACH_FOUND : REACH_NONE;
+}
+
+static void read_notes(struct sampled_image *image, bool is_live)
+{
+    struct live_image *live = image->live;
+    const struct ledger_reader *reader = live->reader;
+    bool translated = reader->header.mode == LEDGER_MODE_TRANSLATED;
+    for (size_t i = 0; i < reader->notes.count; i++) {
+        const struct reader_note *note = &reader->notes.items[i];
+        bool own = note->pid == image->identity.pid;
+        // The process's own exec has worked only once this image is gone.
+        bool started =
+            own ? !is_live && reader->header.end == LEDGER_END_EXEC : i >= live->notes_seen;
+        if (*note->program && started && image->sampler->options.folder)
+            proxies_follow(&image->sampler->proxies, &image->identity, note);
+        if (*note->program || !own)
+            continue;
+        live->unsampled = true;
+        live->unsampled_cause = note->kind;
+        if (!translated && note->kind == LEDGER_NOTE_HIDDEN_CODE) {
+            live->unsampled = false;
+            image_remark(image,
+                         text_copy("the programs that it started were not followed: the system "
+                                   "forbids changes to code"),
+                         NULL);
+        }
+    }
+    live->notes_seen = reader->notes.count;
+}
+
+static void probe_threads(struct sampled_image *image, bool is_live)
+{
+    struct live_image *live = image->live;
+    if (live->reader->header.mode == LEDGER_MODE_TRANSLATED && !live->unsampled)
+        return;
+    if (is_live && live->reach == REACH_UNTRIED)
+        try_to_reach(image);
+    for (uint32_t i = 0; live->reach == REACH_FOUND && i < live->threads.count; i++) {
+        struct probe **probe = &live->threads.items[i].probe;
+        bool runs = is_live && !live->reader->threads.items[i].record.end_ns;
+        if (runs && !*probe)
+            *probe = probe_create(image, i);
+        if (*probe)
+            probe_update(*probe, runs);
+        if (!runs)
+            probe_destroy(TAKE(*probe));
+    }
+}
+
+void sampled_image_drain(struct sampled_image *image, bool is_live)
+{
+    struct live_image *live = image->live;
+    const struct ledger_reader *reader = live->reader;
+    while (live->modules_seen < reader->modules.count)
+        address_space_add(&live->space, &reader->modules.items[live->modules_seen++]);
+    while (live->threads.count < reader->threads.count)
+        array_push(&live->threads);
+    // By now the pid of an ended image may stand for the next one.
+    live->maps_are_fresh = !is_live;
+    read_notes(image, is_live);
+    probe_threads(image, is_live);
+    drain_rings(image, is_live);
+    address_space_forget_replaced(&live->space);
+    live->records_read_ns = clock_monotonic_ns();
+    if (!is_live)
+        release_live_parts(image);
+}

@@ -1,0 +1,243 @@
+// Writes what the sampler has gathered into a profile.
+
+#include "collect/sampling/state.h"
+#include "collect/symbols/locations.h"
+
+enum {
+    // A module's lines are worth reading for this share of the time,
+    LINES_SHARE_DIVISOR = 100,
+    // and a system library's only if that takes much less than was spent in it.
+    LINES_COST_FACTOR = 50,
+};
+
+// Finds, by a pid or tid, the items of one of the sampler's lists. Numbers are indexes plus one.
+struct chains {
+    struct map first;
+    uint32_t *next;
+};
+
+struct sampler_output {
+    const struct sampler *sampler;
+    struct profile_writer *writer;
+    profile_id *callers; // each context's id as that of a caller, once it is written
+    struct chains images;
+    struct chains timelines;
+};
+
+struct module_time {
+    struct module *module;
+    uint64_t self_ns;
+    uint64_t total_ns;
+    const struct context_time *counted; // the last that was added to the total
+};
+
+typedef ARRAY(struct module_time) module_time_list;
+
+static const struct site *site_of(const struct sampler *sampler, uint32_t context)
+{
+    return &sampler->sites.all.items[sampler->tree.all.items[context].site];
+}
+
+static void add_module_times(const struct sampler *sampler, const struct context_time *time,
+                             module_time_list *modules, struct map *indexes)
+{
+    for (uint32_t at = time->context; at; at = sampler->tree.all.items[at].parent) {
+        bool added;
+        struct module *module = site_of(sampler, at)->module;
+        uint64_t *index = map_insert(indexes, (uintptr_t)module, &added);
+        if (added) {
+            *index = modules->count;
+            array_push(modules)->module = module;
+        }
+        struct module_time *sum = &modules->items[*index];
+        sum->self_ns += at == time->context ? time->cpu_ns : 0;
+        sum->total_ns += sum->counted == time ? 0 : time->cpu_ns + time->off_cpu_ns;
+        sum->counted = time;
+    }
+}
+
+static bool is_system_library(const struct module *module)
+{
+    const char *path = module_path(module);
+    return strncmp(path, "/usr/lib", strlen("/usr/lib")) == 0 ||
+           strncmp(path, "/lib", strlen("/lib")) == 0;
+}
+
+static void want_lines(const struct sampler *sampler)
+{
+    module_time_list modules = {0};
+    struct map indexes = {0};
+    uint64_t longest_ns = 0;
+    array_for_each (timeline, &sampler->timelines) {
+        array_for_each (time, &(*timeline)->times)
+            add_module_times(sampler, time, &modules, &indexes);
+    }
+    array_for_each (sum, &modules)
+        longest_ns = MAX_OF(longest_ns, sum->total_ns);
+    array_for_each (sum, &modules) {
+        if (sum->module && sum->total_ns >= longest_ns / LINES_SHARE_DIVISOR &&
+            (!is_system_library(sum->module) ||
+             sum->self_ns / LINES_COST_FACTOR > module_lines_cost_ns(sum->module)))
+            module_want_lines(sum->module);
+    }
+    array_deinit(&modules);
+    map_deinit(&indexes);
+}
+
+static void chain(struct chains *chains, int32_t key, size_t index)
+{
+    uint64_t *first = map_insert(&chains->first, (uint32_t)key, NULL);
+    chains->next[index] = (uint32_t)*first;
+    *first = index + 1;
+}
+
+static uint32_t first_in_chain(const struct chains *chains, int32_t key)
+{
+    const uint64_t *first = map_find(&chains->first, (uint32_t)key);
+    return first ? (uint32_t)*first : 0;
+}
+
+struct sampler_output *sampler_output_create(struct sampler *sampler, struct profile_writer *writer)
+{
+    struct sampler_output *output = memory_zeroed(1, sizeof *output);
+    *output = (struct sampler_output){
+        .sampler = sampler,
+        .writer = writer,
+        .callers = memory_zeroed(sampler->tree.all.count, sizeof(profile_id)),
+        .images.next = memory_zeroed(sampler->images.count + 1, sizeof(uint32_t)),
+        .timelines.next = memory_zeroed(sampler->timelines.count + 1, sizeof(uint32_t)),
+    };
+    for (size_t i = 0; i < sampler->images.count; i++)
+        chain(&output->images, sampler->images.items[i]->identity.pid, i);
+    for (size_t i = 0; i < sampler->timelines.count; i++)
+        chain(&output->timelines, sampler->timelines.items[i]->tid, i);
+    want_lines(sampler);
+    return output;
+}
+
+void sampler_output_destroy(struct sampler_output *output)
+{
+    map_deinit(&output->images.first);
+    map_deinit(&output->timelines.first);
+    free(output->images.next);
+    free(output->timelines.next);
+    free(output->callers);
+    free(output);
+}
+
+static profile_id write_location(const struct sampler_output *output, uint32_t number,
+                                 bool spinning)
+{
+    const struct site *site = &output->sampler->sites.all.items[number];
+    if (site->module)
+        return location_of_place(output->writer, site->module,
+                                 module_place(site->module, site->offset), spinning);
+    const struct profile_function function = {
+        .module = profile_intern_module(output->writer, "[unknown]", NULL),
+        .name = number == SITE_CUT ? "[unknown callers]" : "[unknown]",
+    };
+    return profile_intern_location(
+        output->writer,
+        &(struct profile_location){.function = profile_intern_function(output->writer, &function)});
+}
+
+static profile_id write_caller(struct sampler_output *output, uint32_t number)
+{
+    const struct context *context = &output->sampler->tree.all.items[number];
+    if (number != CONTEXT_NONE && !output->callers[number])
+        output->callers[number] =
+            profile_intern_context(output->writer, write_caller(output, context->parent),
+                                   write_location(output, context->site, false), 0);
+    return output->callers[number];
+}
+
+static enum code_activity activity_of(const struct site *site)
+{
+    return site->module ? module_activity(site->module, site->offset) : CODE_WORKS;
+}
+
+static bool is_spinning(const struct sampler *sampler, uint32_t context)
+{
+    enum code_activity activity = CODE_SERVES;
+    for (; context && activity == CODE_SERVES; context = sampler->tree.all.items[context].parent)
+        activity = activity_of(site_of(sampler, context));
+    return activity == CODE_WAITS;
+}
+
+static profile_id write_leaf(struct sampler_output *output, uint32_t number)
+{
+    const struct context *context = &output->sampler->tree.all.items[number];
+    const struct site *site = site_of(output->sampler, number);
+    profile_id caller = write_caller(output, context->parent);
+    profile_id location =
+        write_location(output, context->site, is_spinning(output->sampler, number));
+    return profile_intern_context(output->writer, caller, location,
+                                  site->module ? module_address(site->module, site->offset) : 0);
+}
+
+static bool lies_within(uint64_t time_ns, uint64_t start_ns, uint64_t end_ns)
+{
+    return time_ns >= start_ns && (!end_ns || time_ns <= end_ns);
+}
+
+static void write_image(const struct sampler_output *output, profile_id process,
+                        const struct sampled_image *image)
+{
+    if (image->lost_samples)
+        profile_add_lost_samples(output->writer, process, image->lost_samples);
+    array_for_each (remark, &image->remarks)
+        profile_add_note(output->writer, process, PROFILE_NOTE_WARNING, remark->message,
+                         remark->remedy);
+    array_for_each (counts, &image->counts) {
+        const struct site *site = &output->sampler->sites.all.items[counts->site];
+        profile_id location = write_location(output, counts->site, activity_of(site) == CODE_WAITS);
+        for (size_t i = 0; i < SAMPLED_QUANTITY_COUNT; i++)
+            profile_add_location_count(output->writer, location, process, sampled_quantities[i],
+                                       (uint64_t)MAX_OF(counts->of[i], 0), true);
+    }
+}
+
+void sampler_output_process(struct sampler_output *output, profile_id id,
+                            const struct profile_process *process)
+{
+    for (uint32_t at = first_in_chain(&output->images, process->pid); at;
+         at = output->images.next[at - 1]) {
+        const struct sampled_image *image = output->sampler->images.items[at - 1];
+        if (lies_within(image->identity.start_ns, process->start_ns, process->end_ns))
+            write_image(output, id, image);
+    }
+}
+
+// Clocks that are read apart disagree a little, so no row gets more than is left.
+static void write_time(struct sampler_output *output, const struct context_time *time,
+                       struct profile_time *left)
+{
+    const struct profile_time row = {
+        .thread = left->thread,
+        .context = write_leaf(output, time->context),
+        .samples = time->samples,
+        .cpu_ns = MIN_OF(time->cpu_ns, left->cpu_ns),
+        .off_cpu_ns = MIN_OF(time->off_cpu_ns, left->off_cpu_ns),
+    };
+    left->cpu_ns -= row.cpu_ns;
+    left->off_cpu_ns -= row.off_cpu_ns;
+    profile_add_time(output->writer, &row);
+}
+
+void sampler_output_thread(struct sampler_output *output, profile_id id,
+                           const struct profile_thread *thread)
+{
+    uint64_t wall_ns = excess_ns(thread->end_ns, thread->start_ns);
+    struct profile_time left = {.thread = id, .cpu_ns = MIN_OF(thread->cpu_ns, wall_ns)};
+    left.off_cpu_ns = wall_ns - left.cpu_ns;
+    for (uint32_t at = first_in_chain(&output->timelines, thread->tid); at;
+         at = output->timelines.next[at - 1]) {
+        const struct timeline *timeline = output->sampler->timelines.items[at - 1];
+        if (!lies_within(timeline->start_ns, thread->start_ns, thread->end_ns))
+            continue;
+        array_for_each (time, &timeline->times)
+            write_time(output, time, &left);
+    }
+    if (left.cpu_ns || left.off_cpu_ns)
+        profile_add_time(output->writer, &left);
+}

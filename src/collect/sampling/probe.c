@@ -1,0 +1,243 @@
+#include "collect/sampling/probe.h"
+
+#include <errno.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "collect/sampling/image.h"
+#include "collect/sampling/perf_stream.h"
+#include "collect/sampling/proc.h"
+
+enum {
+    CHUNK_SIZE = 4096,
+    // One look at a thread that has run since the last says little about a longer time.
+    LONGEST_GUESS_NS = 250000000,
+};
+
+struct event_stream {
+    struct perf_stream stream;
+    struct sampled_image *image;
+    size_t quantity;
+    double weight;
+};
+
+struct probe {
+    struct sampled_image *image;
+    struct timeline *timeline;
+    pid_t pid;
+    int schedule_fd;
+    int syscall_fd;
+    struct schedule at_start; // of the thread's record
+    uint64_t polled_ns;
+    uint64_t blocked_turns; // the thread's turns on a CPU when it was last seen blocked, or 0
+    uint32_t blocked_context;
+    bool needs_clock;
+    struct perf_stream clock;
+    ARRAY(struct event_stream) events;
+};
+
+// The stack of a blocked thread, read where it is.
+struct live_stack {
+    int fd;
+    uint64_t address;
+    ssize_t size;
+    char bytes[CHUNK_SIZE];
+};
+
+// A refusal that comes from the thread having ended needs no remark.
+static bool still_exists(const struct probe *probe)
+{
+    CLEANUP_CLOSE int fd = proc_open(probe->pid, probe->timeline->tid, "comm");
+    return fd >= 0 && proc_start_ns(probe->pid);
+}
+
+static void open_events(struct probe *probe)
+{
+    const struct sampler *sampler = probe->image->sampler;
+    for (size_t quantity = 0; quantity < SAMPLED_QUANTITY_COUNT; quantity++) {
+        array_for_each (term, &sampler->terms[quantity]) {
+            struct event_stream event = {{0}, probe->image, quantity, term->weight};
+            struct refusal refusal;
+            if (perf_stream_open_event(&event.stream, probe->timeline->tid,
+                                       sampler->options.period_ns, term->attr, &refusal))
+                *array_push(&probe->events) = event;
+            else if (still_exists(probe))
+                image_remark(probe->image,
+                             text_format("some %s were not sampled by function: %s",
+                                         sampled_quantities[quantity], refusal.reason),
+                             refusal.remedy);
+        }
+    }
+}
+
+static void open_clock(struct probe *probe, enum ledger_note_kind cause)
+{
+    struct timeline *timeline = probe->timeline;
+    struct schedule now = probe->at_start;
+    struct refusal refusal;
+    probe->needs_clock = true;
+    if (!perf_stream_open_clock(&probe->clock, timeline->tid,
+                                probe->image->sampler->options.period_ns, &refusal)) {
+        if (cause == LEDGER_NOTE_PRIVILEGED)
+            refusal = (struct refusal){"the kernel lets no ordinary user look into it", NULL};
+        if (still_exists(probe))
+            image_remark(probe->image,
+                         text_format("its CPU time was not sampled: %s, and %s",
+                                     ledger_note_cause(cause), refusal.reason),
+                         refusal.remedy);
+        return;
+    }
+    proc_read_schedule(probe->schedule_fd, &now);
+    timeline->known.cpu_ns = excess_ns(now.cpu_ns, probe->at_start.cpu_ns);
+    timeline_skip(timeline, false);
+}
+
+// The kernel's figures run from before an exec, and so may be more than the record's time can hold.
+static void find_start(struct probe *probe)
+{
+    struct schedule now;
+    if (!proc_read_schedule(probe->schedule_fd, &now))
+        return;
+    uint64_t wall_ns = excess_ns(clock_monotonic_ns(), probe->timeline->start_ns);
+    uint64_t earlier_ns = excess_ns(now.cpu_ns + now.preempted_ns, wall_ns);
+    probe->at_start.cpu_ns = excess_ns(now.cpu_ns, wall_ns);
+    probe->at_start.preempted_ns = earlier_ns - probe->at_start.cpu_ns;
+}
+
+struct probe *probe_create(struct sampled_image *image, uint32_t thread)
+{
+    struct probe *probe = memory_zeroed(1, sizeof *probe);
+    probe->image = image;
+    probe->timeline = image_timeline(image, thread);
+    probe->pid = image->live->reader->threads.items[thread].record.pid;
+    probe->polled_ns = probe->timeline->start_ns;
+    probe->schedule_fd = proc_open(probe->pid, probe->timeline->tid, "schedstat");
+    probe->syscall_fd = proc_open(probe->pid, probe->timeline->tid, "syscall");
+    if (image->live->memory_fd < 0)
+        image->live->memory_fd = proc_open(probe->pid, probe->timeline->tid, "mem");
+    if (image->live->memory_fd < 0 && (errno == EACCES || errno == EPERM) && still_exists(probe))
+        image_remark(image,
+                     text_copy("its time off the CPU is known only as each thread's total: the "
+                               "kernel does not let fathom read its stacks"),
+                     "if it is not privileged, set kernel.yama.ptrace_scope to 0");
+    find_start(probe);
+    open_events(probe);
+    image->sampler->probe_count++;
+    return probe;
+}
+
+void probe_destroy(struct probe *probe)
+{
+    if (!probe)
+        return;
+    probe->image->sampler->probe_count--;
+    cleanup_close(&probe->schedule_fd);
+    cleanup_close(&probe->syscall_fd);
+    perf_stream_close(&probe->clock);
+    array_for_each (event, &probe->events)
+        perf_stream_close(&event->stream);
+    array_deinit(&probe->events);
+    free(probe);
+}
+
+static bool read_live_stack(void *context, uint64_t address, uint64_t *word)
+{
+    struct live_stack *stack = context;
+    uint64_t chunk = ALIGN_DOWN(address, CHUNK_SIZE);
+    if (chunk != stack->address) {
+        stack->address = chunk;
+        stack->size = pread(stack->fd, stack->bytes, CHUNK_SIZE, (off_t)chunk);
+    }
+    if ((ssize_t)(address - chunk + sizeof *word) > stack->size)
+        return false;
+    memcpy(word, stack->bytes + (address - chunk), sizeof *word);
+    return true;
+}
+
+// Finds where the thread is blocked. False if it is not, or ran while its stack was read.
+static bool find_blocked_context(struct probe *probe, const struct schedule *before, uint64_t now)
+{
+    struct live_stack stack = {.fd = probe->image->live->memory_fd};
+    struct frame frame;
+    struct schedule after;
+    if (stack.fd < 0 || !proc_read_blocked_frame(probe->syscall_fd, &frame))
+        return false;
+    image_unwind(probe->image, now, frame,
+                 (struct stack_memory){.read = read_live_stack, .context = &stack});
+    if (!proc_read_schedule(probe->schedule_fd, &after) || after.turns != before->turns)
+        return false;
+    probe->blocked_context = image_context(probe->image);
+    return true;
+}
+
+static void poll_thread(struct probe *probe)
+{
+    struct timeline *timeline = probe->timeline;
+    struct schedule schedule;
+    if (!proc_read_schedule(probe->schedule_fd, &schedule))
+        return;
+    uint64_t now = clock_monotonic_ns();
+    uint64_t interval_ns = excess_ns(now, probe->polled_ns);
+    uint64_t cpu_ns = excess_ns(schedule.cpu_ns, probe->at_start.cpu_ns);
+    probe->polled_ns = now;
+    timeline->known.preempted_ns = excess_ns(schedule.preempted_ns, probe->at_start.preempted_ns);
+    if (schedule.turns != probe->blocked_turns) {
+        probe->blocked_turns = find_blocked_context(probe, &schedule, now) ? schedule.turns : 0;
+        interval_ns = MIN_OF(interval_ns, LONGEST_GUESS_NS);
+    }
+    if (!probe->blocked_turns)
+        return;
+    timeline->known.blocked_ns =
+        excess_ns(now, timeline->start_ns + cpu_ns + timeline->known.preempted_ns);
+    timeline_add_blocked(timeline, probe->blocked_context, interval_ns);
+}
+
+static void take_clock_sample(void *context, const struct perf_sample *sample)
+{
+    struct probe *probe = context;
+    probe->timeline->known.cpu_ns += (uint64_t)sample->events;
+    if (sample->stack.after_gap) {
+        timeline_skip(probe->timeline, false);
+        return;
+    }
+    image_unwind_sample(probe->image, &sample->stack, sample->known_registers);
+    timeline_add_running(probe->timeline, image_context(probe->image));
+}
+
+static void take_event_sample(void *context, const struct perf_sample *sample)
+{
+    const struct event_stream *event = context;
+    struct sampled_image *image = event->image;
+    if (sample->stack.after_gap)
+        return;
+    bool added;
+    uint32_t site = image_site(image, sample->stack.sample.pc, sample->stack.sample.time_ns);
+    uint64_t *index = map_insert(&image->count_indexes, site, &added);
+    if (added) {
+        *index = image->counts.count;
+        array_push(&image->counts)->site = site;
+    }
+    image->counts.items[*index].of[event->quantity] += event->weight * sample->events;
+}
+
+static void drain(struct probe *probe, struct perf_stream *stream, perf_visitor *visit,
+                  void *context)
+{
+    perf_stream_drain(stream, visit, context);
+    probe->image->lost_samples += stream->lost;
+    stream->lost = 0;
+}
+
+void probe_update(struct probe *probe, bool thread_runs)
+{
+    struct sampled_image *image = probe->image;
+    enum ledger_note_kind cause = image->live->unsampled_cause;
+    if (thread_runs && !probe->needs_clock &&
+        (image->live->unsampled || proxies_hold(&image->sampler->proxies, probe->pid, &cause)))
+        open_clock(probe, cause);
+    if (thread_runs && image->sampler->polling)
+        poll_thread(probe);
+    drain(probe, &probe->clock, take_clock_sample, probe);
+    array_for_each (event, &probe->events)
+        drain(probe, &event->stream, take_event_sample, event);
+}

@@ -1,0 +1,223 @@
+#include "collect/sampling/proxy.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "collect/sampling/proc.h"
+#include "collect/sampling/timeline.h"
+#include "ledger/writer.h"
+
+enum {
+    // The kernel gives a process's start in hundredths of a second.
+    START_TOLERANCE_NS = 20000000,
+    // A process is noted some time after it was forked.
+    LONGEST_UNNOTICED_NS = 1000000000,
+};
+
+struct proxy_thread {
+    struct ledger_thread *record;
+    uint64_t cpu_at_start_ns;
+    bool seen;
+};
+
+struct proxy {
+    struct ledger ledger;
+    enum ledger_note_kind cause;
+    uint64_t forked_ns; // tells the process from a later one with its pid
+    ino_t program;      // 0 if it is hidden from us
+    uint64_t updated_ns;
+    ARRAY(struct proxy_thread) threads;
+};
+
+static void proxy_destroy(struct proxy *proxy)
+{
+    ledger_unmap(&proxy->ledger);
+    array_deinit(&proxy->threads);
+    free(proxy);
+}
+
+void proxies_deinit(struct proxies *proxies)
+{
+    array_for_each (proxy, &proxies->all)
+        proxy_destroy(*proxy);
+    array_deinit(&proxies->all);
+}
+
+bool proxies_hold(const struct proxies *proxies, int32_t pid, enum ledger_note_kind *cause)
+{
+    array_for_each (proxy, &proxies->all) {
+        if (*proxy && (*proxy)->ledger.header->identity.pid == pid) {
+            *cause = (*proxy)->cause;
+            return true;
+        }
+    }
+    return false;
+}
+
+static ino_t program_of(int32_t pid, char path[PATH_MAX])
+{
+    CLEANUP_FREE char *link = text_format("/proc/%d/exe", pid);
+    struct stat status;
+    path[MAX_OF(readlink(link, path, PATH_MAX - 1), 0)] = '\0';
+    return stat(link, &status) == 0 ? status.st_ino : 0;
+}
+
+// With no `program`, it is the file that the process runs now.
+static void add_proxy(struct proxies *proxies, const struct ledger_identity *identity,
+                      enum ledger_note_kind cause, const char *program, uint64_t since_ns)
+{
+    char path[PATH_MAX];
+    enum ledger_note_kind held_for;
+    uint64_t forked_ns = proc_start_ns(identity->pid);
+    // The pid may be one of another namespace, or have been used again.
+    if (!forked_ns || forked_ns > since_ns + START_TOLERANCE_NS ||
+        forked_ns + LONGEST_UNNOTICED_NS < identity->start_ns ||
+        proxies_hold(proxies, identity->pid, &held_for))
+        return;
+    struct proxy *proxy = memory_zeroed(1, sizeof *proxy);
+    *proxy = (struct proxy){.cause = cause, .forked_ns = forked_ns, .updated_ns = since_ns};
+    proxy->program = program_of(identity->pid, path);
+    if (ledger_create(&proxy->ledger, proxies->folder, identity, LEDGER_MODE_NATIVE,
+                      (uint64_t)getpagesize()) != 0) {
+        free(proxy);
+        return;
+    }
+    ledger_add_program(&proxy->ledger, program ? program : path);
+    ledger_append(&proxy->ledger, LEDGER_RECORD_SLOT, sizeof(struct ledger_slot));
+    *array_push(&proxies->all) = proxy;
+}
+
+void proxies_follow(struct proxies *proxies, const struct ledger_identity *noted_in,
+                    const struct reader_note *note)
+{
+    struct ledger_identity next = {note->pid, noted_in->pid, note->time_ns, 0, false};
+    if (note->pid == noted_in->pid)
+        next = (struct ledger_identity){note->pid, noted_in->parent_pid, noted_in->start_ns,
+                                        noted_in->generation + 1, false};
+    add_proxy(proxies, &next, note->kind, note->program, note->time_ns);
+}
+
+static struct proxy_thread *find_or_add_thread(struct proxy *proxy, int32_t tid, uint64_t cpu_ns)
+{
+    array_for_each (thread, &proxy->threads) {
+        if (thread->record->tid == tid)
+            return thread;
+    }
+    struct ledger_thread *record =
+        ledger_append(&proxy->ledger, LEDGER_RECORD_THREAD, sizeof *record);
+    if (!record)
+        return NULL;
+    record->pid = proxy->ledger.header->identity.pid;
+    record->tid = tid;
+    record->start_ns = proxy->updated_ns;
+    struct proxy_thread *thread = array_push(&proxy->threads);
+    thread->record = record;
+    thread->cpu_at_start_ns = excess_ns(cpu_ns, clock_monotonic_ns() - record->start_ns);
+    return thread;
+}
+
+static void add_children(struct proxies *proxies, const struct proxy *parent, int32_t tid)
+{
+    char text[4096];
+    int32_t pid = parent->ledger.header->identity.pid;
+    CLEANUP_CLOSE int fd = proc_open(pid, tid, "children");
+    proc_read(fd, text, sizeof text);
+    // Each pid ends in a space, so one that the buffer cut is not taken.
+    for (char *at = text; strchr(at, ' '); at++) {
+        struct ledger_identity child = {(int32_t)strtol(at, &at, 10), pid, 0, 0, true};
+        child.start_ns = MAX_OF(proc_start_ns(child.pid), parent->updated_ns);
+        add_proxy(proxies, &child, parent->cause, NULL, child.start_ns);
+    }
+}
+
+static void update_thread(struct proxy *proxy, int32_t tid)
+{
+    int32_t pid = proxy->ledger.header->identity.pid;
+    CLEANUP_CLOSE int times = proc_open(pid, tid, "schedstat");
+    CLEANUP_CLOSE int comm = proc_open(pid, tid, "comm");
+    struct schedule schedule = {0};
+    char name[LEDGER_NAME_CAPACITY] = "";
+    proc_read_schedule(times, &schedule);
+    struct proxy_thread *thread = find_or_add_thread(proxy, tid, schedule.cpu_ns);
+    if (!thread)
+        return;
+    thread->seen = true;
+    struct ledger_thread *record = thread->record;
+    record->cpu_ns = MAX_OF(record->cpu_ns, excess_ns(schedule.cpu_ns, thread->cpu_at_start_ns));
+    if (proc_read(comm, name, sizeof name)) {
+        name[strcspn(name, "\n")] = '\0';
+        memcpy(record->name, name, sizeof name);
+    }
+}
+
+static void update_threads(struct proxies *proxies, struct proxy *proxy)
+{
+    CLEANUP_FREE char *path = text_format("/proc/%d/task", proxy->ledger.header->identity.pid);
+    uint64_t now = clock_monotonic_ns();
+    size_t known = proxy->threads.count;
+    DIR *tasks = opendir(path);
+    if (!tasks)
+        return;
+    for (const struct dirent *task; (task = readdir(tasks));) {
+        int32_t tid = (int32_t)strtol(task->d_name, NULL, 10);
+        if (tid) {
+            update_thread(proxy, tid);
+            add_children(proxies, proxy, tid);
+        }
+    }
+    closedir(tasks);
+    proxies->new_threads |= proxy->threads.count > known;
+    for (size_t i = proxy->threads.count; i-- > 0;) {
+        struct proxy_thread *thread = &proxy->threads.items[i];
+        if (thread->seen) {
+            thread->seen = false;
+        } else {
+            thread->record->end_ns = now;
+            *thread = proxy->threads.items[--proxy->threads.count];
+        }
+    }
+    ledger_publish(&proxy->ledger);
+    proxy->updated_ns = now;
+}
+
+// Leaves NULL in the proxy's place if its image has ended.
+static void update(struct proxies *proxies, size_t index)
+{
+    char path[PATH_MAX];
+    struct proxy *proxy = proxies->all.items[index];
+    struct ledger_header *header = proxy->ledger.header;
+    uint64_t forked_ns = proc_start_ns(header->identity.pid);
+    bool lives = forked_ns && forked_ns < proxy->forked_ns + START_TOLERANCE_NS;
+    ino_t program = lives ? program_of(header->identity.pid, path) : 0;
+    if (lives && (!program || program == proxy->program)) {
+        update_threads(proxies, proxy);
+        return;
+    }
+    proxies->all.items[index] = NULL;
+    header->end_ns = clock_monotonic_ns();
+    if (lives) {
+        struct ledger_identity next = header->identity;
+        next.generation++;
+        next.forked = false;
+        header->end = LEDGER_END_EXEC;
+        add_proxy(proxies, &next, proxy->cause, NULL, header->end_ns);
+    }
+    proxy_destroy(proxy);
+}
+
+bool proxies_update(struct proxies *proxies)
+{
+    size_t kept = 0;
+    proxies->new_threads = false;
+    for (size_t i = 0; i < proxies->all.count; i++)
+        update(proxies, i);
+    array_for_each (proxy, &proxies->all) {
+        if (*proxy)
+            proxies->all.items[kept++] = *proxy;
+    }
+    proxies->all.count = kept;
+    return proxies->new_threads;
+}

@@ -1,0 +1,63 @@
+#include "collect/sampling/sampler.h"
+
+#include "base/clock.h"
+#include "collect/sampling/image.h"
+
+// Rounds start short, so that a short run is seen in detail, and grow to where they cost nothing.
+enum {
+    SHORTEST_ROUND_NS = 2000000,
+    LONGEST_ROUND_NS = 25000000,
+    ROUNDS_PER_RUN = 50,
+    // Looking at a thread takes some 5 us, so looking at thousands takes 2% of a core.
+    POLL_NS_PER_THREAD = 250000,
+};
+
+const char *const sampled_quantities[] = {"cycles", "instructions", "flops"};
+
+struct sampler *sampler_create(const struct sampler_options *options)
+{
+    struct sampler *sampler = memory_zeroed(1, sizeof *sampler);
+    sampler->options = *options;
+    sampler->proxies.folder = options->folder;
+    sampler->start_ns = clock_monotonic_ns();
+    sampler->polling = true;
+    sites_init(&sampler->sites);
+    context_tree_init(&sampler->tree);
+    for (size_t i = 0; options->counters && i < SAMPLED_QUANTITY_COUNT; i++)
+        counter_session_terms(options->counters, sampled_quantities[i], &sampler->terms[i]);
+    return sampler;
+}
+
+void sampler_destroy(struct sampler *sampler)
+{
+    array_for_each (image, &sampler->images)
+        sampled_image_destroy(*image);
+    array_deinit(&sampler->images);
+    array_for_each (timeline, &sampler->timelines) {
+        timeline_deinit(*timeline);
+        free(*timeline);
+    }
+    array_deinit(&sampler->timelines);
+    for (size_t i = 0; i < SAMPLED_QUANTITY_COUNT; i++)
+        array_deinit(&sampler->terms[i]);
+    proxies_deinit(&sampler->proxies);
+    array_deinit(&sampler->stack.sites);
+    context_tree_deinit(&sampler->tree);
+    sites_deinit(&sampler->sites);
+    free(sampler);
+}
+
+uint64_t sampler_tick(struct sampler *sampler)
+{
+    uint64_t now = clock_monotonic_ns();
+    uint64_t round_ns = (now - sampler->start_ns) / ROUNDS_PER_RUN;
+    round_ns = MIN_OF(MAX_OF(round_ns, SHORTEST_ROUND_NS), LONGEST_ROUND_NS);
+    // The clock's last digits vary the round by a quarter, so that it keeps step with no program.
+    round_ns += now * 7919 % (round_ns / 2) - round_ns / 4;
+    if (sampler->polling)
+        sampler->polled_ns = now;
+    sampler->polling =
+        now + round_ns - sampler->polled_ns >= sampler->probe_count * POLL_NS_PER_THREAD;
+    // A new proxy's threads are not sampled until the next round finds its ledger.
+    return proxies_update(&sampler->proxies) ? SHORTEST_ROUND_NS : round_ns;
+}

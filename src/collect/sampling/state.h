@@ -1,0 +1,75 @@
+// What the sampler knows, shared by the files that gather it and the one that writes it.
+#pragma once
+
+#include "collect/sampling/context_tree.h"
+#include "collect/sampling/proxy.h"
+#include "collect/sampling/sampler.h"
+#include "collect/sampling/timeline.h"
+#include "ledger/reader/samples.h"
+
+enum {
+    SAMPLED_QUANTITY_COUNT = 3
+};
+
+// Those that a PMU samples by function.
+extern const char *const sampled_quantities[SAMPLED_QUANTITY_COUNT];
+
+struct sampler {
+    struct sampler_options options;
+    counter_term_list terms[SAMPLED_QUANTITY_COUNT];
+    struct sites sites;
+    struct context_tree tree;
+    struct call_stack stack; // the last that was unwound
+    struct proxies proxies;
+    ARRAY(struct sampled_image *) images;
+    ARRAY(struct timeline *) timelines;
+    uint64_t start_ns;
+    size_t probe_count;
+    bool polling; // whether this round looks at native threads
+    uint64_t polled_ns;
+};
+
+struct remark {
+    char *message;
+    const char *remedy;
+};
+
+struct site_counts {
+    uint32_t site;
+    double of[SAMPLED_QUANTITY_COUNT];
+};
+
+struct sampled_thread {
+    struct timeline *timeline; // the sampler's; NULL until it is needed
+    struct probe *probe;
+};
+
+// The parts of an image that are needed only while it is drained.
+struct live_image {
+    const struct ledger_reader *reader;
+    struct address_space space;
+    size_t modules_seen;
+    size_t notes_seen;
+    ARRAY(struct sample_reader) rings;
+    ARRAY(struct sampled_thread) threads;
+    bool unsampled; // it has stopped sampling itself
+    enum ledger_note_kind unsampled_cause;
+    enum {
+        REACH_UNTRIED,
+        REACH_FOUND, // its pid means the same to us as to it
+        REACH_NONE,
+    } reach;
+    int memory_fd;
+    bool maps_are_fresh;
+    uint64_t records_read_ns; // the reader has all from before this time
+};
+
+struct sampled_image {
+    struct sampler *sampler;
+    struct ledger_identity identity;
+    struct live_image *live;
+    uint64_t lost_samples;
+    ARRAY(struct remark) remarks;
+    ARRAY(struct site_counts) counts;
+    struct map count_indexes;
+};

@@ -1,0 +1,61 @@
+#include "collect/sampling/timeline.h"
+
+void timeline_deinit(struct timeline *timeline)
+{
+    array_deinit(&timeline->times);
+    map_deinit(&timeline->indexes);
+}
+
+void timeline_advance(struct timeline *timeline, const struct sample *sample)
+{
+    struct thread_clocks *known = &timeline->known;
+    known->cpu_ns = MAX_OF(known->cpu_ns, sample->cpu_ns);
+    uint64_t off_cpu = excess_ns(excess_ns(sample->time_ns, timeline->start_ns), known->cpu_ns);
+    uint64_t added = excess_ns(off_cpu, known->preempted_ns + known->blocked_ns);
+    uint64_t blocked = MIN_OF(added, excess_ns(sample->waited_ns, timeline->waited_ns));
+    known->blocked_ns += blocked;
+    known->preempted_ns += added - blocked;
+    timeline->waited_ns = sample->waited_ns;
+}
+
+void timeline_skip(struct timeline *timeline, bool blocked_too)
+{
+    if (blocked_too)
+        timeline->taken.blocked_ns = timeline->known.blocked_ns;
+    timeline->taken.cpu_ns = timeline->known.cpu_ns;
+    timeline->taken.preempted_ns = timeline->known.preempted_ns;
+}
+
+static struct context_time *add_sample(struct timeline *timeline, uint32_t context)
+{
+    bool added;
+    uint64_t *index = map_insert(&timeline->indexes, context, &added);
+    if (added) {
+        *index = timeline->times.count;
+        array_push(&timeline->times)->context = context;
+    }
+    struct context_time *time = &timeline->times.items[*index];
+    time->samples++;
+    return time;
+}
+
+static uint64_t take(uint64_t known, uint64_t *taken, uint64_t at_most)
+{
+    uint64_t amount = MIN_OF(excess_ns(known, *taken), at_most);
+    *taken += amount;
+    return amount;
+}
+
+void timeline_add_running(struct timeline *timeline, uint32_t context)
+{
+    struct context_time *time = add_sample(timeline, context);
+    time->cpu_ns += take(timeline->known.cpu_ns, &timeline->taken.cpu_ns, UINT64_MAX);
+    time->off_cpu_ns +=
+        take(timeline->known.preempted_ns, &timeline->taken.preempted_ns, UINT64_MAX);
+}
+
+void timeline_add_blocked(struct timeline *timeline, uint32_t context, uint64_t at_most_ns)
+{
+    add_sample(timeline, context)->off_cpu_ns +=
+        take(timeline->known.blocked_ns, &timeline->taken.blocked_ns, at_most_ns);
+}

@@ -1,0 +1,48 @@
+// Divides one thread's time among calling contexts.
+//
+// Clocks say how long the thread has run, been preempted and been blocked; samples say where. A
+// sample of the running thread takes what is new of the first two, and one of the blocked thread
+// what is new of the third. What no sample takes is left over, and shown as such.
+#pragma once
+
+#include "base/array.h"
+#include "base/map.h"
+#include "ledger/sample.h"
+
+struct context_time {
+    uint32_t context;
+    uint64_t samples;
+    uint64_t cpu_ns;
+    uint64_t off_cpu_ns;
+};
+
+struct thread_clocks {
+    uint64_t cpu_ns;
+    uint64_t preempted_ns;
+    uint64_t blocked_ns;
+};
+
+struct timeline {
+    int32_t tid;
+    uint64_t start_ns;
+    struct thread_clocks known;
+    struct thread_clocks taken;
+    uint64_t waited_ns; // of the last sample
+    ARRAY(struct context_time) times;
+    struct map indexes;
+};
+
+void timeline_deinit(struct timeline *timeline);
+
+// Reads the clocks of a sample that says how long the thread has waited in system calls.
+void timeline_advance(struct timeline *timeline, const struct sample *sample);
+// Leaves over the time that no sample has taken, because those that should have were lost.
+void timeline_skip(struct timeline *timeline, bool blocked_too);
+
+void timeline_add_running(struct timeline *timeline, uint32_t context);
+void timeline_add_blocked(struct timeline *timeline, uint32_t context, uint64_t at_most_ns);
+
+static inline uint64_t excess_ns(uint64_t time, uint64_t over)
+{
+    return time > over ? time - over : 0;
+}
