@@ -13,7 +13,6 @@
 #include "base/install.h"
 #include "ledger/native_exec.h"
 
-#define TRANSLATOR_PATH "libexec/fathom/fathom-exact"
 #define DEFAULT_SEARCH_PATH "/bin:/usr/bin"
 
 static int check_executable(const char *path)

@@ -6,6 +6,8 @@
 #include "collect/helper.h"
 #include "collect/job.h"
 
+#define TRANSLATOR_PATH "libexec/fathom/fathom-exact"
+
 enum {
     EXIT_CANNOT_EXECUTE = 126,
     EXIT_NOT_FOUND = 127,

@@ -57,7 +57,11 @@ struct error *probe_name(const struct catalog *catalog, struct cores *cores, con
 {
     CLEANUP(plan_deinit) struct plan plan = {.catalog = catalog, .cores = cores};
     const struct definition *quantity = catalog_find(catalog, name);
-    TRY(quantity ? plan_add_quantity(&plan, quantity) : plan_add_event(&plan, name, NULL));
+    const struct refusal *no_pmu = cores->may_have_pmu ? NULL : &refusal_no_pmu;
+    if (quantity && no_pmu)
+        plan_add_refusal(&plan, name, *no_pmu);
+    else
+        TRY(quantity ? plan_add_quantity(&plan, quantity) : plan_add_event(&plan, name, no_pmu));
     *reading = try_measure(&plan, &plan.measures.items[0]);
     if (reading->reason)
         reading->reason = arena_format(arena, "%s", reading->reason);

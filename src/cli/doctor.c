@@ -1,0 +1,104 @@
+// fathom doctor: what this machine can measure, why not the rest, and what would enable it.
+#include <errno.h>
+#include <signal.h>
+#include <time.h>
+
+#include "base/cleanup.h"
+#include "base/install.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/terminal.h"
+#include "cli/trial_run.h"
+#include "collect/program.h"
+#include "ledger/native_exec.h"
+#include "render/offers.h"
+#include "sources/diagnosis.h"
+#include "sources/plan.h"
+
+static const struct command_line line = {
+    .name = "fathom doctor",
+    .help =
+        "Usage: fathom doctor [--json]\n"
+        "Tries each way of measuring, and says why one does not work and what would enable it.\n"
+        "\n"
+        "  --json  print one JSON object\n",
+    .short_options = "",
+    .long_options = (const struct option[]){{"json", no_argument, NULL, 'j'}, {0}},
+    .usage_status = EXIT_USAGE,
+};
+
+static void check_file(struct diagnosis *diagnosis, struct arena *arena, const char *relative)
+{
+    const char *path = arena_keep(arena, install_path(relative));
+    if (access(path, R_OK) != 0)
+        *array_push(&diagnosis->build_lacks) =
+            arena_format(arena, "%s: install fathom again", path);
+}
+
+// Sampling needs no perf_event_open, only a timer on each thread's CPU clock.
+static struct reading try_sampling(struct reading native_run)
+{
+    timer_t timer;
+    if (native_run.reason)
+        return native_run;
+    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &(struct sigevent){.sigev_notify = SIGEV_NONE},
+                     &timer) != 0)
+        return reading_absent("a timer on a thread's CPU clock cannot be made",
+                              errno == EAGAIN ? "raise ulimit -i" : "allow timer_create");
+    timer_delete(timer);
+    return native_run;
+}
+
+// The collector reads where a native thread waits from /proc, which Yama can forbid.
+static struct reading try_off_cpu(struct reading sampling)
+{
+    if (sampling.reason || trial_can_inspect_sibling())
+        return sampling;
+    return reading_absent("one process may not inspect another here, so a run without exact "
+                          "counts has only each thread's total",
+                          "sudo sysctl kernel.yama.ptrace_scope=0");
+}
+
+static void diagnose_runs(struct diagnosis *diagnosis, struct arena *arena)
+{
+    if (HAS_TRANSLATOR)
+        check_file(diagnosis, arena, TRANSLATOR_PATH);
+    check_file(diagnosis, arena, NATIVE_AGENT_PATH);
+    diagnosis_add(diagnosis, "exact_counts",
+                  "Exact counts of FLOPs, instructions, loads and stores",
+                  HAS_TRANSLATOR ? trial_run("exact", "instructions", arena)
+                                 : reading_absent("exact counting needs an x86-64 machine", NULL));
+    struct reading sampling = try_sampling(trial_run("off", "wall_seconds", arena));
+    diagnosis_add(diagnosis, "sampling", "Time by function, line and calling context", sampling);
+    diagnosis_add(diagnosis, "off_cpu", "Time off the CPU by calling context",
+                  try_off_cpu(sampling));
+}
+
+static struct error *diagnose(const struct catalog *catalog, bool json)
+{
+    CLEANUP(survey_deinit) struct survey survey;
+    TRY(survey_init(&survey, catalog));
+    CLEANUP(diagnosis_deinit) struct diagnosis diagnosis = {0};
+    diagnose_runs(&diagnosis, &survey.arena);
+    diagnose_counters(&survey, &diagnosis);
+
+    CLEANUP(page_deinit)
+    struct page page = {.out = stdout, .bold = terminal_allows_bold(stdout)};
+    if (json)
+        render_diagnosis_json(&diagnosis, stdout);
+    else
+        render_diagnosis(&page, &diagnosis);
+    return NULL;
+}
+
+int command_doctor(int argc, char **argv)
+{
+    bool json = false;
+    while (options_next(&line, argc, argv) != -1)
+        json = true;
+    if (optind < argc)
+        options_reject(&line, "unexpected argument '%s'", argv[optind]);
+    CLEANUP(catalog_cleanup) struct catalog *catalog = NULL;
+    struct error *error = catalog_load(&catalog) ?: diagnose(catalog, json);
+    return error ? command_fail(error, EXIT_FAILURE) : 0;
+}

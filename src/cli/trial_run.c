@@ -1,0 +1,93 @@
+#include "cli/trial_run.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include "analysis/analysis.h"
+#include "base/cleanup.h"
+#include "base/install.h"
+#include "collect/job_folder.h"
+
+static bool succeeded(pid_t child)
+{
+    int status;
+    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+static struct error *error_from_log(const char *log)
+{
+    static const char prefix[] = "fathom: ";
+    CLEANUP_FCLOSE FILE *file = fopen(log, "re");
+    CLEANUP_FREE char *text = NULL;
+    size_t capacity = 0;
+    if (!file || getline(&text, &capacity, file) < 0)
+        return error_create("a trial run failed");
+    const char *message = text + (strncmp(text, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0);
+    return error_create("%.*s", (int)strcspn(message, "\n"), message);
+}
+
+static struct error *run(const char *counters, const char *profile, const char *log)
+{
+    CLEANUP_FREE char *fathom = install_path("bin/fathom");
+    const char *arguments[] = {fathom,   "run",     "-q", "-o", profile, "--counters",
+                               counters, "/bin/sh", "-c", ":",  NULL};
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log, O_WRONLY | O_CREAT, 0600);
+    pid_t child;
+    int number = posix_spawn(&child, fathom, &actions, NULL, (char **)arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (number)
+        return error_from_errno(number, "cannot start %s", fathom);
+    return succeeded(child) ? NULL : error_from_log(log);
+}
+
+static struct error *read_back(const char *profile, const char *quantity, struct arena *arena,
+                               struct reading *reading)
+{
+    CLEANUP(analysis_cleanup) struct analysis *analysis = NULL;
+    TRY(analysis_create(profile, &analysis));
+    *reading = subject_reading(&analysis->run.subject, quantity);
+    if (reading->reason)
+        reading->reason = arena_format(arena, "%s", reading->reason);
+    if (reading->remedy)
+        reading->remedy = arena_format(arena, "%s", reading->remedy);
+    return NULL;
+}
+
+struct reading trial_run(const char *counters, const char *quantity, struct arena *arena)
+{
+    CLEANUP_FREE char *folder = text_format("%s/fathom-doctor-XXXXXX", job_folder_root());
+    if (!mkdtemp(folder))
+        return reading_absent(
+            arena_format(arena, "cannot write to %s: %s", job_folder_root(), strerror(errno)),
+            "set FATHOM_LEDGER_DIR to a local folder that you can write to");
+    signal(SIGCHLD, SIG_DFL); // if it is ignored, there is no status to wait for
+    const char *profile = arena_format(arena, "%s/trial.fathom", folder);
+    const char *log = arena_format(arena, "%s/log", folder);
+    struct reading reading = {0};
+    struct error *error =
+        run(counters, profile, log) ?: read_back(profile, quantity, arena, &reading);
+    if (error)
+        reading = reading_absent(arena_format(arena, "%s", error->message), NULL);
+    error_destroy(error);
+    unlink(profile);
+    unlink(log);
+    rmdir(folder);
+    return reading;
+}
+
+// Yama treats a parent as it does a sibling: neither is a descendant.
+bool trial_can_inspect_sibling(void)
+{
+    CLEANUP_FREE char *path = text_format("/proc/%d/syscall", getpid());
+    pid_t child = fork();
+    if (child == 0) {
+        char byte;
+        _exit(read(open(path, O_RDONLY | O_CLOEXEC), &byte, 1) != 1);
+    }
+    return succeeded(child);
+}

@@ -1,0 +1,102 @@
+#include "render/offers.h"
+
+#include "base/cleanup.h"
+#include "render/grid.h"
+#include "render/words.h"
+
+// Each cause is printed once, as a numbered note.
+static size_t note_number(struct page *page, name_list *notes, const struct offer *offer)
+{
+    const char *cause = words_cause(page, offer->reason, offer->remedy);
+    name_list_add(notes, cause);
+    size_t number = 1;
+    while (strcmp(notes->items[number - 1], cause) != 0)
+        number++;
+    return number;
+}
+
+static const char *status_of(struct page *page, name_list *notes, const struct offer *offer)
+{
+    if (offer->reason)
+        return page_text(page, "%s [%zu]", offer->available ? "partly" : "no",
+                         note_number(page, notes, offer));
+    const char *sources = "";
+    for (enum reading_source source = READING_KERNEL; source <= READING_HARDWARE; source++)
+        if (offer->sources & 1U << source)
+            sources = page_text(page, "%s%s%s", sources, *sources ? ", " : "",
+                                reading_source_name(source));
+    return sources;
+}
+
+static void print_group(struct page *page, name_list *notes, const struct offer_group *group,
+                        bool details)
+{
+    static const struct grid_column columns[] = {
+        {.heading = "Name", .left = true},
+        {.heading = "Works here", .left = true},
+        {.heading = "Description", .left = true, .shrinks = true},
+    };
+    page_heading(page, group->title, NULL);
+    struct grid grid = GRID(page, columns);
+    array_for_each (offer, &group->offers) {
+        grid_add(&grid, offer->name);
+        grid_add(&grid, status_of(page, notes, offer));
+        grid_add(&grid, offer->description);
+        if (details && (offer->formula || offer->members)) {
+            grid_add(&grid, "");
+            grid_add(&grid, "");
+            grid_add(&grid, page_text(page, "= %s", offer->formula ?: offer->members));
+        }
+    }
+    grid_finish(&grid);
+}
+
+void render_offers(struct page *page, const struct offer_group *groups, size_t count, bool details)
+{
+    CLEANUP(name_list_deinit) name_list notes = {0};
+    for (size_t i = 0; i < count; i++)
+        if (groups[i].offers.count)
+            print_group(page, &notes, &groups[i], details);
+    if (notes.count)
+        page_heading(page, "Why not", NULL);
+    for (size_t i = 0; i < notes.count; i++)
+        page_prose(page, 2, 6, "[%zu] %s", i + 1, notes.items[i]);
+}
+
+static void print_machine(struct page *page, const struct diagnosis *diagnosis)
+{
+    page_heading(page, "This machine", NULL);
+    page_line(page, "  Linux %s on %s", diagnosis->kernel, diagnosis->architecture);
+    array_for_each (core, &diagnosis->cores)
+        page_prose(page, 2, 4, "CPU %s: %s; %s%s", core->identity, core->description,
+                   core->pmu ? "PMU " : "no PMU", core->pmu ?: "");
+    if (diagnosis->has_paranoid_level)
+        page_line(page, "  kernel.perf_event_paranoid is %d", diagnosis->paranoid_level);
+    page_line(page, "  fathom run uses --counters=%s", diagnosis->default_counters);
+}
+
+static void print_checks(struct page *page, const offer_list *checks)
+{
+    page_heading(page, "What it can measure", NULL);
+    array_for_each (check, checks) {
+        page_line(page, "  %-5s%s", check->available ? "yes" : "no", check->description);
+        // Checks in a row that fail for one cause share it.
+        const struct offer *next = check + 1 < checks->items + checks->count ? check + 1 : NULL;
+        if (!check->reason || (next && next->reason && strcmp(next->reason, check->reason) == 0))
+            continue;
+        page_prose(page, 9, 14, "why: %s", check->reason);
+        if (check->remedy)
+            page_prose(page, 9, 14, "fix: %s", check->remedy);
+    }
+}
+
+void render_diagnosis(struct page *page, const struct diagnosis *diagnosis)
+{
+    print_machine(page, diagnosis);
+    print_checks(page, &diagnosis->checks);
+    page_heading(page, "This build", NULL);
+    page_line(page, "  fathom " FATHOM_VERSION "%s",
+              diagnosis->build_lacks.count ? "" : ", with all of its parts");
+    array_for_each (part, &diagnosis->build_lacks)
+        page_prose(page, 2, 4, "lacks %s", *part);
+}

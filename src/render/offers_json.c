@@ -1,0 +1,90 @@
+// `fathom list --json` and `fathom doctor --json`.
+#include "render/offers.h"
+#include "render/values.h"
+
+static void set_text(json_t *object, const char *key, const char *text)
+{
+    if (text)
+        json_object_set_new(object, key, value_text(text));
+}
+
+static json_t *verdict_of(const struct offer *offer)
+{
+    json_t *record = json_object();
+    set_text(record, "description", offer->description);
+    json_object_set_new(record, "available", json_boolean(offer->available));
+    set_text(record, "reason", offer->reason);
+    set_text(record, "remedy", offer->remedy);
+    return record;
+}
+
+static json_t *array_of(const name_list *texts)
+{
+    json_t *array = json_array();
+    array_for_each (text, texts)
+        json_array_append_new(array, value_text(*text));
+    return array;
+}
+
+static json_t *record_of(const struct offer *offer)
+{
+    json_t *record = json_object(), *sources = json_array();
+    set_text(record, "name", offer->name);
+    json_object_update_new(record, verdict_of(offer));
+    for (enum reading_source source = READING_KERNEL; source <= READING_HARDWARE; source++)
+        if (offer->sources & 1U << source)
+            json_array_append_new(sources, json_string(reading_source_name(source)));
+    json_object_set_new(record, "sources", sources);
+    set_text(record, "unit", offer->unit);
+    set_text(record, "formula", offer->formula);
+    if (offer->members) {
+        struct arena arena = {0};
+        name_list members = {0};
+        name_list_split(&members, offer->members, &arena);
+        json_object_set_new(record, "members", array_of(&members));
+        array_deinit(&members);
+        arena_deinit(&arena);
+    }
+    return record;
+}
+
+static void print(json_t *document, FILE *out)
+{
+    json_dumpf(document, out, JSON_ENSURE_ASCII | JSON_INDENT(2));
+    fputc('\n', out);
+    json_decref(document);
+}
+
+void render_offers_json(const struct offer_group *groups, size_t count, FILE *out)
+{
+    json_t *document = json_object();
+    for (size_t i = 0; i < count; i++) {
+        json_t *records = json_array();
+        array_for_each (offer, &groups[i].offers)
+            json_array_append_new(records, record_of(offer));
+        json_object_set_new(document, groups[i].key, records);
+    }
+    print(document, out);
+}
+
+void render_diagnosis_json(const struct diagnosis *diagnosis, FILE *out)
+{
+    json_t *document = json_object(), *cores = json_array(), *checks = json_object();
+    array_for_each (core, &diagnosis->cores)
+        json_array_append_new(
+            cores, json_pack("{so so so so}", "identity", value_text(core->identity), "mapping",
+                             value_text(core->mapping), "description",
+                             value_text(core->description), "pmu", value_text(core->pmu)));
+    array_for_each (check, &diagnosis->checks)
+        json_object_set_new(checks, check->name, verdict_of(check));
+    set_text(document, "version", FATHOM_VERSION);
+    set_text(document, "kernel", diagnosis->kernel);
+    set_text(document, "architecture", diagnosis->architecture);
+    json_object_set_new(document, "perf_event_paranoid",
+                        value_integer_if(diagnosis->has_paranoid_level, diagnosis->paranoid_level));
+    json_object_set_new(document, "cores", cores);
+    set_text(document, "default_counters", diagnosis->default_counters);
+    json_object_set_new(document, "checks", checks);
+    json_object_set_new(document, "build_lacks", array_of(&diagnosis->build_lacks));
+    print(document, out);
+}

@@ -1,0 +1,204 @@
+#include "sources/survey.h"
+
+#include "sources/probe.h"
+
+struct probed_name {
+    const char *name;
+    struct reading reading;
+};
+
+struct error *survey_init(struct survey *survey, const struct catalog *catalog)
+{
+    *survey = (struct survey){.catalog = catalog};
+    cores_init(&survey->cores);
+    return cores_identify(&survey->cores, catalog);
+}
+
+void survey_deinit(struct survey *survey)
+{
+    array_deinit(&survey->probed);
+    arena_deinit(&survey->arena);
+    cores_deinit(&survey->cores);
+}
+
+struct reading survey_probe(struct survey *survey, const char *name)
+{
+    array_for_each (probed, &survey->probed)
+        if (strcmp(probed->name, name) == 0)
+            return probed->reading;
+    struct reading reading;
+    struct error *error =
+        probe_name(survey->catalog, &survey->cores, name, &survey->arena, &reading);
+    if (error) {
+        // A user's set may well name the events of another CPU.
+        reading = reading_absent(arena_format(&survey->arena, "%s", error->message), NULL);
+        error_destroy(error);
+    }
+    *array_push(&survey->probed) = (struct probed_name){name, reading};
+    return reading;
+}
+
+struct imagined_run {
+    struct survey *survey;
+    enum reading_source counters; // exact or hardware
+};
+
+// Unrelated values, so that no formula divides by zero by chance.
+static long double imagined_value(const char *name)
+{
+    uint32_t hash = 1;
+    while (*name)
+        hash = hash * 31 + (unsigned char)*name++;
+    return hash + 1.0L;
+}
+
+static struct reading imagine_quantity(const struct imagined_run *run,
+                                       const struct definition *quantity)
+{
+    if (quantity->sources & 1U << READING_KERNEL)
+        return reading_of(0, READING_KERNEL);
+    if (quantity->sources & 1U << READING_HARDWARE &&
+        (run->counters == READING_HARDWARE || !(quantity->sources & 1U << READING_EXACT))) {
+        struct reading reading = survey_probe(run->survey, quantity->name);
+        reading.source = READING_HARDWARE;
+        return reading;
+    }
+    if (!HAS_TRANSLATOR)
+        return reading_absent("only exact counting measures it, and that needs x86-64", NULL);
+    if (run->counters == READING_HARDWARE)
+        return reading_absent("only exact counting measures it", "run with --counters=exact");
+    return reading_of(0, READING_EXACT);
+}
+
+static bool imagine(void *context, const char *name, struct reading *reading)
+{
+    const struct imagined_run *run = context;
+    const struct definition *quantity = catalog_find(run->survey->catalog, name);
+    if (quantity && quantity->formula && quantity->sources == 1U << READING_KERNEL)
+        return false;
+    *reading = quantity ? imagine_quantity(run, quantity) : survey_probe(run->survey, name);
+    if (!reading->reason && reading->source == READING_HARDWARE && run->counters == READING_EXACT)
+        *reading = reading_absent("it needs hardware counters", "run with --counters=hardware");
+    reading->value = imagined_value(name);
+    return true;
+}
+
+// One run never has both exact and hardware counts, so each is imagined in turn.
+static struct offer assess(struct survey *survey, const char *name, const char *description)
+{
+    struct offer offer = {.name = name, .description = description};
+    static const enum reading_source choices[] = {READING_HARDWARE, READING_EXACT};
+    for (size_t i = 0; i < COUNT_OF(choices); i++) {
+        struct reading reading = catalog_evaluate(survey->catalog, name, imagine,
+                                                  &(struct imagined_run){survey, choices[i]});
+        if (!reading.reason) {
+            offer.sources |= 1U << reading.source;
+        } else if (!offer.reason) {
+            offer.reason = reading.reason;
+            offer.remedy = reading.remedy;
+        }
+    }
+    offer.available = offer.sources;
+    if (offer.available)
+        offer.reason = offer.remedy = NULL;
+    return offer;
+}
+
+static void survey_kind(struct survey *survey, enum definition_kind kind, offer_list *offers)
+{
+    array_for_each (item, catalog_definitions(survey->catalog)) {
+        const struct definition *definition = *item;
+        if (definition->kind != kind)
+            continue;
+        struct offer offer =
+            assess(survey, definition->name,
+                   *definition->description ? definition->description : definition->title);
+        offer.unit = definition->unit;
+        offer.formula = definition->formula ? definition->formula->text : NULL;
+        *array_push(offers) = offer;
+    }
+}
+
+void survey_metrics(struct survey *survey, offer_list *offers)
+{
+    survey_kind(survey, DEFINITION_METRIC, offers);
+}
+
+void survey_quantities(struct survey *survey, offer_list *offers)
+{
+    survey_kind(survey, DEFINITION_QUANTITY, offers);
+}
+
+void survey_power_events(struct survey *survey, offer_list *offers)
+{
+    survey_kind(survey, DEFINITION_POWER_EVENT, offers);
+}
+
+static void add_member(struct survey *survey, struct offer *set, const char *name)
+{
+    struct offer member = assess(survey, name, NULL);
+    set->members =
+        arena_format(&survey->arena, "%s%s%s", set->members, *set->members ? " " : "", name);
+    set->sources |= member.sources;
+    if (!member.available && !set->reason) {
+        set->reason = member.reason;
+        set->remedy = member.remedy;
+    }
+}
+
+void survey_sets(struct survey *survey, offer_list *offers)
+{
+    array_for_each (set, catalog_sets(survey->catalog)) {
+        struct offer offer = {
+            .name = (*set)->name, .description = (*set)->description, .members = ""};
+        array_for_each (event, &(*set)->events)
+            add_member(survey, &offer, *event);
+        // Times come with every set, and do not make one work.
+        unsigned event_sources = offer.sources;
+        array_for_each (metric, &(*set)->metrics)
+            add_member(survey, &offer, (*metric)->name);
+        offer.sources = (*set)->events.count ? event_sources : offer.sources;
+        offer.available = offer.sources;
+        *array_push(offers) = offer;
+    }
+}
+
+struct gathering {
+    struct survey *survey;
+    offer_list *offers;
+    name_list seen;
+};
+
+static void gather(void *context, const char *name, const char *description)
+{
+    struct gathering *gathering = context;
+    struct arena *arena = &gathering->survey->arena;
+    if (name_list_contains(&gathering->seen, name))
+        return;
+    name = *array_push(&gathering->seen) = arena_format(arena, "%s", name);
+    *array_push(gathering->offers) =
+        assess(gathering->survey, name, arena_format(arena, "%s", description));
+}
+
+static void survey_syntaxes(struct survey *survey, const struct event_syntax *const *syntaxes,
+                            offer_list *offers)
+{
+    struct gathering gathering = {.survey = survey, .offers = offers};
+    for (; *syntaxes; syntaxes++)
+        array_for_each (kind, &survey->cores.kinds)
+            (*syntaxes)->list(kind, gather, &gathering);
+    array_deinit(&gathering.seen);
+}
+
+void survey_generic_events(struct survey *survey, offer_list *offers)
+{
+    survey_syntaxes(survey, (const struct event_syntax *[]){&generic_syntax, NULL}, offers);
+}
+
+void survey_native_events(struct survey *survey, offer_list *offers)
+{
+    survey_syntaxes(
+        survey,
+        (const struct event_syntax *[]){&libpfm_syntax, &mapped_syntax, &terms_syntax, NULL},
+        offers);
+}
