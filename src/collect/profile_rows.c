@@ -55,6 +55,14 @@ static void add_counter_reading(void *context, const struct counter_reading *cou
                       });
 }
 
+static void add_counts_not_asked_for(const struct process_rows *rows)
+{
+    for (size_t q = 0; q < EXACT_QUANTITY_COUNT; q++)
+        profile_add_absence(rows->writer, (struct profile_scope){.host = rows->host},
+                            exact_quantity_name(q), "counting was turned off",
+                            "run without --counters=off");
+}
+
 static void add_recovery_notes(const struct process_rows *rows, const struct collection *collection)
 {
     if (collection->job->counters == COUNTERS_HARDWARE)
@@ -141,6 +149,8 @@ struct error *profile_rows_write(struct collection *collection, struct profile_w
         counter_session_read(collection->counters, add_counter_reading, &rows);
     else
         add_recovery_notes(&rows, collection);
+    if (job->counters == COUNTERS_OFF)
+        add_counts_not_asked_for(&rows);
     if (!job->outcome.end_ns)
         profile_add_note(writer, 0, PROFILE_NOTE_PARTIAL, early, NULL);
     locations_finish(writer, collection->symbolizer);
