@@ -6,3 +6,11 @@ import pytest
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def ledger_root(tmp_path_factory, monkeypatch):
+    """A folder that holds the ledgers of this test's runs and of no others."""
+    root = tmp_path_factory.mktemp("ledgers")
+    monkeypatch.setenv("FATHOM_LEDGER_DIR", str(root))
+    return root

@@ -1,0 +1,93 @@
+"""Starts runs that a test steers while they last, and looks at what they leave."""
+
+import contextlib
+import os
+import platform
+import select
+import signal
+import sqlite3
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import FATHOM, build
+
+PATIENCE_SECONDS = 60
+
+needs_translator = pytest.mark.skipif(
+    platform.machine() != "x86_64", reason="the translator is for x86-64"
+)
+in_each_mode = pytest.mark.parametrize(
+    "mode", [pytest.param("exact", marks=needs_translator), "hardware", "off"]
+)
+
+
+def steps():
+    return build("steps.c", "-pthread")
+
+
+def words(*parts):
+    """Splits the texts among `parts` at spaces; paths and numbers stay whole."""
+    return [w for part in parts for w in (part.split() if isinstance(part, str) else [str(part)])]
+
+
+def run_prefix(mode, output="run.fathom"):
+    return [str(FATHOM), "run", "-q", "-o", str(output), f"--counters={mode}", "--"]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.005)
+    return result
+
+
+def read_number(process):
+    assert select.select([process.stdout], [], [], PATIENCE_SECONDS)[0], "gave up waiting"
+    return int(process.stdout.readline())
+
+
+@contextlib.contextmanager
+def started(command, **options):
+    """The command as the leader of a new process group, which does not outlive the test."""
+    pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    with subprocess.Popen(command, bufsize=0, process_group=0, **pipes, **options) as process:
+        try:
+            yield process
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def state_of(pid):
+    """The letter that ps shows; Z also for a process that is gone."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+    except (FileNotFoundError, ProcessLookupError):
+        return "Z"
+
+
+def children_of(pid):
+    found = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            if int(stat.read_text().rpartition(")")[2].split()[1]) == pid:
+                found.append(int(stat.parent.name))
+    return found
+
+
+def collector_of(launcher):
+    (collector,) = [pid for pid in children_of(launcher.pid) if os.getsid(pid) == pid]
+    return collector
+
+
+def query(sql, profile="run.fathom"):
+    with contextlib.closing(sqlite3.connect(f"file:{profile}?mode=ro", uri=True)) as database:
+        return database.execute(sql).fetchall()
+
+
+def flops(scope):
+    return scope["counts"]["flops"]["value"]
