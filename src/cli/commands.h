@@ -2,10 +2,12 @@
 #pragma once
 
 // X(name, one line for `fathom --help`); the function is command_NAME, in NAME.c.
-#define COMMANDS(X)                                                     \
-    X(report, "show a profile as text, JSON or CSV")                    \
-    X(list, "list event sets, events and metrics, and which work here") \
-        X(doctor, "say what this machine can measure, and how to enable the rest")
+#define COMMANDS(X)                                                            \
+    X(run, "measure a program")                                                \
+    X(report, "show a profile as text, JSON or CSV")                           \
+    X(list, "list event sets, events and metrics, and which work here")        \
+    X(doctor, "say what this machine can measure, and how to enable the rest") \
+    X(recover, "write the profile of a run that could not")
 
 #define X(name, summary) int command_##name(int argc, char **argv);
 COMMANDS(X)

@@ -131,8 +131,6 @@ static bool visit(struct collection *collection, struct open_ledger *ledger, enu
 {
     bool live = ledger_reader_is_live(&ledger->reader);
     bool stays = live && pass == PASS_ROUND;
-    if (stays && !collection->sampler && ledger->modules_seen)
-        return true;
     // A live record may have been read half written, so only the last verdict counts.
     error_destroy(ledger->damage);
     ledger->damage = ledger_reader_refresh(&ledger->reader);

@@ -15,6 +15,7 @@
 #include "collect/delivery.h"
 #include "collect/descriptors.h"
 #include "collect/journal.h"
+#include "collect/recovery.h"
 
 enum {
     NS_PER_SECOND = 1000000000,
@@ -96,16 +97,28 @@ static int start_error_of(const struct watch *watch)
     return program_start_error(watch->task->program);
 }
 
+// It takes over `error` and `path`.
+static void fill_reply(struct reply *reply, struct error *error, char *path)
+{
+    reply->failed = error;
+    snprintf(reply->text, sizeof reply->text, "%s", error ? error->message : path);
+    error_destroy(error);
+    free(path);
+}
+
+static void send_reply(int socket, const struct reply *reply)
+{
+    send(socket, reply, offsetof(struct reply, text) + strlen(reply->text), MSG_NOSIGNAL);
+}
+
 static void deliver(struct watch *watch, struct profile_writer *writer, struct reply *reply)
 {
     const struct collector_task *task = watch->task;
-    CLEANUP_FREE char *path = NULL;
+    char *path = NULL;
     struct error *error = delivery_complete(&watch->collection, writer, task->output, &path);
     if (!error)
         delivery_remove_checkpoint(task->job);
-    reply->failed = error;
-    (void)snprintf(reply->text, sizeof reply->text, "%s", error ? error->message : path);
-    error_destroy(error);
+    fill_reply(reply, error, path);
 }
 
 static void conclude(struct watch *watch, struct profile_writer *writer)
@@ -125,7 +138,7 @@ static void conclude(struct watch *watch, struct profile_writer *writer)
     bool launcher_reads_folder = launcher_waits && !output_is_file(task->output);
     if (!reply.failed && !launcher_reads_folder)
         job_folder_remove(task->folder);
-    send(watch->socket, &reply, offsetof(struct reply, text) + strlen(reply.text), MSG_NOSIGNAL);
+    send_reply(watch->socket, &reply);
 }
 
 static _Noreturn void serve(const struct collector_task *task, int socket)
@@ -161,21 +174,44 @@ struct error *collector_start(struct helper *collector, const struct collector_t
     return NULL;
 }
 
-struct error *collector_finish(struct helper *collector, const struct outcome *outcome,
+static bool receive_reply(const struct helper *helper, struct reply *reply)
+{
+    bool received = recv(helper->socket, reply, sizeof *reply - 1, 0) > 0;
+    close(helper->socket);
+    return received;
+}
+
+// In a process of its own: what killed the collector must not cost the program its exit status.
+static struct error *replace_collector(const struct collector_task *task, struct reply *reply)
+{
+    struct helper substitute;
+    TRY(helper_fork(&substitute));
+    if (substitute.pid == 0) {
+        char *path = NULL;
+        struct error *error =
+            recovery_take_over(task->folder, &task->job->outcome, task->output, &path);
+        fill_reply(reply, error, path);
+        send_reply(substitute.socket, reply);
+        _exit(0);
+    }
+    bool received = receive_reply(&substitute, reply);
+    waitpid(substitute.pid, NULL, 0);
+    return received ? NULL : error_create("the collector died before it had written the profile");
+}
+
+struct error *collector_finish(const struct helper *collector, const struct collector_task *task,
                                struct collector_answer *answer)
 {
     struct reply reply = {0};
-    send(collector->socket, outcome, sizeof *outcome, MSG_NOSIGNAL);
-    *answer = (struct collector_answer){
-        .given = recv(collector->socket, &reply, sizeof reply - 1, 0) > 0,
-    };
-    close(collector->socket);
-    // Once it is gone, so is its hold on the folder.
-    if (!answer->given)
+    send(collector->socket, &task->job->outcome, sizeof task->job->outcome, MSG_NOSIGNAL);
+    bool received = receive_reply(collector, &reply);
+    // `fathom recover` can lock the folder only when the collector is gone.
+    if (!received || reply.failed)
         waitpid(collector->pid, NULL, 0);
+    if (!received)
+        TRY(replace_collector(task, &reply));
     if (reply.failed)
         return error_create("%s", reply.text);
-    answer->start_error = reply.start_error;
-    answer->path = *reply.text ? text_copy(reply.text) : NULL;
+    *answer = (struct collector_answer){reply.start_error, text_copy(reply.text)};
     return NULL;
 }

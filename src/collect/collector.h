@@ -19,7 +19,6 @@ struct collector_task {
 };
 
 struct collector_answer {
-    bool given;      // if not, the collector has died
     int start_error; // errno with which the program could not be started, or 0
     char *path;      // of the profile, if there is one
 };
@@ -27,7 +26,8 @@ struct collector_answer {
 // Call it with all signals blocked.
 MUST_USE struct error *collector_start(struct helper *collector, const struct collector_task *task);
 
-// Tells how the program ended, and waits for the profile. After an error the job's folder is left.
+// Passes on the job's outcome, and waits for the profile. After an error the job's folder is left.
 // If the launcher dies without calling this, the collector kills the program and goes on alone.
-MUST_USE struct error *collector_finish(struct helper *collector, const struct outcome *outcome,
+MUST_USE struct error *collector_finish(const struct helper *collector,
+                                        const struct collector_task *task,
                                         struct collector_answer *answer);

@@ -9,7 +9,6 @@
 #include "collect/collector.h"
 #include "collect/delivery.h"
 #include "collect/descriptors.h"
-#include "collect/recovery.h"
 #include "collect/relay.h"
 
 enum {
@@ -27,6 +26,7 @@ struct stage {
     struct helper witness;
     struct program program;
     struct helper collector;
+    struct collector_task task;
 };
 
 static void stage_deinit(struct stage *stage)
@@ -152,7 +152,7 @@ static struct error *start_processes(struct stage *stage, struct launch *launch)
     launch->pid = stage->job.pid = stage->program.process.pid;
     lift_limits();
     attach_counters(stage->counters, launch->pid);
-    const struct collector_task task = {
+    stage->task = (struct collector_task){
         .job = &stage->job,
         .folder = &launch->folder,
         .output = &launch->output,
@@ -161,7 +161,7 @@ static struct error *start_processes(struct stage *stage, struct launch *launch)
         .witness = &stage->witness,
         .checkpoint_interval_ns = stage->checkpoint_interval_ns,
     };
-    struct error *error = collector_start(&stage->collector, &task);
+    struct error *error = collector_start(&stage->collector, &stage->task);
     program_let_go(&stage->program);
     if (error)
         waitpid(launch->pid, NULL, 0);
@@ -179,22 +179,19 @@ static struct error *leave_for_recovery(struct launch *launch, struct error *err
     return advice;
 }
 
-static struct error *obtain_profile(struct stage *stage, struct launch *launch,
-                                    const struct outcome *outcome)
+static struct error *obtain_profile(struct stage *stage, struct launch *launch)
 {
     struct collector_answer answer;
-    struct error *error = collector_finish(&stage->collector, outcome, &answer);
-    if (!answer.given)
-        error = recovery_take_over(&launch->folder, outcome, &launch->output, &answer.path);
+    struct error *error = collector_finish(&stage->collector, &stage->task, &answer);
     if (error)
         return leave_for_recovery(launch, error);
+    CLEANUP_FREE char *path = answer.path;
     if (answer.start_error)
         return cannot_start(launch, program_explain(stage->job.program, answer.start_error));
     bool is_file = output_is_file(&launch->output);
-    launch->profile = is_file ? text_copy(answer.path) : delivery_staged_path(&launch->folder);
+    launch->profile = is_file ? text_copy(path) : delivery_staged_path(&launch->folder);
     if (launch->output.kind != OUTPUT_NONE)
-        launch->saved_as = text_copy(stage->options->output ?: basename(answer.path));
-    free(answer.path);
+        launch->saved_as = text_copy(stage->options->output ?: basename(path));
     return NULL;
 }
 
@@ -204,14 +201,16 @@ static struct error *run_program(struct stage *stage, struct launch *launch)
     TRY(start_processes(stage, launch));
     // Closing the last descriptor of an event is slow, so that is left to the collector.
     counter_session_destroy(TAKE(stage->counters));
+    stage->task.counters = NULL;
     descriptors_release_inherited(1U << STDERR_FILENO | (unsigned)stage->options->keeps_stdout
                                                             << STDOUT_FILENO);
-    struct outcome outcome = {.has_usage = true};
-    launch->wait_status = relay_until_end(launch->pid, &stage->witness, &outcome.usage);
-    outcome.wait_status = launch->wait_status;
-    outcome.end_ns = clock_monotonic_ns();
+    struct outcome *outcome = &stage->job.outcome;
+    launch->wait_status = relay_until_end(launch->pid, &stage->witness, &outcome->usage);
+    outcome->end_ns = clock_monotonic_ns();
+    outcome->wait_status = launch->wait_status;
+    outcome->has_usage = true;
     kill(stage->witness.pid, SIGKILL); // now, so that its end overlaps the collector's work
-    return obtain_profile(stage, launch, &outcome);
+    return obtain_profile(stage, launch);
 }
 
 struct error *launch_run(const struct launch_options *options, struct launch *launch)

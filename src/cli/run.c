@@ -1,0 +1,103 @@
+#include "base/cleanup.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/summary.h"
+#include "collect/launch.h"
+#include "ledger/sample.h"
+
+enum {
+    OPTION_COUNTERS = 256,
+    OPTION_SAMPLE_RATE,
+};
+
+enum {
+    HIGHEST_SAMPLE_RATE = 10000
+};
+
+static const struct command_line line = {
+    .name = "fathom run",
+    .help =
+        "Usage: fathom run [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
+        "Runs a program with all that it starts, writes a profile and prints a summary on\n"
+        "standard error.\n\n"
+        "  -o, --output FILE       the profile (default: PROGRAM.fathom, or the next free name)\n"
+        "  -s, --set SET           the event set; 'fathom list' shows them\n"
+        "  -e, --events EVENT,...  more events to count\n"
+        "      --counters SOURCE   auto: hardware if it counts FLOPs here, else exact (default)\n"
+        "                          hardware: the CPU's counters\n"
+        "                          exact: count every instruction, on any x86-64 machine\n"
+        "                          off: times and samples alone\n"
+        "      --sample-rate HZ    call stacks per second and thread (default: 200; 0: none)\n"
+        "  -q, --quiet             print no summary\n\n"
+        "It exits as the program did; with 125 if fathom itself fails, 126 if the program\n"
+        "cannot be started, and 127 if it is not found.\n\n"
+        "Examples:\n"
+        "  fathom run ./solver input.dat\n"
+        "  fathom run -o before.fathom --counters=exact python3 model.py\n",
+    .short_options = "+o:s:e:q",
+    .long_options =
+        (const struct option[]){
+            {"output", required_argument, NULL, 'o'},
+            {"set", required_argument, NULL, 's'},
+            {"events", required_argument, NULL, 'e'},
+            {"quiet", no_argument, NULL, 'q'},
+            {"counters", required_argument, NULL, OPTION_COUNTERS},
+            {"sample-rate", required_argument, NULL, OPTION_SAMPLE_RATE},
+            {0},
+        },
+    .usage_status = EXIT_OWN_FAILURE,
+};
+
+static uint64_t period_of_rate(const char *text)
+{
+    char *end;
+    long rate = strtol(text, &end, 10);
+    if (end == text || *end || rate < 0 || rate > HIGHEST_SAMPLE_RATE)
+        options_reject(&line, "--sample-rate takes a whole number from 0 to %d, not '%s'",
+                       HIGHEST_SAMPLE_RATE, text);
+    return rate ? 1000000000 / (uint64_t)rate : 0;
+}
+
+static void parse(int argc, char **argv, struct launch_options *options, const char **event_lists,
+                  bool *quiet)
+{
+    for (int option; (option = options_next(&line, argc, argv)) != -1;) {
+        if (option == 'o')
+            options->output = optarg;
+        else if (option == 's')
+            options->set = optarg;
+        else if (option == 'e')
+            event_lists[options->event_list_count++] = optarg;
+        else if (option == 'q')
+            *quiet = true;
+        else if (option == OPTION_SAMPLE_RATE)
+            options->sample_period_ns = period_of_rate(optarg);
+        else if (!counters_choice_parse(optarg, &options->counters))
+            options_reject(&line, "--counters takes auto, hardware, exact or off, not '%s'",
+                           optarg);
+    }
+    if (optind == argc)
+        options_reject(&line, "name a program to run");
+    options->command = argv + optind;
+    options->event_lists = event_lists;
+}
+
+int command_run(int argc, char **argv)
+{
+    CLEANUP_FREE const char **event_lists = memory_zeroed((size_t)argc, sizeof *event_lists);
+    struct launch_options options = {.sample_period_ns = SAMPLE_DEFAULT_PERIOD_NS};
+    bool quiet = false;
+    parse(argc, argv, &options, event_lists, &quiet);
+
+    CLEANUP(catalog_cleanup) struct catalog *catalog = NULL;
+    struct error *error = catalog_load(&catalog);
+    if (error)
+        return command_fail(error, EXIT_OWN_FAILURE);
+    options.catalog = catalog;
+
+    struct launch launch;
+    error = launch_run(&options, &launch);
+    if (!error && !quiet)
+        error = summary_print(launch.profile, launch.saved_as, stderr);
+    launch_exit(&launch, error && command_fail(error, EXIT_OWN_FAILURE));
+}
