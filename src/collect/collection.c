@@ -229,5 +229,5 @@ void collection_finish(struct collection *collection)
 
 void collection_finish_copy(struct collection *collection)
 {
-    visit_all(collection, PASS_LAST_OF_COPY);
+    visit_open_ledgers(collection, PASS_LAST_OF_COPY);
 }

@@ -41,5 +41,6 @@ uint64_t collection_advance(struct collection *collection);
 
 // Reads every ledger for the last time, ended or not, and deletes none.
 void collection_finish(struct collection *collection);
-// The same for a copy of the collector, which must leave the samples to the original.
+// The same for a copy of the collector, made right after a round. It leaves the folder and the
+// samples to the original.
 void collection_finish_copy(struct collection *collection);
