@@ -148,7 +148,7 @@ static _Noreturn void serve(const struct collector_task *task, int socket)
     setsid();
     watch.pidfd = (int)syscall(SYS_pidfd_open, job->pid, 0);
     job->started_unix = time(NULL);
-    job->start_ns = clock_monotonic_ns();
+    job->start_ns = clock_monotonic_ns() - program_head_start_ns(task->program);
     // A full folder must not keep the program from running; only a recovery needs the journal.
     error_destroy(journal_add_job(task->folder, job));
     program_release(task->program);

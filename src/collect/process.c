@@ -47,12 +47,13 @@ static const char *native_successor(const struct image *image)
 static void add_threads(struct process *process, const struct image *image)
 {
     array_for_each (thread, &image->threads) {
-        struct image_thread *first = process->threads.items;
-        if (!first || thread->tid != process->pid || first->tid != process->pid) {
+        if (!process->threads.count || thread->tid != process->pid ||
+            process->threads.items[0].tid != process->pid) {
             *array_push(&process->threads) = *thread;
             continue;
         }
         // The main thread goes on through an exec.
+        struct image_thread *first = &process->threads.items[0];
         memcpy(first->name, thread->name, sizeof first->name);
         first->end_ns = thread->end_ns;
         first->cpu_ns += thread->cpu_ns;

@@ -100,7 +100,12 @@ static void add_gaps(struct gaps *gaps, const struct process_rows *rows,
         if (image->damage)
             add_gap(gaps, PROFILE_NOTE_PARTIAL, text_copy(image->damage), NULL);
     }
-    if (wants_exact_counts(rows) && process->coverage != COVERAGE_WHOLE && !gaps->first)
+    if (!wants_exact_counts(rows) || process->coverage == COVERAGE_WHOLE || gaps->first)
+        return;
+    const struct image_facts *first = &process->images[0].facts;
+    if (first->identity.forked && !first->translated)
+        add_gap(gaps, PROFILE_NOTE_NATIVE, text_copy("its parent ran natively"), NULL);
+    else
         add_gap(gaps, PROFILE_NOTE_PARTIAL,
                 text_copy("it ran a program that left no ledger: there was no room for one, or it "
                           "ended too soon"),

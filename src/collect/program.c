@@ -11,6 +11,7 @@
 
 #include "base/cleanup.h"
 #include "base/install.h"
+#include "base/raw_syscall.h"
 #include "ledger/native_exec.h"
 
 #define DEFAULT_SEARCH_PATH "/bin:/usr/bin"
@@ -179,6 +180,12 @@ struct error *program_create(struct program *program, const struct job *job, cha
     *program->start_error = translator ? exec_translated(translator, &handoff, command)
                                        : exec_native(handoff, command, job->command.count);
     _exit(EXIT_CANNOT_EXECUTE);
+}
+
+uint64_t program_head_start_ns(const struct program *program)
+{
+    clockid_t clock;
+    return clock_getcpuclockid(program->process.pid, &clock) == 0 ? raw_clock_ns(clock) : 0;
 }
 
 void program_release(struct program *program)

@@ -33,6 +33,8 @@ MUST_USE struct error *program_explain(const char *path, int number);
 MUST_USE struct error *program_create(struct program *program, const struct job *job,
                                       char *const *command, const char *folder,
                                       const struct inheritance *inheritance);
+// The CPU time that it has used so far. Wall time must include it, as resource usage will.
+uint64_t program_head_start_ns(const struct program *program);
 void program_release(struct program *program);
 // Leaves the release to another process.
 void program_let_go(struct program *program);
