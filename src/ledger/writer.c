@@ -148,9 +148,24 @@ int ledger_create(struct ledger *ledger, const char *folder, const struct ledger
     return open_file(ledger, folder, identity, mode);
 }
 
+static void note_loss(struct ledger *ledger, long negative_errno)
+{
+    if (!ledger->header->lost_data)
+        ledger->header->lost_data = (uint32_t)-negative_errno;
+}
+
 int ledger_fork(struct ledger *ledger, const char *folder, const struct ledger_identity *identity)
 {
-    return open_file(ledger, folder, identity, ledger->header->mode);
+    int result = open_file(ledger, folder, identity, ledger->header->mode);
+    if (result == 0)
+        return 0;
+    // The header is usually still the parent's, which so tells of the child that is missing.
+    note_loss(ledger, result);
+    for (uint32_t i = 0; i < ledger->extent_count; i++)
+        raw_syscall(SYS_munmap, ledger->extents[i].address, ledger->extents[i].size);
+    raw_syscall(SYS_munmap, ledger->header, ledger->page_size);
+    raw_syscall(SYS_munmap, ledger->cursor, ledger->page_size);
+    return result;
 }
 
 void ledger_unmap(struct ledger *ledger)
@@ -159,12 +174,6 @@ void ledger_unmap(struct ledger *ledger)
         raw_syscall(SYS_munmap, ledger->extents[i].address, ledger->extents[i].size);
     raw_syscall(SYS_munmap, ledger->cursor, ledger->page_size);
     raw_syscall(SYS_munmap, ledger->header, ledger->page_size);
-}
-
-static void note_loss(struct ledger *ledger, long negative_errno)
-{
-    if (!ledger->header->lost_data)
-        ledger->header->lost_data = (uint32_t)-negative_errno;
 }
 
 void *ledger_map_area(struct ledger *ledger, void *address, uint64_t size, uint64_t *offset)
@@ -277,20 +286,20 @@ bool ledger_add_program(struct ledger *ledger, const char *path)
     return true;
 }
 
-bool ledger_add_note(struct ledger *ledger, enum ledger_note_kind kind, uint64_t address,
-                     const char *program)
+struct ledger_note *ledger_add_note(struct ledger *ledger, enum ledger_note_kind kind,
+                                    uint64_t address, const char *program)
 {
     size_t size = strlen(program) + 1;
     struct ledger_note *note = ledger_append(ledger, LEDGER_RECORD_NOTE, sizeof *note + size);
     if (!note)
-        return false;
+        return NULL;
     note->kind = kind;
     note->pid = (int32_t)raw_syscall(SYS_getpid);
     note->time_ns = raw_clock_ns(CLOCK_MONOTONIC);
     note->address = address;
     memcpy(note->program, program, size);
     ledger_publish(ledger);
-    return true;
+    return note;
 }
 
 void ledger_end(struct ledger *ledger, enum ledger_end end, int code)

@@ -30,8 +30,7 @@ int ledger_create(struct ledger *ledger, const char *folder, const struct ledger
                   enum ledger_mode mode, uint64_t page_size);
 
 // In the child of a fork: moves to a new file, at the same addresses, keeping the inherited
-// records. The caller unmaps or replaces the parent's areas. After a failure nothing may be
-// written.
+// records. The caller unmaps or replaces the parent's areas. A failure leaves the ledger unmapped.
 int ledger_fork(struct ledger *ledger, const char *folder, const struct ledger_identity *identity);
 
 // Ends the ledger's life while its process goes on. The caller unmaps the areas.
@@ -48,10 +47,10 @@ void ledger_publish(struct ledger *ledger);
 void *ledger_map_area(struct ledger *ledger, void *address, uint64_t size, uint64_t *offset);
 bool ledger_commit(struct ledger *ledger, void *address, uint64_t size);
 
-// Appends and publishes. These return false if there is no room.
+// Appends and publishes. These return false or NULL if there is no room.
 bool ledger_add_program(struct ledger *ledger, const char *path);
-bool ledger_add_note(struct ledger *ledger, enum ledger_note_kind kind, uint64_t address,
-                     const char *program);
+struct ledger_note *ledger_add_note(struct ledger *ledger, enum ledger_note_kind kind,
+                                    uint64_t address, const char *program);
 
 // Records how the image ends, with the time and the process's resource usage.
 void ledger_end(struct ledger *ledger, enum ledger_end end, int code);

@@ -1,0 +1,95 @@
+// A fragment is translated code for one way into a run: it counts that edge, and follows the run
+// until a branch is taken. Falling through a branch therefore costs nothing.
+#pragma once
+
+#include "exact/code/runs.h"
+#include "exact/table.h"
+#include "exact/x86/context.h"
+
+// Where control comes from, if not from the conditional branch with that number.
+#define FROM_ANYWHERE LEDGER_NONE       // the end of some run
+#define FROM_LOOKUP (LEDGER_NONE - 1)   // likewise, by an indirect branch that may mean another
+#define FROM_BEFORE (LEDGER_NONE - 2)   // the instruction before, so there is nothing to count
+#define FROM_STEPPING (LEDGER_NONE - 3) // likewise, and only one instruction is run
+#define FROM_LOWEST_SPECIAL FROM_STEPPING
+
+// An indirect branch borrows these. `loop` and `jrcxz` test RCX without touching the flags.
+#define LOOKUP_TARGET R11
+#define LOOKUP_SCRATCH RCX
+
+// How the state at a point in a fragment differs from the program's before the mark's instruction.
+enum mark_kind {
+    MARK_COPIES,        // not at all, and further instructions follow unchanged
+    MARK_BEFORE,        // not at all
+    MARK_FLAGS_LOST,    // the flags are a counter's, and the instruction will overwrite them
+    MARK_PUSHED,        // its return address is on the stack
+    MARK_DECREMENTED,   // it is a `loop` that has changed RCX
+    MARK_UNITS_ADDED,   // its units are counted
+    MARK_REPEATS_ADDED, // RCX more repeats are counted than it has made
+    MARK_REPEATS_LEFT,  // likewise, but it has completed
+    MARK_IN_LOOKUP,     // no instruction: a run has ended, and LOOKUP_TARGET says what is next
+};
+
+// Holds from `offset` in the fragment up to the next mark.
+struct mark {
+    uint16_t offset;
+    uint16_t ordinal; // instructions from the fragment's start
+    uint16_t spilled; // a bit for each register whose value is in its spill slot
+    uint8_t kind;
+    uint8_t owed; // passes over the fragment's edge that are not counted yet
+};
+
+enum exit_kind {
+    EXIT_BRANCH,
+    EXIT_CONTINUE, // the run goes on, in a fragment of its own
+    EXIT_SYSCALL,  // `target` is the instruction after it
+    EXIT_STALE,    // memory no longer holds this code
+    EXIT_STEP,
+};
+
+// Lies in the cold part of the arena. The branch goes to `stub` until it is linked.
+struct exit {
+    uint64_t target;
+    struct exit *next_linked; // to the same fragment
+    uint32_t from;
+    uint32_t distance; // back to the end of the branch
+    uint8_t branch_size;
+    uint8_t kind;
+    uint8_t stub[22];
+};
+
+// A landing is a fragment that indirect branches reach. It starts by checking their target, and
+// passes the others on through `next`.
+struct landing {
+    struct table_node node; // by the slot in the lookup table
+    struct fragment *fragment;
+    uint64_t *next;
+    uint8_t *check;
+    uint8_t entry; // offset in the fragment
+    bool enabled;
+};
+
+struct fragment {
+    struct table_node node; // by edge_key
+    uint8_t *code;
+    struct run *run;
+    struct fragment *next_in_run;
+    struct exit *linked; // the exits that lead here
+    struct landing *landing;
+    uint32_t counter;
+    uint16_t ordinal; // in the run
+    uint16_t offset;
+    uint16_t size;
+    uint16_t mark_count;
+    struct mark marks[];
+};
+
+static inline uint64_t edge_key(uint32_t from, uint32_t to)
+{
+    return (uint64_t)from << 32 | to;
+}
+
+static inline uint8_t *exit_branch(const struct exit *exit)
+{
+    return (uint8_t *)exit - exit->distance - exit->branch_size;
+}

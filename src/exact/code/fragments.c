@@ -1,0 +1,83 @@
+#include "exact/code/fragments.h"
+
+#include "exact/x86/patch.h"
+#include "exact/x86/translate.h"
+
+static struct table fragments;
+static struct table enabled_landings;
+
+static uint64_t entry_of(const struct landing *landing)
+{
+    return landing ? (uint64_t)landing->fragment->code + landing->entry
+                   : (uint64_t)context_leave_by_lookup;
+}
+
+uint64_t fragments_first_landing(uint64_t target)
+{
+    return entry_of(table_find(&enabled_landings, target % LOOKUP_SLOTS));
+}
+
+// The newest comes first: what runs once, at start-up, then never delays what runs later.
+static void enable(struct landing *landing)
+{
+    __atomic_store_n(landing->next, fragments_first_landing(landing->node.key), __ATOMIC_RELEASE);
+    table_insert(&enabled_landings, &landing->node);
+    patch_check(landing->check, true);
+    landing->enabled = true;
+}
+
+// A thread's table may still lead here; it is corrected when the thread reaches the dispatcher.
+static void disable(struct landing *landing)
+{
+    for (struct landing *other = table_find(&enabled_landings, landing->node.key); other != landing;
+         other = table_find_next(&other->node)) {
+        if (*other->next == entry_of(landing))
+            __atomic_store_n(other->next, *landing->next, __ATOMIC_RELEASE);
+    }
+    table_remove(&enabled_landings, &landing->node);
+    __atomic_store_n(landing->next, entry_of(NULL), __ATOMIC_RELEASE);
+    patch_check(landing->check, false);
+    landing->enabled = false;
+}
+
+struct fragment *fragments_get(uint32_t from, struct position position)
+{
+    uint64_t key = edge_key(from, position_number(position));
+    struct fragment *fragment = table_find(&fragments, key);
+    if (!fragment) {
+        fragment = translate(from, position);
+        fragment->node.key = key;
+        table_insert(&fragments, &fragment->node);
+        fragment->next_in_run = position.run->fragments;
+        position.run->fragments = fragment;
+    }
+    if (fragment->landing && !fragment->landing->enabled)
+        enable(fragment->landing);
+    return fragment;
+}
+
+void fragments_link(struct exit *exit, struct fragment *fragment)
+{
+    // Another thread may have come the same way.
+    if (patch_is_linked(exit) || !patch_link(exit, fragment->code))
+        return;
+    exit->next_linked = fragment->linked;
+    fragment->linked = exit;
+}
+
+void fragments_suspend(struct run *run)
+{
+    for (struct fragment *fragment = run->fragments; fragment; fragment = fragment->next_in_run) {
+        for (; fragment->linked; fragment->linked = fragment->linked->next_linked)
+            patch_link(fragment->linked, fragment->linked->stub);
+        if (fragment->landing && fragment->landing->enabled)
+            disable(fragment->landing);
+    }
+}
+
+void fragments_discard(struct run *run)
+{
+    fragments_suspend(run);
+    for (; run->fragments; run->fragments = run->fragments->next_in_run)
+        table_remove(&fragments, &run->fragments->node);
+}

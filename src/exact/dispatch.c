@@ -1,0 +1,154 @@
+#include "exact/dispatch.h"
+
+#include "exact/code/fragments.h"
+#include "exact/code/recover.h"
+#include "exact/kernel/signal_delivery.h"
+#include "exact/kernel/syscalls.h"
+#include "exact/native.h"
+
+static _Noreturn void run_from(struct thread *thread, uint64_t address)
+{
+    thread->settled = false;
+    thread->context.jump = address;
+    context_resume();
+}
+
+static void settle_at(struct thread *thread, uint64_t pc)
+{
+    thread->resume = NULL;
+    thread->pc = pc;
+    __atomic_store_n(&thread->settled, true, __ATOMIC_RELEASE);
+}
+
+// The fragment that enters the program at its `pc`; NULL if no code can run there.
+static struct fragment *entry_fragment(struct thread *thread, uint32_t from)
+{
+    struct position position;
+    return runs_find(thread->pc, &position) ? fragments_get(from, position) : NULL;
+}
+
+// A signal that comes between a counter and the instruction that was to overwrite its flags waits
+// for that one instruction.
+static void attend_to_signals(struct thread *thread)
+{
+    thread->context.attention = false;
+    if (thread->context.registers.flags & FLAG_TRAP)
+        native_give_up(LEDGER_NOTE_SINGLE_STEP);
+    if (!signal_is_deliverable(thread) && !thread->group->leaving) {
+        signal_deliver(thread);
+        return;
+    }
+    process_lock();
+    bool stepping = !thread->signals.has_fault && recover_by_step(thread);
+    if (!stepping)
+        recover_program_counter(thread);
+    process_unlock();
+    if (stepping)
+        return;
+    if (thread->group->leaving)
+        native_follow(thread);
+    signal_deliver(thread);
+}
+
+void dispatch_continue(struct thread *thread)
+{
+    if (thread->context.attention || __atomic_load_n(&thread->group->leaving, __ATOMIC_RELAXED))
+        attend_to_signals(thread);
+    if (!thread->resume) {
+        process_lock();
+        struct fragment *fragment = entry_fragment(thread, FROM_ANYWHERE);
+        if (!fragment)
+            recover_program_counter(thread);
+        process_unlock();
+        // Where there is no code, the CPU itself raises the right fault.
+        if (!fragment)
+            run_from(thread, thread->pc);
+        thread->resume = fragment->code;
+    }
+    run_from(thread, (uint64_t)thread->resume);
+}
+
+void dispatch_lookup(struct thread *thread)
+{
+    struct context *context = &thread->context;
+    uint64_t target = context->registers.of[LOOKUP_TARGET];
+    context->registers.of[LOOKUP_TARGET] = context->spills[LOOKUP_TARGET];
+    context->registers.of[LOOKUP_SCRATCH] = context->spills[LOOKUP_SCRATCH];
+    settle_at(thread, target);
+    process_lock();
+    struct fragment *landing = entry_fragment(thread, FROM_LOOKUP);
+    if (landing) {
+        thread_lookup_table(thread)[target % LOOKUP_SLOTS] = fragments_first_landing(target);
+        // The check is run again, so it finds the registers as the branch left them.
+        thread->settled = false;
+        context->registers.of[LOOKUP_TARGET] = target;
+        thread->resume = landing->code + landing->landing->entry;
+    }
+    process_unlock();
+    dispatch_continue(thread);
+}
+
+static void follow_branch(struct thread *thread, struct exit *exit)
+{
+    settle_at(thread, exit->target);
+    thread->uncounted_branch = exit->from;
+    process_lock();
+    struct fragment *fragment = entry_fragment(thread, exit->from);
+    if (fragment) {
+        fragments_link(exit, fragment);
+        thread->uncounted_branch = LEDGER_NONE;
+        thread->resume = fragment->code;
+    }
+    recover_uncounted_branch(thread);
+    process_unlock();
+}
+
+static void continue_run(struct thread *thread, struct exit *exit)
+{
+    process_lock();
+    struct position position = recover_position(thread->resume);
+    if (position.run->dead) {
+        recover_program_counter(thread);
+    } else {
+        struct fragment *fragment = fragments_get(FROM_BEFORE, position);
+        fragments_link(exit, fragment);
+        thread->resume = fragment->code;
+    }
+    process_unlock();
+}
+
+static void leave_run(struct thread *thread, bool stale)
+{
+    process_lock();
+    struct position position = recover_position(thread->resume);
+    recover_program_counter(thread);
+    if (stale)
+        runs_suspend(position.run);
+    else
+        thread->context.attention = true;
+    process_unlock();
+}
+
+void dispatch_exit(struct thread *thread)
+{
+    struct exit *exit = (struct exit *)(thread->context.exit_base + thread->context.exit_offset);
+    thread->resume = exit_branch(exit);
+    switch ((enum exit_kind)exit->kind) {
+    case EXIT_BRANCH:
+        follow_branch(thread, exit);
+        break;
+    case EXIT_CONTINUE:
+        continue_run(thread, exit);
+        break;
+    case EXIT_STALE:
+    case EXIT_STEP:
+        leave_run(thread, exit->kind == EXIT_STALE);
+        break;
+    case EXIT_SYSCALL:
+        thread->pc = exit->target;
+        thread->settled = true;
+        syscall_perform(thread);
+        break;
+    }
+    dispatch_continue(thread);
+}

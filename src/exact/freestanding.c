@@ -1,0 +1,79 @@
+// The few libc functions that the translator, the compiler and Zydis call. glibc's own would use
+// the program's vector registers and thread pointer.
+#include <stdint.h>
+#include <string.h>
+
+typedef uint64_t __attribute__((may_alias, aligned(1))) any_word;
+
+void *memcpy(void *restrict to, const void *restrict from, size_t size)
+{
+    char *out = to;
+    const char *in = from;
+    for (; size >= sizeof(any_word); size -= sizeof(any_word)) {
+        *(any_word *)out = *(const any_word *)in;
+        out += sizeof(any_word);
+        in += sizeof(any_word);
+    }
+    while (size--)
+        *out++ = *in++;
+    return to;
+}
+
+void *memmove(void *to, const void *from, size_t size)
+{
+    if ((uintptr_t)to - (uintptr_t)from >= size) {
+        for (size_t i = 0; i < size; i++)
+            ((char *)to)[i] = ((const char *)from)[i];
+        return to;
+    }
+    while (size >= sizeof(any_word)) {
+        size -= sizeof(any_word);
+        *(any_word *)((char *)to + size) = *(const any_word *)((const char *)from + size);
+    }
+    while (size--)
+        ((char *)to)[size] = ((const char *)from)[size];
+    return to;
+}
+
+void *memset(void *to, int byte, size_t size)
+{
+    char *out = to;
+    uint64_t word = (uint8_t)byte * UINT64_C(0x0101010101010101);
+    for (; size >= sizeof word; size -= sizeof word, out += sizeof word)
+        *(any_word *)out = word;
+    while (size--)
+        *out++ = (char)byte;
+    return to;
+}
+
+int memcmp(const void *left, const void *right, size_t size)
+{
+    const unsigned char *a = left, *b = right;
+    for (size_t i = 0; i < size; i++) {
+        if (a[i] != b[i])
+            return a[i] - b[i];
+    }
+    return 0;
+}
+
+size_t strlen(const char *text)
+{
+    size_t length = 0;
+    while (text[length])
+        length++;
+    return length;
+}
+
+int strncmp(const char *left, const char *right, size_t size)
+{
+    for (; size && (*left || *right); size--, left++, right++) {
+        if (*left != *right)
+            return (unsigned char)*left - (unsigned char)*right;
+    }
+    return 0;
+}
+
+int strcmp(const char *left, const char *right)
+{
+    return strncmp(left, right, SIZE_MAX);
+}

@@ -1,0 +1,169 @@
+#include "exact/kernel/clone.h"
+
+#include <errno.h>
+#include <linux/sched.h>
+
+#include "base/raw_syscall.h"
+#include "exact/dispatch.h"
+#include "exact/kernel/signal_actions.h"
+#include "exact/kernel/signal_delivery.h"
+#include "exact/native.h"
+#include "exact/program_memory.h"
+#include "exact/sampler.h"
+
+struct thread_group main_group;
+
+static bool read_request(const struct syscall *call, struct clone_request *request)
+{
+    struct clone_args arguments;
+    switch (call->number) {
+    case SYS_fork:
+        *request = (struct clone_request){0};
+        return true;
+    case SYS_vfork:
+        *request = (struct clone_request){.flags = CLONE_VM | CLONE_VFORK};
+        return true;
+    case SYS_clone:
+        *request = (struct clone_request){(uint32_t)call->arguments[0], call->arguments[1]};
+        return true;
+    default:
+        if (call->arguments[1] < CLONE_ARGS_SIZE_VER0 ||
+            !program_read(&arguments, call->arguments[0], CLONE_ARGS_SIZE_VER0))
+            return false;
+        *request = (struct clone_request){arguments.flags, arguments.stack + arguments.stack_size};
+        return true;
+    }
+}
+
+// False if a signal has to be delivered first.
+static bool block_signals(uint64_t mask)
+{
+    const uint64_t arguments[6] = {SIG_SETMASK, (uint64_t)&mask, 0, sizeof mask};
+    return context_syscall(SYS_rt_sigprocmask, arguments) == 0;
+}
+
+static void join_own_group(struct thread *child, const struct thread *parent, uint64_t flags)
+{
+    child->own_group = (struct thread_group){.actions = parent->group->actions};
+    child->group = &child->own_group;
+    if (flags & CLONE_SIGHAND)
+        return;
+    child->own_actions = *parent->group->actions;
+    child->group->actions = &child->own_actions;
+}
+
+// With the lock held.
+static struct thread *prepare_sharing_child(const struct thread *parent, uint64_t flags)
+{
+    struct thread *child = thread_acquire();
+    if (!child)
+        native_give_up(process.ledger.header->lost_data ? LEDGER_NOTE_LEDGER_FULL
+                                                        : LEDGER_NOTE_NO_MEMORY);
+    child->context.registers = parent->context.registers;
+    child->resume = parent->resume;
+    child->pc = parent->pc;
+    child->signals.blocked = parent->signals.blocked;
+    if (flags & CLONE_VFORK)
+        child->signals.alternate_stack = parent->signals.alternate_stack;
+    child->group = parent->group;
+    if (!(flags & CLONE_THREAD))
+        join_own_group(child, parent, flags);
+    return child;
+}
+
+// The copy of the thread that forked is alone, and still holds the lock.
+static void become_process(struct thread *thread)
+{
+    static struct signal_actions actions;
+    if (thread->group->actions != &actions)
+        actions = *thread->group->actions;
+    main_group = (struct thread_group){&actions, (int32_t)raw_syscall(SYS_getpid), DEPARTURE_NONE};
+    thread->group = &main_group;
+    thread->signals.pending = 0;
+    process.identity = (struct ledger_identity){
+        .pid = main_group.pid,
+        .parent_pid = (int32_t)raw_syscall(SYS_getppid),
+        .start_ns = raw_clock_ns(CLOCK_MONOTONIC),
+        .forked = true,
+    };
+    process.has_ledger =
+        ledger_fork(&process.ledger, process.handoff.folder, &process.identity) == 0;
+    if (!thread_survive_fork(thread))
+        native_give_up(LEDGER_NOTE_LEDGER_FULL);
+    process_unlock();
+}
+
+void clone_child_start(struct thread *child)
+{
+    struct clone_request request = child->origin;
+    syscall_complete(child, 0);
+    if (request.flags & CLONE_VM)
+        thread_adopt(child, request.stack ? request.stack : child->context.registers.of[RSP]);
+    else if (request.stack)
+        child->context.registers.of[RSP] = request.stack;
+    if (request.flags & CLONE_CLEAR_SIGHAND)
+        signal_actions_init(child->group->actions);
+    if (!(request.flags & CLONE_VM))
+        become_process(child);
+    else if (!(request.flags & CLONE_THREAD))
+        child->group->pid = (int32_t)raw_syscall(SYS_getpid);
+    thread_begin(child);
+    signal_set_kernel_mask(child->signals.blocked & ~OWN_SIGNALS);
+    dispatch_continue(child);
+}
+
+long clone_call(struct thread *thread, const struct syscall *call)
+{
+    struct clone_request request;
+    if (!read_request(call, &request))
+        return syscall_pass(thread, call);
+    if (!block_signals(ALL_SIGNALS))
+        return SYSCALL_POSTPONED;
+    bool shares_memory = request.flags & CLONE_VM;
+    process_lock();
+    struct thread *child = shares_memory ? prepare_sharing_child(thread, request.flags) : thread;
+    child->origin = request;
+    // A copy of the address space must not catch another thread in the midst of translating.
+    if (shares_memory)
+        process_unlock();
+    long result = context_clone(call->number, call->arguments, &child->context);
+    syscall_complete(thread, result);
+    if (!shares_memory) {
+        process_unlock();
+    } else if (result < 0 || (request.flags & (CLONE_VFORK | CLONE_THREAD)) == CLONE_VFORK) {
+        signal_set_kernel_mask(~OWN_FAULTS);
+        thread_end(child);
+        __atomic_store_n(&child->busy, false, __ATOMIC_RELEASE);
+    }
+    signal_set_kernel_mask(thread->signals.blocked & ~OWN_SIGNALS);
+    return result;
+}
+
+static bool is_last_thread(const struct thread *self)
+{
+    bool last = true;
+    process_lock();
+    for (const struct thread *thread = threads; thread; thread = thread->next)
+        last &= thread == self || thread->group != self->group || !thread->record;
+    process_unlock();
+    return last;
+}
+
+long exit_call(struct thread *thread, const struct syscall *call)
+{
+    if (!block_signals(~OWN_FAULTS))
+        return SYSCALL_POSTPONED;
+    int status = (int)call->arguments[0] & 0xff, kept = 0;
+    bool ends_process = call->number == SYS_exit_group || is_last_thread(thread);
+    if (ends_process) {
+        sampler_finish_all(thread);
+        if (thread->group == &main_group)
+            ledger_end(&process.ledger, LEDGER_END_EXIT, status);
+    } else {
+        sampler_stop(thread);
+        thread_read_cpu_time(thread);
+        thread_end(thread);
+    }
+    // The parent of a vfork frees its child's memory itself.
+    context_exit(ends_process ? &kept : &thread->busy, call->number, status);
+}

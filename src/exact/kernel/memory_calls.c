@@ -1,0 +1,133 @@
+#include "exact/kernel/memory_calls.h"
+
+#include <sys/mman.h>
+#include <sys/shm.h>
+#include <unistd.h>
+
+#include "base/macros.h"
+#include "base/raw_syscall.h"
+#include "exact/code/arena.h"
+#include "exact/code/regions.h"
+#include "exact/kernel/proc_files.h"
+#include "exact/native.h"
+#include "exact/start/sanitizers.h"
+
+enum {
+    ACCESS = PROT_READ | PROT_WRITE | PROT_EXEC
+};
+
+static bool watching_writes;
+
+static struct range pages(uint64_t start, uint64_t size)
+{
+    return (struct range){start, start + ALIGN_UP(size, PAGE)};
+}
+
+static struct range shared_segment_at(uint64_t address)
+{
+    struct proc_mapping mapping;
+    bool found = proc_find_mapping(address, &mapping) && mapping.protection;
+    return found ? mapping.range : (struct range){0};
+}
+
+// The addresses whose present contents the call may change or remove.
+static struct range affected_range(const struct syscall *call)
+{
+    const uint64_t *arguments = call->arguments;
+    switch (call->number) {
+    case SYS_mmap:
+        return arguments[3] & (MAP_FIXED | MAP_FIXED_NOREPLACE) ? pages(arguments[0], arguments[1])
+                                                                : (struct range){0};
+    case SYS_madvise:
+        return arguments[2] == MADV_DONTNEED || arguments[2] == MADV_FREE
+                   ? pages(arguments[0], arguments[1])
+                   : (struct range){0};
+    case SYS_shmat:
+        return arguments[2] & SHM_REMAP ? shared_segment_at(arguments[1]) : (struct range){0};
+    case SYS_shmdt:
+        return shared_segment_at(arguments[0]);
+    default:
+        return pages(arguments[0], arguments[1]);
+    }
+}
+
+static void add_mapping(const struct syscall *call, uint64_t address)
+{
+    const uint64_t *arguments = call->arguments;
+    int fd = arguments[3] & MAP_ANONYMOUS ? -1 : (int)arguments[4];
+    char path[PATH_MAX];
+    bool named = fd >= 0 && proc_path_of_descriptor(fd, path);
+    if (named && sanitizer_is_library(path))
+        native_give_up(LEDGER_NOTE_SANITIZER);
+    regions_add(pages(address, arguments[1]), (int)arguments[2] & ACCESS, arguments[3] & MAP_SHARED,
+                fd, fd >= 0 ? arguments[5] : 0, named ? path : GENERATED_CODE);
+}
+
+// Forgetting a region is always safe: it is looked up again if code runs there.
+static void follow(const struct syscall *call, struct range range, long result)
+{
+    bool protects = call->number == SYS_mprotect || call->number == SYS_pkey_mprotect;
+    if (protects && result == 0)
+        regions_protect(range, (int)call->arguments[2] & ACCESS);
+    else if (call->number == SYS_madvise)
+        regions_overwrite(range);
+    else
+        regions_remove(range);
+    if (raw_failed(result))
+        return;
+    if (call->number == SYS_mremap)
+        regions_remove(pages((uint64_t)result, call->arguments[2]));
+    if (call->number == SYS_mmap && (call->arguments[2] & PROT_EXEC))
+        add_mapping(call, (uint64_t)result);
+}
+
+long memory_call(struct thread *thread, const struct syscall *call)
+{
+    struct range range = affected_range(call);
+    bool adds_code = call->number == SYS_mmap && (call->arguments[2] & PROT_EXEC);
+    bool moves_onto = call->number == SYS_mremap && (call->arguments[3] & MREMAP_FIXED);
+    if (range.start >= range.end && !adds_code && !moves_onto)
+        return syscall_pass(thread, call);
+    if (arena_overlapping(range))
+        native_give_up(LEDGER_NOTE_ADDRESS_CONFLICT);
+    process_lock();
+    if (!adds_code && !moves_onto && !regions_overlap(range)) {
+        process_unlock();
+        return syscall_pass(thread, call);
+    }
+    // The lock is kept, so that no thread translates what is there until we know of the change.
+    long result = context_syscall(call->number, call->arguments);
+    syscall_complete(thread, result);
+    if (result != SYSCALL_POSTPONED)
+        follow(call, range, result);
+    process_unlock();
+    return result;
+}
+
+void memory_watch_writes(void)
+{
+    watching_writes = true;
+}
+
+static bool is_own_memory(int fd)
+{
+    char path[PATH_MAX];
+    const char *entry = proc_path_of_descriptor(fd, path) ? proc_own_entry(path) : NULL;
+    return entry && strcmp(entry, "mem") == 0;
+}
+
+long memory_write_call(struct thread *thread, const struct syscall *call)
+{
+    long written = syscall_pass(thread, call);
+    int fd = (int)call->arguments[0];
+    if (!watching_writes || written <= 0 || !is_own_memory(fd))
+        return written;
+    syscall_complete(thread, written);
+    uint64_t start = call->arguments[3];
+    if (call->number == SYS_write || call->number == SYS_writev || (int64_t)start == -1)
+        start = (uint64_t)(raw_syscall(SYS_lseek, fd, 0, SEEK_CUR) - written);
+    process_lock();
+    regions_overwrite((struct range){start, start + (uint64_t)written});
+    process_unlock();
+    return written;
+}

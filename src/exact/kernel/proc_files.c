@@ -1,0 +1,115 @@
+#include "exact/kernel/proc_files.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include "base/raw_syscall.h"
+#include "base/raw_text.h"
+
+// Calls `visit` for each line until it returns true. False if the file cannot be opened.
+static bool each_line(const char *path, bool (*visit)(const char *line, void *state), void *state)
+{
+    long fd = raw_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    char buffer[PATH_MAX + 256];
+    size_t kept = 0;
+    bool done = false;
+    for (long got;
+         !done && (got = raw_syscall(SYS_read, fd, buffer + kept, sizeof buffer - kept)) > 0;) {
+        size_t start = 0, end = kept + (size_t)got;
+        for (size_t i = kept; i < end && !done; i++) {
+            if (buffer[i] != '\n')
+                continue;
+            buffer[i] = '\0';
+            done = visit(buffer + start, state);
+            start = i + 1;
+        }
+        kept = end - start == sizeof buffer ? 0 : end - start;
+        memmove(buffer, buffer + start, kept);
+    }
+    raw_syscall(SYS_close, fd);
+    return true;
+}
+
+static const char *after_field(const char *text)
+{
+    while (*text && *text != ' ')
+        text++;
+    while (*text == ' ')
+        text++;
+    return text;
+}
+
+// The mapping's range starts as the address that is sought.
+static bool read_mapping(const char *line, void *state)
+{
+    struct proc_mapping *mapping = state;
+    struct range range = {.start = raw_text_read_number(&line, 16)};
+    if (*line++ != '-')
+        return false;
+    range.end = raw_text_read_number(&line, 16);
+    if (!range_holds(range, mapping->range.start))
+        return range.start > mapping->range.start;
+    const char *access = after_field(line);
+    line = after_field(access);
+    mapping->range = range;
+    mapping->protection = (access[0] == 'r' ? PROT_READ : 0) | (access[1] == 'w' ? PROT_WRITE : 0) |
+                          (access[2] == 'x' ? PROT_EXEC : 0);
+    mapping->shared = access[3] == 's';
+    mapping->file_offset = raw_text_read_number(&line, 16);
+    raw_text_add(&RAW_TEXT(mapping->path), after_field(after_field(after_field(line))));
+    return true;
+}
+
+bool proc_find_mapping(uint64_t address, struct proc_mapping *mapping)
+{
+    mapping->range.start = address;
+    mapping->protection = 0;
+    return each_line("/proc/thread-self/maps", read_mapping, mapping);
+}
+
+bool proc_path_of_descriptor(int fd, char path[PATH_MAX])
+{
+    char link[64];
+    struct raw_text text = RAW_TEXT(link);
+    raw_text_add(&text, "/proc/thread-self/fd/");
+    raw_text_add_number(&text, (uint64_t)fd);
+    long length = raw_syscall(SYS_readlinkat, AT_FDCWD, link, path, PATH_MAX - 1);
+    path[length > 0 ? length : 0] = '\0';
+    return length > 0;
+}
+
+static bool read_tracer(const char *line, void *traced)
+{
+    if (!starts_with(line, "TracerPid:"))
+        return false;
+    *(bool *)traced = strcmp(line, "TracerPid:\t0") != 0;
+    return true;
+}
+
+bool proc_is_traced(void)
+{
+    bool traced = false;
+    each_line("/proc/thread-self/status", read_tracer, &traced);
+    return traced;
+}
+
+const char *proc_own_entry(const char *path)
+{
+    if (starts_with(path, "/proc/self/"))
+        return path + strlen("/proc/self/");
+    if (starts_with(path, "/proc/thread-self/"))
+        return path + strlen("/proc/thread-self/");
+    if (!starts_with(path, "/proc/"))
+        return NULL;
+    path += strlen("/proc/");
+    uint64_t pid = raw_text_read_number(&path, 10);
+    if (*path++ != '/' || pid != (uint64_t)raw_syscall(SYS_getpid))
+        return NULL;
+    if (!starts_with(path, "task/"))
+        return path;
+    path += strlen("task/");
+    raw_text_read_number(&path, 10);
+    return *path == '/' ? path + 1 : NULL;
+}

@@ -1,0 +1,19 @@
+// What the translator reads from /proc/self.
+#pragma once
+
+#include "exact/process.h"
+
+struct proc_mapping {
+    struct range range;
+    uint64_t file_offset;
+    int protection; // 0 if nothing is mapped there
+    bool shared;
+    char path[PATH_MAX];
+};
+
+// False if the list of mappings cannot be read.
+bool proc_find_mapping(uint64_t address, struct proc_mapping *mapping);
+bool proc_path_of_descriptor(int fd, char path[PATH_MAX]);
+bool proc_is_traced(void);
+// The rest of `path` if it is in this process's own folder, or else NULL.
+const char *proc_own_entry(const char *path);

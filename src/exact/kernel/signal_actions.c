@@ -1,0 +1,119 @@
+#include "exact/kernel/signal_actions.h"
+
+#include <errno.h>
+
+#include "base/raw_syscall.h"
+#include "exact/program_memory.h"
+
+enum {
+    SA_HAS_RESTORER = 0x04000000,
+    SA_EXPOSE_TAGS = 0x800,
+    KERNEL_FLAGS = SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT,
+};
+
+// Faults are always caught, so that a program that dies of one is counted exactly up to it.
+#define ALWAYS_CAUGHT (FAULT_SIGNALS | OWN_SIGNALS)
+
+static long set_kernel_action(int number, const struct kernel_action *action,
+                              struct kernel_action *old)
+{
+    return raw_syscall(SYS_rt_sigaction, number, action, old, sizeof(uint64_t));
+}
+
+static struct kernel_action ours_for(int number, const struct kernel_action *action)
+{
+    bool restarts = number == SAMPLE_SIGNAL || action->handler <= ACTION_IGNORE;
+    return (struct kernel_action){
+        .handler = (uint64_t)context_signal_entry,
+        .flags = SA_SIGINFO | SA_ONSTACK | SA_HAS_RESTORER | (action->flags & KERNEL_FLAGS) |
+                 (restarts ? SA_RESTART : 0),
+        .restorer = (uint64_t)context_signal_return,
+        // Taking a sample may fault.
+        .mask = number == SAMPLE_SIGNAL ? ~OWN_FAULTS : ALL_SIGNALS,
+    };
+}
+
+void signal_actions_init(struct signal_actions *actions)
+{
+    actions->caught = ALWAYS_CAUGHT;
+    for (int number = 1; number <= SIGNAL_COUNT; number++) {
+        struct kernel_action ours = ours_for(number, &(struct kernel_action){0});
+        if (actions->caught & SIGNAL_BIT(number))
+            set_kernel_action(number, &ours, &actions->of[number - 1]);
+    }
+}
+
+void signal_actions_restore(const struct signal_actions *actions)
+{
+    // This discards any of our own that are still pending.
+    set_kernel_action(SAMPLE_SIGNAL, &(struct kernel_action){.handler = ACTION_IGNORE}, NULL);
+    for (int number = 1; number <= SIGNAL_COUNT; number++) {
+        if (actions->caught & SIGNAL_BIT(number))
+            set_kernel_action(number, &actions->of[number - 1], NULL);
+    }
+}
+
+void signal_actions_expose_ignored(const struct signal_actions *actions, bool exposed)
+{
+    for (int number = 1; number <= SIGNAL_COUNT; number++) {
+        const struct kernel_action *action = &actions->of[number - 1];
+        struct kernel_action ours = ours_for(number, action);
+        if ((actions->caught & SIGNAL_BIT(number)) && action->handler == ACTION_IGNORE)
+            set_kernel_action(number, exposed ? action : &ours, NULL);
+    }
+}
+
+static long exchange(struct signal_actions *actions, int number, const struct kernel_action *new,
+                     struct kernel_action *old)
+{
+    uint64_t bit = SIGNAL_BIT(number);
+    bool catches = new && (new->handler > ACTION_IGNORE || (ALWAYS_CAUGHT & bit));
+    struct kernel_action ours = new ? ours_for(number, new) : (struct kernel_action){0};
+    long result = set_kernel_action(number, catches ? &ours : new, old);
+    if (result < 0)
+        return result;
+    if (actions->caught & bit)
+        *old = actions->of[number - 1];
+    if (new) {
+        actions->of[number - 1] = *new;
+        actions->caught = catches ? actions->caught | bit : actions->caught & ~bit;
+    }
+    return 0;
+}
+
+struct kernel_action signal_actions_take(struct signal_actions *actions, int number)
+{
+    process_lock();
+    struct kernel_action action = actions->of[number - 1];
+    if (action.handler > ACTION_IGNORE && (action.flags & SA_RESETHAND)) {
+        struct kernel_action reset = action, old;
+        reset.handler = ACTION_DEFAULT;
+        exchange(actions, number, &reset, &old);
+    }
+    process_unlock();
+    return action;
+}
+
+long signal_action_call(struct thread *thread, const struct syscall *call)
+{
+    int number = (int)call->arguments[0];
+    uint64_t new_address = call->arguments[1], old_address = call->arguments[2];
+    struct kernel_action new = {0}, old;
+    if (call->arguments[3] != sizeof(uint64_t))
+        return -EINVAL;
+    if (new_address && !program_read(&new, new_address, sizeof new))
+        return -EFAULT;
+    if (number < 1 || number > SIGNAL_COUNT)
+        return -EINVAL;
+    new.mask &= ~UNBLOCKABLE_SIGNALS;
+    new.flags &= KERNEL_FLAGS | SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESETHAND |
+                 SA_HAS_RESTORER | SA_EXPOSE_TAGS;
+    process_lock();
+    long result = thread->context.attention
+                      ? SYSCALL_POSTPONED
+                      : exchange(thread->group->actions, number, new_address ? &new : NULL, &old);
+    process_unlock();
+    if (result == 0 && old_address && !program_write(old_address, &old, sizeof old))
+        return -EFAULT;
+    return result;
+}

@@ -1,0 +1,25 @@
+// The program's signal handlers. The kernel has ours in their place.
+#pragma once
+
+#include "exact/kernel/syscalls.h"
+
+#define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
+#define ALL_SIGNALS UINT64_MAX
+#define UNBLOCKABLE_SIGNALS (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP))
+// We cause faults ourselves: at the program's bad pointers, and when the ledger's file system
+// fills.
+#define OWN_FAULTS (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS))
+// The program blocks these only in our books.
+#define OWN_SIGNALS (OWN_FAULTS | SIGNAL_BIT(SAMPLE_SIGNAL))
+#define FAULT_SIGNALS (OWN_FAULTS | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGTRAP))
+
+// Takes over the signals that we always catch, from a kernel that has no handlers.
+void signal_actions_init(struct signal_actions *actions);
+// Gives the kernel the program's own actions.
+void signal_actions_restore(const struct signal_actions *actions);
+// Ignored signals stay ignored across exec, so the kernel must know of them while it is tried.
+void signal_actions_expose_ignored(const struct signal_actions *actions, bool exposed);
+
+// The action for one delivery, which SA_RESETHAND uses up. Takes the lock.
+struct kernel_action signal_actions_take(struct signal_actions *actions, int number);
+long signal_action_call(struct thread *thread, const struct syscall *call);

@@ -1,0 +1,143 @@
+#include "exact/kernel/signal_catch.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "base/macros.h"
+#include "base/raw_syscall.h"
+#include "exact/code/fragment.h"
+#include "exact/code/recover.h"
+#include "exact/kernel/signal_actions.h"
+#include "exact/kernel/signal_delivery.h"
+#include "exact/native.h"
+#include "exact/sampler.h"
+
+static bool is_own_code(uint64_t pc)
+{
+    return range_holds(process.translator, pc) || range_holds(process.decoder, pc);
+}
+
+static bool is_between(uint64_t pc, const void *start, const void *end)
+{
+    return range_holds((struct range){(uint64_t)start, (uint64_t)end}, pc);
+}
+
+// The ledger's file system is full. The counters on that page go on in memory that nobody reads.
+static bool replace_counter_page(uint64_t address)
+{
+    for (struct thread *thread = threads; thread; thread = thread->next) {
+        uint64_t *counters = thread_counters(thread);
+        if (!is_between(address, counters, counters + thread_counter_capacity))
+            continue;
+        process.ledger.header->lost_data = ENOSPC;
+        return !raw_failed(raw_syscall(SYS_mmap, ALIGN_DOWN(address, PAGE), PAGE,
+                                       PROT_READ | PROT_WRITE,
+                                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
+    }
+    return false;
+}
+
+// True if the fault is not the program's.
+static bool absorb_fault(const siginfo_t *info, greg_t *pc)
+{
+    if (*pc == (greg_t)context_copy_step) {
+        *pc = (greg_t)context_copy_done;
+        return true;
+    }
+    if (info->si_signo == SIGBUS && replace_counter_page((uint64_t)info->si_addr))
+        return true;
+    if (!is_own_code((uint64_t)*pc))
+        return false;
+    raw_syscall(SYS_rt_sigaction, info->si_signo, &(struct kernel_action){0}, NULL,
+                sizeof(uint64_t));
+    return true;
+}
+
+static void take_sample(struct thread *thread, const struct kernel_ucontext *interrupted)
+{
+    // Its mask may block the faults that copying the stack can raise.
+    if (thread->signals.waiting)
+        return;
+    uint64_t pc = (uint64_t)interrupted->registers[REG_RIP];
+    const uint8_t *code = (const uint8_t *)pc;
+    if (is_own_code(pc)) {
+        if (thread->settled)
+            sampler_take(thread, SAMPLE_RUNNING, &thread->context.registers, thread->pc);
+    } else if (recover_place(&code) == PLACE_FRAGMENT) {
+        struct registers registers = signal_frame_registers(interrupted);
+        pc = recover_registers(thread, code, &registers);
+        sampler_take(thread, SAMPLE_RUNNING, &registers, pc);
+    }
+}
+
+static void note_fault(struct thread *thread, const siginfo_t *info, const greg_t *registers)
+{
+    struct thread_signals *signals = &thread->signals;
+    signals->fault.info = *info;
+    signals->fault.trap = registers[REG_TRAPNO];
+    signals->fault.error = registers[REG_ERR];
+    signals->fault.address = registers[REG_CR2];
+    signals->fault.names_pc = info->si_addr == (void *)registers[REG_RIP];
+    signals->has_fault = true;
+}
+
+static void note_signal(struct thread *thread, const siginfo_t *info)
+{
+    struct thread_signals *signals = &thread->signals;
+    uint64_t bit = SIGNAL_BIT(info->si_signo);
+    if (!(signals->pending & bit)) {
+        signals->infos[info->si_signo - 1] = *info;
+        __atomic_fetch_or(&signals->pending, bit, __ATOMIC_RELEASE);
+    } else if (!(bit & OWN_SIGNALS)) {
+        signal_return_to_kernel(thread, info);
+    }
+}
+
+static void steer_to_dispatcher(struct thread *thread, struct kernel_ucontext *interrupted)
+{
+    greg_t *pc = &interrupted->registers[REG_RIP];
+    const uint8_t *code = (const uint8_t *)*pc;
+    // No more signals until this one is delivered.
+    interrupted->mask = ~OWN_FAULTS;
+    if (is_own_code((uint64_t)*pc)) {
+        if (is_between((uint64_t)*pc, context_resume, context_resume_end))
+            *pc = (greg_t)context_redispatch;
+        else if (is_between((uint64_t)*pc, context_syscall, context_syscall_done))
+            *pc = (greg_t)context_syscall_postponed;
+        return;
+    }
+    enum place place = recover_place(&code);
+    if (place == PLACE_STUB && !(interrupted->registers[REG_EFL] & FLAG_TRAP))
+        return;
+    // A trap flag that the program has set shows at the jump that follows `popf`.
+    if (place == PLACE_STUB)
+        code = exit_branch((const struct exit *)(code - offsetof(struct exit, stub)));
+    thread->context.registers = signal_frame_registers(interrupted);
+    thread->resume = place == PLACE_OUTSIDE ? NULL : code;
+    thread->pc = (uint64_t)*pc;
+    *pc = (greg_t)context_redispatch;
+    interrupted->registers[REG_EFL] &= ~FLAG_TRAP;
+}
+
+void signal_caught(int number, const siginfo_t *info, struct kernel_ucontext *interrupted)
+{
+    struct thread *thread = thread_self();
+    bool is_fault = info->si_code > 0 && (SIGNAL_BIT(number) & FAULT_SIGNALS);
+    if (is_fault && absorb_fault(info, &interrupted->registers[REG_RIP]))
+        return;
+    thread->signals.interrupted = true;
+    signal_frame_learn_layout(thread, interrupted);
+    if (sampler_owns(thread, info)) {
+        bool had_attention = thread->context.attention;
+        take_sample(thread, interrupted);
+        if (had_attention || !thread->context.attention)
+            return;
+    } else if (is_fault) {
+        if (number != SIGTRAP || info->si_code != TRAP_TRACE)
+            note_fault(thread, info, interrupted->registers);
+    } else if (!native_is_summons(info)) {
+        note_signal(thread, info);
+    }
+    thread->context.attention = true;
+    steer_to_dispatcher(thread, interrupted);
+}

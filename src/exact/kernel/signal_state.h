@@ -1,0 +1,43 @@
+// The program's view of signals, which differs from the kernel's.
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    SIGNAL_COUNT = 64
+};
+enum {
+    ACTION_DEFAULT,
+    ACTION_IGNORE
+};
+
+struct kernel_action {
+    uint64_t handler;
+    uint64_t flags;
+    uint64_t restorer;
+    uint64_t mask;
+};
+
+struct signal_actions {
+    uint64_t caught; // by our handler; for the rest, the kernel has the program's own action
+    struct kernel_action of[SIGNAL_COUNT];
+};
+
+struct thread_signals {
+    uint64_t blocked;
+    uint64_t wait_mask; // of a call such as sigsuspend, while `waiting`
+    uint64_t pending;   // caught, but not delivered to the program yet
+    bool waiting;
+    bool interrupted; // our handler has run since this was cleared
+    bool has_fault;
+    stack_t alternate_stack;     // the kernel has ours
+    struct _fpx_sw_bytes layout; // of the vector state in a frame
+    struct {
+        siginfo_t info;
+        greg_t trap, error, address;
+        bool names_pc; // its address is that of the instruction
+    } fault;
+    siginfo_t infos[SIGNAL_COUNT];
+};

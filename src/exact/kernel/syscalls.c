@@ -1,0 +1,156 @@
+#include "exact/kernel/syscalls.h"
+
+#include <asm/prctl.h>
+#include <errno.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+
+#include "base/raw_syscall.h"
+#include "exact/kernel/clone.h"
+#include "exact/kernel/exec.h"
+#include "exact/kernel/memory_calls.h"
+#include "exact/kernel/path_calls.h"
+#include "exact/kernel/signal_actions.h"
+#include "exact/kernel/signal_calls.h"
+#include "exact/kernel/signal_delivery.h"
+#include "exact/native.h"
+#include "exact/program_memory.h"
+#include "exact/sampler.h"
+
+long syscall_pass(struct thread *thread, const struct syscall *call)
+{
+    thread->signals.interrupted = false;
+    sampler_enter_kernel(thread);
+    long result = context_syscall(call->number, call->arguments);
+    sampler_leave_kernel(thread);
+    // The program must not notice a signal that was not for it. Closing cannot be repeated.
+    bool needless = result == -EINTR && thread->signals.interrupted &&
+                    !signal_is_deliverable(thread) && call->number != SYS_close;
+    return needless ? SYSCALL_POSTPONED : result;
+}
+
+void syscall_complete(struct thread *thread, long result)
+{
+    struct registers *registers = &thread->context.registers;
+    if (result == SYSCALL_POSTPONED || !thread->resume)
+        return;
+    registers->of[RAX] = (uint64_t)result;
+    registers->of[RCX] = thread->pc;
+    registers->of[R11] = registers->flags;
+    thread->resume = NULL;
+}
+
+static long perform_arch_prctl(struct thread *thread, const struct syscall *call)
+{
+    enum {
+        ENABLE_SHADOW_STACK = 0x5001
+    };
+    const uint64_t no_base = 0;
+    switch ((int)call->arguments[0]) {
+    case ARCH_GET_GS:
+        return program_write(call->arguments[1], &no_base, sizeof no_base) ? 0 : -EFAULT;
+    case ARCH_SET_GS:
+        native_give_up(LEDGER_NOTE_USES_GS);
+    case ENABLE_SHADOW_STACK:
+        native_give_up(LEDGER_NOTE_SHADOW_STACK);
+    default:
+        return syscall_pass(thread, call);
+    }
+}
+
+// A filter would judge our calls too. Libraries probe for features with a null filter.
+static bool restricts_us(const struct syscall *call)
+{
+    enum {
+        SET_SYSCALL_USER_DISPATCH = 59
+    };
+    int operation = (int)call->arguments[0];
+    if (call->number == SYS_seccomp)
+        return operation == SECCOMP_SET_MODE_STRICT
+                   ? !call->arguments[1]
+                   : operation == SECCOMP_SET_MODE_FILTER && call->arguments[2];
+    return (operation == PR_SET_SECCOMP &&
+            (call->arguments[1] == SECCOMP_MODE_STRICT || call->arguments[2])) ||
+           (operation == SET_SYSCALL_USER_DISPATCH && call->arguments[1]) ||
+           (operation == PR_SET_TSC && call->arguments[1] == PR_TSC_SIGSEGV);
+}
+
+static long perform(struct thread *thread, struct syscall *call)
+{
+    switch (call->number) {
+    case SYS_mmap:
+    case SYS_munmap:
+    case SYS_mremap:
+    case SYS_mprotect:
+    case SYS_pkey_mprotect:
+    case SYS_madvise:
+    case SYS_shmat:
+    case SYS_shmdt:
+        return memory_call(thread, call);
+    case SYS_write:
+    case SYS_writev:
+    case SYS_pwrite64:
+    case SYS_pwritev:
+    case SYS_pwritev2:
+        return memory_write_call(thread, call);
+    case SYS_open:
+    case SYS_stat:
+    case SYS_readlink:
+    case SYS_openat:
+    case SYS_openat2:
+    case SYS_newfstatat:
+    case SYS_statx:
+    case SYS_readlinkat:
+        return path_call(thread, call);
+    case SYS_rt_sigaction:
+        return signal_action_call(thread, call);
+    case SYS_rt_sigprocmask:
+        return signal_mask_call(thread, call);
+    case SYS_sigaltstack:
+        return signal_stack_call(thread, call);
+    case SYS_rt_sigreturn:
+        signal_return(thread);
+    case SYS_rt_sigsuspend:
+    case SYS_ppoll:
+    case SYS_pselect6:
+    case SYS_epoll_pwait:
+    case SYS_epoll_pwait2:
+    case SYS_io_pgetevents:
+    case SYS_io_uring_enter:
+        return signal_wait_call(thread, call);
+    case SYS_clone:
+    case SYS_clone3:
+    case SYS_fork:
+    case SYS_vfork:
+        return clone_call(thread, call);
+    case SYS_exit:
+    case SYS_exit_group:
+        return exit_call(thread, call);
+    case SYS_execve:
+    case SYS_execveat:
+        return exec_call(thread, call);
+    case SYS_arch_prctl:
+        return perform_arch_prctl(thread, call);
+    case SYS_rseq: // the kernel would not know a translated critical section, and so not restart it
+        return -ENOSYS;
+    case SYS_prctl:
+    case SYS_seccomp:
+        if (restricts_us(call))
+            native_give_up(LEDGER_NOTE_SECCOMP);
+        return syscall_pass(thread, call);
+    case SYS_ptrace:
+        if (call->arguments[0] == PTRACE_TRACEME)
+            native_give_up(LEDGER_NOTE_DEBUGGER);
+        return syscall_pass(thread, call);
+    default:
+        return syscall_pass(thread, call);
+    }
+}
+
+void syscall_perform(struct thread *thread)
+{
+    const uint64_t *of = thread->context.registers.of;
+    struct syscall call = {(int)of[RAX], {of[RDI], of[RSI], of[RDX], of[R10], of[R8], of[R9]}};
+    syscall_complete(thread, perform(thread, &call));
+}

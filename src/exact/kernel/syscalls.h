@@ -1,0 +1,18 @@
+// Makes the program's system calls, and sees to those that concern the translator.
+#pragma once
+
+#include "exact/thread.h"
+
+struct syscall {
+    long number;
+    uint64_t arguments[6];
+};
+
+// The thread's `resume` is before the instruction, and its `pc` after it.
+void syscall_perform(struct thread *thread);
+
+// Makes the call. The result is SYSCALL_POSTPONED if a signal handler must run first.
+long syscall_pass(struct thread *thread, const struct syscall *call);
+// Moves the thread past the instruction, unless the call was postponed. Until then, going native
+// makes the program repeat the call.
+void syscall_complete(struct thread *thread, long result);

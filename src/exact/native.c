@@ -1,0 +1,127 @@
+#include "exact/native.h"
+
+#include <asm/prctl.h>
+#include <linux/futex.h>
+
+#include "base/raw_syscall.h"
+#include "exact/code/arena.h"
+#include "exact/code/recover.h"
+#include "exact/kernel/signal_actions.h"
+#include "exact/kernel/signal_delivery.h"
+#include "exact/sampler.h"
+#include "exact/x86/signal_frame.h"
+
+bool native_is_summons(const siginfo_t *info)
+{
+    return info->si_signo == SAMPLE_SIGNAL && info->si_code == SI_QUEUE &&
+           info->si_value.sival_ptr == &process;
+}
+
+static void summon(const struct thread *thread)
+{
+    siginfo_t info = {.si_signo = SAMPLE_SIGNAL, .si_code = SI_QUEUE};
+    info.si_value.sival_ptr = &process;
+    raw_syscall(SYS_rt_tgsigqueueinfo, thread->group->pid, thread->tid, SAMPLE_SIGNAL, &info);
+}
+
+// A thread's own signal also shows how the kernel lays out its vector state.
+static void prepare_to_leave(struct thread *thread)
+{
+    thread->settled = false;
+    sampler_stop(thread);
+    thread->tid = (int32_t)raw_syscall(SYS_gettid);
+    signal_set_kernel_mask(~SIGNAL_BIT(SAMPLE_SIGNAL));
+    summon(thread);
+    signal_set_kernel_mask(ALL_SIGNALS);
+}
+
+static _Noreturn void leave(struct thread *thread)
+{
+    signal_return_pending_to_kernel(thread, ALL_SIGNALS);
+    raw_syscall(SYS_arch_prctl, ARCH_SET_GS, 0);
+    signal_frame_jump_native(thread);
+}
+
+// Summons those that have not stopped, and says whether there were any.
+static bool summon_stragglers(const struct thread *self)
+{
+    bool any = false;
+    process_lock();
+    for (struct thread *thread = threads; thread; thread = thread->next) {
+        if (thread->busy && thread->group == self->group && thread != self && !thread->parked) {
+            any = true;
+            if (thread->tid &&
+                !__atomic_exchange_n(&thread->context.attention, 1, __ATOMIC_SEQ_CST))
+                summon(thread);
+        }
+    }
+    process_unlock();
+    return any;
+}
+
+// A thread that waits for the child of a vfork hears nothing, and will follow when it returns.
+static bool gather(const struct thread *self)
+{
+    enum {
+        TRIES = 10000
+    };
+    const struct timespec pause = {.tv_nsec = 200000};
+    for (int i = 0; i < TRIES; i++) {
+        if (!summon_stragglers(self))
+            return true;
+        raw_syscall(SYS_nanosleep, &pause, NULL);
+    }
+    return false;
+}
+
+void native_give_up(enum ledger_note_kind reason)
+{
+    struct thread *thread = thread_self();
+    struct thread_group *group = thread->group;
+    if (!thread->holds_lock)
+        process_lock();
+    recover_program_counter(thread);
+    bool first = group->leaving == DEPARTURE_NONE;
+    if (first) {
+        __atomic_store_n(&group->leaving, DEPARTURE_GATHERING, __ATOMIC_SEQ_CST);
+        if (process.has_ledger)
+            ledger_add_note(&process.ledger, reason, thread->pc, "");
+    }
+    process_unlock();
+    if (!first)
+        native_follow(thread);
+
+    prepare_to_leave(thread);
+    if (gather(thread) && group->pid == process.identity.pid &&
+        reason == LEDGER_NOTE_ADDRESS_CONFLICT)
+        arena_unmap_all();
+    signal_actions_restore(group->actions);
+    __atomic_store_n(&group->leaving, DEPARTURE_RELEASED, __ATOMIC_RELEASE);
+    raw_syscall(SYS_futex, &group->leaving, FUTEX_WAKE_PRIVATE, INT_MAX);
+    leave(thread);
+}
+
+void native_follow(struct thread *thread)
+{
+    int *leaving = &thread->group->leaving;
+    process_lock();
+    recover_program_counter(thread);
+    process_unlock();
+    if (__atomic_load_n(leaving, __ATOMIC_ACQUIRE) == DEPARTURE_GATHERING)
+        prepare_to_leave(thread);
+    sampler_stop(thread);
+    __atomic_store_n(&thread->parked, true, __ATOMIC_RELEASE);
+    while (__atomic_load_n(leaving, __ATOMIC_ACQUIRE) == DEPARTURE_GATHERING)
+        raw_syscall(SYS_futex, leaving, FUTEX_WAIT_PRIVATE, DEPARTURE_GATHERING, NULL);
+    leave(thread);
+}
+
+void native_die(struct thread *thread, const siginfo_t *info)
+{
+    const struct kernel_action default_action = {0};
+    signal_set_kernel_mask(ALL_SIGNALS);
+    raw_syscall(SYS_rt_sigaction, info->si_signo, &default_action, NULL, sizeof(uint64_t));
+    raw_syscall(SYS_rt_tgsigqueueinfo, thread->group->pid, thread->tid, info->si_signo, info);
+    thread->signals.blocked = ~SIGNAL_BIT(info->si_signo);
+    signal_frame_jump_native(thread);
+}

@@ -1,0 +1,81 @@
+#include "exact/process.h"
+
+#include <linux/futex.h>
+#include <sys/mman.h>
+
+#include "base/macros.h"
+#include "base/raw_syscall.h"
+#include "exact/native.h"
+#include "exact/thread.h"
+
+struct process process;
+
+enum lock_state {
+    UNLOCKED,
+    LOCKED,
+    CONTENDED
+};
+
+static int lock;
+
+void process_lock(void)
+{
+    int expected = UNLOCKED;
+    if (!__atomic_compare_exchange_n(&lock, &expected, LOCKED, false, __ATOMIC_ACQUIRE,
+                                     __ATOMIC_RELAXED)) {
+        while (__atomic_exchange_n(&lock, CONTENDED, __ATOMIC_ACQUIRE) != UNLOCKED)
+            raw_syscall(SYS_futex, &lock, FUTEX_WAIT_PRIVATE, CONTENDED);
+    }
+    thread_self()->holds_lock = true;
+}
+
+void process_unlock(void)
+{
+    thread_self()->holds_lock = false;
+    if (__atomic_exchange_n(&lock, UNLOCKED, __ATOMIC_RELEASE) == CONTENDED)
+        raw_syscall(SYS_futex, &lock, FUTEX_WAKE_PRIVATE, 1);
+}
+
+void *process_allocate(size_t size)
+{
+    enum {
+        CHUNK = 256 << 10
+    };
+    static char *next;
+    static size_t left;
+    size = ALIGN_UP(size, sizeof(uint64_t));
+    if (size > left) {
+        size_t chunk = MAX_OF(ALIGN_UP(size, PAGE), CHUNK);
+        long address = raw_syscall(SYS_mmap, NULL, chunk, PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+        if (raw_failed(address))
+            native_give_up(LEDGER_NOTE_NO_MEMORY);
+        if (chunk - size < left)
+            return (void *)address;
+        next = (char *)address;
+        left = chunk;
+    }
+    void *result = next;
+    next += size;
+    left -= size;
+    return result;
+}
+
+void *process_grow(void *items, size_t count, size_t item_size)
+{
+    enum {
+        FIRST_CAPACITY = 64
+    };
+    if (items && (count < FIRST_CAPACITY || (count & (count - 1))))
+        return items;
+    void *larger = process_allocate(MAX_OF(2 * count, FIRST_CAPACITY) * item_size);
+    return items ? memcpy(larger, items, count * item_size) : larger;
+}
+
+void *process_append(enum ledger_record_type type, size_t size)
+{
+    void *record = ledger_append(&process.ledger, type, size);
+    if (!record)
+        native_give_up(LEDGER_NOTE_LEDGER_FULL);
+    return record;
+}

@@ -1,0 +1,60 @@
+// What all threads of the translated process share.
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "ledger/handoff.h"
+#include "ledger/writer.h"
+
+enum {
+    PAGE = 4096
+};
+
+struct range {
+    uint64_t start;
+    uint64_t end;
+};
+
+struct process {
+    struct ledger ledger;
+    bool has_ledger; // false in the child of a fork that could not get one
+    struct ledger_identity identity;
+    struct handoff handoff;
+    char translator_path[PATH_MAX];
+    char program_path[PATH_MAX]; // what /proc/self/exe would name in a bare run
+    struct range translator;
+    struct range decoder;
+    struct range program;
+    bool has_fsgsbase;
+};
+
+extern struct process process;
+
+// One lock guards the ledger, the heap, the list of threads and all that describes code. Only the
+// dispatcher takes it, never a signal handler.
+void process_lock(void);
+void process_unlock(void);
+
+// Zeroed memory that is never freed. The caller holds the lock. Goes native if there is none.
+void *process_allocate(size_t size) __attribute__((returns_nonnull));
+// Makes room for item number `count` in an array that doubles. The old array stays readable.
+void *process_grow(void *items, size_t count, size_t item_size) __attribute__((returns_nonnull));
+// Like ledger_append, but goes native if there is no room.
+void *process_append(enum ledger_record_type type, size_t size) __attribute__((returns_nonnull));
+
+static inline bool range_holds(struct range range, uint64_t address)
+{
+    return address - range.start < range.end - range.start;
+}
+
+static inline bool ranges_overlap(struct range a, struct range b)
+{
+    return a.start < b.end && b.start < a.end;
+}
+
+static inline bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}

@@ -1,0 +1,121 @@
+#include "exact/sampler.h"
+
+#include "base/macros.h"
+#include "base/raw_syscall.h"
+
+void sampler_start(struct thread *thread)
+{
+    if (!thread->sampler.ring)
+        return;
+    struct sigevent event = {
+        .sigev_notify = SIGEV_THREAD_ID,
+        .sigev_signo = SAMPLE_SIGNAL,
+        .sigev_value.sival_ptr = thread,
+        ._sigev_un._tid = thread->tid,
+    };
+    uint64_t ns = process.handoff.sample_period_ns;
+    struct timespec period = {(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
+    struct itimerspec times = {.it_interval = period, .it_value = period};
+    if (raw_syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &thread->sampler.timer) == 0)
+        raw_syscall(SYS_timer_settime, thread->sampler.timer, 0, &times, NULL);
+}
+
+void sampler_stop(struct thread *thread)
+{
+    if (thread->sampler.timer >= 0)
+        raw_syscall(SYS_timer_delete, thread->sampler.timer);
+    thread->sampler.timer = -1;
+}
+
+bool sampler_owns(const struct thread *thread, const siginfo_t *info)
+{
+    return info->si_signo == SAMPLE_SIGNAL && info->si_code == SI_TIMER &&
+           info->si_value.sival_ptr == thread;
+}
+
+// Stops where the stack is known to end, because finding that out by a fault is slow.
+static size_t copy_stack(void *to, uint64_t from, size_t size)
+{
+    struct thread_sampler *sampler = &thread_self()->sampler;
+    if (from <= sampler->stack_end)
+        size = MIN_OF(size, sampler->stack_end - from);
+    return size - context_copy(to, (const void *)from, size);
+}
+
+// Calls are timed by the time-stamp counter, which is cheap; the clock gives the scale.
+static uint64_t total_wait_ns(struct thread *thread, uint64_t now_ns)
+{
+    enum {
+        FRACTION_BITS = 16
+    };
+    struct thread_sampler *sampler = &thread->sampler;
+    uint64_t now = __builtin_ia32_rdtsc(), waited = sampler->recent_wait;
+    if (thread->in_syscall)
+        waited += now - MAX_OF(sampler->entered_kernel, sampler->last_sample);
+    uint64_t elapsed = now - sampler->last_sample, elapsed_ns = now_ns - sampler->last_sample_ns;
+    uint64_t share = MIN_OF(waited, elapsed) / ((elapsed >> FRACTION_BITS) + 1);
+    sampler->recent_wait = 0;
+    sampler->last_sample = now;
+    sampler->last_sample_ns = now_ns;
+    return sampler->waited_ns += (uint64_t)((unsigned __int128)elapsed_ns * share >> FRACTION_BITS);
+}
+
+void sampler_take(struct thread *thread, enum sample_kind kind, const struct registers *registers,
+                  uint64_t pc)
+{
+    static const uint8_t dwarf_order[] = {RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP,
+                                          R8,  R9,  R10, R11, R12, R13, R14, R15};
+    if (!thread->sampler.ring || !thread->record ||
+        __atomic_exchange_n(&thread->sampler.busy, true, __ATOMIC_ACQUIRE))
+        return;
+    thread_read_cpu_time(thread);
+    struct sample sample = {
+        .kind = kind,
+        .thread = thread->number,
+        .cpu_ns = thread->record->cpu_ns,
+        .time_ns = raw_clock_ns(CLOCK_MONOTONIC),
+        .pc = pc,
+    };
+    sample.waited_ns = total_wait_ns(thread, sample.time_ns);
+    for (size_t i = 0; i < COUNT_OF(dwarf_order); i++)
+        sample.registers[i] = registers->of[dwarf_order[i]];
+    sample_ring_write(thread->sampler.ring, &process.ledger, &sample, copy_stack);
+    __atomic_store_n(&thread->sampler.busy, false, __ATOMIC_RELEASE);
+}
+
+void sampler_enter_kernel(struct thread *thread)
+{
+    thread->sampler.entered_kernel = __builtin_ia32_rdtsc();
+    __atomic_store_n(&thread->in_syscall, true, __ATOMIC_RELEASE);
+}
+
+void sampler_leave_kernel(struct thread *thread)
+{
+    // This only decides when to sample, so the rate of the time-stamp counter can be a guess.
+    enum {
+        TICKS_PER_NS = 2
+    };
+    struct thread_sampler *sampler = &thread->sampler;
+    uint64_t now = __builtin_ia32_rdtsc();
+    sampler->recent_wait +=
+        now - MIN_OF(now, MAX_OF(sampler->entered_kernel, sampler->last_sample));
+    sampler->unsampled_wait += now - sampler->entered_kernel;
+    __atomic_store_n(&thread->in_syscall, false, __ATOMIC_RELEASE);
+    if (sampler->unsampled_wait < TICKS_PER_NS * process.handoff.sample_period_ns)
+        return;
+    sampler->unsampled_wait = 0;
+    sampler_take(thread, SAMPLE_BLOCKED, &thread->context.registers, thread->pc);
+}
+
+void sampler_finish_all(struct thread *self)
+{
+    process_lock();
+    for (struct thread *thread = threads; thread; thread = thread->next) {
+        if (!thread->record || thread->group != self->group)
+            continue;
+        if (__atomic_load_n(&thread->in_syscall, __ATOMIC_ACQUIRE))
+            sampler_take(thread, SAMPLE_BLOCKED, &thread->context.registers, thread->pc);
+        thread_read_cpu_time(thread);
+    }
+    process_unlock();
+}

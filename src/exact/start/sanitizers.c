@@ -1,0 +1,35 @@
+#include "exact/start/sanitizers.h"
+
+#include "base/macros.h"
+
+static bool is_sanitizer_name(const char *name)
+{
+    static const char prefixes[][20] = {
+        "libasan.so",  "libtsan.so",  "liblsan.so",  "libhwasan.so", "libclang_rt.asan",
+        "__asan_init", "__tsan_init", "__msan_init", "__lsan_init",  "__hwasan_init",
+    };
+    for (size_t i = 0; i < COUNT_OF(prefixes) && (*name == 'l' || *name == '_'); i++) {
+        if (starts_with(name, prefixes[i]))
+            return true;
+    }
+    return false;
+}
+
+bool sanitizer_is_library(const char *path)
+{
+    const char *name = path + strlen(path);
+    while (name > path && name[-1] != '/')
+        name--;
+    return is_sanitizer_name(name);
+}
+
+bool sanitizer_is_in(const struct elf_file *program)
+{
+    const char *name = (const char *)(program->bias + elf_file_dynamic(program, DT_STRTAB));
+    for (const char *end = name + elf_file_dynamic(program, DT_STRSZ); name < end;
+         name += strlen(name) + 1) {
+        if (is_sanitizer_name(name))
+            return true;
+    }
+    return false;
+}

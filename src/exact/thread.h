@@ -1,0 +1,101 @@
+// A translated thread: its stacks, counters and state. The memory is recycled when it ends.
+#pragma once
+
+#include "exact/kernel/signal_state.h"
+#include "exact/process.h"
+#include "exact/x86/context.h"
+#include "ledger/sample.h"
+
+// Threads that are one process to the kernel. The child of a vfork shares memory, but is its own.
+struct thread_group {
+    struct signal_actions *actions;
+    int32_t pid;
+    int leaving; // a value of enum departure
+};
+
+struct clone_request {
+    uint64_t flags;
+    uint64_t stack; // or 0
+};
+
+struct thread_sampler {
+    struct sample_ring *ring;
+    int timer; // or -1
+    int busy;
+    uint64_t stack_end; // as far as is known
+    // By the time-stamp counter:
+    uint64_t entered_kernel;
+    uint64_t unsampled_wait; // in system calls, since the last SAMPLE_BLOCKED
+    uint64_t recent_wait;    // since any sample
+    uint64_t last_sample;
+    // By the clock:
+    uint64_t last_sample_ns;
+    uint64_t waited_ns;
+};
+
+struct thread {
+    struct context context;
+
+    // Where the program goes on: at `resume` in the code cache, or if that is NULL, at `pc`.
+    const uint8_t *resume;
+    uint64_t pc;
+    uint32_t uncounted_branch; // the instruction that branched to `pc`, or LEDGER_NONE
+    bool settled;              // `pc` and the registers are the program's, as a sample needs
+    bool in_syscall;
+    bool holds_lock;
+    bool parked; // waits for its group to go native
+
+    int busy; // the memory is in use
+    int32_t tid;
+    uint32_t slot;
+    uint32_t number; // of its record
+    uint64_t cpu_before_ns;
+    struct ledger_thread *record;
+    struct thread_group *group;
+    struct thread *next;
+    struct range scratch; // see thread_scratch
+    struct thread_sampler sampler;
+    struct thread_group own_group;
+    struct clone_request origin;
+    struct thread_signals signals;
+    struct signal_actions own_actions;
+};
+
+_Static_assert(sizeof(struct thread) <= CONTEXT_LOOKUP, "");
+
+// All threads, those whose memory is free included.
+extern struct thread *threads;
+// How many counters each has room for.
+extern uint32_t thread_counter_capacity;
+
+// With the lock held, or as the process starts. NULL if there is no room.
+struct thread *thread_acquire(void);
+// On the thread itself: points GS and the kernel's signal stack at its memory.
+void thread_adopt(struct thread *thread, uint64_t stack_pointer);
+// Gives the thread a record in the ledger, and starts sampling. Takes the lock.
+void thread_begin(struct thread *thread);
+// Closes its record, so that another thread can have its counters. Takes the lock.
+void thread_end(struct thread *thread);
+// Brings the record's CPU time up to date, from any thread of the group.
+void thread_read_cpu_time(struct thread *thread);
+// In the child of a fork, with the lock held: drops the other threads, and maps fresh counters.
+bool thread_survive_fork(struct thread *thread);
+
+stack_t thread_signal_stack(const struct thread *thread);
+// Memory that holds until the next call, or NULL.
+void *thread_scratch(struct thread *thread, size_t size);
+
+static inline struct thread *thread_self(void)
+{
+    return (struct thread *)((struct context __seg_gs *)0)->self;
+}
+
+static inline uint64_t *thread_lookup_table(struct thread *thread)
+{
+    return (uint64_t *)((char *)thread + CONTEXT_LOOKUP);
+}
+
+static inline uint64_t *thread_counters(struct thread *thread)
+{
+    return (uint64_t *)((char *)thread + CONTEXT_COUNTERS);
+}

@@ -1,0 +1,191 @@
+#include "exact/x86/branch.h"
+
+#include "exact/x86/copy.h"
+#include "exact/x86/patch.h"
+
+enum {
+    LOOKUP_REGISTERS = 1U << LOOKUP_TARGET | 1U << LOOKUP_SCRATCH
+};
+
+static uint64_t address_after(struct position position)
+{
+    return position_address(position) + position_instruction(position).length;
+}
+
+static const uint8_t *immediate_of(struct position position)
+{
+    struct instruction instruction = position_instruction(position);
+    return position_bytes(position) + instruction.length - instruction.immediate_size;
+}
+
+uint64_t branch_target(struct position position)
+{
+    int32_t distance = (int8_t)*immediate_of(position);
+    if (position_instruction(position).immediate_size == sizeof distance)
+        memcpy(&distance, immediate_of(position), sizeof distance);
+    return address_after(position) + (uint64_t)(int64_t)distance;
+}
+
+unsigned branch_condition(struct position position)
+{
+    return immediate_of(position)[-1] & 0xf;
+}
+
+static struct exit *exit_to(struct builder *builder, uint64_t target, uint32_t from)
+{
+    return builder_exit(builder, ALWAYS, EXIT_BRANCH, target, from);
+}
+
+// It has only a short form, so it hops over a jump that skips the exit.
+static struct exit *translate_loop(struct builder *builder)
+{
+    struct position position = builder->position;
+    builder_mark(builder, MARK_BEFORE);
+    emit_bytes(&builder->at, position_bytes(position), position_instruction(position).length);
+    uint8_t *taken = builder->at;
+    if (immediate_of(position)[-1] != OPCODE_JRCXZ)
+        builder_mark(builder, MARK_DECREMENTED);
+    uint8_t *not_taken = emit_short(&builder->at, OPCODE_JUMP_SHORT);
+    aim_short(taken, builder->at);
+    struct exit *exit = exit_to(builder, branch_target(position), position_number(position));
+    aim_short(not_taken, builder->at);
+    return exit;
+}
+
+struct exit *branch_conditional(struct builder *builder)
+{
+    struct position position = builder->position;
+    struct exit *exit;
+    if (position_instruction(position).kind == INSTRUCTION_LOOP) {
+        exit = translate_loop(builder);
+    } else {
+        // A run of copies may end in any one instruction that has no effect until it completes.
+        builder_mark(builder, MARK_COPIES);
+        exit = builder_exit(builder, (int)branch_condition(position), EXIT_BRANCH,
+                            branch_target(position), position_number(position));
+    }
+    builder_advance(builder);
+    builder_mark(builder, MARK_BEFORE);
+    return exit;
+}
+
+static void push_return_address(struct builder *builder)
+{
+    uint64_t address = address_after(builder->position);
+    if (fits_32((int64_t)address))
+        emit_push_immediate(&builder->at, (int32_t)address);
+    else
+        emit_push(&builder->at, at_address((uint64_t)arena_add_constant(builder->arena, address)));
+}
+
+// Turns `jmp operand` or `call operand` into `mov LOOKUP_TARGET, operand`.
+static void load_target(struct builder *builder)
+{
+    struct instruction instruction = position_instruction(builder->position);
+    const uint8_t *bytes = position_bytes(builder->position);
+    const uint8_t *operand = bytes + instruction.modrm_offset;
+    code_cursor *at = &builder->at;
+    bool far =
+        instruction.rip_relative && !is_within_reach(*at, copy_operand_address(builder->position));
+    if (far)
+        emit_move_immediate(at, LOOKUP_TARGET, copy_operand_address(builder->position));
+    unsigned rex = 0;
+    for (const uint8_t *prefix = bytes; prefix < operand - 1; prefix++) {
+        rex = (*prefix & 0xf0) == REX ? *prefix & (REX_X | REX_B) : 0;
+        if (*prefix == PREFIX_FS || *prefix == PREFIX_ADDRESS_SIZE)
+            emit_byte(at, *prefix);
+    }
+    if (far) {
+        emit_load(at, LOOKUP_TARGET, at_register(LOOKUP_TARGET, 0));
+    } else if (instruction.rip_relative) {
+        emit_load(at, LOOKUP_TARGET, at_address(copy_operand_address(builder->position)));
+    } else {
+        emit_opcode(at, REX_W | REX_R | rex, OPCODE_LOAD);
+        emit_byte(at, modrm(*operand >> 6, LOOKUP_TARGET, *operand));
+        emit_bytes(at, operand + 1, instruction.length - instruction.modrm_offset - 1U);
+    }
+}
+
+static void pop_target(struct builder *builder)
+{
+    uint16_t released;
+    if (!position_instruction(builder->position).immediate_size) {
+        emit_pop(&builder->at, LOOKUP_TARGET);
+        return;
+    }
+    memcpy(&released, immediate_of(builder->position), sizeof released);
+    emit_load(&builder->at, LOOKUP_TARGET, at_register(RSP, 0));
+    emit_lea(&builder->at, RSP, at_register(RSP, (int32_t)sizeof(uint64_t) + released));
+}
+
+// Each site has its own jump, so that the CPU predicts it apart from the others.
+static void translate_indirect(struct builder *builder, enum instruction_kind kind)
+{
+    builder_spill(builder, LOOKUP_REGISTERS);
+    if (kind == INSTRUCTION_RETURN)
+        pop_target(builder);
+    else
+        load_target(builder);
+    if (kind == INSTRUCTION_INDIRECT_CALL)
+        push_return_address(builder);
+    builder_mark(builder, MARK_IN_LOOKUP);
+    emit_with_register(&builder->at, SIZE_32, OPCODE_ZERO_EXTEND_WORD, LOOKUP_SCRATCH,
+                       LOOKUP_TARGET);
+    emit_jump_through(&builder->at, in_context_table(CONTEXT_LOOKUP, LOOKUP_SCRATCH, 3));
+}
+
+void branch_end_run(struct builder *builder)
+{
+    struct position position = builder->position;
+    enum instruction_kind kind = position_instruction(position).kind;
+    builder_mark(builder, MARK_BEFORE);
+    switch (kind) {
+    case INSTRUCTION_CALL:
+        push_return_address(builder);
+        builder_mark(builder, MARK_PUSHED);
+        exit_to(builder, branch_target(position), FROM_ANYWHERE);
+        break;
+    case INSTRUCTION_JUMP:
+        exit_to(builder, branch_target(position), FROM_ANYWHERE);
+        break;
+    case INSTRUCTION_SYSCALL:
+        builder_exit(builder, ALWAYS, EXIT_SYSCALL, address_after(position), FROM_ANYWHERE);
+        break;
+    case INSTRUCTION_TRAP:
+    case INSTRUCTION_BREAKPOINT:
+        copy_instruction(builder, MARK_BEFORE);
+        builder_mark(builder, MARK_BEFORE);
+        exit_to(builder, address_after(position), FROM_ANYWHERE);
+        break;
+    case INSTRUCTION_ONWARD:
+        exit_to(builder, position_address(position), FROM_ANYWHERE);
+        break;
+    default:
+        translate_indirect(builder, kind);
+    }
+}
+
+void branch_check_target(struct builder *builder, struct landing *landing)
+{
+    code_cursor *at = &builder->at;
+    bool by_loop = patch_checks_by_loop();
+    landing->next = (uint64_t *)arena_add_constant(builder->arena, 0);
+    builder->spilled = LOOKUP_REGISTERS;
+    builder_mark(builder, MARK_IN_LOOKUP);
+    if (by_loop)
+        emit_jump_through(at, at_address((uint64_t)landing->next));
+    landing->entry = (uint8_t)(*at - builder->code);
+
+    int64_t addend = (int64_t)(by_loop - position_address(builder->position));
+    if (fits_32(addend)) {
+        emit_lea(at, LOOKUP_SCRATCH, at_register(LOOKUP_TARGET, (int32_t)addend));
+    } else {
+        emit_move_immediate(at, LOOKUP_SCRATCH, (uint64_t)addend);
+        emit_lea(at, LOOKUP_SCRATCH, at_sum(LOOKUP_SCRATCH, LOOKUP_TARGET, 0));
+    }
+    landing->check = *at;
+    uint8_t *check_end = emit_short(at, by_loop ? OPCODE_LOOP : OPCODE_JRCXZ);
+    if (!by_loop)
+        emit_jump_through(at, at_address((uint64_t)landing->next));
+    aim_short(check_end, by_loop ? builder->code : *at);
+}

@@ -1,0 +1,139 @@
+#include "exact/x86/builder.h"
+
+#include "base/macros.h"
+#include "exact/x86/patch.h"
+
+static const uint8_t *write_exit_thunk(struct arena *arena)
+{
+    enum {
+        STORES_SIZE = 24
+    };
+    const size_t base = offsetof(struct context, exit_base);
+    uint8_t *thunk = arena_allocate_cold(arena, STORES_SIZE + FAR_JUMP_SIZE);
+    code_cursor at = thunk;
+    emit_store_32(&at, in_context(base), (uint32_t)arena->range.start);
+    emit_store_32(&at, in_context(base + sizeof(uint32_t)), (uint32_t)(arena->range.start >> 32));
+    patch_write_far_jump(at, (const void *)context_leave_by_exit);
+    return thunk;
+}
+
+void builder_init(struct builder *builder, struct position start, unsigned alignment)
+{
+    struct arena *arena = arena_near(position_address(start), BUILDER_ROOM);
+    if (!arena->exit_thunk)
+        arena->exit_thunk = write_exit_thunk(arena);
+    builder->arena = arena;
+    builder->code = builder->at = (uint8_t *)ALIGN_UP((uintptr_t)arena->hot, alignment);
+    builder->position = start;
+    builder->ordinal = builder->spilled = builder->owed = 0;
+    builder->exit_count = builder->mark_count = 0;
+}
+
+bool builder_is_full(const struct builder *builder)
+{
+    return builder->at - builder->code > BUILDER_MOST_BYTES ||
+           builder->mark_count > BUILDER_MOST_MARKS || builder->exit_count > BUILDER_MOST_EXITS;
+}
+
+struct fragment *builder_finish(struct builder *builder, struct position start)
+{
+    size_t marks_size = builder->mark_count * sizeof(struct mark);
+    struct fragment *fragment = process_allocate(offsetof(struct fragment, marks) + marks_size);
+    fragment->code = builder->code;
+    fragment->run = start.run;
+    fragment->ordinal = start.ordinal;
+    fragment->offset = start.offset;
+    fragment->size = (uint16_t)(builder->at - builder->code);
+    fragment->mark_count = builder->mark_count;
+    memcpy(fragment->marks, builder->marks, marks_size);
+    builder->arena->hot = builder->at;
+    arena_add_fragment(builder->arena, fragment);
+    return fragment;
+}
+
+static enum mark_kind last_kind(const struct builder *builder)
+{
+    return builder->mark_count ? builder->marks[builder->mark_count - 1].kind : MARK_BEFORE;
+}
+
+void builder_mark(struct builder *builder, enum mark_kind kind)
+{
+    struct mark mark = {(uint16_t)(builder->at - builder->code), builder->ordinal, builder->spilled,
+                        (uint8_t)kind, builder->owed};
+    if (builder->mark_count) {
+        struct mark *last = &builder->marks[builder->mark_count - 1];
+        if (last->offset == mark.offset) {
+            *last = mark;
+            return;
+        }
+        if (last->kind == kind && last->spilled == mark.spilled && last->owed == mark.owed &&
+            (kind == MARK_COPIES || last->ordinal == mark.ordinal))
+            return;
+    }
+    builder->marks[builder->mark_count++] = mark;
+}
+
+void builder_advance(struct builder *builder)
+{
+    builder->position = position_next(builder->position);
+    builder->ordinal++;
+}
+
+static struct memory spill_slot(enum reg reg)
+{
+    return in_context(CONTEXT_SPILLS + reg * sizeof(uint64_t));
+}
+
+void builder_spill(struct builder *builder, unsigned registers)
+{
+    for (unsigned left = registers & ~builder->spilled; left; left &= left - 1)
+        emit_store(&builder->at, spill_slot(__builtin_ctz(left)), __builtin_ctz(left));
+    builder->spilled |= registers;
+    builder_mark(builder, last_kind(builder));
+}
+
+void builder_restore(struct builder *builder, unsigned registers)
+{
+    for (unsigned left = registers & builder->spilled; left; left &= left - 1)
+        emit_load(&builder->at, __builtin_ctz(left), spill_slot(__builtin_ctz(left)));
+    builder->spilled &= ~registers;
+    builder_mark(builder, last_kind(builder));
+}
+
+struct exit *builder_exit(struct builder *builder, int condition, enum exit_kind kind,
+                          uint64_t target, uint32_t from)
+{
+    struct exit *exit = arena_allocate_cold(builder->arena, sizeof *exit);
+    code_cursor stub = exit->stub;
+    emit_store_32(&stub, in_context(offsetof(struct context, exit_offset)),
+                  (uint32_t)((uint64_t)exit - builder->arena->range.start));
+    emit_jump(&stub, builder->arena->exit_thunk);
+
+    const uint8_t *branch = builder->at;
+    size_t size = condition == ALWAYS ? JUMP_SIZE : CONDITIONAL_SIZE;
+    while (((uintptr_t)builder->at + size - 1) % PATCH_WINDOW < sizeof(uint32_t) - 1)
+        emit_byte(&builder->at, PREFIX_CS);
+    if (condition == ALWAYS)
+        emit_jump(&builder->at, exit->stub);
+    else
+        emit_conditional(&builder->at, (unsigned)condition, exit->stub);
+    exit->target = target;
+    exit->from = from;
+    exit->distance = (uint32_t)((uint8_t *)exit - builder->at);
+    exit->branch_size = (uint8_t)(builder->at - branch);
+    exit->kind = (uint8_t)kind;
+    builder->exit_count++;
+    return exit;
+}
+
+void builder_count_keeping_flags(struct builder *builder, uint32_t counter, int32_t amount)
+{
+    builder_mark(builder, MARK_BEFORE);
+    builder_spill(builder, 1U << LOOKUP_TARGET);
+    emit_load(&builder->at, LOOKUP_TARGET, counter_memory(counter));
+    emit_lea(&builder->at, LOOKUP_TARGET, at_register(LOOKUP_TARGET, amount));
+    emit_store(&builder->at, counter_memory(counter), LOOKUP_TARGET);
+    builder->owed = 0;
+    builder_mark(builder, MARK_BEFORE);
+    builder_restore(builder, 1U << LOOKUP_TARGET);
+}

@@ -1,0 +1,55 @@
+// A fragment while it is written. Its marks follow from the state that the writers keep here.
+#pragma once
+
+#include "exact/code/arena.h"
+#include "exact/code/fragment.h"
+#include "exact/x86/assembler.h"
+
+enum {
+    // A fragment is cut once it is past either of these, which leaves room for any one instruction.
+    BUILDER_MOST_BYTES = 16 << 10,
+    BUILDER_MOST_MARKS = 512,
+    BUILDER_MOST_EXITS = 128,
+    BUILDER_ROOM = 48 << 10,
+};
+
+struct builder {
+    struct arena *arena;
+    uint8_t *code;
+    code_cursor at;
+    struct position position; // of the instruction at hand
+    uint16_t ordinal;
+    uint16_t spilled;
+    uint8_t owed;
+    uint16_t exit_count;
+    uint16_t mark_count;
+    struct mark marks[2 * BUILDER_MOST_MARKS];
+};
+
+void builder_init(struct builder *builder, struct position start, unsigned alignment);
+bool builder_is_full(const struct builder *builder);
+struct fragment *builder_finish(struct builder *builder, struct position start);
+
+// What follows is in this state, with the builder's instruction, spills and debt.
+void builder_mark(struct builder *builder, enum mark_kind kind);
+void builder_advance(struct builder *builder);
+
+// These keep the kind of the last mark. `registers` has a bit for each.
+void builder_spill(struct builder *builder, unsigned registers);
+void builder_restore(struct builder *builder, unsigned registers);
+
+enum {
+    ALWAYS = -1
+};
+
+// Branches to the dispatcher, on a condition code or ALWAYS.
+struct exit *builder_exit(struct builder *builder, int condition, enum exit_kind kind,
+                          uint64_t target, uint32_t from);
+
+// Adds to a counter without changing the flags, and pays off what is owed.
+void builder_count_keeping_flags(struct builder *builder, uint32_t counter, int32_t amount);
+
+static inline struct memory counter_memory(uint32_t counter)
+{
+    return in_context(CONTEXT_COUNTERS + counter * sizeof(uint64_t));
+}

@@ -1,0 +1,210 @@
+#include "exact/x86/copy.h"
+
+#include "base/macros.h"
+#include "exact/code/counters.h"
+#include "exact/x86/decoder.h"
+
+// Borrowed here; RCX is the one register that can be tested without changing the flags.
+#define SUM R11
+enum {
+    BOTH = 1U << RCX | 1U << SUM
+};
+
+uint64_t copy_operand_address(struct position position)
+{
+    struct instruction instruction = position_instruction(position);
+    int32_t displacement;
+    memcpy(&displacement, position_bytes(position) + instruction.modrm_offset + 1,
+           sizeof displacement);
+    return position_address(position) + instruction.length + (uint64_t)(int64_t)displacement;
+}
+
+static struct instruction_details details_of(struct position position)
+{
+    return decoder_details(position_bytes(position), position_instruction(position).length);
+}
+
+static bool is_far(const struct builder *builder)
+{
+    return position_instruction(builder->position).rip_relative &&
+           !is_within_reach(builder->at, copy_operand_address(builder->position));
+}
+
+// The operand is out of reach, so a register that the instruction does not use points to it.
+static void copy_far(struct builder *builder)
+{
+    struct instruction instruction = position_instruction(builder->position);
+    struct instruction_details details = details_of(builder->position);
+    unsigned candidates = (0xffU & ~(1U << RM_SIB)) << (details.extended_base ? R8 : 0);
+    enum reg base = 31 - __builtin_clz(candidates & ~details.used_registers);
+    builder_spill(builder, 1U << base);
+    emit_move_immediate(&builder->at, base, copy_operand_address(builder->position));
+    code_cursor operand = builder->at + instruction.modrm_offset;
+    emit_bytes(&builder->at, position_bytes(builder->position), instruction.length);
+    emit_byte(&operand, modrm(MOD_DISPLACEMENT_32, *operand >> 3, base));
+    emit_32(&operand, 0);
+    builder_advance(builder);
+    builder_mark(builder, MARK_BEFORE);
+    builder_restore(builder, 1U << base);
+}
+
+static void copy_near(struct builder *builder)
+{
+    struct instruction instruction = position_instruction(builder->position);
+    code_cursor field = builder->at + instruction.modrm_offset + 1;
+    emit_bytes(&builder->at, position_bytes(builder->position), instruction.length);
+    if (instruction.rip_relative)
+        emit_32(&field,
+                (uint32_t)(copy_operand_address(builder->position) - (uint64_t)builder->at));
+}
+
+// Adds RCX to the counter, or subtracts it.
+static void add_repeats(struct builder *builder, uint32_t counter, bool subtract)
+{
+    builder_spill(builder, 1U << SUM);
+    emit_load(&builder->at, SUM, counter_memory(counter));
+    if (subtract)
+        emit_not(&builder->at, SUM);
+    emit_lea(&builder->at, SUM, at_sum(SUM, RCX, 0));
+    if (subtract)
+        emit_not(&builder->at, SUM);
+    emit_store(&builder->at, counter_memory(counter), SUM);
+}
+
+// A comparing string instruction can stop early; what it leaves in RCX is taken back.
+static void copy_repeated(struct builder *builder, uint32_t counter)
+{
+    bool may_stop_early = !position_instruction(builder->position).stores;
+    add_repeats(builder, counter, false);
+    builder_mark(builder, MARK_REPEATS_ADDED);
+    builder_restore(builder, 1U << SUM);
+    copy_near(builder);
+    if (may_stop_early) {
+        builder_mark(builder, MARK_REPEATS_LEFT);
+        add_repeats(builder, counter, true);
+    }
+    builder_advance(builder);
+    builder_mark(builder, MARK_BEFORE);
+    builder_restore(builder, 1U << SUM);
+}
+
+static void load_mask(struct builder *builder, struct instruction_details details)
+{
+    struct unit_measure units = details.units;
+    unsigned bytes = units.lanes * units.element_bytes;
+    ZydisMnemonic mnemonic = units.element_bytes == 8   ? ZYDIS_MNEMONIC_VMOVMSKPD
+                             : units.element_bytes == 4 ? ZYDIS_MNEMONIC_VMOVMSKPS
+                             : details.legacy_encoding  ? ZYDIS_MNEMONIC_PMOVMSKB
+                                                        : ZYDIS_MNEMONIC_VPMOVMSKB;
+    ZydisRegister to = ZYDIS_REGISTER_ECX;
+    ZydisRegister first = bytes > 16 ? ZYDIS_REGISTER_YMM0 : ZYDIS_REGISTER_XMM0;
+    if (mnemonic == ZYDIS_MNEMONIC_PMOVMSKB && bytes == 8)
+        first = ZYDIS_REGISTER_MM0;
+    if (units.source == UNITS_OPMASK) {
+        mnemonic = units.lanes > 16 ? ZYDIS_MNEMONIC_KMOVQ : ZYDIS_MNEMONIC_KMOVW;
+        to = units.lanes > 16 ? ZYDIS_REGISTER_RCX : ZYDIS_REGISTER_ECX;
+        first = ZYDIS_REGISTER_K0;
+    }
+    builder->at += decoder_encode(builder->at, mnemonic, to, first + units.mask_register);
+}
+
+// Adds the active lanes among the eight that start at bit 8 * `byte` of RCX.
+static void add_mask_byte(struct builder *builder, unsigned byte, unsigned lanes)
+{
+    enum {
+        CH = 5,
+        TABLE_SIZE = 256
+    };
+    code_cursor *at = &builder->at;
+    if (byte > 1) {
+        // The mask is taken apart in memory, which needs no shift and so spares the flags.
+        const size_t slot = offsetof(struct context, mask);
+        emit_store(at, in_context(slot), RCX);
+        emit_with_memory(at, SIZE_32, OPCODE_ZERO_EXTEND_BYTE, RCX, in_context(slot + byte));
+    } else {
+        emit_with_register(at, SIZE_32, OPCODE_ZERO_EXTEND_BYTE, RCX, byte ? CH : RCX);
+    }
+    size_t table =
+        offsetof(struct context, set_bits) + (size_t)__builtin_ctz(MIN_OF(lanes, 8)) * TABLE_SIZE;
+    emit_with_memory(at, SIZE_32, OPCODE_ZERO_EXTEND_BYTE, RCX, in_context_table(table, RCX, 0));
+    emit_lea(at, SUM, at_sum(SUM, RCX, 0));
+}
+
+static void add_lanes(struct builder *builder, uint32_t counter, struct instruction_details details)
+{
+    builder_spill(builder, BOTH);
+    emit_load(&builder->at, SUM, counter_memory(counter));
+    emit_store(&builder->at, in_context(offsetof(struct context, units_before)), SUM);
+    for (unsigned byte = 0; byte * 8 < details.units.lanes; byte++) {
+        load_mask(builder, details);
+        add_mask_byte(builder, byte, details.units.lanes);
+    }
+    builder_mark(builder, MARK_UNITS_ADDED);
+    emit_store(&builder->at, counter_memory(counter), SUM);
+    builder_restore(builder, BOTH);
+}
+
+void copy_instruction(struct builder *builder, enum mark_kind before)
+{
+    struct instruction instruction = position_instruction(builder->position);
+    bool is_simple = !instruction.has_units && !is_far(builder);
+    builder_mark(builder, is_simple && before == MARK_BEFORE ? MARK_COPIES : before);
+    if (instruction.has_units) {
+        struct instruction_details details = details_of(builder->position);
+        uint32_t counter = counters_of_units(position_number(builder->position));
+        if (details.units.source == UNITS_REPEATS) {
+            copy_repeated(builder, counter);
+            return;
+        }
+        add_lanes(builder, counter, details);
+    }
+    if (is_far(builder)) {
+        copy_far(builder);
+        return;
+    }
+    copy_near(builder);
+    builder_advance(builder);
+}
+
+// Sets RCX to zero if the bytes are as expected.
+static void compare_piece(struct builder *builder, size_t offset, size_t size)
+{
+    static const uint16_t loads[] = {[1] = OPCODE_ZERO_EXTEND_BYTE,
+                                     [2] = OPCODE_ZERO_EXTEND_WORD,
+                                     [4] = OPCODE_LOAD,
+                                     [8] = OPCODE_LOAD};
+    uint64_t address = position_address(builder->position) + offset;
+    uint64_t expected = 0;
+    memcpy(&expected, position_bytes(builder->position) + offset, size);
+    struct memory piece = at_address(address);
+    if (!is_within_reach(builder->at, address)) {
+        emit_move_immediate(&builder->at, RCX, address);
+        piece = at_register(RCX, 0);
+    }
+    emit_with_memory(&builder->at, size == 8 ? SIZE_64 : SIZE_32, loads[size], RCX, piece);
+    if (size == 8) {
+        emit_move_immediate(&builder->at, SUM, -expected);
+        emit_lea(&builder->at, RCX, at_sum(RCX, SUM, 0));
+    } else {
+        emit_with_memory(&builder->at, SIZE_32, OPCODE_LEA, RCX,
+                         at_register(RCX, (int32_t)-expected));
+    }
+}
+
+void copy_guard(struct builder *builder, size_t size)
+{
+    size_t piece = size >= 8 ? 8 : size >= 4 ? 4 : size >= 2 ? 2 : 1;
+    const uint8_t *stale = NULL;
+    builder_mark(builder, MARK_BEFORE);
+    builder_spill(builder, piece == 8 ? BOTH : 1U << RCX);
+    for (size_t offset = 0; offset < size; offset += piece) {
+        compare_piece(builder, MIN_OF(offset, size - piece), piece);
+        uint8_t *same = emit_short(&builder->at, OPCODE_JRCXZ);
+        if (stale)
+            emit_jump(&builder->at, stale);
+        else
+            stale = builder_exit(builder, ALWAYS, EXIT_STALE, 0, FROM_ANYWHERE)->stub;
+        aim_short(same, builder->at);
+    }
+    builder_restore(builder, BOTH);
+}

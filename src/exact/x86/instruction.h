@@ -1,0 +1,42 @@
+// What the translator remembers of an instruction: enough to copy it without decoding it again.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    LONGEST_INSTRUCTION = 15
+};
+
+enum instruction_kind {
+    INSTRUCTION_PLAIN,
+    INSTRUCTION_CONDITIONAL,
+    INSTRUCTION_LOOP, // loop, loope, loopne and jrcxz, which have no long form
+    // A run ends with each of the rest.
+    INSTRUCTION_JUMP,
+    INSTRUCTION_CALL,
+    INSTRUCTION_INDIRECT_JUMP,
+    INSTRUCTION_INDIRECT_CALL,
+    INSTRUCTION_RETURN,
+    INSTRUCTION_SYSCALL,
+    INSTRUCTION_TRAP, // raises a signal, or may set the trap flag
+    INSTRUCTION_BREAKPOINT,
+    INSTRUCTION_ONWARD, // no instruction: the run was cut here
+};
+
+struct instruction {
+    uint32_t length : 4;
+    uint32_t kind : 4;
+    uint32_t modrm_offset : 4;
+    uint32_t immediate_size : 3; // of a branch or return
+    uint32_t rip_relative : 1;
+    uint32_t overwrites_flags : 1; // all that `inc` changes, without reading them
+    uint32_t accesses_memory : 1;
+    uint32_t stores : 1;
+    uint32_t has_units : 1;
+};
+
+static inline bool instruction_ends_run(struct instruction instruction)
+{
+    return instruction.kind >= INSTRUCTION_JUMP;
+}

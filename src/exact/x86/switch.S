@@ -1,0 +1,163 @@
+// Every passage between the program, the dispatcher and the kernel. See context.h.
+#include <asm/unistd.h>
+
+#include "exact/x86/context.h"
+
+#define TRAP_FLAG 0x100
+#define REGISTER(number) %gs:CONTEXT_REGISTERS + 8 * number
+
+.macro symbol name
+    .globl \name
+    .hidden \name
+\name:
+.endm
+
+// The program may have set the direction or the alignment-check flag.
+.macro clear_flags
+    pushq $0
+    popfq
+.endm
+
+.macro each_register_but_rsp action
+    \action rax, 0
+    \action rcx, 1
+    \action rdx, 2
+    \action rbx, 3
+    \action rbp, 5
+    \action rsi, 6
+    \action rdi, 7
+    .irp number, 8, 9, 10, 11, 12, 13, 14, 15
+    \action r\number, \number
+    .endr
+.endm
+
+.macro save name, number
+    mov %\name, REGISTER(\number)
+.endm
+
+.macro load name, number
+    mov REGISTER(\number), %\name
+.endm
+
+.macro call_dispatcher function
+    clear_flags
+    mov %gs:CONTEXT_SELF, %rdi
+    call \function
+.endm
+
+.macro leave_program function
+    save rsp, 4
+    mov %gs:CONTEXT_STACK, %rsp
+    pushfq
+    popq %gs:CONTEXT_FLAGS
+    andq $~TRAP_FLAG, %gs:CONTEXT_FLAGS // a tracer's, if it is set here
+    each_register_but_rsp save
+    call_dispatcher \function
+.endm
+
+// From a function's first two arguments.
+.macro load_syscall
+    mov %rdi, %rax
+    mov 0(%rsi), %rdi
+    mov 16(%rsi), %rdx
+    mov 24(%rsi), %r10
+    mov 32(%rsi), %r8
+    mov 40(%rsi), %r9
+    mov 8(%rsi), %rsi
+.endm
+
+    .text
+
+symbol _start
+    mov %rsp, %rdi
+    lea start_stack_top(%rip), %rsp
+    call start_main
+
+symbol context_leave_by_exit
+    leave_program dispatch_exit
+
+symbol context_leave_by_lookup
+    leave_program dispatch_lookup
+
+symbol context_redispatch
+    mov %gs:CONTEXT_STACK, %rsp
+    call_dispatcher dispatch_continue
+
+symbol context_resume
+    cmpl $0, %gs:CONTEXT_ATTENTION
+    jne context_redispatch
+    pushq %gs:CONTEXT_FLAGS
+    popfq
+    each_register_but_rsp load
+    load rsp, 4
+    jmp *%gs:CONTEXT_JUMP
+symbol context_resume_end
+
+symbol context_syscall
+    load_syscall
+    cmpl $0, %gs:CONTEXT_ATTENTION
+    jne context_syscall_postponed
+    syscall
+symbol context_syscall_done
+    ret
+symbol context_syscall_postponed
+    mov $SYSCALL_POSTPONED, %rax
+    ret
+
+symbol context_copy
+    mov %rdx, %rcx
+symbol context_copy_step
+    rep movsb
+symbol context_copy_done
+    mov %rcx, %rax
+    ret
+
+symbol context_clone
+    push %rbx
+    mov %rdx, %rbx
+    load_syscall
+    syscall
+    test %rax, %rax
+    jz 1f
+    pop %rbx
+    ret
+1:  mov %rbx, %rdi
+    mov CONTEXT_STACK(%rbx), %rsp
+    call clone_child_start
+
+symbol context_exit
+    movl $0, (%rdi)
+    mov %rsi, %rax
+    mov %rdx, %rdi
+    syscall
+
+symbol context_sigreturn
+    mov %rdi, %rsp
+symbol context_signal_return
+    mov $__NR_rt_sigreturn, %eax
+    syscall
+
+symbol context_signal_entry
+    clear_flags
+    jmp signal_caught
+
+symbol context_save_vectors
+    .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+    movups %xmm\number, 16 * \number(%rdi)
+    .endr
+    ret
+
+// These loads leave the registers' upper parts as they are.
+symbol context_restore_vectors
+    .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+    movups 16 * \number(%rdi), %xmm\number
+    .endr
+    ret
+
+// The program finds its own stack as clean as the kernel made it.
+    .bss
+    .balign 16
+    .skip 128 << 10
+start_stack_top:
+
+    .section .note.GNU-stack, "", @progbits

@@ -1,0 +1,233 @@
+#include "exact/x86/translate.h"
+
+#include "exact/code/counters.h"
+#include "exact/code/fragments.h"
+#include "exact/x86/branch.h"
+#include "exact/x86/copy.h"
+
+enum {
+    // Past this many instructions, a fragment stops after a conditional branch: the rest may never
+    // run. A loop is kept whole.
+    ENOUGH_INSTRUCTIONS = 24,
+    LONGEST_KEPT_LOOP = 400,
+    // A counter costs a store and a chain of about seven cycles, too much for each turn of a short
+    // loop.
+    LONGEST_UNROLLED_LOOP = 24,
+    UNROLLED_COPIES = 4,
+    LONGEST_GUARD = 64,
+    NO_HOST = -1,
+};
+
+struct plan {
+    uint32_t from;
+    uint32_t counter;
+    unsigned loop_length; // instructions up to and with the branch `from`, if it is ahead
+    int host;             // the ordinal of the instruction that the counter goes before
+    bool unrolled;
+    unsigned guarded; // bytes ahead that have been compared with memory
+    struct exit *loop_exit;
+};
+
+static struct builder builder;
+
+// An instruction that cannot fault is best: no handler can then see the counter's flags.
+static int choose_host(struct position position)
+{
+    int host = NO_HOST;
+    for (int ordinal = 0; ordinal < ENOUGH_INSTRUCTIONS * 4; ordinal++) {
+        struct instruction instruction = position_instruction(position);
+        if (instruction.kind != INSTRUCTION_PLAIN)
+            break;
+        if (instruction.overwrites_flags && !instruction.accesses_memory)
+            return ordinal;
+        if (instruction.overwrites_flags && host == NO_HOST)
+            host = ordinal;
+        if (instruction.has_units)
+            break;
+        position = position_next(position);
+    }
+    return host;
+}
+
+static void find_loop(struct plan *plan, struct position position)
+{
+    bool is_simple = !position.run->is_volatile;
+    for (unsigned length = 1; length <= LONGEST_KEPT_LOOP; length++) {
+        struct instruction instruction = position_instruction(position);
+        if (instruction_ends_run(instruction))
+            return;
+        if (position_number(position) == plan->from) {
+            plan->loop_length = length;
+            plan->unrolled = is_simple && instruction.kind == INSTRUCTION_CONDITIONAL &&
+                             length <= LONGEST_UNROLLED_LOOP;
+            return;
+        }
+        is_simple &= instruction.kind == INSTRUCTION_PLAIN && !instruction.has_units;
+        position = position_next(position);
+    }
+}
+
+// Up to the first instruction that could change what follows it, or branch around it.
+static unsigned guard_size(struct position position)
+{
+    for (unsigned size = 0;; position = position_next(position)) {
+        struct instruction instruction = position_instruction(position);
+        size += instruction.length;
+        if (instruction.kind != INSTRUCTION_PLAIN || instruction.stores || size >= LONGEST_GUARD)
+            return size;
+    }
+}
+
+static void guard(struct plan *plan)
+{
+    unsigned length = position_instruction(builder.position).length;
+    if (!builder.position.run->is_volatile || !length)
+        return;
+    if (!plan->guarded) {
+        plan->guarded = guard_size(builder.position);
+        copy_guard(&builder, plan->guarded);
+    }
+    plan->guarded -= length;
+}
+
+static void copy_and_count(const struct plan *plan, uint32_t counter, bool counting)
+{
+    if (!counting || builder.ordinal != plan->host) {
+        copy_instruction(&builder, MARK_BEFORE);
+        return;
+    }
+    builder_mark(&builder, MARK_COPIES);
+    emit_increment_changing_flags(&builder.at, counter_memory(counter));
+    builder.owed = 0;
+    copy_instruction(&builder, MARK_FLAGS_LOST);
+}
+
+// Ways out of the copies that have no counter.
+struct early_exits {
+    uint8_t *branches[UNROLLED_COPIES - 1]; // their ends
+    struct position position;               // of the loop's branch
+    const uint8_t *after_loop;
+};
+
+// Only the last copy counts, for all of them.
+static void write_unrolled(struct plan *plan, struct early_exits *early)
+{
+    struct position start = builder.position;
+    uint32_t counter =
+        counters_add(LEDGER_COUNTER_EDGE, plan->from, position_number(start), UNROLLED_COPIES);
+    for (unsigned copy = 0; copy < UNROLLED_COPIES; copy++) {
+        bool is_last = copy == UNROLLED_COPIES - 1;
+        builder.position = start;
+        builder.ordinal = 0;
+        builder.owed = (uint8_t)(copy + 1);
+        if (is_last && plan->host == NO_HOST)
+            builder_count_keeping_flags(&builder, counter, 1);
+        while (builder.ordinal + 1U < plan->loop_length)
+            copy_and_count(plan, counter, is_last);
+        early->position = builder.position;
+        if (is_last)
+            break;
+        builder_mark(&builder, MARK_COPIES);
+        emit_conditional(&builder.at, branch_condition(builder.position) ^ 1, builder.at);
+        early->branches[copy] = builder.at;
+    }
+    plan->loop_exit = branch_conditional(&builder);
+    early->after_loop = builder.at;
+}
+
+static void write_early_exits(const struct plan *plan, const struct early_exits *early)
+{
+    builder.spilled = 0;
+    for (unsigned copy = 0; copy < UNROLLED_COPIES - 1; copy++) {
+        aim(early->branches[copy], builder.at);
+        builder.position = early->position;
+        builder.ordinal = (uint16_t)(plan->loop_length - 1);
+        builder.owed = (uint8_t)(copy + 1);
+        builder_count_keeping_flags(&builder, plan->counter, builder.owed);
+        emit_jump(&builder.at, early->after_loop);
+    }
+}
+
+static bool should_stop(const struct plan *plan, bool after_branch)
+{
+    if (builder.owed || position_instruction(builder.position).kind == INSTRUCTION_ONWARD)
+        return false;
+    return builder_is_full(&builder) ||
+           (after_branch && builder.ordinal >= plan->loop_length + ENOUGH_INSTRUCTIONS);
+}
+
+static void write_run(struct plan *plan)
+{
+    for (bool after_branch = false; !should_stop(plan, after_branch);) {
+        struct instruction instruction = position_instruction(builder.position);
+        guard(plan);
+        if (instruction_ends_run(instruction)) {
+            branch_end_run(&builder);
+            return;
+        }
+        after_branch = instruction.kind != INSTRUCTION_PLAIN;
+        if (!after_branch) {
+            copy_and_count(plan, plan->counter, builder.owed);
+            continue;
+        }
+        struct exit *exit = branch_conditional(&builder);
+        if (exit->from == plan->from)
+            plan->loop_exit = exit;
+    }
+    builder_mark(&builder, MARK_BEFORE);
+    builder_exit(&builder, ALWAYS, EXIT_CONTINUE, 0, FROM_BEFORE);
+}
+
+static void write_entry(const struct plan *plan, struct landing *landing)
+{
+    if (landing)
+        branch_check_target(&builder, landing);
+    builder.owed = plan->from != FROM_BEFORE;
+    builder_mark(&builder, MARK_BEFORE);
+    if (builder.owed && plan->host == NO_HOST && !plan->unrolled)
+        builder_count_keeping_flags(&builder, plan->counter, 1);
+    builder_restore(&builder, UINT16_MAX);
+}
+
+static struct fragment *translate_step(struct position start)
+{
+    builder_init(&builder, start, 1);
+    copy_instruction(&builder, MARK_FLAGS_LOST);
+    builder_mark(&builder, MARK_BEFORE);
+    builder_exit(&builder, ALWAYS, EXIT_STEP, 0, FROM_BEFORE);
+    return builder_finish(&builder, start);
+}
+
+struct fragment *translate(uint32_t from, struct position start)
+{
+    if (from == FROM_STEPPING)
+        return translate_step(start);
+    bool is_conditional = from < FROM_LOWEST_SPECIAL;
+    struct plan plan = {.from = from, .host = choose_host(start)};
+    if (is_conditional)
+        find_loop(&plan, start);
+    if (from != FROM_BEFORE)
+        plan.counter = counters_add(LEDGER_COUNTER_EDGE, is_conditional ? from : LEDGER_NONE,
+                                    position_number(start), 1);
+    struct landing *landing = from == FROM_LOOKUP ? process_allocate(sizeof *landing) : NULL;
+
+    builder_init(&builder, start, plan.loop_length ? 32 : 1);
+    write_entry(&plan, landing);
+    struct early_exits early;
+    if (plan.unrolled)
+        write_unrolled(&plan, &early);
+    write_run(&plan);
+    if (plan.unrolled)
+        write_early_exits(&plan, &early);
+
+    struct fragment *fragment = builder_finish(&builder, start);
+    fragment->counter = plan.counter;
+    fragment->landing = landing;
+    if (landing) {
+        landing->node.key = position_address(start) % LOOKUP_SLOTS;
+        landing->fragment = fragment;
+    }
+    if (plan.loop_exit)
+        fragments_link(plan.loop_exit, fragment);
+    return fragment;
+}
