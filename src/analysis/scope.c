@@ -204,3 +204,22 @@ struct reading scope_off_cpu_seconds(const struct scope *thread)
     // The two clocks are not read at the same instant.
     return reading_derive(MAX_OF(rest, 0), thread->wall_seconds, thread->thread_cpu_seconds);
 }
+
+static int compare_cpu_times(const void *first, const void *second)
+{
+    long double a = (*(const struct scope *const *)first)->thread_cpu_seconds.value;
+    long double b = (*(const struct scope *const *)second)->thread_cpu_seconds.value;
+    return (a < b) - (a > b);
+}
+
+scope_list scope_busiest_children(const struct scope *scope, size_t most)
+{
+    scope_list children = {0};
+    for (const struct scope *child = scope->first_child; child; child = child->next_sibling)
+        *array_push(&children) = child;
+    if (children.count > most) {
+        array_sort(&children, compare_cpu_times);
+        children.count = most;
+    }
+    return children;
+}

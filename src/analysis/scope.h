@@ -22,3 +22,8 @@ void scopes_build(struct analysis *analysis);
 
 // The time that a thread was asleep, in I/O or preempted.
 struct reading scope_off_cpu_seconds(const struct scope *thread);
+
+typedef ARRAY(const struct scope *) scope_list;
+
+// At most `most`, by CPU time if some must be left out. The caller deinits the array.
+scope_list scope_busiest_children(const struct scope *scope, size_t most);

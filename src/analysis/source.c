@@ -43,14 +43,15 @@ static void split(struct source_lines *lines, struct arena *arena, const struct 
 const char *sources_line(struct sources *sources, profile_id file, unsigned line)
 {
     const struct profile *profile = sources->profile;
-    if (!profile->files.items[file].text)
+    const struct profile_file *source = &profile->files.items[file];
+    if (!source->text)
         return NULL;
     if (!sources->files)
         sources->files =
             arena_zeroed(&sources->arena, profile->files.count, sizeof *sources->files);
     struct source_lines *lines = &sources->files[file];
-    if (!lines->items)
-        split(lines, &sources->arena, &profile->files.items[file]);
+    if (lines->count == 0)
+        split(lines, &sources->arena, source);
     return line >= 1 && line <= lines->count ? lines->items[line - 1] : NULL;
 }
 

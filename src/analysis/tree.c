@@ -41,9 +41,11 @@ static int compare_totals(const void *first, const void *second, void *context)
     size_t a = *(const size_t *)first, b = *(const size_t *)second;
     if (nodes[a].depth != nodes[b].depth)
         return nodes[a].depth < nodes[b].depth ? -1 : 1;
-    uint64_t a_ns = times_all_ns(&nodes[a].total), b_ns = times_all_ns(&nodes[b].total);
-    if (a_ns != b_ns)
-        return a_ns > b_ns ? -1 : 1;
+    const struct times *of_a = &nodes[a].total, *of_b = &nodes[b].total;
+    if (of_a->cpu_ns != of_b->cpu_ns)
+        return of_a->cpu_ns > of_b->cpu_ns ? -1 : 1;
+    if (of_a->off_cpu_ns != of_b->off_cpu_ns)
+        return of_a->off_cpu_ns > of_b->off_cpu_ns ? -1 : 1;
     return (a > b) - (a < b);
 }
 

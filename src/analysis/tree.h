@@ -12,7 +12,7 @@ struct call_node {
     struct times total;
 };
 
-// Callers come before their callees, and the longest call first.
+// Callers come before their callees, and the call with the most CPU time first.
 typedef ARRAY(struct call_node) call_tree;
 
 // Of one thread, or of all if `thread` is 0. The caller deinits the array.

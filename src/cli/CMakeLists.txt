@@ -14,3 +14,4 @@ function(fathom_program name source)
 endfunction()
 
 fathom_program(fathom main.c)
+fathom_program(hpmcount hpmcount.c)

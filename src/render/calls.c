@@ -5,26 +5,52 @@
 #include "render/words.h"
 
 enum {
-    DEEPEST_INDENT = 24, // levels; deeper calls show their depth as a number
-    NOTABLE_PARTS = 200, // a call is shown if it has one part in so many of the time
-    ROWS_FOR_EACH = 3,   // a tree needs rows for its paths as well as for their ends
+    WIDEST_INDENT = 28, // deeper calls show their depth as a number
+    ROWS_FOR_EACH = 3,  // a tree needs rows for its paths as well as for their ends
 };
 
-static const char *call_cell(struct page *page, const struct profile *profile,
-                             const struct call_node *node)
+#define NOTABLE_SHARE 0.005
+// Idle helper threads are off the CPU all the time, and would crowd out the work.
+#define OFF_CPU_WEIGHT 0.1
+
+// Never more for a call than for its caller.
+static double prominence(const struct call_node *node, const struct times *whole)
 {
-    const char *name = words_function(page, call_node_name(node, profile));
-    const char *depth = node->depth > DEEPEST_INDENT ? page_text(page, "%zu: ", node->depth) : "";
-    return page_text(page, "%*s%s%s%s", (int)MIN_OF(node->depth, DEEPEST_INDENT), "", depth, name,
-                     node->inlined ? " (inlined)" : "");
+    double all_ns = (double)times_all_ns(whole) + 1;
+    double cpu_share = (double)node->total.cpu_ns / MAX_OF((double)whole->cpu_ns, all_ns / 100);
+    return MAX_OF(cpu_share, OFF_CPU_WEIGHT * (double)node->total.off_cpu_ns / all_ns);
 }
 
-static size_t count_from(const call_tree *tree, uint64_t least_ns)
+struct selection {
+    double least; // prominence
+    size_t count;
+    size_t depth;
+};
+
+static struct selection select_calls(const call_tree *tree, const struct times *whole, size_t rows)
 {
-    size_t count = 0;
-    array_for_each (node, tree)
-        count += times_all_ns(&node->total) >= least_ns;
-    return count;
+    struct selection selection = {.least = rows == SIZE_MAX ? 0 : NOTABLE_SHARE};
+    for (;;) {
+        array_for_each (node, tree) {
+            if (prominence(node, whole) >= selection.least) {
+                selection.count++;
+                selection.depth = MAX_OF(selection.depth, node->depth);
+            }
+        }
+        if (selection.count / ROWS_FOR_EACH <= rows || selection.least > OFF_CPU_WEIGHT / 2)
+            return selection;
+        selection = (struct selection){.least = selection.least * 1.25};
+    }
+}
+
+static const char *call_cell(struct page *page, const struct profile *profile,
+                             const struct call_node *node, size_t step)
+{
+    const char *name = words_function(page, call_node_name(node, profile));
+    size_t indent = node->depth * step;
+    const char *depth = indent > WIDEST_INDENT ? page_text(page, "%zu: ", node->depth) : "";
+    return page_text(page, "%*s%s%s%s", (int)MIN_OF(indent, WIDEST_INDENT), "", depth, name,
+                     node->inlined ? " (inlined)" : "");
 }
 
 static void put_tree(struct page *page, const struct analysis *analysis, const struct scope *scope,
@@ -38,27 +64,24 @@ static void put_tree(struct page *page, const struct analysis *analysis, const s
         {.heading = "", .left = true, .shrinks = true},
     };
     call_tree tree = call_tree_build(analysis->profile, scope->id);
-    uint64_t whole_ns = times_all_ns(&scope->times);
-    uint64_t least_ns = rows == SIZE_MAX ? 0 : whole_ns / NOTABLE_PARTS + 1;
-    while (least_ns && least_ns < whole_ns / 2 &&
-           count_from(&tree, least_ns) / ROWS_FOR_EACH > rows)
-        least_ns += least_ns / 4 + 1;
+    struct selection selection = select_calls(&tree, &scope->times, rows);
+    size_t step = 2 * selection.depth <= WIDEST_INDENT ? 2 : 1;
+    // A thread's shares add up to its wall time; the run's agree with the flat profile.
+    uint64_t all_ns = times_all_ns(&scope->times);
+    uint64_t cpu_whole_ns = scope->id ? all_ns : scope->times.cpu_ns;
 
     struct grid grid = GRID(page, columns);
     array_for_each (node, &tree) {
-        if (times_all_ns(&node->total) < least_ns)
+        if (prominence(node, &scope->times) < selection.least)
             continue;
-        grid_add(&grid, words_time(page, node->total.cpu_ns, whole_ns));
-        grid_add(&grid, words_time(page, node->self.cpu_ns, whole_ns));
-        grid_add(&grid, words_time(page, node->total.spin_ns, whole_ns));
-        grid_add(&grid, words_time(page, node->total.off_cpu_ns, whole_ns));
-        grid_add(&grid, call_cell(page, analysis->profile, node));
+        grid_add(&grid, words_time(page, node->total.cpu_ns, cpu_whole_ns));
+        grid_add(&grid, words_time(page, node->self.cpu_ns, cpu_whole_ns));
+        grid_add(&grid, words_time(page, node->total.spin_ns, cpu_whole_ns));
+        grid_add(&grid, words_time(page, node->total.off_cpu_ns, all_ns));
+        grid_add(&grid, call_cell(page, analysis->profile, node, step));
     }
     grid_finish(&grid);
-    size_t hidden = tree.count - count_from(&tree, least_ns);
-    if (hidden)
-        page_line(page, "  ... and %s, which --all shows",
-                  words_counted(page, hidden, "shorter call", "shorter calls"));
+    page_rest(page, tree.count - selection.count);
     array_deinit(&tree);
 }
 

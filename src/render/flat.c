@@ -7,6 +7,12 @@
 // Rows below this share of the time, instructions and FLOPs are shown only when all are asked for.
 #define NOTABLE_SHARE 0.002
 
+// The end of a qualified name says the most.
+#define FUNCTION_COLUMN                                                                           \
+    {                                                                                             \
+        .heading = "function", .left = true, .optional = true, .shrinks = true, .keeps_end = true \
+    }
+
 static bool has_share(const struct code_row *row, const char *name)
 {
     double whole = subject_value(&row->subject.analysis->run.subject, name);
@@ -41,12 +47,9 @@ static const char *place_cell(struct page *page, const struct code_row *row)
 void section_top_functions(struct page *page, const struct analysis *analysis, size_t rows)
 {
     static const struct grid_column columns[] = {
-        {.heading = "self", .optional = true},
-        {.heading = "share", .optional = true},
-        {.heading = "FLOPs", .optional = true},
-        {.heading = "MFLOP/s", .optional = true},
-        {.heading = "vector", .optional = true},
-        {.heading = "function", .left = true, .shrinks = true},
+        {.heading = "self", .optional = true},   {.heading = "share", .optional = true},
+        {.heading = "FLOPs", .optional = true},  {.heading = "MFLOP/s", .optional = true},
+        {.heading = "vector", .optional = true}, FUNCTION_COLUMN,
     };
     if (!analysis->run.times.samples)
         return;
@@ -67,31 +70,25 @@ void section_top_functions(struct page *page, const struct analysis *analysis, s
     grid_finish(&grid);
 }
 
-static void put_rest(struct page *page, size_t count)
+static void add_names(struct grid *grid, const struct code_row *row)
 {
-    if (count)
-        page_line(page, "  ... and %s more, which --all shows", words_whole(page, count));
-}
-
-static const char *name_cell(struct page *page, const struct code_table *table,
-                             const struct code_row *row)
-{
-    const struct code *code = &row->subject.analysis->code;
-    if (table == &code->modules)
-        return place_cell(page, row);
-    if (table == &code->lines)
-        return page_text(page, "%s  %s", place_cell(page, row), function_cell(page, row));
-    return page_text(page, "%s  %s", function_cell(page, row), place_cell(page, row));
+    grid_add(grid, row->function ? function_cell(grid->page, row) : "");
+    grid_add(grid, place_cell(grid->page, row));
 }
 
 static void put_work(struct page *page, const struct analysis *analysis, const char *title,
                      const struct code_table *table, size_t rows)
 {
-    static const struct grid_column columns[] = {
-        {.heading = "self", .optional = true},   {.heading = "total", .optional = true},
-        {.heading = "instr", .optional = true},  {.heading = "FLOPs", .optional = true},
-        {.heading = "vector", .optional = true}, {.heading = "prec", .optional = true},
-        {.heading = "FLOP/B", .optional = true}, {.heading = "", .left = true, .shrinks = true},
+    const struct grid_column columns[] = {
+        {.heading = "self", .optional = true},
+        {.heading = "total", .optional = true},
+        {.heading = "instr", .optional = true},
+        {.heading = "FLOPs", .optional = true},
+        {.heading = "vector", .optional = true},
+        {.heading = "prec", .optional = true},
+        {.heading = "FLOP/B", .optional = true},
+        FUNCTION_COLUMN,
+        {.heading = "where", .left = true, .dispensable = table == &analysis->code.functions},
     };
     struct grid grid = GRID(page, columns);
     size_t shown = 0, hidden = 0;
@@ -110,13 +107,13 @@ static void put_work(struct page *page, const struct analysis *analysis, const c
         grid_add(&grid, cell_vector(page, &row->subject));
         grid_add(&grid, cell_precision(page, &row->subject));
         grid_add(&grid, cell_flop_metric(page, &row->subject, "flops_per_byte"));
-        grid_add(&grid, name_cell(page, table, row));
+        add_names(&grid, row);
     }
     if (!shown)
         return;
     page_heading(page, title, cells_remark(page, analysis));
     grid_finish(&grid);
-    put_rest(page, hidden);
+    page_rest(page, hidden);
 }
 
 static uint64_t spin_of(const struct code_row *row)
@@ -132,9 +129,10 @@ static uint64_t off_cpu_of(const struct code_row *row)
 static void put_waiting(struct page *page, const struct analysis *analysis, bool spinning,
                         size_t rows)
 {
-    static const struct grid_column columns[] = {{.heading = "self"},
-                                                 {.heading = "instr", .optional = true},
-                                                 {.heading = "", .left = true, .shrinks = true}};
+    const struct grid_column columns[] = {{.heading = spinning ? "self" : "off CPU"},
+                                          {.heading = "instr", .optional = true},
+                                          FUNCTION_COLUMN,
+                                          {.heading = "where", .left = true}};
     const struct times *run = &analysis->run.times;
     uint64_t whole_ns = spinning ? run->cpu_ns : times_all_ns(run);
     uint64_t (*time_of)(const struct code_row *) = spinning ? spin_of : off_cpu_of;
@@ -146,10 +144,10 @@ static void put_waiting(struct page *page, const struct analysis *analysis, bool
             break;
         grid_add(&grid, words_time(page, time_of(row), whole_ns));
         grid_add(&grid, spinning ? cell_count(page, &row->subject, "instructions") : "");
-        grid_add(&grid, name_cell(page, &analysis->code.functions, row));
+        add_names(&grid, row);
     }
     if (grid.cells.count)
-        page_heading(page, spinning ? "Spin-waiting" : "Off the CPU: asleep, in I/O or preempted",
+        page_heading(page, spinning ? "Spin-waiting" : "Threads asleep, in I/O or preempted",
                      words_time_remark(page, analysis));
     grid_finish(&grid);
     array_deinit(&longest);

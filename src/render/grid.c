@@ -48,6 +48,9 @@ size_t grid_width(const struct grid *grid)
 
 static void shrink(const struct grid *grid, size_t *widths)
 {
+    for (size_t i = 0; i < grid->column_count; i++)
+        if (grid->columns[i].dispensable && total_width(grid, widths) > grid->page->width)
+            widths[i] = 0;
     for (size_t total = total_width(grid, widths); total > grid->page->width; total--) {
         size_t *widest = NULL;
         for (size_t i = 0; i < grid->column_count; i++)
@@ -71,7 +74,7 @@ static void print_row(const struct grid *grid, const size_t *widths, const char 
             continue;
         const char *cell = cells ? cells[i] : column->heading;
         if (grid->page->width)
-            cell = page_cut_end(grid->page, cell, widths[i]);
+            cell = (column->keeps_end ? page_cut_start : page_cut_end)(grid->page, cell, widths[i]);
         size_t padding = widths[i] - MIN_OF(text_columns(cell), widths[i]);
         blanks += gap_before(column) + (column->left ? 0 : padding);
         if (*cell) {

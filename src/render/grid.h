@@ -9,6 +9,8 @@ struct grid_column {
     bool tight;          // one blank before it in place of two, as for a unit
     bool optional;       // left out if all its cells are empty
     bool shrinks;        // its cells are cut if the page is too narrow
+    bool keeps_end;      // when they are
+    bool dispensable;    // left out if the page is too narrow
 };
 
 // Set `page`, `columns` and `column_count`, then add cells row by row.

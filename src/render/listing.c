@@ -7,7 +7,9 @@
 #include "render/words.h"
 
 enum {
-    CONTEXT_LINES = 3
+    CONTEXT_LINES = 3,
+    HOT_LINE_PERCENT = 1,
+    HOT_MODULE_PERCENT = 10,
 };
 
 struct listing {
@@ -18,12 +20,12 @@ struct listing {
     bool whole_files;
 };
 
-static bool is_hot(const struct analysis *analysis, const struct code_row *row)
+static bool is_hot(const struct analysis *analysis, const struct code_row *row, unsigned percent)
 {
-    if (analysis->run.times.samples && row->self.cpu_ns)
-        return row->self.cpu_ns >= analysis->run.times.cpu_ns / 100;
-    return subject_value(&row->subject, "instructions") >=
-           MAX_OF(subject_value(&analysis->run.subject, "instructions") / 100, 1);
+    if (row->self.cpu_ns && row->self.cpu_ns >= analysis->run.times.cpu_ns / 100 * percent)
+        return true;
+    double whole = subject_value(&analysis->run.subject, "instructions");
+    return subject_value(&row->subject, "instructions") > whole / 100 * percent;
 }
 
 static void add_line(struct grid *grid, struct listing *listing, const struct code_row *row,
@@ -66,7 +68,8 @@ static void put_file(struct listing *listing, profile_id file)
         if (row->file != file || row->line > count)
             continue;
         rows[row->line] = row;
-        if (row < lines->items + listing->hot_count && is_hot(listing->analysis, row))
+        if (row < lines->items + listing->hot_count &&
+            is_hot(listing->analysis, row, HOT_LINE_PERCENT))
             for (unsigned line = row->line + CONTEXT_LINES;
                  line && line + CONTEXT_LINES >= row->line; line--)
                 shown[line] = true;
@@ -80,18 +83,22 @@ static void put_file(struct listing *listing, profile_id file)
             add_line(&grid, listing, NULL, file, 0);
         add_line(&grid, listing, rows[line], file, line);
     }
-    page_heading(listing->page, listing->analysis->profile->files.items[file].path, NULL);
+    page_heading(listing->page, listing->analysis->profile->files.items[file].path,
+                 count ? NULL : "its text is not in the profile");
     grid_finish(&grid);
 }
 
-static void put_why_none(struct page *page, const struct analysis *analysis)
+static void put_missing_modules(struct page *page, const struct analysis *analysis)
 {
-    page_prose(page, 2, 2,
-               "The profile has no source for the hot code. Build it with -g, or install its "
-               "debug package, and keep the source files in place during the run.");
-    array_for_each (setting, &analysis->profile->settings)
-        if (strcmp(setting->section, "symbols") == 0)
-            page_prose(page, 2, 4, "%s: %s", basename(setting->name), setting->value);
+    const struct profile *profile = analysis->profile;
+    array_for_each (row, &analysis->code.modules) {
+        const char *path = profile->modules.items[row->module].path;
+        if (!is_hot(analysis, row, HOT_MODULE_PERCENT))
+            continue;
+        array_for_each (setting, &profile->settings)
+            if (strcmp(setting->section, "symbols") == 0 && strcmp(setting->name, path) == 0)
+                page_prose(page, 2, 4, "None for %s: %s", basename(path), setting->value);
+    }
 }
 
 void section_source(struct page *page, const struct analysis *analysis, size_t rows)
@@ -105,17 +112,16 @@ void section_source(struct page *page, const struct analysis *analysis, size_t r
         .whole_files = rows == SIZE_MAX,
     };
     page_heading(page, "Source", cells_remark(page, analysis));
+    put_missing_modules(page, analysis);
     CLEANUP_FREE bool *listed = memory_zeroed(analysis->profile->files.count, sizeof *listed);
-    bool any = false;
     for (size_t i = 0; i < listing.hot_count; i++) {
         const struct code_row *row = &lines->items[i];
-        if (listed[row->file] || !(listing.whole_files || is_hot(analysis, row)) ||
-            !sources_line(&listing.sources, row->file, row->line))
+        const struct profile_file *file = &analysis->profile->files.items[row->file];
+        bool hot = is_hot(analysis, row, HOT_LINE_PERCENT);
+        if (listed[row->file] || !(hot || (listing.whole_files && file->text)))
             continue;
-        listed[row->file] = any = true;
+        listed[row->file] = true;
         put_file(&listing, row->file);
     }
-    if (!any)
-        put_why_none(page, analysis);
     sources_deinit(&listing.sources);
 }

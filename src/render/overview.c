@@ -74,11 +74,14 @@ static void put_note(struct page *page, const struct profile *profile,
         others += note != first && same_note(note, first);
     const char *who = "";
     if (first->process)
-        who = page_text(page,
-                        " %s%s:", words_process(page, &profile->processes.items[first->process]),
-                        others ? page_text(page, " and %zu more", others) : "");
-    page_prose(page, 2, 4, "%s:%s %s", leads[first->kind], who,
-               words_cause(page, first->message, first->remedy));
+        who =
+            page_text(page, " %s%s", words_process(page, &profile->processes.items[first->process]),
+                      others ? page_text(page, " and %zu more", others) : "");
+    if (first->kind == PROFILE_NOTE_DAEMON)
+        page_prose(page, 2, 4, "%s:%s", leads[first->kind], who);
+    else
+        page_prose(page, 2, 4, "%s:%s%s %s", leads[first->kind], who, *who ? ":" : "",
+                   words_cause(page, first->message, first->remedy));
 }
 
 static bool is_first_of_its_like(const struct profile *profile, const struct profile_note *note)

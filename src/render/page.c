@@ -45,6 +45,15 @@ const char *page_cut_end(struct page *page, const char *text, size_t columns)
     return page_text(page, "%.*s...", (int)bytes_within(text, MAX_OF(columns, 3) - 3), text);
 }
 
+const char *page_cut_start(struct page *page, const char *text, size_t columns)
+{
+    size_t whole = text_columns(text);
+    if (whole <= columns)
+        return text;
+    // One more column goes, in case the cut would fall inside a wide character.
+    return page_text(page, "..%s", text + bytes_within(text, whole - columns + 3));
+}
+
 static const char *fitted(struct page *page, const char *text)
 {
     text = page_printable(page, text);
@@ -76,6 +85,12 @@ void page_line(struct page *page, const char *format, ...)
     fprintf(page->out, "%s\n", fitted(page, format_list(page, format, arguments)));
     va_end(arguments);
     page->started = true;
+}
+
+void page_rest(struct page *page, size_t count)
+{
+    if (count)
+        page_line(page, "  ... and %zu more, which --all shows", count);
 }
 
 // The bytes of the words that fit. A word that is wider than a line is split only on a page that

@@ -32,7 +32,11 @@ void page_line(struct page *page, const char *format, ...) PRINTF_LIKE(2);
 void page_prose(struct page *page, size_t indent, size_t hanging, const char *format, ...)
     PRINTF_LIKE(4);
 
+// Ends a table that lacks `count` of its rows.
+void page_rest(struct page *page, size_t count);
+
 const char *page_printable(struct page *page, const char *text);
-// These take printable text. A text that is too wide loses its end.
+// These take printable text. A text that is too wide loses its end or its start.
 size_t text_columns(const char *text);
 const char *page_cut_end(struct page *page, const char *text, size_t columns);
+const char *page_cut_start(struct page *page, const char *text, size_t columns);

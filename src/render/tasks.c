@@ -4,6 +4,10 @@
 #include "render/sections.h"
 #include "render/words.h"
 
+enum {
+    FEWEST_THREADS = 4 // rows for each process, however many there are
+};
+
 static const char *seconds_cell(struct page *page, struct reading reading)
 {
     return words_marked(page, reading, page_text(page, "%.3Lf", reading.value));
@@ -38,12 +42,14 @@ static size_t add_process(struct grid *grid, const struct scope *scope, size_t r
     add_scope(grid, scope, process->pid, off_cpu, name);
     if (alone)
         return 0;
-    const struct scope *child = scope->first_child;
-    for (size_t shown = 0; child && shown < rows; child = child->next_sibling, shown++) {
+    scope_list threads = scope_busiest_children(scope, rows);
+    array_for_each (item, &threads) {
+        const struct scope *child = *item;
         const struct profile_thread *thread = &profile->threads.items[child->id];
         add_scope(grid, child, thread->tid, seconds_cell(page, scope_off_cpu_seconds(child)),
                   page_text(page, "  thread %s", thread->name ? thread->name : ""));
     }
+    array_deinit(&threads);
     return scope->child_count - MIN_OF(scope->child_count, rows);
 }
 
@@ -82,12 +88,13 @@ void section_processes(struct page *page, const struct analysis *analysis, size_
     page_heading(page, "Processes and threads", remark);
 
     struct grid grid = GRID(page, columns);
-    size_t shown = 0, hidden = 0;
-    for (const struct scope *scope = analysis->run.first_child; scope; scope = scope->next_sibling)
-        hidden += shown++ < rows ? add_process(&grid, scope, rows) : 1;
+    scope_list processes = scope_busiest_children(&analysis->run, rows);
+    size_t hidden = analysis->run.child_count - processes.count;
+    array_for_each (process, &processes)
+        hidden += add_process(&grid, *process, MAX_OF(rows / processes.count, FEWEST_THREADS));
+    array_deinit(&processes);
     grid_finish(&grid);
-    if (hidden)
-        page_line(page, "  ... and %s more, which --all shows", words_whole(page, hidden));
+    page_rest(page, hidden);
     put_slowdowns(page, analysis->profile);
 }
 

@@ -34,8 +34,9 @@ const char *words_short(struct page *page, long double number)
     if (fabsl(number) < 1000)
         return number == floorl(number) ? words_whole(page, number) : words_number(page, number);
     const char *prefix = "kMGTPE";
-    for (number /= 1000; fabsl(number) >= 999.5L && prefix[1]; number /= 1000)
-        prefix++;
+    number /= 1000;
+    for (; fabsl(number) >= 999.5L && prefix[1]; prefix++)
+        number /= 1000;
     number = copysignl(MAX_OF(fabsl(number), 1), number); // 999,500 rounds up
     return page_text(page, "%s%c", words_number(page, number), *prefix);
 }
@@ -60,11 +61,11 @@ const char *words_cause(struct page *page, const char *reason, const char *remed
 
 const char *words_time(struct page *page, uint64_t ns, uint64_t whole_ns)
 {
-    if (!ns)
-        return "";
-    if (page->percent)
-        return page_text(page, "%.1f%%", 100.0 * (double)ns / (double)whole_ns);
-    return page_text(page, "%.*f", whole_ns < 10000000000 ? 3 : 2, seconds_from_ns(ns));
+    const char *text =
+        page->percent
+            ? page_text(page, "%.1f%%", 100.0 * (double)ns / (double)MAX_OF(whole_ns, 1))
+            : page_text(page, "%.*f", whole_ns < 100000000000 ? 3 : 1, seconds_from_ns(ns));
+    return strpbrk(text, "123456789") ? text : "";
 }
 
 const char *words_time_remark(struct page *page, const struct analysis *analysis)

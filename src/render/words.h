@@ -18,7 +18,7 @@ const char *words_marked(struct page *page, struct reading reading, const char *
 // "cause; remedy".
 const char *words_cause(struct page *page, const char *reason, const char *remedy);
 
-// Seconds, or a share of `whole_ns` on a page of percentages. Empty for no time.
+// Seconds, or a share of `whole_ns` on a page of percentages. Empty if it rounds to nothing.
 const char *words_time(struct page *page, uint64_t ns, uint64_t whole_ns);
 // "seconds" or "percent", with how the times were taken.
 const char *words_time_remark(struct page *page, const struct analysis *analysis);

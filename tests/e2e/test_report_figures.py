@@ -146,7 +146,8 @@ def test_a_threads_tree_adds_up_to_its_wall_time(timed):
     assert spent == approx(thread["wall_seconds"]) == 2
     assert thread["off_cpu_seconds"] == approx(0.5)
     assert [call["name"] for call in tree if call["inlined"]] == ["axpy"]
-    assert "40.0% 40.0% axpy (inlined)" in " ".join(text(timed, "--tree", "--percent").split())
+    assert "40.0% 40.0% axpy (inlined)" in " ".join(text(timed, "--threads", "--percent").split())
+    assert "53.3% 53.3% axpy (inlined)" in " ".join(text(timed, "--tree", "--percent").split())
 
 
 def test_spinning_is_apart_from_work(timed):

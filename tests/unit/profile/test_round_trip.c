@@ -19,7 +19,7 @@ static const char path[] = "file:a.fathom";
 static int enter_folder(void **state)
 {
     (void)state;
-    strcpy(folder + strlen(folder) - 6, "XXXXXX");
+    memset(folder + strlen(folder) - 6, 'X', 6);
     return !mkdtemp(folder) || chdir(folder) < 0;
 }
 

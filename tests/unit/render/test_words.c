@@ -43,6 +43,7 @@ static void test_a_cut_never_splits_a_character(void **state)
     struct page page = {0};
     assert_string_equal(page_cut_end(&page, "größenwahn", 7), "größ...");
     assert_string_equal(page_cut_end(&page, "計算計算計算", 8), "計算...");
+    assert_string_equal(page_cut_start(&page, "計算計算計算", 8), "..算計算");
     assert_string_equal(page_cut_end(&page, "größe", 5), "größe");
     page_deinit(&page);
 }
