@@ -191,14 +191,17 @@ static void compare_piece(struct builder *builder, size_t offset, size_t size)
     }
 }
 
+// The loads are aligned, since the program may have set the alignment-check flag.
 void copy_guard(struct builder *builder, size_t size)
 {
-    size_t piece = size >= 8 ? 8 : size >= 4 ? 4 : size >= 2 ? 2 : 1;
     const uint8_t *stale = NULL;
     builder_mark(builder, MARK_BEFORE);
-    builder_spill(builder, piece == 8 ? BOTH : 1U << RCX);
-    for (size_t offset = 0; offset < size; offset += piece) {
-        compare_piece(builder, MIN_OF(offset, size - piece), piece);
+    builder_spill(builder, size >= sizeof(uint64_t) ? BOTH : 1U << RCX);
+    for (size_t offset = 0, piece; offset < size; offset += piece) {
+        uint64_t address = position_address(builder->position) + offset;
+        for (piece = sizeof(uint64_t); address % piece || piece > size - offset;)
+            piece /= 2;
+        compare_piece(builder, offset, piece);
         uint8_t *same = emit_short(&builder->at, OPCODE_JRCXZ);
         if (stale)
             emit_jump(&builder->at, stale);
