@@ -170,6 +170,7 @@ static bool find_blocked_context(struct probe *probe, const struct schedule *bef
     return true;
 }
 
+// A wait that has ended since the last look took part of the time between, as may one that began.
 static void poll_thread(struct probe *probe)
 {
     struct timeline *timeline = probe->timeline;
@@ -181,15 +182,16 @@ static void poll_thread(struct probe *probe)
     uint64_t cpu_ns = excess_ns(schedule.cpu_ns, probe->at_start.cpu_ns);
     probe->polled_ns = now;
     timeline->known.preempted_ns = excess_ns(schedule.preempted_ns, probe->at_start.preempted_ns);
-    if (schedule.turns != probe->blocked_turns) {
-        probe->blocked_turns = find_blocked_context(probe, &schedule, now) ? schedule.turns : 0;
-        interval_ns = MIN_OF(interval_ns, LONGEST_GUESS_NS);
-    }
-    if (!probe->blocked_turns)
-        return;
     timeline->known.blocked_ns =
         excess_ns(now, timeline->start_ns + cpu_ns + timeline->known.preempted_ns);
-    timeline_add_blocked(timeline, probe->blocked_context, interval_ns);
+    if (schedule.turns != probe->blocked_turns) {
+        interval_ns = MIN_OF(interval_ns, LONGEST_GUESS_NS);
+        if (probe->blocked_turns)
+            timeline_extend_blocked(timeline, probe->blocked_context, interval_ns / 2);
+        probe->blocked_turns = find_blocked_context(probe, &schedule, now) ? schedule.turns : 0;
+    }
+    if (probe->blocked_turns)
+        timeline_add_blocked(timeline, probe->blocked_context, interval_ns);
 }
 
 static void take_clock_sample(void *context, const struct perf_sample *sample)

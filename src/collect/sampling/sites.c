@@ -1,17 +1,18 @@
 #include "collect/sampling/sites.h"
 
 #include "base/cleanup.h"
-#include "collect/sampling/x86_call.h"
+#include "collect/symbols/machine_code.h"
 
 enum {
-    OFFSET_BITS = 40
+    OFFSET_BITS = 40,
+    LONGEST_CALL = 7, // without prefixes
 };
 
 void sites_init(struct sites *sites)
 {
     *sites = (struct sites){0};
     for (int i = 0; i < SITE_FIRST_REAL; i++)
-        *array_push(&sites->all) = (struct site){.rules_read = true, .call = CALL_NONE};
+        *array_push(&sites->all) = (struct site){.rules_read = true, .code_read = true};
 }
 
 void sites_deinit(struct sites *sites)
@@ -50,10 +51,33 @@ const struct frame_rules *sites_rules(struct sites *sites, uint32_t number)
     return site->rules;
 }
 
-const struct site *sites_call(struct sites *sites, uint32_t number)
+static void read_call(struct site *site)
+{
+    uint8_t code[LONGEST_CALL];
+    uint64_t end = site->offset + 1;
+    if (end < sizeof code ||
+        module_read(site->module, end - sizeof code, code, sizeof code) != sizeof code)
+        return;
+    for (size_t length = 1; length <= sizeof code; length++) {
+        struct step step = machine_code_step(code + sizeof code - length, length, end - length);
+        if (step.kind == STEP_CALL && step.length == length) {
+            site->code.ends_call = true;
+            site->code.call_target |= step.target;
+        }
+    }
+}
+
+struct site sites_code(struct sites *sites, uint32_t number)
 {
     struct site *site = &sites->all.items[number];
-    if (site->call == CALL_UNREAD)
-        site->call = x86_call_before(site->module, site->offset + 1, &site->call_target);
-    return site;
+    struct site_code *code = &site->code;
+    if (!site->code_read) {
+        site->code_read = true;
+        read_call(site);
+        code->in_function =
+            module_function_start(site->module, site->offset, &code->function_start);
+        if (code->in_function)
+            code->return_place = prologue_read(site->module, code->function_start, site->offset);
+    }
+    return *site;
 }

@@ -4,7 +4,7 @@
 #include "base/array.h"
 #include "base/map.h"
 #include "collect/sampling/frame_rules.h"
-#include "collect/symbols/module.h"
+#include "collect/sampling/prologue.h"
 
 enum {
     SITE_CUT,     // stands for the callers that could not be found
@@ -12,24 +12,20 @@ enum {
     SITE_FIRST_REAL,
 };
 
-enum call_kind {
-    CALL_UNREAD,
-    CALL_NONE,
-    CALL_DIRECT,
-    CALL_STUB, // to a PLT stub
-    CALL_INDIRECT,
-};
-
+// What is not needed for every site is read when it is first asked for.
 struct site {
     struct module *module;
     uint64_t offset; // of an interrupted instruction, or of the last byte of a call
     bool rules_read;
-    enum call_kind call;
-    uint64_t call_target; // the offset that a direct call goes to
+    bool code_read;
     struct frame_rules *rules;
-    // Where a search last found the return address, above the stack pointer, and its site.
-    uint32_t found_distance;
-    uint32_t found_caller;
+    struct site_code {
+        bool in_function;
+        bool ends_call;
+        uint64_t function_start;
+        uint64_t call_target; // of a direct call, or 0
+        struct return_place return_place;
+    } code;
 };
 
 struct sites {
@@ -44,6 +40,5 @@ void sites_deinit(struct sites *sites);
 uint32_t sites_intern(struct sites *sites, struct module *module, uint64_t offset);
 // NULL if the code has none.
 const struct frame_rules *sites_rules(struct sites *sites, uint32_t number);
-// The site, with `call` saying which kind of call instruction ends at it. Holds until the next
-// sites_intern.
-const struct site *sites_call(struct sites *sites, uint32_t number);
+// The site with its `code`.
+struct site sites_code(struct sites *sites, uint32_t number);

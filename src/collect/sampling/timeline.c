@@ -26,7 +26,7 @@ void timeline_skip(struct timeline *timeline, bool blocked_too)
     timeline->taken.preempted_ns = timeline->known.preempted_ns;
 }
 
-static struct context_time *add_sample(struct timeline *timeline, uint32_t context)
+static struct context_time *time_of(struct timeline *timeline, uint32_t context)
 {
     bool added;
     uint64_t *index = map_insert(&timeline->indexes, context, &added);
@@ -34,9 +34,7 @@ static struct context_time *add_sample(struct timeline *timeline, uint32_t conte
         *index = timeline->times.count;
         array_push(&timeline->times)->context = context;
     }
-    struct context_time *time = &timeline->times.items[*index];
-    time->samples++;
-    return time;
+    return &timeline->times.items[*index];
 }
 
 static uint64_t take(uint64_t known, uint64_t *taken, uint64_t at_most)
@@ -48,14 +46,21 @@ static uint64_t take(uint64_t known, uint64_t *taken, uint64_t at_most)
 
 void timeline_add_running(struct timeline *timeline, uint32_t context)
 {
-    struct context_time *time = add_sample(timeline, context);
+    struct context_time *time = time_of(timeline, context);
+    time->samples++;
     time->cpu_ns += take(timeline->known.cpu_ns, &timeline->taken.cpu_ns, UINT64_MAX);
     time->off_cpu_ns +=
         take(timeline->known.preempted_ns, &timeline->taken.preempted_ns, UINT64_MAX);
 }
 
+void timeline_extend_blocked(struct timeline *timeline, uint32_t context, uint64_t at_most_ns)
+{
+    time_of(timeline, context)->off_cpu_ns +=
+        take(timeline->known.blocked_ns, &timeline->taken.blocked_ns, at_most_ns);
+}
+
 void timeline_add_blocked(struct timeline *timeline, uint32_t context, uint64_t at_most_ns)
 {
-    add_sample(timeline, context)->off_cpu_ns +=
-        take(timeline->known.blocked_ns, &timeline->taken.blocked_ns, at_most_ns);
+    time_of(timeline, context)->samples++;
+    timeline_extend_blocked(timeline, context, at_most_ns);
 }

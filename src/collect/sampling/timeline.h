@@ -41,6 +41,8 @@ void timeline_skip(struct timeline *timeline, bool blocked_too);
 
 void timeline_add_running(struct timeline *timeline, uint32_t context);
 void timeline_add_blocked(struct timeline *timeline, uint32_t context, uint64_t at_most_ns);
+// The same, but not counted as a sample.
+void timeline_extend_blocked(struct timeline *timeline, uint32_t context, uint64_t at_most_ns);
 
 static inline uint64_t excess_ns(uint64_t time, uint64_t over)
 {

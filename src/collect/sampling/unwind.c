@@ -46,71 +46,56 @@ static bool try_return_slot(struct walk *walk, struct frame frame, const struct 
     return finished;
 }
 
-static bool calls_directly(const struct site *call, const struct site *callee)
+static struct site site_before(struct walk *walk, uint64_t return_address)
 {
-    uint64_t start;
-    return call->call == CALL_DIRECT && call->module == callee->module &&
-           module_function_start(callee->module, callee->offset, &start) &&
-           call->call_target == start;
+    uint32_t site = address_space_site(walk->space, return_address - 1, walk->time_ns);
+    return sites_code(walk->space->sites, site);
 }
 
-static bool may_call(const struct site *call, const struct site *callee)
+static bool try_prologue(struct walk *walk, const struct frame *frame, const struct site *callee)
 {
-    // A program calls its own functions directly; a library may call its own through stubs.
-    if (call->call == CALL_STUB)
-        return call->module != callee->module || strstr(module_path(call->module), ".so");
-    return call->call == CALL_INDIRECT;
+    struct return_place place = callee->code.return_place;
+    uint64_t slot = frame->registers[place.base] + place.distance, word;
+    return place.known && frame->known >> place.base & 1 &&
+           stack_memory_read(&walk->memory, slot, &word) &&
+           site_before(walk, word).code.ends_call &&
+           try_return_slot(walk, *frame, callee->rules, slot, word);
 }
 
-// Tries each word above the stack pointer that follows a call which `fits` the function.
-static bool search_calls(struct walk *walk, const struct frame *frame, uint32_t callee,
-                         bool (*fits)(const struct site *call, const struct site *callee))
+// Stale return addresses lie about on a stack, so only a direct call of this very function counts.
+static bool search_direct_call(struct walk *walk, const struct frame *frame,
+                               const struct site *callee)
 {
-    struct sites *sites = walk->space->sites;
-    const struct frame_rules *rules = sites_rules(sites, callee);
-    uint64_t start = frame->registers[SAMPLE_STACK_POINTER];
-    uint64_t missing = 0;
-    for (uint64_t slot = start, word; slot - start < LONGEST_SEARCH && walk->steps < MOST_STEPS &&
-                                      stack_memory_read(&walk->memory, slot, &word);
+    uint64_t start = frame->registers[SAMPLE_STACK_POINTER], word;
+    for (uint64_t slot = start; slot - start < LONGEST_SEARCH && walk->steps < MOST_STEPS &&
+                                stack_memory_read(&walk->memory, slot, &word);
          slot += WORD) {
-        uint32_t site = address_space_site(walk->space, word - 1, walk->time_ns);
-        if (site == SITE_UNKNOWN || !fits(sites_call(sites, site), &sites->all.items[callee]))
+        if (!address_space_holds(walk->space, word))
             continue;
-        if (try_return_slot(walk, *frame, rules, slot, word)) {
-            sites->all.items[callee].found_distance = (uint32_t)(slot - start);
-            sites->all.items[callee].found_caller = site;
+        struct site call = site_before(walk, word);
+        if (call.module == callee->module && call.code.call_target == callee->code.function_start &&
+            try_return_slot(walk, *frame, callee->rules, slot, word))
             return true;
-        }
-        missing = missing ? missing : walk->memory.missing;
     }
-    if (missing)
-        walk->memory.missing = missing;
     return false;
 }
 
-static bool try_last_found(struct walk *walk, const struct frame *frame, uint32_t callee)
+// Hand-written kernels have no rules, and the kernel does not tell a blocked thread's frame
+// pointer. A return address that is found by other means counts only if it unwinds to the very end.
+static bool find_caller(struct walk *walk, const struct frame *frame, uint32_t site)
 {
-    struct sites *sites = walk->space->sites;
-    const struct site *site = &sites->all.items[callee];
-    uint64_t slot = frame->registers[SAMPLE_STACK_POINTER] + site->found_distance, word;
-    uint32_t caller = site->found_caller;
-    return caller && stack_memory_read(&walk->memory, slot, &word) &&
-           address_space_site(walk->space, word - 1, walk->time_ns) == caller &&
-           try_return_slot(walk, *frame, sites_rules(sites, callee), slot, word);
-}
-
-// Hand-written kernels and generated code have no rules, and the kernel does not tell a blocked
-// thread's frame pointer. The return address is then searched for. Stale ones lie about on a stack,
-// so a word counts only if its call can have led here and it unwinds to the very end.
-static bool search_caller(struct walk *walk, const struct frame *frame, uint32_t callee)
-{
-    if (!CAN_SEARCH || callee == SITE_UNKNOWN || walk->searches == MOST_NESTED_SEARCHES ||
+    if (!CAN_SEARCH || walk->searches == MOST_NESTED_SEARCHES ||
         !(frame->known >> SAMPLE_STACK_POINTER & 1))
         return false;
+    const struct site callee = sites_code(walk->space->sites, site);
+    if (!callee.code.in_function)
+        return false;
     walk->searches++;
-    bool finished = try_last_found(walk, frame, callee) ||
-                    search_calls(walk, frame, callee, calls_directly) ||
-                    search_calls(walk, frame, callee, may_call);
+    walk->memory.missing = 0;
+    bool finished = try_prologue(walk, frame, &callee);
+    uint64_t missing = walk->memory.missing;
+    finished = finished || search_direct_call(walk, frame, &callee);
+    walk->memory.missing = missing;
     walk->searches--;
     return finished;
 }
@@ -123,7 +108,7 @@ static bool walk_from(struct walk *walk, struct frame frame)
         uint64_t pointer = frame.registers[SAMPLE_STACK_POINTER];
         uint64_t pc = frame.pc;
         walk->memory.missing = 0;
-        walk->stack->unknown_code |= site == SITE_UNKNOWN && !walk->searches;
+        walk->stack->unknown_code |= site == SITE_UNKNOWN;
         if (site == SITE_UNKNOWN && frame.called)
             return false;
         *array_push(&walk->stack->sites) = site;
@@ -135,7 +120,7 @@ static bool walk_from(struct walk *walk, struct frame frame)
             return true;
         }
         if (step == FRAME_LACKS_REGISTER)
-            return search_caller(walk, &frame, site);
+            return find_caller(walk, &frame, site);
         uint64_t next = frame.registers[SAMPLE_STACK_POINTER];
         bool advanced = next > pointer || !frame.called || (next == pointer && frame.pc != pc);
         if (step == FRAME_FAILED || !advanced)
