@@ -71,8 +71,10 @@ static void after_fork_in_parent(void)
 
 static void after_fork_in_child(void)
 {
-    if (!locked_for_fork)
+    if (!locked_for_fork) {
+        agent.pid = 0;
         return;
+    }
     struct ledger_identity identity = native_identity(&(struct handoff){0});
     identity.parent_pid = agent.pid;
     identity.forked = true;
@@ -92,7 +94,7 @@ static void exit_recorded(int status)
         agent_lock();
         threads_update_all();
         ledger_end(&agent.ledger, LEDGER_END_EXIT, status & 0xff);
-    } else if (agent.sandboxed) {
+    } else if (agent.sandboxed && agent.pid) {
         agent.ledger.header->end_code = status & 0xff;
         agent.ledger.header->end = LEDGER_END_EXIT;
     }
