@@ -1,0 +1,40 @@
+# Short cuts around CMake. Each installs what it lacks from packages.txt.
+BUILD ?= build
+CMAKE_FLAGS ?=
+PYTHON := /usr/bin/python3
+JOBS := $(shell nproc)
+export FATHOM_BUILD := $(abspath $(BUILD))
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo test-build test soak bench lint clean
+
+all:
+	@scripts/install-packages build
+	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
+	cmake --build $(BUILD) -j $(JOBS)
+
+demo: all
+	$(CC) -O2 -g examples/heat.c -o $(BUILD)/heat -lm
+	$(BUILD)/bin/fathom run -o $(BUILD)/heat.fathom $(BUILD)/heat
+
+test-build:
+	@scripts/install-packages build test
+	$(MAKE) all CMAKE_FLAGS="-DFATHOM_TESTS=ON $(CMAKE_FLAGS)"
+
+test: test-build
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
+	$(PYTHON) -m pytest -n $(JOBS) --dist=loadscope $(PYTEST_FLAGS)
+
+soak:
+	FATHOM_SOAK=1 $(MAKE) test
+
+bench: all
+	@scripts/install-packages bench
+	$(PYTHON) -m bench $(BENCH_FLAGS)
+
+lint: test-build
+	@scripts/install-packages lint
+	scripts/lint $(BUILD)
+
+clean:
+	rm -rf $(BUILD)

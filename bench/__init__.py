@@ -1,0 +1,1 @@
+"""What fathom costs: see docs/benchmarks.md."""

@@ -1,0 +1,206 @@
+"""Each target, and how it is measured."""
+
+import statistics
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from bench import programs
+from bench.estimate import Estimate, geometric_mean, mean
+from bench.programs import Program
+from bench.runner import Cost, Failure, Runner
+
+EXECS = 200
+IDLE_THREADS = 200
+MEMORY_REPEATS = 2  # it hardly varies
+REAL_CODES = {
+    "fftw": ("FFTW", programs.FFTW),
+    "hpcc": ("HPC Challenge", programs.HPCC),
+    "scipy": ("NumPy and SciPy", programs.SCIPY),
+    "gromacs": ("GROMACS", programs.GROMACS),
+    "xtb": ("xtb", programs.XTB),
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    title: str
+    estimate: Estimate
+    limit: float | None
+    unit: str = ""  # none for a ratio
+    native: str = ""
+    collector: str = ""
+    valgrind: str = ""
+    ratios: Sequence[float] = ()
+
+
+@dataclass(frozen=True)
+class Bench:
+    runner: Runner
+    repeats: int
+    with_valgrind: bool
+
+    def rounds(self, *runs: Callable[[], Cost], repeats: int = 0) -> list[list[Cost]]:
+        """The costs of each run. The order alternates, so that drift favours none."""
+        costs: list[list[Cost]] = [[] for _ in runs]
+        for number in range(repeats or self.repeats):
+            for index in sorted(range(len(runs)), reverse=number % 2 == 1):
+                costs[index].append(runs[index]())
+        return costs
+
+    def pairs(
+        self, command: Sequence[str], counters: str = "exact", repeats: int = 0
+    ) -> list[list[Cost]]:
+        native = partial(self.runner.native, command)
+        measured = partial(self.runner.measured, command, counters)
+        return self.rounds(native, measured, repeats=repeats)
+
+    def added_memory(self, command: Sequence[str]) -> tuple[list[float], float]:
+        """The megabytes added in each pair of runs, and the collector's own."""
+        native = self.runner.native(command, watch_memory=True).memory
+        measured = [self.runner.measured(command, watch_memory=True) for _ in range(MEMORY_REPEATS)]
+        return [run.memory - native for run in measured], max(run.tool_memory for run in measured)
+
+    def valgrind(self, command: Sequence[str]) -> tuple[float, float]:
+        """The CPU time without it and with it."""
+        tool = ["valgrind", "--tool=none", "--trace-children=yes"]
+        return self.runner.native(command).cpu, self.runner.native([*tool, *command]).cpu
+
+
+def cpu_ratios(native: Sequence[Cost], measured: Sequence[Cost]) -> list[float]:
+    return [after.cpu / before.cpu for before, after in zip(native, measured)]
+
+
+def valgrind_ratio(bench: Bench, program: Program) -> str:
+    if not bench.with_valgrind:
+        return ""
+    try:
+        native, translated = bench.valgrind(program.command(bench.runner, program.short_size))
+    except Failure:
+        return "fails"
+    return f"{translated / native:.1f}"
+
+
+def slowdown(
+    title: str, program: Program, seconds: float, limit: float | None, bench: Bench,
+    counters: str = "exact",
+) -> Row:
+    native, measured = bench.pairs(program.lasting(bench.runner, seconds), counters)
+    ratios = cpu_ratios(native, measured)
+    return Row(
+        title, geometric_mean(ratios), limit,
+        native=f"{statistics.fmean(run.cpu for run in native):.2f} s",
+        collector=f"{1e3 * statistics.fmean(run.tool_cpu for run in measured):.0f} ms",
+        valgrind=valgrind_ratio(bench, program) if counters == "exact" else "",
+        ratios=ratios,
+    )
+
+
+def real_codes_mean(rows: Sequence[Row]) -> Row:
+    rounds = [statistics.geometric_mean(ratios) for ratios in zip(*(row.ratios for row in rows))]
+    return Row(f"Geometric mean of those {len(rows)}", geometric_mean(rounds), 1.10)
+
+
+def short_execs(bench: Bench) -> Row:
+    command = ["sh", "-c", f"i=0; while [ $i -lt {EXECS} ]; do /bin/true; i=$((i+1)); done"]
+    native, measured = bench.pairs(command)
+    per_exec = 1e3 / EXECS
+    valgrind = ""
+    if bench.with_valgrind:
+        bare, translated = bench.valgrind(["/bin/true"])
+        valgrind = f"{1e3 * (translated - bare):.0f} ms"
+    return Row(
+        "Added to each short exec",
+        mean([(after.cpu - before.cpu) * per_exec for before, after in zip(native, measured)]),
+        5, "ms",
+        native=f"{statistics.fmean(run.cpu for run in native) * per_exec:.2f} ms",
+        collector=f"{statistics.fmean(run.tool_cpu for run in measured) * per_exec:.1f} ms",
+        valgrind=valgrind,
+    )
+
+
+def start_up(bench: Bench) -> Row:
+    runs = (
+        partial(bench.runner.native, ["perf", "stat", "true"]),
+        partial(bench.runner.measured, ["true"]),
+    )
+    bench.rounds(*runs, repeats=1)  # fills the page cache
+    perf, fathom = bench.rounds(*runs, repeats=10 * bench.repeats)
+    return Row(
+        "`fathom run true` over `perf stat true`, wall time",
+        geometric_mean([ours.wall / theirs.wall for theirs, ours in zip(perf, fathom)]), 2,
+        native=f"{1e3 * statistics.fmean(run.wall for run in perf):.1f} ms",
+        collector=f"{1e3 * statistics.fmean(run.tool_cpu for run in fathom):.1f} ms",
+    )
+
+
+def two_threads(bench: Bench) -> Row:
+    one = programs.TRIAD_IN_CACHE.lasting(bench.runner, 0.7)
+    commands = [["env", f"OMP_NUM_THREADS={threads}", *one] for threads in (1, 2)]
+    runs: list[Callable[[], Cost]] = []
+    for command in commands:
+        runs += [partial(bench.runner.native, command), partial(bench.runner.measured, command)]
+    native_one, measured_one, native_two, measured_two = bench.rounds(*runs)
+    slowdowns = zip(cpu_ratios(native_one, measured_one), cpu_ratios(native_two, measured_two))
+    return Row(
+        "Slowdown of two threads over that of one",
+        geometric_mean([two / one for one, two in slowdowns]), 1,
+        native=f"{statistics.fmean(run.cpu for run in native_two):.2f} s",
+        collector=f"{1e3 * statistics.fmean(run.tool_cpu for run in measured_two):.0f} ms",
+    )
+
+
+def lammps_memory(bench: Bench) -> Row:
+    added, collector = bench.added_memory(programs.lammps(bench.runner, 500))
+    return Row("Memory added to LAMMPS", mean(added), 64, "MB", collector=f"{collector:.0f} MB")
+
+
+def thread_memory(bench: Bench) -> Row:
+    none, _ = bench.added_memory(programs.idle_threads(bench.runner, 0))
+    many, _ = bench.added_memory(programs.idle_threads(bench.runner, IDLE_THREADS))
+    each = [(after - before) / IDLE_THREADS for before, after in zip(none, many)]
+    return Row("Memory added to an idle thread", mean(each), 1, "MB")
+
+
+def long_run_memory(bench: Bench) -> Row:
+    short, short_collector = bench.added_memory(programs.lammps(bench.runner, 300))
+    long, long_collector = bench.added_memory(programs.lammps(bench.runner, 3000))
+    return Row(
+        "Memory added to LAMMPS, ten times as long over once",
+        geometric_mean([after / before for before, after in zip(short, long)]), 1,
+        collector=f"{short_collector:.0f}, then {long_collector:.0f} MB",
+    )
+
+
+BENCHMARKS: dict[str, Callable[[Bench], Row]] = {
+    "dgemm": partial(slowdown, "OpenBLAS dgemm", programs.DGEMM, 2, 1.02),
+    "lammps-2s": partial(slowdown, "LAMMPS melt, 2 s", programs.LAMMPS, 2, 1.15),
+    "lammps-5s": partial(slowdown, "LAMMPS melt, 5 s", programs.LAMMPS, 5, 1.10),
+    "triad": partial(slowdown, "Triad from memory", programs.TRIAD_FROM_MEMORY, 2, 1.10),
+    **{name: partial(slowdown, *code, 2, None) for name, code in REAL_CODES.items()},
+    "qsort": partial(slowdown, "qsort with a callback", programs.QSORT, 1, 1.4),
+    "python": partial(slowdown, "Python loop", programs.PYTHON_LOOP, 1, 1.7),
+    "sampling": partial(slowdown, "Sampling alone, on LAMMPS", programs.LAMMPS, 2, 1.01,
+                        counters="off"),
+    "exec": short_execs,
+    "true": start_up,
+    "threads": two_threads,
+    "memory": lammps_memory,
+    "thread-memory": thread_memory,
+    "long-run": long_run_memory,
+}
+
+
+def run(bench: Bench, names: Sequence[str]) -> Iterator[Row | Failure]:
+    real_codes = []
+    for name in names:
+        try:
+            row = BENCHMARKS[name](bench)
+        except (Failure, OSError) as failure:
+            yield Failure(f"{name}: {failure}")
+            continue
+        yield row
+        if name in REAL_CODES:
+            real_codes.append(row)
+            if len(real_codes) == len(REAL_CODES):
+                yield real_codes_mean(real_codes)
