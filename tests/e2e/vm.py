@@ -33,17 +33,13 @@ def sysroot():
 
 
 @functools.cache
-def cross_build(*targets):
-    """Builds what is installed, or else the targets."""
+def cross_build():
     _check(
         "cmake", "-S", ROOT, "-B", CROSS_BUILD, "--toolchain", ROOT / "cmake" / "aarch64.cmake",
-        f"-DCMAKE_SYSROOT={sysroot()}", "-DFATHOM_WERROR=ON", "-DFATHOM_TESTS=ON",
+        f"-DCMAKE_SYSROOT={sysroot()}", "-DFATHOM_WERROR=ON",
         "-DCMAKE_BUILD_TYPE=None", "-DCMAKE_C_FLAGS=-O1",
     )
-    _check(
-        "cmake", "--build", CROSS_BUILD, "--parallel", os.cpu_count(),
-        "--target", *(targets or ("fathom", "hpmcount", "fathom_agent")),
-    )
+    _check("cmake", "--build", CROSS_BUILD, "--parallel", os.cpu_count())
 
 
 class Guest:

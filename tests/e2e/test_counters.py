@@ -1,0 +1,235 @@
+"""-s and -e on this machine, and on others whose sysfs trees are replayed."""
+
+import json
+import os
+import platform
+import resource
+from pathlib import Path
+
+import pytest
+
+from harness import FATHOM, build, fathom, measure, report, run
+
+PAGES = 2000
+SOFTWARE_PMU, TASK_CLOCK, PAGE_FAULTS, ALIGNMENT_FAULTS = 1, "r1", "r2", "r7"
+ZEN3 = "cpu:type:x86,ven0002fam0019mod0001:feature:,0000"
+
+x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs the translator")
+
+
+@pytest.fixture
+def perf_events():
+    check = json.loads(fathom("doctor", "--json").stdout)["checks"]["software_events"]
+    if not check["available"]:
+        pytest.skip(check["reason"])
+
+
+def write(path, text):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(text + "\n")
+
+
+def replay(modalias=ZEN3, **pmus):
+    """The environment of a machine whose core PMUs are `name=cpus`, played by software events."""
+    write("sys/devices/system/cpu/modalias", modalias)
+    write("sys/bus/event_source/devices/software/type", "1")
+    for name, cpus in pmus.items():
+        folder = f"sys/bus/event_source/devices/{name}"
+        write(f"{folder}/type", str(SOFTWARE_PMU))
+        write(f"{folder}/format/event", "config:1,0,32-35")
+        write(f"{folder}/events/faults", "event=0x1")
+        if cpus:
+            write(f"{folder}/cpus", cpus)
+    os.makedirs("mine", exist_ok=True)
+    return {**os.environ, "FATHOM_SYSFS_ROOT": "sys", "FATHOM_DATA_PATH": "mine"}
+
+
+def add_mapping(flops):
+    write(
+        "mine/cpus/play.ini",
+        f"[cpu play]\nmatch = amd-19-*\nevent instructions = {TASK_CLOCK}\nevent work = {flops}\n"
+        "instructions = instructions\nflops = 8 * work",
+    )
+
+
+def work(threads=0, children=0, pages=PAGES):
+    return build("known_work.c", "-pthread"), 1, pages, threads, children
+
+
+def count(result, name):
+    return result["counts"][name]["value"]
+
+
+@pytest.mark.parametrize("counters", ["off", pytest.param("exact", marks=x86_only)])
+def test_software_events_need_no_pmu(perf_events, counters):
+    flags = (f"--counters={counters}", "-e", "page-faults,task-clock")
+    _, idle = measure(*work(2, 1, pages=0), flags=flags, env=replay())
+    _, busy = measure(*work(2, 1), flags=flags, env=replay())
+    extra = count(busy, "page-faults") - count(idle, "page-faults")
+    assert extra == pytest.approx(4 * PAGES, abs=100)
+    assert busy["counts"]["page-faults"]["source"] == "kernel"
+    assert count(busy, "task-clock") > 0
+
+
+def test_a_lone_thread_has_the_whole_count(perf_events):
+    _, result = measure(*work(), flags=("--counters=off", "-e", "page-faults"))
+    (process,) = result["processes"]
+    assert process["threads"][0]["counts"]["page-faults"] == result["counts"]["page-faults"]
+    assert process["counts"]["page-faults"] == result["counts"]["page-faults"]
+
+
+@x86_only
+@pytest.mark.parametrize("event", ["cycles", "cache-misses", "r01c7", "cpu/event=0x3c,umask=0/"])
+def test_without_a_pmu_the_event_is_absent_and_the_run_goes_on(event):
+    process, result = measure(*work(), flags=("-e", event), env=replay())
+    assert process.returncode == 0
+    assert "no PMU" in result["counts"][event]["reason"]
+    assert "no PMU" in result["metrics"]["ipc"]["reason"]
+    assert result["counts"]["instructions"]["source"] == "exact"
+
+
+@x86_only
+def test_auto_takes_a_pmu_that_counts_flops(perf_events):
+    environment = replay(cpu=None)
+    add_mapping(flops=TASK_CLOCK)
+    _, result = measure(*work(), flags=(), env=environment)
+    assert result["counts"]["flops"]["source"] == "hardware"
+    assert count(result, "flops") == 8 * count(result, "instructions")
+    assert "--counters=exact" in result["counts"]["load_bytes"]["remedy"]
+
+
+@x86_only
+def test_auto_leaves_a_pmu_whose_flop_event_stays_at_zero(perf_events):
+    environment = replay(cpu=None)
+    add_mapping(flops=ALIGNMENT_FAULTS)
+    _, result = measure(*work(), flags=(), env=environment)
+    assert result["counts"]["flops"]["source"] == "exact"
+    assert "--counters=hardware" in result["counts"]["cycles"]["remedy"]
+
+
+def test_terms_and_aliases_follow_the_pmus_format(perf_events):
+    """The replayed format swaps two bits, so event 1 is the page-fault event."""
+    events = ["page-faults", PAGE_FAULTS, "cpu/event=1/", "cpu/faults/u", "cpu/config=0x2/"]
+    flags = ("--counters=hardware", "-e", ",".join(events))
+    _, result = measure(*work(), flags=flags, env=replay(cpu=None))
+    assert {count(result, event) for event in events} == {count(result, "page-faults")}
+    assert count(result, "page-faults") >= PAGES
+
+
+def test_seccomp_is_named_as_the_cause():
+    process = run(build("deny_perf.c"), FATHOM, "run", "-o", "p", "-e", "page-faults", *work())
+    assert process.returncode == 0
+    assert "seccomp" in report("p")["counts"]["page-faults"]["reason"]
+
+
+def test_a_descriptor_limit_is_not_a_permission(perf_events):
+    events = [f"cpu/config=2,config1={number}/" for number in range(80)]
+    _, result = measure(
+        *work(), flags=("--counters=hardware", "-e", ",".join(events)), env=replay(cpu=None),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64)),
+    )
+    assert count(result, events[0]) >= PAGES
+    assert "descriptors" in result["counts"][events[-1]]["reason"]
+    assert "ulimit -n" in result["counts"][events[-1]]["remedy"]
+
+
+@pytest.mark.parametrize(
+    "flags, message",
+    [
+        (("-e", "page-fault"), "nearest: page-faults"),
+        (("-e", "cycles,instrucions"), "nearest: instructions"),
+        (("-e", "PM_CYCC"), "nearest: PM_CYC"),
+        (("-e", "RETIRED_SSE_AVX_FLOP:ANY"), "nearest: RETIRED_SSE_AVX_FLOPS:ANY"),
+        (("-e", "cpu/evnt=1/"), "nearest: event"),
+        (("-e", "cpo/event=1/"), "nearest: cpu"),
+        (("-e", "cpu/event=0x40/"), "too large"),
+        (("-e", "cpu/event=1"), "expected PMU/"),
+        (("-e", "r" + "1" * 17), "16 hexadecimal digits"),
+        (("-e", ","), "empty"),
+        (("-s", "cahce"), "nearest: cache"),
+    ],
+)
+def test_a_wrong_name_stops_the_run_before_it_starts(flags, message):
+    result = fathom("run", *flags, "touch", "started", env=replay(cpu=None))
+    assert result.returncode == 125 and message in result.stderr
+    assert not Path("started").exists()
+
+
+def cores_of(environment):
+    return json.loads(fathom("doctor", "--json", env=environment).stdout)["cores"]
+
+
+@pytest.mark.parametrize(
+    "vendor, family, model, mapping",
+    [
+        (0, 6, 94, "skylake"),
+        (0, 6, 85, "skylake-server"),
+        (0, 6, 140, "icelake"),
+        (0, 6, 106, "icelake-server"),
+        (0, 6, 143, "sapphire-rapids"),
+        (0, 6, 63, "generic"),
+        (2, 23, 1, "generic"),
+        (2, 23, 49, "zen2"),
+        (2, 25, 33, "zen3"),
+        (2, 25, 17, "zen4"),
+        (2, 25, 160, "zen4"),
+        (2, 26, 68, "zen5"),
+    ],
+)
+def test_x86_models_get_their_mapping(vendor, family, model, mapping):
+    modalias = f"cpu:type:x86,ven{vendor:04X}fam{family:04X}mod{model:04X}:feature:,0000"
+    assert [core["mapping"] for core in cores_of(replay(modalias, cpu=None))] == [mapping]
+
+
+def test_alder_lake_has_two_kinds_of_core():
+    environment = replay("cpu:type:x86,ven0000fam0006mod0097:", cpu_core="0-15", cpu_atom="16-23")
+    mappings = {core["pmu"]: core["mapping"] for core in cores_of(environment)}
+    assert mappings == {"cpu_core": "alder-lake-p", "cpu_atom": "alder-lake-e"}
+
+
+@pytest.mark.parametrize(
+    "midr, core", [("413fd0c1", "n1"), ("410fd490", "n2"), ("411fd401", "v1"), ("410fd4f1", "v2")]
+)
+def test_neoverse_cores_get_their_mapping(midr, core):
+    environment = replay("cpu:type:aarch64:feature:,0000", armv8_pmuv3_0="0-63")
+    write("sys/devices/system/cpu/cpu0/regs/identification/midr_el1", f"0x00000000{midr}")
+    assert [kind["mapping"] for kind in cores_of(environment)] == [f"neoverse-{core}"]
+
+
+def offers(*arguments, **options):
+    groups = json.loads(fathom("list", "--json", *arguments, **options).stdout)
+    return {offer["name"]: offer for group in groups.values() for offer in group}
+
+
+@x86_only
+def test_list_promises_what_a_run_delivers():
+    listed = offers(env=replay())
+    _, result = measure("awk", "BEGIN { print 1.5 * 2.5 }", flags=(), env=replay())
+    assert set(result["counts"]) | set(result["metrics"]) <= set(listed)
+    for name, reading in {**result["counts"], **result["metrics"]}.items():
+        works = reading["value"] is not None or "is zero" in reading["reason"]
+        assert listed[name]["available"] == works, name
+    assert {"1", "2", "3", "4", "default", "flops", "cache", "branch", "tlb"} <= set(listed)
+
+
+def test_list_keeps_what_matches():
+    assert set(offers("sets", "tlb")) == {"tlb", "1", "2"}
+    text = fathom("list", "metrics", "mflops", "-v").stdout
+    assert "flops / wall_seconds / 1e6" in text and "ipc" not in text
+    assert fathom("list", "no such thing").returncode == 1
+
+
+@x86_only
+def test_doctor_with_perf_event_open_denied():
+    result = run(build("deny_perf.c"), FATHOM, "doctor", "--json", env=replay(cpu=None))
+    doctor = json.loads(result.stdout)
+    assert doctor["checks"]["exact_counts"]["available"]
+    assert doctor["checks"]["sampling"]["available"]
+    assert "seccomp" in doctor["checks"]["hardware_counters"]["reason"]
+    assert doctor["default_counters"] == "exact" and doctor["build_lacks"] == []
+
+
+def test_doctor_names_an_unusable_ledger_folder():
+    result = fathom("doctor", env={**os.environ, "FATHOM_LEDGER_DIR": "missing"})
+    assert result.returncode == 0
+    assert "cannot write to missing" in result.stdout and "FATHOM_LEDGER_DIR" in result.stdout
