@@ -92,7 +92,7 @@ def chain(length, step):
         ("[metric a]\nformula = b\n[metric b]\nformula = a\n", 2, "a -> b -> a"),
         ("[set s]\nmetrics = mflop\n", 2, "nearest: mflops"),
         (chain(100, "{}"), 2, "formulas in a row"),
-        (chain(30, "{0} + {0}"), 36, "written out"),
+        (chain(30, "{0} + {0}"), 38, "written out"),
     ],
     ids=lambda value: str(value)[:24],
 )
