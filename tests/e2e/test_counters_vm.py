@@ -10,6 +10,7 @@ from harness import ROOT
 TURNS = 20_000_000
 LOOP = 2 * TURNS
 SERIAL = f"./known_work {3 * TURNS} 0 0 0"
+LONG = f"./known_work {15 * TURNS} 0 0 0"
 FAMILY = f"./known_work {TURNS} 0 2 1"
 # The PMU ignores config2, so these are twelve ways to count instructions on seven counters.
 CLONES = [f"armv8_pmuv3/event=8,config2={number}/" for number in range(1, 13)]
@@ -20,8 +21,8 @@ stat serial -e instructions:u,cycles:u {SERIAL}
 measure serial -e branch-misses,armv8_pmuv3/inst_retired/,r11 {SERIAL}
 stat family -e instructions:u,cycles:u {FAMILY}
 measure family {FAMILY}
-stat multiplexed -e {",".join(f"{clone}u" for clone in CLONES)} {SERIAL}
-measure multiplexed -e {",".join(CLONES)} {SERIAL}
+stat multiplexed -e {",".join(f"{clone}u" for clone in CLONES)} {LONG}
+measure multiplexed -e {",".join(CLONES)} {LONG}
 perf stat -a -o /dev/null -e {",".join(["r08:D"] * 6)},cycles:D \\
     sh -c '. ./prelude.sh; measure busy ./known_work 1000 0 0 0'
 fathom doctor --json >doctor.json
@@ -97,8 +98,8 @@ def test_multiplexed_counts_are_estimates_that_agree(guest):
     counts, theirs = load(guest, "multiplexed")["counts"], perf_counts(guest, "multiplexed")
     for clone in CLONES:
         assert counts[clone]["estimate"]
-        assert counts[clone]["value"] == pytest.approx(theirs[clone], rel=0.05)
-        assert counts[clone]["value"] == pytest.approx(3 * LOOP, rel=0.05)
+        assert counts[clone]["value"] == pytest.approx(theirs[clone], rel=0.02)
+        assert counts[clone]["value"] == pytest.approx(15 * LOOP, rel=0.02)
 
 
 def test_busy_counters_are_named_as_the_cause(guest):
