@@ -32,6 +32,15 @@ static char *trim(char *text)
     return text;
 }
 
+static char *unquote(char *value)
+{
+    char *close = *value == '"' ? strchr(value + 1, '"') : NULL;
+    if (!close || close[1])
+        return value;
+    *close = '\0';
+    return value + 1;
+}
+
 static struct error *end_section(struct parser *parser)
 {
     struct error *error = NULL;
@@ -83,7 +92,7 @@ static struct error *parse_entry(struct parser *parser, char *line, bool indente
     if (earlier)
         return error_create("'%s' was already given on line %u", key, earlier->line);
     *array_push(&parser->section.entries) =
-        (struct data_entry){.key = key, .value = trim(equals + 1), .line = parser->line};
+        (struct data_entry){.key = key, .value = unquote(trim(equals + 1)), .line = parser->line};
     return NULL;
 }
 
