@@ -91,7 +91,7 @@ void labels_init(struct labels *labels, struct analysis *analysis)
         if (definition->kind == DEFINITION_METRIC)
             add_label(&labels->metrics, catalog, definition->name);
         else if (definition->kind == DEFINITION_QUANTITY &&
-                 definition->sources != 1U << READING_KERNEL)
+                 definition->sources & ~(1U << READING_KERNEL))
             add_label(&labels->counts, catalog, definition->name);
     }
     array_for_each (name, &analysis->profile->quantities)

@@ -55,6 +55,8 @@ static long double imagined_value(const char *name)
 static struct reading imagine_quantity(const struct imagined_run *run,
                                        const struct definition *quantity)
 {
+    if (!quantity->sources)
+        return reading_absent("no source measures it", NULL);
     if (quantity->sources & 1U << READING_KERNEL)
         return reading_of(0, READING_KERNEL);
     if (quantity->sources & 1U << READING_HARDWARE &&
@@ -74,7 +76,7 @@ static bool imagine(void *context, const char *name, struct reading *reading)
 {
     const struct imagined_run *run = context;
     const struct definition *quantity = catalog_find(run->survey->catalog, name);
-    if (quantity && quantity->formula && quantity->sources == 1U << READING_KERNEL)
+    if (quantity && quantity->formula && quantity->sources <= 1U << READING_KERNEL)
         return false;
     *reading = quantity ? imagine_quantity(run, quantity) : survey_probe(run->survey, name);
     if (!reading->reason && reading->source == READING_HARDWARE && run->counters == READING_EXACT)
