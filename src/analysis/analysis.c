@@ -40,6 +40,7 @@ void analysis_destroy(struct analysis *analysis)
     findings_deinit(&analysis->findings);
     labels_deinit(&analysis->labels);
     code_deinit(&analysis->code);
+    scopes_deinit(analysis);
     catalog_destroy(analysis->catalog);
     profile_destroy(analysis->profile);
     arena_deinit(&analysis->arena);

@@ -145,6 +145,18 @@ static void enter_reading(struct analysis *analysis, const struct profile_readin
               is_peak(analysis->profile, (size_t)row->quantity));
 }
 
+static void enter_note(struct scope *process, const struct profile_note *note)
+{
+    if (note->kind == PROFILE_NOTE_NATIVE && !process->native)
+        process->native = note;
+    if (note->kind == PROFILE_NOTE_SLOWDOWN && process->parent) {
+        name_list_add(&process->slowed_by, note->message);
+        name_list_add(&process->parent->slowed_by, note->message);
+    }
+    process->is_daemon |= note->kind == PROFILE_NOTE_DAEMON;
+    process->has_gaps |= note->kind == PROFILE_NOTE_NATIVE || note->kind == PROFILE_NOTE_PARTIAL;
+}
+
 // A scope keeps a value of its own, and a reason of its own if nothing inside it has a value.
 static void settle(struct tally *own, struct tally sum, bool lacks_some)
 {
@@ -163,8 +175,11 @@ static void sum_children(struct scope *scope)
         bool peak = is_peak(profile, quantity);
         for (const struct scope *child = scope->first_child; child; child = child->next_sibling) {
             lacks_some |= !has_value(&child->tallies[quantity]);
+            struct reading reading = child->tallies[quantity].reading;
+            // A daemon's counts lack the rest of its life, but nothing of the run.
+            reading.partial &= !child->is_daemon || child->has_gaps;
             if (child->tallies[quantity].recorded)
-                tally_add(&sum, child->tallies[quantity].reading, peak);
+                tally_add(&sum, reading, peak);
         }
         settle(&scope->tallies[quantity], sum, lacks_some);
     }
@@ -189,13 +204,20 @@ void scopes_build(struct analysis *analysis)
     array_for_each (row, &profile->times)
         times_add(&analysis->threads[row->thread].times, times_of_row(profile, row));
     array_for_each (note, &profile->notes)
-        if (note->kind == PROFILE_NOTE_NATIVE && !analysis->processes[note->process].native)
-            analysis->processes[note->process].native = note;
+        enter_note(&analysis->processes[note->process], note);
 
     for (struct scope *process = analysis->run.first_child; process;
          process = process->next_sibling)
         sum_children(process);
     sum_children(&analysis->run);
+}
+
+void scopes_deinit(struct analysis *analysis)
+{
+    for (struct scope *process = analysis->run.first_child; process;
+         process = process->next_sibling)
+        array_deinit(&process->slowed_by);
+    array_deinit(&analysis->run.slowed_by);
 }
 
 struct reading scope_off_cpu_seconds(const struct scope *thread)

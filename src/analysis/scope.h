@@ -14,11 +14,15 @@ struct scope {
     struct reading thread_cpu_seconds; // of the thread, or of all threads inside
     struct times times;
     const struct profile_note *native; // why a process has no exact counts, or only some
-    struct tally *tallies;             // by quantity id
+    bool is_daemon;                    // it outlasted the run, and was measured until then
+    bool has_gaps;                     // it was not measured for some of the run
+    name_list slowed_by;
+    struct tally *tallies; // by quantity id
 };
 
 // Fills in the analysis's `run`, `processes` and `threads`.
 void scopes_build(struct analysis *analysis);
+void scopes_deinit(struct analysis *analysis);
 
 // The time that a thread was asleep, in I/O or preempted.
 struct reading scope_off_cpu_seconds(const struct scope *thread);

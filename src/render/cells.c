@@ -7,7 +7,7 @@ const char *cell_count(struct page *page, const struct subject *subject, const c
     struct reading reading = subject_reading(subject, name);
     if (!reading_is_present(reading))
         return "";
-    return words_marked(page, reading, words_short(page, reading.value));
+    return words_short(page, reading.value);
 }
 
 const char *cell_metric(struct page *page, const struct subject *subject, const char *name)
@@ -58,5 +58,5 @@ const char *cells_remark(struct page *page, const struct analysis *analysis)
     struct reading count = subject_reading(&analysis->code.work.subject, "instructions");
     if (!reading_is_present(count))
         return times;
-    return page_text(page, "%s; %s counts", times, reading_source_name(count.source));
+    return page_text(page, "%s; %s", times, words_counts_remark(page, count));
 }

@@ -6,7 +6,7 @@
 
 struct csv_table {
     const char *name;
-    json_t *(*records)(const struct analysis *analysis);
+    record_source *records;
     const char *columns; // keys of the records
     enum {
         NO_FIGURES,
@@ -15,39 +15,38 @@ struct csv_table {
     } figures;
 };
 
-static json_t *records_of_readings(const struct analysis *analysis, const label_list *labels)
+static void records_of_readings(const struct analysis *analysis, const label_list *labels,
+                                struct record_sink *sink)
 {
     CLEANUP(value_cleanup)
     json_t *readings = value_readings(&analysis->run.subject, labels, analysis->translated);
-    json_t *records = json_array();
     array_for_each (label, labels) {
         json_t *name = value_text(label->name);
         json_t *record = json_object_get(readings, json_string_value(name));
         json_object_set_new(record, "name", name);
         json_object_set_new(record, "unit", value_text(label->unit));
-        json_array_append(records, record);
+        sink->take(sink, record);
     }
-    return records;
 }
 
-static json_t *records_of_counts(const struct analysis *analysis)
+static void records_of_counts(const struct analysis *analysis, struct record_sink *sink)
 {
-    return records_of_readings(analysis, &analysis->labels.counts);
+    records_of_readings(analysis, &analysis->labels.counts, sink);
 }
 
-static json_t *records_of_metrics(const struct analysis *analysis)
+static void records_of_metrics(const struct analysis *analysis, struct record_sink *sink)
 {
-    return records_of_readings(analysis, &analysis->labels.metrics);
+    records_of_readings(analysis, &analysis->labels.metrics, sink);
 }
 
-static json_t *records_of_resources(const struct analysis *analysis)
+static void records_of_resources(const struct analysis *analysis, struct record_sink *sink)
 {
-    return records_of_readings(analysis, &analysis->labels.resources);
+    records_of_readings(analysis, &analysis->labels.resources, sink);
 }
 
-static json_t *records_of_run(const struct analysis *analysis)
+static void records_of_run(const struct analysis *analysis, struct record_sink *sink)
 {
-    return json_pack("[o]", record_run(analysis));
+    record_emit(sink, record_run(analysis));
 }
 
 #define READING_COLUMNS "name,value,unit,source,estimate,partial,translated,reason,remedy"
@@ -74,6 +73,9 @@ static const struct csv_table tables[] = {
     {"lines", records_of_lines, "file,line,function,module,text," TIME_COLUMNS, CODE_FIGURES},
     {"call_tree", records_of_calls, "id,parent,depth,name,module,file,line,inlined," TIME_COLUMNS,
      NO_FIGURES},
+    {"regions", no_records, "label,calls,wall_seconds,exclusive_seconds,cpu_seconds",
+     SCOPE_FIGURES},
+    {"sites", no_records, "operation,class,file,line,calls,bytes,seconds", NO_FIGURES},
     {"findings", records_of_findings,
      "kind,seconds,file,line,function,ranks,translated,message,advice", NO_FIGURES},
     {"notes", records_of_notes, "kind,pid,program,message,remedy", NO_FIGURES},
@@ -193,10 +195,22 @@ static void put_row(const struct labels *labels, const struct csv_table *table,
     fputc('\n', out);
 }
 
+struct csv_sink {
+    struct record_sink sink;
+    const struct labels *labels;
+    const struct csv_table *table;
+    FILE *out;
+};
+
+static void take(struct record_sink *sink, const json_t *record)
+{
+    const struct csv_sink *csv = (struct csv_sink *)sink;
+    put_row(csv->labels, csv->table, record, csv->out);
+}
+
 void render_csv(const struct analysis *analysis, const struct csv_table *table, FILE *out)
 {
-    CLEANUP(value_cleanup) json_t *records = table->records(analysis);
+    struct csv_sink csv = {{take}, &analysis->labels, table, out};
     put_row(&analysis->labels, table, NULL, out);
-    for (size_t i = 0; i < json_array_size(records); i++)
-        put_row(&analysis->labels, table, json_array_get(records, i), out);
+    table->records(analysis, &csv.sink);
 }

@@ -47,6 +47,23 @@ static bool is_translated(const struct analysis *analysis, const struct figure *
     return analysis->translated && figure->label->is_timed;
 }
 
+static bool is_slight(const struct figure *figure)
+{
+    long double value = figure->reading.value;
+    return value == 0 || (strcmp(figure->label->unit, "%") == 0 && fabsl(value) < 0.1L);
+}
+
+// Where room is short, zeros go first. The leading figure and those of -e stay.
+static void drop_slight(figure_list *figures, const struct analysis *analysis, size_t rows)
+{
+    size_t kept = analysis->labels.asked_count + 1;
+    for (size_t i = figures->count; i-- > kept && (figures->count + 1) / 2 > rows;) {
+        if (is_slight(&figures->items[i]))
+            memmove(&figures->items[i], &figures->items[i + 1],
+                    (--figures->count - i) * sizeof *figures->items);
+    }
+}
+
 static void add_brief(struct grid *grid, const struct analysis *analysis,
                       const struct figure *figure)
 {
@@ -55,6 +72,8 @@ static void add_brief(struct grid *grid, const struct analysis *analysis,
     long double value = figure->reading.value;
     bool is_count = !label->is_metric || fabsl(value) >= 1e7L;
     const char *number = is_count ? words_short(page, value) : words_number(page, value);
+    if (is_slight(figure) && value > 0)
+        number = "<0.1";
     grid_add(grid, title_of(label));
     grid_add(grid, words_marked(page, figure->reading, number));
     const char *unit = strcmp(label->unit, "FLOP") == 0 ? "" : label->unit;
@@ -65,8 +84,8 @@ static struct grid brief_grid(struct page *page, const struct analysis *analysis
                               const figure_list *figures, size_t across, size_t rows)
 {
     static const struct grid_column columns[] = {
-        {.left = true, .shrinks = true}, {0}, {.left = true, .tight = true},
-        {.left = true, .shrinks = true}, {0}, {.left = true, .tight = true},
+        {.left = true, .shrinks = true}, {.tight = true}, {.left = true, .tight = true},
+        {.left = true, .shrinks = true}, {.tight = true}, {.left = true, .tight = true},
     };
     struct grid grid = {.page = page, .columns = columns, .column_count = 3 * across};
     size_t down = MIN_OF((figures->count + across - 1) / across, rows);
@@ -126,6 +145,7 @@ void section_chosen_figures(struct page *page, const struct analysis *analysis, 
         array_for_each (figure, &figures)
             if (reading_is_present(figure->reading) && figure->reading.source == groups[i].source)
                 *array_push(&group) = *figure;
+        drop_slight(&group, analysis, rows);
         if (group.count)
             put_group(page, analysis, groups[i].title, &group, rows);
         array_deinit(&group);

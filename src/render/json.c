@@ -3,20 +3,46 @@
 #include "base/cleanup.h"
 #include "render/records.h"
 
+struct json_sink {
+    struct record_sink sink;
+    FILE *out;
+    const char *separator;
+};
+
+// Plain ASCII keeps every name harmless on a terminal. Past 15 digits, reals show only noise.
+static void put(const json_t *value, size_t flags, FILE *out)
+{
+    json_dumpf(value, out, flags | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+}
+
+static void take(struct record_sink *sink, const json_t *record)
+{
+    struct json_sink *json = (struct json_sink *)sink;
+    fputs(json->separator, json->out);
+    put(record, 0, json->out);
+    json->separator = ",\n";
+}
+
 void render_json(const struct analysis *analysis, FILE *out)
 {
-    CLEANUP(value_cleanup) json_t *report = record_run(analysis);
-    json_object_set_new(report, "findings", records_of_findings(analysis));
-    json_object_set_new(report, "notes", records_of_notes(analysis));
-    json_object_set_new(report, "settings", records_of_settings(analysis));
-    json_object_set_new(report, "processes", records_of_processes(analysis));
-    json_object_set_new(report, "regions", json_array());
-    json_object_set_new(report, "sites", json_array());
-    json_object_set_new(report, "modules", records_of_modules(analysis));
-    json_object_set_new(report, "functions", records_of_functions(analysis));
-    json_object_set_new(report, "lines", records_of_lines(analysis));
-    json_object_set_new(report, "call_tree", records_of_calls(analysis));
-    // Plain ASCII keeps every name harmless on a terminal. Past 15 digits, reals show only noise.
-    json_dumpf(report, out, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
-    fputc('\n', out);
+    static const struct {
+        const char *key;
+        record_source *records;
+    } tables[] = {
+        {"findings", records_of_findings}, {"notes", records_of_notes},
+        {"settings", records_of_settings}, {"processes", records_of_processes},
+        {"regions", no_records},           {"sites", no_records},
+        {"modules", records_of_modules},   {"functions", records_of_functions},
+        {"lines", records_of_lines},       {"call_tree", records_of_calls},
+    };
+    CLEANUP(value_cleanup) json_t *run = record_run(analysis);
+    fputc('{', out);
+    put(run, JSON_EMBED, out);
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        struct json_sink json = {{take}, out, "\n"};
+        fprintf(out, ",\n\"%s\": [", tables[i].key);
+        tables[i].records(analysis, &json.sink);
+        fputc(']', out);
+    }
+    fputs("}\n", out);
 }

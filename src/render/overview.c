@@ -139,9 +139,9 @@ void section_findings(struct page *page, const struct analysis *analysis, size_t
     for (size_t i = 0; i < MIN_OF(count, rows); i++) {
         const struct finding *finding = &analysis->findings.items[i];
         const struct profile_function *function = &profile->functions.items[finding->function];
-        page_line(page, "%8.2f s  %s at %s, in %s", finding->seconds, finding->headline,
+        page_line(page, "%8.2f s  %s: %s in %s", finding->seconds,
                   words_place(page, profile, finding->file, finding->line, function->module),
-                  words_function(page, function->name));
+                  finding->headline, words_function(page, function->name));
         page_prose(page, 12, 12, "%s.%s%s", finding->evidence, with_advice ? " " : "",
                    with_advice ? finding->advice : "");
     }

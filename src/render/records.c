@@ -4,6 +4,18 @@
 #include "analysis/tree.h"
 #include "base/cleanup.h"
 
+void record_emit(struct record_sink *sink, json_t *record)
+{
+    sink->take(sink, record);
+    json_decref(record);
+}
+
+void no_records(const struct analysis *analysis, struct record_sink *sink)
+{
+    (void)analysis;
+    (void)sink;
+}
+
 static void set(json_t *object, const char *key, json_t *value)
 {
     json_object_set_new_nocheck(object, key, value);
@@ -32,10 +44,9 @@ static void set_times(json_t *object, const struct analysis *analysis, const str
     set(object, "samples", json_integer((json_int_t)self->samples));
 }
 
-static json_t *calls_of(const struct analysis *analysis, profile_id thread)
+static void emit_calls(const struct analysis *analysis, profile_id thread, struct record_sink *sink)
 {
     const struct profile *profile = analysis->profile;
-    json_t *calls = json_array();
     call_tree tree = call_tree_build(profile, thread);
     array_for_each (node, &tree) {
         const struct profile_function *function = &profile->functions.items[node->function];
@@ -48,15 +59,14 @@ static json_t *calls_of(const struct analysis *analysis, profile_id thread)
         set_place(call, profile, function->file, function->line);
         set(call, "inlined", json_boolean(node->inlined));
         set_times(call, analysis, &node->self, &node->total);
-        json_array_append_new(calls, call);
+        record_emit(sink, call);
     }
     array_deinit(&tree);
-    return calls;
 }
 
-json_t *records_of_calls(const struct analysis *analysis)
+void records_of_calls(const struct analysis *analysis, struct record_sink *sink)
 {
-    return calls_of(analysis, 0);
+    emit_calls(analysis, 0, sink);
 }
 
 static void set_figures(json_t *object, const struct scope *scope, bool translated)
@@ -67,6 +77,16 @@ static void set_figures(json_t *object, const struct scope *scope, bool translat
     set(object, "spin_seconds", sampled_seconds(analysis, scope->times.spin_ns));
     set(object, "counts", value_readings(&scope->subject, &analysis->labels.counts, translated));
     set(object, "metrics", value_readings(&scope->subject, &analysis->labels.metrics, translated));
+}
+
+struct array_sink {
+    struct record_sink sink;
+    json_t *array;
+};
+
+static void append_record(struct record_sink *sink, const json_t *record)
+{
+    json_array_append(((struct array_sink *)sink)->array, (json_t *)record);
 }
 
 static json_t *record_thread(const struct scope *scope)
@@ -80,16 +100,16 @@ static json_t *record_thread(const struct scope *scope)
     set(object, "name", value_text(thread->name));
     set(object, "off_cpu_seconds", value_number(scope_off_cpu_seconds(scope)));
     set_figures(object, scope, process->translated);
-    set(object, "call_tree", calls_of(analysis, scope->id));
+    struct array_sink calls = {{append_record}, json_array()};
+    emit_calls(analysis, scope->id, &calls.sink);
+    set(object, "call_tree", calls.array);
     return object;
 }
 
-json_t *records_of_threads(const struct analysis *analysis)
+void records_of_threads(const struct analysis *analysis, struct record_sink *sink)
 {
-    json_t *threads = json_array();
     for (size_t id = 1; id < analysis->profile->threads.count; id++)
-        json_array_append_new(threads, record_thread(&analysis->threads[id]));
-    return threads;
+        record_emit(sink, record_thread(&analysis->threads[id]));
 }
 
 static json_t *record_process(const struct scope *scope)
@@ -106,7 +126,10 @@ static json_t *record_process(const struct scope *scope)
     set(object, "complete", json_boolean(process->complete));
     set(object, "translated", json_boolean(process->translated));
     set(object, "native_reason", value_text(scope->native ? scope->native->message : NULL));
-    set(object, "slowed_by", json_array());
+    json_t *causes = json_array();
+    array_for_each (cause, &scope->slowed_by)
+        json_array_append_new(causes, value_text(*cause));
+    set(object, "slowed_by", causes);
     set(object, "resources", value_readings(&scope->subject, &analysis->labels.resources, false));
     set_figures(object, scope, process->translated);
     json_t *threads = json_array();
@@ -116,18 +139,10 @@ static json_t *record_process(const struct scope *scope)
     return object;
 }
 
-json_t *records_of_processes(const struct analysis *analysis)
+void records_of_processes(const struct analysis *analysis, struct record_sink *sink)
 {
-    json_t *processes = json_array();
     for (size_t id = 1; id < analysis->profile->processes.count; id++)
-        json_array_append_new(processes, record_process(&analysis->processes[id]));
-    array_for_each (note, &analysis->profile->notes) {
-        if (note->kind != PROFILE_NOTE_SLOWDOWN || !note->process)
-            continue;
-        json_t *process = json_array_get(processes, (size_t)note->process - 1);
-        json_array_append_new(json_object_get(process, "slowed_by"), value_text(note->message));
-    }
-    return processes;
+        record_emit(sink, record_process(&analysis->processes[id]));
 }
 
 static json_t *record_code(const struct code_row *row, json_t *object)
@@ -143,48 +158,41 @@ static json_t *record_code(const struct code_row *row, json_t *object)
     return object;
 }
 
-json_t *records_of_modules(const struct analysis *analysis)
+void records_of_modules(const struct analysis *analysis, struct record_sink *sink)
 {
-    json_t *modules = json_array();
     array_for_each (row, &analysis->code.modules) {
         json_t *object = record_code(row, json_object());
         set(object, "build_id", value_text(analysis->profile->modules.items[row->module].build_id));
-        json_array_append_new(modules, object);
+        record_emit(sink, object);
     }
-    return modules;
 }
 
-json_t *records_of_functions(const struct analysis *analysis)
+void records_of_functions(const struct analysis *analysis, struct record_sink *sink)
 {
-    json_t *functions = json_array();
     array_for_each (row, &analysis->code.functions) {
         json_t *object = json_object();
         set(object, "name", value_text(analysis->profile->functions.items[row->function].name));
         set_place(object, analysis->profile, row->file, row->line);
-        json_array_append_new(functions, record_code(row, object));
+        record_emit(sink, record_code(row, object));
     }
-    return functions;
 }
 
-json_t *records_of_lines(const struct analysis *analysis)
+void records_of_lines(const struct analysis *analysis, struct record_sink *sink)
 {
     const struct profile *profile = analysis->profile;
-    json_t *lines = json_array();
     CLEANUP(sources_deinit) struct sources sources = {.profile = profile};
     array_for_each (row, &analysis->code.lines) {
         json_t *object = json_object();
         set_place(object, profile, row->file, row->line);
         set(object, "function", value_text(profile->functions.items[row->function].name));
         set(object, "text", value_text(sources_line(&sources, row->file, row->line)));
-        json_array_append_new(lines, record_code(row, object));
+        record_emit(sink, record_code(row, object));
     }
-    return lines;
 }
 
-json_t *records_of_findings(const struct analysis *analysis)
+void records_of_findings(const struct analysis *analysis, struct record_sink *sink)
 {
     const struct profile *profile = analysis->profile;
-    json_t *findings = json_array();
     array_for_each (finding, &analysis->findings) {
         json_t *object = json_object(), *ranks = json_array();
         array_for_each (rank, &finding->ranks)
@@ -197,14 +205,12 @@ json_t *records_of_findings(const struct analysis *analysis)
         set(object, "ranks", ranks);
         set(object, "seconds", json_real(finding->seconds));
         set(object, "translated", json_boolean(analysis->translated));
-        json_array_append_new(findings, object);
+        record_emit(sink, object);
     }
-    return findings;
 }
 
-json_t *records_of_notes(const struct analysis *analysis)
+void records_of_notes(const struct analysis *analysis, struct record_sink *sink)
 {
-    json_t *notes = json_array();
     array_for_each (note, &analysis->profile->notes) {
         const struct profile_process *process = &analysis->profile->processes.items[note->process];
         json_t *object = json_object();
@@ -213,23 +219,20 @@ json_t *records_of_notes(const struct analysis *analysis)
         set(object, "program", value_text(process->program));
         set(object, "message", value_text(note->message));
         set(object, "remedy", value_text(note->remedy));
-        json_array_append_new(notes, object);
+        record_emit(sink, object);
     }
-    return notes;
 }
 
-json_t *records_of_settings(const struct analysis *analysis)
+void records_of_settings(const struct analysis *analysis, struct record_sink *sink)
 {
-    json_t *settings = json_array();
     array_for_each (setting, &analysis->profile->settings) {
         json_t *object = json_object();
         set(object, "host", value_text(analysis->profile->hosts.items[setting->host].name));
         set(object, "section", value_text(setting->section));
         set(object, "name", value_text(setting->name));
         set(object, "value", value_text(setting->value));
-        json_array_append_new(settings, object);
+        record_emit(sink, object);
     }
-    return settings;
 }
 
 static json_t *records_of_hosts(const struct profile *profile)

@@ -1,18 +1,22 @@
-// The parts of an analysis as JSON, which is also where CSV takes its cells. Each function gives a
-// new reference; docs/reports.md lists the keys.
+// The parts of an analysis as JSON objects, which is also where CSV takes its cells.
+// docs/reports.md lists the keys.
 #pragma once
 
 #include "render/values.h"
 
-json_t *record_run(const struct analysis *analysis);
+// Takes the records of a table one by one, so that a large table is never in memory as a whole.
+struct record_sink {
+    void (*take)(struct record_sink *sink, const json_t *record);
+};
 
-// Arrays of objects.
-json_t *records_of_processes(const struct analysis *analysis);
-json_t *records_of_threads(const struct analysis *analysis);
-json_t *records_of_modules(const struct analysis *analysis);
-json_t *records_of_functions(const struct analysis *analysis);
-json_t *records_of_lines(const struct analysis *analysis);
-json_t *records_of_calls(const struct analysis *analysis);
-json_t *records_of_findings(const struct analysis *analysis);
-json_t *records_of_notes(const struct analysis *analysis);
-json_t *records_of_settings(const struct analysis *analysis);
+// Gives the record to the sink, and drops the reference.
+void record_emit(struct record_sink *sink, json_t *record);
+
+typedef void record_source(const struct analysis *analysis, struct record_sink *sink);
+
+record_source records_of_processes, records_of_threads, records_of_modules, records_of_functions,
+    records_of_lines, records_of_calls, records_of_findings, records_of_notes, records_of_settings,
+    no_records;
+
+// All but the tables above, as a new reference.
+json_t *record_run(const struct analysis *analysis);

@@ -53,19 +53,13 @@ static size_t add_process(struct grid *grid, const struct scope *scope, size_t r
     return scope->child_count - MIN_OF(scope->child_count, rows);
 }
 
-static void put_slowdowns(struct page *page, const struct profile *profile)
+static void put_slowdowns(struct page *page, const struct scope *run)
 {
-    name_list causes = {0};
     const char *text = NULL;
-    array_for_each (note, &profile->notes) {
-        if (note->kind != PROFILE_NOTE_SLOWDOWN || name_list_contains(&causes, note->message))
-            continue;
-        *array_push(&causes) = note->message;
-        text = text ? page_text(page, "%s, %s", text, note->message) : note->message;
-    }
+    array_for_each (cause, &run->slowed_by)
+        text = text ? page_text(page, "%s, %s", text, *cause) : *cause;
     if (text)
         page_prose(page, 2, 4, "Slowed by: %s", text);
-    array_deinit(&causes);
 }
 
 void section_processes(struct page *page, const struct analysis *analysis, size_t rows)
@@ -84,7 +78,7 @@ void section_processes(struct page *page, const struct analysis *analysis, size_
     const char *remark =
         page_text(page, "the kernel's seconds%s", analysis->translated ? ", translated" : "");
     if (reading_is_present(count))
-        remark = page_text(page, "%s; %s counts", remark, reading_source_name(count.source));
+        remark = page_text(page, "%s; %s", remark, words_counts_remark(page, count));
     page_heading(page, "Processes and threads", remark);
 
     struct grid grid = GRID(page, columns);
@@ -95,7 +89,7 @@ void section_processes(struct page *page, const struct analysis *analysis, size_
     array_deinit(&processes);
     grid_finish(&grid);
     page_rest(page, hidden);
-    put_slowdowns(page, analysis->profile);
+    put_slowdowns(page, &analysis->run);
 }
 
 void section_settings(struct page *page, const struct analysis *analysis, size_t rows)

@@ -63,8 +63,7 @@ static char *summary_within(const struct analysis *analysis, const char *path, b
     // A command that is cut could not be copied.
     page.width = 0;
     if (path)
-        page_heading(&page, page_text(&page, "More: fathom report %s", words_quoted(&page, path)),
-                     NULL);
+        page_line(&page, "More: fathom report %s", words_quoted(&page, path));
     fclose(page.out);
     return text;
 }
@@ -81,9 +80,9 @@ void render_summary(const struct analysis *analysis, const char *path, bool bold
 {
     // The first that fits is taken. The last one fits whatever the profile holds.
     static const struct budget budgets[] = {
-        {16, 6, 4, 3, 5, 3}, {10, 6, 4, 2, 4, 3}, {10, 6, 4, 2, 3, 3}, {10, 4, 4, 1, 3, 3},
-        {10, 4, 3, 1, 2, 3}, {8, 4, 3, 1, 1, 3},  {6, 4, 3, 1, 2, 3},  {6, 4, 3, 1, 1, 3},
-        {8, 4, 3, 1, 0, 3},  {6, 3, 3, 1, 0, 3},  {5, 2, 2, 1, 0, 2},  {4, 2, 2, 0, 0, 2},
+        {16, 6, 4, 3, 5, 3}, {8, 6, 4, 2, 4, 3}, {8, 6, 4, 2, 3, 3}, {6, 6, 4, 2, 3, 3},
+        {6, 6, 4, 1, 3, 3},  {6, 4, 3, 1, 2, 3}, {5, 4, 3, 1, 2, 3}, {5, 4, 3, 1, 1, 3},
+        {8, 4, 3, 1, 0, 3},  {5, 3, 3, 1, 0, 3}, {5, 2, 2, 1, 0, 2}, {4, 2, 2, 0, 0, 2},
         {1, 2, 2, 0, 0, 1},
     };
     CLEANUP_FREE char *text = NULL;

@@ -54,6 +54,12 @@ const char *words_marked(struct page *page, struct reading reading, const char *
                      reading.partial ? "+" : "");
 }
 
+const char *words_counts_remark(struct page *page, struct reading count)
+{
+    return page_text(page, "%s%s%s counts", count.partial ? "partial " : "",
+                     count.estimate ? "estimated " : "", reading_source_name(count.source));
+}
+
 const char *words_cause(struct page *page, const char *reason, const char *remedy)
 {
     return remedy ? page_text(page, "%s; %s", reason, remedy) : reason;

@@ -15,6 +15,8 @@ const char *words_counted(struct page *page, uint64_t count, const char *one, co
 
 // A reading's value, with ~ before an estimate and + after a partial one. "n/a" if it is absent.
 const char *words_marked(struct page *page, struct reading reading, const char *value);
+// "exact counts", "estimated hardware counts": for a table of counts like this one.
+const char *words_counts_remark(struct page *page, struct reading count);
 // "cause; remedy".
 const char *words_cause(struct page *page, const char *reason, const char *remedy);
 

@@ -63,6 +63,17 @@ def test_a_native_process_is_named_and_makes_the_sum_partial(made):
     assert "3.00+ MFLOP/s*" in summary and "translated" in summary
 
 
+@pytest.mark.parametrize("kinds, partial", [(["daemon"], False), (["daemon", "native"], True)])
+def test_a_daemon_that_was_counted_to_the_runs_end_leaves_the_run_whole(made, kinds, partial):
+    daemon = made.process()
+    made.reading("flops", 5, process=daemon, partial=1)
+    for kind in kinds:
+        made.add("note", process=daemon, kind=kind, message="so it is")
+    result = report(made.path)
+    assert result["processes"][0]["counts"]["flops"]["partial"]
+    assert ("partial" in result["counts"]["flops"]) == partial
+
+
 def test_a_metric_inherits_absence_source_and_estimate():
     made = MadeProfile(counters="hardware")
     made.process(translated=0)

@@ -1,0 +1,93 @@
+"""Reports of real runs: planted loops, the summary, and the SQL views."""
+
+import platform
+import re
+import sqlite3
+import sys
+from pathlib import Path
+
+import pytest
+from harness import PROGRAMS, ROOT, build, fathom, measure
+from made_profile import assert_fits_one_screen, named, table, text
+from pytest import approx
+
+pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs the translator")
+
+CPU_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
+SCALAR = ("-fno-tree-vectorize", "-lm")
+SSE2 = ("-O3", "-fno-math-errno", "-lm")
+WIDEST = (*SSE2, "-march=native", "-mprefer-vector-width=512")
+
+
+def line_of(kernel):
+    lines = (PROGRAMS / "findings.c").read_text().splitlines()
+    return 1 + next(i for i, line in enumerate(lines) if line.endswith(f"// {kernel}"))
+
+
+@pytest.mark.parametrize(
+    "kernel, flags, kinds",
+    [
+        ("triad", SCALAR, ["scalar_loop"]),
+        ("triad", ("-O0", "-lm"), ["scalar_loop"]),
+        ("triad", SSE2, ["narrow_vectors"] if "avx" in CPU_FLAGS else []),
+        ("triad", WIDEST, []),
+        ("divide", WIDEST, ["division"]),
+        ("root", WIDEST, ["division"]),
+        ("divide", SCALAR, ["division", "scalar_loop"]),
+        ("hash", SCALAR, []),
+    ],
+)
+def test_a_planted_loop_is_found_at_its_line(kernel, flags, kinds):
+    result, profile = measure(build("findings.c", *flags), kernel)
+    seconds = int(result.stdout.split()[1]) / 1000
+    assert [finding["kind"] for finding in profile["findings"]] == kinds
+    for finding in profile["findings"]:
+        assert (finding["file"], finding["line"]) == (str(PROGRAMS / "findings.c"), line_of(kernel))
+        assert finding["seconds"] == approx(seconds, rel=0.3)
+
+
+def test_an_interpreter_doing_arithmetic_gets_no_finding():
+    _, profile = measure(sys.executable, "-c", "x = 0.0\nfor i in range(3000000): x = x / 3 + i")
+    assert profile["counts"]["flops"]["value"] >= 6000000
+    assert profile["findings"] == []
+
+
+def test_every_view_agrees_with_the_programs_own_count():
+    result = fathom("run", "-o", "p", "--counters=exact", build("findings.c", *SCALAR), "triad")
+    flops = int(result.stdout.split()[0])
+    place = f"findings.c:{line_of('triad')}"
+
+    assert_fits_one_screen(result.stderr)
+    assert result.stderr == text("p", "--summary")
+    assert f"{place}: Scalar loop in triad" in result.stderr
+    assert re.search(r"MFLOP/s\*", result.stderr) and "n/a" in result.stderr
+
+    triad = named(table("p", "functions"), "triad")
+    assert (int(triad["flops"]), triad["source"]) == (flops, "exact")
+    assert (float(triad["dp_percent"]), float(triad["vector_flops_percent"])) == (100, 0)
+    assert float(triad["flops_per_byte"]) == approx(2 / 24, rel=0.01)
+    (line,) = (row for row in table("p", "lines") if row["text"].endswith("// triad"))
+    assert int(line["flops"]) == flops
+
+    assert re.search(r"scalar +dp +0\.08 +triad ", text("p", "--flat"))
+    assert re.search(r"%( +) main\n.*% +triad\n", text("p", "--tree", "--percent"))
+    assert re.search(rf"scalar +{line_of('triad')} +a\[i\] = ", text("p", "--source"))
+
+    query = "SELECT sum(value) FROM line_counts WHERE function = 'triad' AND quantity = 'flops'"
+    assert sqlite3.connect("p").execute(query).fetchall() == [(flops,)]
+
+
+def test_the_sql_views_are_those_of_the_manual():
+    measure(build("findings.c", *SCALAR), "hash")
+    database = sqlite3.connect("run.fathom")
+    views = {}
+    for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'view'"):
+        cursor = database.execute(f"SELECT * FROM {name}")
+        assert cursor.fetchall(), name
+        views[name] = [column[0] for column in cursor.description]
+
+    manual = (ROOT / "docs/profile-format.md").read_text()
+    rows = re.findall(r"^\| `(\w+)` \|[^|]*\| (`.*`) \|$", manual, re.M)
+    assert {name: re.findall(r"`(\w+)`", columns) for name, columns in rows} == views
+    queries = re.findall(r"```sql\n(.*?)```", manual, re.S)
+    assert queries and all(database.execute(query).fetchall() for query in queries)
