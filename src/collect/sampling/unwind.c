@@ -1,5 +1,7 @@
 #include "collect/sampling/unwind.h"
 
+#include <signal.h>
+
 enum {
     WORD = sizeof(uint64_t),
     X86_FRAME_POINTER = 6,
@@ -100,6 +102,36 @@ static bool find_caller(struct walk *walk, const struct frame *frame, uint32_t s
     return finished;
 }
 
+#if defined(__aarch64__)
+// The vdso's return from a signal handler has no rules. The kernel's frame is then on the stack.
+static enum frame_step step_without_rules(struct walk *walk, struct frame *frame, uint32_t number)
+{
+    static const uint32_t mov_x8_rt_sigreturn = 0xd2801168;
+    const struct site *site = &walk->space->sites->all.items[number];
+    uint32_t instruction = 0;
+    if (site->module)
+        module_read(site->module, site->offset + frame->called, &instruction, sizeof instruction);
+    if (instruction != mov_x8_rt_sigreturn)
+        return FRAME_FAILED;
+    uint64_t saved = frame->registers[SAMPLE_STACK_POINTER] + sizeof(siginfo_t) +
+                     offsetof(ucontext_t, uc_mcontext.regs);
+    *frame = (struct frame){.known = UINT32_MAX};
+    // x0 to x30, sp and pc.
+    for (int i = 0; i <= SAMPLE_REGISTER_COUNT; i++, saved += WORD) {
+        uint64_t *value = i < SAMPLE_REGISTER_COUNT ? &frame->registers[i] : &frame->pc;
+        if (!stack_memory_read(&walk->memory, saved, value))
+            return FRAME_FAILED;
+    }
+    return FRAME_STEPPED;
+}
+#else
+static enum frame_step step_without_rules(struct walk *walk, struct frame *frame, uint32_t number)
+{
+    (void)walk, (void)frame, (void)number;
+    return FRAME_LACKS_REGISTER;
+}
+#endif
+
 // Adds the sites of `frame` and its callers. False if the outermost was not reached.
 static bool walk_from(struct walk *walk, struct frame frame)
 {
@@ -113,8 +145,8 @@ static bool walk_from(struct walk *walk, struct frame frame)
             return false;
         *array_push(&walk->stack->sites) = site;
         const struct frame_rules *rules = sites_rules(walk->space->sites, site);
-        enum frame_step step =
-            rules ? frame_rules_apply(rules, &walk->memory, &frame) : FRAME_LACKS_REGISTER;
+        enum frame_step step = rules ? frame_rules_apply(rules, &walk->memory, &frame)
+                                     : step_without_rules(walk, &frame, site);
         if (step == FRAME_OUTERMOST) {
             walk->stack->end = MAX_OF(pointer, frame.registers[SAMPLE_STACK_POINTER]);
             return true;
