@@ -10,7 +10,7 @@ enum {
     BUILDER_MOST_BYTES = 16 << 10,
     BUILDER_MOST_MARKS = 512,
     BUILDER_MOST_EXITS = 128,
-    BUILDER_ROOM = 48 << 10,
+    BUILDER_ROOM = 56 << 10,
 };
 
 struct builder {

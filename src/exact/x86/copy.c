@@ -166,6 +166,28 @@ void copy_instruction(struct builder *builder, enum mark_kind before)
     builder_advance(builder);
 }
 
+void copy_unchanged(struct builder *builder, unsigned most)
+{
+    struct position *position = &builder->position;
+    const struct instruction *first = &position->run->instructions[position->ordinal];
+    // The last of a run is left to builder_advance, which finds the run that follows.
+    unsigned count = 0, size = 0;
+    for (; count < most && position->ordinal + count + 1 < position->run->count;
+         size += first[count++].length) {
+        struct instruction instruction = first[count];
+        if (instruction.kind != INSTRUCTION_PLAIN || instruction.rip_relative ||
+            instruction.has_units)
+            break;
+    }
+    if (!count)
+        return;
+    builder_mark(builder, MARK_COPIES);
+    emit_bytes(&builder->at, position_bytes(*position), size);
+    position->ordinal += count;
+    position->offset += size;
+    builder->ordinal += count;
+}
+
 // Sets RCX to zero if the bytes are as expected.
 static void compare_piece(struct builder *builder, size_t offset, size_t size)
 {

@@ -6,6 +6,10 @@
 // Copies the builder's instruction and advances. `before` is the state in which it starts.
 void copy_instruction(struct builder *builder, enum mark_kind before);
 
+// Copies up to `most` instructions, for as long as they need no change at all. Much of a program's
+// start-up goes here.
+void copy_unchanged(struct builder *builder, unsigned most);
+
 // The address that the instruction's RIP-relative operand names.
 uint64_t copy_operand_address(struct position position);
 

@@ -3,23 +3,7 @@
 
 #include <Zydis/Encoder.h>
 
-#include "exact/x86/classify.h"
-#include "exact/x86/instruction.h"
-
-enum decoding {
-    DECODED,
-    DECODING_CUT_SHORT,
-    DECODING_UNKNOWN, // invalid, newer than Zydis, or a transfer that cannot be followed
-    DECODING_USES_GS,
-};
-
-// What only rare instructions need.
-struct instruction_details {
-    struct unit_measure units;
-    uint16_t used_registers; // a bit for each general one
-    bool extended_base;      // a base register would be one of r8 to r15
-    bool legacy_encoding;
-};
+#include "exact/x86/describe.h"
 
 bool decoder_load(const char *zydis_path);
 

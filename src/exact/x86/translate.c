@@ -159,6 +159,9 @@ static bool should_stop(const struct plan *plan, bool after_branch)
 static void write_run(struct plan *plan)
 {
     for (bool after_branch = false; !should_stop(plan, after_branch);) {
+        if (!builder.position.run->is_volatile)
+            copy_unchanged(&builder,
+                           builder.owed ? (unsigned)plan->host - builder.ordinal : UINT_MAX);
         struct instruction instruction = position_instruction(builder.position);
         guard(plan);
         if (instruction_ends_run(instruction)) {

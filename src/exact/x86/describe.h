@@ -1,0 +1,29 @@
+// Reduces what Zydis says of an instruction to what translating it needs.
+#pragma once
+
+#include "exact/x86/classify.h"
+#include "exact/x86/instruction.h"
+
+struct decoded {
+    ZydisDecodedInstruction instruction;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+enum decoding {
+    DECODED,
+    DECODING_CUT_SHORT,
+    DECODING_UNKNOWN, // invalid, newer than Zydis, or a transfer that cannot be followed
+    DECODING_USES_GS,
+};
+
+// What only rare instructions need.
+struct instruction_details {
+    struct unit_measure units;
+    uint16_t used_registers; // a bit for each general one
+    bool extended_base;      // a base register would be one of r8 to r15
+    bool legacy_encoding;
+};
+
+// Leaves `has_units` to the caller, who classifies the instruction.
+enum decoding describe_instruction(const struct decoded *decoded, struct instruction *out);
+struct instruction_details describe_details(const struct decoded *decoded);
