@@ -1,5 +1,7 @@
 #include "exact/sampler.h"
 
+#include <sys/prctl.h>
+
 #include "base/macros.h"
 #include "base/raw_syscall.h"
 
@@ -69,6 +71,8 @@ void sampler_take(struct thread *thread, enum sample_kind kind, const struct reg
         __atomic_exchange_n(&thread->sampler.busy, true, __ATOMIC_ACQUIRE))
         return;
     thread_read_cpu_time(thread);
+    if (thread == thread_self())
+        raw_syscall(SYS_prctl, PR_GET_NAME, thread->record->name);
     struct sample sample = {
         .kind = kind,
         .thread = thread->number,

@@ -3,14 +3,12 @@
 import os
 import platform
 import signal
-import subprocess
-from pathlib import Path
-from time import monotonic
 
 import pytest
 from calling_contexts import CUT, Trees
 from harness import FATHOM, build, report
 from pytest import approx
+from running import children_of, started, wait_until
 from sampling_modes import ALL_MODES, NATIVE, NATIVE_DENIED, SOURCES, needs_perf, sample
 
 PLAIN = ("-pthread", "-fomit-frame-pointer")
@@ -155,22 +153,17 @@ def test_assembly_without_unwinding_rules(mode):
 
 
 def find_collector(launcher):
-    """It is the launcher's child, and takes its name a moment after it starts."""
-    deadline = monotonic() + 30
-    while monotonic() < deadline:
-        for pid in Path(f"/proc/{launcher}/task/{launcher}/children").read_text().split():
-            if Path(f"/proc/{pid}/comm").read_text() == "fathom-collect\n":
-                return int(pid)
-    pytest.fail("no collector has started")
+    """It leaves the launcher's session a moment after it starts."""
+    return next((pid for pid in children_of(launcher.pid) if os.getsid(pid) == pid), None)
 
 
 @pytest.mark.parametrize("mode", SOURCES)
 def test_lost_samples_are_reported(mode):
     program = times_program()
     command = [FATHOM, "run", "-q", "-o", "run.fathom", *mode.flags, program, "unattended"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as job:
+    with started(command) as job:
         assert job.stdout.readline() == b"ready\n"
-        collector = find_collector(job.pid)
+        collector = wait_until(lambda: find_collector(job))
         os.kill(collector, signal.SIGSTOP)
         try:
             job.stdin.write(b"1")

@@ -171,6 +171,7 @@ static bool take_sample(void *context, const struct stack_sample *stack_sample)
         return false;
     if (stack->end)
         sample_reader_hint_end(visit->ring, stack_sample, stack->end);
+    image->sampler->hurried |= stack->missing || stack_sample->window_count > 1;
     if (stack->missing)
         sample_reader_hint_address(visit->ring, stack_sample, stack->missing);
 

@@ -24,6 +24,7 @@ struct event_stream {
 struct probe {
     struct sampled_image *image;
     struct timeline *timeline;
+    uint32_t thread;
     pid_t pid;
     int schedule_fd;
     int syscall_fd;
@@ -108,6 +109,7 @@ struct probe *probe_create(struct sampled_image *image, uint32_t thread)
 {
     struct probe *probe = memory_zeroed(1, sizeof *probe);
     probe->image = image;
+    probe->thread = thread;
     probe->timeline = image_timeline(image, thread);
     probe->pid = image->live->reader->threads.items[thread].record.pid;
     probe->polled_ns = probe->timeline->start_ns;
@@ -186,12 +188,26 @@ static void poll_thread(struct probe *probe)
         excess_ns(now, timeline->start_ns + cpu_ns + timeline->known.preempted_ns);
     if (schedule.turns != probe->blocked_turns) {
         interval_ns = MIN_OF(interval_ns, LONGEST_GUESS_NS);
-        if (probe->blocked_turns)
-            timeline_extend_blocked(timeline, probe->blocked_context, interval_ns / 2);
+        uint32_t earlier = probe->blocked_turns ? probe->blocked_context : CONTEXT_NONE;
         probe->blocked_turns = find_blocked_context(probe, &schedule, now) ? schedule.turns : 0;
+        if (earlier != CONTEXT_NONE)
+            timeline_extend_blocked(timeline, earlier,
+                                    interval_ns / (probe->blocked_turns ? 2 : 1));
     }
     if (probe->blocked_turns)
         timeline_add_blocked(timeline, probe->blocked_context, interval_ns);
+}
+
+static void end_last_wait(struct probe *probe)
+{
+    const struct ledger_reader *reader = probe->image->live->reader;
+    const struct ledger_thread *record = &reader->threads.items[probe->thread].record;
+    struct timeline *timeline = probe->timeline;
+    uint64_t end_ns = record->end_ns ? record->end_ns : reader->header.end_ns;
+    timeline->known.blocked_ns =
+        excess_ns(end_ns, timeline->start_ns + record->cpu_ns + timeline->known.preempted_ns);
+    timeline_extend_blocked(timeline, probe->blocked_context,
+                            MIN_OF(excess_ns(end_ns, probe->polled_ns), LONGEST_GUESS_NS));
 }
 
 static void take_clock_sample(void *context, const struct perf_sample *sample)
@@ -239,6 +255,8 @@ void probe_update(struct probe *probe, bool thread_runs)
         open_clock(probe, cause);
     if (thread_runs && image->sampler->polling)
         poll_thread(probe);
+    if (!thread_runs && probe->blocked_turns)
+        end_last_wait(probe);
     drain(probe, &probe->clock, take_clock_sample, probe);
     array_for_each (event, &probe->events)
         drain(probe, &event->stream, take_event_sample, event);

@@ -6,8 +6,12 @@
 // Rounds start short, so that a short run is seen in detail, and grow to where they cost nothing.
 enum {
     SHORTEST_ROUND_NS = 2000000,
-    LONGEST_ROUND_NS = 25000000,
-    ROUNDS_PER_RUN = 50,
+    LONGEST_ROUND_NS = 50000000,
+    ROUNDS_PER_RUN = 30,
+    // Rings hold this many samples of ordinary stacks with room to spare.
+    MOST_SAMPLES_PER_ROUND = 12,
+    // Stacks that are deep, or still cut, need rounds that many times as often.
+    HURRY_FACTOR = 4,
     // Looking at a thread takes some 5 us, so looking at thousands takes 2% of a core.
     POLL_NS_PER_THREAD = 250000,
 };
@@ -51,7 +55,11 @@ uint64_t sampler_tick(struct sampler *sampler)
 {
     uint64_t now = clock_monotonic_ns();
     uint64_t round_ns = (now - sampler->start_ns) / ROUNDS_PER_RUN;
-    round_ns = MIN_OF(MAX_OF(round_ns, SHORTEST_ROUND_NS), LONGEST_ROUND_NS);
+    uint64_t longest_ns =
+        MIN_OF(MOST_SAMPLES_PER_ROUND * sampler->options.period_ns, LONGEST_ROUND_NS);
+    round_ns = MIN_OF(round_ns, sampler->hurried ? longest_ns / HURRY_FACTOR : longest_ns);
+    round_ns = MAX_OF(round_ns, SHORTEST_ROUND_NS);
+    sampler->hurried = false;
     // The clock's last digits vary the round by a quarter, so that it keeps step with no program.
     round_ns += now * 7919 % (round_ns / 2) - round_ns / 4;
     if (sampler->polling)

@@ -25,6 +25,7 @@ struct sampler {
     ARRAY(struct timeline *) timelines;
     uint64_t start_ns;
     size_t probe_count;
+    bool hurried; // this round met a stack that needs more than the top window
     bool polling; // whether this round looks at native threads
     uint64_t polled_ns;
 };
