@@ -130,6 +130,13 @@ void findings_build(struct analysis *analysis)
     hot_loops_deinit(&loops);
 }
 
+const char *findings_why_impossible(const struct analysis *analysis)
+{
+    if (!analysis->code.has_exact_counts)
+        return "they need exact counts: run with --counters=exact";
+    return analysis_why_no_times(analysis);
+}
+
 void findings_deinit(finding_list *findings)
 {
     array_for_each (finding, findings)

@@ -20,4 +20,6 @@ typedef ARRAY(struct finding) finding_list;
 
 // Fills in the analysis's `findings`, most costly first, once it has its code.
 void findings_build(struct analysis *analysis);
+// Why the run could have none, whatever it did, or NULL.
+const char *findings_why_impossible(const struct analysis *analysis);
 void findings_deinit(finding_list *findings);

@@ -1,5 +1,7 @@
 #include "analysis/loops.h"
 
+#include <fnmatch.h>
+
 #include "analysis/analysis.h"
 #include "base/cleanup.h"
 
@@ -11,6 +13,20 @@ enum {
 static profile_id module_of(const struct profile *profile, profile_id location)
 {
     return profile->functions.items[profile->locations.items[location].function].module;
+}
+
+static bool is_system_header(const char *path)
+{
+    return path && fnmatch("/usr/@(include|lib|lib64)/*", path, FNM_EXTMATCH) == 0;
+}
+
+// The line to change is not in a system header, such as std::accumulate's, but where that is used.
+static profile_id own_location(const struct profile *profile, profile_id location)
+{
+    for (profile_id id = location; id; id = profile->locations.items[id].inlined_at)
+        if (!is_system_header(profile->files.items[profile->locations.items[id].file].path))
+            return id;
+    return location;
 }
 
 // The smallest loop around the context's instruction, or 0.
@@ -63,7 +79,8 @@ hot_loop_list hot_loops_find(struct analysis *analysis)
     const struct profile *profile = analysis->profile;
     CLEANUP_FREE struct hot_loop *loops = memory_zeroed(profile->loops.count, sizeof *loops);
     for (size_t id = 1; id < profile->loops.count; id++)
-        code_row_init(&loops[id].row, analysis, profile->loops.items[id].location);
+        code_row_init(&loops[id].row, analysis,
+                      own_location(profile, profile->loops.items[id].location));
     array_for_each (count, &profile->loop_counts)
         code_row_count(&loops[count->owner].row, analysis, count);
 

@@ -57,6 +57,8 @@ const char *cells_remark(struct page *page, const struct analysis *analysis)
     const char *times = words_time_remark(page, analysis);
     struct reading count = subject_reading(&analysis->code.work.subject, "instructions");
     if (!reading_is_present(count))
+        count = subject_reading(&analysis->code.work.subject, "flops");
+    if (!reading_is_present(count))
         return times;
     return page_text(page, "%s; %s", times, words_counts_remark(page, count));
 }

@@ -7,6 +7,10 @@
 // Rows below this share of the time, instructions and FLOPs are shown only when all are asked for.
 #define NOTABLE_SHARE 0.002
 
+enum {
+    FEWEST_SAMPLES = 3 // for a function to be called hot
+};
+
 // The end of a qualified name says the most.
 #define FUNCTION_COLUMN                                                                           \
     {                                                                                             \
@@ -56,7 +60,7 @@ void section_top_functions(struct page *page, const struct analysis *analysis, s
     struct grid grid = GRID(page, columns);
     array_for_each (row, &analysis->code.functions) {
         uint64_t work_ns = times_work_ns(&row->self), whole_ns = analysis->run.times.cpu_ns;
-        if (rows-- == 0 || work_ns <= whole_ns / 100)
+        if (rows-- == 0 || work_ns <= whole_ns / 100 || row->self.samples < FEWEST_SAMPLES)
             break;
         grid_add(&grid, cpu_cell(page, row, work_ns));
         grid_add(&grid, page_text(page, "%.0f%%", 100.0 * (double)work_ns / (double)whole_ns));
@@ -85,8 +89,8 @@ static void put_work(struct page *page, const struct analysis *analysis, const c
         {.heading = "instr", .optional = true},
         {.heading = "FLOPs", .optional = true},
         {.heading = "vector", .optional = true},
-        {.heading = "prec", .optional = true},
-        {.heading = "FLOP/B", .optional = true},
+        {.heading = "prec", .optional = true, .dispensable = table == &analysis->code.lines},
+        {.heading = "FLOP/B", .optional = true, .dispensable = table == &analysis->code.lines},
         FUNCTION_COLUMN,
         {.heading = "where", .left = true, .dispensable = table == &analysis->code.functions},
     };

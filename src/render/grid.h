@@ -10,7 +10,7 @@ struct grid_column {
     bool optional;       // left out if all its cells are empty
     bool shrinks;        // its cells are cut if the page is too narrow
     bool keeps_end;      // when they are
-    bool dispensable;    // left out if the page is too narrow
+    bool dispensable;    // left out, from the first on, while the page is too narrow
 };
 
 // Set `page`, `columns` and `column_count`, then add cells row by row.

@@ -51,8 +51,8 @@ static void put_file(struct listing *listing, profile_id file)
     static const struct grid_column columns[] = {
         {.heading = "self", .optional = true},
         {.heading = "total", .optional = true},
-        {.heading = "off CPU", .optional = true},
-        {.heading = "instr", .optional = true},
+        {.heading = "off CPU", .optional = true, .dispensable = true},
+        {.heading = "instr", .optional = true, .dispensable = true},
         {.heading = "FLOPs", .optional = true},
         {.heading = "vector", .optional = true},
         {.heading = "line"},
@@ -93,7 +93,7 @@ static void put_missing_modules(struct page *page, const struct analysis *analys
     const struct profile *profile = analysis->profile;
     array_for_each (row, &analysis->code.modules) {
         const char *path = profile->modules.items[row->module].path;
-        if (!is_hot(analysis, row, HOT_MODULE_PERCENT))
+        if (!is_hot(analysis, row, HOT_MODULE_PERCENT) || code_row_spins(row))
             continue;
         array_for_each (setting, &profile->settings)
             if (strcmp(setting->section, "symbols") == 0 && strcmp(setting->name, path) == 0)

@@ -130,6 +130,8 @@ void section_findings(struct page *page, const struct analysis *analysis, size_t
 {
     const struct profile *profile = analysis->profile;
     size_t count = analysis->findings.count;
+    if (!count && with_advice)
+        page_heading(page, "No findings", findings_why_impossible(analysis));
     if (!count || !rows)
         return;
     const char *remark =

@@ -56,7 +56,9 @@ static char *summary_within(const struct analysis *analysis, const char *path, b
     };
     section_headline(&page, analysis);
     section_notes(&page, analysis, budget->notes);
-    section_chosen_figures(&page, analysis, budget->figure_rows);
+    // Events that were asked for by name matter more than the tables of functions.
+    size_t asked_rows = budget->functions ? (analysis->labels.asked_count + 1) / 2 : 0;
+    section_chosen_figures(&page, analysis, MAX_OF(budget->figure_rows, asked_rows));
     section_chosen_absences(&page, analysis, budget->absences);
     section_findings(&page, analysis, budget->findings, false);
     section_top_functions(&page, analysis, budget->functions);

@@ -64,10 +64,10 @@ class MadeProfile:
         place = dict(file=file, line=line, spinning=spinning, inlined_at=inlined_at)
         return self.add("location", function=function, **place)
 
-    def count(self, location, **counts):
+    def count(self, location, sampled=0, **counts):
         for name, value in counts.items():
-            quantity = self.quantity(name)
-            self.add("location_count", location=location, quantity=quantity, value=value, sampled=0)
+            count = dict(quantity=self.quantity(name), value=value, sampled=sampled)
+            self.add("location_count", location=location, **count)
 
     def time(self, thread, stack, cpu=0.0, off=0.0, address=None):
         """`stack` lists locations from the outermost."""

@@ -171,6 +171,22 @@ def test_spinning_is_apart_from_work(timed):
     assert "Spin-waiting, not work: 0.400 s" in text(timed, "--summary")
 
 
+def test_counts_by_function_from_a_pmu_are_marked_sampled():
+    made = MadeProfile(counters="hardware")
+    thread = made.thread(made.process(translated=0))
+    hot, cold = made.location("hot"), made.location("cold")
+    made.reading("flops", 10**9, "hardware")
+    made.count(hot, sampled=1, flops=10**9)
+    made.time(thread, [cold], cpu=0.1)
+    made.time(thread, [hot], cpu=0.5)
+    hot, cold = report(made.path)["functions"]
+    assert hot["counts"]["flops"] == {"value": 10**9, "source": "sampled"}
+    assert hot["metrics"]["mflops"] == {"value": approx(2000), "source": "sampled"}
+    assert cold["counts"]["flops"]["value"] is None
+    assert "Functions (sampled seconds; sampled counts)" in text(made.path)
+    assert "No findings (they need exact counts" in text(made.path)
+
+
 def test_time_that_was_not_sampled_is_not_zero():
     made = MadeProfile(sample_period_ns=None)
     made.reading("flops", 5)
@@ -217,6 +233,19 @@ def test_findings_follow_the_loops_counts_and_the_cpu(bits, counts, kinds):
     for finding in findings:
         assert (finding["file"], finding["line"], finding["ranks"]) == ("/src/k.c", 7, [3])
         assert finding["seconds"] == approx(0.9)
+
+
+def test_a_loop_from_a_system_header_is_found_where_it_is_used(made):
+    use = made.location("main", made.add("file", path="/src/a.cpp"), 16)
+    header = made.add("file", path="/usr/include/c++/12/bits/stl_numeric.h")
+    line = made.location("std::accumulate", header, 169, inlined_at=use)
+    for name, value in SCALAR.items():
+        made.reading(name, value)
+    made.count(line, **SCALAR)
+    made.loop(line, 16, 32, **SCALAR)
+    made.time(made.thread(made.process()), [line], cpu=1, address=16)
+    (finding,) = report(made.path)["findings"]
+    assert (finding["function"], finding["file"], finding["line"]) == ("main", "/src/a.cpp", 16)
 
 
 def test_the_summary_fits_one_screen_however_much_there_is_to_say():
