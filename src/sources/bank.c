@@ -19,7 +19,7 @@ static struct counter open_counter(const struct bank *bank, const struct plan *p
     attr.read_format = TALLY_FORMAT;
     attr.inherit = reach == BANK_PROGRAM;
     attr.disabled = leader_fd < 0;
-    attr.enable_on_exec = leader_fd < 0 && reach == BANK_PROGRAM;
+    attr.enable_on_exec = leader_fd < 0 && reach != BANK_THREAD;
     attr.pinned = event->clock == index || (event->pinned && reach == BANK_PROGRAM);
     int fd = perf_open(&attr, tid, -1, leader_fd);
     if (fd < 0)

@@ -16,7 +16,8 @@ struct tally tally_read(int fd);
 
 enum bank_reach {
     BANK_PROGRAM, // from the thread's next exec, with all the threads and processes that it starts
-    BANK_THREAD,  // the thread alone, from now
+    BANK_FIRST_THREAD, // the thread alone, from its next exec
+    BANK_THREAD,       // the thread alone, from now
 };
 
 struct counter {

@@ -131,7 +131,6 @@ struct error *counter_session_create(const struct counter_request *request,
     struct counter_session *session = memory_zeroed(1, sizeof *session);
     cores_init(&session->cores);
     session->plan = (struct plan){.catalog = request->catalog, .cores = &session->cores};
-    session->threads = (struct threads){.plan = &session->plan, .totals = &session->totals};
     struct error *error = make_plan(session, request);
     if (error)
         counter_session_destroy(session);
@@ -164,7 +163,7 @@ bool counter_session_has_events(const struct counter_session *session)
 void counter_session_attach(struct counter_session *session, pid_t pid)
 {
     bank_init(&session->totals, &session->plan, pid, BANK_PROGRAM);
-    session->threads.root = pid;
+    threads_init(&session->threads, &session->plan, pid);
 }
 
 void counter_session_follow(struct counter_session *session, pid_t pid, pid_t tid)
@@ -176,7 +175,7 @@ void counter_session_follow(struct counter_session *session, pid_t pid, pid_t ti
 static struct reading total_of(const struct counter_session *session, const struct measure *measure)
 {
     if (!measure->refusal.reason && session->totals.counters.count == 0)
-        return reading_absent("the counters were lost with the collector", NULL);
+        return reading_absent("counting had not started", NULL);
     struct reading total = measure_reading(&session->plan, measure, session->totals.counters.items);
     return measure->never_zero ? reading_unless_stuck(total) : total;
 }

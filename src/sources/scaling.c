@@ -23,7 +23,7 @@ static struct reading event_reading(const struct inputs *inputs, size_t index)
     uint64_t wanted_ns = event->clock == NO_EVENT ? tally->enabled_ns
                                                   : inputs->counters[event->clock].tally.running_ns;
     if (tally->enabled_ns == 0)
-        return reading_absent("it did not run while it was counted", NULL);
+        return reading_absent("it never ran while it had counters", NULL);
     if (tally->running_ns == 0)
         return reading_absent("no counter was ever free for it: the counters were busy",
                               "count fewer events, run for longer, or stop other profilers");

@@ -15,18 +15,17 @@ struct followed_thread {
     bool open;
 };
 
-// Starts as {.plan = ..., .totals = ..., .root = ...}.
+// `{0}` is empty.
 struct threads {
     const struct plan *plan;
-    struct bank *totals;
-    pid_t root;
     struct map seen;
-    ARRAY(struct followed_thread) followed; // the root's first; empty while it is alone
-    ARRAY(struct tally) root_alone;         // the totals when that ended
+    ARRAY(struct followed_thread) followed;
     size_t open_count;
     size_t sweep_at;
 };
 
+// Follows the first thread of `pid` from its next exec.
+void threads_init(struct threads *threads, const struct plan *plan, pid_t pid);
 void threads_deinit(struct threads *threads);
 void threads_follow(struct threads *threads, pid_t pid, pid_t tid);
 void threads_read(struct threads *threads);

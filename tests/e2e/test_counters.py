@@ -107,6 +107,32 @@ def test_auto_leaves_a_pmu_whose_flop_event_stays_at_zero(perf_events):
     assert "--counters=hardware" in result["counts"]["cycles"]["remedy"]
 
 
+def test_the_first_process_is_not_charged_for_its_children(perf_events):
+    script = " ".join(map(str, work())) + "; :"
+    _, result = measure("sh", "-c", script, flags=("--counters=off", "-e", "page-faults"))
+    assert count(result, "page-faults") > PAGES
+    shell = next(p for p in result["processes"] if "known_work" not in p["program"])
+    assert 0 < count(shell, "page-faults") < PAGES / 4
+
+
+@x86_only
+def test_cores_that_cannot_count_flops_are_not_taken_for_zero(perf_events):
+    here = min(os.sched_getaffinity(0))
+    environment = replay(cpu_core="1000", cpu_atom=str(here))
+    add_mapping(flops=TASK_CLOCK)
+    write(
+        "mine/cpus/small.ini",
+        f"[cpu small]\nmatch = *\npmu = cpu_atom\nevent instructions = {TASK_CLOCK}\n"
+        "instructions = instructions",
+    )
+    _, result = measure(*work(), flags=("--counters=hardware",), env=environment)
+    assert count(result, "instructions") > 0
+    assert "cpu_atom" in result["counts"]["flops"]["reason"]
+    assert "taskset -c 1000" in result["metrics"]["mflops"]["remedy"]
+    _, result = measure(*work(), flags=(), env=environment)
+    assert result["counts"]["flops"]["source"] == "exact"
+
+
 def test_terms_and_aliases_follow_the_pmus_format(perf_events):
     """The replayed format swaps two bits, so event 1 is the page-fault event."""
     events = ["page-faults", PAGE_FAULTS, "cpu/event=1/", "cpu/faults/u", "cpu/config=0x2/"]

@@ -18,7 +18,7 @@ CLONES = [f"armv8_pmuv3/event=8,config2={number}/" for number in range(1, 13)]
 SCRIPT = f"""
 stat() {{ name=$1; shift; perf stat -x ';' -o "$name.perf" "$@"; }}
 stat serial -e instructions:u,cycles:u {SERIAL}
-measure serial -e branch-misses,armv8_pmuv3/inst_retired/,r11 {SERIAL}
+measure serial -e branch-misses,armv8_pmuv3/inst_retired/,r11,INST_RETIRED {SERIAL}
 stat family -e instructions:u,cycles:u {FAMILY}
 measure family {FAMILY}
 stat multiplexed -e {",".join(f"{clone}u" for clone in CLONES)} {LONG}
@@ -77,6 +77,7 @@ def test_named_and_raw_events(guest):
     counts = load(guest, "serial")["counts"]
     assert counts["armv8_pmuv3/inst_retired/"]["value"] == counts["instructions"]["value"]
     assert counts["r11"]["value"] == counts["cycles"]["value"]
+    assert counts["INST_RETIRED"]["value"] == counts["instructions"]["value"]
 
 
 def test_what_the_cpu_lacks_is_absent(guest):
@@ -91,6 +92,7 @@ def test_each_thread_and_process_has_its_share(guest):
     assert parent["counts"]["instructions"]["value"] == pytest.approx(3 * LOOP, rel=0.01)
     assert child["counts"]["instructions"]["value"] == pytest.approx(LOOP, rel=0.01)
     shares = [thread["counts"]["instructions"]["value"] for thread in parent["threads"]]
+    assert child["counts"]["instructions"]["partial"]
     assert shares == pytest.approx([LOOP] * 3, rel=0.02)
 
 
