@@ -52,6 +52,7 @@ static void add_counter_reading(void *context, const struct counter_reading *cou
                           .value = (uint64_t)(MAX_OF(reading->value, 0) + 0.5L),
                           .source = reading_source_name(reading->source),
                           .estimate = reading->estimate,
+                          .partial = reading->partial,
                       });
 }
 
