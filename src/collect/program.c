@@ -142,13 +142,15 @@ static int exec_native(struct handoff handoff, char *const *command, size_t argu
     return -native_exec_first(&handoff, (char *const *)words, environment);
 }
 
-static void await_release(int socket, const struct inheritance *inheritance)
+// Returns the pid of the collector.
+static pid_t await_release(int socket, const struct inheritance *inheritance)
 {
-    char go;
-    if (recv(socket, &go, sizeof go, 0) != sizeof go)
+    pid_t collector;
+    if (recv(socket, &collector, sizeof collector, 0) != sizeof collector)
         _exit(EXIT_OWN_FAILURE);
     sigaction(SIGCHLD, &inheritance->on_child, NULL);
     sigprocmask(SIG_SETMASK, &inheritance->signal_mask, NULL);
+    return collector;
 }
 
 struct error *program_create(struct program *program, const struct job *job, char *const *command,
@@ -175,8 +177,8 @@ struct error *program_create(struct program *program, const struct job *job, cha
         .library = library,
         .program = job->program,
         .sample_period_ns = job->sample_period_ns,
+        .collector_pid = (uint64_t)await_release(program->process.socket, inheritance),
     };
-    await_release(program->process.socket, inheritance);
     *program->start_error = translator ? exec_translated(translator, &handoff, command)
                                        : exec_native(handoff, command, job->command.count);
     _exit(EXIT_CANNOT_EXECUTE);
@@ -190,7 +192,7 @@ uint64_t program_head_start_ns(const struct program *program)
 
 void program_release(struct program *program)
 {
-    send(program->process.socket, "", 1, MSG_NOSIGNAL);
+    send(program->process.socket, &(pid_t){getpid()}, sizeof(pid_t), MSG_NOSIGNAL);
     program_let_go(program);
 }
 

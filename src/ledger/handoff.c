@@ -23,6 +23,7 @@ void handoff_write(const struct handoff *handoff, struct raw_text *entry)
 {
     raw_text_add(entry, HANDOFF_PREFIX);
     write_number(entry, handoff->sample_period_ns);
+    write_number(entry, handoff->collector_pid);
     write_number(entry, handoff->start_ns);
     write_number(entry, handoff->generation);
     write_number(entry, handoff->checked_fd_plus_1);
@@ -54,6 +55,7 @@ bool handoff_read(struct handoff *handoff, char *entry)
         return false;
     char *cursor = entry + strlen(HANDOFF_PREFIX);
     return read_number(&cursor, &handoff->sample_period_ns) &&
+           read_number(&cursor, &handoff->collector_pid) &&
            read_number(&cursor, &handoff->start_ns) && read_number(&cursor, &handoff->generation) &&
            read_number(&cursor, &handoff->checked_fd_plus_1) &&
            read_string(&cursor, &handoff->folder) && read_string(&cursor, &handoff->library) &&

@@ -22,6 +22,7 @@ struct handoff {
     const char *library;       // the absolute path of Zydis, the decoder
     const char *program;       // as given to execve: found on the PATH already, maybe a script
     uint64_t sample_period_ns; // 0: no sampling
+    uint64_t collector_pid;
     // The launcher leaves the rest zero.
     uint64_t start_ns;
     uint64_t generation;

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/macros.h"
@@ -27,6 +28,12 @@ int exec_call_make(const struct exec_call *call)
         return (int)raw_syscall(SYS_execve, call->path, call->argv, call->envp);
     return (int)raw_syscall(SYS_execveat, call->folder_fd, call->path, call->argv, call->envp,
                             call->flags);
+}
+
+void native_admit_collector(const struct handoff *handoff)
+{
+    if (handoff->sample_period_ns)
+        raw_syscall(SYS_prctl, PR_SET_PTRACER, handoff->collector_pid);
 }
 
 struct ledger_identity native_identity(const struct handoff *handoff)
@@ -129,7 +136,10 @@ int native_exec(const struct handoff *handoff, const struct exec_call *call, boo
         return exec_call_make(call);
     if (raw_syscall(SYS_faccessat, AT_FDCWD, handoff->program, F_OK) == -ENOENT)
         return exec_call_make(call);
-    if (same_system && in_reach(handoff) && native_takes_agent(handoff->program, &cause)) {
+    bool reaches = same_system && in_reach(handoff);
+    if (reaches && !handoff->generation)
+        native_admit_collector(handoff);
+    if (reaches && native_takes_agent(handoff->program, &cause)) {
         int result = exec_with_agent(handoff, call, count);
         return result == -E2BIG ? exec_call_make(call) : result;
     }

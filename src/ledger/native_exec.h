@@ -34,5 +34,9 @@ int exec_call_make(const struct exec_call *call);
 int native_exec(const struct handoff *handoff, const struct exec_call *call, bool same_system);
 int native_exec_first(const struct handoff *handoff, char *const argv[], char *const envp[]);
 
+// Where only ancestors may read a process (Yama), lets the collector read this one's blocked
+// stacks. It lasts through exec, but not through fork.
+void native_admit_collector(const struct handoff *handoff);
+
 // The identity of the image that `handoff` is for, asked for in its own process.
 struct ledger_identity native_identity(const struct handoff *handoff);

@@ -82,8 +82,10 @@ static void after_fork_in_child(void)
     threads_forget_all();
     bool moved = ledger_fork(&agent.ledger, agent.handoff.folder, &identity) == 0;
     agent.pid = moved ? identity.pid : 0;
-    if (moved)
+    if (moved) {
+        native_admit_collector(&agent.handoff);
         threads_resume_after_fork();
+    }
     agent_unlock();
 }
 

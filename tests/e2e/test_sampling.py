@@ -193,3 +193,12 @@ def test_what_cannot_be_sampled_says_why():
     assert trees.unsampled_cpu() == about(0.15)
     assert trees.off_cpu("nap") == approx(printed_times(result)["nap"], abs=0.1)
     assert_trees_add_up(trees)
+
+
+@needs_perf
+def test_a_thread_that_gets_no_signal_is_sampled_from_outside():
+    _, trees = sample(NATIVE, times_program(), "deaf")
+    assert trees.cpu("main", "deaf") > 0.2
+    assert trees.cpu("main", "deaf") + trees.unsampled_cpu() == about(0.6)
+    _, trees = sample(NATIVE_DENIED, times_program(), "deaf")
+    assert any("signal does not reach" in note for note in trees.notes)

@@ -9,12 +9,15 @@ from pytest import approx
 
 SCRIPT = """
 measure split --counters=hardware ./times split
-measure waits --counters=off ./times waits
+echo 1 >/proc/sys/kernel/yama/ptrace_scope
+su nobody -c ". ./prelude.sh; measure waits --counters=off ./times waits"
 measure children --counters=off ./times children
 measure signalled --counters=off ./times signalled
 measure static --counters=off ./static split
 for name in split waits children signalled static; do cp /tmp/$name $name.fathom; done
-fathom run -q --counters=off -o /tmp/unharmed ./unharmed setuid_and_cancel
+for scenario in setuid_and_cancel no_eintr; do
+    fathom run -q --counters=off -o /tmp/unharmed ./unharmed $scenario
+done
 """
 
 
@@ -43,7 +46,7 @@ def test_cpu_time_splits_as_planted(folder, name):
     assert trees.cpu("main", "split", "light") == approx(0.15, abs=0.04)
 
 
-def test_waits_go_to_their_contexts(folder):
+def test_waits_of_an_ordinary_user_under_yama(folder):
     trees = Trees(folder / "waits.fathom")
     assert trees.off_cpu("main", "waits", "nap") == approx(0.4, abs=0.08)
     assert trees.off_cpu("main", "waits", "await_pipe") == approx(0.3, abs=0.08)

@@ -171,15 +171,16 @@ static bool take_sample(void *context, const struct stack_sample *stack_sample)
         return false;
     if (stack->end)
         sample_reader_hint_end(visit->ring, stack_sample, stack->end);
-    image->sampler->hurried |= stack->missing || stack_sample->window_count > 1;
     if (stack->missing)
         sample_reader_hint_address(visit->ring, stack_sample, stack->missing);
+    image->sampler->hurried |=
+        stack->missing || stack_sample->window_count > SAMPLE_WINDOW_COUNT / 4;
 
     struct timeline *timeline = image_timeline(image, sample->thread);
     if (translated)
         timeline_advance(timeline, sample);
     else
-        timeline->known.cpu_ns = sample->cpu_ns;
+        timeline->known.cpu_ns = MAX_OF(timeline->known.cpu_ns, sample->cpu_ns);
     if (stack_sample->after_gap)
         timeline_skip(timeline, translated);
     else if (sample->kind == SAMPLE_RUNNING)
@@ -209,9 +210,8 @@ static void drain_rings(struct sampled_image *image, bool is_live)
 // The pid in a ledger may be one of another namespace.
 static void try_to_reach(struct sampled_image *image)
 {
-    enum ledger_note_kind cause;
     struct stat ledger;
-    bool found = proxies_hold(&image->sampler->proxies, image->identity.pid, &cause) ||
+    bool found = proxies_cause(&image->sampler->proxies, image->identity.pid) ||
                  (fstat(image->live->reader->fd, &ledger) == 0 &&
                   proc_visit_code(image->identity.pid, ledger.st_ino, skip_mapping, NULL));
     image->live->reach = found ? REACH_FOUND : REACH_NONE;
@@ -232,15 +232,13 @@ static void read_notes(struct sampled_image *image, bool is_live)
             proxies_follow(&image->sampler->proxies, &image->identity, note);
         if (*note->program || !own)
             continue;
-        live->unsampled = true;
-        live->unsampled_cause = note->kind;
-        if (!translated && note->kind == LEDGER_NOTE_HIDDEN_CODE) {
-            live->unsampled = false;
+        if (translated || note->kind != LEDGER_NOTE_HIDDEN_CODE)
+            live->unsampled_cause = ledger_note_cause(note->kind);
+        else
             image_remark(image,
                          text_copy("the programs that it started were not followed: the system "
                                    "forbids changes to code"),
                          NULL);
-        }
     }
     live->notes_seen = reader->notes.count;
 }
@@ -248,7 +246,7 @@ static void read_notes(struct sampled_image *image, bool is_live)
 static void probe_threads(struct sampled_image *image, bool is_live)
 {
     struct live_image *live = image->live;
-    if (live->reader->header.mode == LEDGER_MODE_TRANSLATED && !live->unsampled)
+    if (live->reader->header.mode == LEDGER_MODE_TRANSLATED && !live->unsampled_cause)
         return;
     if (is_live && live->reach == REACH_UNTRIED)
         try_to_reach(image);

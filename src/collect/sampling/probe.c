@@ -12,6 +12,7 @@ enum {
     CHUNK_SIZE = 4096,
     // One look at a thread that has run since the last says little about a longer time.
     LONGEST_GUESS_NS = 250000000,
+    OVERDUE_NS = 50000000,
 };
 
 struct event_stream {
@@ -33,7 +34,13 @@ struct probe {
     uint64_t blocked_turns; // the thread's turns on a CPU when it was last seen blocked, or 0
     uint32_t blocked_context;
     bool needs_clock;
+    struct {
+        uint64_t recorded_ns; // the CPU time that its last tick left in its record
+        uint64_t user_ns;     // when the next was first seen to be overdue; else 0
+        bool lasts;
+    } silence;
     struct perf_stream clock;
+    uint64_t clock_ns;
     ARRAY(struct event_stream) events;
 };
 
@@ -44,6 +51,11 @@ struct live_stack {
     ssize_t size;
     char bytes[CHUNK_SIZE];
 };
+
+static const struct ledger_thread *record_of(const struct probe *probe)
+{
+    return &probe->image->live->reader->threads.items[probe->thread].record;
+}
 
 // A refusal that comes from the thread having ended needs no remark.
 static bool still_exists(const struct probe *probe)
@@ -71,7 +83,7 @@ static void open_events(struct probe *probe)
     }
 }
 
-static void open_clock(struct probe *probe, enum ledger_note_kind cause)
+static void open_clock(struct probe *probe, const char *cause)
 {
     struct timeline *timeline = probe->timeline;
     struct schedule now = probe->at_start;
@@ -79,17 +91,18 @@ static void open_clock(struct probe *probe, enum ledger_note_kind cause)
     probe->needs_clock = true;
     if (!perf_stream_open_clock(&probe->clock, timeline->tid,
                                 probe->image->sampler->options.period_ns, &refusal)) {
-        if (cause == LEDGER_NOTE_PRIVILEGED)
+        if (cause == ledger_note_cause(LEDGER_NOTE_PRIVILEGED))
             refusal = (struct refusal){"the kernel lets no ordinary user look into it", NULL};
         if (still_exists(probe))
-            image_remark(probe->image,
-                         text_format("its CPU time was not sampled: %s, and %s",
-                                     ledger_note_cause(cause), refusal.reason),
-                         refusal.remedy);
+            image_remark(
+                probe->image,
+                text_format("its CPU time was not sampled: %s, and %s", cause, refusal.reason),
+                refusal.remedy);
         return;
     }
     proc_read_schedule(probe->schedule_fd, &now);
-    timeline->known.cpu_ns = excess_ns(now.cpu_ns, probe->at_start.cpu_ns);
+    probe->clock_ns = excess_ns(now.cpu_ns, probe->at_start.cpu_ns);
+    timeline->known.cpu_ns = MAX_OF(timeline->known.cpu_ns, probe->clock_ns);
     timeline_skip(timeline, false);
 }
 
@@ -105,23 +118,41 @@ static void find_start(struct probe *probe)
     probe->at_start.preempted_ns = earlier_ns - probe->at_start.cpu_ns;
 }
 
+static void remark_on_totals(struct probe *probe, const char *cause, const char *remedy)
+{
+    image_remark(probe->image,
+                 text_format("some time off the CPU is known only as a thread's total: %s", cause),
+                 remedy);
+}
+
+// Half of the descriptors are left for ledgers and the files that name code.
+static void open_files(struct probe *probe)
+{
+    struct live_image *live = probe->image->live;
+    pid_t tid = probe->timeline->tid;
+    probe->schedule_fd = proc_open(probe->pid, tid, "schedstat");
+    if (probe->schedule_fd >= getdtablesize() / 2) {
+        close(probe->schedule_fd);
+        probe->schedule_fd = probe->syscall_fd = -1;
+        remark_on_totals(probe, "fathom has too few descriptors", "raise `ulimit -Hn`");
+        return;
+    }
+    probe->syscall_fd = proc_open(probe->pid, tid, "syscall");
+    if (live->memory_fd < 0)
+        live->memory_fd = proc_open(probe->pid, tid, "mem");
+    if (live->memory_fd < 0 && (errno == EACCES || errno == EPERM) && still_exists(probe))
+        remark_on_totals(probe, "the kernel does not let fathom read its stacks", NULL);
+}
+
 struct probe *probe_create(struct sampled_image *image, uint32_t thread)
 {
     struct probe *probe = memory_zeroed(1, sizeof *probe);
     probe->image = image;
     probe->thread = thread;
     probe->timeline = image_timeline(image, thread);
-    probe->pid = image->live->reader->threads.items[thread].record.pid;
+    probe->pid = record_of(probe)->pid;
     probe->polled_ns = probe->timeline->start_ns;
-    probe->schedule_fd = proc_open(probe->pid, probe->timeline->tid, "schedstat");
-    probe->syscall_fd = proc_open(probe->pid, probe->timeline->tid, "syscall");
-    if (image->live->memory_fd < 0)
-        image->live->memory_fd = proc_open(probe->pid, probe->timeline->tid, "mem");
-    if (image->live->memory_fd < 0 && (errno == EACCES || errno == EPERM) && still_exists(probe))
-        image_remark(image,
-                     text_copy("its time off the CPU is known only as each thread's total: the "
-                               "kernel does not let fathom read its stacks"),
-                     "if it is not privileged, set kernel.yama.ptrace_scope to 0");
+    open_files(probe);
     find_start(probe);
     open_events(probe);
     image->sampler->probe_count++;
@@ -172,6 +203,21 @@ static bool find_blocked_context(struct probe *probe, const struct schedule *bef
     return true;
 }
 
+// A tick waits for the end of a system call, so only user time shows that ticks have stopped.
+static void listen_for_ticks(struct probe *probe, uint64_t cpu_ns)
+{
+    uint64_t overdue_ns = OVERDUE_NS + 2 * probe->image->sampler->options.period_ns;
+    uint64_t recorded_ns = record_of(probe)->cpu_ns;
+    if (probe->needs_clock || cpu_ns < recorded_ns + overdue_ns)
+        return;
+    uint64_t user_ns = proc_user_time_ns(probe->pid, probe->timeline->tid) + 1;
+    if (!probe->silence.user_ns || probe->silence.recorded_ns != recorded_ns) {
+        probe->silence.recorded_ns = recorded_ns;
+        probe->silence.user_ns = user_ns;
+    }
+    probe->silence.lasts = user_ns > probe->silence.user_ns + overdue_ns;
+}
+
 // A wait that has ended since the last look took part of the time between, as may one that began.
 static void poll_thread(struct probe *probe)
 {
@@ -182,6 +228,7 @@ static void poll_thread(struct probe *probe)
     uint64_t now = clock_monotonic_ns();
     uint64_t interval_ns = excess_ns(now, probe->polled_ns);
     uint64_t cpu_ns = excess_ns(schedule.cpu_ns, probe->at_start.cpu_ns);
+    listen_for_ticks(probe, cpu_ns);
     probe->polled_ns = now;
     timeline->known.preempted_ns = excess_ns(schedule.preempted_ns, probe->at_start.preempted_ns);
     timeline->known.blocked_ns =
@@ -200,10 +247,9 @@ static void poll_thread(struct probe *probe)
 
 static void end_last_wait(struct probe *probe)
 {
-    const struct ledger_reader *reader = probe->image->live->reader;
-    const struct ledger_thread *record = &reader->threads.items[probe->thread].record;
+    const struct ledger_thread *record = record_of(probe);
     struct timeline *timeline = probe->timeline;
-    uint64_t end_ns = record->end_ns ? record->end_ns : reader->header.end_ns;
+    uint64_t end_ns = record->end_ns ? record->end_ns : probe->image->live->reader->header.end_ns;
     timeline->known.blocked_ns =
         excess_ns(end_ns, timeline->start_ns + record->cpu_ns + timeline->known.preempted_ns);
     timeline_extend_blocked(timeline, probe->blocked_context,
@@ -213,7 +259,8 @@ static void end_last_wait(struct probe *probe)
 static void take_clock_sample(void *context, const struct perf_sample *sample)
 {
     struct probe *probe = context;
-    probe->timeline->known.cpu_ns += (uint64_t)sample->events;
+    probe->clock_ns += (uint64_t)sample->events;
+    probe->timeline->known.cpu_ns = MAX_OF(probe->timeline->known.cpu_ns, probe->clock_ns);
     if (sample->stack.after_gap) {
         timeline_skip(probe->timeline, false);
         return;
@@ -246,13 +293,21 @@ static void drain(struct probe *probe, struct perf_stream *stream, perf_visitor 
     stream->lost = 0;
 }
 
+// NULL if the thread samples itself.
+static const char *why_unsampled(const struct probe *probe)
+{
+    const struct sampled_image *image = probe->image;
+    const char *cause = proxies_cause(&image->sampler->proxies, probe->pid);
+    if (cause || image->live->unsampled_cause)
+        return cause ? cause : image->live->unsampled_cause;
+    return probe->silence.lasts ? "the sampling signal does not reach a thread" : NULL;
+}
+
 void probe_update(struct probe *probe, bool thread_runs)
 {
     struct sampled_image *image = probe->image;
-    enum ledger_note_kind cause = image->live->unsampled_cause;
-    if (thread_runs && !probe->needs_clock &&
-        (image->live->unsampled || proxies_hold(&image->sampler->proxies, probe->pid, &cause)))
-        open_clock(probe, cause);
+    if (thread_runs && !probe->needs_clock && why_unsampled(probe))
+        open_clock(probe, why_unsampled(probe));
     if (thread_runs && image->sampler->polling)
         poll_thread(probe);
     if (!thread_runs && probe->blocked_turns)

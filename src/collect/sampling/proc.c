@@ -9,8 +9,10 @@
 // Fields of /proc/PID/stat, as proc(5) numbers them.
 enum {
     STAT_STATE = 3,
+    STAT_USER_TIME = 14,
     STAT_THREADS = 20,
     STAT_START_TIME = 22,
+    STAT_SIZE = 1024,
 };
 
 int proc_open(pid_t pid, pid_t tid, const char *name)
@@ -86,18 +88,38 @@ bool proc_visit_code(pid_t pid, ino_t inode, code_visitor *visit, void *context)
     return found;
 }
 
+// The fields from the state on, or NULL. The name before them may hold anything.
+static char *read_stat(pid_t pid, pid_t tid, char text[STAT_SIZE])
+{
+    CLEANUP_CLOSE int fd = proc_open(pid, tid, "stat");
+    char *name_end = proc_read(fd, text, STAT_SIZE) ? strrchr(text, ')') : NULL;
+    return name_end ? skip_fields(name_end, 1) : NULL;
+}
+
+static uint64_t stat_number(char *state, int field)
+{
+    return strtoull(skip_fields(state, field - STAT_STATE), NULL, 10);
+}
+
+static uint64_t stat_ns(char *state, int field)
+{
+    return stat_number(state, field) * (1000000000 / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
 uint64_t proc_start_ns(pid_t pid)
 {
-    char text[1024];
-    CLEANUP_CLOSE int fd = proc_open(pid, pid, "stat");
-    char *name_end = proc_read(fd, text, sizeof text) ? strrchr(text, ')') : NULL;
-    if (!name_end)
-        return 0;
-    char *state = skip_fields(name_end, 1);
+    char text[STAT_SIZE];
+    char *state = read_stat(pid, pid, text);
     // A main thread that ends before the others is a zombie too.
-    if (*state == 'Z' && strtol(skip_fields(state, STAT_THREADS - STAT_STATE), NULL, 10) <= 1)
+    if (!state || (*state == 'Z' && stat_number(state, STAT_THREADS) <= 1))
         return 0;
-    uint64_t ticks = strtoull(skip_fields(state, STAT_START_TIME - STAT_STATE), NULL, 10);
     uint64_t suspended_ns = raw_clock_ns(CLOCK_BOOTTIME) - clock_monotonic_ns();
-    return ticks * (1000000000 / (uint64_t)sysconf(_SC_CLK_TCK)) - suspended_ns;
+    return stat_ns(state, STAT_START_TIME) - suspended_ns;
+}
+
+uint64_t proc_user_time_ns(pid_t pid, pid_t tid)
+{
+    char text[STAT_SIZE];
+    char *state = read_stat(pid, tid, text);
+    return state ? stat_ns(state, STAT_USER_TIME) : 0;
 }

@@ -30,3 +30,5 @@ bool proc_visit_code(pid_t pid, ino_t inode, code_visitor *visit, void *context)
 
 // When the process was forked, to the kernel's tick; 0 if it has ended.
 uint64_t proc_start_ns(pid_t pid);
+// To the kernel's tick.
+uint64_t proc_user_time_ns(pid_t pid, pid_t tid);

@@ -17,6 +17,8 @@ enum {
     LONGEST_UNNOTICED_NS = 1000000000,
 };
 
+#define INHERITED "it was started by a program that fathom could not enter"
+
 struct proxy_thread {
     struct ledger_thread *record;
     uint64_t cpu_at_start_ns;
@@ -25,7 +27,7 @@ struct proxy_thread {
 
 struct proxy {
     struct ledger ledger;
-    enum ledger_note_kind cause;
+    const char *cause;
     uint64_t forked_ns; // tells the process from a later one with its pid
     ino_t program;      // 0 if it is hidden from us
     uint64_t updated_ns;
@@ -46,15 +48,13 @@ void proxies_deinit(struct proxies *proxies)
     array_deinit(&proxies->all);
 }
 
-bool proxies_hold(const struct proxies *proxies, int32_t pid, enum ledger_note_kind *cause)
+const char *proxies_cause(const struct proxies *proxies, int32_t pid)
 {
     array_for_each (proxy, &proxies->all) {
-        if (*proxy && (*proxy)->ledger.header->identity.pid == pid) {
-            *cause = (*proxy)->cause;
-            return true;
-        }
+        if (*proxy && (*proxy)->ledger.header->identity.pid == pid)
+            return (*proxy)->cause;
     }
-    return false;
+    return NULL;
 }
 
 static ino_t program_of(int32_t pid, char path[PATH_MAX])
@@ -67,15 +67,14 @@ static ino_t program_of(int32_t pid, char path[PATH_MAX])
 
 // With no `program`, it is the file that the process runs now.
 static void add_proxy(struct proxies *proxies, const struct ledger_identity *identity,
-                      enum ledger_note_kind cause, const char *program, uint64_t since_ns)
+                      const char *cause, const char *program, uint64_t since_ns)
 {
     char path[PATH_MAX];
-    enum ledger_note_kind held_for;
     uint64_t forked_ns = proc_start_ns(identity->pid);
     // The pid may be one of another namespace, or have been used again.
     if (!forked_ns || forked_ns > since_ns + START_TOLERANCE_NS ||
         forked_ns + LONGEST_UNNOTICED_NS < identity->start_ns ||
-        proxies_hold(proxies, identity->pid, &held_for))
+        proxies_cause(proxies, identity->pid))
         return;
     struct proxy *proxy = memory_zeroed(1, sizeof *proxy);
     *proxy = (struct proxy){.cause = cause, .forked_ns = forked_ns, .updated_ns = since_ns};
@@ -97,7 +96,7 @@ void proxies_follow(struct proxies *proxies, const struct ledger_identity *noted
     if (note->pid == noted_in->pid)
         next = (struct ledger_identity){note->pid, noted_in->parent_pid, noted_in->start_ns,
                                         noted_in->generation + 1, false};
-    add_proxy(proxies, &next, note->kind, note->program, note->time_ns);
+    add_proxy(proxies, &next, ledger_note_cause(note->kind), note->program, note->time_ns);
 }
 
 static struct proxy_thread *find_or_add_thread(struct proxy *proxy, int32_t tid, uint64_t cpu_ns)
@@ -129,7 +128,7 @@ static void add_children(struct proxies *proxies, const struct proxy *parent, in
     for (char *at = text; strchr(at, ' '); at++) {
         struct ledger_identity child = {(int32_t)strtol(at, &at, 10), pid, 0, 0, true};
         child.start_ns = MAX_OF(proc_start_ns(child.pid), parent->updated_ns);
-        add_proxy(proxies, &child, parent->cause, NULL, child.start_ns);
+        add_proxy(proxies, &child, INHERITED, NULL, child.start_ns);
     }
 }
 
@@ -203,7 +202,7 @@ static void update(struct proxies *proxies, size_t index)
         next.generation++;
         next.forked = false;
         header->end = LEDGER_END_EXEC;
-        add_proxy(proxies, &next, proxy->cause, NULL, header->end_ns);
+        add_proxy(proxies, &next, INHERITED, NULL, header->end_ns);
     }
     proxy_destroy(proxy);
 }

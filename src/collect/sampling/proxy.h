@@ -21,5 +21,5 @@ void proxies_follow(struct proxies *proxies, const struct ledger_identity *noted
 // whether there are new threads.
 bool proxies_update(struct proxies *proxies);
 
-// Whether the process has a proxy; if so, `*cause` says why.
-bool proxies_hold(const struct proxies *proxies, int32_t pid, enum ledger_note_kind *cause);
+// Why the process has a proxy, as a constant clause; NULL if it has none.
+const char *proxies_cause(const struct proxies *proxies, int32_t pid);

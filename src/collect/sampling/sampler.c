@@ -10,7 +10,7 @@ enum {
     ROUNDS_PER_RUN = 30,
     // Rings hold this many samples of ordinary stacks with room to spare.
     MOST_SAMPLES_PER_ROUND = 12,
-    // Stacks that are deep, or still cut, need rounds that many times as often.
+    // Stacks that are cut need hints, and deep ones fill the rings: rounds then come sooner.
     HURRY_FACTOR = 4,
     // Looking at a thread takes some 5 us, so looking at thousands takes 2% of a core.
     POLL_NS_PER_THREAD = 250000,

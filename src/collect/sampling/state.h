@@ -25,7 +25,7 @@ struct sampler {
     ARRAY(struct timeline *) timelines;
     uint64_t start_ns;
     size_t probe_count;
-    bool hurried; // this round met a stack that needs more than the top window
+    bool hurried; // this round met a stack that is cut or very deep
     bool polling; // whether this round looks at native threads
     uint64_t polled_ns;
 };
@@ -53,8 +53,7 @@ struct live_image {
     size_t notes_seen;
     ARRAY(struct sample_reader) rings;
     ARRAY(struct sampled_thread) threads;
-    bool unsampled; // it has stopped sampling itself
-    enum ledger_note_kind unsampled_cause;
+    const char *unsampled_cause; // why it does not sample itself, or NULL
     enum {
         REACH_UNTRIED,
         REACH_FOUND, // its pid means the same to us as to it

@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -216,6 +217,14 @@ FRAME static void libraries(void)
     }
 }
 
+// By a call that goes round libc, which would leave the sampling signal alone.
+FRAME static void deaf(void)
+{
+    unsigned long all = ~0UL;
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, NULL, sizeof all);
+    burn(0.6);
+}
+
 // Tells when it has begun, and works until the test has stopped the collector and said so.
 FRAME static void unattended(void)
 {
@@ -235,4 +244,5 @@ FRAME static void unattended(void)
 MAIN_WITH_SCENARIOS(SCENARIO(split), SCENARIO(waits), SCENARIO(short_waits), SCENARIO(threads),
                     SCENARIO(children), SCENARIO(started), SCENARIO(signalled),
                     SCENARIO(large_frames), SCENARIO(too_deep), SCENARIO(recursion),
-                    SCENARIO(clock_reads), SCENARIO(libraries), SCENARIO(unattended))
+                    SCENARIO(clock_reads), SCENARIO(libraries), SCENARIO(deaf),
+                    SCENARIO(unattended))
