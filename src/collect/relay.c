@@ -58,6 +58,17 @@ static void pass_on(const siginfo_t *info, pid_t program, const struct helper *w
         kill(receiver, signal);
 }
 
+// What the program sent to its parent just before it ended.
+static void pass_on_last_words(pid_t program, const struct helper *witness)
+{
+    sigset_t all;
+    sigfillset(&all);
+    for (siginfo_t info; sigtimedwait(&all, &info, &(struct timespec){0}) > 0;) {
+        if (info.si_code <= 0 && info.si_pid == program)
+            pass_on(&info, program, witness);
+    }
+}
+
 static bool is_pending(int signal)
 {
     sigset_t pending;
@@ -84,8 +95,10 @@ int relay_until_end(pid_t program, const struct helper *witness, struct rusage *
         int status;
         siginfo_t info;
         if (wait4(program, &status, WNOHANG | WUNTRACED, usage) == program) {
-            if (!WIFSTOPPED(status))
+            if (!WIFSTOPPED(status)) {
+                pass_on_last_words(program, witness);
                 return status;
+            }
             stop_like(program, WSTOPSIG(status), witness);
         } else if (sigwaitinfo(&all, &info) > 0) {
             pass_on(&info, program, witness);

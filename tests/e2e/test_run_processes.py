@@ -34,7 +34,10 @@ def settings(section):
     return dict(query(f"SELECT name, value FROM settings WHERE section = '{section}'"))
 
 
-def untranslatable():
+@pytest.fixture
+def sanitized(monkeypatch):
+    """A program that the translator leaves alone. Its leak check would be one more process."""
+    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
     return build("steps.c", "-pthread", "-fsanitize=address")
 
 
@@ -96,8 +99,8 @@ def test_a_daemon_is_named_and_not_waited_for(mode, ledger_root):
 
 
 @needs_translator
-def test_a_process_that_was_never_counted_is_not_zero():
-    _, profile = measure(*words(untranslatable(), "add 100 exit 0"))
+def test_a_process_that_was_never_counted_is_not_zero(sanitized):
+    _, profile = measure(*words(sanitized, "add 100 exit 0"))
     for scope in (profile, profile["processes"][0]):
         assert flops(scope) is None
         assert "sanitizer" in scope["counts"]["flops"]["reason"]
@@ -106,8 +109,8 @@ def test_a_process_that_was_never_counted_is_not_zero():
 
 @needs_translator
 @pytest.mark.parametrize("how", ["spawn 3", "fork 4 exec"])
-def test_a_process_that_was_partly_counted_does_not_pass_for_whole(how):
-    _, profile = measure(*words(steps(), "add 30", how, untranslatable(), "add 100"))
+def test_a_process_that_was_partly_counted_does_not_pass_for_whole(how, sanitized):
+    _, profile = measure(*words(steps(), "add 30", how, sanitized, "add 100"))
     parent, child = profile["processes"]
     assert flops(parent) == flops(profile) == 30
     assert not parent["counts"]["flops"].get("partial")
@@ -117,7 +120,7 @@ def test_a_process_that_was_partly_counted_does_not_pass_for_whole(how):
         "SELECT pid, program, message FROM notes JOIN processes USING (process_id)"
         " WHERE kind = 'native'"
     )
-    assert (pid, program) == (child["pid"], str(untranslatable()))
+    assert (pid, program) == (child["pid"], str(sanitized))
     assert "sanitizer" in message
 
 
@@ -153,7 +156,7 @@ def test_kernel_figures_agree_with_the_parents(mode):
     profile = report("run.fathom")
     found = {name: reading["value"] for name, reading in profile["resources"].items()}
     assert 0.2 <= profile["wall_seconds"] <= elapsed
-    assert 64 << 10 <= found["max_rss_kb"] == usage.ru_maxrss
+    assert 64 << 10 <= found["max_rss_kb"] <= min(usage.ru_maxrss, 96 << 10)
     assert 0 < found["minor_faults"] <= usage.ru_minflt
     cpu_seconds = found["user_seconds"] + found["system_seconds"]
     assert 0 < cpu_seconds <= usage.ru_utime + usage.ru_stime

@@ -74,7 +74,7 @@ def test_a_signal_to_all_that_are_named_fathom_arrives():
 @in_each_mode
 def test_a_signal_to_the_parent_goes_to_the_real_parent(mode):
     outer = 'trap "echo got it" USR1; "$@"'
-    inner = "kill -USR1 $PPID; sleep 0.2"
+    inner = "kill -USR1 $PPID"
     assert run("sh", "-c", outer, "sh", *run_prefix(mode), "sh", "-c", inner).stdout == "got it\n"
 
 
