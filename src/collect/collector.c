@@ -19,7 +19,7 @@
 
 enum {
     NS_PER_SECOND = 1000000000,
-    FIRST_ROUND_NS = 10000000, // a short program is over by then, and is read only once
+    FIRST_ROUND_NS = 3000000, // the first ledger exists by then
 };
 
 struct reply {

@@ -6,11 +6,13 @@
 #include <fnmatch.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "base/cleanup.h"
 
 enum {
-    REMOVAL_ATTEMPTS = 100
+    REMOVAL_ATTEMPTS = 100,
+    LONGEST_START_SECONDS = 3600,
 };
 
 const char *job_folder_root(void)
@@ -109,7 +111,14 @@ void job_folder_remove(const struct job_folder *folder)
     }
 }
 
-// An empty one may have been made this instant, and be about to be locked.
+// A folder that has just been made is empty and not yet locked, so only age tells that it is over.
+static void remove_if_long_empty(const char *path)
+{
+    struct stat status;
+    if (lstat(path, &status) == 0 && time(NULL) - status.st_mtime > LONGEST_START_SECONDS)
+        rmdir(path);
+}
+
 static bool is_abandoned(const char *path)
 {
     CLEANUP_FREE char *journal = text_format("%s/" JOB_JOURNAL_NAME, path);
@@ -129,8 +138,12 @@ struct error *job_folder_find_abandoned(text_list *paths)
         return error_from_errno(errno, "cannot read %s", job_folder_root());
     for (const struct dirent *entry; (entry = readdir(root));) {
         CLEANUP_FREE char *path = text_format("%s/%s", job_folder_root(), entry->d_name);
-        if (strncmp(entry->d_name, prefix, strlen(prefix)) == 0 && is_abandoned(path))
+        if (strncmp(entry->d_name, prefix, strlen(prefix)) != 0)
+            continue;
+        if (is_abandoned(path))
             *array_push(paths) = TAKE(path);
+        else
+            remove_if_long_empty(path);
     }
     closedir(root);
     return NULL;

@@ -26,5 +26,6 @@ void job_folder_remove(const struct job_folder *folder);
 
 // The names in the folder that end in `suffix`.
 void job_folder_list(const struct job_folder *folder, const char *suffix, text_list *names);
-// The paths of this user's job folders that hold something and are not in use.
+// The paths of this user's job folders that hold something and are not in use. Those that have
+// long been empty are removed.
 MUST_USE struct error *job_folder_find_abandoned(text_list *paths);

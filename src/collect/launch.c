@@ -190,7 +190,7 @@ static struct error *obtain_profile(struct stage *stage, struct launch *launch)
         return cannot_start(launch, program_explain(stage->job.program, answer.start_error));
     bool is_file = output_is_file(&launch->output);
     launch->profile = is_file ? text_copy(path) : delivery_staged_path(&launch->folder);
-    if (launch->output.kind != OUTPUT_NONE)
+    if (is_file)
         launch->saved_as = text_copy(stage->options->output ?: basename(path));
     return NULL;
 }

@@ -27,7 +27,7 @@ struct launch {
     pid_t pid;
     int wait_status; // what launch_exit imitates: the program's, or 125, 126 or 127
     char *profile;   // where it can be read; NULL after a failure
-    char *saved_as;  // the name to tell the user, or NULL if it is discarded
+    char *saved_as;  // the name to tell the user, or NULL if no file keeps it
     struct output output;
     struct job_folder folder;
 };
