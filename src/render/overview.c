@@ -117,8 +117,8 @@ void section_notes(struct page *page, const struct analysis *analysis, size_t ro
                 is_first_of_its_like(profile, note) && count++ < rows)
                 put_note(page, profile, note);
     if (count > rows)
-        page_line(page, "  %s in the full report",
-                  words_counted(page, count - rows, "more note is", "more notes are"));
+        page_line(page, "  ... and %s, which 'fathom report --all' shows",
+                  words_counted(page, count - rows, "more note", "more notes"));
     if (profile->lost_samples)
         page_line(page, "  Lost samples: %s, beside %s that were kept",
                   words_whole(page, profile->lost_samples),

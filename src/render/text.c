@@ -23,7 +23,7 @@ void render_text(const struct analysis *analysis, const struct text_options *opt
         .out = out, .width = options->width, .bold = options->bold, .percent = options->percent};
     if (options->views & TEXT_OVERVIEW) {
         section_headline(&page, analysis);
-        section_notes(&page, analysis, SIZE_MAX);
+        section_notes(&page, analysis, options->rows);
         section_chosen_figures(&page, analysis, SIZE_MAX);
         section_chosen_absences(&page, analysis, SIZE_MAX);
         section_findings(&page, analysis, options->rows, true);

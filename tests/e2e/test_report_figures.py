@@ -261,6 +261,8 @@ def test_the_summary_fits_one_screen_however_much_there_is_to_say():
     summary = text(made.path, "--summary")
     assert_fits_one_screen(summary)
     assert "INCOMPLETE" in summary and "Ran natively" in summary and "Lost samples: 7" in summary
+    assert text(made.path).count("Ran natively") == 12
+    assert text(made.path, "--all").count("Ran natively") == 60
 
 
 def test_source_reads_the_same_however_it_was_saved():

@@ -1,5 +1,6 @@
 """Reports of real runs: planted loops, the summary, and the SQL views."""
 
+import os
 import platform
 import re
 import sqlite3
@@ -91,3 +92,10 @@ def test_the_sql_views_are_those_of_the_manual():
     assert {name: re.findall(r"`(\w+)`", columns) for name, columns in rows} == views
     queries = re.findall(r"```sql\n(.*?)```", manual, re.S)
     assert queries and all(database.execute(query).fetchall() for query in queries)
+
+
+def test_a_users_metric_travels_with_the_profile():
+    Path("mine").mkdir()
+    Path("mine/my.ini").write_text("[metric twice]\nformula = 2 * instructions\n")
+    _, profile = measure("true", env={**os.environ, "FATHOM_DATA_PATH": os.path.abspath("mine")})
+    assert profile["metrics"]["twice"]["value"] == 2 * profile["counts"]["instructions"]["value"]
