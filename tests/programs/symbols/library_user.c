@@ -1,0 +1,7 @@
+void kernels(void);
+
+int main(void)
+{
+    kernels();
+    return 0;
+}
