@@ -21,13 +21,15 @@ class Program:
 
     def lasting(self, runner: Runner, seconds: float) -> list[str]:
         """The command with a size that takes at least that much CPU time, and not much more."""
-        size = self.short_size
+        size, tries = self.short_size, 0
         while True:
             command = self.command(runner, size)
-            taken = runner.native(command).cpu
-            if taken >= seconds * 1.03:
+            share = runner.native(command).cpu / seconds
+            tries += 1
+            # Some times rise in steps, so the upper bound cannot always be met.
+            if share >= 1.03 and (share < 1.4 or tries >= 4):
                 return command
-            size = math.ceil(size * (seconds * 1.12 / taken) ** (1 / self.exponent))
+            size = math.ceil(size * (1.15 / share) ** (1 / self.exponent))
 
 
 def compiled(runner: Runner, name: str, *flags: str) -> str:
@@ -96,14 +98,14 @@ def xtb(_: Runner, molecules: int) -> list[str]:
     return ["xtb", "water.xyz", "--grad", "--norestart"]
 
 
-DGEMM = Program(dgemm, 700, exponent=3)
+DGEMM = Program(dgemm, 1000, exponent=3)
 LAMMPS = Program(lammps, 200)
 TRIAD_FROM_MEMORY = Program(lambda runner, passes: triad(runner, passes, 8_000_000), 10)
 TRIAD_IN_CACHE = Program(lambda runner, passes: triad(runner, passes, 1000), 500_000)
 FFTW = Program(fftw, 200)
-HPCC = Program(hpcc, 500, exponent=2)
+HPCC = Program(hpcc, 500, exponent=2.5)
 SCIPY = Program(python_script("scipy_solvers.py"), 2)
 GROMACS = Program(gromacs, 10)
-XTB = Program(xtb, 20, exponent=2.6)
+XTB = Program(xtb, 20, exponent=3)
 QSORT = Program(qsort, 10)
 PYTHON_LOOP = Program(python_script("python_loop.py"), 1_000_000)

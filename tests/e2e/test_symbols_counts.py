@@ -19,7 +19,8 @@ FLOPS_BY_LINE = {
     LINE["outer"]: 10 * 50,
 }
 FLOPS_BY_FUNCTION = {
-    "cube": 2 * ELEMENTS, "shifted_cube": ELEMENTS, "divide": ELEMENTS, "nested": 10 * ELEMENTS + 500
+    "cube": 2 * ELEMENTS, "shifted_cube": ELEMENTS, "divide": ELEMENTS,
+    "nested": 10 * ELEMENTS + 500,
 }
 FLOPS_BY_SYMBOL = {"exported": 3 * ELEMENTS, "divide": ELEMENTS, "nested": 10 * ELEMENTS + 500}
 KERNELS = SOURCES / "kernels.c"
@@ -83,9 +84,9 @@ def test_loops_hold_their_own_counts_alone():
 
 @pytest.mark.parametrize("way", ["link", "link in .debug", "link by checksum", "build id"])
 def test_separate_debug_file(way, tmp_path, monkeypatch):
-    digits = "none" if way == "link by checksum" else "0xabcdef0123456789"
+    digits = "none" if way == "link by checksum" else "0xabcdef012345"
     compile_kernels("-g", f"-Wl,--build-id={digits}")
-    places = {"link in .debug": ".debug/k.dbg", "build id": "root/.build-id/ab/cdef0123456789.debug"}
+    places = {"link in .debug": ".debug/k.dbg", "build id": "root/.build-id/ab/cdef012345.debug"}
     debug_file = tmp_path / places.get(way, "k.dbg")
     debug_file.parent.mkdir(parents=True, exist_ok=True)
     tool("objcopy", "--only-keep-debug", "kernels", debug_file)

@@ -22,7 +22,9 @@ struct functions {
     struct imports imports;
     ARRAY(struct function *) known;
     struct map known_by_start;
-    const struct function *last_without_size; // those are slow to find
+    // Instructions are mostly asked about in order.
+    const struct function *last;
+    struct function last_stretch; // from the last address to the next function's start
 };
 
 static bool is_code_label(const struct functions *functions, const GElf_Sym *symbol)
@@ -207,12 +209,9 @@ static char *name_of(const struct function *function, const char *module_name)
     return function->is_stub ? text_format("%s@plt", name) : TAKE(name);
 }
 
-const struct function *functions_find(struct functions *functions, uint64_t address)
+static const struct function *search(struct functions *functions, uint64_t address)
 {
     const struct range *sized = range_index_find(&functions->sized, address);
-    const struct function *last = functions->last_without_size;
-    if (!sized && last && address >= last->start && address < last->end)
-        return last;
     struct function extent = sized ? (struct function){.start = sized->start, .end = sized->end}
                                    : extent_without_size(functions, address);
     bool added = false;
@@ -226,7 +225,15 @@ const struct function *functions_find(struct functions *functions, uint64_t addr
         *function = extent;
         *array_push(&functions->known) = function;
     }
-    if (!sized)
-        functions->last_without_size = functions->known.items[*number];
     return functions->known.items[*number];
+}
+
+const struct function *functions_find(struct functions *functions, uint64_t address)
+{
+    if (address < functions->last_stretch.start || address >= functions->last_stretch.end) {
+        functions->last = search(functions, address);
+        functions->last_stretch = (struct function){.start = address, .end = functions->last->end};
+        stop_at_next(&functions->last_stretch, &functions->sized);
+    }
+    return functions->last;
 }

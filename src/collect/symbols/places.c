@@ -1,5 +1,7 @@
 #include "collect/symbols/places.h"
 
+#include <fnmatch.h>
+
 void places_deinit(struct places *places)
 {
     array_for_each (known, &places->known)
@@ -15,6 +17,12 @@ static const char *frame_name(const struct function *function, const struct sour
     return !scope->name || (scope->is_c && function->symbol) ? function->name : scope->name;
 }
 
+// Intrinsics are marked artificial, except after link-time optimisation.
+static bool is_wrapper(const struct source_scope *scope)
+{
+    return scope->is_artificial || (scope->file && !fnmatch("*intrin.h", scope->file, 0));
+}
+
 static struct code_place *place_create(const struct function *function, struct source_position at)
 {
     size_t depth = 1;
@@ -25,7 +33,7 @@ static struct code_place *place_create(const struct function *function, struct s
         place->frames[place->count++] =
             (struct code_frame){.function = function->name, .line_file = at.file, .line = at.line};
     for (const struct source_scope *scope = at.scope; scope; scope = scope->caller) {
-        if (!scope->caller || !scope->is_artificial)
+        if (!scope->caller || !is_wrapper(scope))
             place->frames[place->count++] = (struct code_frame){
                 .function = frame_name(function, scope),
                 .file = scope->file,
@@ -49,10 +57,18 @@ static uint64_t hash_of(const struct function *function, struct source_position 
     return hash;
 }
 
+static bool is_place(const struct known_place *known, const struct function *function,
+                     struct source_position position)
+{
+    return known->function == function && known->position.scope == position.scope &&
+           known->position.file == position.file && known->position.line == position.line;
+}
+
 const struct code_place *places_intern(struct places *places, const struct function *function,
                                        struct source_position position)
 {
-    for (uint64_t key = hash_of(function, position);; key++) {
+    for (uint64_t key = hash_of(function, position); !is_place(&places->last, function, position);
+         key++) {
         bool added = false;
         uint64_t *number = map_insert(&places->number_by_hash, key, &added);
         if (added) {
@@ -60,9 +76,7 @@ const struct code_place *places_intern(struct places *places, const struct funct
             *number = place->number = (uint32_t)places->known.count;
             *array_push(&places->known) = (struct known_place){function, position, place};
         }
-        const struct known_place *known = &places->known.items[*number];
-        if (known->function == function && known->position.scope == position.scope &&
-            known->position.file == position.file && known->position.line == position.line)
-            return known->place;
+        places->last = places->known.items[*number];
     }
+    return places->last.place;
 }

@@ -15,6 +15,7 @@ struct known_place {
 struct places {
     ARRAY(struct known_place) known;
     struct map number_by_hash;
+    struct known_place last;
 };
 
 void places_deinit(struct places *places);
