@@ -59,6 +59,8 @@ struct error *elf_file_open(const char *path, struct elf_file **result)
     elf_version(EV_CURRENT);
     if (!fstat(fd, &file->status) && S_ISREG(file->status.st_mode))
         file->elf = elf_begin(fd, access_method(path), NULL);
+    if (access_method(path) == ELF_C_READ_MMAP)
+        file->bytes = elf_rawfile(file->elf, NULL);
     return read_headers(file, result);
 }
 
@@ -70,7 +72,7 @@ struct error *elf_file_open_vdso(struct elf_file **result)
     size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
     struct elf_file *file = memory_zeroed(1, sizeof *file);
     file->fd = -1;
-    file->image = memcpy(memory_zeroed(size, 1), header, size);
+    file->bytes = file->image = memcpy(memory_zeroed(size, 1), header, size);
     file->status.st_size = (off_t)size;
     elf_version(EV_CURRENT);
     file->elf = elf_memory(file->image, size);
@@ -133,8 +135,8 @@ size_t elf_file_read(const struct elf_file *file, uint64_t offset, void *to, siz
     if (offset >= file_size)
         return 0;
     size = MIN_OF(size, file_size - offset);
-    if (file->image) {
-        memcpy(to, file->image + offset, size);
+    if (file->bytes) {
+        memcpy(to, file->bytes + offset, size);
         return size;
     }
     ssize_t got = pread(file->fd, to, size, (off_t)offset);

@@ -18,6 +18,7 @@ struct elf_file {
     Elf *elf;
     int fd;      // -1 for an image in memory
     char *image; // or NULL
+    const char *bytes; // all of the file, if it is in memory or mapped; or NULL
     struct stat status;
     struct build_id build_id;
     ARRAY(GElf_Phdr) code_segments;
