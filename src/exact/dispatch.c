@@ -110,7 +110,10 @@ static void continue_run(struct thread *thread, struct exit *exit)
     if (position.run->dead) {
         recover_program_counter(thread);
     } else {
-        struct fragment *fragment = fragments_get(FROM_BEFORE, position);
+        struct fragment *fragment =
+            exit->kind == EXIT_LOOP
+                ? fragments_after_loop(position, (uint32_t)exit->target, (uint16_t)exit->from)
+                : fragments_get(FROM_BEFORE, position);
         fragments_link(exit, fragment);
         thread->resume = fragment->code;
     }
@@ -123,7 +126,7 @@ static void leave_run(struct thread *thread, bool stale)
     struct position position = recover_position(thread->resume);
     recover_program_counter(thread);
     if (stale)
-        runs_suspend(position.run);
+        fragments_suspend(position.run);
     else
         thread->context.attention = true;
     process_unlock();
@@ -138,6 +141,7 @@ void dispatch_exit(struct thread *thread)
         follow_branch(thread, exit);
         break;
     case EXIT_CONTINUE:
+    case EXIT_LOOP:
         continue_run(thread, exit);
         break;
     case EXIT_STALE:

@@ -146,8 +146,8 @@ struct ledger_note {
 // Only taken branches are counted. A run is a stretch of instructions that fall through one into
 // the next; instructions are numbered from 0 in the order of the file, across runs. The executions
 // of an instruction are those of the one before it, minus the edges that leave after that one, plus
-// the edges that arrive at it. A run's last instruction falls into instruction `falls_into`, which
-// is always the first of an earlier run, so one pass over the runs in reverse order solves all.
+// the edges that arrive at it. A run's last instruction falls, jumps or calls into `falls_into`, an
+// instruction of an earlier run, so one pass over the runs in reverse order solves all.
 // The same address can occur in several runs. A thread that is killed, or read while it runs, may
 // be charged once for the rest of its current run, or lack a few turns of its current loop.
 

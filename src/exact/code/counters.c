@@ -65,7 +65,7 @@ uint32_t counters_add(enum ledger_counter_kind kind, uint32_t from, uint32_t to,
 
 static uint32_t shared_counter(enum ledger_counter_kind kind, uint32_t from, uint32_t to)
 {
-    uint64_t key = edge_key(kind == LEDGER_COUNTER_UNITS ? FROM_BEFORE : from, to);
+    uint64_t key = (uint64_t)(kind == LEDGER_COUNTER_UNITS ? FROM_BEFORE : from) << 32 | to;
     struct shared_counter *shared = table_find(&shared_counters, key);
     if (!shared) {
         shared = process_allocate(sizeof *shared);
@@ -91,9 +91,10 @@ void counters_adjust(uint64_t *values, uint32_t from, uint32_t to, int64_t amoun
 static void add_flow(uint32_t number, uint32_t skipped, uint64_t events)
 {
     const struct run *run = runs_numbered(number);
-    for (uint32_t i = number - run->first + skipped; run; run = run->next, i = 0) {
+    for (uint32_t i = number - run->first + skipped; run;
+         i = run->next.ordinal, run = run->next.run) {
         for (; i < run->count; i++)
-            tallies[run->record->instructions[i].class].executions += events;
+            tallies[run->counted[i].class].executions += events;
     }
 }
 
@@ -101,7 +102,7 @@ static void add_counter(const struct ledger_counter *counter, uint64_t events)
 {
     if (counter->kind == LEDGER_COUNTER_UNITS) {
         const struct run *run = runs_numbered(counter->to);
-        tallies[run->record->instructions[counter->to - run->first].class].units += events;
+        tallies[run->counted[counter->to - run->first].class].units += events;
         return;
     }
     if (counter->to != LEDGER_NONE)

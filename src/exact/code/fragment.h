@@ -11,7 +11,8 @@
 #define FROM_LOOKUP (LEDGER_NONE - 1)   // likewise, by an indirect branch that may mean another
 #define FROM_BEFORE (LEDGER_NONE - 2)   // the instruction before, so there is nothing to count
 #define FROM_STEPPING (LEDGER_NONE - 3) // likewise, and only one instruction is run
-#define FROM_LOWEST_SPECIAL FROM_STEPPING
+#define FROM_LOOP (LEDGER_NONE - 4)     // likewise, but turns of the loop that it ends are counted
+#define FROM_LOWEST_SPECIAL FROM_LOOP
 
 // An indirect branch borrows these. `loop` and `jrcxz` test RCX without touching the flags.
 #define LOOKUP_TARGET R11
@@ -42,6 +43,7 @@ struct mark {
 enum exit_kind {
     EXIT_BRANCH,
     EXIT_CONTINUE, // the run goes on, in a fragment of its own
+    EXIT_LOOP,     // likewise, after `from` uncounted turns back to instruction number `target`
     EXIT_SYSCALL,  // `target` is the instruction after it
     EXIT_STALE,    // memory no longer holds this code
     EXIT_STEP,
@@ -70,12 +72,12 @@ struct landing {
 };
 
 struct fragment {
-    struct table_node node; // by edge_key
     uint8_t *code;
     struct run *run;
     struct fragment *next_in_run;
     struct exit *linked; // the exits that lead here
     struct landing *landing;
+    uint32_t from;
     uint32_t counter;
     uint16_t ordinal; // in the run
     uint16_t offset;
@@ -83,11 +85,6 @@ struct fragment {
     uint16_t mark_count;
     struct mark marks[];
 };
-
-static inline uint64_t edge_key(uint32_t from, uint32_t to)
-{
-    return (uint64_t)from << 32 | to;
-}
 
 static inline uint8_t *exit_branch(const struct exit *exit)
 {

@@ -1,9 +1,9 @@
 #include "exact/code/fragments.h"
 
+#include "exact/code/counters.h"
 #include "exact/x86/patch.h"
 #include "exact/x86/translate.h"
 
-static struct table fragments;
 static struct table enabled_landings;
 
 static uint64_t entry_of(const struct landing *landing)
@@ -40,17 +40,36 @@ static void disable(struct landing *landing)
     landing->enabled = false;
 }
 
+static struct fragment *create(struct entrance entrance)
+{
+    struct fragment *fragment = translate(entrance);
+    fragment->from = entrance.from;
+    fragment->next_in_run = fragment->run->fragments;
+    return fragment->run->fragments = fragment;
+}
+
+struct fragment *fragments_after_loop(struct position branch, uint32_t loop_start, uint16_t turns)
+{
+    uint32_t counter =
+        counters_add(LEDGER_COUNTER_EDGE, position_number(branch), loop_start, turns);
+    return create((struct entrance){FROM_LOOP, counter, position_next(branch)});
+}
+
+static uint32_t add_counter(uint32_t from, struct position position)
+{
+    if (from == FROM_BEFORE || from == FROM_STEPPING)
+        return LEDGER_NONE;
+    return counters_add(LEDGER_COUNTER_EDGE, from == FROM_LOOKUP ? LEDGER_NONE : from,
+                        position_number(position), 1);
+}
+
 struct fragment *fragments_get(uint32_t from, struct position position)
 {
-    uint64_t key = edge_key(from, position_number(position));
-    struct fragment *fragment = table_find(&fragments, key);
-    if (!fragment) {
-        fragment = translate(from, position);
-        fragment->node.key = key;
-        table_insert(&fragments, &fragment->node);
-        fragment->next_in_run = position.run->fragments;
-        position.run->fragments = fragment;
-    }
+    struct fragment *fragment = position.run->fragments;
+    while (fragment && (fragment->from != from || fragment->ordinal != position.ordinal))
+        fragment = fragment->next_in_run;
+    if (!fragment)
+        fragment = create((struct entrance){from, add_counter(from, position), position});
     if (fragment->landing && !fragment->landing->enabled)
         enable(fragment->landing);
     return fragment;
@@ -73,11 +92,4 @@ void fragments_suspend(struct run *run)
         if (fragment->landing && fragment->landing->enabled)
             disable(fragment->landing);
     }
-}
-
-void fragments_discard(struct run *run)
-{
-    fragments_suspend(run);
-    for (; run->fragments; run->fragments = run->fragments->next_in_run)
-        table_remove(&fragments, &run->fragments->node);
 }

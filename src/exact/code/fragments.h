@@ -5,11 +5,11 @@
 
 // Translates it if it is new.
 struct fragment *fragments_get(uint32_t from, struct position position);
+// A new fragment for what follows a loop's `branch`, which counts `turns` of it.
+struct fragment *fragments_after_loop(struct position branch, uint32_t loop_start, uint16_t turns);
 void fragments_link(struct exit *exit, struct fragment *fragment);
 // Where an indirect branch to `target` should start its search.
 uint64_t fragments_first_landing(uint64_t target);
 
 // Makes the fragments that start in `run` unreachable until they are asked for again.
 void fragments_suspend(struct run *run);
-// Likewise for good. Their memory stays, since a thread may still be in it.
-void fragments_discard(struct run *run);

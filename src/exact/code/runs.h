@@ -5,39 +5,43 @@
 #include "exact/process.h"
 #include "exact/x86/instruction.h"
 
-struct run {
-    uint64_t address;
-    const uint8_t *bytes;
-    struct run *next; // the run that it falls into
-    struct run *previous;
-    struct fragment *fragments; // those that start in it
-    const struct ledger_run *record;
-    uint32_t first; // the number of its first instruction
-    uint16_t size;
-    uint16_t count;
-    bool is_volatile; // `bytes` is a copy, and memory may differ from it at any time
-    bool dead;
-    struct instruction instructions[]; // a last one of kind INSTRUCTION_ONWARD is not in `count`
-};
-
 struct position {
     struct run *run;
     uint16_t ordinal;
     uint16_t offset;
 };
 
+struct run {
+    uint64_t address;
+    uint32_t first; // the number of its first instruction
+    uint16_t size;
+    uint16_t count;
+    struct instruction *instructions; // a last one of kind INSTRUCTION_ONWARD is not in `count`
+    const uint8_t *bytes;
+    struct fragment *fragments; // those that start in it
+    const struct ledger_instruction *counted;
+    struct position next;    // what it falls into, if anything
+    struct run *sources;     // the runs that fall into it
+    struct run *next_source; // of `next`
+    bool is_volatile;        // `bytes` is a copy, and memory may differ from it at any time
+    bool dead;
+};
+
+void runs_add(struct run *run);
+
+// Only among the runs that there are.
+bool runs_look_up(uint64_t address, struct position *position);
 // Decodes the code at `address` unless it is known. False if the CPU could not fetch it. Goes
 // native if it cannot be translated.
 bool runs_find(uint64_t address, struct position *position);
 // The run that holds the instruction with this number.
 struct run *runs_numbered(uint32_t number);
 
-// The code is gone.
+// The code is gone. Its memory here stays, since a thread may still be in one of its fragments.
 void runs_discard(struct range range);
-// The code may change or stop being executable. True if any was there.
+// The code may change or stop being executable. True if any was there. Volatile runs are kept,
+// since such code often changes back.
 bool runs_withdraw(struct range range);
-// Memory differs from a volatile run. It is kept, since such code often changes back.
-void runs_suspend(struct run *run);
 
 static inline struct instruction position_instruction(struct position position)
 {
@@ -63,7 +67,7 @@ static inline uint32_t position_number(struct position position)
 static inline struct position position_next(struct position position)
 {
     position.offset += position_instruction(position).length;
-    if (++position.ordinal == position.run->count && position.run->next)
-        return (struct position){position.run->next, 0, 0};
+    if (++position.ordinal == position.run->count && position.run->next.run)
+        return position.run->next;
     return position;
 }

@@ -78,6 +78,16 @@ static void push_return_address(struct builder *builder)
         emit_push(&builder->at, at_address((uint64_t)arena_add_constant(builder->arena, address)));
 }
 
+void branch_follow(struct builder *builder)
+{
+    if (position_instruction(builder->position).kind == INSTRUCTION_FOLLOWED_CALL) {
+        builder_mark(builder, MARK_COPIES);
+        push_return_address(builder);
+    }
+    builder_advance(builder);
+    builder_mark(builder, MARK_BEFORE);
+}
+
 // Turns `jmp operand` or `call operand` into `mov LOOKUP_TARGET, operand`.
 static void load_target(struct builder *builder)
 {
@@ -119,7 +129,8 @@ static void pop_target(struct builder *builder)
 }
 
 // Each site has its own jump, so that the CPU predicts it apart from the others.
-static void translate_indirect(struct builder *builder, enum instruction_kind kind)
+static void translate_indirect(struct builder *builder, enum instruction_kind kind,
+                               uint32_t counter)
 {
     builder_spill(builder, LOOKUP_REGISTERS);
     if (kind == INSTRUCTION_RETURN)
@@ -129,12 +140,14 @@ static void translate_indirect(struct builder *builder, enum instruction_kind ki
     if (kind == INSTRUCTION_INDIRECT_CALL)
         push_return_address(builder);
     builder_mark(builder, MARK_IN_LOOKUP);
+    if (builder->owed)
+        builder_count_through(builder, LOOKUP_SCRATCH, counter);
     emit_with_register(&builder->at, SIZE_32, OPCODE_ZERO_EXTEND_WORD, LOOKUP_SCRATCH,
                        LOOKUP_TARGET);
     emit_jump_through(&builder->at, in_context_table(CONTEXT_LOOKUP, LOOKUP_SCRATCH, 3));
 }
 
-void branch_end_run(struct builder *builder)
+void branch_end_run(struct builder *builder, uint32_t counter)
 {
     struct position position = builder->position;
     enum instruction_kind kind = position_instruction(position).kind;
@@ -161,7 +174,7 @@ void branch_end_run(struct builder *builder)
         exit_to(builder, position_address(position), FROM_ANYWHERE);
         break;
     default:
-        translate_indirect(builder, kind);
+        translate_indirect(builder, kind, counter);
     }
 }
 

@@ -126,14 +126,19 @@ struct exit *builder_exit(struct builder *builder, int condition, enum exit_kind
     return exit;
 }
 
-void builder_count_keeping_flags(struct builder *builder, uint32_t counter, int32_t amount)
+void builder_count_through(struct builder *builder, enum reg borrowed, uint32_t counter)
+{
+    emit_load(&builder->at, borrowed, counter_memory(counter));
+    emit_lea(&builder->at, borrowed, at_register(borrowed, 1));
+    emit_store(&builder->at, counter_memory(counter), borrowed);
+    builder->owed = 0;
+    builder_mark(builder, last_kind(builder));
+}
+
+void builder_count_keeping_flags(struct builder *builder, uint32_t counter)
 {
     builder_mark(builder, MARK_BEFORE);
     builder_spill(builder, 1U << LOOKUP_TARGET);
-    emit_load(&builder->at, LOOKUP_TARGET, counter_memory(counter));
-    emit_lea(&builder->at, LOOKUP_TARGET, at_register(LOOKUP_TARGET, amount));
-    emit_store(&builder->at, counter_memory(counter), LOOKUP_TARGET);
-    builder->owed = 0;
-    builder_mark(builder, MARK_BEFORE);
+    builder_count_through(builder, LOOKUP_TARGET, counter);
     builder_restore(builder, 1U << LOOKUP_TARGET);
 }

@@ -46,8 +46,9 @@ enum {
 struct exit *builder_exit(struct builder *builder, int condition, enum exit_kind kind,
                           uint64_t target, uint32_t from);
 
-// Adds to a counter without changing the flags, and pays off what is owed.
-void builder_count_keeping_flags(struct builder *builder, uint32_t counter, int32_t amount);
+// These step a counter without changing the flags, and so pay off what is owed.
+void builder_count_through(struct builder *builder, enum reg borrowed, uint32_t counter);
+void builder_count_keeping_flags(struct builder *builder, uint32_t counter);
 
 static inline struct memory counter_memory(uint32_t counter)
 {

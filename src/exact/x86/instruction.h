@@ -12,7 +12,10 @@ enum instruction_kind {
     INSTRUCTION_PLAIN,
     INSTRUCTION_CONDITIONAL,
     INSTRUCTION_LOOP, // loop, loope, loopne and jrcxz, which have no long form
-    // A run ends with each of the rest.
+    // Direct transfers to the instruction that their run falls into.
+    INSTRUCTION_FOLLOWED_JUMP,
+    INSTRUCTION_FOLLOWED_CALL,
+    // Nothing falls out of the rest.
     INSTRUCTION_JUMP,
     INSTRUCTION_CALL,
     INSTRUCTION_INDIRECT_JUMP,
@@ -35,6 +38,17 @@ struct instruction {
     uint32_t stores : 1;
     uint32_t has_units : 1;
 };
+
+static inline bool instruction_is_followed(struct instruction instruction)
+{
+    return instruction.kind == INSTRUCTION_FOLLOWED_JUMP ||
+           instruction.kind == INSTRUCTION_FOLLOWED_CALL;
+}
+
+static inline bool instruction_is_indirect(struct instruction instruction)
+{
+    return instruction.kind >= INSTRUCTION_INDIRECT_JUMP && instruction.kind <= INSTRUCTION_RETURN;
+}
 
 static inline bool instruction_ends_run(struct instruction instruction)
 {

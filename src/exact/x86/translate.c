@@ -36,7 +36,10 @@ static int choose_host(struct position position)
     int host = NO_HOST;
     for (int ordinal = 0; ordinal < ENOUGH_INSTRUCTIONS * 4; ordinal++) {
         struct instruction instruction = position_instruction(position);
-        if (instruction.kind != INSTRUCTION_PLAIN)
+        // An indirect branch borrows a register anyway, which makes counting there the cheapest.
+        if (host == NO_HOST && instruction_is_indirect(instruction))
+            return ordinal;
+        if (instruction.kind != INSTRUCTION_PLAIN && !instruction_is_followed(instruction))
             break;
         if (instruction.overwrites_flags && !instruction.accesses_memory)
             return ordinal;
@@ -102,50 +105,28 @@ static void copy_and_count(const struct plan *plan, uint32_t counter, bool count
     copy_instruction(&builder, MARK_FLAGS_LOST);
 }
 
-// Ways out of the copies that have no counter.
-struct early_exits {
-    uint8_t *branches[UNROLLED_COPIES - 1]; // their ends
-    struct position position;               // of the loop's branch
-    const uint8_t *after_loop;
-};
-
-// Only the last copy counts, for all of them.
-static void write_unrolled(struct plan *plan, struct early_exits *early)
+// The last copy counts for all of them. The fragment that follows an earlier one counts the rest.
+static void write_unrolled(struct plan *plan)
 {
     struct position start = builder.position;
     uint32_t counter =
         counters_add(LEDGER_COUNTER_EDGE, plan->from, position_number(start), UNROLLED_COPIES);
-    for (unsigned copy = 0; copy < UNROLLED_COPIES; copy++) {
-        bool is_last = copy == UNROLLED_COPIES - 1;
+    for (unsigned turns = 1; turns <= UNROLLED_COPIES; turns++) {
+        bool is_last = turns == UNROLLED_COPIES;
         builder.position = start;
         builder.ordinal = 0;
-        builder.owed = (uint8_t)(copy + 1);
+        builder.owed = (uint8_t)turns;
         if (is_last && plan->host == NO_HOST)
-            builder_count_keeping_flags(&builder, counter, 1);
+            builder_count_keeping_flags(&builder, counter);
         while (builder.ordinal + 1U < plan->loop_length)
             copy_and_count(plan, counter, is_last);
-        early->position = builder.position;
         if (is_last)
             break;
         builder_mark(&builder, MARK_COPIES);
-        emit_conditional(&builder.at, branch_condition(builder.position) ^ 1, builder.at);
-        early->branches[copy] = builder.at;
+        builder_exit(&builder, (int)branch_condition(builder.position) ^ 1, EXIT_LOOP,
+                     position_number(start), turns);
     }
     plan->loop_exit = branch_conditional(&builder);
-    early->after_loop = builder.at;
-}
-
-static void write_early_exits(const struct plan *plan, const struct early_exits *early)
-{
-    builder.spilled = 0;
-    for (unsigned copy = 0; copy < UNROLLED_COPIES - 1; copy++) {
-        aim(early->branches[copy], builder.at);
-        builder.position = early->position;
-        builder.ordinal = (uint16_t)(plan->loop_length - 1);
-        builder.owed = (uint8_t)(copy + 1);
-        builder_count_keeping_flags(&builder, plan->counter, builder.owed);
-        emit_jump(&builder.at, early->after_loop);
-    }
 }
 
 static bool should_stop(const struct plan *plan, bool after_branch)
@@ -165,17 +146,19 @@ static void write_run(struct plan *plan)
         struct instruction instruction = position_instruction(builder.position);
         guard(plan);
         if (instruction_ends_run(instruction)) {
-            branch_end_run(&builder);
+            branch_end_run(&builder, plan->counter);
             return;
         }
         after_branch = instruction.kind != INSTRUCTION_PLAIN;
         if (!after_branch) {
             copy_and_count(plan, plan->counter, builder.owed);
-            continue;
+        } else if (instruction_is_followed(instruction)) {
+            branch_follow(&builder);
+        } else {
+            struct exit *exit = branch_conditional(&builder);
+            if (exit->from == plan->from)
+                plan->loop_exit = exit;
         }
-        struct exit *exit = branch_conditional(&builder);
-        if (exit->from == plan->from)
-            plan->loop_exit = exit;
     }
     builder_mark(&builder, MARK_BEFORE);
     builder_exit(&builder, ALWAYS, EXIT_CONTINUE, 0, FROM_BEFORE);
@@ -185,10 +168,10 @@ static void write_entry(const struct plan *plan, struct landing *landing)
 {
     if (landing)
         branch_check_target(&builder, landing);
-    builder.owed = plan->from != FROM_BEFORE;
+    builder.owed = plan->counter != LEDGER_NONE;
     builder_mark(&builder, MARK_BEFORE);
     if (builder.owed && plan->host == NO_HOST && !plan->unrolled)
-        builder_count_keeping_flags(&builder, plan->counter, 1);
+        builder_count_keeping_flags(&builder, plan->counter);
     builder_restore(&builder, UINT16_MAX);
 }
 
@@ -201,27 +184,23 @@ static struct fragment *translate_step(struct position start)
     return builder_finish(&builder, start);
 }
 
-struct fragment *translate(uint32_t from, struct position start)
+struct fragment *translate(struct entrance entrance)
 {
-    if (from == FROM_STEPPING)
+    struct position start = entrance.start;
+    if (entrance.from == FROM_STEPPING)
         return translate_step(start);
-    bool is_conditional = from < FROM_LOWEST_SPECIAL;
-    struct plan plan = {.from = from, .host = choose_host(start)};
-    if (is_conditional)
+    struct plan plan = {.from = entrance.from, .counter = entrance.counter, .host = NO_HOST};
+    if (plan.counter != LEDGER_NONE)
+        plan.host = choose_host(start);
+    if (plan.from < FROM_LOWEST_SPECIAL)
         find_loop(&plan, start);
-    if (from != FROM_BEFORE)
-        plan.counter = counters_add(LEDGER_COUNTER_EDGE, is_conditional ? from : LEDGER_NONE,
-                                    position_number(start), 1);
-    struct landing *landing = from == FROM_LOOKUP ? process_allocate(sizeof *landing) : NULL;
+    struct landing *landing = plan.from == FROM_LOOKUP ? process_allocate(sizeof *landing) : NULL;
 
     builder_init(&builder, start, plan.loop_length ? 32 : 1);
     write_entry(&plan, landing);
-    struct early_exits early;
     if (plan.unrolled)
-        write_unrolled(&plan, &early);
+        write_unrolled(&plan);
     write_run(&plan);
-    if (plan.unrolled)
-        write_early_exits(&plan, &early);
 
     struct fragment *fragment = builder_finish(&builder, start);
     fragment->counter = plan.counter;

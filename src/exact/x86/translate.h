@@ -4,5 +4,11 @@
 
 #include "exact/code/fragment.h"
 
+struct entrance {
+    uint32_t from;
+    uint32_t counter; // or LEDGER_NONE
+    struct position start;
+};
+
 // The caller holds the process lock. Goes native if there is no room.
-struct fragment *translate(uint32_t from, struct position start);
+struct fragment *translate(struct entrance entrance);

@@ -47,7 +47,7 @@ static void add_step(struct solver *solver, uint32_t run, uint32_t instruction, 
 static void fall_out_of(struct solver *solver, const struct reader_run *run, uint64_t events)
 {
     if (run->falls_into != LEDGER_NONE)
-        add_step(solver, run->falls_into, solver->reader->runs.items[run->falls_into].first,
+        add_step(solver, ledger_reader_run_of(solver->reader, run->falls_into), run->falls_into,
                  events);
 }
 

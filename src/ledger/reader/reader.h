@@ -36,7 +36,7 @@ struct reader_run {
     uint32_t module;
     uint32_t first; // instruction
     uint32_t count;
-    uint32_t falls_into; // the number of an earlier run, or LEDGER_NONE
+    uint32_t falls_into; // an instruction of an earlier run, or LEDGER_NONE
 };
 
 // Each array is indexed by the number of its records, and only ever grows.

@@ -39,23 +39,13 @@ static bool take_module(struct ledger_reader *reader, const struct ledger_module
     return true;
 }
 
-// The run that starts with `instruction`, or LEDGER_NONE.
-static uint32_t run_starting_at(const struct ledger_reader *reader, uint32_t instruction)
-{
-    if (instruction >= reader->instructions.count)
-        return LEDGER_NONE;
-    uint32_t run = ledger_reader_run_of(reader, instruction);
-    return reader->runs.items[run].first == instruction ? run : LEDGER_NONE;
-}
-
 static bool take_run(struct ledger_reader *reader, const struct ledger_run *record)
 {
     uint32_t count = record->instruction_count;
     size_t room = (record->record.size - sizeof *record) / sizeof record->instructions[0];
-    uint32_t falls_into = run_starting_at(reader, record->falls_into);
     if (!count || count > room || count >= LEDGER_NONE - reader->instructions.count ||
         record->module >= reader->modules.count ||
-        (falls_into == LEDGER_NONE && record->falls_into != LEDGER_NONE))
+        (record->falls_into >= reader->instructions.count && record->falls_into != LEDGER_NONE))
         return false;
     for (uint32_t i = 0; i < count; i++) {
         if (record->instructions[i].class >= reader->classes.count)
@@ -66,7 +56,7 @@ static bool take_run(struct ledger_reader *reader, const struct ledger_run *reco
         .module = record->module,
         .first = (uint32_t)reader->instructions.count,
         .count = count,
-        .falls_into = falls_into,
+        .falls_into = record->falls_into,
     };
     for (uint32_t i = 0; i < count; i++)
         *array_push(&reader->instructions) = record->instructions[i];

@@ -1,0 +1,63 @@
+#include "exact/code/lines.h"
+
+#include "base/macros.h"
+#include "exact/table.h"
+
+struct page {
+    struct table_node node;
+    struct presence *lines[PAGE / LINE];
+};
+
+static struct table pages;
+
+static struct page *page_at(uint64_t address)
+{
+    static struct page *latest;
+    if (!latest || latest->node.key != address / PAGE)
+        latest = table_find(&pages, address / PAGE);
+    return latest;
+}
+
+static struct presence **line_in(struct page *page, uint64_t address)
+{
+    return &page->lines[address % PAGE / LINE];
+}
+
+struct presence *lines_at(uint64_t address)
+{
+    struct page *page = page_at(address);
+    return page ? *line_in(page, address) : NULL;
+}
+
+void lines_add(struct run *run, struct range range)
+{
+    for (uint64_t address = ALIGN_DOWN(range.start, LINE); address < range.end; address += LINE) {
+        struct presence *presence = process_allocate(sizeof *presence);
+        struct page *page = page_at(address);
+        if (!page) {
+            page = process_allocate(sizeof *page);
+            page->node.key = address / PAGE;
+            table_insert(&pages, &page->node);
+        }
+        *presence = (struct presence){*line_in(page, address), run};
+        *line_in(page, address) = presence;
+    }
+}
+
+void lines_remove(const struct run *run, struct range range)
+{
+    for (uint64_t address = ALIGN_DOWN(range.start, LINE); address < range.end; address += LINE) {
+        struct presence **link = line_in(page_at(address), address);
+        while ((*link)->run != run)
+            link = &(*link)->next;
+        *link = (*link)->next;
+    }
+}
+
+uint64_t lines_first_used(struct range range)
+{
+    uint64_t address = ALIGN_DOWN(range.start, LINE);
+    while (address < range.end && !lines_at(address))
+        address = page_at(address) ? address + LINE : ALIGN_UP(address + 1, PAGE);
+    return MIN_OF(address, range.end);
+}

@@ -1,0 +1,20 @@
+// Finds runs by address: each line of the address space lists the runs that have bytes in it,
+// newest first. The caller holds the process lock.
+#pragma once
+
+#include "exact/process.h"
+
+enum {
+    LINE = 128
+};
+
+struct presence {
+    struct presence *next;
+    struct run *run;
+};
+
+struct presence *lines_at(uint64_t address);
+void lines_add(struct run *run, struct range range);
+void lines_remove(const struct run *run, struct range range);
+// The start of the first line in `range` that has a run, or the end of `range`.
+uint64_t lines_first_used(struct range range);
