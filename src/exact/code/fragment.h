@@ -24,7 +24,6 @@ enum mark_kind {
     MARK_BEFORE,        // not at all
     MARK_FLAGS_LOST,    // the flags are a counter's, and the instruction will overwrite them
     MARK_PUSHED,        // its return address is on the stack
-    MARK_DECREMENTED,   // it is a `loop` that has changed RCX
     MARK_UNITS_ADDED,   // its units are counted
     MARK_REPEATS_ADDED, // RCX more repeats are counted than it has made
     MARK_REPEATS_LEFT,  // likewise, but it has completed

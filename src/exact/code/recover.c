@@ -68,9 +68,6 @@ static uint64_t restore(const struct context *context, struct point point,
     case MARK_PUSHED:
         registers->of[RSP] += sizeof(uint64_t);
         break;
-    case MARK_DECREMENTED:
-        registers->of[RCX]++;
-        break;
     default:
         break;
     }

@@ -41,14 +41,15 @@ static struct exit *translate_loop(struct builder *builder)
 {
     struct position position = builder->position;
     builder_mark(builder, MARK_BEFORE);
+    // Until it is known which way it went, a signal finds it not yet run.
+    builder_spill(builder, 1U << RCX);
     emit_bytes(&builder->at, position_bytes(position), position_instruction(position).length);
     uint8_t *taken = builder->at;
-    if (immediate_of(position)[-1] != OPCODE_JRCXZ)
-        builder_mark(builder, MARK_DECREMENTED);
     uint8_t *not_taken = emit_short(&builder->at, OPCODE_JUMP_SHORT);
     aim_short(taken, builder->at);
     struct exit *exit = exit_to(builder, branch_target(position), position_number(position));
     aim_short(not_taken, builder->at);
+    builder->spilled = 0;
     return exit;
 }
 

@@ -56,8 +56,6 @@ static enum decoding choose_transfer(const struct decoded *decoded, enum instruc
     case ZYDIS_MNEMONIC_LOOP:
     case ZYDIS_MNEMONIC_LOOPE:
     case ZYDIS_MNEMONIC_LOOPNE:
-        *kind = INSTRUCTION_LOOP;
-        return in->address_width == 64 ? DECODED : DECODING_UNKNOWN;
     case ZYDIS_MNEMONIC_JRCXZ:
     case ZYDIS_MNEMONIC_JECXZ:
         *kind = INSTRUCTION_LOOP;
