@@ -84,13 +84,15 @@ static struct tally *tally_of(struct code_counts *counts, const struct reader_mo
 static void tally_add(struct tally *tally, const struct tally_entry *entry)
 {
     const uint64_t *index = map_find(&tally->entry_by_offset, key_of(entry));
-    struct tally_entry *known = index ? &tally->entries.items[*index] : NULL;
-    if (known && known->offset == entry->offset && known->class == entry->class) {
-        known->executions += entry->executions;
-        known->units += entry->units;
-    } else {
-        *array_push(&tally->entries) = *entry;
+    if (index) {
+        struct tally_entry *known = &tally->entries.items[*index];
+        if (known->offset == entry->offset && known->class == entry->class) {
+            known->executions += entry->executions;
+            known->units += entry->units;
+            return;
+        }
     }
+    *array_push(&tally->entries) = *entry;
 }
 
 void code_counts_add(struct code_counts *counts, const struct ledger_reader *reader,
