@@ -39,17 +39,22 @@ void process_unlock(void)
 void *process_allocate(size_t size)
 {
     enum {
-        CHUNK = 256 << 10
+        SMALL_CHUNK = 128 << 10,
+        HUGE_PAGE = 2 << 20
     };
     static char *next;
-    static size_t left;
+    static size_t left, mapped;
     size = ALIGN_UP(size, sizeof(uint64_t));
     if (size > left) {
-        size_t chunk = MAX_OF(ALIGN_UP(size, PAGE), CHUNK);
+        bool huge = mapped >= HUGE_PAGE;
+        size_t chunk = ALIGN_UP(size, huge ? HUGE_PAGE : SMALL_CHUNK);
         long address = raw_syscall(SYS_mmap, NULL, chunk, PROT_READ | PROT_WRITE,
-                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+                                   MAP_PRIVATE | MAP_ANONYMOUS | (huge ? 0 : MAP_POPULATE), -1, 0);
         if (raw_failed(address))
             native_give_up(LEDGER_NOTE_NO_MEMORY);
+        if (huge)
+            raw_syscall(SYS_madvise, address, chunk, MADV_HUGEPAGE);
+        mapped += chunk;
         if (chunk - size < left)
             return (void *)address;
         next = (char *)address;

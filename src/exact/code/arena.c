@@ -14,6 +14,7 @@ enum {
 };
 
 static struct arena *arenas;
+static bool any_filled;
 
 static bool is_near(uint64_t start, uint64_t address)
 {
@@ -67,6 +68,10 @@ static struct arena *create(uint64_t start)
 {
     if (!start)
         native_give_up(LEDGER_NOTE_NO_MEMORY);
+    // Most processes are short, and never fill an arena. For the rest, a huge page saves more in
+    // faults and TLB misses than it costs to clear.
+    if (any_filled)
+        raw_syscall(SYS_madvise, start, ARENA_SIZE, MADV_HUGEPAGE);
     struct arena *arena = process_allocate(sizeof *arena);
     arena->range = (struct range){start, start + ARENA_SIZE};
     arena->hot = (uint8_t *)start;
@@ -81,8 +86,10 @@ struct arena *arena_near(uint64_t address, size_t room)
     static uint64_t hopeless; // searching near it has failed
     struct arena *distant = NULL;
     for (struct arena *arena = arenas; arena; arena = arena->next) {
-        if ((size_t)(arena->cold - arena->hot) < room)
+        if ((size_t)(arena->cold - arena->hot) < room) {
+            any_filled = true;
             continue;
+        }
         if (is_near(arena->range.start, address))
             return arena;
         distant = arena;

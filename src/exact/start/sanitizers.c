@@ -5,8 +5,18 @@
 static bool is_sanitizer_name(const char *name)
 {
     static const char prefixes[][20] = {
-        "libasan.so",  "libtsan.so",  "liblsan.so",  "libhwasan.so", "libclang_rt.asan",
-        "__asan_init", "__tsan_init", "__msan_init", "__lsan_init",  "__hwasan_init",
+        "libasan.so",
+        "libtsan.so",
+        "liblsan.so",
+        "libhwasan.so",
+        "libclang_rt.asan",
+        "__asan_init",
+        "__tsan_init",
+        "__msan_init",
+        "__lsan_init",
+        "__hwasan_init",
+        // GCC's static runtimes export only what they intercept, and no one else uses this.
+        "__wunderflow",
     };
     for (size_t i = 0; i < COUNT_OF(prefixes) && (*name == 'l' || *name == '_'); i++) {
         if (starts_with(name, prefixes[i]))
