@@ -5,7 +5,7 @@
 // The translator removes that entry before the program starts.
 #pragma once
 
-#include <limits.h>
+#include <linux/limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 

@@ -44,7 +44,11 @@ def test_a_sandbox_ends_the_agents_system_calls():
     assert_same_as_bare(NATIVE, unharmed(), "strict_seccomp")
 
 
-@pytest.mark.parametrize("preload", [{}, {"LD_PRELOAD": "libm.so.6"}], ids=["plain", "preload"])
+@pytest.mark.parametrize(
+    "preload",
+    [{}, pytest.param({"LD_PRELOAD": "libm.so.6"}, marks=pytest.mark.unsanitized)],
+    ids=["plain", "preload"],
+)
 @pytest.mark.parametrize("through", [(), ("env",), ("env", "-i")], ids=["first", "exec", "cleared"])
 def test_the_agent_is_not_seen(preload, through):
     environment = {"A": "1", **preload, "PATH": os.environ["PATH"]}

@@ -23,7 +23,7 @@ bool stack_memory_read(struct stack_memory *memory, uint64_t address, uint64_t *
 struct frame_rules;
 
 // NULL if the rules cannot be read.
-struct frame_rules *frame_rules_create(Dwarf_Frame *rules);
+struct frame_rules *frame_rules_create(Dwarf_Frame *source);
 void frame_rules_destroy(struct frame_rules *rules);
 
 enum frame_step {

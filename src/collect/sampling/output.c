@@ -45,11 +45,11 @@ static void add_module_times(const struct sampler *sampler, const struct context
         bool added;
         struct module *module = site_of(sampler, at)->module;
         uint64_t *index = map_insert(indexes, (uintptr_t)module, &added);
-        if (added) {
+        if (added)
             *index = modules->count;
-            array_push(modules)->module = module;
-        }
-        struct module_time *sum = &modules->items[*index];
+        struct module_time *sum =
+            *index < modules->count ? &modules->items[*index] : array_push(modules);
+        sum->module = module;
         sum->self_ns += at == time->context ? time->cpu_ns : 0;
         sum->total_ns += sum->counted == time ? 0 : time->cpu_ns + time->off_cpu_ns;
         sum->counted = time;
