@@ -47,39 +47,89 @@ static bool find_segment(long fd, const Elf64_Ehdr *elf, uint32_t type, uint64_t
     return false;
 }
 
-static uint64_t find_strings(long fd, const Elf64_Ehdr *elf, const Elf64_Phdr *dynamic)
+// What the dynamic section says, as offsets in the file.
+struct linking {
+    uint64_t first_library; // the name of it
+    uint64_t symbols;
+    uint64_t hashes;
+};
+
+static struct linking read_linking(long fd, const Elf64_Ehdr *elf)
 {
-    Elf64_Dyn entries[DYNAMIC_ENTRIES_READ] = {0};
     Elf64_Phdr segment = {0};
-    for (uint64_t at = 0; at < dynamic->p_filesz; at += sizeof entries) {
-        if (!read_at(fd, entries, sizeof entries, dynamic->p_offset + at))
-            break;
-        for (const Elf64_Dyn *entry = entries; entry < entries + COUNT_OF(entries); entry++) {
-            if (entry->d_tag == DT_STRTAB &&
-                find_segment(fd, elf, PT_LOAD, entry->d_un.d_ptr, &segment))
-                return entry->d_un.d_ptr - segment.p_vaddr + segment.p_offset;
+    Elf64_Dyn entries[DYNAMIC_ENTRIES_READ] = {0};
+    uint64_t strings = 0, name = 0, symbols = 0, hashes = 0;
+    if (!find_segment(fd, elf, PT_DYNAMIC, 0, &segment))
+        return (struct linking){0};
+    for (uint64_t at = 0;
+         at < segment.p_filesz && read_at(fd, entries, sizeof entries, segment.p_offset + at);
+         at += sizeof entries) {
+        size_t count = MIN_OF(sizeof entries, segment.p_filesz - at) / sizeof *entries;
+        for (const Elf64_Dyn *entry = entries; entry < entries + count; entry++) {
+            if (entry->d_tag == DT_NEEDED && !name)
+                name = entry->d_un.d_val;
+            else if (entry->d_tag == DT_STRTAB)
+                strings = entry->d_un.d_ptr;
+            else if (entry->d_tag == DT_SYMTAB)
+                symbols = entry->d_un.d_ptr;
+            else if (entry->d_tag == DT_GNU_HASH)
+                hashes = entry->d_un.d_ptr;
         }
     }
-    return 0;
+    // Linkers put these tables in one segment.
+    if (!find_segment(fd, elf, PT_LOAD, strings, &segment))
+        return (struct linking){0};
+    uint64_t shift = segment.p_offset - segment.p_vaddr;
+    return (struct linking){strings + name + shift, symbols + shift, hashes ? hashes + shift : 0};
 }
 
-// AddressSanitizer ends a program in which it is not the first library, so that is where to look.
-static bool needs_sanitizer(long fd, const Elf64_Ehdr *elf)
+static bool defines(long fd, const struct linking *linking, const char *name)
+{
+    struct {
+        uint32_t bucket_count, first_symbol, filter_words, filter_shift;
+    } table = {0};
+    uint32_t hash = 5381, index = 0;
+    while (*name)
+        hash = hash * 33 + (unsigned char)*name++;
+    if (!linking->hashes || !read_at(fd, &table, sizeof table, linking->hashes) ||
+        !table.bucket_count)
+        return false;
+    uint64_t buckets = linking->hashes + sizeof table + table.filter_words * sizeof(uint64_t);
+    uint64_t chains = buckets + table.bucket_count * sizeof hash;
+    read_at(fd, &index, sizeof index, buckets + hash % table.bucket_count * sizeof hash);
+    // An entry is a symbol's hash, with the lowest bit set if it is the last of its bucket.
+    for (uint32_t entry = 0; index && !(entry & 1); index++) {
+        Elf64_Sym symbol = {0};
+        if (!read_at(fd, &entry, sizeof entry, chains + (index - table.first_symbol) * sizeof hash))
+            break;
+        if ((entry | 1) == (hash | 1))
+            return read_at(fd, &symbol, sizeof symbol, linking->symbols + index * sizeof symbol) &&
+                   symbol.st_shndx != SHN_UNDEF;
+    }
+    return false;
+}
+
+bool native_names_sanitizer(const char *libraries)
 {
     static const char *const runtimes[] = {"libasan.", "libtsan.", "liblsan.", "libhwasan.",
                                            "libclang_rt."};
-    Elf64_Phdr dynamic = {0};
-    Elf64_Dyn first = {0};
-    char name[sizeof "libclang_rt."] = "";
-    if (!find_segment(fd, elf, PT_DYNAMIC, 0, &dynamic) ||
-        !read_at(fd, &first, sizeof first, dynamic.p_offset) || first.d_tag != DT_NEEDED ||
-        !read_at(fd, name, sizeof name - 1, find_strings(fd, elf, &dynamic) + first.d_un.d_val))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(runtimes); i++) {
-        if (strncmp(name, runtimes[i], strlen(runtimes[i])) == 0)
-            return true;
+    for (; *libraries; libraries++) {
+        for (size_t i = 0; *libraries == 'l' && i < COUNT_OF(runtimes); i++) {
+            if (strncmp(libraries, runtimes[i], strlen(runtimes[i])) == 0)
+                return true;
+        }
     }
     return false;
+}
+
+// A sanitizer replaces libc's functions with ones that fail until it has started, and the agent
+// starts first. Its runtime is the first library, or else a part of the program.
+static bool needs_sanitizer(long fd, const Elf64_Ehdr *elf)
+{
+    struct linking linking = read_linking(fd, elf);
+    char name[sizeof "libclang_rt."] = "";
+    read_at(fd, name, sizeof name - 1, linking.first_library);
+    return native_names_sanitizer(name) || defines(fd, &linking, "pthread_create");
 }
 
 static enum ledger_note_kind check_elf(long fd, const Elf64_Ehdr *elf)

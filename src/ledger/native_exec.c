@@ -65,6 +65,16 @@ static bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+static const char *preloaded_in(char *const *envp)
+{
+    const char *preloaded = "";
+    for (; envp && *envp; envp++) {
+        if (starts_with(*envp, NATIVE_PRELOAD_PREFIX))
+            preloaded = *envp + strlen(NATIVE_PRELOAD_PREFIX);
+    }
+    return preloaded;
+}
+
 // LD_PRELOAD cannot hold a space or a colon, so such a path is reached through a link.
 static void add_agent_path(struct raw_text *text, const struct handoff *handoff)
 {
@@ -101,11 +111,7 @@ static int exec_in_room(const struct handoff *handoff, struct exec_call call, si
 __attribute__((noinline)) static int exec_with_agent(const struct handoff *handoff,
                                                      const struct exec_call *call, size_t count)
 {
-    const char *preloaded = "";
-    for (size_t i = 0; i < count; i++) {
-        if (starts_with(call->envp[i], NATIVE_PRELOAD_PREFIX))
-            preloaded = call->envp[i] + strlen(NATIVE_PRELOAD_PREFIX);
-    }
+    const char *preloaded = preloaded_in(call->envp);
     size_t size = (count + 3) * sizeof(char *) + strlen(preloaded) + strlen(handoff->program) +
                   2 * (strlen(handoff->folder) + strlen(handoff->library)) + HANDOFF_NUMBERS_SIZE;
     if (size <= STACK_ROOM)
@@ -139,7 +145,9 @@ int native_exec(const struct handoff *handoff, const struct exec_call *call, boo
     bool reaches = same_system && in_reach(handoff);
     if (reaches && !handoff->generation)
         native_admit_collector(handoff);
-    if (reaches && native_takes_agent(handoff->program, &cause)) {
+    if (reaches && native_names_sanitizer(preloaded_in(call->envp))) {
+        cause = LEDGER_NOTE_SANITIZER;
+    } else if (reaches && native_takes_agent(handoff->program, &cause)) {
         int result = exec_with_agent(handoff, call, count);
         return result == -E2BIG ? exec_call_make(call) : result;
     }

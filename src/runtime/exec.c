@@ -73,7 +73,12 @@ INTERPOSED int execveat(int fd, const char *path, char *const argv[], char *cons
         raw_text_add(&program, path[0] ? "/" : "");
     }
     raw_text_add(&program, path);
-    return fail(follow(&(struct exec_call){fd, path, argv, envp, flags}, buffer));
+    // The file's own name, if it has one, is what the profile should show.
+    char name[PATH_MAX] = "";
+    bool named = !path[0] &&
+                 raw_syscall(SYS_readlinkat, AT_FDCWD, buffer, name, sizeof name - 1) > 0 &&
+                 raw_syscall(SYS_faccessat, AT_FDCWD, name, F_OK) == 0;
+    return fail(follow(&(struct exec_call){fd, path, argv, envp, flags}, named ? name : buffer));
 }
 
 INTERPOSED int fexecve(int fd, char *const argv[], char *const envp[])

@@ -6,10 +6,10 @@ import signal
 
 import pytest
 from calling_contexts import CUT, Trees
-from harness import FATHOM, build, report
+from harness import build, report
 from pytest import approx
 from running import children_of, started, wait_until
-from sampling_modes import ALL_MODES, NATIVE, NATIVE_DENIED, SOURCES, needs_perf, sample
+from sampling_modes import ALL_MODES, NATIVE, NATIVE_DENIED, SOURCES, launcher, needs_perf, sample
 
 PLAIN = ("-pthread", "-fomit-frame-pointer")
 
@@ -152,16 +152,14 @@ def test_assembly_without_unwinding_rules(mode):
     assert all(time.path[-2] in ("driver", CUT) for time in trees.under("kernel"))
 
 
-def find_collector(launcher):
+def find_collector(job):
     """It leaves the launcher's session a moment after it starts."""
-    return next((pid for pid in children_of(launcher.pid) if os.getsid(pid) == pid), None)
+    return next((pid for pid in children_of(job.pid) if os.getsid(pid) == pid), None)
 
 
-@pytest.mark.parametrize("mode", SOURCES)
+@pytest.mark.parametrize("mode", ALL_MODES)
 def test_lost_samples_are_reported(mode):
-    program = times_program()
-    command = [FATHOM, "run", "-q", "-o", "run.fathom", *mode.flags, program, "unattended"]
-    with started(command) as job:
+    with started([*launcher(mode), times_program(), "unattended"]) as job:
         assert job.stdout.readline() == b"ready\n"
         collector = wait_until(lambda: find_collector(job))
         os.kill(collector, signal.SIGSTOP)

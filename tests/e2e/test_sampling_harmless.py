@@ -76,6 +76,20 @@ def test_children_of_other_kinds(flags):
     assert_same_as_bare(NATIVE, "sh", "-c", script + " | grep -a -v '^alternate'")
 
 
+@pytest.mark.parametrize("flags", [(), ("-static-libtsan",)], ids=["shared", "static"])
+def test_a_child_with_thread_sanitizer(flags):
+    # It refuses some randomised layouts.
+    command = ["setarch", "-R", build("sampling/times.c", "-fsanitize=thread", *flags), "started"]
+    if run(*command).returncode != 0:
+        pytest.skip("ThreadSanitizer does not run here")
+    assert_same_as_bare(NATIVE, *command)
+
+
+def test_a_preloaded_sanitizer():
+    runtime = run("gcc", "-print-file-name=libasan.so").stdout.strip()
+    assert_same_as_bare(NATIVE, "env", f"LD_PRELOAD={runtime}", unharmed(), "setuid_and_cancel")
+
+
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="it is x86 assembly")
 def test_a_32_bit_child():
     program = build("sampling/exit32.S", "-m32", "-nostdlib", "-static")
