@@ -52,6 +52,7 @@ static void add_thread(struct process_rows *rows, struct profile_scope scope,
                               .quantity = exact_quantity_name(q),
                               .value = thread->counts.of[q],
                               .source = "exact",
+                              .estimate = exact_count_is_estimate(&thread->counts, q),
                               .partial = process->coverage != COVERAGE_WHOLE || process->running,
                           });
 }

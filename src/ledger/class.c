@@ -13,6 +13,14 @@ const char *exact_quantity_name(enum exact_quantity quantity)
     return names[quantity];
 }
 
+bool exact_count_is_estimate(const struct exact_counts *counts, enum exact_quantity quantity)
+{
+    bool depends_on_tiles = quantity == EXACT_FLOPS || quantity == EXACT_FLOPS_BF16 ||
+                            quantity == EXACT_FLOPS_TILE || quantity == EXACT_FMA_OPERATIONS ||
+                            quantity == EXACT_LOAD_BYTES || quantity == EXACT_STORE_BYTES;
+    return depends_on_tiles && counts->of[EXACT_FLOPS_TILE];
+}
+
 static void add_precision(enum class_precision precision, uint64_t flops, uint64_t *of)
 {
     of[EXACT_FLOPS_DP] += precision == PRECISION_DOUBLE ? flops : 0;

@@ -1,6 +1,7 @@
 // What one instruction does, and the exact quantities that follow from it.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 // X(constant, name in profiles)
@@ -53,6 +54,8 @@ struct exact_counts {
 };
 
 const char *exact_quantity_name(enum exact_quantity quantity);
+// AMX tiles are assumed to have their largest shape, so a count that includes them is an estimate.
+bool exact_count_is_estimate(const struct exact_counts *counts, enum exact_quantity quantity);
 
 enum class_operation {
     OPERATION_NONE, // integer work, moves, shuffles, logic and changes of sign

@@ -70,7 +70,7 @@ struct profile_count {
     const char *quantity;
     uint64_t value;
     const char *source; // "exact", "hardware", "kernel" or "sampled"
-    bool estimate;      // scaled up after multiplexing
+    bool estimate;      // scaled up after multiplexing, or resting on an assumption
     bool partial;       // covers only part of the scope
 };
 

@@ -112,6 +112,16 @@ static void fused_forms(void **state)
     CHECK("tdpbf16ps tmm0, tmm1, tmm2", FLOPS(16384, bf16, tile), FUSED(8192));
 }
 
+static void counts_with_tiles_are_estimates(void **state)
+{
+    (void)state;
+    struct exact_counts counts = {.of[EXACT_FLOPS] = 8, .of[EXACT_INSTRUCTIONS] = 1};
+    assert_false(exact_count_is_estimate(&counts, EXACT_FLOPS));
+    counts.of[EXACT_FLOPS_TILE] = 4;
+    assert_true(exact_count_is_estimate(&counts, EXACT_FLOPS));
+    assert_false(exact_count_is_estimate(&counts, EXACT_INSTRUCTIONS));
+}
+
 static void horizontal_forms(void **state)
 {
     (void)state;
@@ -272,6 +282,7 @@ int main(void)
         cmocka_unit_test(arithmetic_by_precision_and_width),
         cmocka_unit_test(fused_forms),
         cmocka_unit_test(horizontal_forms),
+        cmocka_unit_test(counts_with_tiles_are_estimates),
         cmocka_unit_test(x87),
         cmocka_unit_test(work_that_is_counted_apart),
         cmocka_unit_test(masks),
