@@ -9,6 +9,7 @@ from bench import programs
 from bench.estimate import Estimate, geometric_mean, mean
 from bench.programs import Program
 from bench.runner import Cost, Failure, Runner
+from bench.side_by_side import side_by_side
 
 EXECS = 200
 IDLE_THREADS = 200
@@ -48,12 +49,12 @@ class Bench:
                 costs[index].append(runs[index]())
         return costs
 
-    def pairs(
-        self, command: Sequence[str], counters: str = "exact", repeats: int = 0
-    ) -> list[list[Cost]]:
+    def pairs(self, command: Sequence[str], counters: str = "exact") -> list[list[Cost]]:
+        """The costs of native runs, and of the measured runs made beside them."""
         native = partial(self.runner.native, command)
         measured = partial(self.runner.measured, command, counters)
-        return self.rounds(native, measured, repeats=repeats)
+        pairs = [side_by_side(native, measured) for _ in range(self.repeats)]
+        return [list(costs) for costs in zip(*pairs)]
 
     def added_memory(self, command: Sequence[str]) -> tuple[list[float], float]:
         """The megabytes added in each pair of runs, and the collector's own."""
@@ -103,7 +104,9 @@ def real_codes_mean(rows: Sequence[Row]) -> Row:
 
 def short_execs(bench: Bench) -> Row:
     command = ["sh", "-c", f"i=0; while [ $i -lt {EXECS} ]; do /bin/true; i=$((i+1)); done"]
-    native, measured = bench.pairs(command)
+    native, measured = bench.rounds(
+        partial(bench.runner.native, command), partial(bench.runner.measured, command)
+    )
     per_exec = 1e3 / EXECS
     valgrind = ""
     if bench.with_valgrind:

@@ -53,6 +53,11 @@ def scratch_folders() -> Iterator[Path]:
                 os.chdir(before)
 
 
+def adopt_orphans() -> None:
+    """The collector detaches itself. As the reaper of orphans, we still get its usage."""
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
 def private_bytes(pid_file: Path) -> int:
     """What the process has resident, apart from shared memory, which is where ledgers are."""
     lines = Path(f"/proc/{int(pid_file.read_text())}/status").read_text().splitlines()
@@ -65,8 +70,7 @@ class Runner:
         self.fathom = fathom
         self.ledgers = ledgers
         self.environment = {**os.environ, **ENVIRONMENT, "FATHOM_LEDGER_DIR": str(ledgers)}
-        # The collector detaches itself. As the reaper of orphans, we still get its usage.
-        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        adopt_orphans()
 
     def native(self, command: Sequence[str], watch_memory: bool = False) -> Cost:
         return self._run([], command, watch_memory)
