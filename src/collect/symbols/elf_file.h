@@ -16,8 +16,8 @@ struct build_id {
 
 struct elf_file {
     Elf *elf;
-    int fd;      // -1 for an image in memory
-    char *image; // or NULL
+    int fd;            // -1 for an image in memory
+    char *image;       // or NULL
     const char *bytes; // all of the file, if it is in memory or mapped; or NULL
     struct stat status;
     struct build_id build_id;
