@@ -226,8 +226,8 @@ static void read_notes(struct sampled_image *image, bool is_live)
         const struct reader_note *note = &reader->notes.items[i];
         bool own = note->pid == image->identity.pid;
         // The process's own exec has worked only once this image is gone.
-        bool started =
-            own ? !is_live && reader->header.end == LEDGER_END_EXEC : i >= live->notes_seen;
+        bool started = own ? !is_live && reader->header.end == LEDGER_END_EXEC
+                           : note->offset > live->last_note;
         if (*note->program && started && image->sampler->options.folder)
             proxies_follow(&image->sampler->proxies, &image->identity, note);
         if (*note->program || !own)
@@ -240,7 +240,8 @@ static void read_notes(struct sampled_image *image, bool is_live)
                                    "forbids changes to code"),
                          NULL);
     }
-    live->notes_seen = reader->notes.count;
+    if (reader->notes.count)
+        live->last_note = reader->notes.items[reader->notes.count - 1].offset;
 }
 
 static void probe_threads(struct sampled_image *image, bool is_live)

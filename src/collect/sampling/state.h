@@ -50,7 +50,7 @@ struct live_image {
     const struct ledger_reader *reader;
     struct address_space space;
     size_t modules_seen;
-    size_t notes_seen;
+    uint64_t last_note; // its offset in the ledger
     ARRAY(struct sample_reader) rings;
     ARRAY(struct sampled_thread) threads;
     const char *unsampled_cause; // why it does not sample itself, or NULL

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -127,9 +128,24 @@ static struct error *update_thread(const struct ledger_reader *reader, struct re
     return NULL;
 }
 
+static struct error *drop_void_notes(struct ledger_reader *reader)
+{
+    for (size_t i = reader->notes.count; i-- > 0;) {
+        struct reader_note *note = &reader->notes.items[i];
+        struct ledger_record record;
+        TRY(ledger_reader_read(reader, &record, sizeof record, note->offset));
+        if (record.type != LEDGER_RECORD_VOID)
+            continue;
+        free(note->program);
+        memmove(note, note + 1, (--reader->notes.count - i) * sizeof *note);
+    }
+    return NULL;
+}
+
 struct error *ledger_reader_refresh(struct ledger_reader *reader)
 {
     TRY(read_header(reader));
+    TRY(drop_void_notes(reader));
     array_for_each (thread, &reader->threads) {
         if (!thread->record.end_ns)
             TRY(update_thread(reader, thread));

@@ -24,6 +24,7 @@ struct reader_note {
     uint64_t time_ns;
     uint64_t address;
     char *program;
+    uint64_t offset; // of the record, which is made void if its exec fails
 };
 
 struct reader_thread {
@@ -39,7 +40,7 @@ struct reader_run {
     uint32_t falls_into; // an instruction of an earlier run, or LEDGER_NONE
 };
 
-// Each array is indexed by the number of its records, and only ever grows.
+// Each array is indexed by the number of its records, and, but for `notes`, only ever grows.
 struct ledger_reader {
     int fd; // open for reading and writing, since sample rings are drained through it
     uint64_t file_size;

@@ -63,7 +63,8 @@ static bool take_run(struct ledger_reader *reader, const struct ledger_run *reco
     return true;
 }
 
-static bool take_note(struct ledger_reader *reader, const struct ledger_note *record)
+static bool take_note(struct ledger_reader *reader, const struct ledger_note *record,
+                      uint64_t offset)
 {
     if (!ends_inside(&record->record, record->program) || record->kind >= LEDGER_NOTE_KIND_COUNT)
         return false;
@@ -73,6 +74,7 @@ static bool take_note(struct ledger_reader *reader, const struct ledger_note *re
         .time_ns = record->time_ns,
         .address = record->address,
         .program = text_copy(record->program),
+        .offset = offset,
     };
     return true;
 }
@@ -136,7 +138,7 @@ bool ledger_records_take(struct ledger_reader *reader, const struct ledger_recor
         *array_push(&reader->counters) = *(const struct ledger_counter *)body;
         return true;
     case LEDGER_RECORD_NOTE:
-        return take_note(reader, body);
+        return take_note(reader, body, offset);
     case LEDGER_RECORD_SLOT:
         return take_slot(reader, body);
     case LEDGER_RECORD_THREAD:

@@ -240,7 +240,7 @@ static void a_refresh_brings_what_is_new(void **state)
     memset(thread->name, 'x', sizeof thread->name);
     // Longer than one read, and than the first extent.
     CLEANUP_FREE char *name = text_format("%0*d", 600000, 0);
-    ledger_add_note(&f->ledger, LEDGER_NOTE_PRIVILEGED, 0, name);
+    struct ledger_note *note = ledger_add_note(&f->ledger, LEDGER_NOTE_PRIVILEGED, 0, name);
     ledger_append(&f->ledger, LEDGER_RECORD_NOTE, sizeof(struct ledger_note) + 1);
     assert_null(ledger_reader_refresh(&reader));
     assert_int_equal(reader.threads.count, 1);
@@ -248,6 +248,10 @@ static void a_refresh_brings_what_is_new(void **state)
     assert_int_equal(strlen(reader.threads.items[0].record.name), LEDGER_NAME_CAPACITY - 1);
     assert_int_equal(reader.notes.count, 1); // the second is not published
     assert_string_equal(reader.notes.items[0].program, name);
+
+    note->record.type = LEDGER_RECORD_VOID;
+    assert_null(ledger_reader_refresh(&reader));
+    assert_int_equal(reader.notes.count, 0);
 }
 
 static void a_ledger_is_live_while_it_is_mapped(void **state)
