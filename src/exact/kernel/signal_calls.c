@@ -39,6 +39,16 @@ long signal_mask_call(struct thread *thread, const struct syscall *call)
     return !call->arguments[2] || program_write(call->arguments[2], &old, sizeof old) ? 0 : -EFAULT;
 }
 
+long signal_pending_call(struct thread *thread, const struct syscall *call)
+{
+    uint64_t set = 0, size = call->arguments[1];
+    long result = raw_syscall(SYS_rt_sigpending, &set, size);
+    if (result != 0)
+        return result;
+    set = (set | thread->signals.pending) & thread->signals.blocked;
+    return program_write(call->arguments[0], &set, size) ? 0 : -EFAULT;
+}
+
 static uint64_t wait_mask_address(const struct syscall *call)
 {
     enum {

@@ -4,6 +4,8 @@
 #include "exact/kernel/syscalls.h"
 
 long signal_mask_call(struct thread *thread, const struct syscall *call);
+// The kernel does not know of those that we hold back.
+long signal_pending_call(struct thread *thread, const struct syscall *call);
 // A call that waits under a mask of its own.
 long signal_wait_call(struct thread *thread, const struct syscall *call);
 long signal_stack_call(struct thread *thread, const struct syscall *call);

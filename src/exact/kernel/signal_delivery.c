@@ -16,9 +16,10 @@ void signal_return_to_kernel(const struct thread *thread, const siginfo_t *info)
     raw_syscall(SYS_rt_tgsigqueueinfo, thread->group->pid, thread->tid, info->si_signo, info);
 }
 
-static siginfo_t take_lowest(struct thread_signals *signals, uint64_t among)
+// In the kernel's order: the signals of faults first, and otherwise the lowest.
+static siginfo_t take_next(struct thread_signals *signals, uint64_t among)
 {
-    int index = __builtin_ctzl(among);
+    int index = __builtin_ctzl(among & FAULT_SIGNALS ? among & FAULT_SIGNALS : among);
     siginfo_t info = signals->infos[index];
     __atomic_fetch_and(&signals->pending, ~(UINT64_C(1) << index), __ATOMIC_ACQ_REL);
     return info;
@@ -27,7 +28,7 @@ static siginfo_t take_lowest(struct thread_signals *signals, uint64_t among)
 void signal_return_pending_to_kernel(struct thread *thread, uint64_t signals)
 {
     for (uint64_t left = thread->signals.pending & signals; left; left &= left - 1) {
-        siginfo_t info = take_lowest(&thread->signals, left);
+        siginfo_t info = take_next(&thread->signals, left);
         signal_return_to_kernel(thread, &info);
     }
 }
@@ -85,8 +86,7 @@ void signal_deliver(struct thread *thread)
     thread->settled = false;
     while (!thread->resume && signal_is_deliverable(thread)) {
         bool is_fault = signals->has_fault;
-        siginfo_t info =
-            is_fault ? signals->fault.info : take_lowest(signals, deliverable(signals));
+        siginfo_t info = is_fault ? signals->fault.info : take_next(signals, deliverable(signals));
         if (is_fault && signals->fault.names_pc)
             info.si_addr = (void *)thread->pc;
         signals->has_fault = false;

@@ -107,6 +107,8 @@ static long perform(struct thread *thread, struct syscall *call)
         return signal_action_call(thread, call);
     case SYS_rt_sigprocmask:
         return signal_mask_call(thread, call);
+    case SYS_rt_sigpending:
+        return signal_pending_call(thread, call);
     case SYS_sigaltstack:
         return signal_stack_call(thread, call);
     case SYS_rt_sigreturn:
