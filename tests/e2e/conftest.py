@@ -2,6 +2,8 @@
 
 import pytest
 
+pytest.register_assert_rewrite("analytic_kernels", "exact_checks", "signal_injection")
+
 
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):

@@ -1,0 +1,61 @@
+"""What the tests of the translator share."""
+
+import functools
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT, build, measure, run
+
+SOAK = os.environ.get("FATHOM_SOAK") == "1"
+
+
+@functools.cache
+def cpu_has(*features):
+    return set(features) <= set(Path("/proc/cpuinfo").read_text().split())
+
+
+def needs_cpu(*features):
+    return pytest.mark.skipif(not cpu_has(*features), reason=f"this CPU lacks one of {features}")
+
+
+def values(scope):
+    """The counts of a report, process, thread or function, without their sources."""
+    return {name: reading["value"] for name, reading in scope["counts"].items()}
+
+
+def assert_translated(report):
+    assert report["processes"]
+    for process in report["processes"]:
+        assert process["translated"] and not process["native_reason"], process["native_reason"]
+    assert report["counts"]["instructions"]["source"] == "exact"
+
+
+def assert_counts(scope, expected):
+    counts = values(scope)
+    assert {name: counts[name] for name in expected} == expected
+
+
+def assert_same_as_native(*command, **options):
+    """Gives the native result and the report, once output and status are seen to be equal."""
+    native = run(*command, **options)
+    result, report = measure(*command, **options)
+    assert result.stderr == native.stderr
+    assert result.stdout == native.stdout
+    assert result.returncode == native.returncode
+    return native, report
+
+
+def stepper():
+    classifier = sorted((ROOT / "src/exact/x86").glob("classify*.c"))
+    return build("exact/single_step.c", f"-I{ROOT}/src", *classifier,
+                 ROOT / "src/ledger/class.c", "-lZydis")
+
+
+def stepped_counts(*command, **options):
+    """Every exact quantity of a program, found by single-stepping it."""
+    result = run(stepper(), "stepped.json", *command, timeout=600, **options)
+    assert result.returncode == 0, result.stderr
+    return json.loads(Path("stepped.json").read_text())

@@ -1,0 +1,78 @@
+"""Programs that do awkward things behave as they do natively, and are counted exactly."""
+
+import re
+import resource
+import subprocess
+
+import pytest
+
+from exact_checks import (assert_counts, assert_same_as_native, assert_translated, needs_cpu,
+                          stepped_counts)
+from harness import FATHOM, PROGRAMS, build, report
+from random_programs import LAYOUTS
+from running import needs_translator
+
+pytestmark = needs_translator
+
+BROKEN = 99
+FLAGS = {
+    "changing_code.c": ("-Wl,-z,execstack",),
+    "signals.c": ("-lm",),
+    "processes.c": (),
+    "unwinding.cpp": ("-fnon-call-exceptions",),
+}
+
+
+def scenarios(*sources):
+    return [pytest.param(source, name, int(work), id=name) for source in sources for name, work
+            in re.findall(r"SCENARIO\((\w+), (\d+)\)", (PROGRAMS / "exact" / source).read_text())]
+
+
+def check_scenario(source, name, work, linking, limits=()):
+    def set_limits():
+        for limit, value in [(resource.RLIMIT_CORE, 0), *limits]:
+            resource.setrlimit(limit, (value, value))
+
+    program = build(f"exact/{source}", linking, "-pthread", *FLAGS[source])
+    plugins = [build("exact/plugin.c", "-shared", "-fPIC", f"-DANSWER={n}") for n in range(2)]
+    native, measured = assert_same_as_native(program, name, *plugins, preexec_fn=set_limits,
+                                             env={"PATH": "/usr/bin:/bin"}, timeout=60)
+    assert native.returncode != BROKEN, native.stdout
+    assert_translated(measured)
+    assert_counts(measured, {"flops_x87": work})
+
+
+@pytest.mark.parametrize("source, name, work", scenarios(*FLAGS))
+def test_position_independent(source, name, work):
+    check_scenario(source, name, work, "-pie")
+
+
+@pytest.mark.parametrize("source, name, work", scenarios("processes.c", "unwinding.cpp"))
+def test_static(source, name, work):
+    check_scenario(source, name, work, "-static")
+
+
+@pytest.mark.parametrize("name, work", [("nothing_writable_below_the_end", 1000),
+                                        ("heap_grows_by_brk", 0), ("auxiliary_vector", 0)])
+def test_at_a_fixed_address(name, work):
+    check_scenario("processes.c", name, work, "-no-pie")
+
+
+@pytest.mark.parametrize("name, work", [("thousands_of_short_threads", 3000), ("spawning", 30)])
+def test_with_little_address_space(name, work):
+    check_scenario("processes.c", name, work, "-pie", [(resource.RLIMIT_AS, 512 << 20)])
+
+
+@needs_cpu("avx")
+@pytest.mark.parametrize("layout", ["low", "high"])
+def test_faults_show_the_programs_state_and_resume(layout):
+    program = build("exact/faults.S", "-nostdlib", *LAYOUTS[layout])
+    native, translated = (
+        subprocess.run([*prefix, program], capture_output=True, timeout=60)
+        for prefix in ([], [FATHOM, "run", "-q", "-o", "run.fathom", "--counters=exact"]))
+    assert (native.returncode, translated.returncode) == (0, 0)
+    assert memoryview(translated.stdout).cast("Q").tolist() == \
+        memoryview(native.stdout).cast("Q").tolist()
+    measured = report("run.fathom")
+    assert_translated(measured)
+    assert_counts(measured, stepped_counts(program))

@@ -1,0 +1,5 @@
+// A library whose copies differ in one constant, so they load at the same address.
+int answer(void)
+{
+    return ANSWER;
+}

@@ -1,0 +1,211 @@
+// A program to be interrupted at every instruction. For each byte that it reads, a child runs the
+// same code between two marking system calls, and writes a record: how many signals it handled, the
+// context that its handler saw, its last registers and its data. Every child starts with the code
+// untranslated, and goes through it three times, so it also runs linked.
+#include <asm/unistd.h>
+
+#define SIGUSR1 10
+#define SA_RESTORER_AND_SIGINFO 0x04000004
+#define CONTEXT_REGISTERS 40
+#define CONTEXT_WORDS 18
+
+        .intel_syntax noprefix
+
+.macro system_call number, first, second, third
+        mov eax, \number
+        mov edi, \first
+        lea rsi, \second
+        mov edx, \third
+        syscall
+.endm
+
+// R11 takes the flags, which differ under a tracer.
+.macro marked_call number
+        mov eax, \number
+        mov edi, 0
+        syscall
+        mov r11d, 11
+.endm
+
+        .text
+        .globl _start
+_start:
+        lea rsp, [rip + stack_top]
+        lea rax, [rip + handler]
+        mov [rip + action], rax
+        lea rax, [rip + restorer]
+        mov [rip + action + 16], rax
+        mov r10d, 8
+        system_call __NR_rt_sigaction, SIGUSR1, [rip + action], 0
+        system_call __NR_getpid, 0, [0], 0
+        mov [rip + scratch], rax
+        system_call __NR_write, 1, [rip + scratch], 8
+1:      system_call __NR_read, 0, [rip + scratch], 1
+        test eax, eax
+        jle finish
+        system_call __NR_fork, 0, [0], 0
+        test eax, eax
+        jz child
+        xor r10d, r10d
+        system_call __NR_wait4, -1, [0], 0
+        jmp 1b
+
+child:
+        .set value, 0x0123456789abcdef
+        .irp register, rbx, rdx, rsi, rbp, r8, r9, r10, r12, r13, r14, r15
+        movabs \register, value
+        .set value, value * 0x9e3779b1 + 1
+        .endr
+        xor ecx, ecx
+        marked_call __NR_sched_getscheduler
+1:      call branches
+        call loops
+        call operands
+        call strings
+        call masks
+        call writable
+        dec dword ptr [rip + passes]
+        jnz 1b
+        marked_call __NR_sched_yield
+        mov [rip + data], rcx
+        marked_call __NR_sched_getscheduler
+        .set slot, 0
+        .irp register, rax, rbx, rcx, rdx, rsi, rdi, rbp, r8, r9, r10, r11, r12, r13, r14, r15
+        mov [rip + last_registers + slot], \register
+        .set slot, slot + 8
+        .endr
+        system_call __NR_write, 1, [rip + record], 512
+finish: system_call __NR_exit_group, 0, [0], 0
+
+// Counters before an instruction that overwrites the flags, and where the flags are live; indirect
+// jumps and calls, through the registers that a look-up borrows too.
+branches:
+        mov [rsp - 128], rbx
+        test dword ptr [rip + passes], 1
+        jz 1f
+        lea rbx, [rbx + rcx + 3]
+1:      mov r8, r9
+        add r9, rbx
+        jmp 2f
+2:      adc r10, r9
+        setc cl
+        jmp 3f
+3:      cmp r12, [rip + data]
+        lea r11, [rip + 4f]
+        jmp r11
+4:      sbb r12, [rsp - 128]
+        lea rcx, [rip + 5f]
+        mov [rip + pointer], rcx
+        call rcx
+        call [rip + pointer]
+        push r12
+        call 6f
+5:      adc r13, rcx
+        ret
+6:      adc r14, [rsp + 8]
+        ret 8
+
+// Unrolled loops that leave from each copy, with dead and live flags; `loop` and `jrcxz`.
+loops:
+        mov ecx, [rip + passes]
+        lea ecx, [rcx + 5]
+1:      add rbx, rcx
+        sub ecx, 1
+        jnz 1b
+        mov ecx, [rip + passes]
+        lea ecx, [rcx + 6]
+2:      adc r8, rbx
+        dec ecx
+        jnz 2b
+        mov ecx, 3
+3:      adc r9, rcx
+        loop 3b
+        jrcxz 4f
+        ud2
+4:      ret
+
+// At least one of the two distant operands is out of reach of the translated code.
+operands:
+        adc rbp, [rip + data + 8]
+        mov [rip + data + 8], r9
+        lea rsi, [rip + 0x7fffff00]
+        lea rdi, [rip - 0x7fffff00]
+        adc r15, rsi
+        adc r15, rdi
+        ret
+
+strings:
+        lea rsi, [rip + data]
+        lea rdi, [rip + data + 32]
+        mov ecx, 3
+        rep movsq
+        not byte ptr [rip + data + 34]
+        lea rsi, [rip + data]
+        lea rdi, [rip + data + 32]
+        mov ecx, 9
+        repe cmpsb
+        adc r13, rcx
+        ret
+
+masks:
+        lea rdi, [rip + data + 64]
+        vmovdqu ymm1, [rip + vector_mask]
+        vmaskmovpd ymm0, ymm1, [rip + data]
+        vaddpd ymm0, ymm0, ymm0
+        vmaskmovps [rdi], ymm1, ymm0
+        maskmovdqu xmm0, xmm1
+        vpxor xmm2, xmm2, xmm2
+        vgatherdpd ymm0, [rdi + xmm2], ymm1
+        vmovdqu [rdi + 32], ymm0
+#ifdef __AVX512BW__
+        kmovq k1, [rip + opmask]
+        vaddpd zmm0{k1}{z}, zmm0, [rip + data]
+        vfmadd231ps zmm0{k1}, zmm0, zmm0
+        vmovdqu8 [rdi]{k1}, zmm0
+        vgatherdps zmm0{k1}, [rdi + zmm2]
+#endif
+        ret
+
+handler:
+        inc qword ptr [rip + record]
+        lea rsi, [rdx + CONTEXT_REGISTERS]
+        lea rdi, [rip + context]
+        mov ecx, CONTEXT_WORDS
+        rep movsq
+        ret
+restorer:
+        mov eax, __NR_rt_sigreturn
+        syscall
+
+// Code that is checked before it runs, and that changes itself.
+        .section .writable, "awx"
+writable:
+        adc r14, r13
+        lea r15, [r15 + r14 * 2 + 1]
+        mov [rip + 1f + 1], r15b
+1:      mov dl, 0
+        ret
+
+        .data
+action: .quad 0, SA_RESTORER_AND_SIGINFO, 0, 0
+scratch:
+        .quad 0
+pointer:
+        .quad 0
+passes: .long 3
+vector_mask:
+        .long -1, -1, 0, 0, -1, 0, 0, -1
+opmask: .quad 0x8f00ff0107f0a56d
+record: .quad 0
+context:
+        .zero 8 * CONTEXT_WORDS
+last_registers:
+        .zero 128
+data:   .zero 512
+
+        .bss
+        .balign 16
+        .zero 65536
+stack_top:
+
+        .section .note.GNU-stack, "", @progbits
