@@ -11,7 +11,7 @@ enum {
     SAMPLE_SIGNAL = 33
 };
 
-// 200 samples a second cost about 0.2% of CPU time. The kernel rounds each period to its tick.
+// 200 samples a second cost well under 1% of CPU time. The kernel rounds each period to its tick.
 enum {
     SAMPLE_DEFAULT_PERIOD_NS = 5000000
 };
