@@ -5,6 +5,7 @@
 
 typedef uint64_t __attribute__((may_alias, aligned(1))) any_word;
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved
 void *memcpy(void *restrict to, const void *restrict from, size_t size)
 {
     char *out = to;
@@ -77,3 +78,4 @@ int strcmp(const char *left, const char *right)
 {
     return strncmp(left, right, SIZE_MAX);
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -107,7 +107,6 @@ static struct run *finish(const struct draft *draft, unsigned depth);
 
 // A direct jump or call to an earlier run is as good as falling into it, and needs no counter. The
 // target is made earlier by scanning it first.
-// NOLINTNEXTLINE(misc-no-recursion): to MOST_SCANS_AHEAD
 static void follow_transfer(struct run *run, const struct draft *draft, unsigned depth)
 {
     struct instruction *last = &run->instructions[run->count - 1];
@@ -134,7 +133,6 @@ static void follow_transfer(struct run *run, const struct draft *draft, unsigned
         last->kind == INSTRUCTION_JUMP ? INSTRUCTION_FOLLOWED_JUMP : INSTRUCTION_FOLLOWED_CALL;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 static struct run *finish(const struct draft *draft, unsigned depth)
 {
     struct run *run = allocate(draft);

@@ -19,6 +19,7 @@ static bool each_line(const char *path, bool (*visit)(const char *line, void *st
          !done && (got = raw_syscall(SYS_read, fd, buffer + kept, sizeof buffer - kept)) > 0;) {
         size_t start = 0, end = kept + (size_t)got;
         for (size_t i = kept; i < end && !done; i++) {
+            // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): read fills it
             if (buffer[i] != '\n')
                 continue;
             buffer[i] = '\0';

@@ -11,9 +11,6 @@ enum {
     KERNEL_FLAGS = SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT,
 };
 
-// Faults are always caught, so that a program that dies of one is counted exactly up to it.
-#define ALWAYS_CAUGHT (FAULT_SIGNALS | OWN_SIGNALS)
-
 static long set_kernel_action(int number, const struct kernel_action *action,
                               struct kernel_action *old)
 {

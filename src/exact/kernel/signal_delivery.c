@@ -62,7 +62,7 @@ static void deliver(struct thread *thread, const siginfo_t *info, bool is_fault)
     struct kernel_action action = signal_actions_take(thread->group->actions, info->si_signo);
     if (is_fault && (action.handler <= ACTION_IGNORE || (mask & bit)))
         native_die(thread, info);
-    if (action.handler == ACTION_DEFAULT && (bit & (FAULT_SIGNALS | OWN_SIGNALS)))
+    if (action.handler == ACTION_DEFAULT && (bit & ALWAYS_CAUGHT))
         native_die(thread, info);
     // Another thread has removed the handler since the signal was caught.
     if (action.handler == ACTION_DEFAULT)

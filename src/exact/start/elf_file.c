@@ -14,6 +14,7 @@ bool elf_file_init(struct elf_file *file, int fd)
 {
     const Elf64_Ehdr *header = &file->header;
     file->fd = fd;
+    file->header = (Elf64_Ehdr){0};
     return read_at(fd, &file->header, sizeof *header, 0) &&
            memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
            header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_machine == EM_X86_64 &&

@@ -19,11 +19,9 @@
 #include "exact/start/sanitizers.h"
 #include "exact/x86/decoder.h"
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 extern const Elf64_Dyn _DYNAMIC[] __attribute__((visibility("hidden")));
 extern const char _etext[] __attribute__((visibility("hidden")));
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
 static struct initial_stack stack;
 static char handoff_text[HANDOFF_CAPACITY];

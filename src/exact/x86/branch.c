@@ -20,7 +20,7 @@ static const uint8_t *immediate_of(struct position position)
 
 uint64_t branch_target(struct position position)
 {
-    int32_t distance = (int8_t)*immediate_of(position);
+    int32_t distance = (*immediate_of(position) ^ 0x80) - 0x80; // sign-extended
     if (position_instruction(position).immediate_size == sizeof distance)
         memcpy(&distance, immediate_of(position), sizeof distance);
     return address_after(position) + (uint64_t)(int64_t)distance;

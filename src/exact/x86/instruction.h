@@ -37,6 +37,7 @@ struct instruction {
     uint32_t accesses_memory : 1;
     uint32_t stores : 1;
     uint32_t has_units : 1;
+    uint32_t unused : 12;
 };
 
 static inline bool instruction_is_followed(struct instruction instruction)

@@ -27,10 +27,12 @@ void patch_check(uint8_t *check, bool enabled)
     enum {
         JUMP_THROUGH_SIZE = 6
     };
+    volatile uint8_t *bytes = check;
+    __atomic_signal_fence(__ATOMIC_RELEASE);
     if (patch_checks_by_loop())
-        __atomic_store_n(&check[0], enabled ? OPCODE_LOOP : OPCODE_JUMP_SHORT, __ATOMIC_RELEASE);
+        bytes[0] = enabled ? OPCODE_LOOP : OPCODE_JUMP_SHORT;
     else
-        __atomic_store_n(&check[1], enabled ? JUMP_THROUGH_SIZE : 0, __ATOMIC_RELEASE);
+        bytes[1] = enabled ? JUMP_THROUGH_SIZE : 0;
 }
 
 static uint8_t *end_of_branch(const struct exit *exit)
