@@ -4,6 +4,9 @@
 #include "base/clock.h"
 #include "profile/resources.h"
 
+// A thread's clock is read a little before or after its process's usage.
+#define CLOCKS_AGREE_SECONDS 0.001L
+
 struct tally {
     bool recorded;
     struct reading reading;
@@ -56,6 +59,22 @@ static bool lookup_recorded(const struct scope *scope, profile_id quantity, stru
     return true;
 }
 
+// The kernel's sum leaves out processes that no one waited for, though their counts are in ours.
+static struct reading cpu_seconds_of(const struct scope *scope)
+{
+    const struct profile *profile = scope->subject.analysis->profile;
+    const struct tally *user = &scope->tallies[quantity_find(profile, "user_seconds")];
+    const struct tally *system = &scope->tallies[quantity_find(profile, "system_seconds")];
+    struct reading threads = scope->thread_cpu_seconds;
+    if (!has_value(user) || !has_value(system))
+        return threads;
+    struct reading usage =
+        reading_derive(user->reading.value + system->reading.value, user->reading, system->reading);
+    bool lacks_some =
+        reading_is_present(threads) && threads.value > usage.value + CLOCKS_AGREE_SECONDS;
+    return lacks_some ? threads : usage;
+}
+
 static bool lookup(void *context, const char *name, struct reading *reading)
 {
     const struct scope *scope = context;
@@ -64,10 +83,9 @@ static bool lookup(void *context, const char *name, struct reading *reading)
         *reading = scope->wall_seconds;
         return true;
     }
-    // The catalog adds user and system time where the kernel gave those.
     if (strcmp(name, "cpu_seconds") == 0) {
-        *reading = scope->thread_cpu_seconds;
-        return !has_value(&scope->tallies[quantity_find(profile, "user_seconds")]);
+        *reading = cpu_seconds_of(scope);
+        return true;
     }
     return lookup_recorded(scope, quantity_find(profile, name), reading);
 }
