@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/files.h"
 #include "base/memory.h"
 
 #define EXTENSION ".fathom"
@@ -121,6 +122,8 @@ struct error *output_init(struct output *output, const char *named, const char *
         return output_init_new(output, name);
     }
     *output = (struct output){0};
+    if (is_same_file(named, program))
+        return error_create("cannot write %s: it is the program to be run", named);
     TRY(choose_named(output, named));
     return output_is_file(output) ? try_writing(output) : NULL;
 }

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/files.h"
 #include "base/install.h"
 #include "base/raw_syscall.h"
 #include "ledger/native_exec.h"
@@ -91,14 +92,6 @@ static struct error *find_own_file(const char *relative, char **path)
                : error_from_errno(errno, "fathom's installation is broken: %s", *path);
 }
 
-static bool is_own_executable(const char *path)
-{
-    struct stat named;
-    struct stat own;
-    return stat(path, &named) == 0 && stat("/proc/self/exe", &own) == 0 &&
-           named.st_dev == own.st_dev && named.st_ino == own.st_ino;
-}
-
 // The environment with room for one more entry, at `*end`. A shell sets `_` to what it starts.
 static char **copy_environment(const char *program, size_t *end)
 {
@@ -106,7 +99,8 @@ static char **copy_environment(const char *program, size_t *end)
         ++*end;
     char **copy = memory_zeroed(*end + 2, sizeof *copy);
     for (size_t i = 0; i < *end; i++) {
-        bool names_us = strncmp(environ[i], "_=", 2) == 0 && is_own_executable(environ[i] + 2);
+        bool names_us =
+            strncmp(environ[i], "_=", 2) == 0 && is_same_file(environ[i] + 2, "/proc/self/exe");
         copy[i] = names_us ? text_format("_=%s", program) : environ[i];
     }
     return copy;

@@ -94,3 +94,12 @@ def test_the_ledger_folder_is_private_and_removed(ledger_root):
         launcher.stdin.close()
         assert launcher.wait() == 0
     assert not os.listdir(ledger_root)
+
+
+def test_the_output_never_replaces_the_program():
+    program = Path("solver")
+    program.write_text("#!/bin/sh\ntouch ran\n")
+    program.chmod(0o755)
+    result = fathom("run", "-o", "solver", "./solver")
+    assert result.returncode == 125 and "it is the program" in result.stderr
+    assert program.read_text().startswith("#!") and not Path("ran").exists()

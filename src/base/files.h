@@ -1,0 +1,13 @@
+// Questions about files.
+#pragma once
+
+#include <stdbool.h>
+#include <sys/stat.h>
+
+// False if either cannot be found.
+static inline bool is_same_file(const char *first, const char *second)
+{
+    struct stat a, b;
+    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
