@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/code.h"
+#include "analysis/figures.h"
 #include "analysis/findings.h"
 #include "analysis/labels.h"
 #include "analysis/scope.h"

@@ -146,6 +146,8 @@ static void add_times(struct analysis *analysis, row_numbers *numbers)
         struct times times = times_of_row(analysis->profile, time);
         times_add(times.spin_ns ? &code->spin.self : &code->work.self, times);
         stack_of_context(analysis->profile, time->context, &stack);
+        if (!stack.count)
+            code->unplaced_cpu_ns += times.cpu_ns;
         array_for_each (location, &stack) {
             for (size_t which = 0; which < ROWS_OF_A_LOCATION; which++) {
                 struct code_row *row = row_at(code, numbers[*location], which);

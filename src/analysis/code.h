@@ -30,6 +30,7 @@ struct code {
     struct code_table lines;
     struct code_row work; // all code, in two parts
     struct code_row spin;
+    uint64_t unplaced_cpu_ns; // in no row of the tables, since it has no stack
     bool has_exact_counts;
     bool *is_sampled; // by quantity id
     struct reading *run_readings;

@@ -1,5 +1,7 @@
 #include "analysis/labels.h"
 
+#include <fnmatch.h>
+
 #include "analysis/analysis.h"
 #include "profile/resources.h"
 
@@ -14,6 +16,12 @@ static bool is_count(const char *name)
     return !is_time(name) && !profile_resource_find(name);
 }
 
+// The kernel's clocks are the only events that count no occurrences.
+static const char *unit_of_event(const char *name)
+{
+    return fnmatch("@(task|cpu)-clock*", name, FNM_EXTMATCH) == 0 ? "ns" : "";
+}
+
 static void add_label(label_list *list, const struct catalog *catalog, const char *name)
 {
     array_for_each (label, list)
@@ -24,16 +32,17 @@ static void add_label(label_list *list, const struct catalog *catalog, const cha
     *label = (struct label){
         .name = name,
         .title = definition ? definition->title : name,
-        .unit = definition ? definition->unit : "",
+        .unit = definition ? definition->unit : unit_of_event(name),
         .definition = definition,
         .is_metric = definition && definition->kind == DEFINITION_METRIC,
     };
-    if (!label->is_metric)
-        return;
     name_list inputs = {0};
     catalog_inputs(catalog, name, &inputs);
-    array_for_each (input, &inputs)
-        label->is_timed |= is_time(*input);
+    array_for_each (input, &inputs) {
+        label->is_timed |= label->is_metric && is_time(*input);
+        label->is_about_flops |=
+            strcmp(*input, "flops") == 0 || strcmp(*input, "vector_instructions") == 0;
+    }
     array_deinit(&inputs);
 }
 

@@ -10,6 +10,7 @@ struct label {
     const struct definition *definition; // NULL for an event that the catalog does not know
     bool is_metric;
     bool is_timed; // it is built on a time, which translation lengthens
+    bool is_about_flops;
 };
 
 typedef ARRAY(struct label) label_list;

@@ -2,6 +2,10 @@
 
 #include "analysis/analysis.h"
 
+enum {
+    INSTRUCTIONS_PER_STRAY_FLOP = 1000
+};
+
 struct reading subject_reading(const struct subject *subject, const char *name)
 {
     return catalog_evaluate(subject->analysis->catalog, name, subject->lookup, (void *)subject);
@@ -11,6 +15,13 @@ double subject_value(const struct subject *subject, const char *name)
 {
     struct reading reading = subject_reading(subject, name);
     return reading_is_present(reading) ? (double)reading.value : 0;
+}
+
+bool subject_hardly_has_flops(const struct subject *subject)
+{
+    struct reading flops = subject_reading(subject, "flops");
+    return reading_is_present(flops) &&
+           flops.value * INSTRUCTIONS_PER_STRAY_FLOP <= subject_value(subject, "instructions");
 }
 
 struct times times_of_row(const struct profile *profile, const struct profile_time *row)

@@ -16,6 +16,8 @@ struct subject {
 struct reading subject_reading(const struct subject *subject, const char *name);
 // Its value, or 0 if it is absent: for sorting and thresholds, never for showing.
 double subject_value(const struct subject *subject, const char *name);
+// Whether it is known to have so few FLOPs that their kind does not matter, as a shell has.
+bool subject_hardly_has_flops(const struct subject *subject);
 
 // Sampled time. Spin-waiting is a part of the time on the CPU.
 struct times {

@@ -34,6 +34,17 @@ void name_list_split(name_list *names, const char *text, struct arena *arena)
     }
 }
 
+const char *name_list_join(const name_list *names, const char *separator, struct arena *arena)
+{
+    size_t size = 1;
+    array_for_each (name, names)
+        size += strlen(separator) + strlen(*name);
+    char *text = arena_zeroed(arena, size, 1), *end = text;
+    array_for_each (name, names)
+        end = stpcpy(stpcpy(end, name == names->items ? "" : separator), *name);
+    return text;
+}
+
 struct error *name_unknown(const char *what, const char *typed, const name_list *known)
 {
     if (known->count == 0)

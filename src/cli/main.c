@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "catalog/names.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 
@@ -31,11 +32,29 @@ static void print_help(FILE *out)
                 out);
 }
 
+static _Noreturn void reject(const char *word)
+{
+    if (word[0] == '-')
+        options_reject(&line, "unknown option '%s'", word);
+    if (strchr(word, '/'))
+        options_reject(&line, "unknown command '%s'; to measure a program, put 'run' before it",
+                       word);
+    const char *names[COUNT_OF(commands)];
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        names[i] = commands[i].name;
+    const name_list known = {.items = names, .count = COUNT_OF(names)};
+    exit(command_fail(name_unknown("command", word, &known), EXIT_USAGE));
+}
+
 static int dispatch(int argc, char **argv)
 {
     if (argc < 2) {
         print_help(stderr);
         return EXIT_USAGE;
+    }
+    if (argc == 3 && strcmp(argv[1], "help") == 0) {
+        argv[1] = argv[2];
+        argv[2] = "--help";
     }
     const char *word = argv[1];
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
@@ -50,7 +69,7 @@ static int dispatch(int argc, char **argv)
          command++)
         if (strcmp(word, command->name) == 0)
             return command->function(argc - 1, argv + 1);
-    options_reject(&line, "unknown %s '%s'", word[0] == '-' ? "option" : "command", word);
+    reject(word);
 }
 
 int main(int argc, char **argv)

@@ -10,7 +10,14 @@ const char *cell_count(struct page *page, const struct subject *subject, const c
     return words_short(page, reading.value);
 }
 
-const char *cell_metric(struct page *page, const struct subject *subject, const char *name)
+const char *cell_flops(struct page *page, const struct subject *subject)
+{
+    bool run_has_none = subject_hardly_has_flops(&subject->analysis->run.subject);
+    return run_has_none && subject_hardly_has_flops(subject) ? ""
+                                                             : cell_count(page, subject, "flops");
+}
+
+static const char *cell_metric(struct page *page, const struct subject *subject, const char *name)
 {
     struct reading reading = subject_reading(subject, name);
     if (!reading_is_present(reading))
@@ -22,13 +29,13 @@ const char *cell_metric(struct page *page, const struct subject *subject, const 
 
 const char *cell_flop_metric(struct page *page, const struct subject *subject, const char *name)
 {
-    return subject_value(subject, "flops") > 0 ? cell_metric(page, subject, name) : "";
+    return subject_hardly_has_flops(subject) ? "" : cell_metric(page, subject, name);
 }
 
 const char *cell_vector(struct page *page, const struct subject *subject)
 {
     struct reading share = subject_reading(subject, "vector_flops_percent");
-    if (!reading_is_present(share))
+    if (!reading_is_present(share) || subject_hardly_has_flops(subject))
         return "";
     if (share.value < 0.5L)
         return "scalar";
@@ -40,6 +47,8 @@ const char *cell_vector(struct page *page, const struct subject *subject)
 const char *cell_precision(struct page *page, const struct subject *subject)
 {
     static const char *const precisions[] = {"dp", "sp", "hp", "bf16", "x87"};
+    if (subject_hardly_has_flops(subject))
+        return "";
     const char *commonest = "";
     double most = 0;
     for (size_t i = 0; i < COUNT_OF(precisions); i++) {

@@ -5,8 +5,9 @@
 #include "render/page.h"
 
 const char *cell_count(struct page *page, const struct subject *subject, const char *name);
-const char *cell_metric(struct page *page, const struct subject *subject, const char *name);
-// Empty for code that has no FLOPs, as are the two below.
+// Empty in place of a column of zeros, where the run has next to no FLOPs either.
+const char *cell_flops(struct page *page, const struct subject *subject);
+// Empty for code that has next to no FLOPs, as are the two below.
 const char *cell_flop_metric(struct page *page, const struct subject *subject, const char *name);
 // "scalar", or the mean length with the share of FLOPs that are vectorised: "4.0", "2.0 (31%)".
 const char *cell_vector(struct page *page, const struct subject *subject);

@@ -5,37 +5,6 @@
 #include "render/sections.h"
 #include "render/words.h"
 
-struct figure {
-    const struct label *label;
-    struct reading reading;
-};
-
-typedef ARRAY(struct figure) figure_list;
-
-static void add_figures(figure_list *figures, const struct analysis *analysis,
-                        const struct label *labels, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        *array_push(figures) =
-            (struct figure){&labels[i], subject_reading(&analysis->run.subject, labels[i].name)};
-}
-
-// What was asked for by name, then the set's metrics, then its events.
-static figure_list chosen_figures(const struct analysis *analysis)
-{
-    const label_list *events = &analysis->labels.chosen_events;
-    const label_list *metrics = &analysis->labels.chosen_metrics;
-    size_t asked = analysis->labels.asked_count;
-    figure_list figures = {0};
-    add_figures(&figures, analysis, events->items, asked);
-    for (size_t i = 0; i < metrics->count; i++)
-        if (strcmp(metrics->items[i].name, "utilization_percent") != 0) // it is in the headline
-            add_figures(&figures, analysis, &metrics->items[i], 1);
-    if (events->count > asked)
-        add_figures(&figures, analysis, events->items + asked, events->count - asked);
-    return figures;
-}
-
 static const char *title_of(const struct label *label)
 {
     bool is_power_event = label->definition && label->definition->kind == DEFINITION_POWER_EVENT;
@@ -47,10 +16,14 @@ static bool is_translated(const struct analysis *analysis, const struct figure *
     return analysis->translated && figure->label->is_timed;
 }
 
-static bool is_slight(const struct figure *figure)
+// A tiny share or rate is noise, but a metric of the user's may be tiny by nature.
+static const char *number_of(struct page *page, const struct figure *figure, long double least)
 {
+    const char *unit = figure->label->unit;
     long double value = figure->reading.value;
-    return value == 0 || (strcmp(figure->label->unit, "%") == 0 && fabsl(value) < 0.1L);
+    if (value > 0 && value < least && (strcmp(unit, "%") == 0 || strstr(unit, "FLOP/")))
+        return page_text(page, "<%Lg", least);
+    return words_number(page, value);
 }
 
 // Where room is short, zeros go first. The leading figure and those of -e stay.
@@ -58,7 +31,7 @@ static void drop_slight(figure_list *figures, const struct analysis *analysis, s
 {
     size_t kept = analysis->labels.asked_count + 1;
     for (size_t i = figures->count; i-- > kept && (figures->count + 1) / 2 > rows;) {
-        if (is_slight(&figures->items[i]))
+        if (figure_is_slight(&figures->items[i]))
             memmove(&figures->items[i], &figures->items[i + 1],
                     (--figures->count - i) * sizeof *figures->items);
     }
@@ -71,9 +44,9 @@ static void add_brief(struct grid *grid, const struct analysis *analysis,
     const struct label *label = figure->label;
     long double value = figure->reading.value;
     bool is_count = !label->is_metric || fabsl(value) >= 1e7L;
-    const char *number = is_count ? words_short(page, value) : words_number(page, value);
-    if (is_slight(figure) && value > 0)
-        number = "<0.1";
+    const char *number = is_count
+                             ? words_short(page, value)
+                             : number_of(page, figure, figure_is_slight(figure) ? 0.1L : 0.001L);
     grid_add(grid, title_of(label));
     grid_add(grid, words_marked(page, figure->reading, number));
     const char *unit = strcmp(label->unit, "FLOP") == 0 ? "" : label->unit;
@@ -111,7 +84,7 @@ static const char *legend_of(struct page *page, const struct analysis *analysis,
     }
     const char *legend =
         page_text(page, "%s%s%s", translated ? "; * rate while translated" : "",
-                  estimate ? "; ~ estimate" : "", partial ? "; + covers part of the run" : "");
+                  estimate ? "; ~ estimate" : "", partial ? "; + part of the run" : "");
     return *legend ? legend + 2 : NULL;
 }
 
@@ -121,9 +94,10 @@ static void put_group(struct page *page, const struct analysis *analysis, const 
     page_heading(page, title, legend_of(page, analysis, figures));
     struct grid grid = brief_grid(page, analysis, figures, 2, rows);
     size_t width = page->width ? page->width : PAGE_STANDARD_WIDTH;
-    if (grid_width(&grid) > width && figures->count <= rows) {
+    if (grid_width(&grid) > width) {
+        // More lines are better than cut titles; a summary that gets too long asks for fewer.
         array_deinit(&grid.cells);
-        grid = brief_grid(page, analysis, figures, 1, rows);
+        grid = brief_grid(page, analysis, figures, 1, 2 * MIN_OF(rows, figures->count) - 1);
     }
     grid_finish(&grid);
 }
@@ -139,7 +113,7 @@ void section_chosen_figures(struct page *page, const struct analysis *analysis, 
         {READING_SAMPLED, "From sampled counts"},
         {READING_KERNEL, "From the kernel"},
     };
-    figure_list figures = chosen_figures(analysis);
+    figure_list figures = figures_worth_showing(analysis);
     for (size_t i = 0; i < COUNT_OF(groups); i++) {
         figure_list group = {0};
         array_for_each (figure, &figures)
@@ -189,7 +163,10 @@ static void put_absences(struct page *page, figure_list *figures, size_t rows)
 
 void section_chosen_absences(struct page *page, const struct analysis *analysis, size_t rows)
 {
-    figure_list figures = chosen_figures(analysis);
+    figure_list figures = figures_worth_showing(analysis);
+    // Whoever turned counting off needs no list of all that this leaves out.
+    if (strcmp(analysis->profile->run.counters, "off") == 0)
+        figures.count = MIN_OF(figures.count, analysis->labels.asked_count + 1);
     put_absences(page, &figures, rows);
 }
 
@@ -198,8 +175,7 @@ static void put_in_full(struct page *page, const struct analysis *analysis, cons
 {
     static const struct grid_column columns[] = {
         {.left = true, .shrinks = true}, {0}, {.left = true, .tight = true}, {.left = true}};
-    figure_list figures = {0};
-    add_figures(&figures, analysis, labels->items, labels->count);
+    figure_list figures = figures_of(analysis, labels);
     page_heading(page, title, legend_of(page, analysis, &figures));
     struct grid grid = GRID(page, columns);
     array_for_each (figure, &figures) {
@@ -207,7 +183,8 @@ static void put_in_full(struct page *page, const struct analysis *analysis, cons
         if (!reading_is_present(reading))
             continue;
         bool whole = !figure->label->is_metric && reading.value == floorl(reading.value);
-        const char *number = (whole ? words_whole : words_number)(page, reading.value);
+        const char *number =
+            whole ? words_whole(page, reading.value) : number_of(page, figure, 0.001L);
         grid_add(&grid, figure->label->name);
         grid_add(&grid, words_marked(page, reading, number));
         grid_add(&grid, page_text(page, "%s%s", figure->label->unit,
@@ -225,9 +202,7 @@ void section_all_figures(struct page *page, const struct analysis *analysis)
     put_in_full(page, analysis, "Resources", &analysis->labels.resources);
 }
 
-void section_absences(struct page *page, const struct analysis *analysis, const label_list *labels)
+void section_absences(struct page *page, figure_list figures)
 {
-    figure_list figures = {0};
-    add_figures(&figures, analysis, labels->items, labels->count);
     put_absences(page, &figures, SIZE_MAX);
 }

@@ -29,7 +29,8 @@ static bool is_shown(const struct code_row *row, size_t rows)
         return true;
     double whole_ns = (double)row->subject.analysis->run.times.cpu_ns;
     return (double)row->self.cpu_ns > NOTABLE_SHARE * whole_ns ||
-           (row->values && (has_share(row, "flops") || has_share(row, "instructions")));
+           (row->values && (has_share(row, "instructions") ||
+                            (has_share(row, "flops") && !subject_hardly_has_flops(&row->subject))));
 }
 
 static const char *cpu_cell(struct page *page, const struct code_row *row, uint64_t ns)
@@ -64,7 +65,7 @@ void section_top_functions(struct page *page, const struct analysis *analysis, s
             break;
         grid_add(&grid, cpu_cell(page, row, work_ns));
         grid_add(&grid, page_text(page, "%.0f%%", 100.0 * (double)work_ns / (double)whole_ns));
-        grid_add(&grid, cell_count(page, &row->subject, "flops"));
+        grid_add(&grid, cell_flops(page, &row->subject));
         grid_add(&grid, cell_flop_metric(page, &row->subject, "mflops"));
         grid_add(&grid, cell_vector(page, &row->subject));
         grid_add(&grid, function_cell(page, row));
@@ -107,7 +108,7 @@ static void put_work(struct page *page, const struct analysis *analysis, const c
         grid_add(&grid, cpu_cell(page, row, times_work_ns(&row->self)));
         grid_add(&grid, cpu_cell(page, row, times_work_ns(&row->total)));
         grid_add(&grid, cell_count(page, &row->subject, "instructions"));
-        grid_add(&grid, cell_count(page, &row->subject, "flops"));
+        grid_add(&grid, cell_flops(page, &row->subject));
         grid_add(&grid, cell_vector(page, &row->subject));
         grid_add(&grid, cell_precision(page, &row->subject));
         grid_add(&grid, cell_flop_metric(page, &row->subject, "flops_per_byte"));
@@ -157,11 +158,20 @@ static void put_waiting(struct page *page, const struct analysis *analysis, bool
     array_deinit(&longest);
 }
 
+static void put_unplaced(struct page *page, const struct analysis *analysis)
+{
+    uint64_t ns = analysis->code.unplaced_cpu_ns, whole_ns = analysis->run.times.cpu_ns;
+    const char *time = words_time(page, ns, whole_ns);
+    if (analysis->run.times.samples && ns > whole_ns / 100 && *time)
+        page_line(page, "  %s%s has no stack, and so no function", time, page->percent ? "" : " s");
+}
+
 void section_flat_profile(struct page *page, const struct analysis *analysis, size_t rows)
 {
     if (!analysis->code.functions.count)
         page_heading(page, "No functions", words_time_remark(page, analysis));
     put_work(page, analysis, "Functions", &analysis->code.functions, rows);
+    put_unplaced(page, analysis);
     put_waiting(page, analysis, true, rows);
     put_waiting(page, analysis, false, rows);
     put_work(page, analysis, "Modules", &analysis->code.modules, rows);

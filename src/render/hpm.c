@@ -92,8 +92,8 @@ static void put_sources(struct page *page, const struct analysis *analysis)
     page_prose(page, 2, 4, "Source of the counts: %s%s. Times and resources: kernel.", counters,
                analysis->translated ? " (times and rates include the cost of translation)" : "");
     section_notes(page, analysis, SIZE_MAX);
-    section_chosen_absences(page, analysis, SIZE_MAX);
-    section_absences(page, analysis, &analysis->labels.resources);
+    section_absences(page, figures_chosen(analysis));
+    section_absences(page, figures_of(analysis, &analysis->labels.resources));
 }
 
 void render_hpmcount(const struct analysis *analysis, FILE *out)

@@ -83,8 +83,7 @@ static void put_file(struct listing *listing, profile_id file)
             add_line(&grid, listing, NULL, file, 0);
         add_line(&grid, listing, rows[line], file, line);
     }
-    page_heading(listing->page, listing->analysis->profile->files.items[file].path,
-                 count ? NULL : "its text is not in the profile");
+    page_heading(listing->page, listing->analysis->profile->files.items[file].path, NULL);
     grid_finish(&grid);
 }
 
@@ -101,6 +100,21 @@ static void put_missing_modules(struct page *page, const struct analysis *analys
     }
 }
 
+static void put_missing_files(const struct listing *listing)
+{
+    const struct analysis *analysis = listing->analysis;
+    CLEANUP(name_list_deinit) name_list names = {0};
+    for (size_t i = 0; i < listing->hot_count; i++) {
+        const struct code_row *row = &analysis->code.lines.items[i];
+        const struct profile_file *file = &analysis->profile->files.items[row->file];
+        if (!file->text && is_hot(analysis, row, HOT_LINE_PERCENT))
+            name_list_add(&names, basename(file->path));
+    }
+    if (names.count)
+        page_prose(listing->page, 2, 4, "The profile lacks the text of %s",
+                   name_list_join(&names, ", ", &listing->page->arena));
+}
+
 void section_source(struct page *page, const struct analysis *analysis, size_t rows)
 {
     const struct code_table *lines = &analysis->code.lines;
@@ -113,12 +127,13 @@ void section_source(struct page *page, const struct analysis *analysis, size_t r
     };
     page_heading(page, "Source", cells_remark(page, analysis));
     put_missing_modules(page, analysis);
+    put_missing_files(&listing);
     CLEANUP_FREE bool *listed = memory_zeroed(analysis->profile->files.count, sizeof *listed);
     for (size_t i = 0; i < listing.hot_count; i++) {
         const struct code_row *row = &lines->items[i];
         const struct profile_file *file = &analysis->profile->files.items[row->file];
-        bool hot = is_hot(analysis, row, HOT_LINE_PERCENT);
-        if (listed[row->file] || !(hot || (listing.whole_files && file->text)))
+        if (listed[row->file] || !file->text ||
+            !(listing.whole_files || is_hot(analysis, row, HOT_LINE_PERCENT)))
             continue;
         listed[row->file] = true;
         put_file(&listing, row->file);

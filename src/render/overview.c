@@ -31,6 +31,13 @@ static const char *kernel_figure(struct page *page, const struct analysis *analy
     return words_marked(page, reading, words_number(page, reading.value * scale));
 }
 
+// Of the two times beside it: with cycles, `utilization_percent` leaves out the system's time.
+static const char *busy_share(struct page *page, const struct subject *run)
+{
+    double wall = subject_value(run, "wall_seconds"), cpu = subject_value(run, "cpu_seconds");
+    return wall > 0 && cpu > 0 ? page_text(page, " (%.0f%%)", 100 * cpu / wall) : "";
+}
+
 void section_headline(struct page *page, const struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
@@ -47,10 +54,10 @@ void section_headline(struct page *page, const struct analysis *analysis)
         tasks = page_text(page, ", %s", words_counted(page, processes, "process", "processes"));
     if (threads > processes)
         tasks = page_text(page, "%s, %s", tasks, words_counted(page, threads, "thread", "threads"));
-    page_prose(page, 2, 2, "%s s wall, %s s CPU (%s%%), %s MB peak%s (kernel)",
+    page_prose(page, 2, 2, "%s s wall, %s s CPU%s, %s MB peak%s (kernel)",
                kernel_figure(page, analysis, "wall_seconds", 1),
                kernel_figure(page, analysis, "cpu_seconds", 1),
-               kernel_figure(page, analysis, "utilization_percent", 1),
+               busy_share(page, &analysis->run.subject),
                kernel_figure(page, analysis, "max_rss_kb", 1024 / 1e6), tasks);
 }
 
@@ -141,10 +148,15 @@ void section_findings(struct page *page, const struct analysis *analysis, size_t
     for (size_t i = 0; i < MIN_OF(count, rows); i++) {
         const struct finding *finding = &analysis->findings.items[i];
         const struct profile_function *function = &profile->functions.items[finding->function];
-        page_line(page, "%8.2f s  %s: %s in %s", finding->seconds,
-                  words_place(page, profile, finding->file, finding->line, function->module),
-                  finding->headline, words_function(page, function->name));
-        page_prose(page, 12, 12, "%s.%s%s", finding->evidence, with_advice ? " " : "",
-                   with_advice ? finding->advice : "");
+        const char *title =
+            page_text(page, "%8.2f s  %s: %s", finding->seconds,
+                      words_place(page, profile, finding->file, finding->line, function->module),
+                      finding->headline);
+        const char *name = words_function(page, function->name);
+        bool fits =
+            !page->width || text_columns(page_text(page, "%s in %s", title, name)) <= page->width;
+        page_line(page, "%s%s", title, fits ? page_text(page, " in %s", name) : "");
+        page_prose(page, 12, 12, "%s%s.%s%s", fits ? "" : page_text(page, "in %s: ", name),
+                   finding->evidence, with_advice ? " " : "", with_advice ? finding->advice : "");
     }
 }

@@ -51,7 +51,8 @@ const char *page_cut_start(struct page *page, const char *text, size_t columns)
     if (whole <= columns)
         return text;
     // One more column goes, in case the cut would fall inside a wide character.
-    return page_text(page, "..%s", text + bytes_within(text, whole - columns + 3));
+    text += bytes_within(text, whole - columns + 3);
+    return page_text(page, "..%s", text + strspn(text, ":"));
 }
 
 static const char *fitted(struct page *page, const char *text)

@@ -13,7 +13,8 @@ void section_findings(struct page *page, const struct analysis *analysis, size_t
 // figures.c
 void section_chosen_figures(struct page *page, const struct analysis *analysis, size_t rows);
 void section_chosen_absences(struct page *page, const struct analysis *analysis, size_t rows);
-void section_absences(struct page *page, const struct analysis *analysis, const label_list *labels);
+// It deinits the figures.
+void section_absences(struct page *page, figure_list figures);
 void section_all_figures(struct page *page, const struct analysis *analysis);
 
 // flat.c

@@ -22,7 +22,7 @@ static void add_scope(struct grid *grid, const struct scope *scope, int id, cons
     grid_add(grid, seconds_cell(page, subject_reading(&scope->subject, "cpu_seconds")));
     grid_add(grid, off_cpu);
     grid_add(grid, cell_count(page, &scope->subject, "instructions"));
-    grid_add(grid, cell_count(page, &scope->subject, "flops"));
+    grid_add(grid, cell_flops(page, &scope->subject));
     grid_add(grid, cell_flop_metric(page, &scope->subject, "mflops"));
     grid_add(grid, name);
 }

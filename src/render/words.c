@@ -1,5 +1,6 @@
 #include "render/words.h"
 
+#include <fnmatch.h>
 #include <math.h>
 
 #include "base/clock.h"
@@ -85,6 +86,8 @@ const char *words_time_remark(struct page *page, const struct analysis *analysis
 
 const char *words_function(struct page *page, const char *name)
 {
+    if (page->width && fnmatch("*.so*+0x*", name, 0) == 0)
+        return page_text(page, "%.*s%s", (int)strcspn(name, "."), name, strrchr(name, '+'));
     if (!page->width || strstr(name, "operator") || !strpbrk(name, "<("))
         return name;
     char *brief = arena_zeroed(&page->arena, strlen(name) + 1, 1), *end = brief;

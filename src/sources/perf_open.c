@@ -15,7 +15,7 @@ int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int group_
 
 const struct refusal refusal_no_pmu = {
     "this machine has no PMU",
-    "use bare metal, or a virtual machine that exposes the PMU",
+    "use bare metal or a VM that has one",
 };
 
 const struct refusal refusal_busy = {
