@@ -132,17 +132,25 @@ static uint32_t add_module(struct range range, int fd, uint64_t file_offset, con
     return module_count++;
 }
 
+// Writes to a file show through a private mapping. Nobody rewrites a library that is in use, but
+// any other file of code may be a JIT compiler's.
+static bool may_be_written(int fd)
+{
+    char magic[SELFMAG + 1] = "";
+    raw_syscall(SYS_pread64, fd, magic, SELFMAG, 0);
+    return !starts_with(magic, ELFMAG) ||
+           (raw_syscall(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
+}
+
 void regions_add(struct range range, int protection, bool shared, int fd, uint64_t file_offset,
                  const char *path)
 {
-    if (fd >= 0 && (raw_syscall(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
-        shared = true;
     regions_remove(range);
     struct region region = {
         .range = range,
         .module = add_module(range, fd, file_offset, path),
         .protection = (uint8_t)protection,
-        .shared = shared,
+        .shared = shared || (fd >= 0 && may_be_written(fd)),
     };
     insert(first_ending_after(range.start), region);
 }
