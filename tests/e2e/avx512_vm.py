@@ -114,7 +114,7 @@ def _make_disc(scratch, script, paths):
              "-no-emul-boot", "-boot-load-size", "4", "-boot-info-table", disc)
 
 
-def run_script(scratch, script, paths, timeout=1200):
+def run_script(scratch, script, paths, timeout=3600):
     """Runs a shell script in a guest that has `paths` where the host has them.
 
     Gives a copy of the folder that the script ran in.

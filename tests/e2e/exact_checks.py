@@ -3,11 +3,12 @@
 import functools
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
 
-from harness import ROOT, build, measure, run
+from harness import PROGRAMS, ROOT, build, measure, run
 
 SOAK = os.environ.get("FATHOM_SOAK") == "1"
 
@@ -46,6 +47,12 @@ def assert_same_as_native(*command, **options):
     assert result.stdout == native.stdout
     assert result.returncode == native.returncode
     return native, report
+
+
+def scenarios(*sources):
+    """The source, name and work of each scenario; see scenario.h."""
+    return [(source, name, int(work)) for source in sources for name, work
+            in re.findall(r"SCENARIO\((\w+), (\d+)\)", (PROGRAMS / "exact" / source).read_text())]
 
 
 def stepper():

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from exact_checks import assert_same_as_native, values
+from exact_checks import assert_same_as_native, scenarios, values
 from harness import FATHOM, build, report, run
 from running import needs_translator
 
@@ -33,6 +33,8 @@ def assert_native_because(cause, *command, **options):
     ("unknown_instruction", "does not know"),
     ("gs_by_system_call", "GS"),
     ("gs_by_instruction", "GS"),
+    ("shadow_stack", "shadow stack"),
+    ("execute_only_code", "cannot be read"),
     ("strict_seccomp", "restricts its own system calls"),
     ("seccomp_filter", "restricts its own system calls"),
     ("single_stepping_itself", "single-steps"),
@@ -40,6 +42,15 @@ def assert_native_because(cause, *command, **options):
 ])
 def test_leaving_part_of_the_way(scenario, cause):
     assert_native_because(cause, build("exact/untranslatable.c", "-pthread"), scenario, timeout=60)
+
+
+@pytest.mark.parametrize("name", [name for _, name, _ in scenarios("limits.c")])
+def test_harsh_surroundings(name):
+    """Counting may or may not go on, but the program does."""
+    program = build("exact/limits.c", "-pthread")
+    native, measured = assert_same_as_native(program, name, timeout=60)
+    assert native.returncode == 0, native.stdout
+    assert measured["complete"] or measured["notes"]
 
 
 @THROUGH_A_SHELL

@@ -1,14 +1,13 @@
 """Programs that do awkward things behave as they do natively, and are counted exactly."""
 
-import re
 import resource
 import subprocess
 
 import pytest
 
 from exact_checks import (assert_counts, assert_same_as_native, assert_translated, needs_cpu,
-                          stepped_counts)
-from harness import FATHOM, PROGRAMS, build, report
+                          scenarios, stepped_counts)
+from harness import FATHOM, build, report
 from random_programs import LAYOUTS
 from running import needs_translator
 
@@ -21,11 +20,6 @@ FLAGS = {
     "processes.c": (),
     "unwinding.cpp": ("-fnon-call-exceptions",),
 }
-
-
-def scenarios(*sources):
-    return [pytest.param(source, name, int(work), id=name) for source in sources for name, work
-            in re.findall(r"SCENARIO\((\w+), (\d+)\)", (PROGRAMS / "exact" / source).read_text())]
 
 
 def check_scenario(source, name, work, linking, limits=()):
@@ -76,3 +70,9 @@ def test_faults_show_the_programs_state_and_resume(layout):
     measured = report("run.fathom")
     assert_translated(measured)
     assert_counts(measured, stepped_counts(program))
+
+
+def test_fortran_internal_procedures():
+    native, measured = assert_same_as_native(build("exact/trampolines.f90", "-O0"))
+    assert native.stdout.split() == ["5150", "10100"]
+    assert_translated(measured)

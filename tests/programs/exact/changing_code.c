@@ -160,6 +160,12 @@ SCENARIO(file_written_under_a_private_mapping, 40)
     rewrite_through(fd, 0, mmap(NULL, PAGE, RX, MAP_PRIVATE, fd, 0));
 }
 
+SCENARIO(file_written_through_another_descriptor, 40)
+{
+    int fd = file_of_one_page("code");
+    rewrite_through(fd, 0, mmap(NULL, PAGE, RX, MAP_PRIVATE, open("code", O_RDONLY), 0));
+}
+
 SCENARIO(code_written_through_proc, 40)
 {
     uint8_t *code = map_pages(1, RX);
@@ -289,6 +295,43 @@ SCENARIO(loop_patched_while_another_thread_spins_in_it, 5)
     protect(code, RWX);
     *(volatile uint8_t *)code = RET;
     pthread_join(thread, NULL);
+}
+
+static void *compile_and_run(void *unused)
+{
+    for (int i = 0; i < 200; i++) {
+        uint8_t *code = map_pages(1, RW);
+        write_function(code, i);
+        protect(code, RX);
+        expect(code, i);
+        munmap(code, PAGE);
+    }
+    return unused;
+}
+
+SCENARIO(threads_reuse_each_others_addresses, 800)
+{
+    pthread_t threads[4];
+    for (int i = 0; i < 4; i++)
+        threads[i] = start_thread(compile_and_run, NULL);
+    for (int i = 0; i < 4; i++)
+        pthread_join(threads[i], NULL);
+}
+
+SCENARIO(code_changed_by_a_child, 2)
+{
+    uint8_t *code = mmap(NULL, PAGE, RW, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    write_function(code, 1);
+    protect(code, RX);
+    expect(code, 1);
+    pid_t child = fork();
+    if (child == 0) {
+        protect(code, RW);
+        write_function(code, 2);
+        _exit(0);
+    }
+    REQUIRE(status_of(child) == 0);
+    expect(code, 2);
 }
 
 SCENARIO(libraries_loaded_in_turn, 40)

@@ -301,6 +301,58 @@ SCENARIO(coroutines_and_long_jumps, 300)
     }
 }
 
+static void describe_trap(int signal, siginfo_t *info, void *context)
+{
+    greg_t pc = ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
+    printf("code %d at %llx, %d\n", info->si_code, pc % PAGE, info->si_addr == (void *)pc);
+    siglongjmp(escape, signal);
+}
+
+// As gfortran's -ffpe-trap asks for. The comparison is one that a counter may go before.
+SCENARIO(floating_point_traps, 0)
+{
+    static volatile double zero, result, not_a_number = __builtin_nan("");
+    handle(SIGFPE, describe_trap, 0);
+    for (volatile int i = 0; i < 6; i++) {
+        if (sigsetjmp(escape, true))
+            continue;
+        feenableexcept(FE_DIVBYZERO | FE_INVALID);
+        result = i % 2 ? 1 / zero : not_a_number < zero;
+        REQUIRE(false);
+    }
+}
+
+static void count_atomically(int signal, siginfo_t *info, void *context)
+{
+    __atomic_fetch_add(&handled, 1, __ATOMIC_RELAXED);
+    work(1);
+}
+
+static void *work_in_the_storm(void *unused)
+{
+    for (int i = 0; i < 200; i++) {
+        work(1000);
+        getppid();
+    }
+    while (handled < 3000)
+        sched_yield();
+    return unused;
+}
+
+SCENARIO(queued_signals_are_neither_lost_nor_doubled, 603000)
+{
+    pthread_t threads[3];
+    handle(SIGRTMIN, count_atomically, 0);
+    for (int i = 0; i < 3; i++)
+        threads[i] = start_thread(work_in_the_storm, NULL);
+    for (int i = 0; i < 3000; i++) {
+        while (pthread_sigqueue(threads[i % 3], SIGRTMIN, (union sigval){0}) == EAGAIN)
+            sched_yield();
+    }
+    for (int i = 0; i < 3; i++)
+        pthread_join(threads[i], NULL);
+}
+
 // As the JVM leaves it. New code, a system call and a signal all enter the translator.
 SCENARIO(alignment_check_flag, 20000000)
 {

@@ -100,6 +100,41 @@ SCENARIO(gs_by_instruction, 0)
     in_a_busy_process(read_through_null_gs);
 }
 
+// The kernel or the CPU may refuse; if not, it is turned off again before anything returns.
+static void ask_for_a_shadow_stack(void)
+{
+    enum {
+        ENABLE = 0x5001,
+        DISABLE = 0x5002,
+        SHADOW_STACK = 1
+    };
+    for (long request = ENABLE; request <= DISABLE; request++) {
+        long number = SYS_arch_prctl;
+        __asm__ volatile("syscall"
+                         : "+a"(number)
+                         : "D"(request), "S"((long)SHADOW_STACK)
+                         : "rcx", "r11");
+    }
+}
+
+SCENARIO(shadow_stack, 0)
+{
+    in_a_busy_process(ask_for_a_shadow_stack);
+}
+
+static void run_code_that_cannot_be_read(void)
+{
+    uint8_t *code = map_pages(1, PROT_READ | PROT_WRITE);
+    *code = 0xc3;
+    mprotect(code, PAGE, PROT_EXEC);
+    ((void (*)(void))code)();
+}
+
+SCENARIO(execute_only_code, 0)
+{
+    in_a_busy_process(run_code_that_cannot_be_read);
+}
+
 SCENARIO(strict_seccomp, 0)
 {
     REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0 || errno == EINVAL);
