@@ -142,7 +142,7 @@ static struct error *add_entry(const struct job_folder *folder, struct job *job,
     transfer(&stream, kind);
     if (job)
         transfer_job(&stream, job);
-    else
+    if (images)
         transfer_array(&stream, images, transfer_image);
     if (fclose(stream.file) != 0 || stream.failed)
         return error_from_errno(ENOMEM, "cannot write in %s", folder->path);

@@ -7,6 +7,8 @@ import pytest
 import vm
 from harness import ROOT
 
+pytestmark = pytest.mark.unsanitized  # the guest has a build of its own
+
 TURNS = 20_000_000
 LOOP = 2 * TURNS
 SERIAL = f"./known_work {3 * TURNS} 0 0 0"

@@ -7,6 +7,8 @@ import vm
 from calling_contexts import Trees
 from pytest import approx
 
+pytestmark = pytest.mark.unsanitized  # the guest has a build of its own
+
 SCRIPT = """
 measure split --counters=hardware ./times split
 echo 1 >/proc/sys/kernel/yama/ptrace_scope

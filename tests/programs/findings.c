@@ -1,4 +1,5 @@
-// One hot loop, chosen by name, which runs for 0.4 s of CPU time. Prints its FLOPs and milliseconds.
+// One hot loop, chosen by name, which runs for 0.4 s of CPU time. Prints its FLOPs and
+// milliseconds.
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
