@@ -23,7 +23,8 @@ static struct {
     struct known_module *items;
     size_t count;
     size_t bytes;
-    uint64_t looks;
+    size_t cursor; // at the last that was looked up
+    uint64_t last_look; // looks are numbered by the loader's count of its changes
     bool loader_unsafe;
 } known;
 
@@ -96,7 +97,10 @@ static void record_segment(const struct dl_phdr_info *object, const ElfW(Phdr) *
     uint64_t page = agent.ledger.page_size;
     uint64_t address = object->dlpi_addr + segment->p_vaddr;
     uint64_t start = ALIGN_DOWN(address, page), end = ALIGN_UP(address + segment->p_memsz, page);
-    for (struct known_module *module = known.items; module < known.items + known.count; module++) {
+    // The loader lists modules in the order in which we met them, so the first try usually hits.
+    for (size_t tries = 0; tries < known.count; tries++) {
+        known.cursor = known.cursor + 1 < known.count ? known.cursor + 1 : 0;
+        struct known_module *module = &known.items[known.cursor];
         if (module->record->start == start && module->record->end == end) {
             module->seen = MAX_OF(module->seen, look);
             return;
@@ -114,32 +118,39 @@ static void record_segment(const struct dl_phdr_info *object, const ElfW(Phdr) *
     remember(record, look);
 }
 
-// The loader's lock is held, so ours is taken inside it and never around it.
-static int record_object(struct dl_phdr_info *object, size_t size, void *look)
+// The loader's lock is held, so ours is taken inside it and never before it. It is taken once, at
+// the first object: it costs two system calls, and Open MPI unloads a hundred plug-ins.
+static int record_object(struct dl_phdr_info *object, size_t size, void *state)
 {
     (void)size;
-    agent_lock();
+    uint64_t *look = state;
+    if (!*look) {
+        agent_lock();
+        *look = object->dlpi_adds + object->dlpi_subs;
+        if (*look == known.last_look)
+            return 1;
+    }
     for (int i = 0; i < object->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
-            record_segment(object, segment, *(const uint64_t *)look);
+            record_segment(object, segment, *look);
     }
-    agent_unlock();
     return 0;
 }
 
 static void record_unmapped(uint64_t look)
 {
-    agent_lock();
-    for (size_t i = known.count; i-- > 0;) {
+    size_t kept = 0;
+    for (size_t i = 0; i < known.count; i++) {
         const struct ledger_module *record = known.items[i].record;
-        if (known.items[i].seen < look) {
+        if (known.items[i].seen < look)
             append_module(record->start, record->end, SAMPLE_UNMAPPED_PATH);
-            known.items[i] = known.items[--known.count];
-        }
+        else
+            known.items[kept++] = known.items[i];
     }
+    known.count = kept;
+    known.last_look = look;
     ledger_publish(&agent.ledger);
-    agent_unlock();
 }
 
 __attribute__((destructor)) void libraries_record(void)
@@ -147,9 +158,10 @@ __attribute__((destructor)) void libraries_record(void)
     if (known.loader_unsafe || !agent_is_recording())
         return;
     int saved_errno = errno;
-    uint64_t look = __atomic_add_fetch(&known.looks, 1, __ATOMIC_RELAXED);
+    uint64_t look = 0;
     dl_iterate_phdr(record_object, &look);
     record_unmapped(look);
+    agent_unlock();
     errno = saved_errno;
 }
 
