@@ -36,6 +36,7 @@ def line_of(kernel):
         ("root", WIDEST, ["division"]),
         ("divide", SCALAR, ["division", "scalar_loop"]),
         ("hash", SCALAR, []),
+        ("nested", SCALAR, []),
     ],
 )
 def test_a_planted_loop_is_found_at_its_line(kernel, flags, kinds):

@@ -36,12 +36,23 @@ __attribute__((noipa)) static void hash(void)
         keys[i] = keys[i - 1] / (keys[i] | 1) + 2654435761U;
 }
 
+// The outer loop is all arithmetic, and takes none of the time.
+__attribute__((noipa)) static void nested(void)
+{
+    for (int i = 0; i < 2; i++) {
+        a[i] = b[i] + 3 * c[i];
+        for (int j = 1; j < N; j++)
+            keys[j] = keys[j - 1] / (keys[j] | 1) + 2654435761U;
+    }
+}
+
 int main(int argc, char **argv)
 {
     const char *name = argc > 1 ? argv[1] : "";
     void (*kernel)(void) = strcmp(name, "triad") == 0    ? triad
                            : strcmp(name, "divide") == 0 ? divide
                            : strcmp(name, "root") == 0   ? root
+                           : strcmp(name, "nested") == 0 ? nested
                                                          : hash;
     for (int i = 0; i < N; i++)
         b[i] = c[i] = i + 1;

@@ -129,12 +129,13 @@ static void add_to_sum(struct loop_sum *sum, struct module *module, const struct
 {
     tally_entry_add_to(entry, &sum->counts);
     uint64_t flops = tally_entry_flops(entry);
-    if (!flops)
+    // A loop with no FLOPs is written too, or its time would go to the loop around it.
+    if (!flops && sum->busiest_place)
         return;
     const struct code_place *place = module_place(module, entry->offset);
     uint64_t *of_place = map_insert(&sum->flops_by_place, place->number, NULL);
     *of_place += flops;
-    if (*of_place > sum->most_flops) {
+    if (*of_place > sum->most_flops || !sum->busiest_place) {
         sum->most_flops = *of_place;
         sum->busiest_place = place;
     }
