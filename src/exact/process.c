@@ -16,6 +16,10 @@ enum lock_state {
     CONTENDED
 };
 
+enum {
+    HUGE_PAGE = 2 << 20
+};
+
 static int lock;
 
 void process_lock(void)
@@ -36,11 +40,31 @@ void process_unlock(void)
         raw_syscall(SYS_futex, &lock, FUTEX_WAKE_PRIVATE, 1);
 }
 
+static long map_apart(size_t size, int protection, int flags)
+{
+    const uint64_t distance = UINT64_C(256) << 30;
+    static uint64_t used;
+    uint64_t alignment = size % HUGE_PAGE ? PAGE : HUGE_PAGE;
+    uint64_t offset = __atomic_fetch_add(&used, size + alignment - PAGE, __ATOMIC_RELAXED);
+    uint64_t hint = ALIGN_UP(process.translator.start - distance + offset, alignment);
+    return raw_syscall(SYS_mmap, hint, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1,
+                       0);
+}
+
+long process_map(size_t size, int flags)
+{
+    return map_apart(size, PROT_READ | PROT_WRITE, flags);
+}
+
+long process_reserve(size_t size)
+{
+    return map_apart(size, PROT_NONE, 0);
+}
+
 void *process_allocate(size_t size)
 {
     enum {
-        SMALL_CHUNK = 128 << 10,
-        HUGE_PAGE = 2 << 20
+        SMALL_CHUNK = 128 << 10
     };
     static char *next;
     static size_t left, mapped;
@@ -48,8 +72,7 @@ void *process_allocate(size_t size)
     if (size > left) {
         bool huge = mapped >= HUGE_PAGE;
         size_t chunk = ALIGN_UP(size, huge ? HUGE_PAGE : SMALL_CHUNK);
-        long address = raw_syscall(SYS_mmap, NULL, chunk, PROT_READ | PROT_WRITE,
-                                   MAP_PRIVATE | MAP_ANONYMOUS | (huge ? 0 : MAP_POPULATE), -1, 0);
+        long address = process_map(chunk, huge ? 0 : MAP_POPULATE);
         if (raw_failed(address))
             native_give_up(LEDGER_NOTE_NO_MEMORY);
         if (huge)

@@ -37,6 +37,11 @@ extern struct process process;
 void process_lock(void);
 void process_unlock(void);
 
+// These give what mmap gives, but far from where it chooses: a program may unmap a range there, and
+// count on its staying free.
+long process_map(size_t size, int flags);
+long process_reserve(size_t size);
+
 // Zeroed memory that is never freed. The caller holds the lock. Goes native if there is none.
 void *process_allocate(size_t size) __attribute__((returns_nonnull));
 // Makes room for item number `count` in an array that doubles. The old array stays readable.

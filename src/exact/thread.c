@@ -83,8 +83,7 @@ static struct thread *create(void)
 {
     if (!thread_counter_capacity)
         thread_counter_capacity = choose_counter_capacity();
-    long memory = raw_syscall(SYS_mmap, NULL, mapping_size(), PROT_READ | PROT_WRITE,
-                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    long memory = process_map(mapping_size(), MAP_NORESERVE | MAP_STACK);
     if (raw_failed(memory))
         return NULL;
     struct thread *thread = (struct thread *)(memory + BELOW_THREAD);
@@ -206,8 +205,7 @@ void *thread_scratch(struct thread *thread, size_t size)
     struct range *scratch = &thread->scratch;
     if (size > scratch->end - scratch->start) {
         size = ALIGN_UP(size, PAGE);
-        long memory = raw_syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
-                                  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        long memory = process_map(size, 0);
         if (raw_failed(memory))
             return NULL;
         if (scratch->start)

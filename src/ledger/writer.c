@@ -161,10 +161,7 @@ int ledger_fork(struct ledger *ledger, const char *folder, const struct ledger_i
         return 0;
     // The header is usually still the parent's, which so tells of the child that is missing.
     note_loss(ledger, result);
-    for (uint32_t i = 0; i < ledger->extent_count; i++)
-        raw_syscall(SYS_munmap, ledger->extents[i].address, ledger->extents[i].size);
-    raw_syscall(SYS_munmap, ledger->header, ledger->page_size);
-    raw_syscall(SYS_munmap, ledger->cursor, ledger->page_size);
+    ledger_unmap(ledger);
     return result;
 }
 
@@ -176,13 +173,22 @@ void ledger_unmap(struct ledger *ledger)
     raw_syscall(SYS_munmap, ledger->header, ledger->page_size);
 }
 
+// An old size of zero asks for a second mapping of the same file, from the cursor on.
+static long map_from_cursor(const struct ledger *ledger, uint64_t size)
+{
+    if (ledger->cursor_offset + size > ledger->file_size)
+        return -EFBIG;
+    long room = ledger->reserve ? ledger->reserve(size) : 0;
+    if (raw_failed(room))
+        return room;
+    return raw_syscall(SYS_mremap, ledger->cursor, 0, size,
+                       MREMAP_MAYMOVE | (room ? MREMAP_FIXED : 0), room);
+}
+
 void *ledger_map_area(struct ledger *ledger, void *address, uint64_t size, uint64_t *offset)
 {
     uint64_t page = ledger->page_size;
-    // An old size of zero asks for a second mapping of the same file, from the cursor on.
-    long area = ledger->cursor_offset + size + page > ledger->file_size
-                    ? -EFBIG
-                    : raw_syscall(SYS_mremap, ledger->cursor, 0, size + page, MREMAP_MAYMOVE);
+    long area = map_from_cursor(ledger, size + page);
     if (raw_failed(area)) {
         note_loss(ledger, area);
         return NULL;

@@ -21,6 +21,7 @@ struct ledger {
     uint64_t cursor_offset;
     uint64_t file_size;
     uint64_t page_size;
+    long (*reserve)(size_t size); // maps room for an area, as mmap does; NULL: the kernel chooses
     uint32_t extent_count;
     struct ledger_mapping extents[LEDGER_MAX_EXTENTS];
 };

@@ -58,7 +58,8 @@ static uint64_t map_near(uint64_t address)
                            address);
     } else {
         start = try_map(0, address, false);
-        if (!start && address > process.program.end + REACH)
+        // Above the translator lies the room into which the stack grows.
+        if (!start && address > process.program.end + REACH && address < process.translator.start)
             start = search(ALIGN_DOWN(address, ARENA_SIZE) - REACH / 2, -LIBRARY_STEP, address);
     }
     return start;
