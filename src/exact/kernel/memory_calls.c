@@ -63,11 +63,15 @@ static void add_mapping(const struct syscall *call, uint64_t address)
                 fd, fd >= 0 ? arguments[5] : 0, named ? path : GENERATED_CODE);
 }
 
+static bool protects(const struct syscall *call)
+{
+    return call->number == SYS_mprotect || call->number == SYS_pkey_mprotect;
+}
+
 // Forgetting a region is always safe: it is looked up again if code runs there.
 static void follow(const struct syscall *call, struct range range, long result)
 {
-    bool protects = call->number == SYS_mprotect || call->number == SYS_pkey_mprotect;
-    if (protects && result == 0)
+    if (protects(call) && result == 0)
         regions_protect(range, (int)call->arguments[2] & ACCESS);
     else if (call->number == SYS_madvise)
         regions_overwrite(range);
@@ -91,7 +95,7 @@ long memory_call(struct thread *thread, const struct syscall *call)
     if (arena_overlapping(range))
         native_give_up(LEDGER_NOTE_ADDRESS_CONFLICT);
     process_lock();
-    if (!adds_code && !moves_onto && !regions_overlap(range)) {
+    if (!adds_code && !moves_onto && !protects(call) && !regions_overlap(range)) {
         process_unlock();
         return syscall_pass(thread, call);
     }
