@@ -2,6 +2,7 @@
 
 #include <asm/prctl.h>
 #include <linux/futex.h>
+#include <sys/socket.h>
 
 #include "base/raw_syscall.h"
 #include "exact/code/arena.h"
@@ -42,6 +43,17 @@ static _Noreturn void leave(struct thread *thread)
     signal_frame_jump_native(thread);
 }
 
+// A signal would cut such a call short, and few programs expect that of a blocking one.
+static bool is_in_transfer(const struct thread *thread)
+{
+    const uint64_t *of = thread->context.registers.of;
+    if (!__atomic_load_n(&thread->in_syscall, __ATOMIC_ACQUIRE))
+        return false;
+    return of[RAX] == SYS_write || of[RAX] == SYS_writev || of[RAX] == SYS_sendto ||
+           of[RAX] == SYS_sendmsg || of[RAX] == SYS_sendfile ||
+           (of[RAX] == SYS_recvfrom && (of[R10] & MSG_WAITALL));
+}
+
 // Summons those that have not stopped, and says whether there were any.
 static bool summon_stragglers(const struct thread *self)
 {
@@ -50,8 +62,11 @@ static bool summon_stragglers(const struct thread *self)
     for (struct thread *thread = threads; thread; thread = thread->next) {
         if (thread->busy && thread->group == self->group && thread != self && !thread->parked) {
             any = true;
+            // Their timers must not outlast our handler.
+            sampler_stop(thread);
             if (thread->tid &&
-                !__atomic_exchange_n(&thread->context.attention, 1, __ATOMIC_SEQ_CST))
+                !__atomic_exchange_n(&thread->context.attention, 1, __ATOMIC_SEQ_CST) &&
+                !is_in_transfer(thread))
                 summon(thread);
         }
     }
@@ -59,7 +74,8 @@ static bool summon_stragglers(const struct thread *self)
     return any;
 }
 
-// A thread that waits for the child of a vfork hears nothing, and will follow when it returns.
+// A thread in a transfer, or one that waits for the child of a vfork, may outlast this. It follows
+// when its call returns.
 static bool gather(const struct thread *self)
 {
     enum {

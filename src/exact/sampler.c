@@ -24,9 +24,9 @@ void sampler_start(struct thread *thread)
 
 void sampler_stop(struct thread *thread)
 {
-    if (thread->sampler.timer >= 0)
-        raw_syscall(SYS_timer_delete, thread->sampler.timer);
-    thread->sampler.timer = -1;
+    int timer = __atomic_exchange_n(&thread->sampler.timer, -1, __ATOMIC_RELAXED);
+    if (timer >= 0)
+        raw_syscall(SYS_timer_delete, timer);
 }
 
 bool sampler_owns(const struct thread *thread, const siginfo_t *info)
