@@ -10,6 +10,7 @@
 struct thread_group {
     struct signal_actions *actions;
     int32_t pid;
+    int size;    // threads that have not begun to exit
     int leaving; // a value of enum departure
 };
 

@@ -35,13 +35,6 @@ static bool read_request(const struct syscall *call, struct clone_request *reque
     }
 }
 
-// False if a signal has to be delivered first.
-static bool block_signals(uint64_t mask)
-{
-    const uint64_t arguments[6] = {SIG_SETMASK, (uint64_t)&mask, 0, sizeof mask};
-    return context_syscall(SYS_rt_sigprocmask, arguments) == 0;
-}
-
 static void join_own_group(struct thread *child, const struct thread *parent, uint64_t flags)
 {
     child->own_group = (struct thread_group){.actions = parent->group->actions};
@@ -68,6 +61,7 @@ static struct thread *prepare_sharing_child(const struct thread *parent, uint64_
     child->group = parent->group;
     if (!(flags & CLONE_THREAD))
         join_own_group(child, parent, flags);
+    __atomic_add_fetch(&child->group->size, 1, __ATOMIC_RELAXED);
     return child;
 }
 
@@ -77,7 +71,8 @@ static void become_process(struct thread *thread)
     static struct signal_actions actions;
     if (thread->group->actions != &actions)
         actions = *thread->group->actions;
-    main_group = (struct thread_group){&actions, (int32_t)raw_syscall(SYS_getpid), DEPARTURE_NONE};
+    main_group = (struct thread_group){
+        .actions = &actions, .pid = (int32_t)raw_syscall(SYS_getpid), .size = 1};
     thread->group = &main_group;
     thread->signals.pending = 0;
     process.identity = (struct ledger_identity){
@@ -108,8 +103,20 @@ void clone_child_start(struct thread *child)
     else if (!(request.flags & CLONE_THREAD))
         child->group->pid = (int32_t)raw_syscall(SYS_getpid);
     thread_begin(child);
-    signal_set_kernel_mask(child->signals.blocked & ~OWN_SIGNALS);
+    signal_restore_kernel_mask(child);
     dispatch_continue(child);
+}
+
+// The child was never made, or it was that of a vfork and has left this memory.
+static void release_child(struct thread *thread, struct thread *child)
+{
+    if (child->holds_lock) {
+        thread->holds_lock = true;
+        native_give_up(LEDGER_NOTE_CHILD_KILLED);
+    }
+    __atomic_sub_fetch(&child->group->size, 1, __ATOMIC_RELAXED);
+    thread_end(child);
+    __atomic_store_n(&child->busy, false, __ATOMIC_RELEASE);
 }
 
 long clone_call(struct thread *thread, const struct syscall *call)
@@ -117,7 +124,10 @@ long clone_call(struct thread *thread, const struct syscall *call)
     struct clone_request request;
     if (!read_request(call, &request))
         return syscall_pass(thread, call);
-    if (!block_signals(ALL_SIGNALS))
+    // Our handler must wait until the child is set up. Other signals act as they would have, also
+    // on a parent that waits in vfork.
+    uint64_t held = request.flags & CLONE_SIGHAND ? ALL_SIGNALS : thread->group->actions->caught;
+    if (!signal_try_kernel_mask(held | thread->signals.blocked))
         return SYSCALL_POSTPONED;
     bool shares_memory = request.flags & CLONE_VM;
     process_lock();
@@ -128,33 +138,21 @@ long clone_call(struct thread *thread, const struct syscall *call)
         process_unlock();
     long result = context_clone(call->number, call->arguments, &child->context);
     syscall_complete(thread, result);
-    if (!shares_memory) {
+    signal_restore_kernel_mask(thread);
+    if (!shares_memory)
         process_unlock();
-    } else if (result < 0 || (request.flags & (CLONE_VFORK | CLONE_THREAD)) == CLONE_VFORK) {
-        signal_set_kernel_mask(~OWN_FAULTS);
-        thread_end(child);
-        __atomic_store_n(&child->busy, false, __ATOMIC_RELEASE);
-    }
-    signal_set_kernel_mask(thread->signals.blocked & ~OWN_SIGNALS);
+    else if (result < 0 || (request.flags & (CLONE_VFORK | CLONE_THREAD)) == CLONE_VFORK)
+        release_child(thread, child);
     return result;
-}
-
-static bool is_last_thread(const struct thread *self)
-{
-    bool last = true;
-    process_lock();
-    for (const struct thread *thread = threads; thread; thread = thread->next)
-        last &= thread == self || thread->group != self->group || !thread->record;
-    process_unlock();
-    return last;
 }
 
 long exit_call(struct thread *thread, const struct syscall *call)
 {
-    if (!block_signals(~OWN_FAULTS))
+    if (!signal_try_kernel_mask(~OWN_FAULTS))
         return SYSCALL_POSTPONED;
     int status = (int)call->arguments[0] & 0xff, kept = 0;
-    bool ends_process = call->number == SYS_exit_group || is_last_thread(thread);
+    bool ends_process = call->number == SYS_exit_group ||
+                        __atomic_sub_fetch(&thread->group->size, 1, __ATOMIC_RELAXED) == 0;
     if (ends_process) {
         sampler_finish_all(thread);
         if (thread->group == &main_group)

@@ -60,23 +60,21 @@ static long count_pointers(uint64_t list)
 // The new image inherits the mask and the ignored signals from the kernel.
 static long try_exec(struct thread *thread, const struct syscall *call)
 {
-    const uint64_t arguments[6] = {SIG_SETMASK, (uint64_t)&thread->signals.blocked, 0,
-                                   sizeof(uint64_t)};
     bool ends_ledger = thread->group == &main_group;
     sampler_stop(thread);
     sampler_finish_all(thread);
     if (ends_ledger)
         ledger_end(&process.ledger, LEDGER_END_EXEC, 0);
     signal_actions_expose_ignored(thread->group->actions, true);
-    long result = context_syscall(SYS_rt_sigprocmask, arguments);
-    if (result == 0) {
+    long result = SYSCALL_POSTPONED;
+    if (signal_try_kernel_mask(thread->signals.blocked)) {
         signal_return_pending_to_kernel(thread, thread->signals.blocked);
         result = context_syscall(call->number, call->arguments);
     }
     signal_actions_expose_ignored(thread->group->actions, false);
     if (ends_ledger)
         __atomic_store_n(&process.ledger.header->end, LEDGER_END_UNKNOWN, __ATOMIC_RELEASE);
-    signal_set_kernel_mask(thread->signals.blocked & ~OWN_SIGNALS);
+    signal_restore_kernel_mask(thread);
     sampler_start(thread);
     return result;
 }

@@ -11,13 +11,22 @@ enum {
     KERNEL_FLAGS = SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT,
 };
 
+#define IGNORED_BY_DEFAULT \
+    (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
+
+uint64_t signal_actions_hold_mask(const struct signal_actions *actions)
+{
+    return actions->caught | ~IGNORED_BY_DEFAULT;
+}
+
 static long set_kernel_action(int number, const struct kernel_action *action,
                               struct kernel_action *old)
 {
     return raw_syscall(SYS_rt_sigaction, number, action, old, sizeof(uint64_t));
 }
 
-static struct kernel_action ours_for(int number, const struct kernel_action *action)
+static struct kernel_action ours_for(const struct signal_actions *actions, int number,
+                                     const struct kernel_action *action)
 {
     bool restarts = number == SAMPLE_SIGNAL || action->handler <= ACTION_IGNORE;
     return (struct kernel_action){
@@ -26,7 +35,7 @@ static struct kernel_action ours_for(int number, const struct kernel_action *act
                  (restarts ? SA_RESTART : 0),
         .restorer = (uint64_t)context_signal_return,
         // Taking a sample may fault.
-        .mask = number == SAMPLE_SIGNAL ? ~OWN_FAULTS : ALL_SIGNALS,
+        .mask = signal_actions_hold_mask(actions) & ~(number == SAMPLE_SIGNAL ? OWN_FAULTS : 0),
     };
 }
 
@@ -34,7 +43,7 @@ void signal_actions_init(struct signal_actions *actions)
 {
     actions->caught = ALWAYS_CAUGHT;
     for (int number = 1; number <= SIGNAL_COUNT; number++) {
-        struct kernel_action ours = ours_for(number, &(struct kernel_action){0});
+        struct kernel_action ours = ours_for(actions, number, &(struct kernel_action){0});
         if (actions->caught & SIGNAL_BIT(number))
             set_kernel_action(number, &ours, &actions->of[number - 1]);
     }
@@ -54,9 +63,23 @@ void signal_actions_expose_ignored(const struct signal_actions *actions, bool ex
 {
     for (int number = 1; number <= SIGNAL_COUNT; number++) {
         const struct kernel_action *action = &actions->of[number - 1];
-        struct kernel_action ours = ours_for(number, action);
+        struct kernel_action ours = ours_for(actions, number, action);
         if ((actions->caught & SIGNAL_BIT(number)) && action->handler == ACTION_IGNORE)
             set_kernel_action(number, exposed ? action : &ours, NULL);
+    }
+}
+
+// Our handler must not be interrupted by a signal that it catches.
+static void set_caught(struct signal_actions *actions, uint64_t caught)
+{
+    uint64_t old_mask = signal_actions_hold_mask(actions), kept = actions->caught & caught;
+    actions->caught = caught;
+    if (signal_actions_hold_mask(actions) == old_mask)
+        return;
+    for (int number = 1; number <= SIGNAL_COUNT; number++) {
+        struct kernel_action ours = ours_for(actions, number, &actions->of[number - 1]);
+        if (kept & SIGNAL_BIT(number))
+            set_kernel_action(number, &ours, NULL);
     }
 }
 
@@ -65,17 +88,18 @@ static long exchange(struct signal_actions *actions, int number, const struct ke
 {
     uint64_t bit = SIGNAL_BIT(number);
     bool catches = new && (new->handler > ACTION_IGNORE || (ALWAYS_CAUGHT & bit));
-    struct kernel_action ours = new ? ours_for(number, new) : (struct kernel_action){0};
+    bool was_caught = actions->caught & bit;
+    if (catches)
+        set_caught(actions, actions->caught | bit);
+    struct kernel_action ours = new ? ours_for(actions, number, new) : (struct kernel_action){0};
     long result = set_kernel_action(number, catches ? &ours : new, old);
-    if (result < 0)
-        return result;
-    if (actions->caught & bit)
+    if (was_caught)
         *old = actions->of[number - 1];
-    if (new) {
+    if (new)
         actions->of[number - 1] = *new;
-        actions->caught = catches ? actions->caught | bit : actions->caught & ~bit;
-    }
-    return 0;
+    if (new && !catches)
+        set_caught(actions, actions->caught & ~bit);
+    return result;
 }
 
 struct kernel_action signal_actions_take(struct signal_actions *actions, int number)
@@ -100,7 +124,8 @@ long signal_action_call(struct thread *thread, const struct syscall *call)
         return -EINVAL;
     if (new_address && !program_read(&new, new_address, sizeof new))
         return -EFAULT;
-    if (number < 1 || number > SIGNAL_COUNT)
+    if (number < 1 || number > SIGNAL_COUNT ||
+        (new_address && (SIGNAL_BIT(number) & UNBLOCKABLE_SIGNALS)))
         return -EINVAL;
     new.mask &= ~UNBLOCKABLE_SIGNALS;
     new.flags &= KERNEL_FLAGS | SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESETHAND |

@@ -22,6 +22,10 @@ void signal_actions_restore(const struct signal_actions *actions);
 // Ignored signals stay ignored across exec, so the kernel must know of them while it is tried.
 void signal_actions_expose_ignored(const struct signal_actions *actions, bool exposed);
 
+// What to block so that our handler cannot run. Signals that are ignored by default stay open: the
+// kernel would hand a blocked one to another thread, whose epoll_wait then fails with EINTR.
+uint64_t signal_actions_hold_mask(const struct signal_actions *actions);
+
 // The action for one delivery, which SA_RESETHAND uses up. Takes the lock.
 struct kernel_action signal_actions_take(struct signal_actions *actions, int number);
 long signal_action_call(struct thread *thread, const struct syscall *call);

@@ -4,6 +4,7 @@
 
 #include "base/raw_syscall.h"
 #include "exact/kernel/signal_actions.h"
+#include "exact/kernel/signal_delivery.h"
 #include "exact/program_memory.h"
 
 static long change_mask(struct thread *thread, int how, uint64_t set)
@@ -14,14 +15,12 @@ static long change_mask(struct thread *thread, int how, uint64_t set)
     uint64_t blocked = how == SIG_BLOCK     ? signals->blocked | set
                        : how == SIG_UNBLOCK ? signals->blocked & ~set
                                             : set;
-    uint64_t real = blocked & ~OWN_SIGNALS;
-    const uint64_t arguments[6] = {SIG_SETMASK, (uint64_t)&real, 0, sizeof real};
-    long result = context_syscall(SYS_rt_sigprocmask, arguments);
-    if (result == 0)
-        signals->blocked = blocked & ~UNBLOCKABLE_SIGNALS;
+    if (!signal_try_kernel_mask(blocked & ~OWN_SIGNALS))
+        return SYSCALL_POSTPONED;
+    signals->blocked = blocked & ~UNBLOCKABLE_SIGNALS;
     if (signals->pending & ~signals->blocked)
         thread->context.attention = true;
-    return result;
+    return 0;
 }
 
 long signal_mask_call(struct thread *thread, const struct syscall *call)

@@ -98,7 +98,8 @@ static void steer_to_dispatcher(struct thread *thread, struct kernel_ucontext *i
     greg_t *pc = &interrupted->registers[REG_RIP];
     const uint8_t *code = (const uint8_t *)*pc;
     // No more signals until this one is delivered.
-    interrupted->mask = ~OWN_FAULTS;
+    interrupted->mask |= signal_actions_hold_mask(thread->group->actions);
+    interrupted->mask &= ~OWN_FAULTS;
     if (is_own_code((uint64_t)*pc)) {
         if (is_between((uint64_t)*pc, context_resume, context_resume_end))
             *pc = (greg_t)context_redispatch;
@@ -119,10 +120,17 @@ static void steer_to_dispatcher(struct thread *thread, struct kernel_ucontext *i
     interrupted->registers[REG_EFL] &= ~FLAG_TRAP;
 }
 
+// A crash handler may send its fault again, code and all. That comes where nothing can fault.
+static bool is_real_fault(const siginfo_t *info, greg_t pc)
+{
+    return info->si_code > 0 && (SIGNAL_BIT(info->si_signo) & FAULT_SIGNALS) &&
+           pc != (greg_t)context_syscall_done && pc != (greg_t)context_redispatch;
+}
+
 void signal_caught(int number, const siginfo_t *info, struct kernel_ucontext *interrupted)
 {
     struct thread *thread = thread_self();
-    bool is_fault = info->si_code > 0 && (SIGNAL_BIT(number) & FAULT_SIGNALS);
+    bool is_fault = is_real_fault(info, interrupted->registers[REG_RIP]);
     if (is_fault && absorb_fault(info, &interrupted->registers[REG_RIP]))
         return;
     thread->signals.interrupted = true;

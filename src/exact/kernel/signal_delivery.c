@@ -11,6 +11,17 @@ void signal_set_kernel_mask(uint64_t mask)
     raw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
 }
 
+bool signal_try_kernel_mask(uint64_t mask)
+{
+    const uint64_t arguments[6] = {SIG_SETMASK, (uint64_t)&mask, 0, sizeof mask};
+    return context_syscall(SYS_rt_sigprocmask, arguments) == 0;
+}
+
+void signal_restore_kernel_mask(const struct thread *thread)
+{
+    signal_set_kernel_mask(thread->signals.blocked & ~OWN_SIGNALS);
+}
+
 void signal_return_to_kernel(const struct thread *thread, const siginfo_t *info)
 {
     raw_syscall(SYS_rt_tgsigqueueinfo, thread->group->pid, thread->tid, info->si_signo, info);
@@ -93,12 +104,16 @@ void signal_deliver(struct thread *thread)
         deliver(thread, &info, is_fault);
     }
     signals->waiting = false;
-    signal_set_kernel_mask(signals->blocked & ~OWN_SIGNALS);
+    signal_restore_kernel_mask(thread);
     signal_return_pending_to_kernel(thread, signals->blocked & ~OWN_SIGNALS);
 }
 
-void signal_return(struct thread *thread)
+long signal_return(struct thread *thread)
 {
+    // One that was caught now would be overtaken by the next of its number.
+    uint64_t held = signal_actions_hold_mask(thread->group->actions) | thread->signals.blocked;
+    if (!signal_try_kernel_mask(held & ~OWN_FAULTS))
+        return SYSCALL_POSTPONED;
     thread->settled = false;
     thread->resume = NULL;
     signal_frame_pop(thread);

@@ -112,7 +112,7 @@ static long perform(struct thread *thread, struct syscall *call)
     case SYS_sigaltstack:
         return signal_stack_call(thread, call);
     case SYS_rt_sigreturn:
-        signal_return(thread);
+        return signal_return(thread);
     case SYS_rt_sigsuspend:
     case SYS_ppoll:
     case SYS_pselect6:

@@ -52,6 +52,7 @@ static void create_ledger(void)
     };
     process.has_ledger = ledger_create(&process.ledger, handoff->folder, &process.identity,
                                        LEDGER_MODE_NATIVE, PAGE) == 0;
+    process.ledger.reserve = process_reserve;
     if (process.has_ledger)
         ledger_add_program(&process.ledger, handoff->program);
 }
@@ -179,7 +180,7 @@ static void start_thread(struct thread *thread, uint64_t entry)
 {
     static struct signal_actions actions;
     const uint64_t all = ALL_SIGNALS;
-    main_group = (struct thread_group){.actions = &actions, .pid = process.identity.pid};
+    main_group = (struct thread_group){.actions = &actions, .pid = process.identity.pid, .size = 1};
     thread->group = &main_group;
     thread->pc = entry;
     thread_adopt(thread, (uint64_t)stack.top);
@@ -188,7 +189,7 @@ static void start_thread(struct thread *thread, uint64_t entry)
     process.ledger.header->mode = LEDGER_MODE_TRANSLATED;
     thread->cpu_before_ns = raw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     thread_begin(thread);
-    signal_set_kernel_mask(thread->signals.blocked & ~OWN_SIGNALS);
+    signal_restore_kernel_mask(thread);
 }
 
 static _Noreturn void run_translated(int fd)
