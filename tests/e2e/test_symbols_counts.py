@@ -84,9 +84,9 @@ def test_loops_hold_their_own_counts_alone():
 
 @pytest.mark.parametrize("way", ["link", "link in .debug", "link by checksum", "build id"])
 def test_separate_debug_file(way, tmp_path, monkeypatch):
-    digits = "none" if way == "link by checksum" else "0xabcdef012345"
+    digits = "none" if way == "link by checksum" else "0xabcdef01"
     compile_kernels("-g", f"-Wl,--build-id={digits}")
-    places = {"link in .debug": ".debug/k.dbg", "build id": "root/.build-id/ab/cdef012345.debug"}
+    places = {"link in .debug": ".debug/k.dbg", "build id": "root/.build-id/ab/cdef01.debug"}
     debug_file = tmp_path / places.get(way, "k.dbg")
     debug_file.parent.mkdir(parents=True, exist_ok=True)
     tool("objcopy", "--only-keep-debug", "kernels", debug_file)
