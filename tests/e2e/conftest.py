@@ -1,8 +1,18 @@
 """Fixtures for every end-to-end test. FATHOM_BUILD names the build tree under test."""
 
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("analytic_kernels", "exact_checks", "signal_injection")
+
+
+def pytest_configure():
+    """After `make test &` or nohup, programs would inherit deafness to what the tests send them."""
+    for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            # The tests stay deaf, and exec resets a handler.
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)
