@@ -84,23 +84,45 @@ const char *words_time_remark(struct page *page, const struct analysis *analysis
                      analysis->translated ? ", translated" : "");
 }
 
+// The length of the bracketed list that starts `text`, or 0 if it is not closed.
+static size_t list_length(const char *text)
+{
+    size_t length = 0, depth = 0;
+    do {
+        if (!text[length])
+            return 0;
+        depth += text[length] == '<' || text[length] == '(';
+        depth -= text[length] == '>' || text[length] == ')';
+        length++;
+    } while (depth);
+    return length;
+}
+
+static const char *without_long_lists(struct page *page, const char *name)
+{
+    enum {
+        SHORT_LIST = 12 // such as <double>, which tells two instances apart
+    };
+    char *brief = arena_zeroed(&page->arena, strlen(name) + 1, 1), *end = brief;
+    for (const char *c = name; *c;) {
+        bool is_list = *c == '<' || *c == '(';
+        size_t length = is_list ? list_length(c) : 1;
+        if (!length)
+            return name;
+        if (is_list ? *c == '<' && length <= SHORT_LIST : end > brief || *c != ':')
+            end = mempcpy(end, c, length);
+        c += length;
+    }
+    return *brief ? brief : name;
+}
+
 const char *words_function(struct page *page, const char *name)
 {
-    if (page->width && fnmatch("*.so*+0x*", name, 0) == 0)
-        return page_text(page, "%.*s%s", (int)strcspn(name, "."), name, strrchr(name, '+'));
-    if (!page->width || strstr(name, "operator") || !strpbrk(name, "<("))
+    if (!page->width || strstr(name, "operator"))
         return name;
-    char *brief = arena_zeroed(&page->arena, strlen(name) + 1, 1), *end = brief;
-    size_t depth = 0;
-    for (const char *c = name; *c; c++) {
-        if (*c == '<' || *c == '(')
-            depth++;
-        else if (depth && (*c == '>' || *c == ')'))
-            depth--;
-        else if (!depth && (end > brief || *c != ':'))
-            *end++ = *c;
-    }
-    return depth || !*brief ? name : brief;
+    if (fnmatch("*.so*+0x*", name, 0) == 0)
+        return page_text(page, "%.*s.so%s", (int)strcspn(name, "."), name, strrchr(name, '+'));
+    return without_long_lists(page, name);
 }
 
 const char *words_place(struct page *page, const struct profile *profile, profile_id file,

@@ -25,8 +25,8 @@ const char *words_time(struct page *page, uint64_t ns, uint64_t whole_ns);
 // "seconds" or "percent", with how the times were taken.
 const char *words_time_remark(struct page *page, const struct analysis *analysis);
 
-// A function's name; on a page with an edge, without template arguments and parameters, or the
-// suffixes of the library that names it.
+// A function's name; on a page with an edge, without parameters, long template arguments or the
+// version of the library that names it.
 const char *words_function(struct page *page, const char *name);
 // "triad.c:12", or else the module's file name.
 const char *words_place(struct page *page, const struct profile *profile, profile_id file,

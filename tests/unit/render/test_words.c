@@ -34,7 +34,8 @@ static void test_names_are_brief_only_where_room_is_short(void **state)
     assert_string_equal(words_function(&page, name), "ns::Grid::step");
     assert_string_equal(words_function(&page, "A::operator<(A)"), "A::operator<(A)");
     assert_string_equal(words_function(&page, "(anonymous namespace)::f(int)"), "f");
-    assert_string_equal(words_function(&page, "libgomp.so.1.0.0+0x1f0"), "libgomp+0x1f0");
+    assert_string_equal(words_function(&page, "libgomp.so.1.0.0+0x1f0"), "libgomp.so+0x1f0");
+    assert_string_equal(words_function(&page, "Grid<float>::step(int)"), "Grid<float>::step");
     page_deinit(&page);
 }
 
