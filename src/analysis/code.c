@@ -163,19 +163,13 @@ static void add_times(struct analysis *analysis, row_numbers *numbers)
     array_deinit(&stack);
 }
 
-#define RETURN_IF_DIFFERENT(larger_first, other) \
-    if ((larger_first) != (other))               \
-    return (larger_first) > (other) ? -1 : 1
-
 static int compare_rows(const void *first, const void *second)
 {
     const struct code_row *a = first, *b = second;
-    RETURN_IF_DIFFERENT(times_work_ns(&a->self), times_work_ns(&b->self));
-    RETURN_IF_DIFFERENT(a->self.cpu_ns, b->self.cpu_ns);
-    RETURN_IF_DIFFERENT(a->weight, b->weight);
-    RETURN_IF_DIFFERENT(b->function, a->function);
-    RETURN_IF_DIFFERENT(b->line, a->line);
-    return 0;
+    int by_time = COMPARE(times_work_ns(&b->self), times_work_ns(&a->self))
+                      ?: COMPARE(b->self.cpu_ns, a->self.cpu_ns);
+    int by_place = COMPARE(a->function, b->function) ?: COMPARE(a->line, b->line);
+    return by_time ?: COMPARE(b->weight, a->weight) ?: by_place;
 }
 
 static void sort_table(struct code_table *table, const struct profile *profile)
@@ -223,8 +217,7 @@ static int compare_times(const void *first, const void *second, void *context)
 {
     uint64_t (**time_of)(const struct code_row *) = context;
     const struct code_row *const *a = first, *const *b = second;
-    RETURN_IF_DIFFERENT((*time_of)(*a), (*time_of)(*b));
-    return 0;
+    return COMPARE((*time_of)(*b), (*time_of)(*a));
 }
 
 code_row_list code_longest(const struct code_table *table,

@@ -118,7 +118,7 @@ static int compare_loops(const void *first, const void *second)
 {
     uint64_t a = times_work_ns(&((const struct hot_loop *)first)->row.self);
     uint64_t b = times_work_ns(&((const struct hot_loop *)second)->row.self);
-    return (a < b) - (a > b);
+    return COMPARE(b, a);
 }
 
 void findings_build(struct analysis *analysis)

@@ -49,7 +49,7 @@ static size_t loop_of(const struct profile *profile, const struct profile_contex
 static int compare_ranks(const void *first, const void *second)
 {
     int a = *(const int *)first, b = *(const int *)second;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 static void add_time(struct hot_loop *loop, const struct profile *profile,

@@ -249,7 +249,7 @@ static int compare_cpu_times(const void *first, const void *second)
 {
     long double a = (*(const struct scope *const *)first)->thread_cpu_seconds.value;
     long double b = (*(const struct scope *const *)second)->thread_cpu_seconds.value;
-    return (a < b) - (a > b);
+    return COMPARE(b, a);
 }
 
 scope_list scope_busiest_children(const struct scope *scope, size_t most)

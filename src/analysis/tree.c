@@ -39,14 +39,10 @@ static int compare_totals(const void *first, const void *second, void *context)
 {
     const struct call_node *nodes = context;
     size_t a = *(const size_t *)first, b = *(const size_t *)second;
-    if (nodes[a].depth != nodes[b].depth)
-        return nodes[a].depth < nodes[b].depth ? -1 : 1;
     const struct times *of_a = &nodes[a].total, *of_b = &nodes[b].total;
-    if (of_a->cpu_ns != of_b->cpu_ns)
-        return of_a->cpu_ns > of_b->cpu_ns ? -1 : 1;
-    if (of_a->off_cpu_ns != of_b->off_cpu_ns)
-        return of_a->off_cpu_ns > of_b->off_cpu_ns ? -1 : 1;
-    return (a > b) - (a < b);
+    int by_time =
+        COMPARE(of_b->cpu_ns, of_a->cpu_ns) ?: COMPARE(of_b->off_cpu_ns, of_a->off_cpu_ns);
+    return COMPARE(nodes[a].depth, nodes[b].depth) ?: by_time ?: COMPARE(a, b);
 }
 
 // Lays the nodes out without recursion, since a stack may be of any depth: level by level, each

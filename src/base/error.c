@@ -9,9 +9,7 @@
 __attribute__((format(printf, 3, 0))) static struct error *
 compose(int number, const char *cause, const char *format, va_list arguments)
 {
-    CLEANUP_FREE char *text = NULL;
-    if (vasprintf(&text, format, arguments) < 0)
-        text = memory_checked(NULL);
+    CLEANUP_FREE char *text = text_format_list(format, arguments);
     struct error *error = memory_zeroed(1, sizeof *error);
     error->number = number;
     error->message = cause ? text_format("%s: %s", text, cause) : TAKE(text);

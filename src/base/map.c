@@ -52,3 +52,12 @@ uint64_t *map_insert(struct map *map, uint64_t key, bool *added)
     }
     return &entry->value;
 }
+
+// FNV-1a.
+uint64_t map_key_of_text(const char *text)
+{
+    uint64_t hash = 0xcbf29ce484222325;
+    while (*text)
+        hash = (hash ^ (unsigned char)*text++) * 0x100000001b3;
+    return hash;
+}

@@ -19,6 +19,9 @@ struct map {
 
 void map_deinit(struct map *map);
 
+// A key for a text. Two texts may share one, though hardly ever.
+uint64_t map_key_of_text(const char *text);
+
 // The value of `key`, or NULL. The address holds until the next insertion.
 uint64_t *map_find(const struct map *map, uint64_t key);
 // The value of `key`, which starts as 0 if it is new. `added` may be NULL.

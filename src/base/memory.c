@@ -32,12 +32,17 @@ char *text_copy(const char *text)
     return memory_checked(strdup(text));
 }
 
-char *text_format(const char *format, ...)
+char *text_format_list(const char *format, va_list arguments)
 {
     char *text;
+    return memory_checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *text_format(const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = text_format_list(format, arguments);
     va_end(arguments);
-    return memory_checked(length < 0 ? NULL : text);
+    return text;
 }

@@ -6,18 +6,10 @@
 #include "base/install.h"
 #include "catalog/contents.h"
 
-static uint64_t hash_name(const char *name)
-{
-    uint64_t hash = 0;
-    while (*name)
-        hash = hash * 131 + (unsigned char)*name++;
-    return hash;
-}
-
 // The key under which `name` is, or would be.
 static uint64_t key_of(const struct catalog *catalog, const char *name)
 {
-    for (uint64_t key = hash_name(name);; key++) {
+    for (uint64_t key = map_key_of_text(name);; key++) {
         const uint64_t *index = map_find(&catalog->index_by_hash, key);
         if (!index || strcmp(catalog->definitions.items[*index]->name, name) == 0)
             return key;

@@ -25,9 +25,27 @@ struct reading reading_derive(long double value, struct reading a, struct readin
     };
 }
 
+struct reading reading_kept(struct reading reading, struct arena *arena)
+{
+    if (reading.reason)
+        reading.reason = arena_format(arena, "%s", reading.reason);
+    if (reading.remedy)
+        reading.remedy = arena_format(arena, "%s", reading.remedy);
+    return reading;
+}
+
 const char *reading_source_name(enum reading_source source)
 {
     return source_names[source];
+}
+
+name_list reading_source_names(unsigned sources)
+{
+    name_list names = {0};
+    for (size_t i = 0; i < COUNT_OF(source_names); i++)
+        if (sources & 1U << i)
+            *array_push(&names) = source_names[i];
+    return names;
 }
 
 bool reading_source_parse(const char *name, enum reading_source *source)

@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#include "catalog/names.h"
+
 // From the most certain to the least. The kernel's clocks come first, so that a rate is marked
 // with the source of what was counted.
 enum reading_source {
@@ -40,7 +42,11 @@ static inline bool reading_is_present(struct reading reading)
 // `value` with the less certain source of the two and either's marks, or the first of them
 // that is absent.
 struct reading reading_derive(long double value, struct reading a, struct reading b);
+// The same reading, with texts that belong to the arena.
+struct reading reading_kept(struct reading reading, struct arena *arena);
 
 // "kernel", "exact", "hardware" or "sampled".
 const char *reading_source_name(enum reading_source source);
+// `sources` has a bit for each. The caller deinits the list.
+name_list reading_source_names(unsigned sources);
 bool reading_source_parse(const char *name, enum reading_source *source);

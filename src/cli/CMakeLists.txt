@@ -1,10 +1,5 @@
-set(folders)
-foreach(folder base ledger catalog sources profile collect analysis render)
-  if(TARGET fathom_${folder})
-    list(APPEND folders ${folder})
-  endif()
-endforeach()
-fathom_folder(cli USES ${folders} EXCLUDE "/(main|hpmcount)\\.c$")
+fathom_folder(cli USES base ledger catalog sources profile collect analysis render
+              EXCLUDE "/(main|hpmcount)\\.c$")
 
 function(fathom_program name source)
   add_executable(${name} ${source})

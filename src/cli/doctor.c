@@ -13,7 +13,6 @@
 #include "ledger/native_exec.h"
 #include "render/offers.h"
 #include "sources/diagnosis.h"
-#include "sources/plan.h"
 
 static const struct command_line line = {
     .name = "fathom doctor",

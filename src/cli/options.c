@@ -21,9 +21,7 @@ void options_reject(const struct command_line *line, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *mistake = NULL;
-    if (vasprintf(&mistake, format, arguments) < 0)
-        mistake = memory_checked(NULL);
+    char *mistake = text_format_list(format, arguments);
     va_end(arguments);
     struct error *error = error_create("%s; see '%s --help'", mistake, line->name);
     free(mistake);

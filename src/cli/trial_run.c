@@ -50,11 +50,7 @@ static struct error *read_back(const char *profile, const char *quantity, struct
 {
     CLEANUP(analysis_cleanup) struct analysis *analysis = NULL;
     TRY(analysis_create(profile, &analysis));
-    *reading = subject_reading(&analysis->run.subject, quantity);
-    if (reading->reason)
-        reading->reason = arena_format(arena, "%s", reading->reason);
-    if (reading->remedy)
-        reading->remedy = arena_format(arena, "%s", reading->remedy);
+    *reading = reading_kept(subject_reading(&analysis->run.subject, quantity), arena);
     return NULL;
 }
 

@@ -9,8 +9,8 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   get_filename_component(zydis_folder ${ZYDIS_LIBRARY} DIRECTORY)
   execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${ZYDIS_LIBRARY} OUTPUT_VARIABLE zydis_headers)
   string(REGEX MATCH "SONAME +([^\n]+)" _ "${zydis_headers}")
-  target_compile_definitions(fathom_collect PRIVATE FATHOM_TRANSLATES=1
+  target_compile_definitions(fathom_collect PRIVATE
                              FATHOM_DECODER_PATH="${zydis_folder}/${CMAKE_MATCH_1}")
 else()
-  target_compile_definitions(fathom_collect PRIVATE FATHOM_TRANSLATES=0 FATHOM_DECODER_PATH="")
+  target_compile_definitions(fathom_collect PRIVATE FATHOM_DECODER_PATH="")
 endif()

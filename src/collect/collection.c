@@ -68,22 +68,13 @@ void collection_deinit(struct collection *collection)
     map_deinit(&collection->known_ledgers);
 }
 
-// FNV-1a.
-static uint64_t hash_name(const char *name)
-{
-    uint64_t hash = 0xcbf29ce484222325;
-    while (*name)
-        hash = (hash ^ (unsigned char)*name++) * 0x100000001b3;
-    return hash;
-}
-
 void collection_recall(struct collection *collection, image_list *images)
 {
     collection->images = *images;
     collection->recalled_images = images->count;
     *images = (image_list){0};
     array_for_each (image, &collection->images)
-        map_insert(&collection->known_ledgers, hash_name(image->ledger), NULL);
+        map_insert(&collection->known_ledgers, map_key_of_text(image->ledger), NULL);
 }
 
 // Files are opened at first sight, before a build can replace them.
@@ -164,7 +155,7 @@ static void visit_new_ledger(struct collection *collection, const char *name, en
     struct error *error = ledger_reader_init(&reader, collection->folder->fd, name);
     bool can_wait = error && error->number == EMFILE && pass == PASS_ROUND;
     if (!can_wait)
-        map_insert(&collection->known_ledgers, hash_name(name), NULL);
+        map_insert(&collection->known_ledgers, map_key_of_text(name), NULL);
     if (error) {
         if (!can_wait)
             images_add_unreadable(&collection->images, name, error);
@@ -189,7 +180,7 @@ static void visit_all(struct collection *collection, enum pass pass)
     job_folder_list(collection->folder, LEDGER_SUFFIX, &names);
     array_sort(&names, compare_names);
     array_for_each (name, &names) {
-        if (!map_find(&collection->known_ledgers, hash_name(*name)))
+        if (!map_find(&collection->known_ledgers, map_key_of_text(*name)))
             visit_new_ledger(collection, *name, pass);
     }
 }

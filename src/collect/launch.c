@@ -6,6 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/install.h"
 #include "collect/collector.h"
 #include "collect/delivery.h"
 #include "collect/descriptors.h"
@@ -40,12 +41,12 @@ static struct error *choose_source(struct stage *stage)
 {
     const struct launch_options *options = stage->options;
     const enum pmu_use uses[] = {
-        [COUNTERS_AUTO] = FATHOM_TRANSLATES ? PMU_IF_IT_COUNTS_FLOPS : PMU_ALWAYS,
+        [COUNTERS_AUTO] = HAS_TRANSLATOR ? PMU_IF_IT_COUNTS_FLOPS : PMU_ALWAYS,
         [COUNTERS_HARDWARE] = PMU_ALWAYS,
         [COUNTERS_EXACT] = PMU_NEVER,
         [COUNTERS_OFF] = PMU_NEVER,
     };
-    if (options->counters == COUNTERS_EXACT && !FATHOM_TRANSLATES)
+    if (options->counters == COUNTERS_EXACT && !HAS_TRANSLATOR)
         return error_create("exact counts need an x86-64 machine; use --counters=hardware or off");
     const struct counter_request request = {
         .catalog = options->catalog,
@@ -57,7 +58,7 @@ static struct error *choose_source(struct stage *stage)
     TRY(counter_session_create(&request, &stage->counters));
     stage->job.counters = options->counters;
     if (options->counters == COUNTERS_AUTO)
-        stage->job.counters = !FATHOM_TRANSLATES || counter_session_uses_pmu(stage->counters)
+        stage->job.counters = !HAS_TRANSLATOR || counter_session_uses_pmu(stage->counters)
                                   ? COUNTERS_HARDWARE
                                   : COUNTERS_EXACT;
     return NULL;
@@ -82,11 +83,10 @@ static void describe_job(struct job *job, const struct launch_options *options,
     array_for_each (file, catalog_user_files(options->catalog))
         *array_push(&job->catalog_files) =
             (struct user_file){text_copy(file->path), text_copy(file->text)};
-    for (size_t i = 0; i < options->event_list_count; i++) {
-        CLEANUP_FREE char *earlier = job->events;
-        job->events =
-            text_format("%s%s%s", i ? earlier : "", i ? "," : "", options->event_lists[i]);
-    }
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    const name_list lists = {.items = (const char **)options->event_lists,
+                             .count = options->event_list_count};
+    job->events = lists.count ? text_copy(name_list_join(&lists, ",", &arena)) : NULL;
     job->event_set = options->set ? text_copy(options->set) : NULL;
     job->output = output_is_file(output) ? text_copy(output->path) : NULL;
     job->sample_period_ns = options->sample_period_ns;

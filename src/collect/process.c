@@ -3,8 +3,6 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 int exit_status_of(int wait_status)
 {
     return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);

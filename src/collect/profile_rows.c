@@ -163,5 +163,5 @@ struct error *profile_rows_write(struct collection *collection, struct profile_w
     map_deinit(&rows.ids);
     if (collection->counters && job->outcome.end_ns)
         add_own_cost(&rows);
-    return profile_writer_finish(writer, true);
+    return profile_writer_finish(writer);
 }

@@ -1,7 +1,6 @@
 #include "profile/store.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sqlite3.h>
 #include <string.h>
 
@@ -106,21 +105,12 @@ void profile_writer_discard(struct profile_writer *writer)
     free(writer);
 }
 
-static int give_name(const char *from, const char *to, bool replace)
-{
-    if (replace)
-        return rename(from, to);
-    int result = renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
-    // NFS and Lustre lack the flag, but have hard links.
-    return result < 0 && errno == EINVAL ? link(from, to) : result;
-}
-
-struct error *profile_writer_finish(struct profile_writer *writer, bool replace)
+struct error *profile_writer_finish(struct profile_writer *writer)
 {
     execute(writer, "COMMIT");
     close_database(writer);
     struct error *error = TAKE(writer->error);
-    if (!error && give_name(writer->hidden_path, writer->path, replace) < 0)
+    if (!error && rename(writer->hidden_path, writer->path) < 0)
         error = error_from_errno(errno, "cannot write %s", writer->path);
     profile_writer_discard(writer);
     return error;

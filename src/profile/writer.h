@@ -14,9 +14,9 @@ struct profile_writer;
 
 // Starts a hidden file beside `path`, so a folder that cannot be written fails here.
 MUST_USE struct error *profile_writer_create(const char *path, struct profile_writer **writer);
-// Gives the file its name and destroys the writer. Unless `replace` is set, a file that already has
-// the name stays, and the error's number is EEXIST. After any error nothing is left behind.
-MUST_USE struct error *profile_writer_finish(struct profile_writer *writer, bool replace);
+// Gives the file its name, in place of any that has it, and destroys the writer. After an error
+// nothing is left behind.
+MUST_USE struct error *profile_writer_finish(struct profile_writer *writer);
 // Removes the unfinished file and destroys the writer, which may be NULL.
 void profile_writer_discard(struct profile_writer *writer);
 

@@ -85,14 +85,15 @@ static const struct csv_table tables[] = {
 struct error *csv_find_table(const char *name, const struct csv_table **table)
 {
     CLEANUP(arena_deinit) struct arena arena = {0};
-    const char *names = "";
+    CLEANUP(name_list_deinit) name_list names = {0};
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         *table = &tables[i];
         if (strcmp(name, tables[i].name) == 0)
             return NULL;
-        names = arena_format(&arena, "%s%s%s", names, i ? ", " : "", tables[i].name);
+        *array_push(&names) = tables[i].name;
     }
-    return error_create("unknown table '%s'; the tables are %s", name, names);
+    return error_create("unknown table '%s'; the tables are %s", name,
+                        name_list_join(&names, ", ", &arena));
 }
 
 // A spreadsheet takes a cell that starts with one of these for a formula, quoted or not.

@@ -20,12 +20,8 @@ static const char *status_of(struct page *page, name_list *notes, const struct o
     if (offer->reason)
         return page_text(page, "%s [%zu]", offer->available ? "partly" : "no",
                          note_number(page, notes, offer));
-    const char *sources = "";
-    for (enum reading_source source = READING_KERNEL; source <= READING_HARDWARE; source++)
-        if (offer->sources & 1U << source)
-            sources = page_text(page, "%s%s%s", sources, *sources ? ", " : "",
-                                reading_source_name(source));
-    return sources;
+    CLEANUP(name_list_deinit) name_list sources = reading_source_names(offer->sources);
+    return name_list_join(&sources, ", ", &page->arena);
 }
 
 static void print_group(struct page *page, name_list *notes, const struct offer_group *group,

@@ -1,4 +1,5 @@
 // `fathom list --json` and `fathom doctor --json`.
+#include "base/cleanup.h"
 #include "render/offers.h"
 #include "render/values.h"
 
@@ -18,30 +19,20 @@ static json_t *verdict_of(const struct offer *offer)
     return record;
 }
 
-static json_t *array_of(const name_list *texts)
-{
-    json_t *array = json_array();
-    array_for_each (text, texts)
-        json_array_append_new(array, value_text(*text));
-    return array;
-}
-
 static json_t *record_of(const struct offer *offer)
 {
-    json_t *record = json_object(), *sources = json_array();
+    json_t *record = json_object();
+    CLEANUP(name_list_deinit) name_list sources = reading_source_names(offer->sources);
     set_text(record, "name", offer->name);
     json_object_update_new(record, verdict_of(offer));
-    for (enum reading_source source = READING_KERNEL; source <= READING_HARDWARE; source++)
-        if (offer->sources & 1U << source)
-            json_array_append_new(sources, json_string(reading_source_name(source)));
-    json_object_set_new(record, "sources", sources);
+    json_object_set_new(record, "sources", value_texts(&sources));
     set_text(record, "unit", offer->unit);
     set_text(record, "formula", offer->formula);
     if (offer->members) {
         struct arena arena = {0};
         name_list members = {0};
         name_list_split(&members, offer->members, &arena);
-        json_object_set_new(record, "members", array_of(&members));
+        json_object_set_new(record, "members", value_texts(&members));
         array_deinit(&members);
         arena_deinit(&arena);
     }
@@ -85,6 +76,6 @@ void render_diagnosis_json(const struct diagnosis *diagnosis, FILE *out)
     json_object_set_new(document, "cores", cores);
     set_text(document, "default_counters", diagnosis->default_counters);
     json_object_set_new(document, "checks", checks);
-    json_object_set_new(document, "build_lacks", array_of(&diagnosis->build_lacks));
+    json_object_set_new(document, "build_lacks", value_texts(&diagnosis->build_lacks));
     print(document, out);
 }

@@ -1,17 +1,15 @@
 // How the run went, and what to change.
+#include "base/cleanup.h"
 #include "base/clock.h"
 #include "render/sections.h"
 #include "render/words.h"
 
 static const char *command_of(struct page *page, const struct profile_run *run)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *out = memory_checked(open_memstream(&text, &size));
+    CLEANUP(name_list_deinit) name_list words = {0};
     for (char *const *word = run->command; *word; word++)
-        fprintf(out, " %s", words_quoted(page, *word));
-    fclose(out);
-    return arena_keep(&page->arena, text);
+        *array_push(&words) = words_quoted(page, *word);
+    return name_list_join(&words, " ", &page->arena);
 }
 
 static const char *outcome_of(struct page *page, const struct profile_run *run)
@@ -43,7 +41,7 @@ void section_headline(struct page *page, const struct analysis *analysis)
     const struct profile *profile = analysis->profile;
     const char *outcome = outcome_of(page, &profile->run);
     const char *title =
-        page_printable(page, page_text(page, "fathom:%s", command_of(page, &profile->run)));
+        page_printable(page, page_text(page, "fathom: %s", command_of(page, &profile->run)));
     if (page->width)
         title = page_cut_end(page, title, page->width - strlen(outcome) - 3);
     page_heading(page, title, outcome);

@@ -70,20 +70,12 @@ void page_heading(struct page *page, const char *title, const char *remark)
     page->started = true;
 }
 
-__attribute__((format(printf, 2, 0))) static const char *
-format_list(struct page *page, const char *format, va_list arguments)
-{
-    char *text = NULL;
-    if (vasprintf(&text, format, arguments) < 0)
-        text = memory_checked(NULL);
-    return arena_keep(&page->arena, text);
-}
-
 void page_line(struct page *page, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    fprintf(page->out, "%s\n", fitted(page, format_list(page, format, arguments)));
+    fprintf(page->out, "%s\n",
+            fitted(page, arena_keep(&page->arena, text_format_list(format, arguments))));
     va_end(arguments);
     page->started = true;
 }
@@ -111,7 +103,8 @@ void page_prose(struct page *page, size_t indent, size_t hanging, const char *fo
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *text = page_printable(page, format_list(page, format, arguments));
+    const char *text =
+        page_printable(page, arena_keep(&page->arena, text_format_list(format, arguments)));
     va_end(arguments);
 
     size_t width = page->width ? page->width : PAGE_STANDARD_WIDTH;

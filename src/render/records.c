@@ -126,10 +126,7 @@ static json_t *record_process(const struct scope *scope)
     set(object, "complete", json_boolean(process->complete));
     set(object, "translated", json_boolean(process->translated));
     set(object, "native_reason", value_text(scope->native ? scope->native->message : NULL));
-    json_t *causes = json_array();
-    array_for_each (cause, &scope->slowed_by)
-        json_array_append_new(causes, value_text(*cause));
-    set(object, "slowed_by", causes);
+    set(object, "slowed_by", value_texts(&scope->slowed_by));
     set(object, "resources", value_readings(&scope->subject, &analysis->labels.resources, false));
     set_figures(object, scope, process->translated);
     json_t *threads = json_array();

@@ -53,15 +53,6 @@ static size_t add_process(struct grid *grid, const struct scope *scope, size_t r
     return scope->child_count - MIN_OF(scope->child_count, rows);
 }
 
-static void put_slowdowns(struct page *page, const struct scope *run)
-{
-    const char *text = NULL;
-    array_for_each (cause, &run->slowed_by)
-        text = text ? page_text(page, "%s, %s", text, *cause) : *cause;
-    if (text)
-        page_prose(page, 2, 4, "Slowed by: %s", text);
-}
-
 void section_processes(struct page *page, const struct analysis *analysis, size_t rows)
 {
     static const struct grid_column columns[] = {
@@ -89,7 +80,9 @@ void section_processes(struct page *page, const struct analysis *analysis, size_
     array_deinit(&processes);
     grid_finish(&grid);
     page_rest(page, hidden);
-    put_slowdowns(page, &analysis->run);
+    if (analysis->run.slowed_by.count)
+        page_prose(page, 2, 4, "Slowed by: %s",
+                   name_list_join(&analysis->run.slowed_by, ", ", &page->arena));
 }
 
 void section_settings(struct page *page, const struct analysis *analysis, size_t rows)

@@ -19,6 +19,14 @@ json_t *value_text(const char *text)
     return json_string_nocheck(valid);
 }
 
+json_t *value_texts(const name_list *texts)
+{
+    json_t *array = json_array();
+    array_for_each (text, texts)
+        json_array_append_new(array, value_text(*text));
+    return array;
+}
+
 json_t *value_integer_if(bool known, long long integer)
 {
     return known ? json_integer(integer) : json_null();

@@ -12,6 +12,7 @@ static inline void value_cleanup(json_t **value)
 
 // Null for NULL. Bytes that are not UTF-8 become U+FFFD.
 json_t *value_text(const char *text);
+json_t *value_texts(const name_list *texts);
 json_t *value_integer_if(bool known, long long integer);
 json_t *value_seconds(uint64_t ns);
 // Null if the reading is absent.

@@ -1,16 +1,11 @@
 // Which events to open for the quantities and events that were asked for, and in which groups.
 #pragma once
 
+#include "base/install.h"
 #include "sources/event_name.h"
 #include "sources/perf_open.h"
 
 #define NO_EVENT SIZE_MAX
-
-#ifdef __x86_64__
-#define HAS_TRANSLATOR true
-#else
-#define HAS_TRANSLATOR false
-#endif
 
 struct planned_event {
     struct perf_event_attr attr;

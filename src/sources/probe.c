@@ -62,10 +62,6 @@ struct error *probe_name(const struct catalog *catalog, struct cores *cores, con
         plan_add_refusal(&plan, name, *no_pmu);
     else
         TRY(quantity ? plan_add_quantity(&plan, quantity) : plan_add_event(&plan, name, no_pmu));
-    *reading = try_measure(&plan, &plan.measures.items[0]);
-    if (reading->reason)
-        reading->reason = arena_format(arena, "%s", reading->reason);
-    if (reading->remedy)
-        reading->remedy = arena_format(arena, "%s", reading->remedy);
+    *reading = reading_kept(try_measure(&plan, &plan.measures.items[0]), arena);
     return NULL;
 }

@@ -1,5 +1,6 @@
 #include "sources/survey.h"
 
+#include "base/map.h"
 #include "sources/probe.h"
 
 struct probed_name {
@@ -46,10 +47,7 @@ struct imagined_run {
 // Unrelated values, so that no formula divides by zero by chance.
 static long double imagined_value(const char *name)
 {
-    uint32_t hash = 1;
-    while (*name)
-        hash = hash * 31 + (unsigned char)*name++;
-    return hash + 1.0L;
+    return (uint32_t)map_key_of_text(name) + 1.0L;
 }
 
 static struct reading imagine_quantity(const struct imagined_run *run,

@@ -14,14 +14,12 @@ static const char *path_of(struct arena *arena, const char *relative)
 
 const char *sysfs_read(struct arena *arena, const char *format, ...)
 {
-    CLEANUP_FREE char *relative = NULL;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&relative, format, arguments);
+    CLEANUP_FREE char *relative = text_format_list(format, arguments);
     va_end(arguments);
 
-    CLEANUP_FCLOSE FILE *file =
-        fopen(path_of(arena, memory_checked(length < 0 ? NULL : relative)), "re");
+    CLEANUP_FCLOSE FILE *file = fopen(path_of(arena, relative), "re");
     CLEANUP_FREE char *line = NULL;
     size_t capacity = 0;
     if (!file || getline(&line, &capacity, file) < 0)

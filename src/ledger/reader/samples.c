@@ -138,7 +138,7 @@ void sample_reader_hint_end(struct sample_reader *samples, const struct stack_sa
 static int compare_addresses(const void *a, const void *b)
 {
     uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
-    return (first > second) - (first < second);
+    return COMPARE(first, second);
 }
 
 void sample_reader_hint_address(struct sample_reader *samples, const struct stack_sample *sample,

@@ -45,7 +45,7 @@ static struct profile_writer *start(int exit_status)
 static struct profile *finish(struct profile_writer *writer)
 {
     struct profile *profile;
-    assert_null(profile_writer_finish(writer, true));
+    assert_null(profile_writer_finish(writer));
     assert_null(profile_read(path, &profile));
     return profile;
 }
@@ -109,18 +109,11 @@ static void assert_fails_and_keeps_the_first(struct error *error, int number)
     profile_destroy(profile);
 }
 
-static void test_an_earlier_profile_stays_unless_replaced(void **state)
-{
-    (void)state;
-    assert_null(profile_writer_finish(start(1), false));
-    assert_fails_and_keeps_the_first(profile_writer_finish(start(2), false), EEXIST);
-    profile_writer_discard(start(3));
-}
-
 static void test_a_failed_write_spares_an_earlier_profile(void **state)
 {
     (void)state;
-    assert_null(profile_writer_finish(start(1), false));
+    assert_null(profile_writer_finish(start(1)));
+    profile_writer_discard(start(3));
     struct profile_writer *writer = start(2);
     static const char text[100000];
     profile_set_file_text(writer, profile_intern_file(writer, "a.c"), text, sizeof text);
@@ -128,7 +121,7 @@ static void test_a_failed_write_spares_an_earlier_profile(void **state)
     getrlimit(RLIMIT_FSIZE, &before);
     signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){8192, before.rlim_max});
-    struct error *error = profile_writer_finish(writer, true);
+    struct error *error = profile_writer_finish(writer);
     setrlimit(RLIMIT_FSIZE, &before);
     assert_fails_and_keeps_the_first(error, EFBIG);
 }
@@ -139,7 +132,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         IN_FOLDER(test_readings_keep_every_bit_and_their_marks),
         IN_FOLDER(test_equal_code_has_one_id),
-        IN_FOLDER(test_an_earlier_profile_stays_unless_replaced),
         IN_FOLDER(test_a_failed_write_spares_an_earlier_profile),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
