@@ -13,6 +13,8 @@ static uint64_t import(const char *name)
 {
     return !strcmp(name, "memcpy") || !strcmp(name, "__memcpy_chk")   ? (uint64_t)memcpy
            : !strcmp(name, "memset") || !strcmp(name, "__memset_chk") ? (uint64_t)memset
+           : !strcmp(name, "memmove")                                 ? (uint64_t)memmove
+           : !strcmp(name, "memcmp")                                  ? (uint64_t)memcmp
            : !strcmp(name, "strlen")                                  ? (uint64_t)strlen
                                                                       : (uint64_t)unavailable;
 }

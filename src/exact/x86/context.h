@@ -45,7 +45,6 @@ enum {
     FLAG_RESUME = 1 << 16,
     RED_ZONE = 128,
     LOOKUP_SLOTS = 1 << 16,
-    VECTOR_REGISTER_BYTES = 16 * 16,
 };
 
 // The program's registers, while its thread is in the dispatcher.
@@ -110,8 +109,5 @@ _Noreturn void context_sigreturn(const void *ucontext);
 
 void context_signal_entry(void);
 void context_signal_return(void);
-
-void context_save_vectors(void *bytes);
-void context_restore_vectors(const void *bytes);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <Zydis/Decoder.h>
 #include <asm/prctl.h>
+#include <cpuid.h>
 
 #include "base/raw_syscall.h"
 #include "exact/code/counters.h"
@@ -17,11 +18,18 @@ static struct {
     ZydisDecoder decoder;
 } zydis;
 
-// Zydis is ordinary code: it uses SSE registers, and its stack protector reads through FS.
-struct borrowed_state {
-    uint8_t vectors[VECTOR_REGISTER_BYTES];
-    uint64_t fs_base;
+enum {
+    SSE_TO_AVX_512 = 0xe6, // parts of the XSAVE state
+    SSE_TO_AVX_512_BYTES = 2688,
 };
+
+// Zydis is ordinary code: it uses whatever vector registers it was built for, and its stack
+// protector reads through FS.
+static struct {
+    _Alignas(64) uint8_t vectors[SSE_TO_AVX_512_BYTES];
+    uint64_t fs_base;
+    bool by_xsave;
+} borrowed;
 
 static uint64_t exchange_fs_base(uint64_t base)
 {
@@ -35,17 +43,34 @@ static uint64_t exchange_fs_base(uint64_t base)
     return old;
 }
 
-static void borrow(struct borrowed_state *state)
+static void borrow(void)
 {
     static uint64_t thread_control_block[8];
-    context_save_vectors(state->vectors);
-    state->fs_base = exchange_fs_base((uint64_t)thread_control_block);
+    if (borrowed.by_xsave)
+        __asm__ volatile("xsave64 %0"
+                         : "+m"(borrowed.vectors)
+                         : "a"(SSE_TO_AVX_512), "d"(0)
+                         : "memory");
+    else
+        __asm__ volatile("fxsave64 %0" : "+m"(borrowed.vectors)::"memory");
+    borrowed.fs_base = exchange_fs_base((uint64_t)thread_control_block);
 }
 
-static void give_back(const struct borrowed_state *state)
+static void give_back(void)
 {
-    exchange_fs_base(state->fs_base);
-    context_restore_vectors(state->vectors);
+    exchange_fs_base(borrowed.fs_base);
+    if (borrowed.by_xsave)
+        __asm__ volatile("xrstor64 %0" ::"m"(borrowed.vectors), "a"(SSE_TO_AVX_512), "d"(0)
+                         : "memory");
+    else
+        __asm__ volatile("fxrstor64 %0" ::"m"(borrowed.vectors) : "memory");
+}
+
+static bool has_xsave(void)
+{
+    unsigned version, brand, features, older_features;
+    __cpuid(1, version, brand, features, older_features);
+    return features & bit_OSXSAVE;
 }
 
 bool decoder_load(const char *zydis_path)
@@ -53,6 +78,7 @@ bool decoder_load(const char *zydis_path)
     struct library library;
     if (!library_load(&library, zydis_path))
         return false;
+    borrowed.by_xsave = has_xsave();
     process.decoder = library.file.range;
     zydis.init = library_symbol(&library, "ZydisDecoderInit");
     zydis.decode = library_symbol(&library, "ZydisDecoderDecodeInstruction");
@@ -60,25 +86,23 @@ bool decoder_load(const char *zydis_path)
     zydis.encode = library_symbol(&library, "ZydisEncoderEncodeInstruction");
     if (!zydis.init || !zydis.decode || !zydis.decode_operands || !zydis.encode)
         return false;
-    struct borrowed_state state;
-    borrow(&state);
+    borrow();
     ZyanStatus status =
         zydis.init(&zydis.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    give_back(&state);
+    give_back();
     return ZYAN_SUCCESS(status);
 }
 
 static ZyanStatus decode_fully(const uint8_t *bytes, size_t available, struct decoded *decoded)
 {
     ZydisDecoderContext context;
-    struct borrowed_state state;
-    borrow(&state);
+    borrow();
     ZyanStatus status =
         zydis.decode(&zydis.decoder, &context, bytes, available, &decoded->instruction);
     if (ZYAN_SUCCESS(status))
         status = zydis.decode_operands(&zydis.decoder, &context, &decoded->instruction,
                                        decoded->operands, decoded->instruction.operand_count);
-    give_back(&state);
+    give_back();
     return status;
 }
 
@@ -92,10 +116,9 @@ size_t decoder_encode(uint8_t *bytes, ZydisMnemonic mnemonic, ZydisRegister to, 
                      {.type = ZYDIS_OPERAND_TYPE_REGISTER, .reg.value = from}},
     };
     ZyanUSize length = LONGEST_INSTRUCTION;
-    struct borrowed_state state;
-    borrow(&state);
+    borrow();
     ZyanStatus status = zydis.encode(&request, bytes, &length);
-    give_back(&state);
+    give_back();
     return ZYAN_SUCCESS(status) ? length : 0;
 }
 

@@ -141,19 +141,6 @@ symbol context_signal_entry
     clear_flags
     jmp signal_caught
 
-symbol context_save_vectors
-    .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
-    movups %xmm\number, 16 * \number(%rdi)
-    .endr
-    ret
-
-// These loads leave the registers' upper parts as they are.
-symbol context_restore_vectors
-    .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
-    movups 16 * \number(%rdi), %xmm\number
-    .endr
-    ret
-
 // The program finds its own stack as clean as the kernel made it.
     .bss
     .balign 16
