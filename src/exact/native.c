@@ -36,11 +36,11 @@ static void prepare_to_leave(struct thread *thread)
     signal_set_kernel_mask(ALL_SIGNALS);
 }
 
-static _Noreturn void leave(struct thread *thread)
+// After this the thread cannot take the lock.
+static void part(struct thread *thread)
 {
     signal_return_pending_to_kernel(thread, ALL_SIGNALS);
     raw_syscall(SYS_arch_prctl, ARCH_SET_GS, 0);
-    signal_frame_jump_native(thread);
 }
 
 // A signal would cut such a call short, and few programs expect that of a blocking one.
@@ -114,7 +114,8 @@ void native_give_up(enum ledger_note_kind reason)
     signal_actions_restore(group->actions);
     __atomic_store_n(&group->leaving, DEPARTURE_RELEASED, __ATOMIC_RELEASE);
     raw_syscall(SYS_futex, &group->leaving, FUTEX_WAKE_PRIVATE, INT_MAX);
-    leave(thread);
+    part(thread);
+    signal_frame_jump_native(thread);
 }
 
 void native_follow(struct thread *thread)
@@ -126,10 +127,12 @@ void native_follow(struct thread *thread)
     if (__atomic_load_n(leaving, __ATOMIC_ACQUIRE) == DEPARTURE_GATHERING)
         prepare_to_leave(thread);
     sampler_stop(thread);
+    // Once released, another thread may filter this one's system calls.
+    part(thread);
     __atomic_store_n(&thread->parked, true, __ATOMIC_RELEASE);
     while (__atomic_load_n(leaving, __ATOMIC_ACQUIRE) == DEPARTURE_GATHERING)
         raw_syscall(SYS_futex, leaving, FUTEX_WAIT_PRIVATE, DEPARTURE_GATHERING, NULL);
-    leave(thread);
+    signal_frame_jump_native(thread);
 }
 
 void native_die(struct thread *thread, const siginfo_t *info)

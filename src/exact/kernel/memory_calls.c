@@ -92,7 +92,8 @@ long memory_call(struct thread *thread, const struct syscall *call)
     bool moves_onto = call->number == SYS_mremap && (call->arguments[3] & MREMAP_FIXED);
     if (range.start >= range.end && !adds_code && !moves_onto)
         return syscall_pass(thread, call);
-    if (arena_overlapping(range))
+    if (arena_overlapping(range) ||
+        (moves_onto && arena_overlapping(pages(call->arguments[4], call->arguments[2]))))
         native_give_up(LEDGER_NOTE_ADDRESS_CONFLICT);
     process_lock();
     if (!adds_code && !moves_onto && !protects(call) && !regions_overlap(range)) {

@@ -12,8 +12,8 @@
 // The program blocks these only in our books.
 #define OWN_SIGNALS (OWN_FAULTS | SIGNAL_BIT(SAMPLE_SIGNAL))
 #define FAULT_SIGNALS (OWN_FAULTS | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGTRAP))
-// So that a program that dies of a fault is counted exactly up to it.
-#define ALWAYS_CAUGHT (FAULT_SIGNALS | SIGNAL_BIT(SAMPLE_SIGNAL))
+// So that a program that crashes is counted exactly up to there, and its core shows its own state.
+#define ALWAYS_CAUGHT (FAULT_SIGNALS | SIGNAL_BIT(SIGABRT) | SIGNAL_BIT(SAMPLE_SIGNAL))
 
 // Takes over the signals that we always catch, from a kernel that has no handlers.
 void signal_actions_init(struct signal_actions *actions);

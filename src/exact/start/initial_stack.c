@@ -62,10 +62,21 @@ static uint64_t segments_address(const struct elf_file *program)
     return program->bias;
 }
 
-// A kernel without checkpoint support refuses; /proc/self/environ then ends in some zeros.
-static void correct_proc_files(const struct initial_stack *stack, const struct elf_file *program)
+// A program at a fixed address has its heap close behind, and old ones count on such low addresses.
+static uint64_t heap_start(const struct elf_file *program)
 {
-    uint64_t heap = (uint64_t)raw_syscall(SYS_brk, 0);
+    enum {
+        ROOM_FOR_ARENAS = 512 << 20
+    };
+    return program->header.e_type == ET_EXEC ? program->range.end + ROOM_FOR_ARENAS
+                                             : (uint64_t)raw_syscall(SYS_brk, 0);
+}
+
+// A kernel without checkpoint support refuses; /proc/self/environ then ends in some zeros, and the
+// heap stays where it is.
+static void describe_to_kernel(const struct initial_stack *stack, const struct elf_file *program)
+{
+    uint64_t heap = heap_start(program);
     uint64_t environment =
         stack->environment[0] ? (uint64_t)stack->environment[0] : environment_end;
     struct prctl_mm_map map = {
@@ -95,7 +106,7 @@ void initial_stack_hand_over(struct initial_stack *stack, const struct elf_file 
     find(stack, AT_ENTRY)->a_un.a_val = program->bias + program->header.e_entry;
     find(stack, AT_BASE)->a_un.a_val = interpreter_base;
     find(stack, AT_EXECFN)->a_un.a_val = (uint64_t)name;
-    correct_proc_files(stack, program);
+    describe_to_kernel(stack, program);
 
     const char *short_name = name + strlen(name);
     while (short_name > name && short_name[-1] != '/')

@@ -163,3 +163,20 @@ SCENARIO(first_thread_ends_at_once, 5)
     start_thread(die_later, NULL);
     syscall(SYS_exit, 0);
 }
+
+// Old programs keep pointers in 32-bit integers, which works when they are linked at a low address.
+SCENARIO(heap_follows_the_program, 0)
+{
+    printf("%d\n", (uintptr_t)malloc(100) <= INT32_MAX);
+}
+
+// The instruction in the middle is one that the translator has not yet decoded.
+SCENARIO(upper_lanes_survive_decoding, 0)
+{
+    int signs = 0xff;
+    if (__builtin_cpu_supports("avx"))
+        __asm__ volatile("vcmptrueps %%ymm7, %%ymm7, %%ymm7; lea 1f(%%rip), %%rax; jmp *%%rax\n"
+                         "1: vmovmskps %%ymm7, %0"
+                         : "=r"(signs)::"rax", "xmm7");
+    REQUIRE(signs == 0xff);
+}

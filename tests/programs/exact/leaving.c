@@ -2,7 +2,11 @@
 #include "scenario.h"
 
 #include <asm/prctl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
+#include <stddef.h>
+#include <sys/prctl.h>
 #include <sys/time.h>
 
 enum { MEGABYTE = 1 << 20 };
@@ -116,4 +120,30 @@ SCENARIO(leaving_while_a_thread_blocks_everything, 0)
     leave_the_translator();
     REQUIRE(write(ends[1], "", 1) == 1);
     pthread_join(waiter, NULL);
+}
+
+static void *wait_until_stopping(void *unused)
+{
+    while (!stopping)
+        usleep(1000);
+    return unused;
+}
+
+SCENARIO(filter_for_all_threads, 0)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_arch_prctl, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    pthread_t threads[30];
+    for (int i = 0; i < 30; i++)
+        threads[i] = start_thread(wait_until_stopping, NULL);
+    REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    REQUIRE(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
+                    &(struct sock_fprog){4, rules}) == 0);
+    stopping = true;
+    for (int i = 0; i < 30; i++)
+        pthread_join(threads[i], NULL);
 }
