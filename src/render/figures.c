@@ -1,6 +1,7 @@
 // The run's counts and metrics.
 #include <math.h>
 
+#include "base/cleanup.h"
 #include "render/grid.h"
 #include "render/sections.h"
 #include "render/words.h"
@@ -133,19 +134,21 @@ static const char *take_names(struct page *page, figure_list *figures, const str
     enum {
         BRIEF_LIST = 24 // columns; the cause matters more than the names
     };
-    const char *reason = first->reading.reason, *names = NULL;
-    size_t more = 0;
+    const char *reason = first->reading.reason;
+    CLEANUP(name_list_deinit) name_list names = {0};
     array_for_each (figure, figures) {
-        if (!figure->reading.reason || strcmp(figure->reading.reason, reason) != 0)
-            continue;
-        figure->reading.reason = NULL;
-        if (names && page->prose_lines && strlen(names) > BRIEF_LIST)
-            more++;
-        else
-            names =
-                names ? page_text(page, "%s, %s", names, figure->label->name) : figure->label->name;
+        if (figure->reading.reason && strcmp(figure->reading.reason, reason) == 0) {
+            figure->reading.reason = NULL;
+            *array_push(&names) = figure->label->name;
+        }
     }
-    return more ? page_text(page, "%s and %zu more", names, more) : names;
+    size_t shown = 0;
+    for (size_t columns = 0; shown < names.count && columns <= BRIEF_LIST; shown++)
+        columns += strlen(names.items[shown]) + 2;
+    size_t more = page->prose_lines && names.count > shown + 1 ? names.count - shown : 0;
+    names.count -= more;
+    const char *text = name_list_join(&names, ", ", &page->arena);
+    return more ? page_text(page, "%s and %zu more", text, more) : text;
 }
 
 static void put_absences(struct page *page, figure_list *figures, size_t rows)

@@ -192,9 +192,15 @@ void counter_session_read(struct counter_session *session, counter_visitor *visi
     }
 }
 
-static bool add_terms(const struct plan *plan, const struct measure_part *part,
+static bool was_refused(const struct bank *bank, size_t event)
+{
+    return event < bank->counters.count && bank->counters.items[event].refusal.reason;
+}
+
+static bool add_terms(const struct counter_session *session, const struct measure_part *part,
                       counter_term_list *terms)
 {
+    const struct plan *plan = &session->plan;
     if (!part->rule)
         return !core_kind_is_allowed(part->kind);
     for (size_t event = 0; event < plan->events.count; event++) {
@@ -205,7 +211,7 @@ static bool add_terms(const struct plan *plan, const struct measure_part *part,
             continue;
         struct counter_term *term = array_push(terms);
         term->attr = plan->events.items[event].attr;
-        if (!part_weight(part, event, &term->weight))
+        if (was_refused(&session->totals, event) || !part_weight(part, event, &term->weight))
             return false;
     }
     return true;
@@ -219,7 +225,7 @@ bool counter_session_terms(const struct counter_session *session, const char *qu
         return false;
     size_t count = terms->count;
     array_for_each (part, &measure->parts) {
-        if (!add_terms(&session->plan, part, terms)) {
+        if (!add_terms(session, part, terms)) {
             terms->count = count;
             break;
         }

@@ -142,6 +142,12 @@ def test_terms_and_aliases_follow_the_pmus_format(perf_events):
     assert count(result, "page-faults") >= PAGES
 
 
+def test_events_that_cannot_be_counted_are_not_also_reported_as_not_sampled():
+    busy = "i=0; while [ $i -lt 100000 ]; do i=$((i + 1)); done"
+    result = run(build("deny_perf.c"), FATHOM, "run", "--counters=hardware", "sh", "-c", busy)
+    assert "not sampled by function" not in result.stderr and "n/a" in result.stderr
+
+
 def test_seccomp_is_named_as_the_cause():
     process = run(build("deny_perf.c"), FATHOM, "run", "-o", "p", "-e", "page-faults", *work())
     assert process.returncode == 0
