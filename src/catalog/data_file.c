@@ -96,7 +96,7 @@ static struct error *parse_entry(struct parser *parser, char *line, bool indente
     return NULL;
 }
 
-// Cuts off the comment, and makes tabs blanks.
+// Cuts off the comment. Tabs become blanks, as do the no-break spaces of text from a web page.
 static struct error *clean_line(char *line)
 {
     for (char *c = line; *c; c++) {
@@ -104,6 +104,8 @@ static struct error *clean_line(char *line)
             *c = '\0';
             break;
         }
+        if (strncmp(c, "\xc2\xa0", 2) == 0)
+            *(char *)memmove(c, c + 1, strlen(c)) = ' ';
         if (*c == '\t')
             *c = ' ';
         if (iscntrl((unsigned char)*c))

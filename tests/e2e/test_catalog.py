@@ -58,6 +58,7 @@ def test_the_personal_folder_overrides_fathoms_own():
     "text",
     [
         METRIC.replace("\n", "\r\n"),
+        METRIC.replace(" ", "\N{NO-BREAK SPACE}"),
         METRIC.replace("\n", "\r"),
         "\ufeff" + METRIC.rstrip(),
         METRIC.replace("    ", "\t").replace(" = ", "\t=\t"),
