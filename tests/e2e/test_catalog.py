@@ -65,7 +65,7 @@ def test_the_personal_folder_overrides_fathoms_own():
         METRIC.replace("\n", " \n  "),
         METRIC.replace("= wall_ms", '= "wall_ms"'),
     ],
-    ids=["crlf", "cr", "bom", "tabs", "indented", "quoted"],
+    ids=["crlf", "nbsp", "cr", "bom", "tabs", "indented", "quoted"],
 )
 def test_files_as_editors_save_them(text):
     assert formulas(with_file(text))["wall_ms"] == "wall_seconds * 1000"
