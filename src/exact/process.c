@@ -1,5 +1,6 @@
 #include "exact/process.h"
 
+#include <errno.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
 
@@ -22,13 +23,27 @@ enum {
 
 static int lock;
 
+// The child of a vfork outlives its parent's threads, one of which may have held the lock.
+static void wait_for_lock(void)
+{
+    struct thread *thread = thread_self();
+    int32_t parent = thread->group->sharing_parent;
+    const struct timespec patience = {.tv_sec = 1};
+    if (raw_syscall(SYS_futex, &lock, FUTEX_WAIT_PRIVATE, CONTENDED, parent ? &patience : NULL) ==
+            -ETIMEDOUT &&
+        raw_syscall(SYS_getppid) != parent) {
+        thread->holds_lock = true;
+        native_give_up(LEDGER_NOTE_SHARER_KILLED);
+    }
+}
+
 void process_lock(void)
 {
     int expected = UNLOCKED;
     if (!__atomic_compare_exchange_n(&lock, &expected, LOCKED, false, __ATOMIC_ACQUIRE,
                                      __ATOMIC_RELAXED)) {
         while (__atomic_exchange_n(&lock, CONTENDED, __ATOMIC_ACQUIRE) != UNLOCKED)
-            raw_syscall(SYS_futex, &lock, FUTEX_WAIT_PRIVATE, CONTENDED);
+            wait_for_lock();
     }
     thread_self()->holds_lock = true;
 }

@@ -10,8 +10,9 @@
 struct thread_group {
     struct signal_actions *actions;
     int32_t pid;
-    int size;    // threads that have not begun to exit
-    int leaving; // a value of enum departure
+    int32_t sharing_parent; // the pid of a parent with the same memory, or 0
+    int size;               // threads that have not begun to exit
+    int leaving;            // a value of enum departure
 };
 
 struct clone_request {

@@ -119,7 +119,7 @@ struct ledger_module {
     X(ADDRESS_CONFLICT, "it needs addresses that the translator uses")                     \
     X(NO_MEMORY, "the translator ran out of memory or address space")                      \
     X(TOO_MUCH_CODE, "it has run more distinct code than the translator has counters for") \
-    X(CHILD_KILLED, "a child that shared its memory was killed inside the translator")     \
+    X(SHARER_KILLED, "a process that shared its memory died inside the translator")        \
     X(STATIC, "it is statically linked")                                                   \
     X(OTHER_SYSTEM, "it is built for another architecture or C library")                   \
     X(LEDGER_FULL, "there was no room left for its ledger")                                \

@@ -39,6 +39,8 @@ static void join_own_group(struct thread *child, const struct thread *parent, ui
 {
     child->own_group = (struct thread_group){.actions = parent->group->actions};
     child->group = &child->own_group;
+    if (!(flags & (CLONE_PARENT | CLONE_NEWPID)))
+        child->group->sharing_parent = parent->group->pid;
     if (flags & CLONE_SIGHAND)
         return;
     child->own_actions = *parent->group->actions;
@@ -112,7 +114,7 @@ static void release_child(struct thread *thread, struct thread *child)
 {
     if (child->holds_lock) {
         thread->holds_lock = true;
-        native_give_up(LEDGER_NOTE_CHILD_KILLED);
+        native_give_up(LEDGER_NOTE_SHARER_KILLED);
     }
     __atomic_sub_fetch(&child->group->size, 1, __ATOMIC_RELAXED);
     thread_end(child);

@@ -11,18 +11,48 @@
 
 enum { MEGABYTE = 1 << 20 };
 
-// The child shares the translator's lock, and spends its time in calls that hold it.
+static void *hold_the_translators_lock(void *unused)
+{
+    for (;;)
+        munmap(map_pages(1, PROT_READ | PROT_EXEC), PAGE);
+    return unused;
+}
+
 SCENARIO(child_of_a_vfork_is_killed, 0)
 {
     for (int i = 0; i < 100; i++) {
         pid_t child = vfork();
         if (child == 0) {
             setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 3000}, NULL);
-            for (;;)
-                munmap(map_pages(1, PROT_READ | PROT_EXEC), PAGE);
+            hold_the_translators_lock(NULL);
         }
         REQUIRE(status_of(child) == SIGALRM);
     }
+}
+
+SCENARIO(parent_of_a_vfork_is_killed, 0)
+{
+    enum { PARENTS = 20 };
+    int started[2], released[2], finished = 0;
+    char byte = 0;
+    REQUIRE(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 && pipe(started) == 0 && pipe(released) == 0);
+    for (int i = 0; i < PARENTS; i++) {
+        pid_t parent = fork();
+        if (parent == 0) {
+            close(released[1]);
+            start_thread(hold_the_translators_lock, NULL);
+            if (vfork() == 0)
+                _exit(write(started[1], &byte, 1) != 1 || read(released[0], &byte, 1) != 0);
+        }
+        REQUIRE(read(started[0], &byte, 1) == 1);
+        usleep(10000);
+        kill(parent, SIGKILL);
+        status_of(parent);
+    }
+    close(released[1]);
+    for (int status; wait(&status) > 0;)
+        finished += status == 0;
+    REQUIRE(finished == PARENTS);
 }
 
 static void leave_the_translator(void)
