@@ -23,8 +23,9 @@ BOCHS_FILES = [Path("/usr/share/bochs/BIOS-bochs-latest"),
 KERNEL_OPTIONS = ("console=ttyS0 quiet panic=-1 mitigations=off nokaslr cryptomgr.notests "
                   "clearcpuid=xsaves,xsavec")
 
+# A low `ips` makes the serial port fast for the guest, whose own clock counts instructions.
 CONFIGURATION = """\
-cpu: model=corei7_skylake_x, ips=200000000, reset_on_triple_fault=0
+cpu: model=corei7_skylake_x, ips=10000000, reset_on_triple_fault=0
 megs: 1024
 romimage: file=/usr/share/bochs/BIOS-bochs-latest, options=fastboot
 vgaromimage: file=/usr/share/bochs/VGABIOS-lgpl-latest

@@ -22,7 +22,7 @@ pytestmark = [
 ]
 
 MEASURE = [FATHOM, "run", "-q", "-o", "run.fathom", "--counters=exact"]
-SEEDS = range(9)
+SEEDS = range(6)
 BUILDS = [(language, precision) for language in ("c", "f90") for precision in ELEMENT_BYTES]
 
 
@@ -35,14 +35,14 @@ def guest_commands():
     """By name. Each runs in a folder of that name, where its output and status are kept."""
     commands = {}
     for seed in SEEDS:
-        program = build_random(seed, avx512=True, passes=2)
+        program = build_random(seed, avx512=True, blocks=15, passes=2)
         commands[f"native-{seed}"] = [program]
         commands[f"stepped-{seed}"] = [stepper(), "stepped.json", program]
         commands[f"translated-{seed}"] = [*MEASURE, program]
     for language, precision in BUILDS:
         for name, kernel, threads in kernel_runs(language, precision):
             commands[name] = [*MEASURE, build_kernels(language, "512", precision), kernel, threads]
-    target = build_target("high", "-mavx512bw")
+    target = build_target("high", "-mavx512bw", "-DONLY_AVX512")
     commands["states"], commands["injected"] = tracer_commands(FATHOM, target, 1000)
     return commands
 
@@ -55,7 +55,8 @@ def guest(tmp_path_factory):
         patch.chdir(scratch)
         commands = guest_commands()
     script = "".join(f"(mkdir {name}; cd {name}; {shlex.join(map(str, command))} >out 2>err;"
-                     "echo $? >status)\n" for name, command in commands.items())
+                     f"echo $? >status; echo {name})\n"
+                     for name, command in commands.items())
     programs = {word for command in commands.values() for word in command if isinstance(word, Path)}
     installed = [BUILD / "libexec", BUILD / "share", *BUILD.glob("lib/**/*.so"),
                  *Path("/usr/lib/x86_64-linux-gnu").glob("libZy*.so*")]

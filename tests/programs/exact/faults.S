@@ -30,7 +30,7 @@
         mov r11d, 11
 .endm
 
-// The flags and the jump make the instruction the first that a counter could go before.
+// The flags are live into the instruction, and it is the target of a jump.
 .macro skipped instruction:vararg
         lea rax, [rip + .Lafter\@]
         mov [rip + resume_at], rax

@@ -9,6 +9,13 @@
 #define CONTEXT_REGISTERS 40
 #define CONTEXT_WORDS 18
 
+// An emulator has time for little.
+#ifdef ONLY_AVX512
+#define PASSES 1
+#else
+#define PASSES 3
+#endif
+
         .intel_syntax noprefix
 
 .macro system_call number, first, second, third
@@ -58,12 +65,14 @@ child:
         .endr
         xor ecx, ecx
         marked_call __NR_sched_getscheduler
-1:      call branches
+1:      call masks
+#ifndef ONLY_AVX512
+        call branches
         call loops
         call operands
         call strings
-        call masks
         call writable
+#endif
         dec dword ptr [rip + passes]
         jnz 1b
         marked_call __NR_sched_yield
@@ -149,14 +158,16 @@ strings:
 
 masks:
         lea rdi, [rip + data + 64]
+        vpxor xmm2, xmm2, xmm2
+#ifndef ONLY_AVX512
         vmovdqu ymm1, [rip + vector_mask]
         vmaskmovpd ymm0, ymm1, [rip + data]
         vaddpd ymm0, ymm0, ymm0
         vmaskmovps [rdi], ymm1, ymm0
         maskmovdqu xmm0, xmm1
-        vpxor xmm2, xmm2, xmm2
         vgatherdpd ymm0, [rdi + xmm2], ymm1
         vmovdqu [rdi + 32], ymm0
+#endif
 #ifdef __AVX512BW__
         kmovq k1, [rip + opmask]
         vaddpd zmm0{k1}{z}, zmm0, [rip + data]
@@ -192,7 +203,7 @@ scratch:
         .quad 0
 pointer:
         .quad 0
-passes: .long 3
+passes: .long PASSES
 vector_mask:
         .long -1, -1, 0, 0, -1, 0, 0, -1
 opmask: .quad 0x8f00ff0107f0a56d

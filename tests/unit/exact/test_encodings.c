@@ -258,7 +258,10 @@ static void check_work(const struct decoded *decoded, const struct classificatio
         REQUIRE(found->class.operation == OPERATION_NONE);
         return;
     }
-    REQUIRE(naming != NULL);
+    if (!naming) {
+        fail_msg("%s looks like floating point, and has no deliberate class", name);
+        return;
+    }
     REQUIRE(found->class.operation == naming->operation);
     if (naming->operation == OPERATION_NONE || naming->operation == OPERATION_PAUSE)
         return;
