@@ -160,11 +160,14 @@ def test_cpp_names(compiler):
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_fortran_names(level):
-    count(build("symbols/waves.f90", "-fopenmp", level))
+    _, report = count(build("symbols/waves.f90", "-fopenmp", level))
     assert by("function", "/waves") == {
         "solver::damp": 1000, "external_step": 2000, "waves": 3000, "waves::inner": 4000,
         "waves [OpenMP region 0]": 5000,
     }
+    assert list(by("file", "/waves")) == [str(SOURCES / "waves.f90")]
+    (region,) = (f for f in report["functions"] if "OpenMP" in f["name"])
+    assert region["file"] == str(SOURCES / "waves.f90")
     line = tagged_lines("waves.f90")
     tags = ["damp", "external", "main", "inner", "parallel"]
     assert by("line", "/waves") == {line[tag]: 1000 * n for n, tag in enumerate(tags, 1)}

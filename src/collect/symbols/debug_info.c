@@ -194,6 +194,29 @@ static bool is_artificial(Dwarf_Die *die)
            !strchr(name, '.');
 }
 
+static struct source_position line_at(struct debug_info *info, struct unit *unit, uint64_t address)
+{
+    Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
+    int line = 0;
+    if (!row || dwarf_lineno(row, &line) || line <= 0)
+        return (struct source_position){0};
+    return (struct source_position){
+        .file = path_of(info, &unit->die, dwarf_linesrc(row, NULL, NULL)),
+        .line = (uint32_t)line,
+    };
+}
+
+// What the compiler outlined, such as an OpenMP region, is declared nowhere, but starts somewhere.
+static void place_at_entry(struct debug_info *info, struct unit *unit, struct scope *scope)
+{
+    Dwarf_Addr base, start, end;
+    if (dwarf_ranges(&scope->die, 0, &base, &start, &end) <= 0)
+        return;
+    struct source_position entry = line_at(info, unit, start);
+    scope->source.file = entry.file;
+    scope->source.first_line = entry.line;
+}
+
 static const struct source_scope *describe(struct debug_info *info, struct unit *unit,
                                            uint32_t index)
 {
@@ -212,6 +235,8 @@ static const struct source_scope *describe(struct debug_info *info, struct unit 
             .is_artificial = is_artificial(&scope->die),
             .is_c = die_is_c(&scope->die),
         };
+        if (!scope->source.file)
+            place_at_entry(info, unit, scope);
     }
     return &scope->source;
 }
@@ -228,13 +253,7 @@ struct source_position debug_info_find(struct debug_info *info, uint64_t address
     if (!unit->indexed)
         index_scopes(unit);
     range = range_index_find(&unit->scope_ranges, address);
+    position = line_at(info, unit, address);
     position.scope = describe(info, unit, range ? range->value : NO_SCOPE);
-
-    Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
-    int line = 0;
-    if (row && !dwarf_lineno(row, &line) && line > 0) {
-        position.file = path_of(info, &unit->die, dwarf_linesrc(row, NULL, NULL));
-        position.line = (uint32_t)line;
-    }
     return position;
 }
