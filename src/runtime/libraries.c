@@ -23,7 +23,7 @@ static struct {
     struct known_module *items;
     size_t count;
     size_t bytes;
-    size_t cursor; // at the last that was looked up
+    size_t cursor;      // at the last that was looked up
     uint64_t last_look; // looks are numbered by the loader's count of its changes
     bool loader_unsafe;
 } known;

@@ -39,6 +39,7 @@ def assert_native_because(cause, *command, **options):
     ("seccomp_filter", "restricts its own system calls"),
     ("single_stepping_itself", "single-steps"),
     ("debugging_a_child", "debugger"),
+    ("planted_breakpoint", "debugger"),
 ])
 def test_leaving_part_of_the_way(scenario, cause):
     assert_native_because(cause, build("exact/untranslatable.c", "-pthread"), scenario, timeout=60)

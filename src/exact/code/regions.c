@@ -174,9 +174,12 @@ static bool discover(uint64_t address)
     if (index < region_count)
         gap.end = MIN_OF(gap.end, regions[index].range.start);
     bool is_file = mapping.path[0] == '/';
-    regions_add(gap, mapping.protection, mapping.shared || starts_with(mapping.path, "/memfd:"), -1,
+    int fd = proc_open_mapping(&mapping);
+    regions_add(gap, mapping.protection, mapping.shared || (is_file && fd < 0), fd,
                 is_file ? mapping.file_offset + gap.start - mapping.range.start : 0,
                 is_file || !strcmp(mapping.path, "[vdso]") ? mapping.path : GENERATED_CODE);
+    if (fd >= 0)
+        raw_syscall(SYS_close, fd);
     return true;
 }
 

@@ -136,8 +136,9 @@ static void follow_transfer(struct run *run, const struct draft *draft, unsigned
 static struct run *finish(const struct draft *draft, unsigned depth)
 {
     struct run *run = allocate(draft);
+    // A debugger or a uprobe that planted a breakpoint would not know its copy.
     if (run->instructions[run->count - 1].kind == INSTRUCTION_BREAKPOINT && !run->is_volatile &&
-        proc_is_traced())
+        (proc_differs_from_file(run->address + run->size - 1) || proc_is_traced()))
         native_give_up(LEDGER_NOTE_DEBUGGER);
     follow_transfer(run, draft, depth);
     record(run, draft);

@@ -70,6 +70,28 @@ bool proc_find_mapping(uint64_t address, struct proc_mapping *mapping)
     return each_line("/proc/thread-self/maps", read_mapping, mapping);
 }
 
+int proc_open_mapping(const struct proc_mapping *mapping)
+{
+    // Opening a device could have effects.
+    if (mapping->path[0] != '/' || starts_with(mapping->path, "/dev/"))
+        return -1;
+    return (int)raw_syscall(SYS_openat, AT_FDCWD, mapping->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+bool proc_differs_from_file(uint64_t address)
+{
+    struct proc_mapping mapping;
+    int fd = proc_find_mapping(address, &mapping) && mapping.protection
+                 ? proc_open_mapping(&mapping)
+                 : -1;
+    if (fd < 0)
+        return false;
+    uint8_t in_memory = *(const uint8_t *)address, in_file = in_memory;
+    raw_syscall(SYS_pread64, fd, &in_file, 1, mapping.file_offset + address - mapping.range.start);
+    raw_syscall(SYS_close, fd);
+    return in_file != in_memory;
+}
+
 bool proc_path_of_descriptor(int fd, char path[PATH_MAX])
 {
     char link[64];

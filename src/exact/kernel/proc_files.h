@@ -13,6 +13,10 @@ struct proc_mapping {
 
 // False if the list of mappings cannot be read.
 bool proc_find_mapping(uint64_t address, struct proc_mapping *mapping);
+// The mapped file, for the caller to close, or a negative number.
+int proc_open_mapping(const struct proc_mapping *mapping);
+// Whether a file is mapped at `address`, and has another byte there than memory has.
+bool proc_differs_from_file(uint64_t address);
 bool proc_path_of_descriptor(int fd, char path[PATH_MAX]);
 bool proc_is_traced(void);
 // The rest of `path` if it is in this process's own folder, or else NULL.

@@ -166,6 +166,14 @@ SCENARIO(file_written_through_another_descriptor, 40)
     rewrite_through(fd, 0, mmap(NULL, PAGE, RX, MAP_PRIVATE, open("code", O_RDONLY), 0));
 }
 
+SCENARIO(file_written_under_a_mapping_made_executable_later, 40)
+{
+    int fd = file_of_one_page("code");
+    void *code = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, fd, 0);
+    REQUIRE(mprotect(code, PAGE, RX) == 0);
+    rewrite_through(fd, 0, code);
+}
+
 SCENARIO(code_written_through_proc, 40)
 {
     uint8_t *code = map_pages(1, RX);

@@ -4,7 +4,10 @@
 #include <sys/epoll.h>
 #include <sys/resource.h>
 
-enum { MEGABYTE = 1 << 20, RETURN = 0xc3 };
+enum {
+    MEGABYTE = 1 << 20,
+    RETURN = 0xc3
+};
 
 static volatile int interruptions;
 
@@ -83,7 +86,10 @@ static void receive_in_order(int signal, siginfo_t *info, void *context)
     out_of_order += info->si_value.sival_int != received[signal - SIGRTMIN]++;
 }
 
-enum { BURSTS = 3000, BURST = 4 };
+enum {
+    BURSTS = 3000,
+    BURST = 4
+};
 
 static void *send_bursts(void *receiver)
 {

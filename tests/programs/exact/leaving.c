@@ -9,7 +9,9 @@
 #include <sys/prctl.h>
 #include <sys/time.h>
 
-enum { MEGABYTE = 1 << 20 };
+enum {
+    MEGABYTE = 1 << 20
+};
 
 static void *hold_the_translators_lock(void *unused)
 {
@@ -32,7 +34,9 @@ SCENARIO(child_of_a_vfork_is_killed, 0)
 
 SCENARIO(parent_of_a_vfork_is_killed, 0)
 {
-    enum { PARENTS = 20 };
+    enum {
+        PARENTS = 20
+    };
     int started[2], released[2], finished = 0;
     char byte = 0;
     REQUIRE(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 && pipe(started) == 0 && pipe(released) == 0);

@@ -197,3 +197,14 @@ SCENARIO(debugging_a_child, 0)
     ptrace(PTRACE_CONT, child, 0, 0);
     REQUIRE(status_of(child) == 0);
 }
+
+// As a uprobe does it: the file stays as it is, and no tracer is attached.
+SCENARIO(planted_breakpoint, 0)
+{
+    extern const char planted_here[];
+    const uint8_t breakpoint = 0xcc;
+    handle(SIGTRAP, count, 0);
+    REQUIRE(pwrite(open("/proc/self/mem", O_RDWR), &breakpoint, 1, (off_t)planted_here) == 1);
+    __asm__ volatile("planted_here: nop");
+    REQUIRE(handled == 1);
+}
