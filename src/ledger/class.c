@@ -83,7 +83,7 @@ void instruction_class_add(const struct instruction_class *class, uint64_t execu
     uint64_t accesses = class->scaling & SCALES_ACCESSES ? units : executions;
     uint64_t transfers = class->scaling & SCALES_BYTES ? units : executions;
 
-    of[EXACT_INSTRUCTIONS] += executions;
+    of[EXACT_INSTRUCTIONS] += class->operation == OPERATION_OWN ? 0 : executions;
     of[EXACT_LOADS] += class->loads * accesses;
     of[EXACT_STORES] += class->stores * accesses;
     of[EXACT_LOAD_BYTES] += class->load_bytes * transfers;

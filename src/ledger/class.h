@@ -71,6 +71,7 @@ enum class_operation {
     OPERATION_TRANSCENDENTAL, // x87's trigonometry, logarithms and exponential
     OPERATION_OTHER_FP,       // rounding, scaling, remainders, taking a number apart
     OPERATION_PAUSE,
+    OPERATION_OWN, // any instruction of fathom's libraries; it counts as nothing
 };
 
 enum class_precision {

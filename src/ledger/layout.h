@@ -50,6 +50,20 @@ struct ledger_extent {
     uint64_t used; // bytes of whole records; stored after their contents
 };
 
+// Two writers share the file, each with its own part of it and its own extents: the host, which is
+// the translator or the agent, and libfathom. The library's records may refer to the host's, so its
+// shelf is the first to be read from the header, and the last whose records are taken.
+enum ledger_writer {
+    LEDGER_WRITER_LIBRARY,
+    LEDGER_WRITER_HOST,
+    LEDGER_WRITER_COUNT
+};
+
+struct ledger_shelf {
+    uint64_t extent_count;
+    struct ledger_extent extents[LEDGER_MAX_EXTENTS];
+};
+
 struct ledger_header {
     uint64_t magic;
     uint32_t version;
@@ -61,8 +75,8 @@ struct ledger_header {
     int32_t end_code;
     struct rusage usage; // of the whole process at `end_ns`, earlier generations included
     uint32_t lost_data;  // errno of the first failure to store something, or 0
-    uint32_t extent_count;
-    struct ledger_extent extents[LEDGER_MAX_EXTENTS];
+    uint32_t reserved;
+    struct ledger_shelf shelves[LEDGER_WRITER_COUNT];
 };
 
 // Records of one type are numbered from 0 in the order of the file.

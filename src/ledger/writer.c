@@ -30,6 +30,16 @@ static uint64_t allowed_file_size(void)
     return MIN_OF(limit.rlim_cur, UINT64_C(1) << 40);
 }
 
+static uint64_t library_offset(const struct ledger *ledger, uint64_t whole_size)
+{
+    return ALIGN_DOWN(whole_size - whole_size / 8, ledger->page_size);
+}
+
+static struct ledger_shelf *own_shelf(const struct ledger *ledger)
+{
+    return &ledger->header->shelves[ledger->writer];
+}
+
 static bool name_file(struct raw_text path, const char *folder,
                       const struct ledger_identity *identity, const char *suffix)
 {
@@ -69,6 +79,7 @@ static void void_uninherited_records(const struct ledger_mapping *extent)
 // Copies the extents that `ledger` already has into the file, and maps it in their place.
 static long move_extents(struct ledger *ledger, long fd, struct ledger_header *header)
 {
+    struct ledger_shelf *shelf = &header->shelves[LEDGER_WRITER_HOST];
     ledger->cursor_offset = ledger->page_size;
     for (uint32_t i = 0; i < ledger->extent_count; i++) {
         struct ledger_mapping *extent = &ledger->extents[i];
@@ -83,26 +94,15 @@ static long move_extents(struct ledger *ledger, long fd, struct ledger_header *h
         if (raw_failed(result))
             return result;
         void_uninherited_records(extent);
-        header->extents[header->extent_count++] =
+        shelf->extents[shelf->extent_count++] =
             (struct ledger_extent){.offset = extent->offset, .used = extent->used};
     }
     return 0;
 }
 
-static long fill_file(struct ledger *ledger, long fd, struct ledger_header *header)
+static long map_header_and_cursor(struct ledger *ledger, long fd)
 {
-    ledger->file_size = allowed_file_size();
-    if (ledger->file_size < 2 * ledger->page_size)
-        return -EFBIG;
-    long result = raw_syscall(SYS_flock, fd, LOCK_EX);
-    if (result >= 0)
-        result = raw_syscall(SYS_ftruncate, fd, ledger->file_size);
-    if (result >= 0)
-        result = move_extents(ledger, fd, header);
-    if (result >= 0)
-        result = write_whole(fd, header, sizeof *header, 0);
-    if (result >= 0)
-        result = map_file(fd, ledger->header, ledger->page_size, 0);
+    long result = map_file(fd, ledger->header, ledger->page_size, 0);
     if (raw_failed(result))
         return result;
     ledger->header = (struct ledger_header *)result;
@@ -111,6 +111,22 @@ static long fill_file(struct ledger *ledger, long fd, struct ledger_header *head
         return result;
     ledger->cursor = (char *)result;
     return 0;
+}
+
+static long fill_file(struct ledger *ledger, long fd, struct ledger_header *header)
+{
+    uint64_t whole_size = allowed_file_size();
+    ledger->file_size = library_offset(ledger, whole_size);
+    if (ledger->file_size < 2 * ledger->page_size)
+        return -EFBIG;
+    long result = raw_syscall(SYS_flock, fd, LOCK_EX);
+    if (result >= 0)
+        result = raw_syscall(SYS_ftruncate, fd, whole_size);
+    if (result >= 0)
+        result = move_extents(ledger, fd, header);
+    if (result >= 0)
+        result = write_whole(fd, header, sizeof *header, 0);
+    return result < 0 ? result : map_header_and_cursor(ledger, fd);
 }
 
 static int open_file(struct ledger *ledger, const char *folder,
@@ -144,8 +160,33 @@ static int open_file(struct ledger *ledger, const char *folder,
 int ledger_create(struct ledger *ledger, const char *folder, const struct ledger_identity *identity,
                   enum ledger_mode mode, uint64_t page_size)
 {
-    *ledger = (struct ledger){.page_size = page_size};
+    *ledger = (struct ledger){.page_size = page_size, .writer = LEDGER_WRITER_HOST};
     return open_file(ledger, folder, identity, mode);
+}
+
+int ledger_join(struct ledger *ledger, const char *folder, const struct ledger_identity *identity,
+                uint64_t page_size)
+{
+    char path[PATH_MAX];
+    *ledger = (struct ledger){.page_size = page_size, .writer = LEDGER_WRITER_LIBRARY};
+    if (!name_file(RAW_TEXT(path), folder, identity, LEDGER_SUFFIX))
+        return -ENAMETOOLONG;
+    long fd = raw_syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+    if (fd < 0)
+        return (int)fd;
+    long result = raw_syscall(SYS_lseek, fd, 0, SEEK_END);
+    if (result >= 0) {
+        ledger->file_size = (uint64_t)result;
+        ledger->cursor_offset = library_offset(ledger, ledger->file_size);
+        result = map_header_and_cursor(ledger, fd);
+    }
+    raw_syscall(SYS_close, fd);
+    if (result < 0)
+        return (int)result;
+    // All later mappings are copies of the cursor's, and so take this over.
+    raw_syscall(SYS_madvise, ledger->cursor, page_size, MADV_DONTFORK);
+    raw_syscall(SYS_madvise, ledger->header, page_size, MADV_DONTFORK);
+    return 0;
 }
 
 static void note_loss(struct ledger *ledger, long negative_errno)
@@ -245,8 +286,8 @@ static struct ledger_mapping *add_extent(struct ledger *ledger, uint64_t needed)
     extent->address = ledger_map_area(ledger, NULL, extent->size, &extent->offset);
     if (!extent->address)
         return NULL;
-    ledger->header->extents[index].offset = extent->offset;
-    __atomic_store_n(&ledger->header->extent_count, ++ledger->extent_count, __ATOMIC_RELEASE);
+    own_shelf(ledger)->extents[index].offset = extent->offset;
+    __atomic_store_n(&own_shelf(ledger)->extent_count, ++ledger->extent_count, __ATOMIC_RELEASE);
     return extent;
 }
 
@@ -276,7 +317,7 @@ void ledger_publish(struct ledger *ledger)
     if (!ledger->extent_count)
         return;
     uint32_t last = ledger->extent_count - 1;
-    __atomic_store_n(&ledger->header->extents[last].used, ledger->extents[last].used,
+    __atomic_store_n(&own_shelf(ledger)->extents[last].used, ledger->extents[last].used,
                      __ATOMIC_RELEASE);
 }
 

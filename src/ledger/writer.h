@@ -19,9 +19,10 @@ struct ledger {
     struct ledger_header *header;
     char *cursor; // maps the first page that is not given out, and so stands in for a descriptor
     uint64_t cursor_offset;
-    uint64_t file_size;
+    uint64_t file_size; // as far as this writer may use it
     uint64_t page_size;
     long (*reserve)(size_t size); // maps room for an area, as mmap does; NULL: the kernel chooses
+    enum ledger_writer writer;
     uint32_t extent_count;
     struct ledger_mapping extents[LEDGER_MAX_EXTENTS];
 };
@@ -29,6 +30,10 @@ struct ledger {
 // Creates and maps a ledger in `folder`. Returns 0 or minus an error number.
 int ledger_create(struct ledger *ledger, const char *folder, const struct ledger_identity *identity,
                   enum ledger_mode mode, uint64_t page_size);
+
+// Maps the library's part of a ledger that the host has created. A forked child gets none of it.
+int ledger_join(struct ledger *ledger, const char *folder, const struct ledger_identity *identity,
+                uint64_t page_size);
 
 // In the child of a fork: moves to a new file, at the same addresses, keeping the inherited
 // records. The caller unmaps or replaces the parent's areas. A failure leaves the ledger unmapped.

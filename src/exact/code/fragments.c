@@ -59,6 +59,8 @@ static uint32_t add_counter(uint32_t from, struct position position)
 {
     if (from == FROM_BEFORE || from == FROM_STEPPING)
         return LEDGER_NONE;
+    if (position.run->is_own && (from >= FROM_LOWEST_SPECIAL || runs_numbered(from)->is_own))
+        return LEDGER_NONE;
     return counters_add(LEDGER_COUNTER_EDGE, from == FROM_LOOKUP ? LEDGER_NONE : from,
                         position_number(position), 1);
 }

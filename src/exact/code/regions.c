@@ -117,7 +117,8 @@ void regions_protect(struct range range, int protection)
         join_with_next(i);
 }
 
-static uint32_t add_module(struct range range, int fd, uint64_t file_offset, const char *path)
+static uint32_t add_module(struct range range, const struct elf_notes *notes, uint64_t file_offset,
+                           const char *path)
 {
     size_t size = strlen(path) + 1;
     struct ledger_module *module = process_append(LEDGER_RECORD_MODULE, sizeof *module + size);
@@ -125,8 +126,8 @@ static uint32_t add_module(struct range range, int fd, uint64_t file_offset, con
     module->end = range.end;
     module->file_offset = file_offset;
     module->mapped_ns = raw_clock_ns(CLOCK_MONOTONIC);
-    if (fd >= 0)
-        module->build_id_size = elf_read_build_id(fd, module->build_id, sizeof module->build_id);
+    module->build_id_size = notes->build_id_size;
+    memcpy(module->build_id, notes->build_id, notes->build_id_size);
     memcpy(module->path, path, size);
     ledger_publish(&process.ledger);
     return module_count++;
@@ -146,9 +147,11 @@ void regions_add(struct range range, int protection, bool shared, int fd, uint64
                  const char *path)
 {
     regions_remove(range);
+    struct elf_notes notes = elf_read_notes(fd);
     struct region region = {
         .range = range,
-        .module = add_module(range, fd, file_offset, path),
+        .module = add_module(range, &notes, file_offset, path),
+        .is_own = notes.is_own,
         .protection = (uint8_t)protection,
         .shared = shared || (fd >= 0 && may_be_written(fd)),
     };

@@ -8,6 +8,7 @@ struct region {
     uint32_t module;
     uint8_t protection;
     bool shared;      // its bytes can change through another mapping or a file
+    bool is_own;      // of fathom's libraries, whose instructions are not counted
     uint8_t rewrites; // times that it was made writable after code in it had run
 };
 

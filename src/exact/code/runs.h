@@ -24,6 +24,7 @@ struct run {
     struct run *sources;     // the runs that fall into it
     struct run *next_source; // of `next`
     bool is_volatile;        // `bytes` is a copy, and memory may differ from it at any time
+    bool is_own;
     bool dead;
 };
 

@@ -1,6 +1,7 @@
 #include "exact/code/scan.h"
 
 #include "base/macros.h"
+#include "exact/code/counters.h"
 #include "exact/code/fragment.h"
 #include "exact/code/lines.h"
 #include "exact/code/regions.h"
@@ -59,6 +60,10 @@ static void decode(struct draft *draft, uint64_t limit, unsigned most)
         draft->stopped_by = decoder_decode(bytes, available, &instruction, &class);
         if (draft->stopped_by != DECODED)
             return;
+        if (run->is_own) {
+            class = counters_class_number(&(struct instruction_class){.operation = OPERATION_OWN});
+            instruction.has_units = false;
+        }
         draft->instructions[run->count] = instruction;
         draft->counted[run->count++] = (struct ledger_instruction){class, instruction.length};
         run->size += instruction.length;
@@ -70,7 +75,8 @@ static void decode(struct draft *draft, uint64_t limit, unsigned most)
 static void draft_init(struct draft *draft, uint64_t address, const struct region *region)
 {
     draft->region = *region;
-    draft->run = (struct run){.address = address, .is_volatile = region_is_volatile(region)};
+    draft->run = (struct run){
+        .address = address, .is_volatile = region_is_volatile(region), .is_own = region->is_own};
     decode(draft, region->range.end, MOST_INSTRUCTIONS);
 }
 

@@ -9,6 +9,7 @@
 #include "base/raw_syscall.h"
 #include "exact/kernel/clone.h"
 #include "exact/kernel/exec.h"
+#include "exact/kernel/library_call.h"
 #include "exact/kernel/memory_calls.h"
 #include "exact/kernel/path_calls.h"
 #include "exact/kernel/signal_actions.h"
@@ -17,6 +18,7 @@
 #include "exact/native.h"
 #include "exact/program_memory.h"
 #include "exact/sampler.h"
+#include "ledger/host_call.h"
 
 long syscall_pass(struct thread *thread, const struct syscall *call)
 {
@@ -132,6 +134,9 @@ static long perform(struct thread *thread, struct syscall *call)
     case SYS_execve:
     case SYS_execveat:
         return exec_call(thread, call);
+    case SYS_getpid:
+        return call->arguments[0] == HOST_CALL_KEY ? library_call(thread, call)
+                                                   : syscall_pass(thread, call);
     case SYS_arch_prctl:
         return perform_arch_prctl(thread, call);
     case SYS_rseq: // the kernel would not know a translated critical section, and so not restart it

@@ -4,6 +4,7 @@
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
+#include "ledger/host_call.h"
 
 static bool read_at(int fd, void *to, uint64_t size, uint64_t offset)
 {
@@ -43,39 +44,43 @@ bool elf_file_interpreter(const struct elf_file *file, char path[PATH_MAX])
                         path[segment->p_filesz - 1] == '\0');
 }
 
-static uint32_t build_id_in(int fd, const Elf64_Phdr *segment, uint8_t *build_id, size_t capacity)
+static void read_notes_in(int fd, const Elf64_Phdr *segment, struct elf_notes *found)
 {
     uint8_t notes[512];
     uint64_t size = MIN_OF(segment->p_filesz, sizeof notes);
     uint64_t alignment = segment->p_align == 8 ? 8 : 4;
     if (!read_at(fd, notes, size, segment->p_offset))
-        return 0;
+        return;
     for (uint64_t at = 0; at + sizeof(Elf64_Nhdr) <= size;) {
         Elf64_Nhdr note;
         memcpy(&note, notes + at, sizeof note);
+        const uint8_t *name = notes + at + sizeof note;
         uint64_t content = ALIGN_UP(at + sizeof note + note.n_namesz, alignment);
+        if (content + note.n_descsz > size)
+            return;
         if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
-            note.n_descsz <= capacity && content + note.n_descsz <= size &&
-            memcmp(notes + at + sizeof note, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0) {
-            memcpy(build_id, notes + content, note.n_descsz);
-            return note.n_descsz;
+            note.n_descsz <= sizeof found->build_id && !found->build_id_size &&
+            memcmp(name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0) {
+            memcpy(found->build_id, notes + content, note.n_descsz);
+            found->build_id_size = note.n_descsz;
         }
+        found->is_own |= note.n_namesz == sizeof HOST_OWN_CODE_NOTE &&
+                         memcmp(name, HOST_OWN_CODE_NOTE, sizeof HOST_OWN_CODE_NOTE) == 0;
         at = ALIGN_UP(content + note.n_descsz, alignment);
     }
-    return 0;
 }
 
-uint32_t elf_read_build_id(int fd, uint8_t *build_id, size_t capacity)
+struct elf_notes elf_read_notes(int fd)
 {
     struct elf_file file;
-    uint32_t size = 0;
-    if (!elf_file_init(&file, fd))
-        return 0;
-    for (unsigned i = 0; i < file.header.e_phnum && !size; i++) {
+    struct elf_notes notes = {0};
+    if (fd < 0 || !elf_file_init(&file, fd))
+        return notes;
+    for (unsigned i = 0; i < file.header.e_phnum; i++) {
         if (file.segments[i].p_type == PT_NOTE)
-            size = build_id_in(fd, &file.segments[i], build_id, capacity);
+            read_notes_in(fd, &file.segments[i], &notes);
     }
-    return size;
+    return notes;
 }
 
 int elf_protection(const Elf64_Phdr *segment)

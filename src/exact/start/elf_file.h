@@ -19,7 +19,15 @@ bool elf_file_init(struct elf_file *file, int fd);
 const Elf64_Phdr *elf_file_segment(const struct elf_file *file, uint32_t type);
 // Gives an empty path if the program is static, and false if the entry is damaged.
 bool elf_file_interpreter(const struct elf_file *file, char path[PATH_MAX]);
-uint32_t elf_read_build_id(int fd, uint8_t *build_id, size_t capacity);
+
+struct elf_notes {
+    uint32_t build_id_size;
+    uint8_t build_id[LEDGER_BUILD_ID_CAPACITY];
+    bool is_own; // one of fathom's libraries
+};
+
+// All zeros if `fd` is negative or no ELF file.
+struct elf_notes elf_read_notes(int fd);
 
 // A file that can go anywhere is put below `end_hint`, or where the kernel likes if that is 0.
 bool elf_file_map(struct elf_file *file, uint64_t end_hint);

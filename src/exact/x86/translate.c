@@ -54,7 +54,7 @@ static int choose_host(struct position position)
 
 static void find_loop(struct plan *plan, struct position position)
 {
-    bool is_simple = !position.run->is_volatile;
+    bool is_simple = !position.run->is_volatile && !position.run->is_own;
     for (unsigned length = 1; length <= LONGEST_KEPT_LOOP; length++) {
         struct instruction instruction = position_instruction(position);
         if (instruction_ends_run(instruction))

@@ -32,7 +32,9 @@ static struct error *read_header(struct ledger_reader *reader)
     if (header.version != LEDGER_VERSION)
         return error_create("the ledger is from another version of fathom");
     if (header.mode > LEDGER_MODE_TRANSLATED || header.end > LEDGER_END_START_FAILED ||
-        header.extent_count > LEDGER_MAX_EXTENTS || header.identity.pid <= 0)
+        header.shelves[LEDGER_WRITER_HOST].extent_count > LEDGER_MAX_EXTENTS ||
+        header.shelves[LEDGER_WRITER_LIBRARY].extent_count > LEDGER_MAX_EXTENTS ||
+        header.identity.pid <= 0)
         return error_create("the ledger's header is damaged");
     reader->header = header;
     return NULL;
@@ -79,11 +81,10 @@ void ledger_reader_deinit(struct ledger_reader *reader)
 }
 
 // Takes the whole records among `size` bytes. `*wanted` is then the size of the one that was cut.
-static struct error *take_records(struct ledger_reader *reader, uint32_t index, const char *bytes,
-                                  size_t size, size_t *wanted)
+static struct error *take_records(struct ledger_reader *reader, const struct ledger_extent *extent,
+                                  uint64_t *consumed, const char *bytes, size_t size,
+                                  size_t *wanted)
 {
-    const struct ledger_extent *extent = &reader->header.extents[index];
-    uint64_t *consumed = &reader->consumed[index];
     for (size_t at = 0; at < size;) {
         const struct ledger_record *record = (const struct ledger_record *)(bytes + at);
         size_t record_size = record->size;
@@ -102,19 +103,26 @@ static struct error *take_records(struct ledger_reader *reader, uint32_t index, 
     return NULL;
 }
 
-static struct error *read_extent(struct ledger_reader *reader, uint32_t index)
+static struct error *read_extent(struct ledger_reader *reader, const struct ledger_extent *extent,
+                                 uint64_t *consumed)
 {
-    const struct ledger_extent *extent = &reader->header.extents[index];
     if (!ledger_records_area_fits(reader, extent->offset, extent->used) ||
         extent->used % LEDGER_RECORD_ALIGNMENT)
         return error_create("the ledger is truncated, or its header is damaged");
-    for (size_t wanted = 0; reader->consumed[index] < extent->used;) {
-        uint64_t consumed = reader->consumed[index];
-        size_t size = MIN_OF(MAX_OF(wanted, (size_t)CHUNK_SIZE), extent->used - consumed);
+    for (size_t wanted = 0; *consumed < extent->used;) {
+        size_t size = MIN_OF(MAX_OF(wanted, (size_t)CHUNK_SIZE), extent->used - *consumed);
         CLEANUP_FREE char *bytes = memory_resize(NULL, size, 1);
-        TRY(ledger_reader_read(reader, bytes, size, extent->offset + consumed));
-        TRY(take_records(reader, index, bytes, size, &wanted));
+        TRY(ledger_reader_read(reader, bytes, size, extent->offset + *consumed));
+        TRY(take_records(reader, extent, consumed, bytes, size, &wanted));
     }
+    return NULL;
+}
+
+static struct error *read_shelf(struct ledger_reader *reader, enum ledger_writer writer)
+{
+    const struct ledger_shelf *shelf = &reader->header.shelves[writer];
+    for (uint32_t i = 0; i < shelf->extent_count; i++)
+        TRY(read_extent(reader, &shelf->extents[i], &reader->consumed[writer][i]));
     return NULL;
 }
 
@@ -150,9 +158,8 @@ struct error *ledger_reader_refresh(struct ledger_reader *reader)
         if (!thread->record.end_ns)
             TRY(update_thread(reader, thread));
     }
-    for (uint32_t i = 0; i < reader->header.extent_count; i++)
-        TRY(read_extent(reader, i));
-    return NULL;
+    TRY(read_shelf(reader, LEDGER_WRITER_HOST));
+    return read_shelf(reader, LEDGER_WRITER_LIBRARY);
 }
 
 bool ledger_reader_is_live(const struct ledger_reader *reader)

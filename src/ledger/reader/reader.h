@@ -54,7 +54,7 @@ struct ledger_reader {
     ARRAY(struct reader_run) runs;
     ARRAY(struct ledger_instruction) instructions;
     ARRAY(struct ledger_counter) counters;
-    uint64_t consumed[LEDGER_MAX_EXTENTS]; // bytes of each extent that have been read
+    uint64_t consumed[LEDGER_WRITER_COUNT][LEDGER_MAX_EXTENTS]; // bytes that have been read
 };
 
 // Opens the file `name` in the folder and reads its header alone. After a failure there is nothing

@@ -1,4 +1,4 @@
-#include "runtime/libraries.h"
+#include "runtime/agent/libraries.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +11,7 @@
 #include "base/macros.h"
 #include "base/raw_syscall.h"
 #include "ledger/sample_ring.h"
-#include "runtime/agent.h"
+#include "runtime/agent/agent.h"
 
 // A module that is in the ledger and was still mapped at the last look.
 struct known_module {

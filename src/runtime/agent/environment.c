@@ -1,4 +1,4 @@
-#include "runtime/environment.h"
+#include "runtime/agent/environment.h"
 
 #include <elf.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "runtime/patch.h"
+#include "runtime/agent/patch.h"
 
 #include <link.h>
 #include <string.h>
@@ -6,7 +6,7 @@
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
-#include "runtime/agent.h"
+#include "runtime/agent/agent.h"
 
 extern const char patch_jump[], patch_jump_end[];
 

@@ -1,4 +1,4 @@
-#include "runtime/capture.h"
+#include "runtime/agent/capture.h"
 
 #include <errno.h>
 #include <sys/uio.h>
@@ -6,7 +6,7 @@
 #include "base/macros.h"
 #include "base/raw_syscall.h"
 #include "ledger/sample_ring.h"
-#include "runtime/agent.h"
+#include "runtime/agent/agent.h"
 
 static __thread __attribute__((tls_model("initial-exec"))) struct {
     uint64_t start;

@@ -5,9 +5,12 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 #include <ucontext.h>
 
 void threads_start_main(void);
+// That of the calling thread's record, or LEDGER_NONE.
+uint32_t threads_own_number(void);
 // For the signal handler.
 void threads_sample(const ucontext_t *context);
 

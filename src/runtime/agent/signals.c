@@ -1,4 +1,4 @@
-#include "runtime/signals.h"
+#include "runtime/agent/signals.h"
 
 #include <errno.h>
 #include <sys/auxv.h>
@@ -7,8 +7,8 @@
 #include "base/macros.h"
 #include "base/raw_syscall.h"
 #include "ledger/sample.h"
-#include "runtime/agent.h"
-#include "runtime/threads.h"
+#include "runtime/agent/agent.h"
+#include "runtime/agent/threads.h"
 
 enum {
     USUAL_SIGNAL_FRAME_SIZE = 4096, // for kernels that do not tell

@@ -1,31 +1,22 @@
-#include "runtime/agent.h"
+#include "runtime/agent/agent.h"
 
-#include <linux/futex.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 
-#include "base/raw_syscall.h"
+#include "base/raw_lock.h"
 #include "ledger/native_exec.h"
-#include "runtime/environment.h"
-#include "runtime/exec.h"
-#include "runtime/libraries.h"
-#include "runtime/patch.h"
-#include "runtime/signals.h"
-#include "runtime/threads.h"
-
-enum lock_state {
-    LOCK_FREE,
-    LOCK_HELD,
-    LOCK_AWAITED,
-};
+#include "runtime/agent/environment.h"
+#include "runtime/agent/exec.h"
+#include "runtime/agent/libraries.h"
+#include "runtime/agent/patch.h"
+#include "runtime/agent/signals.h"
+#include "runtime/agent/threads.h"
 
 struct agent agent;
 
-static uint32_t lock;
-static uint64_t holder_signal_mask;
+static struct raw_lock lock;
 
 bool agent_is_recording(void)
 {
@@ -34,23 +25,12 @@ bool agent_is_recording(void)
 
 void agent_lock(void)
 {
-    uint64_t all = UINT64_MAX, mask = 0;
-    uint32_t expected = LOCK_FREE;
-    raw_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof mask);
-    if (!__atomic_compare_exchange_n(&lock, &expected, LOCK_HELD, false, __ATOMIC_ACQUIRE,
-                                     __ATOMIC_RELAXED)) {
-        while (__atomic_exchange_n(&lock, LOCK_AWAITED, __ATOMIC_ACQUIRE) != LOCK_FREE)
-            raw_syscall(SYS_futex, &lock, FUTEX_WAIT_PRIVATE, LOCK_AWAITED);
-    }
-    holder_signal_mask = mask;
+    raw_lock_take(&lock);
 }
 
 void agent_unlock(void)
 {
-    uint64_t mask = holder_signal_mask;
-    if (__atomic_exchange_n(&lock, LOCK_FREE, __ATOMIC_RELEASE) == LOCK_AWAITED)
-        raw_syscall(SYS_futex, &lock, FUTEX_WAKE_PRIVATE, 1);
-    raw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    raw_lock_release(&lock);
 }
 
 // Ours are the first fork handlers, so the lock is taken last before a fork and freed first.

@@ -1,4 +1,4 @@
-#include "runtime/threads.h"
+#include "runtime/agent/threads.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -9,9 +9,9 @@
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
-#include "runtime/agent.h"
-#include "runtime/capture.h"
-#include "runtime/signals.h"
+#include "runtime/agent/agent.h"
+#include "runtime/agent/capture.h"
+#include "runtime/agent/signals.h"
 
 enum {
     // The program's handlers that ask for an alternate stack and have none run on this one too.
@@ -264,6 +264,11 @@ INTERPOSED int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
     int result = create(thr, (thrd_start_t)(void (*)(void))run_thread, slot);
     finish_creation(slot, result == thrd_success);
     return result;
+}
+
+uint32_t threads_own_number(void)
+{
+    return own_slot && own_slot->record ? own_slot->sample.thread : LEDGER_NONE;
 }
 
 size_t threads_count(void)

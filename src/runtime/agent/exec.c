@@ -1,4 +1,4 @@
-#include "runtime/exec.h"
+#include "runtime/agent/exec.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,9 +8,9 @@
 
 #include "base/raw_syscall.h"
 #include "ledger/native_exec.h"
-#include "runtime/agent.h"
-#include "runtime/patch.h"
-#include "runtime/threads.h"
+#include "runtime/agent/agent.h"
+#include "runtime/agent/patch.h"
+#include "runtime/agent/threads.h"
 
 static struct stat loader_at_start;
 

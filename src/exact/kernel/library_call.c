@@ -1,0 +1,31 @@
+#include "exact/kernel/library_call.h"
+
+#include "exact/program_memory.h"
+#include "ledger/host_call.h"
+
+static void describe_process(uint64_t place)
+{
+    struct host_process answer = {
+        .identity = process.identity,
+        .collector_pid = (int32_t)process.handoff.collector_pid,
+        .translated = true,
+    };
+    raw_text_add(&RAW_TEXT(answer.folder), process.handoff.folder);
+    program_write(place, &answer, sizeof answer);
+}
+
+long library_call(struct thread *thread, const struct syscall *call)
+{
+    uint64_t place = call->arguments[2];
+    switch (call->arguments[1]) {
+    case HOST_REQUEST_PROCESS:
+        describe_process(place);
+        break;
+    case HOST_REQUEST_THREAD:
+        program_write(place, &thread->number, sizeof thread->number);
+        break;
+    default:
+        break;
+    }
+    return thread->group->pid;
+}

@@ -1,0 +1,6 @@
+// Answers libfathom's questions; see ledger/host_call.h.
+#pragma once
+
+#include "exact/kernel/syscalls.h"
+
+long library_call(struct thread *thread, const struct syscall *call);
