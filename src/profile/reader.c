@@ -52,6 +52,8 @@ static void read_process(struct profile *profile, struct row *row)
     process->end_ns = row_unsigned(row);
     process->exit_status = (int)row_integer_or(row, -1);
     process->complete = row_flag(row);
+    process->init_end_ns = row_unsigned(row);
+    process->finalize_start_ns = row_unsigned(row);
 }
 
 static void read_thread(struct profile *profile, struct row *row)
@@ -198,6 +200,8 @@ static void read_time(struct profile *profile, struct row *row)
     time->samples = row_unsigned(row);
     time->cpu_ns = row_unsigned(row);
     time->off_cpu_ns = row_unsigned(row);
+    time->preempted_ns = row_unsigned(row);
+    row->damaged |= time->preempted_ns > time->off_cpu_ns;
 }
 
 static void read_lost_samples(struct profile *profile, struct row *row)
@@ -216,7 +220,7 @@ static const struct query {
     {"SELECT text FROM argument ORDER BY position", read_argument},
     {"SELECT id, name, cpu, cpus, vector_bits FROM host", read_host},
     {"SELECT id, host, pid, parent_pid, rank, program, translated, start_ns, end_ns, exit_status,"
-     " complete FROM process",
+     " complete, init_end_ns, finalize_start_ns FROM process",
      read_process},
     {"SELECT id, process, tid, name, start_ns, end_ns, cpu_ns FROM thread", read_thread},
     {"SELECT host, section, name, value FROM setting", read_setting},
@@ -235,7 +239,8 @@ static const struct query {
     {"SELECT id, location, start_address, end_address, iterations FROM loop", read_loop},
     {"SELECT loop, quantity, value, 0 FROM loop_count", read_loop_count},
     {"SELECT id, parent, location, address FROM context", read_context},
-    {"SELECT thread, context, samples, cpu_ns, off_cpu_ns FROM context_time ORDER BY thread + 0",
+    {"SELECT thread, context, samples, cpu_ns, off_cpu_ns, preempted_ns FROM context_time"
+     " ORDER BY thread + 0",
      read_time},
     {"SELECT count FROM lost_sample", read_lost_samples},
 };

@@ -49,6 +49,8 @@ struct profile_process {
     uint64_t end_ns;
     int exit_status; // negative if unknown
     bool complete;
+    uint64_t init_end_ns;       // when its parallel runtime had started,
+    uint64_t finalize_start_ns; // and when it began to stop
 };
 
 struct profile_thread {
@@ -102,6 +104,7 @@ struct profile_time {
     uint64_t samples;
     uint64_t cpu_ns;
     uint64_t off_cpu_ns;
+    uint64_t preempted_ns; // the part of off_cpu_ns that it was ready to run
 };
 
 enum {

@@ -55,7 +55,9 @@ CREATE TABLE process(
     start_ns INTEGER,
     end_ns INTEGER,
     exit_status INTEGER,
-    complete INTEGER NOT NULL);
+    complete INTEGER NOT NULL,
+    init_end_ns INTEGER,           -- when its parallel runtime had started,
+    finalize_start_ns INTEGER);    -- and when it began to stop
 
 CREATE TABLE thread(
     id INTEGER PRIMARY KEY,
@@ -146,7 +148,8 @@ CREATE TABLE context_time(
     context INTEGER,
     samples INTEGER NOT NULL,
     cpu_ns INTEGER NOT NULL,
-    off_cpu_ns INTEGER NOT NULL);
+    off_cpu_ns INTEGER NOT NULL,
+    preempted_ns INTEGER NOT NULL DEFAULT 0); -- the part of off_cpu_ns that it was ready to run
 
 CREATE TABLE lost_sample(process INTEGER NOT NULL, count INTEGER NOT NULL);
 

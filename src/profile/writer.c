@@ -67,7 +67,8 @@ profile_id profile_add_process(struct profile_writer *writer, const struct profi
                   text_cell(process->program ? process->program : ""),
                   integer_cell(process->translated), time_cell(process->start_ns),
                   time_cell(process->end_ns), status_cell(process->exit_status),
-                  integer_cell(process->complete));
+                  integer_cell(process->complete), time_cell(process->init_end_ns),
+                  time_cell(process->finalize_start_ns));
 }
 
 profile_id profile_add_thread(struct profile_writer *writer, const struct profile_thread *thread)
@@ -195,7 +196,7 @@ void profile_add_time(struct profile_writer *writer, const struct profile_time *
 {
     INSERT(writer, "context_time", integer_cell(time->thread), nonzero_cell(time->context),
            unsigned_cell(time->samples), unsigned_cell(time->cpu_ns),
-           unsigned_cell(time->off_cpu_ns));
+           unsigned_cell(time->off_cpu_ns), unsigned_cell(time->preempted_ns));
 }
 
 void profile_add_lost_samples(struct profile_writer *writer, profile_id process, uint64_t count)

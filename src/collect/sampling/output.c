@@ -218,6 +218,7 @@ static void write_time(struct sampler_output *output, const struct context_time 
         .samples = time->samples,
         .cpu_ns = MIN_OF(time->cpu_ns, left->cpu_ns),
         .off_cpu_ns = MIN_OF(time->off_cpu_ns, left->off_cpu_ns),
+        .preempted_ns = MIN_OF(time->preempted_ns, left->off_cpu_ns),
     };
     left->cpu_ns -= row.cpu_ns;
     left->off_cpu_ns -= row.off_cpu_ns;

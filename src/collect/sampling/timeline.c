@@ -49,8 +49,10 @@ void timeline_add_running(struct timeline *timeline, uint32_t context)
     struct context_time *time = time_of(timeline, context);
     time->samples++;
     time->cpu_ns += take(timeline->known.cpu_ns, &timeline->taken.cpu_ns, UINT64_MAX);
-    time->off_cpu_ns +=
+    uint64_t preempted_ns =
         take(timeline->known.preempted_ns, &timeline->taken.preempted_ns, UINT64_MAX);
+    time->off_cpu_ns += preempted_ns;
+    time->preempted_ns += preempted_ns;
 }
 
 void timeline_extend_blocked(struct timeline *timeline, uint32_t context, uint64_t at_most_ns)

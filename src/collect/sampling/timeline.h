@@ -14,6 +14,7 @@ struct context_time {
     uint64_t samples;
     uint64_t cpu_ns;
     uint64_t off_cpu_ns;
+    uint64_t preempted_ns; // a part of off_cpu_ns
 };
 
 struct thread_clocks {
