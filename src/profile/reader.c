@@ -209,6 +209,38 @@ static void read_lost_samples(struct profile *profile, struct row *row)
     profile->lost_samples += row_unsigned(row);
 }
 
+static void read_site(struct profile *profile, struct row *row)
+{
+    struct profile_site *site = NEXT_ITEM(row, &profile->sites);
+    site->operation = row_text(row);
+    site->class = row_text(row);
+    site->location = row_optional_id(row, profile->locations.count);
+}
+
+static void read_site_time(struct profile *profile, struct row *row)
+{
+    struct profile_site_time *time = array_push(&profile->site_times);
+    time->site = row_id(row, profile->sites.count);
+    time->thread = row_id(row, profile->threads.count);
+    time->context = row_optional_id(row, profile->contexts.count);
+    time->calls = row_unsigned(row);
+    time->sent_bytes = row_unsigned(row);
+    time->received_bytes = row_unsigned(row);
+    time->total_ns = row_unsigned(row);
+    time->min_ns = row_unsigned(row);
+    time->max_ns = row_unsigned(row);
+}
+
+static void read_transfer(struct profile *profile, struct row *row)
+{
+    struct profile_transfer *transfer = array_push(&profile->transfers);
+    transfer->process = row_id(row, profile->processes.count);
+    transfer->peer_rank = row_int(row);
+    transfer->site = row_optional_id(row, profile->sites.count);
+    transfer->operations = row_unsigned(row);
+    transfer->bytes = row_unsigned(row);
+}
+
 // Each table follows those that it refers to.
 static const struct query {
     const char *sql;
@@ -243,6 +275,11 @@ static const struct query {
      " ORDER BY thread + 0",
      read_time},
     {"SELECT count FROM lost_sample", read_lost_samples},
+    {"SELECT id, operation, class, location FROM site", read_site},
+    {"SELECT site, thread, context, calls, sent_bytes, received_bytes, total_ns, min_ns, max_ns"
+     " FROM site_time",
+     read_site_time},
+    {"SELECT process, peer_rank, site, operations, bytes FROM transfer", read_transfer},
 };
 
 static struct error *run_query(sqlite3 *database, const struct query *query,
@@ -272,6 +309,7 @@ static struct error *run_query(sqlite3 *database, const struct query *query,
     action(&(profile)->files);            \
     action(&(profile)->functions);        \
     action(&(profile)->locations);        \
+    action(&(profile)->sites);            \
     action(&(profile)->loops);            \
     action(&(profile)->contexts)
 
@@ -313,6 +351,8 @@ void profile_destroy(struct profile *profile)
     array_deinit(&profile->location_counts);
     array_deinit(&profile->loop_counts);
     array_deinit(&profile->times);
+    array_deinit(&profile->site_times);
+    array_deinit(&profile->transfers);
     arena_deinit(&profile->arena);
     free(profile);
 }

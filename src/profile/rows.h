@@ -107,6 +107,34 @@ struct profile_time {
     uint64_t preempted_ns; // the part of off_cpu_ns that it was ready to run
 };
 
+struct profile_site {
+    const char *operation; // "MPI_Allreduce"; those of OpenMP start with "omp"
+    const char *class;     // "collective"; docs/load-balance.md lists them
+    profile_id location;   // of the call
+};
+
+struct profile_site_time {
+    profile_id site;
+    profile_id thread;
+    profile_id context;
+    profile_id communicator;
+    uint64_t calls;
+    uint64_t sent_bytes;
+    uint64_t received_bytes;
+    uint64_t total_ns;
+    uint64_t min_ns; // of one call; both are unknown if max_ns is 0
+    uint64_t max_ns;
+};
+
+// Sends, puts and gets, as the process that started them saw them.
+struct profile_transfer {
+    profile_id process;
+    int peer_rank;
+    profile_id site;
+    uint64_t operations;
+    uint64_t bytes;
+};
+
 enum {
     PROFILE_NOTE_KIND_COUNT = PROFILE_NOTE_WARNING + 1
 };

@@ -204,3 +204,25 @@ void profile_add_lost_samples(struct profile_writer *writer, profile_id process,
     if (count)
         INSERT(writer, "lost_sample", integer_cell(process), unsigned_cell(count));
 }
+
+profile_id profile_intern_site(struct profile_writer *writer, const struct profile_site *site)
+{
+    return INTERN(writer, "site(operation, class, location)", text_cell(site->operation),
+                  text_cell(site->class), nonzero_cell(site->location));
+}
+
+void profile_add_site_time(struct profile_writer *writer, const struct profile_site_time *time)
+{
+    INSERT(writer, "site_time", integer_cell(time->site), integer_cell(time->thread),
+           nonzero_cell(time->context), nonzero_cell(time->communicator),
+           unsigned_cell(time->calls), unsigned_cell(time->sent_bytes),
+           unsigned_cell(time->received_bytes), unsigned_cell(time->total_ns),
+           time->max_ns ? unsigned_cell(time->min_ns) : NO_CELL, time_cell(time->max_ns));
+}
+
+void profile_add_transfer(struct profile_writer *writer, const struct profile_transfer *transfer)
+{
+    INSERT(writer, "transfer", integer_cell(transfer->process), integer_cell(transfer->peer_rank),
+           nonzero_cell(transfer->site), unsigned_cell(transfer->operations),
+           unsigned_cell(transfer->bytes));
+}

@@ -86,3 +86,9 @@ void profile_add_loop_count(struct profile_writer *writer, profile_id loop, cons
 // Self time: that in which `context` was the innermost frame.
 void profile_add_time(struct profile_writer *writer, const struct profile_time *time);
 void profile_add_lost_samples(struct profile_writer *writer, profile_id process, uint64_t count);
+
+// Operations of parallel runtimes. Rows with the same keys add up.
+
+profile_id profile_intern_site(struct profile_writer *writer, const struct profile_site *site);
+void profile_add_site_time(struct profile_writer *writer, const struct profile_site_time *time);
+void profile_add_transfer(struct profile_writer *writer, const struct profile_transfer *transfer);
