@@ -1,0 +1,35 @@
+// Puts an adapter's wrappers in the place of a library's functions.
+//
+// An adapter exports none of the names that it wraps. Instead the library's own symbol table is made
+// to lead to the wrappers, so the loader finds them exactly where it would have found the library.
+#pragma once
+
+#include "ledger/loaded_elf.h"
+
+struct library {
+    const char *path;
+    struct loaded_elf elf;
+};
+
+struct binding {
+    const char *name;
+    void *wrapper;
+    void **real; // gets the library's own function
+};
+
+#pragma GCC visibility push(default)
+
+// Each adapter defines this. It is called once for each load of a library that data/runtimes.txt
+// gives to the adapter, under the loader's lock. The library is relocated, but its constructors have
+// not run, so it must not be called yet. False passes it on to the table's next row.
+bool adapter_attach(const struct library *library);
+
+// Names that the library does not define are skipped.
+void binding_wrap(const struct library *library, const struct binding *bindings, size_t count);
+// A function or variable of the library, or NULL. A variable that the program has copied is found
+// in the program. A function that is wrapped already gives its wrapper.
+void *binding_find(const struct library *library, const char *name);
+// Makes the library, and no other, use `replacement` for a function that it imports.
+void binding_redirect(const struct library *library, const char *name, void *replacement);
+
+#pragma GCC visibility pop
