@@ -1,5 +1,6 @@
 #include "exact/dispatch.h"
 
+#include "exact/adapters.h"
 #include "exact/code/fragments.h"
 #include "exact/code/recover.h"
 #include "exact/kernel/signal_delivery.h"
@@ -76,7 +77,7 @@ void dispatch_lookup(struct thread *thread)
     context->registers.of[LOOKUP_SCRATCH] = context->spills[LOOKUP_SCRATCH];
     settle_at(thread, target);
     process_lock();
-    struct fragment *landing = entry_fragment(thread, FROM_LOOKUP);
+    struct fragment *landing = adapters_divert(thread) ? NULL : entry_fragment(thread, FROM_LOOKUP);
     if (landing) {
         thread_lookup_table(thread)[target % LOOKUP_SLOTS] = fragments_first_landing(target);
         // The check is run again, so it finds the registers as the branch left them.

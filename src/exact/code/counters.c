@@ -63,6 +63,11 @@ uint32_t counters_add(enum ledger_counter_kind kind, uint32_t from, uint32_t to,
     return counter_count++;
 }
 
+uint32_t counters_in_use(void)
+{
+    return counter_count;
+}
+
 static uint32_t shared_counter(enum ledger_counter_kind kind, uint32_t from, uint32_t to)
 {
     uint64_t key = (uint64_t)(kind == LEDGER_COUNTER_UNITS ? FROM_BEFORE : from) << 32 | to;

@@ -8,6 +8,7 @@ uint16_t counters_class_number(const struct instruction_class *class);
 
 // A new counter. Goes native if there is no room.
 uint32_t counters_add(enum ledger_counter_kind kind, uint32_t from, uint32_t to, uint16_t weight);
+uint32_t counters_in_use(void);
 // The one counter of an instruction's run-time units.
 uint32_t counters_of_units(uint32_t instruction);
 // Counts an edge that translated code did not. It does nothing if there is no room.

@@ -6,6 +6,7 @@
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
+#include "exact/adapters.h"
 #include "exact/code/arena.h"
 #include "exact/code/regions.h"
 #include "exact/kernel/proc_files.h"
@@ -59,6 +60,8 @@ static void add_mapping(const struct syscall *call, uint64_t address)
     bool named = fd >= 0 && proc_path_of_descriptor(fd, path);
     if (named && sanitizer_is_library(path))
         native_give_up(LEDGER_NOTE_SANITIZER);
+    if (named)
+        adapters_note_mapping(address, fd, arguments[5], path);
     regions_add(pages(address, arguments[1]), (int)arguments[2] & ACCESS, arguments[3] & MAP_SHARED,
                 fd, fd >= 0 ? arguments[5] : 0, named ? path : GENERATED_CODE);
 }

@@ -7,6 +7,7 @@
 
 #include "base/raw_lock.h"
 #include "ledger/native_exec.h"
+#include "runtime/agent/adapters.h"
 #include "runtime/agent/environment.h"
 #include "runtime/agent/exec.h"
 #include "runtime/agent/libraries.h"
@@ -125,6 +126,7 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
     if (!exec_follow() || !patch_libc("_exit", (void (*)(void))exit_recorded))
         note(LEDGER_NOTE_HIDDEN_CODE);
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    adapters_start();
     signals_claim();
     threads_start_main();
 }

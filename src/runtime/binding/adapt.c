@@ -1,0 +1,52 @@
+// Chooses and loads the adapter of a library that is about to be initialized.
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+
+#include "ledger/runtime_table.h"
+#include "runtime/binding/binding.h"
+
+void adapt(const struct runtime_table *table, const void *address) FOR_ADAPTERS(adapt);
+
+struct search {
+    uint64_t address;
+    struct library library;
+};
+
+static int holds_address(struct dl_phdr_info *info, size_t size, void *state)
+{
+    (void)size;
+    struct search *search = state;
+    search->library =
+        (struct library){info->dlpi_name, {info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum}};
+    return loaded_elf_holds(&search->library.elf, search->address);
+}
+
+static bool attach(const char *root, const char *name, const struct library *library)
+{
+    char path[PATH_MAX];
+    struct raw_text text = RAW_TEXT(path);
+    raw_text_add(&text, root);
+    raw_text_add(&text, "libexec/fathom/adapter-");
+    raw_text_add(&text, name);
+    raw_text_add(&text, ".so");
+    void *adapter = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    __typeof__(adapter_attach) *entry =
+        adapter ? dlsym(adapter, "fathom_private_adapter_attach") : NULL;
+    if (!entry)
+        dlerror(); // or the program would find our error as its own
+    return entry && entry(library);
+}
+
+void adapt(const struct runtime_table *table, const void *address)
+{
+    int saved_errno = errno;
+    struct search search = {.address = (uint64_t)address};
+    struct runtime_row row = {0};
+    // A library in a namespace of its own is not found: its libc is not ours.
+    bool seeking = dl_iterate_phdr(holds_address, &search);
+    while (seeking && runtime_table_next(table, search.library.path, &row))
+        seeking = !loaded_elf_symbol(&search.library.elf, row.symbol) ||
+                  !attach(table->root, row.adapter, &search.library);
+    errno = saved_errno;
+}

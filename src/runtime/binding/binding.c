@@ -1,0 +1,108 @@
+#include "runtime/binding/binding.h"
+
+#include <link.h>
+#include <string.h>
+#include <unistd.h>
+
+struct rebinding {
+    const struct loaded_elf *library;
+    const struct binding *bindings;
+    size_t count;
+    struct loaded_elf_editor editor;
+};
+
+static struct loaded_elf_editor editor_of(const struct loaded_elf *object)
+{
+    return (struct loaded_elf_editor){.object = object, .page_size = (uint64_t)getpagesize()};
+}
+
+// NULL also for what is wrapped already, and for a function that a resolver chooses.
+static Elf64_Sym *own_function(const struct loaded_elf *library, const char *name)
+{
+    Elf64_Sym *symbol = loaded_elf_symbol(library, name);
+    return symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC &&
+                   loaded_elf_holds(library, library->bias + symbol->st_value)
+               ? symbol
+               : NULL;
+}
+
+// A slot that leads elsewhere, as to the program's own tool or to an older version, is left alone.
+static void rebind_slot(const char *name, uint64_t *slot, void *state)
+{
+    struct rebinding *rebinding = state;
+    const struct loaded_elf *library = rebinding->library;
+    uint64_t target;
+    memcpy(&target, slot, sizeof target);
+    const Elf64_Sym *symbol =
+        loaded_elf_holds(library, target) ? own_function(library, name) : NULL;
+    if (!symbol || library->bias + symbol->st_value != target)
+        return;
+    for (size_t i = 0; i < rebinding->count; i++) {
+        if (strcmp(rebinding->bindings[i].name, name) == 0) {
+            loaded_elf_store(&rebinding->editor, slot, (uint64_t)rebinding->bindings[i].wrapper);
+            return;
+        }
+    }
+}
+
+static int rebind_object(struct dl_phdr_info *info, size_t size, void *state)
+{
+    (void)size;
+    struct rebinding *rebinding = state;
+    struct loaded_elf object = {info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum};
+    rebinding->editor = editor_of(&object);
+    loaded_elf_each_import(&object, rebind_slot, rebinding);
+    loaded_elf_finish(&rebinding->editor);
+    return 0;
+}
+
+void binding_wrap(const struct library *library, const struct binding *bindings, size_t count)
+{
+    const struct loaded_elf *elf = &library->elf;
+    bool any = false;
+    for (size_t i = 0; i < count; i++) {
+        const Elf64_Sym *symbol = own_function(elf, bindings[i].name);
+        if (symbol)
+            *bindings[i].real = (void *)(elf->bias + symbol->st_value);
+        any |= symbol != NULL;
+    }
+    if (!any)
+        return;
+    dl_iterate_phdr(rebind_object,
+                    &(struct rebinding){.library = elf, .bindings = bindings, .count = count});
+    struct loaded_elf_editor editor = editor_of(elf);
+    for (size_t i = 0; i < count; i++) {
+        Elf64_Sym *symbol = own_function(elf, bindings[i].name);
+        if (symbol)
+            loaded_elf_store(&editor, &symbol->st_value, (uint64_t)bindings[i].wrapper - elf->bias);
+    }
+    loaded_elf_finish(&editor);
+}
+
+static int take_first(struct dl_phdr_info *info, size_t size, void *program)
+{
+    (void)size;
+    *(struct loaded_elf *)program =
+        (struct loaded_elf){info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum};
+    return 1;
+}
+
+void *binding_find(const struct library *library, const char *name)
+{
+    const Elf64_Sym *symbol = loaded_elf_symbol(&library->elf, name);
+    if (!symbol)
+        return NULL;
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT) {
+        struct loaded_elf program;
+        dl_iterate_phdr(take_first, &program);
+        const Elf64_Sym *copy = loaded_elf_symbol(&program, name);
+        if (copy)
+            return (void *)(program.bias + copy->st_value);
+    }
+    return (void *)(library->elf.bias + symbol->st_value);
+}
+
+void binding_redirect(const struct library *library, const char *name, void *replacement)
+{
+    loaded_elf_redirect(&library->elf, (uint64_t)getpagesize(), name, replacement);
+}
