@@ -241,6 +241,27 @@ static void read_transfer(struct profile *profile, struct row *row)
     transfer->bytes = row_unsigned(row);
 }
 
+static void read_series(struct profile *profile, struct row *row)
+{
+    struct profile_series *series = NEXT_ITEM(row, &profile->series);
+    series->host = row_id(row, profile->hosts.count);
+    series->function = row_optional_id(row, profile->functions.count);
+    series->device = row_text_or(row, NULL);
+    series->quantity = profile->quantities.items[row_id(row, profile->quantities.count)];
+    series->source = row_text(row);
+}
+
+static void read_point(struct profile *profile, struct row *row)
+{
+    struct profile_point *point = array_push(&profile->points);
+    long double value = 0;
+    point->series = row_id(row, profile->series.count);
+    point->start_ns = row_unsigned(row);
+    point->end_ns = row_unsigned(row);
+    row->damaged |= !row_number(row, &value) || point->end_ns < point->start_ns;
+    point->value = (double)value;
+}
+
 // Each table follows those that it refers to.
 static const struct query {
     const char *sql;
@@ -275,6 +296,8 @@ static const struct query {
      " ORDER BY thread + 0",
      read_time},
     {"SELECT count FROM lost_sample", read_lost_samples},
+    {"SELECT id, host, function, device, quantity, source FROM series", read_series},
+    {"SELECT series, start_ns, end_ns, value FROM series_point ORDER BY start_ns", read_point},
     {"SELECT id, operation, class, location FROM site", read_site},
     {"SELECT site, thread, context, calls, sent_bytes, received_bytes, total_ns, min_ns, max_ns"
      " FROM site_time",
@@ -310,6 +333,7 @@ static struct error *run_query(sqlite3 *database, const struct query *query,
     action(&(profile)->functions);        \
     action(&(profile)->locations);        \
     action(&(profile)->sites);            \
+    action(&(profile)->series);           \
     action(&(profile)->loops);            \
     action(&(profile)->contexts)
 
@@ -351,6 +375,7 @@ void profile_destroy(struct profile *profile)
     array_deinit(&profile->location_counts);
     array_deinit(&profile->loop_counts);
     array_deinit(&profile->times);
+    array_deinit(&profile->points);
     array_deinit(&profile->site_times);
     array_deinit(&profile->transfers);
     arena_deinit(&profile->arena);

@@ -71,6 +71,7 @@ struct profile {
     ARRAY(struct profile_location) locations;
     ARRAY(struct profile_loop) loops;
     ARRAY(struct profile_context) contexts;
+    ARRAY(struct profile_series) series;
     ARRAY(struct profile_site) sites;
 
     ARRAY(char *) arguments;
@@ -80,7 +81,8 @@ struct profile {
     ARRAY(struct profile_reading) readings;
     ARRAY(struct profile_code_count) location_counts;
     ARRAY(struct profile_code_count) loop_counts;
-    ARRAY(struct profile_time) times; // in the order of their threads
+    ARRAY(struct profile_point) points; // in the order of their starts
+    ARRAY(struct profile_time) times;   // in the order of their threads
     ARRAY(struct profile_site_time) site_times;
     ARRAY(struct profile_transfer) transfers;
 };

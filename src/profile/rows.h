@@ -135,6 +135,23 @@ struct profile_transfer {
     uint64_t bytes;
 };
 
+// One quantity of a host over time, or of one function or device there.
+struct profile_series {
+    profile_id host;
+    profile_id function;
+    const char *device;
+    const char *quantity;
+    const char *source;
+};
+
+// What a series gained between two instants.
+struct profile_point {
+    profile_id series;
+    uint64_t start_ns;
+    uint64_t end_ns;
+    double value;
+};
+
 enum {
     PROFILE_NOTE_KIND_COUNT = PROFILE_NOTE_WARNING + 1
 };

@@ -49,3 +49,10 @@ SELECT thread AS thread_id, context AS context_id, module, function, file, line,
        cpu_ns / 1e9 AS cpu_seconds, off_cpu_ns / 1e9 AS off_cpu_seconds
 FROM context_time LEFT JOIN context c ON c.id = context
      LEFT JOIN locations ON location_id = c.location;
+
+CREATE VIEW time_series AS
+SELECT h.name AS host, f.name AS function, device, q.name AS quantity, source,
+       (p.start_ns + clock_offset_ns - run.start_ns) / 1e9 AS start_seconds,
+       (p.end_ns + clock_offset_ns - run.start_ns) / 1e9 AS end_seconds, value
+FROM series_point p JOIN series s ON s.id = series JOIN quantity q ON q.id = quantity
+     JOIN host h ON h.id = s.host LEFT JOIN function f ON f.id = s.function, run;

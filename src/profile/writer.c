@@ -226,3 +226,17 @@ void profile_add_transfer(struct profile_writer *writer, const struct profile_tr
            nonzero_cell(transfer->site), unsigned_cell(transfer->operations),
            unsigned_cell(transfer->bytes));
 }
+
+profile_id profile_intern_series(struct profile_writer *writer, const struct profile_series *series)
+{
+    return INTERN(writer, "series(host, function, device, quantity, source)",
+                  integer_cell(series->host), nonzero_cell(series->function),
+                  text_cell(series->device), quantity_cell(writer, series->quantity),
+                  text_cell(series->source));
+}
+
+void profile_add_point(struct profile_writer *writer, const struct profile_point *point)
+{
+    INSERT(writer, "series_point", integer_cell(point->series), unsigned_cell(point->start_ns),
+           unsigned_cell(point->end_ns), ((struct cell){.type = CELL_REAL, .real = point->value}));
+}

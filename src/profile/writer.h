@@ -92,3 +92,9 @@ void profile_add_lost_samples(struct profile_writer *writer, profile_id process,
 profile_id profile_intern_site(struct profile_writer *writer, const struct profile_site *site);
 void profile_add_site_time(struct profile_writer *writer, const struct profile_site_time *time);
 void profile_add_transfer(struct profile_writer *writer, const struct profile_transfer *transfer);
+
+// Over time
+
+profile_id profile_intern_series(struct profile_writer *writer,
+                                 const struct profile_series *series);
+void profile_add_point(struct profile_writer *writer, const struct profile_point *point);
