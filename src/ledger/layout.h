@@ -92,6 +92,7 @@ enum ledger_record_type {
     LEDGER_RECORD_NOTE = LEDGER_RECORD_FIRST_UNINHERITED,
     LEDGER_RECORD_SLOT,
     LEDGER_RECORD_THREAD,
+    LEDGER_RECORD_CLOCK, // ticks.h
 };
 
 struct ledger_record {

@@ -54,6 +54,7 @@ struct ledger_reader {
     ARRAY(struct reader_run) runs;
     ARRAY(struct ledger_instruction) instructions;
     ARRAY(struct ledger_counter) counters;
+    uint64_t clock_offset; // of the clock's record, or 0; see clock.h
     uint64_t consumed[LEDGER_WRITER_COUNT][LEDGER_MAX_EXTENTS]; // bytes that have been read
 };
 

@@ -2,6 +2,8 @@
 
 #include <stddef.h>
 
+#include "ledger/ticks.h"
+
 bool ledger_records_area_fits(const struct ledger_reader *reader, uint64_t offset, uint64_t size)
 {
     return offset <= reader->file_size && size <= reader->file_size - offset;
@@ -117,6 +119,7 @@ bool ledger_records_take(struct ledger_reader *reader, const struct ledger_recor
         [LEDGER_RECORD_NOTE] = sizeof(struct ledger_note),
         [LEDGER_RECORD_SLOT] = sizeof(struct ledger_slot),
         [LEDGER_RECORD_THREAD] = sizeof(struct ledger_thread),
+        [LEDGER_RECORD_CLOCK] = sizeof(struct ledger_clock),
     };
     if (record->type >= COUNT_OF(least_size) || record->size < least_size[record->type])
         return false;
@@ -143,6 +146,9 @@ bool ledger_records_take(struct ledger_reader *reader, const struct ledger_recor
         return take_slot(reader, body);
     case LEDGER_RECORD_THREAD:
         return take_thread(reader, body, offset);
+    case LEDGER_RECORD_CLOCK:
+        reader->clock_offset = offset;
+        return true;
     }
     return false;
 }
