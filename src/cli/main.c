@@ -6,6 +6,8 @@
 #include "catalog/names.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/own_collector.h"
+#include "ledger/request.h"
 
 static const struct command {
     const char *name;
@@ -61,6 +63,8 @@ static int dispatch(int argc, char **argv)
         print_help(stdout);
         return 0;
     }
+    if (argc == 3 && strcmp(word, OWN_COLLECTOR_OPTION) == 0)
+        return own_collector_serve(argv[2], NULL);
     if (strcmp(word, "--version") == 0) {
         puts("fathom " FATHOM_VERSION);
         return 0;

@@ -10,10 +10,6 @@ enum {
     OPTION_SAMPLE_RATE,
 };
 
-enum {
-    HIGHEST_SAMPLE_RATE = 10000
-};
-
 static const struct command_line line = {
     .name = "fathom run",
     .help =
@@ -50,12 +46,11 @@ static const struct command_line line = {
 
 static uint64_t period_of_rate(const char *text)
 {
-    char *end;
-    long rate = strtol(text, &end, 10);
-    if (end == text || *end || rate < 0 || rate > HIGHEST_SAMPLE_RATE)
+    uint64_t period_ns;
+    if (!sample_period_parse(text, &period_ns))
         options_reject(&line, "--sample-rate takes a whole number from 0 to %d, not '%s'",
                        HIGHEST_SAMPLE_RATE, text);
-    return rate ? 1000000000 / (uint64_t)rate : 0;
+    return period_ns;
 }
 
 static void parse(int argc, char **argv, struct launch_options *options, const char **event_lists,

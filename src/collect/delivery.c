@@ -60,6 +60,11 @@ struct error *delivery_complete(struct collection *collection, struct profile_wr
     return NULL;
 }
 
+struct error *delivery_snapshot(struct collection *collection, const char *path)
+{
+    return write_file(collection, path, END_UNSEEN);
+}
+
 struct error *delivery_checkpoint(struct collection *collection)
 {
     sigset_t term;

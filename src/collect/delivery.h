@@ -18,6 +18,9 @@ MUST_USE struct error *delivery_complete(struct collection *collection,
                                          struct profile_writer *writer, const struct output *output,
                                          char **path);
 
+// Writes a finished copy of a collection to a new file.
+MUST_USE struct error *delivery_snapshot(struct collection *collection, const char *path);
+
 // Saves the run so far beside the output. SIGTERM ends it without leaving a file there.
 MUST_USE struct error *delivery_checkpoint(struct collection *collection);
 void delivery_remove_checkpoint(const struct job *job);

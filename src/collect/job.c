@@ -52,3 +52,13 @@ bool counters_choice_parse(const char *name, enum counters_choice *choice)
     }
     return false;
 }
+
+bool sample_period_parse(const char *rate, uint64_t *period_ns)
+{
+    char *end;
+    long hertz = strtol(rate, &end, 10);
+    if (end == rate || *end || hertz < 0 || hertz > HIGHEST_SAMPLE_RATE)
+        return false;
+    *period_ns = hertz ? 1000000000 / (uint64_t)hertz : 0;
+    return true;
+}

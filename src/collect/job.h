@@ -14,6 +14,10 @@ enum counters_choice {
     COUNTERS_OFF,
 };
 
+enum {
+    HIGHEST_SAMPLE_RATE = 10000
+};
+
 typedef ARRAY(char *) text_list;
 
 struct setting {
@@ -40,6 +44,7 @@ struct outcome {
     uint64_t end_ns; // 0: the end was not seen
     int32_t wait_status;
     int32_t has_usage;
+    int32_t status_unknown; // the program is no child of ours, or has only asked for a report
     struct rusage usage;
 };
 
@@ -66,3 +71,5 @@ void text_list_deinit(text_list *list);
 // "auto", "hardware", "exact" or "off".
 const char *counters_choice_name(enum counters_choice choice);
 bool counters_choice_parse(const char *name, enum counters_choice *choice);
+// From a rate in Hz, as the user gives it.
+bool sample_period_parse(const char *rate, uint64_t *period_ns);

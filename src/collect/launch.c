@@ -6,14 +6,13 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
-#include "base/install.h"
 #include "collect/collector.h"
 #include "collect/delivery.h"
 #include "collect/descriptors.h"
+#include "collect/preparation.h"
 #include "collect/relay.h"
 
 enum {
-    DEFAULT_CHECKPOINT_SECONDS = 300,
     SPARE_DESCRIPTORS = 12,
 };
 
@@ -37,61 +36,6 @@ static void stage_deinit(struct stage *stage)
     job_deinit(&stage->job);
 }
 
-static struct error *choose_source(struct stage *stage)
-{
-    const struct launch_options *options = stage->options;
-    const enum pmu_use uses[] = {
-        [COUNTERS_AUTO] = HAS_TRANSLATOR ? PMU_IF_IT_COUNTS_FLOPS : PMU_ALWAYS,
-        [COUNTERS_HARDWARE] = PMU_ALWAYS,
-        [COUNTERS_EXACT] = PMU_NEVER,
-        [COUNTERS_OFF] = PMU_NEVER,
-    };
-    if (options->counters == COUNTERS_EXACT && !HAS_TRANSLATOR)
-        return error_create("exact counts need an x86-64 machine; use --counters=hardware or off");
-    const struct counter_request request = {
-        .catalog = options->catalog,
-        .set = options->set,
-        .event_lists = options->event_lists,
-        .event_list_count = options->event_list_count,
-        .pmu_use = uses[options->counters],
-    };
-    TRY(counter_session_create(&request, &stage->counters));
-    stage->job.counters = options->counters;
-    if (options->counters == COUNTERS_AUTO)
-        stage->job.counters = !HAS_TRANSLATOR || counter_session_uses_pmu(stage->counters)
-                                  ? COUNTERS_HARDWARE
-                                  : COUNTERS_EXACT;
-    return NULL;
-}
-
-static struct error *read_checkpoint_interval(uint64_t *interval_ns)
-{
-    const char *text = getenv("FATHOM_CHECKPOINT_SECONDS");
-    char *end = "";
-    double seconds = text && *text ? strtod(text, &end) : DEFAULT_CHECKPOINT_SECONDS;
-    if (*end || !(seconds > 0 && seconds <= 1e9))
-        return error_create("FATHOM_CHECKPOINT_SECONDS must be a positive number, not '%s'", text);
-    *interval_ns = (uint64_t)(seconds * 1e9);
-    return NULL;
-}
-
-static void describe_job(struct job *job, const struct launch_options *options,
-                         const struct output *output)
-{
-    for (char *const *word = options->command; *word; word++)
-        *array_push(&job->command) = text_copy(*word);
-    array_for_each (file, catalog_user_files(options->catalog))
-        *array_push(&job->catalog_files) =
-            (struct user_file){text_copy(file->path), text_copy(file->text)};
-    CLEANUP(arena_deinit) struct arena arena = {0};
-    const name_list lists = {.items = (const char **)options->event_lists,
-                             .count = options->event_list_count};
-    job->events = lists.count ? text_copy(name_list_join(&lists, ",", &arena)) : NULL;
-    job->event_set = options->set ? text_copy(options->set) : NULL;
-    job->output = output_is_file(output) ? text_copy(output->path) : NULL;
-    job->sample_period_ns = options->sample_period_ns;
-}
-
 static struct error *cannot_start(struct launch *launch, struct error *error)
 {
     if (error)
@@ -103,12 +47,12 @@ static struct error *cannot_start(struct launch *launch, struct error *error)
 static struct error *check_request(struct stage *stage, struct launch *launch)
 {
     const struct launch_options *options = stage->options;
-    TRY(read_checkpoint_interval(&stage->checkpoint_interval_ns));
-    TRY(choose_source(stage));
+    TRY(prepare_checkpoint_interval(&stage->checkpoint_interval_ns));
+    TRY(prepare_source(options, &stage->job, &stage->counters));
     TRY(cannot_start(launch, program_find(options->command[0], &stage->job.program)));
     if (!options->discards_profile)
         TRY(output_init(&launch->output, options->output, stage->job.program));
-    describe_job(&stage->job, options, &launch->output);
+    prepare_job(&stage->job, options, &launch->output);
     return NULL;
 }
 
@@ -119,17 +63,6 @@ static void take_over_signals(struct inheritance *inheritance)
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &inheritance->signal_mask);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inheritance->on_child);
-}
-
-// The program has its own copy of the limits by now.
-static void lift_limits(void)
-{
-    const int resources[] = {RLIMIT_NOFILE, RLIMIT_FSIZE, RLIMIT_AS, RLIMIT_DATA, RLIMIT_CPU};
-    for (size_t i = 0; i < COUNT_OF(resources); i++) {
-        struct rlimit limit;
-        if (getrlimit(resources[i], &limit) == 0 && limit.rlim_cur < limit.rlim_max)
-            setrlimit(resources[i], &(struct rlimit){limit.rlim_max, limit.rlim_max});
-    }
 }
 
 // Events must not use up the descriptors that writing the profile takes.
@@ -150,7 +83,7 @@ static struct error *start_processes(struct stage *stage, struct launch *launch)
     TRY(program_create(&stage->program, &stage->job, stage->options->command, launch->folder.path,
                        &stage->inheritance));
     launch->pid = stage->job.pid = stage->program.process.pid;
-    lift_limits();
+    prepare_own_limits(); // the program has its own copy of them by now
     attach_counters(stage->counters, launch->pid);
     stage->task = (struct collector_task){
         .job = &stage->job,

@@ -3,8 +3,11 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-int exit_status_of(int wait_status)
+int exit_status_of(const struct outcome *outcome)
 {
+    int wait_status = outcome->wait_status;
+    if (!outcome->end_ns || outcome->status_unknown)
+        return -1;
     return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }
 
@@ -79,7 +82,7 @@ static void judge_end(struct process *process, const struct job *job)
     process->lost_image |= moved_on && !successor && !process->running;
     if (process->pid == job->pid && job->outcome.end_ns) {
         process->end_ns = MIN_OF(process->end_ns ?: UINT64_MAX, job->outcome.end_ns);
-        process->exit_status = exit_status_of(job->outcome.wait_status);
+        process->exit_status = exit_status_of(&job->outcome);
         process->running = false;
         process->killed = WIFSIGNALED(job->outcome.wait_status);
     }

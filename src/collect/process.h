@@ -33,5 +33,5 @@ typedef ARRAY(struct process) process_list;
 void processes_assemble(process_list *processes, image_list *images, const struct job *job);
 void processes_deinit(process_list *processes);
 
-// As the shell gives it.
-int exit_status_of(int wait_status);
+// As the shell gives it; negative if unknown.
+int exit_status_of(const struct outcome *outcome);

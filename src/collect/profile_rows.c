@@ -97,21 +97,22 @@ static void set_run(struct profile_writer *writer, const struct job *job, uint64
     CLEANUP_FREE char **command = memory_zeroed(job->command.count + 1, sizeof *command);
     for (size_t i = 0; i < job->command.count; i++)
         command[i] = job->command.items[i];
-    profile_set_run(
-        writer,
-        &(struct profile_run){
-            .command = command,
-            .started_unix = job->started_unix,
-            .start_ns = job->start_ns,
-            .wall_ns = (ended ? outcome->end_ns : last_seen_ns) - job->start_ns,
-            .exit_status = ended ? exit_status_of(outcome->wait_status) : -1,
-            .signal = WIFSIGNALED(outcome->wait_status) ? WTERMSIG(outcome->wait_status) : 0,
-            .complete = intact && ended && WIFEXITED(outcome->wait_status),
-            .counters = counters_choice_name(job->counters),
-            .event_set = job->event_set,
-            .events = job->events,
-            .sample_period_ns = job->sample_period_ns,
-        });
+    profile_set_run(writer,
+                    &(struct profile_run){
+                        .command = command,
+                        .started_unix = job->started_unix,
+                        .start_ns = job->start_ns,
+                        .wall_ns = (ended ? outcome->end_ns : last_seen_ns) - job->start_ns,
+                        .exit_status = exit_status_of(outcome),
+                        .signal = WIFSIGNALED(outcome->wait_status) && !outcome->status_unknown
+                                      ? WTERMSIG(outcome->wait_status)
+                                      : 0,
+                        .complete = intact && ended && WIFEXITED(outcome->wait_status),
+                        .counters = counters_choice_name(job->counters),
+                        .event_set = job->event_set,
+                        .events = job->events,
+                        .sample_period_ns = job->sample_period_ns,
+                    });
 }
 
 static void add_processes_and_run(struct process_rows *rows, struct collection *collection)
@@ -154,6 +155,10 @@ struct error *profile_rows_write(struct collection *collection, struct profile_w
         add_counts_not_asked_for(&rows);
     if (!job->outcome.end_ns)
         profile_add_note(writer, 0, PROFILE_NOTE_PARTIAL, early, NULL);
+    if (job->outcome.status_unknown && WIFSIGNALED(job->outcome.wait_status))
+        profile_add_note(writer, 0, PROFILE_NOTE_PARTIAL,
+                         "the program did not exit: a signal seems to have ended it",
+                         "`fathom run` tells which");
     locations_finish(writer, collection->symbolizer);
     add_modules(&rows, collection);
     array_for_each (file, &job->catalog_files)

@@ -92,6 +92,14 @@ static struct error *find_own_file(const char *relative, char **path)
                : error_from_errno(errno, "fathom's installation is broken: %s", *path);
 }
 
+struct error *program_find_host(enum counters_choice counters, char **translator, char **library)
+{
+    if (counters != COUNTERS_EXACT)
+        return find_own_file(NATIVE_AGENT_PATH, library);
+    TRY(find_own_file(TRANSLATOR_PATH, translator));
+    return find_decoder(library);
+}
+
 // The environment with room for one more entry, at `*end`. A shell sets `_` to what it starts.
 static char **copy_environment(const char *program, size_t *end)
 {
@@ -152,12 +160,7 @@ struct error *program_create(struct program *program, const struct job *job, cha
 {
     CLEANUP_FREE char *translator = NULL;
     CLEANUP_FREE char *library = NULL;
-    if (job->counters == COUNTERS_EXACT) {
-        TRY(find_own_file(TRANSLATOR_PATH, &translator));
-        TRY(find_decoder(&library));
-    } else {
-        TRY(find_own_file(NATIVE_AGENT_PATH, &library));
-    }
+    TRY(program_find_host(job->counters, &translator, &library));
     program->start_error =
         mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (program->start_error == MAP_FAILED)

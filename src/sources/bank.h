@@ -16,6 +16,7 @@ struct tally tally_read(int fd);
 
 enum bank_reach {
     BANK_PROGRAM, // from the thread's next exec, with all the threads and processes that it starts
+    BANK_RUNNING, // the same, from now
     BANK_FIRST_THREAD, // the thread alone, from its next exec
     BANK_THREAD,       // the thread alone, from now
 };
@@ -36,5 +37,7 @@ void bank_init(struct bank *bank, const struct plan *plan, pid_t tid, enum bank_
 void bank_deinit(struct bank *bank);
 
 void bank_read(struct bank *bank);
+// Adds the tallies of another bank of the same plan, until `sum` is next read.
+void bank_add(struct bank *sum, const struct bank *part);
 // Reads for the last time, and gives the descriptors back.
 void bank_close(struct bank *bank);

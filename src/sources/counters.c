@@ -12,6 +12,7 @@ struct counter_session {
     bool uses_pmu;
     struct refusal no_pmu; // the answer, if not, to all that needs it
     struct bank totals;
+    ARRAY(struct bank) other_totals; // of threads that ran before the session was attached
     struct threads threads;
 };
 
@@ -145,6 +146,9 @@ void counter_session_destroy(struct counter_session *session)
         return;
     threads_deinit(&session->threads);
     bank_deinit(&session->totals);
+    array_for_each (bank, &session->other_totals)
+        bank_deinit(bank);
+    array_deinit(&session->other_totals);
     plan_deinit(&session->plan);
     cores_deinit(&session->cores);
     free(session);
@@ -166,6 +170,17 @@ void counter_session_attach(struct counter_session *session, pid_t pid)
     threads_init(&session->threads, &session->plan, pid);
 }
 
+void counter_session_attach_running(struct counter_session *session, pid_t pid, const pid_t *tids,
+                                    size_t count)
+{
+    session->threads = (struct threads){.plan = &session->plan};
+    for (size_t i = 0; i < count; i++) {
+        struct bank *bank = i ? array_push(&session->other_totals) : &session->totals;
+        bank_init(bank, &session->plan, tids[i], BANK_RUNNING);
+        threads_follow(&session->threads, pid, tids[i]);
+    }
+}
+
 void counter_session_follow(struct counter_session *session, pid_t pid, pid_t tid)
 {
     if (session->totals.counters.count)
@@ -183,6 +198,10 @@ static struct reading total_of(const struct counter_session *session, const stru
 void counter_session_read(struct counter_session *session, counter_visitor *visit, void *context)
 {
     bank_read(&session->totals);
+    array_for_each (bank, &session->other_totals) {
+        bank_read(bank);
+        bank_add(&session->totals, bank);
+    }
     threads_read(&session->threads);
     array_for_each (measure, &session->plan.measures) {
         struct reading total = total_of(session, measure);

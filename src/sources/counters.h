@@ -39,6 +39,10 @@ bool counter_session_has_events(const struct counter_session *session);
 // Counting starts at the next exec of `pid`, which must wait for this call to return.
 void counter_session_attach(struct counter_session *session, pid_t pid);
 
+// For a process that runs already: counts each of its threads from now on, with all that it starts.
+void counter_session_attach_running(struct counter_session *session, pid_t pid, const pid_t *tids,
+                                    size_t count);
+
 // Counts a thread apart from now on; the run's totals have it from its start in any case. Call it
 // for every thread that is seen, even one that has ended. Repeats do nothing.
 void counter_session_follow(struct counter_session *session, pid_t pid, pid_t tid);

@@ -1,0 +1,92 @@
+#include "cli/own_collector.h"
+
+#include <errno.h>
+#include <signal.h>
+
+#include "base/cleanup.h"
+#include "cli/options.h"
+#include "cli/summary.h"
+#include "collect/descriptors.h"
+#include "collect/linked.h"
+#include "collect/preparation.h"
+#include "ledger/sample.h"
+
+static const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+// The program runs whatever is wrong, so it is better measured in some way than not at all.
+static void go_on_after(struct error *error)
+{
+    if (!error)
+        return;
+    command_fail(error_create("%s; the default is used", error->message), 0);
+    error_destroy(error);
+}
+
+static void read_environment(struct launch_options *options)
+{
+    static const char *events;
+    const char *counters = variable("FATHOM_COUNTERS");
+    const char *rate = variable("FATHOM_SAMPLE_RATE");
+    if (counters && !counters_choice_parse(counters, &options->counters))
+        go_on_after(
+            error_create("FATHOM_COUNTERS takes auto, hardware, exact or off, not '%s'", counters));
+    if (rate && !sample_period_parse(rate, &options->sample_period_ns))
+        go_on_after(error_create("FATHOM_SAMPLE_RATE takes a whole number from 0 to %d, not '%s'",
+                                 HIGHEST_SAMPLE_RATE, rate));
+    options->output = variable("FATHOM_OUTPUT");
+    options->set = variable("FATHOM_SET");
+    events = variable("FATHOM_EVENTS");
+    options->event_lists = &events;
+    options->event_list_count = events != NULL;
+}
+
+static struct error *start(struct linked *linked, struct launch_options *options,
+                           event_chooser *chooser)
+{
+    struct catalog *catalog;
+    TRY(catalog_load(&catalog));
+    options->catalog = catalog;
+    read_environment(options);
+    if (chooser) {
+        options->discards_profile = !options->output;
+        // The tool's helper names the mistake, when it is asked for the events.
+        error_destroy(chooser(options));
+    }
+    struct error *error = linked_prepare(linked, options);
+    if (error) {
+        go_on_after(error);
+        options->set = NULL;
+        options->event_list_count = 0;
+        if (options->counters == COUNTERS_EXACT)
+            options->counters = COUNTERS_AUTO;
+        TRY(linked_prepare(linked, options));
+    }
+    return linked_start(linked, options);
+}
+
+int own_collector_serve(const char *pid, event_chooser *chooser)
+{
+    // Both last until the exit.
+    static struct linked linked;
+    static struct launch_options options = {.sample_period_ns = SAMPLE_DEFAULT_PERIOD_NS};
+    linked.pid = (pid_t)strtol(pid, NULL, 10);
+    program_invocation_short_name = "fathom";
+    (void)signal(SIGCHLD, SIG_DFL);
+    descriptors_fill_standard();
+    prepare_own_limits();
+    struct error *error =
+        error_wrap(start(&linked, &options, chooser), "this program is not measured");
+    CLEANUP_FREE char *path = NULL;
+    error = error ?: linked_collect(&linked, &options, &path);
+    const char *quiet = variable("FATHOM_QUIET");
+    if (!error && path && !chooser && (!quiet || strcmp(quiet, "0") == 0))
+        error = summary_print(path, options.output ?: basename(path), stderr);
+    int status = error ? command_fail(error, EXIT_OWN_FAILURE) : 0;
+    // The program should not wait while events are closed.
+    close(STDERR_FILENO);
+    return status;
+}

@@ -1,0 +1,108 @@
+#include "collect/watch.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "collect/context.h"
+#include "collect/delivery.h"
+#include "collect/journal.h"
+
+enum {
+    NS_PER_SECOND = 1000000000,
+    FIRST_ROUND_NS = 3000000, // the first ledger exists by then
+};
+
+void watch_init(struct watch *watch, const struct job_folder *folder,
+                uint64_t checkpoint_interval_ns)
+{
+    *watch = (struct watch){.folder = folder, .checkpoint_interval_ns = checkpoint_interval_ns};
+    requests_init(&watch->requests, folder);
+}
+
+void watch_begin(struct watch *watch, struct job *job, struct counter_session *counters)
+{
+    run_context_gather(&job->context);
+    error_destroy(journal_add_job(watch->folder, job));
+    collection_init(&watch->collection, job, watch->folder, counters);
+    watch->next_round_ns = job->start_ns + FIRST_ROUND_NS;
+    watch->next_checkpoint_ns = job->start_ns + watch->checkpoint_interval_ns;
+}
+
+// Those who wait for the collector must notice its death, whatever copies there are.
+static pid_t fork_copy(const struct pollfd *polled, size_t count)
+{
+    pid_t pid = fork();
+    for (size_t i = 0; pid == 0 && i < count; i++)
+        close(polled[i].fd);
+    return pid;
+}
+
+// A copy of the collector can read every ledger to its end without disturbing the original.
+static void checkpoint_if_due(struct watch *watch, const struct pollfd *polled, size_t count)
+{
+    uint64_t now = clock_monotonic_ns();
+    if (now < watch->next_checkpoint_ns || !watch->collection.job->output)
+        return;
+    if (watch->checkpointer > 0 && waitpid(watch->checkpointer, NULL, WNOHANG) == 0)
+        return;
+    watch->next_checkpoint_ns = now + watch->checkpoint_interval_ns;
+    watch->checkpointer = fork_copy(polled, count);
+    if (watch->checkpointer != 0)
+        return;
+    collection_finish_copy(&watch->collection);
+    _exit(delivery_checkpoint(&watch->collection) ? EXIT_OWN_FAILURE : 0);
+}
+
+static void cancel_checkpoint(const struct watch *watch)
+{
+    if (watch->checkpointer > 0) {
+        kill(watch->checkpointer, SIGTERM);
+        waitpid(watch->checkpointer, NULL, 0);
+    }
+}
+
+static void advance(struct watch *watch, const struct pollfd *polled, size_t count, bool asked)
+{
+    // First, so that the round reads all that the asker has written.
+    CLEANUP_CLOSE int asker = asked ? requests_accept(&watch->requests) : -1;
+    uint64_t wait_ns = collection_advance(&watch->collection);
+    if (asker < 0) {
+        checkpoint_if_due(watch, polled, count);
+    } else {
+        pid_t answerer = fork_copy(polled, count);
+        if (answerer == 0)
+            requests_answer(asker, &watch->collection);
+        requests_follow(&watch->requests, answerer, asker);
+    }
+    watch->next_round_ns = clock_monotonic_ns() + wait_ns;
+}
+
+void watch_until(struct watch *watch, struct pollfd *wanted, size_t count)
+{
+    CLEANUP_FREE struct pollfd *polled = memory_zeroed(count + 1, sizeof *polled);
+    memcpy(polled, wanted, count * sizeof *polled);
+    struct pollfd *requests = &polled[count];
+    for (;;) {
+        *requests = (struct pollfd){watch->requests.listener,
+                                    requests_have_room(&watch->requests) ? POLLIN : 0, 0};
+        uint64_t now = clock_monotonic_ns();
+        uint64_t wait_ns = watch->next_round_ns > now ? watch->next_round_ns - now : 0;
+        struct timespec wait = {(time_t)(wait_ns / NS_PER_SECOND), (long)(wait_ns % NS_PER_SECOND)};
+        int ready = ppoll(polled, count + 1, &wait, NULL);
+        if (ready > (requests->revents != 0))
+            break;
+        if (requests->revents || clock_monotonic_ns() >= watch->next_round_ns)
+            advance(watch, polled, count + 1, requests->revents);
+    }
+    memcpy(wanted, polled, count * sizeof *polled);
+}
+
+void watch_finish(struct watch *watch)
+{
+    error_destroy(journal_add_job(watch->folder, watch->collection.job));
+    cancel_checkpoint(watch);
+    requests_deinit(&watch->requests);
+    collection_finish(&watch->collection);
+}
