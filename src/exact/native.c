@@ -39,6 +39,7 @@ static void prepare_to_leave(struct thread *thread)
 // After this the thread cannot take the lock.
 static void part(struct thread *thread)
 {
+    thread->context.counts.counters = NULL;
     signal_return_pending_to_kernel(thread, ALL_SIGNALS);
     raw_syscall(SYS_arch_prctl, ARCH_SET_GS, 0);
 }

@@ -59,6 +59,8 @@ static bool add_slot(struct thread *thread)
     slot->counters_size = counter_bytes();
     thread->sampler.ring =
         process.handoff.sample_period_ns ? sample_ring_create(ledger, slot) : NULL;
+    thread->context.counts =
+        (struct count_source){.changed = TALLY_END, .counters = thread_counters(thread)};
     thread->slot = slot_count++;
     ledger_publish(ledger);
     return true;

@@ -18,6 +18,7 @@
 enum host_request {
     HOST_REQUEST_PROCESS, // struct host_process
     HOST_REQUEST_THREAD,  // uint32_t: the number of the calling thread's record
+    HOST_REQUEST_COUNTS,  // a pointer to the calling thread's struct count_source (tally.h)
 };
 
 struct host_process {

@@ -191,6 +191,7 @@ struct ledger_run {
 enum ledger_counter_kind {
     LEDGER_COUNTER_EDGE,  // control went from `from` (LEDGER_NONE: the end of any run) to `to`
     LEDGER_COUNTER_UNITS, // run-time units of instruction `to`; see instruction_class_add
+    LEDGER_COUNTER_SPARE, // no count: room that goes with the counter before (tally.h)
 };
 
 struct ledger_counter {

@@ -231,4 +231,5 @@ def build_random(seed, avx512=False, blocks=25, passes=4):
     body = Path(f"random-{seed}.s").resolve()
     body.write_text(Generator(seed, avx512).program(blocks, passes))
     layout = list(LAYOUTS.values())[seed % len(LAYOUTS)]
-    return build("exact/random_main.S", "-nostdlib", *layout, f'-DBODY="{body}"')
+    return build("exact/random_main.S", "-nostdlib", *layout, f'-DBODY="{body}"',
+                 *["-DTRACKED"] * (seed % 2))

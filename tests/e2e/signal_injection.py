@@ -7,6 +7,7 @@ from harness import build
 from random_programs import LAYOUTS
 
 NAMES = "r8 r9 r10 r11 r12 r13 r14 r15 rdi rsi rbp rbx rdx rax rcx rsp rip flags".split()
+LISTED = 1 + len(NAMES) + 15  # the record's word for what the list of changed counters adds up to
 TRAP_FLAG, RESUME_FLAG = 0x100, 0x10000
 
 # signal_target's handler, with its return.
@@ -53,9 +54,21 @@ def fault_of(child, states, results, process, expected):
     return f"{where}: counts are off by {wrong}" if wrong else None
 
 
-def check_injections(native_output, injected_output, report):
+def check_lists(undisturbed, children, tracked):
+    """Takes that word out of the records, since a native run has no list."""
+    expected = undisturbed["record"].pop(LISTED)
+    assert bool(expected) == tracked
+    expected += HANDLER["instructions"] if tracked else 0
+    wrong = [f"{child['at']:#x}" for child in children
+             if child["record"] and child["record"].pop(LISTED) != expected]
+    assert not wrong, "the list of changed counters is incomplete"
+
+
+def check_injections(native_output, injected_output, report, tracked=False):
     *steps, native = map(json.loads, native_output.splitlines())
     undisturbed, _, *children = map(json.loads, injected_output.splitlines())
+    del native["record"][LISTED]
+    check_lists(undisturbed, children, tracked)
     states = {state_of(step["state"]) for step in steps}
     processes = {process["pid"]: process for process in report["processes"]}
     assert undisturbed["record"] == native["record"]

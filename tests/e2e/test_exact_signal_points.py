@@ -12,14 +12,15 @@ pytestmark = [needs_translator, needs_cpu("avx2")]
 NO_BREAKPOINTS = 77
 
 
-@pytest.mark.parametrize("layout", ["low", "high"])
-def test_signal_at_every_instruction(layout):
-    target = build_target(layout, *(["-mavx512bw"] if cpu_has("avx512bw") else []))
+@pytest.mark.parametrize("layout, tracked", [("low", False), ("high", False), ("high", True)])
+def test_signal_at_every_instruction(layout, tracked):
+    target = build_target(layout, *(["-mavx512bw"] if cpu_has("avx512bw") else []),
+                          *(["-DTRACKED"] if tracked else []))
     native, injected = (run(*command, timeout=1800)
                         for command in tracer_commands(FATHOM, target, 1 if SOAK else 40))
     if injected.returncode == NO_BREAKPOINTS:
         pytest.skip(injected.stderr)
     assert (native.returncode, injected.returncode) == (0, 0), native.stderr + injected.stderr
     measured = report("run.fathom")
-    check_injections(native.stdout, injected.stdout, measured)
+    check_injections(native.stdout, injected.stdout, measured, tracked)
     assert_translated(measured)

@@ -1,6 +1,7 @@
 #include "exact/code/counters.h"
 
 #include "exact/code/fragments.h"
+#include "exact/code/tracking.h"
 #include "exact/native.h"
 #include "exact/table.h"
 
@@ -23,8 +24,8 @@ struct shared_counter {
 };
 
 static struct table classes;
-static struct tally *tallies; // by class
-static struct table shared_counters;
+static struct tally *tallies;           // by class
+static struct table shared_counters[2]; // by whether they are tracked
 static const struct ledger_counter **counters;
 static uint32_t counter_count;
 
@@ -48,10 +49,13 @@ uint16_t counters_class_number(const struct instruction_class *class)
     return known->number;
 }
 
-uint32_t counters_add(enum ledger_counter_kind kind, uint32_t from, uint32_t to, uint16_t weight)
+static bool has_room(void)
 {
-    if (counter_count == thread_counter_capacity)
-        native_give_up(LEDGER_NOTE_TOO_MUCH_CODE);
+    return counter_count + TRACKED_CELL_WORDS <= thread_counter_capacity;
+}
+
+static uint32_t record(enum ledger_counter_kind kind, uint32_t from, uint32_t to, uint16_t weight)
+{
     counters = process_grow(counters, counter_count, sizeof(struct ledger_counter *));
     struct ledger_counter *counter = process_append(LEDGER_RECORD_COUNTER, sizeof *counter);
     counter->kind = (uint16_t)kind;
@@ -63,33 +67,47 @@ uint32_t counters_add(enum ledger_counter_kind kind, uint32_t from, uint32_t to,
     return counter_count++;
 }
 
+uint32_t counters_add(enum ledger_counter_kind kind, uint32_t from, uint32_t to, uint16_t weight)
+{
+    if (!has_room())
+        native_give_up(LEDGER_NOTE_TOO_MUCH_CODE);
+    uint32_t number = record(kind, from, to, weight);
+    if (tracking_is_on()) {
+        while (counter_count < number + TRACKED_CELL_WORDS)
+            record(LEDGER_COUNTER_SPARE, LEDGER_NONE, LEDGER_NONE, 0);
+        tracking_add(number);
+    }
+    return number;
+}
+
 uint32_t counters_in_use(void)
 {
     return counter_count;
 }
 
-static uint32_t shared_counter(enum ledger_counter_kind kind, uint32_t from, uint32_t to)
+static uint32_t shared_counter(enum ledger_counter_kind kind, uint32_t from, uint32_t to,
+                               bool tracked)
 {
     uint64_t key = (uint64_t)(kind == LEDGER_COUNTER_UNITS ? FROM_BEFORE : from) << 32 | to;
-    struct shared_counter *shared = table_find(&shared_counters, key);
+    struct shared_counter *shared = table_find(&shared_counters[tracked], key);
     if (!shared) {
         shared = process_allocate(sizeof *shared);
         *shared = (struct shared_counter){{.key = key}, counters_add(kind, from, to, 1)};
-        table_insert(&shared_counters, &shared->node);
+        table_insert(&shared_counters[tracked], &shared->node);
     }
     return shared->number;
 }
 
-uint32_t counters_of_units(uint32_t instruction)
+uint32_t counters_of_units(uint32_t instruction, bool tracked)
 {
-    return shared_counter(LEDGER_COUNTER_UNITS, LEDGER_NONE, instruction);
+    return shared_counter(LEDGER_COUNTER_UNITS, LEDGER_NONE, instruction, tracked);
 }
 
-void counters_adjust(uint64_t *values, uint32_t from, uint32_t to, int64_t amount)
+void counters_adjust(struct thread *thread, uint32_t from, uint32_t to, int64_t amount)
 {
-    if (process.has_ledger && !process.ledger.header->lost_data &&
-        counter_count < thread_counter_capacity)
-        values[shared_counter(LEDGER_COUNTER_EDGE, from, to)] += (uint64_t)amount;
+    if (process.has_ledger && !process.ledger.header->lost_data && has_room())
+        tracking_step(thread, shared_counter(LEDGER_COUNTER_EDGE, from, to, tracking_is_on()),
+                      amount);
 }
 
 // Adds to an instruction's successors, and to itself unless `skipped` is 1.
@@ -116,15 +134,26 @@ static void add_counter(const struct ledger_counter *counter, uint64_t events)
         add_flow(counter->from, 1, -events);
 }
 
+static void take_tallies(struct exact_counts *totals)
+{
+    for (struct tally *tally = tallies; tally < tallies + classes.count; tally++) {
+        if (tally->executions || tally->units)
+            instruction_class_add(tally->class, tally->executions, tally->units, totals);
+        tally->executions = tally->units = 0;
+    }
+}
+
 void counters_add_up(const uint64_t *values, struct exact_counts *totals)
 {
     for (uint32_t i = 0; i < counter_count; i++) {
         if (values[i])
             add_counter(counters[i], values[i] * counters[i]->weight);
     }
-    for (struct tally *tally = tallies; tally < tallies + classes.count; tally++) {
-        if (tally->executions || tally->units)
-            instruction_class_add(tally->class, tally->executions, tally->units, totals);
-        tally->executions = tally->units = 0;
-    }
+    take_tallies(totals);
+}
+
+void counters_add_step(uint32_t counter, struct exact_counts *totals)
+{
+    add_counter(counters[counter], counters[counter]->weight);
+    take_tallies(totals);
 }

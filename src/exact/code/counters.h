@@ -1,7 +1,7 @@
 // What each counter stands for. Every thread has its own value of each. The caller holds the lock.
 #pragma once
 
-#include "exact/process.h"
+#include "exact/thread.h"
 
 // The number of an instruction class in the ledger.
 uint16_t counters_class_number(const struct instruction_class *class);
@@ -9,9 +9,12 @@ uint16_t counters_class_number(const struct instruction_class *class);
 // A new counter. Goes native if there is no room.
 uint32_t counters_add(enum ledger_counter_kind kind, uint32_t from, uint32_t to, uint16_t weight);
 uint32_t counters_in_use(void);
-// The one counter of an instruction's run-time units.
-uint32_t counters_of_units(uint32_t instruction);
+// The one counter of an instruction's run-time units, in fragments that are tracked or in the
+// others.
+uint32_t counters_of_units(uint32_t instruction, bool tracked);
 // Counts an edge that translated code did not. It does nothing if there is no room.
-void counters_adjust(uint64_t *values, uint32_t from, uint32_t to, int64_t amount);
+void counters_adjust(struct thread *thread, uint32_t from, uint32_t to, int64_t amount);
 
 void counters_add_up(const uint64_t *values, struct exact_counts *totals);
+// Adds what one step of the counter stands for.
+void counters_add_step(uint32_t counter, struct exact_counts *totals);

@@ -82,6 +82,7 @@ struct fragment {
     uint16_t offset;
     uint16_t size;
     uint16_t mark_count;
+    bool tracked;
     struct mark marks[];
 };
 

@@ -3,6 +3,7 @@
 #include "exact/code/arena.h"
 #include "exact/code/counters.h"
 #include "exact/code/fragments.h"
+#include "exact/code/tracking.h"
 #include "exact/x86/patch.h"
 
 struct point {
@@ -90,13 +91,15 @@ static struct point settle(struct thread *thread)
     thread->resume = NULL;
     if (!process.has_ledger)
         return point;
+    bool tracked = point.fragment->tracked;
+    tracking_complete(thread);
     if (point.mark.owed)
-        counters[point.fragment->counter] += point.mark.owed;
+        tracking_step(thread, point.fragment->counter, point.mark.owed);
     uint32_t number = position_number(point.position);
     if (point.mark.kind == MARK_UNITS_ADDED)
-        counters[counters_of_units(number)] = thread->context.units_before;
+        counters[counters_of_units(number, tracked)] = thread->context.units_before;
     if (point.mark.kind == MARK_REPEATS_ADDED || point.mark.kind == MARK_REPEATS_LEFT)
-        counters[counters_of_units(number)] -= thread->context.registers.of[RCX];
+        counters[counters_of_units(number, tracked)] -= thread->context.registers.of[RCX];
     if (point.mark.kind == MARK_REPEATS_LEFT)
         point.position = position_next(point.position);
     return point;
@@ -107,7 +110,7 @@ void recover_uncounted_branch(struct thread *thread)
     uint32_t branch = thread->uncounted_branch;
     thread->uncounted_branch = LEDGER_NONE;
     if (branch != LEDGER_NONE)
-        counters_adjust(thread_counters(thread), branch, LEDGER_NONE, 1);
+        counters_adjust(thread, branch, LEDGER_NONE, 1);
 }
 
 void recover_program_counter(struct thread *thread)
@@ -117,7 +120,7 @@ void recover_program_counter(struct thread *thread)
         return;
     struct point point = settle(thread);
     if (point.mark.kind != MARK_IN_LOOKUP && point.position.ordinal < point.position.run->count)
-        counters_adjust(thread_counters(thread), LEDGER_NONE, position_number(point.position), -1);
+        counters_adjust(thread, LEDGER_NONE, position_number(point.position), -1);
 }
 
 bool recover_by_step(struct thread *thread)

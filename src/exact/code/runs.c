@@ -85,6 +85,14 @@ bool runs_withdraw(struct range range)
     return visit(range, true);
 }
 
+void runs_drop_fragments(void)
+{
+    for (size_t i = 0; i < run_count; i++) {
+        fragments_suspend(runs[i]);
+        runs[i]->fragments = NULL;
+    }
+}
+
 static bool locate(struct run *run, uint64_t address, struct position *position)
 {
     uint64_t offset = address - run->address;

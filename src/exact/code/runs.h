@@ -43,6 +43,8 @@ void runs_discard(struct range range);
 // The code may change or stop being executable. True if any was there. Volatile runs are kept,
 // since such code often changes back.
 bool runs_withdraw(struct range range);
+// All code is translated again when it is next reached.
+void runs_drop_fragments(void);
 
 static inline struct instruction position_instruction(struct position position)
 {

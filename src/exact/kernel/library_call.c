@@ -1,5 +1,6 @@
 #include "exact/kernel/library_call.h"
 
+#include "exact/code/tracking.h"
 #include "exact/program_memory.h"
 #include "ledger/host_call.h"
 
@@ -14,6 +15,16 @@ static void describe_process(uint64_t place)
     program_write(place, &answer, sizeof answer);
 }
 
+static void give_counts(struct thread *thread, uint64_t place)
+{
+    struct count_source *source = &thread->context.counts;
+    process_lock();
+    tracking_start();
+    process_unlock();
+    source->reading = false;
+    program_write(place, &source, sizeof(struct count_source *));
+}
+
 long library_call(struct thread *thread, const struct syscall *call)
 {
     uint64_t place = call->arguments[2];
@@ -23,6 +34,9 @@ long library_call(struct thread *thread, const struct syscall *call)
         break;
     case HOST_REQUEST_THREAD:
         program_write(place, &thread->number, sizeof thread->number);
+        break;
+    case HOST_REQUEST_COUNTS:
+        give_counts(thread, place);
         break;
     default:
         break;

@@ -21,6 +21,8 @@ enum {
     OPCODE_ESCAPE = 0x0f,
     OPCODE_POP = 0x58,
     OPCODE_PUSH_IMMEDIATE = 0x68,
+    OPCODE_JUMP_IF_NOT_ZERO = 0x75,
+    OPCODE_GROUP_1_BYTE = 0x83,
     OPCODE_STORE = 0x89,
     OPCODE_LOAD = 0x8b,
     OPCODE_LEA = 0x8d,
@@ -39,6 +41,7 @@ enum {
     EXTENSION_NOT = 2,
     EXTENSION_JUMP = 4,
     EXTENSION_PUSH = 6,
+    EXTENSION_COMPARE = 7,
     MOD_INDIRECT = 0,
     MOD_DISPLACEMENT_8 = 1,
     MOD_DISPLACEMENT_32 = 2,
@@ -218,6 +221,12 @@ static inline void emit_increment_changing_flags(code_cursor *at, struct memory 
     emit_with_memory(at, SIZE_64, OPCODE_GROUP_5, EXTENSION_INC, memory);
 }
 
+static inline void emit_test_zero_changing_flags(code_cursor *at, struct memory memory)
+{
+    emit_with_memory(at, SIZE_64, OPCODE_GROUP_1_BYTE, EXTENSION_COMPARE, memory);
+    emit_byte(at, 0);
+}
+
 static inline void emit_push(code_cursor *at, struct memory from)
 {
     emit_with_memory(at, SIZE_32, OPCODE_GROUP_5, EXTENSION_PUSH, from);
@@ -251,7 +260,7 @@ static inline void emit_conditional(code_cursor *at, unsigned condition, const v
     emit_relative(at, target);
 }
 
-// A jmp, loop or jrcxz whose target is set by `aim_short`.
+// A short branch, whose target is set by `aim_short`.
 static inline uint8_t *emit_short(code_cursor *at, unsigned opcode)
 {
     emit_byte(at, opcode);

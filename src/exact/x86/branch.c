@@ -1,6 +1,7 @@
 #include "exact/x86/branch.h"
 
 #include "exact/x86/copy.h"
+#include "exact/x86/counting.h"
 #include "exact/x86/patch.h"
 
 enum {
@@ -142,7 +143,7 @@ static void translate_indirect(struct builder *builder, enum instruction_kind ki
         push_return_address(builder);
     builder_mark(builder, MARK_IN_LOOKUP);
     if (builder->owed)
-        builder_count_through(builder, LOOKUP_SCRATCH, counter);
+        count_through_scratch(builder, counter);
     emit_with_register(&builder->at, SIZE_32, OPCODE_ZERO_EXTEND_WORD, LOOKUP_SCRATCH,
                        LOOKUP_TARGET);
     emit_jump_through(&builder->at, in_context_table(CONTEXT_LOOKUP, LOOKUP_SCRATCH, 3));

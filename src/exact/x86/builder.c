@@ -1,6 +1,7 @@
 #include "exact/x86/builder.h"
 
 #include "base/macros.h"
+#include "exact/code/tracking.h"
 #include "exact/x86/patch.h"
 
 static const uint8_t *write_exit_thunk(struct arena *arena)
@@ -45,13 +46,14 @@ struct fragment *builder_finish(struct builder *builder, struct position start)
     fragment->offset = start.offset;
     fragment->size = (uint16_t)(builder->at - builder->code);
     fragment->mark_count = builder->mark_count;
+    fragment->tracked = tracking_is_on();
     memcpy(fragment->marks, builder->marks, marks_size);
     builder->arena->hot = builder->at;
     arena_add_fragment(builder->arena, fragment);
     return fragment;
 }
 
-static enum mark_kind last_kind(const struct builder *builder)
+enum mark_kind builder_last_kind(const struct builder *builder)
 {
     return builder->mark_count ? builder->marks[builder->mark_count - 1].kind : MARK_BEFORE;
 }
@@ -89,7 +91,7 @@ void builder_spill(struct builder *builder, unsigned registers)
     for (unsigned left = registers & ~builder->spilled; left; left &= left - 1)
         emit_store(&builder->at, spill_slot(__builtin_ctz(left)), __builtin_ctz(left));
     builder->spilled |= registers;
-    builder_mark(builder, last_kind(builder));
+    builder_mark(builder, builder_last_kind(builder));
 }
 
 void builder_restore(struct builder *builder, unsigned registers)
@@ -97,7 +99,7 @@ void builder_restore(struct builder *builder, unsigned registers)
     for (unsigned left = registers & builder->spilled; left; left &= left - 1)
         emit_load(&builder->at, __builtin_ctz(left), spill_slot(__builtin_ctz(left)));
     builder->spilled &= ~registers;
-    builder_mark(builder, last_kind(builder));
+    builder_mark(builder, builder_last_kind(builder));
 }
 
 struct exit *builder_exit(struct builder *builder, int condition, enum exit_kind kind,
@@ -124,21 +126,4 @@ struct exit *builder_exit(struct builder *builder, int condition, enum exit_kind
     exit->kind = (uint8_t)kind;
     builder->exit_count++;
     return exit;
-}
-
-void builder_count_through(struct builder *builder, enum reg borrowed, uint32_t counter)
-{
-    emit_load(&builder->at, borrowed, counter_memory(counter));
-    emit_lea(&builder->at, borrowed, at_register(borrowed, 1));
-    emit_store(&builder->at, counter_memory(counter), borrowed);
-    builder->owed = 0;
-    builder_mark(builder, last_kind(builder));
-}
-
-void builder_count_keeping_flags(struct builder *builder, uint32_t counter)
-{
-    builder_mark(builder, MARK_BEFORE);
-    builder_spill(builder, 1U << LOOKUP_TARGET);
-    builder_count_through(builder, LOOKUP_TARGET, counter);
-    builder_restore(builder, 1U << LOOKUP_TARGET);
 }

@@ -32,6 +32,7 @@ struct fragment *builder_finish(struct builder *builder, struct position start);
 
 // What follows is in this state, with the builder's instruction, spills and debt.
 void builder_mark(struct builder *builder, enum mark_kind kind);
+enum mark_kind builder_last_kind(const struct builder *builder);
 void builder_advance(struct builder *builder);
 
 // These keep the kind of the last mark. `registers` has a bit for each.
@@ -45,12 +46,3 @@ enum {
 // Branches to the dispatcher, on a condition code or ALWAYS.
 struct exit *builder_exit(struct builder *builder, int condition, enum exit_kind kind,
                           uint64_t target, uint32_t from);
-
-// These step a counter without changing the flags, and so pay off what is owed.
-void builder_count_through(struct builder *builder, enum reg borrowed, uint32_t counter);
-void builder_count_keeping_flags(struct builder *builder, uint32_t counter);
-
-static inline struct memory counter_memory(uint32_t counter)
-{
-    return in_context(CONTEXT_COUNTERS + counter * sizeof(uint64_t));
-}

@@ -2,6 +2,8 @@
 
 #include "base/macros.h"
 #include "exact/code/counters.h"
+#include "exact/code/tracking.h"
+#include "exact/x86/counting.h"
 #include "exact/x86/decoder.h"
 
 // Borrowed here; RCX is the one register that can be tested without changing the flags.
@@ -151,7 +153,8 @@ void copy_instruction(struct builder *builder, enum mark_kind before)
     builder_mark(builder, is_simple && before == MARK_BEFORE ? MARK_COPIES : before);
     if (instruction.has_units) {
         struct instruction_details details = details_of(builder->position);
-        uint32_t counter = counters_of_units(position_number(builder->position));
+        uint32_t counter = counters_of_units(position_number(builder->position), tracking_is_on());
+        count_prepare(builder, counter, before);
         if (details.units.source == UNITS_REPEATS) {
             copy_repeated(builder, counter);
             return;

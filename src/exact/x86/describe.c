@@ -121,6 +121,9 @@ enum decoding describe_instruction(const struct decoded *decoded, struct instruc
         .modrm_offset = in->raw.modrm.offset,
         .immediate_size = kind == INSTRUCTION_PLAIN ? 0 : in->raw.imm[0].size / 8U,
         .overwrites_flags = overwrites_flags(in->mnemonic),
+        .needs_carry = in->cpu_flags &&
+                       ((in->cpu_flags->tested & ZYDIS_CPUFLAG_CF) ||
+                        !((in->cpu_flags->modified | in->cpu_flags->set_0) & ZYDIS_CPUFLAG_CF)),
     };
     for (unsigned i = 0; i < in->operand_count && in->mnemonic != ZYDIS_MNEMONIC_NOP; i++) {
         const ZydisDecodedOperand *operand = &decoded->operands[i];

@@ -34,10 +34,11 @@ struct instruction {
     uint32_t immediate_size : 3; // of a branch or return
     uint32_t rip_relative : 1;
     uint32_t overwrites_flags : 1; // all that `inc` changes, without reading them
+    uint32_t needs_carry : 1;      // of those: it reads or keeps that flag, which `inc` spares
     uint32_t accesses_memory : 1;
     uint32_t stores : 1;
     uint32_t has_units : 1;
-    uint32_t unused : 12;
+    uint32_t unused : 11;
 };
 
 static inline bool instruction_is_followed(struct instruction instruction)

@@ -4,6 +4,7 @@
 #include "exact/code/fragments.h"
 #include "exact/x86/branch.h"
 #include "exact/x86/copy.h"
+#include "exact/x86/counting.h"
 
 enum {
     // Past this many instructions, a fragment stops after a conditional branch: the rest may never
@@ -99,9 +100,7 @@ static void copy_and_count(const struct plan *plan, uint32_t counter, bool count
         copy_instruction(&builder, MARK_BEFORE);
         return;
     }
-    builder_mark(&builder, MARK_COPIES);
-    emit_increment_changing_flags(&builder.at, counter_memory(counter));
-    builder.owed = 0;
+    count_changing_flags(&builder, counter);
     copy_instruction(&builder, MARK_FLAGS_LOST);
 }
 
@@ -117,7 +116,7 @@ static void write_unrolled(struct plan *plan)
         builder.ordinal = 0;
         builder.owed = (uint8_t)turns;
         if (is_last && plan->host == NO_HOST)
-            builder_count_keeping_flags(&builder, counter);
+            count_keeping_flags(&builder, counter);
         while (builder.ordinal + 1U < plan->loop_length)
             copy_and_count(plan, counter, is_last);
         if (is_last)
@@ -171,7 +170,7 @@ static void write_entry(const struct plan *plan, struct landing *landing)
     builder.owed = plan->counter != LEDGER_NONE;
     builder_mark(&builder, MARK_BEFORE);
     if (builder.owed && plan->host == NO_HOST && !plan->unrolled)
-        builder_count_keeping_flags(&builder, plan->counter);
+        count_keeping_flags(&builder, plan->counter);
     builder_restore(&builder, UINT16_MAX);
 }
 

@@ -72,6 +72,8 @@ static bool add_counter(struct solver *solver, size_t number, uint64_t value)
     size_t known = reader->instructions.count;
     const struct ledger_counter *counter = &reader->counters.items[number];
     uint64_t events = value * counter->weight;
+    if (counter->kind == LEDGER_COUNTER_SPARE)
+        return true;
     solver->by_counter[number] += events;
     if (counter->kind == LEDGER_COUNTER_UNITS && counter->to < known) {
         solver->by_instruction[counter->to].units += events;

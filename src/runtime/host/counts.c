@@ -2,13 +2,46 @@
 
 #include <stddef.h>
 
+#include "ledger/tally.h"
+#include "runtime/host/link.h"
+
 struct count_source *count_source_open(void)
 {
-    return NULL;
+    struct count_source *source = NULL;
+    link_ask(HOST_REQUEST_COUNTS, &source);
+    return source;
+}
+
+// Only a signal handler can come between, so one instruction is enough, without a lock prefix.
+static const struct tally_recipe *take_list(struct count_source *source)
+{
+    const struct tally_recipe *list = source->changed;
+#if defined(__x86_64__)
+    __asm__ volatile("1: cmpxchg %2, %1; jne 1b"
+                     : "+a"(list), "+m"(source->changed)
+                     : "r"(TALLY_END)
+                     : "memory", "cc");
+#endif
+    return list;
 }
 
 const struct exact_counts *count_source_read(struct count_source *source)
 {
-    (void)source;
-    return NULL;
+    uint64_t *counters = source->counters, *totals = source->totals.of;
+    if (!counters || source->reading)
+        return NULL;
+    source->reading = true;
+    for (const struct tally_recipe *recipe = take_list(source); recipe > TALLY_END;) {
+        volatile struct tally_cell *cell = tally_cell_of(counters, recipe->counter);
+        const struct tally_term *term = recipe->terms, *end = term + recipe->term_count;
+        recipe = cell->next;
+        cell->next = NULL;
+        uint64_t value = cell->value, steps = value - cell->seen;
+        cell->seen = value;
+        for (; term < end; term++)
+            totals[term->quantity] += steps * (uint64_t)(int64_t)term->amount;
+    }
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    source->reading = false;
+    return &source->totals;
 }

@@ -9,6 +9,7 @@
 #define DATA_BYTES 512
 
         .intel_syntax noprefix
+#include "tracking.inc"
 
 .macro system_call number, first, second, third
         mov eax, \number
@@ -21,6 +22,7 @@
         .text
         .globl _start
 _start:
+        start_tracking [rsp - 8]
         lea rax, [rip + on_timer]
         mov [rip + action], rax
         lea rax, [rip + restorer]

@@ -9,6 +9,12 @@
 #define CONTEXT_REGISTERS 40
 #define CONTEXT_WORDS 18
 
+// As in ledger/tally.h.
+#define SOURCE_COUNTERS 8
+#define RECIPE_FIRST_TERM 8
+#define CELL_NEXT 16
+#define MOST_LISTED 400
+
 // An emulator has time for little.
 #ifdef ONLY_AVX512
 #define PASSES 1
@@ -17,6 +23,7 @@
 #endif
 
         .intel_syntax noprefix
+#include "tracking.inc"
 
 .macro system_call number, first, second, third
         mov eax, \number
@@ -44,6 +51,7 @@ _start:
         mov [rip + action + 16], rax
         mov r10d, 8
         system_call __NR_rt_sigaction, SIGUSR1, [rip + action], 0
+        start_tracking [rip + source]
         system_call __NR_getpid, 0, [0], 0
         mov [rip + scratch], rax
         system_call __NR_write, 1, [rip + scratch], 8
@@ -83,8 +91,37 @@ child:
         mov [rip + last_registers + slot], \register
         .set slot, slot + 8
         .endr
+        call add_up_list
+        mov [rip + listed], rax
         system_call __NR_write, 1, [rip + record], 512
 finish: system_call __NR_exit_group, 0, [0], 0
+
+// The instructions that the list of changed counters accounts for. It takes the same steps whatever
+// the list's length, so that all children's counts stay equal.
+add_up_list:
+        mov rbx, [rip + source]
+        mov rsi, [rbx]
+        mov rbx, [rbx + SOURCE_COUNTERS]
+        lea r8, [rip + no_recipe]
+        lea r9, [rip + zeros]
+        xor eax, eax
+        mov ecx, MOST_LISTED
+1:      cmp rsi, 1
+        cmovbe rsi, r8
+        cmovbe rbx, r9
+        mov edx, [rsi]
+        lea rdi, [rbx + rdx * 8]
+        movsxd rdx, dword ptr [rsi + RECIPE_FIRST_TERM + 4]
+        imul rdx, [rdi]
+        cmp dword ptr [rsi + RECIPE_FIRST_TERM], 0
+        cmovne rdx, [r9]
+        cmp dword ptr [rsi + 4], 0
+        cmove rdx, [r9]
+        add rax, rdx
+        mov rsi, [rdi + CELL_NEXT]
+        dec ecx
+        jnz 1b
+        ret
 
 // Counters before an instruction that overwrites the flags, and where the flags are live; indirect
 // jumps and calls, through the registers that a look-up borrows too.
@@ -203,6 +240,9 @@ scratch:
         .quad 0
 pointer:
         .quad 0
+source: .quad zeros
+no_recipe:
+zeros:  .zero 32
 passes: .long PASSES
 vector_mask:
         .long -1, -1, 0, 0, -1, 0, 0, -1
@@ -211,7 +251,8 @@ record: .quad 0
 context:
         .zero 8 * CONTEXT_WORDS
 last_registers:
-        .zero 128
+        .zero 120
+listed: .quad 0
 data:   .zero 512
 
         .bss

@@ -1,0 +1,67 @@
+#include "exact/code/tracking.h"
+
+#include "exact/code/counters.h"
+#include "exact/code/runs.h"
+
+static bool is_on;
+static const struct tally_recipe **recipes;
+static uint32_t recipe_count;
+
+void tracking_start(void)
+{
+    if (!is_on)
+        runs_drop_fragments();
+    is_on = true;
+}
+
+bool tracking_is_on(void)
+{
+    return is_on;
+}
+
+void tracking_add(uint32_t counter)
+{
+    struct exact_counts step = {0};
+    counters_add_step(counter, &step);
+    size_t term_count = 0;
+    for (uint32_t quantity = 0; quantity < EXACT_QUANTITY_COUNT; quantity++)
+        term_count += step.of[quantity] != 0;
+    struct tally_recipe *recipe =
+        process_allocate(sizeof *recipe + term_count * sizeof(struct tally_term));
+    recipe->counter = counter;
+    for (uint32_t quantity = 0; quantity < EXACT_QUANTITY_COUNT; quantity++) {
+        if (step.of[quantity])
+            recipe->terms[recipe->term_count++] =
+                (struct tally_term){quantity, (int32_t)step.of[quantity]};
+    }
+    recipes = process_grow(recipes, recipe_count, sizeof(struct tally_recipe *));
+    recipes[recipe_count++] = recipe;
+}
+
+const struct tally_recipe *tracking_recipe(uint32_t counter)
+{
+    if (!recipe_count || counter < recipes[0]->counter)
+        return NULL;
+    return recipes[(counter - recipes[0]->counter) / TRACKED_CELL_WORDS];
+}
+
+void tracking_step(struct thread *thread, uint32_t counter, int64_t amount)
+{
+    struct tally_cell *cell = tally_cell_of(thread_counters(thread), counter);
+    const struct tally_recipe *recipe = tracking_recipe(counter);
+    if (recipe && !cell->next) {
+        cell->next = thread->context.counts.changed;
+        thread->context.counts.changed = recipe;
+    }
+    cell->value += (uint64_t)amount;
+}
+
+// A cell that points to the head of the list is not on it.
+void tracking_complete(struct thread *thread)
+{
+    struct context *context = &thread->context;
+    const struct tally_recipe *recipe = tracking_recipe(context->listing);
+    if (recipe &&
+        tally_cell_of(thread_counters(thread), context->listing)->next == context->counts.changed)
+        context->counts.changed = recipe;
+}
