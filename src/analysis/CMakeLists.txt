@@ -1,1 +1,1 @@
-fathom_folder(analysis USES profile catalog)
+fathom_folder(analysis USES profile catalog LINKS m)

@@ -1,5 +1,8 @@
 #include "analysis/analysis.h"
 
+#include "analysis/parallel/exchanges.h"
+#include "analysis/parallel/imbalance.h"
+#include "analysis/parallel/parallel.h"
 #include "base/cleanup.h"
 
 // A profile stays readable, with a note, even if the metrics that it recorded are not.
@@ -26,9 +29,13 @@ struct error *analysis_create(const char *path, struct analysis **result)
     TRY(profile_read(path, &analysis->profile));
     TRY(load_catalog(analysis));
     scopes_build(analysis);
+    parallel_build(analysis);
     code_build(analysis);
     labels_init(&analysis->labels, analysis);
     findings_build(analysis);
+    imbalance_find(analysis);
+    exchanges_find(analysis);
+    findings_sort(&analysis->findings);
     *result = TAKE(analysis);
     return NULL;
 }
@@ -40,6 +47,7 @@ void analysis_destroy(struct analysis *analysis)
     findings_deinit(&analysis->findings);
     labels_deinit(&analysis->labels);
     code_deinit(&analysis->code);
+    parallel_destroy(analysis->parallel);
     scopes_deinit(analysis);
     catalog_destroy(analysis->catalog);
     profile_destroy(analysis->profile);

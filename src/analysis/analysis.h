@@ -17,6 +17,7 @@ struct analysis {
     struct scope *processes; // by id
     struct scope *threads;   // by id
     struct code code;
+    struct parallel *parallel; // in parallel/parallel.h
     finding_list findings;
 };
 

@@ -114,32 +114,39 @@ static void examine(struct analysis *analysis, const struct hot_loop *loop)
     }
 }
 
-static int compare_loops(const void *first, const void *second)
-{
-    uint64_t a = times_work_ns(&((const struct hot_loop *)first)->row.self);
-    uint64_t b = times_work_ns(&((const struct hot_loop *)second)->row.self);
-    return COMPARE(b, a);
-}
-
 void findings_build(struct analysis *analysis)
 {
     hot_loop_list loops = hot_loops_find(analysis);
-    array_sort(&loops, compare_loops);
     array_for_each (loop, &loops)
         examine(analysis, loop);
     hot_loops_deinit(&loops);
 }
 
+static int compare_findings(const void *first, const void *second)
+{
+    const struct finding *a = first, *b = second;
+    return COMPARE(b->seconds, a->seconds) ?: strcmp(a->kind, b->kind);
+}
+
+void findings_sort(finding_list *findings)
+{
+    array_sort(findings, compare_findings);
+}
+
 const char *findings_why_impossible(const struct analysis *analysis)
 {
     if (!analysis->code.has_exact_counts)
-        return "they need exact counts: run with --counters=exact";
+        return analysis->profile->site_times.count
+                   ? "those on loops need --counters=exact"
+                   : "they need exact counts: run with --counters=exact";
     return analysis_why_no_times(analysis);
 }
 
 void findings_deinit(finding_list *findings)
 {
-    array_for_each (finding, findings)
+    array_for_each (finding, findings) {
         array_deinit(&finding->ranks);
+        array_deinit(&finding->threads);
+    }
     array_deinit(findings);
 }

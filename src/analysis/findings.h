@@ -12,14 +12,20 @@ struct finding {
     profile_id function;
     profile_id file;
     unsigned line;
-    double seconds; // of CPU time in the loop, over all threads
+    profile_id cause_function; // where those were who kept others waiting
+    profile_id cause_file;
+    unsigned cause_line;
+    double seconds; // at stake, over all ranks and threads
     ARRAY(int) ranks;
+    ARRAY(int) threads; // by their numbers within a process
 };
 
 typedef ARRAY(struct finding) finding_list;
 
-// Fills in the analysis's `findings`, most costly first, once it has its code.
+// Adds those on loops to the analysis's `findings`, once it has its code.
 void findings_build(struct analysis *analysis);
+// Puts the most costly first.
+void findings_sort(finding_list *findings);
 // Why the run could have none, whatever it did, or NULL.
 const char *findings_why_impossible(const struct analysis *analysis);
 void findings_deinit(finding_list *findings);

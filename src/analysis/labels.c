@@ -7,8 +7,8 @@
 
 static bool is_time(const char *name)
 {
-    return strcmp(name, "wall_seconds") == 0 || strcmp(name, "cpu_seconds") == 0 ||
-           strcmp(name, "user_seconds") == 0 || strcmp(name, "system_seconds") == 0;
+    return fnmatch("@(wall|cpu|user|system|parallel|*_computation)_seconds", name, FNM_EXTMATCH) ==
+           0;
 }
 
 static bool is_count(const char *name)

@@ -1,8 +1,7 @@
 #include "analysis/loops.h"
 
-#include <fnmatch.h>
-
 #include "analysis/analysis.h"
+#include "analysis/source.h"
 #include "base/cleanup.h"
 
 enum {
@@ -13,11 +12,6 @@ enum {
 static profile_id module_of(const struct profile *profile, profile_id location)
 {
     return profile->functions.items[profile->locations.items[location].function].module;
-}
-
-static bool is_system_header(const char *path)
-{
-    return path && fnmatch("/usr/@(include|lib|lib64)/*", path, FNM_EXTMATCH) == 0;
 }
 
 // The line to change is not in a system header, such as std::accumulate's, but where that is used.

@@ -1,6 +1,7 @@
 #include "analysis/scope.h"
 
 #include "analysis/analysis.h"
+#include "analysis/parallel/parallel.h"
 #include "base/clock.h"
 #include "profile/resources.h"
 
@@ -87,6 +88,8 @@ static bool lookup(void *context, const char *name, struct reading *reading)
         *reading = cpu_seconds_of(scope);
         return true;
     }
+    if (!scope->parent && parallel_lookup(scope->subject.analysis->parallel, name, reading))
+        return true;
     return lookup_recorded(scope, quantity_find(profile, name), reading);
 }
 

@@ -1,5 +1,7 @@
 #include "analysis/source.h"
 
+#include <fnmatch.h>
+
 enum {
     TAB_WIDTH = 8
 };
@@ -58,4 +60,9 @@ const char *sources_line(struct sources *sources, profile_id file, unsigned line
 void sources_deinit(struct sources *sources)
 {
     arena_deinit(&sources->arena);
+}
+
+bool is_system_header(const char *path)
+{
+    return path && fnmatch("/usr/@(include|lib|lib64)/*", path, FNM_EXTMATCH) == 0;
 }

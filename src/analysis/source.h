@@ -14,3 +14,6 @@ void sources_deinit(struct sources *sources);
 
 // Without its line end, and with tabs expanded. NULL if the profile lacks the file or the line.
 const char *sources_line(struct sources *sources, profile_id file, unsigned line);
+
+// `path` may be NULL.
+bool is_system_header(const char *path);

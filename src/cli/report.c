@@ -8,17 +8,21 @@
 #include "cli/terminal.h"
 #include "render/csv.h"
 #include "render/json.h"
+#include "render/parallel/breakdown.h"
 #include "render/text.h"
 
 enum {
     DEFAULT_ROWS = 12,
     DEFAULT_VIEWS = TEXT_OVERVIEW | TEXT_FLAT | TEXT_TREE | TEXT_SOURCE | TEXT_PROCESSES,
+    PARALLEL_VIEWS = TEXT_OPERATIONS | TEXT_BALANCE | TEXT_MATRIX,
 
     OPTION_JSON = 256,
     OPTION_CSV,
     OPTION_SUMMARY,
     OPTION_PERCENT,
     OPTION_ALL,
+    OPTION_BY_RANK,
+    OPTION_BY_THREAD,
     OPTION_VIEW = 512, // plus the view
 };
 
@@ -26,7 +30,7 @@ static const struct command_line line = {
     .name = "fathom report",
     .help = "Usage: fathom report FILE [OPTION]...\n"
             "Shows a profile: by default its overview, flat profile, call tree, source and\n"
-            "processes.\n"
+            "processes; for a parallel run, its load balance, operations and matrix too.\n"
             "\n"
             "Views, which can be combined:\n"
             "  --overview     the main figures, and findings with advice\n"
@@ -37,6 +41,11 @@ static const struct command_line line = {
             "  --processes    time and counts by process and thread\n"
             "  --counts       every metric, count and resource figure, with its source\n"
             "  --settings     the machine, libraries, compiler flags and environment\n"
+            "  --operations   time by class, operation and line of MPI, OpenSHMEM and OpenMP\n"
+            "  --balance      the lines whose time varies across ranks or threads\n"
+            "  --matrix       which rank sent how much to which\n"
+            "  --by-rank ROW, --by-thread ROW\n"
+            "                 the time of each in a class, operation, function or FILE:LINE\n"
             "\n"
             "  --percent      show sampled times as shares\n"
             "  -n, --rows N   show at most N rows of a table (12)\n"
@@ -46,7 +55,9 @@ static const struct command_line line = {
             "  --summary      the one screen that 'fathom run' prints\n"
             "  --json         everything, as one object\n"
             "  --csv TABLE    run, counts, metrics, resources, processes, threads, modules,\n"
-            "                 functions, lines, call_tree, findings, notes or settings\n"
+            "                 functions, lines, call_tree, findings, notes, settings, sites,\n"
+            "                 site_times, workers, classes, operations, activities,\n"
+            "                 operation_tree, uneven_lines or transfers\n"
             "\n"
             "Example: fathom report lmp.fathom --tree --percent\n",
     .short_options = "n:",
@@ -60,6 +71,11 @@ static const struct command_line line = {
             {"processes", no_argument, NULL, OPTION_VIEW + TEXT_PROCESSES},
             {"counts", no_argument, NULL, OPTION_VIEW + TEXT_COUNTS},
             {"settings", no_argument, NULL, OPTION_VIEW + TEXT_SETTINGS},
+            {"operations", no_argument, NULL, OPTION_VIEW + TEXT_OPERATIONS},
+            {"balance", no_argument, NULL, OPTION_VIEW + TEXT_BALANCE},
+            {"matrix", no_argument, NULL, OPTION_VIEW + TEXT_MATRIX},
+            {"by-rank", required_argument, NULL, OPTION_BY_RANK},
+            {"by-thread", required_argument, NULL, OPTION_BY_THREAD},
             {"percent", no_argument, NULL, OPTION_PERCENT},
             {"rows", required_argument, NULL, 'n'},
             {"all", no_argument, NULL, OPTION_ALL},
@@ -76,6 +92,9 @@ struct request {
     int form; // the option that chose it, or 0 for text
     const struct csv_table *table;
     struct text_options text;
+    bool has_default_views;
+    const char *row; // to break down
+    bool by_thread;
 };
 
 static size_t parse_rows(const char *text)
@@ -95,6 +114,11 @@ static void take_option(struct request *request, int option)
         request->text.percent = true;
     } else if (option == 'n' || option == OPTION_ALL) {
         request->text.rows = option == 'n' ? parse_rows(optarg) : SIZE_MAX;
+    } else if (option == OPTION_BY_RANK || option == OPTION_BY_THREAD) {
+        if (request->row)
+            options_reject(&line, "give only one --by-rank or --by-thread");
+        request->row = optarg;
+        request->by_thread = option == OPTION_BY_THREAD;
     } else if (request->form) {
         options_reject(&line, "give only one of --summary, --json and --csv");
     } else {
@@ -115,15 +139,27 @@ static struct request parse(int argc, char **argv)
     request.path = argv[optind];
 
     struct text_options *text = &request.text;
-    if (request.form && (text->views || text->percent || text->rows))
+    if (request.form && (text->views || text->percent || text->rows || request.row))
         options_reject(&line, "--summary, --json and --csv take no other option");
-    if (!text->views)
+    request.has_default_views = !text->views && !request.row;
+    if (request.has_default_views)
         text->views = DEFAULT_VIEWS | (text->rows == SIZE_MAX ? TEXT_COUNTS | TEXT_SETTINGS : 0);
     if (!text->rows)
         text->rows = DEFAULT_ROWS;
     text->width = terminal_width(stdout);
     text->bold = terminal_allows_bold(stdout);
     return request;
+}
+
+static struct error *show_text(const struct analysis *analysis, const struct request *request)
+{
+    struct text_options text = request->text;
+    if (request->has_default_views && analysis->profile->site_times.count)
+        text.views |= PARALLEL_VIEWS & (analysis->profile->transfers.count ? ~0 : ~TEXT_MATRIX);
+    render_text(analysis, &text, stdout);
+    return request->row
+               ? render_breakdown(analysis, request->row, request->by_thread, &text, stdout)
+               : NULL;
 }
 
 static struct error *show(const struct request *request)
@@ -137,7 +173,7 @@ static struct error *show(const struct request *request)
     else if (request->form == OPTION_CSV)
         render_csv(analysis, request->table, stdout);
     else
-        render_text(analysis, &request->text, stdout);
+        return show_text(analysis, request);
     return NULL;
 }
 

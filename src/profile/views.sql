@@ -56,3 +56,24 @@ SELECT h.name AS host, f.name AS function, device, q.name AS quantity, source,
        (p.end_ns + clock_offset_ns - run.start_ns) / 1e9 AS end_seconds, value
 FROM series_point p JOIN series s ON s.id = series JOIN quantity q ON q.id = quantity
      JOIN host h ON h.id = s.host LEFT JOIN function f ON f.id = s.function, run;
+
+CREATE VIEW site_times AS
+SELECT s.operation, s.class, function, file, line, rank, process AS process_id,
+       thread AS thread_id, context AS context_id, calls, sent_bytes + received_bytes AS bytes,
+       sent_bytes, received_bytes, total_ns / 1e9 AS seconds, min_ns / 1e9 AS min_seconds,
+       max_ns / 1e9 AS max_seconds
+FROM site_time JOIN site s ON s.id = site JOIN thread t ON t.id = thread
+     JOIN process p ON p.id = t.process LEFT JOIN locations ON location_id = s.location;
+
+CREATE VIEW sites AS
+SELECT operation, class, min(function) AS function, file, line, sum(calls) AS calls,
+       sum(bytes) AS bytes, sum(seconds) AS seconds, min(min_seconds) AS min_seconds,
+       max(max_seconds) AS max_seconds
+FROM site_times GROUP BY operation, file, line, iif(line IS NULL, function, NULL);
+
+CREATE VIEW transfers AS
+SELECT iif(class = 'get', peer_rank, rank) AS from_rank,
+       iif(class = 'get', rank, peer_rank) AS to_rank, operation, class, function, file, line,
+       operations, bytes
+FROM transfer JOIN process p ON p.id = process LEFT JOIN site s ON s.id = site
+     LEFT JOIN locations ON location_id = s.location;

@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/printable.h"
+#include "render/parallel/records.h"
 #include "render/records.h"
 
 struct csv_table {
@@ -53,6 +54,8 @@ static void records_of_run(const struct analysis *analysis, struct record_sink *
 #define TIME_COLUMNS                                                                           \
     "self_seconds,total_seconds,self_off_cpu_seconds,total_off_cpu_seconds,self_spin_seconds," \
     "total_spin_seconds,samples"
+#define CALL_COLUMNS \
+    "calls,bytes,seconds,share,min_seconds,max_seconds,least_seconds,mean_seconds,most_seconds"
 
 static const struct csv_table tables[] = {
     {"run", records_of_run,
@@ -75,9 +78,27 @@ static const struct csv_table tables[] = {
      NO_FIGURES},
     {"regions", no_records, "label,calls,wall_seconds,exclusive_seconds,cpu_seconds",
      SCOPE_FIGURES},
-    {"sites", no_records, "operation,class,file,line,calls,bytes,seconds", NO_FIGURES},
+    {"sites", records_of_plain_sites, "operation,class,file,line,function," CALL_COLUMNS,
+     NO_FIGURES},
+    {"site_times", records_of_site_times,
+     "operation,class,file,line,function,rank,thread,calls,bytes,seconds,min_seconds,max_seconds",
+     NO_FIGURES},
+    {"workers", records_of_workers,
+     "rank,thread,pid,tid,seconds,computation_seconds,waiting_seconds,idle_seconds", NO_FIGURES},
+    {"classes", records_of_classes, "name," CALL_COLUMNS, NO_FIGURES},
+    {"operations", records_of_operations, "name,class," CALL_COLUMNS, NO_FIGURES},
+    {"activities", records_of_activities, "name,class,file,line,sampled," CALL_COLUMNS, NO_FIGURES},
+    {"operation_tree", records_of_operation_tree,
+     "id,parent,depth,name,class,file,line,self_seconds," CALL_COLUMNS, NO_FIGURES},
+    {"uneven_lines", records_of_uneven_lines,
+     "gain_seconds,operation,class,file,line,function,among,rank,late,least_seconds,mean_seconds,"
+     "most_seconds",
+     NO_FIGURES},
+    {"transfers", records_of_transfers, "from,to,operations,bytes", NO_FIGURES},
     {"findings", records_of_findings,
-     "kind,seconds,file,line,function,ranks,translated,message,advice", NO_FIGURES},
+     "kind,seconds,file,line,function,ranks,threads,cause_file,cause_line,cause_function,"
+     "translated,message,advice",
+     NO_FIGURES},
     {"notes", records_of_notes, "kind,pid,program,message,remedy", NO_FIGURES},
     {"settings", records_of_settings, "host,section,name,value", NO_FIGURES},
 };

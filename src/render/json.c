@@ -1,6 +1,7 @@
 #include "render/json.h"
 
 #include "base/cleanup.h"
+#include "render/parallel/records.h"
 #include "render/records.h"
 
 struct json_sink {
@@ -29,13 +30,26 @@ void render_json(const struct analysis *analysis, FILE *out)
         const char *key;
         record_source *records;
     } tables[] = {
-        {"findings", records_of_findings}, {"notes", records_of_notes},
-        {"settings", records_of_settings}, {"processes", records_of_processes},
-        {"regions", no_records},           {"sites", no_records},
-        {"modules", records_of_modules},   {"functions", records_of_functions},
-        {"lines", records_of_lines},       {"call_tree", records_of_calls},
+        {"findings", records_of_findings},
+        {"notes", records_of_notes},
+        {"settings", records_of_settings},
+        {"processes", records_of_processes},
+        {"regions", no_records},
+        {"sites", records_of_sites},
+        {"modules", records_of_modules},
+        {"functions", records_of_functions},
+        {"lines", records_of_lines},
+        {"call_tree", records_of_calls},
+        {"workers", records_of_workers},
+        {"classes", records_of_classes},
+        {"operations", records_of_operations},
+        {"activities", records_of_activities},
+        {"operation_tree", records_of_operation_tree},
+        {"uneven_lines", records_of_uneven_lines},
+        {"transfers", records_of_largest_transfers},
     };
     CLEANUP(value_cleanup) json_t *run = record_run(analysis);
+    json_object_set_new(run, "matrix", record_matrix(analysis));
     fputc('{', out);
     put(run, JSON_EMBED, out);
     for (size_t i = 0; i < COUNT_OF(tables); i++) {

@@ -140,7 +140,8 @@ void section_findings(struct page *page, const struct analysis *analysis, size_t
     if (!count || !rows)
         return;
     const char *remark =
-        page_text(page, "sampled seconds at stake%s%s", analysis->translated ? ", translated" : "",
+        page_text(page, "%sseconds at stake%s%s", profile->site_times.count ? "" : "sampled ",
+                  analysis->translated ? ", translated" : "",
                   count > rows ? page_text(page, "; %zu of %zu", rows, count) : "");
     page_heading(page, "Findings", remark);
     for (size_t i = 0; i < MIN_OF(count, rows); i++) {

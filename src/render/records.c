@@ -191,15 +191,22 @@ void records_of_findings(const struct analysis *analysis, struct record_sink *si
 {
     const struct profile *profile = analysis->profile;
     array_for_each (finding, &analysis->findings) {
-        json_t *object = json_object(), *ranks = json_array();
+        json_t *object = json_object(), *ranks = json_array(), *threads = json_array();
         array_for_each (rank, &finding->ranks)
             json_array_append_new(ranks, json_integer(*rank));
+        array_for_each (thread, &finding->threads)
+            json_array_append_new(threads, json_integer(*thread));
         set(object, "kind", value_text(finding->kind));
         set(object, "message", value_text(finding->message));
         set(object, "advice", value_text(finding->advice));
         set(object, "function", value_text(profile->functions.items[finding->function].name));
         set_place(object, profile, finding->file, finding->line);
+        set(object, "cause_function",
+            value_text(profile->functions.items[finding->cause_function].name));
+        set(object, "cause_file", value_text(profile->files.items[finding->cause_file].path));
+        set(object, "cause_line", value_integer_if(finding->cause_line, finding->cause_line));
         set(object, "ranks", ranks);
+        set(object, "threads", threads);
         set(object, "seconds", json_real(finding->seconds));
         set(object, "translated", json_boolean(analysis->translated));
         record_emit(sink, object);

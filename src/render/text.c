@@ -1,6 +1,7 @@
 #include "render/text.h"
 
 #include "base/cleanup.h"
+#include "render/parallel/sections.h"
 #include "render/sections.h"
 #include "render/words.h"
 
@@ -14,6 +15,8 @@ void render_text(const struct analysis *analysis, const struct text_options *opt
         enum text_view view;
         void (*section)(struct page *page, const struct analysis *analysis, size_t rows);
     } tables[] = {
+        {TEXT_BALANCE, section_balance},           {TEXT_OPERATIONS, section_operations},
+        {TEXT_TREE, section_operation_tree},       {TEXT_MATRIX, section_matrix},
         {TEXT_FLAT, section_flat_profile},         {TEXT_TREE, section_call_tree},
         {TEXT_THREAD_TREES, section_thread_trees}, {TEXT_SOURCE, section_source},
         {TEXT_PROCESSES, section_processes},
@@ -23,6 +26,7 @@ void render_text(const struct analysis *analysis, const struct text_options *opt
         .out = out, .width = options->width, .bold = options->bold, .percent = options->percent};
     if (options->views & TEXT_OVERVIEW) {
         section_headline(&page, analysis);
+        section_efficiencies(&page, analysis);
         section_notes(&page, analysis, options->rows);
         section_chosen_figures(&page, analysis, SIZE_MAX);
         section_chosen_absences(&page, analysis, SIZE_MAX);
@@ -55,6 +59,7 @@ static char *summary_within(const struct analysis *analysis, const char *path, b
         .bold = bold,
     };
     section_headline(&page, analysis);
+    section_efficiencies(&page, analysis);
     section_notes(&page, analysis, budget->notes);
     // Events that were asked for by name matter more than the tables of functions.
     size_t asked_rows = budget->functions ? (analysis->labels.asked_count + 1) / 2 : 0;

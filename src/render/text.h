@@ -14,6 +14,9 @@ enum text_view {
     TEXT_PROCESSES = 1 << 5,
     TEXT_COUNTS = 1 << 6,
     TEXT_SETTINGS = 1 << 7,
+    TEXT_OPERATIONS = 1 << 12,
+    TEXT_BALANCE = 1 << 13,
+    TEXT_MATRIX = 1 << 14,
 };
 
 struct text_options {

@@ -1,0 +1,194 @@
+#include "analysis/parallel/excess.h"
+
+#include "base/cleanup.h"
+#include "base/map.h"
+
+// The same work takes longer on a core whose caches or twin are in use. Many waiters average it
+// out.
+#define JITTER_AMONG_FEW 0.25
+#define JITTER_AMONG_MANY 0.1
+// A function is a likely cause if it explains this much of what the best one does.
+#define LIKELY_SHARE 0.5
+
+// Extra time on one line may be offset on another, and may be too thinly spread to show on any.
+enum grain {
+    GRAIN_LINE,
+    GRAIN_CALL,
+    GRAIN_WHOLE,
+    GRAIN_COUNT,
+};
+
+struct sum {
+    size_t key; // a path
+    double cpu_seconds;
+    double seconds;
+};
+
+struct sums {
+    ARRAY(struct sum) all;
+    struct map numbers;
+    size_t members;
+};
+
+static void sums_deinit(struct sums *sums)
+{
+    array_deinit(&sums->all);
+    map_deinit(&sums->numbers);
+}
+
+static void add_worker(struct sums *sums, const struct paths *paths, size_t worker,
+                       enum grain grain)
+{
+    array_for_each (effort, &paths->efforts[worker]) {
+        size_t keys[GRAIN_COUNT] = {effort->path, paths->all.items[effort->path].call, 0};
+        uint64_t *number = map_insert(&sums->numbers, keys[grain], NULL);
+        if (!*number) {
+            array_push(&sums->all)->key = keys[grain];
+            *number = sums->all.count;
+        }
+        struct sum *sum = &sums->all.items[*number - 1];
+        sum->cpu_seconds += effort->cpu_seconds;
+        sum->seconds += effort->cpu_seconds + effort->blocked_seconds;
+    }
+}
+
+static size_t count_party(const struct group *group, const enum party *parties, enum party party)
+{
+    size_t count = 0;
+    for (size_t member = 0; member < group_size(group); member++)
+        count += parties[member] == party;
+    return count;
+}
+
+static struct sums means_of(const struct paths *paths, const struct group *group,
+                            const enum party *parties, enum party party, enum grain grain)
+{
+    struct sums sums = {.members = count_party(group, parties, party)};
+    for (size_t worker = group->first_worker; worker < group->end_worker; worker++)
+        if (parties[member_of(group, worker)] == party)
+            add_worker(&sums, paths, worker, grain);
+    array_for_each (sum, &sums.all) {
+        sum->cpu_seconds /= (double)sums.members;
+        sum->seconds /= (double)sums.members;
+    }
+    return sums;
+}
+
+static struct sum sum_at(const struct sums *sums, size_t key)
+{
+    const uint64_t *number = map_find(&sums->numbers, key);
+    return number ? sums->all.items[*number - 1] : (struct sum){0};
+}
+
+static double excess_over(const struct profile *profile, const struct sums *own,
+                          const struct sums *usual, size_t suspects)
+{
+    double waiters = (double)usual->members, total = 0;
+    double jitter = JITTER_AMONG_MANY + (JITTER_AMONG_FEW - JITTER_AMONG_MANY) / waiters;
+    array_for_each (sum, &own->all) {
+        struct sum mean = sum_at(usual, sum->key);
+        double pooled = (sum->cpu_seconds + waiters * mean.cpu_seconds) / (waiters + 1);
+        double excess = sum->seconds - mean.seconds;
+        if (excess > jitter * mean.seconds &&
+            excess > sampling_margin(profile, pooled, suspects, usual->members))
+            total += excess;
+    }
+    return total;
+}
+
+double *excess_of_suspects(const struct profile *profile, const struct paths *paths,
+                           const struct group *group, const enum party *parties)
+{
+    double *excess = memory_zeroed(group_size(group), sizeof *excess);
+    size_t suspects = count_party(group, parties, PARTY_SUSPECT);
+    for (enum grain grain = 0; grain < GRAIN_COUNT; grain++) {
+        CLEANUP(sums_deinit)
+        struct sums usual = means_of(paths, group, parties, PARTY_WAITER, grain);
+        for (size_t worker = group->first_worker; worker < group->end_worker;) {
+            size_t member = member_of(group, worker);
+            CLEANUP(sums_deinit) struct sums own = {0};
+            for (; worker < group->end_worker && member_of(group, worker) == member; worker++)
+                if (parties[member] == PARTY_SUSPECT)
+                    add_worker(&own, paths, worker, grain);
+            excess[member] = fmax(excess[member], excess_over(profile, &own, &usual, suspects));
+        }
+    }
+    return excess;
+}
+
+struct candidate {
+    const struct sum *line; // that with the most excess
+    double line_excess;
+    double excess; // of all lines of the call
+};
+
+typedef ARRAY(struct candidate) candidate_list;
+
+static candidate_list candidates_of(const struct paths *paths, const struct sums *late,
+                                    const struct sums *usual, const struct site *site)
+{
+    candidate_list candidates = {0};
+    CLEANUP(map_deinit) struct map numbers = {0};
+    array_for_each (sum, &late->all) {
+        const struct path *path = &paths->all.items[sum->key];
+        double excess = sum->seconds - sum_at(usual, sum->key).seconds;
+        if (excess <= 0 || path->site == site)
+            continue;
+        uint64_t *number = map_insert(&numbers, path->call, NULL);
+        if (!*number) {
+            array_push(&candidates);
+            *number = candidates.count;
+        }
+        struct candidate *candidate = &candidates.items[*number - 1];
+        candidate->excess += excess;
+        if (excess > candidate->line_excess) {
+            candidate->line = sum;
+            candidate->line_excess = excess;
+        }
+    }
+    return candidates;
+}
+
+// A profile keeps no order of events, but that of the source is a good guess. Greater is nearer,
+// and 0 is not known to come before the site at all.
+static double nearness(const struct paths *paths, size_t path, const struct site *site)
+{
+    double nearest = 0;
+    for (size_t i = 1; i < paths->all.count; i++) {
+        size_t depth;
+        unsigned lines =
+            paths->all.items[i].site == site ? paths_lines_before(paths, path, i, &depth) : 0;
+        if (lines)
+            nearest = fmax(nearest, (double)depth + 1.0 / (lines + 1.0));
+    }
+    return nearest;
+}
+
+struct cause excess_cause(const struct paths *paths, const struct group *group,
+                          const enum party *parties, const struct site *site, double delay)
+{
+    CLEANUP(sums_deinit)
+    struct sums late = means_of(paths, group, parties, PARTY_SUSPECT, GRAIN_LINE);
+    CLEANUP(sums_deinit)
+    struct sums usual = means_of(paths, group, parties, PARTY_WAITER, GRAIN_LINE);
+    candidate_list candidates = candidates_of(paths, &late, &usual, site);
+    double most = 0;
+    array_for_each (candidate, &candidates)
+        most = fmax(most, fmin(candidate->excess, delay));
+
+    struct cause cause = {0};
+    double best_nearness = -1, best_excess = 0;
+    array_for_each (candidate, &candidates) {
+        if (candidate->excess < LIKELY_SHARE * most)
+            continue;
+        double near = nearness(paths, candidate->line->key, site);
+        if (near > best_nearness || (near == best_nearness && candidate->excess > best_excess)) {
+            best_nearness = near;
+            best_excess = candidate->excess;
+            cause.path = candidate->line->key;
+            cause.is_asleep = candidate->line->cpu_seconds < candidate->line->seconds / 2;
+        }
+    }
+    array_deinit(&candidates);
+    return cause;
+}

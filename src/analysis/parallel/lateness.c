@@ -1,0 +1,142 @@
+#include "analysis/parallel/lateness.h"
+
+#include "analysis/analysis.h"
+#include "analysis/parallel/excess.h"
+#include "base/cleanup.h"
+#include "base/clock.h"
+
+// A member counts if it has this much of what the worst has, and explains this much of its own.
+#define TELLING_SHARE 0.25
+// With no samples to bear them out, the times must speak more clearly.
+#define TELLING_SHARE_UNSAMPLED 0.5
+
+void inquiry_init(struct inquiry *inquiry, const struct analysis *analysis, struct group group)
+{
+    *inquiry = (struct inquiry){
+        .profile = analysis->profile,
+        .parallel = analysis->parallel,
+        .group = group,
+        .has_samples = !analysis_why_no_times(analysis),
+        .explained = memory_zeroed(group_size(&group), sizeof(double)),
+    };
+}
+
+void inquiry_deinit(struct inquiry *inquiry)
+{
+    free(inquiry->explained);
+}
+
+static double mean_of(const double *values, const enum party *parties, size_t count,
+                      enum party party)
+{
+    double sum = 0, members = 0;
+    for (size_t member = 0; member < count; member++) {
+        sum += parties[member] == party ? values[member] : 0;
+        members += parties[member] == party;
+    }
+    return sum / members;
+}
+
+// Gives the wait of those who were not late.
+static double take_sides(const struct distribution *waits, double share, enum party *parties)
+{
+    for (size_t member = 0; member < waits->count; member++)
+        parties[member] = waits->seconds[member] >= waits->mean ? PARTY_WAITER : PARTY_NONE;
+    double usual = mean_of(waits->seconds, parties, waits->count, PARTY_WAITER);
+    for (size_t member = 0; member < waits->count; member++)
+        if (waits->seconds[member] < waits->mean)
+            parties[member] = usual - waits->seconds[member] >= share * (usual - waits->least)
+                                  ? PARTY_SUSPECT
+                                  : PARTY_WAITER;
+    return usual;
+}
+
+// By member: the seconds outside waiting operations, as measured and as sampled.
+struct busy_times {
+    double *measured;
+    double *sampled;
+};
+
+static struct busy_times busy_times_of(const struct inquiry *inquiry)
+{
+    const struct group *group = &inquiry->group;
+    struct busy_times busy = {memory_zeroed(group_size(group), sizeof(double)),
+                              memory_zeroed(group_size(group), sizeof(double))};
+    for (size_t i = group->first_worker; i < group->end_worker; i++) {
+        const struct worker *worker = &group->team->workers.items[i];
+        size_t member = member_of(group, i);
+        if (!worker->operates)
+            continue;
+        busy.measured[member] +=
+            seconds_from_ns(worker->elapsed_ns - worker->waiting_ns - worker->idle_ns);
+        array_for_each (effort, &inquiry->parallel->paths.efforts[i])
+            busy.sampled[member] += effort->cpu_seconds + effort->blocked_seconds;
+    }
+    return busy;
+}
+
+static void busy_times_deinit(struct busy_times *busy)
+{
+    free(busy->measured);
+    free(busy->sampled);
+}
+
+// Clears the suspects whose own time does not explain why they waited less.
+static void judge_suspects(struct inquiry *inquiry, const struct distribution *waits, double usual,
+                           enum party *parties)
+{
+    CLEANUP(busy_times_deinit) struct busy_times busy = busy_times_of(inquiry);
+    CLEANUP_FREE double *excess =
+        excess_of_suspects(inquiry->profile, &inquiry->parallel->paths, &inquiry->group, parties);
+    double usually_busy = mean_of(busy.measured, parties, waits->count, PARTY_WAITER);
+    double most = 0;
+    for (size_t member = 0; member < waits->count; member++) {
+        double stretch = busy.measured[member] / busy.sampled[member];
+        if (!inquiry->has_samples)
+            excess[member] = busy.measured[member] - usually_busy;
+        else if (stretch < 1) // the rest was sampled before start-up or after the end
+            excess[member] -= busy.sampled[member] - busy.measured[member];
+        excess[member] -= inquiry->explained[member];
+        // Preemption lengthens extra work as it does all other.
+        stretch = isfinite(stretch) && stretch > 1 ? stretch : 1;
+        double delay = usual - waits->seconds[member];
+        if (parties[member] != PARTY_SUSPECT)
+            continue;
+        if (excess[member] * stretch < TELLING_SHARE * delay)
+            parties[member] = PARTY_NONE;
+        else
+            most = fmax(most, excess[member] = fmin(excess[member], delay));
+    }
+    for (size_t member = 0; member < waits->count; member++) {
+        if (parties[member] == PARTY_SUSPECT && excess[member] < TELLING_SHARE * most)
+            parties[member] = PARTY_NONE;
+        if (parties[member] == PARTY_SUSPECT)
+            inquiry->explained[member] += excess[member];
+    }
+}
+
+struct lateness inquiry_explain(struct inquiry *inquiry, const struct site *site,
+                                const struct distribution *waits)
+{
+    struct lateness result = {0};
+    if (!inquiry->has_samples && !(site->traits & CLASS_COLLECTIVE))
+        return result;
+    CLEANUP_FREE enum party *parties = memory_zeroed(waits->count, sizeof *parties);
+    double usual =
+        take_sides(waits, inquiry->has_samples ? TELLING_SHARE : TELLING_SHARE_UNSAMPLED, parties);
+    judge_suspects(inquiry, waits, usual, parties);
+    for (size_t member = 0; member < waits->count; member++)
+        if (parties[member] == PARTY_SUSPECT)
+            *array_push(&result.late) = member;
+    if (!result.late.count)
+        return result;
+
+    double of_late = mean_of(waits->seconds, parties, waits->count, PARTY_SUSPECT);
+    result.wait_seconds = (waits->mean - of_late) * (double)waits->present /
+                          (double)(waits->present - result.late.count);
+    struct cause cause = excess_cause(&inquiry->parallel->paths, &inquiry->group, parties, site,
+                                      result.wait_seconds);
+    result.cause = cause.path;
+    result.cause_is_asleep = cause.is_asleep;
+    return result;
+}
