@@ -22,7 +22,7 @@ find_package(PkgConfig REQUIRED)
 include(cmake/folders.cmake)
 
 # The build tree has the layout of an installed one: bin/, lib/, libexec/fathom/, share/fathom/.
-foreach(folder base ledger catalog sources exact runtime adapters profile collect analysis render cli)
+foreach(folder base ledger catalog sources machine exact runtime adapters profile collect analysis render cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
     add_subdirectory(src/${folder})
   endif()

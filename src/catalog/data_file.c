@@ -209,6 +209,20 @@ const char *data_section_text(const struct data_section *section, const char *ke
     return entry ? entry->value : otherwise;
 }
 
+struct error *data_section_number(const struct data_section *section, const char *key, double most,
+                                  double *number)
+{
+    const struct data_entry *entry = data_section_find(section, key);
+    if (!entry)
+        return NULL;
+    char *end;
+    *number = strtod(entry->value, &end);
+    if (end > entry->value && !*end && *number >= 0 && *number <= most)
+        return NULL;
+    return data_error_at(section, entry->line,
+                         error_create("'%s' takes a number from 0 to %.0f", key, most));
+}
+
 struct error *data_section_check_keys(const struct data_section *section, const char *const *keys)
 {
     name_list known = {.items = (const char **)keys};

@@ -46,6 +46,9 @@ MUST_USE struct error *data_files_parse(const data_file_list *files, struct aren
 const struct data_entry *data_section_find(const struct data_section *section, const char *key);
 const char *data_section_text(const struct data_section *section, const char *key,
                               const char *otherwise);
+// A decimal or 0x number from 0 to `most`. If the key is missing, `number` stays as it is.
+MUST_USE struct error *data_section_number(const struct data_section *section, const char *key,
+                                           double most, double *number);
 // Fails at the first key that is not among `keys`, which end with NULL.
 MUST_USE struct error *data_section_check_keys(const struct data_section *section,
                                                const char *const *keys);

@@ -5,6 +5,8 @@
 #define COMMANDS(X)                                                            \
     X(run, "measure a program")                                                \
     X(report, "show a profile as text, JSON or CSV")                           \
+    X(mem, "show memory traffic by socket and channel")                        \
+    X(peak, "measure this machine's highest FLOP rate and bandwidth")          \
     X(list, "list event sets, events and metrics, and which work here")        \
     X(doctor, "say what this machine can measure, and how to enable the rest") \
     X(recover, "write the profile of a run that could not")

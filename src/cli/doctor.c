@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "base/install.h"
 #include "cli/commands.h"
+#include "cli/machine_program.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
 #include "cli/trial_run.h"
@@ -13,6 +14,7 @@
 #include "ledger/native_exec.h"
 #include "render/offers.h"
 #include "sources/diagnosis.h"
+#include "sources/memory/meter.h"
 
 static const struct command_line line = {
     .name = "fathom doctor",
@@ -73,6 +75,20 @@ static void diagnose_runs(struct diagnosis *diagnosis, struct arena *arena)
                   try_off_cpu(sampling));
 }
 
+static struct error *diagnose_memory(const struct catalog *catalog, struct diagnosis *diagnosis,
+                                     struct arena *arena)
+{
+    CLEANUP(memory_meter_deinit) struct memory_meter meter;
+    TRY(memory_meter_init(&meter, catalog));
+    struct reading outcome = {.reason = meter.refusal.reason, .remedy = meter.refusal.remedy};
+    diagnosis_add(diagnosis, "memory_controllers", "Memory traffic by channel",
+                  reading_kept(outcome, arena));
+    if (!machine_program_exists())
+        *array_push(&diagnosis->build_lacks) =
+            "hwloc (fathom peak, fathom mem --check): " HWLOC_REMEDY;
+    return NULL;
+}
+
 static struct error *diagnose(const struct catalog *catalog, bool json)
 {
     CLEANUP(survey_deinit) struct survey survey;
@@ -80,6 +96,7 @@ static struct error *diagnose(const struct catalog *catalog, bool json)
     CLEANUP(diagnosis_deinit) struct diagnosis diagnosis = {0};
     diagnose_runs(&diagnosis, &survey.arena);
     diagnose_counters(&survey, &diagnosis);
+    TRY(diagnose_memory(catalog, &diagnosis, &survey.arena));
 
     CLEANUP(page_deinit)
     struct page page = {.out = stdout, .bold = terminal_allows_bold(stdout)};

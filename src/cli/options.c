@@ -61,3 +61,13 @@ int options_next(const struct command_line *line, int argc, char **argv)
         options_reject(line, "%.*s takes no value", (int)strcspn(word, "="), word);
     options_reject(line, "unknown option %s", word);
 }
+
+double options_seconds(const struct command_line *line, const char *option, const char *text)
+{
+    char *end;
+    double seconds = strtod(text, &end);
+    if (*end || !(seconds >= 0.01 && seconds <= 86400))
+        options_reject(line, "%s takes seconds from 0.01 to 86400, such as 0.5, not '%s'", option,
+                       text);
+    return seconds;
+}

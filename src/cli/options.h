@@ -25,6 +25,9 @@ int options_next(const struct command_line *line, int argc, char **argv);
 _Noreturn void options_reject(const struct command_line *line, const char *format, ...)
     PRINTF_LIKE(2);
 
+// The value of an option that takes a length of time. It exits after a mistake.
+double options_seconds(const struct command_line *line, const char *option, const char *text);
+
 // Prints "fathom: MESSAGE" on stderr, with control characters made visible, destroys the error and
 // returns `status`.
 int command_fail(struct error *error, int status);

@@ -56,15 +56,6 @@ static struct error *check_request(struct stage *stage, struct launch *launch)
     return NULL;
 }
 
-// Signals are taken one by one in relay.c; the helpers inherit the mask and never see any.
-static void take_over_signals(struct inheritance *inheritance)
-{
-    sigset_t all;
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, &inheritance->signal_mask);
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inheritance->on_child);
-}
-
 // Events must not use up the descriptors that writing the profile takes.
 static void attach_counters(struct counter_session *counters, pid_t pid)
 {
@@ -152,7 +143,7 @@ struct error *launch_run(const struct launch_options *options, struct launch *la
     CLEANUP(stage_deinit) struct stage stage = {.options = options};
     descriptors_fill_standard();
     TRY(check_request(&stage, launch));
-    take_over_signals(&stage.inheritance);
+    relay_take_over_signals(&stage.inheritance);
     TRY(witness_start(&stage.witness));
     struct error *error = run_program(&stage, launch);
     witness_end(&stage.witness);

@@ -117,3 +117,11 @@ void relay_end_like(int wait_status)
     // The first process of a container cannot signal itself.
     _exit(128 + WTERMSIG(wait_status));
 }
+
+void relay_take_over_signals(struct inheritance *inheritance)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &inheritance->signal_mask);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inheritance->on_child);
+}

@@ -3,7 +3,11 @@
 
 #include <sys/resource.h>
 
+#include "collect/program.h"
 #include "collect/witness.h"
+
+// Blocks all signals, to take them one by one. The helpers inherit the mask and never see any.
+void relay_take_over_signals(struct inheritance *inheritance);
 
 // Passes signals on, and stops whenever the program does, until the program ends. Gives its wait
 // status. All signals must be blocked.

@@ -37,6 +37,11 @@ json_t *value_seconds(uint64_t ns)
     return json_real(seconds_from_ns(ns));
 }
 
+json_t *value_real(double number)
+{
+    return isfinite(number) ? json_real(number) : json_null();
+}
+
 json_t *value_number(struct reading reading)
 {
     bool known = reading_is_present(reading) && isfinite((double)reading.value);

@@ -18,5 +18,8 @@ json_t *value_seconds(uint64_t ns);
 // Null if the reading is absent.
 json_t *value_number(struct reading reading);
 
+// Null for what is not finite, such as the NAN of a figure that is unknown.
+json_t *value_real(double number);
+
 // An object that maps the labels' names to readings. Timed ones are marked if `translated` is set.
 json_t *value_readings(const struct subject *subject, const label_list *labels, bool translated);

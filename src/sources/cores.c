@@ -67,6 +67,11 @@ static const char *identify(struct arena *arena, const struct core_kind *kind)
     return arena_format(arena, "arm-%02lx-%03lx", bits >> 24 & 0xff, bits >> 4 & 0xfff);
 }
 
+const char *cpu_identity(struct arena *arena)
+{
+    return identify(arena, &(struct core_kind){0});
+}
+
 struct error *cores_identify(struct cores *cores, const struct catalog *catalog)
 {
     if (cores->kinds.items[0].mapping)

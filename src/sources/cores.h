@@ -30,5 +30,8 @@ void cores_deinit(struct cores *cores);
 // Reads the CPU mappings and chooses each kind's. A second call does nothing.
 MUST_USE struct error *cores_identify(struct cores *cores, const struct catalog *catalog);
 
+// The `identity` of the first CPU.
+const char *cpu_identity(struct arena *arena);
+
 // Whether this process's affinity lets it run on such a core.
 bool core_kind_is_allowed(const struct core_kind *kind);

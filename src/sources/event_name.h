@@ -42,4 +42,8 @@ MUST_USE struct error *event_encode(const char *name, const struct core_kind *ki
 // Visits the names of every syntax; some come twice.
 void event_names_visit(const struct core_kind *kind, event_name_visitor *visit, void *context);
 
+// Adds TERM=VALUE,... to the code's `config`, as the PMU's formats in sysfs place them.
+MUST_USE struct error *pmu_terms_encode(const char *pmu, const char *terms,
+                                        struct event_code *code);
+
 bool libpfm_is_available(void);

@@ -40,10 +40,14 @@ static struct error *place(struct event_code *code, const char *term, const char
     int word = config_index(format, bits);
     if (word < 0 || !*bits++)
         return error_create("term '%s' has the unsupported format %s", term, format);
+    bool backwards = false;
     for (unsigned long first, last; sysfs_next_range(&bits, &first, &last);) {
+        backwards |= first > last;
         for (unsigned long bit = first; bit <= last && bit < 64; bit++, value >>= 1)
             code->config[word] = (code->config[word] & ~(1ULL << bit)) | (value & 1) << bit;
     }
+    if (*bits || backwards)
+        return error_create("term '%s' has the malformed format %s", term, format);
     return value ? error_create("the value of '%s' is too large for %s", term, format) : NULL;
 }
 
@@ -88,6 +92,14 @@ static struct error *apply_terms(struct encoder *encoder, const char *terms, boo
     for (char *term; (term = strtok_r(rest, ", ", &rest));)
         TRY(apply_term(encoder, term, aliases));
     return NULL;
+}
+
+struct error *pmu_terms_encode(const char *pmu, const char *terms, struct event_code *code)
+{
+    struct encoder encoder = {.pmu = pmu, .code = code};
+    struct error *error = apply_terms(&encoder, terms, false);
+    arena_deinit(&encoder.arena);
+    return error;
 }
 
 static struct error *encode_on_pmu(struct encoder *encoder, const char *terms,

@@ -6,7 +6,7 @@
 
 #include "base/cleanup.h"
 
-static const char *path_of(struct arena *arena, const char *relative)
+const char *sysfs_path(struct arena *arena, const char *relative)
 {
     const char *root = getenv("FATHOM_SYSFS_ROOT");
     return arena_format(arena, "%s/%s", root && *root ? root : "/sys", relative);
@@ -19,7 +19,7 @@ const char *sysfs_read(struct arena *arena, const char *format, ...)
     CLEANUP_FREE char *relative = text_format_list(format, arguments);
     va_end(arguments);
 
-    CLEANUP_FCLOSE FILE *file = fopen(path_of(arena, relative), "re");
+    CLEANUP_FCLOSE FILE *file = fopen(sysfs_path(arena, relative), "re");
     CLEANUP_FREE char *line = NULL;
     size_t capacity = 0;
     if (!file || getline(&line, &capacity, file) < 0)
@@ -31,7 +31,7 @@ const char *sysfs_read(struct arena *arena, const char *format, ...)
 bool sysfs_list(struct arena *arena, const char *folder, name_list *names)
 {
     CLEANUP_FREE struct dirent **entries = NULL;
-    int count = scandir(path_of(arena, folder), &entries, NULL, alphasort);
+    int count = scandir(sysfs_path(arena, folder), &entries, NULL, alphasort);
     for (int i = 0; i < count; i++) {
         arena_keep(arena, entries[i]);
         if (entries[i]->d_name[0] != '.')

@@ -6,6 +6,7 @@
 
 #define SYSFS_PMUS "bus/event_source/devices"
 
+const char *sysfs_path(struct arena *arena, const char *relative);
 // The file's first line, or NULL if it cannot be read.
 const char *sysfs_read(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 // Adds the folder's entries in order. False if it cannot be read.

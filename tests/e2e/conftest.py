@@ -20,6 +20,14 @@ def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True)
+def machine_cache(tmp_path_factory, monkeypatch):
+    """Peaks that the developer has measured would add findings."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("FATHOM_CACHE_DIR", str(folder))
+    return folder
+
+
 @pytest.fixture
 def ledger_root(tmp_path_factory, monkeypatch):
     """A folder that holds the ledgers of this test's runs and of no others."""

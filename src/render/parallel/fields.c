@@ -4,11 +4,6 @@
 
 #define SHARE_THAT_MATTERS 0.005
 
-json_t *value_real(double number)
-{
-    return isfinite(number) ? json_real(number) : json_null();
-}
-
 json_t *value_distribution(const struct distribution *distribution)
 {
     json_t *list = json_array();

@@ -9,8 +9,6 @@ enum {
     MOST_WORKERS_IN_FULL = 256
 };
 
-// Null for NAN.
-json_t *value_real(double number);
 json_t *value_distribution(const struct distribution *distribution);
 
 void field_place(json_t *object, const struct profile *profile, profile_id file, unsigned line);

@@ -1,0 +1,155 @@
+#include "render/machine_json.h"
+
+#include <math.h>
+
+static void set(json_t *object, const char *key, json_t *value)
+{
+    json_object_set_new_nocheck(object, key, value);
+}
+
+static json_t *value_count(double count)
+{
+    return fabs(count) < 0x1p62 ? json_integer(llround(count)) : value_real(count);
+}
+
+static json_t *value_flow(const struct flow *flow)
+{
+    static const char *const keys[DIRECTION_COUNT][2] = {
+        {"read_bytes", "read_bytes_per_second"},
+        {"write_bytes", "write_bytes_per_second"},
+        {"total_bytes", "total_bytes_per_second"},
+    };
+    json_t *object = json_object();
+    if (flow->socket >= 0)
+        set(object, "socket", json_integer(flow->socket));
+    if (flow->channel >= 0)
+        set(object, "channel", json_integer(flow->channel));
+    for (size_t i = 0; i < DIRECTION_COUNT; i++) {
+        set(object, keys[i][0], value_count(flow->bytes[i]));
+        set(object, keys[i][1], value_real(flow->rates[i]));
+    }
+    set(object, "estimate", json_boolean(flow->estimate));
+    set(object, "partial", json_boolean(flow->partial));
+    if (flow->channel >= 0)
+        set(object, "empty", json_boolean(flow->empty));
+    else if (flow->socket >= 0)
+        set(object, "uneven", json_boolean(flow->uneven));
+    if (flow->reason)
+        set(object, "reason", value_text(flow->reason));
+    else if (isnan(flow->bytes[DIRECTION_READ]))
+        set(object, "reason", value_text("these controllers count reads and writes together"));
+    return object;
+}
+
+static json_t *value_flows(const flow_list *flows)
+{
+    json_t *array = json_array();
+    array_for_each (flow, flows)
+        json_array_append_new(array, value_flow(flow));
+    return array;
+}
+
+static json_t *value_range(double least, double most, double most_in_a_channel, bool busy)
+{
+    return json_pack("{s:o, s:o, s:o, s:b}", "least_bytes_per_second", value_real(least),
+                     "most_bytes_per_second", value_real(most), "most_channel_bytes_per_second",
+                     value_real(most_in_a_channel), "busy", busy);
+}
+
+json_t *value_traffic(const struct traffic *traffic)
+{
+    static const char *const verdicts[] = {[VERDICT_NOISE] = "noise", [VERDICT_SIGNAL] = "signal"};
+    const struct machine_traffic *source = traffic->source;
+    const struct background_range *range = &traffic->background;
+    json_t *object = json_object();
+    set(object, "scope", json_string("machine"));
+    set(object, "controllers", value_text(source->controllers));
+    set(object, "reason", value_text(traffic->machine.reason));
+    set(object, "remedy", value_text(source->remedy));
+    set(object, "seconds", value_real(traffic->machine.reason ? NAN : traffic->seconds));
+    set(object, "channels", value_flows(&traffic->channels));
+    set(object, "sockets", value_flows(&traffic->sockets));
+    set(object, "total", traffic->machine.reason ? json_null() : value_flow(&traffic->machine));
+    set(object, "background",
+        range->known ? value_range(range->least, range->most, range->most_in_a_channel, range->busy)
+                     : json_null());
+    set(object, "verdict", value_text(verdicts[traffic->verdict]));
+    set(object, "notes",
+        value_texts(&(name_list){.items = source->notes.items, .count = source->notes.count}));
+    return object;
+}
+
+json_t *value_background(const background *points)
+{
+    json_t *array = json_array();
+    array_for_each (point, points) {
+        json_t *object = json_pack("{s:I, s:o}", "cpus", (json_int_t)point->cpus, "seconds",
+                                   value_real(point->seconds));
+        json_object_update_new(
+            object, value_range(point->least, point->most, point->most_in_a_channel, point->busy));
+        json_array_append_new(array, object);
+    }
+    return json_pack("{s:o}", "background", array);
+}
+
+static json_t *value_roof(const struct roof *roof)
+{
+    json_t *object = json_object();
+    if (roof->vector_bits) {
+        set(object, "precision", value_text(roof->name));
+        set(object, "vector_bits", json_integer(roof->vector_bits));
+        set(object, "fma", json_boolean(roof->fma));
+    } else {
+        set(object, "level", value_text(roof->name));
+        set(object, "cache_bytes",
+            value_integer_if(roof->cache_bytes, (long long)roof->cache_bytes));
+        set(object, "data_bytes", json_integer((json_int_t)roof->data_bytes));
+    }
+    set(object, "one_core", value_real(roof->one_core));
+    set(object, "all_cores", value_real(roof->all_cores));
+    set(object, "kernel", value_text(roof->kernel));
+    return object;
+}
+
+json_t *value_roofs(const roof_list *roofs)
+{
+    if (!roofs->count)
+        return json_null();
+    json_t *flops = json_array(), *bytes = json_array();
+    array_for_each (roof, roofs)
+        json_array_append_new(roof->vector_bits ? flops : bytes, value_roof(roof));
+    return json_pack("{s:I, s:b, s:o, s:o}", "cores", (json_int_t)roofs->items[0].cores, "busy",
+                     roofs->items[0].busy, "flops_per_second", flops, "bytes_per_second", bytes);
+}
+
+static json_t *value_check(const struct check *check)
+{
+    bool made = reading_is_present(check->measured);
+    json_t *object = json_object();
+    set(object, "of", json_string(check->of_controllers ? "controllers" : "counts"));
+    set(object, "name", value_text(check->name));
+    set(object, "streaming_stores", json_boolean(check->streaming));
+    set(object, "expected", check->expected > 0 ? value_count(check->expected) : json_null());
+    set(object, "measured", made ? value_count((double)check->measured.value) : json_null());
+    set(object, "source", value_text(made ? reading_source_name(check->measured.source) : NULL));
+    set(object, "passed", made ? json_boolean(check->passed) : json_null());
+    set(object, "cause", value_text(check->cause));
+    set(object, "reason", value_text(check->measured.reason));
+    set(object, "remedy", value_text(check->measured.remedy));
+    return object;
+}
+
+json_t *value_checks(const check_list *checks)
+{
+    json_t *array = json_array();
+    array_for_each (check, checks)
+        json_array_append_new(array, value_check(check));
+    return json_pack("{s:s, s:o}", "verdict", checks_verdict(checks), "checks", array);
+}
+
+void value_print_line(json_t *value, FILE *out)
+{
+    json_dumpf(value, out, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+    fputc('\n', out);
+    json_decref(value);
+}

@@ -1,0 +1,14 @@
+// The machine's figures as JSON values, each a new reference. docs/memory.md lists the keys.
+#pragma once
+
+#include "analysis/traffic.h"
+#include "catalog/check.h"
+#include "render/values.h"
+
+json_t *value_traffic(const struct traffic *traffic);
+json_t *value_background(const background *points);
+json_t *value_roofs(const roof_list *roofs);
+json_t *value_checks(const check_list *checks);
+
+// Prints the value on one line, and drops the reference.
+void value_print_line(json_t *value, FILE *out);

@@ -1,0 +1,29 @@
+// Finds the machine's memory controllers in sysfs. Nothing is opened.
+#pragma once
+
+#include "catalog/controller_kinds.h"
+#include "sources/event_name.h"
+
+struct controller_channel {
+    const char *pmu;
+    int socket;
+    int number; // the kernel's, so there may be gaps
+    int cpu;    // on which its events are opened
+    struct event_code codes[2];
+    double bytes[2];     // of one count of each
+    const char *problem; // not NULL: it cannot be counted
+};
+
+struct controllers {
+    struct arena arena;
+    controller_kind_list kinds;
+    const struct controller_kind *kind;        // NULL if none was found
+    ARRAY(struct controller_channel) channels; // by socket and number
+    name_list notes;    // what was corrected or assumed, and what the figures leave out
+    name_list problems; // PMUs that are left out, and why
+};
+
+// Fails only for a wrong data file. `controllers` needs controllers_deinit even then.
+MUST_USE struct error *controllers_init(struct controllers *controllers,
+                                        const struct catalog *catalog);
+void controllers_deinit(struct controllers *controllers);
