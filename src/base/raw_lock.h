@@ -18,6 +18,7 @@ struct raw_lock {
     uint64_t holder_signal_mask;
 };
 
+// Signals still reach a thread that waits: the holder may be waiting for it to take one.
 static inline void raw_lock_take(struct raw_lock *lock)
 {
     uint64_t all = UINT64_MAX, mask = 0;
@@ -26,8 +27,11 @@ static inline void raw_lock_take(struct raw_lock *lock)
     if (!__atomic_compare_exchange_n(&lock->state, &expected, RAW_LOCK_HELD, false,
                                      __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)) {
         while (__atomic_exchange_n(&lock->state, RAW_LOCK_AWAITED, __ATOMIC_ACQUIRE) !=
-               RAW_LOCK_FREE)
+               RAW_LOCK_FREE) {
+            raw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
             raw_syscall(SYS_futex, &lock->state, FUTEX_WAIT_PRIVATE, RAW_LOCK_AWAITED);
+            raw_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof mask);
+        }
     }
     lock->holder_signal_mask = mask;
 }

@@ -52,3 +52,12 @@ static inline uint64_t raw_clock_ns(clockid_t clock)
     raw_syscall(SYS_clock_gettime, clock, &time);
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
+
+// Of any thread of this process, by the clock that pthread_getcpuclockid names; 0 if it has ended.
+static inline uint64_t raw_thread_cpu_ns(int32_t tid)
+{
+    enum {
+        THREAD_SCHEDULER_CLOCK = 6
+    };
+    return raw_clock_ns((clockid_t)(~(uint32_t)tid << 3 | THREAD_SCHEDULER_CLOCK));
+}

@@ -19,6 +19,7 @@ struct detour {
     struct registers registers;
     uint64_t *counters;
     size_t counter_count;
+    struct count_source counts;
 };
 
 static struct runtime_table table;
@@ -127,6 +128,7 @@ static bool set_out(struct detour *detour, struct thread *thread)
     detour->counters = memcpy((void *)copy, thread_counters(thread), size);
     detour->thread = thread;
     detour->registers = *registers;
+    detour->counts = thread->context.counts;
     registers->of[RSP] = top;
     registers->of[RDI] = detour->initializer;
     thread->pc = (uint64_t)load_adapter;
@@ -142,6 +144,7 @@ static void come_back(const struct detour *detour, struct thread *thread)
     memset(counters + detour->counter_count, 0, counters_in_use() * sizeof *counters - size);
     raw_syscall(SYS_munmap, detour->counters, size);
     thread->context.registers = detour->registers;
+    thread->context.counts = detour->counts;
 }
 
 bool adapters_divert(struct thread *thread)

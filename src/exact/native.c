@@ -44,15 +44,18 @@ static void part(struct thread *thread)
     raw_syscall(SYS_arch_prctl, ARCH_SET_GS, 0);
 }
 
-// A signal would cut such a call short, and few programs expect that of a blocking one.
+bool native_is_transfer(long number, uint64_t fourth_argument)
+{
+    return number == SYS_write || number == SYS_writev || number == SYS_sendto ||
+           number == SYS_sendmsg || number == SYS_sendfile ||
+           (number == SYS_recvfrom && (fourth_argument & MSG_WAITALL));
+}
+
 static bool is_in_transfer(const struct thread *thread)
 {
     const uint64_t *of = thread->context.registers.of;
-    if (!__atomic_load_n(&thread->in_syscall, __ATOMIC_ACQUIRE))
-        return false;
-    return of[RAX] == SYS_write || of[RAX] == SYS_writev || of[RAX] == SYS_sendto ||
-           of[RAX] == SYS_sendmsg || of[RAX] == SYS_sendfile ||
-           (of[RAX] == SYS_recvfrom && (of[R10] & MSG_WAITALL));
+    return __atomic_load_n(&thread->in_syscall, __ATOMIC_ACQUIRE) &&
+           native_is_transfer((long)of[RAX], of[R10]);
 }
 
 // Summons those that have not stopped, and says whether there were any.

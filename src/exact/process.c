@@ -115,6 +115,22 @@ void *process_grow(void *items, size_t count, size_t item_size)
     return items ? memcpy(larger, items, count * item_size) : larger;
 }
 
+void process_create_ledger(void)
+{
+    const struct handoff *handoff = &process.handoff;
+    process.identity = (struct ledger_identity){
+        .pid = (int32_t)raw_syscall(SYS_getpid),
+        .parent_pid = (int32_t)raw_syscall(SYS_getppid),
+        .start_ns = handoff->start_ns ? handoff->start_ns : raw_clock_ns(CLOCK_MONOTONIC),
+        .generation = (uint32_t)handoff->generation,
+    };
+    process.has_ledger = ledger_create(&process.ledger, handoff->folder, &process.identity,
+                                       LEDGER_MODE_NATIVE, PAGE) == 0;
+    process.ledger.reserve = process_reserve;
+    if (process.has_ledger)
+        ledger_add_program(&process.ledger, handoff->program);
+}
+
 void *process_append(enum ledger_record_type type, size_t size)
 {
     void *record = ledger_append(&process.ledger, type, size);

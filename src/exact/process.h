@@ -28,9 +28,13 @@ struct process {
     struct range decoder;
     struct range program;
     bool has_fsgsbase;
+    bool taken_over; // it began natively, so the kernel may have its threads' restartable sequences
 };
 
 extern struct process process;
+
+// From the handoff. `has_ledger` says whether it worked.
+void process_create_ledger(void);
 
 // One lock guards the ledger, the heap, the list of threads and all that describes code. Only the
 // dispatcher takes it, never a signal handler.

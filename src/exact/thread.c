@@ -160,11 +160,7 @@ void thread_begin(struct thread *thread)
 
 void thread_read_cpu_time(struct thread *thread)
 {
-    enum {
-        THREAD_SCHEDULER_CLOCK = 6
-    };
-    clockid_t clock = (clockid_t)(~(uint32_t)thread->tid << 3 | THREAD_SCHEDULER_CLOCK);
-    uint64_t now = raw_clock_ns(clock);
+    uint64_t now = raw_thread_cpu_ns(thread->tid);
     if (now)
         thread->record->cpu_ns = now - thread->cpu_before_ns;
 }

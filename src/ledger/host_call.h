@@ -7,6 +7,7 @@
 #include <linux/limits.h>
 #include <stdbool.h>
 
+#include "ledger/handoff.h"
 #include "ledger/layout.h"
 
 #define HOST_CALL_KEY UINT64_C(0x74736f686d687466)
@@ -19,6 +20,7 @@ enum host_request {
     HOST_REQUEST_PROCESS, // struct host_process
     HOST_REQUEST_THREAD,  // uint32_t: the number of the calling thread's record
     HOST_REQUEST_COUNTS,  // a pointer to the calling thread's struct count_source (tally.h)
+    HOST_REQUEST_FINISH,  // no answer: brings all threads' records up to date
 };
 
 struct host_process {
@@ -29,3 +31,16 @@ struct host_process {
 };
 
 typedef void host_call(enum host_request request, void *answer);
+
+// With no launcher, libfathom maps the translator and calls its entry point, with signals blocked.
+struct takeover_request {
+    struct handoff handoff; // a failure that has used up a ledger steps its generation
+    const char *translator_path;
+    uint64_t program_start;
+    uint64_t program_end;
+    uint64_t hardware_capabilities; // AT_HWCAP2
+    enum ledger_note_kind obstacle; // set on failure
+};
+
+// `key` is HOST_CALL_KEY. If it gives true, it returns into translated code, as do all threads.
+typedef bool takeover_entry(uint64_t key, struct takeover_request *request);

@@ -135,6 +135,8 @@ struct ledger_module {
     X(NO_MEMORY, "the translator ran out of memory or address space")                      \
     X(TOO_MUCH_CODE, "it has run more distinct code than the translator has counters for") \
     X(SHARER_KILLED, "a process that shared its memory died inside the translator")        \
+    X(RESTARTABLE_SEQUENCES, "it uses restartable sequences, and has no launcher")         \
+    X(THREAD_BUSY, "one of its threads did not stop for the translator to take over")      \
     X(STATIC, "it is statically linked")                                                   \
     X(OTHER_SYSTEM, "it is built for another architecture or C library")                   \
     X(LEDGER_FULL, "there was no room left for its ledger")                                \

@@ -10,6 +10,7 @@
 #include "base/macros.h"
 #include "base/raw_syscall.h"
 #include "base/raw_text.h"
+#include "base/usage.h"
 
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
@@ -197,6 +198,7 @@ static void note_loss(struct ledger *ledger, long negative_errno)
 
 int ledger_fork(struct ledger *ledger, const char *folder, const struct ledger_identity *identity)
 {
+    ledger->earlier_usage = (struct rusage){0};
     int result = open_file(ledger, folder, identity, ledger->header->mode);
     if (result == 0)
         return 0;
@@ -349,10 +351,16 @@ struct ledger_note *ledger_add_note(struct ledger *ledger, enum ledger_note_kind
     return note;
 }
 
+void ledger_start_late(struct ledger *ledger)
+{
+    raw_syscall(SYS_getrusage, RUSAGE_SELF, &ledger->earlier_usage);
+}
+
 void ledger_end(struct ledger *ledger, enum ledger_end end, int code)
 {
     struct ledger_header *header = ledger->header;
     raw_syscall(SYS_getrusage, RUSAGE_SELF, &header->usage);
+    usage_add(&header->usage, &ledger->earlier_usage, -1);
     header->end_ns = raw_clock_ns(CLOCK_MONOTONIC);
     header->end_code = code;
     __atomic_store_n(&header->end, end, __ATOMIC_RELEASE);

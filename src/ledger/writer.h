@@ -22,6 +22,7 @@ struct ledger {
     uint64_t file_size; // as far as this writer may use it
     uint64_t page_size;
     long (*reserve)(size_t size); // maps room for an area, as mmap does; NULL: the kernel chooses
+    struct rusage earlier_usage;  // what ledger_end leaves out
     enum ledger_writer writer;
     uint32_t extent_count;
     struct ledger_mapping extents[LEDGER_MAX_EXTENTS];
@@ -58,5 +59,7 @@ bool ledger_add_program(struct ledger *ledger, const char *path);
 struct ledger_note *ledger_add_note(struct ledger *ledger, enum ledger_note_kind kind,
                                     uint64_t address, const char *program);
 
+// For a ledger that starts in the midst of a process: leaves out the resources used so far.
+void ledger_start_late(struct ledger *ledger);
 // Records how the image ends, with the time and the process's resource usage.
 void ledger_end(struct ledger *ledger, enum ledger_end end, int code);

@@ -146,6 +146,8 @@ static bool may_be_written(int fd)
 void regions_add(struct range range, int protection, bool shared, int fd, uint64_t file_offset,
                  const char *path)
 {
+    if (process.taken_over && elf_has_section(fd, "__rseq_cs"))
+        native_give_up(LEDGER_NOTE_RESTARTABLE_SEQUENCES);
     regions_remove(range);
     struct elf_notes notes = elf_read_notes(fd);
     struct region region = {

@@ -2,6 +2,7 @@
 
 #include "exact/code/tracking.h"
 #include "exact/program_memory.h"
+#include "exact/sampler.h"
 #include "ledger/host_call.h"
 
 static void describe_process(uint64_t place)
@@ -37,6 +38,9 @@ long library_call(struct thread *thread, const struct syscall *call)
         break;
     case HOST_REQUEST_COUNTS:
         give_counts(thread, place);
+        break;
+    case HOST_REQUEST_FINISH:
+        sampler_finish_all(thread);
         break;
     default:
         break;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "base/macros.h"
 #include "base/raw_syscall.h"
 #include "base/raw_text.h"
 
@@ -116,6 +117,58 @@ bool proc_is_traced(void)
     bool traced = false;
     each_line("/proc/thread-self/status", read_tracer, &traced);
     return traced;
+}
+
+static bool each_line_of_thread(int32_t tid, const char *name,
+                                bool (*visit)(const char *line, void *state), void *state)
+{
+    char path[64];
+    struct raw_text text = RAW_TEXT(path);
+    raw_text_add(&text, "/proc/self/task/");
+    raw_text_add_number(&text, (uint64_t)tid);
+    raw_text_add(&text, name);
+    return each_line(path, visit, state);
+}
+
+static bool read_state(const char *line, void *ended)
+{
+    if (!starts_with(line, "State:"))
+        return false;
+    *(bool *)ended = starts_with(line, "State:\tZ") || starts_with(line, "State:\tX");
+    return true;
+}
+
+bool proc_has_ended(int32_t tid)
+{
+    bool ended = false;
+    each_line_of_thread(tid, "/status", read_state, &ended);
+    return ended;
+}
+
+static uint64_t next_hexadecimal(const char **line)
+{
+    *line = after_field(*line) + strlen("0x");
+    return raw_text_read_number(line, 16);
+}
+
+// The line is "running", or starts with -1, unless the thread is blocked in a call.
+static bool read_call(const char *line, void *state)
+{
+    struct proc_blocked_call *call = state;
+    *call = (struct proc_blocked_call){.number = -1};
+    if (*line < '0' || *line > '9')
+        return true;
+    call->number = (long)raw_text_read_number(&line, 10);
+    for (size_t i = 0; i < COUNT_OF(call->arguments); i++)
+        call->arguments[i] = next_hexadecimal(&line);
+    call->stack_pointer = next_hexadecimal(&line);
+    call->pc = next_hexadecimal(&line);
+    return true;
+}
+
+bool proc_read_blocked_call(int32_t tid, struct proc_blocked_call *call)
+{
+    return each_line_of_thread(tid, "/syscall", read_call, call);
 }
 
 const char *proc_own_entry(const char *path)

@@ -19,5 +19,17 @@ int proc_open_mapping(const struct proc_mapping *mapping);
 bool proc_differs_from_file(uint64_t address);
 bool proc_path_of_descriptor(int fd, char path[PATH_MAX]);
 bool proc_is_traced(void);
+
+struct proc_blocked_call {
+    long number; // -1 if the thread is in none
+    uint64_t arguments[6];
+    uint64_t stack_pointer;
+    uint64_t pc;
+};
+
+// Of a thread of this process.
+bool proc_read_blocked_call(int32_t tid, struct proc_blocked_call *call);
+bool proc_has_ended(int32_t tid);
+
 // The rest of `path` if it is in this process's own folder, or else NULL.
 const char *proc_own_entry(const char *path);

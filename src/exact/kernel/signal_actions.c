@@ -102,6 +102,22 @@ static long exchange(struct signal_actions *actions, int number, const struct ke
     return result;
 }
 
+void signal_actions_adopt(struct signal_actions *actions)
+{
+    signal_actions_init(actions);
+    for (int number = 1; number <= SIGNAL_COUNT; number++) {
+        struct kernel_action action, old;
+        if (exchange(actions, number, NULL, &action) == 0 && action.handler > ACTION_IGNORE)
+            exchange(actions, number, &action, &old);
+    }
+}
+
+struct kernel_action signal_action_of_handler(uint64_t handler)
+{
+    return (struct kernel_action){handler, SA_SIGINFO | SA_ONSTACK | SA_RESTART | SA_HAS_RESTORER,
+                                  (uint64_t)context_signal_return, ALL_SIGNALS};
+}
+
 struct kernel_action signal_actions_take(struct signal_actions *actions, int number)
 {
     process_lock();

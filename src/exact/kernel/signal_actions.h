@@ -17,6 +17,10 @@
 
 // Takes over the signals that we always catch, from a kernel that has no handlers.
 void signal_actions_init(struct signal_actions *actions);
+// Likewise from one that may have, while no thread can get a signal.
+void signal_actions_adopt(struct signal_actions *actions);
+// For a handler of ours that runs with all signals blocked.
+struct kernel_action signal_action_of_handler(uint64_t handler);
 // Gives the kernel the program's own actions.
 void signal_actions_restore(const struct signal_actions *actions);
 // Ignored signals stay ignored across exec, so the kernel must know of them while it is tried.

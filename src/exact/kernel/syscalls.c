@@ -140,7 +140,7 @@ static long perform(struct thread *thread, struct syscall *call)
     case SYS_arch_prctl:
         return perform_arch_prctl(thread, call);
     case SYS_rseq: // the kernel would not know a translated critical section, and so not restart it
-        return -ENOSYS;
+        return process.taken_over ? syscall_pass(thread, call) : -ENOSYS;
     case SYS_prctl:
     case SYS_seccomp:
         if (restricts_us(call))

@@ -83,6 +83,24 @@ struct elf_notes elf_read_notes(int fd)
     return notes;
 }
 
+bool elf_has_section(int fd, const char *name)
+{
+    struct elf_file file;
+    Elf64_Shdr section = {0};
+    char names[2048] = "";
+    if (fd < 0 || !elf_file_init(&file, fd) || !file.header.e_shoff ||
+        !read_at(fd, &section, sizeof section,
+                 file.header.e_shoff + file.header.e_shstrndx * sizeof section))
+        return false;
+    uint64_t size = MIN_OF(section.sh_size, sizeof names - 1);
+    read_at(fd, names, size, section.sh_offset);
+    for (const char *at = names; at < names + size; at += strlen(at) + 1) {
+        if (strcmp(at, name) == 0)
+            return true;
+    }
+    return false;
+}
+
 int elf_protection(const Elf64_Phdr *segment)
 {
     return (segment->p_flags & PF_R ? PROT_READ : 0) | (segment->p_flags & PF_W ? PROT_WRITE : 0) |

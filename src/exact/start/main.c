@@ -17,6 +17,7 @@
 #include "exact/start/initial_stack.h"
 #include "exact/start/program_file.h"
 #include "exact/start/sanitizers.h"
+#include "exact/start/takeover.h"
 #include "exact/x86/decoder.h"
 
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
@@ -39,22 +40,6 @@ static void relocate_self(void)
         entry++;
     }
     process.translator = (struct range){base, (uint64_t)_etext};
-}
-
-static void create_ledger(void)
-{
-    const struct handoff *handoff = &process.handoff;
-    process.identity = (struct ledger_identity){
-        .pid = (int32_t)raw_syscall(SYS_getpid),
-        .parent_pid = (int32_t)raw_syscall(SYS_getppid),
-        .start_ns = handoff->start_ns ? handoff->start_ns : raw_clock_ns(CLOCK_MONOTONIC),
-        .generation = (uint32_t)handoff->generation,
-    };
-    process.has_ledger = ledger_create(&process.ledger, handoff->folder, &process.identity,
-                                       LEDGER_MODE_NATIVE, PAGE) == 0;
-    process.ledger.reserve = process_reserve;
-    if (process.has_ledger)
-        ledger_add_program(&process.ledger, handoff->program);
 }
 
 static bool is_same_file(const char *path, int fd)
@@ -127,7 +112,7 @@ static int open_program(void)
         return file.fd;
     if (file.fd >= 0)
         restart_for_script(&file);
-    create_ledger();
+    process_create_ledger();
     run_natively(file.fd >= 0 ? LEDGER_NOTE_NO_MEMORY : file.obstacle, -1);
 }
 
@@ -225,6 +210,15 @@ static _Noreturn void run_translated(int fd)
     context_redispatch();
 }
 
+bool start_in_place(uint64_t key, struct takeover_request *request, const struct registers *caller)
+{
+    if (key != HOST_CALL_KEY)
+        return false;
+    relocate_self();
+    takeover_try(request, caller);
+    return false;
+}
+
 void start_main(uint64_t *top)
 {
     static const char misuse[] = "fathom-exact is part of fathom; use `fathom run`\n";
@@ -243,6 +237,6 @@ void start_main(uint64_t *top)
     process.has_fsgsbase = initial_stack_value(&stack, AT_HWCAP2) & HWCAP2_FSGSBASE;
     int fd = open_program();
     proc_path_of_descriptor(fd, process.program_path);
-    create_ledger();
+    process_create_ledger();
     run_translated(fd);
 }

@@ -1,7 +1,10 @@
-// The translator as a program. It is exec'd in place of the measured one, which it then loads.
+// Where _start goes.
 #pragma once
 
-#include <stdint.h>
+#include "exact/x86/context.h"
+#include "ledger/host_call.h"
 
-// `top` is the stack that the kernel made.
+// From the kernel; `top` is the stack that it made.
 _Noreturn void start_main(uint64_t *top);
+// From libfathom, in a process that is running. Returns only if it cannot take over.
+bool start_in_place(uint64_t key, struct takeover_request *request, const struct registers *caller);

@@ -68,10 +68,23 @@
 
     .text
 
+// The kernel clears RDI. Otherwise this is a call from libfathom; see ledger/host_call.h.
 symbol _start
-    mov %rsp, %rdi
+    mov %rsp, %rax
     lea start_stack_top(%rip), %rsp
+    test %rdi, %rdi
+    jnz 1f
+    mov %rax, %rdi
     call start_main
+1:  push %rax
+    pushfq
+    .irp name, r15, r14, r13, r12, r11, r10, r9, r8, rdi, rsi, rbp, rax, rbx, rdx, rcx, rax
+    push %\name
+    .endr
+    mov %rsp, %rdx
+    call start_in_place
+    mov 8 * 17(%rsp), %rsp
+    ret
 
 symbol context_leave_by_exit
     leave_program dispatch_exit

@@ -131,9 +131,7 @@ static void record_thread(struct slot *slot)
 
 static void update_cpu_time(const struct slot *slot)
 {
-    // The kernel's name for a thread's clock, as pthread_getcpuclockid makes it.
-    clockid_t clock = (clockid_t)(~(unsigned)slot->record->tid << 3 | 6);
-    uint64_t now = raw_clock_ns(clock);
+    uint64_t now = raw_thread_cpu_ns(slot->record->tid);
     if (now)
         slot->record->cpu_ns = now - slot->cpu_at_start_ns;
 }

@@ -1,5 +1,7 @@
 #include "runtime/host/host.h"
 
+#include <errno.h>
+#include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
@@ -8,6 +10,9 @@
 #include "ledger/native_exec.h"
 #include "ledger/writer.h"
 #include "runtime/host/link.h"
+#include "runtime/host/own_collector.h"
+#include "runtime/host/stand_in.h"
+#include "runtime/host/takeover.h"
 
 enum {
     CACHE_LINE = 64,
@@ -23,6 +28,8 @@ struct pool {
 struct state {
     struct raw_lock lock;
     bool tried;
+    bool settled; // the try is over
+    bool stands_in;
     const struct host_facts *attached;
     struct host_facts facts;
     struct ledger ledger;
@@ -31,6 +38,7 @@ struct state {
 
 static struct state *state;
 static struct host_process known; // as last heard, maybe by an ancestor
+static bool is_unlaunched;        // this process, or an ancestor, has tried to start a collector
 static struct pool inherited_pool;
 static uint64_t page_size;
 static THREAD_LOCAL unsigned lock_depth;
@@ -106,28 +114,59 @@ void *host_map_area(uint64_t size, uint64_t *offset)
 uint32_t host_thread(void)
 {
     uint32_t number = LEDGER_NONE;
-    link_ask(HOST_REQUEST_THREAD, &number);
+    if (!state->stands_in) {
+        link_ask(HOST_REQUEST_THREAD, &number);
+        return number;
+    }
+    host_lock();
+    number = stand_in_thread();
+    host_unlock();
     return number;
 }
 
-// The host has left an ancestor, so nobody made a ledger for this process.
-static bool stand_in_for_host(void)
+// The collector reads the ledger while the process waits in exit, so the host cannot see the end.
+static void finish(int exit_status)
 {
-    static struct ledger ledger;
-    known.identity = native_identity(&(struct handoff){0});
-    known.identity.forked = true;
-    known.translated = false;
-    if (ledger.header)
-        ledger_unmap(&ledger);
-    return ledger_create(&ledger, known.folder, &known.identity, LEDGER_MODE_NATIVE, page_size) ==
-           0;
+    if (!state->attached || state->attached->identity.pid != raw_syscall(SYS_getpid))
+        return;
+    if (state->stands_in)
+        stand_in_finish();
+    else
+        link_ask(HOST_REQUEST_FINISH, NULL);
+    ledger_end(&state->ledger, LEDGER_END_EXIT, exit_status & 0xff);
+}
+
+static bool start_without_launcher(void)
+{
+    const struct own_collector *collector = is_unlaunched ? NULL : own_collector_start(finish);
+    is_unlaunched = true;
+    if (!collector)
+        return false;
+    struct takeover_request request = {.handoff = collector->handoff,
+                                       .translator_path = collector->translator};
+    request.handoff.start_ns = raw_clock_ns(CLOCK_MONOTONIC);
+    if (collector->translator && takeover_start(&request)) {
+        // It may have left again at once, and then gives no answer.
+        known.identity = native_identity(&request.handoff);
+        known.collector_pid = (int32_t)request.handoff.collector_pid;
+        raw_text_add(&RAW_TEXT(known.folder), request.handoff.folder);
+        link_ask(HOST_REQUEST_PROCESS, &known);
+        return true;
+    }
+    state->stands_in = stand_in_start(&request.handoff, &known);
+    if (state->stands_in && collector->translator)
+        stand_in_note(request.obstacle);
+    return state->stands_in;
 }
 
 static bool find_ledger(void)
 {
     link_ask(HOST_REQUEST_PROCESS, &known);
-    return known.folder[0] &&
-           (known.identity.pid == raw_syscall(SYS_getpid) || stand_in_for_host());
+    if (!known.folder[0])
+        return start_without_launcher();
+    if (known.identity.pid == raw_syscall(SYS_getpid))
+        return true;
+    return state->stands_in = stand_in_start_child(&known);
 }
 
 static void join(void)
@@ -136,25 +175,30 @@ static void join(void)
     if (!find_ledger() ||
         ledger_join(&state->ledger, known.folder, &known.identity, page_size) != 0)
         return;
+    if (is_unlaunched && !known.identity.forked)
+        ledger_start_late(&state->ledger);
     state->facts = (struct host_facts){
         .folder = known.folder,
         .collector_pid = known.collector_pid,
         .identity = known.identity,
         .translated = known.translated,
-        .launched = true,
+        .launched = !is_unlaunched,
     };
-    __atomic_store_n(&state->attached, &state->facts, __ATOMIC_RELEASE);
+    state->attached = &state->facts;
 }
 
 const struct host_facts *host_attach(void)
 {
     if (!state)
         return NULL;
-    if (!__atomic_load_n(&state->attached, __ATOMIC_ACQUIRE)) {
+    if (!__atomic_load_n(&state->settled, __ATOMIC_ACQUIRE)) {
+        int saved_errno = errno;
         host_lock();
         if (!state->tried)
             join();
+        __atomic_store_n(&state->settled, true, __ATOMIC_RELEASE);
         host_unlock();
+        errno = saved_errno;
     }
     return state->attached;
 }
@@ -168,4 +212,17 @@ __attribute__((constructor(101))) static void start(void)
     link_ask(HOST_REQUEST_PROCESS, &known);
     if (known.folder[0])
         host_attach();
+}
+
+static void finish_child(int exit_status, void *unused)
+{
+    (void)unused;
+    finish(exit_status);
+}
+
+// Nobody else sees such a child exit.
+__attribute__((destructor)) static void plan_end(void)
+{
+    if (state && state->stands_in && known.identity.forked)
+        on_exit(finish_child, NULL);
 }

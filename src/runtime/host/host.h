@@ -1,5 +1,5 @@
 // The library's way to the process's ledger, whether the translator or the agent holds it. With no
-// launcher, the first call of host_attach starts a collector and one of the two.
+// launcher, the first call of host_attach starts a collector, and the translator if it is wanted.
 //
 // None of these uses the program's heap or changes errno.
 #pragma once

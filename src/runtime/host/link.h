@@ -5,5 +5,3 @@
 
 // The answer is left alone if there is no host, or if it has left the process.
 void link_ask(enum host_request request, void *answer);
-// For an agent that was loaded after this library.
-void link_use_agent(host_call *call);

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/time.h>
 #include <unistd.h>
 
 #include "base/raw_syscall.h"
+#include "base/usage.h"
 #include "ledger/native_exec.h"
 #include "ledger/request.h"
 #include "runtime/host/ask.h"
@@ -106,21 +106,7 @@ static void add_usage(struct rusage *total, long sign)
     for (size_t i = 0; i < 2; i++) {
         struct rusage usage = {0};
         raw_syscall(SYS_getrusage, whose[i], &usage);
-        if (sign > 0) {
-            timeradd(&total->ru_utime, &usage.ru_utime, &total->ru_utime);
-            timeradd(&total->ru_stime, &usage.ru_stime, &total->ru_stime);
-        } else {
-            timersub(&total->ru_utime, &usage.ru_utime, &total->ru_utime);
-            timersub(&total->ru_stime, &usage.ru_stime, &total->ru_stime);
-        }
-        if (usage.ru_maxrss > total->ru_maxrss)
-            total->ru_maxrss = usage.ru_maxrss;
-        total->ru_minflt += sign * usage.ru_minflt;
-        total->ru_majflt += sign * usage.ru_majflt;
-        total->ru_inblock += sign * usage.ru_inblock;
-        total->ru_oublock += sign * usage.ru_oublock;
-        total->ru_nvcsw += sign * usage.ru_nvcsw;
-        total->ru_nivcsw += sign * usage.ru_nivcsw;
+        usage_add(total, &usage, sign);
     }
 }
 

@@ -5,7 +5,7 @@
 #include "runtime/export.h"
 
 struct own_collector {
-    struct handoff handoff; // `library` is Zydis if `translator` is set, and else the agent
+    struct handoff handoff; // `library` is Zydis if `translator` is set
     const char *translator; // the path of fathom-exact; NULL unless exact counting was chosen
 };
 

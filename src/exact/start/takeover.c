@@ -1,0 +1,151 @@
+#include "exact/start/takeover.h"
+
+#include <asm/hwcap2.h>
+#include <asm/prctl.h>
+#include <fcntl.h>
+
+#include "base/raw_syscall.h"
+#include "exact/dispatch.h"
+#include "exact/kernel/clone.h"
+#include "exact/kernel/proc_files.h"
+#include "exact/kernel/signal_calls.h"
+#include "exact/kernel/signal_delivery.h"
+#include "exact/start/roundup.h"
+#include "exact/x86/decoder.h"
+
+#define NO_OBSTACLE LEDGER_NOTE_KIND_COUNT
+
+static void describe_process(const struct takeover_request *request)
+{
+    static char text[HANDOFF_CAPACITY];
+    handoff_write(&request->handoff, &RAW_TEXT(text));
+    handoff_read(&process.handoff, text);
+    raw_text_add(&RAW_TEXT(process.translator_path), request->translator_path);
+    raw_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", process.program_path, PATH_MAX - 1);
+    process.program = (struct range){request->program_start, request->program_end};
+    process.has_fsgsbase = request->hardware_capabilities & HWCAP2_FSGSBASE;
+    process.taken_over = true;
+}
+
+static bool has_shadow_stack(void)
+{
+    enum {
+        SHADOW_STACK_STATUS = 0x5005
+    };
+    uint64_t features = 0;
+    raw_syscall(SYS_arch_prctl, SHADOW_STACK_STATUS, &features);
+    return features != 0;
+}
+
+static _Noreturn void go_on(struct thread *thread)
+{
+    thread_adopt(thread, thread->context.registers.of[RSP]);
+    struct proc_mapping stack;
+    if (proc_find_mapping(thread->context.registers.of[RSP], &stack) && stack.protection)
+        thread->sampler.stack_end = stack.range.end;
+    thread->cpu_before_ns = raw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    thread_begin(thread);
+    signal_restore_kernel_mask(thread);
+    context_redispatch();
+}
+
+static void take_state(struct thread *thread, const struct kernel_ucontext *context)
+{
+    signal_stack_set(thread, context->stack);
+    thread->context.registers = signal_frame_registers(context);
+    thread->pc = (uint64_t)context->registers[REG_RIP];
+    thread->signals.blocked = context->mask;
+}
+
+// Its handler returns to go_on, with the program's vector registers and on the dispatcher's stack.
+static void steer(struct stopped_thread *stopped)
+{
+    struct kernel_ucontext *context = stopped->context;
+    take_state(stopped->thread, context);
+    signal_frame_learn_layout(stopped->thread, context);
+    context->registers[REG_RIP] = (greg_t)go_on;
+    context->registers[REG_RDI] = (greg_t)stopped->thread;
+    context->registers[REG_RSP] = (greg_t)stopped->thread->context.stack - (greg_t)sizeof(uint64_t);
+    context->registers[REG_EFL] = 0;
+    context->mask = ALL_SIGNALS;
+}
+
+static void take_caller(struct thread *thread, const struct registers *caller)
+{
+    stack_t alternate = {0};
+    raw_syscall(SYS_sigaltstack, NULL, &alternate);
+    signal_stack_set(thread, alternate);
+    struct registers *registers = &thread->context.registers;
+    *registers = *caller;
+    thread->pc = *(const uint64_t *)registers->of[RSP];
+    registers->of[RSP] += sizeof thread->pc;
+    registers->of[RAX] = true;
+    thread->signals.blocked = ~UNBLOCKABLE_SIGNALS;
+}
+
+static struct thread *add_thread(void)
+{
+    struct thread *thread = thread_acquire();
+    if (thread)
+        thread->group = &main_group;
+    main_group.size++;
+    return thread;
+}
+
+// NULL unless there is room for all.
+static struct thread *add_threads(struct stopped_thread *others)
+{
+    struct thread *own = add_thread();
+    for (struct stopped_thread *other = others; other; other = other->next) {
+        if (!(other->thread = add_thread()))
+            return NULL;
+    }
+    return own;
+}
+
+// Returns only on failure.
+static enum ledger_note_kind take_all(struct stopped_thread *others, const struct registers *caller)
+{
+    static struct signal_actions actions;
+    process_create_ledger();
+    if (!process.has_ledger)
+        return LEDGER_NOTE_LEDGER_FULL;
+    ledger_start_late(&process.ledger);
+    main_group = (struct thread_group){.actions = &actions, .pid = process.identity.pid};
+    struct thread *own = add_threads(others);
+    if (!own)
+        return process.ledger.header->lost_data ? LEDGER_NOTE_LEDGER_FULL : LEDGER_NOTE_NO_MEMORY;
+
+    process.ledger.header->mode = LEDGER_MODE_TRANSLATED;
+    signal_actions_adopt(&actions);
+    take_caller(own, caller);
+    for (struct stopped_thread *other = others; other; other = other->next)
+        steer(other);
+    roundup_release();
+    go_on(own);
+}
+
+static enum ledger_note_kind find_obstacle(void)
+{
+    if (proc_is_traced())
+        return LEDGER_NOTE_DEBUGGER;
+    if (has_shadow_stack())
+        return LEDGER_NOTE_SHADOW_STACK;
+    return decoder_load(process.handoff.library) ? NO_OBSTACLE : LEDGER_NOTE_OUT_OF_REACH;
+}
+
+void takeover_try(struct takeover_request *request, const struct registers *caller)
+{
+    describe_process(request);
+    request->obstacle = find_obstacle();
+    if (request->obstacle != NO_OBSTACLE)
+        return;
+    struct stopped_thread *others;
+    if (roundup_stop_others(&others, &request->obstacle))
+        request->obstacle = take_all(others, caller);
+    roundup_release();
+    if (!process.has_ledger)
+        return;
+    ledger_end(&process.ledger, LEDGER_END_EXEC, 0);
+    request->handoff.generation++;
+}

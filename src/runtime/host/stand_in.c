@@ -1,0 +1,136 @@
+#include "runtime/host/stand_in.h"
+
+#include <pthread.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+
+#include "base/raw_syscall.h"
+#include "ledger/loaded_modules.h"
+#include "ledger/native_exec.h"
+#include "runtime/host/host.h"
+
+// In memory that a forked child finds zeroed.
+struct known_thread {
+    struct known_thread *next;
+    struct ledger_thread *record; // NULL once it has ended
+    uint32_t number;
+    uint64_t cpu_before_ns;
+};
+
+static struct ledger ledger;
+static struct module_keeper keeper = {&ledger, "", host_lock, host_unlock};
+static long owner; // of the ledger
+static struct known_thread *threads;
+static uint32_t thread_count;
+static pthread_key_t ending; // its destructor tells us that a thread ends
+static THREAD_LOCAL struct known_thread *own_thread;
+
+static void update_cpu_time(const struct known_thread *thread)
+{
+    uint64_t now = raw_thread_cpu_ns(thread->record->tid);
+    if (now)
+        thread->record->cpu_ns = now - thread->cpu_before_ns;
+}
+
+static void end_thread(void *value)
+{
+    struct known_thread *thread = value;
+    host_lock();
+    if (thread->record) {
+        update_cpu_time(thread);
+        __atomic_store_n(&thread->record->end_ns, raw_clock_ns(CLOCK_MONOTONIC), __ATOMIC_RELEASE);
+    }
+    thread->record = NULL;
+    host_unlock();
+}
+
+static bool record_thread(struct known_thread *thread)
+{
+    if (!thread_count && !ledger_append(&ledger, LEDGER_RECORD_SLOT, sizeof(struct ledger_slot)))
+        return false;
+    struct ledger_thread *record = ledger_append(&ledger, LEDGER_RECORD_THREAD, sizeof *record);
+    if (!record)
+        return false;
+    record->pid = (int32_t)owner;
+    record->tid = (int32_t)raw_syscall(SYS_gettid);
+    raw_syscall(SYS_prctl, PR_GET_NAME, record->name);
+    record->start_ns = raw_clock_ns(CLOCK_MONOTONIC);
+    ledger_publish(&ledger);
+    *thread =
+        (struct known_thread){threads, record, thread_count++, raw_thread_cpu_ns(record->tid)};
+    threads = thread;
+    return true;
+}
+
+uint32_t stand_in_thread(void)
+{
+    if (owner != raw_syscall(SYS_getpid))
+        return LEDGER_NONE;
+    // Only a fork clears the time.
+    if (own_thread && own_thread->cpu_before_ns)
+        return own_thread->number;
+    struct known_thread *thread = host_allocate(sizeof *thread);
+    if (!thread || !record_thread(thread))
+        return LEDGER_NONE;
+    own_thread = thread;
+    pthread_setspecific(ending, thread);
+    return thread->number;
+}
+
+static bool open_ledger(struct host_process *process)
+{
+    bool inherited = ledger.header != NULL;
+    process->translated = false;
+    threads = NULL;
+    thread_count = 0;
+    int result = inherited ? ledger_fork(&ledger, process->folder, &process->identity)
+                           : ledger_create(&ledger, process->folder, &process->identity,
+                                           LEDGER_MODE_NATIVE, getauxval(AT_PAGESZ));
+    if (result != 0 || (!inherited && pthread_key_create(&ending, end_thread) != 0)) {
+        ledger.header = NULL;
+        return false;
+    }
+    owner = process->identity.pid;
+    stand_in_thread();
+    return true;
+}
+
+bool stand_in_start(const struct handoff *handoff, struct host_process *process)
+{
+    process->identity = native_identity(handoff);
+    process->collector_pid = (int32_t)handoff->collector_pid;
+    raw_text_add(&RAW_TEXT(process->folder), handoff->folder);
+    if (!open_ledger(process))
+        return false;
+    ledger_add_program(&ledger, handoff->program);
+    keeper.program = handoff->program;
+    loaded_modules_record(&keeper);
+    return true;
+}
+
+bool stand_in_start_child(struct host_process *process)
+{
+    process->identity = native_identity(&(struct handoff){0});
+    process->identity.forked = true;
+    return open_ledger(process);
+}
+
+void stand_in_note(enum ledger_note_kind kind)
+{
+    ledger_add_note(&ledger, kind, 0, "");
+}
+
+void stand_in_finish(void)
+{
+    if (owner != raw_syscall(SYS_getpid))
+        return;
+    // In a child, a thread that is gone may hold the loader's lock.
+    if (!ledger.header->identity.forked)
+        loaded_modules_record(&keeper);
+    host_lock();
+    for (const struct known_thread *thread = threads; thread; thread = thread->next) {
+        if (thread->record)
+            update_cpu_time(thread);
+    }
+    host_unlock();
+}

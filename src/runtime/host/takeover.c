@@ -1,0 +1,66 @@
+#include "runtime/host/takeover.h"
+
+#if defined(__x86_64__)
+
+#include <fcntl.h>
+#include <link.h>
+#include <sys/auxv.h>
+
+#include "base/raw_syscall.h"
+#include "exact/start/elf_file.h"
+
+#define WEAK_FUNCTION(name, symbol) \
+    extern void name(void) __asm__(symbol) __attribute__((weak, visibility("default")))
+
+WEAK_FUNCTION(address_sanitizer, "__asan_init");
+WEAK_FUNCTION(thread_sanitizer, "__tsan_init");
+WEAK_FUNCTION(memory_sanitizer, "__msan_init");
+WEAK_FUNCTION(leak_sanitizer, "__lsan_init");
+
+// The program comes first.
+static int find_program(struct dl_phdr_info *object, size_t size, void *state)
+{
+    (void)size;
+    struct takeover_request *request = state;
+    for (int i = object->dlpi_phnum; i-- > 0;) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        if (segment->p_type != PT_LOAD)
+            continue;
+        request->program_start = object->dlpi_addr + segment->p_vaddr;
+        request->program_end = request->program_end ?: request->program_start + segment->p_memsz;
+    }
+    return 1;
+}
+
+static takeover_entry *map_translator(const char *path)
+{
+    static struct elf_file file;
+    long fd = raw_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    bool mapped = elf_file_init(&file, (int)fd) && elf_file_map(&file, 0);
+    raw_syscall(SYS_close, fd);
+    return mapped ? (takeover_entry *)(file.bias + file.header.e_entry) : NULL;
+}
+
+bool takeover_start(struct takeover_request *request)
+{
+    request->obstacle = LEDGER_NOTE_SANITIZER;
+    if (address_sanitizer || thread_sanitizer || memory_sanitizer || leak_sanitizer)
+        return false;
+    request->obstacle = LEDGER_NOTE_OUT_OF_REACH;
+    request->hardware_capabilities = getauxval(AT_HWCAP2);
+    dl_iterate_phdr(find_program, request);
+    takeover_entry *enter = map_translator(request->translator_path);
+    return enter && enter(HOST_CALL_KEY, request);
+}
+
+#else
+
+bool takeover_start(struct takeover_request *request)
+{
+    request->obstacle = LEDGER_NOTE_NOT_X86_64;
+    return false;
+}
+
+#endif

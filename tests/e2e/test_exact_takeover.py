@@ -1,0 +1,51 @@
+"""With no launcher, the translator takes over a running process at libfathom's first call."""
+
+import os
+
+import pytest
+
+from exact_checks import SOAK, assert_translated, scenarios, values
+from harness import BUILD, ROOT, build, report, run
+from running import needs_translator
+
+pytestmark = needs_translator
+
+
+def run_alone(scenario, *flags, counters="exact"):
+    program = build("exact/takeover.c", f"-I{ROOT}/src", "-pthread", f"-L{BUILD}/lib", "-lfathom",
+                    f"-Wl,-rpath,{BUILD}/lib", *flags)
+    result = run(program, scenario, env={**os.environ, "FATHOM_OUTPUT": "run.fathom",
+                                         "FATHOM_QUIET": "1", "FATHOM_COUNTERS": counters})
+    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+    return report("run.fathom")
+
+
+@pytest.mark.parametrize("scenario, work",
+                         [(name, work) for _, name, work in scenarios("takeover.c") if work])
+def test_counts_from_the_first_call(scenario, work):
+    for _ in range(100 if SOAK else 1):
+        measured = run_alone(scenario)
+        assert_translated(measured)
+        assert measured["complete"]
+        assert values(measured)["flops_x87"] == work
+
+
+def test_reading_counts_under_a_fast_timer():
+    assert_translated(run_alone("reading_under_a_fast_timer"))
+
+
+@pytest.mark.parametrize("scenario, flags, cause", [
+    ("thread_in_a_long_write", (), "did not stop"),
+    ("blocked_threads", ("-DRESTARTABLE",), "restartable sequences"),
+    ("blocked_threads", ("-fsanitize=undefined,leak",), "sanitizer"),
+])
+def test_staying_native(scenario, flags, cause):
+    (process,) = run_alone(scenario, *flags)["processes"]
+    assert cause in process["native_reason"]
+
+
+def test_without_counters_only_the_calling_threads_are_known():
+    measured = run_alone("running_thread", counters="off")
+    (process,) = measured["processes"]
+    assert measured["complete"] and not process["translated"]
+    assert len(process["threads"]) == 1
