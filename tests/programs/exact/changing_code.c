@@ -1,4 +1,5 @@
 // Programs that write, patch, move or unload their own code.
+// no lint: clang has no nested functions
 #include "scenario.h"
 
 #include <dlfcn.h>

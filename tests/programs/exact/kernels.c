@@ -1,5 +1,6 @@
 // kernels NAME THREADS: each thread runs one kernel once, on arrays of its own. The vector width
 // is the compiler's choice; all sizes are multiples of every width.
+// lint: -DREAL=double
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
