@@ -9,6 +9,7 @@
     X(peak, "measure this machine's highest FLOP rate and bandwidth")          \
     X(list, "list event sets, events and metrics, and which work here")        \
     X(doctor, "say what this machine can measure, and how to enable the rest") \
+    X(merge, "join the parts that the nodes of a parallel job have left")      \
     X(recover, "write the profile of a run that could not")
 
 #define X(name, summary) int command_##name(int argc, char **argv);

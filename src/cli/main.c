@@ -5,8 +5,10 @@
 
 #include "catalog/names.h"
 #include "cli/commands.h"
+#include "cli/diverted.h"
 #include "cli/options.h"
 #include "cli/own_collector.h"
+#include "ledger/diversion.h"
 #include "ledger/request.h"
 
 static const struct command {
@@ -65,6 +67,8 @@ static int dispatch(int argc, char **argv)
     }
     if (argc == 3 && strcmp(word, OWN_COLLECTOR_OPTION) == 0)
         return own_collector_serve(argv[2], NULL);
+    if (argc > 3 && strcmp(word, DIVERSION_OPTION) == 0)
+        return diverted_main(argv[2], argc - 3, argv + 3);
     if (strcmp(word, "--version") == 0) {
         puts("fathom " FATHOM_VERSION);
         return 0;

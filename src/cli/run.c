@@ -1,3 +1,5 @@
+#include "cli/run.h"
+
 #include "base/cleanup.h"
 #include "cli/commands.h"
 #include "cli/options.h"
@@ -8,6 +10,7 @@
 enum {
     OPTION_COUNTERS = 256,
     OPTION_SAMPLE_RATE,
+    OPTION_TICKET,
 };
 
 static const struct command_line line = {
@@ -17,6 +20,7 @@ static const struct command_line line = {
         "Runs a program with all that it starts, writes a profile and prints a summary on\n"
         "standard error.\n\n"
         "  -o, --output FILE       the profile (default: PROGRAM.fathom, or the next free name)\n"
+        "                          %j in it is the job's id, %h the host, %p the pid, %r the rank\n"
         "  -s, --set SET           the event set; 'fathom list' shows them\n"
         "  -e, --events EVENT,...  more events to count\n"
         "      --counters SOURCE   auto: hardware if it counts FLOPs here, else exact (default)\n"
@@ -29,7 +33,9 @@ static const struct command_line line = {
         "cannot be started, and 127 if it is not found.\n\n"
         "Examples:\n"
         "  fathom run ./solver input.dat\n"
-        "  fathom run -o before.fathom --counters=exact python3 model.py\n",
+        "  fathom run -o before.fathom --counters=exact python3 model.py\n"
+        "  fathom run -o job-%j.fathom mpirun -n 8 ./solver\n"
+        "  srun fathom run -o job-%j.fathom ./solver\n",
     .short_options = "+o:s:e:q",
     .long_options =
         (const struct option[]){
@@ -39,6 +45,7 @@ static const struct command_line line = {
             {"quiet", no_argument, NULL, 'q'},
             {"counters", required_argument, NULL, OPTION_COUNTERS},
             {"sample-rate", required_argument, NULL, OPTION_SAMPLE_RATE},
+            {TICKET_OPTION, required_argument, NULL, OPTION_TICKET},
             {0},
         },
     .usage_status = EXIT_OWN_FAILURE,
@@ -67,6 +74,8 @@ static void parse(int argc, char **argv, struct launch_options *options, const c
             *quiet = true;
         else if (option == OPTION_SAMPLE_RATE)
             options->sample_period_ns = period_of_rate(optarg);
+        else if (option == OPTION_TICKET)
+            ticket_read(&options->ticket, optarg);
         else if (!counters_choice_parse(optarg, &options->counters))
             options_reject(&line, "--counters takes auto, hardware, exact or off, not '%s'",
                            optarg);
@@ -75,6 +84,19 @@ static void parse(int argc, char **argv, struct launch_options *options, const c
         options_reject(&line, "name a program to run");
     options->command = argv + optind;
     options->event_lists = event_lists;
+}
+
+char *const *run_nested_command(int argc, char **argv)
+{
+    CLEANUP_FREE const char **event_lists = memory_zeroed((size_t)argc, sizeof *event_lists);
+    struct launch_options options = {0};
+    bool quiet = false;
+    parse(argc, argv, &options, event_lists, &quiet);
+    if (options.output && !quiet)
+        command_fail(error_create("%s is not written: this run is part of another `fathom run`",
+                                  options.output),
+                     0);
+    return options.command;
 }
 
 int command_run(int argc, char **argv)
@@ -92,7 +114,7 @@ int command_run(int argc, char **argv)
 
     struct launch launch;
     error = launch_run(&options, &launch);
-    if (!error && !quiet)
+    if (!error && !quiet && launch.profile)
         error = summary_print(launch.profile, launch.saved_as, stderr);
     launch_exit(&launch, error && command_fail(error, EXIT_OWN_FAILURE));
 }

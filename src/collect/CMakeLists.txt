@@ -1,5 +1,5 @@
 pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw libelf zlib)
-fathom_folder(collect USES base ledger catalog sources profile LINKS iberty ${CMAKE_DL_LIBS})
+fathom_folder(collect USES base ledger catalog sources profile LINKS iberty pthread ${CMAKE_DL_LIBS})
 target_link_libraries(fathom_collect PUBLIC PkgConfig::LIBDW)
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)

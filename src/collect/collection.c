@@ -57,6 +57,7 @@ void collection_deinit(struct collection *collection)
 {
     if (collection->sampler)
         sampler_destroy(collection->sampler);
+    member_counters_deinit(&collection->member_counters);
     code_counts_destroy(collection->code_counts);
     symbolizer_destroy(collection->symbolizer);
     array_for_each (ledger, &collection->open_ledgers)
@@ -94,9 +95,12 @@ static void open_new_modules(struct collection *collection, struct open_ledger *
 
 static void follow_new_threads(struct collection *collection, struct open_ledger *ledger)
 {
-    while (collection->counters && ledger->threads_seen < ledger->reader.threads.count) {
+    struct counter_session *counters =
+        member_counters_find(&collection->member_counters, &ledger->reader.header.identity)
+            ?: collection->counters;
+    while (counters && ledger->threads_seen < ledger->reader.threads.count) {
         const struct reader_thread *thread = &ledger->reader.threads.items[ledger->threads_seen++];
-        counter_session_follow(collection->counters, thread->record.pid, thread->record.tid);
+        counter_session_follow(counters, thread->record.pid, thread->record.tid);
     }
 }
 

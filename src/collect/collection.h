@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "collect/image.h"
 #include "collect/job_folder.h"
+#include "collect/parallel/member_counters.h"
 #include "collect/sampling/sampler.h"
 #include "collect/symbols/code_counts.h"
 
@@ -13,6 +14,7 @@ struct collection {
     struct job *job;
     const struct job_folder *folder;
     struct counter_session *counters; // NULL when recovering
+    struct member_counters member_counters;
     struct symbolizer *symbolizer;
     struct code_counts *code_counts;
     struct sampler *sampler; // NULL if the job is not sampled

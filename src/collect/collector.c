@@ -14,6 +14,9 @@
 #include "collect/delivery.h"
 #include "collect/descriptors.h"
 #include "collect/journal.h"
+#include "collect/parallel/address.h"
+#include "collect/parallel/assembly.h"
+#include "collect/parallel/roster.h"
 #include "collect/recovery.h"
 #include "collect/watch.h"
 
@@ -28,6 +31,7 @@ struct service {
     int socket;
     int pidfd;
     struct watch watch;
+    struct roster *roster;
 };
 
 // Only SIGKILL ends the launcher early, and in a bare run it would have ended the program.
@@ -42,7 +46,8 @@ static struct outcome kill_program(int pidfd)
 static int start_error_of(const struct service *service)
 {
     array_for_each (image, &service->watch.collection.images) {
-        if (image->facts.end == LEDGER_END_START_FAILED)
+        if (image->facts.end == LEDGER_END_START_FAILED &&
+            image->facts.identity.pid == service->task->job->pid)
             return image->facts.end_code;
     }
     return program_start_error(service->task->program);
@@ -66,10 +71,7 @@ static void deliver(struct service *service, struct profile_writer *writer, stru
 {
     const struct collector_task *task = service->task;
     char *path = NULL;
-    struct error *error =
-        delivery_complete(&service->watch.collection, writer, task->output, &path);
-    if (!error)
-        delivery_remove_checkpoint(task->job);
+    struct error *error = assembly_deliver(&service->watch.collection, writer, task->output, &path);
     fill_reply(reply, error, path);
 }
 
@@ -80,6 +82,7 @@ static void conclude(struct service *service, struct profile_writer *writer)
     bool launcher_waits = recv(service->socket, outcome, sizeof *outcome, 0) == sizeof *outcome;
     if (!launcher_waits)
         *outcome = kill_program(service->pidfd);
+    roster_close(service->roster);
     watch_finish(&service->watch);
 
     struct reply reply = {.start_error = start_error_of(service)};
@@ -102,14 +105,20 @@ static _Noreturn void serve(const struct collector_task *task, int socket)
     // A full folder must not keep the program from running; only a recovery needs the journal.
     error_destroy(journal_add_job(task->folder, job));
     watch_init(&service.watch, task->folder, task->checkpoint_interval_ns);
-    program_release(task->program);
+    int listener = address_listen(job->address);
+    program_release(task->program, getpid());
 
     prctl(PR_SET_NAME, "fathom-collect");
     close(task->witness->socket);
     descriptors_release_inherited(0);
     watch_begin(&service.watch, job, task->counters);
     struct profile_writer *writer = delivery_prepare(task->folder);
-    watch_until(&service.watch, &(struct pollfd){.fd = socket, .events = POLLIN}, 1);
+    service.roster = roster_create(&service.watch.collection, task, listener, 0);
+    struct pollfd signs[] = {{socket, POLLIN, 0}, {roster_descriptor(service.roster), POLLIN, 0}};
+    while (!signs[0].revents) {
+        watch_until(&service.watch, signs, COUNT_OF(signs));
+        roster_serve(service.roster);
+    }
     conclude(&service, writer);
     _exit(0);
 }

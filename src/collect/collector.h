@@ -13,8 +13,9 @@ struct collector_task {
     const struct job_folder *folder;
     const struct output *output;
     struct counter_session *counters;
-    struct program *program;      // the collector releases it when all is ready
-    const struct helper *witness; // whose socket must close when the launcher dies
+    struct counter_request request; // that it was made from; ranks that join get one each
+    struct program *program;        // the collector releases it when all is ready
+    const struct helper *witness;   // whose socket must close when the launcher dies
     uint64_t checkpoint_interval_ns;
 };
 

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "base/cleanup.h"
+#include "collect/parallel/parts.h"
 #include "collect/profile_rows.h"
 
 #define END_UNSEEN "fathom was killed before it saw the program end"
@@ -53,7 +54,13 @@ struct error *delivery_complete(struct collection *collection, struct profile_wr
         error_destroy(error);
         return write_in_place(collection, output, path);
     }
-    TRY(error);
+    return error ?: delivery_pass_on(collection->folder, output, path);
+}
+
+struct error *delivery_pass_on(const struct job_folder *folder, const struct output *output,
+                               char **path)
+{
+    CLEANUP_FREE char *staged = delivery_staged_path(folder);
     if (output->kind != OUTPUT_NONE)
         return output_copy(output, staged, path);
     *path = TAKE(staged);
@@ -76,10 +83,12 @@ struct error *delivery_checkpoint(struct collection *collection)
     TRY(write_file(collection, staged, "this is a checkpoint of a run that had not ended"));
     sigprocmask(SIG_BLOCK, &term, NULL);
 
+    const struct job *job = collection->job;
     CLEANUP(output_deinit)
     struct output checkpoint = {
         .kind = OUTPUT_NAMED,
-        .path = output_checkpoint_path(collection->job->output, collection->job->pid),
+        .path = job->part ? parts_checkpoint_path(job->part)
+                          : output_checkpoint_path(job->output, job->pid),
     };
     CLEANUP_FREE char *path = NULL;
     struct error *error = output_copy(&checkpoint, staged, &path);

@@ -17,6 +17,9 @@ struct profile_writer *delivery_prepare(const struct job_folder *folder);
 MUST_USE struct error *delivery_complete(struct collection *collection,
                                          struct profile_writer *writer, const struct output *output,
                                          char **path);
+// The same for a profile that is staged already.
+MUST_USE struct error *delivery_pass_on(const struct job_folder *folder,
+                                        const struct output *output, char **path);
 
 // Writes a finished copy of a collection to a new file.
 MUST_USE struct error *delivery_snapshot(struct collection *collection, const char *path);

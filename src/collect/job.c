@@ -22,6 +22,11 @@ void job_deinit(struct job *job)
         free(file->text);
     }
     array_deinit(&job->catalog_files);
+    array_deinit(&job->members);
+    free(job->id);
+    free(job->address);
+    free(job->parts);
+    free(job->part);
     free(job->program);
     free(job->output);
     free(job->event_set);
@@ -35,6 +40,16 @@ void job_deinit(struct job *job)
     }
     array_deinit(&job->context.settings);
     *job = (struct job){0};
+}
+
+const struct outcome *job_outcome_of(const struct job *job, int32_t pid)
+{
+    const struct outcome *outcome = NULL;
+    array_for_each (member, &job->members)
+        outcome = member->pid == pid ? &member->outcome : outcome;
+    if (job_has_program(job) && pid == job->pid)
+        outcome = &job->outcome;
+    return outcome && outcome->end_ns ? outcome : NULL;
 }
 
 const char *counters_choice_name(enum counters_choice choice)

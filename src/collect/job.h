@@ -48,6 +48,22 @@ struct outcome {
     struct rusage usage;
 };
 
+// The program of one rank, which a `fathom run` of its own has started.
+struct member {
+    int32_t pid;
+    int32_t rank;
+    uint64_t start_ns;
+    int32_t is_in_totals; // the usage and counts of the job's program include its own
+    struct outcome outcome;
+};
+
+enum job_role {
+    JOB_ALONE,    // it has a program, which may start launchers
+    JOB_LAUNCHER, // its program is a launcher, and is not measured
+    JOB_NODE,     // it has only members: a node's ranks, in a job with no run around it
+    JOB_OUTPOST,  // the same, for a run around the launcher on another node
+};
+
 // It owns its texts, of which only `program` cannot be NULL.
 struct job {
     text_list command;
@@ -63,7 +79,23 @@ struct job {
     uint64_t start_ns;
     struct run_context context;
     struct outcome outcome;
+
+    enum job_role role;
+    char *id;      // the same on all nodes
+    char *address; // at which ranks reach the collector
+    char *parts;   // the folder in which nodes leave their parts, should there be several
+    char *part;    // the stem of this node's files there; NULL while it needs none
+    int32_t ranks; // on all nodes; 0 if unknown
+    ARRAY(struct member) members;
 };
+
+static inline bool job_has_program(const struct job *job)
+{
+    return job->role == JOB_ALONE || job->role == JOB_LAUNCHER;
+}
+
+// How the process ended, if it is the job's program or a member and its end was seen; else NULL.
+const struct outcome *job_outcome_of(const struct job *job, int32_t pid);
 
 void job_deinit(struct job *job);
 void text_list_deinit(text_list *list);

@@ -8,7 +8,7 @@
 
 // Change these with the layout of an entry.
 enum {
-    ENTRY_JOB = 0x4a4f4201,
+    ENTRY_JOB = 0x4a4f4211,
     ENTRY_IMAGES = 0x494d4701,
 };
 
@@ -70,6 +70,11 @@ static void transfer_user_file(struct stream *stream, struct user_file *file)
     transfer_text(stream, &file->text);
 }
 
+static void transfer_member(struct stream *stream, struct member *member)
+{
+    transfer(stream, *member);
+}
+
 static void transfer_job(struct stream *stream, struct job *job)
 {
     transfer_array(stream, &job->command, transfer_text);
@@ -89,6 +94,13 @@ static void transfer_job(struct stream *stream, struct job *job)
     transfer(stream, job->context.cpus);
     transfer(stream, job->context.vector_bits);
     transfer_array(stream, &job->context.settings, transfer_setting);
+    transfer(stream, job->role);
+    transfer_optional_text(stream, &job->id);
+    transfer_optional_text(stream, &job->address);
+    transfer_optional_text(stream, &job->parts);
+    transfer_optional_text(stream, &job->part);
+    transfer(stream, job->ranks);
+    transfer_array(stream, &job->members, transfer_member);
     stream->failed |= job->counters > COUNTERS_OFF;
 }
 

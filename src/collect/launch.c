@@ -6,9 +6,12 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/printable.h"
 #include "collect/collector.h"
 #include "collect/delivery.h"
 #include "collect/descriptors.h"
+#include "collect/parallel/diverted.h"
+#include "collect/parallel/membership.h"
 #include "collect/preparation.h"
 #include "collect/relay.h"
 
@@ -27,12 +30,15 @@ struct stage {
     struct program program;
     struct helper collector;
     struct collector_task task;
+    struct position position;
+    struct membership membership;
 };
 
 static void stage_deinit(struct stage *stage)
 {
     if (stage->counters)
         counter_session_destroy(stage->counters);
+    position_deinit(&stage->position);
     job_deinit(&stage->job);
 }
 
@@ -49,10 +55,20 @@ static struct error *check_request(struct stage *stage, struct launch *launch)
     const struct launch_options *options = stage->options;
     TRY(prepare_checkpoint_interval(&stage->checkpoint_interval_ns));
     TRY(prepare_source(options, &stage->job, &stage->counters));
-    TRY(cannot_start(launch, program_find(options->command[0], &stage->job.program)));
+    struct job *job = &stage->job;
+    struct position *position = &stage->position;
+    const char *name = options->command[0];
+    TRY(cannot_start(launch, options->ticket.job ? program_find_as_launcher(name, &job->program)
+                                                 : program_find(name, &job->program)));
+    prepare_job(job, options, &launch->output);
+    TRY(position_init(position, job, options));
+    launch->rank = position->rank.number;
+    if (!job_has_program(job))
+        return NULL;
     if (!options->discards_profile)
-        TRY(output_init(&launch->output, options->output, stage->job.program));
-    prepare_job(&stage->job, options, &launch->output);
+        TRY(output_init(&launch->output, position->output, position->namesake));
+    job->output = output_is_file(&launch->output) ? text_copy(launch->output.path) : NULL;
+    position_place_parts(position, job);
     return NULL;
 }
 
@@ -71,20 +87,17 @@ static void attach_counters(struct counter_session *counters, pid_t pid)
 
 static struct error *start_processes(struct stage *stage, struct launch *launch)
 {
+    TRY(job_folder_create(&launch->folder));
+    diverted_announce(&launch->folder, &stage->position.launchers);
     TRY(program_create(&stage->program, &stage->job, stage->options->command, launch->folder.path,
                        &stage->inheritance));
     launch->pid = stage->job.pid = stage->program.process.pid;
     prepare_own_limits(); // the program has its own copy of them by now
-    attach_counters(stage->counters, launch->pid);
-    stage->task = (struct collector_task){
-        .job = &stage->job,
-        .folder = &launch->folder,
-        .output = &launch->output,
-        .counters = stage->counters,
-        .program = &stage->program,
-        .witness = &stage->witness,
-        .checkpoint_interval_ns = stage->checkpoint_interval_ns,
-    };
+    if (stage->job.role != JOB_LAUNCHER)
+        attach_counters(stage->counters, launch->pid);
+    if (launch->rank >= 0)
+        *array_push(&stage->job.members) =
+            (struct member){.pid = launch->pid, .rank = launch->rank, .is_in_totals = true};
     struct error *error = collector_start(&stage->collector, &stage->task);
     program_let_go(&stage->program);
     if (error)
@@ -115,14 +128,71 @@ static struct error *obtain_profile(struct stage *stage, struct launch *launch)
     bool is_file = output_is_file(&launch->output);
     launch->profile = is_file ? text_copy(path) : delivery_staged_path(&launch->folder);
     if (is_file)
-        launch->saved_as = text_copy(stage->options->output ?: basename(path));
+        launch->saved_as = text_copy(stage->position.output ?: basename(path));
     return NULL;
+}
+
+static void warn(struct error *error, const char *consequence, int rank)
+{
+    CLEANUP_FREE char *cause = printable_copy(error->message);
+    (void)fprintf(stderr, "fathom: rank %d %s: %s\n", rank, consequence, cause);
+    error_destroy(error);
+}
+
+// The user has started the job by now, and its other ranks would wait for this one.
+static _Noreturn void run_unmeasured(struct stage *stage, struct launch *launch,
+                                     struct error *cause)
+{
+    warn(cause, "is not measured", launch->rank);
+    witness_end(&stage->witness);
+    sigaction(SIGCHLD, &stage->inheritance.on_child, NULL);
+    sigprocmask(SIG_SETMASK, &stage->inheritance.signal_mask, NULL);
+    execvp(stage->job.program, stage->options->command);
+    warn(program_explain(stage->job.program, errno), "did not start", launch->rank);
+    _exit(EXIT_CANNOT_EXECUTE);
+}
+
+static struct error *start_as_member(struct stage *stage, struct launch *launch)
+{
+    struct membership *membership = &stage->membership;
+    struct error *error =
+        membership_begin(membership, &stage->task, &stage->position, &stage->options->ticket);
+    if (error && stage->job.role == JOB_OUTPOST)
+        run_unmeasured(stage, launch, error);
+    TRY(error);
+    TRY(program_create(&stage->program, &stage->job, stage->options->command,
+                       membership->welcome.folder, &stage->inheritance));
+    launch->pid = stage->program.process.pid;
+    membership_present(membership, &stage->job, &stage->program, &stage->position.rank);
+    return NULL;
+}
+
+// A launcher ends all ranks when one fails, so no trouble of ours changes a member's exit status.
+static struct error *end_as_member(struct stage *stage, struct launch *launch)
+{
+    struct error *error = membership_end(&stage->membership, &stage->job.outcome, &launch->profile);
+    if (error)
+        warn(error, "has no profile", launch->rank);
+    if (launch->profile)
+        launch->saved_as = text_copy(stage->position.output ?: basename(launch->profile));
+    int number = program_start_error(&stage->program);
+    return number ? cannot_start(launch, program_explain(stage->job.program, number)) : NULL;
 }
 
 static struct error *run_program(struct stage *stage, struct launch *launch)
 {
-    TRY(job_folder_create(&launch->folder));
-    TRY(start_processes(stage, launch));
+    stage->task = (struct collector_task){
+        .job = &stage->job,
+        .folder = &launch->folder,
+        .output = &launch->output,
+        .counters = stage->counters,
+        .request = prepare_request(stage->options),
+        .program = &stage->program,
+        .witness = &stage->witness,
+        .checkpoint_interval_ns = stage->checkpoint_interval_ns,
+    };
+    bool is_member = !job_has_program(&stage->job);
+    TRY(is_member ? start_as_member(stage, launch) : start_processes(stage, launch));
     // Closing the last descriptor of an event is slow, so that is left to the collector.
     counter_session_destroy(TAKE(stage->counters));
     stage->task.counters = NULL;
@@ -134,7 +204,7 @@ static struct error *run_program(struct stage *stage, struct launch *launch)
     outcome->wait_status = launch->wait_status;
     outcome->has_usage = true;
     kill(stage->witness.pid, SIGKILL); // now, so that its end overlaps the collector's work
-    return obtain_profile(stage, launch);
+    return is_member ? end_as_member(stage, launch) : obtain_profile(stage, launch);
 }
 
 struct error *launch_run(const struct launch_options *options, struct launch *launch)

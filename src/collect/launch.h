@@ -9,6 +9,7 @@
 #include "collect/job.h"
 #include "collect/job_folder.h"
 #include "collect/output.h"
+#include "collect/parallel/ticket.h"
 
 struct launch_options {
     char *const *command;
@@ -21,12 +22,14 @@ struct launch_options {
     const char *const *event_lists; // the arguments of -e
     size_t event_list_count;
     uint64_t sample_period_ns; // 0: no sampling
+    struct ticket ticket;      // from a run around the launcher
 };
 
 struct launch {
     pid_t pid;
+    int rank;        // negative: no launcher started this run
     int wait_status; // what launch_exit imitates: the program's, or 125, 126 or 127
-    char *profile;   // where it can be read; NULL after a failure
+    char *profile;   // where it can be read; NULL after a failure, and for all ranks but one
     char *saved_as;  // the name to tell the user, or NULL if no file keeps it
     struct output output;
     struct job_folder folder;

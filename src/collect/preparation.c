@@ -7,8 +7,7 @@ enum {
     DEFAULT_CHECKPOINT_SECONDS = 300
 };
 
-struct error *prepare_source(const struct launch_options *options, struct job *job,
-                             struct counter_session **counters)
+struct counter_request prepare_request(const struct launch_options *options)
 {
     const enum pmu_use uses[] = {
         [COUNTERS_AUTO] = HAS_TRANSLATOR ? PMU_IF_IT_COUNTS_FLOPS : PMU_ALWAYS,
@@ -16,15 +15,21 @@ struct error *prepare_source(const struct launch_options *options, struct job *j
         [COUNTERS_EXACT] = PMU_NEVER,
         [COUNTERS_OFF] = PMU_NEVER,
     };
-    if (options->counters == COUNTERS_EXACT && !HAS_TRANSLATOR)
-        return error_create("exact counts need an x86-64 machine; use --counters=hardware or off");
-    const struct counter_request request = {
+    return (struct counter_request){
         .catalog = options->catalog,
         .set = options->set,
         .event_lists = options->event_lists,
         .event_list_count = options->event_list_count,
         .pmu_use = uses[options->counters],
     };
+}
+
+struct error *prepare_source(const struct launch_options *options, struct job *job,
+                             struct counter_session **counters)
+{
+    if (options->counters == COUNTERS_EXACT && !HAS_TRANSLATOR)
+        return error_create("exact counts need an x86-64 machine; use --counters=hardware or off");
+    const struct counter_request request = prepare_request(options);
     TRY(counter_session_create(&request, counters));
     job->counters = options->counters;
     if (options->counters == COUNTERS_AUTO)

@@ -3,6 +3,8 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+#include "collect/parallel/ranks.h"
+
 int exit_status_of(const struct outcome *outcome)
 {
     int wait_status = outcome->wait_status;
@@ -72,20 +74,23 @@ static void judge_end(struct process *process, const struct job *job)
 {
     const struct image *last = &process->images[process->image_count - 1];
     const char *successor = native_successor(last);
-    bool moved_on = successor || last->facts.end == LEDGER_END_EXEC;
-    process->program = successor ?: last->program ?: "[unknown]";
+    bool moved_on = successor || (last->facts.end == LEDGER_END_EXEC && !process->launcher);
+    process->program = process->launcher ?: successor ?: last->program ?: "[unknown]";
     process->end_ns = moved_on ? 0 : last->facts.end_ns;
     process->exit_status = last->facts.end == LEDGER_END_EXIT ? last->facts.end_code & 0xff : -1;
     process->running = last->facts.live || (moved_on && exists(process->pid));
     process->killed = last->facts.translated && !last->facts.guest && !last->notes.count &&
                       last->facts.end == LEDGER_END_UNKNOWN && !process->running;
     process->lost_image |= moved_on && !successor && !process->running;
-    if (process->pid == job->pid && job->outcome.end_ns) {
-        process->end_ns = MIN_OF(process->end_ns ?: UINT64_MAX, job->outcome.end_ns);
-        process->exit_status = exit_status_of(&job->outcome);
-        process->running = false;
-        process->killed = WIFSIGNALED(job->outcome.wait_status);
+    const struct outcome *outcome = job_outcome_of(job, process->pid);
+    // A member that was killed could not tell that its program had exited first.
+    bool knows_better = outcome && !outcome->has_usage && process->exit_status >= 0;
+    if (outcome && !knows_better) {
+        process->end_ns = MIN_OF(process->end_ns ?: UINT64_MAX, outcome->end_ns);
+        process->exit_status = exit_status_of(outcome);
+        process->killed = WIFSIGNALED(outcome->wait_status);
     }
+    process->running &= !outcome;
     array_for_each (thread, &process->threads)
         thread->end_ns = MIN_OF(thread->end_ns, process->end_ns ?: UINT64_MAX);
 }
@@ -118,26 +123,47 @@ static void describe(struct process *process, const struct job *job)
     process->coverage = judge_coverage(process);
 }
 
-static void add_program_if_missing(image_list *images, const struct job *job)
+static void add_if_missing(image_list *images, const struct job *job, int32_t pid,
+                           uint64_t start_ns)
 {
     array_for_each (image, images) {
-        if (image->facts.identity.pid == job->pid)
+        if (image->facts.identity.pid == pid)
             return;
     }
     *array_push(images) = (struct image){
-        .facts.identity = {.pid = job->pid, .start_ns = job->start_ns},
+        .facts.identity = {.pid = pid, .start_ns = start_ns},
         .ledger = text_copy(""),
         .program = text_copy(job->program),
     };
 }
 
+static const char *launcher_in(const struct image *image)
+{
+    array_for_each (note, &image->notes) {
+        if (note->kind == LEDGER_NOTE_LAUNCHER)
+            return note->program;
+    }
+    return NULL;
+}
+
 void processes_assemble(process_list *processes, image_list *images, const struct job *job)
 {
-    add_program_if_missing(images, job);
+    if (job_has_program(job))
+        add_if_missing(images, job, job->pid, job->start_ns);
+    array_for_each (member, &job->members)
+        add_if_missing(images, job, member->pid, member->start_ns);
     array_sort(images, compare_images);
     struct process *process = NULL;
     array_for_each (image, images) {
-        if (!process || !continues(&image[-1].facts, &image->facts)) {
+        bool is_new = !process || !continues(&image[-1].facts, &image->facts);
+        // A launcher's own work is no part of the job.
+        if (launcher_in(image)) {
+            if (!is_new)
+                process->launcher = launcher_in(image);
+            process = NULL;
+            continue;
+        }
+        if (is_new) {
             process = array_push(processes);
             process->images = image;
         } else if (!image[-1].facts.guest) {
@@ -149,6 +175,7 @@ void processes_assemble(process_list *processes, image_list *images, const struc
     array_for_each (each, processes)
         describe(each, job);
     array_sort(processes, compare_processes);
+    ranks_assign(processes, job);
 }
 
 void processes_deinit(process_list *processes)

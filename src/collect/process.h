@@ -19,6 +19,9 @@ struct process {
     const char *program; // the last that it ran
     uint64_t start_ns;
     uint64_t end_ns;
+    bool has_rank;
+    int rank;
+    const char *launcher;   // that it became after its last image, or NULL
     int exit_status;        // negative if unknown
     bool running;           // still, when it was read
     bool killed;            // by a signal

@@ -149,6 +149,8 @@ bool process_rows_add(struct process_rows *rows, const struct process *process)
         .host = rows->host,
         .pid = process->pid,
         .parent_pid = process->parent_pid,
+        .has_rank = process->has_rank,
+        .rank = process->rank,
         .program = process->program,
         .translated = process->coverage != COVERAGE_NONE,
         .start_ns = process->start_ns,

@@ -100,6 +100,8 @@ static void set_run(struct profile_writer *writer, const struct job *job, uint64
     profile_set_run(writer,
                     &(struct profile_run){
                         .command = command,
+                        .job = job->id,
+                        .ranks = job->ranks,
                         .started_unix = job->started_unix,
                         .start_ns = job->start_ns,
                         .wall_ns = (ended ? outcome->end_ns : last_seen_ns) - job->start_ns,
@@ -115,6 +117,29 @@ static void set_run(struct profile_writer *writer, const struct job *job, uint64
                     });
 }
 
+// Readers add these up. Without them, they add up the processes, and mark the sum if it lacks any.
+static void add_total_usage(const struct process_rows *rows, const struct job *job)
+{
+    const struct profile_scope scope = {.host = rows->host};
+    array_for_each (member, &job->members) {
+        if (!member->is_in_totals && !member->outcome.has_usage)
+            return;
+    }
+    if (job->role == JOB_ALONE && job->outcome.has_usage)
+        profile_add_usage(rows->writer, scope, &job->outcome.usage);
+    array_for_each (member, &job->members) {
+        if (!member->is_in_totals)
+            profile_add_usage(rows->writer, scope, &member->outcome.usage);
+    }
+}
+
+static void add_counter_readings(struct process_rows *rows, const struct collection *collection)
+{
+    if (collection->job->role == JOB_ALONE || !collection->member_counters.sessions.count)
+        counter_session_read(collection->counters, add_counter_reading, rows);
+    member_counters_read(&collection->member_counters, add_counter_reading, rows);
+}
+
 static void add_processes_and_run(struct process_rows *rows, struct collection *collection)
 {
     const struct job *job = collection->job;
@@ -127,9 +152,7 @@ static void add_processes_and_run(struct process_rows *rows, struct collection *
         last_seen_ns = MAX_OF(last_seen_ns, process->end_ns);
     }
     set_run(rows->writer, job, last_seen_ns, intact);
-    if (job->outcome.has_usage)
-        profile_add_usage(rows->writer, (struct profile_scope){.host = rows->host},
-                          &job->outcome.usage);
+    add_total_usage(rows, job);
 }
 
 struct error *profile_rows_write(struct collection *collection, struct profile_writer *writer,
@@ -148,7 +171,7 @@ struct error *profile_rows_write(struct collection *collection, struct profile_w
     add_processes_and_run(&rows, collection);
     code_counts_write(collection->code_counts, writer);
     if (collection->counters)
-        counter_session_read(collection->counters, add_counter_reading, &rows);
+        add_counter_readings(&rows, collection);
     else
         add_recovery_notes(&rows, collection);
     if (job->counters == COUNTERS_OFF)

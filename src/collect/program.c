@@ -69,6 +69,16 @@ struct error *program_find(const char *name, char **path)
     return NULL;
 }
 
+struct error *program_find_as_launcher(const char *name, char **path)
+{
+    struct error *error = program_find(name, path);
+    if (!error || strchr(name, '/') || check_executable(name) != 0)
+        return error;
+    error_destroy(error);
+    *path = text_format("./%s", name);
+    return NULL;
+}
+
 // Loading it to learn its place is slow, so that is left for a machine unlike the builder's.
 static struct error *find_decoder(char **path)
 {
@@ -144,6 +154,14 @@ static int exec_native(struct handoff handoff, char *const *command, size_t argu
     return -native_exec_first(&handoff, (char *const *)words, environment);
 }
 
+int program_resume(const struct handoff *handoff, char *const *command, size_t argument_count)
+{
+    if (strcmp(basename(handoff->library), basename(NATIVE_AGENT_PATH)) == 0)
+        return exec_native(*handoff, command, argument_count);
+    CLEANUP_FREE char *translator = install_path(TRANSLATOR_PATH);
+    return exec_translated(translator, handoff, command);
+}
+
 // Returns the pid of the collector.
 static pid_t await_release(int socket, const struct inheritance *inheritance)
 {
@@ -187,9 +205,9 @@ uint64_t program_head_start_ns(const struct program *program)
     return clock_getcpuclockid(program->process.pid, &clock) == 0 ? raw_clock_ns(clock) : 0;
 }
 
-void program_release(struct program *program)
+void program_release(struct program *program, pid_t collector)
 {
-    send(program->process.socket, &(pid_t){getpid()}, sizeof(pid_t), MSG_NOSIGNAL);
+    send(program->process.socket, &collector, sizeof collector, MSG_NOSIGNAL);
     program_let_go(program);
 }
 

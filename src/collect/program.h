@@ -5,6 +5,7 @@
 
 #include "collect/helper.h"
 #include "collect/job.h"
+#include "ledger/handoff.h"
 
 #define TRANSLATOR_PATH "libexec/fathom/fathom-exact"
 
@@ -26,6 +27,8 @@ struct program {
 
 // Searches the PATH as execvp does. The error's number tells 126 from 127.
 MUST_USE struct error *program_find(const char *name, char **path);
+// Launchers also look in the current folder.
+MUST_USE struct error *program_find_as_launcher(const char *name, char **path);
 // Says why `path` cannot be started, given exec's error number.
 MUST_USE struct error *program_explain(const char *path, int number);
 
@@ -40,9 +43,12 @@ MUST_USE struct error *program_create(struct program *program, const struct job 
                                       const struct inheritance *inheritance);
 // The CPU time that it has used so far. Wall time must include it, as resource usage will.
 uint64_t program_head_start_ns(const struct program *program);
-void program_release(struct program *program);
+void program_release(struct program *program, pid_t collector);
 // Leaves the release to another process.
 void program_let_go(struct program *program);
 
 // The error number with which its exec failed, or 0.
 int program_start_error(const struct program *program);
+
+// Goes on, in this process, with the measurement that `handoff` is of. Returns exec's error number.
+int program_resume(const struct handoff *handoff, char *const *command, size_t argument_count);

@@ -87,6 +87,7 @@ static struct error *write_snapshot(struct collection *collection, int32_t pid, 
 {
     struct job *job = collection->job;
     job->pid = pid;
+    job->role = JOB_ALONE;
     job->outcome = (struct outcome){.end_ns = clock_monotonic_ns(), .status_unknown = true};
     collection_finish_copy(collection);
     return delivery_snapshot(collection, path);

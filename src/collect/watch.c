@@ -8,6 +8,7 @@
 #include "collect/context.h"
 #include "collect/delivery.h"
 #include "collect/journal.h"
+#include "collect/parallel/assembly.h"
 
 enum {
     NS_PER_SECOND = 1000000000,
@@ -43,11 +44,13 @@ static pid_t fork_copy(const struct pollfd *polled, size_t count)
 static void checkpoint_if_due(struct watch *watch, const struct pollfd *polled, size_t count)
 {
     uint64_t now = clock_monotonic_ns();
-    if (now < watch->next_checkpoint_ns || !watch->collection.job->output)
+    struct job *job = watch->collection.job;
+    if (now < watch->next_checkpoint_ns || (!job->output && !job->part))
         return;
     if (watch->checkpointer > 0 && waitpid(watch->checkpointer, NULL, WNOHANG) == 0)
         return;
     watch->next_checkpoint_ns = now + watch->checkpoint_interval_ns;
+    assembly_look_around(job);
     watch->checkpointer = fork_copy(polled, count);
     if (watch->checkpointer != 0)
         return;

@@ -140,6 +140,8 @@ struct ledger_module {
     X(STATIC, "it is statically linked")                                                   \
     X(OTHER_SYSTEM, "it is built for another architecture or C library")                   \
     X(LEDGER_FULL, "there was no room left for its ledger")                                \
+    X(LAUNCHER, "it is a launcher, whose ranks are measured in its place")                 \
+    X(CLOSED_LAUNCHER, "it is a launcher whose ranks fathom could not reach")              \
     X(OUT_OF_REACH, "fathom's files are out of its reach (another user, root or container)")
 
 enum ledger_note_kind {

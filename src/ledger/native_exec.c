@@ -10,6 +10,7 @@
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
+#include "ledger/diversion.h"
 #include "ledger/native_check.h"
 #include "ledger/writer.h"
 
@@ -46,7 +47,7 @@ struct ledger_identity native_identity(const struct handoff *handoff)
     };
 }
 
-__attribute__((noinline)) static void leave_note(const struct handoff *handoff,
+__attribute__((noinline)) void native_leave_note(const struct handoff *handoff,
                                                  enum ledger_note_kind cause)
 {
     struct ledger ledger;
@@ -143,6 +144,8 @@ int native_exec(const struct handoff *handoff, const struct exec_call *call, boo
     if (raw_syscall(SYS_faccessat, AT_FDCWD, handoff->program, F_OK) == -ENOENT)
         return exec_call_make(call);
     bool reaches = same_system && in_reach(handoff);
+    if (reaches)
+        diversion_take(handoff, (const char *const *)call->argv, call->envp);
     if (reaches && !handoff->generation)
         native_admit_collector(handoff);
     if (reaches && native_names_sanitizer(preloaded_in(call->envp))) {
@@ -151,7 +154,7 @@ int native_exec(const struct handoff *handoff, const struct exec_call *call, boo
         int result = exec_with_agent(handoff, call, count);
         return result == -E2BIG ? exec_call_make(call) : result;
     }
-    leave_note(handoff, cause);
+    native_leave_note(handoff, cause);
     return exec_call_make(call);
 }
 

@@ -34,6 +34,9 @@ int exec_call_make(const struct exec_call *call);
 int native_exec(const struct handoff *handoff, const struct exec_call *call, bool same_system);
 int native_exec_first(const struct handoff *handoff, char *const argv[], char *const envp[]);
 
+// Leaves a ledger that says why the program of `handoff` is about to run with none of its own.
+void native_leave_note(const struct handoff *handoff, enum ledger_note_kind cause);
+
 // Where only ancestors may read a process (Yama), lets the collector read this one's blocked
 // stacks. It lasts through exec, but not through fork.
 void native_admit_collector(const struct handoff *handoff);

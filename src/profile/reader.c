@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "profile/cursor.h"
 #include "profile/open.h"
+#include "profile/ranks.h"
 
 // Checks the row's id and gives its place in the array.
 #define NEXT_ITEM(row, array) (row_own_id(row, (array)->count), array_push(array))
@@ -12,6 +13,7 @@ static void read_run(struct profile *profile, struct row *row)
     struct profile_run *run = &profile->run;
     profile->fathom_version = row_text(row);
     run->job = row_text_or(row, NULL);
+    run->ranks = row_int(row);
     run->started_unix = row_integer_or(row, 0);
     run->start_ns = row_unsigned(row);
     run->wall_ns = row_unsigned(row);
@@ -267,8 +269,8 @@ static const struct query {
     const char *sql;
     void (*read)(struct profile *profile, struct row *row);
 } queries[] = {
-    {"SELECT fathom_version, job, started_unix, start_ns, wall_ns, exit_status, signal, complete,"
-     " counters, event_set, events, sample_period_ns FROM run",
+    {"SELECT fathom_version, job, ranks, started_unix, start_ns, wall_ns, exit_status, signal,"
+     " complete, counters, event_set, events, sample_period_ns FROM run",
      read_run},
     {"SELECT text FROM argument ORDER BY position", read_argument},
     {"SELECT id, name, cpu, cpus, vector_bits FROM host", read_host},
@@ -346,6 +348,7 @@ static struct error *read_tables(sqlite3 *database, struct profile *profile)
         return error_create("it is damaged (it holds no run)");
     array_push(&profile->arguments);
     profile->run.command = profile->arguments.items;
+    profile_judge_ranks(profile);
     return NULL;
 }
 

@@ -10,6 +10,7 @@ typedef int64_t profile_id;
 struct profile_run {
     char *const *command; // ends with NULL
     const char *job;
+    int ranks; // that the job had; 0 if unknown
     int64_t started_unix;
     uint64_t start_ns;
     uint64_t wall_ns;

@@ -1,7 +1,9 @@
 -- The tables of a profile. They are fathom's own and may change with user_version; users query
 -- views.sql. Times are nanoseconds; instants are of the host's CLOCK_MONOTONIC, and its
 -- clock_offset_ns aligns them with other hosts'. NULL means unknown, never zero. Ids run from 1 with
--- no gaps. Measurements are only appended, and summed when read, so merging is renumbering.
+-- no gaps. Measurements are only appended, and summed when read, so merging is renumbering:
+-- a column that holds ids has their table's name or says REFERENCES, and merge_rows.c has a rule for
+-- each table.
 
 PRAGMA page_size = 1024; -- most tables of most profiles are short
 PRAGMA application_id = 0x4654484d;
@@ -12,6 +14,7 @@ PRAGMA user_version = 1;
 CREATE TABLE run(
     fathom_version TEXT NOT NULL,
     job TEXT,                      -- shared by the parts of one parallel job
+    ranks INTEGER,                 -- that the job had; fewer may have been measured
     started_unix INTEGER,          -- seconds since 1970
     start_ns INTEGER NOT NULL,
     wall_ns INTEGER NOT NULL,
@@ -112,7 +115,7 @@ CREATE TABLE location(
     function INTEGER NOT NULL,     -- the innermost one, if code was inlined
     file INTEGER,
     line INTEGER,
-    inlined_at INTEGER,            -- the location of the call that was inlined; a smaller id
+    inlined_at INTEGER REFERENCES location, -- of the call that was inlined; a smaller id
     spinning INTEGER NOT NULL);    -- a parallel runtime's busy wait
 
 -- Zeros are left out. With no process, the count is of several.
@@ -138,7 +141,7 @@ CREATE TABLE loop_count(loop INTEGER NOT NULL, quantity INTEGER NOT NULL, value 
 -- The calling-context tree: one row for each stack frame, whose location gives the inlined ones.
 CREATE TABLE context(
     id INTEGER PRIMARY KEY,
-    parent INTEGER,                -- a smaller id
+    parent INTEGER REFERENCES context, -- a smaller id
     location INTEGER NOT NULL,
     address INTEGER);
 
@@ -159,8 +162,8 @@ CREATE TABLE region(
     id INTEGER PRIMARY KEY,
     label TEXT NOT NULL,
     number INTEGER,                -- libhpm's section id
-    begin_location INTEGER,
-    end_location INTEGER);
+    begin_location INTEGER REFERENCES location,
+    end_location INTEGER REFERENCES location);
 
 CREATE TABLE region_time(
     region INTEGER NOT NULL,

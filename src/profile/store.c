@@ -147,17 +147,40 @@ static int bind_cell(sqlite3_stmt *statement, int index, const struct cell *cell
     }
 }
 
+static void run(struct profile_writer *writer, sqlite3_stmt *statement, const struct cell *cells,
+                size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        check(writer, bind_cell(statement, (int)i + 1, &cells[i]));
+    check(writer, sqlite3_step(statement));
+    sqlite3_reset(statement);
+}
+
 profile_id store_insert(struct profile_writer *writer, const char *into, const struct cell *cells,
                         size_t count)
 {
     sqlite3_stmt *statement = writer->error ? NULL : statement_for(writer, into, count);
     if (!statement)
         return 1; // callers may take 0 for "none", and the profile is lost anyway
-    for (size_t i = 0; i < count; i++)
-        check(writer, bind_cell(statement, (int)i + 1, &cells[i]));
-    check(writer, sqlite3_step(statement));
-    sqlite3_reset(statement);
+    run(writer, statement, cells, count);
     return sqlite3_last_insert_rowid(writer->database);
+}
+
+void store_execute(struct profile_writer *writer, const char *sql, const struct cell *cells,
+                   size_t count)
+{
+    uint64_t *known = map_insert(&writer->statements, (uintptr_t)sql, NULL);
+    sqlite3_stmt *statement = (sqlite3_stmt *)(uintptr_t)*known;
+    if (!statement)
+        check(writer, sqlite3_prepare_v2(writer->database, sql, -1, &statement, NULL));
+    *known = (uintptr_t)statement;
+    if (!writer->error)
+        run(writer, statement, cells, count);
+}
+
+sqlite3 *store_database(const struct profile_writer *writer)
+{
+    return writer->database;
 }
 
 // The finalizer of SplitMix64: a bijection in which every input bit reaches every output bit.
@@ -169,16 +192,24 @@ static uint64_t mix(uint64_t hash, uint64_t word)
     return hash ^ hash >> 31;
 }
 
-static uint64_t mix_text(uint64_t hash, const char *text)
+static uint64_t mix_bytes(uint64_t hash, const char *bytes, size_t length)
 {
-    size_t length = strlen(text);
     hash = mix(hash, length);
     for (size_t done = 0; done < length; done += sizeof(uint64_t)) {
         uint64_t word = 0;
-        memcpy(&word, text + done, MIN_OF(sizeof word, length - done));
+        memcpy(&word, bytes + done, MIN_OF(sizeof word, length - done));
         hash = mix(hash, word);
     }
     return hash;
+}
+
+uint64_t cell_hash(uint64_t hash, const struct cell *cell)
+{
+    hash += cell->type;
+    if (cell->type == CELL_TEXT)
+        return mix_bytes(hash, cell->bytes, strlen(cell->bytes));
+    return cell->type == CELL_BLOB ? mix_bytes(hash, cell->bytes, cell->size)
+                                   : mix(hash, (uint64_t)cell->integer);
 }
 
 // Rows are told apart by their hash alone. Among a million, two share one in 1 of 30 million runs.
@@ -187,8 +218,7 @@ profile_id store_intern(struct profile_writer *writer, const char *into, const s
 {
     uint64_t hash = mix(0, (uintptr_t)into);
     for (size_t i = 0; i < count; i++)
-        hash = cells[i].type == CELL_TEXT ? mix_text(hash, cells[i].bytes)
-                                          : mix(hash, (uint64_t)cells[i].integer);
+        hash = cell_hash(hash, &cells[i]);
     uint64_t *id = map_insert(&writer->interned, hash, NULL);
     if (!*id)
         *id = (uint64_t)store_insert(writer, into, cells, count);

@@ -1,6 +1,8 @@
 // The file under a profile writer: its life, and the insertion of rows. Private to this folder.
 #pragma once
 
+#include <sqlite3.h>
+
 #include "profile/writer.h"
 
 struct cell {
@@ -41,6 +43,7 @@ static inline struct cell text_cell(const char *text)
 #define CELLS(...) \
     (const struct cell[]){__VA_ARGS__}, COUNT_OF(((const struct cell[]){__VA_ARGS__}))
 #define INSERT(writer, into, ...) store_insert(writer, into, CELLS(__VA_ARGS__))
+#define EXECUTE(writer, sql, ...) store_execute(writer, sql, CELLS(__VA_ARGS__))
 #define INTERN(writer, into, ...) store_intern(writer, into, CELLS(__VA_ARGS__))
 
 profile_id store_insert(struct profile_writer *writer, const char *into, const struct cell *cells,
@@ -48,3 +51,10 @@ profile_id store_insert(struct profile_writer *writer, const char *into, const s
 // Inserts the row unless the same one was interned before.
 profile_id store_intern(struct profile_writer *writer, const char *into, const struct cell *cells,
                         size_t count);
+// Runs any statement, which is prepared once for the address of `sql`.
+void store_execute(struct profile_writer *writer, const char *sql, const struct cell *cells,
+                   size_t count);
+
+sqlite3 *store_database(const struct profile_writer *writer);
+// Folds a cell into the hash of a row.
+uint64_t cell_hash(uint64_t hash, const struct cell *cell);

@@ -5,7 +5,10 @@ CREATE VIEW runs AS
 SELECT (SELECT group_concat(text, ' ') FROM (SELECT text FROM argument ORDER BY position))
            AS command,
        datetime(started_unix, 'unixepoch') AS started, wall_ns / 1e9 AS wall_seconds,
-       exit_status, complete, counters, event_set, fathom_version
+       exit_status,
+       complete AND coalesce(ranks, 0) <= (SELECT count(DISTINCT rank) FROM process)
+           AND NOT EXISTS (SELECT * FROM process p WHERE rank >= 0 AND NOT p.complete) AS complete,
+       counters, event_set, fathom_version, job, ranks
 FROM run;
 
 CREATE VIEW settings AS

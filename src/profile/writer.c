@@ -25,7 +25,7 @@ static struct cell quantity_cell(struct profile_writer *writer, const char *name
 
 void profile_set_run(struct profile_writer *writer, const struct profile_run *run)
 {
-    INSERT(writer, "run", text_cell(FATHOM_VERSION), text_cell(run->job),
+    INSERT(writer, "run", text_cell(FATHOM_VERSION), text_cell(run->job), nonzero_cell(run->ranks),
            nonzero_cell(run->started_unix), unsigned_cell(run->start_ns),
            unsigned_cell(run->wall_ns), status_cell(run->exit_status), nonzero_cell(run->signal),
            integer_cell(run->complete), text_cell(run->counters), text_cell(run->event_set),

@@ -228,7 +228,8 @@ static void read_notes(struct sampled_image *image, bool is_live)
         // The process's own exec has worked only once this image is gone.
         bool started = own ? !is_live && reader->header.end == LEDGER_END_EXEC
                            : note->offset > live->last_note;
-        if (*note->program && started && image->sampler->options.folder)
+        if (*note->program && started && note->kind != LEDGER_NOTE_LAUNCHER &&
+            image->sampler->options.folder)
             proxies_follow(&image->sampler->proxies, &image->identity, note);
         if (*note->program || !own)
             continue;

@@ -19,6 +19,7 @@
 #include "exact/start/sanitizers.h"
 #include "exact/start/takeover.h"
 #include "exact/x86/decoder.h"
+#include "ledger/diversion.h"
 
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 extern const Elf64_Dyn _DYNAMIC[] __attribute__((visibility("hidden")));
@@ -236,6 +237,7 @@ void start_main(uint64_t *top)
                  (const char *)initial_stack_value(&stack, AT_EXECFN));
     process.has_fsgsbase = initial_stack_value(&stack, AT_HWCAP2) & HWCAP2_FSGSBASE;
     int fd = open_program();
+    diversion_take(&process.handoff, stack.arguments, stack.environment);
     proc_path_of_descriptor(fd, process.program_path);
     process_create_ledger();
     run_translated(fd);

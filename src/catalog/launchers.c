@@ -1,0 +1,104 @@
+#include "catalog/launchers.h"
+
+#include "base/cleanup.h"
+#include "catalog/contents.h"
+
+// Every key holds a list of names. The first of each kind of section is required.
+struct key {
+    const char *name;
+    size_t offset;
+};
+
+#define KEY(type, field)                     \
+    {                                        \
+#field, offsetof(struct type, field) \
+    }
+
+static const struct key launcher_keys[] = {
+    KEY(launcher, commands),      KEY(launcher, no_value),
+    KEY(launcher, one_value),     KEY(launcher, two_values),
+    KEY(launcher, command_file),  KEY(launcher, rank_file),
+    KEY(launcher, ships_program), {0},
+};
+static const struct key rank_keys[] = {
+    KEY(rank_variables, rank),        KEY(rank_variables, size),
+    KEY(rank_variables, local_size),  KEY(rank_variables, needs),
+    KEY(rank_variables, unless),      KEY(rank_variables, job),
+    KEY(rank_variables, job_options), {0},
+};
+static const struct key batch_keys[] = {{"job", 0}, {0}};
+
+static name_list *list_of(void *entry, const struct key *key)
+{
+    return (name_list *)((char *)entry + key->offset);
+}
+
+static struct error *read_lists(struct arena *arena, const struct data_section *section,
+                                const struct key *keys, void *entry)
+{
+    CLEANUP(name_list_deinit) name_list known = {0};
+    for (const struct key *key = keys; key->name; key++) {
+        *array_push(&known) = key->name;
+        char *text = arena_keep(arena, text_copy(data_section_text(section, key->name, "")));
+        for (const char *name; (name = strtok_r(NULL, " ,", &text));)
+            *array_push(list_of(entry, key)) = name;
+    }
+    array_push(&known);
+    TRY(data_section_check_keys(section, known.items));
+    if (!list_of(entry, keys)->count)
+        return data_error_at(section, section->line,
+                             error_create("'%s' needs the key '%s'", section->name, keys->name));
+    return NULL;
+}
+
+static struct error *read_section(void *context, const struct data_section *section)
+{
+    struct launchers *table = context;
+    if (strcmp(section->kind, "launcher") == 0)
+        return read_lists(&table->arena, section, launcher_keys, array_push(&table->launchers));
+    if (strcmp(section->kind, "ranks") == 0)
+        return read_lists(&table->arena, section, rank_keys, array_push(&table->ranks));
+    if (strcmp(section->kind, "batch") == 0)
+        return read_lists(&table->arena, section, batch_keys, &table->batch_variables);
+    return data_error_at(
+        section, section->line,
+        error_create("a section here is a launcher, ranks or batch, not '%s'", section->kind));
+}
+
+struct error *launchers_init(struct launchers *launchers, const struct catalog *catalog)
+{
+    *launchers = (struct launchers){0};
+    struct arena *arena = &launchers->arena;
+    CLEANUP(data_file_list_deinit) data_file_list files = {0};
+    for (size_t i = catalog->folders.count; i-- > 0;)
+        TRY(data_folder_read(arena_format(arena, "%s/launchers", catalog->folders.items[i]), arena,
+                             &files));
+    return data_files_parse(&files, arena, read_section, launchers);
+}
+
+static void lists_deinit(void *entry, const struct key *keys)
+{
+    for (; keys->name; keys++)
+        name_list_deinit(list_of(entry, keys));
+}
+
+void launchers_deinit(struct launchers *launchers)
+{
+    array_for_each (launcher, &launchers->launchers)
+        lists_deinit(launcher, launcher_keys);
+    array_for_each (variables, &launchers->ranks)
+        lists_deinit(variables, rank_keys);
+    array_deinit(&launchers->launchers);
+    array_deinit(&launchers->ranks);
+    array_deinit(&launchers->batch_variables);
+    arena_deinit(&launchers->arena);
+}
+
+const struct launcher *launchers_find(const struct launchers *launchers, const char *path)
+{
+    array_for_each (launcher, &launchers->launchers) {
+        if (name_list_contains(&launcher->commands, basename(path)))
+            return launcher;
+    }
+    return NULL;
+}

@@ -1,0 +1,21 @@
+// Puts fathom before each program in a launcher's command line.
+#pragma once
+
+#include "catalog/launchers.h"
+#include "collect/job.h"
+
+struct rewriting {
+    const struct launcher *launcher;
+    const text_list *prefix; // the words that go before a program
+    const char *folder;      // takes rewritten copies of the launcher's files; all nodes see it
+    size_t programs;         // how many were found
+    size_t files;
+};
+
+// Adds the words of `argv`, changed, to `command`. It fails if the launcher would then run
+// something else than it was asked to.
+MUST_USE struct error *command_line_rewrite(struct rewriting *rewriting, char *const *argv,
+                                            text_list *command);
+
+// The first program that `argv` names, or NULL.
+const char *command_line_program(const struct launcher *launcher, char *const *argv);

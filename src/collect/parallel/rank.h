@@ -1,0 +1,16 @@
+// What a launcher's environment tells a process about its place in a parallel job.
+#pragma once
+
+#include "catalog/launchers.h"
+
+struct rank {
+    int number;     // negative: no launcher started this process
+    int size;       // of the job; 0 if unknown
+    int local_size; // ranks on this node; 0 if unknown
+    char job[64];   // the same for all ranks of one launch, and fit for a file's name
+};
+
+struct rank rank_from_environment(const struct launchers *launchers);
+
+// The batch system's id of the job that this process is in, or NULL.
+const char *rank_batch_job(const struct launchers *launchers);

@@ -1,0 +1,46 @@
+#include "collect/parallel/ranks.h"
+
+#include "base/cleanup.h"
+#include "base/map.h"
+
+static uint64_t claim_of(const struct process *process)
+{
+    uint64_t cpu_ns = 0;
+    array_for_each (thread, &process->threads)
+        cpu_ns += thread->cpu_ns;
+    return process->has_rank ? UINT64_MAX : cpu_ns;
+}
+
+// An agent cannot tell a death by a signal from a way out that it does not see; a rank has no such.
+static void give_rank(struct process *process, const struct member *member)
+{
+    if (!process->has_rank)
+        process->rank = member->rank;
+    process->has_rank = true;
+    const struct image *last = &process->images[process->image_count - 1];
+    process->killed |= process->exit_status < 0 && !process->running && !last->notes.count;
+}
+
+void ranks_assign(process_list *processes, const struct job *job)
+{
+    if (!job->members.count)
+        return;
+    CLEANUP(map_deinit) struct map members = {0}; // indexes, by pid
+    CLEANUP_FREE struct process **best = memory_zeroed(job->members.count, sizeof(void *));
+    for (size_t i = 0; i < job->members.count; i++)
+        *map_insert(&members, (uint64_t)job->members.items[i].pid, NULL) = i;
+    array_for_each (process, processes) {
+        const uint64_t *known = map_find(&members, (uint64_t)process->pid)
+                                    ?: map_find(&members, (uint64_t)process->parent_pid);
+        if (!known)
+            continue;
+        uint64_t index = *known;
+        *map_insert(&members, (uint64_t)process->pid, NULL) = index;
+        if (!best[index] || claim_of(process) > claim_of(best[index]))
+            best[index] = process;
+    }
+    for (size_t i = 0; i < job->members.count; i++) {
+        if (best[i] && job->members.items[i].rank >= 0)
+            give_rank(best[i], &job->members.items[i]);
+    }
+}

@@ -1,0 +1,23 @@
+// What a `fathom run` around a launcher tells the one that it puts before each rank. It travels in
+// the command line, the one thing that every launcher takes to other nodes.
+#pragma once
+
+#include "collect/job.h"
+
+#define TICKET_OPTION "ticket"
+
+// `{0}` is none. It borrows its texts.
+struct ticket {
+    const char *job;
+    const char *place;   // where the outer run is
+    const char *address; // of its collector, for the ranks that are there too
+    const char *parts;   // the folder in which the other nodes leave their parts
+};
+
+// Adds the options that carry the ticket, and fathom's variables, to `words`.
+void ticket_write(const struct ticket *ticket, text_list *words);
+// Takes the value of one such option. Variables are set where they are not.
+void ticket_read(struct ticket *ticket, const char *entry);
+
+// Equal in processes that can share a collector: they agree on the host and on pids.
+char *ticket_place(void);

@@ -1,0 +1,250 @@
+#include "profile/merge.h"
+
+#include "base/cleanup.h"
+#include "base/map.h"
+#include "base/ranges.h"
+#include "profile/cursor.h"
+#include "profile/merge_rows.h"
+#include "profile/open.h"
+#include "profile/store.h"
+
+struct span {
+    uint64_t start_ns;
+    uint64_t end_ns;
+};
+
+// What the parts' runs add up to.
+struct whole {
+    struct arena arena;
+    struct profile_run run;
+    size_t parts;
+    bool is_led;
+    bool mixes_sources;
+    number_list ranks;
+    struct map processes;
+    struct map hosts; // indexes of `spans`
+    ARRAY(struct span) spans;
+};
+
+static void whole_deinit(struct whole *whole)
+{
+    arena_deinit(&whole->arena);
+    array_deinit(&whole->ranks);
+    array_deinit(&whole->spans);
+    map_deinit(&whole->processes);
+    map_deinit(&whole->hosts);
+}
+
+static void close_database(sqlite3 **database)
+{
+    sqlite3_close(*database);
+}
+
+static void row_deinit(struct row *row)
+{
+    sqlite3_finalize(row->statement);
+}
+
+static bool next_row(struct row *row, sqlite3 *part, const char *sql)
+{
+    if (!row->statement)
+        sqlite3_prepare_v2(part, sql, -1, &row->statement, NULL);
+    row->column = 0;
+    return row->statement && sqlite3_step(row->statement) == SQLITE_ROW;
+}
+
+static bool read_run(sqlite3 *part, struct arena *arena, struct profile_run *run, const char **host)
+{
+    CLEANUP(row_deinit) struct row row = {.arena = arena};
+    if (!next_row(&row, part,
+                  "SELECT job, ranks, started_unix, start_ns, wall_ns, exit_status, signal,"
+                  " complete, counters, (SELECT name FROM host) FROM run"))
+        return false;
+    run->job = row_text_or(&row, NULL);
+    run->ranks = row_int(&row);
+    run->started_unix = row_integer_or(&row, 0);
+    run->start_ns = row_unsigned(&row);
+    run->wall_ns = row_unsigned(&row);
+    run->exit_status = (int)row_integer_or(&row, -1);
+    run->signal = row_int(&row);
+    run->complete = row_flag(&row);
+    run->counters = row_text(&row);
+    *host = row_text(&row);
+    return !row.damaged;
+}
+
+char *profile_job_of(const char *path)
+{
+    CLEANUP(close_database) sqlite3 *database = NULL;
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    struct profile_run run = {0};
+    const char *host;
+    struct error *error = profile_open_database(path, &database);
+    bool has_job = !error && read_run(database, &arena, &run, &host) && run.job;
+    error_destroy(error);
+    return has_job ? text_copy(run.job) : NULL;
+}
+
+// Only one host's clock is compared with itself, so the job lasts as long as its longest host.
+static void add_span(struct whole *whole, const char *host, const struct profile_run *run)
+{
+    bool added;
+    uint64_t *index = map_insert(&whole->hosts, map_key_of_text(host), &added);
+    if (added) {
+        *index = whole->spans.count;
+        array_push(&whole->spans)->start_ns = run->start_ns;
+    }
+    struct span *span = &whole->spans.items[*index];
+    span->start_ns = MIN_OF(span->start_ns, run->start_ns);
+    span->end_ns = MAX_OF(span->end_ns, run->start_ns + run->wall_ns);
+    whole->run.start_ns = whole->spans.items[0].start_ns;
+    whole->run.wall_ns = MAX_OF(whole->run.wall_ns, span->end_ns - span->start_ns);
+}
+
+static struct error *add_processes(struct whole *whole, sqlite3 *part)
+{
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    CLEANUP(row_deinit) struct row row = {.arena = &arena};
+    while (next_row(&row, part,
+                    "SELECT rank, name || ' ' || pid || ' ' || start_ns FROM process, host"
+                    " WHERE host.id = host AND rank >= 0")) {
+        int rank = *array_push(&whole->ranks) = row_int(&row);
+        uint64_t *first_part = map_insert(&whole->processes, map_key_of_text(row_text(&row)), NULL);
+        if (*first_part && *first_part != whole->parts + 1)
+            return error_create("it holds the same run of rank %d as an earlier part", rank);
+        *first_part = whole->parts + 1;
+    }
+    return NULL;
+}
+
+static struct error *add_run(struct whole *whole, sqlite3 *part, const struct profile_run *run,
+                             const char *host)
+{
+    struct profile_run *sum = &whole->run;
+    if (!whole->parts)
+        *sum = *run;
+    else if (!sum->job || !run->job || strcmp(sum->job, run->job) != 0)
+        return error_create("it is not of the same job as the parts before it");
+    // The launcher may run on a node unlike those of the ranks.
+    if (whole->ranks.count)
+        whole->mixes_sources |= strcmp(sum->counters, run->counters) != 0;
+    else
+        sum->counters = run->counters;
+    if (!whole->is_led && sum->exit_status <= 0 && run->exit_status) {
+        sum->exit_status = run->exit_status;
+        sum->signal = run->signal;
+    }
+    sum->started_unix = MIN_OF(sum->started_unix, run->started_unix);
+    sum->ranks = MAX_OF(sum->ranks, run->ranks);
+    sum->complete &= run->complete;
+    add_span(whole, host, run);
+    TRY(add_processes(whole, part));
+    whole->parts++;
+    return NULL;
+}
+
+// One try at writing the profile. Damage that shows only in the middle of a part takes another.
+struct attempt {
+    struct profile_merge *merge;
+    struct error **damage; // by part
+    struct profile_writer *writer;
+    struct row_merger *rows;
+    struct whole whole;
+    bool spoiled;
+};
+
+static struct error *open_part(struct attempt *attempt, const char *path, sqlite3 **part,
+                               struct profile_run *run, const char **host)
+{
+    TRY(profile_open_database(path, part));
+    TRY(row_merger_check(attempt->rows, *part));
+    return read_run(*part, &attempt->whole.arena, run, host)
+               ? NULL
+               : error_create("it is damaged (it holds no run)");
+}
+
+static struct error *add_part(struct attempt *attempt, size_t index)
+{
+    const char *path = attempt->merge->parts[index];
+    struct error **damage = &attempt->damage[index];
+    CLEANUP(close_database) sqlite3 *part = NULL;
+    struct profile_run run = {0};
+    const char *host = "";
+    if (*damage || (*damage = open_part(attempt, path, &part, &run, &host)))
+        return NULL;
+    attempt->whole.is_led |= index == 0 && attempt->merge->first_leads;
+    TRY(error_wrap(add_run(&attempt->whole, part, &run, host), "cannot merge %s", path));
+    attempt->spoiled = (*damage = row_merger_add(attempt->rows, part));
+    return NULL;
+}
+
+static void conclude(struct attempt *attempt)
+{
+    struct profile_merge *merge = attempt->merge;
+    struct whole *whole = &attempt->whole;
+    const struct profile_run *run = &whole->run;
+    for (size_t i = 0; i < merge->part_count; i++) {
+        if (!attempt->damage[i])
+            continue;
+        merge->left_out++;
+        profile_add_note(attempt->writer, 0, PROFILE_NOTE_PARTIAL,
+                         arena_format(&whole->arena, "the part %s is left out: %s", merge->parts[i],
+                                      attempt->damage[i]->message),
+                         NULL);
+    }
+    if (whole->mixes_sources)
+        profile_add_note(attempt->writer, 0, PROFILE_NOTE_WARNING,
+                         "the nodes did not all count in the same way",
+                         "choose one with --counters");
+    number_list_settle(&whole->ranks);
+    merge->has_all_ranks = whole->ranks.count >= (size_t)run->ranks;
+    row_merger_finish(attempt->rows);
+    EXECUTE(attempt->writer,
+            "UPDATE run SET (ranks, started_unix, start_ns, wall_ns, exit_status, signal, complete,"
+            " counters) = (?, ?, ?, ?, ?, ?, ?, ?)",
+            nonzero_cell(run->ranks), nonzero_cell(run->started_unix),
+            integer_cell((int64_t)run->start_ns), integer_cell((int64_t)run->wall_ns),
+            run->exit_status < 0 ? NO_CELL : integer_cell(run->exit_status),
+            nonzero_cell(run->signal), integer_cell(run->complete && !merge->left_out),
+            text_cell(run->counters));
+}
+
+static struct error *add_parts(struct attempt *attempt)
+{
+    const struct profile_merge *merge = attempt->merge;
+    for (size_t i = 0; i < merge->part_count && !attempt->spoiled; i++)
+        TRY(add_part(attempt, i));
+    if (attempt->spoiled)
+        return NULL;
+    if (!attempt->whole.parts)
+        return error_create("cannot read %s: %s", merge->parts[0], attempt->damage[0]->message);
+    conclude(attempt);
+    return profile_writer_finish(TAKE(attempt->writer));
+}
+
+static struct error *make_attempt(struct attempt *attempt, const char *path)
+{
+    TRY(profile_writer_create(path, &attempt->writer));
+    attempt->rows = row_merger_create(attempt->writer);
+    struct error *error = add_parts(attempt);
+    profile_writer_discard(attempt->writer);
+    row_merger_destroy(attempt->rows);
+    whole_deinit(&attempt->whole);
+    return error;
+}
+
+struct error *profile_merge(struct profile_merge *merge, const char *path)
+{
+    if (!merge->part_count)
+        return error_create("there is no part to merge");
+    CLEANUP_FREE struct error **damage = memory_zeroed(merge->part_count, sizeof(struct error *));
+    struct attempt attempt;
+    struct error *error;
+    do {
+        attempt = (struct attempt){.merge = merge, .damage = damage};
+        error = make_attempt(&attempt, path);
+    } while (attempt.spoiled);
+    for (size_t i = 0; i < merge->part_count; i++)
+        error_destroy(damage[i]);
+    return error;
+}

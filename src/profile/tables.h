@@ -1,0 +1,36 @@
+// The schema as data: tables, their columns, and which of those refer to rows of which table.
+// Private to this folder.
+//
+// A column refers to a table if it says REFERENCES, or if it has the table's name.
+#pragma once
+
+#include <sqlite3.h>
+#include <stdbool.h>
+
+#include "base/arena.h"
+
+struct table;
+
+struct column {
+    const char *name;
+    const struct table *target; // or NULL
+};
+
+struct table {
+    const char *name;
+    const char *definition;
+    size_t index;
+    bool has_id; // its first column, by which others refer to it
+    ARRAY(struct column) columns;
+};
+
+struct tables {
+    struct arena arena;
+    ARRAY(struct table *) all; // each after the others that it refers to
+};
+
+void tables_init(struct tables *tables, sqlite3 *database);
+void tables_deinit(struct tables *tables);
+
+// Whether `database` has these tables, defined alike, and no others.
+bool tables_match(const struct tables *tables, sqlite3 *database);
