@@ -31,6 +31,7 @@ struct error *analysis_create(const char *path, struct analysis **result)
     scopes_build(analysis);
     parallel_build(analysis);
     code_build(analysis);
+    regions_build(analysis);
     labels_init(&analysis->labels, analysis);
     findings_build(analysis);
     imbalance_find(analysis);
@@ -46,6 +47,7 @@ void analysis_destroy(struct analysis *analysis)
         return;
     findings_deinit(&analysis->findings);
     labels_deinit(&analysis->labels);
+    region_list_deinit(&analysis->regions);
     code_deinit(&analysis->code);
     parallel_destroy(analysis->parallel);
     scopes_deinit(analysis);

@@ -5,6 +5,7 @@
 #include "analysis/figures.h"
 #include "analysis/findings.h"
 #include "analysis/labels.h"
+#include "analysis/regions.h"
 #include "analysis/scope.h"
 
 struct analysis {
@@ -18,6 +19,7 @@ struct analysis {
     struct scope *threads;   // by id
     struct code code;
     struct parallel *parallel; // in parallel/parallel.h
+    region_list regions;
     finding_list findings;
 };
 

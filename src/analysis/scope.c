@@ -156,13 +156,7 @@ static void enter_reading(struct analysis *analysis, const struct profile_readin
     else if (row->scope.process)
         scope = &analysis->processes[row->scope.process];
 
-    struct reading reading = reading_absent(row->reason, row->remedy);
-    reading.value = row->value;
-    reading.estimate = row->estimate;
-    reading.partial = row->partial;
-    if (!row->reason && !reading_source_parse(row->source, &reading.source))
-        reading = reading_absent("its source is unknown to this version of fathom", NULL);
-    tally_add(&scope->tallies[row->quantity], reading,
+    tally_add(&scope->tallies[row->quantity], reading_of_row(row),
               is_peak(analysis->profile, (size_t)row->quantity));
 }
 

@@ -24,6 +24,17 @@ bool subject_hardly_has_flops(const struct subject *subject)
            flops.value * INSTRUCTIONS_PER_STRAY_FLOP <= subject_value(subject, "instructions");
 }
 
+struct reading reading_of_row(const struct profile_reading *row)
+{
+    struct reading reading = reading_absent(row->reason, row->remedy);
+    reading.value = row->value;
+    reading.estimate = row->estimate;
+    reading.partial = row->partial;
+    if (!row->reason && !reading_source_parse(row->source, &reading.source))
+        return reading_absent("its source is unknown to this version of fathom", NULL);
+    return reading;
+}
+
 struct times times_of_row(const struct profile *profile, const struct profile_time *row)
 {
     profile_id location = profile->contexts.items[row->context].location;

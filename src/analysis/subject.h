@@ -19,6 +19,8 @@ double subject_value(const struct subject *subject, const char *name);
 // Whether it is known to have so few FLOPs that their kind does not matter, as a shell has.
 bool subject_hardly_has_flops(const struct subject *subject);
 
+struct reading reading_of_row(const struct profile_reading *row);
+
 // Sampled time. Spin-waiting is a part of the time on the CPU.
 struct times {
     uint64_t samples;

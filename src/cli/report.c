@@ -13,7 +13,7 @@
 
 enum {
     DEFAULT_ROWS = 12,
-    DEFAULT_VIEWS = TEXT_OVERVIEW | TEXT_FLAT | TEXT_TREE | TEXT_SOURCE | TEXT_PROCESSES,
+    DEFAULT_VIEWS = TEXT_OVERVIEW | TEXT_REGIONS | TEXT_FLAT | TEXT_TREE | TEXT_SOURCE | TEXT_PROCESSES,
     PARALLEL_VIEWS = TEXT_OPERATIONS | TEXT_BALANCE | TEXT_MATRIX,
 
     OPTION_JSON = 256,
@@ -29,11 +29,13 @@ enum {
 static const struct command_line line = {
     .name = "fathom report",
     .help = "Usage: fathom report FILE [OPTION]...\n"
-            "Shows a profile: by default its overview, flat profile, call tree, source and\n"
-            "processes; for a parallel run, its load balance, operations and matrix too.\n"
+            "Shows a profile: by default its overview, regions, flat profile, call tree,\n"
+            "source and processes; for a parallel run, its load balance, operations and\n"
+            "matrix too.\n"
             "\n"
             "Views, which can be combined:\n"
             "  --overview     the main figures, and findings with advice\n"
+            "  --regions      the regions that the program marked, also by process and thread\n"
             "  --flat         time and counts by function, module and line\n"
             "  --tree         the call tree, with time off the CPU apart\n"
             "  --threads      a call tree for each thread\n"
@@ -57,13 +59,15 @@ static const struct command_line line = {
             "  --csv TABLE    run, counts, metrics, resources, processes, threads, modules,\n"
             "                 functions, lines, call_tree, findings, notes, settings, sites,\n"
             "                 site_times, workers, classes, operations, activities,\n"
-            "                 operation_tree, uneven_lines or transfers\n"
+            "                 operation_tree, uneven_lines, transfers, regions or\n"
+            "                 region_threads\n"
             "\n"
             "Example: fathom report lmp.fathom --tree --percent\n",
     .short_options = "n:",
     .long_options =
         (const struct option[]){
             {"overview", no_argument, NULL, OPTION_VIEW + TEXT_OVERVIEW},
+            {"regions", no_argument, NULL, OPTION_VIEW + TEXT_REGIONS},
             {"flat", no_argument, NULL, OPTION_VIEW + TEXT_FLAT},
             {"tree", no_argument, NULL, OPTION_VIEW + TEXT_TREE},
             {"threads", no_argument, NULL, OPTION_VIEW + TEXT_THREAD_TREES},

@@ -11,6 +11,7 @@ enum {
     OPTION_COUNTERS = 256,
     OPTION_SAMPLE_RATE,
     OPTION_TICKET,
+    OPTION_REGION_CPU_TIME,
 };
 
 static const struct command_line line = {
@@ -28,6 +29,7 @@ static const struct command_line line = {
         "                          exact: count every instruction, on any x86-64 machine\n"
         "                          off: times and samples alone\n"
         "      --sample-rate HZ    call stacks per second and thread (default: 200; 0: none)\n"
+        "      --region-cpu-time   CPU time for short regions, even where it takes system calls\n"
         "  -q, --quiet             print no summary\n\n"
         "It exits as the program did; with 125 if fathom itself fails, 126 if the program\n"
         "cannot be started, and 127 if it is not found.\n\n"
@@ -44,6 +46,7 @@ static const struct command_line line = {
             {"events", required_argument, NULL, 'e'},
             {"quiet", no_argument, NULL, 'q'},
             {"counters", required_argument, NULL, OPTION_COUNTERS},
+            {"region-cpu-time", no_argument, NULL, OPTION_REGION_CPU_TIME},
             {"sample-rate", required_argument, NULL, OPTION_SAMPLE_RATE},
             {TICKET_OPTION, required_argument, NULL, OPTION_TICKET},
             {0},
@@ -72,6 +75,8 @@ static void parse(int argc, char **argv, struct launch_options *options, const c
             event_lists[options->event_list_count++] = optarg;
         else if (option == 'q')
             *quiet = true;
+        else if (option == OPTION_REGION_CPU_TIME)
+            options->region_cpu_time = true;
         else if (option == OPTION_SAMPLE_RATE)
             options->sample_period_ns = period_of_rate(optarg);
         else if (option == OPTION_TICKET)

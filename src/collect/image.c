@@ -37,7 +37,11 @@ static struct image *add_own(image_list *images, const struct ledger_reading *re
     };
     image->ledger = text_copy(reading->name);
     image->program = copy_or_null(reading->reader->program);
-    image->damage = reading->damage ? text_copy(reading->damage->message) : NULL;
+    struct error *error =
+        kept_regions_read(&image->regions, reading->reader, reading->counts, image->facts.end_ns);
+    const struct error *damage = reading->damage ?: error;
+    image->damage = damage ? text_copy(damage->message) : NULL;
+    error_destroy(error);
     return image;
 }
 
@@ -129,6 +133,7 @@ void image_deinit(struct image *image)
     array_for_each (note, &image->notes)
         free(note->program);
     array_deinit(&image->notes);
+    kept_regions_deinit(&image->regions);
 }
 
 void images_deinit(image_list *images)

@@ -1,6 +1,7 @@
 // What is kept of a ledger once it has been read: one program's stretch of one process.
 #pragma once
 
+#include "collect/regions/kept.h"
 #include "ledger/reader/counts.h"
 
 struct image_thread {
@@ -32,6 +33,7 @@ struct image {
     char *damage;  // why the ledger could not be read in full, or NULL
     ARRAY(struct image_thread) threads;
     ARRAY(struct reader_note) notes;
+    struct kept_regions regions;
 };
 
 typedef ARRAY(struct image) image_list;

@@ -119,6 +119,40 @@ static void transfer_note(struct stream *stream, struct reader_note *note)
     stream->failed |= note->kind >= LEDGER_NOTE_KIND_COUNT;
 }
 
+static void transfer_module(struct stream *stream, struct reader_module *module)
+{
+    transfer_text(stream, &module->path);
+    transfer(stream, module->build_id);
+    transfer(stream, module->build_id_size);
+    transfer(stream, module->mapped_ns);
+    stream->failed |= module->build_id_size > LEDGER_BUILD_ID_CAPACITY;
+}
+
+static void transfer_region_event(struct stream *stream, struct region_event *event)
+{
+    transfer(stream, *event);
+}
+
+static void transfer_region(struct stream *stream, struct kept_region *region)
+{
+    transfer(stream, region->figures);
+    transfer(stream, region->begin);
+    transfer(stream, region->end);
+    transfer_text(stream, &region->label);
+    transfer_text(stream, &region->file);
+    transfer_array(stream, &region->events, transfer_region_event);
+    stream->failed |= !region->figures.calls;
+}
+
+static void transfer_misuse(struct stream *stream, struct kept_misuse *misuse)
+{
+    transfer(stream, misuse->place);
+    transfer(stream, misuse->count);
+    transfer_text(stream, &misuse->problem);
+    transfer_text(stream, &misuse->subject);
+    transfer_text(stream, &misuse->file);
+}
+
 static void transfer_image(struct stream *stream, struct image *image)
 {
     transfer(stream, image->facts);
@@ -127,6 +161,9 @@ static void transfer_image(struct stream *stream, struct image *image)
     transfer_optional_text(stream, &image->damage);
     transfer_array(stream, &image->threads, transfer_thread);
     transfer_array(stream, &image->notes, transfer_note);
+    transfer_array(stream, &image->regions.modules, transfer_module);
+    transfer_array(stream, &image->regions.regions, transfer_region);
+    transfer_array(stream, &image->regions.misuses, transfer_misuse);
 }
 
 static struct error *append(const struct job_folder *folder, const char *bytes, size_t size)

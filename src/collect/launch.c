@@ -13,6 +13,7 @@
 #include "collect/parallel/diverted.h"
 #include "collect/parallel/membership.h"
 #include "collect/preparation.h"
+#include "collect/regions/events.h"
 #include "collect/relay.h"
 
 enum {

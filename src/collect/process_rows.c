@@ -24,6 +24,24 @@ bool process_rows_find(const struct process_rows *rows, int32_t pid, int32_t tid
     return true;
 }
 
+void process_rows_add_counter(struct profile_writer *writer, struct profile_scope scope,
+                              const struct counter_reading *counter)
+{
+    const struct reading *reading = &counter->reading;
+    if (!reading_is_present(*reading)) {
+        profile_add_absence(writer, scope, counter->name, reading->reason, reading->remedy);
+        return;
+    }
+    profile_add_count(writer, scope,
+                      &(struct profile_count){
+                          .quantity = counter->name,
+                          .value = (uint64_t)(MAX_OF(reading->value, 0) + 0.5L),
+                          .source = reading_source_name(reading->source),
+                          .estimate = reading->estimate,
+                          .partial = reading->partial,
+                      });
+}
+
 static bool wants_exact_counts(const struct process_rows *rows)
 {
     return rows->job->counters == COUNTERS_EXACT;
@@ -158,7 +176,7 @@ bool process_rows_add(struct process_rows *rows, const struct process *process)
         .exit_status = process->exit_status,
         .complete = intact && !process->running && !process->killed,
     };
-    struct profile_scope scope = {rows->host, profile_add_process(rows->writer, &row), 0};
+    struct profile_scope scope = {.host = rows->host, .process = profile_add_process(rows->writer, &row)};
     *map_insert(&rows->ids, key_of(process->pid, 0), NULL) = (uint64_t)scope.process;
     if (rows->samples)
         sampler_output_process(rows->samples, scope.process, &row);

@@ -19,3 +19,6 @@ bool process_rows_add(struct process_rows *rows, const struct process *process);
 // The latest process with that pid or, with a `tid`, that thread of it. False if there is none.
 bool process_rows_find(const struct process_rows *rows, int32_t pid, int32_t tid,
                        struct profile_scope *scope);
+
+void process_rows_add_counter(struct profile_writer *writer, struct profile_scope scope,
+                              const struct counter_reading *counter);

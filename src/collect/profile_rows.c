@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "collect/process_rows.h"
+#include "collect/regions/rows.h"
 #include "collect/symbols/locations.h"
 
 static profile_id add_host(struct profile_writer *writer, const struct run_context *context)
@@ -38,22 +39,10 @@ static void add_modules(const struct process_rows *rows, const struct collection
 static void add_counter_reading(void *context, const struct counter_reading *counter)
 {
     const struct process_rows *rows = context;
-    const struct reading *reading = &counter->reading;
     struct profile_scope scope = {.host = rows->host};
     if (counter->pid && !process_rows_find(rows, counter->pid, counter->tid, &scope))
         return;
-    if (!reading_is_present(*reading)) {
-        profile_add_absence(rows->writer, scope, counter->name, reading->reason, reading->remedy);
-        return;
-    }
-    profile_add_count(rows->writer, scope,
-                      &(struct profile_count){
-                          .quantity = counter->name,
-                          .value = (uint64_t)(MAX_OF(reading->value, 0) + 0.5L),
-                          .source = reading_source_name(reading->source),
-                          .estimate = reading->estimate,
-                          .partial = reading->partial,
-                      });
+    process_rows_add_counter(rows->writer, scope, counter);
 }
 
 static void add_counts_not_asked_for(const struct process_rows *rows)
@@ -147,10 +136,14 @@ static void add_processes_and_run(struct process_rows *rows, struct collection *
     processes_assemble(&processes, &collection->images, job);
     bool intact = collection->counters || job->counters != COUNTERS_HARDWARE;
     uint64_t last_seen_ns = job->start_ns;
+    struct region_rows regions = {.symbolizer = collection->symbolizer,
+                                  .counters = collection->counters};
     array_for_each (process, &processes) {
         intact &= process_rows_add(rows, process);
+        region_rows_add(&regions, rows, process);
         last_seen_ns = MAX_OF(last_seen_ns, process->end_ns);
     }
+    region_rows_finish(&regions, rows->writer);
     set_run(rows->writer, job, last_seen_ns, intact);
     add_total_usage(rows, job);
 }
@@ -164,7 +157,8 @@ struct error *profile_rows_write(struct collection *collection, struct profile_w
         .host = add_host(writer, &job->context),
         .job = job,
     };
-    // Both choose the modules whose lines are read, before either looks up a place.
+    // These choose the modules whose lines are read, before any looks up a place.
+    region_rows_want_lines(collection->symbolizer, &collection->images);
     code_counts_want_lines(collection->code_counts);
     if (collection->sampler)
         rows.samples = sampler_output_create(collection->sampler, writer);

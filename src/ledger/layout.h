@@ -93,6 +93,9 @@ enum ledger_record_type {
     LEDGER_RECORD_SLOT,
     LEDGER_RECORD_THREAD,
     LEDGER_RECORD_CLOCK, // ticks.h
+    LEDGER_RECORD_REGION_THREAD, // these three: regions.h
+    LEDGER_RECORD_REGION,
+    LEDGER_RECORD_MISUSE,
 };
 
 struct ledger_record {

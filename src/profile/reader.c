@@ -104,9 +104,9 @@ static void read_quantity(struct profile *profile, struct row *row)
     *name = row_text(row);
 }
 
-static void read_reading(struct profile *profile, struct row *row)
+static void fill_reading(const struct profile *profile, struct row *row,
+                         struct profile_reading *reading)
 {
-    struct profile_reading *reading = array_push(&profile->readings);
     reading->scope.host = row_id(row, profile->hosts.count);
     reading->scope.process = row_optional_id(row, profile->processes.count);
     reading->scope.thread = row_optional_id(row, profile->threads.count);
@@ -118,6 +118,11 @@ static void read_reading(struct profile *profile, struct row *row)
     const char *reason = row_text_or(row, "it was not measured");
     reading->reason = present ? NULL : reason;
     reading->remedy = row_text_or(row, NULL);
+}
+
+static void read_reading(struct profile *profile, struct row *row)
+{
+    fill_reading(profile, row, array_push(&profile->readings));
 }
 
 static void read_module(struct profile *profile, struct row *row)
@@ -204,6 +209,51 @@ static void read_time(struct profile *profile, struct row *row)
     time->off_cpu_ns = row_unsigned(row);
     time->preempted_ns = row_unsigned(row);
     row->damaged |= time->preempted_ns > time->off_cpu_ns;
+}
+
+static void read_region(struct profile *profile, struct row *row)
+{
+    struct profile_region *region = NEXT_ITEM(row, &profile->regions);
+    region->label = row_text(row);
+    region->has_number = row_flag(row);
+    region->number = row_integer_or(row, 0);
+    region->caller = row_text_or(row, NULL);
+    region->file = row_optional_id(row, profile->files.count);
+    region->line = (unsigned)row_int(row);
+    region->end_line = (unsigned)row_int(row);
+}
+
+static double read_real(struct row *row)
+{
+    long double number = 0;
+    row_number(row, &number);
+    return (double)number;
+}
+
+static void read_region_time(struct profile *profile, struct row *row)
+{
+    struct profile_region_time *time = array_push(&profile->region_times);
+    time->region = row_id(row, profile->regions.count);
+    time->thread = row_id(row, profile->threads.count);
+    time->calls = row_unsigned(row);
+    time->wall_ns = row_unsigned(row);
+    time->exclusive_ns = row_unsigned(row);
+    time->recursive_ns = row_unsigned(row);
+    time->has_cpu = row_flag(row);
+    time->cpu_ns = row_unsigned(row);
+    time->min_ns = row_unsigned(row);
+    time->max_ns = row_unsigned(row);
+    time->squared_ns = read_real(row);
+    time->pair_ns = read_real(row);
+    time->overhead_ns = row_unsigned(row);
+    time->left_open = row_unsigned(row);
+}
+
+static void read_region_reading(struct profile *profile, struct row *row)
+{
+    struct profile_reading *reading = array_push(&profile->region_readings);
+    fill_reading(profile, row, reading);
+    reading->scope.region = row_id(row, profile->regions.count);
 }
 
 static void read_lost_samples(struct profile *profile, struct row *row)
@@ -297,6 +347,17 @@ static const struct query {
     {"SELECT thread, context, samples, cpu_ns, off_cpu_ns, preempted_ns FROM context_time"
      " ORDER BY thread + 0",
      read_time},
+    {"SELECT id, label, number NOTNULL, number, caller, file, line, end_line FROM region",
+     read_region},
+    // A thread has several rows after an exec, or if its signal handlers have regions.
+    {"SELECT region, thread, sum(calls), sum(wall_ns), sum(exclusive_ns), sum(recursive_ns),"
+     " min(cpu_ns NOTNULL), sum(cpu_ns), min(min_ns), max(max_ns), total(squared_ns), avg(pair_ns),"
+     " sum(overhead_ns), sum(left_open) FROM region_time GROUP BY 1, 2 ORDER BY 1, 2",
+     read_region_time},
+    {"SELECT host, process, thread, quantity, sum(value), max(source), max(estimate),"
+     " max(partial OR value ISNULL), reason, remedy, region FROM reading WHERE region NOTNULL"
+     " GROUP BY region, thread, quantity ORDER BY region, thread, quantity",
+     read_region_reading},
     {"SELECT count FROM lost_sample", read_lost_samples},
     {"SELECT id, host, function, device, quantity, source FROM series", read_series},
     {"SELECT series, start_ns, end_ns, value FROM series_point ORDER BY start_ns", read_point},
@@ -337,6 +398,7 @@ static struct error *run_query(sqlite3 *database, const struct query *query,
     action(&(profile)->sites);            \
     action(&(profile)->series);           \
     action(&(profile)->loops);            \
+    action(&(profile)->regions);          \
     action(&(profile)->contexts)
 
 static struct error *read_tables(sqlite3 *database, struct profile *profile)
@@ -375,6 +437,8 @@ void profile_destroy(struct profile *profile)
     array_deinit(&profile->catalog_files);
     array_deinit(&profile->notes);
     array_deinit(&profile->readings);
+    array_deinit(&profile->region_readings);
+    array_deinit(&profile->region_times);
     array_deinit(&profile->location_counts);
     array_deinit(&profile->loop_counts);
     array_deinit(&profile->times);

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "profile/regions.h"
 #include "profile/rows.h"
 
 struct profile_setting {
@@ -73,12 +74,15 @@ struct profile {
     ARRAY(struct profile_context) contexts;
     ARRAY(struct profile_series) series;
     ARRAY(struct profile_site) sites;
+    ARRAY(struct profile_region) regions;
 
     ARRAY(char *) arguments;
     ARRAY(struct profile_setting) settings;
     ARRAY(struct profile_file) catalog_files;
     ARRAY(struct profile_note) notes;
     ARRAY(struct profile_reading) readings;
+    ARRAY(struct profile_reading) region_readings; // these two by region, then thread
+    ARRAY(struct profile_region_time) region_times;
     ARRAY(struct profile_code_count) location_counts;
     ARRAY(struct profile_code_count) loop_counts;
     ARRAY(struct profile_point) points; // in the order of their starts

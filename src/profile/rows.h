@@ -67,6 +67,7 @@ struct profile_scope {
     profile_id host;
     profile_id process; // 0: all of the run on this host
     profile_id thread;  // 0: the whole process
+    profile_id region;  // 0: the whole thread
 };
 
 struct profile_count {

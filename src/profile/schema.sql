@@ -158,25 +158,31 @@ CREATE TABLE lost_sample(process INTEGER NOT NULL, count INTEGER NOT NULL);
 
 -- Regions and operations of parallel runtimes ----------------------------------------------------
 
+-- A label has a row for each place at which some thread first began it.
 CREATE TABLE region(
     id INTEGER PRIMARY KEY,
     label TEXT NOT NULL,
     number INTEGER,                -- libhpm's section id
-    begin_location INTEGER REFERENCES location,
-    end_location INTEGER REFERENCES location);
+    caller TEXT,                   -- the function that began it
+    file INTEGER,
+    line INTEGER,
+    end_line INTEGER);
 
+-- Its counts are readings. Exact counts of zero are left out, but for that of instructions.
 CREATE TABLE region_time(
     region INTEGER NOT NULL,
     thread INTEGER NOT NULL,
     calls INTEGER NOT NULL,
     wall_ns INTEGER NOT NULL,
     exclusive_ns INTEGER NOT NULL,
+    recursive_ns INTEGER NOT NULL, -- the durations of calls inside another, which wall_ns leaves out
     cpu_ns INTEGER,
-    min_ns INTEGER,
-    max_ns INTEGER,
-    squared_ns REAL,               -- the sum of squared durations
-    overhead_ns INTEGER,
-    left_open INTEGER NOT NULL);
+    min_ns INTEGER NOT NULL,
+    max_ns INTEGER NOT NULL,
+    squared_ns REAL NOT NULL,      -- the sum of squared durations
+    pair_ns REAL NOT NULL,         -- the calibrated cost of a begin and an end
+    overhead_ns INTEGER NOT NULL,  -- fathom's part of wall_ns
+    left_open INTEGER NOT NULL);   -- how many of the calls
 
 CREATE TABLE site(
     id INTEGER PRIMARY KEY,

@@ -28,6 +28,16 @@ static inline struct cell integer_cell(int64_t value)
     return (struct cell){.type = CELL_INTEGER, .integer = value};
 }
 
+static inline struct cell unsigned_cell(uint64_t value)
+{
+    return integer_cell((int64_t)value);
+}
+
+static inline struct cell real_cell(double value)
+{
+    return (struct cell){.type = CELL_REAL, .real = value};
+}
+
 // For ids, times and the like, where 0 means unknown.
 static inline struct cell nonzero_cell(int64_t value)
 {

@@ -80,3 +80,20 @@ SELECT iif(class = 'get', peer_rank, rank) AS from_rank,
        operations, bytes
 FROM transfer JOIN process p ON p.id = process LEFT JOIN site s ON s.id = site
      LEFT JOIN locations ON location_id = s.location;
+
+CREATE VIEW region_times AS
+SELECT label, t.process AS process_id, thread AS thread_id, min(f.path) AS file, min(line) AS line,
+       sum(calls) AS calls, sum(wall_ns) / 1e9 AS wall_seconds,
+       sum(exclusive_ns) / 1e9 AS exclusive_seconds, sum(x.cpu_ns) / 1e9 AS cpu_seconds,
+       sum(wall_ns + recursive_ns) / 1e9 / sum(calls) AS mean_seconds,
+       min(min_ns) / 1e9 AS min_seconds, max(max_ns) / 1e9 AS max_seconds,
+       sum(overhead_ns) / 1e9 AS overhead_seconds, max(left_open) > 0 AS open
+FROM region_time x JOIN region r ON r.id = region JOIN thread t ON t.id = thread
+     LEFT JOIN file f ON f.id = r.file
+GROUP BY label, thread;
+
+CREATE VIEW region_counts AS
+SELECT label, process AS process_id, thread AS thread_id, q.name AS quantity, sum(value) AS value,
+       source, max(estimate) AS estimate, max(partial) AS partial, reason, remedy
+FROM reading JOIN region r ON r.id = region JOIN quantity q ON q.id = quantity
+GROUP BY label, thread, q.name, source, reason, remedy;

@@ -3,11 +3,6 @@
 #include "profile/resources.h"
 #include "profile/store.h"
 
-static struct cell unsigned_cell(uint64_t value)
-{
-    return integer_cell((int64_t)value);
-}
-
 static struct cell time_cell(uint64_t ns)
 {
     return nonzero_cell((int64_t)ns);
@@ -84,7 +79,7 @@ static void add_reading(struct profile_writer *writer, struct profile_scope scop
                         const char *remedy)
 {
     INSERT(writer, "reading", integer_cell(scope.host), nonzero_cell(scope.process),
-           nonzero_cell(scope.thread), NO_CELL, quantity_cell(writer, count->quantity), value,
+           nonzero_cell(scope.thread), nonzero_cell(scope.region), quantity_cell(writer, count->quantity), value,
            text_cell(count->source), integer_cell(count->estimate), integer_cell(count->partial),
            text_cell(reason), text_cell(remedy));
 }
@@ -110,7 +105,7 @@ static struct cell resource_cell(const struct profile_resource *resource,
         return integer_cell(*(const long *)field);
     const struct timeval *time = field;
     double seconds = (double)(time->tv_sec * 1000000 + time->tv_usec) / 1e6;
-    return (struct cell){.type = CELL_REAL, .real = seconds};
+    return real_cell(seconds);
 }
 
 void profile_add_usage(struct profile_writer *writer, struct profile_scope scope,

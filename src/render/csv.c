@@ -54,6 +54,10 @@ static void records_of_run(const struct analysis *analysis, struct record_sink *
 #define TIME_COLUMNS                                                                           \
     "self_seconds,total_seconds,self_off_cpu_seconds,total_off_cpu_seconds,self_spin_seconds," \
     "total_spin_seconds,samples"
+#define REGION_COLUMNS                                                                          \
+    "label,calls,wall_seconds,exclusive_seconds,cpu_seconds,mean_seconds,stddev_seconds,"       \
+    "min_seconds,max_seconds,open,short,pair_cost_seconds,overhead_percent,translated,function," \
+    "file,line,end_line"
 #define CALL_COLUMNS \
     "calls,bytes,seconds,share,min_seconds,max_seconds,least_seconds,mean_seconds,most_seconds"
 
@@ -76,8 +80,8 @@ static const struct csv_table tables[] = {
     {"lines", records_of_lines, "file,line,function,module,text," TIME_COLUMNS, CODE_FIGURES},
     {"call_tree", records_of_calls, "id,parent,depth,name,module,file,line,inlined," TIME_COLUMNS,
      NO_FIGURES},
-    {"regions", no_records, "label,calls,wall_seconds,exclusive_seconds,cpu_seconds",
-     SCOPE_FIGURES},
+    {"regions", records_of_regions, REGION_COLUMNS, SCOPE_FIGURES},
+    {"region_threads", records_of_region_threads, "pid,rank,tid," REGION_COLUMNS, SCOPE_FIGURES},
     {"sites", records_of_plain_sites, "operation,class,file,line,function," CALL_COLUMNS,
      NO_FIGURES},
     {"site_times", records_of_site_times,

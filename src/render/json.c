@@ -34,7 +34,7 @@ void render_json(const struct analysis *analysis, FILE *out)
         {"notes", records_of_notes},
         {"settings", records_of_settings},
         {"processes", records_of_processes},
-        {"regions", no_records},
+        {"regions", records_of_regions},
         {"sites", records_of_sites},
         {"modules", records_of_modules},
         {"functions", records_of_functions},

@@ -18,5 +18,8 @@ record_source records_of_processes, records_of_threads, records_of_modules, reco
     records_of_lines, records_of_calls, records_of_findings, records_of_notes, records_of_settings,
     no_records;
 
+// region_records.c
+record_source records_of_regions, records_of_region_threads;
+
 // All but the tables above, as a new reference.
 json_t *record_run(const struct analysis *analysis);

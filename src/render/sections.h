@@ -21,6 +21,10 @@ void section_all_figures(struct page *page, const struct analysis *analysis);
 void section_top_functions(struct page *page, const struct analysis *analysis, size_t rows);
 void section_flat_profile(struct page *page, const struct analysis *analysis, size_t rows);
 
+// regions.c
+void section_top_regions(struct page *page, const struct analysis *analysis, size_t rows);
+void section_regions(struct page *page, const struct analysis *analysis, size_t rows);
+
 // calls.c
 void section_call_tree(struct page *page, const struct analysis *analysis, size_t rows);
 void section_thread_trees(struct page *page, const struct analysis *analysis, size_t rows);

@@ -17,6 +17,7 @@ void render_text(const struct analysis *analysis, const struct text_options *opt
     } tables[] = {
         {TEXT_BALANCE, section_balance},           {TEXT_OPERATIONS, section_operations},
         {TEXT_TREE, section_operation_tree},       {TEXT_MATRIX, section_matrix},
+        {TEXT_REGIONS, section_regions},
         {TEXT_FLAT, section_flat_profile},         {TEXT_TREE, section_call_tree},
         {TEXT_THREAD_TREES, section_thread_trees}, {TEXT_SOURCE, section_source},
         {TEXT_PROCESSES, section_processes},
@@ -66,7 +67,11 @@ static char *summary_within(const struct analysis *analysis, const char *path, b
     section_chosen_figures(&page, analysis, MAX_OF(budget->figure_rows, asked_rows));
     section_chosen_absences(&page, analysis, budget->absences);
     section_findings(&page, analysis, budget->findings, false);
-    section_top_functions(&page, analysis, budget->functions);
+    // The regions that the user marked take the place of the functions that fathom would pick.
+    if (analysis->regions.count)
+        section_top_regions(&page, analysis, budget->functions);
+    else
+        section_top_functions(&page, analysis, budget->functions);
     // A command that is cut could not be copied.
     page.width = 0;
     if (path)

@@ -164,6 +164,11 @@ bool counter_session_has_events(const struct counter_session *session)
     return session->plan.events.count > 0;
 }
 
+const struct plan *counter_session_plan(const struct counter_session *session)
+{
+    return &session->plan;
+}
+
 void counter_session_attach(struct counter_session *session, pid_t pid)
 {
     bank_init(&session->totals, &session->plan, pid, BANK_PROGRAM);

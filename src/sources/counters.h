@@ -36,6 +36,9 @@ bool counter_session_uses_pmu(const struct counter_session *session);
 // If not, attaching and following do nothing, and the program need not wait for them.
 bool counter_session_has_events(const struct counter_session *session);
 
+// For counting the same events elsewhere. It lasts as long as the session.
+const struct plan *counter_session_plan(const struct counter_session *session);
+
 // Counting starts at the next exec of `pid`, which must wait for this call to return.
 void counter_session_attach(struct counter_session *session, pid_t pid);
 

@@ -78,6 +78,9 @@ void ledger_reader_deinit(struct ledger_reader *reader)
     array_deinit(&reader->runs);
     array_deinit(&reader->instructions);
     array_deinit(&reader->counters);
+    array_deinit(&reader->region_threads);
+    array_deinit(&reader->regions);
+    array_deinit(&reader->misuses);
 }
 
 // Takes the whole records among `size` bytes. `*wanted` is then the size of the one that was cut.

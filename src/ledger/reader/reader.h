@@ -40,6 +40,17 @@ struct reader_run {
     uint32_t falls_into; // an instruction of an earlier run, or LEDGER_NONE
 };
 
+// A record that its thread goes on updating, and that is therefore read when it is wanted.
+struct reader_span {
+    uint64_t offset;
+    uint64_t key;
+    uint32_t size;
+    int32_t tid;
+    size_t threads_before; // how many records of threads precede it
+};
+
+typedef ARRAY(struct reader_span) reader_span_list;
+
 // Each array is indexed by the number of its records, and, but for `notes`, only ever grows.
 struct ledger_reader {
     int fd; // open for reading and writing, since sample rings are drained through it
@@ -54,6 +65,7 @@ struct ledger_reader {
     ARRAY(struct reader_run) runs;
     ARRAY(struct ledger_instruction) instructions;
     ARRAY(struct ledger_counter) counters;
+    reader_span_list region_threads, regions, region_calls, misuses; // see regions.h
     uint64_t clock_offset; // of the clock's record, or 0; see clock.h
     uint64_t consumed[LEDGER_WRITER_COUNT][LEDGER_MAX_EXTENTS]; // bytes that have been read
 };

@@ -2,6 +2,7 @@
 
 #include <stddef.h>
 
+#include "ledger/regions.h"
 #include "ledger/ticks.h"
 
 bool ledger_records_area_fits(const struct ledger_reader *reader, uint64_t offset, uint64_t size)
@@ -107,6 +108,24 @@ static bool take_thread(struct ledger_reader *reader, const struct ledger_thread
     return true;
 }
 
+static bool take_region_record(struct ledger_reader *reader, const struct ledger_record *record,
+                               uint64_t offset)
+{
+    struct reader_span span = {
+        .offset = offset, .size = record->size, .threads_before = reader->threads.count};
+    reader_span_list *list = &reader->misuses;
+    if (record->type == LEDGER_RECORD_REGION) {
+        list = &reader->regions;
+        span.key = ((const struct ledger_region *)record)->key;
+    } else if (record->type == LEDGER_RECORD_REGION_THREAD) {
+        list = &reader->region_threads;
+        span.key = ((const struct ledger_region_thread *)record)->key;
+        span.tid = ((const struct ledger_region_thread *)record)->tid;
+    }
+    *array_push(list) = span;
+    return true;
+}
+
 bool ledger_records_take(struct ledger_reader *reader, const struct ledger_record *record,
                          uint64_t offset)
 {
@@ -120,6 +139,9 @@ bool ledger_records_take(struct ledger_reader *reader, const struct ledger_recor
         [LEDGER_RECORD_SLOT] = sizeof(struct ledger_slot),
         [LEDGER_RECORD_THREAD] = sizeof(struct ledger_thread),
         [LEDGER_RECORD_CLOCK] = sizeof(struct ledger_clock),
+        [LEDGER_RECORD_REGION_THREAD] = sizeof(struct ledger_region_thread),
+        [LEDGER_RECORD_REGION] = sizeof(struct ledger_region),
+        [LEDGER_RECORD_MISUSE] = sizeof(struct ledger_misuse),
     };
     if (record->type >= COUNT_OF(least_size) || record->size < least_size[record->type])
         return false;
@@ -149,6 +171,10 @@ bool ledger_records_take(struct ledger_reader *reader, const struct ledger_recor
     case LEDGER_RECORD_CLOCK:
         reader->clock_offset = offset;
         return true;
+    case LEDGER_RECORD_REGION_THREAD:
+    case LEDGER_RECORD_REGION:
+    case LEDGER_RECORD_MISUSE:
+        return take_region_record(reader, record, offset);
     }
     return false;
 }

@@ -1,0 +1,243 @@
+#include "analysis/regions.h"
+
+#include <math.h>
+
+#include "analysis/analysis.h"
+#include "base/clock.h"
+
+enum {
+    SHORT_IN_PAIRS = 100
+};
+
+static struct reading cpu_ns_of(const struct profile_region_time *time)
+{
+    if (time->has_cpu) {
+        struct reading reading = reading_of(time->cpu_ns, READING_KERNEL);
+        reading.partial = time->left_open;
+        return reading;
+    }
+    if (time->left_open == time->calls)
+        return reading_absent("the region was left open", NULL);
+    return reading_absent("perf_event_open was not available, and without it a short region's CPU "
+                          "time takes two system calls",
+                          "run with --region-cpu-time");
+}
+
+static const struct profile_reading *find_reading(const struct region_part *part,
+                                                  profile_id quantity)
+{
+    for (size_t i = 0; i < part->reading_count; i++)
+        if (part->readings[i].quantity == quantity)
+            return &part->readings[i];
+    return NULL;
+}
+
+// False if not even its thread knows of the quantity.
+static bool count_of(const struct analysis *analysis, const struct region_part *part,
+                     const char *name, struct reading *reading)
+{
+    const struct profile_reading *row = find_reading(part, quantity_find(analysis->profile, name));
+    if (row) {
+        *reading = reading_of_row(row);
+        return true;
+    }
+    const struct subject *thread = &analysis->threads[part->time->thread].subject;
+    if (!thread->lookup((void *)thread, name, reading))
+        return false;
+    if (!reading_is_present(*reading))
+        return true;
+    // Exact counts of zero are left out, but for that of instructions.
+    row = find_reading(part, quantity_find(analysis->profile, "instructions"));
+    if (reading->source == READING_EXACT && row) {
+        *reading = reading_of_row(row);
+        reading->value = 0;
+    } else {
+        *reading = reading_absent("it was not counted by region", NULL);
+    }
+    return true;
+}
+
+static bool lookup(void *context, const char *name, struct reading *reading)
+{
+    const struct region_sum *sum = context;
+    if (strcmp(name, "wall_seconds") == 0) {
+        *reading = reading_of(seconds_from_ns(sum->wall_ns), READING_KERNEL);
+        return true;
+    }
+    bool is_cpu = strcmp(name, "cpu_seconds") == 0;
+    struct reading total = reading_of(0, READING_KERNEL), lack = {0};
+    bool counted = false;
+    array_for_each (part, &sum->parts) {
+        struct reading more = cpu_ns_of((*part)->time);
+        if (!is_cpu && !count_of(sum->subject.analysis, *part, name, &more))
+            return false;
+        if (reading_is_present(more))
+            total = reading_derive(total.value + more.value, total, more);
+        else
+            lack = more;
+        counted |= reading_is_present(more);
+    }
+    total.partial |= !reading_is_present(lack);
+    *reading = counted ? total : lack;
+    if (is_cpu)
+        reading->value = seconds_from_ns((uint64_t)MIN_OF(reading->value, UINT64_MAX));
+    return true;
+}
+
+void region_sum_init(struct region_sum *sum, const struct analysis *analysis)
+{
+    *sum = (struct region_sum){.subject = {analysis, lookup}, .min_ns = UINT64_MAX};
+}
+
+void region_sum_add(struct region_sum *sum, const struct region_part *part)
+{
+    const struct profile_region_time *time = part->time;
+    *array_push(&sum->parts) = part;
+    if (!sum->region || (!sum->region->end_line && part->region->end_line))
+        sum->region = part->region;
+    sum->calls += time->calls;
+    sum->left_open += time->left_open;
+    sum->wall_ns += time->wall_ns;
+    sum->exclusive_ns += time->exclusive_ns;
+    sum->min_ns = MIN_OF(sum->min_ns, time->min_ns);
+    sum->max_ns = MAX_OF(sum->max_ns, time->max_ns);
+    sum->overhead_ns += time->overhead_ns;
+    sum->durations_ns += (double)time->wall_ns + (double)time->recursive_ns;
+    sum->squared_ns += time->squared_ns;
+    sum->pairs_ns += time->pair_ns * (double)time->calls;
+    sum->translated |= sum->subject.analysis->profile->processes.items[part->process].translated;
+}
+
+void region_sum_deinit(struct region_sum *sum)
+{
+    array_deinit(&sum->parts);
+}
+
+void region_list_deinit(region_list *regions)
+{
+    array_for_each (sum, regions)
+        region_sum_deinit(sum);
+    array_deinit(regions);
+}
+
+typedef int part_order(const struct region_part *a, const struct region_part *b);
+
+static int by_label(const struct region_part *a, const struct region_part *b)
+{
+    return a->region == b->region ? 0 : strcmp(a->region->label, b->region->label);
+}
+
+static int by_process(const struct region_part *a, const struct region_part *b)
+{
+    return COMPARE(a->process, b->process);
+}
+
+static int by_thread(const struct region_part *a, const struct region_part *b)
+{
+    return COMPARE(a->time->thread, b->time->thread);
+}
+
+// Parts that belong together must come one after the other.
+static void add_to_group(region_list *groups, const struct analysis *analysis,
+                         const struct region_part *part, part_order *order)
+{
+    if (!groups->count || order(groups->items[groups->count - 1].parts.items[0], part) != 0)
+        region_sum_init(array_push(groups), analysis);
+    region_sum_add(&groups->items[groups->count - 1], part);
+}
+
+static region_list split(const struct region_sum *sum, part_order *order)
+{
+    region_list groups = {0};
+    array_for_each (part, &sum->parts)
+        add_to_group(&groups, sum->subject.analysis, *part, order);
+    return groups;
+}
+
+region_list region_by_process(const struct region_sum *sum)
+{
+    return split(sum, by_process);
+}
+
+region_list region_by_thread(const struct region_sum *sum)
+{
+    return split(sum, by_thread);
+}
+
+static int compare_parts(const void *a, const void *b)
+{
+    return by_label(a, b) ?: by_process(a, b) ?: by_thread(a, b);
+}
+
+static int compare_sums(const void *first, const void *second)
+{
+    const struct region_sum *a = first, *b = second;
+    return COMPARE(b->wall_ns, a->wall_ns) ?: strcmp(a->region->label, b->region->label);
+}
+
+static int compare_owners(const struct profile_reading *reading,
+                          const struct profile_region_time *time)
+{
+    return COMPARE(reading->scope.region, time->region)
+               ?: COMPARE(reading->scope.thread, time->thread);
+}
+
+void regions_build(struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    size_t count = profile->region_times.count, next = 0;
+    struct region_part *parts = arena_zeroed(&analysis->arena, count, sizeof *parts);
+    for (size_t i = 0; i < count; i++) {
+        const struct profile_region_time *time = &profile->region_times.items[i];
+        parts[i] = (struct region_part){
+            .region = &profile->regions.items[time->region],
+            .time = time,
+            .process = profile->threads.items[time->thread].process,
+        };
+        for (; next < profile->region_readings.count; next++) {
+            const struct profile_reading *reading = &profile->region_readings.items[next];
+            int order = compare_owners(reading, time);
+            if (order > 0)
+                break;
+            if (order == 0 && !parts[i].reading_count++)
+                parts[i].readings = reading;
+        }
+    }
+    qsort(parts, count, sizeof *parts, compare_parts);
+    for (size_t i = 0; i < count; i++)
+        add_to_group(&analysis->regions, analysis, &parts[i], by_label);
+    array_sort(&analysis->regions, compare_sums);
+}
+
+static double per_call(const struct region_sum *sum, double amount)
+{
+    return amount / (double)MAX_OF(sum->calls, 1);
+}
+
+double region_mean(const struct region_sum *sum)
+{
+    return per_call(sum, sum->durations_ns) * 1e-9;
+}
+
+double region_deviation(const struct region_sum *sum)
+{
+    double mean_ns = per_call(sum, sum->durations_ns);
+    double variance = per_call(sum, sum->squared_ns) - mean_ns * mean_ns;
+    // Times are rounded to nanoseconds, and their squares are not.
+    return variance > 0 && sum->min_ns < sum->max_ns ? sqrt(variance) * 1e-9 : 0;
+}
+
+double region_pair_cost(const struct region_sum *sum)
+{
+    return per_call(sum, sum->pairs_ns) * 1e-9;
+}
+
+double region_overhead_percent(const struct region_sum *sum)
+{
+    return 100.0 * (double)sum->overhead_ns / (double)MAX_OF(sum->wall_ns, 1);
+}
+
+bool region_is_short(const struct region_sum *sum)
+{
+    return region_mean(sum) < SHORT_IN_PAIRS * region_pair_cost(sum);
+}

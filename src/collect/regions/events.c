@@ -1,0 +1,97 @@
+#include "collect/regions/events.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <sys/stat.h>
+
+#include "base/cleanup.h"
+#include "sources/scaling.h"
+
+// False unless it is a sum of whole multiples of its events.
+static bool weigh(const struct measure *measure, int64_t *weights)
+{
+    array_for_each (part, &measure->parts) {
+        if (part->lack.reason)
+            return false;
+        array_for_each (event, &part->events) {
+            double weight = 1;
+            if (part->rule && (!part_weight(part, *event, &weight) || weight != floor(weight)))
+                return false;
+            weights[*event] = (int64_t)weight;
+        }
+    }
+    return measure->parts.count > 0;
+}
+
+static uint32_t put_measures(const struct plan *plan, FILE *file)
+{
+    uint32_t count = 0;
+    size_t size = sizeof(struct region_measure) + plan->events.count * sizeof(int64_t);
+    array_for_each (measure, &plan->measures) {
+        CLEANUP_FREE struct region_measure *entry = memory_zeroed(1, size);
+        if (strlen(measure->name) >= sizeof entry->name || !weigh(measure, entry->weights))
+            continue;
+        memcpy(entry->name, measure->name, strlen(measure->name));
+        fwrite(entry, size, 1, file);
+        count++;
+    }
+    return count;
+}
+
+void region_events_offer(const struct job_folder *folder, const struct counter_session *session,
+                         bool precise_cpu)
+{
+    const struct plan *plan = counter_session_plan(session);
+    const char *wish = getenv("FATHOM_REGION_CPU_TIME");
+    struct region_setup setup = {
+        .precise_cpu = precise_cpu || (wish && *wish && strcmp(wish, "0") != 0),
+        .event_count = (uint32_t)plan->events.count,
+    };
+    if (!setup.precise_cpu && !setup.event_count)
+        return;
+    int fd = openat(folder->fd, REGION_SETUP_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return;
+    fchmod(fd, 0600); // whatever the umask
+    CLEANUP_FCLOSE FILE *file = memory_checked(fdopen(fd, "w"));
+    fseek(file, sizeof setup, SEEK_SET);
+    array_for_each (event, &plan->events) {
+        setup.pinned |= event->pinned;
+        fwrite(&event->attr, sizeof event->attr, 1, file);
+    }
+    setup.measure_count = put_measures(plan, file);
+    // Last, so that a file that is cut short asks for nothing.
+    if (fflush(file) == 0 && fseek(file, 0, SEEK_SET) == 0)
+        fwrite(&setup, sizeof setup, 1, file);
+}
+
+static struct counter counter_of(const struct region_event *event,
+                                 const struct planned_event *planned, uint64_t cpu_ns)
+{
+    if (event->error)
+        return (struct counter){.refusal = perf_explain((int)event->error, &planned->attr)};
+    const struct region_event_words *words = &event->words;
+    // The time that it missed is on perf's clock, and so only close to a part of `cpu_ns`.
+    uint64_t running_ns = cpu_ns > words->missed_ns ? cpu_ns - words->missed_ns : 1;
+    if (words->missed_ns && !words->count && running_ns <= words->missed_ns)
+        running_ns = 0;
+    return (struct counter){.tally = {words->count, running_ns + words->missed_ns, running_ns}};
+}
+
+void region_events_read(const struct counter_session *session, const struct region_event *events,
+                        size_t event_count, uint64_t cpu_ns, counter_visitor *visit, void *context)
+{
+    const struct plan *plan = counter_session_plan(session);
+    if (event_count != plan->events.count)
+        return;
+    CLEANUP_FREE struct counter *counters = memory_zeroed(event_count, sizeof *counters);
+    for (size_t i = 0; i < event_count; i++)
+        counters[i] = counter_of(&events[i], &plan->events.items[i], cpu_ns);
+    array_for_each (measure, &plan->measures) {
+        if (measure->parts.count)
+            visit(context, &(struct counter_reading){
+                               .name = measure->name,
+                               .reading = measure_reading(plan, measure, counters),
+                           });
+    }
+}

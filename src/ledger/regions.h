@@ -1,0 +1,139 @@
+// The ledger's records of regions. Each belongs to one thread, which updates it in place so that it
+// is valid after every store: a thread that is killed loses at most the call that it was ending.
+// Times are ticks (ticks.h). To a reader a pointer is only a name: the `key` of another record.
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "ledger/layout.h"
+
+// Counts are words: the exact quantities if the thread has them, then two for each event.
+struct region_event_words {
+    uint64_t count;
+    uint64_t missed_ns; // on a CPU, but not on a counter
+};
+
+enum {
+    REGION_WORDS_PER_EVENT = sizeof(struct region_event_words) / sizeof(uint64_t),
+    REGION_CALIBRATED_PAIRS = 32,
+    REGION_CPU_PERIOD_NS = 50000,
+    REGION_LABEL_CHUNK = 16,
+};
+
+// A thread has one, and another for the signal handlers that interrupt its own calls of regions.
+struct ledger_region_thread {
+    struct ledger_record record;
+    int32_t tid;
+    const void *key;
+    uint32_t exact_words;
+    uint32_t event_count;
+    uint64_t pair_ticks;   // what REGION_CALIBRATED_PAIRS begins and ends cost
+    uint64_t inside_ticks; // the part of that which the region's own time includes
+    struct ledger_region_call *latest; // the open call that was begun last, or one of no region
+    uint64_t calls;                    // that it has begun
+    uint64_t off_cpu;                  // up to `last_seen`
+    uint64_t last_seen;
+    // The events' latest words, then for each a word with the error that stopped it, or 0.
+    uint64_t words[];
+};
+
+// Room for an open call. A thread's are one list: the open ones as they began, then the free ones.
+struct ledger_region_call {
+    struct ledger_record record;
+    uint16_t has_exact;
+    const void *key;
+    struct ledger_region_call *earlier, *later;
+    struct ledger_region *region;
+    struct ledger_region_call *outer; // the open call of the same region around this one
+    struct ledger_region_call *parent;
+    uint64_t began;
+    uint64_t off_cpu_at_begin;
+    uint64_t calls_at_begin;
+    uint64_t open_children;
+    uint64_t children; // the time with a child open, up to `children_since` if one still is
+    uint64_t children_since;
+    uint64_t untimed_calls; // of its region, open inside it, that were given no record
+    uint64_t words[]; // the thread's counts when it began, unless it has an outer call
+};
+
+enum region_flags {
+    REGION_NUMBERED = 1 << 0,
+    // Without this, time off the CPU is found only every REGION_CPU_PERIOD_NS.
+    REGION_PRECISE_CPU = 1 << 1,
+};
+
+// Of calls that have ended. The last four seldom change.
+struct region_totals {
+    uint64_t calls;
+    uint64_t inclusive;
+    uint64_t exclusive;
+    uint64_t shortest;
+    uint64_t longest;
+    uint64_t squares[2];  // of the durations: the low and high half
+    uint64_t inner_calls; // of any region, while this one was open
+    uint64_t off_cpu;
+    uint64_t recursive; // the durations of calls inside another of the same region
+};
+
+struct ledger_region {
+    struct ledger_record record;
+    uint32_t flags;
+    const void *key;
+    const struct ledger_region_thread *thread;
+    int64_t number;
+    uint64_t created;
+    uint64_t begin_address; // return addresses, of the first begin and the first end
+    uint64_t end_address;
+    uint32_t begin_line; // if the program gave them
+    uint32_t end_line;
+
+    // Every call touches the rest, which with a short label is two cache lines.
+    struct ledger_region *successor;      // the one that was begun next, last time
+    struct ledger_region_call *innermost; // its open call that was begun last
+    const char *label;
+    uint64_t label_length;
+    struct region_totals totals;
+    // The label padded with zeros or, if it is too long for a record, the offset of its area; the
+    // totals of counts; the file, which may be empty.
+    uint64_t words[];
+};
+
+static inline bool region_label_has_area(uint64_t length)
+{
+    return length >= 1 << 16;
+}
+
+static inline uint64_t region_label_words(uint64_t length)
+{
+    uint64_t chunks = region_label_has_area(length) ? 1 : length / REGION_LABEL_CHUNK + 1;
+    return chunks * (REGION_LABEL_CHUNK / sizeof(uint64_t));
+}
+
+struct ledger_misuse {
+    struct ledger_record record;
+    uint32_t line;
+    uint64_t address;
+    uint64_t created;
+    uint64_t count;
+    char texts[]; // the problem, its subject and the file, each terminated
+};
+
+// What the collector asks of regions: a file in the job's folder, absent if there is nothing to ask.
+#define REGION_SETUP_NAME "regions"
+
+enum {
+    REGION_MEASURE_NAME_CAPACITY = 128
+};
+
+// It is followed by its events' attributes, and they by its measures.
+struct region_setup {
+    uint64_t precise_cpu; // whatever it costs
+    uint32_t event_count;
+    uint32_t measure_count;
+};
+
+// A quantity that the program can read for itself: a sum of counts times weights.
+struct region_measure {
+    char name[REGION_MEASURE_NAME_CAPACITY];
+    int64_t weights[]; // one for each event
+};

@@ -1,0 +1,105 @@
+// Regions as JSON objects.
+#include "base/cleanup.h"
+#include "render/records.h"
+
+enum detail {
+    ALL_FIGURES,
+    CHOSEN_FIGURES, // those of the run's set, for the many rows inside a region
+};
+
+static void set_times(json_t *object, const struct region_sum *sum)
+{
+    struct reading cpu = subject_reading(&sum->subject, "cpu_seconds");
+    json_object_set_new(object, "calls", json_integer((json_int_t)sum->calls));
+    json_object_set_new(object, "wall_seconds", value_seconds(sum->wall_ns));
+    json_object_set_new(object, "exclusive_seconds", value_seconds(sum->exclusive_ns));
+    json_object_set_new(object, "cpu_seconds", value_number(cpu));
+    json_object_set_new(object, "cpu_partial", json_boolean(reading_is_present(cpu) && cpu.partial));
+    json_object_set_new(object, "cpu_reason", value_text(cpu.reason));
+    json_object_set_new(object, "cpu_remedy", value_text(cpu.remedy));
+    json_object_set_new(object, "mean_seconds", json_real(region_mean(sum)));
+    json_object_set_new(object, "stddev_seconds", json_real(region_deviation(sum)));
+    json_object_set_new(object, "min_seconds", value_seconds(sum->min_ns));
+    json_object_set_new(object, "max_seconds", value_seconds(sum->max_ns));
+    json_object_set_new(object, "open", json_boolean(sum->left_open));
+    json_object_set_new(object, "short", json_boolean(region_is_short(sum)));
+    json_object_set_new(object, "pair_cost_seconds", json_real(region_pair_cost(sum)));
+    json_object_set_new(object, "overhead_percent", json_real(region_overhead_percent(sum)));
+    json_object_set_new(object, "translated", json_boolean(sum->translated));
+}
+
+static json_t *with_figures(json_t *object, const struct region_sum *sum, enum detail detail)
+{
+    const struct labels *labels = &sum->subject.analysis->labels;
+    const label_list *counts = detail == ALL_FIGURES ? &labels->counts : &labels->chosen_events;
+    const label_list *metrics = detail == ALL_FIGURES ? &labels->metrics : &labels->chosen_metrics;
+    set_times(object, sum);
+    json_object_set_new(object, "counts", value_readings(&sum->subject, counts, sum->translated));
+    json_object_set_new(object, "metrics", value_readings(&sum->subject, metrics, sum->translated));
+    return object;
+}
+
+static json_t *with_name(json_t *object, const struct region_sum *sum)
+{
+    const struct profile_region *region = sum->region;
+    const struct profile *profile = sum->subject.analysis->profile;
+    json_object_set_new(object, "label", value_text(region->label));
+    json_object_set_new(object, "function", value_text(region->caller));
+    json_object_set_new(object, "file", value_text(profile->files.items[region->file].path));
+    json_object_set_new(object, "line", value_integer_if(region->line, region->line));
+    json_object_set_new(object, "end_line", value_integer_if(region->end_line, region->end_line));
+    return object;
+}
+
+static json_t *with_process(json_t *object, const struct region_sum *sum)
+{
+    const struct profile *profile = sum->subject.analysis->profile;
+    const struct profile_process *process = &profile->processes.items[sum->parts.items[0]->process];
+    json_object_set_new(object, "pid", json_integer(process->pid));
+    json_object_set_new(object, "rank", value_integer_if(process->has_rank, process->rank));
+    return object;
+}
+
+static json_t *with_thread(json_t *object, const struct region_sum *sum)
+{
+    const struct profile *profile = sum->subject.analysis->profile;
+    profile_id thread = sum->parts.items[0]->time->thread;
+    json_object_set_new(object, "tid", json_integer(profile->threads.items[thread].tid));
+    return object;
+}
+
+static json_t *record_process(const struct region_sum *sum)
+{
+    json_t *object = with_figures(with_process(json_object(), sum), sum, CHOSEN_FIGURES);
+    json_t *array = json_array();
+    CLEANUP(region_list_deinit) region_list threads = region_by_thread(sum);
+    array_for_each (thread, &threads)
+        json_array_append_new(
+            array, with_figures(with_thread(json_object(), thread), thread, CHOSEN_FIGURES));
+    json_object_set_new(object, "threads", array);
+    return object;
+}
+
+void records_of_regions(const struct analysis *analysis, struct record_sink *sink)
+{
+    array_for_each (sum, &analysis->regions) {
+        json_t *object = with_figures(with_name(json_object(), sum), sum, ALL_FIGURES);
+        json_t *array = json_array();
+        CLEANUP(region_list_deinit) region_list processes = region_by_process(sum);
+        array_for_each (process, &processes)
+            json_array_append_new(array, record_process(process));
+        json_object_set_new(object, "processes", array);
+        record_emit(sink, object);
+    }
+}
+
+void records_of_region_threads(const struct analysis *analysis, struct record_sink *sink)
+{
+    array_for_each (sum, &analysis->regions) {
+        CLEANUP(region_list_deinit) region_list threads = region_by_thread(sum);
+        array_for_each (thread, &threads) {
+            json_t *object = with_process(with_name(json_object(), thread), thread);
+            record_emit(sink, with_figures(with_thread(object, thread), thread, ALL_FIGURES));
+        }
+    }
+}

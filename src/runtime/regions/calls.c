@@ -1,0 +1,167 @@
+#include "runtime/regions/calls.h"
+
+#include "base/macros.h"
+
+enum {
+    // A begin with no end, in a loop, must not use up the memory.
+    MOST_BYTES_OF_CALLS = 128 << 20
+};
+
+typedef uint64_t word_pair __attribute__((vector_size(16), aligned(8), may_alias));
+
+ALWAYS_INLINE void copy_exact(uint64_t *to, const uint64_t *from)
+{
+#pragma GCC unroll 32
+    for (size_t i = 0; i + 1 < EXACT_QUANTITY_COUNT; i += 2)
+        *(word_pair *)&to[i] = *(const word_pair *)&from[i];
+    to[EXACT_QUANTITY_COUNT - 1] = from[EXACT_QUANTITY_COUNT - 1];
+}
+
+ALWAYS_INLINE void add_exact(uint64_t *totals, const uint64_t *now, const uint64_t *before)
+{
+    size_t i = 0;
+#pragma GCC unroll 32
+    for (; i + 1 < EXACT_QUANTITY_COUNT; i += 2)
+        *(word_pair *)&totals[i] += *(const word_pair *)&now[i] - *(const word_pair *)&before[i];
+    if (i < EXACT_QUANTITY_COUNT)
+        totals[i] += now[i] - before[i];
+}
+
+// The events come last, so that they count as little of ours as can be.
+ALWAYS_INLINE void note_counts(struct recorder *recorder, struct ledger_region_call *call)
+{
+    const struct ledger_region_thread *thread = recorder->thread;
+    const struct exact_counts *exact = recorder_read_exact(recorder);
+    call->has_exact = exact != NULL;
+    if (exact)
+        copy_exact(call->words, exact->of);
+    struct region_event_words *words = (void *)(call->words + thread->exact_words);
+    for (size_t i = 0; i < thread->event_count; i++) {
+        thread_event_read(&recorder->events[i]);
+        words[i] = *recorder->events[i].words;
+    }
+}
+
+ALWAYS_INLINE void add_counts(const struct recorder *recorder,
+                              const struct ledger_region_call *call,
+                              const struct exact_counts *exact)
+{
+    const struct ledger_region_thread *thread = recorder->thread;
+    uint64_t *totals = region_counts(call->region);
+    if (exact && call->has_exact)
+        add_exact(totals, exact->of, call->words);
+    for (size_t i = thread->exact_words; i < recorder->width; i++)
+        totals[i] += thread->words[i - thread->exact_words] - call->words[i];
+}
+
+// Such a call is counted, and its time stays with the call of the same region around it.
+static bool goes_untimed(struct recorder *recorder, struct ledger_region *region,
+                         const struct region_place *place)
+{
+    size_t size = sizeof(struct ledger_region_call) + recorder->width * sizeof(uint64_t);
+    if (!region->innermost || recorder->call_count * size < MOST_BYTES_OF_CALLS)
+        return false;
+    if (!region->innermost->untimed_calls++)
+        regions_misuse("too many calls are open at once to time each (is an end missing?):",
+                       region->label, region->label_length, place);
+    region->totals.calls++;
+    return true;
+}
+
+void call_begin(struct recorder *recorder, struct ledger_region *region,
+                struct ledger_region_call *parent, const struct region_place *place)
+{
+    struct ledger_region_thread *thread = recorder->thread;
+    if (UNLIKELY(!thread->latest->later) &&
+        (goes_untimed(recorder, region, place) || !records_add_calls(recorder)))
+        return;
+    struct ledger_region_call *call = thread->latest->later;
+    call->outer = region->innermost;
+    call->parent = parent;
+    thread->calls++;
+    uint64_t now = recorder_now(recorder);
+    call_start(thread, call, now);
+    if (parent && parent->open_children++ == 0)
+        parent->children_since = now;
+    if (!call->outer)
+        note_counts(recorder, call);
+    call_publish(thread, region, call);
+}
+
+// Its open children become its parent's.
+static void hand_over_children(struct ledger_region_call *call, uint64_t now)
+{
+    call->children += now - call->children_since;
+    if (call->parent)
+        call->parent->open_children += call->open_children;
+    for (struct ledger_region_call *other = call->later; call->open_children;
+         other = other->later) {
+        if (other->parent == call) {
+            other->parent = call->parent;
+            call->open_children--;
+        }
+    }
+}
+
+// Makes it the first of the free ones.
+static void move_after(struct ledger_region_call *call, struct ledger_region_call *latest)
+{
+    call->earlier->later = call->later;
+    call->later->earlier = call->earlier;
+    call->earlier = latest;
+    call->later = latest->later;
+    if (call->later)
+        call->later->earlier = call;
+    latest->later = call;
+}
+
+void call_end(struct recorder *recorder, struct ledger_region *region,
+              const struct region_place *place)
+{
+    struct ledger_region_thread *thread = recorder->thread;
+    struct ledger_region_call *call = region->innermost;
+    if (UNLIKELY(call->untimed_calls)) {
+        call->untimed_calls--;
+        return;
+    }
+    const struct exact_counts *exact = NULL;
+    if (!call->outer) {
+        recorder_read_events(recorder);
+        exact = recorder_read_exact(recorder);
+    }
+    uint64_t now = recorder_now(recorder), duration = now - call->began;
+    region->innermost = call->outer;
+    if (LIKELY(call == thread->latest)) {
+        thread->latest = call->earlier;
+    } else {
+        if (call->open_children)
+            hand_over_children(call, now);
+        move_after(call, thread->latest);
+    }
+    call_leave_parent(call->parent, now);
+    call_add_duration(&region->totals, duration, call->children);
+    if (call->outer) {
+        region->totals.recursive += duration;
+    } else {
+        call_add_outermost(thread, call, &region->totals, duration);
+        add_counts(recorder, call, exact);
+    }
+    if (UNLIKELY(!region->end_address)) {
+        region->end_address = (uintptr_t)place->return_address;
+        region->end_line = (uint32_t)MAX_OF(place->line, 0);
+    }
+}
+
+void calls_reset(struct recorder *recorder, struct ledger_region *region)
+{
+    region->totals = (struct region_totals){.shortest = UINT64_MAX};
+    for (size_t i = 0; i < recorder->width; i++)
+        region_counts(region)[i] = 0;
+    uint64_t now = recorder_now(recorder);
+    for (struct ledger_region_call *call = region->innermost; call; call = call->outer) {
+        call_start(recorder->thread, call, now);
+        call->children_since = now;
+        if (!call->outer)
+            note_counts(recorder, call);
+    }
+}

@@ -1,0 +1,199 @@
+// A thread's counts, read by the program itself.
+#include <fathom.h>
+
+#include "base/macros.h"
+#include "runtime/regions/marks.h"
+#include "runtime/regions/records.h"
+#include "runtime/regions/setup.h"
+
+enum {
+    COUNTER_WALL,
+    COUNTER_CPU,
+    COUNTER_FIRST_EXACT,
+    COUNTER_FIRST_MEASURE = COUNTER_FIRST_EXACT + EXACT_QUANTITY_COUNT,
+};
+
+static bool same_name(struct label name, const char *other)
+{
+    return label_equals(name, other, label_of(other).length);
+}
+
+static int find_counter(const struct recorder *recorder, struct label name)
+{
+    if (same_name(name, "wall_ns"))
+        return COUNTER_WALL;
+    if (same_name(name, "cpu_ns"))
+        return COUNTER_CPU;
+    for (int q = 0; recorder->exact && q < EXACT_QUANTITY_COUNT; q++) {
+        if (same_name(name, exact_quantity_name(q)))
+            return COUNTER_FIRST_EXACT + q;
+    }
+    for (size_t i = 0; i < recorder->setup->measure_count; i++) {
+        if (same_name(name, setup_measure(recorder->setup, i)->name))
+            return COUNTER_FIRST_MEASURE + (int)i;
+    }
+    return REGIONS_NO_COUNT;
+}
+
+int counter_of_label(struct label name)
+{
+    struct recorder *recorder = recorder_take();
+    if (!recorder)
+        return REGIONS_NO_COUNT;
+    int counter = find_counter(recorder, name);
+    recorder_release(recorder);
+    return counter;
+}
+
+int regions_counter(const char *name)
+{
+    return name ? counter_of_label(label_of(name)) : REGIONS_NO_COUNT;
+}
+
+// What a thread or a region has, as far as it has been read.
+struct view {
+    struct recorder *recorder;
+    struct ledger_region *region; // NULL: the thread
+    const struct ledger_region_call *open;
+    bool has_times, has_exact;
+    uint64_t wall, off_cpu;
+    const struct exact_counts *exact;
+};
+
+static void take_times(struct view *view)
+{
+    struct recorder *recorder = view->recorder;
+    struct ledger_region_thread *thread = recorder->thread;
+    uint64_t now = recorder_now(recorder);
+    view->has_times = true;
+    view->wall = view->region ? view->region->totals.inclusive : now - recorder->started;
+    view->off_cpu = view->region ? view->region->totals.off_cpu : thread->off_cpu;
+    if (view->open) {
+        view->wall += now - view->open->began;
+        view->off_cpu += thread->off_cpu - view->open->off_cpu_at_begin;
+    }
+}
+
+static int64_t read_time(struct view *view, bool on_cpu)
+{
+    if (on_cpu && !cpu_clock_is_precise(&view->recorder->cpu)) {
+        view->recorder->cpu.due = 0;
+        view->has_times = false;
+    }
+    if (!view->has_times)
+        take_times(view);
+    return (int64_t)ticks_to_ns(view->wall - (on_cpu ? MIN_OF(view->off_cpu, view->wall) : 0));
+}
+
+// `now` is the thread's word at that index.
+ALWAYS_INLINE uint64_t word_of(const struct view *view, size_t index, uint64_t now)
+{
+    if (!view->region)
+        return now;
+    return region_counts(view->region)[index] + (view->open ? now - view->open->words[index] : 0);
+}
+
+static int64_t read_exact(struct view *view, size_t quantity)
+{
+    if (!view->has_exact)
+        view->exact = recorder_read_exact(view->recorder);
+    view->has_exact = true;
+    if (!view->exact || (view->open && !view->open->has_exact))
+        return REGIONS_NO_COUNT;
+    return (int64_t)word_of(view, quantity, view->exact->of[quantity]);
+}
+
+// An event that shared its counter is scaled to the whole time on the CPU.
+static int64_t scaled(struct view *view, uint64_t count, uint64_t missed_ns)
+{
+    uint64_t cpu_ns = (uint64_t)read_time(view, true);
+    if (!count || missed_ns >= cpu_ns)
+        return REGIONS_NO_COUNT;
+    return (int64_t)((unsigned __int128)count * cpu_ns / (cpu_ns - missed_ns));
+}
+
+ALWAYS_INLINE int64_t read_measure(struct view *view, size_t number)
+{
+    struct recorder *recorder = view->recorder;
+    const struct region_measure *measure = setup_measure(recorder->setup, number);
+    int64_t sum = 0;
+    for (size_t i = measure->first_event; i < measure->end_event; i++) {
+        if (!measure->weights[i])
+            continue;
+        struct thread_event *event = &recorder->events[i];
+        thread_event_read(event);
+        size_t index = recorder->thread->exact_words + i * REGION_WORDS_PER_EVENT;
+        int64_t count = (int64_t)word_of(view, index, event->words->count);
+        uint64_t missed_ns = word_of(view, index + 1, event->words->missed_ns);
+        if (UNLIKELY(missed_ns) && !measure->by_kind_of_core)
+            count = scaled(view, (uint64_t)count, missed_ns);
+        if (UNLIKELY(*event->error || count < 0))
+            return REGIONS_NO_COUNT;
+        sum += count * measure->weights[i];
+    }
+    return sum;
+}
+
+ALWAYS_INLINE void read_all(struct view *view, const int *counters, size_t count, int64_t *values)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t counter = (size_t)counters[i];
+        if (counter - COUNTER_FIRST_MEASURE < view->recorder->setup->measure_count)
+            values[i] = read_measure(view, counter - COUNTER_FIRST_MEASURE);
+        else if (counter < COUNTER_FIRST_EXACT)
+            values[i] = read_time(view, counter == COUNTER_CPU);
+        else if (counter < COUNTER_FIRST_MEASURE)
+            values[i] = read_exact(view, counter - COUNTER_FIRST_EXACT);
+        else
+            values[i] = REGIONS_NO_COUNT;
+    }
+    recorder_release(view->recorder);
+}
+
+static void read_nothing(size_t count, int64_t *values)
+{
+    while (count-- > 0)
+        values[count] = REGIONS_NO_COUNT;
+}
+
+void regions_read(const int *counters, size_t count, int64_t *values)
+{
+    struct recorder *recorder = recorder_take();
+    if (recorder)
+        read_all(&(struct view){.recorder = recorder}, counters, count, values);
+    else
+        read_nothing(count, values);
+}
+
+void regions_read_inside(const struct fathom_region *region, const int *counters, size_t count,
+                         int64_t *values)
+{
+    struct recorder *recorder = region ? recorder_take() : NULL;
+    if (!recorder) {
+        read_nothing(count, values);
+        return;
+    }
+    struct view view = {.recorder = recorder, .region = records_find_by_handle(recorder, region)};
+    if (!view.region) {
+        for (size_t i = 0; i < count; i++)
+            values[i] = counters[i] < 0 ? REGIONS_NO_COUNT : 0;
+        recorder_release(recorder);
+        return;
+    }
+    for (view.open = view.region->innermost; view.open && view.open->outer;)
+        view.open = view.open->outer;
+    read_all(&view, counters, count, values);
+}
+
+int fathom_counter(const char *name)
+{
+    return regions_counter(name);
+}
+
+void fathom_read(const int *counters, size_t count, int64_t *values)
+{
+    if (UNLIKELY(count && (!counters || !values)))
+        regions_misuse("a null array was given to fathom_read", NULL, 0, REGION_CALLER(NULL, 0));
+    else
+        regions_read(counters, count, values);
+}

@@ -1,0 +1,87 @@
+// What one thread needs to measure regions.
+#pragma once
+
+#include "runtime/clock/ticks.h"
+#include "runtime/host/counts.h"
+#include "runtime/regions/cpu_clock.h"
+#include "runtime/regions/events.h"
+#include "runtime/regions/handles.h"
+#include "runtime/regions/table.h"
+
+enum recorder_state {
+    RECORDER_TAKEN, // or not made yet, or wiped by a fork
+    RECORDER_PLAIN, // it has only the tick counter to read
+    RECORDER_FULL,
+};
+
+struct recorder {
+    volatile enum recorder_state state;
+    enum recorder_state free_state;
+    struct ledger_region_thread *thread;
+    struct ledger_region *last_begun; // by label
+    struct cpu_clock cpu;
+    struct ledger_region **by_handle;
+    size_t handle_capacity;
+    struct table by_label;
+
+    struct count_source *exact;
+    struct thread_event *events;
+    size_t width; // the words of a set of counts
+    const struct region_setup *setup;
+    uint64_t started;
+
+    size_t call_count;       // how many records of calls it has
+    struct ledger_region *scratch; // not in the ledger: for calibration
+    bool has_parents_calls;        // the thread was forked, perhaps inside regions
+    struct recorder *next;         // for signal handlers that find this one taken
+};
+
+// Never NULL.
+extern THREAD_LOCAL struct recorder *first_recorder __attribute__((visibility("hidden")));
+
+ALWAYS_INLINE void recorder_mark_taken(struct recorder *recorder)
+{
+    recorder->state = RECORDER_TAKEN;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+ALWAYS_INLINE void recorder_release(struct recorder *recorder)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    recorder->state = recorder->free_state;
+}
+
+struct recorder *recorder_take_another(void);
+
+// NULL if the thread cannot be measured.
+ALWAYS_INLINE struct recorder *recorder_take(void)
+{
+    struct recorder *recorder = first_recorder;
+    if (UNLIKELY(recorder->state == RECORDER_TAKEN))
+        return recorder_take_another();
+    recorder_mark_taken(recorder);
+    return recorder;
+}
+
+ALWAYS_INLINE uint64_t recorder_now(struct recorder *recorder)
+{
+    uint64_t now = ticks_now();
+    if (UNLIKELY(cpu_clock_is_behind(&recorder->cpu, now)))
+        return cpu_clock_catch_up(&recorder->cpu, recorder->thread);
+    return recorder->thread->last_seen = now;
+}
+
+ALWAYS_INLINE void recorder_read_events(struct recorder *recorder)
+{
+    for (size_t i = 0; i < recorder->thread->event_count; i++)
+        thread_event_read(&recorder->events[i]);
+}
+
+// NULL if there are none.
+ALWAYS_INLINE const struct exact_counts *recorder_read_exact(struct recorder *recorder)
+{
+    return recorder->exact ? count_source_read(recorder->exact) : NULL;
+}
+
+// Gives CPU time to calls of any length, whatever it costs.
+void recorder_make_precise(struct recorder *recorder);

@@ -1,0 +1,165 @@
+#include "runtime/regions/records.h"
+
+#include <linux/limits.h>
+
+#include "base/macros.h"
+#include "runtime/host/host.h"
+
+enum {
+    CACHE_LINE = 64,
+    FIRST_CALLS = 4,
+    MOST_CALLS_AT_ONCE = 256,
+};
+
+const unsigned char label_masks[2 * REGION_LABEL_CHUNK] = {[0 ... REGION_LABEL_CHUNK - 1] = 0xff};
+
+// Where a thread's guesses start. No text has its label, which lacks the terminator.
+static struct ledger_region nowhere = {
+    .label = (const char *)label_masks,
+    .successor = &nowhere,
+};
+
+// On cache lines of its own, since its neighbours belong to other threads.
+static void *append_apart(enum ledger_record_type type, size_t size)
+{
+    size = ALIGN_UP(size, CACHE_LINE);
+    struct ledger_record *record = host_append(type, size);
+    size_t excess = (uintptr_t)record % CACHE_LINE;
+    if (!excess)
+        return record;
+    record->type = LEDGER_RECORD_VOID;
+    return host_append(LEDGER_RECORD_VOID, CACHE_LINE - excess) ? host_append(type, size) : NULL;
+}
+
+static struct ledger_region_call *add_call(struct recorder *recorder,
+                                           struct ledger_region_call *last)
+{
+    struct ledger_region_call *call = append_apart(
+        LEDGER_RECORD_REGION_CALL, sizeof *call + recorder->width * sizeof(uint64_t));
+    if (!call)
+        return NULL;
+    call->key = call;
+    call->earlier = last;
+    if (last)
+        last->later = call;
+    recorder->call_count++;
+    return call;
+}
+
+bool records_add_calls(struct recorder *recorder)
+{
+    size_t count = MIN_OF(MAX_OF(recorder->call_count, FIRST_CALLS), MOST_CALLS_AT_ONCE);
+    host_lock();
+    for (struct ledger_region_call *last = recorder->thread->latest; last && count > 0; count--)
+        last = add_call(recorder, last);
+    host_unlock();
+    return recorder->thread->latest->later;
+}
+
+bool records_add_thread(struct recorder *recorder)
+{
+    size_t events = recorder->setup->event_count;
+    uint32_t exact_words = recorder->exact ? EXACT_QUANTITY_COUNT : 0;
+    recorder->width = exact_words + events * REGION_WORDS_PER_EVENT;
+    struct ledger_region_call *root = add_call(recorder, NULL);
+    struct ledger_region_thread *thread =
+        root ? append_apart(LEDGER_RECORD_REGION_THREAD,
+                            sizeof *thread + events * (REGION_WORDS_PER_EVENT + 1) * sizeof(uint64_t))
+             : NULL;
+    if (!thread)
+        return false;
+    thread->tid = (int32_t)raw_syscall(SYS_gettid);
+    thread->key = thread;
+    thread->exact_words = exact_words;
+    thread->event_count = (uint32_t)events;
+    thread->latest = root;
+    recorder->thread = thread;
+    recorder->last_begun = &nowhere;
+    return records_add_calls(recorder);
+}
+
+static struct ledger_region *add_region(struct recorder *recorder, struct label label,
+                                        const struct region_place *place)
+{
+    uint64_t area_offset = 0;
+    char *area = NULL;
+    if (region_label_has_area(label.length) &&
+        !(area = host_map_area(label.length + REGION_LABEL_CHUNK, &area_offset)))
+        return NULL;
+    struct label file = label_within(place->file, place->file ? PATH_MAX : 0);
+    size_t words = region_label_words(label.length) + recorder->width;
+    // A reader ends the file's name at the end of the record.
+    struct ledger_region *region = append_apart(
+        LEDGER_RECORD_REGION, sizeof *region + words * sizeof(uint64_t) + file.length);
+    if (!region)
+        return NULL;
+    region->flags = cpu_clock_is_precise(&recorder->cpu) ? REGION_PRECISE_CPU : 0;
+    region->key = region;
+    region->thread = recorder->thread;
+    region->created = ticks_now();
+    region->begin_address = (uintptr_t)place->return_address;
+    region->begin_line = (uint32_t)MAX_OF(place->line, 0);
+    region->successor = region;
+    region->label = area ?: (char *)region->words;
+    region->label_length = label.length;
+    region->totals.shortest = UINT64_MAX;
+    region->words[0] = area_offset;
+    label_copy((char *)region->label, label);
+    label_copy((char *)(region->words + words), file);
+    return region;
+}
+
+struct ledger_region *records_add_labelled(struct recorder *recorder, struct label label,
+                                           const struct region_place *place)
+{
+    host_lock();
+    struct ledger_region *region = add_region(recorder, label, place);
+    if (region && !table_add(&recorder->by_label, label.hash, region, host_allocate))
+        region = NULL;
+    host_unlock();
+    return region;
+}
+
+static bool make_room_for_handle(struct recorder *recorder, size_t index)
+{
+    if (index < recorder->handle_capacity)
+        return true;
+    size_t capacity = 2 * (index + 1);
+    struct ledger_region **regions = host_allocate(capacity * sizeof(void *));
+    if (!regions)
+        return false;
+    for (size_t i = 0; i < recorder->handle_capacity; i++)
+        regions[i] = recorder->by_handle[i];
+    recorder->by_handle = regions;
+    recorder->handle_capacity = capacity;
+    return true;
+}
+
+static struct ledger_region *add_numbered(struct recorder *recorder,
+                                          const struct fathom_region *handle,
+                                          const struct region_place *place)
+{
+    recorder_make_precise(recorder);
+    struct ledger_region *region = add_region(recorder, handle->label, place);
+    if (region) {
+        region->flags |= REGION_NUMBERED;
+        region->number = handle->number;
+    }
+    return region;
+}
+
+struct ledger_region *records_add_for_handle(struct recorder *recorder,
+                                             const struct fathom_region *handle,
+                                             const struct region_place *place)
+{
+    struct ledger_region *region = NULL;
+    host_lock();
+    if (make_room_for_handle(recorder, handle->index)) {
+        region = handle->numbered ? add_numbered(recorder, handle, place)
+                                  : records_find_labelled(recorder, handle->label)
+                                        ?: records_add_labelled(recorder, handle->label, place);
+        recorder->by_handle[handle->index] = region;
+    }
+    host_unlock();
+    return region;
+}

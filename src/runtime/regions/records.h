@@ -1,0 +1,47 @@
+// Makes and finds a thread's records in the ledger.
+#pragma once
+
+#include "runtime/regions/recorder.h"
+
+// Needs host_lock. False if the ledger is full.
+bool records_add_thread(struct recorder *recorder);
+// Room for more open calls, when all are in use.
+bool records_add_calls(struct recorder *recorder);
+
+// These give NULL if the ledger is full.
+struct ledger_region *records_add_labelled(struct recorder *recorder, struct label label,
+                                           const struct region_place *place);
+struct ledger_region *records_add_for_handle(struct recorder *recorder,
+                                             const struct fathom_region *handle,
+                                             const struct region_place *place);
+
+static inline bool region_has_label(const void *item, const void *label)
+{
+    const struct ledger_region *region = item;
+    return label_equals(*(const struct label *)label, region->label, region->label_length);
+}
+
+// These give NULL if the thread has never begun it.
+ALWAYS_INLINE struct ledger_region *records_find_labelled(const struct recorder *recorder,
+                                                          struct label label)
+{
+    return table_find(&recorder->by_label, label.hash, region_has_label, &label);
+}
+
+ALWAYS_INLINE struct ledger_region *records_known_by_handle(const struct recorder *recorder,
+                                                            const struct fathom_region *handle)
+{
+    return handle->index < recorder->handle_capacity ? recorder->by_handle[handle->index] : NULL;
+}
+
+ALWAYS_INLINE struct ledger_region *records_find_by_handle(const struct recorder *recorder,
+                                                           const struct fathom_region *handle)
+{
+    struct ledger_region *region = records_known_by_handle(recorder, handle);
+    return region || handle->numbered ? region : records_find_labelled(recorder, handle->label);
+}
+
+ALWAYS_INLINE uint64_t *region_counts(struct ledger_region *region)
+{
+    return region->words + region_label_words(region->label_length);
+}
