@@ -28,6 +28,8 @@ foreach(folder base ledger catalog sources machine exact runtime adapters profil
   endif()
 endforeach()
 
+include(cmake/bindings.cmake)
+
 if(FATHOM_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -60,17 +60,19 @@ FATHOM_API_ int fathom_counter(const char *name);
 FATHOM_API_ void fathom_read(const int *counters, size_t count, int64_t *values);
 
 /* An end that the compiler turned into a jump would lose its line. */
-#if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(FATHOM_BUILDING_LIBRARY)
+#if defined(__GNUC__) && defined(__OPTIMIZE__)
 FATHOM_API_ void fathom_end_call_(const char *label) __asm__("fathom_end");
 FATHOM_API_ void fathom_leave_call_(fathom_handle region) __asm__("fathom_leave");
 
-extern __attribute__((__gnu_inline__)) FATHOM_INLINE_ void fathom_end(const char *label)
+extern __attribute__((__gnu_inline__, __nothrow__)) FATHOM_INLINE_ void
+fathom_end(const char *label)
 {
     fathom_end_call_(label);
     __asm__ __volatile__("");
 }
 
-extern __attribute__((__gnu_inline__)) FATHOM_INLINE_ void fathom_leave(fathom_handle region)
+extern __attribute__((__gnu_inline__, __nothrow__)) FATHOM_INLINE_ void
+fathom_leave(fathom_handle region)
 {
     fathom_leave_call_(region);
     __asm__ __volatile__("");

@@ -75,6 +75,7 @@ struct job {
     enum counters_choice counters;
     int32_t pid;
     uint64_t sample_period_ns;
+    bool region_cpu_time; // whatever it costs
     int64_t started_unix;
     uint64_t start_ns;
     struct run_context context;

@@ -89,6 +89,7 @@ static void attach_counters(struct counter_session *counters, pid_t pid)
 static struct error *start_processes(struct stage *stage, struct launch *launch)
 {
     TRY(job_folder_create(&launch->folder));
+    region_events_offer(&launch->folder, stage->counters, stage->job.region_cpu_time);
     diverted_announce(&launch->folder, &stage->position.launchers);
     TRY(program_create(&stage->program, &stage->job, stage->options->command, launch->folder.path,
                        &stage->inheritance));

@@ -21,7 +21,7 @@ struct launch_options {
     const char *set;                // NULL: the default
     const char *const *event_lists; // the arguments of -e
     size_t event_list_count;
-    bool region_cpu_time; // whatever it costs
+    bool region_cpu_time;      // whatever it costs
     uint64_t sample_period_ns; // 0: no sampling
     struct ticket ticket;      // from a run around the launcher
 };

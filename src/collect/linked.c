@@ -14,6 +14,7 @@
 #include "collect/journal.h"
 #include "collect/preparation.h"
 #include "collect/program.h"
+#include "collect/regions/events.h"
 #include "ledger/handoff.h"
 #include "ledger/request.h"
 
@@ -98,6 +99,7 @@ struct error *linked_start(struct linked *linked, const struct launch_options *o
     prepare_job(job, &described, &linked->output);
 
     TRY(job_folder_create(&linked->folder));
+    region_events_offer(&linked->folder, linked->counters, job->region_cpu_time);
     linked->end_listener = requests_listen(&linked->folder, END_SOCKET);
     watch_init(&linked->watch, &linked->folder, checkpoint_interval_ns);
     attach_counters(linked->counters, job->pid);

@@ -176,7 +176,8 @@ bool process_rows_add(struct process_rows *rows, const struct process *process)
         .exit_status = process->exit_status,
         .complete = intact && !process->running && !process->killed,
     };
-    struct profile_scope scope = {.host = rows->host, .process = profile_add_process(rows->writer, &row)};
+    struct profile_scope scope = {.host = rows->host,
+                                  .process = profile_add_process(rows->writer, &row)};
     *map_insert(&rows->ids, key_of(process->pid, 0), NULL) = (uint64_t)scope.process;
     if (rows->samples)
         sampler_output_process(rows->samples, scope.process, &row);

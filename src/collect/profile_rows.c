@@ -136,8 +136,13 @@ static void add_processes_and_run(struct process_rows *rows, struct collection *
     processes_assemble(&processes, &collection->images, job);
     bool intact = collection->counters || job->counters != COUNTERS_HARDWARE;
     uint64_t last_seen_ns = job->start_ns;
-    struct region_rows regions = {.symbolizer = collection->symbolizer,
-                                  .counters = collection->counters};
+    // All members count the same events.
+    const struct member_session *member = collection->member_counters.sessions.items;
+    struct region_rows regions = {
+        .symbolizer = collection->symbolizer,
+        .counters =
+            collection->member_counters.sessions.count ? member->session : collection->counters,
+    };
     array_for_each (process, &processes) {
         intact &= process_rows_add(rows, process);
         region_rows_add(&regions, rows, process);

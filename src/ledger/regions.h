@@ -27,8 +27,8 @@ struct ledger_region_thread {
     const void *key;
     uint32_t exact_words;
     uint32_t event_count;
-    uint64_t pair_ticks;   // what REGION_CALIBRATED_PAIRS begins and ends cost
-    uint64_t inside_ticks; // the part of that which the region's own time includes
+    uint64_t pair_ticks;               // what REGION_CALIBRATED_PAIRS begins and ends cost
+    uint64_t inside_ticks;             // the part of that which the region's own time includes
     struct ledger_region_call *latest; // the open call that was begun last, or one of no region
     uint64_t calls;                    // that it has begun
     uint64_t off_cpu;                  // up to `last_seen`
@@ -53,7 +53,7 @@ struct ledger_region_call {
     uint64_t children; // the time with a child open, up to `children_since` if one still is
     uint64_t children_since;
     uint64_t untimed_calls; // of its region, open inside it, that were given no record
-    uint64_t words[]; // the thread's counts when it began, unless it has an outer call
+    uint64_t words[];       // the thread's counts when it began, unless it has an outer call
 };
 
 enum region_flags {
@@ -118,7 +118,8 @@ struct ledger_misuse {
     char texts[]; // the problem, its subject and the file, each terminated
 };
 
-// What the collector asks of regions: a file in the job's folder, absent if there is nothing to ask.
+// What the collector asks of regions: a file in the job's folder, absent if there is nothing to
+// ask.
 #define REGION_SETUP_NAME "regions"
 
 enum {
@@ -135,5 +136,7 @@ struct region_setup {
 // A quantity that the program can read for itself: a sum of counts times weights.
 struct region_measure {
     char name[REGION_MEASURE_NAME_CAPACITY];
-    int64_t weights[]; // one for each event
+    uint32_t first_event, end_event; // the others have no weight
+    uint64_t by_kind_of_core;        // so an event is off its counter on the other kinds
+    int64_t weights[];               // one for each event
 };

@@ -4,11 +4,10 @@
 
 profile_id profile_intern_region(struct profile_writer *writer, const struct profile_region *region)
 {
-    return INTERN(writer, "region(label, number, caller, file, line, end_line)",
-                  text_cell(region->label),
-                  region->has_number ? integer_cell(region->number) : NO_CELL,
-                  text_cell(region->caller), nonzero_cell(region->file), nonzero_cell(region->line),
-                  nonzero_cell(region->end_line));
+    return INTERN(
+        writer, "region(label, number, caller, file, line, end_line)", text_cell(region->label),
+        region->has_number ? integer_cell(region->number) : NO_CELL, text_cell(region->caller),
+        nonzero_cell(region->file), nonzero_cell(region->line), nonzero_cell(region->end_line));
 }
 
 void profile_add_region_time(struct profile_writer *writer, const struct profile_region_time *time)

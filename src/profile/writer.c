@@ -79,9 +79,10 @@ static void add_reading(struct profile_writer *writer, struct profile_scope scop
                         const char *remedy)
 {
     INSERT(writer, "reading", integer_cell(scope.host), nonzero_cell(scope.process),
-           nonzero_cell(scope.thread), nonzero_cell(scope.region), quantity_cell(writer, count->quantity), value,
-           text_cell(count->source), integer_cell(count->estimate), integer_cell(count->partial),
-           text_cell(reason), text_cell(remedy));
+           nonzero_cell(scope.thread), nonzero_cell(scope.region),
+           quantity_cell(writer, count->quantity), value, text_cell(count->source),
+           integer_cell(count->estimate), integer_cell(count->partial), text_cell(reason),
+           text_cell(remedy));
 }
 
 void profile_add_count(struct profile_writer *writer, struct profile_scope scope,

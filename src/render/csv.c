@@ -54,8 +54,8 @@ static void records_of_run(const struct analysis *analysis, struct record_sink *
 #define TIME_COLUMNS                                                                           \
     "self_seconds,total_seconds,self_off_cpu_seconds,total_off_cpu_seconds,self_spin_seconds," \
     "total_spin_seconds,samples"
-#define REGION_COLUMNS                                                                          \
-    "label,calls,wall_seconds,exclusive_seconds,cpu_seconds,mean_seconds,stddev_seconds,"       \
+#define REGION_COLUMNS                                                                           \
+    "label,calls,wall_seconds,exclusive_seconds,cpu_seconds,mean_seconds,stddev_seconds,"        \
     "min_seconds,max_seconds,open,short,pair_cost_seconds,overhead_percent,translated,function," \
     "file,line,end_line"
 #define CALL_COLUMNS \

@@ -10,12 +10,6 @@ void record_emit(struct record_sink *sink, json_t *record)
     json_decref(record);
 }
 
-void no_records(const struct analysis *analysis, struct record_sink *sink)
-{
-    (void)analysis;
-    (void)sink;
-}
-
 static void set(json_t *object, const char *key, json_t *value)
 {
     json_object_set_new_nocheck(object, key, value);

@@ -14,7 +14,8 @@ static void set_times(json_t *object, const struct region_sum *sum)
     json_object_set_new(object, "wall_seconds", value_seconds(sum->wall_ns));
     json_object_set_new(object, "exclusive_seconds", value_seconds(sum->exclusive_ns));
     json_object_set_new(object, "cpu_seconds", value_number(cpu));
-    json_object_set_new(object, "cpu_partial", json_boolean(reading_is_present(cpu) && cpu.partial));
+    json_object_set_new(object, "cpu_partial",
+                        json_boolean(reading_is_present(cpu) && cpu.partial));
     json_object_set_new(object, "cpu_reason", value_text(cpu.reason));
     json_object_set_new(object, "cpu_remedy", value_text(cpu.remedy));
     json_object_set_new(object, "mean_seconds", json_real(region_mean(sum)));

@@ -107,7 +107,8 @@ void section_top_regions(struct page *page, const struct analysis *analysis, siz
     size_t count = analysis->regions.count, shown = MIN_OF(count, rows);
     if (!shown)
         return;
-    page_heading(page, shown < count ? page_text(page, "%zu of %zu regions", shown, count) : "Regions",
+    page_heading(page,
+                 shown < count ? page_text(page, "%zu of %zu regions", shown, count) : "Regions",
                  remark_of(page, analysis));
     struct grid grid = GRID(page, total_columns);
     bool any_short = false;
@@ -120,7 +121,8 @@ void section_top_regions(struct page *page, const struct analysis *analysis, siz
     }
     grid_finish(&grid);
     if (any_short)
-        page_line(page, "  * too short: under 100 times that cost; this share of its time is fathom's");
+        page_line(page,
+                  "  * too short: under 100 times that cost; this share of its time is fathom's");
     if (no_cpu.remedy)
         page_prose(page, 2, 4, "No CPU time: %s", words_cause(page, no_cpu.reason, no_cpu.remedy));
 }

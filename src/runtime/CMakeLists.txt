@@ -21,6 +21,8 @@ file(GLOB library_sources CONFIGURE_DEPENDS */*.c */*.S)
 list(REMOVE_ITEM library_sources ${agent_sources})
 add_library(fathom_runtime SHARED ${library_sources})
 fathom_own_code(fathom_runtime)
+# The compiler must not turn a loop into a call of libc, which exact counts would include.
+target_compile_options(fathom_runtime PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-builtin>)
 foreach(folder base ledger runtime)
   fathom_publish_headers(fathom_runtime ${folder})
 endforeach()

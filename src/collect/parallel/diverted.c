@@ -38,6 +38,8 @@ static void write_prefix(const struct job *job, text_list *words)
     *array_push(words) = text_format("--counters=%s", counters_choice_name(job->counters));
     *array_push(words) = text_format(
         "--sample-rate=%.0f", job->sample_period_ns ? 1e9 / (double)job->sample_period_ns : 0);
+    if (job->region_cpu_time)
+        *array_push(words) = text_copy("--region-cpu-time");
     if (job->event_set)
         *array_push(words) = text_format("--set=%s", job->event_set);
     if (job->events)

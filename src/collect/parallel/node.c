@@ -1,4 +1,5 @@
 #include "collect/parallel/node.h"
+#include "collect/regions/events.h"
 
 #include <errno.h>
 #include <sys/prctl.h>
@@ -93,6 +94,7 @@ static struct error *prepare(struct node *node, const struct position *position)
     }
     position_place_parts(position, job);
     TRY(job_folder_create(&node->folder));
+    region_events_offer(&node->folder, node->task->counters, job->region_cpu_time);
     diverted_announce(&node->folder, &position->launchers);
     return assembly_enter(job, position->rank.number, position->rank.local_size);
 }

@@ -8,8 +8,9 @@
 #include "sources/scaling.h"
 
 // False unless it is a sum of whole multiples of its events.
-static bool weigh(const struct measure *measure, int64_t *weights)
+static bool weigh(const struct measure *measure, struct region_measure *entry)
 {
+    entry->first_event = UINT32_MAX;
     array_for_each (part, &measure->parts) {
         if (part->lack.reason)
             return false;
@@ -17,7 +18,10 @@ static bool weigh(const struct measure *measure, int64_t *weights)
             double weight = 1;
             if (part->rule && (!part_weight(part, *event, &weight) || weight != floor(weight)))
                 return false;
-            weights[*event] = (int64_t)weight;
+            entry->weights[*event] = (int64_t)weight;
+            entry->first_event = MIN_OF(entry->first_event, (uint32_t)*event);
+            entry->end_event = MAX_OF(entry->end_event, (uint32_t)*event + 1);
+            entry->by_kind_of_core |= part->clock != NO_EVENT;
         }
     }
     return measure->parts.count > 0;
@@ -29,7 +33,7 @@ static uint32_t put_measures(const struct plan *plan, FILE *file)
     size_t size = sizeof(struct region_measure) + plan->events.count * sizeof(int64_t);
     array_for_each (measure, &plan->measures) {
         CLEANUP_FREE struct region_measure *entry = memory_zeroed(1, size);
-        if (strlen(measure->name) >= sizeof entry->name || !weigh(measure, entry->weights))
+        if (strlen(measure->name) >= sizeof entry->name || !weigh(measure, entry))
             continue;
         memcpy(entry->name, measure->name, strlen(measure->name));
         fwrite(entry, size, 1, file);
@@ -38,13 +42,26 @@ static uint32_t put_measures(const struct plan *plan, FILE *file)
     return count;
 }
 
+// Each stands alone, so that as many as can be get a counter.
+static struct perf_event_attr attr_for_regions(const struct plan *plan, size_t index)
+{
+    const struct planned_event *event = &plan->events.items[index];
+    struct perf_event_attr attr = event->attr;
+    attr.read_format = TALLY_FORMAT;
+    attr.pinned = event->clock == index;
+#if defined(__aarch64__)
+    const uint64_t readable_in_user_space = 1 << 1;
+    attr.config1 |= event->kind ? readable_in_user_space : 0;
+#endif
+    return attr;
+}
+
 void region_events_offer(const struct job_folder *folder, const struct counter_session *session,
                          bool precise_cpu)
 {
     const struct plan *plan = counter_session_plan(session);
-    const char *wish = getenv("FATHOM_REGION_CPU_TIME");
     struct region_setup setup = {
-        .precise_cpu = precise_cpu || (wish && *wish && strcmp(wish, "0") != 0),
+        .precise_cpu = precise_cpu,
         .event_count = (uint32_t)plan->events.count,
     };
     if (!setup.precise_cpu && !setup.event_count)
@@ -55,9 +72,9 @@ void region_events_offer(const struct job_folder *folder, const struct counter_s
     fchmod(fd, 0600); // whatever the umask
     CLEANUP_FCLOSE FILE *file = memory_checked(fdopen(fd, "w"));
     fseek(file, sizeof setup, SEEK_SET);
-    array_for_each (event, &plan->events) {
-        setup.pinned |= event->pinned;
-        fwrite(&event->attr, sizeof event->attr, 1, file);
+    for (size_t i = 0; i < plan->events.count; i++) {
+        struct perf_event_attr attr = attr_for_regions(plan, i);
+        fwrite(&attr, sizeof attr, 1, file);
     }
     setup.measure_count = put_measures(plan, file);
     // Last, so that a file that is cut short asks for nothing.

@@ -5,8 +5,8 @@
 #include "ledger/reader/regions.h"
 #include "sources/counters.h"
 
-// Call it before the program's first region. FATHOM_REGION_CPU_TIME=1 also sets `precise_cpu`. If
-// the folder is full, regions say that they lack their events.
+// Call it before the program's first region. If the folder is full, regions say that they lack
+// their events.
 void region_events_offer(const struct job_folder *folder, const struct counter_session *session,
                          bool precise_cpu);
 

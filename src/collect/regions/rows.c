@@ -44,7 +44,8 @@ static struct source_place look_up(const struct region_rows *rows, const struct 
         return (struct source_place){.file = given_file, .line = address.line};
     if (!address.module_plus_1 || address.module_plus_1 > kept->modules.count)
         return (struct source_place){0};
-    struct module *module = open_module(rows->symbolizer, &kept->modules.items[address.module_plus_1 - 1]);
+    struct module *module =
+        open_module(rows->symbolizer, &kept->modules.items[address.module_plus_1 - 1]);
     const struct code_place *place = module_place(module, address.offset);
     const struct code_frame *frame = place->frames;
     while (is_in_our_header(frame) && frame + 1 < place->frames + place->count)

@@ -56,6 +56,18 @@ void tracking_step(struct thread *thread, uint32_t counter, int64_t amount)
     cell->value += (uint64_t)amount;
 }
 
+void tracking_restart_totals(struct thread *thread)
+{
+    struct count_source *source = &thread->context.counts;
+    uint64_t *counters = thread_counters(thread);
+    while (source->changed > TALLY_END) {
+        struct tally_cell *cell = tally_cell_of(counters, source->changed->counter);
+        source->changed = cell->next;
+        *cell = (struct tally_cell){.value = cell->value, .seen = cell->value};
+    }
+    counters_add_up(counters, &source->totals);
+}
+
 // A cell that points to the head of the list is not on it.
 void tracking_complete(struct thread *thread)
 {

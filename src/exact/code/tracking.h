@@ -19,5 +19,7 @@ const struct tally_recipe *tracking_recipe(uint32_t counter);
 
 // Changes any counter as translated code would.
 void tracking_step(struct thread *thread, uint32_t counter, int64_t amount);
+// Makes the thread's totals those of its slot, which a reader can follow after the thread's death.
+void tracking_restart_totals(struct thread *thread);
 // For a thread that leaves a fragment early: it may have been listing a counter.
 void tracking_complete(struct thread *thread);

@@ -21,6 +21,7 @@ static void give_counts(struct thread *thread, uint64_t place)
     struct count_source *source = &thread->context.counts;
     process_lock();
     tracking_start();
+    tracking_restart_totals(thread);
     process_unlock();
     source->reading = false;
     program_write(place, &source, sizeof(struct count_source *));

@@ -80,6 +80,7 @@ void ledger_reader_deinit(struct ledger_reader *reader)
     array_deinit(&reader->counters);
     array_deinit(&reader->region_threads);
     array_deinit(&reader->regions);
+    array_deinit(&reader->region_calls);
     array_deinit(&reader->misuses);
 }
 

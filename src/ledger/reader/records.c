@@ -116,10 +116,13 @@ static bool take_region_record(struct ledger_reader *reader, const struct ledger
     reader_span_list *list = &reader->misuses;
     if (record->type == LEDGER_RECORD_REGION) {
         list = &reader->regions;
-        span.key = ((const struct ledger_region *)record)->key;
+        span.key = (uintptr_t)((const struct ledger_region *)record)->key;
+    } else if (record->type == LEDGER_RECORD_REGION_CALL) {
+        list = &reader->region_calls;
+        span.key = (uintptr_t)((const struct ledger_region_call *)record)->key;
     } else if (record->type == LEDGER_RECORD_REGION_THREAD) {
         list = &reader->region_threads;
-        span.key = ((const struct ledger_region_thread *)record)->key;
+        span.key = (uintptr_t)((const struct ledger_region_thread *)record)->key;
         span.tid = ((const struct ledger_region_thread *)record)->tid;
     }
     *array_push(list) = span;
@@ -141,6 +144,7 @@ bool ledger_records_take(struct ledger_reader *reader, const struct ledger_recor
         [LEDGER_RECORD_CLOCK] = sizeof(struct ledger_clock),
         [LEDGER_RECORD_REGION_THREAD] = sizeof(struct ledger_region_thread),
         [LEDGER_RECORD_REGION] = sizeof(struct ledger_region),
+        [LEDGER_RECORD_REGION_CALL] = sizeof(struct ledger_region_call),
         [LEDGER_RECORD_MISUSE] = sizeof(struct ledger_misuse),
     };
     if (record->type >= COUNT_OF(least_size) || record->size < least_size[record->type])
@@ -173,6 +177,7 @@ bool ledger_records_take(struct ledger_reader *reader, const struct ledger_recor
         return true;
     case LEDGER_RECORD_REGION_THREAD:
     case LEDGER_RECORD_REGION:
+    case LEDGER_RECORD_REGION_CALL:
     case LEDGER_RECORD_MISUSE:
         return take_region_record(reader, record, offset);
     }

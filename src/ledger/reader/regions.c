@@ -12,6 +12,7 @@ struct owner {
     const struct ledger_region_thread *record;
     uint64_t end_ns;
     const struct exact_counts *counts; // at that end; NULL if they are not known
+    const struct exact_counts *origin; // what its running totals started from, or NULL
 };
 
 struct visit {
@@ -20,12 +21,14 @@ struct visit {
     struct tick_scale scale;
     struct arena arena;
     struct map owners; // by key
+    struct map calls;  // their spans, by key
 };
 
 static void visit_deinit(struct visit *visit)
 {
     arena_deinit(&visit->arena);
     map_deinit(&visit->owners);
+    map_deinit(&visit->calls);
 }
 
 static struct error *damaged(const struct reader_span *span)
@@ -45,12 +48,14 @@ static struct error *load_label(const struct ledger_reader *reader, const struct
                                 const struct ledger_region *region, char **label)
 {
     uint64_t length = region->label_length;
-    uint64_t offset = region->label_offset ?: span->offset + sizeof *region;
+    bool has_area = region_label_has_area(length);
+    if (region_label_words(length) * sizeof(uint64_t) > span->size - sizeof *region)
+        return damaged(span);
+    uint64_t offset = has_area ? region->words[0] : span->offset + sizeof *region;
     // An area is no hole, so the file's blocks bound what a damaged length can ask for.
     struct stat status;
-    bool fits = region->label_offset
-                    ? fstat(reader->fd, &status) == 0 && length / 512 <= (uint64_t)status.st_blocks
-                    : length < span->size - sizeof *region;
+    bool fits = !has_area ||
+                (fstat(reader->fd, &status) == 0 && length / 512 <= (uint64_t)status.st_blocks);
     if (!fits || !ledger_records_area_fits(reader, offset, length))
         return damaged(span);
     *label = memory_zeroed(length + 1, 1);
@@ -82,68 +87,99 @@ static struct region_figures ended_calls(const struct tick_scale *scale,
     };
 }
 
-// Only the outermost open call has a duration.
+static size_t width_of(const struct ledger_region_thread *thread)
+{
+    return thread->exact_words + (size_t)thread->event_count * REGION_WORDS_PER_EVENT;
+}
+
+static uint64_t ns_since(const struct tick_scale *scale, const struct owner *owner, uint64_t ticks)
+{
+    uint64_t last_seen = MAX_OF(owner->record->last_seen, ticks);
+    return tick_scale_duration_ns(scale, last_seen - ticks) +
+           less_or_zero(owner->end_ns, tick_scale_instant_ns(scale, last_seen));
+}
+
 static void add_open_call(struct region_figures *figures, const struct tick_scale *scale,
-                          const struct ledger_region *region, const struct owner *owner)
+                          const struct ledger_region_call *call, const struct owner *owner)
 {
     const struct ledger_region_thread *thread = owner->record;
-    uint64_t last_seen = MAX_OF(thread->off_cpu_known, region->began);
-    uint64_t seen = last_seen - region->began;
-    uint64_t unseen_ns = less_or_zero(owner->end_ns, tick_scale_instant_ns(scale, last_seen));
-    uint64_t ns = tick_scale_duration_ns(scale, seen) + unseen_ns;
-    uint64_t on_cpu = less_or_zero(seen, thread->off_cpu - region->off_cpu_at_begin);
-    figures->open_call_unseen = seen == 0;
-    figures->open_calls = region->depth;
-    figures->calls += region->depth;
-    figures->wall_ns += ns;
-    figures->cpu_ns += tick_scale_duration_ns(scale, on_cpu);
+    uint64_t ns = ns_since(scale, owner, call->began);
+    uint64_t children_ns = tick_scale_duration_ns(scale, call->children) +
+                           (call->open_children ? ns_since(scale, owner, call->children_since) : 0);
+    figures->calls++;
+    figures->open_calls += 1 + call->untimed_calls;
+    figures->exclusive_ns += less_or_zero(ns, children_ns);
     figures->min_ns = MIN_OF(figures->min_ns, ns);
     figures->max_ns = MAX_OF(figures->max_ns, ns);
     figures->squared_ns += (double)ns * (double)ns;
-    if (region->running)
-        figures->exclusive_ns +=
-            less_or_zero(ns, tick_scale_duration_ns(scale, region->running_since - region->began));
+    if (call->outer) {
+        figures->recursive_ns += ns;
+        return;
+    }
+    uint64_t seen = less_or_zero(thread->last_seen, call->began);
+    figures->open_call_unseen = seen == 0;
+    figures->wall_ns += ns;
+    figures->cpu_ns +=
+        tick_scale_duration_ns(scale, less_or_zero(seen, thread->off_cpu - call->off_cpu_at_begin));
 }
 
-static struct region_figures figures_of(const struct tick_scale *scale,
-                                        const struct ledger_region *region,
-                                        const struct owner *owner)
+// `*outermost` is NULL if none is open. A live thread may have used the records again meanwhile.
+static struct error *add_open_calls(struct visit *visit, struct region_figures *figures,
+                                    const struct ledger_region *region, const struct owner *owner,
+                                    struct ledger_region_call **outermost)
 {
     const struct ledger_region_thread *thread = owner->record;
-    struct region_figures figures = ended_calls(scale, region);
-    uint64_t inner_calls = region->totals.inner_calls;
-    if (region->depth) {
-        add_open_call(&figures, scale, region, owner);
-        inner_calls += less_or_zero(thread->calls, region->calls_at_begin);
+    const void *key = region->innermost;
+    for (size_t left = visit->reader->region_calls.count; key && left > 0; left--) {
+        const uint64_t *found = map_find(&visit->calls, (uintptr_t)key);
+        if (!found)
+            break;
+        const struct reader_span *span = (const struct reader_span *)*found;
+        CLEANUP_FREE struct ledger_region_call *call = NULL;
+        TRY(load(visit->reader, span, &call));
+        if (call->region != region->key)
+            break;
+        if (width_of(thread) * sizeof(uint64_t) > span->size - sizeof *call)
+            return damaged(span);
+        add_open_call(figures, &visit->scale, call, owner);
+        key = call->outer;
+        if (!key)
+            *outermost = TAKE(call);
     }
-    figures.tid = thread->tid;
-    // A thread that was stopped in the middle of an end has stored one and not the other.
-    figures.exclusive_ns = MIN_OF(figures.exclusive_ns, figures.wall_ns);
-    figures.pair_ns = (double)thread->pair_ticks * scale->ns_per_tick / REGION_CALIBRATED_PAIRS;
-    double ours = (double)figures.calls * (double)thread->inside_ticks * scale->ns_per_tick /
-                      REGION_CALIBRATED_PAIRS +
-                  (double)inner_calls * figures.pair_ns;
-    figures.overhead_ns = ours < (double)figures.wall_ns ? (uint64_t)ours : figures.wall_ns;
-    return figures;
+    return NULL;
+}
+
+static void add_own_cost(struct region_figures *figures, const struct tick_scale *scale,
+                         const struct ledger_region_thread *thread, uint64_t inner_calls)
+{
+    double ns_per_tick = scale->ns_per_tick / REGION_CALIBRATED_PAIRS;
+    figures->pair_ns = (double)thread->pair_ticks * ns_per_tick;
+    double ours = (double)figures->calls * (double)thread->inside_ticks * ns_per_tick +
+                  (double)inner_calls * figures->pair_ns;
+    figures->overhead_ns = ours < (double)figures->wall_ns ? (uint64_t)ours : figures->wall_ns;
 }
 
 static void take_exact(struct region_figures *figures, const struct owner *owner,
-                       const uint64_t *totals, const uint64_t *at_begin)
+                       const uint64_t *totals, const struct ledger_region_call *open)
 {
-    figures->has_exact = owner->record->exact_words && (owner->counts || !figures->open_calls);
-    for (size_t q = 0; figures->has_exact && q < EXACT_QUANTITY_COUNT; q++)
-        figures->exact.of[q] =
-            totals[q] + (figures->open_calls ? less_or_zero(owner->counts->of[q], at_begin[q]) : 0);
+    figures->has_exact = owner->record->exact_words && (!open || owner->counts);
+    for (size_t q = 0; figures->has_exact && q < EXACT_QUANTITY_COUNT; q++) {
+        figures->exact.of[q] = totals[q];
+        if (open && open->has_exact)
+            figures->exact.of[q] += less_or_zero(
+                owner->counts->of[q] + (owner->origin ? owner->origin->of[q] : 0), open->words[q]);
+    }
 }
 
 static void take_events(struct region_event *events, const struct ledger_region_thread *thread,
-                        const uint64_t *totals, const uint64_t *at_begin, bool open)
+                        const uint64_t *totals, const struct ledger_region_call *open)
 {
-    size_t count = thread->event_count;
+    size_t count = thread->event_count, first = thread->exact_words;
     for (size_t i = 0; i < count; i++) {
         uint64_t words[REGION_WORDS_PER_EVENT];
         for (size_t j = 0, at = i * COUNT_OF(words); j < COUNT_OF(words); j++, at++)
-            words[j] = totals[at] + (open ? less_or_zero(thread->words[at], at_begin[at]) : 0);
+            words[j] = totals[first + at] +
+                       (open ? less_or_zero(thread->words[at], open->words[first + at]) : 0);
         memcpy(&events[i].words, words, sizeof words);
         events[i].error = thread->words[count * REGION_WORDS_PER_EVENT + i];
     }
@@ -155,31 +191,38 @@ static struct error *visit_region(struct visit *visit, const struct reader_span 
     CLEANUP_FREE char *label = NULL;
     TRY(load(visit->reader, span, &record));
     TRY(load_label(visit->reader, span, record, &label));
-    const uint64_t *found = map_find(&visit->owners, record->thread);
+    const uint64_t *found = map_find(&visit->owners, (uintptr_t)record->thread);
     if (!found)
         return damaged(span);
     const struct owner *owner = (const struct owner *)*found;
     const struct ledger_region_thread *thread = owner->record;
-    size_t label_words = record->label_offset ? 0 : region_label_words(record->label_length);
-    size_t width = thread->exact_words + (size_t)thread->event_count * REGION_WORDS_PER_EVENT;
-    if ((label_words + 2 * width) * sizeof(uint64_t) > span->size - sizeof *record)
+    size_t label_words = region_label_words(record->label_length);
+    if ((label_words + width_of(thread)) * sizeof(uint64_t) > span->size - sizeof *record)
         return damaged(span);
 
-    const uint64_t *totals = record->words + label_words, *at_begin = totals + width;
+    const uint64_t *totals = record->words + label_words;
     CLEANUP_FREE struct region_event *events = memory_zeroed(thread->event_count, sizeof *events);
+    CLEANUP_FREE struct ledger_region_call *open = NULL;
     struct reader_region region = {
-        .figures = figures_of(&visit->scale, record, owner),
+        .figures = ended_calls(&visit->scale, record),
         .label = label,
-        .file = (const char *)(at_begin + width),
+        .file = (const char *)(totals + width_of(thread)),
         .begin = {record->begin_address, record->begin_line},
         .end = {record->end_address, record->end_line},
         .events = events,
         .event_count = thread->event_count,
     };
-    take_exact(&region.figures, owner, totals, at_begin);
-    take_events(events, thread, totals + thread->exact_words, at_begin + thread->exact_words,
-                record->depth);
-    if (region.figures.calls)
+    struct region_figures *figures = &region.figures;
+    figures->tid = thread->tid;
+    TRY(add_open_calls(visit, figures, record, owner, &open));
+    // A thread that was stopped in the middle of an end has stored one and not the other.
+    figures->exclusive_ns = MIN_OF(figures->exclusive_ns, figures->wall_ns);
+    add_own_cost(figures, &visit->scale, thread,
+                 record->totals.inner_calls +
+                     (open ? less_or_zero(thread->calls, open->calls_at_begin) : 0));
+    take_exact(figures, owner, totals, open);
+    take_events(events, thread, totals, open);
+    if (figures->calls)
         visit->visitor->region(visit->visitor->context, &region);
     return NULL;
 }
@@ -197,6 +240,16 @@ static struct error *visit_misuse(struct visit *visit, const struct reader_span 
     misuse.subject = misuse.problem + strlen(misuse.problem) + 1;
     misuse.file = misuse.subject + strlen(misuse.subject) + 1;
     visit->visitor->misuse(visit->visitor->context, &misuse);
+    return NULL;
+}
+
+static const struct exact_counts *totals_before(const struct ledger_reader *reader, size_t thread)
+{
+    uint32_t slot = reader->threads.items[thread].record.slot;
+    while (thread-- > 0) {
+        if (reader->threads.items[thread].record.slot == slot)
+            return &reader->threads.items[thread].record.slot_totals;
+    }
     return NULL;
 }
 
@@ -219,6 +272,7 @@ static struct error *add_owner(struct visit *visit, const struct reader_span *sp
         if (thread->tid == record->tid) {
             owner->end_ns = thread->end_ns ?: end_ns;
             owner->counts = &counts->threads.items[i];
+            owner->origin = totals_before(visit->reader, i);
             break;
         }
     }
@@ -236,6 +290,8 @@ struct error *ledger_regions_visit(const struct ledger_reader *reader,
     TRY(tick_scale_init(&visit.scale, reader));
     array_for_each (span, &reader->region_threads)
         TRY(add_owner(&visit, span, counts, end_ns));
+    array_for_each (span, &reader->region_calls)
+        *map_insert(&visit.calls, span->key, NULL) = (uintptr_t)span;
     array_for_each (span, &reader->regions)
         TRY(visit_region(&visit, span));
     array_for_each (span, &reader->misuses)
@@ -243,19 +299,29 @@ struct error *ledger_regions_visit(const struct ledger_reader *reader,
     return NULL;
 }
 
-static struct error *read_current(const struct ledger_reader *reader,
-                                  const struct reader_span *thread_span, char **label)
+static const struct reader_span *span_of(const reader_span_list *spans, const void *key)
 {
-    struct ledger_region_thread thread;
-    TRY(ledger_reader_read(reader, &thread, sizeof thread, thread_span->offset));
-    array_for_each (span, &reader->regions) {
-        if (span->key != thread.current)
-            continue;
-        struct ledger_region region;
-        TRY(ledger_reader_read(reader, &region, sizeof region, span->offset));
-        return load_label(reader, span, &region, label);
+    array_for_each (span, spans) {
+        if (span->key == (uintptr_t)key)
+            return span;
     }
     return NULL;
+}
+
+static struct error *read_current(const struct ledger_reader *reader,
+                                  const struct reader_span *span, char **label)
+{
+    struct ledger_region_thread thread;
+    struct ledger_region_call call;
+    CLEANUP_FREE struct ledger_region *region = NULL;
+    TRY(ledger_reader_read(reader, &thread, sizeof thread, span->offset));
+    if (!(span = span_of(&reader->region_calls, thread.latest)))
+        return NULL;
+    TRY(ledger_reader_read(reader, &call, sizeof call, span->offset));
+    if (!(span = span_of(&reader->regions, call.region)))
+        return NULL;
+    TRY(load(reader, span, &region));
+    return load_label(reader, span, region, label);
 }
 
 char *ledger_current_region(const struct ledger_reader *reader, int32_t tid)

@@ -10,7 +10,7 @@ struct count_source;
 // in a process makes the translator keep track of which counters change, at some cost.
 struct count_source *count_source_open(void) FOR_ADAPTERS(count_source_open);
 
-// Running totals from an arbitrary start, which hold until the thread's next read. The cost follows
+// The totals of the thread's slot, which hold until the thread's next read. The cost follows
 // the number of branches taken for the first time since the last read. NULL once the process has
 // gone native, and in a signal handler that has interrupted a read.
 const struct exact_counts *count_source_read(struct count_source *source)

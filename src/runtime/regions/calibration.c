@@ -36,7 +36,8 @@ void calibration_run(struct recorder *recorder)
     struct ledger_region *last_begun = recorder->last_begun;
     uint64_t calls = thread->calls, stop = ticks_now() + ticks_from_ns(ENOUGH_NS);
     thread->pair_ticks = UINT64_MAX;
-    for (int round = 0; round < LEAST_ROUNDS || (round < MOST_ROUNDS && ticks_now() < stop); round++)
+    for (int round = 0; round < LEAST_ROUNDS || (round < MOST_ROUNDS && ticks_now() < stop);
+         round++)
         time_round(recorder);
     thread->calls = calls;
     recorder->last_begun = last_begun;

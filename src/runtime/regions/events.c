@@ -20,7 +20,8 @@ static long move_out_of_the_way(long fd)
 {
     struct rlimit limit = {0};
     raw_syscall(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
-    long moved = raw_syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, MIN_OF(limit.rlim_cur / 2, FD_SETSIZE));
+    long moved =
+        raw_syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, MIN_OF(limit.rlim_cur / 2, FD_SETSIZE));
     raw_syscall(SYS_close, fd);
     return moved;
 }

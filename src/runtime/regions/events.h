@@ -6,7 +6,7 @@
 
 struct thread_event {
     perf_page *page;
-    struct region_event_words base; // of its forerunners, whose descriptors the program closed
+    struct region_event_words base;   // of its forerunners, whose descriptors the program closed
     struct region_event_words *words; // in the thread's record, as is `error`
     uint64_t *error;
     const struct perf_event_attr *attr;

@@ -4,7 +4,7 @@
 
 #include "runtime/regions/marks.h"
 
-#define FORTRAN(declaration)                              \
+#define FORTRAN(declaration)                            \
     __attribute__((visibility("default"))) declaration; \
     declaration
 

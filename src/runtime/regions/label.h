@@ -1,6 +1,8 @@
 // Hashes and compares labels a word at a time. libc is of no use here: exact counts include it.
 #pragma once
 
+#include <stddef.h>
+
 #include "ledger/regions.h"
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
@@ -88,7 +90,8 @@ ALWAYS_INLINE void label_copy(char *to, struct label label)
 }
 
 // Sixteen bytes from `16 - N` on are a mask of N bytes.
-extern const unsigned char label_masks[2 * REGION_LABEL_CHUNK] __attribute__((visibility("hidden")));
+extern const unsigned char label_masks[2 * REGION_LABEL_CHUNK]
+    __attribute__((visibility("hidden")));
 
 // The quick test, for a terminated text. It also says no to one that lies across a page's end.
 ALWAYS_INLINE bool region_surely_has_label(const struct ledger_region *region, const char *text)

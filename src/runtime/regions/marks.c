@@ -143,14 +143,12 @@ OUT_OF_LINE void begin_text(const char *text, const void *caller)
     begin_and_release(recorder, region, &place);
 }
 
-// NULL unless it surely is that of the latest call. A numbered region answers to no label.
+// NULL unless it surely is that of the latest call.
 ALWAYS_INLINE struct ledger_region *latest_with_label(const struct recorder *recorder,
                                                       const char *text)
 {
-    const struct ledger_region_call *call = recorder->thread->latest;
-    struct ledger_region *region = call->region;
-    return LIKELY(region && !call->numbered && region_surely_has_label(region, text)) ? region
-                                                                                      : NULL;
+    struct ledger_region *region = recorder->thread->latest->region;
+    return LIKELY(region && region_surely_has_label(region, text)) ? region : NULL;
 }
 
 OUT_OF_LINE void end_text(const char *text, const void *caller)

@@ -31,8 +31,8 @@ static struct ledger_misuse *add(uint64_t hash, const struct label texts[3],
 {
     if (!noted)
         __atomic_store_n(&noted, host_allocate(sizeof *noted), __ATOMIC_RELEASE);
-    size_t size = sizeof(struct ledger_misuse) + texts[0].length + texts[1].length +
-                  texts[2].length + 3;
+    size_t size =
+        sizeof(struct ledger_misuse) + texts[0].length + texts[1].length + texts[2].length + 3;
     struct ledger_misuse *misuse = noted ? host_append(LEDGER_RECORD_MISUSE, size) : NULL;
     if (!misuse)
         return NULL;
@@ -65,7 +65,7 @@ void regions_misuse(const char *problem, const char *subject, size_t subject_len
     if (!misuse) {
         host_lock();
         if (noted && noted->slots && noted->slots->used >= MOST_WITH_SUBJECTS) {
-            texts[1] = label_of("...");
+            texts[1] = text_of("...", 3);
             hash = where;
         }
         misuse = find(hash) ?: add(hash, texts, place);

@@ -26,8 +26,8 @@ static inline bool pmu_counter_read(uint32_t number, uint64_t *value)
 
 #else
 
-#define PMU_REGISTER(number, name)                                   \
-    case number:                                                     \
+#define PMU_REGISTER(number, name)                                  \
+    case number:                                                    \
         __asm__ volatile("mrs %0, " name : "=r"(*value)::"memory"); \
         return true
 #define PMU_COUNTER(number) PMU_REGISTER(number, "pmevcntr" #number "_el0")

@@ -30,7 +30,7 @@ struct recorder {
     const struct region_setup *setup;
     uint64_t started;
 
-    size_t call_count;       // how many records of calls it has
+    size_t call_count;             // how many records of calls it has
     struct ledger_region *scratch; // not in the ledger: for calibration
     bool has_parents_calls;        // the thread was forked, perhaps inside regions
     struct recorder *next;         // for signal handlers that find this one taken

@@ -34,8 +34,8 @@ static void *append_apart(enum ledger_record_type type, size_t size)
 static struct ledger_region_call *add_call(struct recorder *recorder,
                                            struct ledger_region_call *last)
 {
-    struct ledger_region_call *call = append_apart(
-        LEDGER_RECORD_REGION_CALL, sizeof *call + recorder->width * sizeof(uint64_t));
+    struct ledger_region_call *call =
+        append_apart(LEDGER_RECORD_REGION_CALL, sizeof *call + recorder->width * sizeof(uint64_t));
     if (!call)
         return NULL;
     call->key = call;
@@ -64,7 +64,8 @@ bool records_add_thread(struct recorder *recorder)
     struct ledger_region_call *root = add_call(recorder, NULL);
     struct ledger_region_thread *thread =
         root ? append_apart(LEDGER_RECORD_REGION_THREAD,
-                            sizeof *thread + events * (REGION_WORDS_PER_EVENT + 1) * sizeof(uint64_t))
+                            sizeof *thread +
+                                events * (REGION_WORDS_PER_EVENT + 1) * sizeof(uint64_t))
              : NULL;
     if (!thread)
         return false;
@@ -89,8 +90,8 @@ static struct ledger_region *add_region(struct recorder *recorder, struct label 
     struct label file = label_within(place->file, place->file ? PATH_MAX : 0);
     size_t words = region_label_words(label.length) + recorder->width;
     // A reader ends the file's name at the end of the record.
-    struct ledger_region *region = append_apart(
-        LEDGER_RECORD_REGION, sizeof *region + words * sizeof(uint64_t) + file.length);
+    struct ledger_region *region =
+        append_apart(LEDGER_RECORD_REGION, sizeof *region + words * sizeof(uint64_t) + file.length);
     if (!region)
         return NULL;
     region->flags = cpu_clock_is_precise(&recorder->cpu) ? REGION_PRECISE_CPU : 0;
@@ -144,6 +145,8 @@ static struct ledger_region *add_numbered(struct recorder *recorder,
     if (region) {
         region->flags |= REGION_NUMBERED;
         region->number = handle->number;
+        // With no terminator, its label equals no text.
+        ((unsigned char *)region->label)[region->label_length] = 0xff;
     }
     return region;
 }

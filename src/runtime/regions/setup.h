@@ -1,6 +1,8 @@
 // What the collector asks of regions.
 #pragma once
 
+#include <stddef.h>
+
 #include "ledger/regions.h"
 
 // Needs host_lock the first time. It asks for nothing if the collector has left no file.

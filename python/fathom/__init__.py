@@ -1,0 +1,113 @@
+"""fathom's regions for Python.
+
+    with fathom.region("solve"):
+        ...
+
+The library is loaded at the first call. With FATHOM_DISABLE=1 in the environment it never is, and
+the calls do nothing.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import inspect
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+__all__ = ["begin", "end", "read", "region"]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_LIBRARY = "libfathom.so.1"
+_NO_COUNT = -1
+_DISABLED = os.environ.get("FATHOM_DISABLE", "") not in ("", "0")
+
+
+@functools.cache
+def _library() -> ctypes.PyDLL:
+    """As a PyDLL it keeps the GIL, so no other thread gets in at a region's edge."""
+    beside = Path(__file__).resolve().parents[2] / _LIBRARY
+    library = ctypes.PyDLL(str(beside) if beside.exists() else _LIBRARY)
+    library.fathom_handle_of.restype = ctypes.c_void_p
+    for function in library.fathom_enter_at, library.fathom_leave_at, library.fathom_read:
+        function.restype = None
+    return library
+
+
+@functools.cache
+def _encoded(text: str) -> bytes:
+    return text.replace("\0", "\\0").encode(errors="backslashreplace")
+
+
+@functools.cache
+def _marks(label: str) -> tuple[Callable[[bytes, int], object], Callable[[bytes, int], object]]:
+    """What begins and what ends the region, given a file and a line."""
+    if not isinstance(label, str):
+        raise TypeError(f"a region's label must be a str, not {type(label).__name__}")
+    if _DISABLED:
+        return (lambda file, line: None,) * 2
+    library = _library()
+    handle = ctypes.c_void_p(library.fathom_handle_of(_encoded(label)))
+    return (
+        functools.partial(library.fathom_enter_at, handle),
+        functools.partial(library.fathom_leave_at, handle),
+    )
+
+
+def begin(label: str) -> None:
+    caller = sys._getframe(1)
+    _marks(label)[0](_encoded(caller.f_code.co_filename), caller.f_lineno)
+
+
+def end(label: str) -> None:
+    caller = sys._getframe(1)
+    _marks(label)[1](_encoded(caller.f_code.co_filename), caller.f_lineno)
+
+
+class region:
+    """A context manager, or a decorator. One object can be entered again, and in many threads."""
+
+    __slots__ = ("_label", "_file", "_line", "_leave")
+
+    def __init__(self, label: str) -> None:
+        caller = sys._getframe(1)
+        self._label = label
+        self._file = _encoded(caller.f_code.co_filename)
+        self._line = caller.f_lineno
+
+    def __enter__(self) -> None:
+        enter, self._leave = _marks(self._label)
+        enter(self._file, self._line)
+
+    def __exit__(self, *exception: object) -> None:
+        self._leave(self._file, self._line)
+
+    def __call__(self, function: _Function) -> _Function:
+        def call(*arguments: Any, **keywords: Any) -> Any:
+            with self:
+                return function(*arguments, **keywords)
+
+        async def await_call(*arguments: Any, **keywords: Any) -> Any:
+            with self:
+                return await function(*arguments, **keywords)
+
+        wrapper = await_call if inspect.iscoroutinefunction(function) else call
+        return cast(_Function, functools.wraps(function)(wrapper))
+
+
+@functools.cache
+def _counters(names: tuple[str, ...]) -> ctypes.Array[ctypes.c_int]:
+    numbers = (_library().fathom_counter(_encoded(name)) for name in names)
+    return (ctypes.c_int * len(names))(*numbers)
+
+
+def read(*names: str) -> tuple[int | None, ...]:
+    """This thread's running totals, such as "flops" and "cpu_ns"; None for what is not counted."""
+    if _DISABLED:
+        return (None,) * len(names)
+    values = (ctypes.c_int64 * len(names))()
+    _library().fathom_read(_counters(names), ctypes.c_size_t(len(names)), values)
+    return tuple(None if value == _NO_COUNT else value for value in values)
