@@ -205,7 +205,7 @@ static uint64_t mix_bytes(uint64_t hash, const char *bytes, size_t length)
 
 uint64_t cell_hash(uint64_t hash, const struct cell *cell)
 {
-    hash += cell->type;
+    hash = mix(hash, cell->type);
     if (cell->type == CELL_TEXT)
         return mix_bytes(hash, cell->bytes, strlen(cell->bytes));
     return cell->type == CELL_BLOB ? mix_bytes(hash, cell->bytes, cell->size)
