@@ -20,6 +20,19 @@ add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wvla
 
 find_package(PkgConfig REQUIRED)
 include(cmake/folders.cmake)
+include(cmake/left_out.cmake)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  find_library(ZYDIS_LIBRARY Zydis)
+  if(ZYDIS_LIBRARY)
+    find_path(ZYDIS_INCLUDE_DIR Zydis/Zydis.h REQUIRED)
+    include_directories(SYSTEM ${ZYDIS_INCLUDE_DIR})
+    add_compile_definitions(FATHOM_HAS_ZYDIS)
+  else()
+    fathom_left_out("exact counts, and all else that decodes instructions" libzydis-dev)
+  endif()
+endif()
 
 # The build tree has the layout of an installed one: bin/, lib/, libexec/fathom/, share/fathom/.
 foreach(folder base ledger catalog sources machine exact runtime adapters profile collect analysis render cli)
@@ -29,6 +42,8 @@ foreach(folder base ledger catalog sources machine exact runtime adapters profil
 endforeach()
 
 include(cmake/bindings.cmake)
+add_subdirectory(packaging)
+fathom_write_left_out()
 
 if(FATHOM_TESTS)
   enable_testing()

@@ -6,10 +6,10 @@ JOBS := $(shell nproc)
 export FATHOM_BUILD := $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test-build test soak bench lint clean
+.PHONY: all demo test-build test soak bench lint packages clean
 
 all:
-	@scripts/install-packages build
+	@scripts/install-packages build || echo "Building with what is there."
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
 	cmake --build $(BUILD) -j $(JOBS)
 
@@ -26,6 +26,7 @@ test: test-build
 	$(PYTHON) -m pytest -n $(JOBS) --dist=loadscope $(PYTEST_FLAGS)
 
 soak:
+	@scripts/install-packages packages soak
 	FATHOM_SOAK=1 $(MAKE) test
 
 bench: all
@@ -35,6 +36,11 @@ bench: all
 lint: test-build
 	@scripts/install-packages lint
 	scripts/lint $(BUILD)
+
+packages:
+	@scripts/install-packages build packages
+	$(MAKE) all
+	scripts/package $(BUILD)
 
 clean:
 	rm -rf $(BUILD)

@@ -3,10 +3,17 @@
 
 #include <stdbool.h>
 
-#ifdef __x86_64__
+#ifdef FATHOM_HAS_ZYDIS
 #define HAS_TRANSLATOR true
 #else
 #define HAS_TRANSLATOR false
+#endif
+
+// What it would take, where there is none.
+#ifdef __x86_64__
+#define TRANSLATOR_NEEDS "a build with Zydis"
+#else
+#define TRANSLATOR_NEEDS "an x86-64 machine"
 #endif
 
 // PREFIX/`relative`, where this program is in PREFIX/bin. The caller frees it.

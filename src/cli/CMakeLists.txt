@@ -1,11 +1,21 @@
 fathom_folder(cli USES base ledger catalog sources machine profile collect analysis render
               EXCLUDE "/(main|hpmcount|pinned/.*)\\.c$")
 
+# Where a package bundles libraries. Unlike RUNPATH, RPATH also serves the libraries' own needs.
+set(CMAKE_INSTALL_RPATH $ORIGIN/../lib/fathom)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+add_link_options(LINKER:--disable-new-dtags)
+
 function(fathom_program name source)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE fathom_cli)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-  install(TARGETS ${name} DESTINATION bin)
+  if(name STREQUAL fathom)
+    install(TARGETS ${name} DESTINATION bin)
+  else()
+    install(TARGETS ${name} DESTINATION bin COMPONENT older_tools)
+  endif()
 endfunction()
 
 fathom_program(fathom main.c)

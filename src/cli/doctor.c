@@ -6,7 +6,6 @@
 #include "base/cleanup.h"
 #include "base/install.h"
 #include "cli/commands.h"
-#include "cli/machine_program.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
 #include "cli/trial_run.h"
@@ -22,7 +21,9 @@ static const struct command_line line = {
         "Usage: fathom doctor [--json]\n"
         "Tries each way of measuring, and says why one does not work and what would enable it.\n"
         "\n"
-        "  --json  print one JSON object\n",
+        "  --json  print one JSON object\n\n"
+        "Examples:\n"
+        "  fathom doctor\n",
     .short_options = "",
     .long_options = (const struct option[]){{"json", no_argument, NULL, 'j'}, {0}},
     .usage_status = EXIT_USAGE,
@@ -68,7 +69,7 @@ static void diagnose_runs(struct diagnosis *diagnosis, struct arena *arena)
     diagnosis_add(diagnosis, "exact_counts",
                   "Exact counts of FLOPs, instructions, loads and stores",
                   HAS_TRANSLATOR ? trial_run("exact", "instructions", arena)
-                                 : reading_absent("exact counting needs an x86-64 machine", NULL));
+                                 : reading_absent("exact counting needs " TRANSLATOR_NEEDS, NULL));
     struct reading sampling = try_sampling(trial_run("off", "wall_seconds", arena));
     diagnosis_add(diagnosis, "sampling", "Time by function, line and calling context", sampling);
     diagnosis_add(diagnosis, "off_cpu", "Time off the CPU by calling context",
@@ -83,10 +84,17 @@ static struct error *diagnose_memory(const struct catalog *catalog, struct diagn
     struct reading outcome = {.reason = meter.refusal.reason, .remedy = meter.refusal.remedy};
     diagnosis_add(diagnosis, "memory_controllers", "Memory traffic by channel",
                   reading_kept(outcome, arena));
-    if (!machine_program_exists())
-        *array_push(&diagnosis->build_lacks) =
-            "hwloc (fathom peak, fathom mem --check): " HWLOC_REMEDY;
     return NULL;
+}
+
+static void add_left_out(struct diagnosis *diagnosis, struct arena *arena)
+{
+    CLEANUP_FREE char *path = install_path("share/fathom/left-out.txt");
+    CLEANUP_FCLOSE FILE *list = fopen(path, "re");
+    CLEANUP_FREE char *part = NULL;
+    for (size_t capacity = 0; list && getline(&part, &capacity, list) > 0;)
+        *array_push(&diagnosis->build_lacks) =
+            arena_format(arena, "%.*s", (int)strcspn(part, "\n"), part);
 }
 
 static struct error *diagnose(const struct catalog *catalog, bool json)
@@ -97,6 +105,7 @@ static struct error *diagnose(const struct catalog *catalog, bool json)
     diagnose_runs(&diagnosis, &survey.arena);
     diagnose_counters(&survey, &diagnosis);
     TRY(diagnose_memory(catalog, &diagnosis, &survey.arena));
+    add_left_out(&diagnosis, &survey.arena);
 
     CLEANUP(page_deinit)
     struct page page = {.out = stdout, .bold = terminal_allows_bold(stdout)};

@@ -18,7 +18,10 @@ static const struct command_line line = {
             "unless TEXT is given. TEXT keeps what has it in its name or description.\n"
             "\n"
             "  -v, --verbose  show formulas and the members of sets\n"
-            "  --json         print one JSON object\n",
+            "  --json         print one JSON object\n\n"
+            "Examples:\n"
+            "  fathom list sets\n"
+            "  fathom list -v cache\n",
     .short_options = "v",
     .long_options = (const struct option[]){{"json", no_argument, NULL, OPTION_JSON},
                                             {"verbose", no_argument, NULL, 'v'},

@@ -9,17 +9,13 @@
 
 #define MACHINE_PROGRAM_PATH "libexec/fathom-machine"
 
-bool machine_program_exists(void)
-{
-    CLEANUP_FREE char *path = install_path(MACHINE_PROGRAM_PATH);
-    return access(path, F_OK) == 0;
-}
-
 int machine_program_exec(const char *task, bool json, const char *detail)
 {
-    if (!machine_program_exists())
-        return command_fail(error_create("this build lacks hwloc; " HWLOC_REMEDY), EXIT_FAILURE);
     CLEANUP_FREE char *path = install_path(MACHINE_PROGRAM_PATH);
+    if (access(path, F_OK) != 0)
+        return command_fail(
+            error_create("this build lacks hwloc; install libhwloc-dev, and build fathom again"),
+            EXIT_FAILURE);
     execl(path, "fathom", task, json ? "json" : "text", detail, NULL);
     return command_fail(error_from_errno(errno, "cannot start %s", path), EXIT_FAILURE);
 }

@@ -3,8 +3,6 @@
 
 #include <stdbool.h>
 
-#define HWLOC_REMEDY "sudo apt-get install libhwloc-dev, and build fathom again"
-
 #define PEAK_SECONDS 10.0
 
 // Its arguments, which `fathom` has checked, are one of
@@ -18,6 +16,5 @@ enum machine_argument {
     MACHINE_ARGUMENTS,
 };
 
-bool machine_program_exists(void);
 // Returns, with an exit status, only if it cannot be started.
 int machine_program_exec(const char *task, bool json, const char *detail);

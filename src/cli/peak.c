@@ -13,7 +13,10 @@ static const struct command_line line = {
             "kept, and 'fathom run' places a program's functions against them.\n\n"
             "      --refresh           measure again, even if there are figures\n"
             "  -d, --duration SECONDS  measure again, for this long (default: 10)\n"
-            "      --json              print one JSON object\n",
+            "      --json              print one JSON object\n\n"
+            "Examples:\n"
+            "  fathom peak\n"
+            "  taskset -c 0-7 fathom peak --refresh\n",
     .short_options = "d:",
     .long_options =
         (const struct option[]){

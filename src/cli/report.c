@@ -63,7 +63,9 @@ static const struct command_line line = {
             "                 operation_tree, uneven_lines, transfers, regions or\n"
             "                 region_threads\n"
             "\n"
-            "Example: fathom report lmp.fathom --tree --percent\n",
+            "Examples:\n"
+            "  fathom report lmp.fathom --tree --percent\n"
+            "  fathom report lmp.fathom --csv functions > functions.csv\n",
     .short_options = "n:",
     .long_options =
         (const struct option[]){

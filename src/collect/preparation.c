@@ -28,7 +28,8 @@ struct error *prepare_source(const struct launch_options *options, struct job *j
                              struct counter_session **counters)
 {
     if (options->counters == COUNTERS_EXACT && !HAS_TRANSLATOR)
-        return error_create("exact counts need an x86-64 machine; use --counters=hardware or off");
+        return error_create("exact counts need " TRANSLATOR_NEEDS
+                            "; use --counters=hardware or off");
     const struct counter_request request = prepare_request(options);
     TRY(counter_session_create(&request, counters));
     job->counters = options->counters;

@@ -1,4 +1,4 @@
-if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+if(NOT ZYDIS_LIBRARY)
   return()
 endif()
 
@@ -6,7 +6,7 @@ endif()
 file(GLOB classifier_sources CONFIGURE_DEPENDS x86/classify*.c)
 add_library(fathom_exact STATIC ${classifier_sources} x86/describe.c x86/shapes.c)
 fathom_publish_headers(fathom_exact exact)
-target_link_libraries(fathom_exact PUBLIC fathom_ledger Zydis)
+target_link_libraries(fathom_exact PUBLIC fathom_ledger ${ZYDIS_LIBRARY})
 
 # The translator is a static program of its own, which loads the measured one.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.S)

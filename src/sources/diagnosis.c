@@ -78,7 +78,8 @@ void diagnose_counters(struct survey *survey, struct diagnosis *diagnosis)
     diagnosis->default_counters = counts_flops || !HAS_TRANSLATOR ? "hardware" : "exact";
 
     if (!HAS_TRANSLATOR)
-        *array_push(&diagnosis->build_lacks) = "the translator (exact counts need x86-64)";
+        *array_push(&diagnosis->build_lacks) =
+            "the translator (exact counts need " TRANSLATOR_NEEDS ")";
     if (!libpfm_is_available())
         *array_push(&diagnosis->build_lacks) =
             "libpfm4 (most vendors' event names): sudo apt-get install libpfm4";

@@ -64,7 +64,8 @@ static struct reading imagine_quantity(const struct imagined_run *run,
         return reading;
     }
     if (!HAS_TRANSLATOR)
-        return reading_absent("only exact counting measures it, and that needs x86-64", NULL);
+        return reading_absent("only exact counting measures it, and that needs " TRANSLATOR_NEEDS,
+                              NULL);
     if (run->counters == READING_HARDWARE)
         return reading_absent("only exact counting measures it", "run with --counters=exact");
     return reading_of(0, READING_EXACT);

@@ -1,9 +1,11 @@
 // The vendors' names for events, through libpfm4.
-#include <dlfcn.h>
-#include <perfmon/pfmlib_perf_event.h>
-
 #include "base/cleanup.h"
 #include "sources/event_name.h"
+
+#if defined(FATHOM_HAS_LIBPFM)
+
+#include <dlfcn.h>
+#include <perfmon/pfmlib_perf_event.h>
 
 #define FUNCTIONS(X)         \
     X(initialize)            \
@@ -98,5 +100,25 @@ static void list(const struct core_kind *kind, event_name_visitor *visit, void *
         }
     }
 }
+
+#else
+
+bool libpfm_is_available(void)
+{
+    return false;
+}
+
+static struct error *encode(const char *name, const struct core_kind *kind, struct event_code *code)
+{
+    (void)name, (void)kind, (void)code;
+    return NULL;
+}
+
+static void list(const struct core_kind *kind, event_name_visitor *visit, void *context)
+{
+    (void)kind, (void)visit, (void)context;
+}
+
+#endif
 
 const struct event_syntax libpfm_syntax = {.encode = encode, .list = list};

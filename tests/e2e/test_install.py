@@ -3,7 +3,10 @@
 import json
 import os
 import platform
+import re
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 from harness import BUILD, ROOT, run
@@ -11,12 +14,24 @@ from harness import BUILD, ROOT, run
 INNER_POINTS = 510 * 510
 
 
-@pytest.fixture(scope="module")
-def moved(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("install")
-    result = run("cmake", "--install", BUILD, "--prefix", folder / "first")
+def install(prefix, component):
+    result = run("cmake", "--install", BUILD, "--prefix", prefix, "--component", component)
     assert result.returncode == 0, result.stderr
-    return (folder / "first").rename(folder / "moved prefix")
+
+
+@pytest.fixture(scope="module")
+def folder():
+    """One that other users can enter."""
+    with tempfile.TemporaryDirectory() as name:
+        os.chmod(name, 0o755)
+        yield Path(name)
+
+
+@pytest.fixture(scope="module")
+def moved(folder):
+    for component in "main", "older_tools", "libraries":
+        install(folder / "first", component)
+    return (folder / "first").rename(folder / "préfixe déplacé")
 
 
 def test_nothing_leads_out_of_the_tree(moved):
@@ -42,6 +57,77 @@ def test_the_example_is_measured_from_a_moved_tree(moved, counters):
     if counters == "exact":
         assert functions["relax"]["counts"]["flops"]["value"] == 4000 * 4 * INNER_POINTS
         assert functions["relative_change"]["counts"]["flops"]["value"] == 1000 * 4 * INNER_POINTS
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
+@pytest.mark.unsanitized
+def test_an_ordinary_user_with_no_home(moved, folder):
+    work = folder / "données d'essai"
+    work.mkdir()
+    shutil.chown(work, "nobody")
+    as_user = {"user": "nobody", "group": "nogroup", "extra_groups": [], "cwd": work,
+               "env": {"HOME": "/nonexistent", "PATH": f"{moved}/bin:/usr/bin"}}
+    result = run("fathom", "run", "awk", "BEGIN { for (; i < 1e5; i++) x += i / 3 }", **as_user)
+    assert result.returncode == 0, result.stderr
+    report = json.loads(run("fathom", "report", "awk.fathom", "--json", **as_user).stdout)
+    assert report["complete"]
+    if platform.machine() == "x86_64":
+        assert report["counts"]["flops"]["value"] >= 2e5
+
+
+@pytest.mark.unsanitized
+def test_bundled_libraries_need_only_the_documented_glibc(moved):
+    oldest = re.search(r"glibc 2\.(\d+)", (ROOT / "docs/installing.md").read_text())[1]
+    assert f"glibc >= 2.{oldest}" in (ROOT / "packaging/formats.cmake").read_text()
+    for path in moved.rglob("*"):
+        if path.is_file() and path.read_bytes().startswith(b"\x7fELF"):
+            needed = re.findall(r"GLIBC_2\.(\d+)", run("objdump", "-T", path).stdout)
+            assert max(map(int, needed), default=0) <= int(oldest), path
+    loaded = run("ldd", moved / "bin/fathom").stdout
+    outside = re.findall(r"(lib\w+)\.so\S* => /(?:usr/)?lib", loaded)
+    assert set(outside) <= {"libc", "libm"}
+
+
+def test_the_older_names_can_be_left_out(tmp_path):
+    install(tmp_path, "main")
+    assert [path.name for path in (tmp_path / "bin").iterdir()] == ["fathom"]
+    names = [path.name for part in ("lib", "include") for path in (tmp_path / part).glob("*.*")]
+    assert [name for name in names if not re.match("(lib)?fathom|pupc|gasp|python", name)] == []
+
+
+def commands_of(moved):
+    return re.findall(r"^  (\w+) ", run(moved / "bin/fathom", "--help").stdout, re.MULTILINE)
+
+
+def test_each_command_has_examples_and_a_man_page_with_its_options(moved):
+    for command in commands_of(moved):
+        help_text = run(moved / "bin/fathom", command, "--help").stdout
+        assert re.search(rf"^Examples?:\n(.*\n)*?.*fathom {command}", help_text, re.MULTILINE)
+        page = run("groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rHY=0",
+                   moved / f"share/man/man1/fathom-{command}.1")
+        assert (page.returncode, page.stderr) == (0, "")
+        assert all(option in page.stdout for option in re.findall(r"--\w[\w-]*", help_text))
+
+
+@pytest.mark.parametrize("typed, offered", [
+    ("fathom rep", ["report"]),
+    ("fathom run --co", ["--counters"]),
+    ("fathom run --counters = e", ["exact"]),
+    ("fathom run ./a", []),
+])
+def test_completion(moved, typed, offered):
+    script = ('source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _fathom; '
+              'echo "${COMPREPLY[@]}"')
+    result = run("bash", "-c", script, moved / "share/bash-completion/completions/fathom",
+                 *typed.split(), env={"PATH": f"{moved}/bin:/usr/bin"})
+    assert result.stdout.split() == offered
+
+
+def test_the_modulefile_finds_the_moved_tree(moved):
+    script = '. /usr/share/modules/init/bash; module use "$0"; module load fathom; which fathom'
+    result = run("bash", "-c", script, moved / "share/modulefiles",
+                 env={"PATH": "/usr/bin", "LANG": "C.UTF-8"})
+    assert result.stdout == f"{moved}/bin/fathom\n", result.stderr
 
 
 def test_hpmcount_runs_from_a_moved_tree(moved):

@@ -2,6 +2,8 @@
 
 #if defined(__x86_64__)
 
+#if defined(FATHOM_HAS_ZYDIS)
+
 #include <Zydis/Zydis.h>
 
 static enum step_kind kind_of(const ZydisDecodedInstruction *instruction)
@@ -44,6 +46,16 @@ struct step machine_code_step(const uint8_t *code, size_t size, uint64_t address
         step.slot = next + (uint64_t)instruction.raw.disp.value;
     return step;
 }
+
+#else
+
+struct step machine_code_step(const uint8_t *code, size_t size, uint64_t address)
+{
+    (void)code, (void)size;
+    return (struct step){.address = address, .length = 1, .kind = STEP_END};
+}
+
+#endif
 
 uint64_t machine_code_stub_slot(const uint8_t *code, size_t size, uint64_t address)
 {

@@ -1,6 +1,6 @@
 #include "runtime/host/takeover.h"
 
-#if defined(__x86_64__)
+#if defined(FATHOM_HAS_ZYDIS)
 
 #include <fcntl.h>
 #include <link.h>
