@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -70,4 +71,13 @@ double options_seconds(const struct command_line *line, const char *option, cons
         options_reject(line, "%s takes seconds from 0.01 to 86400, such as 0.5, not '%s'", option,
                        text);
     return seconds;
+}
+
+size_t options_rows(const struct command_line *line, const char *text)
+{
+    char *end;
+    size_t rows = strtoul(text, &end, 10);
+    if (!isdigit((unsigned char)*text) || *end || rows == 0)
+        options_reject(line, "the number of rows must be 1 or more, not '%s'", text);
+    return rows;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <getopt.h>
+#include <stddef.h>
 
 #include "base/error.h"
 
@@ -27,6 +28,9 @@ _Noreturn void options_reject(const struct command_line *line, const char *forma
 
 // The value of an option that takes a length of time. It exits after a mistake.
 double options_seconds(const struct command_line *line, const char *option, const char *text);
+
+// The value of -n, for the most rows of a table. It exits after naming a bad one.
+size_t options_rows(const struct command_line *line, const char *text);
 
 // Prints "fathom: MESSAGE" on stderr, with control characters made visible, destroys the error and
 // returns `status`.

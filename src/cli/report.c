@@ -1,6 +1,4 @@
 // fathom report: shows a profile.
-#include <ctype.h>
-
 #include "base/cleanup.h"
 #include "cli/commands.h"
 #include "cli/options.h"
@@ -104,15 +102,6 @@ struct request {
     bool by_thread;
 };
 
-static size_t parse_rows(const char *text)
-{
-    char *end;
-    size_t rows = strtoul(text, &end, 10);
-    if (!isdigit((unsigned char)*text) || *end || rows == 0)
-        options_reject(&line, "the number of rows must be 1 or more, not '%s'", text);
-    return rows;
-}
-
 static void take_option(struct request *request, int option)
 {
     if (option >= OPTION_VIEW) {
@@ -120,7 +109,7 @@ static void take_option(struct request *request, int option)
     } else if (option == OPTION_PERCENT) {
         request->text.percent = true;
     } else if (option == 'n' || option == OPTION_ALL) {
-        request->text.rows = option == 'n' ? parse_rows(optarg) : SIZE_MAX;
+        request->text.rows = option == 'n' ? options_rows(&line, optarg) : SIZE_MAX;
     } else if (option == OPTION_BY_RANK || option == OPTION_BY_THREAD) {
         if (request->row)
             options_reject(&line, "give only one --by-rank or --by-thread");

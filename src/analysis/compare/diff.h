@@ -1,0 +1,39 @@
+// How a run differs from an earlier one.
+#pragma once
+
+#include "analysis/compare/comparison.h"
+#include "analysis/compare/setup.h"
+
+enum {
+    BEFORE,
+    AFTER
+};
+
+struct change {
+    const char *name;
+    struct reading before;
+    struct reading after;
+    long double amount; // NAN unless both are present
+    double percent;     // also infinite, for a rise from 0
+};
+
+struct change change_of(const struct matched_row *row, const char *name);
+
+struct total_change {
+    const struct label *label;
+    struct change change;
+};
+
+struct diff {
+    struct comparison comparison; // its rows have the largest change first
+    label_list labels[ITEM_KIND_COUNT];
+    const char *time_names[ITEM_KIND_COUNT];
+    // What orders regions and functions: exact instructions, or else their time.
+    const char *order_names[ITEM_KIND_COUNT];
+    ARRAY(struct total_change) totals; // the main ones, by relative change
+    setup_change_list setup;
+};
+
+// `diff` must be deinited even after a failure.
+MUST_USE struct error *diff_init(struct diff *diff, const char *before, const char *after);
+void diff_deinit(struct diff *diff);

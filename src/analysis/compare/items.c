@@ -1,0 +1,253 @@
+#include "analysis/compare/items.h"
+
+#include "analysis/parallel/parallel.h"
+#include "analysis/source.h"
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "base/map.h"
+
+#define SLIGHT_SHARE 0.001
+
+static uint64_t spin_count(const struct analysis *analysis, profile_id quantity)
+{
+    return analysis->code.spin.values ? analysis->code.spin.values[quantity] : 0;
+}
+
+static bool lookup(void *context, const char *name, struct reading *reading)
+{
+    const struct item *item = context;
+    const struct analysis *analysis = item->subject.analysis;
+    for (size_t i = 0; i < ITEM_MOST_FIGURES && item->figures[i].name; i++) {
+        *reading = item->figures[i].reading;
+        if (strcmp(name, item->figures[i].name) == 0)
+            return true;
+    }
+    if (!item->counted || !item->counted->lookup((void *)item->counted, name, reading))
+        return false;
+    profile_id quantity = quantity_find(analysis->profile, name);
+    if (item->kind == ITEM_TOTALS && spin_count(analysis, quantity)) {
+        reading->value = MAX_OF(reading->value - spin_count(analysis, quantity), 0);
+        reading->estimate |= analysis->code.is_sampled[quantity];
+    }
+    return true;
+}
+
+static struct item *add_item(item_list *items, const struct analysis *analysis, enum item_kind kind,
+                             const char *name)
+{
+    struct item *item = array_push(items);
+    *item = (struct item){.subject = {analysis, lookup}, .kind = kind, .name = name};
+    item->keys[0] = item->keys[1] = map_key_of_text(name);
+    return item;
+}
+
+static struct item_figure measured(const char *name, long double value)
+{
+    return (struct item_figure){name, reading_of(value, READING_KERNEL)};
+}
+
+static struct item_figure counted(const char *name, uint64_t value)
+{
+    return (struct item_figure){name, reading_of(value, READING_EXACT)};
+}
+
+static struct item_figure sampled(const struct analysis *analysis, const char *name, uint64_t ns)
+{
+    const char *reason = analysis_why_no_times(analysis);
+    return (struct item_figure){name, reason ? reading_absent(reason, NULL)
+                                             : reading_of(seconds_from_ns(ns), READING_SAMPLED)};
+}
+
+// All functions of one name.
+struct namesakes {
+    struct code_row row;
+    profile_id thread; // whose time is being summed
+    uint64_t thread_ns;
+    uint64_t longest_ns;
+};
+
+// By function id: those of one name share the first one's entry.
+static struct namesakes **join_functions(struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    struct namesakes **all = memory_zeroed(profile->functions.count, sizeof(void *));
+    CLEANUP(map_deinit) struct map known = {0};
+    array_for_each (row, &analysis->code.functions) {
+        const char *name = profile->functions.items[row->function].name;
+        uint64_t *first = map_insert(&known, map_key_of_text(name), NULL);
+        if (!*first) {
+            *first = (uint64_t)row->function;
+            all[*first] = arena_zeroed(&analysis->arena, 1, sizeof(struct namesakes));
+            all[*first]->row = (struct code_row){.subject = row->subject,
+                                                 .function = row->function,
+                                                 .file = row->file,
+                                                 .line = row->line};
+        }
+        all[row->function] = all[*first];
+        times_add(&all[*first]->row.total, row->total);
+    }
+    return all;
+}
+
+static void add_functions(item_list *items, struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    CLEANUP_FREE struct namesakes **all = join_functions(analysis);
+    array_for_each (count, &profile->location_counts) {
+        const struct profile_location *place = &profile->locations.items[count->owner];
+        if (!place->spinning)
+            code_row_count(&all[place->function]->row, analysis, count);
+    }
+    array_for_each (time, &profile->times) {
+        const struct profile_location *place =
+            &profile->locations.items[profile->contexts.items[time->context].location];
+        struct namesakes *function = all[place->function];
+        if (!function || place->spinning)
+            continue;
+        times_add(&function->row.self, times_of_row(profile, time));
+        function->thread_ns =
+            time->cpu_ns + (function->thread == time->thread ? function->thread_ns : 0);
+        function->thread = time->thread;
+        function->longest_ns = MAX_OF(function->longest_ns, function->thread_ns);
+    }
+    for (size_t id = 1; id < profile->functions.count; id++) {
+        const struct code_row *row = all[id] ? &all[id]->row : NULL;
+        if (!row || row->function != (profile_id)id || !(row->values || times_work_ns(&row->total)))
+            continue;
+        struct item *item =
+            add_item(items, analysis, ITEM_FUNCTION, profile->functions.items[id].name);
+        item->file = profile->files.items[row->file].path;
+        item->line = row->line;
+        item->counted = &row->subject;
+        item->path_seconds = seconds_from_ns(all[id]->longest_ns);
+        item->figures[0] = sampled(analysis, "self_seconds", row->self.cpu_ns);
+        item->figures[1] = sampled(analysis, "total_seconds", times_work_ns(&row->total));
+    }
+}
+
+static void set_calls(struct item *item, const struct call_sums *sums)
+{
+    item->figures[0] = measured("seconds", seconds_from_ns(sums->ns));
+    item->figures[1] = counted("calls", sums->calls);
+    item->figures[2] = counted("bytes", sums->bytes);
+}
+
+static int compare_lines(const void *first, const void *second)
+{
+    const struct item *a = first, *b = second;
+    return COMPARE(a->line, b->line);
+}
+
+// Lines move when code is edited, so a site is known by its function and its text. Sites that are
+// alike are told apart by their order.
+static void add_sites(item_list *items, const struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    CLEANUP(sources_deinit) struct sources sources = {.profile = profile};
+    array_for_each (site, &analysis->parallel->sites) {
+        struct item *item = add_item(items, analysis, ITEM_SITE, site->operation);
+        item->function = profile->functions.items[site->function].name;
+        item->file = profile->files.items[site->file].path;
+        item->line = site->line;
+        const char *text = sources_line(&sources, site->file, site->line) ?: "";
+        item->keys[1] = item->keys[1] * 31 + map_key_of_text(item->function ?: "");
+        item->keys[0] = item->keys[1] * 31 + map_key_of_text(text + strspn(text, " "));
+        set_calls(item, &site->sums);
+        // Start-up is not a part of the time that runs are compared by.
+        if (!(site->traits & CLASS_STARTUP))
+            item->path_seconds = seconds_from_ns(site->sums.ns) / (double)site->spread.count;
+    }
+    array_sort(items, compare_lines);
+}
+
+item_list items_of(struct analysis *analysis, enum item_kind kind)
+{
+    item_list items = {0};
+    if (kind == ITEM_TOTALS)
+        add_item(&items, analysis, kind, "")->counted = &analysis->run.subject;
+    else if (kind == ITEM_FUNCTION)
+        add_functions(&items, analysis);
+    else if (kind == ITEM_SITE)
+        add_sites(&items, analysis);
+    else if (kind == ITEM_OPERATION)
+        array_for_each (operation, &analysis->parallel->activities.operations)
+            set_calls(add_item(&items, analysis, kind, operation->name), &operation->sums);
+    return items;
+}
+
+const char *item_kind_name(enum item_kind kind)
+{
+    static const char *const names[] = {"run", "region", "function", "site", "operation"};
+    return names[kind];
+}
+
+static void add_label(label_list *labels, struct label label)
+{
+    array_for_each (known, labels)
+        if (strcmp(known->name, label.name) == 0)
+            return;
+    *array_push(labels) = label;
+}
+
+static void add_present(label_list *labels, const struct analysis *analysis, const label_list *more)
+{
+    array_for_each (label, more)
+        if (reading_is_present(subject_reading(&analysis->run.subject, label->name)))
+            add_label(labels, *label);
+}
+
+#define TIME_LABEL(its_name, its_title)                                                            \
+    {                                                                                              \
+        .name = (its_name), .title = (its_title), .unit = "s", .is_metric = true, .is_timed = true \
+    }
+
+void item_labels_add(label_list *labels, const struct analysis *analysis, enum item_kind kind)
+{
+    static const struct label calls = {.name = "calls", .title = "Calls", .unit = ""};
+    const struct label own[ITEM_KIND_COUNT][ITEM_MOST_FIGURES] = {
+        [ITEM_TOTALS] = {TIME_LABEL("wall_seconds", "Wall time"),
+                         TIME_LABEL("cpu_seconds", "CPU time")},
+        [ITEM_REGION] = {TIME_LABEL("wall_seconds", "Wall time"),
+                         TIME_LABEL("exclusive_seconds", "Exclusive time"),
+                         TIME_LABEL("cpu_seconds", "CPU time"), calls},
+        [ITEM_FUNCTION] = {TIME_LABEL("self_seconds", "Self time"),
+                           TIME_LABEL("total_seconds", "Total time")},
+        [ITEM_SITE] = {TIME_LABEL("seconds", "Time"),
+                       calls,
+                       {.name = "bytes", .title = "Bytes", .unit = ""}},
+    };
+    kind = kind == ITEM_OPERATION ? ITEM_SITE : kind;
+    for (size_t i = 0; i < ITEM_MOST_FIGURES && own[kind][i].name; i++)
+        add_label(labels, own[kind][i]);
+    const struct labels *all = &analysis->labels;
+    if (kind != ITEM_SITE)
+        add_present(labels, analysis, kind == ITEM_FUNCTION ? &all->code_counts : &all->counts);
+    if (kind == ITEM_TOTALS || kind == ITEM_REGION)
+        add_present(labels, analysis, &all->metrics);
+    if (kind == ITEM_TOTALS)
+        add_present(labels, analysis, &all->resources);
+}
+
+static bool count_may_hold_spinning(const struct item *item, const char *name)
+{
+    const struct analysis *analysis = item->subject.analysis;
+    profile_id quantity = quantity_find(analysis->profile, name);
+    struct reading reading = subject_reading(&item->subject, name);
+    if (!quantity || !reading_is_present(reading) || reading.source == READING_KERNEL)
+        return false;
+    if (code_has_quantity(&analysis->code, quantity))
+        return item->kind == ITEM_REGION &&
+               spin_count(analysis, quantity) > SLIGHT_SHARE * reading.value;
+    const struct times *times = &analysis->run.times;
+    return (double)times->spin_ns > SLIGHT_SHARE * (double)times->cpu_ns;
+}
+
+bool item_may_hold_spinning(const struct item *item, const char *name)
+{
+    CLEANUP(name_list_deinit) name_list inputs = {0};
+    catalog_inputs(item->subject.analysis->catalog, name, &inputs);
+    array_for_each (input, &inputs)
+        if (count_may_hold_spinning(item, *input))
+            return true;
+    return false;
+}

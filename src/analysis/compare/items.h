@@ -1,0 +1,47 @@
+// What can be compared from one run to another. Counts are those without spin-waiting.
+#pragma once
+
+#include "analysis/analysis.h"
+
+enum item_kind {
+    ITEM_TOTALS, // the one item that is the whole run
+    ITEM_REGION,
+    ITEM_FUNCTION, // all of one name
+    ITEM_SITE,
+    ITEM_OPERATION,
+    ITEM_KIND_COUNT,
+};
+
+enum {
+    ITEM_KEYS = 2,
+    ITEM_MOST_FIGURES = 4,
+};
+
+struct item {
+    struct subject subject;
+    enum item_kind kind;
+    const char *name;
+    const char *function; // of a site
+    const char *file;
+    unsigned line;
+    uint64_t keys[ITEM_KEYS];      // that outlast a rebuild, the strictest first
+    double path_seconds;           // about what it adds to the wall time
+    const struct subject *counted; // has its counts, or is NULL
+    struct item_figure {
+        const char *name;
+        struct reading reading;
+    } figures[ITEM_MOST_FIGURES];
+};
+
+typedef ARRAY(struct item) item_list;
+
+// The caller deinits the list. What it points to belongs to the analysis.
+item_list items_of(struct analysis *analysis, enum item_kind kind);
+
+// "region", "function", ...
+const char *item_kind_name(enum item_kind kind);
+// Adds what this run's items of a kind have readings of, where the list lacks it.
+void item_labels_add(label_list *labels, const struct analysis *analysis, enum item_kind kind);
+
+// Whether a reading may hold spin-waiting that could not be told from work.
+bool item_may_hold_spinning(const struct item *item, const char *name);

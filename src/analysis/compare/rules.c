@@ -1,0 +1,113 @@
+#include "analysis/compare/rules.h"
+
+#include <math.h>
+
+#include "base/cleanup.h"
+
+// The parameters of a C++ function may be left out.
+static bool has_short_name(const struct item *item, const char *name)
+{
+    size_t length = strlen(name);
+    return item->kind == ITEM_FUNCTION && strncmp(item->name, name, length) == 0 &&
+           item->name[length] == '(';
+}
+
+static struct error *find_row(const struct diff *diff, const struct rule *rule,
+                              const struct matched_row **found)
+{
+    const matched_row_list *rows = &diff->comparison.rows[rule->kind];
+    CLEANUP(name_list_deinit) name_list names = {0};
+    size_t overloads = 0;
+    array_for_each (row, rows) {
+        if (!rule->name || strcmp(row->latest->name, rule->name) == 0) {
+            *found = row;
+            return NULL;
+        }
+        if (has_short_name(row->latest, rule->name) && !overloads++)
+            *found = row;
+        *array_push(&names) = row->latest->name;
+    }
+    if (overloads > 1)
+        return error_create("%zu functions are called %s; give the parameters too, as in %s",
+                            overloads, rule->name, (*found)->latest->name);
+    if (!names.count)
+        return error_create("neither run has any %s", item_kind_name(rule->kind));
+    return overloads ? NULL : name_unknown(item_kind_name(rule->kind), rule->name, &names);
+}
+
+static struct error *check_quantity(const struct diff *diff, const struct rule *rule)
+{
+    CLEANUP(name_list_deinit) name_list names = {0};
+    array_for_each (label, &diff->labels[rule->kind])
+        *array_push(&names) = label->name;
+    if (rule->kind != ITEM_OPERATION)
+        array_for_each (item, catalog_definitions(diff->comparison.runs.items->analysis->catalog))
+            name_list_add(&names, (*item)->name);
+    if (name_list_contains(&names, rule->quantity))
+        return NULL;
+    if (!rule->name && strchr(rule->quantity, ':'))
+        return error_create(
+            "neither run has the event '%s'; a rule on a part of the run starts with "
+            "region:, function: or operation:",
+            rule->quantity);
+    return name_unknown("quantity", rule->quantity, &names);
+}
+
+static struct error *check_side(struct diff *diff, const struct rule *rule,
+                                const struct matched_row *row, size_t side)
+{
+    const struct compared_run *run = &diff->comparison.runs.items[side];
+    const struct item *item = row->items[side];
+    const char *fault = compared_run_fault(&diff->comparison, run);
+    if (fault)
+        return error_create("the run of %s %s", run->path, fault);
+    if (!item)
+        return error_create("%s has no %s '%s'", run->path, item_kind_name(rule->kind), rule->name);
+    struct reading reading = subject_reading(&item->subject, rule->quantity);
+    if (!reading_is_present(reading))
+        return error_create("%s lacks %s: %s%s%s", run->path, rule->quantity, reading.reason,
+                            reading.remedy ? "; " : "", reading.remedy ?: "");
+    if (reading.partial)
+        return error_create("in %s, %s covers only a part of the run", run->path, rule->quantity);
+    if (item_may_hold_spinning(item, rule->quantity))
+        return error_create("in %s, %s may hold spin-waiting that cannot be told from work; use "
+                            "exact counts of the run or of a function",
+                            run->path, rule->quantity);
+    return NULL;
+}
+
+static struct error *measure(struct rule *rule, struct diff *diff)
+{
+    const struct matched_row *row = NULL;
+    TRY(check_quantity(diff, rule));
+    TRY(find_row(diff, rule, &row));
+    TRY(check_side(diff, rule, row, BEFORE));
+    TRY(check_side(diff, rule, row, AFTER));
+    const struct compared_run *runs = diff->comparison.runs.items;
+    int before = runs[BEFORE].analysis->profile->run.exit_status;
+    int after = runs[AFTER].analysis->profile->run.exit_status;
+    // A program that fails early does less of everything.
+    if (before != after)
+        return error_create("the runs ended with different statuses, %d and %d", before, after);
+    rule->change = change_of(row, rule->quantity);
+    if (rule->change.before.source != rule->change.after.source)
+        return error_create("one count is %s and the other %s",
+                            reading_source_name(rule->change.before.source),
+                            reading_source_name(rule->change.after.source));
+    return isnan(rule->change.amount) ? error_create("its value is no number") : NULL;
+}
+
+void rule_judge(struct rule *rule, struct diff *diff)
+{
+    struct error *error = measure(rule, diff);
+    if (error) {
+        rule->outcome = RULE_NOT_JUDGED;
+        rule->reason = arena_format(&diff->comparison.arena, "%s", error->message);
+        error_destroy(error);
+        return;
+    }
+    long double change = rule->in_percent ? rule->change.percent : rule->change.amount;
+    long double limit = rule->in_percent ? (double)rule->limit : rule->limit;
+    bool is_met = change == limit ? rule->or_equal : (change > limit) == rule->above;
+    rule->outcome = is_met ? RULE_MET : RULE_NOT_MET;
+}

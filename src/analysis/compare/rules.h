@@ -1,0 +1,36 @@
+// The rules of `fathom diff --fail-if`: [KIND:NAME:]QUANTITY (>|>=|<|<=) (+|-)NUMBER[%]
+#pragma once
+
+#include "analysis/compare/diff.h"
+
+// Each is also an exit status, and outranks those before it.
+enum outcome_of_rule {
+    RULE_NOT_MET,
+    RULE_MET,
+    RULE_NOT_JUDGED,
+};
+
+struct rule {
+    const char *text;
+    enum item_kind kind;
+    const char *name; // NULL for the totals
+    const char *quantity;
+    bool above;
+    bool or_equal;
+    bool in_percent;
+    long double limit;
+
+    enum outcome_of_rule outcome;
+    struct change change; // unless it was not judged
+    const char *reason;   // why it was not
+};
+
+typedef ARRAY(struct rule) rule_list;
+
+// After an error, `mistake` is the offset in `text` that it is about. The rule's texts belong to
+// the arena.
+MUST_USE struct error *rule_parse(const char *text, struct arena *arena, struct rule *rule,
+                                  size_t *mistake);
+
+// Fills in the rule's last three members.
+void rule_judge(struct rule *rule, struct diff *diff);

@@ -1,0 +1,119 @@
+#include "analysis/compare/setup.h"
+
+#include "analysis/parallel/parallel.h"
+#include "base/cleanup.h"
+#include "base/map.h"
+
+enum {
+    MOST_VALUES = 4 // of a setting that differs from host to host
+};
+
+struct fact {
+    const char *section;
+    const char *name;
+    name_list values[2];
+};
+
+struct survey {
+    struct arena *arena;
+    ARRAY(struct fact) facts;
+    struct map numbers;
+    size_t side;
+};
+
+static void note(struct survey *survey, const char *section, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    uint64_t *number =
+        map_insert(&survey->numbers, map_key_of_text(section) * 31 + map_key_of_text(name), NULL);
+    if (!*number) {
+        *array_push(&survey->facts) = (struct fact){.section = section, .name = name};
+        *number = survey->facts.count;
+    }
+    name_list *values = &survey->facts.items[*number - 1].values[survey->side];
+    if (!name_list_contains(values, value) && values->count <= MOST_VALUES)
+        *array_push(values) = values->count < MOST_VALUES ? value : "...";
+}
+
+static void note_number(struct survey *survey, const char *section, const char *name,
+                        uint64_t value)
+{
+    note(survey, section, name, arena_format(survey->arena, "%llu", (unsigned long long)value));
+}
+
+// Two builds of a program seldom have the same path, and may not have the same name.
+static const char *role_of(const struct profile *profile, const char *path)
+{
+    for (size_t id = 1; id < profile->processes.count; id++)
+        if (strcmp(basename(profile->processes.items[id].program), basename(path)) == 0)
+            return "program";
+    return basename(path);
+}
+
+static void note_run(struct survey *survey, const struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    const struct profile_run *run = &profile->run;
+    const name_list words = {(const char **)profile->arguments.items, profile->arguments.count - 1,
+                             0};
+    note(survey, "run", "command", name_list_join(&words, " ", survey->arena));
+    note(survey, "run", "counters", run->counters);
+    note(survey, "run", "event_set", run->event_set);
+    note(survey, "run", "events", run->events);
+    note_number(survey, "run", "sample_rate",
+                run->sample_period_ns ? 1000000000 / run->sample_period_ns : 0);
+    note_number(survey, "run", "ranks", analysis->parallel->team.rank_count);
+    note_number(survey, "run", "threads", profile->threads.count - 1);
+    note(survey, "run", "fathom_version", profile->fathom_version);
+    note_number(survey, "machine", "hosts", profile->hosts.count - 1);
+    for (size_t id = 1; id < profile->hosts.count; id++) {
+        note(survey, "machine", "host", profile->hosts.items[id].name);
+        note(survey, "machine", "cpu", profile->hosts.items[id].cpu);
+        note_number(survey, "machine", "cpus", profile->hosts.items[id].cpus);
+    }
+    array_for_each (setting, &profile->settings) {
+        bool names_file = strcmp(setting->section, "compilers") == 0;
+        if (strcmp(setting->section, "fathom") != 0)
+            note(survey, setting->section,
+                 names_file ? role_of(profile, setting->name) : setting->name, setting->value);
+    }
+    for (size_t id = 1; id < profile->modules.count; id++) {
+        const struct profile_module *module = &profile->modules.items[id];
+        if (module->build_id)
+            note(survey, "build_id", role_of(profile, module->path),
+                 arena_format(survey->arena, "%.12s", module->build_id));
+    }
+}
+
+static int compare_texts(const void *first, const void *second)
+{
+    return strcmp(*(const char *const *)first, *(const char *const *)second);
+}
+
+setup_change_list setup_changes(const struct analysis *before, const struct analysis *after,
+                                struct arena *arena)
+{
+    struct survey survey = {.arena = arena};
+    note_run(&survey, before);
+    survey.side = 1;
+    note_run(&survey, after);
+    setup_change_list changes = {0};
+    array_for_each (fact, &survey.facts) {
+        struct setup_change change = {.section = fact->section, .name = fact->name};
+        for (size_t side = 0; side < 2; side++) {
+            name_list *values = &fact->values[side];
+            array_sort(values, compare_texts);
+            change.values[side] = values->count ? name_list_join(values, ", ", arena) : NULL;
+            array_deinit(values);
+        }
+        bool both_have_it = change.values[0] && change.values[1];
+        // A profile has only the modules that its samples or counts met.
+        if (both_have_it ? strcmp(change.values[0], change.values[1]) != 0
+                         : strcmp(change.section, "build_id") != 0)
+            *array_push(&changes) = change;
+    }
+    array_deinit(&survey.facts);
+    map_deinit(&survey.numbers);
+    return changes;
+}
