@@ -4,6 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
+import markdown_it
 import pytest
 from harness import FATHOM, fathom
 from made_job import MadeJob
@@ -183,7 +184,6 @@ def test_other_modes_and_machines_bring_a_warning(pair):
 
 
 def test_names_stay_text_in_markdown_and_on_a_terminal():
-    markdown_it = pytest.importorskip("markdown_it")
     name = "`a|b``<script>[x](y)*_\\|\x1b[2J @all"
     counted("a", **{name: 1})
     counted("b", **{name: 2})

@@ -154,8 +154,10 @@ static void add_sites(item_list *items, const struct analysis *analysis)
         item->keys[0] = item->keys[1] * 31 + map_key_of_text(text + strspn(text, " "));
         set_calls(item, &site->sums);
         // Start-up is not a part of the time that runs are compared by.
-        if (!(site->traits & CLASS_STARTUP))
-            item->path_seconds = seconds_from_ns(site->sums.ns) / (double)site->spread.count;
+        if (site->traits & CLASS_STARTUP)
+            continue;
+        array_for_each (share, &site->spread)
+            item->path_seconds = fmax(item->path_seconds, seconds_from_ns(share->ns));
     }
     array_sort(items, compare_lines);
 }

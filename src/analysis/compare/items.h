@@ -25,7 +25,7 @@ struct item {
     const char *file;
     unsigned line;
     uint64_t keys[ITEM_KEYS];      // that outlast a rebuild, the strictest first
-    double path_seconds;           // about what it adds to the wall time
+    double path_seconds;           // of the thread that has the most
     const struct subject *counted; // has its counts, or is NULL
     struct item_figure {
         const char *name;

@@ -83,9 +83,8 @@ static void put_rows(struct document *document, const struct scaling *scaling, e
     document_heading(document,
                      document->rows == SIZE_MAX ? kinds
                                                 : page_text(page, "%s that stop scaling", kinds),
-                     kind == ITEM_SITE       ? "mean seconds of those that call it"
-                     : kind == ITEM_FUNCTION ? "sampled CPU seconds of the longest thread"
-                                             : "seconds of the longest thread");
+                     kind == ITEM_FUNCTION ? "sampled CPU seconds of the longest thread"
+                                           : "seconds of the longest thread");
     document_table(document, &grid, hidden);
 }
 
