@@ -43,6 +43,11 @@ void code_deinit(struct code *code);
 // Whether the quantity was counted for each piece of code.
 bool code_has_quantity(const struct code *code, profile_id quantity);
 
+static inline uint64_t code_spin_count(const struct code *code, profile_id quantity)
+{
+    return code->spin.values ? code->spin.values[quantity] : 0;
+}
+
 void code_row_init(struct code_row *row, const struct analysis *analysis, profile_id location);
 void code_row_count(struct code_row *row, struct analysis *analysis,
                     const struct profile_code_count *count);

@@ -2,15 +2,16 @@
 
 import json
 import os
-import platform
 import subprocess
 
 import pytest
 from harness import build, fathom
+from marking import WITH_LIBRARY
+from running import needs_translator
 
-pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="exact counts need x86-64")
+pytestmark = needs_translator
 
-GATE = "instructions>+0.5%"
+GATES = "--fail-if=instructions>+0.5%", "--fail-if=region:sweeps:instructions>+0.5%"
 
 
 @pytest.fixture
@@ -32,22 +33,33 @@ def record(path, *command):
 
 
 def judge(before, after):
-    result = fathom("diff", before, after, "--json", "--fail-if", GATE)
+    result = fathom("diff", before, after, "--json", *GATES)
     return result.returncode, json.loads(result.stdout)
 
 
-@pytest.mark.parametrize("flags", [(), ("-fopenmp",)], ids=["serial", "openmp"])
-def test_twenty_runs_never_trip_the_gate_and_one_percent_more_always_does(busy_cpu, flags):
-    program = build("compare/gate.c", *flags)
-    slower = build("compare/gate.c", *flags, "-DSWEEPS=101")
-    record("base", program)
+def gate_program(*flags):
+    return build("compare/gate.c", "-fopenmp", *WITH_LIBRARY, *flags)
+
+
+def test_twenty_runs_never_trip_the_gate_and_one_percent_more_always_does(busy_cpu):
+    record("base", gate_program())
     noise = []
     for _ in range(20):
-        status, result = judge("base", record("same", program))
+        status, result = judge("base", record("same", gate_program()))
         assert status == 0, result["rules"]
         noise.append(abs(result["rules"][0]["change_percent"]))
-        status, result = judge("same", record("slower", slower))
-        assert status == 1, result["rules"]
+        status, result = judge("same", record("slower", gate_program("-DSWEEPS=101")))
+        assert [rule["outcome"] for rule in result["rules"]] == ["met", "met"] and status == 1
         assert result["functions"][0]["name"] == "smooth"
         assert result["functions"][0]["change_percent"]["instructions"] == pytest.approx(1)
     print(f"largest change between runs of one binary: {max(noise):.4f}%")
+
+
+def test_a_region_in_which_threads_spin_is_judged_only_by_its_flops(monkeypatch):
+    monkeypatch.setenv("OMP_WAIT_POLICY", "active")
+    record("a", gate_program())
+    record("b", gate_program("-DSWEEPS=101"))
+    for rule, status in ("sweeps:instructions", 1), ("all:flops", 1), ("all:instructions", 2):
+        result = fathom("diff", "a", "b", "--fail-if", f"region:{rule}>+0.5%")
+        assert result.returncode == status, result.stderr
+    assert "spin-waiting" in result.stderr

@@ -6,13 +6,6 @@
 #include "base/clock.h"
 #include "base/map.h"
 
-#define SLIGHT_SHARE 0.001
-
-static uint64_t spin_count(const struct analysis *analysis, profile_id quantity)
-{
-    return analysis->code.spin.values ? analysis->code.spin.values[quantity] : 0;
-}
-
 static bool lookup(void *context, const char *name, struct reading *reading)
 {
     const struct item *item = context;
@@ -25,8 +18,8 @@ static bool lookup(void *context, const char *name, struct reading *reading)
     if (!item->counted || !item->counted->lookup((void *)item->counted, name, reading))
         return false;
     profile_id quantity = quantity_find(analysis->profile, name);
-    if (item->kind == ITEM_TOTALS && spin_count(analysis, quantity)) {
-        reading->value = MAX_OF(reading->value - spin_count(analysis, quantity), 0);
+    if (item->kind == ITEM_TOTALS && code_spin_count(&analysis->code, quantity)) {
+        reading->value = MAX_OF(reading->value - code_spin_count(&analysis->code, quantity), 0);
         reading->estimate |= analysis->code.is_sampled[quantity];
     }
     return true;
@@ -56,6 +49,21 @@ static struct item_figure sampled(const struct analysis *analysis, const char *n
     const char *reason = analysis_why_no_times(analysis);
     return (struct item_figure){name, reason ? reading_absent(reason, NULL)
                                              : reading_of(seconds_from_ns(ns), READING_SAMPLED)};
+}
+
+static void add_regions(item_list *items, const struct analysis *analysis)
+{
+    array_for_each (sum, &analysis->regions) {
+        struct item *item = add_item(items, analysis, ITEM_REGION, sum->region->label);
+        item->file = analysis->profile->files.items[sum->region->file].path;
+        item->line = sum->region->line;
+        item->counted = &sum->subject;
+        item->figures[0] = counted("calls", sum->calls);
+        item->figures[1] = measured("exclusive_seconds", seconds_from_ns(sum->exclusive_ns));
+        CLEANUP(region_list_deinit) region_list threads = region_by_thread(sum);
+        array_for_each (thread, &threads)
+            item->path_seconds = fmax(item->path_seconds, seconds_from_ns(thread->wall_ns));
+    }
 }
 
 // All functions of one name.
@@ -167,6 +175,8 @@ item_list items_of(struct analysis *analysis, enum item_kind kind)
     item_list items = {0};
     if (kind == ITEM_TOTALS)
         add_item(&items, analysis, kind, "")->counted = &analysis->run.subject;
+    else if (kind == ITEM_REGION)
+        add_regions(&items, analysis);
     else if (kind == ITEM_FUNCTION)
         add_functions(&items, analysis);
     else if (kind == ITEM_SITE)
@@ -228,28 +238,4 @@ void item_labels_add(label_list *labels, const struct analysis *analysis, enum i
         add_present(labels, analysis, &all->metrics);
     if (kind == ITEM_TOTALS)
         add_present(labels, analysis, &all->resources);
-}
-
-static bool count_may_hold_spinning(const struct item *item, const char *name)
-{
-    const struct analysis *analysis = item->subject.analysis;
-    profile_id quantity = quantity_find(analysis->profile, name);
-    struct reading reading = subject_reading(&item->subject, name);
-    if (!quantity || !reading_is_present(reading) || reading.source == READING_KERNEL)
-        return false;
-    if (code_has_quantity(&analysis->code, quantity))
-        return item->kind == ITEM_REGION &&
-               spin_count(analysis, quantity) > SLIGHT_SHARE * reading.value;
-    const struct times *times = &analysis->run.times;
-    return (double)times->spin_ns > SLIGHT_SHARE * (double)times->cpu_ns;
-}
-
-bool item_may_hold_spinning(const struct item *item, const char *name)
-{
-    CLEANUP(name_list_deinit) name_list inputs = {0};
-    catalog_inputs(item->subject.analysis->catalog, name, &inputs);
-    array_for_each (input, &inputs)
-        if (count_may_hold_spinning(item, *input))
-            return true;
-    return false;
 }

@@ -1,4 +1,4 @@
-// What can be compared from one run to another. Counts are those without spin-waiting.
+// What can be compared from one run to another. Counts but a region's are without spin-waiting.
 #pragma once
 
 #include "analysis/analysis.h"
@@ -42,6 +42,3 @@ item_list items_of(struct analysis *analysis, enum item_kind kind);
 const char *item_kind_name(enum item_kind kind);
 // Adds what this run's items of a kind have readings of, where the list lacks it.
 void item_labels_add(label_list *labels, const struct analysis *analysis, enum item_kind kind);
-
-// Whether a reading may hold spin-waiting that could not be told from work.
-bool item_may_hold_spinning(const struct item *item, const char *name);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/compare/spinning.h"
 #include "base/cleanup.h"
 
 // The parameters of a C++ function may be left out.
