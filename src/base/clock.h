@@ -15,3 +15,8 @@ static inline double seconds_from_ns(uint64_t ns)
 {
     return (double)ns * 1e-9;
 }
+
+static inline uint64_t excess_ns(uint64_t time, uint64_t over)
+{
+    return time > over ? time - over : 0;
+}

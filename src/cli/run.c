@@ -12,6 +12,7 @@ enum {
     OPTION_SAMPLE_RATE,
     OPTION_TICKET,
     OPTION_REGION_CPU_TIME,
+    OPTION_WRAPPER,
 };
 
 static const struct command_line line = {
@@ -30,6 +31,8 @@ static const struct command_line line = {
         "                          off: times and samples alone\n"
         "      --sample-rate HZ    call stacks per second and thread (default: 200; 0: none)\n"
         "      --region-cpu-time   CPU time for short regions, even where it takes system calls\n"
+        "      --wrapper PATTERN   a function or library of yours around MPI or OpenSHMEM:\n"
+        "                          its calls are shown at its callers\n"
         "  -q, --quiet             print no summary\n\n"
         "It exits as the program did; with 125 if fathom itself fails, 126 if the program\n"
         "cannot be started, and 127 if it is not found.\n\n"
@@ -49,6 +52,7 @@ static const struct command_line line = {
             {"region-cpu-time", no_argument, NULL, OPTION_REGION_CPU_TIME},
             {"sample-rate", required_argument, NULL, OPTION_SAMPLE_RATE},
             {TICKET_OPTION, required_argument, NULL, OPTION_TICKET},
+            {"wrapper", required_argument, NULL, OPTION_WRAPPER},
             {0},
         },
     .usage_status = EXIT_OWN_FAILURE,
@@ -64,7 +68,7 @@ static uint64_t period_of_rate(const char *text)
 }
 
 static void parse(int argc, char **argv, struct launch_options *options, const char **event_lists,
-                  bool *quiet)
+                  const char **wrappers, bool *quiet)
 {
     for (int option; (option = options_next(&line, argc, argv)) != -1;) {
         if (option == 'o')
@@ -73,6 +77,8 @@ static void parse(int argc, char **argv, struct launch_options *options, const c
             options->set = optarg;
         else if (option == 'e')
             event_lists[options->event_list_count++] = optarg;
+        else if (option == OPTION_WRAPPER)
+            wrappers[options->wrapper_count++] = optarg;
         else if (option == 'q')
             *quiet = true;
         else if (option == OPTION_REGION_CPU_TIME)
@@ -89,14 +95,16 @@ static void parse(int argc, char **argv, struct launch_options *options, const c
         options_reject(&line, "name a program to run");
     options->command = argv + optind;
     options->event_lists = event_lists;
+    options->wrappers = wrappers;
 }
 
 char *const *run_nested_command(int argc, char **argv)
 {
     CLEANUP_FREE const char **event_lists = memory_zeroed((size_t)argc, sizeof *event_lists);
+    CLEANUP_FREE const char **wrappers = memory_zeroed((size_t)argc, sizeof *wrappers);
     struct launch_options options = {0};
     bool quiet = false;
-    parse(argc, argv, &options, event_lists, &quiet);
+    parse(argc, argv, &options, event_lists, wrappers, &quiet);
     if (options.output && !quiet)
         command_fail(error_create("%s is not written: this run is part of another `fathom run`",
                                   options.output),
@@ -107,9 +115,10 @@ char *const *run_nested_command(int argc, char **argv)
 int command_run(int argc, char **argv)
 {
     CLEANUP_FREE const char **event_lists = memory_zeroed((size_t)argc, sizeof *event_lists);
+    CLEANUP_FREE const char **wrappers = memory_zeroed((size_t)argc, sizeof *wrappers);
     struct launch_options options = {.sample_period_ns = SAMPLE_DEFAULT_PERIOD_NS};
     bool quiet = false;
-    parse(argc, argv, &options, event_lists, &quiet);
+    parse(argc, argv, &options, event_lists, wrappers, &quiet);
 
     CLEANUP(catalog_cleanup) struct catalog *catalog = NULL;
     struct error *error = catalog_load(&catalog);

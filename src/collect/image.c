@@ -94,10 +94,18 @@ static struct image *subject_of(image_list *images, size_t own,
     return add_guest(images, reading, note->pid, note->time_ns);
 }
 
+static void keep_sites(struct image *image, const struct ledger_reader *reader)
+{
+    struct error *error = kept_sites_read(&image->sites, reader, image->facts.end_ns);
+    if (error && !image->damage)
+        image->damage = text_copy(error->message);
+    error_destroy(error);
+}
+
 void images_add(image_list *images, const struct ledger_reading *reading)
 {
     size_t own = images->count;
-    add_own(images, reading);
+    keep_sites(add_own(images, reading), reading->reader);
     for (size_t i = 0; i < reading->reader->threads.count; i++)
         add_thread(images, own, reading, i);
     array_for_each (note, &reading->reader->notes) {
@@ -129,6 +137,7 @@ void image_deinit(struct image *image)
     free(image->ledger);
     free(image->program);
     free(image->damage);
+    kept_sites_deinit(&image->sites);
     array_deinit(&image->threads);
     array_for_each (note, &image->notes)
         free(note->program);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/regions/kept.h"
+#include "collect/sites/kept.h"
 #include "ledger/reader/counts.h"
 
 struct image_thread {
@@ -31,6 +32,7 @@ struct image {
     char *ledger;  // the file's name
     char *program; // may be NULL
     char *damage;  // why the ledger could not be read in full, or NULL
+    struct kept_sites sites;
     ARRAY(struct image_thread) threads;
     ARRAY(struct reader_note) notes;
     struct kept_regions regions;

@@ -71,6 +71,7 @@ struct job {
     char *output;  // the file that was to hold the profile
     char *event_set;
     char *events;
+    text_list wrappers; // the patterns of --wrapper
     ARRAY(struct user_file) catalog_files;
     enum counters_choice counters;
     int32_t pid;

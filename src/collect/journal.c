@@ -78,6 +78,7 @@ static void transfer_member(struct stream *stream, struct member *member)
 static void transfer_job(struct stream *stream, struct job *job)
 {
     transfer_array(stream, &job->command, transfer_text);
+    transfer_array(stream, &job->wrappers, transfer_text);
     transfer_array(stream, &job->catalog_files, transfer_user_file);
     transfer_text(stream, &job->program);
     transfer_optional_text(stream, &job->output);
@@ -128,10 +129,7 @@ static void transfer_module(struct stream *stream, struct reader_module *module)
     stream->failed |= module->build_id_size > LEDGER_BUILD_ID_CAPACITY;
 }
 
-static void transfer_region_event(struct stream *stream, struct region_event *event)
-{
-    transfer(stream, *event);
-}
+#define transfer_plain_item(stream, item) transfer_bytes(stream, item, sizeof(__typeof__(*(item))))
 
 static void transfer_region(struct stream *stream, struct kept_region *region)
 {
@@ -140,7 +138,7 @@ static void transfer_region(struct stream *stream, struct kept_region *region)
     transfer(stream, region->end);
     transfer_text(stream, &region->label);
     transfer_text(stream, &region->file);
-    transfer_array(stream, &region->events, transfer_region_event);
+    transfer_array(stream, &region->events, transfer_plain_item);
     stream->failed |= !region->figures.calls;
 }
 
@@ -153,12 +151,38 @@ static void transfer_misuse(struct stream *stream, struct kept_misuse *misuse)
     transfer_text(stream, &misuse->file);
 }
 
+static void transfer_site(struct stream *stream, struct kept_site *site)
+{
+    transfer(stream, site->figures);
+    transfer_text(stream, &site->operation);
+    transfer_text(stream, &site->file);
+    transfer_array(stream, &site->frames, transfer_plain_item);
+    transfer_array(stream, &site->transfers, transfer_plain_item);
+}
+
+static void transfer_warning(struct stream *stream, struct kept_warning *warning)
+{
+    transfer_text(stream, &warning->message);
+    transfer_text(stream, &warning->remedy);
+}
+
+static void transfer_sites(struct stream *stream, struct kept_sites *kept)
+{
+    transfer(stream, kept->rank);
+    transfer_array(stream, &kept->modules, transfer_module);
+    transfer_array(stream, &kept->groups, transfer_text);
+    transfer_array(stream, &kept->sites, transfer_site);
+    transfer_array(stream, &kept->warnings, transfer_warning);
+    stream->failed |= !kept_sites_are_sound(kept);
+}
+
 static void transfer_image(struct stream *stream, struct image *image)
 {
     transfer(stream, image->facts);
     transfer_text(stream, &image->ledger);
     transfer_optional_text(stream, &image->program);
     transfer_optional_text(stream, &image->damage);
+    transfer_sites(stream, &image->sites);
     transfer_array(stream, &image->threads, transfer_thread);
     transfer_array(stream, &image->notes, transfer_note);
     transfer_array(stream, &image->regions.modules, transfer_module);

@@ -21,7 +21,9 @@ struct launch_options {
     const char *set;                // NULL: the default
     const char *const *event_lists; // the arguments of -e
     size_t event_list_count;
-    bool region_cpu_time;      // whatever it costs
+    bool region_cpu_time;        // whatever it costs
+    const char *const *wrappers; // the arguments of --wrapper
+    size_t wrapper_count;
     uint64_t sample_period_ns; // 0: no sampling
     struct ticket ticket;      // from a run around the launcher
 };

@@ -60,6 +60,8 @@ void prepare_job(struct job *job, const struct launch_options *options, const st
     CLEANUP(arena_deinit) struct arena arena = {0};
     const name_list lists = {.items = (const char **)options->event_lists,
                              .count = options->event_list_count};
+    for (size_t i = 0; i < options->wrapper_count; i++)
+        *array_push(&job->wrappers) = text_copy(options->wrappers[i]);
     job->events = lists.count ? text_copy(name_list_join(&lists, ",", &arena)) : NULL;
     job->event_set = options->set ? text_copy(options->set) : NULL;
     job->output = output_is_file(output) ? text_copy(output->path) : NULL;

@@ -1,6 +1,7 @@
 #include "collect/process_rows.h"
 
 #include "base/cleanup.h"
+#include "collect/sites/rows.h"
 
 #define MORE_ROOM "set FATHOM_LEDGER_DIR to a folder with more room, and lift `ulimit -f`"
 
@@ -163,7 +164,7 @@ bool process_rows_add(struct process_rows *rows, const struct process *process)
 {
     const struct image_facts *last = &process->images[process->image_count - 1].facts;
     bool intact = is_intact(rows, process);
-    const struct profile_process row = {
+    struct profile_process row = {
         .host = rows->host,
         .pid = process->pid,
         .parent_pid = process->parent_pid,
@@ -176,6 +177,8 @@ bool process_rows_add(struct process_rows *rows, const struct process *process)
         .exit_status = process->exit_status,
         .complete = intact && !process->running && !process->killed,
     };
+    if (!site_rows_describe(process, &row) && !process->running)
+        intact = row.complete = false;
     struct profile_scope scope = {.host = rows->host,
                                   .process = profile_add_process(rows->writer, &row)};
     *map_insert(&rows->ids, key_of(process->pid, 0), NULL) = (uint64_t)scope.process;

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "collect/process_rows.h"
 #include "collect/regions/rows.h"
+#include "collect/sites/rows.h"
 #include "collect/symbols/locations.h"
 
 static profile_id add_host(struct profile_writer *writer, const struct run_context *context)
@@ -129,7 +130,8 @@ static void add_counter_readings(struct process_rows *rows, const struct collect
     member_counters_read(&collection->member_counters, add_counter_reading, rows);
 }
 
-static void add_processes_and_run(struct process_rows *rows, struct collection *collection)
+static void add_processes_and_run(struct process_rows *rows, struct site_rows *sites,
+                                  struct collection *collection)
 {
     const struct job *job = collection->job;
     CLEANUP(processes_deinit) process_list processes = {0};
@@ -146,6 +148,7 @@ static void add_processes_and_run(struct process_rows *rows, struct collection *
     array_for_each (process, &processes) {
         intact &= process_rows_add(rows, process);
         region_rows_add(&regions, rows, process);
+        site_rows_add(sites, rows, process);
         last_seen_ns = MAX_OF(last_seen_ns, process->end_ns);
     }
     region_rows_finish(&regions, rows->writer);
@@ -164,10 +167,13 @@ struct error *profile_rows_write(struct collection *collection, struct profile_w
     };
     // These choose the modules whose lines are read, before any looks up a place.
     region_rows_want_lines(collection->symbolizer, &collection->images);
+    struct site_rows sites;
+    site_rows_init(&sites, writer, collection->symbolizer, job, &collection->images);
     code_counts_want_lines(collection->code_counts);
     if (collection->sampler)
         rows.samples = sampler_output_create(collection->sampler, writer);
-    add_processes_and_run(&rows, collection);
+    add_processes_and_run(&rows, &sites, collection);
+    site_rows_finish(&sites);
     code_counts_write(collection->code_counts, writer);
     if (collection->counters)
         add_counter_readings(&rows, collection);

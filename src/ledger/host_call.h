@@ -18,6 +18,7 @@
 // The place is left alone if there is no answer.
 enum host_request {
     HOST_REQUEST_PROCESS, // struct host_process
+    HOST_REQUEST_MODULES, // no answer: the ledger is to list the libraries that are loaded now
     HOST_REQUEST_THREAD,  // uint32_t: the number of the calling thread's record
     HOST_REQUEST_COUNTS,  // a pointer to the calling thread's struct count_source (tally.h)
     HOST_REQUEST_FINISH,  // no answer: brings all threads' records up to date

@@ -97,6 +97,11 @@ enum ledger_record_type {
     LEDGER_RECORD_REGION,
     LEDGER_RECORD_REGION_CALL,
     LEDGER_RECORD_MISUSE,
+    LEDGER_RECORD_SITE, // these five: sites.h
+    LEDGER_RECORD_TRANSFER,
+    LEDGER_RECORD_GROUP,
+    LEDGER_RECORD_RANK,
+    LEDGER_RECORD_WARNING,
 };
 
 struct ledger_record {

@@ -201,6 +201,11 @@ void profile_add_lost_samples(struct profile_writer *writer, profile_id process,
         INSERT(writer, "lost_sample", integer_cell(process), unsigned_cell(count));
 }
 
+profile_id profile_intern_communicator(struct profile_writer *writer, const char *members)
+{
+    return INTERN(writer, "communicator(members)", text_cell(members));
+}
+
 profile_id profile_intern_site(struct profile_writer *writer, const struct profile_site *site)
 {
     return INTERN(writer, "site(operation, class, location)", text_cell(site->operation),

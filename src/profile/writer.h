@@ -89,6 +89,8 @@ void profile_add_lost_samples(struct profile_writer *writer, profile_id process,
 
 // Operations of parallel runtimes. Rows with the same keys add up.
 
+// `members` are ranks in the communicator's order, as in "0-511,1024".
+profile_id profile_intern_communicator(struct profile_writer *writer, const char *members);
 profile_id profile_intern_site(struct profile_writer *writer, const struct profile_site *site);
 void profile_add_site_time(struct profile_writer *writer, const struct profile_site_time *time);
 void profile_add_transfer(struct profile_writer *writer, const struct profile_transfer *transfer);

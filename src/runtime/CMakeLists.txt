@@ -32,6 +32,8 @@ if(TARGET fathom-exact)
 endif()
 target_include_directories(fathom_runtime PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(fathom_runtime PRIVATE fathom_ledger_writer ${CMAKE_DL_LIBS} pthread)
+# Call paths come from an unwinder of its own, so that programs need not load libgcc_s.
+target_link_options(fathom_runtime PRIVATE -static-libgcc)
 set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/libfathom.map)
 target_link_options(fathom_runtime PRIVATE
                     "LINKER:-z,defs,-Bsymbolic,--version-script=${version_script}")

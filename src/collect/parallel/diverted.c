@@ -44,6 +44,8 @@ static void write_prefix(const struct job *job, text_list *words)
         *array_push(words) = text_format("--set=%s", job->event_set);
     if (job->events)
         *array_push(words) = text_format("--events=%s", job->events);
+    array_for_each (pattern, &job->wrappers)
+        *array_push(words) = text_format("--wrapper=%s", *pattern);
     ticket_write(&(struct ticket){job->id, place, job->address, job->parts}, words);
     *array_push(words) = text_copy("--");
 }

@@ -3,6 +3,17 @@
 #include "base/cleanup.h"
 #include "base/map.h"
 
+static void take_runtimes_rank(struct process *process)
+{
+    for (size_t i = 0; i < process->image_count; i++) {
+        const struct rank_facts *told = &process->images[i].sites.rank;
+        if (told->has_rank) {
+            process->has_rank = true;
+            process->rank = told->rank;
+        }
+    }
+}
+
 static uint64_t claim_of(const struct process *process)
 {
     uint64_t cpu_ns = 0;
@@ -23,6 +34,8 @@ static void give_rank(struct process *process, const struct member *member)
 
 void ranks_assign(process_list *processes, const struct job *job)
 {
+    array_for_each (process, processes)
+        take_runtimes_rank(process);
     if (!job->members.count)
         return;
     CLEANUP(map_deinit) struct map members = {0}; // indexes, by pid

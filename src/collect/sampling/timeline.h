@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/clock.h"
 #include "base/map.h"
 #include "ledger/sample.h"
 
@@ -44,8 +45,3 @@ void timeline_add_running(struct timeline *timeline, uint32_t context);
 void timeline_add_blocked(struct timeline *timeline, uint32_t context, uint64_t at_most_ns);
 // The same, but not counted as a sample.
 void timeline_extend_blocked(struct timeline *timeline, uint32_t context, uint64_t at_most_ns);
-
-static inline uint64_t excess_ns(uint64_t time, uint64_t over)
-{
-    return time > over ? time - over : 0;
-}

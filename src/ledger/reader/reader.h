@@ -32,6 +32,12 @@ struct reader_thread {
     uint64_t offset; // of the record, which its thread goes on updating
 };
 
+// A record that is read only when it is wanted, since its thread goes on updating it.
+struct reader_place {
+    struct ledger_record head;
+    uint64_t offset;
+};
+
 struct reader_run {
     uint64_t address;
     uint32_t module;
@@ -61,6 +67,7 @@ struct ledger_reader {
     ARRAY(struct reader_note) notes;
     ARRAY(struct ledger_slot) slots;
     ARRAY(struct reader_thread) threads;
+    ARRAY(struct reader_place) site_records; // all those of ledger/sites.h
     ARRAY(struct instruction_class) classes;
     ARRAY(struct reader_run) runs;
     ARRAY(struct ledger_instruction) instructions;

@@ -3,6 +3,7 @@
 #include <stddef.h>
 
 #include "ledger/regions.h"
+#include "ledger/sites.h"
 #include "ledger/ticks.h"
 
 bool ledger_records_area_fits(const struct ledger_reader *reader, uint64_t offset, uint64_t size)
@@ -141,6 +142,11 @@ bool ledger_records_take(struct ledger_reader *reader, const struct ledger_recor
         [LEDGER_RECORD_NOTE] = sizeof(struct ledger_note),
         [LEDGER_RECORD_SLOT] = sizeof(struct ledger_slot),
         [LEDGER_RECORD_THREAD] = sizeof(struct ledger_thread),
+        [LEDGER_RECORD_SITE] = sizeof(struct ledger_site),
+        [LEDGER_RECORD_TRANSFER] = sizeof(struct ledger_transfer),
+        [LEDGER_RECORD_GROUP] = sizeof(struct ledger_group),
+        [LEDGER_RECORD_RANK] = sizeof(struct ledger_rank),
+        [LEDGER_RECORD_WARNING] = sizeof(struct ledger_warning),
         [LEDGER_RECORD_CLOCK] = sizeof(struct ledger_clock),
         [LEDGER_RECORD_REGION_THREAD] = sizeof(struct ledger_region_thread),
         [LEDGER_RECORD_REGION] = sizeof(struct ledger_region),
@@ -170,6 +176,13 @@ bool ledger_records_take(struct ledger_reader *reader, const struct ledger_recor
         return take_note(reader, body, offset);
     case LEDGER_RECORD_SLOT:
         return take_slot(reader, body);
+    case LEDGER_RECORD_SITE:
+    case LEDGER_RECORD_TRANSFER:
+    case LEDGER_RECORD_GROUP:
+    case LEDGER_RECORD_RANK:
+    case LEDGER_RECORD_WARNING:
+        *array_push(&reader->site_records) = (struct reader_place){*record, offset};
+        return true;
     case LEDGER_RECORD_THREAD:
         return take_thread(reader, body, offset);
     case LEDGER_RECORD_CLOCK:

@@ -25,7 +25,6 @@ struct site_call {
     uint64_t sent; // the wrapper adds payload bytes to these two
     uint64_t received;
     struct site_thread *thread;
-    const struct site_call *self;
 };
 
 // Starts the clock. False inside another entered call, as when a runtime uses its own functions:
@@ -49,7 +48,7 @@ struct ledger_site *site_find_address(const struct operation *operation, const v
 // `file` is known by its address, and copied.
 struct ledger_site *site_find_line(const struct operation *operation, const char *file,
                                    uint32_t line) FOR_ADAPTERS(site_find_line);
-// Ticks. It is valid once this thread has looked for a site.
+// In ticks.
 uint64_t sites_now(void) FOR_ADAPTERS(sites_now);
 // Counts one call. `excluded` ticks of it were spent on other things, such as tasks in a barrier.
 void site_add(struct ledger_site *site, uint64_t began, uint64_t ended, uint64_t excluded,

@@ -1,0 +1,120 @@
+#include "collect/sites/callers.h"
+
+#include <fnmatch.h>
+
+#include "base/cleanup.h"
+#include "collect/symbols/locations.h"
+
+void callers_deinit(struct callers *callers)
+{
+    wrappers_deinit(&callers->wrappers);
+    map_deinit(&callers->locations);
+    map_deinit(&callers->wrapper_depth);
+}
+
+struct module **callers_modules(const struct callers *callers, const struct kept_sites *kept)
+{
+    struct module **modules = memory_zeroed(kept->modules.count + 1, sizeof(struct module *));
+    for (size_t i = 0; i < kept->modules.count; i++) {
+        const struct reader_module *mapped = &kept->modules.items[i];
+        modules[i] = symbolizer_module(callers->symbolizer, mapped->path, mapped->build_id,
+                                       mapped->build_id_size, mapped->mapped_ns);
+    }
+    return modules;
+}
+
+static struct module *module_of(struct module *const *modules, const struct kept_frame *frame)
+{
+    return frame->module == LEDGER_NONE ? NULL : modules[frame->module];
+}
+
+// The system's libraries only lead to main, or are the runtime itself, and are slow to read.
+void callers_want_lines(struct callers *callers, const struct kept_sites *kept)
+{
+    CLEANUP_FREE struct module **modules = callers_modules(callers, kept);
+    for (size_t i = 0; i < kept->modules.count; i++) {
+        if (fnmatch("/@(usr/|)lib*.so*", module_path(modules[i]), FNM_EXTMATCH) != 0)
+            module_want_lines(modules[i]);
+    }
+}
+
+static profile_id location_without_code(struct profile_writer *writer, const char *name,
+                                        const char *file, uint32_t line)
+{
+    const struct profile_function function = {
+        .module = profile_intern_module(writer, "[unknown]", NULL),
+        .name = name,
+    };
+    const struct profile_location location = {
+        .function = profile_intern_function(writer, &function),
+        .file = file ? profile_intern_file(writer, file) : 0,
+        .line = line,
+    };
+    return profile_intern_location(writer, &location);
+}
+
+// `skipped` inner frames of the place are left out.
+static profile_id location_of(struct callers *callers, struct module *module, uint64_t offset,
+                              uint32_t skipped)
+{
+    if (!module)
+        return location_without_code(callers->writer, "[unknown]", NULL, 0);
+    const struct code_place *place = module_place(module, offset);
+    bool added;
+    uint64_t *id = map_insert(&callers->locations, (uintptr_t)&place->frames[skipped], &added);
+    if (added) {
+        size_t size = (place->count - skipped) * sizeof *place->frames;
+        CLEANUP_FREE struct code_place *outer = memory_zeroed(1, sizeof *outer + size);
+        outer->count = place->count - skipped;
+        memcpy(outer->frames, &place->frames[skipped], size);
+        *id = (uint64_t)location_of_place(callers->writer, module, outer, false);
+    }
+    return (profile_id)*id;
+}
+
+// Whether all of the frame is wrappers. If not, `*depth` functions that were inlined in it are.
+static bool is_wrapper(struct callers *callers, struct module *module, uint64_t offset,
+                       uint32_t *depth)
+{
+    *depth = 0;
+    if (!module)
+        return false;
+    const struct code_place *place = module_place(module, offset);
+    bool added;
+    uint64_t *known = map_insert(&callers->wrapper_depth, (uintptr_t)place, &added);
+    if (added && wrappers_match(&callers->wrappers, basename(module_path(module))))
+        *known = place->count;
+    while (added && *known < place->count &&
+           wrappers_match(&callers->wrappers, place->frames[*known].function))
+        ++*known;
+    if (*known == place->count)
+        return true;
+    *depth = (uint32_t)*known;
+    return false;
+}
+
+struct call_place callers_place(struct callers *callers, struct module *const *modules,
+                                const struct kept_site *site)
+{
+    struct profile_writer *writer = callers->writer;
+    struct call_place place = {0};
+    if (site->file[0])
+        place.location = location_without_code(writer, "[unknown]", site->file, site->figures.line);
+    if (!site->frames.count)
+        return place;
+    const struct kept_frame *call = site->frames.items, *last = call + site->frames.count - 1;
+    uint32_t inlined_wrappers;
+    while (is_wrapper(callers, module_of(modules, call), call->offset, &inlined_wrappers) &&
+           call < last)
+        call++;
+    if (!site->figures.whole_stack)
+        place.context = profile_intern_context(
+            writer, 0, location_without_code(writer, "[unknown callers]", NULL, 0), 0);
+    for (size_t i = site->frames.count; i-- > (size_t)(call - site->frames.items);) {
+        const struct kept_frame *frame = &site->frames.items[i];
+        place.location = location_of(callers, module_of(modules, frame), frame->offset,
+                                     frame == call ? inlined_wrappers : 0);
+        place.context = profile_intern_context(writer, place.context, place.location, 0);
+    }
+    return place;
+}

@@ -1,0 +1,110 @@
+#include "runtime/sites/records.h"
+
+#include <string.h>
+
+#include "base/macros.h"
+#include "runtime/clock/ticks.h"
+#include "runtime/host/host.h"
+
+enum {
+    LONGEST_FILE = 4096
+};
+
+struct site_thread *site_thread_create(void)
+{
+    if (!host_attach() || !ticks_start())
+        return NULL;
+    uint32_t number = host_thread();
+    host_lock();
+    struct site_thread *thread = host_allocate(sizeof *thread);
+    host_unlock();
+    if (thread) {
+        thread->ready = true;
+        thread->number = number;
+    }
+    return thread;
+}
+
+// After one failure it tries no more, or each call would pay for several system calls.
+static void *append(struct site_thread *thread, struct table *table, struct table_key key,
+                    enum ledger_record_type type, size_t size)
+{
+    void *record = host_append(type, size);
+    thread->ledger_full = !record || !table_insert(table, key, record);
+    return record;
+}
+
+static struct ledger_site *append_site(struct site_thread *thread, struct table *table,
+                                       struct table_key key, const struct operation *operation,
+                                       uint32_t frame_count, const char *file)
+{
+    size_t name_size = strlen(operation->name) + 1, file_length = strnlen(file, LONGEST_FILE);
+    struct ledger_site *site =
+        append(thread, table, key, LEDGER_RECORD_SITE,
+               sizeof *site + frame_count * sizeof *site->frames + name_size + file_length + 1);
+    if (!site)
+        return NULL;
+    site->thread = thread->number;
+    site->key = (uint64_t)site;
+    site->created = ticks_now();
+    site->class = (uint16_t)operation->class;
+    site->frame_count = (uint8_t)frame_count;
+    site->totals.shortest = UINT64_MAX;
+    char *texts = (char *)(site->frames + frame_count);
+    memcpy(texts, operation->name, name_size);
+    memcpy(texts + name_size, file, file_length);
+    return site;
+}
+
+struct ledger_site *site_record_of_path(struct site_thread *thread, const struct path *path,
+                                        const struct ledger_group *group)
+{
+    struct table_key key = TABLE_KEY(path->operation, path->hash, group);
+    struct ledger_site *site = table_find(&thread->sites, key);
+    if (site || thread->ledger_full)
+        return site;
+    uint32_t frame_count = path->address ? MAX_OF(path->count, 1) : 0;
+    host_lock();
+    site = append_site(thread, &thread->sites, key, path->operation, frame_count, "");
+    if (site) {
+        site->group = (uint64_t)group;
+        site->whole_stack = path->whole_stack;
+        for (uint32_t i = 0; i < frame_count; i++)
+            site->frames[i] = i ? path_address_in(path->steps[i].word) : path->address;
+    }
+    host_unlock();
+    return site;
+}
+
+struct ledger_site *site_record_of_line(struct site_thread *thread,
+                                        const struct operation *operation, const char *file,
+                                        uint32_t line)
+{
+    struct table_key key = TABLE_KEY(operation, file, line);
+    struct ledger_site *site = table_find(&thread->lines, key);
+    if (site || thread->ledger_full)
+        return site;
+    host_lock();
+    site = append_site(thread, &thread->lines, key, operation, 0, file ?: "");
+    if (site)
+        site->line = line;
+    host_unlock();
+    return site;
+}
+
+struct ledger_transfer *site_record_of_transfer(struct site_thread *thread,
+                                                const struct ledger_site *site, int32_t peer)
+{
+    struct table_key key = TABLE_KEY(site, peer, 0);
+    struct ledger_transfer *transfer = table_find(&thread->transfers, key);
+    if (transfer || thread->ledger_full)
+        return transfer;
+    host_lock();
+    transfer = append(thread, &thread->transfers, key, LEDGER_RECORD_TRANSFER, sizeof *transfer);
+    if (transfer) {
+        transfer->peer = peer;
+        transfer->site = (uint64_t)site;
+    }
+    host_unlock();
+    return transfer;
+}

@@ -1,0 +1,50 @@
+// A hash table from three words to a pointer, in the host's memory. Zeros are an empty one.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct table_key {
+    uint64_t first;
+    uint64_t second;
+    uint64_t third;
+};
+
+struct table_entry {
+    struct table_key key;
+    void *value; // NULL in a free entry
+};
+
+struct table {
+    struct table_entry *entries;
+    uint32_t capacity;
+    uint32_t count;
+};
+
+#define TABLE_KEY(a, b, c) ((struct table_key){(uint64_t)(a), (uint64_t)(b), (uint64_t)(c)})
+
+static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
+}
+
+static inline struct table_entry *table_probe(const struct table *table, struct table_key key)
+{
+    for (uint64_t at = hash_mix(key.first + (key.second << 7), key.third << 19);; at++) {
+        struct table_entry *entry = &table->entries[at & (table->capacity - 1)];
+        if ((entry->key.first == key.first && entry->key.second == key.second &&
+             entry->key.third == key.third) ||
+            !entry->value)
+            return entry;
+    }
+}
+
+static inline void *table_find(const struct table *table, struct table_key key)
+{
+    return table->count ? table_probe(table, key)->value : NULL;
+}
+
+// The key must be new, and the host's lock held. False if there is no memory.
+bool table_insert(struct table *table, struct table_key key, void *value);
