@@ -72,9 +72,14 @@ bool site_enter(struct site_call *call, const struct operation *operation,
     return true;
 }
 
+void site_stop(struct site_call *call)
+{
+    call->ended = ticks_now();
+}
+
 void site_leave(struct site_call *call)
 {
-    uint64_t ended = ticks_now();
+    uint64_t ended = call->ended ?: ticks_now();
     struct site_thread *thread = call->thread;
     // It is not the open one if the thread has forked, or has switched stacks and called again.
     if (thread->open_call != call)

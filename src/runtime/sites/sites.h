@@ -22,6 +22,7 @@ struct operation {
 struct site_call {
     struct ledger_site *site;
     uint64_t began;
+    uint64_t ended;
     uint64_t sent; // the wrapper adds payload bytes to these two
     uint64_t received;
     struct site_thread *thread;
@@ -32,6 +33,8 @@ struct site_call {
 bool site_enter(struct site_call *call, const struct operation *operation,
                 const void *return_address, const struct ledger_group *group)
     FOR_ADAPTERS(site_enter);
+// Stops the clock early, for a wrapper that has more to work out.
+void site_stop(struct site_call *call) FOR_ADAPTERS(site_stop);
 // Stops the clock and counts the call, with its bytes.
 void site_leave(struct site_call *call) FOR_ADAPTERS(site_leave);
 

@@ -1,0 +1,39 @@
+// One wrapped call, and what it has moved.
+//
+// Arguments are looked at only after MPI has accepted them, and only those that it reads itself.
+#pragma once
+
+#include "adapters/mpi/communicators.h"
+
+struct library;
+
+struct mpi_call {
+    struct site_call measured;
+    MPI_Comm handle; // set only for a call on a communicator
+    struct communicator comm;
+    struct request *plan; // the persistent request that is being made, which is told instead
+    MPI_Status status;    // stands in for MPI_STATUS_IGNORE
+};
+
+void mpi_wrap_calls(const struct library *library);
+void mpi_wrap_large_calls(const struct library *library);
+
+// The datatype is not touched if there is no element.
+uint64_t mpi_bytes(MPI_Count count, MPI_Datatype type);
+uint64_t mpi_bytes_in_status(const MPI_Status *status);
+
+// Bytes that have no one peer.
+void mpi_moved(struct mpi_call *call, uint64_t sent, uint64_t received);
+// These take a rank of the call's communicator or window, or MPI_PROC_NULL.
+void mpi_sent_to(struct mpi_call *call, int peer, uint64_t bytes);
+void mpi_got_from(struct mpi_call *call, int peer, uint64_t bytes);
+// A one-sided call that sends and fetches.
+void mpi_exchanged_with(struct mpi_call *call, int peer, uint64_t sent, uint64_t received);
+
+// For a communicator that was made out of our sight, at its first use.
+static inline const struct communicator *mpi_communicator_of(struct mpi_call *call)
+{
+    if (!call->comm.size && call->handle != mpi.comm_null)
+        call->comm = communicator_learn(call->handle);
+    return &call->comm;
+}

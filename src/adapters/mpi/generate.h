@@ -1,0 +1,153 @@
+// Makes the wrappers of table.def, and the function WRAP_ALL that puts them in place. It is
+// included once for the plain forms and once, with LARGE_COUNTS, for those of MPI 4 that end in _c.
+//
+// A wrapper takes the place of both MPI_X and PMPI_X. Every Fortran and C++ binding ends in one of
+// the two, so a call counts once and with C's arguments, whatever language it came from.
+//
+// A row is CALL(name, class, (parameters), scope, effect). The scope finds the ranks that take
+// part, before the call. The effect tells what was moved, after a call that has succeeded.
+#include "adapters/mpi/collectives.h"
+#include "adapters/mpi/parameters.h"
+#include "adapters/mpi/requests.h"
+#include "adapters/mpi/thread.h"
+#include "base/macros.h"
+#include "runtime/binding/binding.h"
+
+// Scopes
+#define ALONE (call.comm = (struct communicator){0})
+#define ON_COMM          \
+    (call.handle = comm, \
+     call.comm = comm == mpi.comm_world ? world : scope_find(SCOPE_COMM, HANDLE(comm)))
+#define ON_WINDOW (call.comm = scope_find(SCOPE_WINDOW, HANDLE(window)))
+#define ON_FILE (call.comm = scope_find(SCOPE_FILE, HANDLE(file)))
+#define FREES(kind, pointer) (call.comm = scope_forget(kind, (pointer) ? HANDLE(*(pointer)) : 0))
+
+// Parts of effects
+#define NOTHING ((void)0)
+#define BYTES mpi_bytes(count, type)
+#define IN_BYTES mpi_bytes(in_count, in_type)
+#define KEEP(kind, handle) scope_keep(kind, HANDLE(handle), mpi_communicator_of(&call))
+#define EXPECT(room) request_expect(&call, *request, room)
+#define PLAN request_plan(&call, *request)
+#define SAME(count_, type_) (&(struct pieces){.count = (count_), .type = (type_)})
+#if LARGE_COUNTS
+#define EACH(counts_, ...) (&(struct pieces){.large_counts = (counts_), __VA_ARGS__})
+#define SUFFIXED(name) name##_c
+#else
+#define EACH(counts_, ...) (&(struct pieces){.counts = (counts_), __VA_ARGS__})
+#define SUFFIXED(name) name
+#endif
+
+#define JOIN(a, b) JOIN_NOW(a, b)
+#define JOIN_NOW(a, b) a##b
+#define QUOTE(word) QUOTE_NOW(word)
+#define QUOTE_NOW(word) #word
+#define ITEMS(...) __VA_ARGS__
+#define NAMED(prefix, name) JOIN(prefix, SUFFIXED(name))
+#define NAME_TEXT(name) "MPI_" QUOTE(SUFFIXED(name))
+
+// The tests' build compares each wrapper with mpi.h, as far as that declares it.
+#define SAME_AS_DECLARED(name)                                                         \
+    _Static_assert(__builtin_types_compatible_p(__typeof__(NAMED(PMPI_, name)),        \
+                                                __typeof__(NAMED(wrapper_of_, name))), \
+                   NAME_TEXT(name) " is declared otherwise");
+#if CHECK_DECLARATIONS && MPI_VERSION >= 4
+#define CHECK4(name) SAME_AS_DECLARED(name)
+#else
+#define CHECK4(name)
+#endif
+#if CHECK_DECLARATIONS && !LARGE_COUNTS
+#define CHECK(name) SAME_AS_DECLARED(name)
+#else
+#define CHECK(name) CHECK4(name)
+#endif
+
+// Rows. CALL4 is a function that came with MPI 4, which a newer library than its mpi.h may have.
+#define AROUND(name, class, names, scope, before, after) \
+    WRAPPER(name, class, (DECLARED names), names, scope, before, after) CHECKED(CHECK, name)
+#define UNCHECKED(name, class, names, scope, ...)             \
+    WRAPPER(                                                  \
+        name, class, (DECLARED names), names, scope, NOTHING, \
+        if (result == MPI_SUCCESS) { __VA_ARGS__; })
+#define CALL(...) CALL_CHECKED_BY(CHECK, __VA_ARGS__)
+#define CALL4(...) CALL_CHECKED_BY(CHECK4, __VA_ARGS__)
+#define CALL_CHECKED_BY(check, name, ...) UNCHECKED(name, __VA_ARGS__) CHECKED(check, name)
+// A blocking form, and one that also gives a request.
+#define TWO_FORMS(name, immediate, class, names, scope, ...) \
+    CALL(name, class, names, scope, __VA_ARGS__)             \
+    CALL(immediate, class, (ITEMS names, request), scope, __VA_ARGS__)
+#define PERSISTENT(name, class, names, ...) CALL(name, class, names, ON_COMM, PLAN; __VA_ARGS__)
+#define WITH_PERSISTENT(name, immediate, class, names, ...)        \
+    TWO_FORMS(name, immediate, class, names, ON_COMM, __VA_ARGS__) \
+    PERSISTENT(name##_init, class, (ITEMS names, request), __VA_ARGS__)
+#define COLLECTIVE(name, immediate, names, ...)                         \
+    TWO_FORMS(name, immediate, COLLECTIVE, names, ON_COMM, __VA_ARGS__) \
+    CALL4(name##_init, COLLECTIVE, (ITEMS names, info, request), ON_COMM, PLAN; __VA_ARGS__)
+// Its status tells how much it has received.
+#define RECEIVING(name, class, names, scope, ...)                                          \
+    AROUND(                                                                                \
+        name, class, names, scope, if (status == MPI_STATUS_IGNORE) status = &call.status, \
+        if (result == MPI_SUCCESS) {                                                       \
+            mpi_moved(&call, 0, mpi_bytes_in_status(status));                              \
+            __VA_ARGS__;                                                                   \
+        })
+#define IGNORED_status MPI_STATUS_IGNORE
+#define IGNORED_statuses MPI_STATUSES_IGNORE
+#define COMPLETING(name, names, length, requests, statuses, status_count, done, indexes)      \
+    AROUND(name, WAIT, names, ALONE, struct completion completion;                            \
+           statuses = completion_begin(&completion, length, requests, statuses, status_count, \
+                                       IGNORED_##statuses),                                   \
+           completion_end(&completion, result, has_statuses(result) ? (done) : 0, indexes))
+
+// First the wrappers. Their symbols are MPI's, which is how samples will name them.
+#define HEAD(name, parameters)                             \
+    static __typeof__(int parameters) *NAMED(real_, name); \
+    static int NAMED(wrapper_of_, name)                    \
+    parameters __asm__(NAME_TEXT(name));                   \
+    static int NAMED(wrapper_of_, name) parameters
+#define WRAPPER(name, class, parameters, arguments, scope, before, after)                      \
+    HEAD(name, parameters)                                                                     \
+    {                                                                                          \
+        static const struct operation operation = {NAME_TEXT(name), JOIN(SITE_CLASS_, class)}; \
+        struct mpi_call call;                                                                  \
+        call.handle = mpi.comm_null;                                                           \
+        call.plan = NULL;                                                                      \
+        scope;                                                                                 \
+        if (!site_enter(&call.measured, &operation, __builtin_return_address(0),               \
+                        call.comm.members))                                                    \
+            return NAMED(real_, name) arguments;                                               \
+        before;                                                                                \
+        int result = NAMED(real_, name) arguments;                                             \
+        site_stop(&call.measured);                                                             \
+        after;                                                                                 \
+        site_leave(&call.measured);                                                            \
+        return result;                                                                         \
+    }
+#define UNMEASURED(name, names, before)  \
+    HEAD(name, (DECLARED names))         \
+    {                                    \
+        before;                          \
+        return NAMED(real_, name) names; \
+    }                                    \
+    CHECK(name)
+#define CHECKED(check, name) check(name)
+
+#include "adapters/mpi/table.def"
+
+// Then their list. PMPI_X comes last, so it is the one that is called.
+#undef WRAPPER
+#undef UNMEASURED
+#undef CHECKED
+#define BINDING(prefix, name) \
+    {prefix NAME_TEXT(name), NAMED(wrapper_of_, name), (void **)&NAMED(real_, name)},
+#define WRAPPER(name, ...) BINDING("", name) BINDING("P", name)
+#define UNMEASURED WRAPPER
+#define CHECKED(check, name)
+
+void WRAP_ALL(const struct library *library)
+{
+    static const struct binding bindings[] = {
+#include "adapters/mpi/table.def"
+    };
+    binding_wrap(library, bindings, COUNT_OF(bindings));
+}

@@ -1,0 +1,157 @@
+#include "adapters/mpi/requests.h"
+
+#include "adapters/mpi/thread.h"
+
+static struct handle_table followed;
+
+static struct request *follow(MPI_Request handle)
+{
+    struct handle_shard *shard = shard_lock(&followed, HANDLE(handle));
+    struct request *request = (struct request *)shard_add(shard, HANDLE(handle), sizeof *request);
+    if (request) {
+        request->persistent = request->receives = false;
+        request->site = NULL;
+    }
+    shard_unlock(shard);
+    return request;
+}
+
+void request_plan(struct mpi_call *call, MPI_Request handle)
+{
+    struct request *request = call->plan = follow(handle);
+    if (request) {
+        request->persistent = true;
+        request->sent = request->received = 0;
+        request->end = &request->legs;
+    }
+}
+
+void request_add_leg(struct request *request, int32_t peer, uint64_t bytes)
+{
+    struct request_leg *leg = *request->end ?: mpi_allocate(sizeof *leg);
+    if (!leg)
+        return;
+    leg->peer = peer;
+    leg->bytes = bytes;
+    *request->end = leg;
+    request->end = &leg->next;
+}
+
+void request_expect(struct mpi_call *call, MPI_Request handle, uint64_t room)
+{
+    struct request *request = !room ? NULL : call->plan ?: follow(handle);
+    if (request) {
+        request->receives = true;
+        request->room = room;
+        request->site = call->plan ? NULL : call->measured.site;
+    }
+}
+
+void requests_start(struct mpi_call *call, int count, const MPI_Request *handles)
+{
+    for (int i = 0; i < count; i++) {
+        struct handle_shard *shard = shard_lock(&followed, HANDLE(handles[i]));
+        struct request *request = (struct request *)shard_find(shard, HANDLE(handles[i]), NULL);
+        shard_unlock(shard);
+        if (!request || !request->persistent)
+            continue;
+        mpi_moved(call, request->sent, request->received);
+        request->site = request->receives ? call->measured.site : NULL;
+        for (struct request_leg **link = &request->legs; link != request->end;
+             link = &(*link)->next)
+            site_transfer(call->measured.site, (*link)->peer, (*link)->bytes);
+    }
+}
+
+static void credit(struct request *request, uint64_t bytes)
+{
+    if (mpi.serial)
+        request->site->received_later += bytes;
+    else
+        __atomic_add_fetch(&request->site->received_later, bytes, __ATOMIC_RELAXED);
+}
+
+void request_forget(const MPI_Request *handle)
+{
+    if (!handle)
+        return;
+    struct handle_shard *shard = shard_lock(&followed, HANDLE(*handle));
+    struct request *request = (struct request *)shard_find(shard, HANDLE(*handle), NULL);
+    if (request && request->site)
+        credit(request, request->room);
+    if (request)
+        shard_remove(shard, &request->entry);
+    shard_unlock(shard);
+}
+
+// MPI may give a handle to another thread as soon as its request completes, before the call that
+// completed it is back here. That call's claim keeps the old entry apart from the new request.
+static void move_claims(const struct completion *completion, const void *from, const void *to)
+{
+    for (int i = 0; !mpi.serial && i < completion->count; i++) {
+        uint64_t handle = HANDLE(completion->handles[i]);
+        if (completion->handles[i] == mpi.request_null)
+            continue;
+        struct handle_shard *shard = shard_lock(&followed, handle);
+        struct handle_entry *entry = shard_find(shard, handle, from);
+        if (entry)
+            entry->claim = to;
+        shard_unlock(shard);
+    }
+}
+
+MPI_Status *completion_begin(struct completion *completion, int count, const MPI_Request *requests,
+                             MPI_Status *statuses, int status_count, const MPI_Status *ignored)
+{
+    completion->count = 0;
+    if (count <= 0 || !requests)
+        return statuses;
+    size_t handles_size = (size_t)count * sizeof(MPI_Request);
+    size_t own_count = statuses == ignored ? (size_t)status_count : 0;
+    char *room = mpi_scratch(handles_size + own_count * sizeof *statuses);
+    if (!room)
+        return statuses;
+    if (own_count)
+        statuses = (MPI_Status *)room;
+    MPI_Request *handles = (MPI_Request *)(room + own_count * sizeof *statuses);
+    for (int i = 0; i < count; i++)
+        handles[i] = requests[i];
+    *completion = (struct completion){count, handles, requests, statuses};
+    move_claims(completion, NULL, completion);
+    return statuses;
+}
+
+// With no status, it has failed.
+static void complete(struct completion *completion, int index, const MPI_Status *status)
+{
+    uint64_t handle = HANDLE(completion->handles[index]);
+    struct handle_shard *shard = shard_lock(&followed, handle);
+    struct request *request =
+        (struct request *)shard_find(shard, handle, mpi.serial ? NULL : completion);
+    if (request) {
+        if (request->site && status)
+            credit(request, mpi_bytes_in_status(status));
+        request->site = NULL;
+        request->entry.claim = NULL;
+        if (completion->requests[index] == mpi.request_null)
+            shard_remove(shard, &request->entry);
+    }
+    shard_unlock(shard);
+    completion->handles[index] = mpi.request_null;
+}
+
+void completion_end(struct completion *completion, int result, int done, const int *indexes)
+{
+    for (int i = 0; i < done && i < completion->count; i++) {
+        int index = indexes ? indexes[i] : i;
+        const MPI_Status *status = &completion->statuses[i];
+        if (index >= 0 && index < completion->count &&
+            (result == MPI_SUCCESS || status->MPI_ERROR == MPI_SUCCESS))
+            complete(completion, index, status);
+    }
+    for (int i = 0; result != MPI_SUCCESS && i < completion->count; i++) {
+        if (completion->requests[i] == mpi.request_null)
+            complete(completion, i, NULL);
+    }
+    move_claims(completion, completion, NULL);
+}

@@ -1,0 +1,52 @@
+// Follows requests whose bytes are known late. A receive's come when it completes, and go to the
+// site that posted it. A persistent request's count at each start.
+#pragma once
+
+#include "adapters/mpi/call.h"
+#include "adapters/mpi/handles.h"
+
+struct request_leg {
+    struct request_leg *next;
+    int32_t peer;
+    uint64_t bytes;
+};
+
+struct request {
+    struct handle_entry entry;
+    bool persistent;
+    bool receives;
+    uint64_t room;            // of a receive's buffer
+    struct ledger_site *site; // that awaits a receive's bytes, or NULL
+    uint64_t sent;            // these are of each start
+    uint64_t received;
+    struct request_leg *legs; // kept for the entry's next user
+    struct request_leg **end; // the link after the last leg that is in use
+};
+
+// One call of the wait and test families.
+struct completion {
+    int count;            // 0 if nothing is followed
+    MPI_Request *handles; // as they were before it
+    const MPI_Request *requests;
+    const MPI_Status *statuses;
+};
+
+// Makes `call` tell the new persistent request what it would move.
+void request_plan(struct mpi_call *call, MPI_Request handle);
+void request_add_leg(struct request *request, int32_t peer, uint64_t bytes);
+// For a receive that `call` has posted or planned.
+void request_expect(struct mpi_call *call, MPI_Request handle, uint64_t room);
+void requests_start(struct mpi_call *call, int count, const MPI_Request *handles);
+// Before MPI frees it. Nobody will learn the size of a pending receive, so its buffer's counts.
+void request_forget(const MPI_Request *handle);
+
+// Gives the statuses to pass to MPI: ours, if the program's are `ignored`.
+MPI_Status *completion_begin(struct completion *completion, int count, const MPI_Request *requests,
+                             MPI_Status *statuses, int status_count, const MPI_Status *ignored);
+// `done` requests have completed: those at `indexes`, or else the first.
+void completion_end(struct completion *completion, int result, int done, const int *indexes);
+
+static inline bool has_statuses(int result)
+{
+    return result == MPI_SUCCESS || result == MPI_ERR_IN_STATUS;
+}
