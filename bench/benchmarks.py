@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from bench import programs
+from bench import peaks, programs
 from bench.estimate import Estimate, geometric_mean, mean
 from bench.programs import Program
 from bench.runner import Cost, Failure, Runner
@@ -175,7 +175,20 @@ def long_run_memory(bench: Bench) -> Row:
     )
 
 
-BENCHMARKS: dict[str, Callable[[Bench], Row]] = {
+def single_figure(figure: peaks.Figure) -> Row:
+    estimate = Estimate(figure.value, figure.value, figure.value)
+    return Row(figure.title, estimate, figure.limit, figure.unit, figure.remark)
+
+
+def peak_against_peers(bench: Bench) -> list[Row]:
+    return [single_figure(figure) for figure in peaks.against_peers(bench.runner)]
+
+
+def roofline_verdicts(bench: Bench) -> list[Row]:
+    return [single_figure(figure) for figure in peaks.roofline_verdicts(bench.runner)]
+
+
+BENCHMARKS: dict[str, Callable[[Bench], Row | list[Row]]] = {
     "dgemm": partial(slowdown, "OpenBLAS dgemm", programs.DGEMM, 2, 1.02),
     "lammps-2s": partial(slowdown, "LAMMPS melt, 2 s", programs.LAMMPS, 2, 1.15),
     "lammps-5s": partial(slowdown, "LAMMPS melt, 5 s", programs.LAMMPS, 5, 1.10),
@@ -191,6 +204,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Row]] = {
     "memory": lammps_memory,
     "thread-memory": thread_memory,
     "long-run": long_run_memory,
+    "peak": peak_against_peers,
+    "roofline": roofline_verdicts,
 }
 
 
@@ -201,6 +216,9 @@ def run(bench: Bench, names: Sequence[str]) -> Iterator[Row | Failure]:
             row = BENCHMARKS[name](bench)
         except (Failure, OSError) as failure:
             yield Failure(f"{name}: {failure}")
+            continue
+        if isinstance(row, list):
+            yield from row
             continue
         yield row
         if name in REAL_CODES:

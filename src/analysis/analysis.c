@@ -36,6 +36,8 @@ struct error *analysis_create(const char *path, struct analysis **result)
     findings_build(analysis);
     imbalance_find(analysis);
     exchanges_find(analysis);
+    memory_build(analysis);
+    roofline_build(analysis);
     findings_sort(&analysis->findings);
     *result = TAKE(analysis);
     return NULL;
@@ -46,6 +48,8 @@ void analysis_destroy(struct analysis *analysis)
     if (!analysis)
         return;
     findings_deinit(&analysis->findings);
+    roofline_deinit(&analysis->roofline);
+    memory_deinit(&analysis->memory);
     labels_deinit(&analysis->labels);
     region_list_deinit(&analysis->regions);
     code_deinit(&analysis->code);

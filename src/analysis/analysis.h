@@ -5,7 +5,9 @@
 #include "analysis/figures.h"
 #include "analysis/findings.h"
 #include "analysis/labels.h"
+#include "analysis/memory.h"
 #include "analysis/regions.h"
+#include "analysis/roofline.h"
 #include "analysis/scope.h"
 
 struct analysis {
@@ -20,6 +22,8 @@ struct analysis {
     struct code code;
     struct parallel *parallel; // in parallel/parallel.h
     region_list regions;
+    struct memory memory;
+    struct roofline roofline;
     finding_list findings;
 };
 

@@ -94,7 +94,7 @@ static struct flow sum_of(const flow_list *channels, int socket, const char *rea
 }
 
 // The whole background could lie on one channel: the system polls a few addresses.
-static bool is_uneven(const struct traffic *traffic, int socket)
+static bool is_uneven(const struct memory_traffic *traffic, int socket)
 {
     double least = INFINITY, most = 0;
     array_for_each (channel, &traffic->channels) {
@@ -106,9 +106,10 @@ static bool is_uneven(const struct traffic *traffic, int socket)
     return least < EVEN_SHARE * most && most - least > NOISE_MARGIN * traffic->background.most;
 }
 
-void traffic_init(struct traffic *traffic, const struct machine_traffic *source, double busy_cpus)
+void traffic_init(struct memory_traffic *traffic, const struct machine_traffic *source,
+                  double busy_cpus)
 {
-    *traffic = (struct traffic){.source = source};
+    *traffic = (struct memory_traffic){.source = source};
     array_for_each (channel, &source->channels) {
         *array_push(&traffic->channels) = flow_of(channel);
         traffic->seconds = fmax(traffic->seconds, channel->seconds);
@@ -131,7 +132,7 @@ void traffic_init(struct traffic *traffic, const struct machine_traffic *source,
     }
 }
 
-void traffic_deinit(struct traffic *traffic)
+void traffic_deinit(struct memory_traffic *traffic)
 {
     array_deinit(&traffic->channels);
     array_deinit(&traffic->sockets);

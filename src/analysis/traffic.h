@@ -33,25 +33,26 @@ struct background_range {
     bool busy;
 };
 
-enum verdict {
+enum noise_verdict {
     VERDICT_NONE, // the traffic or the background is unknown
     VERDICT_NOISE,
     VERDICT_SIGNAL,
 };
 
-struct traffic {
+struct memory_traffic {
     const struct machine_traffic *source;
     double seconds;
     flow_list channels;
     flow_list sockets;
     struct flow machine;
     struct background_range background;
-    enum verdict verdict;
+    enum noise_verdict verdict;
 };
 
 // `busy_cpus` is the mean over the time, or NAN if it is unknown. The source is borrowed.
-void traffic_init(struct traffic *traffic, const struct machine_traffic *source, double busy_cpus);
-void traffic_deinit(struct traffic *traffic);
+void traffic_init(struct memory_traffic *traffic, const struct machine_traffic *source,
+                  double busy_cpus);
+void traffic_deinit(struct memory_traffic *traffic);
 
 // What the loads that are next shorter and longer, on the next fewer and more CPUs, have counted.
 struct background_range background_at(const background *points, double busy_cpus, double seconds);

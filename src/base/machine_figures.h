@@ -57,7 +57,8 @@ struct roof {
     double one_core;
     double all_cores;
     unsigned cores;
-    bool busy; // other programs were running
+    unsigned cpus; // the hardware threads of those cores
+    bool busy;     // other programs were running
 };
 
 // Arithmetic from narrow to wide, then the levels of memory from near to far.

@@ -33,7 +33,7 @@ struct showing {
 static struct error *show(struct showing *showing, double busy_cpus, const char *period)
 {
     const struct mem_watch *watch = showing->watch;
-    CLEANUP(traffic_deinit) struct traffic traffic;
+    CLEANUP(traffic_deinit) struct memory_traffic traffic;
     traffic_init(&traffic, watch->traffic, busy_cpus);
     if (traffic.machine.reason)
         return error_create("no memory traffic was measured: %s", traffic.machine.reason);

@@ -11,8 +11,8 @@
 
 enum {
     DEFAULT_ROWS = 12,
-    DEFAULT_VIEWS =
-        TEXT_OVERVIEW | TEXT_REGIONS | TEXT_FLAT | TEXT_TREE | TEXT_SOURCE | TEXT_PROCESSES,
+    DEFAULT_VIEWS = TEXT_OVERVIEW | TEXT_REGIONS | TEXT_ROOFLINE | TEXT_MEMORY | TEXT_FLAT |
+                    TEXT_TREE | TEXT_SOURCE | TEXT_PROCESSES,
     PARALLEL_VIEWS = TEXT_OPERATIONS | TEXT_BALANCE | TEXT_MATRIX,
 
     OPTION_JSON = 256,
@@ -42,6 +42,8 @@ static const struct command_line line = {
             "  --processes    time and counts by process and thread\n"
             "  --counts       every metric, count and resource figure, with its source\n"
             "  --settings     the machine, libraries, compiler flags and environment\n"
+            "  --roofline     hot functions and regions against the machine's limits\n"
+            "  --memory       the machine's memory traffic by socket and channel\n"
             "  --operations   time by class, operation and line of MPI, OpenSHMEM and OpenMP\n"
             "  --balance      the lines whose time varies across ranks or threads\n"
             "  --matrix       which rank sent how much to which\n"
@@ -58,8 +60,8 @@ static const struct command_line line = {
             "  --csv TABLE    run, counts, metrics, resources, processes, threads, modules,\n"
             "                 functions, lines, call_tree, findings, notes, settings, sites,\n"
             "                 site_times, workers, classes, operations, activities,\n"
-            "                 operation_tree, uneven_lines, transfers, regions or\n"
-            "                 region_threads\n"
+            "                 operation_tree, uneven_lines, transfers, regions,\n"
+            "                 region_threads, roofline or channels\n"
             "\n"
             "Examples:\n"
             "  fathom report lmp.fathom --tree --percent\n"
@@ -76,6 +78,8 @@ static const struct command_line line = {
             {"processes", no_argument, NULL, OPTION_VIEW + TEXT_PROCESSES},
             {"counts", no_argument, NULL, OPTION_VIEW + TEXT_COUNTS},
             {"settings", no_argument, NULL, OPTION_VIEW + TEXT_SETTINGS},
+            {"roofline", no_argument, NULL, OPTION_VIEW + TEXT_ROOFLINE},
+            {"memory", no_argument, NULL, OPTION_VIEW + TEXT_MEMORY},
             {"operations", no_argument, NULL, OPTION_VIEW + TEXT_OPERATIONS},
             {"balance", no_argument, NULL, OPTION_VIEW + TEXT_BALANCE},
             {"matrix", no_argument, NULL, OPTION_VIEW + TEXT_MATRIX},

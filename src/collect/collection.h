@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "collect/image.h"
 #include "collect/job_folder.h"
+#include "collect/machine_watch.h"
 #include "collect/parallel/member_counters.h"
 #include "collect/sampling/sampler.h"
 #include "collect/symbols/code_counts.h"
@@ -17,7 +18,8 @@ struct collection {
     struct member_counters member_counters;
     struct symbolizer *symbolizer;
     struct code_counts *code_counts;
-    struct sampler *sampler; // NULL if the job is not sampled
+    struct sampler *sampler;       // NULL if the job is not sampled
+    struct machine_watch *machine; // NULL when recovering
     image_list images;
     size_t journaled_images; // how many of them are in the journal
     size_t deleted_images;   // how many have had their ledgers deleted

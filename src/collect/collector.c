@@ -100,11 +100,11 @@ static _Noreturn void serve(const struct collector_task *task, int socket)
     struct service service = {.task = task, .socket = socket};
     setsid();
     service.pidfd = (int)syscall(SYS_pidfd_open, job->pid, 0);
+    watch_init(&service.watch, task->folder, task->checkpoint_interval_ns);
     job->started_unix = time(NULL);
     job->start_ns = clock_monotonic_ns() - program_head_start_ns(task->program);
     // A full folder must not keep the program from running; only a recovery needs the journal.
     error_destroy(journal_add_job(task->folder, job));
-    watch_init(&service.watch, task->folder, task->checkpoint_interval_ns);
     int listener = address_listen(job->address);
     program_release(task->program, getpid());
 

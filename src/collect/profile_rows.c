@@ -189,6 +189,8 @@ struct error *profile_rows_write(struct collection *collection, struct profile_w
                          "`fathom run` tells which");
     locations_finish(writer, collection->symbolizer);
     add_modules(&rows, collection);
+    if (collection->machine)
+        machine_watch_write(collection->machine, writer, rows.host);
     array_for_each (file, &job->catalog_files)
         profile_add_catalog_file(writer, file->path, file->text);
     if (rows.samples)

@@ -20,6 +20,7 @@ void watch_init(struct watch *watch, const struct job_folder *folder,
 {
     *watch = (struct watch){.folder = folder, .checkpoint_interval_ns = checkpoint_interval_ns};
     requests_init(&watch->requests, folder);
+    watch->machine = machine_watch_create();
 }
 
 void watch_begin(struct watch *watch, struct job *job, struct counter_session *counters)
@@ -27,6 +28,7 @@ void watch_begin(struct watch *watch, struct job *job, struct counter_session *c
     run_context_gather(&job->context);
     error_destroy(journal_add_job(watch->folder, job));
     collection_init(&watch->collection, job, watch->folder, counters);
+    watch->collection.machine = watch->machine;
     watch->next_round_ns = job->start_ns + FIRST_ROUND_NS;
     watch->next_checkpoint_ns = job->start_ns + watch->checkpoint_interval_ns;
 }
@@ -70,6 +72,7 @@ static void advance(struct watch *watch, const struct pollfd *polled, size_t cou
 {
     // First, so that the round reads all that the asker has written.
     CLEANUP_CLOSE int asker = asked ? requests_accept(&watch->requests) : -1;
+    machine_watch_advance(watch->machine);
     uint64_t wait_ns = collection_advance(&watch->collection);
     if (asker < 0) {
         checkpoint_if_due(watch, polled, count);
@@ -104,6 +107,7 @@ void watch_until(struct watch *watch, struct pollfd *wanted, size_t count)
 
 void watch_finish(struct watch *watch)
 {
+    machine_watch_stop(watch->machine);
     error_destroy(journal_add_job(watch->folder, watch->collection.job));
     cancel_checkpoint(watch);
     requests_deinit(&watch->requests);

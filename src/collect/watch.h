@@ -10,6 +10,7 @@ struct watch {
     const struct job_folder *folder;
     struct collection collection;
     struct requests requests;
+    struct machine_watch *machine;
     uint64_t next_round_ns;
     uint64_t checkpoint_interval_ns;
     uint64_t next_checkpoint_ns;

@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "profile/cursor.h"
+#include "profile/machine_reader.h"
 #include "profile/open.h"
 #include "profile/ranks.h"
 
@@ -359,6 +360,7 @@ static const struct query {
      " GROUP BY region, thread, quantity ORDER BY region, thread, quantity",
      read_region_reading},
     {"SELECT count FROM lost_sample", read_lost_samples},
+    MACHINE_QUERIES,
     {"SELECT id, host, function, device, quantity, source FROM series", read_series},
     {"SELECT series, start_ns, end_ns, value FROM series_point ORDER BY start_ns", read_point},
     {"SELECT id, operation, class, location FROM site", read_site},
@@ -432,6 +434,7 @@ void profile_destroy(struct profile *profile)
     if (!profile)
         return;
     FOR_EACH_INDEXED(array_deinit, profile);
+    machines_deinit(profile);
     array_deinit(&profile->arguments);
     array_deinit(&profile->settings);
     array_deinit(&profile->catalog_files);

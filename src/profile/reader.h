@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "profile/machine.h"
 #include "profile/regions.h"
 #include "profile/rows.h"
 
@@ -76,6 +77,7 @@ struct profile {
     ARRAY(struct profile_site) sites;
     ARRAY(struct profile_region) regions;
 
+    ARRAY(struct profile_machine) machines; // by host id, or empty
     ARRAY(char *) arguments;
     ARRAY(struct profile_setting) settings;
     ARRAY(struct profile_file) catalog_files;

@@ -209,6 +209,55 @@ CREATE TABLE transfer(
     operations INTEGER NOT NULL,
     bytes INTEGER NOT NULL);
 
+-- The machines themselves ------------------------------------------------------------------------
+
+-- Memory traffic is the whole host's. With a reason, it was not counted.
+CREATE TABLE memory_meter(
+    host INTEGER NOT NULL,
+    controllers TEXT,
+    lacks_channels INTEGER NOT NULL,
+    reason TEXT,
+    remedy TEXT);
+
+CREATE TABLE memory_note(host INTEGER NOT NULL, message TEXT NOT NULL);
+
+CREATE TABLE channel(
+    host INTEGER NOT NULL,
+    socket INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    seconds REAL,
+    total_bytes REAL,
+    read_bytes REAL,               -- NULL where reads and writes are counted together
+    write_bytes REAL,
+    estimate INTEGER NOT NULL,
+    partial INTEGER NOT NULL,
+    reason TEXT);
+
+-- Bytes a second under a load that touches no memory.
+CREATE TABLE background(
+    host INTEGER NOT NULL,
+    cpus INTEGER NOT NULL,
+    seconds REAL NOT NULL,
+    least REAL NOT NULL,
+    most REAL NOT NULL,
+    most_in_a_channel REAL NOT NULL,
+    busy INTEGER NOT NULL);
+
+-- FLOPs a second if vector_bits is not 0, else bytes. Levels of memory go from near to far.
+CREATE TABLE roof(
+    host INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    vector_bits INTEGER NOT NULL,
+    fma INTEGER NOT NULL,
+    cache_bytes INTEGER,
+    data_bytes INTEGER,
+    kernel TEXT,
+    one_core REAL NOT NULL,
+    all_cores REAL NOT NULL,
+    cores INTEGER NOT NULL,
+    cpus INTEGER NOT NULL,
+    busy INTEGER NOT NULL);
+
 -- Over time --------------------------------------------------------------------------------------
 
 -- One quantity of a host, process, thread, function or device (such as a memory channel).

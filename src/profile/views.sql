@@ -97,3 +97,13 @@ SELECT label, process AS process_id, thread AS thread_id, q.name AS quantity, su
        source, max(estimate) AS estimate, max(partial) AS partial, reason, remedy
 FROM reading JOIN region r ON r.id = region JOIN quantity q ON q.id = quantity
 GROUP BY label, thread, q.name, source, reason, remedy;
+
+CREATE VIEW memory_channels AS
+SELECT h.name AS host, socket, number AS channel, seconds, read_bytes, write_bytes, total_bytes,
+       estimate, partial, reason
+FROM channel JOIN host h ON h.id = host;
+
+CREATE VIEW roofs AS
+SELECT h.name AS host, r.name, nullif(r.vector_bits, 0) AS vector_bits, fma, one_core, all_cores,
+       cores, busy
+FROM roof r JOIN host h ON h.id = host;

@@ -4,6 +4,7 @@
 #include "base/printable.h"
 #include "render/parallel/records.h"
 #include "render/records.h"
+#include "render/roofline.h"
 
 struct csv_table {
     const char *name;
@@ -99,6 +100,15 @@ static const struct csv_table tables[] = {
      "most_seconds",
      NO_FIGURES},
     {"transfers", records_of_transfers, "from,to,operations,bytes", NO_FIGURES},
+    {"roofline", records_of_points,
+     "kind,name,file,line,seconds,precision,flops,core_bytes,dram_bytes,bytes_of,flops_per_byte,"
+     "flops_per_second,percent_of_peak,bound,level,percent_of_roof,most_speedup,estimate,partial,"
+     "translated",
+     NO_FIGURES},
+    {"channels", records_of_channels,
+     "host,socket,channel,read_bytes,write_bytes,total_bytes,read_bytes_per_second,"
+     "write_bytes_per_second,total_bytes_per_second,estimate,partial,empty,reason",
+     NO_FIGURES},
     {"findings", records_of_findings,
      "kind,seconds,file,line,function,ranks,threads,cause_file,cause_line,cause_function,"
      "translated,message,advice",

@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "render/parallel/records.h"
 #include "render/records.h"
+#include "render/roofline.h"
 
 struct json_sink {
     struct record_sink sink;
@@ -40,6 +41,7 @@ void render_json(const struct analysis *analysis, FILE *out)
         {"functions", records_of_functions},
         {"lines", records_of_lines},
         {"call_tree", records_of_calls},
+        {"memory", records_of_memory},
         {"workers", records_of_workers},
         {"classes", records_of_classes},
         {"operations", records_of_operations},
@@ -50,6 +52,7 @@ void render_json(const struct analysis *analysis, FILE *out)
     };
     CLEANUP(value_cleanup) json_t *run = record_run(analysis);
     json_object_set_new(run, "matrix", record_matrix(analysis));
+    json_object_set_new(run, "roofline", record_roofline(analysis));
     fputc('{', out);
     put(run, JSON_EMBED, out);
     for (size_t i = 0; i < COUNT_OF(tables); i++) {

@@ -56,7 +56,7 @@ static json_t *value_range(double least, double most, double most_in_a_channel, 
                      value_real(most_in_a_channel), "busy", busy);
 }
 
-json_t *value_traffic(const struct traffic *traffic)
+json_t *value_traffic(const struct memory_traffic *traffic)
 {
     static const char *const verdicts[] = {[VERDICT_NOISE] = "noise", [VERDICT_SIGNAL] = "signal"};
     const struct machine_traffic *source = traffic->source;

@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "render/parallel/sections.h"
+#include "render/roofline.h"
 #include "render/sections.h"
 #include "render/words.h"
 
@@ -17,7 +18,8 @@ void render_text(const struct analysis *analysis, const struct text_options *opt
     } tables[] = {
         {TEXT_BALANCE, section_balance},     {TEXT_OPERATIONS, section_operations},
         {TEXT_TREE, section_operation_tree}, {TEXT_MATRIX, section_matrix},
-        {TEXT_REGIONS, section_regions},     {TEXT_FLAT, section_flat_profile},
+        {TEXT_REGIONS, section_regions},     {TEXT_ROOFLINE, section_roofline},
+        {TEXT_MEMORY, section_memory},       {TEXT_FLAT, section_flat_profile},
         {TEXT_TREE, section_call_tree},      {TEXT_THREAD_TREES, section_thread_trees},
         {TEXT_SOURCE, section_source},       {TEXT_PROCESSES, section_processes},
     };
@@ -29,6 +31,7 @@ void render_text(const struct analysis *analysis, const struct text_options *opt
         section_efficiencies(&page, analysis);
         section_notes(&page, analysis, options->rows);
         section_chosen_figures(&page, analysis, SIZE_MAX);
+        section_limits(&page, analysis, true);
         section_chosen_absences(&page, analysis, SIZE_MAX);
         section_findings(&page, analysis, options->rows, true);
     }
@@ -47,7 +50,7 @@ struct budget {
 };
 
 static char *summary_within(const struct analysis *analysis, const char *path, bool bold,
-                            const struct budget *budget)
+                            const struct budget *budget, bool with_hints)
 {
     char *text = NULL;
     size_t size;
@@ -64,6 +67,8 @@ static char *summary_within(const struct analysis *analysis, const char *path, b
     // Events that were asked for by name matter more than the tables of functions.
     size_t asked_rows = budget->functions ? (analysis->labels.asked_count + 1) / 2 : 0;
     section_chosen_figures(&page, analysis, MAX_OF(budget->figure_rows, asked_rows));
+    if (budget->findings)
+        section_limits(&page, analysis, with_hints);
     section_chosen_absences(&page, analysis, budget->absences);
     section_findings(&page, analysis, budget->findings, false);
     // The regions that the user marked take the place of the functions that fathom would pick.
@@ -97,9 +102,11 @@ void render_summary(const struct analysis *analysis, const char *path, bool bold
         {1, 2, 2, 0, 0, 1},
     };
     CLEANUP_FREE char *text = NULL;
-    for (size_t i = 0; i < COUNT_OF(budgets) && (!text || count_lines(text) > SUMMARY_LINES); i++) {
+    // Each is tried with hints, which take only lines that are spare, and then without.
+    for (size_t i = 0; i < 2 * COUNT_OF(budgets) && (!text || count_lines(text) > SUMMARY_LINES);
+         i++) {
         free(text);
-        text = summary_within(analysis, path, bold, &budgets[i]);
+        text = summary_within(analysis, path, bold, &budgets[i / 2], i % 2 == 0);
     }
     fputs(text, out);
 }

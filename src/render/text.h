@@ -18,6 +18,8 @@ enum text_view {
     TEXT_BALANCE = 1 << 13,
     TEXT_MATRIX = 1 << 14,
     TEXT_REGIONS = 1 << 8,
+    TEXT_ROOFLINE = 1 << 20,
+    TEXT_MEMORY = 1 << 21,
 };
 
 struct text_options {

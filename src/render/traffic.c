@@ -54,7 +54,7 @@ static void add_row(struct grid *grid, const struct flow *flow, const char *last
     grid_add(grid, last);
 }
 
-static void put_table(struct page *page, const struct traffic *traffic)
+static void put_table(struct page *page, const struct memory_traffic *traffic)
 {
     bool split = !isnan(traffic->machine.rates[DIRECTION_READ]);
     const struct grid_column columns[] = {
@@ -84,7 +84,7 @@ static void put_table(struct page *page, const struct traffic *traffic)
     grid_finish(&grid);
 }
 
-static const char *judgement(struct page *page, const struct traffic *traffic)
+static const char *judgement(struct page *page, const struct memory_traffic *traffic)
 {
     const struct background_range *range = &traffic->background;
     const char *rate =
@@ -104,7 +104,7 @@ static void warn_of_busy_background(struct page *page)
                "traffic; run 'fathom mem --background' when the machine is quiet");
 }
 
-static void put_remarks(struct page *page, const struct traffic *traffic)
+static void put_remarks(struct page *page, const struct memory_traffic *traffic)
 {
     if (traffic->background.busy)
         warn_of_busy_background(page);
@@ -131,7 +131,7 @@ static void put_remarks(struct page *page, const struct traffic *traffic)
         page_prose(page, 2, 4, "Note: %s", *note);
 }
 
-void render_traffic(struct page *page, const struct traffic *traffic, const char *host)
+void render_traffic(struct page *page, const struct memory_traffic *traffic, const char *host)
 {
     const char *title =
         page_text(page, "Memory traffic of the whole machine%s%s", host ? " " : "", host ?: "");
@@ -148,13 +148,14 @@ void render_traffic(struct page *page, const struct traffic *traffic, const char
     put_remarks(page, traffic);
 }
 
-void render_traffic_in_brief(struct page *page, const struct traffic *traffic)
+void render_traffic_in_brief(struct page *page, const struct memory_traffic *traffic,
+                             const char *which)
 {
     bool uneven = false;
     array_for_each (socket, &traffic->sockets)
         uneven |= socket->uneven;
-    page_prose(page, 2, 4, "Memory traffic of the whole machine: %s%s", judgement(page, traffic),
-               uneven ? "; uneven channels" : "");
+    page_prose(page, 2, 4, "Memory traffic of the %s machine: %s%s", which,
+               judgement(page, traffic), uneven ? "; uneven channels" : "");
 }
 
 void render_background(struct page *page, const background *points)

@@ -110,8 +110,9 @@ static struct error *read_numbers(const struct data_section *section, const char
 
 static struct error *read_roof(void *context, const struct data_section *section)
 {
-    static const char *const keys[] = {"vector_bits", "fma",       "cache_bytes", "data_bytes",
-                                       "one_core",    "all_cores", "cores",       "busy"};
+    static const char *const keys[] = {"vector_bits", "fma",      "cache_bytes",
+                                       "data_bytes",  "one_core", "all_cores",
+                                       "cores",       "busy",     "cpus"};
     double numbers[COUNT_OF(keys)] = {0};
     TRY(read_numbers(section, "roof", keys, COUNT_OF(keys), numbers));
     struct roof roof = {
@@ -125,10 +126,12 @@ static struct error *read_roof(void *context, const struct data_section *section
         .all_cores = numbers[5],
         .cores = (unsigned)(uint64_t)numbers[6],
         .busy = numbers[7] > 0,
+        .cpus = (unsigned)(uint64_t)numbers[8],
     };
     *array_push((roof_list *)context) = roof;
-    return roof.one_core > 0 && roof.all_cores > 0 && roof.cores ? NULL
-                                                                 : error_create("it is damaged");
+    return roof.one_core >= 1 && roof.all_cores >= 1 && roof.cores && roof.cpus
+               ? NULL
+               : error_create("it is damaged");
 }
 
 void machine_cache_read_roofs(unsigned cores, struct arena *arena, roof_list *roofs)
@@ -156,10 +159,10 @@ struct error *machine_cache_write_roofs(const roof_list *roofs)
         text = arena_format(&arena,
                             "%s\n[roof %s]\nvector_bits = %u\nfma = %d\ncache_bytes = %" PRIu64
                             "\ndata_bytes = %" PRIu64 "\nkernel = %s\none_core = %.0f\n"
-                            "all_cores = %.0f\ncores = %u\nbusy = %d\n",
+                            "all_cores = %.0f\ncores = %u\ncpus = %u\nbusy = %d\n",
                             text, roof->name, roof->vector_bits, roof->fma, roof->cache_bytes,
                             roof->data_bytes, roof->kernel, roof->one_core, roof->all_cores,
-                            roof->cores, roof->busy);
+                            roof->cores, roof->cpus, roof->busy);
     return write_file(arena_format(&arena, "peak-%u.ini", roofs->items[0].cores), text, &arena);
 }
 

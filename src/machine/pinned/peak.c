@@ -143,6 +143,7 @@ void peak_measure(const struct rig *rig, double seconds, peak_progress *progress
     bool busy = load_watch_saw_others(&load) || search.preempted > MOST_PREEMPTED * search.trials;
     array_for_each (roof, roofs) {
         roof->cores = (unsigned)rig->cores.count;
+        roof->cpus = rig->cpus;
         roof->busy = busy;
     }
     array_deinit(&search.candidates);

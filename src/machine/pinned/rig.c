@@ -37,6 +37,7 @@ struct error *rig_init(struct rig *rig)
     hwloc_bitmap_free(allowed);
     if (!restricted)
         return error_from_errno(errno, "hwloc cannot tell which cores may be used");
+    rig->cpus = (unsigned)hwloc_get_nbobjs_by_type(rig->topology, HWLOC_OBJ_PU);
     bool has_cores = hwloc_get_nbobjs_by_type(rig->topology, HWLOC_OBJ_CORE) > 0;
     hwloc_obj_type_t type = has_cores ? HWLOC_OBJ_CORE : HWLOC_OBJ_PU;
     for (hwloc_obj_t object = NULL;

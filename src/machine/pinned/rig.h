@@ -32,6 +32,7 @@ struct rig {
     struct hwloc_topology *topology;
     struct team *team;
     ARRAY(struct rig_core) cores;
+    unsigned cpus; // the hardware threads of those
     uint64_t room; // the memory that was free to take
     bool is_cramped;
     bool is_unpinned;

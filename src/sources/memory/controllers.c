@@ -122,6 +122,17 @@ static void order_channels(struct controllers *controllers)
     }
 }
 
+bool controllers_may_exist(void)
+{
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    CLEANUP(name_list_deinit) name_list pmus = {0};
+    sysfs_list(&arena, SYSFS_PMUS, &pmus);
+    array_for_each (pmu, &pmus)
+        if (sysfs_read(&arena, SYSFS_PMUS "/%s/cpumask", *pmu))
+            return true;
+    return false;
+}
+
 struct error *controllers_init(struct controllers *controllers, const struct catalog *catalog)
 {
     *controllers = (struct controllers){0};

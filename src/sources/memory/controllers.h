@@ -23,6 +23,9 @@ struct controllers {
     name_list problems; // PMUs that are left out, and why
 };
 
+// A quick look that needs no data file: false if no PMU counts for more than a task.
+bool controllers_may_exist(void);
+
 // Fails only for a wrong data file. `controllers` needs controllers_deinit even then.
 MUST_USE struct error *controllers_init(struct controllers *controllers,
                                         const struct catalog *catalog);

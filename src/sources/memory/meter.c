@@ -16,6 +16,11 @@ struct channel_counter {
     bool lost_some;
 };
 
+const struct refusal refusal_no_controllers = {
+    "the kernel shows no memory controllers",
+    "use bare metal, since virtual machines hide them; there, try: sudo modprobe -a intel-uncore "
+    "amd-uncore"};
+
 static const char jumped[] = "its counter was reset or jumped";
 
 static int open_event(const struct event_code *code, int cpu, int leader)
@@ -102,9 +107,7 @@ static struct refusal explain_none(struct controllers *controllers)
                                              "the memory controllers cannot be used: %s",
                                              controllers->problems.items[0]),
                                 "try a newer kernel, or describe them in a data file"};
-    return (struct refusal){"the kernel shows no memory controllers",
-                            "use bare metal, since virtual machines hide them; there, try: sudo "
-                            "modprobe -a intel-uncore amd-uncore"};
+    return refusal_no_controllers;
 }
 
 struct error *memory_meter_init(struct memory_meter *meter, const struct catalog *catalog)

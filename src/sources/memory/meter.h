@@ -19,6 +19,8 @@ struct memory_meter {
     struct channel_counter *counters;
 };
 
+extern const struct refusal refusal_no_controllers;
+
 // Starts counting. Fails only for a wrong data file, and needs memory_meter_deinit even then.
 MUST_USE struct error *memory_meter_init(struct memory_meter *meter, const struct catalog *catalog);
 void memory_meter_deinit(struct memory_meter *meter);

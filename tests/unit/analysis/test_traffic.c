@@ -14,8 +14,8 @@
 static const double puzzling_lines[] = {727, 1341, 763, 1336, 67062, 3382, 66813, 3463};
 #define PUZZLING_BYTES (64 * 144887.0)
 
-static void assert_judged(const double *lines, double times, double most, enum verdict verdict,
-                          bool uneven)
+static void assert_judged(const double *lines, double times, double most,
+                          enum noise_verdict verdict, bool uneven)
 {
     CLEANUP(machine_traffic_deinit) struct machine_traffic source = {0};
     for (int i = 0; i < 8; i++)
@@ -24,7 +24,7 @@ static void assert_judged(const double *lines, double times, double most, enum v
     if (most > 0)
         *array_push(&source.background) =
             (struct background_point){.cpus = 1, .seconds = 1, .least = most / 2, .most = most};
-    CLEANUP(traffic_deinit) struct traffic traffic;
+    CLEANUP(traffic_deinit) struct memory_traffic traffic;
     traffic_init(&traffic, &source, 1);
     assert_int_equal(traffic.verdict, verdict);
     assert_int_equal(traffic.sockets.count, 2);

@@ -1,0 +1,12 @@
+// Which roof bounds a point, and what follows from it. Private to the roofline.
+#pragma once
+
+#include "analysis/roofline.h"
+
+// Sets the point's fields from `peak` on.
+void bounds_judge(const struct analysis *analysis, struct roofline_point *point);
+// Adds the finding on a function's point, if it has one.
+void bounds_explain(struct analysis *analysis, const struct roofline_point *point);
+
+// The fastest arithmetic of a precision, or NULL.
+const struct roof *bounds_peak(const roof_list *roofs, const char *precision);

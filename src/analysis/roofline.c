@@ -1,0 +1,158 @@
+#include "analysis/roofline.h"
+
+#include <math.h>
+
+#include "analysis/analysis.h"
+#include "analysis/bounds.h"
+
+#define HOT_SHARE 0.01  // of the run's CPU time
+#define OVERBOOKED 1.05 // the run had more CPUs than the roofs were measured on
+
+const char *bound_name(enum bound bound)
+{
+    static const char *const names[] = {
+        [BOUND_COMPUTE] = "compute",
+        [BOUND_CACHE] = "cache",
+        [BOUND_MEMORY] = "memory",
+        [BOUND_LATENCY] = "latency",
+    };
+    return names[bound];
+}
+
+double roofline_rate(const struct roofline *roofline, const struct roof *roof)
+{
+    // More CPUs than were measured are taken to bring their own share.
+    return fmin(roof->one_core, roof->all_cores / fmin(roofline->busy_cores, roof->cpus));
+}
+
+// Sampled counts have no precision, and take the run's.
+static const char *precision_of(const struct subject *subject)
+{
+    if (!reading_is_present(subject_reading(subject, "flops_sp")))
+        subject = &subject->analysis->run.subject;
+    return subject_value(subject, "flops_sp") > subject_value(subject, "flops") / 2 ? "sp" : "dp";
+}
+
+static struct reading core_bytes_of(const struct subject *subject)
+{
+    struct reading loaded = subject_reading(subject, "load_bytes");
+    struct reading stored = subject_reading(subject, "store_bytes");
+    return reading_derive(loaded.value + stored.value, loaded, stored);
+}
+
+// The point has its kind, name, subject, seconds and DRAM bytes.
+static void place(struct analysis *analysis, struct roofline_point point)
+{
+    point.flops = subject_reading(point.subject, "flops");
+    if (!reading_is_present(point.flops) || subject_hardly_has_flops(point.subject) ||
+        !(point.seconds > 0))
+        return;
+    point.core_bytes = core_bytes_of(point.subject);
+    point.flop_rate = (double)point.flops.value / point.seconds;
+    point.precision = precision_of(point.subject);
+    struct reading bytes =
+        reading_is_present(point.dram_bytes) ? point.dram_bytes : point.core_bytes;
+    point.intensity = reading_is_present(bytes) ? (double)(point.flops.value / bytes.value) : NAN;
+    bounds_judge(analysis, &point);
+    bounds_explain(analysis, &point);
+    *array_push(&analysis->roofline.points) = point;
+}
+
+static void place_functions(struct analysis *analysis, double run_seconds)
+{
+    array_for_each (row, &analysis->code.functions) {
+        if (!row->self.samples)
+            continue;
+        double seconds = subject_value(&row->subject, "cpu_seconds");
+        if (seconds < HOT_SHARE * run_seconds || code_row_spins(row))
+            continue;
+        place(analysis, (struct roofline_point){
+                            .kind = POINT_FUNCTION,
+                            .name = analysis->profile->functions.items[row->function].name,
+                            .subject = &row->subject,
+                            .function = row,
+                            .seconds = seconds,
+                            .dram_bytes = memory_dram_bytes_of(analysis, row->function, seconds),
+                        });
+    }
+}
+
+static void place_regions(struct analysis *analysis)
+{
+    array_for_each (sum, &analysis->regions) {
+        struct reading cpu = subject_reading(&sum->subject, "cpu_seconds");
+        double seconds = reading_is_present(cpu) && !cpu.partial
+                             ? (double)cpu.value
+                             : subject_value(&sum->subject, "wall_seconds");
+        place(analysis, (struct roofline_point){
+                            .kind = POINT_REGION,
+                            .name = sum->region->label,
+                            .subject = &sum->subject,
+                            .seconds = seconds,
+                            .dram_bytes = memory_dram_bytes_of(analysis, 0, seconds),
+                        });
+    }
+}
+
+static int compare_points(const void *first, const void *second)
+{
+    const struct roofline_point *a = first, *b = second;
+    return COMPARE(b->kind == POINT_RUN, a->kind == POINT_RUN) ?: COMPARE(b->seconds, a->seconds) ?: strcmp(a->name, b->name);
+}
+
+static double machine_share_of(const struct analysis *analysis)
+{
+    const struct roofline *roofline = &analysis->roofline;
+    const struct roofline_point *run = roofline_of_run(roofline);
+    const struct roof *peak =
+        run && roofline->roofs ? bounds_peak(roofline->roofs, run->precision) : NULL;
+    if (!peak || roofline->busy_cores > OVERBOOKED * peak->cpus)
+        return NAN;
+    double hosts = (double)(analysis->profile->hosts.count - 1);
+    return (double)run->flops.value / subject_value(run->subject, "wall_seconds") /
+           (peak->all_cores * hosts);
+}
+
+void roofline_build(struct analysis *analysis)
+{
+    struct roofline *roofline = &analysis->roofline;
+    array_for_each (machine, &analysis->profile->machines)
+        if (!roofline->roofs && machine->roofs.count)
+            roofline->roofs = &machine->roofs;
+    roofline->busy_cores =
+        isfinite(analysis->memory.busy_cpus) ? fmax(analysis->memory.busy_cpus, 1) : 1;
+    double run_seconds = subject_value(&analysis->run.subject, "cpu_seconds");
+    place(analysis, (struct roofline_point){
+                        .kind = POINT_RUN,
+                        .name = "whole run",
+                        .subject = &analysis->run.subject,
+                        .seconds = run_seconds,
+                        .dram_bytes = memory_dram_bytes(&analysis->memory),
+                    });
+    roofline->machine_share = machine_share_of(analysis);
+    place_functions(analysis, run_seconds);
+    place_regions(analysis);
+    array_sort(&roofline->points, compare_points);
+}
+
+void roofline_deinit(struct roofline *roofline)
+{
+    array_deinit(&roofline->points);
+}
+
+const struct roofline_point *roofline_of_run(const struct roofline *roofline)
+{
+    const struct roofline_point *first = roofline->points.items;
+    return roofline->points.count && first->kind == POINT_RUN ? first : NULL;
+}
+
+struct reading roofline_lack(const struct analysis *analysis)
+{
+    struct reading flops = subject_reading(&analysis->run.subject, "flops");
+    if (!analysis->roofline.points.count)
+        return reading_is_present(flops) ? reading_absent("the run has next to no FLOPs", NULL)
+                                         : flops;
+    return analysis->roofline.roofs
+               ? flops
+               : reading_absent("the machine's peak is unknown", "run 'fathom peak' first");
+}

@@ -1,0 +1,61 @@
+// The run, its hot functions and its regions, placed against the machine's roofs. Every rate is
+// that of one busy core, and a figure that is unknown is NAN.
+#pragma once
+
+#include "analysis/code.h"
+
+enum bound {
+    BOUND_UNKNOWN,
+    BOUND_COMPUTE,
+    BOUND_CACHE,
+    BOUND_MEMORY,
+    BOUND_LATENCY, // it is near no roof
+};
+
+enum point_kind {
+    POINT_RUN,
+    POINT_FUNCTION,
+    POINT_REGION,
+};
+
+struct roofline_point {
+    enum point_kind kind;
+    const char *name;
+    const struct subject *subject;
+    const struct code_row *function; // or NULL
+    double seconds;                  // summed over threads
+    struct reading flops;
+    struct reading core_bytes; // loaded and stored
+    struct reading dram_bytes;
+    double flop_rate;
+    double intensity; // FLOPs per byte of DRAM if those are known, else of the core
+    const char *precision;
+
+    double peak;     // in that precision
+    double own_peak; // with its own vector widths, share of FMAs and divisions
+    enum bound bound;
+    const struct roof *level; // whose bandwidth is the nearest roof above it, or NULL
+    double limit;             // the FLOP rate of the roof that bounds it, or else of the nearest
+    double next_limit;        // what would bound it if that roof did not
+};
+
+struct roofline {
+    const roof_list *roofs; // NULL if the profile has none
+    double busy_cores;      // that share each roof of a host
+    double machine_share;   // of the peak of all cores of all hosts, over the wall time
+    // The run first, then the others by time. Code with next to no FLOPs has no point.
+    ARRAY(struct roofline_point) points;
+};
+
+// Fills in the analysis's `roofline` and adds its findings, once it has its code and memory.
+void roofline_build(struct analysis *analysis);
+void roofline_deinit(struct roofline *roofline);
+
+// What one of the busy cores has of a roof.
+double roofline_rate(const struct roofline *roofline, const struct roof *roof);
+// NULL if the run has no point.
+const struct roofline_point *roofline_of_run(const struct roofline *roofline);
+// Why it has no points or no roofs, as an absent reading; else a present one.
+struct reading roofline_lack(const struct analysis *analysis);
+// "compute", "cache", "memory", "latency" or NULL.
+const char *bound_name(enum bound bound);

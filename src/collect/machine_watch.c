@@ -1,0 +1,101 @@
+#include "collect/machine_watch.h"
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "profile/machine.h"
+#include "sources/machine_cache.h"
+#include "sources/memory/meter.h"
+
+enum {
+    FIRST_STRETCH_NS = 50000000,
+    MOST_STRETCHES = 1024, // then they are joined in pairs
+};
+
+struct machine_watch {
+    struct arena arena;
+    struct memory_meter meter;
+    bool counts;
+    uint64_t stretch_ns;
+    uint64_t read_ns;
+    ARRAY(struct profile_point) stretches;
+};
+
+struct machine_watch *machine_watch_create(void)
+{
+    struct machine_watch *watch = memory_zeroed(1, sizeof *watch);
+    CLEANUP(catalog_cleanup) struct catalog *catalog = NULL;
+    struct error *error = NULL;
+    if (controllers_may_exist())
+        error = catalog_load(&catalog) ?: memory_meter_init(&watch->meter, catalog);
+    else
+        watch->meter.refusal = refusal_no_controllers;
+    if (error)
+        watch->meter.refusal.reason = arena_format(&watch->arena, "%s", error->message);
+    error_destroy(error);
+    watch->counts = !watch->meter.refusal.reason;
+    watch->stretch_ns = FIRST_STRETCH_NS;
+    watch->read_ns = clock_monotonic_ns();
+    return watch;
+}
+
+static void join_stretches(struct machine_watch *watch)
+{
+    struct profile_point *stretches = watch->stretches.items;
+    watch->stretches.count /= 2;
+    for (size_t i = 0; i < watch->stretches.count; i++) {
+        stretches[i] = stretches[2 * i];
+        stretches[i].end_ns = stretches[2 * i + 1].end_ns;
+        stretches[i].value += stretches[2 * i + 1].value;
+    }
+    watch->stretch_ns *= 2;
+}
+
+static void end_stretch(struct machine_watch *watch)
+{
+    CLEANUP(channel_list_deinit) channel_list channels = {0};
+    memory_meter_read(&watch->meter, &channels);
+    struct profile_point stretch = {.start_ns = watch->read_ns, .end_ns = clock_monotonic_ns()};
+    watch->read_ns = stretch.end_ns;
+    array_for_each (channel, &channels)
+        stretch.value += channel->reason ? 0 : channel->total_bytes;
+    if (stretch.value > 0)
+        *array_push(&watch->stretches) = stretch;
+    if (watch->stretches.count == MOST_STRETCHES)
+        join_stretches(watch);
+}
+
+void machine_watch_advance(struct machine_watch *watch)
+{
+    if (watch->counts && clock_monotonic_ns() - watch->read_ns >= watch->stretch_ns)
+        end_stretch(watch);
+}
+
+void machine_watch_stop(struct machine_watch *watch)
+{
+    if (watch->counts)
+        end_stretch(watch);
+    watch->counts = false;
+}
+
+void machine_watch_write(struct machine_watch *watch, struct profile_writer *writer,
+                         profile_id host)
+{
+    machine_watch_stop(watch);
+    struct profile_machine machine = {.host = host,
+                                      .traffic = memory_meter_describe(&watch->meter)};
+    if (!machine.traffic.reason) {
+        memory_meter_totals(&watch->meter, &machine.traffic.channels);
+        machine_cache_read_background(&watch->meter.controllers, &machine.traffic.background);
+    }
+    machine_cache_read_roofs(0, &watch->arena, &machine.roofs);
+    profile_add_machine(writer, &machine);
+    machine_traffic_deinit(&machine.traffic);
+    array_deinit(&machine.roofs);
+
+    const struct profile_series series = {
+        .host = host, .device = MEMORY_DEVICE, .quantity = MEMORY_QUANTITY, .source = "hardware"};
+    array_for_each (stretch, &watch->stretches) {
+        stretch->series = profile_intern_series(writer, &series);
+        profile_add_point(writer, stretch);
+    }
+}

@@ -1,0 +1,19 @@
+// What a profile holds of the machines themselves: their memory traffic and their roofs.
+#pragma once
+
+#include "base/machine_figures.h"
+#include "profile/rows.h"
+
+struct profile_writer;
+
+struct profile_machine {
+    profile_id host;
+    struct machine_traffic traffic;
+    roof_list roofs;
+};
+
+// The series of all that a host's memory controllers read and wrote.
+#define MEMORY_DEVICE "memory"
+#define MEMORY_QUANTITY "dram_bytes"
+
+void profile_add_machine(struct profile_writer *writer, const struct profile_machine *machine);

@@ -1,0 +1,154 @@
+#include "render/roofline.h"
+
+#include <math.h>
+
+#include "render/grid.h"
+#include "render/traffic.h"
+#include "render/words.h"
+
+static const char *percent(struct page *page, double share)
+{
+    if (!isfinite(share))
+        return "";
+    return share < 0.001 ? "<0.1%" : page_text(page, "%.*f%%", share < 0.0995, 100 * share);
+}
+
+static void put_share(struct page *page, const struct analysis *analysis)
+{
+    const struct roofline *roofline = &analysis->roofline;
+    const struct roofline_point *run = roofline_of_run(roofline);
+    struct reading lack = roofline_lack(analysis);
+    if (!run)
+        return;
+    if (isnan(run->peak)) {
+        page_prose(page, 2, 4, "n/a share of peak: %s",
+                   words_cause(page, lack.reason ?: "its precision has no roof", lack.remedy));
+        return;
+    }
+    const char *of_machine = "";
+    if (isfinite(roofline->machine_share) && roofline->roofs->items[0].cores > 1)
+        of_machine = page_text(page, ", %s of all cores'", percent(page, roofline->machine_share));
+    page_prose(page, 2, 4, "Share of peak%s: %s of a busy core's %s GFLOP/s%s",
+               analysis->translated ? "*" : "",
+               words_marked(page, run->flops, percent(page, run->flop_rate / run->peak)),
+               words_number(page, run->peak / 1e9), of_machine);
+}
+
+void section_limits(struct page *page, const struct analysis *analysis, bool with_hints)
+{
+    if (with_hints || analysis->roofline.roofs)
+        put_share(page, analysis);
+    const struct host_traffic *busiest = NULL;
+    array_for_each (host, &analysis->memory.hosts)
+        if (!host->traffic.machine.reason &&
+            (!busiest || host->traffic.machine.rates[DIRECTION_BOTH] >
+                             busiest->traffic.machine.rates[DIRECTION_BOTH]))
+            busiest = host;
+    if (busiest)
+        render_traffic_in_brief(page, &busiest->traffic,
+                                analysis->memory.hosts.count > 1 ? "busiest" : "whole");
+}
+
+static const char *bound_cell(struct page *page, const struct roofline_point *point)
+{
+    return point->bound == BOUND_CACHE ? page_text(page, "%s", point->level->name)
+                                       : bound_name(point->bound) ?: "";
+}
+
+static void add_point(struct grid *grid, const struct roofline_point *point)
+{
+    struct page *page = grid->page;
+    bool dram = reading_is_present(point->dram_bytes);
+    struct reading bytes = dram ? point->dram_bytes : point->core_bytes;
+    grid_add(grid, page_text(page, "%.3f", point->seconds));
+    grid_add(grid, words_marked(page, point->flops, words_number(page, point->flop_rate / 1e9)));
+    grid_add(grid, isinf(point->intensity)
+                       ? "no bytes"
+                       : words_marked(
+                             page, bytes,
+                             words_number(page, isnan(point->intensity) ? 0 : point->intensity)));
+    grid_add(grid, dram ? "DRAM" : reading_is_present(bytes) ? "core" : "");
+    grid_add(grid, percent(page, point->flop_rate / point->peak));
+    grid_add(grid, bound_cell(page, point));
+    grid_add(grid, percent(page, point->flop_rate / point->limit));
+    grid_add(grid, point->kind == POINT_FUNCTION ? words_function(page, point->name)
+                   : point->kind == POINT_REGION ? page_text(page, "region %s", point->name)
+                                                 : page_text(page, "(%s)", point->name));
+}
+
+static void put_roofs(struct page *page, const struct roofline *roofline)
+{
+    name_list levels = {0};
+    array_for_each (roof, roofline->roofs)
+        if (!roof->vector_bits)
+            *array_push(&levels) = page_text(
+                page, "%s %s", roof->name, words_number(page, roofline_rate(roofline, roof) / 1e9));
+    const struct roofline_point *first = roofline->points.items;
+    if (isfinite(first->peak))
+        page_prose(page, 2, 4, "Roofs of a core, with %.1f busy: %s GFLOP/s (%s); %s GB/s",
+                   roofline->busy_cores, words_number(page, first->peak / 1e9), first->precision,
+                   name_list_join(&levels, ", ", &page->arena));
+    array_deinit(&levels);
+    if (roofline->roofs->items[0].busy)
+        page_prose(page, 2, 4, "The roofs were measured on a busy machine, and may be low");
+}
+
+static void put_legend(struct page *page, const struct roofline *roofline)
+{
+    bool core = false, dram = false, neither = false;
+    array_for_each (point, &roofline->points) {
+        dram |= reading_is_present(point->dram_bytes);
+        core |= !reading_is_present(point->dram_bytes) && reading_is_present(point->core_bytes);
+        neither |= isnan(point->intensity);
+    }
+    if (core)
+        page_prose(page, 2, 4, "core: the bytes that the core loads and stores, not DRAM bytes");
+    if (dram)
+        page_prose(page, 2, 4, "DRAM: the whole machine's traffic, less its background");
+    if (neither)
+        page_prose(page, 2, 4, "n/a: its bytes are unknown; run with --counters=exact");
+}
+
+void section_roofline(struct page *page, const struct analysis *analysis, size_t rows)
+{
+    static const struct grid_column columns[] = {
+        {.heading = "seconds", .dispensable = true},
+        {.heading = "GFLOP/s"},
+        {.heading = "FLOP/B"},
+        {.heading = "of", .left = true, .tight = true, .optional = true},
+        {.heading = "of peak", .optional = true},
+        {.heading = "bound", .left = true, .optional = true},
+        {.heading = "of roof", .optional = true},
+        {.heading = "code", .left = true, .shrinks = true, .keeps_end = true},
+    };
+    const struct roofline *roofline = &analysis->roofline;
+    struct reading lack = roofline_lack(analysis);
+    if (page->started && (!roofline->points.count || !roofline->roofs))
+        return;
+    page_heading(page, "Roofline",
+                 analysis->translated ? "rates of one core, translated" : "rates of one core");
+    struct grid grid = GRID(page, columns);
+    for (size_t i = 0; i < MIN_OF(roofline->points.count, rows); i++)
+        add_point(&grid, &roofline->points.items[i]);
+    grid_finish(&grid);
+    page_rest(page, roofline->points.count - MIN_OF(roofline->points.count, rows));
+    put_legend(page, roofline);
+    if (roofline->points.count && roofline->roofs)
+        put_roofs(page, roofline);
+    else
+        page_prose(page, 2, 4, "n/a: %s", words_cause(page, lack.reason, lack.remedy));
+}
+
+void section_memory(struct page *page, const struct analysis *analysis, size_t rows)
+{
+    const struct memory *memory = &analysis->memory;
+    if (page->started && !memory_is_measured(memory))
+        return;
+    for (size_t i = 0; i < MIN_OF(memory->hosts.count, rows); i++) {
+        const struct host_traffic *host = &memory->hosts.items[i];
+        render_traffic(page, &host->traffic,
+                       memory->hosts.count > 1 ? analysis->profile->hosts.items[host->host].name
+                                               : NULL);
+    }
+    page_rest(page, memory->hosts.count - MIN_OF(memory->hosts.count, rows));
+}

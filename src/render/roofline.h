@@ -1,0 +1,16 @@
+// The roofline and the memory traffic in reports.
+#pragma once
+
+#include "analysis/analysis.h"
+#include "render/page.h"
+#include "render/records.h"
+
+// The share of the peak and the memory traffic, in a line each. A hint tells how to get the first.
+void section_limits(struct page *page, const struct analysis *analysis, bool with_hints);
+// With nothing to show, these two say why only on a page that has nothing else.
+void section_roofline(struct page *page, const struct analysis *analysis, size_t rows);
+void section_memory(struct page *page, const struct analysis *analysis, size_t rows);
+
+// New references.
+json_t *record_roofline(const struct analysis *analysis);
+record_source records_of_points, records_of_memory, records_of_channels;
