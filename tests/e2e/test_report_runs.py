@@ -79,13 +79,18 @@ def test_every_view_agrees_with_the_programs_own_count():
     assert sqlite3.connect("p").execute(query).fetchall() == [(flops,)]
 
 
+OF_EVERY_RUN = (
+    "runs settings processes threads notes readings locations line_counts contexts times".split()
+)
+
+
 def test_the_sql_views_are_those_of_the_manual():
     measure(build("findings.c", *SCALAR), "hash")
     database = sqlite3.connect("run.fathom")
     views = {}
     for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'view'"):
         cursor = database.execute(f"SELECT * FROM {name}")
-        assert cursor.fetchall(), name
+        assert cursor.fetchall() or name not in OF_EVERY_RUN, name
         views[name] = [column[0] for column in cursor.description]
 
     manual = (ROOT / "docs/profile-format.md").read_text()
