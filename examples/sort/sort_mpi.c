@@ -30,7 +30,8 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    MPI_Aint size = (KEYS + ranks + 1) * sizeof(int);
+    // MPICH 4.0 misplaces windows whose size is no multiple of 16 bytes.
+    MPI_Aint size = (KEYS + 4 * ranks) * sizeof(int);
     MPI_Win_allocate(size, sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, &shared, &window);
     MPI_Win_lock_all(MPI_MODE_NOCHECK, window);
     static int keys[KEYS];
