@@ -10,6 +10,7 @@
 struct search {
     const struct profile *profile;
     const struct parallel *parallel;
+    double sample_seconds; // of the line of computation that is being examined
     uneven_line_list lines;
 };
 
@@ -61,7 +62,7 @@ static double gain_of(const struct search *search, const struct uneven_line *lin
     size_t others = times->present - 1;
     double over_others = gain * (double)times->present / (double)others;
     if (!line->site &&
-        over_others < sampling_margin(search->profile, times->mean, times->present, others))
+        over_others < sampling_margin(search->sample_seconds, times->mean, times->present, others))
         return 0;
     return gain;
 }
@@ -118,6 +119,8 @@ static void examine(struct search *search, struct uneven_line line, const share_
 
 struct computing_line {
     const struct path *path;
+    double cpu_seconds;
+    double samples;
     share_list spread;
 };
 
@@ -138,6 +141,8 @@ static void examine_computation(struct search *search)
                 array_push(&lines)->path = path;
                 *number = lines.count;
             }
+            lines.items[*number - 1].cpu_seconds += effort->cpu_seconds;
+            lines.items[*number - 1].samples += effort->samples;
             spread_add_worker(
                 &lines.items[*number - 1].spread, worker,
                 ns_from_double((effort->cpu_seconds + effort->blocked_seconds) * 1e9));
@@ -146,6 +151,7 @@ static void examine_computation(struct search *search)
     array_for_each (line, &lines) {
         const struct uneven_line blank = {
             .function = line->path->function, .file = line->path->file, .line = line->path->line};
+        search->sample_seconds = sample_seconds(search->profile, line->cpu_seconds, line->samples);
         if (team->has_ranks)
             examine(search, blank, &line->spread, false);
         if (team->has_threads)

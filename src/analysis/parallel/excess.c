@@ -20,6 +20,7 @@ enum grain {
 
 struct sum {
     size_t key; // a path
+    double samples;
     double cpu_seconds;
     double seconds;
 };
@@ -47,6 +48,7 @@ static void add_worker(struct sums *sums, const struct paths *paths, size_t work
             *number = sums->all.count;
         }
         struct sum *sum = &sums->all.items[*number - 1];
+        sum->samples += effort->samples;
         sum->cpu_seconds += effort->cpu_seconds;
         sum->seconds += effort->cpu_seconds + effort->blocked_seconds;
     }
@@ -89,8 +91,9 @@ static double excess_over(const struct profile *profile, const struct sums *own,
         struct sum mean = sum_at(usual, sum->key);
         double pooled = (sum->cpu_seconds + waiters * mean.cpu_seconds) / (waiters + 1);
         double excess = sum->seconds - mean.seconds;
+        double sample = sample_seconds(profile, sum->cpu_seconds, sum->samples);
         if (excess > jitter * mean.seconds &&
-            excess > sampling_margin(profile, pooled, suspects, usual->members))
+            excess > sampling_margin(sample, pooled, suspects, usual->members))
             total += excess;
     }
     return total;

@@ -27,13 +27,24 @@ static size_t count_pairs(const struct profile *profile, const struct site *site
     return pairs.count;
 }
 
-static const char *evidence_of(struct analysis *analysis, const struct site *site,
-                               const char *operation)
+// A put or get may only start a transfer. Its time is then in a flush that follows each call.
+static uint64_t time_with_flush(const struct parallel *parallel, const struct site *site)
+{
+    const struct site *next = NULL;
+    array_for_each (other, &parallel->sites)
+        if (other->function == site->function && other->line > site->line &&
+            (!next || other->line < next->line))
+            next = other;
+    bool flushes = next && strcmp(next->class, "sync") == 0 && next->sums.calls == site->sums.calls;
+    return site->sums.ns + (flushes ? next->sums.ns : 0);
+}
+
+static const char *evidence_of(struct analysis *analysis, uint64_t ns, const char *operation)
 {
     return arena_format(&analysis->arena,
                         "each rank calls %s for all the others in turn, which takes %.0f%% of "
                         "the time",
-                        operation, 100 * parallel_share(analysis->parallel, site->sums.ns, 0));
+                        operation, 100 * parallel_share(analysis->parallel, ns, 0));
 }
 
 void exchanges_find(struct analysis *analysis)
@@ -43,7 +54,8 @@ void exchanges_find(struct analysis *analysis)
     if (ranks < FEWEST_RANKS)
         return;
     array_for_each (site, &parallel->sites) {
-        if (!(parallel_share(parallel, site->sums.ns, site->traits) >= LEAST_SHARE_OF_TIME) ||
+        uint64_t ns = time_with_flush(parallel, site);
+        if (!(parallel_share(parallel, ns, site->traits) >= LEAST_SHARE_OF_TIME) ||
             site->traits & CLASS_COLLECTIVE ||
             (double)count_pairs(analysis->profile, site) <
                 LEAST_SHARE_OF_PAIRS * ranks * (ranks - 1))
@@ -53,15 +65,15 @@ void exchanges_find(struct analysis *analysis)
         *array_push(&analysis->findings) = (struct finding){
             .kind = "all_to_all",
             .headline = "All-to-all of single transfers",
-            .evidence = evidence_of(analysis, site, site->operation),
+            .evidence = evidence_of(analysis, ns, site->operation),
             .message = arena_format(&analysis->arena, "All-to-all of single transfers: %s.",
-                                    evidence_of(analysis, site, located)),
+                                    evidence_of(analysis, ns, located)),
             .advice = "Use the runtime's own all-to-all, or start all transfers before waiting "
                       "for any, each rank beginning with another peer.",
             .function = site->function,
             .file = site->file,
             .line = site->line,
-            .seconds = seconds_from_ns(site->sums.ns),
+            .seconds = seconds_from_ns(ns),
         };
     }
 }

@@ -30,11 +30,14 @@ static void judge(struct verdict *verdict, struct inquiry *inquiry,
     const struct group *group = &inquiry->group;
     double least = (verdict->line ? LEAST_SHARE : LEAST_SHARE_OF_ALL_WAITS) *
                    inquiry->parallel->elapsed_seconds;
-    if (waits->mean - waits->least < fmax(least, LEAST_SECONDS))
+    least = fmax(least, LEAST_SECONDS);
+    if (waits->mean - waits->least < least)
         return;
     struct lateness lateness = inquiry_explain(inquiry, verdict->site, waits);
-    if (!lateness.late.count)
+    if (lateness.wait_seconds < least) {
+        array_deinit(&lateness.late);
         return;
+    }
     double seconds = lateness.wait_seconds * (double)(waits->present - lateness.late.count);
     verdict->seconds += seconds;
     size_t rank = group->team->workers.items[group->first_worker].rank;

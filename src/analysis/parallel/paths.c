@@ -14,7 +14,7 @@
 enum module_role {
     MODULE_FOREIGN,
     MODULE_PROGRAM, // it is a process's program, or calls operations
-    MODULE_LIBC,
+    MODULE_PLUMBING, // the C library, and the rest of fathom
     MODULE_ADAPTER,
 };
 
@@ -45,10 +45,10 @@ static void know_modules(struct builder *builder, const site_list *sites)
         builder->roles[profile->functions.items[site->function].module] = MODULE_PROGRAM;
     for (size_t id = 1; id < profile->modules.count; id++) {
         const char *name = basename(profile->modules.items[id].path);
-        if (fnmatch("@(adapter-*.so|libfathom*)", name, FNM_EXTMATCH) == 0)
+        if (fnmatch("adapter-*.so", name, 0) == 0)
             builder->roles[id] = MODULE_ADAPTER;
-        else if (fnmatch("libc.so*", name, 0) == 0)
-            builder->roles[id] = MODULE_LIBC;
+        else if (fnmatch("*/@(libc.so*|libfathom*|libexec/fathom/*)", profile->modules.items[id].path, FNM_EXTMATCH) == 0)
+            builder->roles[id] = MODULE_PLUMBING;
         else if (map_find(&programs, map_key_of_text(name)))
             builder->roles[id] = MODULE_PROGRAM;
     }
@@ -184,6 +184,7 @@ static void add_efforts(struct paths *paths, const struct profile *profile, cons
         struct times times = times_of_row(profile, time);
         *array_push(&paths->efforts[number - 1]) = (struct effort){
             .path = place->path,
+            .samples = (double)time->samples,
             .cpu_seconds = seconds_from_ns(times_work_ns(&times)),
             .blocked_seconds = seconds_from_ns(time->off_cpu_ns - time->preempted_ns),
             .computation_ns = site ? 0 : times_work_ns(&times) + time->off_cpu_ns,
@@ -252,12 +253,17 @@ unsigned paths_lines_before(const struct paths *paths, size_t first, size_t seco
     return a->call == b->call && a->line < b->line ? b->line - a->line : 0;
 }
 
-double sampling_margin(const struct profile *profile, double cpu_seconds, size_t tried,
-                       size_t others)
+double sample_seconds(const struct profile *profile, double cpu_seconds, double samples)
 {
-    // Samples are counted like rare events: the variance of their number is its mean.
-    double sample = MAX_OF(seconds_from_ns(profile->run.sample_period_ns), KERNEL_TICK_SECONDS);
-    double variance = sample * MAX_OF(cpu_seconds, sample / 4) * (1 + 1 / (double)others);
-    double greatest_of_tried = sqrt(2 * log((double)tried + 1));
-    return (greatest_of_tried + STANDARD_ERRORS) * sqrt(variance);
+    double period = fmax(seconds_from_ns(profile->run.sample_period_ns), KERNEL_TICK_SECONDS);
+    return fmax(period, cpu_seconds / fmax(samples, 1));
+}
+
+double sampling_margin(double sample, double cpu_seconds, size_t tried, size_t others)
+{
+    // Samples are counted like rare events: the variance of their number is its mean, and a small
+    // number has a long upper tail.
+    double errors = sqrt(2 * log((double)tried + 1)) + STANDARD_ERRORS;
+    double variance = sample * cpu_seconds * (1 + 1 / (double)others);
+    return errors * sqrt(variance) + sample * (errors * errors - 1) / 6;
 }

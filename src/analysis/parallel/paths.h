@@ -27,6 +27,7 @@ struct context_place {
 
 struct effort {
     size_t path;
+    double samples;
     double cpu_seconds;
     double blocked_seconds;
     // With preemption, and cut down so that a worker's add up to no more than its measured
@@ -51,7 +52,10 @@ void paths_deinit(struct paths *paths);
 // whose depth is also given. 0 if it does not come before it, or if there is no such function.
 unsigned paths_lines_before(const struct paths *paths, size_t first, size_t second, size_t *depth);
 
+// The CPU time that one of these samples stands for. It exceeds the period when threads give up the
+// CPU so often that the kernel's tick seldom meets them.
+double sample_seconds(const struct profile *profile, double cpu_seconds, double samples);
+
 // How far chance may take the sampled time of one of `tried` workers above the mean of `others`
-// more, if all have `cpu_seconds` on the CPU.
-double sampling_margin(const struct profile *profile, double cpu_seconds, size_t tried,
-                       size_t others);
+// more, if all have `cpu_seconds` on the CPU, in samples of `sample` seconds.
+double sampling_margin(double sample, double cpu_seconds, size_t tried, size_t others);
