@@ -111,23 +111,21 @@ void job_folder_remove(const struct job_folder *folder)
     }
 }
 
-// A folder that has just been made is empty and not yet locked, so only age tells that it is over.
-static void remove_if_long_empty(const char *path)
-{
-    struct stat status;
-    if (lstat(path, &status) == 0 && time(NULL) - status.st_mtime > LONGEST_START_SECONDS)
-        rmdir(path);
-}
-
+// Without a journal its program never started. But one that has just been made is not yet locked,
+// so only age tells that it is over, and it is then removed.
 static bool is_abandoned(const char *path)
 {
+    struct stat status;
+    bool is_old = lstat(path, &status) == 0 && time(NULL) - status.st_mtime > LONGEST_START_SECONDS;
     CLEANUP_FREE char *journal = text_format("%s/" JOB_JOURNAL_NAME, path);
-    if (access(journal, F_OK) != 0)
+    bool has_started = stat(journal, &status) == 0 && status.st_size;
+    if (!has_started && !is_old)
         return false;
     CLEANUP(job_folder_deinit) struct job_folder folder;
-    struct error *error = job_folder_adopt(&folder, path);
-    error_destroy(error);
-    return folder.path;
+    error_destroy(job_folder_adopt(&folder, path));
+    if (folder.path && !has_started)
+        job_folder_remove(&folder);
+    return folder.path && has_started;
 }
 
 struct error *job_folder_find_abandoned(text_list *paths)
@@ -142,8 +140,6 @@ struct error *job_folder_find_abandoned(text_list *paths)
             continue;
         if (is_abandoned(path))
             *array_push(paths) = TAKE(path);
-        else
-            remove_if_long_empty(path);
     }
     closedir(root);
     return NULL;

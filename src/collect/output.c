@@ -46,18 +46,32 @@ static struct error *set_path(struct output *output, const char *path)
     return NULL;
 }
 
+// The rule of fs.protected_symlinks, which not every machine has turned on.
+static bool may_be_planted(const char *link)
+{
+    CLEANUP_FREE char *folder_path = text_format("%.*s", folder_length(link), link);
+    struct stat status, folder;
+    return lstat(link, &status) == 0 && stat(folder_path, &folder) == 0 &&
+           (folder.st_mode & S_ISVTX) && (folder.st_mode & S_IWOTH) && status.st_uid != geteuid() &&
+           status.st_uid != folder.st_uid;
+}
+
 // Renaming onto a link would replace the link. Its target need not exist yet.
-static void follow_links(struct output *output)
+static struct error *follow_links(struct output *output)
 {
     char target[PATH_MAX];
     for (int i = 0; i < MOST_LINKS; i++) {
         ssize_t length = readlink(output->path, target, sizeof target);
         if (length <= 0)
-            return;
+            break;
+        if (may_be_planted(output->path))
+            return error_create("cannot write %s: it is another user's link in a shared folder",
+                                output->path);
         CLEANUP_FREE char *link = output->path;
         output->path = text_format("%.*s%.*s", target[0] == '/' ? 0 : folder_length(link), link,
                                    (int)length, target);
     }
+    return NULL;
 }
 
 static struct error *choose_named(struct output *output, const char *named)
@@ -65,6 +79,8 @@ static struct error *choose_named(struct output *output, const char *named)
     struct stat status;
     if (!*named)
         return error_create("the output's name is empty");
+    TRY(set_path(output, named));
+    TRY(follow_links(output));
     bool exists = stat(named, &status) == 0;
     if (!exists && errno != ENOENT)
         return cannot_write(errno, named);
@@ -75,13 +91,12 @@ static struct error *choose_named(struct output *output, const char *named)
         if (output->fd < 0)
             return cannot_write(errno, named);
         output->kind = OUTPUT_STREAM;
+        free(TAKE(output->path));
         return set_path(output, named);
     }
     if (exists && faccessat(AT_FDCWD, named, W_OK, AT_EACCESS) != 0)
         return cannot_write(errno, named);
     output->kind = OUTPUT_NAMED;
-    TRY(set_path(output, named));
-    follow_links(output);
     return NULL;
 }
 

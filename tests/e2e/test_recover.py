@@ -154,10 +154,11 @@ def test_a_running_job_is_left_alone(ledger_root):
     assert report("run.fathom")["complete"]
 
 
-def test_empty_folders_are_swept_once_they_are_old(ledger_root):
+def test_unstarted_folders_are_swept_once_they_are_old(ledger_root):
     old, new = (ledger_root / f"fathom-{os.geteuid()}-{name}" for name in ("old", "new"))
     old.mkdir(mode=0o700)
     new.mkdir(mode=0o700)
+    (old / "journal").touch()
     os.utime(old, (0, 0))
     fathom("recover")
     assert list(ledger_root.iterdir()) == [new]
