@@ -34,8 +34,14 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   endif()
 endif()
 
+pkg_check_modules(XML IMPORTED_TARGET libxml-2.0)
+if(NOT XML_FOUND)
+  fathom_left_out("PerfSuite's libraries, psrun and psprocess" libxml2-dev)
+endif()
+
 # The build tree has the layout of an installed one: bin/, lib/, libexec/fathom/, share/fathom/.
-foreach(folder base ledger catalog sources machine exact runtime adapters profile collect analysis render cli)
+foreach(folder base ledger catalog sources machine exact runtime adapters profile collect analysis render
+        perfsuite cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
     add_subdirectory(src/${folder})
   endif()

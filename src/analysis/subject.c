@@ -11,6 +11,12 @@ struct reading subject_reading(const struct subject *subject, const char *name)
     return catalog_evaluate(subject->analysis->catalog, name, subject->lookup, (void *)subject);
 }
 
+struct reading subject_tool_event(const struct subject *subject, const struct tool_event *event)
+{
+    return *event->counted ? subject_reading(subject, event->counted)
+                           : reading_absent(event->why_not, NULL);
+}
+
 double subject_value(const struct subject *subject, const char *name)
 {
     struct reading reading = subject_reading(subject, name);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "catalog/catalog.h"
+#include "catalog/tool_events.h"
 #include "profile/reader.h"
 
 struct analysis;
@@ -14,6 +15,7 @@ struct subject {
 
 // The reading of any quantity, event or metric.
 struct reading subject_reading(const struct subject *subject, const char *name);
+struct reading subject_tool_event(const struct subject *subject, const struct tool_event *event);
 // Its value, or 0 if it is absent: for sorting and thresholds, never for showing.
 double subject_value(const struct subject *subject, const char *name);
 // Whether it is known to have so few FLOPs that their kind does not matter, as a shell has.

@@ -17,9 +17,10 @@ enum definition_kind {
     DEFINITION_QUANTITY,    // measured; a key of `counts`, or a time
     DEFINITION_METRIC,      // derived; a key of `metrics`
     DEFINITION_POWER_EVENT, // one of HPM's event names, such as PM_CYC
+    DEFINITION_PAPI_PRESET, // such as PAPI_TOT_CYC
 };
 
-// The three kinds share one name space. No text is NULL unless it says so.
+// The kinds share one name space. No text is NULL unless it says so.
 struct definition {
     enum definition_kind kind;
     const char *name;

@@ -96,7 +96,7 @@ static struct error *parse_entry(struct parser *parser, char *line, bool indente
     return NULL;
 }
 
-// Cuts off the comment. Tabs become blanks, as do the no-break spaces of text from a web page.
+// Cuts off the comment. Tabs become blanks.
 static struct error *clean_line(char *line)
 {
     for (char *c = line; *c; c++) {
@@ -104,8 +104,6 @@ static struct error *clean_line(char *line)
             *c = '\0';
             break;
         }
-        if (strncmp(c, "\xc2\xa0", 2) == 0)
-            *(char *)memmove(c, c + 1, strlen(c)) = ' ';
         if (*c == '\t')
             *c = ' ';
         if (iscntrl((unsigned char)*c))
@@ -127,17 +125,25 @@ static struct error *parse_line(struct parser *parser, char *line)
     return data_error_at(&parser->section, parser->line, parse_heading(parser, line));
 }
 
-static struct error *parse_text(struct parser *parser, char *text)
+char *data_next_line(char **text)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
-    if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
-        text += strlen(byte_order_mark);
-    for (parser->line = 1; *text; parser->line++) {
-        char *line = text, *end = text + strcspn(text, "\r\n");
-        text = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
-        *end = '\0';
+    char *line = *text, *end = line + strcspn(line, "\r\n");
+    if (!*line)
+        return NULL;
+    *text = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
+    *end = '\0';
+    for (char *c = line; (c = strstr(c, "\xc2\xa0"));)
+        *(char *)memmove(c, c + 1, strlen(c)) = ' ';
+    size_t mark = strlen(byte_order_mark);
+    return strncmp(line, byte_order_mark, mark) == 0 ? line + mark : line;
+}
+
+static struct error *parse_text(struct parser *parser, char *text)
+{
+    parser->line = 1;
+    for (char *line; (line = data_next_line(&text)); parser->line++)
         TRY(parse_line(parser, line));
-    }
     return end_section(parser);
 }
 
@@ -153,7 +159,7 @@ struct error *data_files_parse(const data_file_list *files, struct arena *arena,
     return NULL;
 }
 
-static struct error *read_file(const char *path, struct arena *arena, data_file_list *files)
+struct error *data_text_read(const char *path, struct arena *arena, char **result)
 {
     CLEANUP_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat status;
@@ -167,6 +173,14 @@ static struct error *read_file(const char *path, struct arena *arena, data_file_
         return error_from_errno(errno, "cannot read %s", path);
     if (strlen(text) != (size_t)length)
         return error_create("%s is not UTF-8 text; save it as UTF-8", path);
+    *result = text;
+    return NULL;
+}
+
+static struct error *read_file(const char *path, struct arena *arena, data_file_list *files)
+{
+    char *text = NULL;
+    TRY(data_text_read(path, arena, &text));
     *array_push(files) = (struct data_file){path, text};
     return NULL;
 }

@@ -42,6 +42,12 @@ MUST_USE struct error *data_folder_read(const char *folder, struct arena *arena,
 MUST_USE struct error *data_files_parse(const data_file_list *files, struct arena *arena,
                                         data_section_handler *handle, void *context);
 
+// For small files of other formats. The text is the arena's.
+MUST_USE struct error *data_text_read(const char *path, struct arena *arena, char **text);
+// Splits off a line, however it ends; NULL after the last. It drops a byte-order mark, and turns
+// the no-break spaces of text from a web page into blanks.
+char *data_next_line(char **text);
+
 // NULL if the section does not have the key.
 const struct data_entry *data_section_find(const struct data_section *section, const char *key);
 const char *data_section_text(const struct data_section *section, const char *key,

@@ -115,12 +115,17 @@ struct error *catalog_read_section(void *context, const struct data_section *sec
                                     KEYS("title", "formula", "selectors", "no_counterpart")));
         return read_definition(context, section, DEFINITION_POWER_EVENT);
     }
+    if (strcmp(section->kind, "preset") == 0) {
+        TRY(data_section_check_keys(section, KEYS("title", "formula", "no_counterpart")));
+        return read_definition(context, section, DEFINITION_PAPI_PRESET);
+    }
     if (strcmp(section->kind, "set") == 0) {
         TRY(data_section_check_keys(section, KEYS("events", "metrics")));
         return read_set(context, section);
     }
-    return data_error_at(section, section->line,
-                         error_create("unknown kind '%s'; there are metric, set, quantity and "
-                                      "power, and cpu in the folder cpus",
-                                      section->kind));
+    return data_error_at(
+        section, section->line,
+        error_create("unknown kind '%s'; there are metric, set, quantity, power and "
+                     "preset, and cpu in the folder cpus",
+                     section->kind));
 }

@@ -1,5 +1,5 @@
 fathom_folder(cli USES base ledger catalog sources machine profile collect analysis render
-              EXCLUDE "/(main|hpmcount|pinned/.*)\\.c$")
+              EXCLUDE "/(main|hpmcount|older/.*|pinned/.*)\\.c$")
 
 # Where a package bundles libraries. Unlike RUNPATH, RPATH also serves the libraries' own needs.
 set(CMAKE_INSTALL_RPATH $ORIGIN/../lib/fathom)
@@ -28,3 +28,5 @@ if(TARGET fathom_pinned)
   set_target_properties(fathom-machine PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
   install(TARGETS fathom-machine DESTINATION libexec)
 endif()
+
+add_subdirectory(older)

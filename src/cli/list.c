@@ -39,6 +39,7 @@ static const struct topic {
     {"events", "quantities", "Quantities, for -e", survey_quantities},
     {"events", "events", "The kernel's events, for -e", survey_generic_events},
     {"events", "power_events", "HPM's POWER events, for -e", survey_power_events},
+    {"events", "papi_presets", "PAPI's presets, for -e", survey_papi_presets},
     {"metrics", "metrics", "Metrics", survey_metrics},
     {"native", "native_events", "This CPU's events, for -e", survey_native_events},
 };

@@ -44,6 +44,14 @@ static void read_environment(struct launch_options *options)
     options->event_list_count = events != NULL;
 }
 
+void options_take_events(struct launch_options *options, struct tool_events *events)
+{
+    name_list counted = tool_events_counted(events);
+    options->set = events->set ?: TOOL_EVENTS_BARE_SET;
+    options->event_lists = counted.items;
+    options->event_list_count = counted.count;
+}
+
 static struct error *start(struct linked *linked, struct launch_options *options,
                            event_chooser *chooser)
 {
@@ -53,8 +61,10 @@ static struct error *start(struct linked *linked, struct launch_options *options
     read_environment(options);
     if (chooser) {
         options->discards_profile = !options->output;
-        // The tool's helper names the mistake, when it is asked for the events.
-        error_destroy(chooser(options));
+        // A mistake in the choice is named later, when the library asks for the events.
+        static struct tool_events events;
+        chooser(&events, catalog);
+        options_take_events(options, &events);
     }
     struct error *error = linked_prepare(linked, options);
     if (error) {

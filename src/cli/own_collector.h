@@ -1,10 +1,14 @@
 // The collector that a program starts for itself. The environment stands in for `run`'s options.
 #pragma once
 
+#include "catalog/tool_events.h"
 #include "collect/launch.h"
 
-// Sets the events as an older tool chose them. After a failure it must leave usable options.
-typedef struct error *event_chooser(struct launch_options *options);
+// Chooses the events as an older tool did.
+typedef void event_chooser(struct tool_events *events, const struct catalog *catalog);
+
+// The options borrow from `events`.
+void options_take_events(struct launch_options *options, struct tool_events *events);
 
 // With a `chooser`, that tool's reports take the place of the profile. Returns the exit status.
 int own_collector_serve(const char *pid, event_chooser *chooser);

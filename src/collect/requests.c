@@ -70,25 +70,27 @@ void requests_follow(struct requests *requests, pid_t answerer, int asker)
         dprintf(asker, "fathom: the collector cannot start a process: %m\n");
 }
 
-static struct error *read_request(int asker, struct request_head *head, text_list *words)
+static bool read_request(int asker, struct request_head *head, text_list *words)
 {
     CLEANUP_FCLOSE FILE *in = fdopen(dup(asker), "r");
     bool has_head = in && fread(head, sizeof *head, 1, in) == 1;
     CLEANUP_FREE char *word = NULL;
     for (size_t capacity = 0; has_head && getdelim(&word, &capacity, '\0', in) > 0;)
         *array_push(words) = text_copy(word);
-    if (!words->count || ferror(in) || strchr(words->items[0], '/'))
-        return error_create("the collector cannot read a request");
-    return NULL;
+    return words->count && !ferror(in) && !strchr(words->items[0], '/');
 }
 
 // For the asker, the run ends here.
-static struct error *write_snapshot(struct collection *collection, int32_t pid, const char *path)
+static struct error *write_snapshot(struct collection *collection, const struct request_head *head,
+                                    const char *path)
 {
     struct job *job = collection->job;
-    job->pid = pid;
     job->role = JOB_ALONE;
-    job->outcome = (struct outcome){.end_ns = clock_monotonic_ns(), .status_unknown = true};
+    job->pid = head->pid;
+    job->outcome = (struct outcome){.end_ns = clock_monotonic_ns(),
+                                    .has_usage = true,
+                                    .status_unknown = true,
+                                    .usage = head->usage};
     collection_finish_copy(collection);
     return delivery_snapshot(collection, path);
 }
@@ -120,12 +122,13 @@ static struct error *answer(int asker, struct collection *collection)
 {
     struct request_head head = {0};
     CLEANUP(text_list_deinit) text_list words = {0};
-    TRY(read_request(asker, &head, &words));
+    if (!read_request(asker, &head, &words))
+        return error_create("the collector cannot read a request");
     if (!head.needs_profile)
         return run_helper(asker, head.pid, "", &words);
     CLEANUP_FREE char *path = text_format("%s/snapshot-%d", collection->folder->path, getpid());
     struct error *error =
-        write_snapshot(collection, head.pid, path) ?: run_helper(asker, head.pid, path, &words);
+        write_snapshot(collection, &head, path) ?: run_helper(asker, head.pid, path, &words);
     unlink(path);
     return error;
 }

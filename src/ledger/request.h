@@ -19,7 +19,11 @@
 struct request_head {
     int32_t pid;
     int32_t needs_profile; // of the run so far
+    struct rusage usage;   // as in request_end
 };
+
+// The number of the region that holds PerfSuite's counts. Those of libhpm fit an int.
+#define REQUEST_PERFSUITE_REGION (INT64_C(1) << 32)
 
 // A process with no launcher starts its collector as `PROGRAM OWN_COLLECTOR_OPTION PID`, with the
 // answer's socket as standard output and error. The data is the translator's path, which may be
@@ -30,7 +34,7 @@ struct request_head {
 
 struct request_end {
     int32_t exit_status;
-    struct rusage usage; // since the collector was started
+    struct rusage usage; // of the process and its children, since it was first measured
 };
 
 // A socket's path must be short, so a long one goes through `folder_fd`. False if that is needed

@@ -1,4 +1,4 @@
-// The report of IBM's hpmcount. Every line of its layout is kept, with n/a for what is absent.
+// The reports of IBM's hpmcount and libhpm. Every line is kept, with n/a for what is absent.
 #pragma once
 
 #include <stdio.h>
@@ -6,3 +6,14 @@
 #include "analysis/analysis.h"
 
 void render_hpmcount(const struct analysis *analysis, FILE *out);
+
+struct libhpm_report {
+    const struct analysis *analysis;
+    profile_id process;
+    const struct tool_events *events;
+    int task;
+    uint64_t wall_ns;      // since hpmInit
+    bool always_exclusive; // and not only for a section with others inside it
+};
+
+void render_libhpm(const struct libhpm_report *report, FILE *out);

@@ -17,6 +17,8 @@ static const char *outcome_of(struct page *page, const struct profile_run *run)
     const char *incomplete = run->complete ? "" : ", INCOMPLETE";
     if (run->signal && sigabbrev_np(run->signal))
         return page_text(page, "killed by SIG%s%s", sigabbrev_np(run->signal), incomplete);
+    if (run->exit_status < 0 && run->complete)
+        return "up to its own call for a report";
     if (run->exit_status < 0)
         return page_text(page, "end not seen%s", incomplete);
     return page_text(page, "exit status %d%s", run->exit_status, incomplete);

@@ -135,6 +135,11 @@ void survey_power_events(struct survey *survey, offer_list *offers)
     survey_kind(survey, DEFINITION_POWER_EVENT, offers);
 }
 
+void survey_papi_presets(struct survey *survey, offer_list *offers)
+{
+    survey_kind(survey, DEFINITION_PAPI_PRESET, offers);
+}
+
 static void add_member(struct survey *survey, struct offer *set, const char *name)
 {
     struct offer member = assess(survey, name, NULL);

@@ -23,6 +23,7 @@ survey_function survey_metrics;
 survey_function survey_quantities;
 survey_function survey_generic_events;
 survey_function survey_power_events;
+survey_function survey_papi_presets;
 survey_function survey_native_events;
 
 // A count of a quantity or event by perf_event_open: present if it works, and absent with the cause

@@ -12,6 +12,7 @@ BUILD = Path(os.environ.get("FATHOM_BUILD", ROOT / "build")).resolve()
 FATHOM = BUILD / "bin" / "fathom"
 PROGRAMS = ROOT / "tests" / "programs"
 COMPILERS = {".c": "gcc", ".S": "gcc", ".cpp": "g++", ".f90": "gfortran"}
+COMPILERS |= dict.fromkeys((".f", ".F", ".F90"), "gfortran")
 
 _binaries = tempfile.TemporaryDirectory(prefix="fathom-tests-")
 os.chmod(_binaries.name, 0o755)

@@ -11,6 +11,7 @@
 #include "base/raw_syscall.h"
 #include "ledger/request.h"
 #include "runtime/host/host.h"
+#include "runtime/host/own_collector.h"
 
 static struct stat first_stderr;
 
@@ -117,7 +118,8 @@ long host_ask(const struct question *question, char *answer, size_t capacity)
         ask_complain("cannot reach the collector", -socket);
         return -1;
     }
-    const struct request_head head = {host->identity.pid, question->needs_profile};
+    const struct request_head head = {host->identity.pid, question->needs_profile,
+                                      own_collector_usage()};
     ask_send(socket, &head, sizeof head);
     for (const char *const *word = question->words; *word; word++)
         ask_send(socket, *word, strlen(*word) + 1);

@@ -130,6 +130,14 @@ const struct own_collector *own_collector_start(void (*before_end)(int exit_stat
     return &started.collector;
 }
 
+struct rusage own_collector_usage(void)
+{
+    bool is_ours = started.pid == raw_syscall(SYS_getpid);
+    struct rusage usage = is_ours ? started.first_usage : (struct rusage){0};
+    add_usage(&usage, 1);
+    return usage;
+}
+
 static void await_profile(int exit_status, void *unused)
 {
     (void)unused;
@@ -137,8 +145,7 @@ static void await_profile(int exit_status, void *unused)
         return;
     if (started.before_end)
         started.before_end(exit_status);
-    struct request_end request = {exit_status & 0xff, started.first_usage};
-    add_usage(&request.usage, 1);
+    const struct request_end request = {exit_status & 0xff, own_collector_usage()};
     int socket = ask_connect(started.collector.handoff.folder, END_SOCKET);
     if (socket == -ECONNREFUSED)
         ask_complain("the collector has died, and `fathom recover` writes the profile", -socket);

@@ -1,6 +1,8 @@
 // The collector of a program that links a library of ours and runs with no launcher.
 #pragma once
 
+#include <sys/resource.h>
+
 #include "ledger/handoff.h"
 #include "runtime/export.h"
 
@@ -16,6 +18,9 @@ struct own_collector {
 // When this process calls exit, after all destructors, it calls `before_end` (which may be NULL)
 // and waits for the profile. A forked child does neither, and keeps its ledger in the same folder.
 const struct own_collector *own_collector_start(void (*before_end)(int exit_status));
+
+// The use of this process and its children, less what came before own_collector_start.
+struct rusage own_collector_usage(void);
 
 // For an adapter, before the first call of host_attach: the events are chosen as the older tool
 // ("libhpm" or "perfsuite") chose them, and that tool's reports take the place of the profile.

@@ -1,0 +1,2 @@
+/* libhpm's header for C++. */
+#include "libhpm.h"
