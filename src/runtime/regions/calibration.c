@@ -2,6 +2,8 @@
 
 #include <fathom.h>
 
+#include "runtime/regions/records.h"
+
 enum {
     LEAST_ROUNDS = 3, // the first warms the caches, and any may be interrupted
     MOST_ROUNDS = 8,
@@ -15,7 +17,7 @@ static void time_round(struct recorder *recorder)
     struct ledger_region *scratch = recorder->scratch;
     scratch->label = label;
     scratch->totals.inclusive = 0;
-    recorder->last_begun = scratch->successor = scratch;
+    recorder->expected = scratch->successor = scratch;
     recorder_release(recorder);
     uint64_t start = ticks_now();
     for (int i = 0; i < REGION_CALIBRATED_PAIRS; i++) {
@@ -33,12 +35,11 @@ static void time_round(struct recorder *recorder)
 void calibration_run(struct recorder *recorder)
 {
     struct ledger_region_thread *thread = recorder->thread;
-    struct ledger_region *last_begun = recorder->last_begun;
     uint64_t calls = thread->calls, stop = ticks_now() + ticks_from_ns(ENOUGH_NS);
     thread->pair_ticks = UINT64_MAX;
     for (int round = 0; round < LEAST_ROUNDS || (round < MOST_ROUNDS && ticks_now() < stop);
          round++)
         time_round(recorder);
     thread->calls = calls;
-    recorder->last_begun = last_begun;
+    recorder->expected = &no_region;
 }

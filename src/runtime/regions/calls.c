@@ -4,7 +4,8 @@
 
 enum {
     // A begin with no end, in a loop, must not use up the memory.
-    MOST_BYTES_OF_CALLS = 128 << 20
+    MOST_BYTES_OF_CALLS = 128 << 20,
+    WORDS_PER_LINE = 8,
 };
 
 typedef uint64_t word_pair __attribute__((vector_size(16), aligned(8), may_alias));
@@ -79,6 +80,8 @@ void call_begin(struct recorder *recorder, struct ledger_region *region,
     call->outer = region->innermost;
     call->parent = parent;
     thread->calls++;
+    for (size_t i = 0; i < recorder->width; i += WORDS_PER_LINE)
+        __builtin_prefetch(region_counts(region) + i, 1);
     uint64_t now = recorder_now(recorder);
     call_start(thread, call, now);
     if (parent && parent->open_children++ == 0)

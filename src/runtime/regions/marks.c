@@ -67,28 +67,34 @@ ALWAYS_INLINE bool release_plain(struct recorder *recorder, bool result)
 ALWAYS_INLINE void expect_successor(struct recorder *recorder, struct ledger_region *region)
 {
     recorder->last_begun = region;
-    __builtin_prefetch(&region->successor->successor, 1);
-    __builtin_prefetch(region->successor->words, 1);
+    recorder->expected = region->successor;
+    __builtin_prefetch(&recorder->expected->successor, 1);
+    __builtin_prefetch(recorder->expected->words, 1);
 }
 
+// A wrong guess costs a cache miss, so guessing stops until it would have been right again.
 ALWAYS_INLINE struct ledger_region *region_to_begin(struct recorder *recorder, struct label label,
                                                     const struct region_place *place)
 {
     struct ledger_region *region =
         records_find_labelled(recorder, label) ?: records_add_labelled(recorder, label, place);
-    if (region && recorder->last_begun->thread)
+    if (UNLIKELY(!region))
+        return NULL;
+    if (recorder->last_begun->successor == region) {
+        expect_successor(recorder, region);
+    } else {
         recorder->last_begun->successor = region;
+        recorder->last_begun = region;
+        recorder->expected = &no_region;
+    }
     return region;
 }
 
 ALWAYS_INLINE void begin_and_release(struct recorder *recorder, struct ledger_region *region,
                                      const struct region_place *place)
 {
-    if (region) {
-        expect_successor(recorder, region);
-        if (recorder->free_state != RECORDER_PLAIN || !begin_quickly(recorder, region))
-            call_begin(recorder, region, recorder->thread->latest, place);
-    }
+    if (region && (recorder->free_state != RECORDER_PLAIN || !begin_quickly(recorder, region)))
+        call_begin(recorder, region, recorder->thread->latest, place);
     recorder_release(recorder);
 }
 
@@ -137,8 +143,10 @@ OUT_OF_LINE void begin_text(const char *text, const void *caller)
     struct recorder *recorder = recorder_take();
     if (!recorder)
         return;
-    struct ledger_region *region = recorder->last_begun->successor;
-    if (!region_surely_has_label(region, text))
+    struct ledger_region *region = recorder->expected;
+    if (region_surely_has_label(region, text))
+        expect_successor(recorder, region);
+    else
         region = region_to_begin(recorder, label_of(text), &place);
     begin_and_release(recorder, region, &place);
 }
@@ -171,7 +179,7 @@ void fathom_begin(const char *label)
 {
     struct recorder *recorder = first_recorder;
     if (LIKELY(label) && take_if_plain(recorder)) {
-        struct ledger_region *region = recorder->last_begun->successor;
+        struct ledger_region *region = recorder->expected;
         bool done = region_surely_has_label(region, label) && begin_quickly(recorder, region);
         if (LIKELY(done))
             expect_successor(recorder, region);

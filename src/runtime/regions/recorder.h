@@ -18,6 +18,7 @@ struct recorder {
     volatile enum recorder_state state;
     enum recorder_state free_state;
     struct ledger_region_thread *thread;
+    struct ledger_region *expected;   // the guess at the next label
     struct ledger_region *last_begun; // by label
     struct cpu_clock cpu;
     struct ledger_region **by_handle;

@@ -13,11 +13,7 @@ enum {
 
 const unsigned char label_masks[2 * REGION_LABEL_CHUNK] = {[0 ... REGION_LABEL_CHUNK - 1] = 0xff};
 
-// Where a thread's guesses start. No text has its label, which lacks the terminator.
-static struct ledger_region nowhere = {
-    .label = (const char *)label_masks,
-    .successor = &nowhere,
-};
+struct ledger_region no_region = {.label = (const char *)label_masks};
 
 // On cache lines of its own, since its neighbours belong to other threads.
 static void *append_apart(enum ledger_record_type type, size_t size)
@@ -75,7 +71,8 @@ bool records_add_thread(struct recorder *recorder)
     thread->event_count = (uint32_t)events;
     thread->latest = root;
     recorder->thread = thread;
-    recorder->last_begun = &nowhere;
+    recorder->expected = &no_region;
+    recorder->last_begun = recorder->scratch;
     return records_add_calls(recorder);
 }
 

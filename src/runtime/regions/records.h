@@ -3,6 +3,9 @@
 
 #include "runtime/regions/recorder.h"
 
+// No text has its label, which lacks the terminator.
+extern struct ledger_region no_region __attribute__((visibility("hidden")));
+
 // Needs host_lock. False if the ledger is full.
 bool records_add_thread(struct recorder *recorder);
 // Room for more open calls, when all are in use.
@@ -18,6 +21,7 @@ struct ledger_region *records_add_for_handle(struct recorder *recorder,
 static inline bool region_has_label(const void *item, const void *label)
 {
     const struct ledger_region *region = item;
+    __builtin_prefetch(region->words, 1);
     return label_equals(*(const struct label *)label, region->label, region->label_length);
 }
 
