@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/install.h"
+#include "collect/regions/users.h"
 
 enum {
     DEFAULT_CHECKPOINT_SECONDS = 300
@@ -21,6 +22,9 @@ struct counter_request prepare_request(const struct launch_options *options)
         .event_lists = options->event_lists,
         .event_list_count = options->event_list_count,
         .pmu_use = uses[options->counters],
+        // With no command, the program has linked a library of ours and started this process.
+        .has_regions = uses[options->counters] != PMU_NEVER &&
+                       (!options->command || program_marks_regions(options->command[0])),
     };
 }
 

@@ -122,7 +122,7 @@ static struct error *make_plan(struct counter_session *session,
     blame_missing_pmu(session);
     explain_the_rest(session);
     if (session->cores.may_have_pmu)
-        plan_group(&session->plan);
+        plan_group(&session->plan, request->has_regions);
     return NULL;
 }
 

@@ -21,6 +21,7 @@ struct counter_request {
     const char *const *event_lists; // the arguments of -e as typed, commas and all
     size_t event_list_count;
     enum pmu_use pmu_use;
+    bool has_regions; // the program will count the same events for itself
 };
 
 struct counter_session;

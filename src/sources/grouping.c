@@ -46,7 +46,32 @@ static bool try_to_join(struct trial *trial, const struct perf_event_attr *attr)
     return true;
 }
 
-void plan_group(struct plan *plan)
+// How many of the trial's events fit a second time, and a third.
+static size_t count_spare(const struct plan *plan, struct trial *trial)
+{
+    size_t first = trial->fds.count;
+    for (int round = 0; round < 2; round++) {
+        array_for_each (event, &plan->events) {
+            if (event->kind && !try_to_join(trial, &event->attr))
+                return trial->fds.count - first;
+        }
+    }
+    return trial->fds.count - first;
+}
+
+// A short region cannot take turns. Those who do need a counter to be left, and no group.
+static void serve_regions_first(struct plan *plan, struct trial *trial)
+{
+    size_t needed = trial->fds.count, spare = count_spare(plan, trial);
+    for (size_t i = 0; spare && i < plan->events.count; i++) {
+        struct planned_event *event = &plan->events.items[i];
+        event->leader = i;
+        event->pinned_in_regions = event->kind != NULL;
+        event->pinned = event->kind && spare > needed;
+    }
+}
+
+void plan_group(struct plan *plan, bool has_regions)
 {
     // A trial runs on one kind of core only. Left apart, as many events as fit are scheduled.
     if (plan->cores->kinds.count > 1)
@@ -69,8 +94,12 @@ void plan_group(struct plan *plan)
         trial.leader = i;
         groups++;
     }
-    if (groups == 1 && gets_scheduled(trial.fds.items[0]))
-        plan->events.items[trial.leader].pinned = true;
+    if (groups == 1 && gets_scheduled(trial.fds.items[0])) {
+        if (has_regions)
+            serve_regions_first(plan, &trial);
+        else
+            plan->events.items[trial.leader].pinned = true;
+    }
     trial_close(&trial);
     array_deinit(&trial.fds);
 }

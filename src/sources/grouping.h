@@ -4,4 +4,5 @@
 #include "sources/plan.h"
 
 // Events stay in their order, so those of one measure are together where they fit.
-void plan_group(struct plan *plan);
+// Regions count each event a second time, and are served first.
+void plan_group(struct plan *plan, bool has_regions);

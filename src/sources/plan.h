@@ -15,6 +15,7 @@ struct planned_event {
     // running time is the time spent on such cores. Otherwise NO_EVENT.
     size_t clock;
     bool pinned; // its group is all that its PMU counts for us, so it need never give way
+    bool pinned_in_regions;
 };
 
 // What one kind of core adds to a measure.

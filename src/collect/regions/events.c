@@ -48,7 +48,7 @@ static struct perf_event_attr attr_for_regions(const struct plan *plan, size_t i
     const struct planned_event *event = &plan->events.items[index];
     struct perf_event_attr attr = event->attr;
     attr.read_format = TALLY_FORMAT;
-    attr.pinned = event->clock == index;
+    attr.pinned = event->clock == index || event->pinned_in_regions;
 #if defined(__aarch64__)
     const uint64_t readable_in_user_space = 1 << 1;
     attr.config1 |= event->kind ? readable_in_user_space : 0;
