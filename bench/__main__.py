@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 
 from bench import benchmarks
-from bench.benchmarks import BENCHMARKS, REAL_CODES, Bench, Row
+from bench.benchmarks import BENCHMARKS, REAL_CODES
+from bench.results import Bench, Row, Table
 from bench.runner import Failure, Runner, scratch_folders
 
 COLUMNS = ["Workload", "fathom", "95% interval", "At most", "Verdict", "Native", "Collector",
@@ -64,14 +65,21 @@ def main() -> int:
     print_cells(COLUMNS)
     print_cells(["---"] * len(COLUMNS))
     status = 0
+    tables = []
     with scratch_folders() as ledgers:
         bench = Bench(Runner(fathom, ledgers), arguments.repeats, not arguments.no_valgrind)
         for result in benchmarks.run(bench, [name for name in BENCHMARKS if name in chosen]):
             if isinstance(result, Failure):
                 print(f"not measured: {result}", file=sys.stderr)
                 status = 1
+            elif isinstance(result, Table):
+                tables.append(result)
             else:
                 print_row(result)
+    for table in tables:
+        print()
+        for cells in [table.headings, ["---"] * len(table.headings), *table.rows]:
+            print_cells(list(cells))
     return status
 
 

@@ -2,18 +2,16 @@
 
 import statistics
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 
-from bench import peaks, programs
+from bench import peaks, programs, regions
 from bench.estimate import Estimate, geometric_mean, mean
 from bench.programs import Program
-from bench.runner import Cost, Failure, Runner
-from bench.side_by_side import side_by_side
+from bench.results import Bench, Row, Table
+from bench.runner import Cost, Failure
 
 EXECS = 200
 IDLE_THREADS = 200
-MEMORY_REPEATS = 2  # it hardly varies
 REAL_CODES = {
     "fftw": ("FFTW", programs.FFTW),
     "hpcc": ("HPC Challenge", programs.HPCC),
@@ -21,51 +19,6 @@ REAL_CODES = {
     "gromacs": ("GROMACS", programs.GROMACS),
     "xtb": ("xtb", programs.XTB),
 }
-
-
-@dataclass(frozen=True)
-class Row:
-    title: str
-    estimate: Estimate
-    limit: float | None
-    unit: str = ""  # none for a ratio
-    native: str = ""
-    collector: str = ""
-    valgrind: str = ""
-    ratios: Sequence[float] = ()
-
-
-@dataclass(frozen=True)
-class Bench:
-    runner: Runner
-    repeats: int
-    with_valgrind: bool
-
-    def rounds(self, *runs: Callable[[], Cost], repeats: int = 0) -> list[list[Cost]]:
-        """The costs of each run. The order alternates, so that drift favours none."""
-        costs: list[list[Cost]] = [[] for _ in runs]
-        for number in range(repeats or self.repeats):
-            for index in sorted(range(len(runs)), reverse=number % 2 == 1):
-                costs[index].append(runs[index]())
-        return costs
-
-    def pairs(self, command: Sequence[str], counters: str = "exact") -> list[list[Cost]]:
-        """The costs of native runs, and of the measured runs made beside them."""
-        native = partial(self.runner.native, command)
-        measured = partial(self.runner.measured, command, counters)
-        pairs = [side_by_side(native, measured) for _ in range(self.repeats)]
-        return [list(costs) for costs in zip(*pairs)]
-
-    def added_memory(self, command: Sequence[str]) -> tuple[list[float], float]:
-        """The megabytes added in each pair of runs, and the collector's own."""
-        native = self.runner.native(command, watch_memory=True).memory
-        measured = [self.runner.measured(command, watch_memory=True) for _ in range(MEMORY_REPEATS)]
-        return [run.memory - native for run in measured], max(run.tool_memory for run in measured)
-
-    def valgrind(self, command: Sequence[str]) -> tuple[float, float]:
-        """The CPU time without it and with it."""
-        tool = ["valgrind", "--tool=none", "--trace-children=yes"]
-        return self.runner.native(command).cpu, self.runner.native([*tool, *command]).cpu
 
 
 def cpu_ratios(native: Sequence[Cost], measured: Sequence[Cost]) -> list[float]:
@@ -188,7 +141,7 @@ def roofline_verdicts(bench: Bench) -> list[Row]:
     return [single_figure(figure) for figure in peaks.roofline_verdicts(bench.runner)]
 
 
-BENCHMARKS: dict[str, Callable[[Bench], Row | list[Row]]] = {
+BENCHMARKS: dict[str, Callable[[Bench], Row | list[Row] | Table]] = {
     "dgemm": partial(slowdown, "OpenBLAS dgemm", programs.DGEMM, 2, 1.02),
     "lammps-2s": partial(slowdown, "LAMMPS melt, 2 s", programs.LAMMPS, 2, 1.15),
     "lammps-5s": partial(slowdown, "LAMMPS melt, 5 s", programs.LAMMPS, 5, 1.10),
@@ -206,10 +159,15 @@ BENCHMARKS: dict[str, Callable[[Bench], Row | list[Row]]] = {
     "long-run": long_run_memory,
     "peak": peak_against_peers,
     "roofline": roofline_verdicts,
+    "regions": regions.pairs,
+    "region-scaling": regions.scaling,
+    "region-memory": regions.memory,
+    "region-peers": regions.peers,
+    "region-sizes": regions.sizes,
 }
 
 
-def run(bench: Bench, names: Sequence[str]) -> Iterator[Row | Failure]:
+def run(bench: Bench, names: Sequence[str]) -> Iterator[Row | Table | Failure]:
     real_codes = []
     for name in names:
         try:
@@ -221,7 +179,7 @@ def run(bench: Bench, names: Sequence[str]) -> Iterator[Row | Failure]:
             yield from row
             continue
         yield row
-        if name in REAL_CODES:
+        if name in REAL_CODES and isinstance(row, Row):
             real_codes.append(row)
             if len(real_codes) == len(REAL_CODES):
                 yield real_codes_mean(real_codes)

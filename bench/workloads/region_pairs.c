@@ -2,10 +2,10 @@
 // a begin and an end. The forms are "label", "shuffled" (labels in no order) and "handle".
 // Another library takes fathom's place with -DWITH_PAPI, -DWITH_CALIPER or -DWITH_GPTL.
 #include <omp.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
+
+#include "common.h"
 
 #if defined(WITH_PAPI)
 #include <papi.h>
@@ -25,21 +25,22 @@
 #define END fathom_end
 #endif
 
-// A batch is short enough to be seldom interrupted, and the median ignores those that are.
+// The median ignores the batches that an interrupt or a cold cache has slowed.
 enum {
-    BATCH = 1000,
-    BATCHES = 501,
-    ORDER_LENGTH = 100 * BATCH,
+    BATCH = 2000,
+    MOST_BATCHES = 501,
+    ENOUGH_NS = 300000000,
+    ORDER_LENGTH = 50 * BATCH,
     LABEL_SIZE = 16,
 };
 
 static char (*labels)[LABEL_SIZE];
 static int order[ORDER_LENGTH];
 
-static double now_ns(void)
+static double cpu_ns(void)
 {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
     return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
 }
 
@@ -75,9 +76,9 @@ static void mark_by_handle(const int *batch)
 
 static double ns_of_one(void (*run)(const int *), int batch)
 {
-    double start = now_ns();
+    double start = cpu_ns();
     run(order + batch * BATCH % ORDER_LENGTH);
-    return (now_ns() - start) / BATCH;
+    return (cpu_ns() - start) / BATCH;
 }
 
 static int compare(const void *a, const void *b)
@@ -85,10 +86,10 @@ static int compare(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static double median(double *values)
+static double median(double *values, int count)
 {
-    qsort(values, BATCHES, sizeof *values, compare);
-    return values[BATCHES / 2];
+    qsort(values, (size_t)count, sizeof *values, compare);
+    return values[count / 2];
 }
 
 static void start_peer(void)
@@ -106,7 +107,8 @@ int main(int argc, char **argv)
     if (argc != 4)
         return 2;
     void (*mark)(const int *) = strcmp(argv[1], "handle") == 0 ? mark_by_handle : mark_by_label;
-    int label_count = atoi(argv[2]), threads = atoi(argv[3]);
+    int label_count = (int)number_argument(argc, argv, 2);
+    int threads = (int)number_argument(argc, argv, 3);
     labels = calloc((size_t)label_count, sizeof *labels);
     for (int i = 0; i < label_count; i++)
         snprintf(labels[i], sizeof *labels, "region %d", i % 100000);
@@ -117,16 +119,17 @@ int main(int argc, char **argv)
     double clocks_ns = 0, pair_ns = 0;
 #pragma omp parallel num_threads(threads) reduction(+ : clocks_ns, pair_ns)
     {
-        double clocks[BATCHES], pairs[BATCHES];
+        double clocks[MOST_BATCHES], pairs[MOST_BATCHES];
         for (int i = 0; i < label_count / BATCH + 1; i++)
             ns_of_one(mark, i);
 #pragma omp barrier
-        for (int i = 0; i < BATCHES; i++) {
-            clocks[i] = ns_of_one(read_clocks, i);
-            pairs[i] = ns_of_one(mark, i);
+        int count = 0;
+        for (double end = cpu_ns() + ENOUGH_NS; count < MOST_BATCHES && cpu_ns() < end; count++) {
+            clocks[count] = ns_of_one(read_clocks, count);
+            pairs[count] = ns_of_one(mark, count);
         }
-        clocks_ns += median(clocks) / threads;
-        pair_ns += median(pairs) / threads;
+        clocks_ns += median(clocks, count) / threads;
+        pair_ns += median(pairs, count) / threads;
     }
     printf("nanoseconds: %.2f %.2f\n", clocks_ns, pair_ns);
 }

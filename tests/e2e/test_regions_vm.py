@@ -21,11 +21,12 @@ def clones(number):
 
 
 SCRIPT = f"""
+echo 0 >/proc/sys/kernel/perf_user_access
 measure by_call {PROGRAM} >by_call.txt
 echo 1 >/proc/sys/kernel/perf_user_access
 measure in_place {PROGRAM} >in_place.txt
 measure crowded -e {",".join(clones(3))} {PROGRAM}
-measure shared -e {",".join(clones(10))} ./counted {CALLS} {10 * TURNS}
+measure shared -e {",".join(clones(10))} ./counted {CALLS} {10 * TURNS} >shared.txt
 perf stat -a -o /dev/null -e {",".join(["r08:D"] * 6)},cycles:D \\
     sh -c '. ./prelude.sh; measure busy ./counted 2 10 >busy.txt'
 {PROGRAM} >linked.txt 2>/dev/null
@@ -66,7 +67,8 @@ def test_counts_are_the_loops_and_a_little_of_ours(guest, name):
 def test_counters_are_read_in_user_space_where_that_is_allowed(guest):
     (by_call, many_reads), (in_place, few_reads) = (
         printed(guest, name) for name in ("by_call", "in_place"))
-    assert LOOP < in_place < by_call < LOOP + MOST_OF_OURS
+    # A sample may be taken between the readings.
+    assert all(LOOP < counted < LOOP * 1.02 for counted in (in_place, by_call))
     assert few_reads < 100 and many_reads > 8 * CALLS
 
 
@@ -75,6 +77,7 @@ def test_events_that_take_turns_are_estimates(guest):
         reading = regions_of(guest, "shared")["thread"]["counts"][name]
         assert reading["estimate"]
         assert reading["value"] == pytest.approx(10 * LOOP * CALLS, rel=0.15)
+    assert printed(guest, "shared")[1] < 8 * CALLS  # read calls: not one for each event that waits
 
 
 def test_busy_counters_give_a_reason(guest):

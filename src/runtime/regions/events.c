@@ -5,12 +5,11 @@
 #include <sys/ioctl.h>
 #include <sys/select.h>
 
-#include "base/macros.h"
-#include "base/raw_syscall.h"
+#include "runtime/clock/ticks.h"
 
 enum {
-    NAP_NS = 1000,
-    MOST_NAPS = 100,
+    NAP_NS = 50000,
+    MOST_NAPS = 3,
 };
 
 static struct perf_event_mmap_page no_page;
@@ -36,6 +35,8 @@ void thread_event_open(struct thread_event *event)
         *event->error = (uint64_t)-event->fd;
         return;
     }
+    event->opened_cpu_ns = raw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    event->waiting.ticks = 0;
     raw_syscall(SYS_ioctl, event->fd, PERF_EVENT_IOC_ID, &event->id);
     event->page = perf_page_map(event->fd) ?: &no_page;
 }
@@ -70,9 +71,14 @@ static void replace(struct thread_event *event)
     for (int naps = 0; page->lock == turn && naps < MOST_NAPS; naps++)
         raw_syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_NS}, NULL);
     struct region_event_words last;
-    if (!perf_page_read(page, &last.count, &last.missed_ns))
-        last = (struct region_event_words){(uint64_t)page->offset,
-                                           page->time_enabled - page->time_running};
+    if (!perf_page_read(page, &last.count, &last.missed_ns)) {
+        // One that waits for a counter may show nothing new.
+        uint64_t enabled_ns = page->lock == turn
+                                  ? raw_clock_ns(CLOCK_THREAD_CPUTIME_ID) - event->opened_cpu_ns
+                                  : page->time_enabled;
+        last.count = (uint64_t)page->offset;
+        last.missed_ns = enabled_ns - MIN_OF(enabled_ns, page->time_running);
+    }
     event->base.count = MAX_OF(event->base.count + last.count, event->words->count);
     event->base.missed_ns = MAX_OF(event->base.missed_ns + last.missed_ns, event->words->missed_ns);
     *event->words = event->base;
@@ -80,22 +86,41 @@ static void replace(struct thread_event *event)
     thread_event_open(event);
 }
 
-void thread_event_ask_kernel(struct thread_event *event)
+static void ask_kernel(struct thread_event *event)
 {
-    if (*event->error)
-        return;
-    if (!has_descriptor(event)) {
-        replace(event);
-        return;
-    }
     struct {
         uint64_t count, enabled_ns, running_ns;
     } tally = {0};
+    event->waiting.turn = event->page->lock;
+    event->waiting.switches = event->switches ? event->switches->lock : 0;
+    bool waits = event->switches && event->is_readable && !event->page->index;
     // A pinned event that has lost its counter reads as an empty file.
     if (raw_syscall(SYS_read, event->fd, &tally, sizeof tally) != sizeof tally) {
         *event->error = EBUSY;
         return;
     }
-    event->words->count = event->base.count + tally.count;
-    event->words->missed_ns = event->base.missed_ns + tally.enabled_ns - tally.running_ns;
+    event->waiting.ticks = waits ? ticks_now() : 0;
+    event->waiting.missed_ns = tally.enabled_ns - tally.running_ns;
+    thread_event_note(event, tally.count, event->waiting.missed_ns);
+}
+
+// It has then counted nothing since, and missed all the time.
+static bool still_waits(const struct thread_event *event)
+{
+    return event->waiting.ticks && event->page->lock == event->waiting.turn &&
+           event->switches->lock == event->waiting.switches;
+}
+
+void thread_event_read_slowly(struct thread_event *event)
+{
+    if (*event->error)
+        return;
+    uint64_t now = event->waiting.ticks ? ticks_now() : 0;
+    if (still_waits(event))
+        thread_event_note(event, event->words->count - event->base.count,
+                          event->waiting.missed_ns + ticks_to_ns(now - event->waiting.ticks));
+    else if (has_descriptor(event))
+        ask_kernel(event);
+    else
+        replace(event);
 }

@@ -50,6 +50,7 @@ static void open_events(struct recorder *recorder)
     for (size_t i = 0; i < thread->event_count; i++) {
         recorder->events[i] = (struct thread_event){
             .attr = &setup_events(recorder->setup)[i],
+            .switches = recorder->cpu.page,
             .words = (struct region_event_words *)thread->words + i,
             .error = thread->words + (size_t)thread->event_count * REGION_WORDS_PER_EVENT + i,
         };
@@ -69,8 +70,8 @@ static struct recorder *create(const struct host_facts *host, const struct recor
     recorder->free_state =
         recorder->width || ticks_are_nanoseconds ? RECORDER_FULL : RECORDER_PLAIN;
     recorder->has_parents_calls = !interrupted && first_recorder != &none;
-    open_events(recorder);
     cpu_clock_init(&recorder->cpu, recorder->thread);
+    open_events(recorder);
     recorder->started = recorder->thread->last_seen;
     if (setup->precise_cpu)
         cpu_clock_make_precise(&recorder->cpu);
