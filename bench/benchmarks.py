@@ -133,8 +133,8 @@ def single_figure(figure: peaks.Figure) -> Row:
     return Row(figure.title, estimate, figure.limit, figure.unit, figure.remark)
 
 
-def peak_against_peers(bench: Bench) -> list[Row]:
-    return [single_figure(figure) for figure in peaks.against_peers(bench.runner)]
+def peak_against_peers(all_cores: bool, bench: Bench) -> list[Row]:
+    return [single_figure(figure) for figure in peaks.against_peers(bench.runner, all_cores)]
 
 
 def roofline_verdicts(bench: Bench) -> list[Row]:
@@ -157,7 +157,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Row | list[Row] | Table]] = {
     "memory": lammps_memory,
     "thread-memory": thread_memory,
     "long-run": long_run_memory,
-    "peak": peak_against_peers,
+    "peak-one": partial(peak_against_peers, False),
+    "peak-all": partial(peak_against_peers, True),
     "roofline": roofline_verdicts,
     "regions": regions.pairs,
     "region-scaling": regions.scaling,

@@ -17,7 +17,7 @@ from bench.runner import Failure, Runner
 WITHIN_THREE_PERCENT = round(1 / 0.97, 3)
 CACHE_KERNELS = ["load_@", "ddot_@", "store_@", "copy_@", "update_@", "daxpy_@+", "stream_@+"]
 STREAMING_KERNELS = ["store_mem_@", "copy_mem_@", "stream_mem_@+"]
-TRIAL_SECONDS = 0.01
+TRIAL_SECONDS = 0.003  # as short as those of `peak`, and so as seldom disturbed
 MORE_TRIALS = 8
 
 
@@ -103,14 +103,13 @@ def compare(runner: Runner, peaks: Any, key: str, threads: int) -> Iterator[Figu
     )
 
 
-def against_peers(runner: Runner) -> Iterator[Figure]:
+def against_peers(runner: Runner, all_cores: bool) -> Iterator[Figure]:
     start = time.perf_counter()
     peaks = json.loads(output_of(runner.fathom, "peak", "--refresh", "--json"))
-    remark = "the machine was busy" if peaks["busy"] else ""
+    remark = "the machine was busy, which harms the peers more" if peaks["busy"] else ""
     yield Figure("Time of fathom peak", time.perf_counter() - start, 20, "s", remark)
-    yield from compare(runner, peaks, "one_core", 1)
-    if peaks["cores"] > 1:
-        yield from compare(runner, peaks, "all_cores", peaks["cores"])
+    key, threads = ("all_cores", peaks["cores"]) if all_cores else ("one_core", 1)
+    yield from compare(runner, peaks, key, threads)
 
 
 def roofline_verdicts(runner: Runner) -> Iterator[Figure]:
