@@ -33,6 +33,7 @@ struct error *analysis_create(const char *path, struct analysis **result)
     code_build(analysis);
     regions_build(analysis);
     labels_init(&analysis->labels, analysis);
+    phases_build(analysis);
     findings_build(analysis);
     imbalance_find(analysis);
     exchanges_find(analysis);
@@ -50,6 +51,7 @@ void analysis_destroy(struct analysis *analysis)
     findings_deinit(&analysis->findings);
     roofline_deinit(&analysis->roofline);
     memory_deinit(&analysis->memory);
+    phases_deinit(&analysis->phases);
     labels_deinit(&analysis->labels);
     region_list_deinit(&analysis->regions);
     code_deinit(&analysis->code);

@@ -6,6 +6,7 @@
 #include "analysis/findings.h"
 #include "analysis/labels.h"
 #include "analysis/memory.h"
+#include "analysis/phases.h"
 #include "analysis/regions.h"
 #include "analysis/roofline.h"
 #include "analysis/scope.h"
@@ -24,6 +25,7 @@ struct analysis {
     region_list regions;
     struct memory memory;
     struct roofline roofline;
+    struct phases phases;
     finding_list findings;
 };
 

@@ -7,8 +7,8 @@
 
 static bool is_time(const char *name)
 {
-    return fnmatch("@(wall|cpu|user|system|parallel|*_computation)_seconds", name, FNM_EXTMATCH) ==
-           0;
+    return fnmatch("@(wall|cpu|blocked|user|system|parallel|*_computation)_seconds", name,
+                   FNM_EXTMATCH) == 0;
 }
 
 static bool is_count(const char *name)

@@ -40,6 +40,7 @@ static const struct command_line line = {
             "  --threads      a call tree for each thread\n"
             "  --source       the hot lines in their source files\n"
             "  --processes    time and counts by process and thread\n"
+            "  --phases       the fast and slow phases of the run, with their functions\n"
             "  --counts       every metric, count and resource figure, with its source\n"
             "  --settings     the machine, libraries, compiler flags and environment\n"
             "  --roofline     hot functions and regions against the machine's limits\n"
@@ -76,6 +77,7 @@ static const struct command_line line = {
             {"threads", no_argument, NULL, OPTION_VIEW + TEXT_THREAD_TREES},
             {"source", no_argument, NULL, OPTION_VIEW + TEXT_SOURCE},
             {"processes", no_argument, NULL, OPTION_VIEW + TEXT_PROCESSES},
+            {"phases", no_argument, NULL, OPTION_VIEW + TEXT_PHASES},
             {"counts", no_argument, NULL, OPTION_VIEW + TEXT_COUNTS},
             {"settings", no_argument, NULL, OPTION_VIEW + TEXT_SETTINGS},
             {"roofline", no_argument, NULL, OPTION_VIEW + TEXT_ROOFLINE},
@@ -156,6 +158,8 @@ static struct error *show_text(const struct analysis *analysis, const struct req
     struct text_options text = request->text;
     if (request->has_default_views && analysis->profile->site_times.count)
         text.views |= PARALLEL_VIEWS & (analysis->profile->transfers.count ? ~0 : ~TEXT_MATRIX);
+    if (request->has_default_views && analysis->phases.all.count > 1)
+        text.views |= TEXT_PHASES;
     render_text(analysis, &text, stdout);
     return request->row
                ? render_breakdown(analysis, request->row, request->by_thread, &text, stdout)

@@ -43,6 +43,12 @@ void collection_init(struct collection *collection, struct job *job,
             .period_ns = job->sample_period_ns,
             .counters = counters,
         });
+    collection->series = (struct run_series){
+        .series.end_ns = job->start_ns,
+        .sampler = collection->sampler,
+        .counters = counters,
+        .members = &collection->member_counters,
+    };
 }
 
 static void open_ledger_destroy(struct open_ledger *ledger)
@@ -57,6 +63,7 @@ void collection_deinit(struct collection *collection)
 {
     if (collection->sampler)
         sampler_destroy(collection->sampler);
+    run_series_deinit(&collection->series);
     member_counters_deinit(&collection->member_counters);
     code_counts_destroy(collection->code_counts);
     symbolizer_destroy(collection->symbolizer);
@@ -205,11 +212,24 @@ static void delete_harvested(struct collection *collection)
         unlinkat(collection->folder->fd, images->items[collection->deleted_images++].ledger, 0);
 }
 
+// A recovery has not seen the run go by, and so has no series.
+static void extend_series(struct collection *collection, uint64_t end_ns)
+{
+    reader_list live = {0};
+    array_for_each (ledger, &collection->open_ledgers)
+        *array_push(&live) = &(*ledger)->reader;
+    if (collection->counters)
+        run_series_read(&collection->series, &collection->images, &live, end_ns);
+    array_deinit(&live);
+}
+
 uint64_t collection_advance(struct collection *collection)
 {
     // A round late, so that the last ledgers of a run stay until its profile is safe.
     delete_harvested(collection);
     visit_all(collection, PASS_ROUND);
+    if (run_series_is_due(&collection->series))
+        extend_series(collection, 0);
     return collection->sampler ? sampler_tick(collection->sampler) : ROUND_NS;
 }
 
@@ -220,9 +240,11 @@ void collection_finish(struct collection *collection)
     if (collection->sampler)
         sampler_tick(collection->sampler);
     visit_all(collection, PASS_LAST);
+    extend_series(collection, collection->job->outcome.end_ns);
 }
 
 void collection_finish_copy(struct collection *collection)
 {
     visit_open_ledgers(collection, PASS_LAST_OF_COPY);
+    extend_series(collection, 0);
 }

@@ -7,6 +7,7 @@
 #include "collect/machine_watch.h"
 #include "collect/parallel/member_counters.h"
 #include "collect/sampling/sampler.h"
+#include "collect/series/run_series.h"
 #include "collect/symbols/code_counts.h"
 
 struct open_ledger;
@@ -20,6 +21,7 @@ struct collection {
     struct code_counts *code_counts;
     struct sampler *sampler;       // NULL if the job is not sampled
     struct machine_watch *machine; // NULL when recovering
+    struct run_series series;
     image_list images;
     size_t journaled_images; // how many of them are in the journal
     size_t deleted_images;   // how many have had their ledgers deleted

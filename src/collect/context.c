@@ -134,3 +134,16 @@ void run_context_gather(struct run_context *context)
     add_affinity(context);
     add_environment(context);
 }
+
+profile_id run_context_write(const struct run_context *context, struct profile_writer *writer)
+{
+    profile_id host = profile_add_host(writer, &(struct profile_host){
+                                                   .name = context->host ?: "[unknown]",
+                                                   .cpu = context->cpu,
+                                                   .cpus = context->cpus,
+                                                   .vector_bits = context->vector_bits,
+                                               });
+    array_for_each (setting, &context->settings)
+        profile_add_setting(writer, host, setting->section, setting->name, setting->value);
+    return host;
+}

@@ -3,6 +3,9 @@
 #pragma once
 
 #include "collect/job.h"
+#include "profile/writer.h"
 
 // The job that holds `context` frees it.
 void run_context_gather(struct run_context *context);
+// Adds the host and its settings.
+profile_id run_context_write(const struct run_context *context, struct profile_writer *writer);

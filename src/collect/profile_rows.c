@@ -5,23 +5,11 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "collect/context.h"
 #include "collect/process_rows.h"
 #include "collect/regions/rows.h"
 #include "collect/sites/rows.h"
 #include "collect/symbols/locations.h"
-
-static profile_id add_host(struct profile_writer *writer, const struct run_context *context)
-{
-    profile_id host = profile_add_host(writer, &(struct profile_host){
-                                                   .name = context->host ?: "[unknown]",
-                                                   .cpu = context->cpu,
-                                                   .cpus = context->cpus,
-                                                   .vector_bits = context->vector_bits,
-                                               });
-    array_for_each (setting, &context->settings)
-        profile_add_setting(writer, host, setting->section, setting->name, setting->value);
-    return host;
-}
 
 static void add_modules(const struct process_rows *rows, const struct collection *collection)
 {
@@ -162,7 +150,7 @@ struct error *profile_rows_write(struct collection *collection, struct profile_w
     const struct job *job = collection->job;
     struct process_rows rows = {
         .writer = writer,
-        .host = add_host(writer, &job->context),
+        .host = run_context_write(&job->context, writer),
         .job = job,
     };
     // These choose the modules whose lines are read, before any looks up a place.
@@ -187,6 +175,7 @@ struct error *profile_rows_write(struct collection *collection, struct profile_w
         profile_add_note(writer, 0, PROFILE_NOTE_PARTIAL,
                          "the program did not exit: a signal seems to have ended it",
                          "`fathom run` tells which");
+    run_series_write(&collection->series, writer, rows.host);
     locations_finish(writer, collection->symbolizer);
     add_modules(&rows, collection);
     if (collection->machine)

@@ -15,6 +15,7 @@
 enum {
     SAMPLE_AREA_SIZE = 512 << 10,
     SAMPLE_HINT_COUNT = 16,
+    SAMPLE_TRAIL_LENGTH = 128,
     SAMPLE_WINDOW_COUNT = 1 + SAMPLE_HINT_COUNT,
     SAMPLE_TOP_WINDOW_SIZE = 32 << 10,
     SAMPLE_HINT_WINDOW_SIZE = 4 << 10,
@@ -33,10 +34,18 @@ struct sample_hints {
     uint64_t addresses[SAMPLE_HINT_COUNT]; // ascending, but unused ones are 0
 };
 
+// Where the thread last ran. Samples are gone once they are drained, so `fathom top` reads this.
+struct sample_trail {
+    uint64_t thread; // the record that it is for
+    uint64_t count;  // address N is at N % SAMPLE_TRAIL_LENGTH
+    uint64_t addresses[SAMPLE_TRAIL_LENGTH];
+};
+
 // What the reader writes.
 struct sample_feedback {
     uint64_t tail;
     struct sample_hints hints;
+    struct sample_trail trail;
 };
 
 // Positions only grow; the byte at position N is `bytes[N % SAMPLE_RING_CAPACITY]`.

@@ -91,6 +91,13 @@ void profile_add_count(struct profile_writer *writer, struct profile_scope scope
     add_reading(writer, scope, count, unsigned_cell(count->value), NULL, NULL);
 }
 
+void profile_add_seconds(struct profile_writer *writer, struct profile_scope scope,
+                         const struct profile_count *count, double seconds)
+{
+    add_reading(writer, scope, count, (struct cell){.type = CELL_REAL, .real = seconds}, NULL,
+                NULL);
+}
+
 void profile_add_absence(struct profile_writer *writer, struct profile_scope scope,
                          const char *quantity, const char *reason, const char *remedy)
 {

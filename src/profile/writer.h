@@ -46,6 +46,9 @@ profile_id profile_add_thread(struct profile_writer *writer, const struct profil
 
 void profile_add_count(struct profile_writer *writer, struct profile_scope scope,
                        const struct profile_count *count);
+// The same for a time, which takes the place of the count's value.
+void profile_add_seconds(struct profile_writer *writer, struct profile_scope scope,
+                         const struct profile_count *count, double seconds);
 // The reason is a clause ("this machine has no PMU"), and so is the remedy ("run with ...").
 void profile_add_absence(struct profile_writer *writer, struct profile_scope scope,
                          const char *quantity, const char *reason, const char *remedy);

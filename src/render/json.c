@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "render/parallel/records.h"
+#include "render/phases.h"
 #include "render/records.h"
 #include "render/roofline.h"
 
@@ -42,6 +43,8 @@ void render_json(const struct analysis *analysis, FILE *out)
         {"lines", records_of_lines},
         {"call_tree", records_of_calls},
         {"memory", records_of_memory},
+        {"phases", records_of_phases},
+        {"series", records_of_series},
         {"workers", records_of_workers},
         {"classes", records_of_classes},
         {"operations", records_of_operations},
@@ -51,6 +54,7 @@ void render_json(const struct analysis *analysis, FILE *out)
         {"transfers", records_of_largest_transfers},
     };
     CLEANUP(value_cleanup) json_t *run = record_run(analysis);
+    json_object_set_new(run, "phase_basis", value_phase_basis(analysis));
     json_object_set_new(run, "matrix", record_matrix(analysis));
     json_object_set_new(run, "roofline", record_roofline(analysis));
     fputc('{', out);

@@ -20,6 +20,7 @@ enum text_view {
     TEXT_REGIONS = 1 << 8,
     TEXT_ROOFLINE = 1 << 20,
     TEXT_MEMORY = 1 << 21,
+    TEXT_PHASES = 1 << 16,
 };
 
 struct text_options {

@@ -200,13 +200,24 @@ static struct reading total_of(const struct counter_session *session, const stru
     return measure->never_zero ? reading_unless_stuck(total) : total;
 }
 
-void counter_session_read(struct counter_session *session, counter_visitor *visit, void *context)
+void counter_session_read_totals(struct counter_session *session)
 {
     bank_read(&session->totals);
     array_for_each (bank, &session->other_totals) {
         bank_read(bank);
         bank_add(&session->totals, bank);
     }
+}
+
+struct reading counter_session_total(const struct counter_session *session, const char *name)
+{
+    const struct measure *measure = plan_find(&session->plan, name);
+    return measure ? total_of(session, measure) : reading_absent("it was not asked for", NULL);
+}
+
+void counter_session_read(struct counter_session *session, counter_visitor *visit, void *context)
+{
+    counter_session_read_totals(session);
     threads_read(&session->threads);
     array_for_each (measure, &session->plan.measures) {
         struct reading total = total_of(session, measure);

@@ -66,6 +66,10 @@ typedef void counter_visitor(void *context, const struct counter_reading *readin
 // at any time and again, attached or not. Texts last as long as the session.
 void counter_session_read(struct counter_session *session, counter_visitor *visit, void *context);
 
+// The run's alone, which costs the program less: read them, then ask for each by name.
+void counter_session_read_totals(struct counter_session *session);
+struct reading counter_session_total(const struct counter_session *session, const char *name);
+
 // One of the events that make up a quantity: the quantity is the sum of count times weight.
 struct counter_term {
     struct perf_event_attr attr; // size, type, config and the exclude bits; all else is zero

@@ -74,6 +74,7 @@ struct timeline *image_timeline(struct sampled_image *image, uint32_t thread)
     if (!*timeline) {
         *timeline = *array_push(&image->sampler->timelines) = memory_zeroed(1, sizeof **timeline);
         **timeline = (struct timeline){.tid = record->tid, .start_ns = record->start_ns};
+        (*timeline)->spells = &image->sampler->spells;
     }
     return *timeline;
 }

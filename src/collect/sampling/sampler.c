@@ -44,6 +44,7 @@ void sampler_destroy(struct sampler *sampler)
     array_deinit(&sampler->timelines);
     for (size_t i = 0; i < SAMPLED_QUANTITY_COUNT; i++)
         array_deinit(&sampler->terms[i]);
+    array_deinit(&sampler->spells);
     proxies_deinit(&sampler->proxies);
     array_deinit(&sampler->stack.sites);
     context_tree_deinit(&sampler->tree);

@@ -23,6 +23,7 @@ struct sampler {
     struct proxies proxies;
     ARRAY(struct sampled_image *) images;
     ARRAY(struct timeline *) timelines;
+    spell_list spells;
     uint64_t start_ns;
     size_t probe_count;
     bool hurried; // this round met a stack that is cut or very deep

@@ -44,11 +44,21 @@ static uint64_t take(uint64_t known, uint64_t *taken, uint64_t at_most)
     return amount;
 }
 
+static uint64_t log_spell(struct timeline *timeline, uint32_t context, bool is_blocked, uint64_t ns)
+{
+    const struct thread_clocks *known = &timeline->known;
+    uint64_t end_ns = timeline->start_ns + known->cpu_ns + known->preempted_ns + known->blocked_ns;
+    if (timeline->spells && ns)
+        *array_push(timeline->spells) = (struct spell){context, is_blocked, ns, end_ns};
+    return ns;
+}
+
 void timeline_add_running(struct timeline *timeline, uint32_t context)
 {
     struct context_time *time = time_of(timeline, context);
     time->samples++;
-    time->cpu_ns += take(timeline->known.cpu_ns, &timeline->taken.cpu_ns, UINT64_MAX);
+    time->cpu_ns += log_spell(timeline, context, false,
+                              take(timeline->known.cpu_ns, &timeline->taken.cpu_ns, UINT64_MAX));
     uint64_t preempted_ns =
         take(timeline->known.preempted_ns, &timeline->taken.preempted_ns, UINT64_MAX);
     time->off_cpu_ns += preempted_ns;
@@ -58,7 +68,8 @@ void timeline_add_running(struct timeline *timeline, uint32_t context)
 void timeline_extend_blocked(struct timeline *timeline, uint32_t context, uint64_t at_most_ns)
 {
     time_of(timeline, context)->off_cpu_ns +=
-        take(timeline->known.blocked_ns, &timeline->taken.blocked_ns, at_most_ns);
+        log_spell(timeline, context, true,
+                  take(timeline->known.blocked_ns, &timeline->taken.blocked_ns, at_most_ns));
 }
 
 void timeline_add_blocked(struct timeline *timeline, uint32_t context, uint64_t at_most_ns)

@@ -24,7 +24,18 @@ struct thread_clocks {
     uint64_t blocked_ns;
 };
 
+// Time that a sample has just taken, kept until the time series has placed it.
+struct spell {
+    uint32_t context;
+    bool is_blocked;
+    uint64_t ns;
+    uint64_t end_ns;
+};
+
+typedef ARRAY(struct spell) spell_list;
+
 struct timeline {
+    spell_list *spells; // or NULL
     int32_t tid;
     uint64_t start_ns;
     struct thread_clocks known;

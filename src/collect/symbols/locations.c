@@ -16,6 +16,25 @@ static profile_id file_id(struct profile_writer *writer, const char *path)
     return path ? profile_intern_file(writer, path) : 0;
 }
 
+static profile_id intern_function(struct profile_writer *writer, profile_id module,
+                                  const struct code_frame *frame)
+{
+    const struct profile_function function = {
+        .module = module,
+        .name = frame->function,
+        .file = file_id(writer, frame->file),
+        .line = frame->first_line,
+    };
+    return profile_intern_function(writer, &function);
+}
+
+profile_id function_of_frame(struct profile_writer *writer, const struct module *module,
+                             const struct code_frame *frame)
+{
+    return intern_function(writer, profile_intern_module(writer, module->path, module->build_id),
+                           frame);
+}
+
 profile_id location_of_place(struct profile_writer *writer, const struct module *module,
                              const struct code_place *place, bool spinning)
 {
@@ -23,14 +42,8 @@ profile_id location_of_place(struct profile_writer *writer, const struct module 
     profile_id location = 0;
     for (size_t i = place->count; i-- > 0;) {
         const struct code_frame *frame = &place->frames[i];
-        struct profile_function function = {
-            .module = module_id,
-            .name = frame->function,
-            .file = file_id(writer, frame->file),
-            .line = frame->first_line,
-        };
         struct profile_location row = {
-            .function = profile_intern_function(writer, &function),
+            .function = intern_function(writer, module_id, frame),
             .file = file_id(writer, frame->line_file),
             .line = frame->line,
             .inlined_at = location,

@@ -10,19 +10,26 @@ enum {
     INFLATE_NS_PER_BYTE = 20
 };
 
+void module_rename(struct module *module, const char *path)
+{
+    free(module->path);
+    free(module->anywhere.name);
+    module->path = text_copy(path);
+    const char *slash = strrchr(module->path, '/');
+    module->name = slash ? slash + 1 : module->path;
+    module->anywhere.name = strcmp(path, GENERATED_PATH) != 0
+                                ? text_format("[unknown in %s]", module->name)
+                                : text_copy("[generated code]");
+}
+
 struct module *module_create(const char *path, const char *build_id, struct elf_file *file,
                              struct error *problem, struct wait_rules *wait_rules)
 {
     struct module *module = memory_zeroed(1, sizeof *module);
-    module->path = text_copy(path);
-    const char *slash = strrchr(module->path, '/');
-    module->name = slash ? slash + 1 : module->path;
+    module_rename(module, path);
     module->build_id = build_id ? text_copy(build_id) : NULL;
     module->file = file;
     module->problem = problem;
-    module->anywhere.name = strcmp(path, GENERATED_PATH) != 0
-                                ? text_format("[unknown in %s]", module->name)
-                                : text_copy("[generated code]");
     module->wants_lines = file && elf_file_is_program(file);
     module->wait_rules = wait_rules;
     return module;
@@ -138,6 +145,11 @@ const struct function *module_function(struct module *module, uint64_t offset)
     return module->file && elf_file_address(module->file, offset, &address)
                ? functions_find(functions(module), address)
                : &module->anywhere;
+}
+
+const char *module_function_name(struct module *module, uint64_t offset)
+{
+    return module_function(module, offset)->name;
 }
 
 bool module_function_start(struct module *module, uint64_t offset, uint64_t *start_offset)

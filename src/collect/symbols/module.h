@@ -28,6 +28,8 @@ struct code_place {
 };
 
 const char *module_path(const struct module *module);
+// For a module that was opened through a descriptor. Call it before anything is looked up.
+void module_rename(struct module *module, const char *path);
 // Why the module has no names ("the file was replaced after it ran"), or NULL.
 const char *module_problem(const struct module *module);
 // The compilers that built it, with their flags where those were recorded, or NULL.
@@ -43,6 +45,8 @@ const char *module_why_no_lines(struct module *module);
 
 // For a caller's frame, pass the offset of its return address minus one.
 const struct code_place *module_place(struct module *module, uint64_t offset);
+// That of the outermost frame, for which no debug information is read. Never NULL.
+const char *module_function_name(struct module *module, uint64_t offset);
 // False if the instruction is in no known function.
 bool module_function_start(struct module *module, uint64_t offset, uint64_t *start_offset);
 // The link-time address, as objdump shows it; or else the offset itself.

@@ -18,10 +18,10 @@ struct tally {
 // large program run little of its code. Sums wrap, since counters are signed.
 struct solver {
     const struct ledger_reader *reader;
-    uint64_t *steps;        // by instruction: its executions minus those of the one before
-    uint64_t *touched_runs; // a bit for each
-    struct tally *by_class; // of the slot at hand
-    struct tally *by_instruction;
+    uint64_t *steps;              // by instruction: its executions minus those of the one before
+    uint64_t *touched_runs;       // a bit for each
+    struct tally *by_class;       // of the slot at hand
+    struct tally *by_instruction; // or NULL
     uint64_t *by_counter;
 };
 
@@ -76,7 +76,8 @@ static bool add_counter(struct solver *solver, size_t number, uint64_t value)
         return true;
     solver->by_counter[number] += events;
     if (counter->kind == LEDGER_COUNTER_UNITS && counter->to < known) {
-        solver->by_instruction[counter->to].units += events;
+        if (solver->by_instruction)
+            solver->by_instruction[counter->to].units += events;
         solver->by_class[reader->instructions.items[counter->to].class].units += events;
         return true;
     }
@@ -119,7 +120,8 @@ static void solve_run(struct solver *solver, const struct reader_run *run)
         solver->steps[i] = 0;
         // Counters that are read while they move can disagree.
         uint64_t executions = at_least_zero(flow);
-        solver->by_instruction[i].executions += executions;
+        if (solver->by_instruction)
+            solver->by_instruction[i].executions += executions;
         solver->by_class[solver->reader->instructions.items[i].class].executions += executions;
     }
     if (flow)
@@ -191,7 +193,8 @@ static void list_instructions(const struct solver *solver, struct ledger_counts 
     }
 }
 
-struct error *ledger_counts_init(struct ledger_counts *counts, const struct ledger_reader *reader)
+static struct error *solve(struct ledger_counts *counts, const struct ledger_reader *reader,
+                           bool by_instruction)
 {
     *counts =
         (struct ledger_counts){.events = memory_zeroed(reader->counters.count, sizeof(uint64_t))};
@@ -204,14 +207,27 @@ struct error *ledger_counts_init(struct ledger_counts *counts, const struct ledg
         .steps = memory_zeroed(reader->instructions.count, sizeof(uint64_t)),
         .touched_runs = memory_zeroed(reader->runs.count / 64 + 1, sizeof(uint64_t)),
         .by_class = memory_zeroed(reader->classes.count, sizeof(struct tally)),
-        .by_instruction = memory_zeroed(reader->instructions.count, sizeof(struct tally)),
+        .by_instruction =
+            by_instruction ? memory_zeroed(reader->instructions.count, sizeof(struct tally)) : NULL,
     };
     CLEANUP_FREE struct exact_counts *totals = memory_zeroed(reader->slots.count, sizeof *totals);
     for (size_t i = 0; i < reader->slots.count; i++)
         TRY(solve_slot(&solver, &reader->slots.items[i], &totals[i]));
     divide_among_threads(reader, totals, counts->threads.items);
-    list_instructions(&solver, counts);
+    if (by_instruction)
+        list_instructions(&solver, counts);
     return NULL;
+}
+
+struct error *ledger_counts_init(struct ledger_counts *counts, const struct ledger_reader *reader)
+{
+    return solve(counts, reader, true);
+}
+
+struct error *ledger_counts_init_by_thread(struct ledger_counts *counts,
+                                           const struct ledger_reader *reader)
+{
+    return solve(counts, reader, false);
 }
 
 void ledger_counts_deinit(struct ledger_counts *counts)

@@ -24,4 +24,7 @@ struct ledger_counts {
 // caller deinits `counts` after a failure too.
 MUST_USE struct error *ledger_counts_init(struct ledger_counts *counts,
                                           const struct ledger_reader *reader);
+// The same without the list of `instructions`, which takes most of the time.
+MUST_USE struct error *ledger_counts_init_by_thread(struct ledger_counts *counts,
+                                                    const struct ledger_reader *reader);
 void ledger_counts_deinit(struct ledger_counts *counts);

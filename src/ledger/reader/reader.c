@@ -40,10 +40,9 @@ static struct error *read_header(struct ledger_reader *reader)
     return NULL;
 }
 
-static struct error *open_checked(struct ledger_reader *reader, int folder_fd, const char *name)
+static struct error *check_file(struct ledger_reader *reader)
 {
     struct stat status;
-    reader->fd = openat(folder_fd, name, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (reader->fd < 0 || fstat(reader->fd, &status) != 0)
         return error_from_errno(errno, "cannot open the ledger");
     if (!S_ISREG(status.st_mode))
@@ -54,8 +53,14 @@ static struct error *open_checked(struct ledger_reader *reader, int folder_fd, c
 
 struct error *ledger_reader_init(struct ledger_reader *reader, int folder_fd, const char *name)
 {
-    *reader = (struct ledger_reader){0};
-    struct error *error = open_checked(reader, folder_fd, name);
+    return ledger_reader_adopt(
+        reader, openat(folder_fd, name, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+}
+
+struct error *ledger_reader_adopt(struct ledger_reader *reader, int fd)
+{
+    *reader = (struct ledger_reader){.fd = fd};
+    struct error *error = check_file(reader);
     if (error)
         ledger_reader_deinit(reader);
     return error;

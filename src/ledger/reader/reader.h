@@ -81,6 +81,8 @@ struct ledger_reader {
 // to deinit.
 MUST_USE struct error *ledger_reader_init(struct ledger_reader *reader, int folder_fd,
                                           const char *name);
+// The same for an open file, which it takes over.
+MUST_USE struct error *ledger_reader_adopt(struct ledger_reader *reader, int fd);
 void ledger_reader_deinit(struct ledger_reader *reader);
 
 // Reads the header again, the records added since the last call, and the threads that had not

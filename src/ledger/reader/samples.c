@@ -34,6 +34,14 @@ static bool parse_entry(const struct sample_entry *entry, struct stack_sample *s
     return entry->sample.kind <= SAMPLE_BLOCKED;
 }
 
+static void extend_trail(struct sample_trail *trail, const struct sample *sample)
+{
+    if (trail->thread != sample->thread)
+        *trail = (struct sample_trail){.thread = sample->thread};
+    if (sample->kind == SAMPLE_RUNNING)
+        trail->addresses[trail->count++ % SAMPLE_TRAIL_LENGTH] = sample->pc;
+}
+
 // Visits the entries in `bytes`, which start at the tail and end at the head or the ring's end.
 static struct error *visit_entries(struct sample_reader *samples, const char *bytes, size_t size,
                                    sample_visitor *visit, void *context)
@@ -51,6 +59,7 @@ static struct error *visit_entries(struct sample_reader *samples, const char *by
         sample.after_gap = samples->gap || entry->lost != samples->lost_before_tail;
         if (!visit(context, &sample))
             break;
+        extend_trail(&samples->feedback.trail, &sample.sample);
         samples->gap = false;
         samples->lost_before_tail = entry->lost;
         samples->feedback.tail += entry->size;

@@ -157,8 +157,10 @@ static void damage_is_found_and_does_no_harm(void **state)
         f->samples = (struct sample_reader){0};
         write_sample(f, 16);
         write_sample(f, 16);
-        ((uint64_t *)f->ring)[random() % 100] = (uint64_t)random() >> random() % 32
-                                                                          << random() % 40;
+        // The collector never reads the trail.
+        size_t at = (size_t)random() % 100 * 8;
+        at += at >= offsetof(struct sample_ring, feedback.trail) ? sizeof(struct sample_trail) : 0;
+        ((uint64_t *)f->ring)[at / 8] = (uint64_t)random() >> random() % 32 << random() % 40;
         struct error *error = drain(f, read_every_window);
         found += error != NULL;
         error_destroy(error);

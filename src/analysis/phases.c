@@ -1,0 +1,159 @@
+#include "analysis/phases.h"
+
+#include <math.h>
+
+#include "analysis/analysis.h"
+
+// Speeds are compared as logarithms to the base of 2.
+#define LEAST_STEP 1.0
+// A single stretch is a phase only if it stands out by more than a loaded machine can explain.
+#define LEAST_LONE_STEP 2.5
+// Below this share of the top speed, all are alike: the program is doing something else.
+#define FLOOR_SHARE (1.0 / 32)
+
+// Stretches `first` up to `end`.
+struct segment {
+    size_t first;
+    size_t end;
+    double amount;
+    double seconds; // in which the amount was measured
+};
+
+struct splitting {
+    ARRAY(struct segment) segments;
+    double floor;
+};
+
+static double speed_of(const struct stretch *stretch, enum stretch_quantity basis)
+{
+    return stretch->amounts[basis].reason
+               ? NAN
+               : (double)stretch->amounts[basis].value / stretch->counted_seconds[basis];
+}
+
+double phases_relative_speed(const struct phases *phases, const struct stretch *stretch)
+{
+    double speed = speed_of(stretch, phases->basis);
+    return phases->top_speed > 0 ? speed / phases->top_speed : speed + 1;
+}
+
+bool phase_is_fast(const struct phases *phases, const struct stretch *phase)
+{
+    return !(phases_relative_speed(phases, phase) < 0.5);
+}
+
+static enum stretch_quantity choose_basis(const struct analysis *analysis,
+                                          const stretch_list *series)
+{
+    struct stretch whole = stretch_empty(analysis, 0);
+    array_for_each (stretch, series)
+        stretch_add(&whole, stretch);
+    array_deinit(&whole.functions);
+    enum stretch_quantity basis =
+        subject_hardly_has_flops(&whole.subject) ? STRETCH_INSTRUCTIONS : STRETCH_FLOPS;
+    while (basis < STRETCH_CPU_SECONDS &&
+           whole.counted_seconds[basis] < stretch_seconds(&whole) / 2)
+        basis++;
+    return basis;
+}
+
+// From segment `i` to the next. One that was not measured differs from none.
+static double step_after(const struct splitting *splitting, size_t i)
+{
+    const struct segment *a = &splitting->segments.items[i], *b = a + 1;
+    double step = log2((b->amount / b->seconds + splitting->floor) /
+                       (a->amount / a->seconds + splitting->floor));
+    return isnan(step) ? 0 : step;
+}
+
+// A stretch that holds the change from one phase to the next lies between them.
+static bool is_stray(const struct splitting *splitting, size_t i)
+{
+    const struct segment *segment = &splitting->segments.items[i];
+    if (segment->end - segment->first > 1)
+        return false;
+    double in = i > 0 ? step_after(splitting, i - 1) : NAN;
+    double out = i + 1 < splitting->segments.count ? step_after(splitting, i) : NAN;
+    return in * out > 0 || fmin(fabs(in), fabs(out)) < LEAST_LONE_STEP;
+}
+
+// The pair of neighbours that is most alike, among those that must not stay apart; or the count.
+static size_t next_to_join(const struct splitting *splitting)
+{
+    size_t best = splitting->segments.count;
+    double least = INFINITY;
+    for (size_t i = 0; i + 1 < splitting->segments.count; i++) {
+        double step = fabs(step_after(splitting, i));
+        if (step < least &&
+            (step < LEAST_STEP || is_stray(splitting, i) || is_stray(splitting, i + 1))) {
+            least = step;
+            best = i;
+        }
+    }
+    return best;
+}
+
+static void split(struct phases *phases, const struct analysis *analysis)
+{
+    struct splitting splitting = {0};
+    for (size_t i = 0; i < phases->series.count; i++) {
+        const struct stretch *stretch = &phases->series.items[i];
+        *array_push(&splitting.segments) =
+            (struct segment){i, i + 1, (double)stretch->amounts[phases->basis].value,
+                             stretch->counted_seconds[phases->basis]};
+        splitting.floor = fmax(splitting.floor, FLOOR_SHARE * speed_of(stretch, phases->basis));
+    }
+    for (size_t i; (i = next_to_join(&splitting)) < splitting.segments.count;) {
+        struct segment *a = &splitting.segments.items[i], *b = a + 1;
+        *a = (struct segment){a->first, b->end, a->amount + b->amount, a->seconds + b->seconds};
+        memmove(b, b + 1, (--splitting.segments.count - i - 1) * sizeof *b);
+    }
+    array_for_each (segment, &splitting.segments) {
+        struct stretch phase =
+            stretch_empty(analysis, phases->series.items[segment->first].start_seconds);
+        for (size_t i = segment->first; i < segment->end; i++)
+            stretch_add(&phase, &phases->series.items[i]);
+        phase.end_seconds = phases->series.items[segment->end - 1].end_seconds;
+        stretch_sort_functions(&phase);
+        phases->top_speed = fmax(phases->top_speed, speed_of(&phase, phases->basis));
+        *array_push(&phases->all) = phase;
+    }
+    array_deinit(&splitting.segments);
+}
+
+static void choose_labels(label_list *chosen, const label_list *all, const char *const *names,
+                          size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        array_for_each (label, all)
+            if (strcmp(label->name, names[i]) == 0)
+                *array_push(chosen) = *label;
+}
+
+void phases_build(struct analysis *analysis)
+{
+    static const char *const counts[] = {"flops", "instructions"};
+    static const char *const metrics[] = {"mflops", "mips", "avg_vector_length",
+                                          "vector_op_percent", "utilization_percent"};
+    struct phases *phases = &analysis->phases;
+    phases->series = stretches_build(analysis);
+    phases->basis = choose_basis(analysis, &phases->series);
+    split(phases, analysis);
+    phases->fast = phases->slow = stretch_empty(analysis, 0);
+    array_for_each (phase, &phases->all)
+        stretch_add(phase_is_fast(phases, phase) ? &phases->fast : &phases->slow, phase);
+    stretch_sort_functions(&phases->fast);
+    stretch_sort_functions(&phases->slow);
+    choose_labels(&phases->counts, &analysis->labels.counts, counts, COUNT_OF(counts));
+    choose_labels(&phases->metrics, &analysis->labels.metrics, metrics, COUNT_OF(metrics));
+}
+
+void phases_deinit(struct phases *phases)
+{
+    stretches_deinit(&phases->series);
+    stretches_deinit(&phases->all);
+    array_deinit(&phases->fast.functions);
+    array_deinit(&phases->slow.functions);
+    array_deinit(&phases->counts);
+    array_deinit(&phases->metrics);
+}

@@ -1,0 +1,51 @@
+// The run over time: its stretches, with all hosts added up.
+#pragma once
+
+#include "analysis/subject.h"
+
+// In the order in which they are preferred as the measure of speed, but for the last two.
+enum stretch_quantity {
+    STRETCH_FLOPS,
+    STRETCH_INSTRUCTIONS,
+    STRETCH_USER_SECONDS,
+    STRETCH_CPU_SECONDS,
+    STRETCH_VECTOR_INSTRUCTIONS,
+    STRETCH_VECTOR_ELEMENTS,
+    STRETCH_QUANTITY_COUNT
+};
+
+extern const char *const stretch_quantity_names[STRETCH_QUANTITY_COUNT];
+
+struct function_time {
+    profile_id function;
+    double cpu_seconds;
+    double blocked_seconds;
+};
+
+// A part of the run. Its times count from the run's start.
+struct stretch {
+    struct subject subject;
+    double start_seconds;
+    double end_seconds;
+    struct reading amounts[STRETCH_QUANTITY_COUNT];
+    double counted_seconds[STRETCH_QUANTITY_COUNT]; // how much of it each amount covers
+    ARRAY(struct function_time) functions;
+};
+
+typedef ARRAY(struct stretch) stretch_list;
+
+stretch_list stretches_build(const struct analysis *analysis);
+void stretches_deinit(stretch_list *stretches);
+
+// Makes `sum` take in `more`, which need not be its neighbour.
+void stretch_add(struct stretch *sum, const struct stretch *more);
+// With nothing in it, for stretch_add.
+struct stretch stretch_empty(const struct analysis *analysis, double start_seconds);
+bool stretch_mostly_waited(const struct stretch *stretch);
+// Puts first the functions that explain it: by CPU time, or if it mostly waited, by all time.
+void stretch_sort_functions(struct stretch *stretch);
+
+static inline double stretch_seconds(const struct stretch *stretch)
+{
+    return stretch->end_seconds - stretch->start_seconds;
+}

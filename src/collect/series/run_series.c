@@ -1,0 +1,157 @@
+#include "collect/series/run_series.h"
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "collect/sampling/state.h"
+#include "collect/symbols/locations.h"
+
+enum {
+    SHORTEST_STRETCH_NS = 40000000,
+    LONGEST_PAUSE_NS = 1000000000, // the samples since the last reading wait in memory
+    // Solving the counters of a large program takes milliseconds.
+    PAUSE_PER_COST = 100,
+    OFFSET_BITS = 40,
+};
+
+static const enum exact_quantity exact_quantities[SERIES_COUNTED] = {
+    EXACT_INSTRUCTIONS, EXACT_FLOPS, EXACT_VECTOR_INSTRUCTIONS, EXACT_VECTOR_ELEMENTS};
+
+// The last argument of series_write.
+struct naming {
+    const struct run_series *series;
+    struct profile_writer *writer;
+};
+
+void run_series_deinit(struct run_series *series)
+{
+    series_deinit(&series->series);
+    map_deinit(&series->module_numbers);
+    array_deinit(&series->modules);
+}
+
+bool run_series_is_due(const struct run_series *series)
+{
+    return clock_monotonic_ns() >= (series->due_ns ?: series->series.end_ns + SHORTEST_STRETCH_NS);
+}
+
+// A total that was read while it moved, or was scaled, may be ahead of the next.
+static void record_total(struct run_series *series, size_t quantity, double total,
+                         const char *source)
+{
+    double gain = MAX_OF(total - series->recorded[quantity], 0);
+    series->recorded[quantity] += gain;
+    // A total runs from the start, so the stretches before the first had none.
+    if (!series->series.sources[quantity])
+        array_for_each (stretch, &series->series.stretches)
+            stretch->counted |= 1U << quantity;
+    series_add_count(&series->series, quantity, gain, source);
+}
+
+static void add_counts(struct exact_counts *sum, const struct exact_counts *more)
+{
+    for (size_t i = 0; i < SERIES_COUNTED; i++)
+        sum->of[exact_quantities[i]] += more->of[exact_quantities[i]];
+}
+
+static void read_exact(struct run_series *series, const image_list *ended, const reader_list *live)
+{
+    while (series->ended_images < ended->count) {
+        const struct image *image = &ended->items[series->ended_images++];
+        array_for_each (thread, &image->threads)
+            add_counts(&series->ended, &thread->counts);
+    }
+    struct exact_counts totals = series->ended;
+    array_for_each (reader, live) {
+        if ((*reader)->header.mode != LEDGER_MODE_TRANSLATED)
+            continue;
+        CLEANUP(ledger_counts_deinit) struct ledger_counts counts;
+        error_destroy(ledger_counts_init_by_thread(&counts, *reader));
+        array_for_each (thread, &counts.threads)
+            add_counts(&totals, thread);
+    }
+    for (size_t i = 0; totals.of[EXACT_INSTRUCTIONS] && i < SERIES_COUNTED; i++)
+        record_total(series, i, (double)totals.of[exact_quantities[i]], "exact");
+}
+
+static void add_session(struct counter_session *session, double totals[SERIES_COUNTED])
+{
+    counter_session_read_totals(session);
+    for (size_t i = 0; i < SERIES_COUNTED; i++) {
+        struct reading total = counter_session_total(session, series_quantities[i]);
+        if (!total.reason)
+            totals[i] = MAX_OF(totals[i], 0) + (double)total.value;
+    }
+}
+
+static void read_hardware(struct run_series *series)
+{
+    double totals[SERIES_COUNTED] = {-1, -1, -1, -1};
+    add_session(series->counters, totals);
+    array_for_each (member, &series->members->sessions)
+        if (!member->is_in_totals)
+            add_session(member->session, totals);
+    for (size_t i = 0; i < SERIES_COUNTED; i++)
+        if (totals[i] >= 0)
+            record_total(series, i, totals[i], "hardware");
+}
+
+static uint64_t place_of(struct run_series *series, uint32_t context)
+{
+    const struct sampler *sampler = series->sampler;
+    const struct site *site = &sampler->sites.all.items[sampler->tree.all.items[context].site];
+    if (!site->module)
+        return 0;
+    uint64_t *number = map_insert(&series->module_numbers, (uintptr_t)site->module, NULL);
+    if (!*number) {
+        *array_push(&series->modules) = site->module;
+        *number = series->modules.count;
+    }
+    return *number << OFFSET_BITS | site->offset % (UINT64_C(1) << OFFSET_BITS);
+}
+
+static void read_samples(struct run_series *series)
+{
+    array_for_each (spell, &series->sampler->spells)
+        series_add_time(&series->series, spell->is_blocked ? SERIES_BLOCKED : SERIES_ON_CPU,
+                        (struct place_time){place_of(series, spell->context), (double)spell->ns},
+                        spell->end_ns);
+    series->sampler->spells.count = 0;
+}
+
+// The collector may wait for a CPU, which is no reason to read less often.
+static uint64_t own_cpu_ns(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+void run_series_read(struct run_series *series, const image_list *ended, const reader_list *live,
+                     uint64_t end_ns)
+{
+    uint64_t cost_ns = own_cpu_ns();
+    series_extend(&series->series, end_ns ?: clock_monotonic_ns());
+    if (counter_session_uses_pmu(series->counters))
+        read_hardware(series);
+    else
+        read_exact(series, ended, live);
+    cost_ns = own_cpu_ns() - cost_ns;
+    if (series->sampler)
+        read_samples(series);
+    uint64_t pause_ns =
+        MIN_OF(MAX_OF(series->series.width_ns, SHORTEST_STRETCH_NS), LONGEST_PAUSE_NS);
+    series->due_ns = series->series.end_ns + MAX_OF(pause_ns, PAUSE_PER_COST * cost_ns);
+}
+
+static profile_id function_of(void *context, uint64_t place)
+{
+    const struct naming *naming = context;
+    struct module *module = naming->series->modules.items[(place >> OFFSET_BITS) - 1];
+    const struct code_place *code = module_place(module, place % (UINT64_C(1) << OFFSET_BITS));
+    return function_of_frame(naming->writer, module, &code->frames[0]);
+}
+
+void run_series_write(struct run_series *series, struct profile_writer *writer, profile_id host)
+{
+    series_write(&series->series, writer, host, function_of, &(struct naming){series, writer});
+}

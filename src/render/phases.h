@@ -1,0 +1,11 @@
+// The run over time, and its phases.
+#pragma once
+
+#include "render/page.h"
+#include "render/records.h"
+
+record_source records_of_phases, records_of_series;
+// The name of the quantity by which phases are told apart, or null.
+json_t *value_phase_basis(const struct analysis *analysis);
+
+void section_phases(struct page *page, const struct analysis *analysis, size_t rows);

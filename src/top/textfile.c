@@ -1,0 +1,64 @@
+// Keeps a file for node_exporter's textfile collector, which must never see it half written.
+#include <errno.h>
+
+#include "base/cleanup.h"
+#include "collect/output.h"
+#include "top/exposition.h"
+#include "top/views.h"
+
+struct textfile {
+    struct view view;
+    struct output output;
+    struct exposition exposition;
+    bool is_written;
+    bool is_failing;
+};
+
+static struct error *replace(const struct output *output, const char *text)
+{
+    CLEANUP_FREE char *draft = NULL;
+    CLEANUP_FREE char *path = NULL;
+    TRY(output_create_draft(output, &draft));
+    FILE *file = fopen(draft, "we");
+    bool written = file && fputs(text, file) >= 0;
+    if (file && fclose(file) == 0 && written)
+        return output_publish(output, draft, &path);
+    struct error *error = error_from_errno(errno, "cannot write %s", output->path);
+    unlink(draft);
+    return error;
+}
+
+// A disk that is full for a while must not end a service.
+static struct error *show(struct view *view, const struct interval *interval)
+{
+    struct textfile *textfile = (struct textfile *)view;
+    CLEANUP_FREE char *text = exposition_advance(&textfile->exposition, interval);
+    struct error *error = replace(&textfile->output, text);
+    if (error && !textfile->is_written)
+        return error;
+    bool was_failing = textfile->is_failing;
+    textfile->is_written = true;
+    textfile->is_failing = error;
+    if (error && !was_failing)
+        command_fail(TAKE(error), 0);
+    error_destroy(error);
+    return NULL;
+}
+
+static struct error *close_textfile(struct view *view)
+{
+    struct textfile *textfile = (struct textfile *)view;
+    exposition_deinit(&textfile->exposition);
+    output_deinit(&textfile->output);
+    free(textfile);
+    return NULL;
+}
+
+struct error *textfile_view(const char *path, size_t most_series, struct view **view)
+{
+    struct textfile *textfile = memory_zeroed(1, sizeof *textfile);
+    textfile->view = (struct view){.show = show, .close = close_textfile};
+    textfile->exposition.most_series = most_series;
+    *view = &textfile->view;
+    return file_output_init(&textfile->output, path);
+}

@@ -1,0 +1,325 @@
+#include "watch/tasks.h"
+
+#include <fnmatch.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "collect/sampling/timeline.h"
+
+enum {
+    // A task that has run for less is not read; its time shows in a later interval.
+    NEGLIGIBLE_NS = 1000000,
+    // The kernel brings the time of a running thread up to date at each tick.
+    LAG_NS = 10000000,
+};
+
+void thread_detach(struct watched_thread *thread)
+{
+    bank_deinit(&thread->bank);
+    address_ring_close(&thread->ring);
+    thread->no_pmu = thread->no_ring = (struct refusal){0};
+}
+
+void process_detach(struct watched_process *process)
+{
+    array_for_each (thread, &process->threads)
+        thread_detach(thread);
+    live_ledger_close(TAKE(process->ledger));
+    process->no_ledger = (struct refusal){0};
+    mappings_deinit(&process->mappings);
+}
+
+static void process_forget(struct watched_process *process)
+{
+    process_detach(process);
+    array_deinit(&process->threads);
+    task_owner_deinit(&process->owner);
+    *process = (struct watched_process){.pid = process->pid};
+}
+
+void tasks_deinit(struct tasks *tasks)
+{
+    array_for_each (process, &tasks->processes) {
+        process_forget(*process);
+        free(*process);
+    }
+    array_deinit(&tasks->processes);
+}
+
+// CPU time is kept to the nanosecond, but only whole ticks tell user time from system time.
+static struct task_times times_between(const struct task_clock *then, const struct task_clock *now,
+                                       uint64_t elapsed_ns, uint64_t most_cpu_ns)
+{
+    uint64_t user = excess_ns(now->user_ticks, then->user_ticks);
+    uint64_t system = excess_ns(now->system_ticks, then->system_ticks);
+    if (!user && !system)
+        user = now->user_ticks, system = now->system_ticks;
+    double cpu = seconds_from_ns(MIN_OF(excess_ns(now->cpu_ns, then->cpu_ns), most_cpu_ns));
+    double system_share = system ? (double)system / (double)(user + system) : 0;
+    return (struct task_times){
+        .user_seconds = cpu * (1 - system_share),
+        .system_seconds = cpu * system_share,
+        .runnable_seconds =
+            seconds_from_ns(MIN_OF(excess_ns(now->runnable_ns, then->runnable_ns), elapsed_ns)),
+        .elapsed_seconds = seconds_from_ns(elapsed_ns),
+    };
+}
+
+static void take_ticks(struct task_clock *clock, const struct task_status *status, bool has_cpu)
+{
+    clock->user_ticks = status->user_ticks;
+    clock->system_ticks = status->system_ticks;
+    if (!has_cpu)
+        clock->cpu_ns = procfs_ticks_ns(status->user_ticks + status->system_ticks);
+}
+
+static bool hardly_grew(uint64_t then_ns, uint64_t now_ns)
+{
+    return now_ns - then_ns < NEGLIGIBLE_NS;
+}
+
+static void thread_rest(struct watched_thread *thread, uint64_t now_ns)
+{
+    thread->times =
+        (struct task_times){.elapsed_seconds = seconds_from_ns(now_ns - thread->read_ns)};
+    thread->read_ns = now_ns;
+    thread->load = 0;
+}
+
+void thread_restart_interval(const struct watched_process *process, struct watched_thread *thread)
+{
+    struct task_status status;
+    if (!procfs_status(process->pid, thread->tid, &status) || status.birth != thread->status.birth)
+        return;
+    take_ticks(&thread->clock, &status,
+               procfs_thread_cpu(process->pid, thread->tid, &thread->clock));
+    thread->read_ns = clock_monotonic_ns();
+}
+
+static double guess_load(const struct tasks *tasks, const struct watched_thread *thread)
+{
+    uint64_t age_ns = procfs_ticks_ns(excess_ns(tasks->round_ticks, thread->status.birth) + 10);
+    return (thread->status.state == 'R') / 2.0 + (double)thread->clock.cpu_ns / (double)age_ns / 2;
+}
+
+// False if it has ended. A thread that is new has only its id.
+static bool read_thread(const struct tasks *tasks, const struct watched_process *process,
+                        struct watched_thread *thread)
+{
+    struct task_clock clock = {0};
+    struct task_status status;
+    bool has_cpu = procfs_thread_cpu(process->pid, thread->tid, &clock);
+    uint64_t now_ns = clock_monotonic_ns();
+    if (has_cpu && thread->read_ns && !process->changed_program &&
+        hardly_grew(thread->clock.cpu_ns, clock.cpu_ns) &&
+        (thread->tid != process->pid || process->status.state != 'Z')) {
+        thread_rest(thread, now_ns);
+        return true;
+    }
+    if (!procfs_status(process->pid, thread->tid, &status) || strchr("ZX", status.state))
+        return false;
+    take_ticks(&clock, &status, has_cpu);
+    if (!thread->read_ns || status.birth != thread->status.birth) {
+        thread_detach(thread);
+        // One that was born in this interval started it with no time.
+        bool is_young = tasks->round > 1 && status.birth >= tasks->round_ticks;
+        *thread =
+            (struct watched_thread){.tid = thread->tid, .read_ns = is_young ? tasks->round_ns : 0};
+    }
+    uint64_t elapsed_ns = thread->read_ns ? now_ns - thread->read_ns : 0;
+    // The thread that calls exec takes over the id of the first, and brings its own times.
+    uint64_t most_cpu_ns = elapsed_ns + (process->changed_program ? 0 : LAG_NS);
+    thread->times = times_between(&thread->clock, &clock, elapsed_ns, most_cpu_ns);
+    thread->status = status;
+    thread->clock = clock;
+    thread->read_ns = now_ns;
+    thread->load = elapsed_ns ? (thread->times.user_seconds + thread->times.system_seconds) /
+                                    thread->times.elapsed_seconds
+                              : guess_load(tasks, thread);
+    return true;
+}
+
+static void read_threads(const struct tasks *tasks, struct watched_process *process)
+{
+    pid_list tids = {0};
+    if (process->status.threads == 1)
+        *array_push(&tids) = process->pid;
+    else
+        procfs_list(process->pid, &tids);
+    __typeof__(process->threads) before = process->threads;
+    size_t next = 0;
+    process->threads = (__typeof__(before)){0};
+    array_for_each (tid, &tids) {
+        while (next < before.count && before.items[next].tid < *tid)
+            thread_detach(&before.items[next++]);
+        struct watched_thread thread = {.tid = *tid};
+        if (next < before.count && before.items[next].tid == *tid)
+            thread = before.items[next++];
+        if (read_thread(tasks, process, &thread))
+            *array_push(&process->threads) = thread;
+        else
+            thread_detach(&thread);
+    }
+    while (next < before.count)
+        thread_detach(&before.items[next++]);
+    array_deinit(&before);
+    array_deinit(&tids);
+}
+
+static int compare_pid(const void *key, const void *item)
+{
+    return COMPARE(*(const pid_t *)key, (*(struct watched_process *const *)item)->pid);
+}
+
+static struct watched_process *find_process(const struct tasks *tasks, pid_t pid)
+{
+    struct watched_process **found =
+        tasks->processes.count ? bsearch(&pid, tasks->processes.items, tasks->processes.count,
+                                         sizeof(struct watched_process *), compare_pid)
+                               : NULL;
+    return found ? *found : NULL;
+}
+
+// A pid that was chosen stands for the process that had it then, and for no later one.
+static void decide(struct tasks *tasks, struct watched_process *process)
+{
+    const struct task_choice *choice = tasks->choice;
+    uid_t user;
+    array_for_each (pid, &choice->pids)
+        process->is_chosen |= *pid == process->pid && tasks->round == 1;
+    const struct watched_process *parent = find_process(tasks, process->status.parent);
+    process->shows_children = parent && parent->shows_children;
+    process->is_watched = (!choice->pids.count || process->is_chosen || process->shows_children) &&
+                          !process->status.is_kernel_thread && procfs_user(process->pid, &user) &&
+                          (user == geteuid() || geteuid() == 0);
+}
+
+// `fathom run ./a & fathom top -p $!` is about the program.
+static void describe(struct tasks *tasks, struct watched_process *process)
+{
+    task_owner_deinit(&process->owner);
+    task_owner_init(&process->owner, process->pid, process->status.comm, false);
+    bool is_launcher = strcmp(process->status.comm, "fathom") == 0 &&
+                       fnmatch("*fathom run *", process->owner.command, 0) == 0;
+    process->shows_children |= process->is_chosen && (tasks->choice->with_children || is_launcher);
+    tasks->follows_children |= process->shows_children;
+}
+
+// False if it has ended.
+static bool read_status(struct tasks *tasks, struct watched_process *process)
+{
+    struct task_status status;
+    if (!procfs_status(process->pid, 0, &status) || (status.state == 'Z' && status.threads <= 1))
+        return false;
+    if (process->round && status.birth != process->status.birth)
+        process_forget(process);
+    // A process whose first thread has ended shows no image.
+    process->changed_program = process->owner.command && status.state != 'Z' &&
+                               (status.image != process->status.image ||
+                                (process->ledger && !live_ledger_is_live(process->ledger)));
+    bool renamed = strcmp(status.comm, process->status.comm) != 0;
+    if (status.mapped_bytes != process->status.mapped_bytes)
+        process->mappings.round = 0;
+    process->ran = renamed || status.threads != process->status.threads || status.state == 'Z' ||
+                   process->changed_program;
+    process->status = status;
+    if (process->changed_program)
+        process_detach(process);
+    if (process->is_watched && (renamed || process->changed_program))
+        describe(tasks, process);
+    return true;
+}
+
+// Most processes sleep, and their CPU clock tells so at a fraction of the cost of their files.
+static bool read_process(struct tasks *tasks, struct watched_process *process)
+{
+    struct task_clock clock = {0};
+    bool has_cpu = procfs_process_cpu(process->pid, &clock.cpu_ns);
+    bool moved = !has_cpu || !process->round || clock.cpu_ns != process->seen_cpu_ns;
+    process->ran = process->changed_program = false;
+    if (moved && !read_status(tasks, process))
+        return false;
+    process->seen_cpu_ns = clock.cpu_ns;
+    process->round = tasks->round;
+    if (!process->is_watched && (moved || tasks->follows_children))
+        decide(tasks, process);
+    if (!process->is_watched)
+        return true;
+
+    uint64_t now_ns = clock_monotonic_ns();
+    bool is_new = !process->owner.command;
+    if (is_new)
+        describe(tasks, process);
+    take_ticks(&clock, &process->status, has_cpu);
+    process->ran |= is_new || !hardly_grew(process->clock.cpu_ns, clock.cpu_ns);
+    process->times = (struct task_times){0};
+    if (process->ran) {
+        process->times = times_between(&process->clock, &clock,
+                                       is_new ? 0 : now_ns - tasks->round_ns, UINT64_MAX);
+        process->clock = clock;
+        read_threads(tasks, process);
+    } else {
+        array_for_each (thread, &process->threads)
+            thread_rest(thread, now_ns);
+    }
+    return true;
+}
+
+static int compare_processes(const void *a, const void *b)
+{
+    return compare_pid(&(*(struct watched_process *const *)a)->pid, b);
+}
+
+static void add_new_processes(struct tasks *tasks, const pid_list *pids)
+{
+    pid_list unknown = {0};
+    array_for_each (pid, pids)
+        if (!find_process(tasks, *pid))
+            *array_push(&unknown) = *pid;
+    array_for_each (pid, &unknown)
+        (*array_push(&tasks->processes) = memory_zeroed(1, sizeof(struct watched_process)))->pid =
+            *pid;
+    if (unknown.count)
+        array_sort(&tasks->processes, compare_processes);
+    array_deinit(&unknown);
+}
+
+static void read_processes(struct tasks *tasks, const pid_list *pids, process_visitor *visit,
+                           void *context)
+{
+    add_new_processes(tasks, pids);
+    array_for_each (item, &tasks->processes) {
+        struct watched_process *process = *item;
+        if (process->round == tasks->round)
+            continue;
+        if (!read_process(tasks, process))
+            process_forget(process);
+        else if (process->is_watched)
+            visit(context, process);
+    }
+}
+
+void tasks_advance(struct tasks *tasks, process_visitor *visit, void *context)
+{
+    uint64_t start_ns = clock_monotonic_ns(), start_ticks = procfs_now_ticks();
+    if (++tasks->round == 1) {
+        tasks->round_ticks = start_ticks;
+        read_processes(tasks, &tasks->choice->pids, visit, context);
+    }
+    pid_list pids = {0};
+    if (!tasks->choice->pids.count || tasks->follows_children)
+        procfs_list(0, &pids);
+    read_processes(tasks, &pids, visit, context);
+    array_deinit(&pids);
+
+    size_t kept = 0;
+    array_for_each (process, &tasks->processes) {
+        if ((*process)->round)
+            tasks->processes.items[kept++] = *process;
+        else
+            free(*process);
+    }
+    tasks->processes.count = kept;
+    tasks->round_ns = start_ns;
+    tasks->round_ticks = start_ticks;
+}
