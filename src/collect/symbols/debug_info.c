@@ -17,6 +17,7 @@ enum {
 struct scope {
     struct source_scope source;
     Dwarf_Die die;
+    uint64_t outlined_at; // its entry, if it is declared nowhere
     uint32_t caller;
     bool described;
 };
@@ -194,9 +195,8 @@ static bool is_artificial(Dwarf_Die *die)
            !strchr(name, '.');
 }
 
-static struct source_position line_at(struct debug_info *info, struct unit *unit, uint64_t address)
+static struct source_position line_of(struct debug_info *info, struct unit *unit, Dwarf_Line *row)
 {
-    Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
     int line = 0;
     if (!row || dwarf_lineno(row, &line) || line <= 0)
         return (struct source_position){0};
@@ -206,13 +206,41 @@ static struct source_position line_at(struct debug_info *info, struct unit *unit
     };
 }
 
+// Of several rows at one address, libdw gives the last.
+static Dwarf_Line *first_statement_at(struct unit *unit, uint64_t address)
+{
+    Dwarf_Lines *rows;
+    Dwarf_Addr at;
+    size_t count, low = 0;
+    if (dwarf_getsrclines(&unit->die, &rows, &count))
+        return NULL;
+    for (size_t high = count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (!dwarf_lineaddr(dwarf_onesrcline(rows, middle), &at) && at < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < count; low++) {
+        Dwarf_Line *row = dwarf_onesrcline(rows, low);
+        bool begins = false, ends = false;
+        if (dwarf_lineaddr(row, &at) || at != address)
+            break;
+        if (!dwarf_linebeginstatement(row, &begins) && !dwarf_lineendsequence(row, &ends) &&
+            begins && !ends)
+            return row;
+    }
+    return dwarf_getsrc_die(&unit->die, address);
+}
+
 // What the compiler outlined, such as an OpenMP region, is declared nowhere, but starts somewhere.
 static void place_at_entry(struct debug_info *info, struct unit *unit, struct scope *scope)
 {
     Dwarf_Addr base, start, end;
     if (dwarf_ranges(&scope->die, 0, &base, &start, &end) <= 0)
         return;
-    struct source_position entry = line_at(info, unit, start);
+    struct source_position entry = line_of(info, unit, first_statement_at(unit, start));
+    scope->outlined_at = start;
     scope->source.file = entry.file;
     scope->source.first_line = entry.line;
 }
@@ -253,7 +281,15 @@ struct source_position debug_info_find(struct debug_info *info, uint64_t address
     if (!unit->indexed)
         index_scopes(unit);
     range = range_index_find(&unit->scope_ranges, address);
-    position = line_at(info, unit, address);
+    position = line_of(info, unit, dwarf_getsrc_die(&unit->die, address));
     position.scope = describe(info, unit, range ? range->value : NO_SCOPE);
+
+    // The entry of an OpenMP region stands for its directive, whatever was inlined there.
+    const struct scope *outermost = range ? &unit->scopes.items[range->value] : NULL;
+    while (outermost && outermost->caller != NO_SCOPE)
+        outermost = &unit->scopes.items[outermost->caller];
+    if (outermost && outermost->outlined_at == address && outermost->source.file)
+        return (struct source_position){&outermost->source, outermost->source.file,
+                                        outermost->source.first_line};
     return position;
 }
