@@ -89,6 +89,8 @@ Elf64_Sym *loaded_elf_symbol(const struct loaded_elf *object, const char *name)
 {
     struct search search = {name, dynamic_table(object, DT_SYMTAB),
                             dynamic_table(object, DT_STRTAB), dynamic_table(object, DT_VERSYM)};
+    if (!search.symbols || !search.names)
+        return NULL;
     const uint32_t *table = dynamic_table(object, DT_GNU_HASH);
     if (table)
         return search_gnu_hash(&search, table);
@@ -158,20 +160,25 @@ struct redirection {
     struct loaded_elf_editor editor;
     const char *name;
     uint64_t replacement;
+    bool found;
 };
 
 static void redirect_slot(const char *name, uint64_t *slot, void *state)
 {
     struct redirection *redirection = state;
-    if (strcmp(name, redirection->name) == 0 && *slot != redirection->replacement)
+    if (strcmp(name, redirection->name) != 0)
+        return;
+    redirection->found = true;
+    if (*slot != redirection->replacement)
         loaded_elf_store(&redirection->editor, slot, redirection->replacement);
 }
 
-void loaded_elf_redirect(const struct loaded_elf *object, uint64_t page_size, const char *name,
+bool loaded_elf_redirect(const struct loaded_elf *object, uint64_t page_size, const char *name,
                          void *replacement)
 {
     struct redirection redirection = {
-        {.object = object, .page_size = page_size}, name, (uint64_t)replacement};
+        {.object = object, .page_size = page_size}, name, (uint64_t)replacement, false};
     loaded_elf_each_import(object, redirect_slot, &redirection);
     loaded_elf_finish(&redirection.editor);
+    return redirection.found;
 }

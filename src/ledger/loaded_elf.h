@@ -33,6 +33,7 @@ void loaded_elf_each_import(const struct loaded_elf *object, loaded_elf_visitor 
 // A store that the kernel forbids is left out.
 void loaded_elf_store(struct loaded_elf_editor *editor, uint64_t *word, uint64_t value);
 void loaded_elf_finish(struct loaded_elf_editor *editor);
-// Makes the object, and no other, use `replacement` for a function that it imports.
-void loaded_elf_redirect(const struct loaded_elf *object, uint64_t page_size, const char *name,
+// Makes the object, and no other, use `replacement` for a function that it imports. False if it
+// does not.
+bool loaded_elf_redirect(const struct loaded_elf *object, uint64_t page_size, const char *name,
                          void *replacement);

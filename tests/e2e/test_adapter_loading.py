@@ -36,7 +36,8 @@ def tree(tmp_path_factory):
 
 def run_with(tree, rows, mode, *command):
     (tree / "share/fathom/data/runtimes.txt").write_bytes(rows.encode())
-    result = run(tree / "bin/fathom", "run", "-q", "-o", "run.fathom", f"--counters={mode}", *command)
+    result = run(tree / "bin/fathom", "run", "-q", "-o", "run.fathom", f"--counters={mode}",
+                 *command)
     assert (result.returncode, result.stderr) == (0, "")
     return result.stdout
 

@@ -56,9 +56,23 @@ static int rebind_object(struct dl_phdr_info *info, size_t size, void *state)
     return 0;
 }
 
-void binding_wrap(const struct library *library, const struct binding *bindings, size_t count)
+static int leads_to_wrapper(struct dl_phdr_info *info, size_t size, void *state)
+{
+    (void)size;
+    const struct binding *binding = state;
+    struct loaded_elf object = {info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum};
+    const Elf64_Sym *symbol = loaded_elf_symbol(&object, binding->name);
+    return symbol && object.bias + symbol->st_value == (uint64_t)binding->wrapper;
+}
+
+bool binding_wrap(const struct library *library, const struct binding *bindings, size_t count)
 {
     const struct loaded_elf *elf = &library->elf;
+    for (size_t i = 0; i < count; i++) {
+        if (*bindings[i].real && own_function(elf, bindings[i].name) &&
+            dl_iterate_phdr(leads_to_wrapper, (void *)&bindings[i]))
+            return false;
+    }
     bool any = false;
     for (size_t i = 0; i < count; i++) {
         const Elf64_Sym *symbol = own_function(elf, bindings[i].name);
@@ -67,7 +81,7 @@ void binding_wrap(const struct library *library, const struct binding *bindings,
         any |= symbol != NULL;
     }
     if (!any)
-        return;
+        return true;
     dl_iterate_phdr(rebind_object,
                     &(struct rebinding){.library = elf, .bindings = bindings, .count = count});
     struct loaded_elf_editor editor = editor_of(elf);
@@ -77,6 +91,7 @@ void binding_wrap(const struct library *library, const struct binding *bindings,
             loaded_elf_store(&editor, &symbol->st_value, (uint64_t)bindings[i].wrapper - elf->bias);
     }
     loaded_elf_finish(&editor);
+    return true;
 }
 
 static int take_first(struct dl_phdr_info *info, size_t size, void *program)
@@ -102,7 +117,7 @@ void *binding_find(const struct library *library, const char *name)
     return (void *)(library->elf.bias + symbol->st_value);
 }
 
-void binding_redirect(const struct library *library, const char *name, void *replacement)
+bool binding_redirect(const struct library *library, const char *name, void *replacement)
 {
-    loaded_elf_redirect(&library->elf, (uint64_t)getpagesize(), name, replacement);
+    return loaded_elf_redirect(&library->elf, (uint64_t)getpagesize(), name, replacement);
 }

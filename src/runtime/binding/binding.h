@@ -24,12 +24,14 @@ struct binding {
 // have not run, so it must not be called yet. False passes it on to the table's next row.
 bool adapter_attach(const struct library *library) FOR_ADAPTERS(adapter_attach);
 
-// Names that the library does not define are skipped.
-void binding_wrap(const struct library *library, const struct binding *bindings, size_t count)
+// Names that the library does not define are skipped. False, with nothing done, if these wrappers
+// already lead to another copy of the library.
+bool binding_wrap(const struct library *library, const struct binding *bindings, size_t count)
     FOR_ADAPTERS(binding_wrap);
 // A function or variable of the library, or NULL. A variable that the program has copied is found
 // in the program. A function that is wrapped already gives its wrapper.
 void *binding_find(const struct library *library, const char *name) FOR_ADAPTERS(binding_find);
-// Makes the library, and no other, use `replacement` for a function that it imports.
-void binding_redirect(const struct library *library, const char *name, void *replacement)
+// Makes the library, and no other, use `replacement` for a function that it imports. False if it
+// does not.
+bool binding_redirect(const struct library *library, const char *name, void *replacement)
     FOR_ADAPTERS(binding_redirect);
