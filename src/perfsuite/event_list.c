@@ -31,7 +31,7 @@ static void take_if_native(struct tool_events *events, struct tool_event *event,
                            const struct catalog *catalog)
 {
     const struct counter_request request = {catalog, TOOL_EVENTS_BARE_SET, &event->name, 1,
-                                            PMU_NEVER};
+                                            .pmu_use = PMU_NEVER};
     struct counter_session *session = NULL;
     struct error *error = counter_session_create(&request, &session);
     event->counted = error ? "" : event->name;
