@@ -38,7 +38,7 @@ struct error *pmu_init(struct pmu *pmu)
     pmu->plan.catalog = pmu->catalog;
     for (size_t i = 0; i < COUNT_OF(counted) && !pmu->refusal.reason; i++)
         TRY(plan_count(pmu, counted[i]));
-    plan_group(&pmu->plan);
+    plan_group(&pmu->plan, false);
     return NULL;
 }
 
