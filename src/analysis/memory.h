@@ -9,9 +9,17 @@ struct host_traffic {
     struct memory_traffic traffic;
 };
 
+// A function's part of the traffic in the stretches of the run in which it had the cores.
+struct traffic_claim {
+    double dram_bytes;
+    double cpu_seconds;
+    double alone_seconds; // each stretch's, times its share of that stretch
+};
+
 struct memory {
     ARRAY(struct host_traffic) hosts; // one for each, measured or not
     double busy_cpus;                 // of one host, as a mean over the run
+    struct traffic_claim *claims;     // by function id; NULL if nothing was measured
 };
 
 // Fills in the analysis's `memory`, once it has its scopes.
@@ -25,6 +33,7 @@ struct reading memory_dram_bytes(const struct memory *memory);
 double memory_most_dram_bytes(const struct memory *memory);
 
 // An estimate of one function's part of those bytes: what moved while it had the cores nearly to
-// itself. It is absent for a function that mostly shared them.
+// itself. It is absent for a function that mostly shared them. With a `function` of 0, or one that
+// has no record over time, the whole run is one stretch.
 struct reading memory_dram_bytes_of(const struct analysis *analysis, profile_id function,
                                     double cpu_seconds);

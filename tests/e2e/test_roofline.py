@@ -145,6 +145,25 @@ def test_controllers_place_the_run_and_a_function_that_ran_alone():
     assert other["flops_per_byte"] is other["bound"] is None and other["reason"]
 
 
+def test_each_phase_gets_the_traffic_of_its_time():
+    profile = made({"f": (1, work(1.2, 15)), "g": (1, work(1.2, 15))})
+    add_traffic(profile, [16.5], background=0.25)
+
+    def series(quantity, stretches, **owner):
+        row = profile.add("series", host=1, quantity=profile.quantity(quantity), source="", **owner)
+        for start, end, value in stretches:
+            times = dict(start_ns=round(start * SECOND), end_ns=round(end * SECOND))
+            profile.add("series_point", series=row, value=value, **times)
+
+    series("dram_bytes", [(1, 1.5, 8e9), (1.5, 2, 8e9), (2, 3, 0.5e9)], device="memory")
+    series("cpu_seconds", [(1, 1.25, 0.25), (1.25, 2, 0.75), (2, 3, 1)])
+    series("cpu_seconds", [(1, 1.25, 0.25), (1.25, 2, 0.75)], function=1)
+    series("cpu_seconds", [(2, 3, 1)], function=2)
+    first, second = point_of(profile, "f"), point_of(profile, "g")
+    assert (first["dram_bytes"], first["bound"]) == (approx(15.75e9), "memory")
+    assert (second["dram_bytes"], second["bound"]) == (approx(0.25e9), "latency")
+
+
 def test_controllers_that_saw_only_noise_rule_out_memory():
     profile = made({"f": (2, work(2.5, 30))})
     add_traffic(profile, [0.0015, 0.0001])
