@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from bench import peaks, programs, regions
+from bench import mpi_costs, peaks, programs, regions
 from bench.estimate import Estimate, geometric_mean, mean
 from bench.programs import Program
 from bench.results import Bench, Row, Table
@@ -160,6 +160,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Row | list[Row] | Table]] = {
     "peak-one": partial(peak_against_peers, False),
     "peak-all": partial(peak_against_peers, True),
     "roofline": roofline_verdicts,
+    "mpi-calls": mpi_costs.calls,
+    "mpi-memory": mpi_costs.memory,
     "regions": regions.pairs,
     "region-scaling": regions.scaling,
     "region-memory": regions.memory,

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-pytest.register_assert_rewrite("analytic_kernels", "exact_checks", "signal_injection")
+pytest.register_assert_rewrite("analytic_kernels", "exact_checks", "mpi_tools", "signal_injection")
 
 
 def pytest_configure():

@@ -16,6 +16,7 @@ static bool find_helpers(const struct library *library, struct mpi_library *foun
 {
     *found = (struct mpi_library){
         .comm_world = MPI_COMM_WORLD,
+        .comm_self = MPI_COMM_SELF,
         .comm_null = MPI_COMM_NULL,
         .byte = MPI_BYTE,
         .request_null = MPI_REQUEST_NULL,

@@ -45,7 +45,7 @@ static inline void transfer(struct mpi_call *call, int peer, uint64_t sent, uint
     if (peer == MPI_PROC_NULL)
         return;
     mpi_moved(call, sent, received);
-    int32_t rank = communicator_peer(mpi_communicator_of(call), peer);
+    int32_t rank = communicator_peer(&call->comm, peer);
     if (call->plan)
         request_add_leg(call->plan, rank, listed);
     else

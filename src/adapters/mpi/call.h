@@ -30,10 +30,18 @@ void mpi_got_from(struct mpi_call *call, int peer, uint64_t bytes);
 // A one-sided call that sends and fetches.
 void mpi_exchanged_with(struct mpi_call *call, int peer, uint64_t sent, uint64_t received);
 
-// For a communicator that was made out of our sight, at its first use.
-static inline const struct communicator *mpi_communicator_of(struct mpi_call *call)
+// For one that was made out of our sight, after its first successful use.
+static inline void mpi_learn_communicator(struct mpi_call *call)
 {
     if (!call->comm.size && call->handle != mpi.comm_null)
         call->comm = communicator_learn(call->handle);
-    return &call->comm;
+}
+
+// The status to pass to MPI in place of the program's.
+static inline MPI_Status *mpi_status_for(struct mpi_call *call, MPI_Status *status)
+{
+    if (status != MPI_STATUS_IGNORE)
+        return status;
+    call->status = (MPI_Status){0};
+    return &call->status;
 }

@@ -36,13 +36,13 @@ static void send_piece(struct mpi_call *call, int peer, uint64_t bytes)
 
 static void send_to_each(struct mpi_call *call, const struct pieces *pieces)
 {
-    for (int peer = 0; peer < mpi_communicator_of(call)->peer_count; peer++)
+    for (int peer = 0; peer < call->comm.peer_count; peer++)
         send_piece(call, peer, piece(pieces, peer));
 }
 
 static bool is_root(struct mpi_call *call, int root)
 {
-    const struct communicator *comm = mpi_communicator_of(call);
+    const struct communicator *comm = &call->comm;
     return comm->inter ? root == MPI_ROOT : root == comm->rank;
 }
 
@@ -74,12 +74,12 @@ void moved_by_allreduce(struct mpi_call *call, const struct pieces *data)
 void moved_by_exscan(struct mpi_call *call, const struct pieces *data)
 {
     uint64_t bytes = piece(data, 0);
-    mpi_moved(call, bytes, mpi_communicator_of(call)->rank ? bytes : 0);
+    mpi_moved(call, bytes, call->comm.rank ? bytes : 0);
 }
 
 void moved_by_reduce_scatter(struct mpi_call *call, const struct pieces *data)
 {
-    const struct communicator *comm = mpi_communicator_of(call);
+    const struct communicator *comm = &call->comm;
     mpi_moved(call, total(data, comm->size), piece(data, comm->rank));
 }
 
@@ -103,7 +103,7 @@ void moved_by_scatter(struct mpi_call *call, const struct pieces *out, const str
 
 void moved_by_allgather(struct mpi_call *call, const struct pieces *out, const struct pieces *in)
 {
-    const struct communicator *comm = mpi_communicator_of(call);
+    const struct communicator *comm = &call->comm;
     mpi_moved(call, out ? piece(out, 0) : piece(in, comm->rank), total(in, comm->peer_count));
 }
 
@@ -152,7 +152,7 @@ static struct neighbors neighbors_of(MPI_Comm handle, int rank)
 
 void moved_among_neighbors(struct mpi_call *call, const struct pieces *out, const struct pieces *in)
 {
-    struct neighbors neighbors = neighbors_of(call->handle, mpi_communicator_of(call)->rank);
+    struct neighbors neighbors = neighbors_of(call->handle, call->comm.rank);
     for (int i = 0; i < neighbors.destination_count; i++) {
         if (neighbors.destinations[i] != MPI_PROC_NULL)
             send_piece(call, neighbors.destinations[i], piece(out, i));

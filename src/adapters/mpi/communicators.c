@@ -92,8 +92,10 @@ static bool learn_world(void)
 
 void world_start(void)
 {
-    if (learn_world())
-        sites_started(spawned ? FOREIGN : world.rank, world.size);
+    if (!learn_world())
+        return;
+    communicator_learn(mpi.comm_self);
+    sites_started(spawned ? FOREIGN : world.rank, world.size);
 }
 
 #if MPI_VERSION >= 4

@@ -26,7 +26,7 @@
 #define NOTHING ((void)0)
 #define BYTES mpi_bytes(count, type)
 #define IN_BYTES mpi_bytes(in_count, in_type)
-#define KEEP(kind, handle) scope_keep(kind, HANDLE(handle), mpi_communicator_of(&call))
+#define KEEP(kind, handle) scope_keep(kind, HANDLE(handle), &call.comm)
 #define EXPECT(room) request_expect(&call, *request, room)
 #define PLAN request_plan(&call, *request)
 #define SAME(count_, type_) (&(struct pieces){.count = (count_), .type = (type_)})
@@ -65,10 +65,13 @@
 // Rows. CALL4 is a function that came with MPI 4, which a newer library than its mpi.h may have.
 #define AROUND(name, class, names, scope, before, after) \
     WRAPPER(name, class, (DECLARED names), names, scope, before, after) CHECKED(CHECK, name)
-#define UNCHECKED(name, class, names, scope, ...)             \
-    WRAPPER(                                                  \
-        name, class, (DECLARED names), names, scope, NOTHING, \
-        if (result == MPI_SUCCESS) { __VA_ARGS__; })
+#define ON_SUCCESS(...)                \
+    if (result == MPI_SUCCESS) {       \
+        mpi_learn_communicator(&call); \
+        __VA_ARGS__;                   \
+    }
+#define UNCHECKED(name, class, names, scope, ...) \
+    WRAPPER(name, class, (DECLARED names), names, scope, NOTHING, ON_SUCCESS(__VA_ARGS__))
 #define CALL(...) CALL_CHECKED_BY(CHECK, __VA_ARGS__)
 #define CALL4(...) CALL_CHECKED_BY(CHECK4, __VA_ARGS__)
 #define CALL_CHECKED_BY(check, name, ...) UNCHECKED(name, __VA_ARGS__) CHECKED(check, name)
@@ -84,13 +87,9 @@
     TWO_FORMS(name, immediate, COLLECTIVE, names, ON_COMM, __VA_ARGS__) \
     CALL4(name##_init, COLLECTIVE, (ITEMS names, info, request), ON_COMM, PLAN; __VA_ARGS__)
 // Its status tells how much it has received.
-#define RECEIVING(name, class, names, scope, ...)                                          \
-    AROUND(                                                                                \
-        name, class, names, scope, if (status == MPI_STATUS_IGNORE) status = &call.status, \
-        if (result == MPI_SUCCESS) {                                                       \
-            mpi_moved(&call, 0, mpi_bytes_in_status(status));                              \
-            __VA_ARGS__;                                                                   \
-        })
+#define RECEIVING(name, class, names, scope, ...)                             \
+    AROUND(name, class, names, scope, status = mpi_status_for(&call, status), \
+           ON_SUCCESS(mpi_moved(&call, 0, mpi_bytes_in_status(status)); __VA_ARGS__))
 #define IGNORED_status MPI_STATUS_IGNORE
 #define IGNORED_statuses MPI_STATUSES_IGNORE
 #define COMPLETING(name, names, length, requests, statuses, status_count, done, indexes)      \

@@ -27,6 +27,7 @@
     X(Group_translate_ranks)      \
     X(Initialized)                \
     X(Query_thread)               \
+    X(Test_cancelled)             \
     X(Topo_test)                  \
     X(Type_size_x)
 
@@ -39,6 +40,7 @@ struct mpi_library {
     __typeof__(PMPI_Group_from_session_pset) *Group_from_session_pset; // may be NULL
 #endif
     MPI_Comm comm_world;
+    MPI_Comm comm_self;
     MPI_Comm comm_null;
     MPI_Datatype byte;
     MPI_Request request_null;

@@ -42,6 +42,7 @@ void request_expect(struct mpi_call *call, MPI_Request handle, uint64_t room)
     struct request *request = !room ? NULL : call->plan ?: follow(handle);
     if (request) {
         request->receives = true;
+        request->cancellable = call->handle != mpi.comm_null;
         request->room = room;
         request->site = call->plan ? NULL : call->measured.site;
     }
@@ -121,6 +122,14 @@ MPI_Status *completion_begin(struct completion *completion, int count, const MPI
     return statuses;
 }
 
+// MPICH then leaves an earlier message's size in the status.
+static bool was_cancelled(const MPI_Status *status)
+{
+    int cancelled = false;
+    mpi.Test_cancelled(status, &cancelled);
+    return cancelled;
+}
+
 // With no status, it has failed.
 static void complete(struct completion *completion, int index, const MPI_Status *status)
 {
@@ -129,7 +138,7 @@ static void complete(struct completion *completion, int index, const MPI_Status 
     struct request *request =
         (struct request *)shard_find(shard, handle, mpi.serial ? NULL : completion);
     if (request) {
-        if (request->site && status)
+        if (request->site && status && !(request->cancellable && was_cancelled(status)))
             credit(request, mpi_bytes_in_status(status));
         request->site = NULL;
         request->entry.claim = NULL;

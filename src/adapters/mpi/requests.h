@@ -15,6 +15,7 @@ struct request {
     struct handle_entry entry;
     bool persistent;
     bool receives;
+    bool cancellable;         // Open MPI does not fill in that part of a file request's status
     uint64_t room;            // of a receive's buffer
     struct ledger_site *site; // that awaits a receive's bytes, or NULL
     uint64_t sent;            // these are of each start
