@@ -18,11 +18,11 @@
 #define DIVIDE_COST 8.0
 #define SQRT_COST 12.0
 
-const struct roof *bounds_peak(const roof_list *roofs, const char *precision)
+const struct roof *bounds_fastest(const roof_list *roofs, const char *name)
 {
     const struct roof *best = NULL;
     array_for_each (roof, roofs)
-        if (strcmp(roof->name, precision) == 0 && (!best || roof->one_core > best->one_core))
+        if (strcmp(roof->name, name) == 0 && (!best || roof->one_core > best->one_core))
             best = roof;
     return best;
 }
@@ -126,10 +126,10 @@ static struct ceiling farthest_level(const struct analysis *analysis,
 static struct ceiling controllers_level(const struct roofline *roofline,
                                         const struct roofline_point *point, double nearer)
 {
-    array_for_each (roof, roofline->roofs)
-        if (strcmp(roof->name, ROOF_OF_MEMORY) == 0 && reading_is_present(point->dram_bytes))
-            return (struct ceiling){roof, point->intensity * roofline_rate(roofline, roof), nearer};
-    return (struct ceiling){NULL, NAN, NAN};
+    const struct roof *roof = bounds_fastest(roofline->roofs, ROOF_OF_MEMORY);
+    if (!roof || !reading_is_present(point->dram_bytes))
+        return (struct ceiling){NULL, NAN, NAN};
+    return (struct ceiling){roof, point->intensity * roofline_rate(roofline, roof), nearer};
 }
 
 static bool is_near(const struct roofline_point *point, struct ceiling ceiling, double share)
@@ -158,7 +158,7 @@ void bounds_judge(const struct analysis *analysis, struct roofline_point *point)
 {
     const struct roofline *roofline = &analysis->roofline;
     const struct roof *peak =
-        roofline->roofs ? bounds_peak(roofline->roofs, point->precision) : NULL;
+        roofline->roofs ? bounds_fastest(roofline->roofs, point->precision) : NULL;
     point->peak = point->own_peak = point->limit = point->next_limit = NAN;
     if (!peak)
         return;

@@ -8,5 +8,5 @@ void bounds_judge(const struct analysis *analysis, struct roofline_point *point)
 // Adds the finding on a function's point, if it has one.
 void bounds_explain(struct analysis *analysis, const struct roofline_point *point);
 
-// The fastest arithmetic of a precision, or NULL.
-const struct roof *bounds_peak(const roof_list *roofs, const char *precision);
+// The highest roof of a precision or level, or NULL.
+const struct roof *bounds_fastest(const roof_list *roofs, const char *name);

@@ -5,8 +5,9 @@
 #include "analysis/analysis.h"
 #include "analysis/bounds.h"
 
-#define HOT_SHARE 0.01  // of the run's CPU time
-#define OVERBOOKED 1.05 // the run had more CPUs than the roofs were measured on
+#define HOT_SHARE 0.01     // of the run's CPU time
+#define IMPOSSIBLE_SHARE 2 // of a roof that counts no write-allocation
+#define OVERBOOKED 1.05    // the run had more CPUs than the roofs were measured on
 
 const char *bound_name(enum bound bound)
 {
@@ -40,6 +41,15 @@ static struct reading core_bytes_of(const struct subject *subject)
     return reading_derive(loaded.value + stored.value, loaded, stored);
 }
 
+// The controllers count for the other jobs on a node too.
+static bool is_beyond_its_cores(const struct roofline *roofline, const struct roofline_point *point)
+{
+    const struct roof *memory =
+        roofline->roofs ? bounds_fastest(roofline->roofs, ROOF_OF_MEMORY) : NULL;
+    return memory && reading_is_present(point->dram_bytes) &&
+           point->dram_bytes.value / point->seconds > IMPOSSIBLE_SHARE * memory->one_core;
+}
+
 // The point has its kind, name, subject, seconds and DRAM bytes.
 static void place(struct analysis *analysis, struct roofline_point point)
 {
@@ -47,6 +57,9 @@ static void place(struct analysis *analysis, struct roofline_point point)
     if (!reading_is_present(point.flops) || subject_hardly_has_flops(point.subject) ||
         !(point.seconds > 0))
         return;
+    if (is_beyond_its_cores(&analysis->roofline, &point))
+        point.dram_bytes =
+            reading_absent("much of the memory traffic was that of other programs", NULL);
     point.core_bytes = core_bytes_of(point.subject);
     point.flop_rate = (double)point.flops.value / point.seconds;
     point.precision = precision_of(point.subject);
@@ -105,7 +118,7 @@ static double machine_share_of(const struct analysis *analysis)
     const struct roofline *roofline = &analysis->roofline;
     const struct roofline_point *run = roofline_of_run(roofline);
     const struct roof *peak =
-        run && roofline->roofs ? bounds_peak(roofline->roofs, run->precision) : NULL;
+        run && roofline->roofs ? bounds_fastest(roofline->roofs, run->precision) : NULL;
     if (!peak || roofline->busy_cores > OVERBOOKED * peak->cpus)
         return NAN;
     double hosts = (double)(analysis->profile->hosts.count - 1);

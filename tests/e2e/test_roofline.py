@@ -171,6 +171,12 @@ def test_controllers_that_saw_only_noise_rule_out_memory():
     assert "noise" in text(profile.path, "--summary") and "neven" not in text(profile.path)
 
 
+def test_a_neighbour_s_traffic_is_not_laid_on_the_program():
+    profile = made({"f": (2, work(72, 100))})
+    add_traffic(profile, [100, 100])
+    assert (point_of(profile)["bytes_of"], point_of(profile)["bound"]) == ("core", "compute")
+
+
 def test_uneven_channels_above_the_background_are_reported():
     profile = made({"f": (2, work(2.5, 30))})
     add_traffic(profile, [25, 5])
