@@ -3,6 +3,7 @@
 #include "analysis/source.h"
 #include "analysis/tree.h"
 #include "base/cleanup.h"
+#include "render/parallel/fields.h"
 
 void record_emit(struct record_sink *sink, json_t *record)
 {
@@ -63,14 +64,35 @@ void records_of_calls(const struct analysis *analysis, struct record_sink *sink)
     emit_calls(analysis, 0, sink);
 }
 
+// Thousands of ranks would each repeat the run's reasons, and make its object ten times as large.
+static bool is_large_job(const struct analysis *analysis)
+{
+    return analysis->parallel->team.rank_count > MOST_WORKERS_IN_FULL;
+}
+
+static json_t *scope_readings(const struct scope *scope, const label_list *labels, bool translated)
+{
+    const struct analysis *analysis = scope->subject.analysis;
+    if (!scope->parent || !is_large_job(analysis))
+        return value_readings(&scope->subject, labels, translated);
+    label_list telling = {0};
+    array_for_each (label, labels)
+        if (reading_is_present(subject_reading(&scope->subject, label->name)) ||
+            reading_is_present(subject_reading(&analysis->run.subject, label->name)))
+            *array_push(&telling) = *label;
+    json_t *readings = value_readings(&scope->subject, &telling, translated);
+    array_deinit(&telling);
+    return readings;
+}
+
 static void set_figures(json_t *object, const struct scope *scope, bool translated)
 {
     const struct analysis *analysis = scope->subject.analysis;
     set(object, "wall_seconds", value_number(scope->wall_seconds));
     set(object, "cpu_seconds", value_number(subject_reading(&scope->subject, "cpu_seconds")));
     set(object, "spin_seconds", sampled_seconds(analysis, scope->times.spin_ns));
-    set(object, "counts", value_readings(&scope->subject, &analysis->labels.counts, translated));
-    set(object, "metrics", value_readings(&scope->subject, &analysis->labels.metrics, translated));
+    set(object, "counts", scope_readings(scope, &analysis->labels.counts, translated));
+    set(object, "metrics", scope_readings(scope, &analysis->labels.metrics, translated));
 }
 
 struct array_sink {
@@ -94,8 +116,10 @@ static json_t *record_thread(const struct scope *scope)
     set(object, "name", value_text(thread->name));
     set(object, "off_cpu_seconds", value_number(scope_off_cpu_seconds(scope)));
     set_figures(object, scope, process->translated);
-    struct array_sink calls = {{append_record}, json_array()};
-    emit_calls(analysis, scope->id, &calls.sink);
+    struct array_sink calls = {{append_record},
+                               is_large_job(analysis) ? json_null() : json_array()};
+    if (!is_large_job(analysis))
+        emit_calls(analysis, scope->id, &calls.sink);
     set(object, "call_tree", calls.array);
     return object;
 }
@@ -121,7 +145,7 @@ static json_t *record_process(const struct scope *scope)
     set(object, "translated", json_boolean(process->translated));
     set(object, "native_reason", value_text(scope->native ? scope->native->message : NULL));
     set(object, "slowed_by", value_texts(&scope->slowed_by));
-    set(object, "resources", value_readings(&scope->subject, &analysis->labels.resources, false));
+    set(object, "resources", scope_readings(scope, &analysis->labels.resources, false));
     set_figures(object, scope, process->translated);
     json_t *threads = json_array();
     for (const struct scope *thread = scope->first_child; thread; thread = thread->next_sibling)

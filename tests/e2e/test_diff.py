@@ -183,6 +183,14 @@ def test_other_modes_and_machines_bring_a_warning(pair):
     assert "different modes" in diff("--fail-if", "wall_seconds>+5%").stderr
 
 
+def test_only_the_flags_that_differ_are_shown(pair):
+    native = "-march=znver3 -mmmx -mavx2 -mno-xop --param=l1-cache-size=32"
+    for made, flags in zip(pair, ["-mtune=generic -O2", f"{native} -O3"]):
+        made.add("setting", section="compilers", name="a.out", value=f"GNU C17 -g {flags}")
+    assert diff().stdout.split()[-5:] == "program -mtune=generic -O2 -march=znver3 -O3".split()
+    assert native in changes()["setup"][0]["after"]
+
+
 def test_names_stay_text_in_markdown_and_on_a_terminal():
     name = "`a|b``<script>[x](y)*_\\|\x1b[2J @all"
     counted("a", **{name: 1})

@@ -218,6 +218,7 @@ def test_a_large_job_keeps_lists_for_the_rows_that_matter():
     assert [len(site["seconds_by_rank"]) for site in result["sites"]] == [300, 300]
     assert len(named(result["operation_tree"], "MPI_Barrier")["seconds_by_rank"]) == 300
     assert named(result["operation_tree"], "MPI_Send")["seconds_by_rank"] is None
+    assert "flops" in result["counts"] and "flops" not in result["processes"][0]["counts"]
     assert result["matrix"]["ranks_per_block"] == 3
     assert sum(filter(None, sum(result["matrix"]["bytes"], []))) == 300 * 8
     assert len(text(job.path, "--by-rank", "barrier").splitlines()) < 20

@@ -1,5 +1,7 @@
 #include "analysis/compare/setup.h"
 
+#include <fnmatch.h>
+
 #include "analysis/parallel/parallel.h"
 #include "base/cleanup.h"
 #include "base/map.h"
@@ -91,6 +93,45 @@ static int compare_texts(const void *first, const void *second)
     return strcmp(*(const char *const *)first, *(const char *const *)second);
 }
 
+static name_list words_of(const char *text, struct arena *arena)
+{
+    name_list words = {0};
+    char *rest = arena_keep(arena, text_copy(text));
+    for (const char *word; (word = strsep(&rest, " "));)
+        *array_push(&words) = word;
+    return words;
+}
+
+// gcc spells -march=native out as all the extensions that the CPU has and lacks, and its caches.
+static bool is_implied(const char *flag, const name_list *flags)
+{
+    bool names_cpu = false;
+    array_for_each (other, flags)
+        names_cpu |= fnmatch("-march=*", *other, 0) == 0;
+    return names_cpu && name_list_contains(flags, "-mmmx") &&
+           fnmatch("@(-m!(*=*)|--param*|l[12]-cache-*)", flag, FNM_EXTMATCH) == 0;
+}
+
+static const char *flags_of_its_own(const char *own, const char *other, struct arena *arena)
+{
+    CLEANUP(name_list_deinit) name_list flags = words_of(own, arena), kept = {0};
+    CLEANUP(name_list_deinit) name_list others = words_of(other ?: "", arena);
+    array_for_each (flag, &flags)
+        if (!name_list_contains(&others, *flag) && !is_implied(*flag, &flags))
+            *array_push(&kept) = *flag;
+    return kept.count ? name_list_join(&kept, " ", arena) : NULL;
+}
+
+static void set_briefs(struct setup_change *change, struct arena *arena)
+{
+    for (size_t side = 0; side < 2 && strcmp(change->section, "compilers") == 0; side++)
+        if (change->values[side])
+            change->briefs[side] =
+                flags_of_its_own(change->values[side], change->values[!side], arena);
+    if (!change->briefs[0] && !change->briefs[1])
+        memcpy(change->briefs, change->values, sizeof change->briefs);
+}
+
 setup_change_list setup_changes(const struct analysis *before, const struct analysis *after,
                                 struct arena *arena)
 {
@@ -107,6 +148,7 @@ setup_change_list setup_changes(const struct analysis *before, const struct anal
             change.values[side] = values->count ? name_list_join(values, ", ", arena) : NULL;
             array_deinit(values);
         }
+        set_briefs(&change, arena);
         bool both_have_it = change.values[0] && change.values[1];
         // A profile has only the modules that its samples or counts met.
         if (both_have_it ? strcmp(change.values[0], change.values[1]) != 0

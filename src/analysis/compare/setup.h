@@ -7,6 +7,7 @@ struct setup_change {
     const char *section;
     const char *name;
     const char *values[2]; // before and after; NULL where a run lacks it
+    const char *briefs[2]; // the same, but of compiler flags only those that the other lacks
 };
 
 typedef ARRAY(struct setup_change) setup_change_list;

@@ -7,6 +7,10 @@
 // Of the largest change in a table.
 #define NOTABLE_SHARE 0.001
 
+enum {
+    WIDEST_SETTING = 100
+};
+
 static const char *percent_cell(struct page *page, double percent)
 {
     if (isnan(percent))
@@ -62,8 +66,12 @@ static void put_setup(struct document *document, const setup_change_list *setup)
     size_t shown = MIN_OF(setup->count, document->rows);
     for (const struct setup_change *change = setup->items; grid.cells.count < 3 * shown; change++) {
         grid_add(&grid, page_text(grid.page, "%s: %s", change->section, change->name));
-        grid_add(&grid, change->values[BEFORE] ?: "(none)");
-        grid_add(&grid, change->values[AFTER] ?: "(none)");
+        for (size_t side = BEFORE; side <= AFTER; side++) {
+            const char *value = page_printable(grid.page, change->briefs[side] ?: "(none)");
+            grid_add(&grid, document->rows == SIZE_MAX
+                                ? value
+                                : page_cut_end(grid.page, value, WIDEST_SETTING));
+        }
     }
     document_table(document, &grid, setup->count - shown);
 }
