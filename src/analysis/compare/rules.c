@@ -81,7 +81,9 @@ static struct error *measure(struct rule *rule, struct diff *diff)
 {
     const struct matched_row *row = NULL;
     TRY(check_quantity(diff, rule));
-    TRY(find_row(diff, rule, &row));
+    struct error *error = find_row(diff, rule, &row);
+    if (error || !row)
+        return error;
     TRY(check_side(diff, rule, row, BEFORE));
     TRY(check_side(diff, rule, row, AFTER));
     const struct compared_run *runs = diff->comparison.runs.items;

@@ -11,18 +11,18 @@ enum outcome_of_rule {
 };
 
 struct rule {
+    long double limit;
     const char *text;
-    enum item_kind kind;
     const char *name; // NULL for the totals
     const char *quantity;
+    enum item_kind kind;
     bool above;
     bool or_equal;
     bool in_percent;
-    long double limit;
 
-    enum outcome_of_rule outcome;
     struct change change; // unless it was not judged
     const char *reason;   // why it was not
+    enum outcome_of_rule outcome;
 };
 
 typedef ARRAY(struct rule) rule_list;

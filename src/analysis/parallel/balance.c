@@ -137,7 +137,7 @@ static void examine_computation(struct search *search)
                 continue;
             uint64_t *number =
                 map_insert(&numbers, line_key(path->function, path->file, path->line), NULL);
-            if (!*number) {
+            if (!lines.count || !*number) {
                 array_push(&lines)->path = path;
                 *number = lines.count;
             }

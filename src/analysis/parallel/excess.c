@@ -138,7 +138,7 @@ static candidate_list candidates_of(const struct paths *paths, const struct sums
         if (excess <= 0 || path->site == site)
             continue;
         uint64_t *number = map_insert(&numbers, path->call, NULL);
-        if (!*number) {
+        if (!candidates.count || !*number) {
             array_push(&candidates);
             *number = candidates.count;
         }

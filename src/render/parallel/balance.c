@@ -28,7 +28,7 @@ static const char *graph_of(struct page *page, const struct distribution *times,
             if (isnan(shown) ||
                 fabs(times->seconds[member] - times->mean) > fabs(shown - times->mean))
                 shown = times->seconds[member];
-        graph[first / per_column] = level_of(shown, times->most);
+        graph[strlen(graph)] = level_of(shown, times->most);
     }
     return graph;
 }

@@ -166,12 +166,13 @@ static double least_shown_ns(const operation_tree *tree, double whole_seconds, s
     if (rows == SIZE_MAX)
         return 0;
     double least_ns = fmax(NOTABLE_SHARE * whole_seconds * 1e9, 1);
-    for (;; least_ns *= 1.25) {
+    for (;;) {
         size_t count = 0;
         array_for_each (node, tree)
             count += (double)node->total_ns >= least_ns;
         if (count / TREE_ROWS_FOR_EACH <= rows || least_ns > whole_seconds * 1e8)
             return least_ns;
+        least_ns *= 1.25;
     }
 }
 
