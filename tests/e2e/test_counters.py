@@ -239,7 +239,9 @@ def test_list_promises_what_a_run_delivers():
     _, result = measure("awk", "BEGIN { print 1.5 * 2.5 }", flags=(), env=replay())
     assert set(result["counts"]) | set(result["metrics"]) <= set(listed)
     for name, reading in {**result["counts"], **result["metrics"]}.items():
-        works = reading["value"] is not None or "is zero" in reading["reason"]
+        # These reasons are about the program, and not about the machine.
+        works = reading["value"] is not None or any(
+            words in reading["reason"] for words in ("is zero", "no call of MPI"))
         assert listed[name]["available"] == works, name
     assert {"1", "2", "3", "4", "default", "flops", "cache", "branch", "tlb"} <= set(listed)
 
