@@ -12,6 +12,7 @@ from bench.runner import Cost, Failure
 
 EXECS = 200
 IDLE_THREADS = 200
+OPENMP_REGIONS = 2_000_000
 REAL_CODES = {
     "fftw": ("FFTW", programs.FFTW),
     "hpcc": ("HPC Challenge", programs.HPCC),
@@ -106,6 +107,17 @@ def two_threads(bench: Bench) -> Row:
     )
 
 
+def openmp_region(bench: Bench) -> Row:
+    program = programs.compiled(bench.runner, "openmp_regions", "-fopenmp")
+    native, measured = bench.pairs([program, str(OPENMP_REGIONS)], "off")
+    each = 1e9 / OPENMP_REGIONS
+    return Row(
+        "Added to an OpenMP region, for each thread",
+        mean([(after.cpu - before.cpu) * each for before, after in zip(native, measured)]),
+        None, "ns", native=f"{statistics.fmean(run.cpu for run in native) * each:.0f} ns",
+    )
+
+
 def lammps_memory(bench: Bench) -> Row:
     added, collector = bench.added_memory(programs.lammps(bench.runner, 500))
     return Row("Memory added to LAMMPS", mean(added), 64, "MB", collector=f"{collector:.0f} MB")
@@ -154,6 +166,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Row | list[Row] | Table]] = {
     "exec": short_execs,
     "true": start_up,
     "threads": two_threads,
+    "openmp": openmp_region,
     "memory": lammps_memory,
     "thread-memory": thread_memory,
     "long-run": long_run_memory,

@@ -1,0 +1,140 @@
+#include "adapters/openmp/constructs.h"
+
+#include "base/macros.h"
+#include "runtime/host/host.h"
+
+#define X(variable, name, class) const struct operation variable = {name, SITE_CLASS_##class};
+OPENMP_OPERATIONS(X)
+#undef X
+
+static THREAD_LOCAL uint64_t task_ticks;
+static THREAD_LOCAL struct member *self;
+
+// All that were ever needed at once. A forked child finds the first zeroed, and starts anew.
+static struct team *teams;
+
+struct stretch stretch_begin(void)
+{
+    return (struct stretch){sites_now(), task_ticks};
+}
+
+void stretch_end(struct stretch stretch, const struct operation *operation, const void *address)
+{
+    uint64_t now = sites_now();
+    site_add(site_find(operation, address), stretch.began, now, task_ticks - stretch.task_ticks, 0,
+             0);
+}
+
+void stretch_end_task(struct stretch stretch, const void *address, bool finished)
+{
+    uint64_t now = sites_now(), inner = task_ticks - stretch.task_ticks;
+    uint64_t own = now - stretch.began - inner;
+    struct ledger_site *site = site_find_address(&op_task, address);
+    if (finished)
+        site_add(site, stretch.began, now, inner, 0, 0);
+    else if (site)
+        site->totals.ticks += own;
+    task_ticks += own;
+    if (self)
+        self->task_ticks = task_ticks;
+}
+
+static struct team *claim_team(unsigned capacity)
+{
+    for (struct team *team = __atomic_load_n(&teams, __ATOMIC_ACQUIRE); team; team = team->next) {
+        if (team->capacity >= capacity && !__atomic_load_n(&team->in_use, __ATOMIC_RELAXED) &&
+            !__atomic_exchange_n(&team->in_use, true, __ATOMIC_ACQUIRE))
+            return team;
+    }
+    if (!host_attach())
+        return NULL;
+    capacity = ALIGN_UP(capacity, 8);
+    host_lock();
+    struct team *team = host_allocate(sizeof *team + capacity * sizeof *team->members);
+    if (team) {
+        *team = (struct team){.next = teams, .in_use = true, .capacity = capacity};
+        __atomic_store_n(&teams, team, __ATOMIC_RELEASE);
+    }
+    host_unlock();
+    return team;
+}
+
+struct team *team_begin(const void *address, unsigned most_threads)
+{
+    // Programs ask for absurd numbers to get as many as the runtime's limit allows.
+    struct team *team = claim_team(MIN_OF(most_threads, 1U << 14));
+    if (team) {
+        team->address = address;
+        team->outer = self;
+        team->size = 0;
+    }
+    return team;
+}
+
+void team_join(struct team *team)
+{
+    self = NULL;
+    if (!team)
+        return;
+    unsigned index = __atomic_fetch_add(&team->size, 1, __ATOMIC_RELAXED);
+    if (index >= team->capacity)
+        return;
+    self = &team->members[index];
+    *self = (struct member){
+        .region_site = site_find_address(&op_parallel, team->address),
+        .barrier_site = site_find_address(&op_implicit_barrier, team->address),
+        .task_ticks = task_ticks,
+        .team = team,
+    };
+    self->joined = sites_now();
+}
+
+struct team *team_current(void)
+{
+    return self ? self->team : NULL;
+}
+
+void team_arrive(void)
+{
+    if (self)
+        self->barrier = stretch_begin();
+}
+
+void team_depart(void)
+{
+    if (self)
+        self->barrier.began = 0;
+}
+
+void team_end(struct team *team)
+{
+    if (!team)
+        return;
+    uint64_t now = sites_now();
+    for (unsigned i = 0; i < MIN_OF(team->size, team->capacity); i++) {
+        const struct member *member = &team->members[i];
+        site_add(member->region_site, member->joined, now, 0, 0, 0);
+        if (member->barrier.began)
+            site_add(member->barrier_site, member->barrier.began, now,
+                     member->task_ticks - member->barrier.task_ticks, 0, 0);
+    }
+    self = team->outer;
+    __atomic_store_n(&team->in_use, false, __ATOMIC_RELEASE);
+}
+
+void loop_begin(struct ledger_site *site)
+{
+    if (self) {
+        self->loop_site = site;
+        self->loop = stretch_begin();
+    }
+}
+
+void loop_end(void)
+{
+    if (self && self->loop_site) {
+        site_add(self->loop_site, self->loop.began, sites_now(), task_ticks - self->loop.task_ticks,
+                 0, 0);
+        self->loop_site = NULL;
+    }
+}

@@ -1,0 +1,1 @@
+fathom_adapter(openshmem collectives.c openshmem.c transfers.c)

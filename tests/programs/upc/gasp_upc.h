@@ -1,0 +1,43 @@
+// The tags that the driver uses, as GNU UPC or Berkeley UPC numbers them. Berkeley's are sums
+// without parentheses.
+#pragma once
+
+#ifdef BERKELEY
+#define GASP_C_FUNC 1000 + 23
+#define GASP_UPC_USEREVT_START 100
+#define GASP_UPC_USEREVT_END 999
+#define GASP_UPC_COLLECTIVE_EXIT 1000 + 210
+#define GASP_UPC_NONCOLLECTIVE_EXIT 1000 + 211
+#define GASP_UPC_NOTIFY 1000 + 100
+#define GASP_UPC_WAIT 1000 + 101
+#define GASP_UPC_ALL_ALLOC 1000 + 2
+#define GASP_UPC_LOCK 1000 + 14
+#define GASP_UPC_UNLOCK 1000 + 15
+#define GASP_UPC_MEMCPY 1000 + 32
+#define GASP_UPC_MEMGET 1000 + 30
+#define GASP_UPC_MEMPUT 1000 + 31
+#define GASP_UPC_MEMSET 1000 + 33
+#define GASP_UPC_GET 1000 + 111
+#define GASP_UPC_PUT 1000 + 110
+#define GASP_UPC_ALL_BROADCAST 1000 + 300
+#define GASP_UPC_ALL_EXCHANGE 1000 + 340
+#else
+#define GASP_C_FUNC 1
+#define GASP_UPC_USEREVT_START 1000
+#define GASP_UPC_USEREVT_END 1999
+#define GASP_UPC_COLLECTIVE_EXIT 5
+#define GASP_UPC_NONCOLLECTIVE_EXIT 6
+#define GASP_UPC_NOTIFY 7
+#define GASP_UPC_WAIT 8
+#define GASP_UPC_BARRIER 9
+#define GASP_UPC_FORALL 11
+#define GASP_UPC_ALL_ALLOC 13
+#define GASP_UPC_LOCK 19
+#define GASP_UPC_UNLOCK 21
+#define GASP_UPC_MEMCPY 22
+#define GASP_UPC_MEMGET 23
+#define GASP_UPC_MEMPUT 24
+#define GASP_UPC_MEMSET 25
+#define GASP_UPC_GET 26
+#define GASP_UPC_PUT 27
+#endif
