@@ -41,12 +41,16 @@ class Task:
 
     pid: int
     tid: int
+    threads: int
     node: str
     source: str
     comm: str
     command: str
+    user: str
+    slurm_job: str | None
     region: str | None
     function: str | None
+    slow: str | None
     metrics: dict[str, Reading]
     counts: dict[str, Reading]
 

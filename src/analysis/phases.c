@@ -11,6 +11,10 @@
 // Below this share of the top speed, all are alike: the program is doing something else.
 #define FLOOR_SHARE (1.0 / 32)
 
+// A burst that does less of the work than this is not what the others are held against.
+#define TOP_SHARE 0.1
+#define WAITING_CPU_SHARE 0.25
+
 // Stretches `first` up to `end`.
 struct segment {
     size_t first;
@@ -114,11 +118,39 @@ static void split(struct phases *phases, const struct analysis *analysis)
         for (size_t i = segment->first; i < segment->end; i++)
             stretch_add(&phase, &phases->series.items[i]);
         phase.end_seconds = phases->series.items[segment->end - 1].end_seconds;
-        stretch_sort_functions(&phase);
-        phases->top_speed = fmax(phases->top_speed, speed_of(&phase, phases->basis));
+
         *array_push(&phases->all) = phase;
     }
     array_deinit(&splitting.segments);
+}
+
+static double find_top_speed(const struct phases *phases)
+{
+    double top = 0;
+    array_for_each (phase, &phases->all) {
+        double speed = speed_of(phase, phases->basis), as_fast = 0, all = 0;
+        array_for_each (other, &phases->all) {
+            double amount = (double)other->amounts[phases->basis].value;
+            as_fast += speed_of(other, phases->basis) >= speed ? amount : 0;
+            all += amount;
+        }
+        if (as_fast >= TOP_SHARE * all)
+            top = fmax(top, speed);
+    }
+    return top;
+}
+
+// Helper threads wait all the time, and must not hide what the others compute.
+bool phase_is_waiting(const struct phases *phases, const struct stretch *phase)
+{
+    return !phase_is_fast(phases, phase) &&
+           phase->amounts[STRETCH_CPU_SECONDS].value < WAITING_CPU_SHARE * stretch_seconds(phase);
+}
+
+static void sort_functions(const struct phases *phases, struct stretch *first, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        stretch_sort_functions(&first[i], phase_is_waiting(phases, &first[i]));
 }
 
 static void choose_labels(label_list *chosen, const label_list *all, const char *const *names,
@@ -139,11 +171,14 @@ void phases_build(struct analysis *analysis)
     phases->series = stretches_build(analysis);
     phases->basis = choose_basis(analysis, &phases->series);
     split(phases, analysis);
+    phases->top_speed = find_top_speed(phases);
     phases->fast = phases->slow = stretch_empty(analysis, 0);
     array_for_each (phase, &phases->all)
         stretch_add(phase_is_fast(phases, phase) ? &phases->fast : &phases->slow, phase);
-    stretch_sort_functions(&phases->fast);
-    stretch_sort_functions(&phases->slow);
+    sort_functions(phases, phases->series.items, phases->series.count);
+    sort_functions(phases, phases->all.items, phases->all.count);
+    sort_functions(phases, &phases->fast, 1);
+    sort_functions(phases, &phases->slow, 1);
     choose_labels(&phases->counts, &analysis->labels.counts, counts, COUNT_OF(counts));
     choose_labels(&phases->metrics, &analysis->labels.metrics, metrics, COUNT_OF(metrics));
 }

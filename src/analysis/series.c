@@ -82,16 +82,9 @@ static int compare_all_times(const void *first, const void *second)
     return COMPARE(b->cpu_seconds + b->blocked_seconds, a->cpu_seconds + a->blocked_seconds);
 }
 
-bool stretch_mostly_waited(const struct stretch *stretch)
+void stretch_sort_functions(struct stretch *stretch, bool with_blocked)
 {
-    return stretch->amounts[STRETCH_CPU_SECONDS].value < stretch_seconds(stretch) / 10;
-}
-
-// Helper threads wait all the time, and must not hide what the others compute.
-void stretch_sort_functions(struct stretch *stretch)
-{
-    array_sort(&stretch->functions,
-               stretch_mostly_waited(stretch) ? compare_all_times : compare_cpu_times);
+    array_sort(&stretch->functions, with_blocked ? compare_all_times : compare_cpu_times);
 }
 
 // Hosts' clocks have no common zero, so each counts from its own first point.
@@ -189,8 +182,6 @@ stretch_list stretches_build(const struct analysis *analysis)
     array_for_each (point, &profile->points)
         if (series_of(&placing, point))
             share_out(&stretches, &placing, point);
-    array_for_each (stretch, &stretches)
-        stretch_sort_functions(stretch);
     return stretches;
 }
 

@@ -41,9 +41,8 @@ void stretches_deinit(stretch_list *stretches);
 void stretch_add(struct stretch *sum, const struct stretch *more);
 // With nothing in it, for stretch_add.
 struct stretch stretch_empty(const struct analysis *analysis, double start_seconds);
-bool stretch_mostly_waited(const struct stretch *stretch);
-// Puts first the functions that explain it: by CPU time, or if it mostly waited, by all time.
-void stretch_sort_functions(struct stretch *stretch);
+// By CPU time, or by that and the time blocked.
+void stretch_sort_functions(struct stretch *stretch, bool with_blocked);
 
 static inline double stretch_seconds(const struct stretch *stretch)
 {

@@ -73,16 +73,18 @@ json_t *value_phase_basis(const struct analysis *analysis)
 static const char *functions_cell(struct page *page, const struct stretch *stretch)
 {
     const struct profile *profile = stretch->subject.analysis->profile;
-    double whole =
-        MAX_OF(stretch_seconds(stretch), (double)stretch->amounts[STRETCH_CPU_SECONDS].value);
+    bool is_waiting = phase_is_waiting(&stretch->subject.analysis->phases, stretch);
+    double whole = 0;
+    array_for_each (time, &stretch->functions)
+        whole += time->cpu_seconds + (is_waiting ? time->blocked_seconds : 0);
     CLEANUP(name_list_deinit) name_list names = {0};
     array_for_each (time, &stretch->functions) {
-        double seconds = time->cpu_seconds + time->blocked_seconds;
-        if (names.count < FUNCTIONS_IN_TEXT && seconds >= LEAST_NAMED_SHARE * whole)
-            *array_push(&names) =
-                page_text(page, "%s %.2f%s",
-                          words_function(page, profile->functions.items[time->function].name),
-                          seconds, time->blocked_seconds > time->cpu_seconds ? " blocked" : "");
+        double blocked = is_waiting ? time->blocked_seconds : 0;
+        const char *name = words_function(page, profile->functions.items[time->function].name);
+        if (names.count < FUNCTIONS_IN_TEXT &&
+            time->cpu_seconds + blocked > LEAST_NAMED_SHARE * whole)
+            *array_push(&names) = page_text(page, "%s %.2f%s", name, time->cpu_seconds + blocked,
+                                            blocked > time->cpu_seconds ? " blocked" : "");
     }
     return name_list_join(&names, ", ", &page->arena);
 }

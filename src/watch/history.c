@@ -3,6 +3,7 @@
 #include <math.h>
 
 #define BUSY_SHARE 0.5
+#define TELLING_SECONDS 0.1 // of user time; with less, any source may have nothing to show
 #define SYSTEM_CALL_SHARE 0.4
 #define SCALAR_VECTOR_PERCENT 20
 #define STALLED_PERCENT 40
@@ -53,6 +54,7 @@ static bool is_slow(const struct slow_limits *limits, const struct task_row *row
 bool slow_limits_miss(const struct slow_limits *limits, const struct task_row *row)
 {
     return (limits->mflops || limits->vector_percent) && is_busy(row) &&
+           count_of(row, COUNT_USER_SECONDS) >= TELLING_SECONDS &&
            (!limits->mflops || isnan(delivered_mflops(row))) &&
            (!limits->vector_percent || isnan(metric_of(row, COLUMN_VOPRAT)));
 }
