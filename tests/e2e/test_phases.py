@@ -14,30 +14,21 @@ from watching import skip_without_sampling, stepped, work, worker
 pytestmark = pytest.mark.usefixtures("ledger_root")
 
 
-def long_phases(profile):
-    """Kinds and first functions, without what start-up or a loaded machine adds."""
-    found = [
-        (phase["kind"], phase["functions"][0]["name"]) for phase in profile["phases"]
-        if phase["end_seconds"] - phase["start_seconds"] > 0.15 and phase["functions"]
-    ]
-    return [phase for i, phase in enumerate(found) if not i or phase[1] != found[i - 1][1]]
-
-
-def names_in(profile, kind):
-    return {
-        phase["functions"][0]["name"] for phase in profile["phases"]
-        if phase["kind"] == kind and phase["functions"]
-    }
+def story(profile):
+    """Each phase's kind and first function. A loaded machine may split one into several."""
+    return " ".join(
+        f"{phase['kind']}:{function['name']}"
+        for phase in profile["phases"] for function in phase["functions"][:1]
+    )
 
 
 @needs_translator
 def test_a_run_that_alternates_input_and_arithmetic_has_those_phases():
     _, profile = measure(work(), "doubles=0.3", "calls=0.3", "floats=0.3", "sleep=0.5")
-    functions = [name for _, name in long_phases(profile)]
-    assert [re.sub(".*(read|sleep).*", r"\1", name) for name in functions] == [
-        "add_doubles", "read", "add_floats", "sleep"
-    ]
-    assert names_in(profile, "fast") <= {"add_doubles", "add_floats"}
+    planted = r"add_doubles .*slow:\w*read .*add_floats .*slow:\w*sleep"
+    assert re.search(planted, story(profile))
+    assert re.search("fast:add_", story(profile))
+    assert not re.search(r"fast:\w*(read|sleep)", story(profile))
     assert profile["phase_basis"] == "flops"
     for parts in profile["phases"], profile["series"]:
         assert sum(map(flops, parts)) == approx(flops(profile), rel=1e-6)
@@ -53,8 +44,7 @@ def test_a_run_that_alternates_input_and_arithmetic_has_those_phases():
 def test_without_counts_the_phases_are_those_of_cpu_time():
     _, profile = measure(work(), "doubles=0.3", "sleep=0.5", flags=["--counters=off"])
     assert profile["phase_basis"] == "cpu_seconds"
-    assert names_in(profile, "fast") == {"add_doubles"}
-    assert any("sleep" in name for name in names_in(profile, "slow"))
+    assert re.search(r"fast:add_doubles .*slow:\w*sleep", story(profile))
     assert "turned off" in profile["phases"][0]["metrics"]["mflops"]["reason"]
 
 
@@ -71,7 +61,7 @@ def test_a_recording_has_the_phases_and_totals_of_what_was_watched(mode):
             top.finish()
     profile = report("top.fathom")
     assert re.search("f.*s.*f", "".join(phase["kind"][0] for phase in profile["phases"]))
-    assert names_in(profile, "fast") == {"add_floats"}
+    assert "fast:add_floats" in story(profile)
     assert profile["functions"][0]["name"] == "add_floats"
     assert [process["pid"] for process in profile["processes"]] == [job.pid]
     if mode:

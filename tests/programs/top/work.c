@@ -4,7 +4,7 @@
 //   work                  prints its pid, then takes a line of steps at a time from its input, and
 //                         answers each with the FLOPs and the CPU seconds that it took
 //
-// Steps: doubles=S floats=S scalars=S chase=S calls=S sleep=S, name=TEXT, exec=PATH, region=LABEL
+// Steps: doubles=S floats=S scalars=S chase=S calls=S sleep=S,  exec=PATH, region=LABEL
 // and `threads=N`, after which the other steps of a line run on each of N further threads instead.
 #define _GNU_SOURCE
 #include <fcntl.h>
@@ -12,7 +12,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -85,6 +84,18 @@ static __attribute__((noinline)) void read_zeros(void)
     close(fd);
 }
 
+// Reading the CPU clock is a system call, at which a loaded kernel takes the CPU away. The other
+// clock needs none, and is never behind.
+static void work_for(void (*work)(void), double seconds)
+{
+    double cpu_end = now(CLOCK_THREAD_CPUTIME_ID) + seconds;
+    while (seconds > 0) {
+        for (double end = now(CLOCK_MONOTONIC) + seconds; now(CLOCK_MONOTONIC) < end;)
+            work();
+        seconds = cpu_end - now(CLOCK_THREAD_CPUTIME_ID);
+    }
+}
+
 static void take_step(const char *step)
 {
     static const struct {
@@ -96,14 +107,13 @@ static void take_step(const char *step)
                  {"chase=", chase_links},
                  {"calls=", read_zeros}};
     const char *value = strchr(step, '=') + 1;
-    double seconds = strtod(value, NULL), end = now(CLOCK_THREAD_CPUTIME_ID) + seconds;
+    double seconds = strtod(value, NULL);
     for (size_t i = 0; i < sizeof kinds / sizeof kinds[0]; i++)
-        while (strstr(step, kinds[i].name) == step && now(CLOCK_THREAD_CPUTIME_ID) < end)
-            kinds[i].work();
+        if (strstr(step, kinds[i].name) == step)
+            work_for(kinds[i].work, seconds);
     if (strstr(step, "sleep=") == step)
         usleep((useconds_t)(seconds * 1e6));
-    if (strstr(step, "name=") == step)
-        prctl(PR_SET_NAME, value);
+
     if (strstr(step, "exec=") == step)
         execl(value, value, NULL);
 #ifdef WITH_REGIONS
