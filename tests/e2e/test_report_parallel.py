@@ -144,6 +144,15 @@ def test_a_rank_that_was_only_preempted_is_not_blamed():
     assert imbalances(tour(8, late=[3], preempted=1.0).path) == []
 
 
+def test_a_rank_with_few_samples_is_named_beside_one_that_has_enough_there():
+    job = MadeJob(4, seconds=1)
+    for rank, cpu in (0, 0.1), (3, 0.03):
+        job.compute(rank, EXTRA, cpu, preempted=0.9 - cpu)
+    for rank, wait in enumerate([0.1, 1, 1, 0.1]):
+        job.call(rank, SUM, "MPI_Barrier", "barrier", wait)
+    assert [finding["ranks"] for finding in imbalances(job.path)] == [[0, 3]]
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_the_noise_of_sampling_blames_nobody(seed):
     chance = random.Random(seed)

@@ -60,9 +60,8 @@ static double gain_of(const struct search *search, const struct uneven_line *lin
         gain < LEAST_SHARE_OF_LINE * times->mean)
         return 0;
     size_t others = times->present - 1;
-    double over_others = gain * (double)times->present / (double)others;
-    if (!line->site &&
-        over_others < sampling_margin(search->sample_seconds, times->mean, times->present, others))
+    double of_others = times->mean - gain / (double)others;
+    if (!line->site && !exceeds_chance(times->most, of_others, search->sample_seconds, times->present, others))
         return 0;
     return gain;
 }

@@ -9,6 +9,8 @@
 #define JITTER_AMONG_MANY 0.1
 // A function is a likely cause if it explains this much of what the best one does.
 #define LIKELY_SHARE 0.5
+// An accomplice has this much of what the suspects have, and the waiters at most this much of its.
+#define ACCOMPLICE_SHARE 0.2
 
 // Extra time on one line may be offset on another, and may be too thinly spread to show on any.
 enum grain {
@@ -54,6 +56,17 @@ static void add_worker(struct sums *sums, const struct paths *paths, size_t work
     }
 }
 
+double party_mean(const double *values, const enum party *parties, size_t count,
+                      enum party party)
+{
+    double sum = 0, members = 0;
+    for (size_t member = 0; member < count; member++) {
+        sum += parties[member] == party ? values[member] : 0;
+        members += parties[member] == party;
+    }
+    return sum / members;
+}
+
 static size_t count_party(const struct group *group, const enum party *parties, enum party party)
 {
     size_t count = 0;
@@ -89,11 +102,13 @@ static double excess_over(const struct profile *profile, const struct sums *own,
     double jitter = JITTER_AMONG_MANY + (JITTER_AMONG_FEW - JITTER_AMONG_MANY) / waiters;
     array_for_each (sum, &own->all) {
         struct sum mean = sum_at(usual, sum->key);
-        double pooled = (sum->cpu_seconds + waiters * mean.cpu_seconds) / (waiters + 1);
         double excess = sum->seconds - mean.seconds;
         double sample = sample_seconds(profile, sum->cpu_seconds, sum->samples);
+        // Sleeps that are longer than a few samples are measured, not sampled.
+        double asleep = excess - (sum->cpu_seconds - mean.cpu_seconds);
         if (excess > jitter * mean.seconds &&
-            excess > sampling_margin(sample, pooled, suspects, usual->members))
+            (asleep > fmax(2 * sample, excess / 2) ||
+             exceeds_chance(sum->cpu_seconds, mean.cpu_seconds, sample, suspects, usual->members)))
             total += excess;
     }
     return total;
@@ -194,4 +209,21 @@ struct cause excess_cause(const struct paths *paths, const struct group *group,
     }
     array_deinit(&candidates);
     return cause;
+}
+
+void excess_find_accomplices(const struct paths *paths, const struct group *group,
+                             enum party *parties, size_t cause)
+{
+    size_t call = paths->all.items[cause].call;
+    CLEANUP_FREE double *seconds = memory_zeroed(group_size(group), sizeof *seconds);
+    for (size_t worker = group->first_worker; worker < group->end_worker; worker++)
+        array_for_each (effort, &paths->efforts[worker])
+            if (paths->all.items[effort->path].call == call)
+                seconds[member_of(group, worker)] += effort->cpu_seconds + effort->blocked_seconds;
+    double usual = party_mean(seconds, parties, group_size(group), PARTY_WAITER);
+    double late = party_mean(seconds, parties, group_size(group), PARTY_SUSPECT);
+    for (size_t member = 0; member < group_size(group); member++)
+        if (parties[member] == PARTY_CLEARED && seconds[member] > late * ACCOMPLICE_SHARE &&
+            usual < seconds[member] * ACCOMPLICE_SHARE)
+            parties[member] = PARTY_SUSPECT;
 }

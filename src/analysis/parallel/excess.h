@@ -7,7 +7,11 @@ enum party {
     PARTY_NONE,
     PARTY_WAITER,
     PARTY_SUSPECT,
+    PARTY_CLEARED, // it waited little, but its own time did not show why
 };
+
+// Of the party's members, among `count` values by member.
+double party_mean(const double *values, const enum party *parties, size_t count, enum party party);
 
 // By member: the seconds that a suspect has over the waiters' mean, where chance does not explain
 // it. `parties` is by member too. The caller frees the result.
@@ -22,3 +26,8 @@ struct cause {
 // The line on which the suspects most likely spent the `delay` with which they reach the site.
 struct cause excess_cause(const struct paths *paths, const struct group *group,
                           const enum party *parties, const struct site *site, double delay);
+
+// Makes suspects of the cleared members that also have time in the cause's function, where the
+// waiters have next to none.
+void excess_find_accomplices(const struct paths *paths, const struct group *group,
+                             enum party *parties, size_t cause);

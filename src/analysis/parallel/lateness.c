@@ -7,7 +7,7 @@
 
 // A member counts if it has this much of what the worst has, and explains this much of its own.
 #define TELLING_SHARE 0.25
-// With no samples to bear them out, the times must speak more clearly.
+// With few or no samples to bear them out, the times must speak more clearly.
 #define TELLING_SHARE_UNSAMPLED 0.5
 
 void inquiry_init(struct inquiry *inquiry, const struct analysis *analysis, struct group group)
@@ -26,23 +26,12 @@ void inquiry_deinit(struct inquiry *inquiry)
     free(inquiry->explained);
 }
 
-static double mean_of(const double *values, const enum party *parties, size_t count,
-                      enum party party)
-{
-    double sum = 0, members = 0;
-    for (size_t member = 0; member < count; member++) {
-        sum += parties[member] == party ? values[member] : 0;
-        members += parties[member] == party;
-    }
-    return sum / members;
-}
-
 // Gives the wait of those who were not late.
 static double take_sides(const struct distribution *waits, double share, enum party *parties)
 {
     for (size_t member = 0; member < waits->count; member++)
         parties[member] = waits->seconds[member] >= waits->mean ? PARTY_WAITER : PARTY_NONE;
-    double usual = mean_of(waits->seconds, parties, waits->count, PARTY_WAITER);
+    double usual = party_mean(waits->seconds, parties, waits->count, PARTY_WAITER);
     for (size_t member = 0; member < waits->count; member++)
         if (waits->seconds[member] < waits->mean)
             parties[member] = usual - waits->seconds[member] >= share * (usual - waits->least)
@@ -88,7 +77,7 @@ static void judge_suspects(struct inquiry *inquiry, const struct distribution *w
     CLEANUP(busy_times_deinit) struct busy_times busy = busy_times_of(inquiry);
     CLEANUP_FREE double *excess =
         excess_of_suspects(inquiry->profile, &inquiry->parallel->paths, &inquiry->group, parties);
-    double usually_busy = mean_of(busy.measured, parties, waits->count, PARTY_WAITER);
+    double usually_busy = party_mean(busy.measured, parties, waits->count, PARTY_WAITER);
     double most = 0;
     for (size_t member = 0; member < waits->count; member++) {
         double stretch = busy.measured[member] / busy.sampled[member];
@@ -103,7 +92,7 @@ static void judge_suspects(struct inquiry *inquiry, const struct distribution *w
         if (parties[member] != PARTY_SUSPECT)
             continue;
         if (excess[member] * stretch < TELLING_SHARE * delay)
-            parties[member] = PARTY_NONE;
+            parties[member] = delay >= TELLING_SHARE_UNSAMPLED * (usual - waits->least) ? PARTY_CLEARED : PARTY_NONE;
         else
             most = fmax(most, excess[member] = fmin(excess[member], delay));
     }
@@ -125,18 +114,21 @@ struct lateness inquiry_explain(struct inquiry *inquiry, const struct site *site
     double usual =
         take_sides(waits, inquiry->has_samples ? TELLING_SHARE : TELLING_SHARE_UNSAMPLED, parties);
     judge_suspects(inquiry, waits, usual, parties);
+    double delay = usual - party_mean(waits->seconds, parties, waits->count, PARTY_SUSPECT);
+    if (isnan(delay))
+        return result;
+    const struct paths *paths = &inquiry->parallel->paths;
+    struct cause cause = excess_cause(paths, &inquiry->group, parties, site, delay);
+    if (cause.path)
+        excess_find_accomplices(paths, &inquiry->group, parties, cause.path);
+    result.cause = cause.path;
+    result.cause_is_asleep = cause.is_asleep;
+
     for (size_t member = 0; member < waits->count; member++)
         if (parties[member] == PARTY_SUSPECT)
             *array_push(&result.late) = member;
-    if (!result.late.count)
-        return result;
-
-    double of_late = mean_of(waits->seconds, parties, waits->count, PARTY_SUSPECT);
+    double of_late = party_mean(waits->seconds, parties, waits->count, PARTY_SUSPECT);
     result.wait_seconds = (waits->mean - of_late) * (double)waits->present /
                           (double)(waits->present - result.late.count);
-    struct cause cause = excess_cause(&inquiry->parallel->paths, &inquiry->group, parties, site,
-                                      result.wait_seconds);
-    result.cause = cause.path;
-    result.cause_is_asleep = cause.is_asleep;
     return result;
 }

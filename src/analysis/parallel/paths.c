@@ -259,11 +259,11 @@ double sample_seconds(const struct profile *profile, double cpu_seconds, double 
     return fmax(period, cpu_seconds / fmax(samples, 1));
 }
 
-double sampling_margin(double sample, double cpu_seconds, size_t tried, size_t others)
+bool exceeds_chance(double seconds, double mean, double sample, size_t tried, size_t others)
 {
-    // Samples are counted like rare events: the variance of their number is its mean, and a small
-    // number has a long upper tail.
+    // Samples are counted like rare events, and a likelihood ratio holds for a handful of those too.
+    double of_others = mean * (double)others, pooled = (seconds + of_others) / ((double)others + 1);
+    double ratio = seconds * log(seconds / pooled) + (mean > 0 ? of_others * log(mean / pooled) : 0);
     double errors = sqrt(2 * log((double)tried + 1)) + STANDARD_ERRORS;
-    double variance = sample * cpu_seconds * (1 + 1 / (double)others);
-    return errors * sqrt(variance) + sample * (errors * errors - 1) / 6;
+    return seconds > mean && 2 * ratio / sample > errors * errors;
 }

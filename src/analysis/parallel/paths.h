@@ -56,6 +56,6 @@ unsigned paths_lines_before(const struct paths *paths, size_t first, size_t seco
 // CPU so often that the kernel's tick seldom meets them.
 double sample_seconds(const struct profile *profile, double cpu_seconds, double samples);
 
-// How far chance may take the sampled time of one of `tried` workers above the mean of `others`
-// more, if all have `cpu_seconds` on the CPU, in samples of `sample` seconds.
-double sampling_margin(double sample, double cpu_seconds, size_t tried, size_t others);
+// Whether the sampled time of one of `tried` workers lies above the mean of `others` more by more
+// than chance explains, with samples of `sample` seconds.
+bool exceeds_chance(double seconds, double mean, double sample, size_t tried, size_t others);
