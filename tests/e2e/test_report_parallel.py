@@ -199,6 +199,19 @@ def test_a_late_thread_is_named_and_idle_time_is_no_computation():
     assert result["metrics"]["parallel_efficiency"]["value"] == approx(2.75 / 8)
 
 
+def test_threads_do_the_same_work_though_their_callers_differ():
+    job = MadeJob(ranks=0, threads=2)
+    job.compute(0, [("main", 10), ("body", 11)], cpu=1, preempted=1)
+    job.compute(1, [("body", 11)], cpu=1)
+    for thread in 0, 1:
+        job.call(thread, [("body", 10)], "omp parallel", "parallel", 2.0)
+        job.call(thread, [("body", 10)], "omp barrier", "barrier", thread)
+    result = report(job.path)
+    assert result["findings"] == []
+    tree = [(row["depth"], row["name"], row["seconds"]) for row in result["operation_tree"]]
+    assert tree == [(0, "main", 4), (1, "body", 4), (2, "omp barrier", 1)]
+
+
 def test_a_missing_rank_is_absent_and_not_idle():
     job = MadeJob(3)
     job.db.execute("UPDATE process SET rank = 3 WHERE rank = 2")

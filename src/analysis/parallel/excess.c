@@ -39,11 +39,17 @@ static void sums_deinit(struct sums *sums)
     map_deinit(&sums->numbers);
 }
 
-static void add_worker(struct sums *sums, const struct paths *paths, size_t worker,
+static struct path_kinds kinds_of(const struct paths *paths, const struct group *group, size_t path)
+{
+    return group->of_ranks ? paths->all.items[path].among_ranks : paths->all.items[path].among_threads;
+}
+
+static void add_worker(struct sums *sums, const struct paths *paths, const struct group *group, size_t worker,
                        enum grain grain)
 {
     array_for_each (effort, &paths->efforts[worker]) {
-        size_t keys[GRAIN_COUNT] = {effort->path, paths->all.items[effort->path].call, 0};
+        struct path_kinds kinds = kinds_of(paths, group, effort->path);
+        size_t keys[GRAIN_COUNT] = {kinds.line, kinds.call, 0};
         uint64_t *number = map_insert(&sums->numbers, keys[grain], NULL);
         if (!*number) {
             array_push(&sums->all)->key = keys[grain];
@@ -81,7 +87,7 @@ static struct sums means_of(const struct paths *paths, const struct group *group
     struct sums sums = {.members = count_party(group, parties, party)};
     for (size_t worker = group->first_worker; worker < group->end_worker; worker++)
         if (parties[member_of(group, worker)] == party)
-            add_worker(&sums, paths, worker, grain);
+            add_worker(&sums, paths, group, worker, grain);
     array_for_each (sum, &sums.all) {
         sum->cpu_seconds /= (double)sums.members;
         sum->seconds /= (double)sums.members;
@@ -127,7 +133,7 @@ double *excess_of_suspects(const struct profile *profile, const struct paths *pa
             CLEANUP(sums_deinit) struct sums own = {0};
             for (; worker < group->end_worker && member_of(group, worker) == member; worker++)
                 if (parties[member] == PARTY_SUSPECT)
-                    add_worker(&own, paths, worker, grain);
+                    add_worker(&own, paths, group, worker, grain);
             excess[member] = fmax(excess[member], excess_over(profile, &own, &usual, suspects));
         }
     }
@@ -142,7 +148,7 @@ struct candidate {
 
 typedef ARRAY(struct candidate) candidate_list;
 
-static candidate_list candidates_of(const struct paths *paths, const struct sums *late,
+static candidate_list candidates_of(const struct paths *paths, const struct group *group, const struct sums *late,
                                     const struct sums *usual, const struct site *site)
 {
     candidate_list candidates = {0};
@@ -152,7 +158,7 @@ static candidate_list candidates_of(const struct paths *paths, const struct sums
         double excess = sum->seconds - sum_at(usual, sum->key).seconds;
         if (excess <= 0 || path->site == site)
             continue;
-        uint64_t *number = map_insert(&numbers, path->call, NULL);
+        uint64_t *number = map_insert(&numbers, kinds_of(paths, group, sum->key).call, NULL);
         if (!candidates.count || !*number) {
             array_push(&candidates);
             *number = candidates.count;
@@ -189,7 +195,7 @@ struct cause excess_cause(const struct paths *paths, const struct group *group,
     struct sums late = means_of(paths, group, parties, PARTY_SUSPECT, GRAIN_LINE);
     CLEANUP(sums_deinit)
     struct sums usual = means_of(paths, group, parties, PARTY_WAITER, GRAIN_LINE);
-    candidate_list candidates = candidates_of(paths, &late, &usual, site);
+    candidate_list candidates = candidates_of(paths, group, &late, &usual, site);
     double most = 0;
     array_for_each (candidate, &candidates)
         most = fmax(most, fmin(candidate->excess, delay));
@@ -214,11 +220,11 @@ struct cause excess_cause(const struct paths *paths, const struct group *group,
 void excess_find_accomplices(const struct paths *paths, const struct group *group,
                              enum party *parties, size_t cause)
 {
-    size_t call = paths->all.items[cause].call;
+    size_t call = kinds_of(paths, group, cause).call;
     CLEANUP_FREE double *seconds = memory_zeroed(group_size(group), sizeof *seconds);
     for (size_t worker = group->first_worker; worker < group->end_worker; worker++)
         array_for_each (effort, &paths->efforts[worker])
-            if (paths->all.items[effort->path].call == call)
+            if (kinds_of(paths, group, effort->path).call == call)
                 seconds[member_of(group, worker)] += effort->cpu_seconds + effort->blocked_seconds;
     double usual = party_mean(seconds, parties, group_size(group), PARTY_WAITER);
     double late = party_mean(seconds, parties, group_size(group), PARTY_SUSPECT);

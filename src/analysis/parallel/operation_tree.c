@@ -46,15 +46,30 @@ static size_t site_node(struct builder *builder, size_t parent, const struct sit
     return *node;
 }
 
+static void add_function(struct builder *builder, size_t index)
+{
+    const struct path *path = &builder->parallel->paths.all.items[index];
+    size_t parent = builder->path_nodes[path->parent];
+    // The stack of a hired thread starts at its work. That goes where the first thread did the same.
+    const uint64_t *known = parent ? NULL : map_find(&builder->first_nodes, (uint64_t)path->function);
+    if (path->site)
+        builder->path_nodes[index] = parent;
+    else
+        builder->path_nodes[index] = known ? *known : function_node(builder, parent, path->function);
+}
+
 static void add_functions(struct builder *builder)
 {
     const struct paths *paths = &builder->parallel->paths;
     for (size_t i = 1; i < paths->all.count; i++) {
         const struct path *path = &paths->all.items[i];
-        size_t parent = builder->path_nodes[path->parent];
-        builder->path_nodes[i] =
-            path->site ? parent : function_node(builder, parent, path->function);
+        const char *name = builder->profile->functions.items[path->function].name ?: "";
+        if (builder->path_nodes[path->parent] || strcmp(name, "main") == 0)
+            add_function(builder, i);
     }
+    for (size_t i = 1; i < paths->all.count; i++)
+        if (!builder->path_nodes[i])
+            add_function(builder, i);
 }
 
 static size_t caller_of(struct builder *builder, const struct site *site, profile_id context)

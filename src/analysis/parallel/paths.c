@@ -23,7 +23,7 @@ struct builder {
     struct paths *paths;
     enum module_role *roles; // by module id
     struct map children;     // by parent, function and line
-    struct map calls;        // by parent and function
+    struct map kinds; // their first paths
     struct map operations;   // the keys of their names
     struct map sites;        // by line and operation
     struct map first_sites;  // by line: the longest there
@@ -85,16 +85,25 @@ static bool is_own(const struct builder *builder, const struct profile_location 
     return role == MODULE_PROGRAM || (role == MODULE_FOREIGN && file->text);
 }
 
+static size_t first_of(struct builder *builder, uint64_t kind, size_t path)
+{
+    uint64_t *first = map_insert(&builder->kinds, kind, NULL);
+    return *first = *first ?: path;
+}
+
 static size_t child_path(struct builder *builder, struct path child)
 {
     struct paths *paths = builder->paths;
-    uint64_t call = pair_key(child.parent, child.site ? (uintptr_t)child.site : (uint64_t)child.function);
-    uint64_t key = pair_key(call, line_key(child.function, child.file, child.line));
+    uint64_t callee = child.site ? (uintptr_t)child.site : (uint64_t)child.function;
+    uint64_t call = pair_key(child.parent, callee), line = line_key(child.function, child.file, child.line);
+    uint64_t key = pair_key(call, line);
     uint64_t *index = map_insert(&builder->children, key, NULL);
     if (!*index) {
         *index = paths->all.count;
-        uint64_t *first_of_call = map_insert(&builder->calls, call, NULL);
-        child.call = *first_of_call = *first_of_call ?: *index;
+        child.among_ranks = (struct path_kinds){*index, first_of(builder, call, *index)};
+        child.among_threads = (struct path_kinds){
+            first_of(builder, pair_key(pair_key(SIZE_MAX - 1, callee), line), *index),
+            first_of(builder, pair_key(SIZE_MAX - 2, callee), *index)};
         child.depth = paths->all.items[child.parent].depth + 1;
         *array_push(&paths->all) = child;
     }
@@ -225,7 +234,7 @@ void paths_init(struct paths *paths, const struct profile *profile, const struct
         if (team->workers.items[i].operates)
             fit_efforts(&paths->efforts[i], team->workers.items[i].computation_ns);
     map_deinit(&builder.children);
-    map_deinit(&builder.calls);
+    map_deinit(&builder.kinds);
     map_deinit(&builder.operations);
     map_deinit(&builder.sites);
     map_deinit(&builder.first_sites);
@@ -250,7 +259,7 @@ unsigned paths_lines_before(const struct paths *paths, size_t first, size_t seco
             b = &paths->all.items[b->parent];
     }
     *depth = a->depth;
-    return a->call == b->call && a->line < b->line ? b->line - a->line : 0;
+    return a->among_ranks.call == b->among_ranks.call && a->line < b->line ? b->line - a->line : 0;
 }
 
 double sample_seconds(const struct profile *profile, double cpu_seconds, double samples)

@@ -8,10 +8,18 @@
 
 #include "analysis/parallel/sites.h"
 
+// The first path of each kind stands for all of it.
+struct path_kinds {
+    size_t line;
+    size_t call;
+};
+
 struct path {
     size_t parent; // a smaller index; path 0 is above all others
     size_t depth;
-    size_t call;         // shared by all lines of one function that have the same parent
+    // Among ranks, the lines of a function that have the same parent are of one call. Threads reach
+    // the same code by different callers, so among them parents do not count.
+    struct path_kinds among_ranks, among_threads;
     profile_id function; // of an operation, these three are those of its caller's path
     profile_id file;
     unsigned line;
