@@ -3,6 +3,7 @@
 #include "analysis/parallel/exchanges.h"
 #include "analysis/parallel/imbalance.h"
 #include "analysis/parallel/parallel.h"
+#include "analysis/placement.h"
 #include "base/cleanup.h"
 
 // A profile stays readable, with a note, even if the metrics that it recorded are not.
@@ -39,6 +40,7 @@ struct error *analysis_create(const char *path, struct analysis **result)
     exchanges_find(analysis);
     memory_build(analysis);
     roofline_build(analysis);
+    placement_find(analysis);
     findings_sort(&analysis->findings);
     *result = TAKE(analysis);
     return NULL;

@@ -23,6 +23,7 @@ static const struct command_line line = {
             "  -e EVENTS  POWER3 event numbers, one for each counter from 0 on, or names such\n"
             "             as PM_CYC and flops\n"
             "\n"
+            "Under a launcher (mpirun hpmcount PROGRAM) each line begins with its rank.\n"
             "What this machine cannot count is shown as n/a, with the cause at the end.\n"
             "'fathom run' also tells which functions and lines the time went to.\n",
     .short_options = "+o:s:e:",
@@ -98,13 +99,26 @@ static struct error *parse(struct request *request, int argc, char **argv)
     return request->file ? check_folder(request->file) : NULL;
 }
 
-static struct error *write_to(const struct analysis *analysis, FILE *out, const char *name)
+static struct error *write_to(const struct analysis *analysis, int rank, FILE *out,
+                              const char *name)
 {
     if (out)
-        render_hpmcount(analysis, out);
+        render_hpmcount(analysis, rank, out);
     if (!out || fflush(out) != 0 || ferror(out))
         return error_from_errno(errno, "cannot write %s", name);
     return NULL;
+}
+
+// Ranks on different hosts may have the same pid.
+static FILE *create_file(const char *stem, const struct launch *launch, char **path)
+{
+    *path = text_format("%s.%d", stem, launch->pid);
+    FILE *file = fopen(*path, launch->rank < 0 ? "we" : "wxe");
+    if (file || errno != EEXIST)
+        return file;
+    free(*path);
+    *path = text_format("%s.%d.%d", stem, launch->pid, launch->rank);
+    return fopen(*path, "we");
 }
 
 static struct error *report(const struct request *request, const struct launch *launch)
@@ -113,15 +127,18 @@ static struct error *report(const struct request *request, const struct launch *
     TRY(analysis_create(launch->profile, &analysis));
     struct error *error;
     if (request->file) {
-        CLEANUP_FREE char *path = text_format("%s.%d", request->file, launch->pid);
-        CLEANUP_FCLOSE FILE *file = fopen(path, "we");
-        error = write_to(analysis, file, path);
+        CLEANUP_FREE char *path = NULL;
+        CLEANUP_FCLOSE FILE *file = create_file(request->file, launch, &path);
+        error = write_to(analysis, launch->rank, file, path);
     } else {
-        error = write_to(analysis, stdout, "the report");
+        // In one piece, so that a launcher does not mix it with other ranks' reports.
+        static char buffer[1 << 16];
+        (void)setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+        error = write_to(analysis, launch->rank, stdout, "the report");
     }
     // The run may have taken days.
     if (error)
-        render_hpmcount(analysis, stderr);
+        render_hpmcount(analysis, launch->rank, stderr);
     return error;
 }
 

@@ -4,6 +4,7 @@
 #include "cli/options.h"
 #include "cli/summary.h"
 #include "cli/terminal.h"
+#include "collect/parallel/leftovers.h"
 #include "render/csv.h"
 #include "render/json.h"
 #include "render/parallel/breakdown.h"
@@ -41,6 +42,7 @@ static const struct command_line line = {
             "  --source       the hot lines in their source files\n"
             "  --processes    time and counts by process and thread\n"
             "  --phases       the fast and slow phases of the run, with their functions\n"
+            "  --placement    binding, migrations, peak memory and I/O of each rank and thread\n"
             "  --counts       every metric, count and resource figure, with its source\n"
             "  --settings     the machine, libraries, compiler flags and environment\n"
             "  --roofline     hot functions and regions against the machine's limits\n"
@@ -59,7 +61,8 @@ static const struct command_line line = {
             "  --summary      the one screen that 'fathom run' prints\n"
             "  --json         everything, as one object\n"
             "  --csv TABLE    run, counts, metrics, resources, processes, threads, modules,\n"
-            "                 functions, lines, call_tree, findings, notes, settings, sites,\n"
+            "                 functions, lines, call_tree, findings, notes, settings,\n"
+            "                 placement, sites,\n"
             "                 site_times, workers, classes, operations, activities,\n"
             "                 operation_tree, uneven_lines, transfers, regions,\n"
             "                 region_threads, roofline or channels\n"
@@ -78,6 +81,7 @@ static const struct command_line line = {
             {"source", no_argument, NULL, OPTION_VIEW + TEXT_SOURCE},
             {"processes", no_argument, NULL, OPTION_VIEW + TEXT_PROCESSES},
             {"phases", no_argument, NULL, OPTION_VIEW + TEXT_PHASES},
+            {"placement", no_argument, NULL, OPTION_VIEW + TEXT_PLACEMENT},
             {"counts", no_argument, NULL, OPTION_VIEW + TEXT_COUNTS},
             {"settings", no_argument, NULL, OPTION_VIEW + TEXT_SETTINGS},
             {"roofline", no_argument, NULL, OPTION_VIEW + TEXT_ROOFLINE},
@@ -160,6 +164,8 @@ static struct error *show_text(const struct analysis *analysis, const struct req
         text.views |= PARALLEL_VIEWS & (analysis->profile->transfers.count ? ~0 : ~TEXT_MATRIX);
     if (request->has_default_views && analysis->phases.all.count > 1)
         text.views |= TEXT_PHASES;
+    if (request->has_default_views && (analysis->profile->run.ranks || text.rows == SIZE_MAX))
+        text.views |= TEXT_PLACEMENT;
     render_text(analysis, &text, stdout);
     return request->row
                ? render_breakdown(analysis, request->row, request->by_thread, &text, stdout)
@@ -185,5 +191,5 @@ int command_report(int argc, char **argv)
 {
     struct request request = parse(argc, argv);
     struct error *error = show(&request);
-    return error ? command_fail(error, EXIT_FAILURE) : 0;
+    return error ? command_fail(leftovers_hint(error, request.path), EXIT_FAILURE) : 0;
 }

@@ -33,6 +33,7 @@ void collection_init(struct collection *collection, struct job *job,
         .job = job,
         .folder = folder,
         .counters = counters,
+        .placement = placement_create(job),
         .symbolizer = symbolizer,
         .code_counts = code_counts_create(symbolizer),
     };
@@ -64,6 +65,7 @@ void collection_deinit(struct collection *collection)
     if (collection->sampler)
         sampler_destroy(collection->sampler);
     run_series_deinit(&collection->series);
+    placement_destroy(collection->placement);
     member_counters_deinit(&collection->member_counters);
     code_counts_destroy(collection->code_counts);
     symbolizer_destroy(collection->symbolizer);
@@ -117,6 +119,7 @@ static void harvest(struct collection *collection, struct open_ledger *ledger, b
     struct error *error = ledger_counts_init(&counts, &ledger->reader);
     if (!error)
         code_counts_add(collection->code_counts, &ledger->reader, &counts);
+    placement_take_end(collection->placement, &ledger->reader.header);
     images_add(&collection->images, &(struct ledger_reading){
                                         .name = ledger->name,
                                         .reader = &ledger->reader,
@@ -223,6 +226,15 @@ static void extend_series(struct collection *collection, uint64_t end_ns)
     array_deinit(&live);
 }
 
+static void look_at_placement(struct collection *collection)
+{
+    if (!collection->open_ledgers.count || !placement_begin_look(collection->placement))
+        return;
+    array_for_each (ledger, &collection->open_ledgers)
+        placement_look_at(collection->placement, &(*ledger)->reader);
+    placement_end_look(collection->placement);
+}
+
 uint64_t collection_advance(struct collection *collection)
 {
     // A round late, so that the last ledgers of a run stay until its profile is safe.
@@ -230,6 +242,7 @@ uint64_t collection_advance(struct collection *collection)
     visit_all(collection, PASS_ROUND);
     if (run_series_is_due(&collection->series))
         extend_series(collection, 0);
+    look_at_placement(collection);
     return collection->sampler ? sampler_tick(collection->sampler) : ROUND_NS;
 }
 

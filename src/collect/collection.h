@@ -6,6 +6,7 @@
 #include "collect/job_folder.h"
 #include "collect/machine_watch.h"
 #include "collect/parallel/member_counters.h"
+#include "collect/placement/placement.h"
 #include "collect/sampling/sampler.h"
 #include "collect/series/run_series.h"
 #include "collect/symbols/code_counts.h"
@@ -17,6 +18,7 @@ struct collection {
     const struct job_folder *folder;
     struct counter_session *counters; // NULL when recovering
     struct member_counters member_counters;
+    struct placement *placement;
     struct symbolizer *symbolizer;
     struct code_counts *code_counts;
     struct sampler *sampler;       // NULL if the job is not sampled

@@ -162,6 +162,7 @@ struct error *profile_rows_write(struct collection *collection, struct profile_w
         rows.samples = sampler_output_create(collection->sampler, writer);
     add_processes_and_run(&rows, &sites, collection);
     site_rows_finish(&sites);
+    placement_write(collection->placement, &rows);
     code_counts_write(collection->code_counts, writer);
     if (collection->counters)
         add_counter_readings(&rows, collection);

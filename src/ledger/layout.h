@@ -64,6 +64,14 @@ struct ledger_shelf {
     struct ledger_extent extents[LEDGER_MAX_EXTENTS];
 };
 
+struct ledger_io {
+    uint64_t is_known;
+    uint64_t read_bytes; // by system calls, from files, pipes and sockets
+    uint64_t written_bytes;
+    uint64_t storage_read_bytes; // from block devices
+    uint64_t storage_written_bytes;
+};
+
 struct ledger_header {
     uint64_t magic;
     uint32_t version;
@@ -73,8 +81,10 @@ struct ledger_header {
     uint64_t end_ns;
     uint32_t end;
     int32_t end_code;
-    struct rusage usage; // of the whole process at `end_ns`, earlier generations included
-    uint32_t lost_data;  // errno of the first failure to store something, or 0
+    struct rusage usage;        // of the whole process at `end_ns`, earlier generations included
+    struct ledger_io io;        // at its exit
+    uint64_t own_written_bytes; // in making this file; the kernel counts them as the program's
+    uint32_t lost_data;         // errno of the first failure to store something, or 0
     uint32_t reserved;
     struct ledger_shelf shelves[LEDGER_WRITER_COUNT];
 };

@@ -11,6 +11,7 @@
 #include "base/raw_syscall.h"
 #include "base/raw_text.h"
 #include "base/usage.h"
+#include "ledger/io.h"
 
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
@@ -95,6 +96,7 @@ static long move_extents(struct ledger *ledger, long fd, struct ledger_header *h
         if (raw_failed(result))
             return result;
         void_uninherited_records(extent);
+        header->own_written_bytes += extent->used;
         shelf->extents[shelf->extent_count++] =
             (struct ledger_extent){.offset = extent->offset, .used = extent->used};
     }
@@ -147,6 +149,7 @@ static int open_file(struct ledger *ledger, const char *folder,
         .version = LEDGER_VERSION,
         .mode = mode,
         .identity = *identity,
+        .own_written_bytes = sizeof header,
         .image_start_ns = raw_clock_ns(CLOCK_MONOTONIC),
     };
     long result = fill_file(ledger, fd, &header);
@@ -362,6 +365,8 @@ void ledger_end(struct ledger *ledger, enum ledger_end end, int code)
     raw_syscall(SYS_getrusage, RUSAGE_SELF, &header->usage);
     usage_add(&header->usage, &ledger->earlier_usage, -1);
     header->end_ns = raw_clock_ns(CLOCK_MONOTONIC);
+    if (end == LEDGER_END_EXIT)
+        ledger_io_read(&header->io, 0);
     header->end_code = code;
     __atomic_store_n(&header->end, end, __ATOMIC_RELEASE);
 }

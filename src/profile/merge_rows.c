@@ -22,6 +22,8 @@ static const struct rule {
     {.table = "host", .key = "name"},
     {.table = "process"},
     {.table = "thread"},
+    {.table = "process_placement"},
+    {.table = "thread_placement"},
     {.table = "communicator", .key = "*"},
     {.table = "quantity", .key = "*"},
     {.table = "reading"},
@@ -74,7 +76,6 @@ struct united_row {
 struct plan {
     const struct table *table;
     struct rule rule;
-    const char *select;
     bool *is_key; // by column
     size_t summed;
     struct cell *cells;
@@ -95,7 +96,6 @@ static void plan_init(struct plan *plan, const struct table *table, struct arena
     size_t count = table->columns.count;
     *plan = (struct plan){
         .table = table,
-        .select = arena_format(arena, "SELECT * FROM %s", table->name),
         .is_key = arena_zeroed(arena, count, sizeof *plan->is_key),
         .cells = arena_zeroed(arena, count, sizeof *plan->cells),
     };
@@ -209,7 +209,7 @@ static profile_id unite(const struct row_merger *merger, struct plan *plan)
 static struct error *copy_table(const struct row_merger *merger, struct plan *plan, sqlite3 *part)
 {
     sqlite3_stmt *row = NULL;
-    int status = sqlite3_prepare_v2(part, plan->select, -1, &row, NULL);
+    int status = sqlite3_prepare_v2(part, plan->table->select, -1, &row, NULL);
     plan->ids.count = 0;
     while (row && (status = sqlite3_step(row)) == SQLITE_ROW && read_cells(merger, plan, row)) {
         profile_id id = plan->rule.key ? unite(merger, plan) : append(merger, plan);

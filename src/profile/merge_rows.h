@@ -12,7 +12,7 @@ struct row_merger;
 struct row_merger *row_merger_create(struct profile_writer *writer);
 void row_merger_destroy(struct row_merger *merger);
 
-// Fails, with nothing copied, unless the part has just our tables.
+// Fails, with nothing copied, unless the part has our tables.
 MUST_USE struct error *row_merger_check(const struct row_merger *merger, sqlite3 *part);
 // After a failure, some of the part's rows are in the profile.
 MUST_USE struct error *row_merger_add(struct row_merger *merger, sqlite3 *part);

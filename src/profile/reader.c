@@ -329,6 +329,12 @@ static const struct query {
      " complete, init_end_ns, finalize_start_ns FROM process",
      read_process},
     {"SELECT id, process, tid, name, start_ns, end_ns, cpu_ns FROM thread", read_thread},
+    {"SELECT process, partial, peak_bytes, read_bytes IS NOT NULL, read_bytes, written_bytes,"
+     " storage_read_bytes, storage_written_bytes, cpu_nodes, memory_nodes, located_bytes,"
+     " remote_bytes FROM process_placement",
+     read_process_placement},
+    {"SELECT thread, binding, seen_on, migrations, crowded_ns FROM thread_placement",
+     read_thread_placement},
     {"SELECT host, section, name, value FROM setting", read_setting},
     {"SELECT path, text FROM catalog_file", read_catalog_file},
     {"SELECT process, kind, message, remedy FROM note", read_note},
@@ -439,6 +445,8 @@ void profile_destroy(struct profile *profile)
     array_deinit(&profile->settings);
     array_deinit(&profile->catalog_files);
     array_deinit(&profile->notes);
+    array_deinit(&profile->process_placements);
+    array_deinit(&profile->thread_placements);
     array_deinit(&profile->readings);
     array_deinit(&profile->region_readings);
     array_deinit(&profile->region_times);

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "profile/machine.h"
+#include "profile/placement.h"
 #include "profile/regions.h"
 #include "profile/rows.h"
 
@@ -82,6 +83,8 @@ struct profile {
     ARRAY(struct profile_setting) settings;
     ARRAY(struct profile_file) catalog_files;
     ARRAY(struct profile_note) notes;
+    ARRAY(struct profile_process_placement) process_placements;
+    ARRAY(struct profile_thread_placement) thread_placements;
     ARRAY(struct profile_reading) readings;
     ARRAY(struct profile_reading) region_readings; // these two by region, then thread
     ARRAY(struct profile_region_time) region_times;

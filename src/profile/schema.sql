@@ -69,8 +69,29 @@ CREATE TABLE thread(
     name TEXT,
     start_ns INTEGER,
     end_ns INTEGER,
-    cpu_ns INTEGER,
-    binding TEXT);                 -- a CPU list, such as 0-3,8
+    cpu_ns INTEGER);
+
+-- Lists of CPUs and of memory nodes are like 0-3,8.
+CREATE TABLE process_placement(
+    process INTEGER NOT NULL,
+    partial INTEGER NOT NULL,      -- it did not exit, so the figures are those of the last look
+    peak_bytes INTEGER NOT NULL,
+    read_bytes INTEGER,            -- all four with those of the children that it waited for
+    written_bytes INTEGER,
+    storage_read_bytes INTEGER,
+    storage_written_bytes INTEGER,
+    cpu_nodes TEXT,                -- these four only where there are several nodes
+    memory_nodes TEXT,
+    located_bytes INTEGER,
+    remote_bytes INTEGER);
+
+-- As of the last look at the thread.
+CREATE TABLE thread_placement(
+    thread INTEGER NOT NULL,
+    binding TEXT,
+    seen_on TEXT,
+    migrations INTEGER,
+    crowded_ns INTEGER NOT NULL);  -- lost to other threads on its core, while other cores idled
 
 -- members: ranks of the job in the communicator's order, as ranges such as 0-511,1024.
 CREATE TABLE communicator(id INTEGER PRIMARY KEY, name TEXT, members TEXT NOT NULL);

@@ -4,8 +4,6 @@
 
 #include "base/cleanup.h"
 
-#define LIST_TABLES "SELECT name, sql FROM sqlite_schema WHERE type = 'table'"
-
 static void finalize(sqlite3_stmt **statement)
 {
     sqlite3_finalize(*statement);
@@ -70,11 +68,12 @@ void tables_init(struct tables *tables, sqlite3 *database)
 {
     *tables = (struct tables){0};
     CLEANUP(finalize) sqlite3_stmt *row = NULL;
-    sqlite3_prepare_v2(database, LIST_TABLES, -1, &row, NULL);
+    sqlite3_prepare_v2(database, "SELECT name FROM sqlite_schema WHERE type = 'table'", -1, &row,
+                       NULL);
     while (sqlite3_step(row) == SQLITE_ROW) {
         struct table *table = arena_zeroed(&tables->arena, 1, sizeof *table);
         table->name = arena_keep(&tables->arena, text_copy(text_at(row, 0)));
-        table->definition = arena_keep(&tables->arena, text_copy(text_at(row, 1)));
+        table->select = arena_format(&tables->arena, "SELECT * FROM %s", table->name);
         table->index = SIZE_MAX;
         *array_push(&tables->all) = table;
     }
@@ -91,15 +90,24 @@ void tables_deinit(struct tables *tables)
     arena_deinit(&tables->arena);
 }
 
-bool tables_match(const struct tables *tables, sqlite3 *database)
+static bool has_columns(const struct table *table, sqlite3 *database)
 {
     CLEANUP(finalize) sqlite3_stmt *row = NULL;
-    size_t count = 0;
-    sqlite3_prepare_v2(database, LIST_TABLES, -1, &row, NULL);
-    for (; sqlite3_step(row) == SQLITE_ROW; count++) {
-        const struct table *table = find(tables, text_at(row, 0));
-        if (!table || strcmp(table->definition, text_at(row, 1)) != 0)
+    sqlite3_prepare_v2(database, table->select, -1, &row, NULL);
+    if (!row || (size_t)sqlite3_column_count(row) != table->columns.count)
+        return false;
+    for (size_t i = 0; i < table->columns.count; i++) {
+        if (strcmp(sqlite3_column_name(row, (int)i) ?: "", table->columns.items[i].name) != 0)
             return false;
     }
-    return count == tables->all.count;
+    return true;
+}
+
+bool tables_match(const struct tables *tables, sqlite3 *database)
+{
+    array_for_each (table, &tables->all) {
+        if (!has_columns(*table, database))
+            return false;
+    }
+    return true;
 }

@@ -18,7 +18,7 @@ struct column {
 
 struct table {
     const char *name;
-    const char *definition;
+    const char *select; // the query for all of it
     size_t index;
     bool has_id; // its first column, by which others refer to it
     ARRAY(struct column) columns;
@@ -32,5 +32,5 @@ struct tables {
 void tables_init(struct tables *tables, sqlite3 *database);
 void tables_deinit(struct tables *tables);
 
-// Whether `database` has these tables, defined alike, and no others.
+// Whether `database` has these tables, with the same columns.
 bool tables_match(const struct tables *tables, sqlite3 *database);

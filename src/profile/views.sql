@@ -24,6 +24,15 @@ SELECT id AS thread_id, process AS process_id, tid, name,
        (end_ns - start_ns) / 1e9 AS wall_seconds, cpu_ns / 1e9 AS cpu_seconds
 FROM thread;
 
+CREATE VIEW process_placements AS
+SELECT process AS process_id, partial, peak_bytes AS peak_memory_bytes, read_bytes, written_bytes,
+       storage_read_bytes, storage_written_bytes, cpu_nodes, memory_nodes, remote_bytes
+FROM process_placement;
+
+CREATE VIEW thread_placements AS
+SELECT thread AS thread_id, binding, seen_on, migrations, crowded_ns / 1e9 AS crowded_seconds
+FROM thread_placement;
+
 CREATE VIEW notes AS SELECT process AS process_id, kind, message, remedy FROM note;
 
 CREATE VIEW readings AS

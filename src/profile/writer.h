@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 
 #include "base/error.h"
+#include "profile/placement.h"
 #include "profile/rows.h"
 
 struct profile_writer;

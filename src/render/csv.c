@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "base/printable.h"
 #include "render/parallel/records.h"
+#include "render/placement.h"
 #include "render/records.h"
 #include "render/roofline.h"
 
@@ -75,6 +76,11 @@ static const struct csv_table tables[] = {
      SCOPE_FIGURES},
     {"threads", records_of_threads,
      "pid,tid,name,wall_seconds,cpu_seconds,off_cpu_seconds,spin_seconds", SCOPE_FIGURES},
+    {"placement", records_of_placement,
+     "host,rank,pid,tid,binding,seen_on,migrations,crowded_seconds,peak_memory_bytes,read_bytes,"
+     "written_bytes,storage_read_bytes,storage_written_bytes,partial,cpu_nodes,memory_nodes,"
+     "remote_bytes,reason",
+     NO_FIGURES},
     {"modules", records_of_modules, "module,build_id," TIME_COLUMNS, CODE_FIGURES},
     {"functions", records_of_functions, "name,file,line,module,spin_waiting," TIME_COLUMNS,
      CODE_FIGURES},

@@ -32,7 +32,7 @@ static void put_sources(struct page *page, const struct analysis *analysis)
     section_absences(page, figures_of(analysis, &analysis->labels.resources));
 }
 
-void render_hpmcount(const struct analysis *analysis, FILE *out)
+static void put_report(const struct analysis *analysis, FILE *out)
 {
     CLEANUP(page_deinit) struct page page = {.out = out};
     const struct profile *profile = analysis->profile;
@@ -45,4 +45,18 @@ void render_hpmcount(const struct analysis *analysis, FILE *out)
     put_events(&page, analysis);
     put_metrics(&page, analysis);
     put_sources(&page, analysis);
+}
+
+void render_hpmcount(const struct analysis *analysis, int rank, FILE *out)
+{
+    CLEANUP_FREE char *text = NULL;
+    size_t size;
+    FILE *report = memory_checked(open_memstream(&text, &size));
+    put_report(analysis, report);
+    fclose(report);
+    for (char *rest = text, *line; (line = strsep(&rest, "\n")) && rest;) {
+        if (rank >= 0)
+            fprintf(out, "%4d:", rank);
+        fprintf(out, "%s\n", line);
+    }
 }

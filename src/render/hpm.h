@@ -5,7 +5,8 @@
 
 #include "analysis/analysis.h"
 
-void render_hpmcount(const struct analysis *analysis, FILE *out);
+// Unless `rank` is negative, it begins each line, as under IBM's launcher.
+void render_hpmcount(const struct analysis *analysis, int rank, FILE *out);
 
 struct libhpm_report {
     const struct analysis *analysis;

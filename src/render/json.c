@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "render/parallel/records.h"
 #include "render/phases.h"
+#include "render/placement.h"
 #include "render/records.h"
 #include "render/roofline.h"
 
@@ -36,6 +37,7 @@ void render_json(const struct analysis *analysis, FILE *out)
         {"notes", records_of_notes},
         {"settings", records_of_settings},
         {"processes", records_of_processes},
+        {"placement", records_of_placement},
         {"regions", records_of_regions},
         {"sites", records_of_sites},
         {"modules", records_of_modules},

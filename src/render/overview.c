@@ -149,6 +149,12 @@ void section_findings(struct page *page, const struct analysis *analysis, size_t
     for (size_t i = 0; i < MIN_OF(count, rows); i++) {
         const struct finding *finding = &analysis->findings.items[i];
         const struct profile_function *function = &profile->functions.items[finding->function];
+        if (!finding->function && !finding->file) {
+            page_line(page, "%8.2f s  %s", finding->seconds, finding->headline);
+            page_prose(page, 12, 12, "%s.%s%s", finding->evidence, with_advice ? " " : "",
+                       with_advice ? finding->advice : "");
+            continue;
+        }
         const char *title =
             page_text(page, "%8.2f s  %s: %s", finding->seconds,
                       words_place(page, profile, finding->file, finding->line, function->module),

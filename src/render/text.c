@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "render/parallel/sections.h"
 #include "render/phases.h"
+#include "render/placement.h"
 #include "render/roofline.h"
 #include "render/sections.h"
 #include "render/words.h"
@@ -23,7 +24,7 @@ void render_text(const struct analysis *analysis, const struct text_options *opt
         {TEXT_MEMORY, section_memory},       {TEXT_FLAT, section_flat_profile},
         {TEXT_TREE, section_call_tree},      {TEXT_THREAD_TREES, section_thread_trees},
         {TEXT_SOURCE, section_source},       {TEXT_PROCESSES, section_processes},
-        {TEXT_PHASES, section_phases},
+        {TEXT_PHASES, section_phases},       {TEXT_PLACEMENT, section_placement},
     };
     CLEANUP(page_deinit)
     struct page page = {

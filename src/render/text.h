@@ -17,6 +17,7 @@ enum text_view {
     TEXT_OPERATIONS = 1 << 12,
     TEXT_BALANCE = 1 << 13,
     TEXT_MATRIX = 1 << 14,
+    TEXT_PLACEMENT = 1 << 18,
     TEXT_REGIONS = 1 << 8,
     TEXT_ROOFLINE = 1 << 20,
     TEXT_MEMORY = 1 << 21,

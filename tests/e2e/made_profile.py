@@ -9,7 +9,7 @@ from harness import ROOT, fathom
 SECOND = 10**9
 TABLES = (
     "run counts metrics resources processes threads modules functions lines call_tree findings "
-    "notes settings"
+    "notes placement settings"
 ).split()
 
 

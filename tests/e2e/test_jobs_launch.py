@@ -68,10 +68,10 @@ def test_a_launcher_is_known_when_a_script_starts_it(mode, script):
 @needs_translator
 @needs("mpich")
 def test_the_rank_is_the_program_and_not_the_script_that_starts_it():
-    script = f"{steps()} add {1000 * ADDITIONS}; true"
+    script = f"{steps()} add {3000 * ADDITIONS}; true"
     launcher = [*LAUNCHERS["mpich"], "-n", 2]
     run(*job("before", launcher, measuring(mode="exact"), "sh", "-c", script), check=True)
-    assert additions_by_rank(quantity="flops") == {0: 1000, 1: 1000}
+    assert additions_by_rank(quantity="flops") == {0: 3000, 1: 3000}
 
 
 @needs("mpich")

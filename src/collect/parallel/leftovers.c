@@ -98,6 +98,18 @@ struct error *leftovers_find(leftover_list *jobs, char *const *paths)
     return NULL;
 }
 
+struct error *leftovers_hint(struct error *error, const char *path)
+{
+    bool is_parts = is_folder(path) && strstr(path, PARTS_SUFFIX);
+    CLEANUP_FREE char *folder = text_format("%s%s", path, is_parts ? "" : PARTS_SUFFIX);
+    if (!is_parts && (access(path, F_OK) == 0 || !is_folder(folder)))
+        return error;
+    struct error *advice = error_create("%s; a job has left parts, which `fathom merge %s` joins",
+                                        error->message, folder);
+    error_destroy(error);
+    return advice;
+}
+
 static struct error *choose_output(const struct leftover *job, const char *named,
                                    struct output *output)
 {

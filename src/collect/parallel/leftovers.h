@@ -20,6 +20,10 @@ typedef ARRAY(struct leftover) leftover_list;
 MUST_USE struct error *leftovers_find(leftover_list *jobs, char *const *paths);
 void leftovers_deinit(leftover_list *jobs);
 
+// If `path` cannot be read because it is, or has left, a folder of parts, adds what to do to
+// `error`.
+MUST_USE struct error *leftovers_hint(struct error *error, const char *path);
+
 struct leftover_result {
     char *path;
     size_t left_out;

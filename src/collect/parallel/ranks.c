@@ -14,12 +14,28 @@ static void take_runtimes_rank(struct process *process)
     }
 }
 
+enum {
+    LEAST_CLAIM_NS = 10000000 // a script's small commands are no rivals
+};
+
+static void take_rank_from_runtime(struct process *process)
+{
+    for (size_t i = 0; i < process->image_count; i++) {
+        const struct rank_facts *told = &process->images[i].sites.rank;
+        // A program that no launcher has started is a job of one.
+        if (told->has_rank && told->size > 1) {
+            process->has_rank = true;
+            process->rank = told->rank;
+        }
+    }
+}
+
 static uint64_t claim_of(const struct process *process)
 {
     uint64_t cpu_ns = 0;
     array_for_each (thread, &process->threads)
         cpu_ns += thread->cpu_ns;
-    return process->has_rank ? UINT64_MAX : cpu_ns;
+    return process->has_rank ? UINT64_MAX : MAX_OF(cpu_ns, LEAST_CLAIM_NS);
 }
 
 // An agent cannot tell a death by a signal from a way out that it does not see; a rank has no such.
@@ -36,6 +52,8 @@ void ranks_assign(process_list *processes, const struct job *job)
 {
     array_for_each (process, processes)
         take_runtimes_rank(process);
+    array_for_each (process, processes)
+        take_rank_from_runtime(process);
     if (!job->members.count)
         return;
     CLEANUP(map_deinit) struct map members = {0}; // indexes, by pid
@@ -53,7 +71,7 @@ void ranks_assign(process_list *processes, const struct job *job)
             best[index] = process;
     }
     for (size_t i = 0; i < job->members.count; i++) {
-        if (best[i] && job->members.items[i].rank >= 0)
+        if (best[i] && (best[i]->has_rank || job->members.items[i].rank >= 0))
             give_rank(best[i], &job->members.items[i]);
     }
 }
