@@ -20,7 +20,7 @@ static struct reading cpu_ns_of(const struct profile_region_time *time)
         return reading_absent("the region was left open", NULL);
     return reading_absent("perf_event_open was not available, and without it a short region's CPU "
                           "time takes two system calls",
-                          "run with --region-cpu-time");
+                          "run with --region-cpu-time, or FATHOM_REGION_CPU_TIME=1");
 }
 
 static const struct profile_reading *find_reading(const struct region_part *part,

@@ -2,17 +2,19 @@
 
 import csv
 import io
+import os
 import random
 import signal
 import statistics
 from collections import Counter, defaultdict
+from pathlib import Path
 
 import pytest
 
-from harness import FATHOM, build, fathom, report, run
-from marking import (by_label, count, in_both_modes, line_of, marked, scenario, threads_of,
-                     warnings)
-from running import needs_translator, query
+from harness import FATHOM, build, fathom, measure, report, run
+from marking import (WITH_LIBRARY, by_label, count, in_both_modes, line_of, marked, scenario,
+                     threads_of, warnings)
+from running import needs_translator, query, run_prefix
 
 
 def random_script(seed):
@@ -262,6 +264,39 @@ def test_a_short_region_is_flagged_with_our_share(mode):
     assert not long["short"]
     summary = fathom("report", "run.fathom", "--summary").stdout
     assert "a begin and end cost" in summary and ("too short" in summary) == short["short"]
+
+
+def with_mount(mount, mode, *words):
+    if run("unshare", "-rm", "true").returncode != 0:
+        pytest.skip("mounts of its own need user namespaces")
+    result = run("unshare", "-rm", "sh", "-c", f'{mount} && "$@"', "sh", *run_prefix(mode),
+                 marked(), *words)
+    assert result.returncode == 0, result.stderr
+    return report("run.fathom")
+
+
+@in_both_modes
+def test_times_are_right_where_the_kernel_distrusts_the_tsc(mode, monkeypatch):
+    monkeypatch.setenv("FATHOM_REGION_CPU_TIME", "1")
+    Path("sources").write_text("hpet acpi_pm \n")
+    mount = "mount --bind sources /sys/devices/system/clocksource/*/available_clocksource"
+    assert_planted_cpu_times(by_label(with_mount(mount, mode, "sleep_and_burn")))
+
+
+def test_a_full_ledger_stops_nothing_and_is_reported(monkeypatch):
+    os.mkdir("small")
+    monkeypatch.setenv("FATHOM_LEDGER_DIR", os.path.abspath("small"))
+    profile = with_mount("mount -t tmpfs -o size=1m none small", "off", "long_labels")
+    assert not profile["complete"] and 20 <= len(profile["regions"]) < 29
+
+
+@needs_translator
+def test_neither_the_library_nor_the_dynamic_linker_is_counted():
+    _, profile = measure(build("regions/lazy.c", "-Wl,-z,lazy", *WITH_LIBRARY))
+    regions = by_label(profile)
+    # At most the label's address, the call and the jump in the PLT.
+    assert count(regions["inner"], "instructions") <= 3
+    assert count(regions["outer"], "instructions") <= 3 * 3
 
 
 def test_labels_stay_text():

@@ -7,7 +7,7 @@
 #include "base/cleanup.h"
 #include "collect/program.h"
 
-#define LIBRARIES_OF_REGIONS "lib@(fathom|hpm|hpm_r|pshwpc|pshwpc_r).so*"
+#define LIBRARIES_OF_REGIONS "lib@(fathom|hpm|pshwpc).so*"
 
 static bool needs_one(Elf *elf, Elf_Scn *section)
 {

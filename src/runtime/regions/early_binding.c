@@ -2,7 +2,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#include "runtime/regions/label.h"
+#include "base/macros.h"
 #include "runtime/regions/regions.h"
 
 struct lazy_calls {
@@ -19,11 +19,31 @@ static const void *address_in(const struct dl_phdr_info *module, const Elf64_Dyn
     return (const void *)(address < module->dlpi_addr ? module->dlpi_addr + address : address);
 }
 
+static bool starts_with(const char *name, const char *prefix)
+{
+    while (*prefix && *name == *prefix)
+        name++, prefix++;
+    return !*prefix;
+}
+
+// The others are not worth reading: every MPI and OpenMP program comes this way.
+static bool needs_one_of_ours(const Elf64_Dyn *entry, const char *names)
+{
+    static const char *const ours[] = {"libfathom.", "libhpm.", "libpshwpc.", "libperfsuite."};
+    for (; entry->d_tag != DT_NULL; entry++) {
+        for (size_t i = 0; entry->d_tag == DT_NEEDED && i < COUNT_OF(ours); i++) {
+            if (starts_with(names + entry->d_un.d_val, ours[i]))
+                return true;
+        }
+    }
+    return false;
+}
+
 // None if the module was bound when it was loaded: its table may then be read-only.
-static struct lazy_calls lazy_calls_of(const struct dl_phdr_info *module, const Elf64_Dyn *entry)
+static struct lazy_calls lazy_calls_of(const struct dl_phdr_info *module, const Elf64_Dyn *first)
 {
     struct lazy_calls calls = {0};
-    for (; entry->d_tag != DT_NULL; entry++) {
+    for (const Elf64_Dyn *entry = first; entry->d_tag != DT_NULL; entry++) {
         if (entry->d_tag == DT_BIND_NOW ||
             (entry->d_tag == DT_FLAGS && entry->d_un.d_val & DF_BIND_NOW) ||
             (entry->d_tag == DT_FLAGS_1 && entry->d_un.d_val & DF_1_NOW))
@@ -37,14 +57,8 @@ static struct lazy_calls lazy_calls_of(const struct dl_phdr_info *module, const 
         else if (entry->d_tag == DT_STRTAB)
             calls.names = address_in(module, entry);
     }
-    return calls.relocations && calls.symbols && calls.names ? calls : (struct lazy_calls){0};
-}
-
-static bool starts_with(const char *name, const char *prefix)
-{
-    while (*prefix && *name == *prefix)
-        name++, prefix++;
-    return !*prefix;
+    bool whole = calls.relocations && calls.symbols && calls.names;
+    return whole && needs_one_of_ours(first, calls.names) ? calls : (struct lazy_calls){0};
 }
 
 static void bind(const struct dl_phdr_info *module, struct lazy_calls calls, const char *prefix)
