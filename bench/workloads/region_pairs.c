@@ -113,7 +113,7 @@ int main(int argc, char **argv)
     for (int i = 0; i < label_count; i++)
         snprintf(labels[i], sizeof *labels, "region %d", i % 100000);
     for (int i = 0; i < ORDER_LENGTH; i++)
-        order[i] = (strcmp(argv[1], "shuffled") == 0 ? rand() : i) % label_count;
+        order[i] = (strcmp(argv[1], "shuffled") == 0 ? (int)lrand48() : i) % label_count;
     start_peer();
 
     double clocks_ns = 0, pair_ns = 0;

@@ -2,10 +2,30 @@
 #include "base/cleanup.h"
 #include "render/records.h"
 
-enum detail {
-    ALL_FIGURES,
-    CHOSEN_FIGURES, // those of the run's set, for the many rows inside a region
+struct shown {
+    label_list counts, metrics;
 };
+
+static struct shown all_figures(const struct analysis *analysis)
+{
+    return (struct shown){analysis->labels.counts, analysis->labels.metrics};
+}
+
+static label_list those_present(const struct region_sum *sum, const label_list *labels)
+{
+    label_list present = {0};
+    array_for_each (label, labels) {
+        if (reading_is_present(subject_reading(&sum->subject, label->name)))
+            *array_push(&present) = *label;
+    }
+    return present;
+}
+
+static void shown_deinit(struct shown *shown)
+{
+    array_deinit(&shown->counts);
+    array_deinit(&shown->metrics);
+}
 
 static void set_times(json_t *object, const struct region_sum *sum)
 {
@@ -29,14 +49,13 @@ static void set_times(json_t *object, const struct region_sum *sum)
     json_object_set_new(object, "translated", json_boolean(sum->translated));
 }
 
-static json_t *with_figures(json_t *object, const struct region_sum *sum, enum detail detail)
+static json_t *with_figures(json_t *object, const struct region_sum *sum, struct shown shown)
 {
-    const struct labels *labels = &sum->subject.analysis->labels;
-    const label_list *counts = detail == ALL_FIGURES ? &labels->counts : &labels->chosen_events;
-    const label_list *metrics = detail == ALL_FIGURES ? &labels->metrics : &labels->chosen_metrics;
     set_times(object, sum);
-    json_object_set_new(object, "counts", value_readings(&sum->subject, counts, sum->translated));
-    json_object_set_new(object, "metrics", value_readings(&sum->subject, metrics, sum->translated));
+    json_object_set_new(object, "counts",
+                        value_readings(&sum->subject, &shown.counts, sum->translated));
+    json_object_set_new(object, "metrics",
+                        value_readings(&sum->subject, &shown.metrics, sum->translated));
     return object;
 }
 
@@ -69,14 +88,14 @@ static json_t *with_thread(json_t *object, const struct region_sum *sum)
     return object;
 }
 
-static json_t *record_process(const struct region_sum *sum)
+static json_t *record_process(const struct region_sum *sum, struct shown shown)
 {
-    json_t *object = with_figures(with_process(json_object(), sum), sum, CHOSEN_FIGURES);
+    json_t *object = with_figures(with_process(json_object(), sum), sum, shown);
     json_t *array = json_array();
     CLEANUP(region_list_deinit) region_list threads = region_by_thread(sum);
     array_for_each (thread, &threads)
-        json_array_append_new(
-            array, with_figures(with_thread(json_object(), thread), thread, CHOSEN_FIGURES));
+        json_array_append_new(array,
+                              with_figures(with_thread(json_object(), thread), thread, shown));
     json_object_set_new(object, "threads", array);
     return object;
 }
@@ -84,11 +103,15 @@ static json_t *record_process(const struct region_sum *sum)
 void records_of_regions(const struct analysis *analysis, struct record_sink *sink)
 {
     array_for_each (sum, &analysis->regions) {
-        json_t *object = with_figures(with_name(json_object(), sum), sum, ALL_FIGURES);
+        json_t *object = with_figures(with_name(json_object(), sum), sum, all_figures(analysis));
         json_t *array = json_array();
+        // Its many parts have only the run's set, and do not repeat why a figure is absent.
+        CLEANUP(shown_deinit)
+        struct shown chosen = {those_present(sum, &analysis->labels.chosen_events),
+                               those_present(sum, &analysis->labels.chosen_metrics)};
         CLEANUP(region_list_deinit) region_list processes = region_by_process(sum);
         array_for_each (process, &processes)
-            json_array_append_new(array, record_process(process));
+            json_array_append_new(array, record_process(process, chosen));
         json_object_set_new(object, "processes", array);
         record_emit(sink, object);
     }
@@ -100,7 +123,8 @@ void records_of_region_threads(const struct analysis *analysis, struct record_si
         CLEANUP(region_list_deinit) region_list threads = region_by_thread(sum);
         array_for_each (thread, &threads) {
             json_t *object = with_process(with_name(json_object(), thread), thread);
-            record_emit(sink, with_figures(with_thread(object, thread), thread, ALL_FIGURES));
+            record_emit(sink,
+                        with_figures(with_thread(object, thread), thread, all_figures(analysis)));
         }
     }
 }

@@ -11,7 +11,6 @@ pytestmark = pytest.mark.unsanitized  # the guest has a build of its own
 
 CALLS, TURNS = 200, 50_000
 LOOP = 2 * TURNS
-MOST_OF_OURS = 400  # instructions between the readings of a begin and an end
 PROGRAM = f"./counted {CALLS} {TURNS}"
 
 
@@ -26,7 +25,7 @@ measure by_call {PROGRAM} >by_call.txt
 echo 1 >/proc/sys/kernel/perf_user_access
 measure in_place {PROGRAM} >in_place.txt
 measure crowded -e {",".join(clones(3))} {PROGRAM}
-measure shared -e {",".join(clones(10))} ./counted {CALLS} {10 * TURNS} >shared.txt
+measure shared -e {",".join(clones(10))} ./counted {CALLS} {25 * TURNS} >shared.txt
 perf stat -a -o /dev/null -e {",".join(["r08:D"] * 6)},cycles:D \\
     sh -c '. ./prelude.sh; measure busy ./counted 2 10 >busy.txt'
 {PROGRAM} >linked.txt 2>/dev/null
@@ -55,13 +54,14 @@ def printed(guest, name):
 @pytest.mark.parametrize("name", ["by_call", "in_place", "crowded", "linked"])
 def test_counts_are_the_loops_and_a_little_of_ours(guest, name):
     regions = regions_of(guest, name)
+    most_of_ours = 300 + 50 * (5 if name == "crowded" else 2)  # by the number of events
     for label in "main", "thread":
         region = regions[label]
         assert region["counts"]["instructions"]["source"] == "hardware"
         assert not region["counts"]["instructions"].get("estimate")
-        assert LOOP <= count(region, "instructions") / CALLS < LOOP + MOST_OF_OURS
+        assert LOOP <= count(region, "instructions") / CALLS < LOOP + most_of_ours
         assert region["cpu_seconds"] <= region["wall_seconds"]
-    assert 0 < count(regions["empty"], "instructions") / (2 * CALLS) < MOST_OF_OURS
+    assert 0 < count(regions["empty"], "instructions") / (2 * CALLS) < most_of_ours
 
 
 def test_counters_are_read_in_user_space_where_that_is_allowed(guest):
@@ -74,14 +74,18 @@ def test_counters_are_read_in_user_space_where_that_is_allowed(guest):
 
 def test_events_that_take_turns_are_estimates(guest):
     for name in clones(10):
-        reading = regions_of(guest, "shared")["thread"]["counts"][name]
-        assert reading["estimate"]
-        assert reading["value"] == pytest.approx(10 * LOOP * CALLS, rel=0.15)
-    assert printed(guest, "shared")[1] < 8 * CALLS  # read calls: not one for each event that waits
+        regions = regions_of(guest, "shared")
+        readings = [regions[label]["counts"][name] for label in ("main", "thread")]
+        assert all(reading["estimate"] for reading in readings)
+        total = sum(reading["value"] for reading in readings)
+        assert total == pytest.approx(2 * 25 * LOOP * CALLS, rel=0.15)
+    # Six events or more wait at each of 8 * CALLS readings, and not each needs a call of read.
+    assert printed(guest, "shared")[1] < 6 * 8 * CALLS
 
 
 def test_busy_counters_give_a_reason(guest):
-    region = regions_of(guest, "busy")["main"]
-    assert region["calls"] == 2 and printed(guest, "busy")[0] == -1
-    reading = region["counts"]["instructions"]
-    assert reading["value"] is None and "counters" in reading["reason"]
+    regions = regions_of(guest, "busy")
+    assert regions["main"]["calls"] == 2 and printed(guest, "busy")[0] == -1
+    for region in regions.values():
+        reading = region["counts"]["instructions"]
+        assert reading["value"] is None and "counters" in reading["reason"]

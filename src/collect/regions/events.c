@@ -7,6 +7,10 @@
 #include "base/cleanup.h"
 #include "sources/scaling.h"
 
+enum {
+    SHORTEST_TURN_NS = 1000000
+};
+
 // False unless it is a sum of whole multiples of its events.
 static bool weigh(const struct measure *measure, struct region_measure *entry)
 {
@@ -82,28 +86,38 @@ void region_events_offer(const struct job_folder *folder, const struct counter_s
         fwrite(&setup, sizeof setup, 1, file);
 }
 
+// The time on a counter is a difference of two clocks, and includes our own work around the
+// readings.
+static bool surely_ran(const struct region_figures *figures, uint64_t running_ns)
+{
+    return (double)running_ns > SHORTEST_TURN_NS + (double)figures->cpu_ns / 20 +
+                                    2 * (double)figures->calls * figures->pair_ns;
+}
+
 static struct counter counter_of(const struct region_event *event,
-                                 const struct planned_event *planned, uint64_t cpu_ns)
+                                 const struct planned_event *planned,
+                                 const struct region_figures *figures)
 {
     if (event->error)
         return (struct counter){.refusal = perf_explain((int)event->error, &planned->attr)};
     const struct region_event_words *words = &event->words;
-    // The time that it missed is on perf's clock, and so only close to a part of `cpu_ns`.
-    uint64_t running_ns = cpu_ns > words->missed_ns ? cpu_ns - words->missed_ns : 1;
-    if (words->missed_ns && !words->count && running_ns <= words->missed_ns)
+    uint64_t running_ns =
+        figures->cpu_ns > words->missed_ns ? figures->cpu_ns - words->missed_ns : 1;
+    if (words->missed_ns && !words->count && !surely_ran(figures, running_ns))
         running_ns = 0;
     return (struct counter){.tally = {words->count, running_ns + words->missed_ns, running_ns}};
 }
 
 void region_events_read(const struct counter_session *session, const struct region_event *events,
-                        size_t event_count, uint64_t cpu_ns, counter_visitor *visit, void *context)
+                        size_t event_count, const struct region_figures *figures,
+                        counter_visitor *visit, void *context)
 {
     const struct plan *plan = counter_session_plan(session);
     if (event_count != plan->events.count)
         return;
     CLEANUP_FREE struct counter *counters = memory_zeroed(event_count, sizeof *counters);
     for (size_t i = 0; i < event_count; i++)
-        counters[i] = counter_of(&events[i], &plan->events.items[i], cpu_ns);
+        counters[i] = counter_of(&events[i], &plan->events.items[i], figures);
     array_for_each (measure, &plan->measures) {
         if (measure->parts.count)
             visit(context, &(struct counter_reading){

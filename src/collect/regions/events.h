@@ -10,6 +10,7 @@
 void region_events_offer(const struct job_folder *folder, const struct counter_session *session,
                          bool precise_cpu);
 
-// Visits the session's measures, as counted in a region that spent `cpu_ns` on a CPU.
+// Visits the session's measures, as counted in a region.
 void region_events_read(const struct counter_session *session, const struct region_event *events,
-                        size_t event_count, uint64_t cpu_ns, counter_visitor *visit, void *context);
+                        size_t event_count, const struct region_figures *figures,
+                        counter_visitor *visit, void *context);

@@ -169,8 +169,8 @@ static void add_region(struct region_rows *rows, const struct process_rows *writ
         went_native |= !*note->program;
     add_exact_counts(&row, went_native || image->facts.lost_data);
     if (rows->counters && region->events.count)
-        region_events_read(rows->counters, region->events.items, region->events.count,
-                           figures->cpu_ns, add_event_reading, &row);
+        region_events_read(rows->counters, region->events.items, region->events.count, figures,
+                           add_event_reading, &row);
     if (figures->open_calls && !process->running) {
         CLEANUP_FREE char *place = describe(begin);
         misuse_notes_add(&rows->misuse, place, "a region was left open:", region->label, 1);

@@ -13,6 +13,8 @@ enum {
 };
 
 static struct perf_event_mmap_page no_page;
+// On Arm, a page claims it even where the system forbids it.
+static bool user_space_may_read;
 
 // The program's own descriptors get the numbers that they would have had.
 static long move_out_of_the_way(long fd)
@@ -39,6 +41,8 @@ void thread_event_open(struct thread_event *event)
     event->waiting.ticks = 0;
     raw_syscall(SYS_ioctl, event->fd, PERF_EVENT_IOC_ID, &event->id);
     event->page = perf_page_map(event->fd) ?: &no_page;
+    if (event->page->index)
+        __atomic_store_n(&user_space_may_read, true, __ATOMIC_RELAXED);
 }
 
 // The number may by now be one of the program's, which must not be read or closed.
@@ -93,6 +97,8 @@ static void ask_kernel(struct thread_event *event)
     } tally = {0};
     event->waiting.turn = event->page->lock;
     event->waiting.switches = event->switches ? event->switches->lock : 0;
+    event->is_readable |=
+        event->page->cap_user_rdpmc && __atomic_load_n(&user_space_may_read, __ATOMIC_RELAXED);
     bool waits = event->switches && event->is_readable && !event->page->index;
     // A pinned event that has lost its counter reads as an empty file.
     if (raw_syscall(SYS_read, event->fd, &tally, sizeof tally) != sizeof tally) {

@@ -64,5 +64,6 @@ const struct fathom_region *regions_numbered(int64_t number, const char *label, 
     return regions_find_numbered(number)
                ?: add(&(struct fathom_region){.numbered = true,
                                               .number = number,
-                                              .label = label_within(label, label ? length : 0)});
+                                              .label =
+                                                  label_within(label ?: "", label ? length : 0)});
 }

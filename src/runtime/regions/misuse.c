@@ -48,7 +48,7 @@ static struct ledger_misuse *add(uint64_t hash, const struct label texts[3],
 
 static struct label text_of(const char *text, size_t length)
 {
-    return label_within(text, text ? MIN_OF(length, LONGEST_TEXT) : 0);
+    return label_within(text ?: "", text ? MIN_OF(length, LONGEST_TEXT) : 0);
 }
 
 void regions_misuse(const char *problem, const char *subject, size_t subject_length,

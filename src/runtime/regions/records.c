@@ -84,7 +84,7 @@ static struct ledger_region *add_region(struct recorder *recorder, struct label 
     if (region_label_has_area(label.length) &&
         !(area = host_map_area(label.length + REGION_LABEL_CHUNK, &area_offset)))
         return NULL;
-    struct label file = label_within(place->file, place->file ? PATH_MAX : 0);
+    struct label file = label_within(place->file ?: "", place->file ? PATH_MAX : 0);
     size_t words = region_label_words(label.length) + recorder->width;
     // A reader ends the file's name at the end of the record.
     struct ledger_region *region =

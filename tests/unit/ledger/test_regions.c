@@ -48,8 +48,8 @@ static int set_up(void **state)
         region->record,    .key = region,     .thread = thread,
         .innermost = call, .label_length = 5, .totals = {2, 50, 40, 20, 30},
     };
-    strcpy((char *)region->words, "solve");
-    strcpy(APPEND(LEDGER_RECORD_MISUSE, ledger_misuse)->texts, "a null label");
+    snprintf((char *)region->words, ROOM, "solve");
+    snprintf(APPEND(LEDGER_RECORD_MISUSE, ledger_misuse)->texts, ROOM, "a null label");
     ledger_publish(&ledger);
     return 0;
 }
