@@ -187,7 +187,7 @@ static void on_task_schedule(union ompt_data *prior, enum ompt_task_status statu
 {
     bool finished =
         status == OMPT_TASK_COMPLETE || status == OMPT_TASK_CANCEL || status == OMPT_TASK_DETACH;
-    if (!next || (!finished && status != OMPT_TASK_SWITCH && status != OMPT_TASK_YIELD))
+    if (!prior || !next || (!finished && status != OMPT_TASK_SWITCH && status != OMPT_TASK_YIELD))
         return;
     resume(prior);
     const struct level *level = innermost();
