@@ -22,7 +22,7 @@ def cpu_seconds_at_end(process: subprocess.Popen[bytes]) -> float:
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise Failure(f"the watched program ended with {process.returncode}")
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def watched_over_unwatched(runner: Runner, command: Sequence[str], sources: set[str]) -> float:

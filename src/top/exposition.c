@@ -106,9 +106,9 @@ static struct task_group new_group(const char *labels)
 
 static struct task_group *find_group(const struct exposition *exposition, const char *labels)
 {
-    array_for_each (group, &exposition->groups)
-        if (strcmp(group->labels, labels) == 0)
-            return group;
+    for (size_t i = 0; i < exposition->groups.count; i++)
+        if (strcmp(exposition->groups.items[i].labels, labels) == 0)
+            return &exposition->groups.items[i];
     return NULL;
 }
 
@@ -152,7 +152,8 @@ static void start_interval(struct exposition *exposition, uint64_t now_ns)
     size_t kept = 0;
     if (!exposition->groups.count)
         *array_push(&exposition->groups) = new_group(REST_LABELS);
-    array_for_each (group, &exposition->groups) {
+    for (size_t at = 0; at < exposition->groups.count; at++) {
+        const struct task_group *group = &exposition->groups.items[at];
         if (kept && now_ns - group->busy_ns > LINGER_SECONDS * UINT64_C(1000000000)) {
             free(group->labels);
             continue;

@@ -78,7 +78,23 @@ static struct error *close_server(struct view *view)
     return NULL;
 }
 
-static struct error *resolve(const char *address, struct addrinfo **found)
+static struct error *listen_at(const char *host, const char *port, int *fd)
+{
+    const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+    struct addrinfo *found;
+    int failure = getaddrinfo(host, port, &hints, &found);
+    if (failure)
+        return error_create("%s", gai_strerror(failure));
+    *fd = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    bool listens = *fd >= 0 &&
+                   setsockopt(*fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
+                   bind(*fd, found->ai_addr, found->ai_addrlen) == 0 && listen(*fd, SOMAXCONN) == 0;
+    struct error *error = listens ? NULL : error_create("%s", strerror(errno));
+    freeaddrinfo(found);
+    return error;
+}
+
+static struct error *open_socket(const char *address, int *fd)
 {
     CLEANUP_FREE char *copy = text_copy(address);
     char *colon = strrchr(copy, ':'), *host = colon ? copy : "";
@@ -89,22 +105,7 @@ static struct error *resolve(const char *address, struct addrinfo **found)
         host++, colon[-1] = '\0';
     if (!*port || port[strspn(port, "0123456789")] || strtoul(port, NULL, 10) > HIGHEST_PORT)
         return error_create("it must be [HOST:]PORT, with a port up to %d", HIGHEST_PORT);
-    const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
-    int failure = getaddrinfo(*host ? host : "127.0.0.1", port, &hints, found);
-    return failure ? error_create("%s", gai_strerror(failure)) : NULL;
-}
-
-static struct error *open_socket(const char *address, int *fd)
-{
-    struct addrinfo *found = NULL;
-    TRY(resolve(address, &found));
-    *fd = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    bool listens = *fd >= 0 &&
-                   setsockopt(*fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
-                   bind(*fd, found->ai_addr, found->ai_addrlen) == 0 && listen(*fd, SOMAXCONN) == 0;
-    struct error *error = listens ? NULL : error_create("%s", strerror(errno));
-    freeaddrinfo(found);
-    return error;
+    return listen_at(*host ? host : "127.0.0.1", port, fd);
 }
 
 // With port 0, this is how the user learns the one that the kernel chose.

@@ -9,7 +9,7 @@ struct live_ledger;
 const struct mapping *live_ledger_find(const struct mappings *mappings, pid_t pid);
 
 // Takes the first reading. Returns why it cannot, or NULL.
-const char *live_ledger_open(const struct mapping *mapping, pid_t pid, struct live_ledger **ledger);
+const char *live_ledger_open(const struct mapping *mapping, pid_t pid, struct live_ledger **result);
 void live_ledger_close(struct live_ledger *ledger);
 
 // False once the program has ended or started another.

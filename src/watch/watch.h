@@ -30,7 +30,7 @@ struct watch;
 
 // Takes the first readings. It fails for an unknown node, and a pid that is not there or not this
 // user's. It borrows the options.
-MUST_USE struct error *watch_create(const struct watch_options *options, struct watch **watch);
+MUST_USE struct error *watch_create(const struct watch_options *options, struct watch **result);
 void watch_destroy(struct watch *watch);
 
 // Ends an interval and starts the next.

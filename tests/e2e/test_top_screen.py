@@ -4,11 +4,12 @@ import contextlib
 import os
 import shlex
 import shutil
+import signal
 
 import pytest
 
 from harness import FATHOM, run
-from running import wait_until
+from running import needs_translator, run_prefix, wait_until
 from watching import work, worker
 
 pytestmark = pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")
@@ -85,13 +86,23 @@ def test_rows_are_sorted_filtered_and_joined():
             screen.until("restored, status 0")
 
 
-def test_history_help_and_causes_are_shown_at_any_size():
+@needs_translator
+def test_the_sparkline_follows_the_work_and_a_slow_task_is_marked(ledger_root):
+    options = "--slow-voprat 50 --slow-for 1"
+    with worker(*run_prefix("exact"), work()) as job, terminal(job.pid, options=options) as screen:
+        screen.until("ledger  " + "▁" * 8)
+        job.process.stdin.write(b"scalars=20\n")
+        screen.until("SLOW (scalar)")
+        screen.until("█")
+        os.kill(job.pid, signal.SIGSTOP)
+        assert "SLOW" not in screen.until("ledger  " + "▁" * 8)
+
+
+def test_help_and_causes_are_shown_at_any_size():
     with worker() as job, terminal(job.pid) as screen:
         assert "PORTCONF" not in screen.until("▁▁▁")
-        job.do("doubles=0.3")
         screen.tmux("resize-window", "-x", 220, "-y", 30)
         text = screen.until("PORTCONF")
-        assert set(text) & set("▂▃▄▅▆▇█") or os.getloadavg()[0] > os.cpu_count()
         assert text.splitlines()[29].startswith("? help")
         for width, height in (20, 3), (1, 1), (80, 24):
             screen.tmux("resize-window", "-x", width, "-y", height)

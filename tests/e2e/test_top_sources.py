@@ -24,7 +24,7 @@ COLUMNS = "USRSEC EFFTIME MOPS MFLOPS AVGVL VOPRAT VTIMERATIO L1CMISS PORTCONF V
 def test_a_job_under_fathom_run_has_its_own_mflops_region_and_function():
     program = build("top/work.c", *WORK_FLAGS, "-DWITH_REGIONS", *WITH_LIBRARY)
     with worker(*run_prefix("exact"), program) as job, stepped("-p", job.pid) as top:
-        flops, seconds = job.do("region=outer region=solve doubles=0.5 sleep=0.1")
+        flops, seconds = job.do("region=outer region=solve doubles=1 sleep=0.1")
         task = top.task(job.pid)
     assert list(task["metrics"]) == [column.lower() for column in COLUMNS]
     assert (task["source"], task["region"], task["function"]) == ("ledger", "solve", "add_doubles")
@@ -158,11 +158,16 @@ def test_a_task_that_stays_slow_is_marked_with_its_cause(kind, cause):
 def test_a_vector_threshold_marks_the_scalar_task_alone():
     skip_without_sampling()
     with worker(work(), "loop", "scalars=1") as slow, worker(work(), "loop", "floats=1") as fast:
-        with worker() as idle:
-            pids = f"{slow.pid},{fast.pid},{idle.pid}"
-            found = intervals("-d 0.4 --slow-voprat 50 --slow-for 1 -p", pids, 3)
-    marks = {(task["pid"], task["slow"]) for interval in found for task in interval["tasks"]}
-    assert {mark for mark in marks if mark[1]} == {(slow.pid, "scalar")}
+        with worker() as idle, stepped(
+            "--slow-voprat 50 --slow-for 1 -p", f"{slow.pid},{fast.pid},{idle.pid}"
+        ) as top:
+            def judged():
+                run("sleep", 0.3)
+                tasks = {task["pid"]: task for task in top.step()["tasks"]}
+                return tasks[slow.pid]["slow"] and value(tasks[fast.pid], "voprat") and tasks
+
+            tasks = wait_until(judged)
+    assert [tasks[job.pid]["slow"] for job in (slow, fast, idle)] == ["scalar", None, None]
 
 
 def test_the_table_has_dashes_and_says_why():

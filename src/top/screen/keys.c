@@ -36,7 +36,7 @@ static int compare_rows(const void *first, const void *second, void *context)
     const struct screen *screen = context;
     int order = 0, direction = screen->is_reversed ? -1 : 1;
     if (screen->sort == SORT_BY_COMMAND) {
-        order = direction * strcmp(a->owner->command, b->owner->command);
+        order = direction * COMPARE(strcmp(a->owner->command, b->owner->command), 0);
     } else if (screen->sort != SORT_BY_ID) {
         const struct reading *x = &a->metrics[screen->sort], *y = &b->metrics[screen->sort];
         order = COMPARE(!y->reason, !x->reason) ?: direction * COMPARE(y->value, x->value) ?:

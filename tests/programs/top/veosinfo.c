@@ -36,6 +36,7 @@ _Static_assert(sizeof(struct ve_cpuinfo) == 1212, "as in NEC's header");
 
 static uint64_t waited_ns;
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc reserves its names
 int clock_gettime(clockid_t clock, struct timespec *time)
 {
     if (clock != CLOCK_MONOTONIC)
@@ -51,6 +52,7 @@ int ppoll(struct pollfd *fds, nfds_t count, const struct timespec *wait, const s
     waited_ns += (uint64_t)wait->tv_sec * 1000000000 + (uint64_t)wait->tv_nsec;
     return 0;
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 // Engine 1 is offline.
 int ve_node_info(struct ve_nodeinfo *info)
