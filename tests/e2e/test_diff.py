@@ -66,6 +66,8 @@ def test_functions_are_matched_by_name_and_the_largest_change_is_first(pair):
         ("function:solve:instructions>+2%", 0),
         ("function:pack:instructions<=-5%", 1),
         ("function:same:instructions>0", 0),
+        ("module:a.out:instructions>+2%", 1),
+        ("module:a.out:instructions>+4%", 0),
         ("wall_seconds>+1%", 0),
     ],
 )
@@ -84,7 +86,7 @@ def test_a_rule_gives_the_exit_status(pair, rule, status):
         ("function:old:instructions>+2%", "b has no function 'old'"),
         ("function:slove:instructions>+2%", "nearest: solve"),
         ("region:solve:instructions>+2%", "neither run has any region"),
-        ("solve:instructions>+2%", "starts with region:, function: or operation:"),
+        ("solve:instructions>+2%", "starts with region:, function:"),
         ("load_balance<-1%", "no call of MPI"),
     ],
 )

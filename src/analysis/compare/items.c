@@ -133,6 +133,23 @@ static void add_functions(item_list *items, struct analysis *analysis)
     }
 }
 
+static void add_modules(item_list *items, struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    struct code_row *rows = arena_zeroed(&analysis->arena, profile->modules.count, sizeof *rows);
+    array_for_each (count, &profile->location_counts) {
+        const struct profile_location *place = &profile->locations.items[count->owner];
+        if (!place->spinning)
+            code_row_count(&rows[profile->functions.items[place->function].module], analysis,
+                           count);
+    }
+    array_for_each (row, &analysis->code.modules) {
+        rows[row->module].subject = row->subject;
+        const char *name = basename(profile->modules.items[row->module].path);
+        add_item(items, analysis, ITEM_MODULE, name)->counted = &rows[row->module].subject;
+    }
+}
+
 static void set_calls(struct item *item, const struct call_sums *sums)
 {
     item->figures[0] = measured("seconds", seconds_from_ns(sums->ns));
@@ -179,6 +196,8 @@ item_list items_of(struct analysis *analysis, enum item_kind kind)
         add_regions(&items, analysis);
     else if (kind == ITEM_FUNCTION)
         add_functions(&items, analysis);
+    else if (kind == ITEM_MODULE)
+        add_modules(&items, analysis);
     else if (kind == ITEM_SITE)
         add_sites(&items, analysis);
     else if (kind == ITEM_OPERATION)
@@ -189,7 +208,7 @@ item_list items_of(struct analysis *analysis, enum item_kind kind)
 
 const char *item_kind_name(enum item_kind kind)
 {
-    static const char *const names[] = {"run", "region", "function", "site", "operation"};
+    static const char *const names[] = {"run", "region", "function", "site", "operation", "module"};
     return names[kind];
 }
 
@@ -233,7 +252,9 @@ void item_labels_add(label_list *labels, const struct analysis *analysis, enum i
         add_label(labels, own[kind][i]);
     const struct labels *all = &analysis->labels;
     if (kind != ITEM_SITE)
-        add_present(labels, analysis, kind == ITEM_FUNCTION ? &all->code_counts : &all->counts);
+        add_present(labels, analysis,
+                    kind == ITEM_FUNCTION || kind == ITEM_MODULE ? &all->code_counts
+                                                                 : &all->counts);
     if (kind == ITEM_TOTALS || kind == ITEM_REGION)
         add_present(labels, analysis, &all->metrics);
     if (kind == ITEM_TOTALS)

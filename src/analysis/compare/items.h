@@ -8,7 +8,8 @@ enum item_kind {
     ITEM_REGION,
     ITEM_FUNCTION, // all of one name
     ITEM_SITE,
-    ITEM_OPERATION,
+    ITEM_OPERATION, // these two are only for rules
+    ITEM_MODULE,
     ITEM_KIND_COUNT,
 };
 

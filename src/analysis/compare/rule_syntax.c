@@ -27,7 +27,7 @@ static const char *trimmed(struct arena *arena, const char *start, const char *e
 // A name may hold any character, so it ends at the last colon.
 static struct error *parse_subject(struct parser *parser, const char *end)
 {
-    static const enum item_kind kinds[] = {ITEM_REGION, ITEM_FUNCTION, ITEM_OPERATION};
+    static const enum item_kind kinds[] = {ITEM_REGION, ITEM_FUNCTION, ITEM_MODULE, ITEM_OPERATION};
     struct rule *rule = parser->rule;
     for (size_t i = 0; i < COUNT_OF(kinds) && !rule->name; i++) {
         const char *word = item_kind_name(kinds[i]);

@@ -49,7 +49,7 @@ static struct error *check_quantity(const struct diff *diff, const struct rule *
     if (!rule->name && strchr(rule->quantity, ':'))
         return error_create(
             "neither run has the event '%s'; a rule on a part of the run starts with "
-            "region:, function: or operation:",
+            "region:, function:, module: or operation:",
             rule->quantity);
     return name_unknown("quantity", rule->quantity, &names);
 }
