@@ -1,4 +1,3 @@
-#include <limits.h>
 #include <string.h>
 
 #include "adapters/mpi/call.h"
@@ -46,15 +45,11 @@ static bool is_own_library(const char *path)
 
 bool adapter_attach(const struct library *library)
 {
-    // The wrappers lead to one library. The same one may be loaded again.
-    static char attached[PATH_MAX];
     struct mpi_library found;
-    if ((attached[0] && strcmp(attached, library->path) != 0) || !is_own_library(library->path) ||
-        !find_helpers(library, &found))
+    if (!is_own_library(library->path) || !find_helpers(library, &found) ||
+        !mpi_wrap_calls(library))
         return false;
-    strncpy(attached, library->path, sizeof attached - 1);
     mpi = found;
-    mpi_wrap_calls(library);
     mpi_wrap_large_calls(library);
     return true;
 }

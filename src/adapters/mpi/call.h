@@ -15,8 +15,9 @@ struct mpi_call {
     MPI_Status status;    // stands in for MPI_STATUS_IGNORE
 };
 
-void mpi_wrap_calls(const struct library *library);
-void mpi_wrap_large_calls(const struct library *library);
+// False if the wrappers already lead to another library.
+bool mpi_wrap_calls(const struct library *library);
+bool mpi_wrap_large_calls(const struct library *library);
 
 // The datatype is not touched if there is no element.
 uint64_t mpi_bytes(MPI_Count count, MPI_Datatype type);

@@ -1,11 +1,14 @@
 #include "adapters/mpi/communicators.h"
 
+#include <string.h>
+
 #include "adapters/mpi/handles.h"
 #include "adapters/mpi/thread.h"
 #include "base/macros.h"
 
 enum {
     RANKS_AT_ONCE = 128,
+    FEW_RANGES = 16,
     FOREIGN = -1,
 };
 
@@ -14,9 +17,13 @@ struct scope {
     struct communicator comm;
 };
 
+// Most groups are a few ranges, whatever their size, and need no room but this.
 struct range_list {
     struct rank_range *items;
     size_t count;
+    size_t most;
+    bool failed;
+    struct rank_range few[FEW_RANGES];
 };
 
 struct communicator world;
@@ -122,6 +129,17 @@ bool world_close_session(void)
 }
 #endif
 
+static bool make_room(struct range_list *list)
+{
+    if (list->items != list->few || list->count < FEW_RANGES)
+        return true;
+    struct rank_range *items = mpi_scratch(list->most * sizeof *items);
+    list->failed |= !items;
+    if (items)
+        list->items = memcpy(items, list->few, sizeof list->few);
+    return items;
+}
+
 static void add_rank(struct range_list *list, int32_t rank)
 {
     struct rank_range *last = list->count ? &list->items[list->count - 1] : NULL;
@@ -133,7 +151,8 @@ static void add_rank(struct range_list *list, int32_t rank)
             return;
         }
     }
-    list->items[list->count++] = (struct rank_range){.first = rank, .count = 1};
+    if (make_room(list))
+        list->items[list->count++] = (struct rank_range){.first = rank, .count = 1};
 }
 
 static void add_members(struct range_list *list, MPI_Group group, int size, MPI_Group job)
@@ -166,15 +185,15 @@ static void find_both_sides(struct communicator *comm, struct range_list *list, 
 
 static void find_groups(struct communicator *comm, MPI_Group local, MPI_Group remote, MPI_Group job)
 {
-    size_t most = (size_t)comm->size + (size_t)comm->peer_count;
-    struct range_list list = {.items = mpi_scratch(most * sizeof *list.items)};
-    if (!list.items || !job || !comm->peer_count)
+    struct range_list list = {.most = (size_t)comm->size + (size_t)comm->peer_count};
+    list.items = list.few;
+    if (!job || !comm->peer_count)
         return;
     add_members(&list, remote, comm->peer_count, job);
-    comm->peers = sites_group(list.items, list.count);
+    comm->peers = list.failed ? NULL : sites_group(list.items, list.count);
     if (comm->inter)
         find_both_sides(comm, &list, local, remote, job);
-    if (list.items[0].first != 0 || list.items[0].count != job_size)
+    if (!list.failed && (list.items[0].first != 0 || list.items[0].count != job_size))
         comm->members = sites_group(list.items, list.count);
 }
 

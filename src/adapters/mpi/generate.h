@@ -143,10 +143,10 @@
 #define UNMEASURED WRAPPER
 #define CHECKED(check, name)
 
-void WRAP_ALL(const struct library *library)
+bool WRAP_ALL(const struct library *library)
 {
     static const struct binding bindings[] = {
 #include "adapters/mpi/table.def"
     };
-    binding_wrap(library, bindings, COUNT_OF(bindings));
+    return binding_wrap(library, bindings, COUNT_OF(bindings));
 }

@@ -45,6 +45,7 @@ struct mpi_library {
     MPI_Datatype byte;
     MPI_Request request_null;
     MPI_Op no_op;
+    bool has_cancelled;
     bool serial; // it is known that no two threads are in MPI at once
 };
 

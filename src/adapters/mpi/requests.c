@@ -126,7 +126,8 @@ MPI_Status *completion_begin(struct completion *completion, int count, const MPI
 static bool was_cancelled(const MPI_Status *status)
 {
     int cancelled = false;
-    mpi.Test_cancelled(status, &cancelled);
+    if (mpi.has_cancelled)
+        mpi.Test_cancelled(status, &cancelled);
     return cancelled;
 }
 

@@ -5,6 +5,10 @@
 #include "base/cleanup.h"
 #include "collect/symbols/locations.h"
 
+enum {
+    LONGEST_READING_NS = 200000000
+};
+
 void callers_deinit(struct callers *callers)
 {
     wrappers_deinit(&callers->wrappers);
@@ -28,12 +32,35 @@ static struct module *module_of(struct module *const *modules, const struct kept
     return frame->module == LEDGER_NONE ? NULL : modules[frame->module];
 }
 
-// The system's libraries only lead to main, or are the runtime itself, and are slow to read.
+static bool is_wrapper_library(struct callers *callers, const struct module *module)
+{
+    return wrappers_match(&callers->wrappers, basename(module_path(module)));
+}
+
+static bool is_system_library(const struct module *module)
+{
+    return fnmatch("/@(usr/|)lib*.so*", module_path(module), FNM_EXTMATCH) == 0;
+}
+
+// The system's libraries can be slow to read, so they get lines only if they make calls themselves.
 void callers_want_lines(struct callers *callers, const struct kept_sites *kept)
 {
     CLEANUP_FREE struct module **modules = callers_modules(callers, kept);
+    CLEANUP_FREE bool *wraps = memory_zeroed(kept->modules.count + 1, sizeof *wraps);
+    CLEANUP_FREE bool *calls = memory_zeroed(kept->modules.count + 1, sizeof *calls);
+    for (size_t i = 0; i < kept->modules.count; i++)
+        wraps[i] = is_wrapper_library(callers, modules[i]);
+    array_for_each (site, &kept->sites) {
+        array_for_each (frame, &site->frames) {
+            if (frame->module != LEDGER_NONE && !wraps[frame->module]) {
+                calls[frame->module] = true;
+                break;
+            }
+        }
+    }
     for (size_t i = 0; i < kept->modules.count; i++) {
-        if (fnmatch("/@(usr/|)lib*.so*", module_path(modules[i]), FNM_EXTMATCH) != 0)
+        if (!is_system_library(modules[i]) ||
+            (calls[i] && module_lines_cost_ns(modules[i]) < LONGEST_READING_NS))
             module_want_lines(modules[i]);
     }
 }
@@ -82,7 +109,7 @@ static bool is_wrapper(struct callers *callers, struct module *module, uint64_t 
     const struct code_place *place = module_place(module, offset);
     bool added;
     uint64_t *known = map_insert(&callers->wrapper_depth, (uintptr_t)place, &added);
-    if (added && wrappers_match(&callers->wrappers, basename(module_path(module))))
+    if (added && is_wrapper_library(callers, module))
         *known = place->count;
     while (added && *known < place->count &&
            wrappers_match(&callers->wrappers, place->frames[*known].function))

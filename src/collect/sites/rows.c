@@ -12,14 +12,15 @@ void site_rows_init(struct site_rows *rows, struct profile_writer *writer,
                     struct symbolizer *symbolizer, const struct job *job, const image_list *images)
 {
     *rows = (struct site_rows){.callers = {.writer = writer, .symbolizer = symbolizer}};
-    array_for_each (image, images) {
-        rows->any |= image->sites.sites.count > 0;
-        callers_want_lines(&rows->callers, &image->sites);
-    }
-    struct error *error = rows->any ? wrappers_init(&rows->callers.wrappers, &job->wrappers) : NULL;
+    bool any = false;
+    array_for_each (image, images)
+        any |= image->sites.sites.count > 0;
+    struct error *error = any ? wrappers_init(&rows->callers.wrappers, &job->wrappers) : NULL;
     if (error)
         profile_add_note(writer, 0, PROFILE_NOTE_WARNING, error->message, NULL);
     error_destroy(error);
+    array_for_each (image, images)
+        callers_want_lines(&rows->callers, &image->sites);
 }
 
 void site_rows_finish(struct site_rows *rows)

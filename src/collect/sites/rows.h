@@ -6,7 +6,6 @@
 
 struct site_rows {
     struct callers callers;
-    bool any;
 };
 
 // Call it before any module_place: it asks for the lines of the modules that made calls.

@@ -37,7 +37,7 @@ static void append_records(struct fixture *f)
     module->start = CODE_START;
     module->end = CODE_START + 0x1000;
     module->file_offset = 0x2000;
-    strcpy(module->path, "/a");
+    memcpy(module->path, "/a", sizeof "/a");
 
     static const struct rank_range ranges[] = {{0, 1, 4, 0}, {-1, 0, 2, 4}, {9, -2, 3, 6}};
     struct ledger_group *group =
@@ -58,7 +58,7 @@ static void append_records(struct fixture *f)
     };
     site->frames[0] = CODE_START + 0x11;
     site->frames[1] = 1;
-    strcpy((char *)&site->frames[2], "MPI_Recv");
+    memcpy(&site->frames[2], "MPI_Recv", sizeof "MPI_Recv");
 
     struct ledger_transfer *transfer =
         ledger_append(&f->ledger, LEDGER_RECORD_TRANSFER, sizeof *transfer);
