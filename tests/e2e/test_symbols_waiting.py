@@ -79,3 +79,10 @@ def test_mpi_receive_and_broadcast(library, launch, settings):
     result, _ = count(f"mpirun.{library}", *launch.split(), "-n", "2", "./late_rank",
                       env=os.environ | settings)
     assert_wait_is_apart(result, start_up=300e6)
+
+
+def test_a_runtimes_bare_loop_waits_and_its_walk_of_a_list_does_not():
+    count(build("symbols/bare_wait.c", "-pthread"))
+    rows = query("SELECT function, spinning, sum(value) FROM line_counts"
+                 " WHERE quantity = 'instructions' AND function LIKE 'gomp_%' GROUP BY 1, 2")
+    assert sorted(row[:2] for row in rows if row[2] > 1000) == [("gomp_walk", 0), ("gomp_watch", 1)]

@@ -63,6 +63,13 @@ struct step machine_code_step(const uint8_t *code, size_t size, uint64_t address
 }
 
 // A stub is `adrp x16, page; ldr x17, [x16, offset]; add; br x17`.
+// Operands are not decoded here.
+bool machine_code_only_watches(const uint8_t *code, size_t size)
+{
+    (void)code, (void)size;
+    return false;
+}
+
 uint64_t machine_code_stub_slot(const uint8_t *code, size_t size, uint64_t address)
 {
     uint32_t words[2];

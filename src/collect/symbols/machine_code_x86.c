@@ -47,7 +47,66 @@ struct step machine_code_step(const uint8_t *code, size_t size, uint64_t address
     return step;
 }
 
+// Sets of general registers.
+struct dependence {
+    uint32_t inputs; // read before they are written
+    uint32_t written;
+};
+
+static uint32_t bit_of(ZydisRegister reg)
+{
+    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
+    bool is_general = whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15;
+    return is_general ? 1U << (whole - ZYDIS_REGISTER_RAX) : 0;
+}
+
+// False if the instruction stores.
+static bool follow(struct dependence *dependence, const ZydisDecodedOperand *operands, size_t count)
+{
+    uint32_t read = 0, written = 0;
+    for (const ZydisDecodedOperand *operand = operands; operand < operands + count; operand++) {
+        bool writes = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+            if (writes)
+                return false;
+            read |= bit_of(operand->mem.base) | bit_of(operand->mem.index);
+        } else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
+            read |=
+                operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? bit_of(operand->reg.value) : 0;
+            written |= writes ? bit_of(operand->reg.value) : 0;
+        }
+    }
+    dependence->inputs |= read & ~dependence->written;
+    dependence->written |= written;
+    return true;
+}
+
+bool machine_code_only_watches(const uint8_t *code, size_t size)
+{
+    ZydisDecoder decoder;
+    ZydisDecodedInstruction instruction;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    struct dependence dependence = {0};
+    for (size_t at = 0; at < size; at += instruction.length) {
+        if (!ZYAN_SUCCESS(
+                ZydisDecoderDecodeFull(&decoder, code + at, size - at, &instruction, operands)))
+            return false;
+        bool is_last = at + instruction.length == size;
+        if ((kind_of(&instruction) != STEP_PLAIN && !is_last) ||
+            !follow(&dependence, operands, instruction.operand_count))
+            return false;
+    }
+    return size && !(dependence.inputs & dependence.written);
+}
+
 #else
+
+bool machine_code_only_watches(const uint8_t *code, size_t size)
+{
+    (void)code, (void)size;
+    return false;
+}
 
 struct step machine_code_step(const uint8_t *code, size_t size, uint64_t address)
 {

@@ -12,6 +12,7 @@ enum {
     // MPICH's waits call a helper that calls the network's poll. Any deeper, and a collective's
     // loop over its messages would pass for a wait.
     POLL_DEPTH = 2,
+    LONGEST_BARE_WAIT = 32, // bytes
 };
 
 struct verdict {
@@ -123,14 +124,33 @@ static void mark_loop_around(const struct flow_graph *graph, uint32_t poll, bool
         marks[i] |= (uint64_t)from[i] + to[i] <= longest;
 }
 
+// MPICH's start-up barrier has neither a pause nor a poll.
+static void mark_bare_wait(const struct waits *waits, const struct flow_graph *graph, uint32_t last,
+                           bool *marks)
+{
+    const struct flow_node *branch = &graph->nodes.items[last];
+    if (branch->step.kind != STEP_BRANCH || branch->next[1] >= last)
+        return;
+    uint8_t code[LONGEST_BARE_WAIT];
+    size_t size = branch->step.address + branch->step.length - branch->step.target;
+    if (size > sizeof code ||
+        elf_file_read_code(waits->file, branch->step.target, code, size) != size ||
+        !machine_code_only_watches(code, size))
+        return;
+    for (uint32_t i = branch->next[1]; i <= last; i++)
+        marks[i] = true;
+}
+
 static struct range_index find_wait_loops(struct waits *waits, const struct function *function)
 {
     CLEANUP(flow_graph_deinit) struct flow_graph graph;
     flow_graph_init(&graph, waits->file, function);
     CLEANUP_FREE bool *marks = memory_zeroed(graph.nodes.count + 1, sizeof *marks);
-    for (uint32_t i = 0; i < graph.nodes.count; i++)
+    for (uint32_t i = 0; i < graph.nodes.count; i++) {
         if (step_polls(waits, function, &graph.nodes.items[i].step, POLL_DEPTH))
             mark_loop_around(&graph, i, marks);
+        mark_bare_wait(waits, &graph, i, marks);
+    }
 
     struct range_index loops = {0};
     for (size_t i = 0; i < graph.nodes.count; i++) {
