@@ -23,10 +23,10 @@ typedef const struct fathom_region *fathom_handle;
 
 #ifndef FATHOM_DISABLE
 
-#if defined(__GNUC__) && !defined(__clang__)
-#define FATHOM_API_ __attribute__((__visibility__("default"), __nothrow__, __noplt__))
+#if defined(__clang__)
+#define FATHOM_API_ __attribute__((__visibility__("default"), __nothrow__, __not_tail_called__))
 #elif defined(__GNUC__)
-#define FATHOM_API_ __attribute__((__visibility__("default"), __nothrow__))
+#define FATHOM_API_ __attribute__((__visibility__("default"), __nothrow__, __noplt__))
 #else
 #define FATHOM_API_
 #endif
@@ -60,7 +60,7 @@ FATHOM_API_ int fathom_counter(const char *name);
 FATHOM_API_ void fathom_read(const int *counters, size_t count, int64_t *values);
 
 /* An end that the compiler turned into a jump would lose its line. */
-#if defined(__GNUC__) && defined(__OPTIMIZE__)
+#if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__)
 FATHOM_API_ void fathom_end_call_(const char *label) __asm__("fathom_end");
 FATHOM_API_ void fathom_leave_call_(fathom_handle region) __asm__("fathom_leave");
 

@@ -71,6 +71,20 @@ int main(void) {
     assert ("fathom" in check("nm", "use.o")) == switch.startswith("-U")
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang-14"])
+def test_an_end_that_is_a_functions_last_statement_keeps_its_line(compiler):
+    Path("last.c").write_text("""#include <fathom.h>
+__attribute__((noinline)) void step(void) {
+    fathom_begin("step");
+    fathom_end("step");
+}
+int main(void) { step(); }
+""")
+    check(compiler, "-O2", "-g", "last.c", *WITH_LIBRARY)
+    (step,) = measure("./a.out", flags=["--counters=off"])[1]["regions"]
+    assert (step["function"], step["line"], step["end_line"]) == ("step", 3, 4)
+
+
 def test_the_guard_and_the_fortran_module_can_be_compiled_away():
     check(build("regions/guard.cpp", f"-I{ROOT}/include", "-DFATHOM_DISABLE"))
     check("gfortran", "-DFATHOM_DISABLE", ROOT / "include/fathom.F90", SOURCES / "module.f90")
