@@ -176,7 +176,7 @@ def test_a_runaway_depth_is_counted_in_bounded_memory():
     assert (regions["deep"]["calls"], regions["deep"]["open"]) == (5000000, False)
     (warning,) = warnings(profile)
     assert "is an end missing?" in warning
-    assert query("SELECT max(value) FROM readings WHERE quantity LIKE 'max_r%'")[0][0] < 200e6
+    assert profile["resources"]["max_rss_kb"]["value"] < 200_000  # all its calls would take 640 MB
 
 
 @in_both_modes
