@@ -51,7 +51,8 @@ def test_the_sort_names_its_first_and_last_rank(compiler, launcher, source, wait
     finished, result = launch(launcher, 32, compiled(compiler, SORT / source))
     first = result["findings"][0]
     assert (first["kind"], first["ranks"]) == ("load_imbalance", [0, 31])
-    assert (first["file"], first["line"]) == (str(SORT / source), line_with(SORT / source, waits_in))
+    assert first["file"] == str(SORT / source)
+    assert first["line"] == line_with(SORT / source, waits_in)
     assert first["cause_function"] in ("sort_bucket", "compare_keys")
     assert first["cause_file"] == str(SORT / "keys.h")
 
@@ -66,8 +67,8 @@ def test_the_sort_names_its_first_and_last_rank(compiler, launcher, source, wait
     for row in result["matrix"]["bytes"]:
         assert row[0] == pytest.approx(4 * KEYS * ROUNDS * (1 / 4 + 1 / 64), rel=0.05)
     tree = result["operation_tree"]
-    gets = [row for row in tree if row["class"] == "get" and row["line"] == fetches[0]["line"]]
-    assert all(tree[row["parent"]]["name"] == "fetch_bucket" for row in gets)
+    callers = [tree[row["parent"]]["name"] for row in tree if row["class"] == "get"]
+    assert callers.count("fetch_bucket") == 2
     assert sum(row["share"] for row in tree if row["depth"] == 0) == pytest.approx(1)
 
 

@@ -55,6 +55,7 @@ def test_twenty_runs_never_trip_the_gate_and_one_percent_more_always_does(busy_c
     print(f"largest change between runs of one binary: {max(noise):.4f}%")
 
 
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="libgomp does not spin on one CPU")
 def test_a_region_in_which_threads_spin_is_judged_only_by_its_flops(monkeypatch):
     monkeypatch.setenv("OMP_WAIT_POLICY", "active")
     record("a", gate_program())
