@@ -48,6 +48,7 @@ foreach(folder base ledger catalog sources machine exact runtime adapters profil
 endforeach()
 
 include(cmake/bindings.cmake)
+add_subdirectory(web)
 add_subdirectory(packaging)
 fathom_write_left_out()
 

@@ -20,6 +20,7 @@ endfunction()
 
 fathom_program(fathom main.c)
 fathom_program(hpmcount hpmcount.c)
+fathom_program(hpmviz older/hpmviz.c)
 fathom_program(ppwrun older/ppwrun.c)
 
 # Loading hwloc would slow the start of every command, so those that need it are a program apart.

@@ -5,6 +5,7 @@
 #define COMMANDS(X)                                                            \
     X(run, "measure a program")                                                \
     X(report, "show a profile as text, JSON or CSV")                           \
+    X(view, "write an HTML page that shows a profile")                         \
     X(mem, "show memory traffic by socket and channel")                        \
     X(peak, "measure this machine's highest FLOP rate and bandwidth")          \
     X(diff, "compare two runs, and fail on a rule")                            \

@@ -29,6 +29,12 @@ void options_reject(const struct command_line *line, const char *format, ...)
     exit(command_fail(error, line->usage_status));
 }
 
+void options_check(const struct command_line *line, struct error *error)
+{
+    if (error)
+        exit(command_fail(error, line->usage_status));
+}
+
 static int next_with_help(const struct command_line *line, int argc, char **argv)
 {
     ARRAY(struct option) options = {0};

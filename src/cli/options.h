@@ -26,6 +26,9 @@ int options_next(const struct command_line *line, int argc, char **argv);
 _Noreturn void options_reject(const struct command_line *line, const char *format, ...)
     PRINTF_LIKE(2);
 
+// Rejects the command line if there is an error.
+void options_check(const struct command_line *line, struct error *error);
+
 // The value of an option that takes a length of time. It exits after a mistake.
 double options_seconds(const struct command_line *line, const char *option, const char *text);
 

@@ -13,6 +13,8 @@ enum {
     OPTION_TICKET,
     OPTION_REGION_CPU_TIME,
     OPTION_WRAPPER,
+    OPTION_NO_SOURCE,
+    OPTION_SOURCE_MAP,
 };
 
 static const struct command_line line = {
@@ -33,6 +35,8 @@ static const struct command_line line = {
         "      --region-cpu-time   CPU time for short regions, even where it takes system calls\n"
         "      --wrapper PATTERN   a function or library of yours around MPI or OpenSHMEM:\n"
         "                          its calls are shown at its callers\n"
+        "      --no-source         keep the program's source text out of the profile\n"
+        "      --source-map OLD=NEW  sources that were built in OLD are now in NEW\n"
         "  -q, --quiet             print no summary\n\n"
         "It exits as the program did; with 125 if fathom itself fails, 126 if the program\n"
         "cannot be started, and 127 if it is not found.\n\n"
@@ -52,6 +56,8 @@ static const struct command_line line = {
             {"region-cpu-time", no_argument, NULL, OPTION_REGION_CPU_TIME},
             {"sample-rate", required_argument, NULL, OPTION_SAMPLE_RATE},
             {TICKET_OPTION, required_argument, NULL, OPTION_TICKET},
+            {"no-source", no_argument, NULL, OPTION_NO_SOURCE},
+            {"source-map", required_argument, NULL, OPTION_SOURCE_MAP},
             {"wrapper", required_argument, NULL, OPTION_WRAPPER},
             {0},
         },
@@ -79,6 +85,10 @@ static void parse(int argc, char **argv, struct launch_options *options, const c
             event_lists[options->event_list_count++] = optarg;
         else if (option == OPTION_WRAPPER)
             wrappers[options->wrapper_count++] = optarg;
+        else if (option == OPTION_NO_SOURCE)
+            options->sources.left_out = true;
+        else if (option == OPTION_SOURCE_MAP)
+            options_check(&line, source_choice_add_map(&options->sources, optarg));
         else if (option == 'q')
             *quiet = true;
         else if (option == OPTION_REGION_CPU_TIME)
@@ -109,6 +119,7 @@ char *const *run_nested_command(int argc, char **argv)
         command_fail(error_create("%s is not written: this run is part of another `fathom run`",
                                   options.output),
                      0);
+    source_choice_deinit(&options.sources);
     return options.command;
 }
 

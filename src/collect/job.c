@@ -17,6 +17,7 @@ void text_list_deinit(text_list *list)
 void job_deinit(struct job *job)
 {
     text_list_deinit(&job->command);
+    source_choice_deinit(&job->sources);
     text_list_deinit(&job->wrappers);
     array_for_each (file, &job->catalog_files) {
         free(file->path);

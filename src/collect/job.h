@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 
 #include "base/array.h"
+#include "base/source_files.h"
 
 enum counters_choice {
     COUNTERS_AUTO, // only as a request
@@ -71,6 +72,7 @@ struct job {
     char *output;  // the file that was to hold the profile
     char *event_set;
     char *events;
+    struct source_choice sources;
     text_list wrappers; // the patterns of --wrapper
     ARRAY(struct user_file) catalog_files;
     enum counters_choice counters;

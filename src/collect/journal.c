@@ -79,6 +79,8 @@ static void transfer_job(struct stream *stream, struct job *job)
 {
     transfer_array(stream, &job->command, transfer_text);
     transfer_array(stream, &job->wrappers, transfer_text);
+    transfer_array(stream, &job->sources.maps, transfer_text);
+    transfer(stream, job->sources.left_out);
     transfer_array(stream, &job->catalog_files, transfer_user_file);
     transfer_text(stream, &job->program);
     transfer_optional_text(stream, &job->output);

@@ -24,6 +24,7 @@ struct launch_options {
     bool region_cpu_time;        // whatever it costs
     const char *const *wrappers; // the arguments of --wrapper
     size_t wrapper_count;
+    struct source_choice sources;
     uint64_t sample_period_ns; // 0: no sampling
     struct ticket ticket;      // from a run around the launcher
 };

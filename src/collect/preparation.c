@@ -66,6 +66,9 @@ void prepare_job(struct job *job, const struct launch_options *options, const st
                              .count = options->event_list_count};
     for (size_t i = 0; i < options->wrapper_count; i++)
         *array_push(&job->wrappers) = text_copy(options->wrappers[i]);
+    job->sources.left_out = options->sources.left_out;
+    array_for_each (map, &options->sources.maps)
+        *array_push(&job->sources.maps) = text_copy(*map);
     job->events = lists.count ? text_copy(name_list_join(&lists, ",", &arena)) : NULL;
     job->event_set = options->set ? text_copy(options->set) : NULL;
     job->output = output_is_file(output) ? text_copy(output->path) : NULL;

@@ -177,7 +177,7 @@ struct error *profile_rows_write(struct collection *collection, struct profile_w
                          "the program did not exit: a signal seems to have ended it",
                          "`fathom run` tells which");
     run_series_write(&collection->series, writer, rows.host);
-    locations_finish(writer, collection->symbolizer);
+    locations_finish(writer, collection->symbolizer, &job->sources);
     add_modules(&rows, collection);
     if (collection->machine)
         machine_watch_write(collection->machine, writer, rows.host);

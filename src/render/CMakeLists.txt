@@ -1,2 +1,3 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-fathom_folder(render USES analysis LINKS PkgConfig::JANSSON m)
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
+fathom_folder(render USES analysis LINKS PkgConfig::JANSSON PkgConfig::ZLIB m)

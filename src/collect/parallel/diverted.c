@@ -46,6 +46,10 @@ static void write_prefix(const struct job *job, text_list *words)
         *array_push(words) = text_format("--events=%s", job->events);
     array_for_each (pattern, &job->wrappers)
         *array_push(words) = text_format("--wrapper=%s", *pattern);
+    if (job->sources.left_out)
+        *array_push(words) = text_copy("--no-source");
+    array_for_each (map, &job->sources.maps)
+        *array_push(words) = text_format("--source-map=%s", *map);
     ticket_write(&(struct ticket){job->id, place, job->address, job->parts}, words);
     *array_push(words) = text_copy("--");
 }

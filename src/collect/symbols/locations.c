@@ -1,13 +1,7 @@
 #include "collect/symbols/locations.h"
 
-#include <fcntl.h>
-
 #include "base/cleanup.h"
 #include "collect/symbols/module_parts.h"
-
-enum {
-    LARGEST_SOURCE = 4 << 20
-};
 
 static const char section[] = "symbols";
 
@@ -61,41 +55,40 @@ static bool is_later(struct timespec a, struct timespec b)
 
 // Gives the reason if a source that is there cannot be used.
 static const char *write_source(struct profile_writer *writer, const struct module *module,
-                                const char *path)
+                                const struct source_choice *choice, const char *path)
 {
-    CLEANUP_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) || !S_ISREG(status.st_mode))
+    CLEANUP_FREE char *moved = source_choice_moved(choice, path);
+    // A relative path is relative to a build folder that nothing records.
+    if (!moved && path[0] != '/')
         return NULL;
-    if (is_later(status.st_mtim, module->file->status.st_mtim))
+    struct source_file file = source_file_read(moved ?: path);
+    CLEANUP_FREE char *text = file.text;
+    // Copying a tree changes its times.
+    if (text && !moved && is_later(file.changed, module->file->status.st_mtim))
         return "it changed after the build, so its lines may have moved";
-    if (status.st_size > LARGEST_SOURCE)
-        return "it is too large to keep in the profile";
-    CLEANUP_FREE char *text = memory_zeroed((size_t)status.st_size + 1, 1);
-    if (read(fd, text, (size_t)status.st_size) != status.st_size)
-        return "it cannot be read";
-    profile_set_file_text(writer, profile_intern_file(writer, path), text, (size_t)status.st_size);
-    return NULL;
+    if (text)
+        profile_set_file_text(writer, profile_intern_file(writer, path), text, file.size);
+    return file.problem;
 }
 
 static void write_sources(struct profile_writer *writer, const struct module *module,
-                          struct map *done)
+                          const struct source_choice *choice, struct map *done)
 {
     array_for_each (known, &module->places.known) {
         for (size_t i = 0; i < known->place->count; i++) {
             const char *path = known->place->frames[i].line_file;
             bool added = false;
-            // A relative path is relative to a build folder that nothing records.
-            if (path && path[0] == '/')
+            if (path)
                 map_insert(done, (uint64_t)profile_intern_file(writer, path), &added);
-            const char *reason = added ? write_source(writer, module, path) : NULL;
+            const char *reason = added ? write_source(writer, module, choice, path) : NULL;
             if (reason)
                 profile_add_setting(writer, 0, section, path, reason);
         }
     }
 }
 
-static void write_module(struct profile_writer *writer, struct module *module, struct map *done)
+static void write_module(struct profile_writer *writer, struct module *module,
+                         const struct source_choice *choice, struct map *done)
 {
     const char *problem = module_problem(module);
     const char *reason = problem ? problem : module_why_no_lines(module);
@@ -105,16 +98,18 @@ static void write_module(struct profile_writer *writer, struct module *module, s
         CLEANUP_FREE char *message = text_format("%s lacks names: %s", module->path, problem);
         profile_add_note(writer, 0, PROFILE_NOTE_WARNING, message, NULL);
     }
-    write_sources(writer, module, done);
+    if (!choice->left_out)
+        write_sources(writer, module, choice, done);
 }
 
-void locations_finish(struct profile_writer *writer, const struct symbolizer *symbolizer)
+void locations_finish(struct profile_writer *writer, const struct symbolizer *symbolizer,
+                      const struct source_choice *choice)
 {
     CLEANUP(map_deinit) struct map done = {0};
     struct module *module = NULL;
     for (size_t i = 0; (module = symbolizer_known_module(symbolizer, i)); i++)
         if (module->places.known.count)
-            write_module(writer, module, &done);
+            write_module(writer, module, choice, &done);
     if (symbolizer_problem(symbolizer)) {
         CLEANUP_FREE char *message =
             text_format("busy-waiting may be shown as work: %s", symbolizer_problem(symbolizer));

@@ -1,6 +1,7 @@
 // Writes places in code, and what is known about their modules and sources, into a profile.
 #pragma once
 
+#include "base/source_files.h"
 #include "collect/symbols/symbolizer.h"
 #include "profile/writer.h"
 
@@ -12,4 +13,5 @@ profile_id function_of_frame(struct profile_writer *writer, const struct module 
 
 // Call it last. For each module with a place, it adds the text of its sources, or why names, lines
 // or texts are missing (settings in the section "symbols").
-void locations_finish(struct profile_writer *writer, const struct symbolizer *symbolizer);
+void locations_finish(struct profile_writer *writer, const struct symbolizer *symbolizer,
+                      const struct source_choice *choice);

@@ -1,6 +1,7 @@
 // Comparisons of runs, for programs.
 #include "base/cleanup.h"
 #include "render/compare/compare.h"
+#include "render/compare/records.h"
 #include "render/parallel/fields.h"
 
 static const struct {
@@ -84,7 +85,7 @@ static json_t *record_rule(const struct rule *rule)
                      value_real(judged ? change->percent : NAN));
 }
 
-void render_diff_json(const struct diff *diff, const rule_list *rules, FILE *out)
+json_t *record_diff(const struct diff *diff, const rule_list *rules)
 {
     const struct comparison *comparison = &diff->comparison;
     json_t *verdicts = json_array(), *setup = json_array();
@@ -109,7 +110,7 @@ void render_diff_json(const struct diff *diff, const rule_list *rules, FILE *out
                                                      row, &diff->labels[tables[i].kind]));
         json_object_set_new(object, tables[i].key, rows);
     }
-    put_and_drop(object, out);
+    return object;
 }
 
 static json_t *record_point(const struct scaling_point *point, const struct compared_run *run)
@@ -144,7 +145,7 @@ static json_t *with_scaling(json_t *object, const struct scaling *scaling,
     return object;
 }
 
-void render_scaling_json(const struct scaling *scaling, FILE *out)
+json_t *record_scaling(const struct scaling *scaling)
 {
     const struct comparison *comparison = &scaling->comparison;
     json_t *runs = json_array();
@@ -160,5 +161,15 @@ void render_scaling_json(const struct scaling *scaling, FILE *out)
                 rows, with_scaling(record_item(row->latest, tables[i].name_key), scaling, row));
         json_object_set_new(object, tables[i].key, rows);
     }
-    put_and_drop(object, out);
+    return object;
+}
+
+void render_diff_json(const struct diff *diff, const rule_list *rules, FILE *out)
+{
+    put_and_drop(record_diff(diff, rules), out);
+}
+
+void render_scaling_json(const struct scaling *scaling, FILE *out)
+{
+    put_and_drop(record_scaling(scaling), out);
 }

@@ -1,0 +1,93 @@
+#include "cli/page_file.h"
+
+#include <errno.h>
+
+#include "base/cleanup.h"
+#include "base/files.h"
+#include "base/install.h"
+#include "collect/output.h"
+#include "render/view/view.h"
+
+char *page_file_name(const char *profile)
+{
+    const char *name = basename(profile), *dot = strrchr(name, '.');
+    return text_format("%.*s.html", (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name)),
+                       name);
+}
+
+static struct error *read_code(const char *relative, struct arena *arena, const char **text)
+{
+    CLEANUP_FREE char *path = install_path(relative);
+    char *code = source_file_read(path).text;
+    if (!code)
+        return error_create("this build has no page: install npm and build fathom again, or build "
+                            "the source release");
+    *text = arena_keep(arena, code);
+    return NULL;
+}
+
+// The text that was captured with the run is the one that its lines refer to, so it comes first.
+static void choose_sources(struct analysis *analysis, const struct source_choice *choice)
+{
+    array_for_each (file, &analysis->profile->files) {
+        CLEANUP_FREE char *moved =
+            file->path && !file->text ? source_choice_moved(choice, file->path) : NULL;
+        struct source_file local = moved ? source_file_read(moved) : (struct source_file){0};
+        if (local.text)
+            *file = (struct profile_file){file->path, arena_keep(&analysis->arena, local.text),
+                                          local.size};
+        if (choice->left_out)
+            file->text = NULL;
+    }
+}
+
+static struct error *put_page(const struct view *view, const struct view_code *code,
+                              const struct output *output)
+{
+    CLEANUP_FREE char *draft = NULL;
+    CLEANUP_FREE char *path = NULL;
+    if (output_is_file(output))
+        TRY(output_create_draft(output, &draft));
+    FILE *out = draft ? fopen(draft, "we") : fdopen(dup(output->fd), "w");
+    if (out)
+        render_view(view, code, out);
+    bool failed = !out || ferror(out);
+    if ((out && fclose(out) != 0) || failed) {
+        struct error *error = error_from_errno(errno, "cannot write %s", output->path);
+        if (draft)
+            unlink(draft);
+        return error;
+    }
+    return draft ? output_publish(output, draft, &path) : NULL;
+}
+
+struct error *page_file_write(const struct page_request *request)
+{
+    const char *shown = request->profiles[request->count - 1];
+    for (size_t i = 0; i < request->count; i++) {
+        if (is_same_file(request->output, request->profiles[i]))
+            return error_create("cannot write %s: it is a profile to be shown", request->output);
+    }
+    CLEANUP(output_deinit) struct output output = {0};
+    TRY(output_init(&output, request->output, ""));
+    CLEANUP(analysis_cleanup) struct analysis *analysis = NULL;
+    TRY(analysis_create(shown, &analysis));
+    struct view_code code;
+    TRY(read_code("share/fathom/view/page.js", &analysis->arena, &code.script));
+    TRY(read_code("share/fathom/view/page.css", &analysis->arena, &code.style));
+    choose_sources(analysis, &request->sources);
+
+    struct view view = {.analysis = analysis};
+    CLEANUP(diff_deinit) struct diff diff = {0};
+    CLEANUP(scaling_deinit) struct scaling scaling = {0};
+    if (request->count > 1) {
+        TRY(diff_init(&diff, request->profiles[0], shown));
+        view.diff = &diff;
+        struct error *error =
+            scaling_init(&scaling, request->profiles, request->count, request->is_weak);
+        view.scaling = error ? NULL : &scaling;
+        view.scaling_reason = error ? arena_format(&analysis->arena, "%s", error->message) : NULL;
+        error_destroy(error);
+    }
+    return put_page(&view, &code, &output);
+}

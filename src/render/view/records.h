@@ -1,0 +1,11 @@
+// The page's data. web/src/data.ts gives its shape.
+#pragma once
+
+#include "render/values.h"
+#include "render/view/view.h"
+
+// All give new references, and add to `cuts` a sentence for what they leave out.
+json_t *record_view_report(const struct analysis *analysis, json_t *cuts);
+// The texts that the report's rows lead to.
+json_t *record_view_sources(const struct profile *profile, const json_t *report, json_t *cuts);
+json_t *record_timeline(const struct analysis *analysis, json_t *cuts);

@@ -1,0 +1,101 @@
+#include "render/view/view.h"
+
+#include <zlib.h>
+
+#include "base/cleanup.h"
+#include "render/compare/records.h"
+#include "render/view/records.h"
+
+enum {
+    MOST_COMPARED_ROWS = 300,
+    REAL_DIGITS = 10,
+};
+
+static json_t *record_labels(const struct labels *labels)
+{
+    const label_list *lists[] = {&labels->counts, &labels->metrics, &labels->resources};
+    json_t *object = json_object();
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        array_for_each (label, lists[i])
+            json_object_set_new(object, label->name,
+                                json_pack("{s:o, s:o}", "title", value_text(label->title), "unit",
+                                          value_text(label->unit)));
+    }
+    return object;
+}
+
+// The rows that have changed most come first.
+static json_t *shortened(json_t *comparison, json_t *cuts)
+{
+    static const char *const keys[] = {"regions", "functions", "sites"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        json_t *rows = json_object_get(comparison, keys[i]);
+        if (json_array_size(rows) > MOST_COMPARED_ROWS)
+            json_array_append_new(cuts,
+                                  json_sprintf("Runs are compared in %d of %zu %s.",
+                                               MOST_COMPARED_ROWS, json_array_size(rows), keys[i]));
+        while (json_array_size(rows) > MOST_COMPARED_ROWS)
+            json_array_remove(rows, json_array_size(rows) - 1);
+    }
+    return comparison;
+}
+
+static json_t *record_view(const struct view *view)
+{
+    const struct analysis *analysis = view->analysis;
+    json_t *cuts = json_array(), *page = json_object();
+    json_t *report = record_view_report(analysis, cuts);
+    json_object_set_new(page, "report", report);
+    json_object_set_new(page, "labels", record_labels(&analysis->labels));
+    json_object_set_new(page, "sources", record_view_sources(analysis->profile, report, cuts));
+    json_object_set_new(page, "timeline", record_timeline(analysis, cuts));
+    json_object_set_new(page, "diff",
+                        view->diff ? shortened(record_diff(view->diff, &(rule_list){0}), cuts)
+                                   : json_null());
+    json_object_set_new(page, "scaling",
+                        view->scaling ? shortened(record_scaling(view->scaling), cuts)
+                                      : json_null());
+    json_object_set_new(page, "scaling_reason", value_text(view->scaling_reason));
+    json_object_set_new(page, "cuts", cuts);
+    return page;
+}
+
+static void put_base64(const uint8_t *bytes, size_t size, FILE *out)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    for (size_t at = 0; at < size; at += 3) {
+        size_t count = MIN_OF(size - at, 3);
+        uint32_t group = 0;
+        for (size_t i = 0; i < count; i++)
+            group |= (uint32_t)bytes[at + i] << (16 - 8 * i);
+        for (size_t i = 0; i <= count; i++)
+            putc_unlocked(digits[group >> (18 - 6 * i) & 63], out);
+    }
+}
+
+// Compressed and encoded, no text of the user's can be taken for markup.
+static void put_data(const struct view *view, FILE *out)
+{
+    CLEANUP(value_cleanup) json_t *page = record_view(view);
+    CLEANUP_FREE char *text =
+        memory_checked(json_dumps(page, JSON_COMPACT | JSON_REAL_PRECISION(REAL_DIGITS)));
+    uLongf size = compressBound(strlen(text));
+    CLEANUP_FREE Bytef *packed = memory_resize(NULL, size, 1);
+    compress(packed, &size, (const Bytef *)text, strlen(text));
+    put_base64(packed, size, out);
+}
+
+void render_view(const struct view *view, const struct view_code *code, FILE *out)
+{
+    fprintf(out,
+            "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+            "<meta name=\"viewport\" content=\"width=device-width\">\n"
+            "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+            "script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:\">\n"
+            "<link rel=\"icon\" href=\"data:,\">\n<title>fathom</title>\n<style>%s</style>\n"
+            "<div id=\"page\"><noscript>This page needs JavaScript.</noscript></div>\n"
+            "<script id=\"data\" type=\"text/plain\">",
+            code->style);
+    put_data(view, out);
+    fprintf(out, "</script>\n<script>%s</script>\n", code->script);
+}

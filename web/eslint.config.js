@@ -1,0 +1,19 @@
+import js from "@eslint/js";
+import typescript from "typescript-eslint";
+
+export default typescript.config(
+  { ignores: ["dist"] },
+  js.configs.recommended,
+  typescript.configs.strict,
+  { rules: { "max-len": ["error", 100], eqeqeq: "error" } },
+  {
+    files: ["tests/**"],
+    languageOptions: {
+      globals: Object.fromEntries(
+        ["process", "console", "document", "window", "performance", "requestAnimationFrame"].map(
+          (name) => [name, "readonly"],
+        ),
+      ),
+    },
+  },
+);

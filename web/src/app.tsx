@@ -1,0 +1,108 @@
+// The frame around every view: the tabs, the switches and their keys.
+import type { FunctionComponent } from "preact";
+import { useEffect, useLayoutEffect } from "preact/hooks";
+import type { Page } from "./data";
+import * as show from "./format";
+import { type Choices, choose, Context, linkTo, selecting, useChoices } from "./state";
+import { Balance } from "./views/balance";
+import { Compare } from "./views/compare";
+import { Flame } from "./views/flame";
+import { Matrix } from "./views/matrix";
+import { Memory } from "./views/memory";
+import { Overview } from "./views/overview";
+import { Phases } from "./views/phases";
+import { Roofline } from "./views/roofline";
+import { Scaling } from "./views/scaling";
+import { Source } from "./views/source";
+import { Profile, Tree } from "./views/tables";
+import { Timeline } from "./views/timeline";
+
+const VIEWS: [string, FunctionComponent, (page: Page) => unknown][] = [
+  ["Overview", Overview, () => true],
+  ["Source", Source, (page) => page.sources.length + page.report.regions.length],
+  ["Profile", Profile, ({ report }) => report.functions.length + report.activities.length],
+  ["Tree", Tree, ({ report }) => report.call_tree.length + report.operation_tree.length],
+  ["Flame", Flame, ({ report }) => report.call_tree.length],
+  ["Balance", Balance, ({ report }) => report.uneven_lines.length],
+  ["Matrix", Matrix, ({ report }) => report.matrix],
+  ["Roofline", Roofline, ({ report }) => report.roofline.points.length],
+  ["Memory", Memory, ({ report }) => report.memory.some((host) => !host.reason)],
+  ["Phases", Phases, ({ report }) => report.series.length],
+  ["Timeline", Timeline, (page) => page.timeline],
+  ["Compare", Compare, (page) => page.diff],
+  ["Scaling", Scaling, (page) => page.scaling],
+];
+const NAMES = VIEWS.map(([title]) => title.toLowerCase());
+
+function isDark(choices: Choices): boolean {
+  return choices.theme ? choices.theme === "dark"
+                       : matchMedia("(prefers-color-scheme: dark)").matches;
+}
+
+function Selection({ choices }: { choices: Choices }) {
+  const where = show.place({ file: choices.file, line: Number(choices.line) });
+  if (!choices.name && !where) return null;
+  return (
+    <span class="selection">
+      <a href={linkTo({ view: "source" })} title="Show the source (s)">
+        {[choices.name, where].filter(Boolean).join(" at ")}
+      </a>
+      <button aria-label="Clear the selection" onClick={() => choose(selecting({}))}>×</button>
+    </span>
+  );
+}
+
+export function App({ page }: { page: Page }) {
+  const choices = useChoices();
+  const current = Math.max(0, NAMES.indexOf(choices.view ?? ""));
+  const View = VIEWS[current]?.[1] ?? Overview;
+  const togglePercent = () => choose({ percent: choices.percent ? "" : "1" });
+  const toggleTheme = () => choose({ theme: isDark(choices) ? "light" : "dark" });
+  const actions: Partial<Record<string, () => void>> = {
+    "[": () => choose({ view: NAMES.at(current - 1) }),
+    "]": () => choose({ view: NAMES[(current + 1) % NAMES.length] }),
+    "/": () => document.querySelector<HTMLElement>("input[type=search]")?.focus(),
+    s: () => choose({ view: "source" }),
+    p: togglePercent,
+    t: toggleTheme,
+  };
+  useLayoutEffect(() => {
+    document.documentElement.dataset.theme = isDark(choices) ? "dark" : "light";
+  }, [choices.theme]);
+  useEffect(() => {
+    const act = (event: KeyboardEvent) => {
+      const action = actions[event.key];
+      const typing = (event.target as Element).matches("input, select");
+      if (!action || typing || event.ctrlKey || event.metaKey || event.altKey) return;
+      event.preventDefault();
+      action();
+    };
+    addEventListener("keydown", act);
+    return () => removeEventListener("keydown", act);
+  });
+
+  const command = page.report.command.join(" ");
+  return (
+    <Context.Provider value={{ ...page, choices }}>
+      <header>
+        <strong>fathom</strong>
+        <code title={command}>{command}</code>
+        <Selection choices={choices} />
+        <button aria-pressed={!!choices.percent} title="p" onClick={togglePercent}>Percent</button>
+        <button aria-pressed={isDark(choices)} title="t" onClick={toggleTheme}>Dark</button>
+      </header>
+      <nav>
+        {VIEWS.map(([title, , hasData], number) => (
+          <a href={linkTo({ view: NAMES[number] })} class={hasData(page) ? "" : "lacking"}
+             aria-current={number === current ? "page" : undefined}>{title}</a>
+        ))}
+      </nav>
+      <main class={NAMES[current]}><View /></main>
+      <footer>
+        {page.cuts.map((cut) => <p class="cut">{cut}</p>)}
+        <kbd>[</kbd> <kbd>]</kbd> views · <kbd>/</kbd> search · <kbd>s</kbd> source ·{" "}
+        <kbd>p</kbd> percent · <kbd>t</kbd> theme · arrows in tables · <kbd>Enter</kbd> details
+      </footer>
+    </Context.Provider>
+  );
+}

@@ -1,0 +1,135 @@
+// A table or tree that sorts, searches, follows the selection and obeys the arrow keys.
+import type { ComponentChildren } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { Maybe } from "../data";
+import * as show from "../format";
+import { choose, isSelected, selecting, usePage } from "../state";
+import { SourceLink, Swatch } from "./notices";
+import { flatten, hotPath, type Order, pathsTo, type Row } from "./rows";
+
+export interface Column<Item> {
+  title: string;
+  value: (item: Item) => Maybe | undefined;
+  text: (item: Item) => string;
+  share?: (item: Item) => Maybe; // draws a bar behind the figure
+}
+
+export function column<Item>(title: string, value: Column<Item>["value"],
+                             format = show.scaled): Column<Item> {
+  return { title, value, text: (item) => format(value(item)) };
+}
+
+interface Props<Item> {
+  title: string;
+  rows: Row<Item>[]; // they must stay the same objects from one drawing to the next
+  columns: Column<Item>[];
+  tools?: ComponentChildren;
+  colorOf?: (item: Item) => string;
+  weigh?: (item: Item) => number; // for the hot path
+  onDetails?: (row: Row<Item>) => void;
+}
+
+const PAGE_ROWS = 300;
+
+function orderBy<Item>(by: Column<Item> | undefined, sign: number): Order<Item> {
+  const value = (row: Row<Item>) => by?.value(row.item) ?? -Number.MAX_VALUE;
+  return (a, b) => sign * (by ? value(b) - value(a) : a.name.localeCompare(b.name));
+}
+
+export function Table<Item>({ title, rows, columns, ...options }: Props<Item>) {
+  const { choices } = usePage();
+  const body = useRef<HTMLTableSectionElement>(null);
+  const [search, setSearch] = useState("");
+  const [sort, setSort] = useState({ title: "", sign: 1 });
+  const [limit, setLimit] = useState(PAGE_ROWS);
+  const [open, setOpen] = useState(() => pathsTo(rows, (row) => isSelected(choices, row)).above);
+  useEffect(() => {
+    body.current?.querySelector("[aria-selected=true]")?.scrollIntoView({ block: "nearest" });
+  }, []);
+
+  const words = search.toLowerCase();
+  const matches = (row: Row<Item>) =>
+    `${row.name} ${show.place(row)}`.toLowerCase().includes(words);
+  const kept = search ? pathsTo(rows, matches).found : undefined;
+  const sorted = columns.find((each) => each.title === sort.title);
+  const order = sort.title ? orderBy(sorted, sort.sign) : undefined;
+  const shown = flatten(rows, order, (row) => !!kept || open.has(row), kept);
+  const hasPlaces = rows.some((row) => row.file || row.children?.length);
+
+  const expand = (row: Row<Item>, wanted: boolean) =>
+    setOpen(new Set(wanted ? [...open, row] : [...open].filter((other) => other !== row)));
+  const openHotPath = () => {
+    const path = hotPath(rows, options.weigh ?? (() => 0));
+    setOpen(new Set([...open, ...path]));
+    choose(selecting(path.at(-1) ?? {}));
+  };
+  const onKey = (event: KeyboardEvent, row: Row<Item>) => {
+    const element = event.currentTarget as HTMLElement;
+    const action = {
+      ArrowDown: () => (element.nextElementSibling as HTMLElement | null)?.focus(),
+      ArrowUp: () => (element.previousElementSibling as HTMLElement | null)?.focus(),
+      ArrowRight: () => expand(row, true),
+      ArrowLeft: () => expand(row, false),
+      Enter: () => options.onDetails?.(row),
+      h: options.weigh && openHotPath,
+    }[event.key];
+    if (action) event.preventDefault();
+    action?.();
+  };
+  const heading = (name: string, kind: string) => (
+    <th class={kind} aria-sort={sort.title !== name ? undefined
+                                : sort.sign > 0 === (kind === "name") ? "ascending" : "descending"}>
+      <button onClick={() => setSort({ title: name, sign: sort.title === name ? -sort.sign : 1 })}>
+        {name}
+      </button>
+    </th>
+  );
+
+  return (
+    <section class="table">
+      <div class="bar">
+        <h3>{title}</h3>
+        {options.tools}
+        {options.weigh && <button title="h" onClick={openHotPath}>Hot path</button>}
+        <input type="search" placeholder="Search" aria-label={`Search ${title}`} value={search}
+               onInput={(event) => setSearch(event.currentTarget.value)} />
+      </div>
+      <div class="scroller">
+        <table role="treegrid" aria-label={title}>
+          <thead>
+            <tr>
+              {heading("Name", "name")}
+              {columns.map((each) => heading(each.title, "number"))}
+              {hasPlaces && <th>Place</th>}
+            </tr>
+          </thead>
+          <tbody ref={body}>
+            {shown.slice(0, limit).map(({ row, depth }, number) => (
+              <tr key={row} tabIndex={number ? -1 : 0} aria-level={depth + 1}
+                  aria-selected={isSelected(choices, row)}
+                  aria-expanded={row.children?.length ? !!kept || open.has(row) : undefined}
+                  onFocus={() => choose(selecting(row))} onKeyDown={(event) => onKey(event, row)}
+                  onDblClick={() => options.onDetails?.(row)}>
+                <td class="name" title={row.name} style={{ "--depth": Math.min(depth, 24) }}>
+                  <span class="twisty" onClick={() => expand(row, !open.has(row))}
+                        onDblClick={(event) => event.stopPropagation()} />
+                  {options.colorOf && <Swatch color={options.colorOf(row.item)} />}
+                  {row.name}
+                </td>
+                {columns.map((each) => (
+                  <td class="number" data-column={each.title}
+                      style={{ "--share": each.share?.(row.item) ?? 0 }}>{each.text(row.item)}</td>
+                ))}
+                {hasPlaces && <td><SourceLink place={row} /></td>}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+        {!shown.length && <p class="faint">No row matches.</p>}
+        {shown.length > limit && (
+          <button onClick={() => setLimit(4 * limit)}>Show more of {shown.length} rows</button>
+        )}
+      </div>
+    </section>
+  );
+}

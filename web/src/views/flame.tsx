@@ -1,0 +1,79 @@
+import { useMemo, useState } from "preact/hooks";
+import { colorNumber } from "../colors";
+import type { Call } from "../data";
+import * as show from "../format";
+import { Chart, fitted } from "../parts/chart";
+import { NoSamples } from "../parts/notices";
+import { type Row, treeOf } from "../parts/rows";
+import { choose, isSelected, selecting, usePage } from "../state";
+
+interface Frame {
+  row: Row<Call>;
+  depth: number;
+  start: number; // as shares of the width
+  size: number;
+}
+
+const FRAME_HEIGHT = 21;
+const NARROWEST = 0.001;
+
+function layOut(roots: Row<Call>[], weigh: (row: Row<Call>) => number): Frame[] {
+  const total = roots.reduce((sum, row) => sum + weigh(row), 0);
+  const frames: Frame[] = [];
+  const place = (rows: Row<Call>[], depth: number, start: number) => {
+    for (const row of [...rows].sort((a, b) => weigh(b) - weigh(a))) {
+      const size = weigh(row) / total;
+      if (!(size >= NARROWEST)) break;
+      frames.push({ row, depth, start, size });
+      place(row.children ?? [], depth + 1, start);
+      start += size;
+    }
+  };
+  place(roots, 0, 0);
+  return frames;
+}
+
+export function Flame() {
+  const { report, choices } = usePage();
+  const roots = useMemo(() => treeOf(report.call_tree), []);
+  const modules = useMemo(() => [...new Set(report.call_tree.map((call) => call.module))], []);
+  const [zoomed, setZoomed] = useState<Row<Call>>();
+  const [offCpu, setOffCpu] = useState(false);
+  const [search, setSearch] = useState("");
+  if (!roots.length) return <NoSamples {...report.sampling} />;
+
+  const weigh = ({ item }: Row<Call>) =>
+    (item.total_seconds ?? 0) + (offCpu ? item.total_off_cpu_seconds ?? 0 : 0);
+  const frames = layOut(zoomed ? [zoomed] : roots, weigh);
+  const depth = frames.reduce((deepest, frame) => Math.max(deepest, frame.depth), 0);
+  const tools = (
+    <>
+      <input type="search" placeholder="Search" aria-label="Search the frames" value={search}
+             onInput={(event) => setSearch(event.currentTarget.value)} />
+      <button aria-pressed={offCpu} onClick={() => setOffCpu(!offCpu)}>With time off CPU</button>
+      <button disabled={!zoomed} onClick={() => setZoomed(undefined)}>Zoom out</button>
+    </>
+  );
+  return (
+    <>
+      <Chart title="Sampled calls, callers on top" height={FRAME_HEIGHT * (depth + 1)} tools={tools}>
+        {(width) => frames.map(({ row, depth, start, size }) => (
+          <g key={row} class={isSelected(choices, row) ? "frame chosen" : "frame"} tabIndex={0}
+             transform={`translate(${start * width} ${depth * FRAME_HEIGHT})`}
+             opacity={row.name.toLowerCase().includes(search.toLowerCase()) ? 1 : 0.25}
+             onClick={() => choose(selecting(row))} onDblClick={() => setZoomed(row)}
+             onKeyDown={({ key }) => key === "Enter" && (choose(selecting(row)), setZoomed(row))}>
+            <title>
+              {`${row.name}\n${show.duration(weigh(row))}, ${show.percent(size)}\n`}
+              {row.item.module}
+            </title>
+            <rect width={Math.max(1, size * width - 1)} height={FRAME_HEIGHT - 1} rx={2}
+                  style={{ fill: colorNumber(modules.indexOf(row.item.module)) }} />
+            <text x={4} y={14}>{fitted(row.name, size * width - 6)}</text>
+          </g>
+        ))}
+      </Chart>
+      <p class="faint">Each module has its colour. A double click or Enter zooms in.</p>
+    </>
+  );
+}

@@ -1,0 +1,84 @@
+import { scaleLinear } from "d3-scale";
+import { useState } from "preact/hooks";
+import * as show from "../format";
+import { BottomAxis, box, Chart, LeftAxis, pointerIn } from "../parts/chart";
+import { Empty } from "../parts/notices";
+import { usePage } from "../state";
+
+const [LEFT, TOP, BELOW, LEGEND, SHADES] = [56, 8, 42, 110, 8];
+const SHADE_NUMBERS = [...Array(SHADES).keys()];
+
+const sideFor = (width: number) => Math.max(100, Math.min(width - LEFT - LEGEND, 520));
+const opacityOf = (shade: number) => 0.12 + (0.88 * shade) / (SHADES - 1);
+
+export function Matrix() {
+  const { matrix } = usePage().report;
+  const [[from, to], setCell] = useState([0, 0]);
+  if (!matrix) {
+    return (
+      <Empty why="No rank sent anything to another; collectives are not counted here.">
+        A job with point-to-point or one-sided calls fills this view, as
+        in <code>fathom run mpirun -n 8 ./solver</code>.
+      </Empty>
+    );
+  }
+  const { bytes, ranks_per_block: block } = matrix;
+  const most = Math.max(1, ...bytes.map((row) => Math.max(...row)));
+  // Each shade is for twice as many bytes as the one before.
+  const shadeOf = (size: number) => Math.max(0, SHADES - 1 - Math.floor(Math.log2(most / size)));
+  const ranks = (number: number) =>
+    block > 1 ? `ranks ${number * block} to ${(number + 1) * block - 1}` : `rank ${number}`;
+  const moveTo = (row: number, column: number) => bytes[row]?.[column] !== undefined &&
+                                                  setCell([row, column]);
+  const onPointerMove = (event: PointerEvent) => {
+    const cell = sideFor((event.currentTarget as Element).clientWidth) / bytes.length;
+    const [x, y] = pointerIn(event);
+    moveTo(Math.floor((y - TOP) / cell), Math.floor((x - LEFT) / cell));
+  };
+  const onKeyDown = (event: KeyboardEvent) => {
+    const step = (more: string, less: string) => +(event.key === more) - +(event.key === less);
+    if (event.key.startsWith("Arrow")) event.preventDefault();
+    moveTo(from + step("ArrowDown", "ArrowUp"), to + step("ArrowRight", "ArrowLeft"));
+  };
+  return (
+    <>
+      <Chart title="Bytes from each rank (down) to each other (across)"
+             height={(width) => sideFor(width) + TOP + BELOW}
+             events={{ onPointerMove, onKeyDown, tabIndex: 0 }}>
+        {(width) => {
+          const side = sideFor(width), cell = side / bytes.length;
+          const x = scaleLinear([-0.5, bytes.length - 0.5], [LEFT, LEFT + side]);
+          const y = scaleLinear([bytes.length - 0.5, -0.5], [TOP + side, TOP]);
+          const square = (row: number, column: number) =>
+            box(x(column - 0.5), y(row - 0.5), cell, cell);
+          const cells = (shade: number) => bytes.flatMap((sizes, row) => sizes.map((size, column) =>
+            size && shadeOf(size) === shade ? square(row, column) : "")).join("");
+          const axis = { ticks: x.ticks(side / 70).filter(Number.isInteger),
+                         format: (number: number) => String(number * block) };
+          return (
+            <>
+              <LeftAxis scale={y} across={x} {...axis} />
+              <BottomAxis scale={x} across={y} {...axis} title="to rank" />
+              <path class="blank" d={box(LEFT, TOP, side, side)} />
+              {SHADE_NUMBERS.map((shade) => {
+                const top = TOP + 20 * (SHADES - 1 - shade);
+                return (
+                  <>
+                    <path class="bars" fill-opacity={opacityOf(shade)}
+                          d={cells(shade) + box(LEFT + side + 12, top, 14, 18)} />
+                    <text x={LEFT + side + 31} y={top + 13}>
+                      ≤ {show.bytes(most / 2 ** (SHADES - 1 - shade))}
+                    </text>
+                  </>
+                );
+              })}
+              <path class="outline" d={square(from, to)} />
+            </>
+          );
+        }}
+      </Chart>
+      <p role="status">From {ranks(from)} to {ranks(to)}: {show.whole(bytes[from]?.[to])} bytes.</p>
+      {block > 1 && <p class="cut">Each cell sums {block} × {block} ranks.</p>}
+    </>
+  );
+}

@@ -1,0 +1,82 @@
+import { scaleLinear } from "d3-scale";
+import { useState } from "preact/hooks";
+import { colorNumber } from "../colors";
+import type { Traffic } from "../data";
+import * as show from "../format";
+import { BottomAxis, Chart, fitted } from "../parts/chart";
+import { Empty, explain, Swatch } from "../parts/notices";
+import { usePage } from "../state";
+
+const [LEFT, RIGHT, ROW] = [130, 84, 26];
+
+function Channels({ channels, background, host }: Traffic) {
+  const noise = background?.most_channel_bytes_per_second;
+  const most = Math.max(1, noise ?? 0, ...channels.map((each) => each.total_bytes_per_second ?? 0));
+  const y = scaleLinear([channels.length, 0], [ROW * channels.length, 0]);
+  return (
+    <Chart title={`Memory traffic of all of ${host}`} height={ROW * channels.length + 26}>
+      {(width) => {
+        const x = scaleLinear([0, most], [LEFT, width - RIGHT]);
+        const bar = (row: number, from: number, to: number, color: number) => (
+          <rect x={x(from)} y={y(row) + 4} width={x(to) - x(from)} height={ROW - 8}
+                style={{ fill: colorNumber(color) }} />
+        );
+        return (
+          <>
+            <BottomAxis scale={x} across={y} format={show.byteRate} />
+            {channels.map(({ socket, channel, reason, ...rates }, row) => {
+              const total = rates.total_bytes_per_second;
+              const read = rates.read_bytes_per_second;
+              return (
+                <g data-channel={`${socket}.${channel}`}>
+                  <text x={0} y={y(row) + 17}>socket {socket}, channel {channel}</text>
+                  {total !== null && bar(row, 0, read ?? total, read === null ? 2 : 0)}
+                  {total !== null && read !== null && bar(row, read, total, 1)}
+                  <text x={x(total ?? 0) + 6} y={y(row) + 17}>
+                    {total === null ? fitted(`n/a: ${reason ?? ""}`, width - LEFT)
+                                    : show.byteRate(total)}
+                  </text>
+                </g>
+              );
+            })}
+            {noise !== undefined &&
+              <line class="ideal" x1={x(noise)} x2={x(noise)} y1={0} y2={y(channels.length)} />}
+          </>
+        );
+      }}
+    </Chart>
+  );
+}
+
+export function Memory() {
+  const { memory } = usePage().report;
+  const counted = memory.filter(({ reason }) => !reason);
+  const [number, setNumber] = useState(0);
+  const traffic = counted[number];
+  if (!traffic) {
+    return (
+      <Empty why={`Memory traffic was not counted: ${explain(memory[0] ?? {}) || "no record"}.`}>
+        <code>fathom run</code> counts it wherever <code>fathom mem</code> works. The roofline has
+        the bytes that the cores loaded and stored.
+      </Empty>
+    );
+  }
+  return (
+    <>
+      {counted.length > 1 && (
+        <select aria-label="Host" onChange={(event) => setNumber(event.currentTarget.selectedIndex)}>
+          {counted.map(({ host }) => <option>{host}</option>)}
+        </select>
+      )}
+      <Channels {...traffic} />
+      <p>
+        <Swatch color={colorNumber(0)} />read <Swatch color={colorNumber(1)} />written{" "}
+        <Swatch color={colorNumber(2)} />both, where they are not told apart.{" "}
+        {traffic.background ? "The dashed line is the most that the background gives a channel."
+                            : <><code>fathom mem --background</code> would show what is noise.</>}
+      </p>
+      {traffic.verdict && <p>Against the background, this is <b>{traffic.verdict}</b>.</p>}
+      <p class="faint">{[traffic.controllers, ...traffic.notes].join(". ")}</p>
+    </>
+  );
+}

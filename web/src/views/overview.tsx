@@ -1,0 +1,129 @@
+import { colorNumber, colorOfClass } from "../colors";
+import type { Finding, Page, Reading } from "../data";
+import * as show from "../format";
+import { explain, NoSamples, SourceLink } from "../parts/notices";
+import { Pie, type Slice } from "../parts/pie";
+import { ReadingList } from "../parts/readings";
+import { linkTo, selecting, usePage } from "../state";
+
+const HEADLINES = ["parallel_efficiency", "load_balance", "communication_efficiency", "mflops",
+                   "vector_op_percent", "avg_vector_length", "ipc", "instructions", "flops"];
+
+function Card({ title, unit, figure }: { title: string; unit?: string | null; figure?: Reading }) {
+  return (
+    <div class="card" title={explain(figure ?? {})}>
+      <div class="faint">{title}</div>
+      <div><b>{show.reading(figure)}</b> {figure?.value !== null && unit}</div>
+      <div class="faint">{figure?.source ?? "not measured"}</div>
+    </div>
+  );
+}
+
+function evidenceOf({ kind, file, line }: Finding, { report, timeline }: Page): string {
+  if (timeline && /^(late_|wait_|lock_)/.test(kind)) return "timeline";
+  if (kind === "all_to_all" && report.matrix) return "matrix";
+  if (report.uneven_lines.some((row) => row.file === file && row.line === line)) return "balance";
+  if (kind.endsWith("_bound")) return "roofline";
+  return file && line ? "source" : "profile";
+}
+
+function Findings() {
+  const page = usePage();
+  if (!page.report.findings.length) return <p class="faint">Nothing stands out in this run.</p>;
+  return (
+    <ol class="findings">
+      {page.report.findings.map((finding) => (
+        <li>
+          <b class="number">{show.duration(finding.seconds)}</b>
+          <div>
+            <a href={linkTo({ ...selecting({ ...finding, name: finding.function }),
+                              view: evidenceOf(finding, page) })}>{finding.message}</a>
+            <p class="faint">
+              {finding.advice} <SourceLink place={finding} />
+              {finding.cause_file && ", caused at "}
+              <SourceLink place={{ file: finding.cause_file, line: finding.cause_line }} />
+            </p>
+          </div>
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+function Pies() {
+  const { classes, activities, functions, cpu_seconds: cpu, sampling } = usePage().report;
+  if (!activities.length && (sampling.reason || !cpu)) return <NoSamples {...sampling} />;
+  const parts = activities.length ? activities
+    : functions.map((row) => ({ ...row, share: (row.self_seconds ?? 0) / (cpu ?? 1) }));
+  const slices = parts.map((row, number): Slice => (
+    { ...row, name: row.name ?? "", share: row.share ?? 0, color: colorNumber(number) }));
+  return (
+    <div class="halves">
+      {classes.length > 0 && (
+        <Pie title="Time by class of operation" slices={classes.map(({ name, share }) => (
+          { name, share: share ?? 0, color: colorOfClass(name) }))} />
+      )}
+      <Pie title={classes.length ? "Time by operation and function" : "CPU time by function"}
+           slices={slices} />
+    </div>
+  );
+}
+
+function Notes() {
+  const { complete, exit_status: status, notes } = usePage().report;
+  const ending = status === null ? "How the program ended is not known."
+                                 : `The program ended with status ${status}.`;
+  if (complete && !status && !notes.length) return null;
+  return (
+    <ul class="notes">
+      {(!complete || status !== 0) &&
+        <li>{!complete && <b>This profile is incomplete. </b>}{ending}</li>}
+      {notes.slice(0, 8).map(({ program, pid, message, remedy }) => (
+        <li>
+          {program && `${show.baseName(program)} (${pid ?? ""}): `}
+          {explain({ reason: message, remedy })}
+        </li>
+      ))}
+      {notes.length > 8 && <li><code>fathom report --csv notes</code> has {notes.length}.</li>}
+    </ul>
+  );
+}
+
+export function Overview() {
+  const { report, labels } = usePage();
+  const figureOf = (name: string) => report.metrics[name] ?? report.counts[name];
+  const headlines = HEADLINES.filter((name) => figureOf(name)?.source ?? name === "mflops");
+  const kernel = (value: number | null) => ({ value, source: value === null ? undefined : "kernel" });
+  const [host] = report.hosts;
+  const facts = [
+    report.started_unix && new Date(1000 * report.started_unix).toLocaleString(),
+    report.hosts.length > 1 ? `${report.hosts.length} hosts` : host?.name,
+    host?.cpu,
+    report.translated && "* includes the cost of exact counting",
+  ];
+  return (
+    <>
+      <Notes />
+      <div class="cards">
+        <Card title="Wall time" unit="s" figure={kernel(report.wall_seconds)} />
+        <Card title="CPU time" unit="s" figure={kernel(report.cpu_seconds)} />
+        {headlines.map((name) => (
+          <Card title={labels[name]?.title ?? name} unit={labels[name]?.unit}
+                figure={figureOf(name)} />
+        ))}
+      </div>
+      <p class="faint">{facts.filter(Boolean).join(" · ")}</p>
+      <h3>What to fix, with the time at stake</h3>
+      <Findings />
+      <Pies />
+      <details>
+        <summary>Every figure</summary>
+        <div class="halves">
+          <ReadingList title="Metrics" readings={report.metrics} />
+          <ReadingList title="Counts" readings={report.counts} />
+          <ReadingList title="Resources" readings={report.resources} />
+        </div>
+      </details>
+    </>
+  );
+}

@@ -1,0 +1,70 @@
+import { scaleLog } from "d3-scale";
+import { line } from "d3-shape";
+import { useMemo } from "preact/hooks";
+import type { Scaling as Data, ScalingRow } from "../data";
+import * as show from "../format";
+import { BottomAxis, Chart, LeftAxis } from "../parts/chart";
+import { Empty } from "../parts/notices";
+import { column, Table } from "../parts/table";
+import { usePage } from "../state";
+import { groupsOf, Warnings } from "./compare";
+
+const HEIGHT = 300;
+
+function Speedup({ runs }: Data) {
+  const workers = runs.map((run) => run.workers);
+  const ideal = workers.map((count) => count / (workers[0] ?? 1));
+  const all = [...ideal, ...runs.map((run) => run.speedup)];
+  const y = scaleLog([Math.min(...all) / 1.2, Math.max(...all) * 1.2], [HEIGHT - 42, 10]);
+  return (
+    <Chart title="Speed-up, with the efficiency of each run" height={HEIGHT}>
+      {(width) => {
+        const x = scaleLog([Math.min(...workers) / 1.2, Math.max(...workers) * 1.2], [48, width]);
+        const through = (values: number[]) =>
+          line()(values.map((value, i) => [x(workers[i] ?? 1), y(value)])) ?? "";
+        return (
+          <>
+            <LeftAxis scale={y} across={x} ticks={ideal} format={(tick) => `${show.plain(tick)}×`} />
+            <BottomAxis scale={x} across={y} ticks={workers} format={String}
+                        title="ranks and threads; dashed is the ideal" />
+            <path class="ideal" d={through(ideal)} />
+            <path class="curve" d={through(runs.map((run) => run.speedup))} />
+            {runs.map((run) => (
+              <g transform={`translate(${x(run.workers)} ${y(run.speedup)})`}>
+                <title>{show.duration(run.seconds)}, {show.plain(run.speedup)}×</title>
+                <circle class="bars" r={5} />
+                <text y={20} text-anchor="middle">{show.percent(run.efficiency)}</text>
+              </g>
+            ))}
+          </>
+        );
+      }}
+    </Chart>
+  );
+}
+
+export function Scaling() {
+  const { scaling, scaling_reason: reason } = usePage();
+  const groups = useMemo(() => (scaling ? groupsOf(scaling) : []), []);
+  if (!scaling) {
+    return (
+      <Empty why={reason ? `These runs show no scaling: ${reason}.` : "This page has one run."}>
+        <code>fathom view FILE FILE...</code> takes runs with different numbers of ranks or threads.
+      </Empty>
+    );
+  }
+  const columns = [
+    ...scaling.runs.map(({ workers }, i) =>
+      column(`On ${workers}`, (row: ScalingRow) => row.seconds[i], show.seconds)),
+    column("Lost", (row: ScalingRow) => row.lost_seconds, show.seconds),
+    column("Stops at", (row: ScalingRow) => row.stops_at),
+  ];
+  return (
+    <>
+      <Warnings {...scaling} />
+      <Speedup {...scaling} />
+      {groups.map(([title, rows]) =>
+        <Table title={`${title}, in seconds`} rows={rows} columns={columns} />)}
+    </>
+  );
+}

@@ -1,0 +1,151 @@
+import { scaleLinear } from "d3-scale";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { colorOfClass } from "../colors";
+import type { Timeline as Trace } from "../data";
+import * as show from "../format";
+import { BottomAxis, box, Chart, fitted, pointerIn, type Scale } from "../parts/chart";
+import { Empty, Swatch } from "../parts/notices";
+import { choose, isSelected, selecting, usePage } from "../state";
+import { callAt, callShapes, messageShapes, MOST_ARROWS, waitShapes } from "./timeline_shapes";
+
+const [LEFT, RIGHT, MOST_LANES, SHORTEST_SECONDS] = [96, 24, 32, 1e-7];
+
+function useZoom(seconds: number) {
+  const { choices } = usePage();
+  const clamped = (from: number, to: number): [number, number] => {
+    const length = Math.min(seconds, Math.max(SHORTEST_SECONDS, to - from || seconds));
+    const start = Math.max(0, Math.min(from || 0, seconds - length));
+    return [start, start + length];
+  };
+  const [[from, to], setSpan] = useState(clamped(Number(choices.from), Number(choices.to)));
+  // Browsers limit how often the URL may change.
+  useEffect(() => {
+    const whole = to - from >= seconds;
+    const timer = setTimeout(
+      () => choose({ from: whole ? "" : String(from), to: whole ? "" : String(to) }), 300);
+    return () => clearTimeout(timer);
+  }, [from, to]);
+  return {
+    from, to,
+    zoom: (factor: number, at = (from + to) / 2) =>
+      setSpan(clamped(at - (at - from) * factor, at + (to - at) * factor)),
+    pan: (share: number) => setSpan(clamped(from + share * (to - from), to + share * (to - from))),
+  };
+}
+
+interface LanesProps {
+  trace: Trace;
+  x: Scale;
+  firstLane: number;
+  laneCount: number;
+  laneHeight: number;
+}
+
+function Lanes({ trace, ...window }: LanesProps) {
+  const { choices } = usePage();
+  const { x, firstLane, laneCount, laneHeight } = window;
+  const { calls, waits, arrows } = useMemo(() => ({
+    calls: callShapes(trace, window, trace.names.map((name) => isSelected(choices, name))),
+    waits: waitShapes(trace, window),
+    arrows: messageShapes(trace, window),
+  }), [...x.domain(), ...x.range(), firstLane, choices.name, choices.line]);
+  const [left = 0, right = 0] = x.range();
+  const y = scaleLinear([0, 1], [laneCount * laneHeight, 0]);
+  const tick = x.tickFormat((right - left) / 110);
+  return (
+    <>
+      <BottomAxis scale={x} across={y} format={(seconds) => `${tick(seconds)} s`} />
+      {trace.lanes.slice(firstLane, firstLane + laneCount).map(({ title }, row) => (
+        <text x={0} y={(row + 0.5) * laneHeight + 3}>{fitted(title, LEFT)}</text>
+      ))}
+      <clipPath id="lanes"><path d={box(left, 0, right - left, y(0))} /></clipPath>
+      {calls.shapes.map(({ color, path }) => <path class="calls" d={path} style={{ fill: color }} />)}
+      <path class="outline" d={calls.chosen} />
+      <path class="waits" d={waits} />
+      {arrows.length > MOST_ARROWS
+        ? <text x={left} y={y(0) + 34}>Zoom in to see the messages.</text>
+        : <path class="messages" d={arrows.join("")} data-count={arrows.length}
+                clip-path="url(#lanes)" />}
+    </>
+  );
+}
+
+function Explorer({ trace }: { trace: Trace }) {
+  const { from, to, zoom, pan } = useZoom(trace.seconds);
+  const [firstLane, setFirstLane] = useState(0);
+  const [pointed, setPointed] = useState<ReturnType<typeof callAt>>();
+  const dragged = useRef(0);
+  const laneCount = Math.min(MOST_LANES, trace.lanes.length);
+  const laneHeight = Math.max(15, Math.min(40, Math.floor(480 / laneCount)));
+  const scaleFor = (width: number) => scaleLinear([from, to], [LEFT, width - RIGHT]);
+  const widthOf = (event: Event) => (event.currentTarget as Element).clientWidth;
+  const scroll = (lanes: number) =>
+    setFirstLane(Math.max(0, Math.min(firstLane + lanes, trace.lanes.length - laneCount)));
+  const events = {
+    tabIndex: 0,
+    onWheel: (event: WheelEvent) => {
+      event.preventDefault();
+      if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) pan(event.deltaX / widthOf(event));
+      else zoom(1.003 ** event.deltaY, scaleFor(widthOf(event)).invert(pointerIn(event)[0]));
+    },
+    onPointerDown: () => (dragged.current = 0),
+    onPointerMove: (event: PointerEvent) => {
+      const [x, y] = pointerIn(event), across = widthOf(event) - LEFT - RIGHT;
+      dragged.current += Math.abs(event.movementX);
+      if (event.buttons) pan(-event.movementX / across);
+      else setPointed(callAt(trace, firstLane + Math.floor(y / laneHeight),
+                             scaleFor(widthOf(event)).invert(x), (to - from) / across));
+    },
+    onClick: () => dragged.current < 3 && choose(selecting(pointed ?? {})),
+    onKeyDown: (event: KeyboardEvent) => {
+      const action = {
+        "+": () => zoom(0.5), "=": () => zoom(0.5), "-": () => zoom(2),
+        ArrowLeft: () => pan(-0.2), ArrowRight: () => pan(0.2),
+        ArrowUp: () => scroll(-8), ArrowDown: () => scroll(8),
+      }[event.key];
+      if (action) event.preventDefault();
+      action?.();
+    },
+  };
+  const tools = (
+    <>
+      {trace.lanes.length > laneCount && (
+        <input type="range" aria-label="First lane" max={trace.lanes.length - laneCount}
+               value={firstLane} onInput={(e) => setFirstLane(e.currentTarget.valueAsNumber)} />
+      )}
+      <button aria-label="Zoom in" onClick={() => zoom(0.5)}>+</button>
+      <button aria-label="Zoom out" onClick={() => zoom(2)}>−</button>
+      <button onClick={() => zoom(1e12)}>All</button>
+    </>
+  );
+  return (
+    <>
+      <Chart title="Timeline" height={laneCount * laneHeight + 40} tools={tools} events={events}>
+        {(width) => <Lanes trace={trace} x={scaleFor(width)} firstLane={firstLane}
+                           laneCount={laneCount} laneHeight={laneHeight} />}
+      </Chart>
+      <p role="status">
+        {pointed ? [pointed.lane, `${pointed.name} ${show.place(pointed)}`,
+                    show.duration(pointed.seconds), pointed.wait?.replaceAll("_", " ")]
+                     .filter(Boolean).join(" · ")
+                 : "The wheel zooms, dragging pans, and a click selects."}
+      </p>
+      <p>
+        {[...new Set(trace.names.map((name) => name.class))].map((name) => (
+          <span class="key"><Swatch color={colorOfClass(name)} />{name}</span>
+        ))}
+        <span class="key"><Swatch color="var(--text)" />underlined: waiting for another</span>
+      </p>
+    </>
+  );
+}
+
+export function Timeline() {
+  const { timeline } = usePage();
+  if (timeline?.lanes.length) return <Explorer trace={timeline} />;
+  return (
+    <Empty why="The profile holds no trace.">
+      <code>fathom run --trace</code> records the regions and the parallel operations of a run.
+    </Empty>
+  );
+}
