@@ -49,7 +49,7 @@ def watched_over_unwatched(runner: Runner, command: Sequence[str], sources: set[
 
 
 def slowdown(bench: Bench) -> list[Row]:
-    bare = programs.TRIAD_IN_CACHE.lasting(bench.runner, TASK_SECONDS)
+    bare = programs.DGEMM.lasting(bench.runner, TASK_SECONDS)
     wrapped = [str(bench.runner.fathom), "run", "-q", "-o", "/dev/null", "--counters=exact", *bare]
     rows = []
     for title, command, sources in (

@@ -33,9 +33,13 @@ static void print_headings(const struct table *table)
 static void print_row(const struct table *table, const struct task_row *row)
 {
     printf("%-8d", row->tid);
-    for (size_t i = 0; i < TASK_COLUMN_TOTAL; i++)
-        printf("  %*s", column_formats[i].width,
-               cell_of(table, i, row->metrics[i], row->source == SOURCE_ENGINE).text);
+    for (size_t i = 0; i < TASK_COLUMN_TOTAL; i++) {
+        struct cell_text cell = cell_of(table, i, row->metrics[i], row->source == SOURCE_ENGINE);
+        for (int blanks = 2 + MAX_OF(column_formats[i].width - (int)strlen(cell.text), 0); blanks;
+             blanks--)
+            putchar_unlocked(' ');
+        fputs_unlocked(cell.text, stdout);
+    }
     if (!table->is_veperf)
         printf("  %-7s", task_source_names[row->source]);
     const char *program = row->owner->program;

@@ -42,7 +42,7 @@ static bool lacks_descriptors(const struct attachment *attachment, size_t count)
 static unsigned attach_ledger(const struct attachment *attachment, struct watched_process *process)
 {
     struct mappings *mappings = &process->mappings;
-    if (!mappings->round || attachment->round - mappings->round >= MAPPING_ROUNDS)
+    if (!mappings->round || (process->ran && attachment->round - mappings->round >= MAPPING_ROUNDS))
         mappings_read(mappings, process->pid, attachment->round);
     bool has_news = mappings->round == attachment->round || process->no_ledger.reason;
     if (process->ledger || !has_news)

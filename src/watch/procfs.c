@@ -99,9 +99,16 @@ bool procfs_process_cpu(pid_t pid, uint64_t *cpu_ns)
     return true;
 }
 
-bool procfs_thread_cpu(pid_t pid, pid_t tid, struct task_clock *clock)
+int procfs_open_threads(pid_t pid)
 {
-    CLEANUP_CLOSE int fd = proc_open(pid, tid, "schedstat");
+    return open_file(pid, "task");
+}
+
+bool procfs_thread_cpu(int threads_fd, pid_t tid, struct task_clock *clock)
+{
+    char path[32];
+    snprintf(path, sizeof path, "%d/schedstat", tid);
+    CLEANUP_CLOSE int fd = openat(threads_fd, path, O_RDONLY | O_CLOEXEC);
     struct schedule schedule;
     if (!proc_read_schedule(fd, &schedule))
         return false;

@@ -32,8 +32,10 @@ void procfs_list(pid_t pid, pid_list *ids);
 bool procfs_status(pid_t pid, pid_t tid, struct task_status *status);
 // The CPU time of all its threads, past and present, at the cost of one system call.
 bool procfs_process_cpu(pid_t pid, uint64_t *cpu_ns);
+// The folder of its threads, or -1. Most of the cost of a thread's file is the way there.
+int procfs_open_threads(pid_t pid);
 // Sets `cpu_ns` and `runnable_ns`. False if it is gone, or the kernel keeps no such figures.
-bool procfs_thread_cpu(pid_t pid, pid_t tid, struct task_clock *clock);
+bool procfs_thread_cpu(int threads_fd, pid_t tid, struct task_clock *clock);
 bool procfs_user(pid_t pid, uid_t *user);
 // The process of a thread, and the id by which the thread knows itself in its PID namespace. Both
 // give `tid` if it is gone.

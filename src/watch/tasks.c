@@ -9,6 +9,10 @@
 enum {
     // A task that has run for less is not read; its time shows in a later interval.
     NEGLIGIBLE_NS = 1000000,
+    // Ending or starting a program nearly always takes more than this, and waking up far less.
+    STIR_NS = 150000,
+    // After a stir, the status is read within so many rounds. A prime spreads the pids over them.
+    STIR_ROUNDS = 7,
     // The kernel brings the time of a running thread up to date at each tick.
     LAG_NS = 10000000,
 };
@@ -91,8 +95,8 @@ void thread_restart_interval(const struct watched_process *process, struct watch
     struct task_status status;
     if (!procfs_status(process->pid, thread->tid, &status) || status.birth != thread->status.birth)
         return;
-    take_ticks(&thread->clock, &status,
-               procfs_thread_cpu(process->pid, thread->tid, &thread->clock));
+    CLEANUP_CLOSE int threads_fd = procfs_open_threads(process->pid);
+    take_ticks(&thread->clock, &status, procfs_thread_cpu(threads_fd, thread->tid, &thread->clock));
     thread->read_ns = clock_monotonic_ns();
 }
 
@@ -104,11 +108,11 @@ static double guess_load(const struct tasks *tasks, const struct watched_thread 
 
 // False if it has ended. A thread that is new has only its id.
 static bool read_thread(const struct tasks *tasks, const struct watched_process *process,
-                        struct watched_thread *thread)
+                        int threads_fd, struct watched_thread *thread)
 {
     struct task_clock clock = {0};
     struct task_status status;
-    bool has_cpu = procfs_thread_cpu(process->pid, thread->tid, &clock);
+    bool has_cpu = procfs_thread_cpu(threads_fd, thread->tid, &clock);
     uint64_t now_ns = clock_monotonic_ns();
     if (has_cpu && thread->read_ns && !process->changed_program &&
         hardly_grew(thread->clock.cpu_ns, clock.cpu_ns) &&
@@ -141,6 +145,7 @@ static bool read_thread(const struct tasks *tasks, const struct watched_process 
 
 static void read_threads(const struct tasks *tasks, struct watched_process *process)
 {
+    CLEANUP_CLOSE int threads_fd = procfs_open_threads(process->pid);
     pid_list tids = {0};
     if (process->status.threads == 1)
         *array_push(&tids) = process->pid;
@@ -155,7 +160,7 @@ static void read_threads(const struct tasks *tasks, struct watched_process *proc
         struct watched_thread thread = {.tid = *tid};
         if (next < before.count && before.items[next].tid == *tid)
             thread = before.items[next++];
-        if (read_thread(tasks, process, &thread))
+        if (read_thread(tasks, process, threads_fd, &thread))
             *array_push(&process->threads) = thread;
         else
             thread_detach(&thread);
@@ -230,16 +235,25 @@ static bool read_status(struct tasks *tasks, struct watched_process *process)
     return true;
 }
 
+static bool has_moved(const struct tasks *tasks, const struct watched_process *process,
+                      uint64_t cpu_ns)
+{
+    bool has_turn =
+        process->is_chosen || (tasks->round + (uint64_t)process->pid) % STIR_ROUNDS == 0;
+    return !process->round || cpu_ns - process->seen_cpu_ns >= (has_turn ? 1 : STIR_NS);
+}
+
 // Most processes sleep, and their CPU clock tells so at a fraction of the cost of their files.
 static bool read_process(struct tasks *tasks, struct watched_process *process)
 {
     struct task_clock clock = {0};
     bool has_cpu = procfs_process_cpu(process->pid, &clock.cpu_ns);
-    bool moved = !has_cpu || !process->round || clock.cpu_ns != process->seen_cpu_ns;
+    bool moved = !has_cpu || has_moved(tasks, process, clock.cpu_ns);
     process->ran = process->changed_program = false;
     if (moved && !read_status(tasks, process))
         return false;
-    process->seen_cpu_ns = clock.cpu_ns;
+    if (moved)
+        process->seen_cpu_ns = clock.cpu_ns;
     process->round = tasks->round;
     if (!process->is_watched && (moved || tasks->follows_children))
         decide(tasks, process);
@@ -251,7 +265,7 @@ static bool read_process(struct tasks *tasks, struct watched_process *process)
     if (is_new)
         describe(tasks, process);
     take_ticks(&clock, &process->status, has_cpu);
-    process->ran |= is_new || !hardly_grew(process->clock.cpu_ns, clock.cpu_ns);
+    process->ran |= is_new || (moved && !hardly_grew(process->clock.cpu_ns, clock.cpu_ns));
     process->times = (struct task_times){0};
     if (process->ran) {
         process->times = times_between(&process->clock, &clock,

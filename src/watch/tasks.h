@@ -33,8 +33,8 @@ struct watched_process {
     pid_t pid;
     struct task_status status;
     struct task_clock clock; // of all its threads, those that have ended included
-    uint64_t seen_cpu_ns;
-    uint64_t round; // the last in which it was there
+    uint64_t seen_cpu_ns;    // when its status was read
+    uint64_t round;          // the last in which it was there
     bool is_watched;
     bool is_chosen;      // by its pid
     bool shows_children; // they are watched too

@@ -10,9 +10,9 @@
 #include "watch/engines.h"
 
 enum {
-    SAMPLES_PER_INTERVAL = 200, // a ring holds 256
-    SHORTEST_PERIOD_NS = 2500000,
-    PERIOD_ODDITY_NS = 12347, // so that samples keep step with no program's timer
+    SAMPLES_PER_INTERVAL = 200,    // a ring holds 256
+    SHORTEST_PERIOD_NS = 10000000, // on a virtual machine, a sample can cost the task 40 us
+    PERIOD_ODDITY_NS = 12347,      // so that samples keep step with no program's timer
 };
 
 struct watch {

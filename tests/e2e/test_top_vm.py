@@ -22,9 +22,9 @@ exec 5>/tmp/step 6</tmp/interval
 ask() { echo "$1" >&3; read answer <&4; }
 step() { echo >&5; head -n 1 <&6; }
 step >/dev/null
-ask doubles=0.05; step >first.json; echo $answer >first.txt
+ask doubles=0.1; step >first.json; echo $answer >first.txt
 ask threads=2; step >/dev/null
-ask floats=0.05; step >later.json; echo $answer >later.txt
+ask floats=0.1; step >later.json; echo $answer >later.txt
 exec 3>&- 5>&-
 wait
 
@@ -32,7 +32,7 @@ echo doubles=0.1 | perf stat -x ';' -o peer.perf -e instructions:u ./work >peer.
 
 for words in "" "a" "a b"; do
     ./arm_loops $words &
-    fathom top --json -d 0.1 -p $! 1
+    fathom top --json -d 0.15 -p $! 1
     kill $!
 done >loops.json
 
