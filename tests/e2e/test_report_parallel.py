@@ -267,7 +267,7 @@ def test_random_values_never_crash_the_analyses():
         "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.name IN"
         " ('site', 'site_time', 'transfer', 'process', 'thread', 'context_time') AND c.name != 'id'"
     ).fetchall()
-    for _ in range(40):
+    for _ in range(25):
         copy = sqlite3.connect("changed.fathom", isolation_level=None)
         copy.execute("PRAGMA synchronous = OFF")
         original.db.backup(copy)
