@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from bench import mpi_costs, peaks, programs, regions, top
+from bench import many_ranks, mpi_costs, peaks, programs, regions, top
 from bench.estimate import Estimate, geometric_mean, mean
 from bench.programs import Program
 from bench.results import Bench, Row, Table
@@ -175,6 +175,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Row | list[Row] | Table]] = {
     "roofline": roofline_verdicts,
     "mpi-calls": mpi_costs.calls,
     "mpi-memory": mpi_costs.memory,
+    "many-ranks": many_ranks.measure,
     "top-slowdown": top.slowdown,
     "top-cost": top.own_cost,
     "regions": regions.pairs,

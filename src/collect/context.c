@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 
 #include "base/cleanup.h"
+#include "base/raw_syscall.h"
 
 // The environment holds secrets, so only what steers speed is recorded.
 static const char *const recorded_variables[] = {
@@ -137,11 +138,13 @@ void run_context_gather(struct run_context *context)
 
 profile_id run_context_write(const struct run_context *context, struct profile_writer *writer)
 {
+    uint64_t booted_ns = raw_clock_ns(CLOCK_REALTIME) - raw_clock_ns(CLOCK_MONOTONIC);
     profile_id host = profile_add_host(writer, &(struct profile_host){
                                                    .name = context->host ?: "[unknown]",
                                                    .cpu = context->cpu,
                                                    .cpus = context->cpus,
                                                    .vector_bits = context->vector_bits,
+                                                   .booted_unix_ns = (int64_t)booted_ns,
                                                });
     array_for_each (setting, &context->settings)
         profile_add_setting(writer, host, setting->section, setting->name, setting->value);

@@ -199,6 +199,11 @@ static void conclude(struct attempt *attempt)
     number_list_settle(&whole->ranks);
     merge->has_all_ranks = whole->ranks.count >= (size_t)run->ranks;
     row_merger_finish(attempt->rows);
+    // As well as the hosts agree on the time of day.
+    EXECUTE(attempt->writer,
+            "UPDATE host SET clock_offset_ns = coalesce(booted_unix_ns -"
+            " (SELECT booted_unix_ns FROM host WHERE id = ?), clock_offset_ns)",
+            integer_cell(1));
     EXECUTE(attempt->writer,
             "UPDATE run SET (ranks, started_unix, start_ns, wall_ns, exit_status, signal, complete,"
             " counters) = (?, ?, ?, ?, ?, ?, ?, ?)",

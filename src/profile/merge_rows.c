@@ -67,6 +67,10 @@ bool row_merger_has_rule(const char *table)
     return rule_for(table);
 }
 
+enum {
+    BATCH_ROWS = 32 // one statement for many rows saves SQLite a third of its time
+};
+
 struct united_row {
     profile_id id;
     size_t last_part; // that had it
@@ -78,7 +82,10 @@ struct plan {
     struct rule rule;
     bool *is_key; // by column
     size_t summed;
-    struct cell *cells;
+    struct cell *cells; // of the current row
+    struct cell *batch; // rows that wait to be appended
+    size_t batched;
+    const char *insert_batch;
     ARRAY(profile_id) ids; // the new ones of the current part's rows, in their order
     struct map by_key;     // indexes of `united`
     ARRAY(struct united_row) united;
@@ -91,13 +98,25 @@ struct row_merger {
     size_t parts;
 };
 
+static const char *repeated(const char *text, size_t times, struct arena *arena)
+{
+    const char *list = text;
+    while (--times)
+        list = arena_format(arena, "%s,%s", list, text);
+    return list;
+}
+
 static void plan_init(struct plan *plan, const struct table *table, struct arena *arena)
 {
     size_t count = table->columns.count;
+    const char *marks = arena_format(arena, "(%s)", repeated("?", count, arena));
     *plan = (struct plan){
         .table = table,
         .is_key = arena_zeroed(arena, count, sizeof *plan->is_key),
         .cells = arena_zeroed(arena, count, sizeof *plan->cells),
+        .batch = arena_zeroed(arena, BATCH_ROWS * count, sizeof *plan->batch),
+        .insert_batch = arena_format(arena, "INSERT INTO %s VALUES %s", table->name,
+                                     repeated(marks, BATCH_ROWS, arena)),
     };
     plan->rule = *(rule_for(table->name) ?: &(struct rule){0});
     for (size_t i = table->has_id; plan->rule.key && i < count; i++) {
@@ -182,6 +201,29 @@ static profile_id append(const struct row_merger *merger, const struct plan *pla
     return store_insert(merger->writer, plan->table->name, plan->cells, plan->table->columns.count);
 }
 
+static void flush_batch(const struct row_merger *merger, struct plan *plan)
+{
+    size_t count = plan->table->columns.count;
+    if (plan->batched == BATCH_ROWS)
+        store_execute(merger->writer, plan->insert_batch, plan->batch, BATCH_ROWS * count);
+    for (size_t i = 0; i < plan->batched % BATCH_ROWS; i++)
+        store_insert(merger->writer, plan->table->name, plan->batch + i * count, count);
+    plan->batched = 0;
+}
+
+// For rows that nothing refers to. Texts last only until the next row is read, so they cannot wait.
+static void append_soon(const struct row_merger *merger, struct plan *plan)
+{
+    size_t count = plan->table->columns.count;
+    bool can_wait = true;
+    for (size_t i = 0; i < count; i++) {
+        plan->batch[plan->batched * count + i] = plan->cells[i];
+        can_wait &= plan->cells[i].type != CELL_TEXT && plan->cells[i].type != CELL_BLOB;
+    }
+    if (++plan->batched == BATCH_ROWS || !can_wait)
+        flush_batch(merger, plan);
+}
+
 static profile_id unite(const struct row_merger *merger, struct plan *plan)
 {
     uint64_t key = 0;
@@ -212,10 +254,14 @@ static struct error *copy_table(const struct row_merger *merger, struct plan *pl
     int status = sqlite3_prepare_v2(part, plan->table->select, -1, &row, NULL);
     plan->ids.count = 0;
     while (row && (status = sqlite3_step(row)) == SQLITE_ROW && read_cells(merger, plan, row)) {
-        profile_id id = plan->rule.key ? unite(merger, plan) : append(merger, plan);
         if (plan->table->has_id)
-            *array_push(&plan->ids) = id;
+            *array_push(&plan->ids) = plan->rule.key ? unite(merger, plan) : append(merger, plan);
+        else if (plan->rule.key)
+            unite(merger, plan);
+        else
+            append_soon(merger, plan);
     }
+    flush_batch(merger, plan);
     struct error *error = NULL;
     if (status == SQLITE_ROW)
         error = error_create("it is damaged (a row of %s has an impossible id)", plan->table->name);

@@ -35,7 +35,8 @@ struct profile_host {
     const char *name;
     const char *cpu;
     unsigned cpus;
-    unsigned vector_bits; // of its widest floating-point vectors: 128, 256 (AVX) or 512
+    unsigned vector_bits;   // of its widest floating-point vectors: 128, 256 (AVX) or 512
+    int64_t booted_unix_ns; // only written
 };
 
 struct profile_process {

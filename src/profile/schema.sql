@@ -45,6 +45,7 @@ CREATE TABLE host(
     cpu TEXT,
     cpus INTEGER,
     vector_bits INTEGER,           -- of the widest floating-point vectors
+    booted_unix_ns INTEGER,        -- the time of day at which its CLOCK_MONOTONIC was 0
     clock_offset_ns INTEGER NOT NULL DEFAULT 0);
 
 CREATE TABLE process(

@@ -50,8 +50,9 @@ void profile_add_note(struct profile_writer *writer, profile_id process,
 
 profile_id profile_add_host(struct profile_writer *writer, const struct profile_host *host)
 {
-    return INSERT(writer, "host(name, cpu, cpus, vector_bits)", text_cell(host->name),
-                  text_cell(host->cpu), nonzero_cell(host->cpus), nonzero_cell(host->vector_bits));
+    return INSERT(writer, "host(name, cpu, cpus, vector_bits, booted_unix_ns)",
+                  text_cell(host->name), text_cell(host->cpu), nonzero_cell(host->cpus),
+                  nonzero_cell(host->vector_bits), nonzero_cell(host->booted_unix_ns));
 }
 
 profile_id profile_add_process(struct profile_writer *writer, const struct profile_process *process)

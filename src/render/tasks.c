@@ -1,4 +1,6 @@
 // Who ran, and in what setting.
+#include "base/cleanup.h"
+#include "base/map.h"
 #include "render/cells.h"
 #include "render/grid.h"
 #include "render/sections.h"
@@ -97,7 +99,15 @@ void section_settings(struct page *page, const struct analysis *analysis, size_t
                    words_counted(page, host->cpus, "CPU", "CPUs"));
     }
     const char *section = "";
+    CLEANUP(map_deinit) struct map shown = {0};
     array_for_each (setting, &profile->settings) {
+        // Hosts mostly agree.
+        bool is_new;
+        map_insert(&shown,
+                   map_key_of_text(page_text(page, "%s\n%s", setting->name, setting->value)),
+                   &is_new);
+        if (!is_new)
+            continue;
         if (strcmp(section, setting->section) != 0)
             page_line(page, "  %s", section = setting->section);
         page_prose(page, 4, 6, "%s: %s", setting->name, setting->value);

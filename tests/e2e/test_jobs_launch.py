@@ -1,14 +1,17 @@
 """Both launch forms leave one profile, in which each rank has its own counts."""
 
+import os
 import shlex
+from pathlib import Path
 
 import pytest
 
 from harness import FATHOM, report, run
-from launchers import (LAUNCHERS, files_here, in_each_form, job, job_environment,  # noqa: F401
-                       measuring, needs, needs_hosts, over_two_hosts, ranks_in, ranks_program,
-                       with_each_mpi)
-from running import needs_translator, query, steps
+from launchers import (LAUNCHERS, SCRIPTS, as_slurm_task, files_here, in_each_form,  # noqa: F401
+                       job, job_environment, measuring, needs, needs_hosts, over_two_hosts,
+                       ranks_in, ranks_program, with_each_mpi)
+from marking import WITH_LIBRARY
+from running import flops, needs_translator, query, read_number, started, steps
 
 ADDITIONS = 20000
 
@@ -92,7 +95,8 @@ def test_a_nested_run_joins_the_outer_one(mode):
 @in_each_form
 def test_a_job_on_two_hosts_merges_once(form, ledger_root):
     fathom = measuring(mode="exact", output=None)
-    result = run(*job(form, over_two_hosts(), fathom, ranks_program("mpich"), ADDITIONS))
+    program = ranks_program("mpich", "-DMARKED", *WITH_LIBRARY)
+    result = run(*job(form, over_two_hosts(), fathom, program, ADDITIONS))
     assert (result.returncode, result.stdout) == (0, "done\n"), result.stderr
     # A second merge would have taken the next free name.
     assert files_here() == ["ranks.fathom"] and not list(ledger_root.iterdir())
@@ -102,4 +106,59 @@ def test_a_job_on_two_hosts_merges_once(form, ledger_root):
         (0, "node2"), (1, "node2"), (2, "node3"), (3, "node3")]
     assert query("SELECT sum(value) FROM line_counts WHERE function = 'add' AND quantity = 'flops'",
                  "ranks.fathom") == [(10 * ADDITIONS,)]
-    assert report("ranks.fathom")["complete"]
+    profile = report("ranks.fathom")
+    assert profile["complete"]
+    (region,) = profile["regions"]
+    assert {p["rank"]: flops(p) for p in region["processes"]} == {
+        rank: (rank + 1) * ADDITIONS for rank in range(4)}
+    barriers = [site for site in profile["sites"] if site["operation"] == "MPI_Barrier"]
+    assert [site["calls"] for site in barriers] == [4, 4]
+
+
+@needs("mpich")
+@needs_hosts
+@pytest.mark.parametrize("shell", [[], ["sh", "-c", '"$@"; true', "sh"]], ids=["direct", "script"])
+@pytest.mark.parametrize("launcher", [[*LAUNCHERS["mpich"], "-n", 4], over_two_hosts()],
+                         ids=["one host", "two hosts"])
+def test_each_ranks_events_and_usage_count_once(launcher, shell):
+    run(*measuring("-q", "-e", "page-faults"), *shell, *launcher, steps(), "touch", 30, check=True)
+    profile = report("run.fathom")
+    ranks = [process for process in profile["processes"] if process["rank"] is not None]
+    for table, name in ("resources", "minor_faults"), ("counts", "page-faults"):
+        total = profile[table][name]
+        if total["value"] is None:
+            pytest.skip(total["reason"])
+        of_ranks = sum(process[table][name]["value"] for process in ranks)
+        assert of_ranks <= total["value"] < (1.9 if shell else 1.05) * of_ranks + 100, name
+
+
+@needs("mpich")
+@needs_hosts
+def test_a_rank_that_cannot_reach_the_output_runs_unmeasured():
+    Path("run.fathom.parts").touch()
+    result = run(*measuring("-q"), *over_two_hosts(2), "echo", "a")
+    assert (result.returncode, result.stdout) == (0, "a\na\n")
+    assert "rank 1 is not measured" in result.stderr and "must share" in result.stderr
+
+
+SKEWED = ["unshare", "--time", "--monotonic", "100000", "--fork"]
+
+
+@pytest.mark.skipif(run(SCRIPTS / "on-host", "beta", *SKEWED, "true").returncode != 0,
+                    reason="it needs time namespaces")
+def test_the_clocks_of_two_hosts_are_aligned():
+    command = [*measuring("-q"), steps(), "pid", "wait"]
+    with started(command, env=as_slurm_task(0, 2)) as first:
+        read_number(first)
+        run(SCRIPTS / "on-host", "beta", *SKEWED, *command, env=as_slurm_task(1, 2), input="")
+        first.communicate(timeout=60)
+    rows = query("SELECT p.start_ns + clock_offset_ns, p.end_ns + clock_offset_ns"
+                 " FROM process p JOIN host h ON h.id = host ORDER BY rank")
+    assert rows[0][0] < rows[1][0] < rows[1][1] < rows[0][1]
+
+
+def test_another_program_named_fathom_is_left_alone():
+    Path("fathom").write_text('#!/bin/sh\necho "$@"\n')
+    os.chmod("fathom", 0o755)
+    result = run(*measuring("-q"), "./fathom", "run", "false")
+    assert (result.returncode, result.stdout, result.stderr) == (0, "run false\n", "")

@@ -14,6 +14,7 @@ from made_job import MadeJob
 from running import query
 
 SCHEMA = (ROOT / "src/profile/schema.sql").read_text()
+ROWS = 40
 # A merge joins these two into one of each, and adds these columns up.
 ONE_FOR_ALL = {"run", "argument"}
 SUMMED = {"location_count": "value", "loop_count": "value", "loop": "iterations"}
@@ -52,8 +53,8 @@ def fill(path, seed):
         while pending:
             table = next(t for t in pending if not set(TABLES[t].values()) & set(pending) - {t})
             pending.remove(table)
-            for number in chance.sample(range(1, 7), 6):
-                row = {column: ids[target].get(number % 6 + 1) if target else number
+            for number in chance.sample(range(1, ROWS + 1), ROWS):
+                row = {column: ids[target].get(number % ROWS + 1) if target else number
                        for column, target in TABLES[table].items() if column != "id"}
                 if table == "process":
                     row.update(pid=100 * seed + number)
@@ -73,7 +74,7 @@ def contents(path):
                     return row[column]
                 sql = f"SELECT * FROM {target} WHERE id = ?"
                 return meaning(target, db.execute(sql, [row[column]]).fetchone())
-            left_out = ("id", SUMMED.get(table))
+            left_out = ("id", "clock_offset_ns", SUMMED.get(table))
             return tuple(value(c, t) for c, t in TABLES[table].items() if c not in left_out)
 
         found = collections.Counter()

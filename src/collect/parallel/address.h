@@ -21,5 +21,6 @@ struct hello {
     int32_t pid; // of the program, which waits to be released
     int32_t rank;
     int32_t size;
+    int32_t is_in_totals;
     uint64_t start_ns;
 };

@@ -1,5 +1,7 @@
 #include "collect/parallel/ancestry.h"
 
+#include <fcntl.h>
+
 #include "base/cleanup.h"
 #include "collect/sampling/proc.h"
 
@@ -11,8 +13,20 @@ pid_t ancestry_parent(pid_t pid)
     return name_end ? (pid_t)strtol(name_end + strlen(") S"), NULL, 10) : 0;
 }
 
-bool ancestry_includes(pid_t pid, pid_t ancestor)
+// A container has a host name of its own, but its machine's boot id.
+char *ancestry_name(pid_t pid)
 {
+    char boot[64];
+    CLEANUP_CLOSE int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+    proc_read(fd, boot, sizeof boot);
+    return text_format("%d@%.*s", pid, (int)strcspn(boot, "\n"), boot);
+}
+
+bool ancestry_includes(const char *name)
+{
+    pid_t ancestor = name ? (pid_t)strtol(name, NULL, 10) : 0;
+    CLEANUP_FREE char *here = ancestor ? ancestry_name(ancestor) : NULL;
+    pid_t pid = here && strcmp(here, name) == 0 ? getppid() : 0;
     while (pid && pid != ancestor)
         pid = ancestry_parent(pid);
     return pid;

@@ -8,6 +8,7 @@
 #include "base/install.h"
 #include "base/printable.h"
 #include "collect/journal.h"
+#include "collect/parallel/ancestry.h"
 #include "collect/parallel/command_line.h"
 #include "collect/parallel/ticket.h"
 #include "collect/program.h"
@@ -50,7 +51,8 @@ static void write_prefix(const struct job *job, text_list *words)
         *array_push(words) = text_copy("--no-source");
     array_for_each (map, &job->sources.maps)
         *array_push(words) = text_format("--source-map=%s", *map);
-    ticket_write(&(struct ticket){job->id, place, job->address, job->parts}, words);
+    CLEANUP_FREE char *ancestor = job->role == JOB_ALONE ? ancestry_name(job->pid) : NULL;
+    ticket_write(&(struct ticket){job->id, place, job->address, ancestor, job->parts}, words);
     *array_push(words) = text_copy("--");
 }
 
@@ -77,7 +79,7 @@ static struct error *rewrite(const struct handoff *handoff, char *const *argv, t
         .folder = job.parts,
     };
     if (!rewriting.launcher)
-        return error_create("it is not in the table of launchers");
+        return NULL;
     TRY(command_line_rewrite(&rewriting, argv, command));
     if (!rewriting.programs)
         text_list_deinit(command);

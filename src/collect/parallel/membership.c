@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "collect/parallel/ancestry.h"
 #include "collect/parallel/node.h"
 
 enum {
@@ -61,6 +62,7 @@ static void move_apart(struct job *job)
 struct error *membership_begin(struct membership *membership, const struct collector_task *task,
                                const struct position *position, const struct ticket *ticket)
 {
+    membership->is_in_totals = ancestry_includes(ticket->ancestor);
     CLEANUP_FREE char *place = ticket_place();
     if (ticket->address && ticket->place && strcmp(ticket->place, place) == 0 &&
         can_join(membership, ticket->address))
@@ -86,6 +88,7 @@ void membership_present(const struct membership *membership, const struct job *j
         .pid = program->process.pid,
         .rank = rank->number,
         .size = job->ranks,
+        .is_in_totals = membership->is_in_totals,
         .start_ns = clock_monotonic_ns(),
     };
     char answer;

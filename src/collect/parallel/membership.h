@@ -8,6 +8,7 @@
 struct membership {
     int socket;
     struct welcome welcome;
+    bool is_in_totals; // see struct member
 };
 
 // Finds the collector, or starts one for `task`. Call it with all signals blocked.

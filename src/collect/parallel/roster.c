@@ -14,7 +14,6 @@
 #include "base/clock.h"
 #include "collect/journal.h"
 #include "collect/parallel/address.h"
-#include "collect/parallel/ancestry.h"
 
 enum {
     // A short program may end on one rank before it has started on another.
@@ -133,7 +132,7 @@ static void admit(struct roster *roster, struct seat *seat, const struct hello *
         .pid = hello->pid,
         .rank = hello->rank,
         .start_ns = hello->start_ns,
-        .is_in_totals = job->role == JOB_ALONE && ancestry_includes(hello->pid, job->pid),
+        .is_in_totals = hello->is_in_totals,
     };
     job->ranks = MAX_OF(job->ranks, hello->size);
     seat->member_plus_1 = job->members.count;

@@ -14,6 +14,7 @@ static const struct field {
     {"job=", offsetof(struct ticket, job)},
     {"place=", offsetof(struct ticket, place)},
     {"address=", offsetof(struct ticket, address)},
+    {"ancestor=", offsetof(struct ticket, ancestor)},
     {"parts=", offsetof(struct ticket, parts)},
 };
 

@@ -9,9 +9,10 @@
 // `{0}` is none. It borrows its texts.
 struct ticket {
     const char *job;
-    const char *place;   // where the outer run is
-    const char *address; // of its collector, for the ranks that are there too
-    const char *parts;   // the folder in which the other nodes leave their parts
+    const char *place;    // where the outer run is
+    const char *address;  // of its collector, for the ranks that are there too
+    const char *ancestor; // its program, if that counts all that descends from it
+    const char *parts;    // the folder in which the other nodes leave their parts
 };
 
 // Adds the options that carry the ticket, and fathom's variables, to `words`.

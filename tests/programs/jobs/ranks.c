@@ -5,13 +5,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+
+#ifdef MARKED
+#include <fathom.h>
+#else
+#define fathom_begin(label)
+#define fathom_end(label)
+#endif
 
 __attribute__((noinline)) static void add(long count)
 {
     volatile float sum = 0;
+    fathom_begin("add");
     for (long i = 0; i < count; i++)
         sum += 1;
+    fathom_end("add");
 }
 
 int main(int argc, char **argv)
