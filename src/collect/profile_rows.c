@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "collect/context.h"
+#include "collect/gpus.h"
 #include "collect/process_rows.h"
 #include "collect/regions/rows.h"
 #include "collect/sites/rows.h"
@@ -153,6 +154,7 @@ struct error *profile_rows_write(struct collection *collection, struct profile_w
         .host = run_context_write(&job->context, writer),
         .job = job,
     };
+    gpus_add_notes(collection, writer); // first, since a summary has room for few notes
     // These choose the modules whose lines are read, before any looks up a place.
     region_rows_want_lines(collection->symbolizer, &collection->images);
     struct site_rows sites;
