@@ -4,6 +4,7 @@
 #include "base/cleanup.h"
 #include "cli/commands.h"
 #include "cli/comparing.h"
+#include "cli/progress.h"
 #include "render/compare/compare.h"
 
 static const struct command_line line = {
@@ -81,12 +82,14 @@ int command_diff(int argc, char **argv)
                        argc - optind > 2 && rules.count ? ", and put --fail-if before each rule"
                                                         : "");
 
+    progress_begin("comparing the profiles");
     CLEANUP(diff_deinit) struct diff diff;
     struct error *error = diff_init(&diff, argv[optind], argv[optind + 1]);
     if (error)
         return command_fail(error, RULE_NOT_JUDGED);
     array_for_each (rule, &rules)
         rule_judge(rule, &diff);
+    progress_yield_to(stdout);
     if (output.is_json)
         render_diff_json(&diff, &rules, stdout);
     else

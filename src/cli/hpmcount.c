@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "cli/options.h"
+#include "cli/progress.h"
 #include "collect/launch.h"
 #include "render/hpm.h"
 
@@ -148,8 +149,10 @@ int main(int argc, char **argv)
     struct error *error = parse(&request, argc, argv);
     if (error)
         return command_fail(error, EXIT_OWN_FAILURE);
+    request.options.on_program_end = progress_for_end_of_run();
     struct launch launch;
     error = launch_run(&request.options, &launch);
+    progress_end();
     if (!error && launch.profile)
         error = report(&request, &launch);
     bool failed = error != NULL;

@@ -8,6 +8,7 @@
 #include "cli/diverted.h"
 #include "cli/options.h"
 #include "cli/own_collector.h"
+#include "cli/progress.h"
 #include "ledger/diversion.h"
 #include "ledger/request.h"
 
@@ -83,6 +84,7 @@ static int dispatch(int argc, char **argv)
 int main(int argc, char **argv)
 {
     int status = dispatch(argc, argv);
+    progress_end();
     if (fflush(stdout) != 0 || ferror(stdout))
         return command_fail(error_from_errno(errno, "cannot write the output"), 1);
     return status;

@@ -9,6 +9,7 @@
 #include "cli/machine_program.h"
 #include "cli/mem_watch.h"
 #include "cli/options.h"
+#include "cli/progress.h"
 #include "cli/terminal.h"
 #include "collect/job.h"
 #include "collect/relay.h"
@@ -146,7 +147,9 @@ static int refuse(struct refusal refusal, int status)
 static struct error *show_background(struct memory_meter *meter, bool json)
 {
     CLEANUP(background_deinit) background points = {0};
+    progress_begin("measuring the background");
     TRY(background_measure(meter, true, &points));
+    progress_end();
     if (!points.count)
         return error_create("the memory controllers count nothing");
     CLEANUP(page_deinit) struct page page = {.out = stdout, .bold = terminal_allows_bold(stdout)};

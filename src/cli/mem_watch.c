@@ -88,7 +88,7 @@ struct error *mem_watch_live(const struct mem_watch *watch, unsigned long interv
     struct showing showing = {
         .watch = watch,
         .intervals = intervals,
-        .redraws = !intervals && !watch->json && terminal_allows_bold(watch->out),
+        .redraws = !intervals && !watch->json && terminal_takes_controls(watch->out),
     };
     sem_init(&showing.stop, 0, 0);
     memory_meter_restart(watch->meter);

@@ -2,6 +2,7 @@
 #include "base/printable.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/progress.h"
 #include "collect/parallel/leftovers.h"
 
 static const struct command_line line = {
@@ -26,7 +27,9 @@ static const struct command_line line = {
 static struct error *merge_job(const struct leftover *job, const char *output, bool keeps)
 {
     struct leftover_result result = {0};
+    progress_begin("merging");
     TRY(leftover_merge(job, output, keeps, &result));
+    progress_end();
     CLEANUP_FREE char *path = result.path;
     CLEANUP_FREE char *shown = printable_copy(path);
     size_t merged = job->files.count - result.left_out;
@@ -51,6 +54,7 @@ int command_merge(int argc, char **argv)
     if (optind == argc)
         options_reject(&line, "name a folder of parts, such as solver.fathom.parts");
     CLEANUP(leftovers_deinit) leftover_list jobs = {0};
+    progress_begin("looking at the parts");
     struct error *error = leftovers_find(&jobs, argv + optind);
     if (error)
         return command_fail(error, 1);

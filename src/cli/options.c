@@ -9,9 +9,11 @@
 #include "base/array.h"
 #include "base/cleanup.h"
 #include "base/printable.h"
+#include "cli/progress.h"
 
 int command_fail(struct error *error, int status)
 {
+    progress_end();
     CLEANUP_FREE char *message = printable_copy(error->message);
     (void)fprintf(stderr, "%s: %s\n", program_invocation_short_name, message);
     error_destroy(error);

@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/files.h"
 #include "base/install.h"
+#include "cli/progress.h"
 #include "collect/output.h"
 #include "render/view/view.h"
 
@@ -49,9 +50,12 @@ static struct error *put_page(const struct view *view, const struct view_code *c
     if (output_is_file(output))
         TRY(output_create_draft(output, &draft));
     FILE *out = draft ? fopen(draft, "we") : fdopen(dup(output->fd), "w");
-    if (out)
+    if (out) {
+        progress_yield_to(out);
         render_view(view, code, out);
+    }
     bool failed = !out || ferror(out);
+    progress_end();
     if ((out && fclose(out) != 0) || failed) {
         struct error *error = error_from_errno(errno, "cannot write %s", output->path);
         if (draft)
@@ -71,6 +75,7 @@ struct error *page_file_write(const struct page_request *request)
     CLEANUP(output_deinit) struct output output = {0};
     TRY(output_init(&output, request->output, ""));
     CLEANUP(analysis_cleanup) struct analysis *analysis = NULL;
+    progress_begin("reading the profile");
     TRY(analysis_create(shown, &analysis));
     struct view_code code;
     TRY(read_code("share/fathom/view/page.js", &analysis->arena, &code.script));

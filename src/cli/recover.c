@@ -2,6 +2,7 @@
 #include "base/printable.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/progress.h"
 #include "collect/recovery.h"
 
 static const struct command_line line = {
@@ -22,7 +23,9 @@ static const struct command_line line = {
 static struct error *recover(const char *folder, const char *output)
 {
     struct recovery recovery;
+    progress_begin("recovering");
     struct error *error = recovery_run(folder, output, &recovery);
+    progress_end();
     CLEANUP_FREE char *path = recovery.path;
     if (error)
         return error;

@@ -2,6 +2,7 @@
 #include "base/cleanup.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/progress.h"
 #include "cli/summary.h"
 #include "cli/terminal.h"
 #include "collect/parallel/leftovers.h"
@@ -174,10 +175,12 @@ static struct error *show_text(const struct analysis *analysis, const struct req
 
 static struct error *show(const struct request *request)
 {
+    progress_begin("reading the profile");
     if (request->form == OPTION_SUMMARY)
         return summary_print(request->path, request->path, stdout);
     CLEANUP(analysis_cleanup) struct analysis *analysis = NULL;
     TRY(analysis_create(request->path, &analysis));
+    progress_yield_to(stdout);
     if (request->form == OPTION_JSON)
         render_json(analysis, stdout);
     else if (request->form == OPTION_CSV)

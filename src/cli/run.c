@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/progress.h"
 #include "cli/summary.h"
 #include "collect/launch.h"
 #include "ledger/sample.h"
@@ -136,10 +137,12 @@ int command_run(int argc, char **argv)
     if (error)
         return command_fail(error, EXIT_OWN_FAILURE);
     options.catalog = catalog;
+    options.on_program_end = progress_for_end_of_run();
 
     struct launch launch;
     error = launch_run(&options, &launch);
     if (!error && !quiet && launch.profile)
         error = summary_print(launch.profile, launch.saved_as, stderr);
+    progress_end();
     launch_exit(&launch, error && command_fail(error, EXIT_OWN_FAILURE));
 }

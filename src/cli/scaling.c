@@ -2,6 +2,7 @@
 #include "base/cleanup.h"
 #include "cli/commands.h"
 #include "cli/comparing.h"
+#include "cli/progress.h"
 #include "render/compare/compare.h"
 
 static const struct command_line line = {
@@ -14,7 +15,7 @@ static const struct command_line line = {
         "  --weak            the problem grew with the number of ranks and threads\n" COMPARING_HELP
         "\n"
         "Examples:\n"
-            "  fathom scaling solver-1.fathom solver-4.fathom solver-16.fathom\n",
+        "  fathom scaling solver-1.fathom solver-4.fathom solver-16.fathom\n",
     .short_options = "n:",
     .long_options =
         (const struct option[]){
@@ -36,10 +37,12 @@ int command_scaling(int argc, char **argv)
     if (argc - optind < 2)
         options_reject(&line, "name two profiles or more");
 
+    progress_begin("comparing the profiles");
     CLEANUP(scaling_deinit) struct scaling scaling;
     struct error *error = scaling_init(&scaling, argv + optind, (size_t)(argc - optind), is_weak);
     if (error)
         return command_fail(error, EXIT_FAILURE);
+    progress_yield_to(stdout);
     if (output.is_json)
         render_scaling_json(&scaling, stdout);
     else

@@ -19,8 +19,14 @@ size_t terminal_width(FILE *stream)
     return MAX_OF(size.ws_col, NARROWEST);
 }
 
+bool terminal_takes_controls(FILE *stream)
+{
+    const char *type = getenv("TERM");
+    return type && strcmp(type, "dumb") != 0 && isatty(fileno(stream));
+}
+
 bool terminal_allows_bold(FILE *stream)
 {
-    const char *no_color = getenv("NO_COLOR"), *type = getenv("TERM");
-    return !(no_color && *no_color) && type && strcmp(type, "dumb") != 0 && isatty(fileno(stream));
+    const char *no_color = getenv("NO_COLOR");
+    return !(no_color && *no_color) && terminal_takes_controls(stream);
 }

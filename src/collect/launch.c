@@ -206,6 +206,8 @@ static struct error *run_program(struct stage *stage, struct launch *launch)
     outcome->wait_status = launch->wait_status;
     outcome->has_usage = true;
     kill(stage->witness.pid, SIGKILL); // now, so that its end overlaps the collector's work
+    if (stage->options->on_program_end && launch->rank < 0)
+        stage->options->on_program_end();
     return is_member ? end_as_member(stage, launch) : obtain_profile(stage, launch);
 }
 

@@ -6,6 +6,7 @@
 #include "cli/older/perfsuite_file.h"
 #include "cli/options.h"
 #include "cli/own_collector.h"
+#include "cli/progress.h"
 #include "perfsuite/event_list.h"
 
 enum {
@@ -151,8 +152,10 @@ int main(int argc, char **argv)
     struct error *error = parse(&request, argc, argv);
     if (error)
         return command_fail(error, EXIT_OWN_FAILURE);
+    request.options.on_program_end = progress_for_end_of_run();
     struct launch launch;
     error = launch_run(&request.options, &launch);
+    progress_end();
     if (!error && launch.profile)
         error = report(&request, &launch);
     launch_exit(&launch, error && command_fail(error, EXIT_OWN_FAILURE));

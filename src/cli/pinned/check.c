@@ -4,6 +4,7 @@
 #include "base/install.h"
 #include "cli/options.h"
 #include "cli/pinned/tasks.h"
+#include "cli/progress.h"
 #include "cli/terminal.h"
 #include "cli/trial_run.h"
 #include "machine/background.h"
@@ -58,9 +59,12 @@ static struct error *check_all(const struct catalog *catalog, bool json, const c
     CLEANUP(check_list_deinit) check_list checks = {0};
     CLEANUP(memory_meter_deinit) struct memory_meter meter;
     TRY(memory_meter_init(&meter, catalog));
+    progress_begin("checking the memory controllers");
     TRY(check_controllers(&meter, &arena, &checks));
+    progress_begin("checking the counts");
     check_counts(counters, true, &arena, &checks);
     check_counts(counters, false, &arena, &checks);
+    progress_end();
     *passed = strcmp(checks_verdict(&checks), "pass") == 0;
 
     CLEANUP(page_deinit) struct page page = {.out = stdout, .bold = terminal_allows_bold(stdout)};
