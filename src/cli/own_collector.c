@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "base/cleanup.h"
+#include "base/files.h"
 #include "cli/options.h"
 #include "cli/summary.h"
 #include "collect/descriptors.h"
@@ -78,6 +79,13 @@ static struct error *start(struct linked *linked, struct launch_options *options
     return linked_start(linked, options);
 }
 
+static const char *name_to_show(const char *path, const char *named)
+{
+    if (!named)
+        return basename(path);
+    return is_same_file(named, path) ? named : path;
+}
+
 int own_collector_serve(const char *pid, event_chooser *chooser)
 {
     // Both last until the exit.
@@ -94,7 +102,7 @@ int own_collector_serve(const char *pid, event_chooser *chooser)
     error = error ?: linked_collect(&linked, &options, &path);
     const char *quiet = variable("FATHOM_QUIET");
     if (!error && path && !chooser && (!quiet || strcmp(quiet, "0") == 0))
-        error = summary_print(path, options.output ?: basename(path), stderr);
+        error = summary_print(path, name_to_show(path, options.output), stderr);
     int status = error ? command_fail(error, EXIT_OWN_FAILURE) : 0;
     // The program should not wait while events are closed.
     close(STDERR_FILENO);

@@ -12,6 +12,7 @@
 #include "collect/delivery.h"
 #include "collect/descriptors.h"
 #include "collect/journal.h"
+#include "collect/parallel/position.h"
 #include "collect/preparation.h"
 #include "collect/program.h"
 #include "collect/regions/events.h"
@@ -57,7 +58,9 @@ static void attach_counters(struct counter_session *counters, pid_t pid)
 
 static struct error *choose_output(struct linked *linked, const struct launch_options *options)
 {
-    struct error *error = output_init(&linked->output, options->output, linked->job.program);
+    CLEANUP(position_deinit) struct position position;
+    TRY(position_init_linked(&position, &linked->job, options));
+    struct error *error = output_init(&linked->output, position.output, linked->job.program);
     if (!error || !options->discards_profile)
         return error;
     error_destroy(error);

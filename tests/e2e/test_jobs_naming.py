@@ -12,7 +12,8 @@ import pytest
 from harness import BUILD, fathom, report, run
 from launchers import (LAUNCHERS, SCRIPTS, as_slurm_task, files_here, in_each_form,  # noqa: F401
                        job, job_environment, measuring, needs, needs_hosts, notes_in,
-                       over_two_hosts, ranks_in, with_each_mpi)
+                       over_two_hosts, ranks_in, ranks_program, with_each_mpi)
+from marking import WITH_LIBRARY
 from running import needs_translator, query, read_number, started, steps, wait_until
 
 MPICH = LAUNCHERS["mpich"]
@@ -88,6 +89,15 @@ def test_all_ranks_agree_on_a_job_id_with_no_batch_system():
     run(*job("before", [*MPICH, "-n", 3], measuring("-q", output="%j"), steps()), check=True)
     (name,) = files_here()
     assert ranks_in(name) == [0, 1, 2] and query("SELECT job FROM runs", name) == [(name,)]
+
+
+@needs("mpich")
+def test_linked_ranks_with_no_run_do_not_replace_each_others_profile(monkeypatch):
+    monkeypatch.setenv("FATHOM_OUTPUT", "own")
+    run(*MPICH, "-n", 2, ranks_program("mpich", "-DMARKED", *WITH_LIBRARY), 10, check=True)
+    assert files_here() == ["own.0", "own.1"]
+    assert fathom("merge", "own.0", "own.1").returncode == 0
+    assert ranks_in("merged.fathom") == [0, 1]
 
 
 def programs_by_rank():

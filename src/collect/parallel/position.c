@@ -48,6 +48,18 @@ static bool is_stream(const char *output)
     return output && stat(output, &status) == 0 && !S_ISREG(status.st_mode);
 }
 
+static struct expansion name_output(struct position *position, const struct job *job,
+                                    const char *pattern)
+{
+    const struct pattern_values values = {
+        .job = rank_batch_job(&position->launchers) ?: job->id,
+        .rank = position->rank.number,
+    };
+    struct expansion expansion = pattern ? pattern_expand(pattern, values) : (struct expansion){0};
+    position->output = expansion.name;
+    return expansion;
+}
+
 struct error *position_init(struct position *position, struct job *job,
                             const struct launch_options *options)
 {
@@ -63,14 +75,7 @@ struct error *position_init(struct position *position, struct job *job,
               : rank->number >= 0 ? text_copy(rank->job)
                                   : new_job_id();
 
-    struct expansion expansion = {0};
-    if (options->output)
-        expansion = pattern_expand(options->output,
-                                   (struct pattern_values){
-                                       .job = rank_batch_job(&position->launchers) ?: job->id,
-                                       .rank = rank->number,
-                                   });
-    position->output = expansion.name;
+    struct expansion expansion = name_output(position, job, options->output);
     position->is_per_host = expansion.differs_by_host;
     job->role = choose_role(position, options, launcher,
                             expansion.differs_by_rank || is_stream(expansion.name));
@@ -80,6 +85,26 @@ struct error *position_init(struct position *position, struct job *job,
         job->parts = text_copy(options->ticket.parts);
     job->address = job_has_program(job) ? new_job_id() : address_of_node(position, job);
     job->ranks = job_has_program(job) ? 0 : rank->size;
+    return NULL;
+}
+
+struct error *position_init_linked(struct position *position, struct job *job,
+                                   const struct launch_options *options)
+{
+    *position = (struct position){0};
+    TRY(launchers_init(&position->launchers, options->catalog));
+    const struct rank *rank = &position->rank;
+    position->rank = rank_from_environment(&position->launchers);
+    job->id = rank->number >= 0 ? text_copy(rank->job) : new_job_id();
+    struct expansion expansion = name_output(position, job, options->output);
+    if (rank->number < 0 || rank->size == 1)
+        return NULL;
+    *array_push(&job->members) =
+        (struct member){.pid = job->pid, .rank = rank->number, .is_in_totals = true};
+    if (expansion.name && !expansion.differs_by_rank && !is_stream(expansion.name)) {
+        position->output = text_format("%s.%d", expansion.name, rank->number);
+        free(expansion.name);
+    }
     return NULL;
 }
 
