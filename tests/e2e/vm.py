@@ -11,6 +11,7 @@ from harness import BUILD, PROGRAMS, ROOT, run
 PMU_VM = ROOT / "tests" / "pmu-vm"
 CROSS_BUILD = BUILD / "aarch64"
 TOOLS = ("qemu-system-aarch64", "aarch64-linux-gnu-gcc", "cpio", "apt-get")
+FOR_TESTS = ("linux-perf", "libcmocka-dev", "libpapi-dev")
 
 
 def _check(*command, **options):
@@ -26,7 +27,7 @@ def sysroot():
         pytest.skip(f"pmu-vm needs {', '.join(missing)}")
     build_packages = (ROOT / "packages.txt").read_text().split("[build]")[1].split("[")[0].split()
     libraries = [name for name in build_packages if name.endswith("-dev") and "zydis" not in name]
-    result = run(PMU_VM, "sysroot", "linux-perf", "libcmocka-dev", *libraries, timeout=900)
+    result = run(PMU_VM, "sysroot", *FOR_TESTS, *libraries, timeout=900)
     if result.returncode != 0:
         pytest.skip(f"Debian's arm64 packages cannot be fetched: {result.stderr.strip()}")
     return result.stdout.strip()

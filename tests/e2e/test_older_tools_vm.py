@@ -1,0 +1,87 @@
+"""libhpm and PerfSuite on hardware counters, under pmu-vm. With -s it prints the cost of a read."""
+
+import pytest
+
+from older_tools import Hwpcreport, Perfhpm, event_list
+from vm import Guest
+
+pytestmark = pytest.mark.unsanitized
+
+PRESETS = ["PAPI_TOT_INS", "PAPI_TOT_CYC"]
+SCRIPT = """
+export LD_LIBRARY_PATH=$PWD/fathom/lib
+for access in 0 1; do
+    echo $access >/proc/sys/kernel/perf_user_access
+    for presets in PAPI_TOT_INS 'PAPI_TOT_INS PAPI_TOT_CYC'; do
+        set -- $presets
+        PS_HWPC_CONFIG=list$# PS_HWPC_FILE=/tmp/cost ./read_cost $presets >ours-$access-$#
+        ./papi_cost $presets >papi-$access-$#
+    done
+done
+PS_HWPC_CONFIG=list2 ./counting tiny && mv out.*.xml tiny.xml
+PS_HWPC_CONFIG=list2 ./counting simple >simple.out && mv out.*.xml simple.xml
+./sections nested
+psrun -c list2 -o user ./unmarked || true
+psrun -c list2 -o all -d all ./unmarked || true
+"""
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    guest = Guest(tmp_path_factory.mktemp("guest"))
+    folder = guest.folder
+    ours = "-pthread", f"-I{folder}/fathom/include", f"-L{folder}/fathom/lib"
+    linking = f"-Wl,-rpath-link,{folder}/fathom/lib"
+    guest.build("older/read_cost.c", "-DWITH_PAPI", "-lpapi", "-lpfm")
+    (folder / "read_cost").rename(folder / "papi_cost")
+    for source, library in ("read_cost", "pshwpc"), ("counting", "pshwpc"), ("sections", "hpm"):
+        guest.build(f"older/{source}.c", *ours, linking, f"-l{library}")
+    guest.build("older/unmarked.c", "-pthread")
+    for count in 1, 2:
+        (folder / f"list{count}").write_text(event_list(*PRESETS[:count]))
+    guest.run(SCRIPT)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def among_results(results, in_scratch_folder, monkeypatch):
+    monkeypatch.chdir(results)
+
+
+@pytest.mark.parametrize("counters", [1, 2])
+@pytest.mark.parametrize("user_access", [0, 1])
+def test_a_read_takes_no_more_instructions_than_papis(results, user_access, counters):
+    ours, papi = (
+        [int(word) for word in (results / f"{name}-{user_access}-{counters}").read_text().split()]
+        for name in ("ours", "papi")
+    )
+    print(f"\n{user_access=} {counters=}: user mode and all: {ours=} {papi=}")
+    assert ours[0] <= papi[0] and ours[1] <= papi[1]
+
+
+def test_perfsuite_counts(results):
+    report = Hwpcreport("simple.xml")
+    read = (results / "simple.out").read_text().splitlines()[1]
+    assert read.split() == [f"{name}={count}" for name, count in report.counts.items()]
+    # The emulated core takes two cycles for an instruction, and a turn of the loop has six or so.
+    assert 4 * 3000 < report.counts["PAPI_TOT_INS"] < 8 * 3000
+    assert report.counts["PAPI_TOT_CYC"] == pytest.approx(2 * report.counts["PAPI_TOT_INS"], 0.02)
+
+
+def test_cpu_time_of_tiny_intervals_is_within_wall_time():
+    report = Hwpcreport("tiny.xml")
+    assert 0 < report.cpu_seconds() <= float(report.text("wallclock"))
+    # A cycle of the emulated core is a nanosecond.
+    assert report.counts["PAPI_TOT_CYC"] <= 1e9 * float(report.text("wallclock"))
+
+
+def test_libhpm_counts():
+    text = Perfhpm()
+    assert 4 * 10000 < text.number(2, "PM_INST_CMPL") < 8 * 10000
+    assert text.number(2, "Instructions per cycle") == pytest.approx(0.5, 0.02)
+    assert text.sections[2]["PM_FPU0_CMPL"] == "n/a"
+
+
+def test_psrun_domains():
+    user, everything = (Hwpcreport(f"{name}.*.xml").counts for name in ("user", "all"))
+    assert everything["PAPI_TOT_INS"] > 2 * user["PAPI_TOT_INS"] > 0
