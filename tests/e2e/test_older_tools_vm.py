@@ -10,14 +10,18 @@ pytestmark = pytest.mark.unsanitized
 PRESETS = ["PAPI_TOT_INS", "PAPI_TOT_CYC"]
 SCRIPT = """
 export LD_LIBRARY_PATH=$PWD/fathom/lib
-for access in 0 1; do
-    echo $access >/proc/sys/kernel/perf_user_access
-    for presets in PAPI_TOT_INS 'PAPI_TOT_INS PAPI_TOT_CYC'; do
-        set -- $presets
-        PS_HWPC_CONFIG=list$# PS_HWPC_FILE=/tmp/cost ./read_cost $presets >ours-$access-$#
-        ./papi_cost $presets >papi-$access-$#
-    done
-done
+echo 2 >/proc/sys/kernel/perf_event_paranoid
+compare() {
+    echo $1 >/proc/sys/kernel/perf_user_access
+    export PS_HWPC_DOMAIN=$2
+    PS_HWPC_CONFIG=list1 ./read_cost PAPI_TOT_INS >>ours-$2
+    PS_HWPC_CONFIG=list2 ./read_cost PAPI_TOT_INS PAPI_TOT_CYC >>ours-$2
+    ./papi_cost PAPI_TOT_INS >>papi-$2
+    ./papi_cost PAPI_TOT_INS PAPI_TOT_CYC >>papi-$2
+    unset PS_HWPC_DOMAIN
+}
+compare 0 all
+compare 1 user
 PS_HWPC_CONFIG=list2 ./counting tiny && mv out.*.xml tiny.xml
 PS_HWPC_CONFIG=list2 ./counting simple >simple.out && mv out.*.xml simple.xml
 ./sections nested
@@ -48,14 +52,14 @@ def among_results(results, in_scratch_folder, monkeypatch):
     monkeypatch.chdir(results)
 
 
-@pytest.mark.parametrize("counters", [1, 2])
-@pytest.mark.parametrize("user_access", [0, 1])
-def test_a_read_takes_no_more_instructions_than_papis(results, user_access, counters):
+# Where the kernel must be asked, its instructions are counted too.
+@pytest.mark.parametrize("domain", ["user", "all"])
+def test_a_read_takes_no_more_instructions_than_papis(results, domain):
     ours, papi = (
-        [int(word) for word in (results / f"{name}-{user_access}-{counters}").read_text().split()]
+        [int(word) for word in (results / f"{name}-{domain}").read_text().split()]
         for name in ("ours", "papi")
     )
-    print(f"\n{user_access=} {counters=}: user mode and all: {ours=} {papi=}")
+    print(f"\n{domain}, one and two counters: ps_hwpc_read {ours}, PAPI_read {papi}")
     assert ours[0] <= papi[0] and ours[1] <= papi[1]
 
 
