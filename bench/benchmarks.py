@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from bench import many_ranks, mpi_costs, peaks, programs, regions, top
+from bench import many_ranks, mpi_costs, peaks, perfsuite, programs, regions, top
 from bench.estimate import Estimate, geometric_mean, mean
 from bench.programs import Program
 from bench.results import Bench, Row, Table
@@ -183,6 +183,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Row | list[Row] | Table]] = {
     "region-memory": regions.memory,
     "region-peers": regions.peers,
     "region-sizes": regions.sizes,
+    "perfsuite": perfsuite.calls,
 }
 
 

@@ -65,8 +65,9 @@ int main(void)
     double shutdown = TICKS_OF(ps_hwpc_shutdown());
     double tick_ns = (nanoseconds() - first_ns) / (double)(ticks() - first_ticks);
 
-    const double costs[] = {init,           first_start, first_suspend, typical(starts), typical(suspends),
-                            typical(reads), stop,        shutdown};
+    const double costs[] = {
+        init,           first_start, first_suspend, typical(starts), typical(suspends),
+        typical(reads), stop,        shutdown};
     printf("nanoseconds:");
     for (size_t i = 0; i < sizeof costs / sizeof *costs; i++)
         printf(" %f", (costs[i] - typical(nothing)) * tick_ns);

@@ -256,6 +256,31 @@ void collection_finish(struct collection *collection)
     extend_series(collection, collection->job->outcome.end_ns);
 }
 
+void collection_narrow_copy(struct collection *collection)
+{
+    struct job *job = collection->job;
+    size_t kept = 0;
+    uint64_t start_ns = job->start_ns;
+    array_for_each (ledger, &collection->open_ledgers) {
+        const struct ledger_header *header = &(*ledger)->reader.header;
+        if (header->identity.pid == job->pid) {
+            start_ns = header->identity.start_ns;
+            collection->open_ledgers.items[kept++] = *ledger;
+        }
+    }
+    job->is_excerpt = kept < collection->open_ledgers.count || job->members.count;
+    collection->open_ledgers.count = kept;
+    array_for_each (image, &collection->images)
+        job->is_excerpt |= image->facts.identity.pid != job->pid;
+    if (!job->is_excerpt)
+        return;
+    job->start_ns = start_ns;
+    job->members.count = 0;
+    job->ranks = 0;
+    collection->images.count = 0;
+    collection->code_counts = code_counts_create(collection->symbolizer);
+}
+
 void collection_finish_copy(struct collection *collection)
 {
     visit_open_ledgers(collection, PASS_LAST_OF_COPY);

@@ -52,3 +52,5 @@ void collection_finish(struct collection *collection);
 // The same for a copy of the collector, made right after a round. It leaves the folder and the
 // samples to the original.
 void collection_finish_copy(struct collection *collection);
+// Before that: forgets all but the present image of the job's `pid`, if there were other processes.
+void collection_narrow_copy(struct collection *collection);

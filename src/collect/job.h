@@ -91,6 +91,7 @@ struct job {
     char *part;    // the stem of this node's files there; NULL while it needs none
     int32_t ranks; // on all nodes; 0 if unknown
     ARRAY(struct member) members;
+    bool is_excerpt; // of the process `pid` alone, so the counters' totals do not apply
 };
 
 static inline bool job_has_program(const struct job *job)

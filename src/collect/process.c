@@ -91,6 +91,7 @@ static void judge_end(struct process *process, const struct job *job)
         process->killed = WIFSIGNALED(outcome->wait_status);
     }
     process->running &= !outcome;
+    process->is_asking = outcome && outcome->status_unknown && !process->killed;
     array_for_each (thread, &process->threads)
         thread->end_ns = MIN_OF(thread->end_ns, process->end_ns ?: UINT64_MAX);
 }

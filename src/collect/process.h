@@ -24,6 +24,7 @@ struct process {
     const char *launcher;   // that it became after its last image, or NULL
     int exit_status;        // negative if unknown
     bool running;           // still, when it was read
+    bool is_asking;         // for a report, so it has not ended but is taken as whole
     bool killed;            // by a signal
     bool lost_image;        // it ran a program of which there is no trace
     enum coverage coverage; // by exact counts, up to the moment at which it was read

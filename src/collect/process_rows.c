@@ -177,7 +177,7 @@ bool process_rows_add(struct process_rows *rows, const struct process *process)
         .exit_status = process->exit_status,
         .complete = intact && !process->running && !process->killed,
     };
-    if (!site_rows_describe(process, &row) && !process->running)
+    if (!site_rows_describe(process, &row) && !process->running && !process->is_asking)
         intact = row.complete = false;
     struct profile_scope scope = {.host = rows->host,
                                   .process = profile_add_process(rows->writer, &row)};

@@ -30,6 +30,8 @@ static void add_counter_reading(void *context, const struct counter_reading *cou
 {
     const struct process_rows *rows = context;
     struct profile_scope scope = {.host = rows->host};
+    if (!counter->pid && rows->job->is_excerpt && reading_is_present(counter->reading))
+        return;
     if (counter->pid && !process_rows_find(rows, counter->pid, counter->tid, &scope))
         return;
     process_rows_add_counter(rows->writer, scope, counter);
@@ -178,10 +180,11 @@ struct error *profile_rows_write(struct collection *collection, struct profile_w
         profile_add_note(writer, 0, PROFILE_NOTE_PARTIAL,
                          "the program did not exit: a signal seems to have ended it",
                          "`fathom run` tells which");
-    run_series_write(&collection->series, writer, rows.host);
+    if (!job->is_excerpt)
+        run_series_write(&collection->series, writer, rows.host);
     locations_finish(writer, collection->symbolizer, &job->sources);
     add_modules(&rows, collection);
-    if (collection->machine)
+    if (collection->machine && !job->is_excerpt)
         machine_watch_write(collection->machine, writer, rows.host);
     array_for_each (file, &job->catalog_files)
         profile_add_catalog_file(writer, file->path, file->text);

@@ -80,7 +80,7 @@ static bool read_request(int asker, struct request_head *head, text_list *words)
     return words->count && !ferror(in) && !strchr(words->items[0], '/');
 }
 
-// For the asker, the run ends here.
+// It is of the asker alone, whose run ends here.
 static struct error *write_snapshot(struct collection *collection, const struct request_head *head,
                                     const char *path)
 {
@@ -91,6 +91,7 @@ static struct error *write_snapshot(struct collection *collection, const struct 
                                     .has_usage = true,
                                     .status_unknown = true,
                                     .usage = head->usage};
+    collection_narrow_copy(collection);
     collection_finish_copy(collection);
     return delivery_snapshot(collection, path);
 }

@@ -30,7 +30,10 @@ static struct error *take_domain(struct tool_events *events, const char *name)
 static void take_if_native(struct tool_events *events, struct tool_event *event,
                            const struct catalog *catalog)
 {
-    const struct counter_request request = {catalog, TOOL_EVENTS_BARE_SET, &event->name, 1,
+    const struct counter_request request = {.catalog = catalog,
+                                            .set = TOOL_EVENTS_BARE_SET,
+                                            .event_lists = &event->name,
+                                            .event_list_count = 1,
                                             .pmu_use = PMU_NEVER};
     struct counter_session *session = NULL;
     struct error *error = counter_session_create(&request, &session);

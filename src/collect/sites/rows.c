@@ -66,7 +66,7 @@ static void note_unfinished(struct profile_writer *writer, profile_id id,
                             const struct process *process)
 {
     const struct rank_facts *rank = rank_of(process);
-    if (!is_unfinished(rank) || process->running)
+    if (!is_unfinished(rank) || process->running || process->is_asking)
         return;
     const char *operation = open_operation(process);
     CLEANUP_FREE char *message =
