@@ -58,7 +58,7 @@ struct error *xml_read(const char *path, xmlDoc **document)
     CLEANUP_FREE char *bytes = NULL;
     size_t size = 0;
     TRY(read_all(path, &bytes, &size));
-    move_declaration_up(bytes);
+    move_declaration_up(memory_checked(bytes));
     xmlSetExternalEntityLoader(load_nothing);
     struct error *cause = NULL;
     xmlParserCtxt *parser = memory_checked(xmlNewParserCtxt());

@@ -156,13 +156,13 @@ def test_each_rank_has_its_own_files(monkeypatch):
         monkeypatch.setenv(name, value)
     flags = run_well("mpicc.openmpi", "--showme").stdout.split()[1:]
     program = linked("ranks.c", *flags, "-lhpm")
-    measure_job("openmpi", 2, program, mode="exact")
+    measure_job("openmpi", 2, program)
     for rank in 0, 1:
         text = Perfhpm(only(f"perfhpm000{rank}.*"))
-        assert text.flops() == [("work", 100 * (rank + 1))] and "ncomplete" not in text.head
+        assert text.number(1, "Count") == rank + 1 and "ncomplete" not in text.head
         profile = report(only(f"hpm000{rank}_ranks_*.viz"))
         assert profile["complete"] and [each["rank"] for each in profile["processes"]] == [rank]
-    assert report(only("*.fathom"))["regions"][0]["counts"]["flops"]["value"] == 300
+    assert report(only("*.fathom"))["regions"][0]["calls"] == 3
 
 
 def test_closing_descriptors_and_changing_folder(program):

@@ -22,8 +22,10 @@ static const char *name_for_file(const char *program, struct arena *arena)
 {
     char *name = arena_keep(
         arena, text_format("%.*s", LONGEST_PROGRAM_NAME, basename(program + strspn(program, " "))));
-    for (char *c = name; *c; c++)
-        *c = *c == ' ' || iscntrl((unsigned char)*c) ? '_' : *c;
+    for (char *c = name; *c; c++) {
+        if (*c == ' ' || iscntrl((unsigned char)*c))
+            *c = '_';
+    }
     return name;
 }
 

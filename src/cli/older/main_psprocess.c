@@ -162,7 +162,8 @@ static struct error *add_metrics(struct request *request, xmlNode *report)
 
 static struct error *put_xml(struct request *request, const node_list *reports, FILE *out)
 {
-    bool are_counts = xml_is(reports->items[0], "hwpcreport");
+    const xmlNode *head = reports->count ? reports->items[0] : NULL;
+    bool are_counts = xml_is(head, "hwpcreport");
     xmlNode *all = xml_create(are_counts ? "multihwpcreport" : "multihwpcprofilereport");
     *array_push(&request->documents) = all->doc;
     xml_set(xml_set(all, "version", "1.0"), "generator", "psprocess (fathom " FATHOM_VERSION ")");
@@ -173,7 +174,7 @@ static struct error *put_xml(struct request *request, const node_list *reports, 
             TRY(add_metrics(request, *report));
         xml_add_copy(all, *report);
     }
-    CLEANUP(xml_cleanup) xmlDoc *first = xml_document_of(reports->items[0]);
+    CLEANUP(xml_cleanup) xmlDoc *first = xml_document_of(head);
     xml_write(request->combines || reports->count > 1 ? all->doc : first, out);
     return NULL;
 }

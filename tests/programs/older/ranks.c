@@ -2,17 +2,16 @@
 #include <libhpm.h>
 #include <mpi.h>
 
-#include "work.h"
-
 int main(int argc, char **argv)
 {
     int rank;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     hpmInit(rank, argv[0]);
-    hpmStart(1, "work");
-    add_up(100L * (rank + 1));
-    hpmStop(1);
+    for (int call = 0; call <= rank; call++) {
+        hpmStart(1, "work");
+        hpmStop(1);
+    }
     hpmTerminate(rank);
     return MPI_Finalize();
 }
