@@ -12,3 +12,4 @@
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define MUST_USE __attribute__((warn_unused_result))
+#define ALWAYS_INLINE static inline __attribute__((always_inline))

@@ -11,11 +11,20 @@ enum {
     COUNTER_CPU,
     COUNTER_FIRST_EXACT,
     COUNTER_FIRST_MEASURE = COUNTER_FIRST_EXACT + EXACT_QUANTITY_COUNT,
+    COUNTER_FIRST_EVENT = 1 << 20, // for a measure that is just one event's count
 };
 
 static bool same_name(struct label name, const char *other)
 {
     return label_equals(name, other, label_of(other).length);
+}
+
+static int counter_of_measure(const struct region_measure *measure, size_t number)
+{
+    bool is_plain = measure->end_event == measure->first_event + 1 &&
+                    measure->weights[measure->first_event] == 1 && !measure->by_kind_of_core;
+    return is_plain ? COUNTER_FIRST_EVENT + (int)measure->first_event
+                    : COUNTER_FIRST_MEASURE + (int)number;
 }
 
 static int find_counter(const struct recorder *recorder, struct label name)
@@ -30,7 +39,7 @@ static int find_counter(const struct recorder *recorder, struct label name)
     }
     for (size_t i = 0; i < recorder->setup->measure_count; i++) {
         if (same_name(name, setup_measure(recorder->setup, i)->name))
-            return COUNTER_FIRST_MEASURE + (int)i;
+            return counter_of_measure(setup_measure(recorder->setup, i), i);
     }
     return REGIONS_NO_COUNT;
 }
@@ -112,42 +121,84 @@ static int64_t scaled(struct view *view, uint64_t count, uint64_t missed_ns)
     return (int64_t)((unsigned __int128)count * cpu_ns / (cpu_ns - missed_ns));
 }
 
-ALWAYS_INLINE int64_t read_measure(struct view *view, size_t number)
+ALWAYS_INLINE int64_t read_event(struct view *view, size_t number, bool is_scaled)
 {
-    struct recorder *recorder = view->recorder;
-    const struct region_measure *measure = setup_measure(recorder->setup, number);
+    struct thread_event *event = &view->recorder->events[number];
+    thread_event_read(event);
+    size_t index = view->recorder->thread->exact_words + number * REGION_WORDS_PER_EVENT;
+    int64_t count = (int64_t)word_of(view, index, event->words->count);
+    uint64_t missed_ns = word_of(view, index + 1, event->words->missed_ns);
+    if (missed_ns && is_scaled)
+        count = scaled(view, (uint64_t)count, missed_ns);
+    return *event->error || count < 0 ? REGIONS_NO_COUNT : count;
+}
+
+static int64_t read_measure(struct view *view, size_t number)
+{
+    const struct region_measure *measure = setup_measure(view->recorder->setup, number);
     int64_t sum = 0;
     for (size_t i = measure->first_event; i < measure->end_event; i++) {
-        if (!measure->weights[i])
-            continue;
-        struct thread_event *event = &recorder->events[i];
-        thread_event_read(event);
-        size_t index = recorder->thread->exact_words + i * REGION_WORDS_PER_EVENT;
-        int64_t count = (int64_t)word_of(view, index, event->words->count);
-        uint64_t missed_ns = word_of(view, index + 1, event->words->missed_ns);
-        if (UNLIKELY(missed_ns) && !measure->by_kind_of_core)
-            count = scaled(view, (uint64_t)count, missed_ns);
-        if (UNLIKELY(*event->error || count < 0))
+        int64_t count = measure->weights[i] ? read_event(view, i, !measure->by_kind_of_core) : 0;
+        if (count == REGIONS_NO_COUNT)
             return REGIONS_NO_COUNT;
         sum += count * measure->weights[i];
     }
     return sum;
 }
 
-ALWAYS_INLINE void read_all(struct view *view, const int *counters, size_t count, int64_t *values)
+ALWAYS_INLINE void read_any(struct recorder *recorder, struct ledger_region *region,
+                            const struct ledger_region_call *open, const int *counters,
+                            size_t count, int64_t *values)
 {
+    struct view view = {.recorder = recorder, .region = region, .open = open};
     for (size_t i = 0; i < count; i++) {
         size_t counter = (size_t)counters[i];
-        if (counter - COUNTER_FIRST_MEASURE < view->recorder->setup->measure_count)
-            values[i] = read_measure(view, counter - COUNTER_FIRST_MEASURE);
-        else if (counter < COUNTER_FIRST_EXACT)
-            values[i] = read_time(view, counter == COUNTER_CPU);
+        if (counter < COUNTER_FIRST_EXACT)
+            values[i] = read_time(&view, counter == COUNTER_CPU);
         else if (counter < COUNTER_FIRST_MEASURE)
-            values[i] = read_exact(view, counter - COUNTER_FIRST_EXACT);
+            values[i] = read_exact(&view, counter - COUNTER_FIRST_EXACT);
+        else if (counter - COUNTER_FIRST_EVENT < recorder->thread->event_count)
+            values[i] = read_event(&view, counter - COUNTER_FIRST_EVENT, true);
+        else if (counter - COUNTER_FIRST_MEASURE < recorder->setup->measure_count)
+            values[i] = read_measure(&view, counter - COUNTER_FIRST_MEASURE);
         else
             values[i] = REGIONS_NO_COUNT;
     }
-    recorder_release(view->recorder);
+}
+
+// What a read takes is in the hardware's counts, so the usual case makes no call: events that are
+// on their counters and have missed nothing. False if it is another. A `region` has an `open` call.
+ALWAYS_INLINE bool read_plain(const struct recorder *recorder, struct ledger_region *region,
+                              const struct ledger_region_call *open, const int *counters,
+                              size_t count, int64_t *values)
+{
+    const struct ledger_region_thread *thread = recorder->thread;
+    const struct region_event_words *totals = NULL, *begun = NULL;
+    if (region) {
+        totals = (const void *)(region_counts(region) + thread->exact_words);
+        begun = (const void *)(open->words + thread->exact_words);
+    }
+    for (size_t i = 0, events = thread->event_count; i < count; i++) {
+        size_t number = (size_t)counters[i] - COUNTER_FIRST_EVENT;
+        values[i] = REGIONS_NO_COUNT;
+        if (UNLIKELY(number >= events)) {
+            if (counters[i] == REGIONS_NO_COUNT)
+                continue;
+            return false;
+        }
+        const struct thread_event *event = &recorder->events[number];
+        struct region_event_words now;
+        if (!perf_page_read(event->page, &now.count, &now.missed_ns))
+            return false;
+        if (region) {
+            now.count += totals[number].count - begun[number].count;
+            now.missed_ns += totals[number].missed_ns - begun[number].missed_ns;
+        }
+        if (now.missed_ns + event->base.missed_ns)
+            return false;
+        values[i] = (int64_t)(now.count + event->base.count);
+    }
+    return true;
 }
 
 static void read_nothing(size_t count, int64_t *values)
@@ -159,30 +210,50 @@ static void read_nothing(size_t count, int64_t *values)
 void regions_read(const int *counters, size_t count, int64_t *values)
 {
     struct recorder *recorder = recorder_take();
-    if (recorder)
-        read_all(&(struct view){.recorder = recorder}, counters, count, values);
-    else
+    if (!recorder) {
         read_nothing(count, values);
+        return;
+    }
+    if (!read_plain(recorder, NULL, NULL, counters, count, values))
+        read_any(recorder, NULL, NULL, counters, count, values);
+    recorder_release(recorder);
 }
 
-void regions_read_inside(const struct fathom_region *region, const int *counters, size_t count,
-                         int64_t *values)
+__attribute__((noinline)) static void
+read_inside(const struct fathom_region *region, const int *counters, size_t count, int64_t *values)
 {
     struct recorder *recorder = region ? recorder_take() : NULL;
     if (!recorder) {
         read_nothing(count, values);
         return;
     }
-    struct view view = {.recorder = recorder, .region = records_find_by_handle(recorder, region)};
-    if (!view.region) {
-        for (size_t i = 0; i < count; i++)
-            values[i] = counters[i] < 0 ? REGIONS_NO_COUNT : 0;
+    struct ledger_region *record = records_find_by_handle(recorder, region);
+    const struct ledger_region_call *open = record ? record->innermost : NULL;
+    while (open && open->outer)
+        open = open->outer;
+    if (record)
+        read_any(recorder, record, open, counters, count, values);
+    for (size_t i = 0; !record && i < count; i++)
+        values[i] = counters[i] < 0 ? REGIONS_NO_COUNT : 0;
+    recorder_release(recorder);
+}
+
+void regions_read_inside(const struct fathom_region *region, const int *counters, size_t count,
+                         int64_t *values)
+{
+    struct recorder *recorder = first_recorder;
+    if (region && recorder->state == RECORDER_FULL && recorder->thread->event_count &&
+        recorder->events->is_readable) {
+        recorder_mark_taken(recorder);
+        struct ledger_region *record = records_known_by_handle(recorder, region);
+        const struct ledger_region_call *open = record ? record->innermost : NULL;
+        bool done =
+            open && !open->outer && read_plain(recorder, record, open, counters, count, values);
         recorder_release(recorder);
-        return;
+        if (done)
+            return;
     }
-    for (view.open = view.region->innermost; view.open && view.open->outer;)
-        view.open = view.open->outer;
-    read_all(&view, counters, count, values);
+    read_inside(region, counters, count, values);
 }
 
 int fathom_counter(const char *name)

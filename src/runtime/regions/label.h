@@ -5,9 +5,10 @@
 
 #include "ledger/regions.h"
 
+#include "base/macros.h"
+
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 enum {
     SMALLEST_PAGE = 4096

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/macros.h"
+
 typedef const volatile struct perf_event_mmap_page perf_page;
 
 // The descriptor, or minus the error number.
@@ -16,7 +18,7 @@ void perf_page_unmap(perf_page *page);
 
 #if defined(__x86_64__)
 
-static inline bool pmu_counter_read(uint32_t number, uint64_t *value)
+ALWAYS_INLINE bool pmu_counter_read(uint32_t number, uint64_t *value)
 {
     uint32_t low, high;
     __asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(number) : "memory");
@@ -38,7 +40,7 @@ static inline bool pmu_counter_read(uint32_t number, uint64_t *value)
     PMU_COUNTER(d);                 \
     PMU_COUNTER(e)
 
-static inline bool pmu_counter_read(uint32_t number, uint64_t *value)
+ALWAYS_INLINE bool pmu_counter_read(uint32_t number, uint64_t *value)
 {
     switch (number) {
         PMU_COUNTERS(0, 1, 2, 3, 4);
@@ -56,7 +58,7 @@ static inline bool pmu_counter_read(uint32_t number, uint64_t *value)
 #endif
 
 // Reads with no system call. False unless the event is on a counter that the thread may read.
-static inline bool perf_page_read(perf_page *page, uint64_t *count, uint64_t *missed_ns)
+ALWAYS_INLINE bool perf_page_read(perf_page *page, uint64_t *count, uint64_t *missed_ns)
 {
     uint32_t turn;
     do {
