@@ -23,9 +23,10 @@ def costs_with(bench: Bench, counters: str, *events: str) -> list[float]:
     program = with_library(bench.runner, "perfsuite_calls", "-lpshwpc")
     elements = "".join(f'<ps_hwpc_event name="{event}"/>' for event in events)
     Path("events").write_text(f"<ps_hwpc_eventlist>{elements}</ps_hwpc_eventlist>")
+    settings = "PS_HWPC_CONFIG=events", f"FATHOM_COUNTERS={counters}"
     runs = []
     for _ in range(bench.repeats):
-        bench.runner.native(["env", "PS_HWPC_CONFIG=events", f"FATHOM_COUNTERS={counters}", program])
+        bench.runner.native(["env", *settings, program])
         (report,) = Path().glob("calls.*.xml")
         is_counted = "<absentevent" not in report.read_text()
         report.unlink()
