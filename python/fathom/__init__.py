@@ -43,14 +43,14 @@ def _encoded(text: str) -> bytes:
 
 
 @functools.cache
-def _marks(label: str) -> tuple[Callable[[bytes, int], object], Callable[[bytes, int], object]]:
+def _marks(label: object) -> tuple[Callable[[bytes, int], object], Callable[[bytes, int], object]]:
     """What begins and what ends the region, given a file and a line."""
-    if not isinstance(label, str):
-        raise TypeError(f"a region's label must be a str, not {type(label).__name__}")
     if _DISABLED:
         return (lambda file, line: None,) * 2
     library = _library()
-    handle = ctypes.c_void_p(library.fathom_handle_of(_encoded(label)))
+    # Misuse never stops the program: the library notes None as it does a null label.
+    text = None if label is None else _encoded(str(label))
+    handle = ctypes.c_void_p(library.fathom_handle_of(text))
     return (
         functools.partial(library.fathom_enter_at, handle),
         functools.partial(library.fathom_leave_at, handle),

@@ -60,6 +60,8 @@ enum region_flags {
     REGION_NUMBERED = 1 << 0,
     // Without this, time off the CPU is found only every REGION_CPU_PERIOD_NS.
     REGION_PRECISE_CPU = 1 << 1,
+    // Its exact counts could not be read in some call.
+    REGION_MISSED_EXACT = 1 << 2,
 };
 
 // Of calls that have ended. The last four seldom change.

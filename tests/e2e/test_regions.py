@@ -305,3 +305,14 @@ def test_labels_stay_text():
     table = fathom("report", "run.fathom", "--csv", "regions").stdout
     labels = [row["label"] for row in csv.DictReader(io.StringIO(table))]
     assert len(labels) == 2 and not any(label.startswith("=") for label in labels)
+
+
+def test_a_label_may_begin_with_any_byte():
+    scenario("off", "every_first_byte")
+    assert query("SELECT count(*), min(calls), max(calls) FROM region_times") == [(256, 1, 1)]
+
+
+@needs_translator
+def test_counts_that_a_jump_from_a_handler_has_lost_are_not_zero():
+    _, regions, _ = scenario("exact", "jumped_out")
+    assert count(regions["after"]) in (1000, None)

@@ -117,3 +117,11 @@ endforeach()
     for program, labels in ("./by_pkg_config", 2), ("out/with_fathom", 3), ("out/with_disabled", 0):
         check(prefix / "bin/fathom", "run", "--counters=off", "-o", "p", program)
         assert len(report("p")["regions"]) == labels
+
+
+def test_a_python_label_that_is_no_text_does_not_stop_the_program(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(BUILD / "lib" / "python"))
+    script = "import fathom\nwith fathom.region(None), fathom.region(7): print('on')"
+    result, profile = measure(sys.executable, "-c", script, flags=["--counters=off"])
+    assert (result.stdout, calls_of(profile)) == ("on\n", {"7": 1})
+    assert any("a null label" in note["message"] for note in profile["notes"])

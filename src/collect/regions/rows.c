@@ -167,7 +167,8 @@ static void add_region(struct region_rows *rows, const struct process_rows *writ
     bool went_native = false;
     array_for_each (note, &image->notes)
         went_native |= !*note->program;
-    add_exact_counts(&row, went_native || image->facts.lost_data);
+    add_exact_counts(&row,
+                     went_native || image->facts.lost_data || figures->flags & REGION_MISSED_EXACT);
     if (rows->counters && region->events.count)
         region_events_read(rows->counters, region->events.items, region->events.count, figures,
                            add_event_reading, &row);

@@ -162,7 +162,9 @@ static void add_own_cost(struct region_figures *figures, const struct tick_scale
 static void take_exact(struct region_figures *figures, const struct owner *owner,
                        const uint64_t *totals, const struct ledger_region_call *open)
 {
-    figures->has_exact = owner->record->exact_words && (!open || owner->counts);
+    bool missed_all = figures->flags & REGION_MISSED_EXACT && owner->record->exact_words &&
+                      !totals[EXACT_INSTRUCTIONS];
+    figures->has_exact = owner->record->exact_words && !missed_all && (!open || owner->counts);
     for (size_t q = 0; figures->has_exact && q < EXACT_QUANTITY_COUNT; q++) {
         figures->exact.of[q] = totals[q];
         if (open && open->has_exact)

@@ -51,6 +51,8 @@ ALWAYS_INLINE void add_counts(const struct recorder *recorder,
     uint64_t *totals = region_counts(call->region);
     if (exact && call->has_exact)
         add_exact(totals, exact->of, call->words);
+    else if (thread->exact_words)
+        call->region->flags |= REGION_MISSED_EXACT;
     for (size_t i = thread->exact_words; i < recorder->width; i++)
         totals[i] += thread->words[i - thread->exact_words] - call->words[i];
 }

@@ -13,7 +13,9 @@ enum {
 
 const unsigned char label_masks[2 * REGION_LABEL_CHUNK] = {[0 ... REGION_LABEL_CHUNK - 1] = 0xff};
 
-struct ledger_region no_region = {.label = (const char *)label_masks};
+// A text is compared with more bytes than it has, so any short label would equal some text.
+#define NO_TEXT "\0\x9e\x37\x79\xb9\x7f\x4a\x7c\x15\xf3\x9c\xc0\x60\x5c\xed"
+struct ledger_region no_region = {.label = NO_TEXT, .label_length = sizeof NO_TEXT - 1};
 
 // On cache lines of its own, since its neighbours belong to other threads.
 static void *append_apart(enum ledger_record_type type, size_t size)

@@ -4,6 +4,7 @@
 #include <fathom.h>
 #include <omp.h>
 #include <sched.h>
+#include <setjmp.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <time.h>
@@ -302,4 +303,31 @@ SCENARIO(odd_texts, 0)
 {
     pair("=1+1", 1);
     pair("a,\"b\"\n\033[2J\xff", 1);
+}
+
+// Each is a thread's first guess, or follows a wrong one.
+SCENARIO(every_first_byte, 0)
+{
+    for (int byte = UINT8_MAX; byte >= 0; byte--)
+        pair((char[]){(char)byte, '\0'}, 1);
+}
+
+static sigjmp_buf way_out;
+
+static void jump_out(int number)
+{
+    siglongjmp(way_out, number);
+}
+
+SCENARIO(jumped_out, 0)
+{
+    static volatile int jumps;
+    pair("loop", 0);
+    signal(SIGALRM, jump_out);
+    if (sigsetjmp(way_out, true) == 0 || ++jumps < 60) {
+        setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 2000}}, NULL);
+        for (;;)
+            pair("loop", 0);
+    }
+    pair("after", 1000);
 }
