@@ -47,6 +47,13 @@ def test_errors_pass_through_and_move_nothing(mpi):
 
 
 @with_each_mpi
+def test_a_status_that_comes_early_or_is_left_unwritten(mpi, monkeypatch):
+    monkeypatch.setenv("OMPI_MCA_io", "^ompio")
+    measure_job(mpi, 2, mpi_program(mpi, "statuses.c"))
+    assert_profile_is_as_expected(2)
+
+
+@with_each_mpi
 def test_threads_that_call_at_once(mpi, monkeypatch):
     monkeypatch.setenv("OMPI_MCA_hwloc_base_binding_policy", "none")
     measure_job(mpi, 1, mpi_program(mpi, "threads.c", "-pthread"))

@@ -26,6 +26,7 @@
 #define NOTHING ((void)0)
 #define BYTES mpi_bytes(count, type)
 #define IN_BYTES mpi_bytes(in_count, in_type)
+#define AT_MOST(room) (call.measured.received = MIN_OF(call.measured.received, room))
 #define KEEP(kind, handle) scope_keep(kind, HANDLE(handle), &call.comm)
 #define EXPECT(room) request_expect(&call, *request, room)
 #define PLAN request_plan(&call, *request)

@@ -1,6 +1,7 @@
 #include "adapters/mpi/requests.h"
 
 #include "adapters/mpi/thread.h"
+#include "base/macros.h"
 
 static struct handle_table followed;
 
@@ -132,6 +133,22 @@ static bool was_cancelled(const MPI_Status *status)
 }
 
 // With no status, it has failed.
+static void settle(struct request *request, const MPI_Status *status)
+{
+    if (request->site && status && !(request->cancellable && was_cancelled(status)))
+        credit(request, MIN_OF(mpi_bytes_in_status(status), request->room));
+    request->site = NULL;
+}
+
+void request_seen_complete(MPI_Request handle, const MPI_Status *status)
+{
+    struct handle_shard *shard = shard_lock(&followed, HANDLE(handle));
+    struct request *request = (struct request *)shard_find(shard, HANDLE(handle), NULL);
+    if (request)
+        settle(request, status);
+    shard_unlock(shard);
+}
+
 static void complete(struct completion *completion, int index, const MPI_Status *status)
 {
     uint64_t handle = HANDLE(completion->handles[index]);
@@ -139,9 +156,7 @@ static void complete(struct completion *completion, int index, const MPI_Status 
     struct request *request =
         (struct request *)shard_find(shard, handle, mpi.serial ? NULL : completion);
     if (request) {
-        if (request->site && status && !(request->cancellable && was_cancelled(status)))
-            credit(request, mpi_bytes_in_status(status));
-        request->site = NULL;
+        settle(request, status);
         request->entry.claim = NULL;
         if (completion->requests[index] == mpi.request_null)
             shard_remove(shard, &request->entry);

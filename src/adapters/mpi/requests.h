@@ -38,6 +38,8 @@ void request_add_leg(struct request *request, int32_t peer, uint64_t bytes);
 // For a receive that `call` has posted or planned.
 void request_expect(struct mpi_call *call, MPI_Request handle, uint64_t room);
 void requests_start(struct mpi_call *call, int count, const MPI_Request *handles);
+// The program may now free it, and never wait for it.
+void request_seen_complete(MPI_Request handle, const MPI_Status *status);
 // Before MPI frees it. Nobody will learn the size of a pending receive, so its buffer's counts.
 void request_forget(const MPI_Request *handle);
 
