@@ -107,6 +107,18 @@ static const char *site_place(struct page *page, const struct profile *profile,
                        profile->functions.items[site->function].module);
 }
 
+// A function with no symbol is named after its module already.
+static const char *site_in_function(struct page *page, const struct profile *profile,
+                                    const struct site *site)
+{
+    const char *place = site_place(page, profile, site);
+    const char *name = words_function(page, profile->functions.items[site->function].name);
+    if (site->line)
+        return page_text(page, "%s in %s", place, name);
+    return strncmp(name, place, strlen(place)) == 0 ? name
+                                                    : page_text(page, "%s in %s", name, place);
+}
+
 static void put_grouped(struct page *page, const struct analysis *analysis, size_t rows)
 {
     static const struct grid_column columns[] = {
@@ -132,8 +144,7 @@ static void put_grouped(struct page *page, const struct analysis *analysis, size
             const char *name = analysis->profile->functions.items[site->function].name;
             add_calls(&grid, parallel, site->sums, site->traits);
             grid_add(&grid,
-                     name ? page_text(page, "  %s in %s", site_place(page, analysis->profile, site),
-                                      words_function(page, name))
+                     name ? page_text(page, "  %s", site_in_function(page, analysis->profile, site))
                           : "  [unknown caller]");
         }
     }
