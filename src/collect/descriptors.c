@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -11,6 +12,13 @@ void descriptors_fill_standard(void)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR | O_CLOEXEC) < 0)
             return;
     }
+}
+
+void descriptors_adopt(const char *variable)
+{
+    long fd = strtol(getenv(variable) ?: "", NULL, 10);
+    if (fd > STDERR_FILENO && fd <= INT_MAX)
+        fcntl((int)fd, F_SETFD, FD_CLOEXEC);
 }
 
 void descriptors_release_inherited(unsigned kept)

@@ -198,6 +198,9 @@ static struct error *run_program(struct stage *stage, struct launch *launch)
     // Closing the last descriptor of an event is slow, so that is left to the collector.
     counter_session_destroy(TAKE(stage->counters));
     stage->task.counters = NULL;
+    // Hydra kills a rank as soon as this closes early, and we could not pass on its exit status.
+    if (launch->rank >= 0)
+        descriptors_adopt("PMI_FD");
     descriptors_release_inherited(1U << STDERR_FILENO | (unsigned)stage->options->keeps_stdout
                                                             << STDOUT_FILENO);
     struct outcome *outcome = &stage->job.outcome;

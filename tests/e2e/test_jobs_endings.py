@@ -45,6 +45,15 @@ def test_a_rank_that_never_finalizes_is_incomplete(ledger_root):
     assert "ranks 0-1 are incomplete" in notes_in(profile)
 
 
+@needs("mpich")
+def test_hydra_learns_the_exit_status_of_a_failing_rank(ledger_root):
+    """Its own status depends on whether it has reaped the ranks that it then kills."""
+    launcher = [*LAUNCHERS["mpich"], "-print-all-exitcodes", "-n", 2]
+    program = [ranks_program("mpich"), 1000, "fail", 1]
+    assert f",{3 << 8}" in run(*job("before", launcher, measuring("-q"), *program)).stdout
+    assert finished_profile(ledger_root)["exit_status"] == 3
+
+
 @needs_translator
 @needs("mpich")
 @needs_hosts

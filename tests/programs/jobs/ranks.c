@@ -1,5 +1,5 @@
 // ranks N [ENDING [RANK]]: each thread of rank r makes (r + 1) * N additions in `add`. Then RANK
-// ends the job in the way named: abort, kill, or exit (without finalize).
+// ends the job in the way named: abort, kill, or without finalize by exit (status 0) or fail (3).
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
@@ -38,6 +38,8 @@ int main(int argc, char **argv)
         raise(SIGKILL);
     if (strcmp(ending, "exit") == 0)
         return 0;
+    if (strcmp(ending, "fail") == 0)
+        return 3;
     MPI_Barrier(MPI_COMM_WORLD);
     if (rank == 0)
         puts("done");
