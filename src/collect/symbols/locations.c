@@ -1,5 +1,7 @@
 #include "collect/symbols/locations.h"
 
+#include <fnmatch.h>
+
 #include "base/cleanup.h"
 #include "collect/symbols/module_parts.h"
 
@@ -98,7 +100,8 @@ static void write_module(struct profile_writer *writer, struct module *module,
         CLEANUP_FREE char *message = text_format("%s lacks names: %s", module->path, problem);
         profile_add_note(writer, 0, PROFILE_NOTE_WARNING, message, NULL);
     }
-    if (!choice->left_out)
+    bool is_own = fnmatch("*/@(libexec/fathom/*|libfathom*.so*)", module->path, FNM_EXTMATCH) == 0;
+    if (!choice->left_out && !is_own)
         write_sources(writer, module, choice, done);
 }
 

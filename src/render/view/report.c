@@ -65,6 +65,14 @@ static json_t *trim_call(const struct table_sink *sink, const json_t *record)
                : json_incref((json_t *)record);
 }
 
+// Every process has such a note, and the marks on its figures say the same.
+static json_t *trim_note(const struct table_sink *sink, const json_t *record)
+{
+    (void)sink;
+    const char *kind = json_string_value(json_object_get(record, "kind"));
+    return strcmp(kind, profile_note_kind_name(PROFILE_NOTE_SLOWDOWN)) == 0 ? NULL : json_incref((json_t *)record);
+}
+
 static json_t *trim_region(const struct table_sink *sink, const json_t *record)
 {
     (void)sink;
@@ -86,7 +94,7 @@ static json_t *trim_site(const struct table_sink *sink, const json_t *record)
 
 static const struct table tables[] = {
     {"findings", records_of_findings, 100, NULL},
-    {"notes", records_of_notes, 100, NULL},
+    {"notes", records_of_notes, 100, trim_note},
     {"regions", records_of_regions, 1000, trim_region},
     {"sites", records_of_sites, 0, trim_site},
     {"functions", records_of_functions, 1000, NULL},

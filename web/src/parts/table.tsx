@@ -1,6 +1,6 @@
 // A table or tree that sorts, searches, follows the selection and obeys the arrow keys.
 import type { ComponentChildren } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Maybe } from "../data";
 import * as show from "../format";
 import { choose, isSelected, selecting, usePage } from "../state";
@@ -54,7 +54,7 @@ export function Table<Item>({ title, rows, columns, ...options }: Props<Item>) {
   const sorted = columns.find((each) => each.title === sort.title);
   const order = sort.title ? orderBy(sorted, sort.sign) : undefined;
   const shown = flatten(rows, order, (row) => !!kept || open.has(row), kept);
-  const hasPlaces = rows.some((row) => row.file || row.children?.length);
+  const hasPlaces = useMemo(() => pathsTo(rows, ({ file }) => !!file).found.size > 0, [rows]);
 
   const expand = (row: Row<Item>, wanted: boolean) =>
     setOpen(new Set(wanted ? [...open, row] : [...open].filter((other) => other !== row)));
@@ -117,7 +117,7 @@ export function Table<Item>({ title, rows, columns, ...options }: Props<Item>) {
                   {row.name}
                 </td>
                 {columns.map((each) => (
-                  <td class="number" data-column={each.title}
+                  <td class={each.share ? "number share" : "number"} data-column={each.title}
                       style={{ "--share": each.share?.(row.item) ?? 0 }}>{each.text(row.item)}</td>
                 ))}
                 {hasPlaces && <td><SourceLink place={row} /></td>}

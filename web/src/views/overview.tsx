@@ -1,5 +1,5 @@
 import { colorNumber, colorOfClass } from "../colors";
-import type { Finding, Page, Reading } from "../data";
+import type { Finding, Maybe, Page, Reading } from "../data";
 import * as show from "../format";
 import { explain, NoSamples, SourceLink } from "../parts/notices";
 import { Pie, type Slice } from "../parts/pie";
@@ -84,7 +84,7 @@ function Notes() {
           {explain({ reason: message, remedy })}
         </li>
       ))}
-      {notes.length > 8 && <li><code>fathom report --csv notes</code> has {notes.length}.</li>}
+      {notes.length > 8 && <li><code>fathom report --csv notes</code> has the rest.</li>}
     </ul>
   );
 }
@@ -93,7 +93,7 @@ export function Overview() {
   const { report, labels } = usePage();
   const figureOf = (name: string) => report.metrics[name] ?? report.counts[name];
   const headlines = HEADLINES.filter((name) => figureOf(name)?.source ?? name === "mflops");
-  const kernel = (value: number | null) => ({ value, source: value === null ? undefined : "kernel" });
+  const kernel = (value: Maybe) => (value === null ? { value } : { value, source: "kernel" });
   const [host] = report.hosts;
   const facts = [
     report.started_unix && new Date(1000 * report.started_unix).toLocaleString(),

@@ -6,6 +6,7 @@ import { Dialog } from "../parts/dialog";
 import { highlight } from "../parts/highlight";
 import { Empty } from "../parts/notices";
 import { ReadingList } from "../parts/readings";
+import { placeOf } from "../parts/rows";
 import { choose, isSelected, selecting, usePage } from "../state";
 
 interface Section extends Place, Figures {
@@ -109,15 +110,17 @@ function Listing({ path, lines, first, last }: ListingProps) {
   // A line of a template or a macro has a row for each function that it is in.
   const sum = <Row,>(rows: Row[] | undefined, value: (row: Row) => number | null | undefined) =>
     rows?.reduce((total, row) => total + (value(row) ?? 0), 0) ?? 0;
+  const unit = choices.percent ? "%" : "s";
+  const hasFlops = !!report.counts.flops?.value;
   const start = Math.max(0, LINES_AROUND * (Math.floor(first / LINES_AROUND) - 1));
   const end = start + 3 * LINES_AROUND;
   return (
     <table ref={listing} class="listing">
       <thead>
         <tr>
-          <th class="number">CPU {choices.percent ? "%" : "s"}</th>
-          {sites.size > 0 && <th class="number">In calls</th>}
-          <th class="number">FLOPs</th>
+          <th class="number">CPU {unit}</th>
+          {sites.size > 0 && <th class="number">In calls {unit}</th>}
+          {hasFlops && <th class="number">FLOPs</th>}
           <th />
           <th>{lines.length > end - start && `Lines ${start + 1} to ${end} of ${lines.length}`}</th>
         </tr>
@@ -136,7 +139,7 @@ function Listing({ path, lines, first, last }: ListingProps) {
               {time > 0 && format(choices.percent ? share : time)}
             </td>
             {sites.size > 0 && <td class="number">{called > 0 && format(called)}</td>}
-            <td class="number">{flops > 0 && show.scaled(flops)}</td>
+            {hasFlops && <td class="number">{flops > 0 && show.scaled(flops)}</td>}
             <td class="number faint">{line}</td>
             <td class="code">{parts.map(({ text, kind }) => <span class={kind}>{text}</span>)}</td>
           </tr>
@@ -150,13 +153,16 @@ export function Source() {
   const { report, sources, choices } = usePage();
   const regions = report.regions.map((region): Section => (
     { ...region, name: region.label, seconds: region.wall_seconds, region }));
-  const functions = report.functions.filter(({ file }) => sources.some(({ path }) => path === file))
+  const isHeld = ({ file }: Place) => sources.some(({ path }) => path === file);
+  const functions = report.functions
+    .filter((row) => isHeld(row) && (row.self_seconds || row.counts.instructions?.value))
     .map((row): Section => ({ ...row, name: row.name ?? "", seconds: row.self_seconds }));
   const named = [...regions, ...functions].find(({ name }) => name === choices.name);
-  const fallback = named ?? regions[0] ?? report.lines[0] ?? report.sites[0];
+  const fallback: (Place & { region?: Region }) | undefined =
+    named ?? regions[0] ?? [...report.findings, ...report.lines].map(placeOf).find(isHeld);
   const path = choices.file ?? fallback?.file ?? sources[0]?.path;
   const first = choices.file ? Number(choices.line ?? 0) : fallback?.line ?? 0;
-  const region = (choices.file ? named : fallback as Section | undefined)?.region;
+  const region = (choices.file ? named : fallback)?.region;
   const last = region?.line === first ? Math.max(first, region.end_line ?? 0) : first;
   const source = sources.find((each) => each.path === path);
   return (

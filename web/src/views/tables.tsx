@@ -95,10 +95,10 @@ export function Profile() {
   return (
     <>
       {sampled ? (
-        <Table key="code" title="Functions" rows={functions} tools={tools} onDetails={spread.ofCode}
+        <Table key="code" title="Functions, in seconds" rows={functions} tools={tools} onDetails={spread.ofCode}
                columns={[...sampledColumns, ...figureColumns]} />
       ) : (
-        <Table title="Operations and functions" rows={operations} columns={timedColumns}
+        <Table title="Operations and functions, in seconds" rows={operations} columns={timedColumns}
                tools={tools} colorOf={colorOf} weigh={(row) => row.seconds}
                onDetails={spread.ofOperation} />
       )}
@@ -118,11 +118,11 @@ export function Tree() {
   return (
     <>
       {sampled ? (
-        <Table<Call> key="code" title="Sampled calls" rows={calls} columns={sampledColumns}
+        <Table<Call> key="code" title="Sampled calls, in seconds" rows={calls} columns={sampledColumns}
                      tools={tools} weigh={(row) => row.total_seconds ?? 0}
                      onDetails={spread.ofCode} />
       ) : (
-        <Table<Operation> title="Operations under their callers" rows={operations} tools={tools}
+        <Table<Operation> title="Operations by caller, in seconds" rows={operations} tools={tools}
                           columns={timedColumns} colorOf={colorOf} weigh={(row) => row.seconds}
                           onDetails={spread.ofOperation} />
       )}
