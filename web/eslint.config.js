@@ -5,7 +5,7 @@ export default typescript.config(
   { ignores: ["dist"] },
   js.configs.recommended,
   typescript.configs.strict,
-  { rules: { "max-len": ["error", 100], eqeqeq: "error" } },
+  { rules: { eqeqeq: "error" } },
   {
     files: ["tests/**"],
     languageOptions: {

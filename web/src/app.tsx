@@ -35,8 +35,9 @@ const VIEWS: [string, FunctionComponent, (page: Page) => unknown][] = [
 const NAMES = VIEWS.map(([title]) => title.toLowerCase());
 
 function isDark(choices: Choices): boolean {
-  return choices.theme ? choices.theme === "dark"
-                       : matchMedia("(prefers-color-scheme: dark)").matches;
+  return choices.theme
+    ? choices.theme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
 }
 
 function Selection({ choices }: { choices: Choices }) {
@@ -47,7 +48,9 @@ function Selection({ choices }: { choices: Choices }) {
       <a href={linkTo({ view: "source" })} title="Show the source (s)">
         {[choices.name, where].filter(Boolean).join(" at ")}
       </a>
-      <button aria-label="Clear the selection" onClick={() => choose(selecting({}))}>×</button>
+      <button aria-label="Clear the selection" onClick={() => choose(selecting({}))}>
+        ×
+      </button>
     </span>
   );
 }
@@ -88,20 +91,33 @@ export function App({ page }: { page: Page }) {
         <strong>fathom</strong>
         <code title={command}>{command}</code>
         <Selection choices={choices} />
-        <button aria-pressed={!!choices.percent} title="p" onClick={togglePercent}>Percent</button>
-        <button aria-pressed={isDark(choices)} title="t" onClick={toggleTheme}>Dark</button>
+        <button aria-pressed={!!choices.percent} title="p" onClick={togglePercent}>
+          Percent
+        </button>
+        <button aria-pressed={isDark(choices)} title="t" onClick={toggleTheme}>
+          Dark
+        </button>
       </header>
       <nav>
         {VIEWS.map(([title, , hasData], number) => (
-          <a href={linkTo({ view: NAMES[number] })} class={hasData(page) ? "" : "lacking"}
-             aria-current={number === current ? "page" : undefined}>{title}</a>
+          <a
+            href={linkTo({ view: NAMES[number] })}
+            class={hasData(page) ? "" : "lacking"}
+            aria-current={number === current ? "page" : undefined}
+          >
+            {title}
+          </a>
         ))}
       </nav>
-      <main class={NAMES[current]}><View /></main>
+      <main class={NAMES[current]}>
+        <View />
+      </main>
       <footer>
-        {page.cuts.map((cut) => <p class="cut">{cut}</p>)}
-        <kbd>[</kbd> <kbd>]</kbd> views · <kbd>/</kbd> search · <kbd>s</kbd> source ·{" "}
-        <kbd>p</kbd> percent · <kbd>t</kbd> theme · arrows in tables · <kbd>Enter</kbd> details
+        {page.cuts.map((cut) => (
+          <p class="cut">{cut}</p>
+        ))}
+        <kbd>[</kbd> <kbd>]</kbd> views · <kbd>/</kbd> search · <kbd>s</kbd> source · <kbd>p</kbd>{" "}
+        percent · <kbd>t</kbd> theme · arrows in tables · <kbd>Enter</kbd> details
       </footer>
     </Context.Provider>
   );

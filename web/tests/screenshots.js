@@ -5,8 +5,12 @@ import { openView, viewTitles, withPage } from "./browser.js";
 const [file, folder, ...wanted] = process.argv.slice(2);
 
 await withPage(file, async (page) => {
-  for (const [width, colorScheme] of [[1366, "light"], [1366, "dark"], [420, "light"],
-                                      [420, "dark"]]) {
+  for (const [width, colorScheme] of [
+    [1366, "light"],
+    [1366, "dark"],
+    [420, "light"],
+    [420, "dark"],
+  ]) {
     await page.setViewportSize({ width, height: 768 });
     await page.emulateMedia({ colorScheme });
     await page.reload();

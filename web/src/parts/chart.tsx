@@ -5,8 +5,17 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 export type Scale = ScaleContinuousNumeric<number, number>;
 
-const STYLES = ["fill", "fill-opacity", "stroke", "stroke-width", "stroke-dasharray", "opacity",
-                "font-family", "font-size", "font-weight"];
+const STYLES = [
+  "fill",
+  "fill-opacity",
+  "stroke",
+  "stroke-width",
+  "stroke-dasharray",
+  "opacity",
+  "font-family",
+  "font-size",
+  "font-weight",
+];
 
 // A file has no style sheet, so each element takes its styles along.
 function save(svg: SVGSVGElement, title: string) {
@@ -50,8 +59,14 @@ export function Chart({ title, height, tools, events, children }: Props) {
         {tools}
         <button onClick={() => svg.current && save(svg.current, title)}>Save SVG</button>
       </figcaption>
-      <svg ref={svg} role="group" aria-label={title} width={width}
-           height={typeof height === "number" ? height : height(width)} {...events}>
+      <svg
+        ref={svg}
+        role="group"
+        aria-label={title}
+        width={width}
+        height={typeof height === "number" ? height : height(width)}
+        {...events}
+      >
         {width > 0 && children(width)}
       </svg>
     </figure>
@@ -74,10 +89,14 @@ export function BottomAxis({ scale, across, format, ticks, title }: AxisProps) {
       {(ticks ?? scale.ticks((right - left) / 110)).map((tick) => (
         <>
           <line x1={scale(tick)} x2={scale(tick)} y1={top} y2={bottom + 4} />
-          <text x={scale(tick)} y={bottom + 17}>{format(tick)}</text>
+          <text x={scale(tick)} y={bottom + 17}>
+            {format(tick)}
+          </text>
         </>
       ))}
-      <text x={(left + right) / 2} y={bottom + 34}>{title}</text>
+      <text x={(left + right) / 2} y={bottom + 34}>
+        {title}
+      </text>
     </g>
   );
 }
@@ -89,7 +108,9 @@ export function LeftAxis({ scale, across, format, ticks }: AxisProps) {
       {(ticks ?? scale.ticks(5)).map((tick) => (
         <>
           <line x1={left - 4} x2={right} y1={scale(tick)} y2={scale(tick)} />
-          <text x={left - 7} y={scale(tick) + 4}>{format(tick)}</text>
+          <text x={left - 7} y={scale(tick) + 4}>
+            {format(tick)}
+          </text>
         </>
       ))}
     </g>
@@ -98,8 +119,10 @@ export function LeftAxis({ scale, across, format, ticks }: AxisProps) {
 
 // Thousands of rectangles are far cheaper as one path.
 export function box(x: number, y: number, width: number, height: number): string {
-  return `M${x.toFixed(1)} ${y.toFixed(1)}h${width.toFixed(1)}v${height.toFixed(1)}` +
-         `h${(-width).toFixed(1)}z`;
+  return (
+    `M${x.toFixed(1)} ${y.toFixed(1)}h${width.toFixed(1)}v${height.toFixed(1)}` +
+    `h${(-width).toFixed(1)}z`
+  );
 }
 
 export function fitted(text: string, width: number): string {

@@ -26,17 +26,23 @@ export function Distribution({ of, seconds, late = [], nameOf = String }: Props)
     const x = across((event.currentTarget as Element).clientWidth);
     setPointed(Math.round(x.invert(pointerIn(event)[0])));
   };
-  const readout = seconds[pointed] !== undefined &&
-    <span class="faint">{of} {nameOf(pointed)}: {show.duration(seconds[pointed])}</span>;
+  const readout = seconds[pointed] !== undefined && (
+    <span class="faint">
+      {of} {nameOf(pointed)}: {show.duration(seconds[pointed])}
+    </span>
+  );
   return (
     <Chart title={`Time by ${of}`} height={HEIGHT} tools={readout} events={{ onPointerMove }}>
       {(width) => {
         const x = across(width);
         const size = Math.max(1, Math.min(60, 0.8 * (x(1) - x(0))));
-        const bars = (numbers: number[]) => numbers.map((number) => {
-          const top = y(seconds[number] ?? 0);
-          return box(x(number) - size / 2, top, size, y(0) - top);
-        }).join("");
+        const bars = (numbers: number[]) =>
+          numbers
+            .map((number) => {
+              const top = y(seconds[number] ?? 0);
+              return box(x(number) - size / 2, top, size, y(0) - top);
+            })
+            .join("");
         const ticks = x.ticks(Math.min(seconds.length, width / 70)).filter(Number.isInteger);
         return (
           <>
@@ -45,8 +51,15 @@ export function Distribution({ of, seconds, late = [], nameOf = String }: Props)
             <path class="bars" d={bars([...seconds.keys()])} data-count={seconds.length} />
             <path class="late" d={bars(late)} />
             {late.slice(0, 64).map((number) => (
-              <text class="late" data-late={number} x={x(number)} y={y(seconds[number] ?? 0) - 4}
-                    text-anchor="middle">▼</text>
+              <text
+                class="late"
+                data-late={number}
+                x={x(number)}
+                y={y(seconds[number] ?? 0) - 4}
+                text-anchor="middle"
+              >
+                ▼
+              </text>
             ))}
           </>
         );
@@ -57,19 +70,21 @@ export function Distribution({ of, seconds, late = [], nameOf = String }: Props)
 
 export function Spread({ row }: { row: Timed | undefined }) {
   const { workers } = usePage().report;
-  if (workers.length < 2) return <Empty why="The run had one thread, so all the time is its own." />;
+  if (workers.length < 2)
+    return <Empty why="The run had one thread, so all the time is its own." />;
   if (!row) return <Empty why="Time in library code is spread under the function that calls it." />;
   const nameOf = (number: number) =>
     [workers[number]?.rank, workers[number]?.thread].filter((part) => part !== null).join(".");
   return (
     <>
       <p>
-        Least {show.duration(row.least_seconds)}, mean {show.duration(row.mean_seconds)},
-        most {show.duration(row.most_seconds)}.
+        Least {show.duration(row.least_seconds)}, mean {show.duration(row.mean_seconds)}, most{" "}
+        {show.duration(row.most_seconds)}.
       </p>
       {!!row.seconds_by_rank?.length && <Distribution of="rank" seconds={row.seconds_by_rank} />}
-      {row.seconds_by_thread &&
-        <Distribution of="thread" seconds={row.seconds_by_thread} nameOf={nameOf} />}
+      {row.seconds_by_thread && (
+        <Distribution of="thread" seconds={row.seconds_by_thread} nameOf={nameOf} />
+      )}
       {!row.seconds_by_rank && !row.seconds_by_thread && (
         <Empty why="This row is too small for so large a run's page to hold its spread.">
           <code>fathom report --by-rank</code> has it.

@@ -25,10 +25,11 @@ export function highlight(path: string, lines: string[]): Piece[][] {
   const add = (stream: TokenStream, kind: string) => {
     if (Array.isArray(stream)) stream.forEach((part) => add(part, kind));
     else if (typeof stream !== "string") add(stream.content, stream.type);
-    else stream.split("\n").forEach((part, number) => {
-      if (number) result.push([]);
-      result.at(-1)?.push({ text: part, kind });
-    });
+    else
+      stream.split("\n").forEach((part, number) => {
+        if (number) result.push([]);
+        result.at(-1)?.push({ text: part, kind });
+      });
   };
   add(text.length > LONGEST_COLOURED ? text : Prism.tokenize(text, grammarOf(path)), "");
   return result;

@@ -28,8 +28,14 @@ export function NoSamples({ reason }: Absence) {
 export function SourceLink({ place }: { place: Place }) {
   if (!place.file) return null;
   return (
-    <a href={linkTo({ ...selecting(place), view: "source" })} title={place.file} tabIndex={-1}
-       onClick={(event) => event.stopPropagation()}>{show.place(place)}</a>
+    <a
+      href={linkTo({ ...selecting(place), view: "source" })}
+      title={place.file}
+      tabIndex={-1}
+      onClick={(event) => event.stopPropagation()}
+    >
+      {show.place(place)}
+    </a>
   );
 }
 

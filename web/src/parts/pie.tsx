@@ -17,7 +17,9 @@ export function Pie({ title, slices }: { title: string; slices: Slice[] }) {
   const named = slices.filter(({ share }) => share >= 0.005).slice(0, COLOR_COUNT);
   const rest = 1 - named.reduce((sum, { share }) => sum + share, 0);
   const shown = rest < 0.0005 ? named : [...named, { name: "", share: rest, color: OTHER_COLOR }];
-  const angles = pie<Slice>().sort(null).value(({ share }) => share)(shown);
+  const angles = pie<Slice>()
+    .sort(null)
+    .value(({ share }) => share)(shown);
   return (
     <Chart title={title} height={2 * RADIUS + 16}>
       {(width) => {
@@ -30,11 +32,19 @@ export function Pie({ title, slices }: { title: string; slices: Slice[] }) {
           return (
             <a href={linkTo({ ...selecting(angle.data), view: "profile" })} data-slice={name}>
               <title>{name}</title>
-              <path class="slice" d={shape} style={{ fill: color }}
-                    transform={`translate(${radius} ${RADIUS + 8})`} />
+              <path
+                class="slice"
+                d={shape}
+                style={{ fill: color }}
+                transform={`translate(${radius} ${RADIUS + 8})`}
+              />
               <rect x={left} y={y - 10} width={11} height={11} rx={2} style={{ fill: color }} />
-              <text x={left + 62} y={y} text-anchor="end">{show.percent(share)}</text>
-              <text x={left + 70} y={y}>{fitted(name || "the rest", width - left - 70)}</text>
+              <text x={left + 62} y={y} text-anchor="end">
+                {show.percent(share)}
+              </text>
+              <text x={left + 70} y={y}>
+                {fitted(name || "the rest", width - left - 70)}
+              </text>
             </a>
           );
         });

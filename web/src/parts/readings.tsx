@@ -17,18 +17,22 @@ export function ReadingList({ title, readings }: { title: string; readings: Read
     <section class="readings">
       <h3>{title}</h3>
       <table>
-        {entries.filter(({ one }) => one.value !== null).map(({ name, one }) => (
-          <tr data-name={name}>
-            <td title={name}>{titleOf(name)}</td>
-            <td class="number">{show.reading(one, digits)}</td>
-            <td class="faint">{labels[name]?.unit}</td>
-            <td class="faint">{one.source}</td>
-          </tr>
-        ))}
+        {entries
+          .filter(({ one }) => one.value !== null)
+          .map(({ name, one }) => (
+            <tr data-name={name}>
+              <td title={name}>{titleOf(name)}</td>
+              <td class="number">{show.reading(one, digits)}</td>
+              <td class="faint">{labels[name]?.unit}</td>
+              <td class="faint">{one.source}</td>
+            </tr>
+          ))}
       </table>
       {[...absent].map(([why, titles]) => (
         <details class="faint">
-          <summary>{titles.length} not measured: {why}</summary>
+          <summary>
+            {titles.length} not measured: {why}
+          </summary>
           {titles.join(", ")}
         </details>
       ))}

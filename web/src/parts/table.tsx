@@ -14,8 +14,11 @@ export interface Column<Item> {
   share?: (item: Item) => Maybe; // draws a bar behind the figure
 }
 
-export function column<Item>(title: string, value: Column<Item>["value"],
-                             format = show.scaled): Column<Item> {
+export function column<Item>(
+  title: string,
+  value: Column<Item>["value"],
+  format = show.scaled,
+): Column<Item> {
   return { title, value, text: (item) => format(value(item)) };
 }
 
@@ -77,8 +80,16 @@ export function Table<Item>({ title, rows, columns, ...options }: Props<Item>) {
     action?.();
   };
   const heading = (name: string, kind: string) => (
-    <th class={kind} aria-sort={sort.title !== name ? undefined
-                                : sort.sign > 0 === (kind === "name") ? "ascending" : "descending"}>
+    <th
+      class={kind}
+      aria-sort={
+        sort.title !== name
+          ? undefined
+          : sort.sign > 0 === (kind === "name")
+            ? "ascending"
+            : "descending"
+      }
+    >
       <button onClick={() => setSort({ title: name, sign: sort.title === name ? -sort.sign : 1 })}>
         {name}
       </button>
@@ -90,9 +101,18 @@ export function Table<Item>({ title, rows, columns, ...options }: Props<Item>) {
       <div class="bar">
         <h3>{title}</h3>
         {options.tools}
-        {options.weigh && <button title="h" onClick={openHotPath}>Hot path</button>}
-        <input type="search" placeholder="Search" aria-label={`Search ${title}`} value={search}
-               onInput={(event) => setSearch(event.currentTarget.value)} />
+        {options.weigh && (
+          <button title="h" onClick={openHotPath}>
+            Hot path
+          </button>
+        )}
+        <input
+          type="search"
+          placeholder="Search"
+          aria-label={`Search ${title}`}
+          value={search}
+          onInput={(event) => setSearch(event.currentTarget.value)}
+        />
       </div>
       <div class="scroller">
         <table role="treegrid" aria-label={title}>
@@ -105,22 +125,39 @@ export function Table<Item>({ title, rows, columns, ...options }: Props<Item>) {
           </thead>
           <tbody ref={body}>
             {shown.slice(0, limit).map(({ row, depth }, number) => (
-              <tr key={row} tabIndex={number ? -1 : 0} aria-level={depth + 1}
-                  aria-selected={isSelected(choices, row)}
-                  aria-expanded={row.children?.length ? !!kept || open.has(row) : undefined}
-                  onFocus={() => choose(selecting(row))} onKeyDown={(event) => onKey(event, row)}
-                  onDblClick={() => options.onDetails?.(row)}>
+              <tr
+                key={row}
+                tabIndex={number ? -1 : 0}
+                aria-level={depth + 1}
+                aria-selected={isSelected(choices, row)}
+                aria-expanded={row.children?.length ? !!kept || open.has(row) : undefined}
+                onFocus={() => choose(selecting(row))}
+                onKeyDown={(event) => onKey(event, row)}
+                onDblClick={() => options.onDetails?.(row)}
+              >
                 <td class="name" title={row.name} style={{ "--depth": Math.min(depth, 24) }}>
-                  <span class="twisty" onClick={() => expand(row, !open.has(row))}
-                        onDblClick={(event) => event.stopPropagation()} />
+                  <span
+                    class="twisty"
+                    onClick={() => expand(row, !open.has(row))}
+                    onDblClick={(event) => event.stopPropagation()}
+                  />
                   {options.colorOf && <Swatch color={options.colorOf(row.item)} />}
                   {row.name}
                 </td>
                 {columns.map((each) => (
-                  <td class={each.share ? "number share" : "number"} data-column={each.title}
-                      style={{ "--share": each.share?.(row.item) ?? 0 }}>{each.text(row.item)}</td>
+                  <td
+                    class={each.share ? "number share" : "number"}
+                    data-column={each.title}
+                    style={{ "--share": each.share?.(row.item) ?? 0 }}
+                  >
+                    {each.text(row.item)}
+                  </td>
                 ))}
-                {hasPlaces && <td><SourceLink place={row} /></td>}
+                {hasPlaces && (
+                  <td>
+                    <SourceLink place={row} />
+                  </td>
+                )}
               </tr>
             ))}
           </tbody>

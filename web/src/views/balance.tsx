@@ -11,23 +11,27 @@ const MOST_NAMED = 12;
 
 function Chosen({ row: { name, item } }: { row: Row<UnevenLine> }) {
   const of = item.among === "ranks" ? "rank" : "thread";
-  const late = item.late.slice(0, MOST_NAMED).join(", ") +
-               (item.late.length > MOST_NAMED ? ` and ${item.late.length - MOST_NAMED} more` : "");
+  const late =
+    item.late.slice(0, MOST_NAMED).join(", ") +
+    (item.late.length > MOST_NAMED ? ` and ${item.late.length - MOST_NAMED} more` : "");
   return (
     <section>
-      {item.distribution
-        ? <Distribution of={of} seconds={item.distribution} late={item.late} />
-        : <Empty why="So large a run has distributions only for its worst lines." />}
+      {item.distribution ? (
+        <Distribution of={of} seconds={item.distribution} late={item.late} />
+      ) : (
+        <Empty why="So large a run has distributions only for its worst lines." />
+      )}
       <p>
-        <b>{name}</b> {show.place(item)}{item.rank !== null && `, in rank ${item.rank}`}:
-        least {show.duration(item.least_seconds)}, mean {show.duration(item.mean_seconds)},
-        most {show.duration(item.most_seconds)}.
+        <b>{name}</b> {show.place(item)}
+        {item.rank !== null && `, in rank ${item.rank}`}: least {show.duration(item.least_seconds)},
+        mean {show.duration(item.mean_seconds)}, most {show.duration(item.most_seconds)}.
       </p>
       {late && (
         <p>
           <span class="late">▼</span> Late: {item.late.length > 1 ? `${of}s` : of} {late}.{" "}
-          {item.waits ? "Those who wait least here came last, and kept the others waiting."
-                      : "They spend longest here."}
+          {item.waits
+            ? "Those who wait least here came last, and kept the others waiting."
+            : "They spend longest here."}
         </p>
       )}
     </section>
@@ -36,8 +40,15 @@ function Chosen({ row: { name, item } }: { row: Row<UnevenLine> }) {
 
 export function Balance() {
   const { report, choices } = usePage();
-  const rows = useMemo(() => report.uneven_lines.map((item): Row<UnevenLine> => (
-    { ...placeOf(item), name: item.operation ?? item.function ?? "", item })), []);
+  const rows = useMemo(
+    () =>
+      report.uneven_lines.map((item): Row<UnevenLine> => ({
+        ...placeOf(item),
+        name: item.operation ?? item.function ?? "",
+        item,
+      })),
+    [],
+  );
   const chosen = rows.find((row) => isSelected(choices, row)) ?? rows[0];
   if (!chosen && report.workers.length > 1)
     return <Empty why="No line takes noticeably longer on some ranks or threads than on others." />;
@@ -52,8 +63,11 @@ export function Balance() {
   const worst = rows[0]?.item.gain_seconds ?? 1;
   return (
     <div class="halves">
-      <Table title="Uneven lines" rows={rows}
-             columns={[{ ...gain, share: (row) => row.gain_seconds / worst }]} />
+      <Table
+        title="Uneven lines"
+        rows={rows}
+        columns={[{ ...gain, share: (row) => row.gain_seconds / worst }]}
+      />
       <Chosen row={chosen} />
     </div>
   );

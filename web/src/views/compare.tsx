@@ -10,39 +10,70 @@ type Part = Place & { label?: string; operation?: string };
 
 export function groupsOf<Item extends Part>(parts: Parts<Item>): [string, Row<Item>[]][] {
   const groups = { Regions: parts.regions, Sites: parts.sites, Functions: parts.functions };
-  return Object.entries(groups).filter(([, items]) => items.length).map(([title, items]) => [
-    title,
-    items.map((item) =>
-      ({ ...placeOf(item), name: item.label ?? item.operation ?? item.name ?? "", item })),
-  ]);
+  return Object.entries(groups)
+    .filter(([, items]) => items.length)
+    .map(([title, items]) => [
+      title,
+      items.map((item) => ({
+        ...placeOf(item),
+        name: item.label ?? item.operation ?? item.name ?? "",
+        item,
+      })),
+    ]);
 }
 
 export function Warnings({ warnings }: { warnings: string[] }) {
-  return warnings.length ? <ul class="notes">{warnings.map((text) => <li>{text}</li>)}</ul> : null;
+  return warnings.length ? (
+    <ul class="notes">
+      {warnings.map((text) => (
+        <li>{text}</li>
+      ))}
+    </ul>
+  ) : null;
 }
 
 function columnsFor<Item>(pick: (item: Item) => [Change, string]): Column<Item>[] {
-  const of = (value: (change: Change, name: string) => number | null | undefined) =>
-    (item: Item) => value(...pick(item));
+  const of = (value: (change: Change, name: string) => number | null | undefined) => (item: Item) =>
+    value(...pick(item));
   return [
-    column("Before", of((row, name) => row.before?.[name]?.value)),
-    column("After", of((row, name) => row.after?.[name]?.value)),
-    column("Change", of((row, name) => row.change[name])),
-    column("Percent", of((row, name) => row.change_percent[name]), show.signedPercent),
+    column(
+      "Before",
+      of((row, name) => row.before?.[name]?.value),
+    ),
+    column(
+      "After",
+      of((row, name) => row.after?.[name]?.value),
+    ),
+    column(
+      "Change",
+      of((row, name) => row.change[name]),
+    ),
+    column(
+      "Percent",
+      of((row, name) => row.change_percent[name]),
+      show.signedPercent,
+    ),
   ];
 }
 
 function Changes({ title, rows }: { title: string; rows: Row<Change>[] }) {
   const { labels } = usePage();
   const measured = ({ before, after }: Change) =>
-    Object.entries({ ...before, ...after }).filter(([, one]) => one?.value).map(([name]) => name);
+    Object.entries({ ...before, ...after })
+      .filter(([, one]) => one?.value)
+      .map(([name]) => name);
   const names = useMemo(() => [...new Set(rows.flatMap(({ item }) => measured(item)))], []);
-  const usual = names.find((each) => each === "instructions") ??
-                names.find((each) => each.endsWith("seconds")) ?? names[0] ?? "";
+  const usual =
+    names.find((each) => each === "instructions") ??
+    names.find((each) => each.endsWith("seconds")) ??
+    names[0] ??
+    "";
   const [name, setName] = useState(usual);
   const tools = (
     <select aria-label="Quantity" value={name} onChange={(e) => setName(e.currentTarget.value)}>
-      {names.map((each) => <option value={each}>{labels[each]?.title ?? each}</option>)}
+      {names.map((each) => (
+        <option value={each}>{labels[each]?.title ?? each}</option>
+      ))}
     </select>
   );
   const columns = columnsFor((row: Change) => [row, name]);
@@ -52,31 +83,53 @@ function Changes({ title, rows }: { title: string; rows: Row<Change>[] }) {
 // Compiler flags differ in a few words among hundreds.
 function wordsOnlyIn(text: string | null, other: string | null): string {
   const others = new Set(other?.split(" "));
-  return text?.split(" ").filter((word) => !others.has(word)).join(" ") || "–";
+  return (
+    text
+      ?.split(" ")
+      .filter((word) => !others.has(word))
+      .join(" ") || "–"
+  );
 }
 
 function Comparison({ diff }: { diff: Diff }) {
   const { labels } = usePage();
   const groups = useMemo(() => groupsOf(diff), []);
-  const totals = useMemo(() => Object.keys(diff.totals.change)
-    .filter((name) => diff.totals.change[name])
-    .map((name): Row<string> => ({ name: labels[name]?.title ?? name, item: name })), []);
+  const totals = useMemo(
+    () =>
+      Object.keys(diff.totals.change)
+        .filter((name) => diff.totals.change[name])
+        .map((name): Row<string> => ({ name: labels[name]?.title ?? name, item: name })),
+    [],
+  );
   return (
     <>
-      <p>From <code>{diff.before.profile}</code> to <code>{diff.after.profile}</code>.</p>
+      <p>
+        From <code>{diff.before.profile}</code> to <code>{diff.after.profile}</code>.
+      </p>
       <Warnings {...diff} />
       <div class="halves">
-        <Table title="Totals that changed" rows={totals}
-               columns={columnsFor((name: string) => [diff.totals, name])} />
-        {groups.map(([title, rows]) => <Changes title={title} rows={rows} />)}
+        <Table
+          title="Totals that changed"
+          rows={totals}
+          columns={columnsFor((name: string) => [diff.totals, name])}
+        />
+        {groups.map(([title, rows]) => (
+          <Changes title={title} rows={rows} />
+        ))}
       </div>
       {diff.setup.length > 0 && <h3>Set-up that differs</h3>}
       <table class="setup">
         {diff.setup.map(({ section, name, before, after }) => (
           <tr>
-            <td>{section}: {name}</td>
-            <td title={before ?? ""}><div>{wordsOnlyIn(before, after)}</div></td>
-            <td title={after ?? ""}><div>{wordsOnlyIn(after, before)}</div></td>
+            <td>
+              {section}: {name}
+            </td>
+            <td title={before ?? ""}>
+              <div>{wordsOnlyIn(before, after)}</div>
+            </td>
+            <td title={after ?? ""}>
+              <div>{wordsOnlyIn(after, before)}</div>
+            </td>
           </tr>
         ))}
       </table>
@@ -86,7 +139,9 @@ function Comparison({ diff }: { diff: Diff }) {
 
 export function Compare() {
   const { diff } = usePage();
-  return diff ? <Comparison diff={diff} /> : (
+  return diff ? (
+    <Comparison diff={diff} />
+  ) : (
     <Empty why="This page has one run.">
       <code>fathom view BEFORE AFTER</code> compares two.
     </Empty>

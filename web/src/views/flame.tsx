@@ -43,35 +43,61 @@ export function Flame() {
   if (!roots.length) return <NoSamples {...report.sampling} />;
 
   const weigh = ({ item }: Row<Call>) =>
-    (item.total_seconds ?? 0) + (offCpu ? item.total_off_cpu_seconds ?? 0 : 0);
+    (item.total_seconds ?? 0) + (offCpu ? (item.total_off_cpu_seconds ?? 0) : 0);
   const frames = layOut(zoomed ? [zoomed] : roots, weigh);
   const depth = frames.reduce((deepest, frame) => Math.max(deepest, frame.depth), 0);
   const tools = (
     <>
-      <input type="search" placeholder="Search" aria-label="Search the frames" value={search}
-             onInput={(event) => setSearch(event.currentTarget.value)} />
-      <button aria-pressed={offCpu} onClick={() => setOffCpu(!offCpu)}>With time off CPU</button>
-      <button disabled={!zoomed} onClick={() => setZoomed(undefined)}>Zoom out</button>
+      <input
+        type="search"
+        placeholder="Search"
+        aria-label="Search the frames"
+        value={search}
+        onInput={(event) => setSearch(event.currentTarget.value)}
+      />
+      <button aria-pressed={offCpu} onClick={() => setOffCpu(!offCpu)}>
+        With time off CPU
+      </button>
+      <button disabled={!zoomed} onClick={() => setZoomed(undefined)}>
+        Zoom out
+      </button>
     </>
   );
   return (
     <>
-      <Chart title="Sampled calls, callers on top" height={FRAME_HEIGHT * (depth + 1)} tools={tools}>
-        {(width) => frames.map(({ row, depth, start, size }) => (
-          <g key={row} class={isSelected(choices, row) ? "frame chosen" : "frame"} tabIndex={0}
-             transform={`translate(${start * width} ${depth * FRAME_HEIGHT})`}
-             opacity={row.name.toLowerCase().includes(search.toLowerCase()) ? 1 : 0.25}
-             onClick={() => choose(selecting(row))} onDblClick={() => setZoomed(row)}
-             onKeyDown={({ key }) => key === "Enter" && (choose(selecting(row)), setZoomed(row))}>
-            <title>
-              {`${row.name}\n${show.duration(weigh(row))}, ${show.percent(size)}\n`}
-              {row.item.module}
-            </title>
-            <rect width={Math.max(1, size * width - 1)} height={FRAME_HEIGHT - 1} rx={2}
-                  style={{ fill: colorNumber(modules.indexOf(row.item.module)) }} />
-            <text x={4} y={14}>{fitted(row.name, size * width - 6)}</text>
-          </g>
-        ))}
+      <Chart
+        title="Sampled calls, callers on top"
+        height={FRAME_HEIGHT * (depth + 1)}
+        tools={tools}
+      >
+        {(width) =>
+          frames.map(({ row, depth, start, size }) => (
+            <g
+              key={row}
+              class={isSelected(choices, row) ? "frame chosen" : "frame"}
+              tabIndex={0}
+              transform={`translate(${start * width} ${depth * FRAME_HEIGHT})`}
+              opacity={row.name.toLowerCase().includes(search.toLowerCase()) ? 1 : 0.25}
+              onClick={() => choose(selecting(row))}
+              onDblClick={() => setZoomed(row)}
+              onKeyDown={({ key }) => key === "Enter" && (choose(selecting(row)), setZoomed(row))}
+            >
+              <title>
+                {`${row.name}\n${show.duration(weigh(row))}, ${show.percent(size)}\n`}
+                {row.item.module}
+              </title>
+              <rect
+                width={Math.max(1, size * width - 1)}
+                height={FRAME_HEIGHT - 1}
+                rx={2}
+                style={{ fill: colorNumber(modules.indexOf(row.item.module)) }}
+              />
+              <text x={4} y={14}>
+                {fitted(row.name, size * width - 6)}
+              </text>
+            </g>
+          ))
+        }
       </Chart>
       <p class="faint">Each module has its colour. A double click or Enter zooms in.</p>
     </>

@@ -17,8 +17,8 @@ export function Matrix() {
   if (!matrix) {
     return (
       <Empty why="No rank sent anything to another; collectives are not counted here.">
-        A job with point-to-point or one-sided calls fills this view, as
-        in <code>fathom run mpirun -n 8 ./solver</code>.
+        A job with point-to-point or one-sided calls fills this view, as in{" "}
+        <code>fathom run mpirun -n 8 ./solver</code>.
       </Empty>
     );
   }
@@ -28,8 +28,8 @@ export function Matrix() {
   const shadeOf = (size: number) => Math.max(0, SHADES - 1 - Math.floor(Math.log2(most / size)));
   const ranks = (number: number) =>
     block > 1 ? `ranks ${number * block} to ${(number + 1) * block - 1}` : `rank ${number}`;
-  const moveTo = (row: number, column: number) => bytes[row]?.[column] !== undefined &&
-                                                  setCell([row, column]);
+  const moveTo = (row: number, column: number) =>
+    bytes[row]?.[column] !== undefined && setCell([row, column]);
   const onPointerMove = (event: PointerEvent) => {
     const cell = sideFor((event.currentTarget as Element).clientWidth) / bytes.length;
     const [x, y] = pointerIn(event);
@@ -42,19 +42,30 @@ export function Matrix() {
   };
   return (
     <>
-      <Chart title="Bytes from each rank (down) to each other (across)"
-             height={(width) => sideFor(width) + TOP + BELOW}
-             events={{ onPointerMove, onKeyDown, tabIndex: 0 }}>
+      <Chart
+        title="Bytes from each rank (down) to each other (across)"
+        height={(width) => sideFor(width) + TOP + BELOW}
+        events={{ onPointerMove, onKeyDown, tabIndex: 0 }}
+      >
         {(width) => {
-          const side = sideFor(width), cell = side / bytes.length;
+          const side = sideFor(width),
+            cell = side / bytes.length;
           const x = scaleLinear([-0.5, bytes.length - 0.5], [LEFT, LEFT + side]);
           const y = scaleLinear([bytes.length - 0.5, -0.5], [TOP + side, TOP]);
           const square = (row: number, column: number) =>
             box(x(column - 0.5), y(row - 0.5), cell, cell);
-          const cells = (shade: number) => bytes.flatMap((sizes, row) => sizes.map((size, column) =>
-            size && shadeOf(size) === shade ? square(row, column) : "")).join("");
-          const axis = { ticks: x.ticks(side / 70).filter(Number.isInteger),
-                         format: (number: number) => String(number * block) };
+          const cells = (shade: number) =>
+            bytes
+              .flatMap((sizes, row) =>
+                sizes.map((size, column) =>
+                  size && shadeOf(size) === shade ? square(row, column) : "",
+                ),
+              )
+              .join("");
+          const axis = {
+            ticks: x.ticks(side / 70).filter(Number.isInteger),
+            format: (number: number) => String(number * block),
+          };
           return (
             <>
               <LeftAxis scale={y} across={x} {...axis} />
@@ -64,8 +75,11 @@ export function Matrix() {
                 const top = TOP + 20 * (SHADES - 1 - shade);
                 return (
                   <>
-                    <path class="bars" fill-opacity={opacityOf(shade)}
-                          d={cells(shade) + box(LEFT + side + 12, top, 14, 18)} />
+                    <path
+                      class="bars"
+                      fill-opacity={opacityOf(shade)}
+                      d={cells(shade) + box(LEFT + side + 12, top, 14, 18)}
+                    />
                     <text x={LEFT + side + 31} y={top + 13}>
                       ≤ {show.bytes(most / 2 ** (SHADES - 1 - shade))}
                     </text>
@@ -77,8 +91,14 @@ export function Matrix() {
           );
         }}
       </Chart>
-      <p role="status">From {ranks(from)} to {ranks(to)}: {show.whole(bytes[from]?.[to])} bytes.</p>
-      {block > 1 && <p class="cut">Each cell sums {block} × {block} ranks.</p>}
+      <p role="status">
+        From {ranks(from)} to {ranks(to)}: {show.whole(bytes[from]?.[to])} bytes.
+      </p>
+      {block > 1 && (
+        <p class="cut">
+          Each cell sums {block} × {block} ranks.
+        </p>
+      )}
     </>
   );
 }

@@ -18,8 +18,13 @@ function Channels({ channels, background, host }: Traffic) {
       {(width) => {
         const x = scaleLinear([0, most], [LEFT, width - RIGHT]);
         const bar = (row: number, from: number, to: number, color: number) => (
-          <rect x={x(from)} y={y(row) + 4} width={x(to) - x(from)} height={ROW - 8}
-                style={{ fill: colorNumber(color) }} />
+          <rect
+            x={x(from)}
+            y={y(row) + 4}
+            width={x(to) - x(from)}
+            height={ROW - 8}
+            style={{ fill: colorNumber(color) }}
+          />
         );
         return (
           <>
@@ -29,18 +34,22 @@ function Channels({ channels, background, host }: Traffic) {
               const read = rates.read_bytes_per_second;
               return (
                 <g data-channel={`${socket}.${channel}`}>
-                  <text x={0} y={y(row) + 17}>socket {socket}, channel {channel}</text>
+                  <text x={0} y={y(row) + 17}>
+                    socket {socket}, channel {channel}
+                  </text>
                   {total !== null && bar(row, 0, read ?? total, read === null ? 2 : 0)}
                   {total !== null && read !== null && bar(row, read, total, 1)}
                   <text x={x(total ?? 0) + 6} y={y(row) + 17}>
-                    {total === null ? fitted(`n/a: ${reason ?? ""}`, width - LEFT)
-                                    : show.byteRate(total)}
+                    {total === null
+                      ? fitted(`n/a: ${reason ?? ""}`, width - LEFT)
+                      : show.byteRate(total)}
                   </text>
                 </g>
               );
             })}
-            {noise !== undefined &&
-              <line class="ideal" x1={x(noise)} x2={x(noise)} y1={0} y2={y(channels.length)} />}
+            {noise !== undefined && (
+              <line class="ideal" x1={x(noise)} x2={x(noise)} y1={0} y2={y(channels.length)} />
+            )}
           </>
         );
       }}
@@ -64,18 +73,34 @@ export function Memory() {
   return (
     <>
       {counted.length > 1 && (
-        <select aria-label="Host" onChange={(event) => setNumber(event.currentTarget.selectedIndex)}>
-          {counted.map(({ host }) => <option>{host}</option>)}
+        <select
+          aria-label="Host"
+          onChange={(event) => setNumber(event.currentTarget.selectedIndex)}
+        >
+          {counted.map(({ host }) => (
+            <option>{host}</option>
+          ))}
         </select>
       )}
       <Channels {...traffic} />
       <p>
-        <Swatch color={colorNumber(0)} />read <Swatch color={colorNumber(1)} />written{" "}
-        <Swatch color={colorNumber(2)} />both, where they are not told apart.{" "}
-        {traffic.background ? "The dashed line is the most that the background gives a channel."
-                            : <><code>fathom mem --background</code> would show what is noise.</>}
+        <Swatch color={colorNumber(0)} />
+        read <Swatch color={colorNumber(1)} />
+        written <Swatch color={colorNumber(2)} />
+        both, where they are not told apart.{" "}
+        {traffic.background ? (
+          "The dashed line is the most that the background gives a channel."
+        ) : (
+          <>
+            <code>fathom mem --background</code> would show what is noise.
+          </>
+        )}
       </p>
-      {traffic.verdict && <p>Against the background, this is <b>{traffic.verdict}</b>.</p>}
+      {traffic.verdict && (
+        <p>
+          Against the background, this is <b>{traffic.verdict}</b>.
+        </p>
+      )}
       <p class="faint">{[traffic.controllers, ...traffic.notes].join(". ")}</p>
     </>
   );

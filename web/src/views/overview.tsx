@@ -6,14 +6,25 @@ import { Pie, type Slice } from "../parts/pie";
 import { ReadingList } from "../parts/readings";
 import { linkTo, selecting, usePage } from "../state";
 
-const HEADLINES = ["parallel_efficiency", "load_balance", "communication_efficiency", "mflops",
-                   "vector_op_percent", "avg_vector_length", "ipc", "instructions", "flops"];
+const HEADLINES = [
+  "parallel_efficiency",
+  "load_balance",
+  "communication_efficiency",
+  "mflops",
+  "vector_op_percent",
+  "avg_vector_length",
+  "ipc",
+  "instructions",
+  "flops",
+];
 
 function Card({ title, unit, figure }: { title: string; unit?: string | null; figure?: Reading }) {
   return (
     <div class="card" title={explain(figure ?? {})}>
       <div class="faint">{title}</div>
-      <div><b>{show.reading(figure)}</b> {figure?.value !== null && unit}</div>
+      <div>
+        <b>{show.reading(figure)}</b> {figure?.value !== null && unit}
+      </div>
       <div class="faint">{figure?.source ?? "not measured"}</div>
     </div>
   );
@@ -36,8 +47,14 @@ function Findings() {
         <li>
           <b class="number">{show.duration(finding.seconds)}</b>
           <div>
-            <a href={linkTo({ ...selecting({ ...finding, name: finding.function }),
-                              view: evidenceOf(finding, page) })}>{finding.message}</a>
+            <a
+              href={linkTo({
+                ...selecting({ ...finding, name: finding.function }),
+                view: evidenceOf(finding, page),
+              })}
+            >
+              {finding.message}
+            </a>
             <p class="faint">
               {finding.advice} <SourceLink place={finding} />
               {finding.cause_file && ", caused at "}
@@ -53,38 +70,61 @@ function Findings() {
 function Pies() {
   const { classes, activities, functions, cpu_seconds: cpu, sampling } = usePage().report;
   if (!activities.length && (sampling.reason || !cpu)) return <NoSamples {...sampling} />;
-  const parts = activities.length ? activities
+  const parts = activities.length
+    ? activities
     : functions.map((row) => ({ ...row, share: (row.self_seconds ?? 0) / (cpu ?? 1) }));
-  const slices = parts.map((row, number): Slice => (
-    { ...row, name: row.name ?? "", share: row.share ?? 0, color: colorNumber(number) }));
+  const slices = parts.map((row, number): Slice => ({
+    ...row,
+    name: row.name ?? "",
+    share: row.share ?? 0,
+    color: colorNumber(number),
+  }));
   return (
     <div class="halves">
       {classes.length > 0 && (
-        <Pie title="Time by class of operation" slices={classes.map(({ name, share }) => (
-          { name, share: share ?? 0, color: colorOfClass(name) }))} />
+        <Pie
+          title="Time by class of operation"
+          slices={classes.map(({ name, share }) => ({
+            name,
+            share: share ?? 0,
+            color: colorOfClass(name),
+          }))}
+        />
       )}
-      <Pie title={classes.length ? "Time by operation and function" : "CPU time by function"}
-           slices={slices} />
+      <Pie
+        title={classes.length ? "Time by operation and function" : "CPU time by function"}
+        slices={slices}
+      />
     </div>
   );
 }
 
 function Notes() {
   const { complete, exit_status: status, notes } = usePage().report;
-  const ending = status === null ? "How the program ended is not known."
-                                 : `The program ended with status ${status}.`;
+  const ending =
+    status === null
+      ? "How the program ended is not known."
+      : `The program ended with status ${status}.`;
   if (complete && !status && !notes.length) return null;
   return (
     <ul class="notes">
-      {(!complete || status !== 0) &&
-        <li>{!complete && <b>This profile is incomplete. </b>}{ending}</li>}
+      {(!complete || status !== 0) && (
+        <li>
+          {!complete && <b>This profile is incomplete. </b>}
+          {ending}
+        </li>
+      )}
       {notes.slice(0, 8).map(({ program, pid, message, remedy }) => (
         <li>
           {program && `${show.baseName(program)} (${pid ?? ""}): `}
           {explain({ reason: message, remedy })}
         </li>
       ))}
-      {notes.length > 8 && <li><code>fathom report --csv notes</code> has the rest.</li>}
+      {notes.length > 8 && (
+        <li>
+          <code>fathom report --csv notes</code> has the rest.
+        </li>
+      )}
     </ul>
   );
 }
@@ -108,8 +148,11 @@ export function Overview() {
         <Card title="Wall time" unit="s" figure={kernel(report.wall_seconds)} />
         <Card title="CPU time" unit="s" figure={kernel(report.cpu_seconds)} />
         {headlines.map((name) => (
-          <Card title={labels[name]?.title ?? name} unit={labels[name]?.unit}
-                figure={figureOf(name)} />
+          <Card
+            title={labels[name]?.title ?? name}
+            unit={labels[name]?.unit}
+            figure={figureOf(name)}
+          />
         ))}
       </div>
       <p class="faint">{facts.filter(Boolean).join(" · ")}</p>

@@ -20,22 +20,28 @@ function rowOf(phase: Stretch): Row<Part> {
   return {
     name: `${phase.kind ?? ""} from ${show.duration(start)}: ${phase.functions[0]?.name ?? "idle"}`,
     item: { ...phase, seconds: end - start },
-    children: phase.functions.map(({ name, cpu_seconds: seconds }) =>
-      ({ name, item: { kind: phase.kind, seconds } })),
+    children: phase.functions.map(({ name, cpu_seconds: seconds }) => ({
+      name,
+      item: { kind: phase.kind, seconds },
+    })),
   };
 }
 
 export function Phases() {
-  const { report: { series, phases }, labels } = usePage();
-  const names = Object.keys(series[0]?.metrics ?? {})
-    .filter((name) => series.some(({ metrics }) => metrics[name]?.value));
+  const {
+    report: { series, phases },
+    labels,
+  } = usePage();
+  const names = Object.keys(series[0]?.metrics ?? {}).filter((name) =>
+    series.some(({ metrics }) => metrics[name]?.value),
+  );
   const [name = "", setName] = useState(names[0]);
   const rows = useMemo(() => phases.map(rowOf), []);
   if (!series.length) {
     return (
       <Empty why="The run has no rates over time.">
-        <code>fathom run</code> keeps them for any run that lasts more than a moment, and so
-        does <code>fathom top --record</code>.
+        <code>fathom run</code> keeps them for any run that lasts more than a moment, and so does{" "}
+        <code>fathom top --record</code>.
       </Empty>
     );
   }
@@ -46,7 +52,9 @@ export function Phases() {
     [labels[each]?.title ?? each, labels[each]?.unit].filter(Boolean).join(", ");
   const tools = (
     <select aria-label="Rate" onChange={(event) => setName(event.currentTarget.value)}>
-      {names.map((each) => <option value={each}>{title(each)}</option>)}
+      {names.map((each) => (
+        <option value={each}>{title(each)}</option>
+      ))}
     </select>
   );
   return (
@@ -61,8 +69,11 @@ export function Phases() {
               {phases.map((phase) => (
                 <>
                   <path d={over(phase, 4)} style={{ fill: colorOf(phase) }} fill-opacity={0.14} />
-                  {x(phase.end_seconds) - x(phase.start_seconds) > 36 &&
-                    <text x={x(phase.start_seconds) + 4} y={18}>{phase.kind}</text>}
+                  {x(phase.end_seconds) - x(phase.start_seconds) > 36 && (
+                    <text x={x(phase.start_seconds) + 4} y={18}>
+                      {phase.kind}
+                    </text>
+                  )}
                 </>
               ))}
               <LeftAxis scale={y} across={x} format={show.scaled} />
@@ -70,8 +81,10 @@ export function Phases() {
               {series.map((stretch) => (
                 <path class="bars" d={over(stretch, y(valueOf(stretch) ?? 0))}>
                   <title>
-                    {[show.scaled(valueOf(stretch)), ...stretch.functions.map((each) => each.name)]
-                      .join("\n")}
+                    {[
+                      show.scaled(valueOf(stretch)),
+                      ...stretch.functions.map((each) => each.name),
+                    ].join("\n")}
                   </title>
                 </path>
               ))}
@@ -79,12 +92,16 @@ export function Phases() {
           );
         }}
       </Chart>
-      <Table title="Phases, with the CPU time of their functions" rows={rows} colorOf={colorOf}
-             columns={[
-               column("Seconds", (part: Part) => part.seconds, show.seconds),
-               column("Of the fastest", (part: Part) => part.relative_speed, show.percent),
-               column<Part>(title(name), valueOf),
-             ]} />
+      <Table
+        title="Phases, with the CPU time of their functions"
+        rows={rows}
+        colorOf={colorOf}
+        columns={[
+          column("Seconds", (part: Part) => part.seconds, show.seconds),
+          column("Of the fastest", (part: Part) => part.relative_speed, show.percent),
+          column<Part>(title(name), valueOf),
+        ]}
+      />
     </>
   );
 }

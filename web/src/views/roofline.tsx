@@ -32,10 +32,12 @@ function roofsOf({ roofs, points }: Data) {
   const byWidth = new Map<number, number>();
   for (const roof of roofs?.flops_per_second.filter((each) => each.precision === precision) ?? [])
     byWidth.set(roof.vector_bits, Math.max(roof.per_busy_core, byWidth.get(roof.vector_bits) ?? 0));
-  const flat = [...byWidth].map(([bits, rate]) =>
-    ({ title: `${bits > 64 ? `${bits}-bit` : "scalar"} ${precision}`, rate }));
-  const sloped = roofs?.bytes_per_second.map((roof) =>
-    ({ title: roof.level, rate: roof.per_busy_core })) ?? [];
+  const flat = [...byWidth].map(([bits, rate]) => ({
+    title: `${bits > 64 ? `${bits}-bit` : "scalar"} ${precision}`,
+    rate,
+  }));
+  const sloped =
+    roofs?.bytes_per_second.map((roof) => ({ title: roof.level, rate: roof.per_busy_core })) ?? [];
   return { flat, sloped, peak: Math.max(0, ...byWidth.values()) };
 }
 
@@ -48,18 +50,26 @@ function Roofs({ roofs, x, y }: { roofs: ReturnType<typeof roofsOf>; x: Scale; y
       {roofs.flat.map(({ title, rate }) => (
         <>
           <line x1={x(Math.max(least, rate / fastest))} x2={x(most)} y1={y(rate)} y2={y(rate)} />
-          <text x={x(most)} y={y(rate) - 4} text-anchor="end">{title} {show.flopRate(rate)}</text>
+          <text x={x(most)} y={y(rate) - 4} text-anchor="end">
+            {title} {show.flopRate(rate)}
+          </text>
         </>
       ))}
       {roofs.sloped.map(({ title, rate }, number) => {
-        const start = Math.max(least, floor / rate), end = roofs.peak / rate;
+        const start = Math.max(least, floor / rate),
+          end = roofs.peak / rate;
         const [x1, y1, x2, y2] = [x(start), y(start * rate), x(end), y(roofs.peak)];
         const angle = (Math.atan2(y2 - y1, x2 - x1) * 180) / Math.PI;
         return (
           <>
             <line x1={x1} y1={y1} x2={x2} y2={y2} />
-            <text transform={`translate(${x1} ${y1}) rotate(${angle})`} x={12 + 95 * (number % 2)}
-                  y={-4}>{title} {show.byteRate(rate)}</text>
+            <text
+              transform={`translate(${x1} ${y1}) rotate(${angle})`}
+              x={12 + 95 * (number % 2)}
+              y={-4}
+            >
+              {title} {show.byteRate(rate)}
+            </text>
           </>
         );
       })}
@@ -68,11 +78,24 @@ function Roofs({ roofs, x, y }: { roofs: ReturnType<typeof roofsOf>; x: Scale; y
 }
 
 export function Roofline() {
-  const { report: { roofline }, choices } = usePage();
-  const rows = useMemo(() => roofline.points.map((item): Row<RooflinePoint> => (
-    { ...placeOf(item), name: item.name, item })), []);
-  const placed = roofline.points.flatMap((point) => point.flops_per_byte && point.flops_per_second
-    ? [{ ...point, x: point.flops_per_byte, y: point.flops_per_second }] : []);
+  const {
+    report: { roofline },
+    choices,
+  } = usePage();
+  const rows = useMemo(
+    () =>
+      roofline.points.map((item): Row<RooflinePoint> => ({
+        ...placeOf(item),
+        name: item.name,
+        item,
+      })),
+    [],
+  );
+  const placed = roofline.points.flatMap((point) =>
+    point.flops_per_byte && point.flops_per_second
+      ? [{ ...point, x: point.flops_per_byte, y: point.flops_per_second }]
+      : [],
+  );
   if (!placed.length) {
     return (
       <Empty why={`Nothing can be placed: ${explain(roofline) || "the run has no FLOPs"}.`}>
@@ -82,41 +105,69 @@ export function Roofline() {
   }
   const roofs = roofsOf(roofline);
   const ridges = roofs.sloped.map(({ rate }) => roofs.peak / rate);
-  const y = decades([...placed.map((point) => point.y), ...roofs.flat.map(({ rate }) => rate)],
-                    [HEIGHT - 42, 10]);
+  const y = decades(
+    [...placed.map((point) => point.y), ...roofs.flat.map(({ rate }) => rate)],
+    [HEIGHT - 42, 10],
+  );
   const ofCore = placed.some((point) => point.bytes_of === "core");
-  const chosen = placed.find((point) => isSelected(choices, point)) ??
-                 placed.find(({ kind }) => kind !== "run");
+  const chosen =
+    placed.find((point) => isSelected(choices, point)) ?? placed.find(({ kind }) => kind !== "run");
   return (
     <>
-      {roofline.reason && <ul class="notes"><li>There are no roofs: {explain(roofline)}.</li></ul>}
+      {roofline.reason && (
+        <ul class="notes">
+          <li>There are no roofs: {explain(roofline)}.</li>
+        </ul>
+      )}
       <Chart title="Roofline of one busy core" height={HEIGHT}>
         {(width) => {
           const x = decades([...placed.map((point) => point.x), ...ridges], [92, width - 16]);
           return (
             <>
               <LeftAxis {...y} across={x.scale} format={show.flopRate} />
-              <BottomAxis {...x} across={y.scale} format={show.plain} title={ofCore
-                ? "FLOPs per byte of loads and stores (not of DRAM)" : "FLOPs per byte of DRAM"} />
+              <BottomAxis
+                {...x}
+                across={y.scale}
+                format={show.plain}
+                title={
+                  ofCore
+                    ? "FLOPs per byte of loads and stores (not of DRAM)"
+                    : "FLOPs per byte of DRAM"
+                }
+              />
               <Roofs roofs={roofs} x={x.scale} y={y.scale} />
               {placed.map((point) => (
-                <circle class={point === chosen ? "point chosen" : "point"} r={6}
-                        cx={x.scale(point.x)} cy={y.scale(point.y)}
-                        style={{ fill: colorNumber(KINDS.indexOf(point.kind)) }}
-                        onClick={() => choose(selecting(point))}>
+                <circle
+                  class={point === chosen ? "point chosen" : "point"}
+                  r={6}
+                  cx={x.scale(point.x)}
+                  cy={y.scale(point.y)}
+                  style={{ fill: colorNumber(KINDS.indexOf(point.kind)) }}
+                  onClick={() => choose(selecting(point))}
+                >
                   <title>{point.name}</title>
                 </circle>
               ))}
               {chosen && (
-                <text x={x.scale(chosen.x)} y={y.scale(chosen.y) + 22} text-anchor="middle"
-                      font-weight="bold">{fitted(chosen.name, 200)}</text>
+                <text
+                  x={x.scale(chosen.x)}
+                  y={y.scale(chosen.y) + 22}
+                  text-anchor="middle"
+                  font-weight="bold"
+                >
+                  {fitted(chosen.name, 200)}
+                </text>
               )}
             </>
           );
         }}
       </Chart>
-      <Table title="Points" rows={rows} columns={COLUMNS}
-             colorOf={({ kind }) => colorNumber(KINDS.indexOf(kind))} />
+      <Table
+        title="Points"
+        rows={rows}
+        columns={COLUMNS}
+        colorOf={({ kind }) => colorNumber(KINDS.indexOf(kind))}
+      />
     </>
   );
 }

@@ -24,16 +24,30 @@ function Speedup({ runs }: Data) {
           line()(values.map((value, i) => [x(workers[i] ?? 1), y(value)])) ?? "";
         return (
           <>
-            <LeftAxis scale={y} across={x} ticks={ideal} format={(tick) => `${show.plain(tick)}×`} />
-            <BottomAxis scale={x} across={y} ticks={workers} format={String}
-                        title="ranks and threads; dashed is the ideal" />
+            <LeftAxis
+              scale={y}
+              across={x}
+              ticks={ideal}
+              format={(tick) => `${show.plain(tick)}×`}
+            />
+            <BottomAxis
+              scale={x}
+              across={y}
+              ticks={workers}
+              format={String}
+              title="ranks and threads; dashed is the ideal"
+            />
             <path class="ideal" d={through(ideal)} />
             <path class="curve" d={through(runs.map((run) => run.speedup))} />
             {runs.map((run) => (
               <g transform={`translate(${x(run.workers)} ${y(run.speedup)})`}>
-                <title>{show.duration(run.seconds)}, {show.plain(run.speedup)}×</title>
+                <title>
+                  {show.duration(run.seconds)}, {show.plain(run.speedup)}×
+                </title>
                 <circle class="bars" r={5} />
-                <text y={20} text-anchor="middle">{show.percent(run.efficiency)}</text>
+                <text y={20} text-anchor="middle">
+                  {show.percent(run.efficiency)}
+                </text>
               </g>
             ))}
           </>
@@ -55,7 +69,8 @@ export function Scaling() {
   }
   const columns = [
     ...scaling.runs.map(({ workers }, i) =>
-      column(`On ${workers}`, (row: ScalingRow) => row.seconds[i], show.seconds)),
+      column(`On ${workers}`, (row: ScalingRow) => row.seconds[i], show.seconds),
+    ),
     column("Lost", (row: ScalingRow) => row.lost_seconds, show.seconds),
     column("Stops at", (row: ScalingRow) => row.stops_at),
   ];
@@ -63,8 +78,9 @@ export function Scaling() {
     <>
       <Warnings {...scaling} />
       <Speedup {...scaling} />
-      {groups.map(([title, rows]) =>
-        <Table title={`${title}, in seconds`} rows={rows} columns={columns} />)}
+      {groups.map(([title, rows]) => (
+        <Table title={`${title}, in seconds`} rows={rows} columns={columns} />
+      ))}
     </>
   );
 }

@@ -19,22 +19,36 @@ const MOST_SECTIONS = 300;
 const LINES_AROUND = 2500;
 
 function Details({ section: { region, ...section } }: { section: Section }) {
-  const times: [string, string][] = region ? [
-    ["Calls", show.whole(region.calls)],
-    ["Wall time", show.duration(region.wall_seconds)],
-    ["Exclusive time", show.duration(region.exclusive_seconds)],
-    ["CPU time", region.cpu_reason ?? show.duration(region.cpu_seconds)],
-    ["Mean call", `${show.duration(region.mean_seconds)} ± ${show.duration(region.stddev_seconds)}`],
-    ["Shortest, longest", [region.min_seconds, region.max_seconds].map(show.duration).join(", ")],
-  ] : [["Own CPU time, sampled", show.duration(section.seconds)]];
+  const times: [string, string][] = region
+    ? [
+        ["Calls", show.whole(region.calls)],
+        ["Wall time", show.duration(region.wall_seconds)],
+        ["Exclusive time", show.duration(region.exclusive_seconds)],
+        ["CPU time", region.cpu_reason ?? show.duration(region.cpu_seconds)],
+        [
+          "Mean call",
+          `${show.duration(region.mean_seconds)} ± ${show.duration(region.stddev_seconds)}`,
+        ],
+        [
+          "Shortest, longest",
+          [region.min_seconds, region.max_seconds].map(show.duration).join(", "),
+        ],
+      ]
+    : [["Own CPU time, sampled", show.duration(section.seconds)]];
   return (
     <>
       <table class="times">
-        {times.map(([title, text]) => <tr><td>{title}</td><td class="number">{text}</td></tr>)}
+        {times.map(([title, text]) => (
+          <tr>
+            <td>{title}</td>
+            <td class="number">{text}</td>
+          </tr>
+        ))}
       </table>
       {region?.open && <p>It was still open when the program ended.</p>}
-      {region?.short &&
-        <p>Its calls are so short that {show.plain(region.overhead_percent)}% of this is fathom.</p>}
+      {region?.short && (
+        <p>Its calls are so short that {show.plain(region.overhead_percent)}% of this is fathom.</p>
+      )}
       <div class="halves">
         <ReadingList title="Metrics" readings={section.metrics} />
         <ReadingList title="Counts" readings={section.counts} />
@@ -63,10 +77,16 @@ function Sections({ title, sections }: { title: string; sections: Section[] }) {
       <h3>{title}</h3>
       <ul role="listbox" aria-label={title}>
         {sections.slice(0, MOST_SECTIONS).map((section, number) => (
-          <li role="option" tabIndex={number ? -1 : 0} title={section.name}
-              aria-selected={isSelected(choices, section)}
-              onFocus={() => choose(selecting(section))} onKeyDown={(e) => onKey(e, section)}
-              onContextMenu={(e) => open(e, section)} onDblClick={(e) => open(e, section)}>
+          <li
+            role="option"
+            tabIndex={number ? -1 : 0}
+            title={section.name}
+            aria-selected={isSelected(choices, section)}
+            onFocus={() => choose(selecting(section))}
+            onKeyDown={(e) => onKey(e, section)}
+            onContextMenu={(e) => open(e, section)}
+            onDblClick={(e) => open(e, section)}
+          >
             <span>{section.name}</span>
             <span class="number">{show.duration(section.seconds)}</span>
           </li>
@@ -133,15 +153,22 @@ function Listing({ path, lines, first, last }: ListingProps) {
         const called = sum(sites.get(line), (row) => (choices.percent ? row.share : row.seconds));
         const format = choices.percent ? show.percent : show.seconds;
         return (
-          <tr class={line >= first && line <= last ? "marked" : ""} data-line={line}
-              onClick={() => choose(selecting({ file: path, line }))}>
+          <tr
+            class={line >= first && line <= last ? "marked" : ""}
+            data-line={line}
+            onClick={() => choose(selecting({ file: path, line }))}
+          >
             <td class="number" style={{ "--share": share }}>
               {time > 0 && format(choices.percent ? share : time)}
             </td>
             {sites.size > 0 && <td class="number">{called > 0 && format(called)}</td>}
             {hasFlops && <td class="number">{flops > 0 && show.scaled(flops)}</td>}
             <td class="number faint">{line}</td>
-            <td class="code">{parts.map(({ text, kind }) => <span class={kind}>{text}</span>)}</td>
+            <td class="code">
+              {parts.map(({ text, kind }) => (
+                <span class={kind}>{text}</span>
+              ))}
+            </td>
           </tr>
         );
       })}
@@ -151,8 +178,12 @@ function Listing({ path, lines, first, last }: ListingProps) {
 
 export function Source() {
   const { report, sources, choices } = usePage();
-  const regions = report.regions.map((region): Section => (
-    { ...region, name: region.label, seconds: region.wall_seconds, region }));
+  const regions = report.regions.map((region): Section => ({
+    ...region,
+    name: region.label,
+    seconds: region.wall_seconds,
+    region,
+  }));
   const isHeld = ({ file }: Place) => sources.some(({ path }) => path === file);
   const functions = report.functions
     .filter((row) => isHeld(row) && (row.self_seconds || row.counts.instructions?.value))
@@ -161,7 +192,7 @@ export function Source() {
   const fallback: (Place & { region?: Region }) | undefined =
     named ?? regions[0] ?? [...report.findings, ...report.lines].map(placeOf).find(isHeld);
   const path = choices.file ?? fallback?.file ?? sources[0]?.path;
-  const first = choices.file ? Number(choices.line ?? 0) : fallback?.line ?? 0;
+  const first = choices.file ? Number(choices.line ?? 0) : (fallback?.line ?? 0);
   const region = (choices.file ? named : fallback)?.region;
   const last = region?.line === first ? Math.max(first, region.end_line ?? 0) : first;
   const source = sources.find((each) => each.path === path);
@@ -172,22 +203,33 @@ export function Source() {
         <Sections title="Functions" sections={functions} />
         <p class="faint">
           {regions.length + functions.length > 0 && "A right click or Enter gives all figures. "}
-          {!regions.length && <><code>fathom_begin</code> and <code>fathom_end</code> add regions.</>}
+          {!regions.length && (
+            <>
+              <code>fathom_begin</code> and <code>fathom_end</code> add regions.
+            </>
+          )}
         </p>
       </aside>
       <section>
         {sources.length > 0 && (
-          <select aria-label="File" value={source?.path ?? ""}
-                  onChange={(event) => choose(selecting({ file: event.currentTarget.value }))}>
-            {sources.map((each) => <option value={each.path}>{each.path}</option>)}
+          <select
+            aria-label="File"
+            value={source?.path ?? ""}
+            onChange={(event) => choose(selecting({ file: event.currentTarget.value }))}
+          >
+            {sources.map((each) => (
+              <option value={each.path}>{each.path}</option>
+            ))}
           </select>
         )}
         <div class="scroller">
-          {source ? <Listing {...source} first={first} last={last} /> : (
+          {source ? (
+            <Listing {...source} first={first} last={last} />
+          ) : (
             <Empty why={`The profile does not hold ${path ?? "any source"}.`}>
               Build with <code>-g</code> and run without <code>--no-source</code>. If the file has
-              moved, or changed after the build, name its folder
-              with <code>fathom view --source-map OLD=NEW</code>.
+              moved, or changed after the build, name its folder with{" "}
+              <code>fathom view --source-map OLD=NEW</code>.
             </Empty>
           )}
         </div>

@@ -13,14 +13,20 @@ import { choose, usePage } from "../state";
 function useTimeColumn() {
   const { percent } = usePage().choices;
   return <Item,>(title: string, value: (item: Item) => Maybe, share: (item: Item) => Maybe) => ({
-    title, value, share,
+    title,
+    value,
+    share,
     text: (item: Item) => (percent ? show.percent(share(item)) : show.seconds(value(item))),
   });
 }
 
 function useTimedColumns(): Column<Timed>[] {
   return [
-    useTimeColumn()<Timed>("Time", (row) => row.seconds, (row) => row.share),
+    useTimeColumn()<Timed>(
+      "Time",
+      (row) => row.seconds,
+      (row) => row.share,
+    ),
     column("Calls", (row) => row.calls),
     column("Bytes", (row) => row.bytes, show.bytes),
     column("Least", (row) => row.least_seconds, show.seconds),
@@ -32,10 +38,11 @@ function useTimedColumns(): Column<Timed>[] {
 function useSampledColumns(): Column<Sampled>[] {
   const cpu = usePage().report.cpu_seconds;
   const timeColumn = useTimeColumn();
-  const onCpu = (title: string, value: (row: Sampled) => Maybe) => timeColumn(title, value, (row) => {
-    const seconds = value(row);
-    return seconds === null || !cpu ? null : seconds / cpu;
-  });
+  const onCpu = (title: string, value: (row: Sampled) => Maybe) =>
+    timeColumn(title, value, (row) => {
+      const seconds = value(row);
+      return seconds === null || !cpu ? null : seconds / cpu;
+    });
   return [
     onCpu("Self", (row) => row.self_seconds),
     onCpu("Total", (row) => row.total_seconds),
@@ -61,8 +68,10 @@ function useSpread() {
     ofCode: (row: Place) =>
       setOpened({ row, spread: activities.find(({ name }) => name === row.name) }),
     dialog: opened && (
-      <Dialog title={`${opened.row.name ?? ""} ${show.place(opened.row)}`}
-              onClose={() => setOpened(undefined)}>
+      <Dialog
+        title={`${opened.row.name ?? ""} ${show.place(opened.row)}`}
+        onClose={() => setOpened(undefined)}
+      >
         <Spread row={opened.spread} />
       </Dialog>
     ),
@@ -76,16 +85,36 @@ export function Profile() {
   const { sampled, tools } = useRowKind(report.activities.length > 0);
   const [timedColumns, sampledColumns] = [useTimedColumns(), useSampledColumns()];
   const spread = useSpread();
-  const operations = useMemo(() => report.activities.map((item): Row<Timed> => ({
-    ...placeOf(item), name: item.name, item,
-    children: item.sites.flatMap((number) => report.sites[number] ?? []).map((site) => (
-      { ...placeOf(site), name: `${site.operation} in ${site.function ?? "?"}`, item: site })),
-  })), []);
-  const functions = useMemo(() => report.functions.map((item): Row<Code> => (
-    { ...placeOf(item), name: item.name ?? "", item })), []);
+  const operations = useMemo(
+    () =>
+      report.activities.map((item): Row<Timed> => ({
+        ...placeOf(item),
+        name: item.name,
+        item,
+        children: item.sites
+          .flatMap((number) => report.sites[number] ?? [])
+          .map((site) => ({
+            ...placeOf(site),
+            name: `${site.operation} in ${site.function ?? "?"}`,
+            item: site,
+          })),
+      })),
+    [],
+  );
+  const functions = useMemo(
+    () =>
+      report.functions.map((item): Row<Code> => ({
+        ...placeOf(item),
+        name: item.name ?? "",
+        item,
+      })),
+    [],
+  );
   const figures: [string, "counts" | "metrics", string][] = [
-    ["Instructions", "counts", "instructions"], ["FLOPs", "counts", "flops"],
-    ["MFLOP/s", "metrics", "mflops"], ["Vector length", "metrics", "avg_vector_length"],
+    ["Instructions", "counts", "instructions"],
+    ["FLOPs", "counts", "flops"],
+    ["MFLOP/s", "metrics", "mflops"],
+    ["Vector length", "metrics", "avg_vector_length"],
     ["FLOP/B", "metrics", "flops_per_byte"],
   ];
   const figureColumns = figures
@@ -95,12 +124,24 @@ export function Profile() {
   return (
     <>
       {sampled ? (
-        <Table key="code" title="Functions, in seconds" rows={functions} tools={tools} onDetails={spread.ofCode}
-               columns={[...sampledColumns, ...figureColumns]} />
+        <Table
+          key="code"
+          title="Functions, in seconds"
+          rows={functions}
+          tools={tools}
+          onDetails={spread.ofCode}
+          columns={[...sampledColumns, ...figureColumns]}
+        />
       ) : (
-        <Table title="Operations and functions, in seconds" rows={operations} columns={timedColumns}
-               tools={tools} colorOf={colorOf} weigh={(row) => row.seconds}
-               onDetails={spread.ofOperation} />
+        <Table
+          title="Operations and functions, in seconds"
+          rows={operations}
+          columns={timedColumns}
+          tools={tools}
+          colorOf={colorOf}
+          weigh={(row) => row.seconds}
+          onDetails={spread.ofOperation}
+        />
       )}
       {spread.dialog}
     </>
@@ -118,13 +159,25 @@ export function Tree() {
   return (
     <>
       {sampled ? (
-        <Table<Call> key="code" title="Sampled calls, in seconds" rows={calls} columns={sampledColumns}
-                     tools={tools} weigh={(row) => row.total_seconds ?? 0}
-                     onDetails={spread.ofCode} />
+        <Table<Call>
+          key="code"
+          title="Sampled calls, in seconds"
+          rows={calls}
+          columns={sampledColumns}
+          tools={tools}
+          weigh={(row) => row.total_seconds ?? 0}
+          onDetails={spread.ofCode}
+        />
       ) : (
-        <Table<Operation> title="Operations by caller, in seconds" rows={operations} tools={tools}
-                          columns={timedColumns} colorOf={colorOf} weigh={(row) => row.seconds}
-                          onDetails={spread.ofOperation} />
+        <Table<Operation>
+          title="Operations by caller, in seconds"
+          rows={operations}
+          tools={tools}
+          columns={timedColumns}
+          colorOf={colorOf}
+          weigh={(row) => row.seconds}
+          onDetails={spread.ofOperation}
+        />
       )}
       {spread.dialog}
     </>

@@ -22,11 +22,14 @@ function useZoom(seconds: number) {
   useEffect(() => {
     const whole = to - from >= seconds;
     const timer = setTimeout(
-      () => choose({ from: whole ? "" : String(from), to: whole ? "" : String(to) }), 300);
+      () => choose({ from: whole ? "" : String(from), to: whole ? "" : String(to) }),
+      300,
+    );
     return () => clearTimeout(timer);
   }, [from, to]);
   return {
-    from, to,
+    from,
+    to,
     zoom: (factor: number, at = (from + to) / 2) =>
       setSpan(clamped(at - (at - from) * factor, at + (to - at) * factor)),
     pan: (share: number) => setSpan(clamped(from + share * (to - from), to + share * (to - from))),
@@ -44,11 +47,18 @@ interface LanesProps {
 function Lanes({ trace, ...window }: LanesProps) {
   const { choices } = usePage();
   const { x, firstLane, laneCount, laneHeight } = window;
-  const { calls, waits, arrows } = useMemo(() => ({
-    calls: callShapes(trace, window, trace.names.map((name) => isSelected(choices, name))),
-    waits: waitShapes(trace, window),
-    arrows: messageShapes(trace, window),
-  }), [...x.domain(), ...x.range(), firstLane, choices.name, choices.line]);
+  const { calls, waits, arrows } = useMemo(
+    () => ({
+      calls: callShapes(
+        trace,
+        window,
+        trace.names.map((name) => isSelected(choices, name)),
+      ),
+      waits: waitShapes(trace, window),
+      arrows: messageShapes(trace, window),
+    }),
+    [...x.domain(), ...x.range(), firstLane, choices.name, choices.line],
+  );
   const [left = 0, right = 0] = x.range();
   const y = scaleLinear([0, 1], [laneCount * laneHeight, 0]);
   const tick = x.tickFormat((right - left) / 110);
@@ -56,16 +66,30 @@ function Lanes({ trace, ...window }: LanesProps) {
     <>
       <BottomAxis scale={x} across={y} format={(seconds) => `${tick(seconds)} s`} />
       {trace.lanes.slice(firstLane, firstLane + laneCount).map(({ title }, row) => (
-        <text x={0} y={(row + 0.5) * laneHeight + 3}>{fitted(title, LEFT)}</text>
+        <text x={0} y={(row + 0.5) * laneHeight + 3}>
+          {fitted(title, LEFT)}
+        </text>
       ))}
-      <clipPath id="lanes"><path d={box(left, 0, right - left, y(0))} /></clipPath>
-      {calls.shapes.map(({ color, path }) => <path class="calls" d={path} style={{ fill: color }} />)}
+      <clipPath id="lanes">
+        <path d={box(left, 0, right - left, y(0))} />
+      </clipPath>
+      {calls.shapes.map(({ color, path }) => (
+        <path class="calls" d={path} style={{ fill: color }} />
+      ))}
       <path class="outline" d={calls.chosen} />
       <path class="waits" d={waits} />
-      {arrows.length > MOST_ARROWS
-        ? <text x={left} y={y(0) + 34}>Zoom in to see the messages.</text>
-        : <path class="messages" d={arrows.join("")} data-count={arrows.length}
-                clip-path="url(#lanes)" />}
+      {arrows.length > MOST_ARROWS ? (
+        <text x={left} y={y(0) + 34}>
+          Zoom in to see the messages.
+        </text>
+      ) : (
+        <path
+          class="messages"
+          d={arrows.join("")}
+          data-count={arrows.length}
+          clip-path="url(#lanes)"
+        />
+      )}
     </>
   );
 }
@@ -90,18 +114,30 @@ function Explorer({ trace }: { trace: Trace }) {
     },
     onPointerDown: () => (dragged.current = 0),
     onPointerMove: (event: PointerEvent) => {
-      const [x, y] = pointerIn(event), across = widthOf(event) - LEFT - RIGHT;
+      const [x, y] = pointerIn(event),
+        across = widthOf(event) - LEFT - RIGHT;
       dragged.current += Math.abs(event.movementX);
       if (event.buttons) pan(-event.movementX / across);
-      else setPointed(callAt(trace, firstLane + Math.floor(y / laneHeight),
-                             scaleFor(widthOf(event)).invert(x), (to - from) / across));
+      else
+        setPointed(
+          callAt(
+            trace,
+            firstLane + Math.floor(y / laneHeight),
+            scaleFor(widthOf(event)).invert(x),
+            (to - from) / across,
+          ),
+        );
     },
     onClick: () => dragged.current < 3 && choose(selecting(pointed ?? {})),
     onKeyDown: (event: KeyboardEvent) => {
       const action = {
-        "+": () => zoom(0.5), "=": () => zoom(0.5), "-": () => zoom(2),
-        ArrowLeft: () => pan(-0.2), ArrowRight: () => pan(0.2),
-        ArrowUp: () => scroll(-8), ArrowDown: () => scroll(8),
+        "+": () => zoom(0.5),
+        "=": () => zoom(0.5),
+        "-": () => zoom(2),
+        ArrowLeft: () => pan(-0.2),
+        ArrowRight: () => pan(0.2),
+        ArrowUp: () => scroll(-8),
+        ArrowDown: () => scroll(8),
       }[event.key];
       if (action) event.preventDefault();
       action?.();
@@ -110,31 +146,59 @@ function Explorer({ trace }: { trace: Trace }) {
   const tools = (
     <>
       {trace.lanes.length > laneCount && (
-        <input type="range" aria-label="First lane" max={trace.lanes.length - laneCount}
-               value={firstLane} onInput={(e) => setFirstLane(e.currentTarget.valueAsNumber)} />
+        <input
+          type="range"
+          aria-label="First lane"
+          max={trace.lanes.length - laneCount}
+          value={firstLane}
+          onInput={(e) => setFirstLane(e.currentTarget.valueAsNumber)}
+        />
       )}
-      <button aria-label="Zoom in" onClick={() => zoom(0.5)}>+</button>
-      <button aria-label="Zoom out" onClick={() => zoom(2)}>−</button>
+      <button aria-label="Zoom in" onClick={() => zoom(0.5)}>
+        +
+      </button>
+      <button aria-label="Zoom out" onClick={() => zoom(2)}>
+        −
+      </button>
       <button onClick={() => zoom(1e12)}>All</button>
     </>
   );
   return (
     <>
       <Chart title="Timeline" height={laneCount * laneHeight + 40} tools={tools} events={events}>
-        {(width) => <Lanes trace={trace} x={scaleFor(width)} firstLane={firstLane}
-                           laneCount={laneCount} laneHeight={laneHeight} />}
+        {(width) => (
+          <Lanes
+            trace={trace}
+            x={scaleFor(width)}
+            firstLane={firstLane}
+            laneCount={laneCount}
+            laneHeight={laneHeight}
+          />
+        )}
       </Chart>
       <p role="status">
-        {pointed ? [pointed.lane, `${pointed.name} ${show.place(pointed)}`,
-                    show.duration(pointed.seconds), pointed.wait?.replaceAll("_", " ")]
-                     .filter(Boolean).join(" · ")
-                 : "The wheel zooms, dragging pans, and a click selects."}
+        {pointed
+          ? [
+              pointed.lane,
+              `${pointed.name} ${show.place(pointed)}`,
+              show.duration(pointed.seconds),
+              pointed.wait?.replaceAll("_", " "),
+            ]
+              .filter(Boolean)
+              .join(" · ")
+          : "The wheel zooms, dragging pans, and a click selects."}
       </p>
       <p>
         {[...new Set(trace.names.map((name) => name.class))].map((name) => (
-          <span class="key"><Swatch color={colorOfClass(name)} />{name}</span>
+          <span class="key">
+            <Swatch color={colorOfClass(name)} />
+            {name}
+          </span>
         ))}
-        <span class="key"><Swatch color="var(--text)" />underlined: waiting for another</span>
+        <span class="key">
+          <Swatch color="var(--text)" />
+          underlined: waiting for another
+        </span>
       </p>
     </>
   );

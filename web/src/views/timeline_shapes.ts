@@ -15,7 +15,8 @@ const DEEPEST = 3;
 
 function spanOf({ x }: Window, start: number, end: number): [number, number] | undefined {
   const [left = 0, right = 0] = x.range();
-  const from = Math.max(left, x(start)), to = Math.min(right, x(end));
+  const from = Math.max(left, x(start)),
+    to = Math.min(right, x(end));
   return from <= to ? [from, Math.max(to, from + 1)] : undefined;
 }
 
@@ -25,36 +26,48 @@ export function callShapes(timeline: Timeline, window: Window, isChosen: boolean
   const colors = timeline.names.map((name) => colorOfClass(name.class));
   const [from = 0, to = 0] = window.x.domain();
   let chosen = "";
-  timeline.lanes.slice(window.firstLane, window.firstLane + window.laneCount).forEach((lane, row) => {
-    const drawnTo: number[] = [];
-    for (let i = 0; i < lane.start.length && (lane.start[i] ?? 0) <= to; i++) {
-      const end = lane.end[i] ?? 0, depth = Math.min(DEEPEST, lane.depth[i] ?? 0);
-      const span = end >= from && spanOf(window, lane.start[i] ?? 0, end);
-      if (!span || span[1] < (drawnTo[depth] ?? 0) + 1) continue;
-      drawnTo[depth] = span[1];
-      const inset = (depth * window.laneHeight) / 8, name = lane.name[i] ?? 0;
-      const path = box(span[0], row * window.laneHeight + inset, span[1] - span[0],
-                       window.laneHeight - inset - 2);
-      const color = colors[name] ?? "";
-      const shape = shapes.get(`${depth}${color}`) ?? { depth, color, path: "" };
-      shapes.set(`${depth}${color}`, shape);
-      shape.path += path;
-      if (isChosen[name]) chosen += path;
-    }
-  });
+  timeline.lanes
+    .slice(window.firstLane, window.firstLane + window.laneCount)
+    .forEach((lane, row) => {
+      const drawnTo: number[] = [];
+      for (let i = 0; i < lane.start.length && (lane.start[i] ?? 0) <= to; i++) {
+        const end = lane.end[i] ?? 0,
+          depth = Math.min(DEEPEST, lane.depth[i] ?? 0);
+        const span = end >= from && spanOf(window, lane.start[i] ?? 0, end);
+        if (!span || span[1] < (drawnTo[depth] ?? 0) + 1) continue;
+        drawnTo[depth] = span[1];
+        const inset = (depth * window.laneHeight) / 8,
+          name = lane.name[i] ?? 0;
+        const path = box(
+          span[0],
+          row * window.laneHeight + inset,
+          span[1] - span[0],
+          window.laneHeight - inset - 2,
+        );
+        const color = colors[name] ?? "";
+        const shape = shapes.get(`${depth}${color}`) ?? { depth, color, path: "" };
+        shapes.set(`${depth}${color}`, shape);
+        shape.path += path;
+        if (isChosen[name]) chosen += path;
+      }
+    });
   return { shapes: [...shapes.values()].sort((a, b) => a.depth - b.depth), chosen };
 }
 
 export function waitShapes({ waits }: Timeline, window: Window): string {
   const drawnTo: number[] = [];
-  return waits.lane.map((lane, i) => {
-    const row = lane - window.firstLane;
-    const span = row >= 0 && row < window.laneCount &&
-                 spanOf(window, waits.start[i] ?? 0, waits.end[i] ?? 0);
-    if (!span || Math.abs(span[1] - (drawnTo[row] ?? 0)) < 1) return "";
-    drawnTo[row] = span[1];
-    return box(span[0], (row + 1) * window.laneHeight - 5, span[1] - span[0], 3);
-  }).join("");
+  return waits.lane
+    .map((lane, i) => {
+      const row = lane - window.firstLane;
+      const span =
+        row >= 0 &&
+        row < window.laneCount &&
+        spanOf(window, waits.start[i] ?? 0, waits.end[i] ?? 0);
+      if (!span || Math.abs(span[1] - (drawnTo[row] ?? 0)) < 1) return "";
+      drawnTo[row] = span[1];
+      return box(span[0], (row + 1) * window.laneHeight - 5, span[1] - span[0], 3);
+    })
+    .join("");
 }
 
 export function messageShapes({ messages }: Timeline, window: Window): string[] {
@@ -65,8 +78,10 @@ export function messageShapes({ messages }: Timeline, window: Window): string[] 
     `${window.x(seconds).toFixed(1)} ${(row + 0.5) * window.laneHeight}`;
   const arrows: string[] = [];
   for (let i = 0; i < messages.sent.length && arrows.length <= MOST_ARROWS; i++) {
-    const sent = messages.sent[i] ?? 0, received = messages.received[i] ?? 0;
-    const sender = rowOf(messages.from[i]), receiver = rowOf(messages.to[i]);
+    const sent = messages.sent[i] ?? 0,
+      received = messages.received[i] ?? 0;
+    const sender = rowOf(messages.from[i]),
+      receiver = rowOf(messages.to[i]);
     if (received >= from && sent <= to && (isShown(sender) || isShown(receiver)))
       arrows.push(`M${at(sent, sender)}L${at(received, receiver)}m-1.5 -1.5h3v3h-3z`);
   }
@@ -74,16 +89,26 @@ export function messageShapes({ messages }: Timeline, window: Window): string[] 
 }
 
 // The innermost call at a moment, and the wait that it is in.
-export function callAt({ lanes, names, waits }: Timeline, number: number, seconds: number,
-                       slack: number) {
+export function callAt(
+  { lanes, names, waits }: Timeline,
+  number: number,
+  seconds: number,
+  slack: number,
+) {
   const lane = lanes[number];
   const holds = (start = 0, end = 0) => start - slack <= seconds && seconds <= end + slack;
   const index = lane?.start.findLastIndex((start, i) => holds(start, lane.end[i])) ?? -1;
   const name = names[lane?.name[index] ?? -1];
-  const wait = waits.lane.findIndex((other, i) =>
-    other === number && holds(waits.start[i], waits.end[i]));
-  return lane && name && {
-    ...name, lane: lane.title, wait: waits.kind[wait],
-    seconds: (lane.end[index] ?? 0) - (lane.start[index] ?? 0),
-  };
+  const wait = waits.lane.findIndex(
+    (other, i) => other === number && holds(waits.start[i], waits.end[i]),
+  );
+  return (
+    lane &&
+    name && {
+      ...name,
+      lane: lane.title,
+      wait: waits.kind[wait],
+      seconds: (lane.end[index] ?? 0) - (lane.start[index] ?? 0),
+    }
+  );
 }

@@ -1,0 +1,144 @@
+"""The page of `fathom view`, in Chromium. The walks through it are in web/tests/tours.js."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import BUILD, ROOT, fathom, report
+from launchers import LAUNCHERS, job, job_environment, measuring, needs  # noqa: F401
+from made_job import MadeJob
+from made_profile import MadeProfile, Text
+from older_tools import linked, needs_exact_counts, only, run_well
+from running import query
+from test_roofline import add_traffic, made, work
+
+TOURS = BUILD / "web/work/tests/tours.js"
+needs_browser = pytest.mark.skipif(not TOURS.exists() or not shutil.which("chromium"),
+                                   reason="the tours need npm and Chromium")
+MARKUP = '</script><img id=planted src=x onerror="console.error(1)">'
+
+
+def view(*arguments):
+    result = fathom("view", *arguments, "-o", "page.html")
+    assert result.returncode == 0, result.stderr
+
+
+def walk(tour, profile, page="page.html"):
+    Path("report.json").write_text(json.dumps(report(profile)))
+    return run_well("node", TOURS, tour, page, "report.json", timeout=600).stdout
+
+
+@needs_browser
+@needs("openmpi")
+@pytest.mark.unsanitized
+def test_the_ppw_tour():
+    run_well("mpicc.openmpi", "-O2", "-g", ROOT / "examples/sort/sort_mpi.c", "-o", "sort")
+    run_well(*job("around", [*LAUNCHERS["openmpi"], "-n", 32], measuring(), "./sort"), timeout=600)
+    view("run.fathom")
+    assert os.path.getsize("page.html") < 10**6
+    walk("ppw", "run.fathom")
+
+
+@needs_browser
+@needs_exact_counts
+def test_the_hpmviz_tour():
+    run_well(linked("free_form.F90", '-DHEADER="f_hpm.h"', "-lhpm"))
+    viz = only("*.viz")
+    opened = run_well(BUILD / "bin/hpmviz", viz, env=os.environ | {"BROWSER": "echo"}).stdout
+    assert opened == f"{viz.with_suffix('.html').resolve()}\n"
+    walk("hpmviz", viz, opened.strip())
+
+
+@needs_browser
+def test_hpmviz_joins_the_files_of_several_tasks():
+    for _ in range(2):
+        run_well(linked("free_form.F90", '-DHEADER="f_hpm.h"', "-lhpm"))
+    run_well(BUILD / "bin/hpmviz", *Path().glob("*.viz"), env={})
+    assert only("*.html") and not list(Path().glob(".hpmviz*"))
+
+
+@needs_browser
+def test_the_roofline_and_the_channels():
+    profile = made({"dense": (1, work(40, 20)), "stream": (1, work(2, 18))})
+    add_traffic(profile, [4, 10, 6])
+    view(profile.path)
+    walk("machine", profile.path)
+
+
+@needs_browser
+def test_runs_are_compared_and_scaled():
+    for ranks, seconds in (1, 8), (2, 4), (4, 4):
+        made_job = MadeJob(ranks, seconds=seconds, path=f"{ranks}.fathom")
+        for rank in range(ranks):
+            made_job.compute(rank, [("main", 1)], cpu=seconds)
+    view("1.fathom", "2.fathom", "4.fathom")
+    walk("scaling", "4.fathom")
+
+
+def with_source(path, text=None, name="main"):
+    profile = MadeProfile(command=[name])
+    file = profile.add("file", path=path)
+    if text:
+        profile.add("file_text", file=file, text=text)
+    profile.time(profile.thread(profile.process()), [profile.location(name, file, 1)], cpu=1)
+    return profile
+
+
+@needs_browser
+def test_markup_stays_text():
+    profile = with_source(f"/{MARKUP}.c", b"// caf\xe9\r\n" + MARKUP.encode(), MARKUP)
+    profile.add("note", kind="warning", message=Text(MARKUP.encode() + b"\xff"))
+    view(profile.path)
+    assert "planted" not in Path("page.html").read_text()
+    walk("markup", profile.path)
+
+
+@needs_browser
+def test_an_empty_profile_says_what_would_fill_each_view():
+    profile = MadeProfile(complete=0, exit_status=None, sample_period_ns=None)
+    view(profile.path)
+    walk("empty", profile.path)
+
+
+@needs_browser
+@pytest.mark.parametrize("path, flags, is_shown", [
+    ("{here}/src/a.c", [], False),
+    ("/old/a.c", ["--source-map=/old=src"], True),
+    ("/old/../private.c", ["--source-map=/old=src"], False),
+])
+def test_local_files_come_only_from_a_named_folder(path, flags, is_shown):
+    Path("src").mkdir()
+    for name in "src/a.c", "private.c":
+        Path(name).write_text("int local_text;")
+    profile = with_source(path.format(here=Path.cwd()))
+    view(profile.path, *flags)
+    assert ("local_text" in walk("source", profile.path)) == is_shown
+
+
+@pytest.mark.parametrize("flags, captured", [
+    ([], []), (["--source-map", "/built=."], ["/built/heat.c"]),
+    (["--source-map", "/built=.", "--no-source"], []),
+])
+@needs_exact_counts
+def test_a_run_captures_moved_source_unless_told_not_to(flags, captured):
+    Path("heat.c").write_text("int main(void) { return 0; }")
+    run_well("gcc", "-g", f"-fdebug-prefix-map={Path.cwd()}=/built", "heat.c", "-o", "heat")
+    run_well(*measuring(*flags, mode="exact"), "./heat")
+    paths = query("SELECT path FROM file JOIN file_text ON file = id")
+    assert [path for (path,) in paths] == captured
+
+
+@pytest.mark.parametrize("arguments, status, words", [
+    (["missing.fathom"], 1, "missing.fathom"),
+    (["made.fathom", "-o", "made.fathom"], 1, "it is a profile"),
+    (["made.fathom", "-o", "no/page.html"], 1, "cannot write"),
+    (["made.fathom", "--source-map", "src"], 2, "OLD=NEW"),
+    (["made.fathom", "--source-map", "a=gone"], 2, "gone"),
+])
+def test_mistakes(arguments, status, words):
+    MadeProfile()
+    result = fathom("view", *arguments)
+    assert result.returncode == status and words in result.stderr
+    assert os.listdir() == ["made.fathom"]

@@ -1,0 +1,196 @@
+// Usage: node tours.js TOUR PAGE REPORT_JSON
+// Walks through a page as a reader would, and checks what it shows against `fathom report --json`.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { openView, viewTitles, withPage } from "./browser.js";
+
+const [tour, file, reportFile] = process.argv.slice(2);
+const report = JSON.parse(readFileSync(reportFile));
+
+const percent = (share) => `${(100 * share).toFixed(1)}%`;
+const number = (text) => Number(text.replaceAll(",", ""));
+const rowNamed = (page, name) =>
+  page.locator("tbody tr", { has: page.getByTitle(name, { exact: true }) }).first();
+const cell = (row, column) => row.locator(`[data-column="${column}"]`).textContent();
+const names = (page) => page.locator("td.name").allTextContents();
+const mainText = (page) => page.locator("main").textContent();
+
+async function markedLines(page) {
+  await page.locator(".marked").first().waitFor();
+  return page.locator(".marked").evaluateAll((rows) => rows.map((row) => +row.dataset.line));
+}
+
+async function eachView(page, look) {
+  for (const title of await viewTitles(page)) {
+    await openView(page, title);
+    await look(title);
+  }
+}
+
+async function pies(page) {
+  for (const [title, rows] of [
+    ["Time by class of operation", report.classes],
+    ["Time by operation and function", report.activities],
+  ]) {
+    for (const { name, share } of rows.slice(0, 3)) {
+      const slice = page.getByLabel(title).locator(`[data-slice="${name}"]`);
+      assert.ok((await slice.textContent()).includes(percent(share)));
+    }
+  }
+  const saving = page.waitForEvent("download");
+  await page.getByText("Save SVG").first().click();
+  const svg = readFileSync(await (await saving).path(), "utf8");
+  assert.match(svg, /^<svg xmlns=.*fill: rgb/);
+  assert.doesNotMatch(svg, /var\(/);
+}
+
+async function loadBalance(page) {
+  const [finding] = report.findings;
+  await page.getByText(finding.message).click();
+  await page.locator("main.balance [data-count='32']").waitFor();
+  const line = report.uneven_lines.find((row) => row.line === finding.line && row.waits);
+  const late = await page
+    .locator("[data-late]")
+    .evaluateAll((all) => all.map((e) => +e.dataset.late));
+  assert.deepEqual(late, line.late);
+  assert.ok(late.includes(0) && late.includes(31));
+  const chosen = page.locator("tr[aria-selected=true]").first();
+  assert.equal(await cell(chosen, "Could win, s"), line.gain_seconds.toFixed(3));
+
+  await page.keyboard.press("s");
+  await page.reload();
+  assert.deepEqual(await markedLines(page), [finding.line]);
+  assert.match(await page.locator(".marked").textContent(), /MPI_Allreduce/);
+}
+
+async function profileTable(page) {
+  await openView(page, "Profile");
+  const flush = report.activities.find(({ name }) => name === "MPI_Win_flush");
+  const row = rowNamed(page, flush.name);
+  assert.equal(number(await cell(row, "Time")), number(flush.seconds.toFixed(3)));
+  await page.getByText("Percent").click();
+  await row.getByText(percent(flush.share)).waitFor();
+
+  await row.dblclick();
+  await page.locator("dialog [data-count='32']").waitFor();
+  await page.keyboard.press("Escape");
+  await page.locator("dialog").waitFor({ state: "detached" });
+  await page.keyboard.press("ArrowRight");
+  await page.locator("tr[aria-level='2']", { hasText: flush.name }).first().waitFor();
+  assert.equal(
+    await page.locator("tr[aria-level='2']", { hasText: flush.name }).count(),
+    flush.sites.length,
+  );
+
+  await page.getByRole("button", { name: "Bytes" }).click();
+  await page.locator("th[aria-sort=descending]").waitFor();
+  assert.equal((await names(page))[0], "MPI_Get");
+  await page.keyboard.press("/");
+  await page.keyboard.type("barrier");
+  await rowNamed(page, "MPI_Get").waitFor({ state: "detached" });
+  assert.deepEqual(await names(page), ["MPI_Barrier", "MPI_Barrier in main"]);
+}
+
+async function treeTable(page) {
+  await openView(page, "Tree");
+  await page.getByText("Hot path").click();
+  let level = null,
+    hottest;
+  for (
+    let calls;
+    (calls = report.operation_tree.filter(({ parent }) => parent === level)).length;
+  ) {
+    hottest = calls.reduce((a, b) => (b.seconds > a.seconds ? b : a));
+    level = hottest.id;
+  }
+  const row = page.locator("tr[aria-selected=true]", { hasText: hottest.name });
+  assert.equal(await cell(row, "Time"), percent(hottest.share));
+}
+
+const tours = {
+  async ppw(page) {
+    await pies(page);
+    await loadBalance(page);
+    await profileTable(page);
+    await treeTable(page);
+    await openView(page, "Flame");
+    await page.locator(".frame", { hasText: "sort_bucket" }).first().waitFor();
+    await openView(page, "Matrix");
+    await page.locator("main svg").press("ArrowDown");
+    const bytes = report.matrix.bytes[1][0].toLocaleString("en-US");
+    await page.getByText(`From rank 1 to rank 0: ${bytes} bytes.`).waitFor();
+    await openView(page, "Phases");
+    assert.equal((await names(page)).length, report.phases.length);
+  },
+
+  async hpmviz(page) {
+    await openView(page, "Source");
+    const region = report.regions.find(({ label }) => label === "work");
+    const section = page.getByRole("option", { name: /^work/ });
+    await section.click();
+    await page.locator(`.marked[data-line="${region.end_line}"]`).waitFor();
+    const lines = await markedLines(page);
+    assert.deepEqual([lines[0], lines.at(-1)], [region.line, region.end_line]);
+    assert.equal(await page.locator(".marked .keyword").first().textContent(), "call");
+
+    await section.click({ button: "right" });
+    for (const name of ["flops", "instructions"]) {
+      const shown = await page.locator(`dialog [data-name=${name}] .number`).textContent();
+      assert.equal(number(shown), region.counts[name].value);
+    }
+    await page.getByRole("button", { name: "Close" }).click();
+    await page.locator("dialog").waitFor({ state: "detached" });
+    await section.press("Enter");
+    await page.locator("dialog [data-name=mflops]").waitFor();
+    await page.keyboard.press("Escape");
+    await page.locator("dialog").waitFor({ state: "detached" });
+  },
+
+  async machine(page) {
+    await openView(page, "Roofline");
+    await page.locator("circle.point").first().waitFor();
+    assert.equal(await page.locator("circle.point").count(), report.roofline.points.length);
+    for (const { name, bound } of report.roofline.points)
+      assert.equal(await cell(rowNamed(page, name), "Bound by"), bound);
+    await openView(page, "Memory");
+    const [{ channels }] = report.memory;
+    const rate = `${channels[1].total_bytes_per_second / 1e9} GB/s`;
+    assert.ok((await page.locator("[data-channel='0.1']").textContent()).endsWith(rate));
+  },
+
+  // Its runs take 8, 4 and 4 s, on 1, 2 and 4 ranks.
+  async scaling(page) {
+    await openView(page, "Compare");
+    assert.equal(await cell(rowNamed(page, "Wall time"), "Percent"), "−50.0%");
+    await openView(page, "Scaling");
+    await page.locator("svg circle").first().waitFor();
+    assert.deepEqual(await page.locator("svg circle + text").allTextContents(), [
+      "100.0%",
+      "100.0%",
+      "50.0%",
+    ]);
+  },
+
+  async markup(page) {
+    const markup = report.command[0];
+    await eachView(page, async (title) => {
+      if (["Overview", "Source", "Profile", "Tree", "Flame"].includes(title))
+        await page.locator("main").getByText(markup).first().waitFor({ state: "attached" });
+      assert.equal(await page.locator("#planted").count(), 0);
+    });
+    await openView(page, "Source");
+    assert.match(await page.locator(".listing").textContent(), /caf\uFFFD/);
+  },
+
+  async empty(page) {
+    assert.match(await mainText(page), /This profile is incomplete/);
+    await eachView(page, async () => assert.match(await mainText(page), /fathom (run|view|peak) /));
+  },
+
+  async source(page) {
+    await openView(page, "Source");
+    console.log(await mainText(page));
+  },
+};
+
+await withPage(file, tours[tour]);
