@@ -29,7 +29,7 @@ soak:
 	@scripts/install-packages packages soak
 	FATHOM_SOAK=1 $(MAKE) test
 
-bench: all
+bench: test-build
 	@scripts/install-packages bench
 	$(PYTHON) -m bench $(BENCH_FLAGS)
 

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from bench import many_ranks, mpi_costs, peaks, perfsuite, programs, regions, top
+from bench import many_ranks, mpi_costs, peaks, perfsuite, programs, regions, top, view
 from bench.estimate import Estimate, geometric_mean, mean
 from bench.programs import Program
 from bench.results import Bench, Row, Table
@@ -178,6 +178,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Row | list[Row] | Table]] = {
     "many-ranks": many_ranks.measure,
     "top-slowdown": top.slowdown,
     "top-cost": top.own_cost,
+    "view": view.typical,
+    "view-ranks": view.of_many_ranks,
     "regions": regions.pairs,
     "region-scaling": regions.scaling,
     "region-memory": regions.memory,

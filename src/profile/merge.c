@@ -18,6 +18,7 @@ struct whole {
     struct arena arena;
     struct profile_run run;
     size_t parts;
+    bool mixes_jobs;
     bool is_led;
     bool mixes_sources;
     number_list ranks;
@@ -123,7 +124,7 @@ static struct error *add_run(struct whole *whole, sqlite3 *part, const struct pr
     struct profile_run *sum = &whole->run;
     if (!whole->parts)
         *sum = *run;
-    else if (!sum->job || !run->job || strcmp(sum->job, run->job) != 0)
+    else if (!whole->mixes_jobs && (!sum->job || !run->job || strcmp(sum->job, run->job) != 0))
         return error_create("it is not of the same job as the parts before it");
     // The launcher may run on a node unlike those of the ranks.
     if (whole->ranks.count)
@@ -172,6 +173,7 @@ static struct error *add_part(struct attempt *attempt, size_t index)
     const char *host = "";
     if (*damage || (*damage = open_part(attempt, path, &part, &run, &host)))
         return NULL;
+    attempt->whole.mixes_jobs = attempt->merge->mixes_jobs;
     attempt->whole.is_led |= index == 0 && attempt->merge->first_leads;
     TRY(error_wrap(add_run(&attempt->whole, part, &run, host), "cannot merge %s", path));
     attempt->spoiled = (*damage = row_merger_add(attempt->rows, part));

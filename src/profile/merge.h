@@ -10,6 +10,7 @@ struct profile_merge {
     char *const *parts;
     size_t part_count;
     bool first_leads; // it is the run around the launcher, and so has the job's command and status
+    bool mixes_jobs;  // the parts need not be of one job
     // Results
     size_t left_out; // parts that cannot be read; notes in the profile name them
     bool has_all_ranks;

@@ -1,8 +1,11 @@
 """The page of `fathom view`, in Chromium. The walks through it are in web/tests/tours.js."""
 
+import base64
 import json
 import os
+import re
 import shutil
+import zlib
 from pathlib import Path
 
 import pytest
@@ -25,9 +28,14 @@ def view(*arguments):
     assert result.returncode == 0, result.stderr
 
 
+def data_of(page):
+    packed = re.search('id="data".*?>(.*?)<', Path(page).read_text())[1]
+    return json.loads(zlib.decompress(base64.b64decode(packed + "==")))
+
+
 def walk(tour, profile, page="page.html"):
     Path("report.json").write_text(json.dumps(report(profile)))
-    return run_well("node", TOURS, tour, page, "report.json", timeout=600).stdout
+    run_well("node", TOURS, tour, page, "report.json", timeout=600)
 
 
 @needs_browser
@@ -52,11 +60,15 @@ def test_the_hpmviz_tour():
 
 
 @needs_browser
+@needs_exact_counts
 def test_hpmviz_joins_the_files_of_several_tasks():
     for _ in range(2):
         run_well(linked("free_form.F90", '-DHEADER="f_hpm.h"', "-lhpm"))
     run_well(BUILD / "bin/hpmviz", *Path().glob("*.viz"), env={})
-    assert only("*.html") and not list(Path().glob(".hpmviz*"))
+    assert not list(Path().glob(".hpmviz*"))
+    (work_region,) = [row for row in data_of(only("*.html"))["report"]["regions"]
+                      if row["label"] == "work"]
+    assert work_region["calls"] == 2
 
 
 @needs_browser
@@ -114,7 +126,7 @@ def test_local_files_come_only_from_a_named_folder(path, flags, is_shown):
         Path(name).write_text("int local_text;")
     profile = with_source(path.format(here=Path.cwd()))
     view(profile.path, *flags)
-    assert ("local_text" in walk("source", profile.path)) == is_shown
+    assert ("local_text" in json.dumps(data_of("page.html"))) == is_shown
 
 
 @pytest.mark.parametrize("flags, captured", [

@@ -233,7 +233,7 @@ export interface Scaling extends Parts<ScalingRow> {
 
 export interface Label {
   title: string;
-  unit: string | null;
+  unit?: string | null;
 }
 
 export interface Page {

@@ -11,7 +11,7 @@ export async function withPage(file, visit, options = {}) {
     const page = await browser.newPage({ viewport: { width: 1366, height: 768 }, ...options });
     const url = pathToFileURL(file).href;
     const problems = [];
-    page.setDefaultTimeout(60_000);
+    page.setDefaultTimeout(30_000);
     page.on("pageerror", (error) => problems.push(error.stack));
     page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
     page.on("request", (request) => request.url().startsWith(url) || problems.push(request.url()));

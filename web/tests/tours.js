@@ -68,7 +68,7 @@ async function profileTable(page) {
   const flush = report.activities.find(({ name }) => name === "MPI_Win_flush");
   const row = rowNamed(page, flush.name);
   assert.equal(number(await cell(row, "Time")), number(flush.seconds.toFixed(3)));
-  await page.getByText("Percent").click();
+  await page.getByRole("button", { name: "Percent" }).click();
   await row.getByText(percent(flush.share)).waitFor();
 
   await row.dblclick();
@@ -185,11 +185,6 @@ const tours = {
   async empty(page) {
     assert.match(await mainText(page), /This profile is incomplete/);
     await eachView(page, async () => assert.match(await mainText(page), /fathom (run|view|peak) /));
-  },
-
-  async source(page) {
-    await openView(page, "Source");
-    console.log(await mainText(page));
   },
 };
 

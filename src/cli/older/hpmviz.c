@@ -30,7 +30,9 @@ static struct error *write_page(char *const *files, size_t count, const char *pa
     if (fd < 0)
         return error_from_errno(errno, "cannot write in this folder");
     struct error *error =
-        profile_merge(&(struct profile_merge){.parts = files, .part_count = count}, joined)
+        profile_merge(
+            &(struct profile_merge){.parts = files, .part_count = count, .mixes_jobs = true},
+            joined)
             ?: write_page((char *const[]){joined}, 1, page);
     unlink(joined);
     return error;

@@ -14,7 +14,8 @@ enum {
 static json_t *record_labels(const struct labels *labels)
 {
     const label_list *lists[] = {&labels->counts, &labels->metrics, &labels->resources};
-    json_t *object = json_object();
+    json_t *object = json_pack("{s:{s:s}, s:{s:s}}", "wall_seconds", "title", "Wall time",
+                               "cpu_seconds", "title", "CPU time");
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         array_for_each (label, lists[i])
             json_object_set_new(object, label->name,

@@ -75,7 +75,7 @@ export function Flame() {
             <g
               key={row}
               class={isSelected(choices, row) ? "frame chosen" : "frame"}
-              tabIndex={0}
+              tabindex={0}
               transform={`translate(${start * width} ${depth * FRAME_HEIGHT})`}
               opacity={row.name.toLowerCase().includes(search.toLowerCase()) ? 1 : 0.25}
               onClick={() => choose(selecting(row))}

@@ -45,7 +45,7 @@ export function Matrix() {
       <Chart
         title="Bytes from each rank (down) to each other (across)"
         height={(width) => sideFor(width) + TOP + BELOW}
-        events={{ onPointerMove, onKeyDown, tabIndex: 0 }}
+        events={{ onPointerMove, onKeyDown, tabindex: 0 }}
       >
         {(width) => {
           const side = sideFor(width),

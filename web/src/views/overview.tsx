@@ -1,5 +1,5 @@
-import { colorNumber, colorOfClass } from "../colors";
-import type { Finding, Maybe, Page, Reading } from "../data";
+import { COLOR_COUNT, colorNumber, colorOfClass } from "../colors";
+import type { Activity, Finding, Maybe, Page, Reading } from "../data";
 import * as show from "../format";
 import { explain, NoSamples, SourceLink } from "../parts/notices";
 import { Pie, type Slice } from "../parts/pie";
@@ -67,17 +67,25 @@ function Findings() {
   );
 }
 
+// That of its class in the other pie, paler for each earlier one of the same colour.
+function colorOfActivity(activities: Activity[], number: number): string {
+  const colors = activities.slice(0, number + 1).map((row) => colorOfClass(row.class));
+  const color = colors.pop();
+  const strength = 100 * 0.62 ** colors.filter((other) => other === color).length;
+  return `color-mix(in srgb, ${color} ${Math.max(20, strength)}%, var(--page))`;
+}
+
 function Pies() {
   const { classes, activities, functions, cpu_seconds: cpu, sampling } = usePage().report;
   if (!activities.length && (sampling.reason || !cpu)) return <NoSamples {...sampling} />;
   const parts = activities.length
     ? activities
     : functions.map((row) => ({ ...row, share: (row.self_seconds ?? 0) / (cpu ?? 1) }));
-  const slices = parts.map((row, number): Slice => ({
+  const slices = parts.slice(0, COLOR_COUNT).map((row, number): Slice => ({
     ...row,
     name: row.name ?? "",
     share: row.share ?? 0,
-    color: colorNumber(number),
+    color: activities.length ? colorOfActivity(activities, number) : colorNumber(number),
   }));
   return (
     <div class="halves">

@@ -106,7 +106,7 @@ function Explorer({ trace }: { trace: Trace }) {
   const scroll = (lanes: number) =>
     setFirstLane(Math.max(0, Math.min(firstLane + lanes, trace.lanes.length - laneCount)));
   const events = {
-    tabIndex: 0,
+    tabindex: 0,
     onWheel: (event: WheelEvent) => {
       event.preventDefault();
       if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) pan(event.deltaX / widthOf(event));
