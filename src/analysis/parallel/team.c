@@ -1,6 +1,7 @@
 #include "analysis/parallel/team.h"
 
 #include "analysis/analysis.h"
+#include "analysis/parallel/sites.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
 
@@ -56,6 +57,40 @@ static void choose_workers(struct team *team, const struct analysis *analysis)
     }
 }
 
+// By thread id. The caller frees it.
+static bool *find_region_members(const struct profile *profile)
+{
+    bool *members = memory_zeroed(profile->threads.count, sizeof *members);
+    array_for_each (time, &profile->site_times)
+        members[time->thread] |=
+            (class_traits(profile->sites.items[time->site].class ?: "") & CLASS_REGION) != 0;
+    return members;
+}
+
+// libgomp ends threads when a team shrinks, and starts new ones for each nested team. A thread that
+// replaces one that has ended is the same worker, or each would count as idle all its absence.
+static void seat_workers(struct team *team, const struct profile *profile)
+{
+    CLEANUP_FREE bool *in_regions = find_region_members(profile);
+    CLEANUP_FREE uint64_t *free_from = memory_zeroed(team->workers.count + 1, sizeof *free_from);
+    struct worker *workers = team->workers.items;
+    size_t count = 0, first = 0;
+    array_for_each (worker, &team->workers) {
+        const struct profile_thread *thread = &profile->threads.items[worker->thread];
+        first = workers[first].process == worker->process ? first : count;
+        bool is_hired = in_regions[worker->thread] && first < count;
+        size_t seat = is_hired ? first + 1 : count;
+        while (seat < count && !(free_from[seat] && free_from[seat] <= thread->start_ns))
+            seat++;
+        free_from[seat] = is_hired ? thread->end_ns : 0;
+        team->worker_numbers[worker->thread] = seat + 1;
+        worker->number = (unsigned)(seat - first);
+        if (seat == count)
+            workers[count++] = *worker;
+    }
+    team->workers.count = count;
+}
+
 void team_init(struct team *team, const struct analysis *analysis)
 {
     struct profile *profile = analysis->profile;
@@ -68,11 +103,9 @@ void team_init(struct team *team, const struct analysis *analysis)
     if (team->workers.count)
         qsort_r(team->workers.items, team->workers.count, sizeof(struct worker), compare_workers,
                 profile);
+    seat_workers(team, profile);
     for (size_t i = 0; i < team->workers.count; i++) {
-        struct worker *worker = &team->workers.items[i];
-        if (i && worker[-1].process == worker->process)
-            worker->number = worker[-1].number + 1;
-        team->worker_numbers[worker->thread] = i + 1;
+        const struct worker *worker = &team->workers.items[i];
         team->has_threads |= worker->number > 0;
         team->has_ranks |= i && worker[-1].rank != worker->rank;
         team->is_partial |= worker->rank > (i ? worker[-1].rank + 1 : 0) ||

@@ -11,7 +11,7 @@ enum {
 };
 
 struct worker {
-    profile_id thread;
+    profile_id thread; // the first, if OpenMP threads have followed one another in its place
     profile_id process;
     unsigned rank;   // 0 in a run that has no ranks
     unsigned number; // among the workers of its process, in the order in which they were created
