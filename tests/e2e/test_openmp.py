@@ -186,3 +186,19 @@ def test_tools_may_be_forbidden(compiled):
     result, _ = measure_in("off", compiled("clang-14", "own_tool"), env=environment)
     assert result.stdout == "region\n"
     assert "OMP_TOOL forbids" in notes()
+
+
+@both_runtimes
+def test_a_region_in_which_the_program_is_killed_is_not_idle_time(compiled, compiler):
+    _, profile = measure_in("off", compiled(compiler, "delays"), "stop")
+    seconds = at_line("omp parallel", marked_lines("openmp/delays.c")["endless"], "seconds")
+    assert len(seconds) == 2 and min(seconds.values()) >= DELAY
+    assert min(worker["computation_seconds"] for worker in profile["workers"]) >= DELAY
+
+
+def test_threads_that_replace_each_other_are_one_worker(compiled):
+    _, profile = measure_in("off", compiled("gcc", "delays"), "resize")
+    assert len(profile["processes"][0]["threads"]) == 12
+    # On a loaded machine, one may still be ending when the next starts.
+    assert 3 <= len(profile["workers"]) <= 5
+    assert sum(worker["computation_seconds"] for worker in profile["workers"]) >= 10 * DELAY

@@ -87,6 +87,9 @@ void team_join(struct team *team)
         .team = team,
     };
     self->joined = sites_now();
+    // One region may last the whole run, which may be killed.
+    if (self->region_site)
+        self->region_site->open_since = self->joined;
 }
 
 struct team *team_current(void)
@@ -113,6 +116,8 @@ void team_end(struct team *team)
     uint64_t now = sites_now();
     for (unsigned i = 0; i < MIN_OF(team->size, team->capacity); i++) {
         const struct member *member = &team->members[i];
+        if (member->region_site)
+            member->region_site->open_since = 0;
         site_add(member->region_site, member->joined, now, 0, 0, 0);
         if (member->barrier.began)
             site_add(member->barrier_site, member->barrier.began, now,

@@ -56,7 +56,7 @@ bool site_rows_describe(const struct process *process, struct profile_process *r
 static const char *open_operation(const struct process *process)
 {
     array_for_each (site, &process->images[process->image_count - 1].sites.sites) {
-        if (site->figures.open)
+        if (site->figures.open && site->figures.class != SITE_CLASS_PARALLEL)
             return site->operation;
     }
     return NULL;

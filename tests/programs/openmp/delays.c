@@ -1,5 +1,5 @@
-// Usage: delays [kill|fork]. Plants delays, and prints the waits as its own clock saw them.
-// lint: -D_GNU_SOURCE
+// Usage: delays [kill|fork|stop|resize]. Plants delays, and prints the waits as its own clock saw
+// them. lint: -D_GNU_SOURCE
 #include <omp.h>
 #include <signal.h>
 #include <stdio.h>
@@ -74,11 +74,33 @@ static int fork_inside(void)
     return 0;
 }
 
+static void killed_inside(void)
+{
+#pragma omp parallel num_threads(2) // endless
+    {
+        usleep(DELAY_US);
+#pragma omp barrier
+        raise(SIGKILL);
+    }
+}
+
+static void resized_teams(void)
+{
+    for (int i = 0; i < 20; i++) {
+#pragma omp parallel num_threads(2 + i % 2)
+        usleep(DELAY_US / 5);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const char *how = argc > 1 ? argv[1] : "";
     if (strcmp(how, "fork") == 0)
         return fork_inside();
+    if (strcmp(how, "stop") == 0)
+        killed_inside();
+    if (strcmp(how, "resize") == 0)
+        return resized_teams(), 0;
     tasks_in_barrier();
     held_lock();
     late_thread();
