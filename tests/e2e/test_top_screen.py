@@ -95,7 +95,7 @@ def test_the_sparkline_follows_the_work_and_a_slow_task_is_marked(ledger_root):
         screen.until("SLOW (scalar)")
         screen.until("█")
         os.kill(job.pid, signal.SIGSTOP)
-        assert "SLOW" not in screen.until("ledger  " + "▁" * 8)
+        screen.until(lambda text: "▁▁ work" in text and "SLOW" not in text)
 
 
 def test_help_and_causes_are_shown_at_any_size():

@@ -2,6 +2,7 @@
 #include <curses.h>
 #include <langinfo.h>
 #include <locale.h>
+#include <term.h>
 
 #include "base/cleanup.h"
 #include "top/screen/screen.h"
@@ -65,11 +66,11 @@ static void list_rows(struct screen *screen)
     screen->selected = MIN_OF(screen->selected, MAX_OF(screen->rows.count, 1) - 1);
 }
 
-static void move_selection(struct screen *screen, long lines)
+static void move_selection(struct screen *screen, long steps)
 {
     if (!screen->rows.count)
         return;
-    long line = MIN_OF((long)screen->selected + lines, (long)screen->rows.count - 1);
+    long line = MIN_OF((long)screen->selected + steps, (long)screen->rows.count - 1);
     screen->selected = (size_t)MAX_OF(line, 0);
     screen->selected_key = task_row_key(screen->rows.items[screen->selected]);
 }
@@ -108,7 +109,7 @@ static void take_movement(struct screen *screen, int key)
     const struct {
         const char *letters;
         int special;
-        long lines;
+        long steps;
     } moves[] = {
         {"k", KEY_UP, -1},
         {"j", KEY_DOWN, 1},
@@ -119,7 +120,7 @@ static void take_movement(struct screen *screen, int key)
     };
     for (size_t i = 0; i < COUNT_OF(moves); i++)
         if (is_any(key, moves[i].letters, moves[i].special))
-            move_selection(screen, moves[i].lines);
+            move_selection(screen, moves[i].steps);
 }
 
 static void take_command(struct screen *screen, int key)
@@ -184,16 +185,21 @@ static struct error *close_screen(struct view *view)
     return NULL;
 }
 
+static bool can_address_cursor(void)
+{
+    if (setupterm(NULL, STDOUT_FILENO, &(int){0}) != OK)
+        return false;
+    bool can = tigetstr("cup");
+    del_curterm(cur_term);
+    return can;
+}
+
 struct view *screen_view(struct row_choice *choice, uint64_t delay_ns)
 {
     // Numbers keep their points.
     (void)setlocale(LC_CTYPE, "");
-    if (!newterm(NULL, stdout, stdin))
+    if (!can_address_cursor() || !newterm(NULL, stdout, stdin))
         return NULL;
-    if (!tigetstr("cup")) {
-        endwin();
-        return NULL;
-    }
     cbreak();
     noecho();
     nodelay(stdscr, true);
