@@ -2,7 +2,7 @@
 
 import pytest
 
-from older_tools import Hwpcreport, Perfhpm, event_list
+from older_tools import Hwpcreport, Perfhpm, event_list, only
 from vm import Guest
 
 pytestmark = pytest.mark.unsanitized
@@ -31,6 +31,9 @@ PS_HWPC_CONFIG=list2 ./counting simple >simple.out && mv out.*.xml simple.xml
 ./sections nested
 psrun -c list2 -o user ./unmarked || true
 psrun -c list2 -o all -d all ./unmarked || true
+mkdir busy && cd busy
+perf stat -a -o /dev/null -e r08:D,r08:D,r08:D,r08:D,r08:D,r08:D,cycles:D \\
+    sh -ec '../counting simple >simple.out; ../sections simple'
 """
 
 
@@ -88,6 +91,14 @@ def test_libhpm_counts():
     assert 4 * 10000 < text.number(2, "PM_INST_CMPL") < 8 * 10000
     assert text.number(2, "Instructions per cycle") == pytest.approx(0.5, 0.02)
     assert text.sections[2]["PM_FPU0_CMPL"] == "n/a"
+
+
+def test_busy_counters_give_a_reason(monkeypatch):
+    monkeypatch.chdir("busy")
+    assert "counters" in Hwpcreport("out.*.xml").absent["PAPI_TOT_INS"]
+    assert "PAPI_TOT_INS=-1" in only("simple.out").read_text()
+    text = Perfhpm()
+    assert text.sections[1]["PM_INST_CMPL"] == "n/a" and "counters" in text.head
 
 
 def test_psrun_domains():
