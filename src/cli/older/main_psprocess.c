@@ -162,7 +162,7 @@ static struct error *add_metrics(struct request *request, xmlNode *report)
 
 static struct error *put_xml(struct request *request, const node_list *reports, FILE *out)
 {
-    const xmlNode *head = reports->count ? reports->items[0] : NULL;
+    const xmlNode *head = reports->items ? reports->items[0] : NULL;
     bool are_counts = xml_is(head, "hwpcreport");
     xmlNode *all = xml_create(are_counts ? "multihwpcreport" : "multihwpcprofilereport");
     *array_push(&request->documents) = all->doc;
