@@ -26,7 +26,10 @@ static const struct command_line line = {
             "\n"
             "Under a launcher (mpirun hpmcount PROGRAM) each line begins with its rank.\n"
             "What this machine cannot count is shown as n/a, with the cause at the end.\n"
-            "'fathom run' also tells which functions and lines the time went to.\n",
+            "'fathom run' also tells which functions and lines the time went to.\n\n"
+            "Examples:\n"
+            "  hpmcount ./solver\n"
+            "  hpmcount -s 2 -o cache ./solver input.dat\n",
     .short_options = "+o:s:e:",
     .usage_status = EXIT_OWN_FAILURE,
 };
