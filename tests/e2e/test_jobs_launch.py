@@ -117,6 +117,7 @@ def test_a_job_on_two_hosts_merges_once(form, ledger_root):
 
 @needs("mpich")
 @needs_hosts
+@pytest.mark.unsanitized  # a script's totals include the page faults of fathom's own processes
 @pytest.mark.parametrize("shell", [[], ["sh", "-c", '"$@"; true', "sh"]], ids=["direct", "script"])
 @pytest.mark.parametrize("launcher", [[*LAUNCHERS["mpich"], "-n", 4], over_two_hosts()],
                          ids=["one host", "two hosts"])
