@@ -66,6 +66,9 @@ def test_it_stays_on_its_cpus_and_warns_of_company():
         rival.terminate()
     assert figures["cores"] == 1 and figures["busy"]
     assert "too busy" in figures["warnings"][-1]
+    # A roof whose only trial was preempted would be a hundredth of the others.
+    rates = [roof["one_core"] / roof["vector_bits"] for roof in figures["flops_per_second"]]
+    assert min(rates) > max(rates) / 30
 
 
 def test_it_stays_within_a_cgroup_s_memory_limit(machine_cache):

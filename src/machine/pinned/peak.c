@@ -119,6 +119,19 @@ static void try_candidate(struct search *search, struct candidate *candidate)
     }
 }
 
+// On a busy machine all trials of a roof may be preempted, and the roof lie below what programs
+// reach. Threads that took turns have not shared a bandwidth, so those rates do not add up.
+static void discount_preemption(struct search *search)
+{
+    array_for_each (candidate, &search->candidates) {
+        struct roof *roof = &search->roofs->items[candidate->roof];
+        if (candidate->trial.alone)
+            roof->one_core = fmax(roof->one_core, candidate->best_on_cpu);
+        if (candidate->trial.alone || candidate->trial.flop_kernel)
+            roof->all_cores = fmax(roof->all_cores, candidate->best_on_cpu);
+    }
+}
+
 void peak_measure(const struct rig *rig, double seconds, peak_progress *progress, roof_list *roofs)
 {
     CLEANUP_FREE uint64_t *places = memory_zeroed(rig->cores.count, sizeof *places);
@@ -141,6 +154,8 @@ void peak_measure(const struct rig *rig, double seconds, peak_progress *progress
         progress(fmin(done, 1));
     }
     bool busy = load_watch_saw_others(&load) || search.preempted > MOST_PREEMPTED * search.trials;
+    if (busy)
+        discount_preemption(&search);
     array_for_each (roof, roofs) {
         roof->cores = (unsigned)rig->cores.count;
         roof->cpus = rig->cpus;
