@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -70,13 +71,26 @@ static char *immutable_uri(const char *path)
     return text_format("file:%s%s?immutable=1", path[0] == '/' ? "" : "./", encoded);
 }
 
+// SQLite's own end at 512 bytes.
+const char *profile_file_system(void)
+{
+    static sqlite3_vfs system;
+    if (!system.zName) {
+        system = *sqlite3_vfs_find("unix-none");
+        system.zName = "fathom";
+        system.mxPathname = PATH_MAX;
+        sqlite3_vfs_register(&system, false);
+    }
+    return system.zName;
+}
+
 struct error *profile_open_database(const char *path, sqlite3 **database)
 {
     off_t size = 0;
     TRY(check_file(path, &size));
     CLEANUP_FREE char *uri = immutable_uri(path);
     int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
-    if (sqlite3_open_v2(uri, database, flags, NULL) != SQLITE_OK)
+    if (sqlite3_open_v2(uri, database, flags, profile_file_system()) != SQLITE_OK)
         return error_create("%s", sqlite3_errmsg(*database));
     sqlite3_db_config(*database, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(*database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);

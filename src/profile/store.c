@@ -9,6 +9,7 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "profile/format.h"
+#include "profile/open.h"
 
 struct profile_writer {
     char *path;
@@ -50,8 +51,11 @@ static void open_database(struct profile_writer *writer)
 {
     // The file is private until it is renamed, so it needs neither a journal nor locks.
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
-    check(writer, sqlite3_open_v2(writer->hidden_path, &writer->database, flags, "unix-none"));
-    execute(writer, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN");
+    check(writer,
+          sqlite3_open_v2(writer->hidden_path, &writer->database, flags, profile_file_system()));
+    // The commit still syncs: NFS tells of a full disk only then or at a close, which SQLite
+    // ignores.
+    execute(writer, "PRAGMA journal_mode = OFF; BEGIN");
 }
 
 static struct error *copy_template(const struct profile_writer *writer)

@@ -103,3 +103,12 @@ def test_the_output_never_replaces_the_program():
     result = fathom("run", "-o", "solver", "./solver")
     assert result.returncode == 125 and "it is the program" in result.stderr
     assert program.read_text().startswith("#!") and not Path("ran").exists()
+
+
+def test_a_folder_deeper_than_sqlite_expects(monkeypatch):
+    folder = Path(*["x" * 200] * 4)
+    folder.mkdir(parents=True)
+    monkeypatch.chdir(folder)
+    assert fathom("run", "-q", "--counters=off", "true").returncode == 0
+    assert fathom("merge", "-o", "merged.fathom", "true.fathom").returncode == 0
+    assert report("merged.fathom")["command"] == ["true"]
