@@ -34,6 +34,7 @@ struct request_head {
 
 struct request_end {
     int32_t exit_status;
+    int32_t unused;      // padding would be sent unwritten, which Valgrind reports
     struct rusage usage; // of the process and its children, since it was first measured
 };
 

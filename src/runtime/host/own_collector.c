@@ -145,7 +145,8 @@ static void await_profile(int exit_status, void *unused)
         return;
     if (started.before_end)
         started.before_end(exit_status);
-    const struct request_end request = {exit_status & 0xff, own_collector_usage()};
+    const struct request_end request = {.exit_status = exit_status & 0xff,
+                                        .usage = own_collector_usage()};
     int socket = ask_connect(started.collector.handoff.folder, END_SOCKET);
     if (socket == -ECONNREFUSED)
         ask_complain("the collector has died, and `fathom recover` writes the profile", -socket);
