@@ -49,6 +49,7 @@ struct times times_of_row(const struct profile *profile, const struct profile_ti
         .cpu_ns = row->cpu_ns,
         .spin_ns = profile->locations.items[location].spinning ? row->cpu_ns : 0,
         .off_cpu_ns = row->off_cpu_ns,
+        .preempted_ns = row->preempted_ns,
     };
 }
 
@@ -56,6 +57,7 @@ void times_add(struct times *sum, struct times more)
 {
     sum->samples += more.samples;
     sum->cpu_ns += more.cpu_ns;
+    sum->preempted_ns += more.preempted_ns;
     sum->spin_ns += more.spin_ns;
     sum->off_cpu_ns += more.off_cpu_ns;
 }

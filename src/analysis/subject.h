@@ -23,12 +23,13 @@ bool subject_hardly_has_flops(const struct subject *subject);
 
 struct reading reading_of_row(const struct profile_reading *row);
 
-// Sampled time. Spin-waiting is a part of the time on the CPU.
+// Sampled time. Spin-waiting is a part of the time on the CPU, and preemption of that off it.
 struct times {
     uint64_t samples;
     uint64_t cpu_ns;
     uint64_t spin_ns;
     uint64_t off_cpu_ns;
+    uint64_t preempted_ns;
 };
 
 struct times times_of_row(const struct profile *profile, const struct profile_time *row);

@@ -113,10 +113,22 @@ static void put_spinning(struct page *page, const struct analysis *analysis)
                100.0 * (double)times->spin_ns / (double)times->cpu_ns, instructions);
 }
 
+// On a busy machine, or with more threads than CPUs, rates and waits say little of the program.
+static void put_preemption(struct page *page, const struct analysis *analysis)
+{
+    const uint64_t least_ns = 1000000000;
+    const struct times *times = &analysis->run.times;
+    if (times->preempted_ns > MAX_OF(times->cpu_ns / 4, least_ns))
+        page_prose(page, 2, 4,
+                   "Preempted: ready threads had no CPU for %s s, which stretches wall times",
+                   words_number(page, seconds_from_ns(times->preempted_ns)));
+}
+
 void section_notes(struct page *page, const struct analysis *analysis, size_t rows)
 {
     const struct profile *profile = analysis->profile;
     put_spinning(page, analysis);
+    put_preemption(page, analysis);
     size_t count = 0;
     for (unsigned kind = 0; kind < PROFILE_NOTE_KIND_COUNT; kind++)
         array_for_each (note, &profile->notes)

@@ -2,6 +2,7 @@
 
 import pytest
 from harness import report
+from made_job import MadeJob
 from made_profile import SECOND, MadeProfile, assert_fits_one_screen, text
 
 SHELL = dict(
@@ -105,3 +106,13 @@ def test_time_without_a_stack_is_not_lost_from_the_flat_profile():
     made.time(thread, [made.location("main")], cpu=0.75)
     made.time(thread, [], cpu=0.25)
     assert "0.250 s has no stack" in text(made.path, "--flat")
+
+
+@pytest.mark.parametrize("preempted, asleep, is_told", [(1.5, 0, True), (0.1, 1.4, False)])
+def test_it_tells_when_threads_had_no_cpu(preempted, asleep, is_told):
+    job = MadeJob(ranks=2)
+    for rank in range(2):
+        job.compute(rank, [("main", 1)], cpu=0.5, asleep=asleep, preempted=preempted)
+    summary = text(job.path, "--summary")
+    assert ("Preempted" in summary, "had no CPU for 3.00 s" in summary) == (is_told, is_told)
+    assert_fits_one_screen(summary)
