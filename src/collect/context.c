@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 
 #include "base/cleanup.h"
+#include "base/proc_cpus.h"
 #include "base/raw_syscall.h"
 
 // The environment holds secrets, so only what steers speed is recorded.
@@ -78,25 +79,17 @@ static void add_environment(struct run_context *context)
     }
 }
 
-// Only the first CPU's paragraph is read: the kernel is slow to produce those of a large machine.
 static char *describe_cpu(void)
 {
-    CLEANUP_FCLOSE FILE *file = fopen("/proc/cpuinfo", "re");
-    CLEANUP_FREE char *line = NULL;
-    CLEANUP_FREE char *implementer = NULL;
-    size_t capacity = 0;
-    while (file && getline(&line, &capacity, file) > 1) {
-        char *value = strchrnul(line, ':');
-        value += strspn(value, ": ");
-        value[strcspn(value, "\n")] = '\0';
-        if (fnmatch("model name*", line, 0) == 0)
-            return text_copy(value);
-        if (!implementer && fnmatch("CPU implementer*", line, 0) == 0)
-            implementer = text_copy(value);
-        if (implementer && fnmatch("CPU part*", line, 0) == 0)
-            return text_format("Arm implementer %s, part %s", implementer, value);
-    }
-    return NULL;
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    const struct cpuinfo info = cpuinfo_read(&arena);
+    const char *name = cpuinfo_field(&info, "model name");
+    const char *implementer = cpuinfo_field(&info, "CPU implementer");
+    const char *part = cpuinfo_field(&info, "CPU part");
+    if (name)
+        return text_copy(name);
+    return implementer && part ? text_format("Arm implementer %s, part %s", implementer, part)
+                               : NULL;
 }
 
 static unsigned widest_vector_bits(void)

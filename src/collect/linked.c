@@ -1,6 +1,5 @@
 #include "collect/linked.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -9,6 +8,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/proc.h"
 #include "collect/delivery.h"
 #include "collect/descriptors.h"
 #include "collect/journal.h"
@@ -26,8 +26,7 @@ struct error *linked_prepare(struct linked *linked, const struct launch_options 
 
 static void describe_program(struct job *job)
 {
-    CLEANUP_FREE char *command_path = text_format("/proc/%d/cmdline", job->pid);
-    CLEANUP_FCLOSE FILE *command = fopen(command_path, "re");
+    CLEANUP_FCLOSE FILE *command = proc_open_stream(job->pid, "cmdline");
     CLEANUP_FREE char *word = NULL;
     for (size_t capacity = 0; command && getdelim(&word, &capacity, '\0', command) > 0;)
         *array_push(&job->command) = text_copy(word);
@@ -41,19 +40,10 @@ static void attach_counters(struct counter_session *counters, pid_t pid)
 {
     if (!counter_session_has_events(counters))
         return;
-    ARRAY(pid_t) tids = {0};
-    *array_push(&tids) = pid;
-    CLEANUP_FREE char *path = text_format("/proc/%d/task", pid);
-    DIR *tasks = opendir(path);
-    for (const struct dirent *entry; tasks && (entry = readdir(tasks));) {
-        pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (tid && tid != pid)
-            *array_push(&tids) = tid;
-    }
-    if (tasks)
-        closedir(tasks);
+    CLEANUP(pid_list_deinit) pid_list tids = {0};
+    if (!proc_list(pid, &tids) || !tids.count)
+        *array_push(&tids) = pid;
     counter_session_attach_running(counters, pid, tids.items, tids.count);
-    array_deinit(&tids);
 }
 
 static struct error *choose_output(struct linked *linked, const struct launch_options *options)

@@ -10,6 +10,7 @@
 
 #include "base/cleanup.h"
 #include "base/memory.h"
+#include "base/proc.h"
 #include "collect/descriptors.h"
 
 struct request {
@@ -39,12 +40,8 @@ static void change_name(void)
 
 static bool is_stopped(pid_t pid)
 {
-    char line[128] = "";
-    CLEANUP_FREE char *path = text_format("/proc/%d/stat", pid);
-    CLEANUP_FCLOSE FILE *file = fopen(path, "re");
-    const char *name_end =
-        file && fread(line, 1, sizeof line - 1, file) ? strrchr(line, ')') : NULL;
-    return name_end && (name_end[2] == 'T' || name_end[2] == 't');
+    struct proc_stat stat;
+    return proc_read_stat(pid, 0, &stat) && (stat.state == 'T' || stat.state == 't');
 }
 
 static bool take_pending(int signal, pid_t launcher)

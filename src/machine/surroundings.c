@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/proc_cpus.h"
 #include "sources/sysfs.h"
 
 // Daemons take less than this many CPUs, or than this share of a large machine.
@@ -13,22 +14,12 @@
 
 static double others_cpu_seconds(void)
 {
-    enum {
-        IDLE = 3,
-        IO_WAIT,
-        COLUMNS = 8 // up to the stolen time
-    };
     char line[256] = "";
     CLEANUP_FCLOSE FILE *file = fopen("/proc/stat", "re");
     if (!file || !fgets(line, sizeof line, file))
         return 0;
-    char *rest = line + strcspn(line, " ");
-    double ticks = 0;
-    for (int column = 0; column < COLUMNS; column++) {
-        double more = strtod(rest, &rest);
-        ticks += column == IDLE || column == IO_WAIT ? 0 : more;
-    }
-    return ticks / (double)sysconf(_SC_CLK_TCK) - (double)clock() / CLOCKS_PER_SEC;
+    return seconds_from_ns(proc_busy_ns(line + strcspn(line, " "))) -
+           (double)clock() / CLOCKS_PER_SEC;
 }
 
 struct load_watch load_watch_start(void)

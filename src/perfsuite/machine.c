@@ -3,34 +3,10 @@
 #include <ctype.h>
 
 #include "base/cleanup.h"
+#include "base/proc_cpus.h"
 #include "sources/sysfs.h"
 
 #define CPU "devices/system/cpu/cpu0"
-
-// The first CPU's paragraph of /proc/cpuinfo.
-static name_list read_cpuinfo(struct arena *arena)
-{
-    name_list lines = {0};
-    CLEANUP_FCLOSE FILE *file = fopen("/proc/cpuinfo", "re");
-    CLEANUP_FREE char *line = NULL;
-    for (size_t capacity = 0; file && getline(&line, &capacity, file) > 1;)
-        *array_push(&lines) = arena_format(arena, "%.*s", (int)strcspn(line, "\n"), line);
-    arena_keep(arena, lines.items);
-    return lines;
-}
-
-static const char *field_of(const name_list *lines, const char *name)
-{
-    array_for_each (line, lines) {
-        if (strncmp(*line, name, strlen(name)) != 0)
-            continue;
-        const char *rest = *line + strlen(name);
-        rest += strspn(rest, " \t");
-        if (*rest == ':')
-            return rest + strspn(rest, ": ");
-    }
-    return NULL;
-}
 
 static void add_number(xmlNode *parent, const char *name, const char *text, const char *attribute,
                        const char *value)
@@ -73,12 +49,13 @@ static void add_caches(xmlNode *cpu, struct arena *arena)
 
 static void add_cpu(xmlNode *machine, struct arena *arena)
 {
-    const name_list lines = read_cpuinfo(arena);
+    const struct cpuinfo info = cpuinfo_read(arena);
     xmlNode *cpu = xml_add(machine, "cpuinfo");
-    const char *vendor = field_of(&lines, "vendor_id") ?: field_of(&lines, "CPU implementer");
-    const char *brand = field_of(&lines, "model name") ?: field_of(&lines, "CPU part");
-    const char *revision = field_of(&lines, "stepping") ?: field_of(&lines, "CPU revision");
-    const char *family = field_of(&lines, "cpu family"), *model = field_of(&lines, "model");
+    const char *vendor =
+        cpuinfo_field(&info, "vendor_id") ?: cpuinfo_field(&info, "CPU implementer");
+    const char *brand = cpuinfo_field(&info, "model name") ?: cpuinfo_field(&info, "CPU part");
+    const char *revision = cpuinfo_field(&info, "stepping") ?: cpuinfo_field(&info, "CPU revision");
+    const char *family = cpuinfo_field(&info, "cpu family"), *model = cpuinfo_field(&info, "model");
     if (vendor)
         xml_add_text(cpu, "vendor", "%s", vendor);
     if (brand)
@@ -90,7 +67,8 @@ static void add_cpu(xmlNode *machine, struct arena *arena)
         xml_add_text(cpu, "revision", "%s", revision);
 
     const char *khz = sysfs_read(arena, CPU "/cpufreq/cpuinfo_max_freq");
-    double mhz = khz ? strtod(khz, NULL) / 1000 : strtod(field_of(&lines, "cpu MHz") ?: "", NULL);
+    double mhz =
+        khz ? strtod(khz, NULL) / 1000 : strtod(cpuinfo_field(&info, "cpu MHz") ?: "", NULL);
     if (mhz > 0)
         xml_set(xml_add_text(cpu, "clockspeed", "%.3f", mhz), "units", "MHz");
     add_caches(cpu, arena);

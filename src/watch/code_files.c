@@ -5,7 +5,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/map.h"
-#include "collect/sampling/proc.h"
+#include "base/proc.h"
 #include "collect/symbols/symbolizer.h"
 #include "watch/shortage.h"
 #include "watch/stretch.h"

@@ -72,7 +72,7 @@ static void set_times(struct task_row *row, const struct task_times *times, uint
 {
     row->counts[COUNT_USER_SECONDS] = reading_of(times->user_seconds, READING_KERNEL);
     row->counts[COUNT_SYSTEM_SECONDS] = reading_of(times->system_seconds, READING_KERNEL);
-    row->total_user_seconds = seconds_from_ns(procfs_ticks_ns(user_ticks));
+    row->total_user_seconds = seconds_from_ns(proc_ticks_ns(user_ticks));
 }
 
 static void fill_row(const struct row_maker *maker, struct watched_process *process,
@@ -113,7 +113,7 @@ static void add_process_row(const struct watched_process *process, const struct 
             row->counts[i].partial = true;
         row->metrics[COLUMN_MOPS].partial = row->metrics[COLUMN_MFLOPS].partial = true;
     }
-    row->total_user_seconds = seconds_from_ns(procfs_ticks_ns(process->clock.user_ticks));
+    row->total_user_seconds = seconds_from_ns(proc_ticks_ns(process->clock.user_ticks));
     row->metrics[COLUMN_USRSEC].value = row->total_user_seconds;
 }
 

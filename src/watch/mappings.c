@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/proc.h"
 
 void mappings_deinit(struct mappings *mappings)
 {
@@ -15,26 +16,22 @@ void mappings_deinit(struct mappings *mappings)
 
 void mappings_read(struct mappings *mappings, pid_t pid, uint64_t round)
 {
-    CLEANUP_FREE char *path = text_format("/proc/%d/maps", pid);
-    CLEANUP_FCLOSE FILE *maps = fopen(path, "re");
+    CLEANUP_FCLOSE FILE *maps = proc_open_stream(pid, "maps");
     CLEANUP_FREE char *line = NULL;
     size_t size = 0;
     mappings_deinit(mappings);
     mappings->round = round;
-    // START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH
     while (maps && getline(&line, &size, maps) > 0) {
-        char *at = line;
-        struct mapping mapping = {.start = strtoull(at, &at, 16)};
-        mapping.end = strtoull(at + 1, &at, 16);
-        bool executable = at[strlen(" rw")] == 'x';
-        mapping.file_offset = strtoull(at + strlen(" rwxp"), &at, 16);
-        mapping.inode = strtoull(strchrnul(at + 1, ' '), &at, 10);
+        struct maps_line mapping = proc_parse_maps_line(line);
         // The translator maps a program's code without the right to execute it.
-        if (!executable && !mapping.inode)
-            continue;
-        at += strspn(at, " ");
-        mapping.path = memory_checked(strndup(at, strcspn(at, "\n")));
-        *array_push(&mappings->all) = mapping;
+        if (mapping.executable || mapping.inode)
+            *array_push(&mappings->all) = (struct mapping){
+                .start = mapping.start,
+                .end = mapping.end,
+                .file_offset = mapping.file_offset,
+                .inode = mapping.inode,
+                .path = text_copy(mapping.path),
+            };
     }
 }
 

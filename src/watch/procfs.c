@@ -1,47 +1,18 @@
 #include "watch/procfs.h"
 
-#include <ctype.h>
-#include <dirent.h>
 #include <fcntl.h>
 #include <pwd.h>
 #include <sys/stat.h>
 #include <time.h>
 
 #include "base/cleanup.h"
-#include "collect/sampling/proc.h"
+#include "base/raw_syscall.h"
 
-// Fields of /proc/PID/stat, as proc(5) numbers them.
 enum {
-    STAT_STATE = 3,
-    STAT_PARENT = 4,
-    STAT_FLAGS = 9,
-    STAT_USER_TIME = 14,
-    STAT_SYSTEM_TIME = 15,
-    STAT_THREADS = 20,
-    STAT_START_TIME = 22,
-    STAT_MAPPED_BYTES = 23,
-    STAT_START_CODE = 26,
-    STAT_END_CODE = 27,
-    STAT_START_STACK = 28,
-    STAT_PROCESSOR = 39,
-
     FLAG_KERNEL_THREAD = 0x00200000,
     NS_PER_SECOND = 1000000000,
     LONGEST_COMMAND = 4096,
 };
-
-static int open_file(pid_t pid, const char *name)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-    return open(path, O_RDONLY | O_CLOEXEC);
-}
-
-static FILE *open_stream(pid_t pid, const char *name)
-{
-    int fd = open_file(pid, name);
-    return fd < 0 ? NULL : memory_checked(fdopen(fd, "r"));
-}
 
 static int compare_ids(const void *a, const void *b)
 {
@@ -50,32 +21,18 @@ static int compare_ids(const void *a, const void *b)
 
 void procfs_list(pid_t pid, pid_list *ids)
 {
-    CLEANUP_FREE char *path = pid ? text_format("/proc/%d/task", pid) : text_copy("/proc");
-    DIR *folder = opendir(path);
-    if (!folder)
-        return;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (isdigit((unsigned char)entry->d_name[0]))
-            *array_push(ids) = (pid_t)strtol(entry->d_name, NULL, 10);
-    closedir(folder);
+    proc_list(pid, ids);
     array_sort(ids, compare_ids);
 }
 
 bool procfs_status(pid_t pid, pid_t tid, struct task_status *status)
 {
-    char text[1024];
-    CLEANUP_CLOSE int fd = tid ? proc_open(pid, tid, "stat") : open_file(pid, "stat");
-    // The name may hold brackets and line ends, and nothing after it does.
-    char *name = proc_read(fd, text, sizeof text) ? strchr(text, '(') : NULL;
-    char *at = name ? strrchr(name, ')') : NULL;
-    if (!at || strlen(at) < strlen(") S "))
+    struct proc_stat stat;
+    if (!proc_read_stat(pid, tid, &stat))
         return false;
-    *status = (struct task_status){.state = at[2]};
-    memcpy(status->comm, name + 1, MIN_OF((size_t)(at - name - 1), sizeof status->comm - 1));
-    uint64_t fields[STAT_PROCESSOR + 1];
-    at += strlen(") S");
-    for (int i = STAT_STATE + 1; i <= STAT_PROCESSOR; i++)
-        fields[i] = strtoull(at, &at, 10);
+    const uint64_t *fields = stat.fields;
+    *status = (struct task_status){.state = stat.state};
+    memcpy(status->comm, stat.comm, sizeof status->comm);
     status->is_kernel_thread = fields[STAT_FLAGS] & FLAG_KERNEL_THREAD;
     status->parent = (pid_t)fields[STAT_PARENT];
     status->threads = (unsigned)fields[STAT_THREADS];
@@ -101,7 +58,7 @@ bool procfs_process_cpu(pid_t pid, uint64_t *cpu_ns)
 
 int procfs_open_threads(pid_t pid)
 {
-    return open_file(pid, "task");
+    return proc_open(pid, 0, "task");
 }
 
 bool procfs_thread_cpu(int threads_fd, pid_t tid, struct task_clock *clock)
@@ -130,7 +87,7 @@ bool procfs_user(pid_t pid, uid_t *user)
 // The rest of the first record of the file that starts with `key`, or NULL.
 static char *find_record(pid_t pid, const char *file, int separator, const char *key)
 {
-    CLEANUP_FCLOSE FILE *stream = open_stream(pid, file);
+    CLEANUP_FCLOSE FILE *stream = proc_open_stream(pid, file);
     CLEANUP_FREE char *record = NULL;
     size_t size = 0;
     while (stream && getdelim(&record, &size, separator, stream) > 0)
@@ -160,8 +117,8 @@ pid_t procfs_inner_id(pid_t tid)
 static char *find_slurm_job(pid_t pid)
 {
     char groups[4096];
-    CLEANUP_CLOSE int fd = open_file(pid, "cgroup");
-    const char *slurm = proc_read(fd, groups, sizeof groups) ? strstr(groups, "slurm") : NULL;
+    const char *slurm =
+        proc_read_file(pid, 0, "cgroup", groups, sizeof groups) ? strstr(groups, "slurm") : NULL;
     const char *job = slurm ? strstr(slurm, "/job_") : NULL;
     if (job)
         job += strlen("/job_");
@@ -193,7 +150,7 @@ void task_owner_init(struct task_owner *owner, pid_t pid, const char *fallback, 
 {
     static const char dashes[] = {'\0', '-', '-', '\0'};
     char words[LONGEST_COMMAND + 1];
-    CLEANUP_CLOSE int fd = open_file(pid, "cmdline");
+    CLEANUP_CLOSE int fd = proc_open(pid, 0, "cmdline");
     ssize_t length = read(fd, words, LONGEST_COMMAND);
     char *end = words + MAX_OF(length, 0);
     char *start = after_dashes ? memmem(words, (size_t)(end - words), dashes, sizeof dashes) : NULL;
@@ -219,14 +176,7 @@ void task_owner_deinit(struct task_owner *owner)
     *owner = (struct task_owner){0};
 }
 
-uint64_t procfs_ticks_ns(uint64_t ticks)
-{
-    return ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
-}
-
 uint64_t procfs_now_ticks(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_BOOTTIME, &now);
-    return ((uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec) / procfs_ticks_ns(1);
+    return raw_clock_ns(CLOCK_BOOTTIME) / proc_ticks_ns(1);
 }

@@ -1,9 +1,8 @@
-// What /proc tells about any task. A name may hold any bytes, and a task may end at any moment.
+// What top takes from /proc. A name may hold any bytes, and a task may end at any moment.
 #pragma once
 
+#include "base/proc.h"
 #include "watch/row.h"
-
-typedef ARRAY(pid_t) pid_list;
 
 struct task_clock {
     uint64_t cpu_ns;
@@ -46,6 +45,5 @@ pid_t procfs_inner_id(pid_t tid);
 void task_owner_init(struct task_owner *owner, pid_t pid, const char *fallback, bool after_dashes);
 void task_owner_deinit(struct task_owner *owner);
 
-uint64_t procfs_ticks_ns(uint64_t ticks);
 // The present, as births are dated.
 uint64_t procfs_now_ticks(void);

@@ -74,7 +74,7 @@ static void take_ticks(struct task_clock *clock, const struct task_status *statu
     clock->user_ticks = status->user_ticks;
     clock->system_ticks = status->system_ticks;
     if (!has_cpu)
-        clock->cpu_ns = procfs_ticks_ns(status->user_ticks + status->system_ticks);
+        clock->cpu_ns = proc_ticks_ns(status->user_ticks + status->system_ticks);
 }
 
 static bool hardly_grew(uint64_t then_ns, uint64_t now_ns)
@@ -102,7 +102,7 @@ void thread_restart_interval(const struct watched_process *process, struct watch
 
 static double guess_load(const struct tasks *tasks, const struct watched_thread *thread)
 {
-    uint64_t age_ns = procfs_ticks_ns(excess_ns(tasks->round_ticks, thread->status.birth) + 10);
+    uint64_t age_ns = proc_ticks_ns(excess_ns(tasks->round_ticks, thread->status.birth) + 10);
     return (thread->status.state == 'R') / 2.0 + (double)thread->clock.cpu_ns / (double)age_ns / 2;
 }
 

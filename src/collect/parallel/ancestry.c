@@ -3,14 +3,12 @@
 #include <fcntl.h>
 
 #include "base/cleanup.h"
-#include "collect/sampling/proc.h"
+#include "base/proc.h"
 
 pid_t ancestry_parent(pid_t pid)
 {
-    char line[256];
-    CLEANUP_CLOSE int fd = proc_open(pid, pid, "stat");
-    const char *name_end = proc_read(fd, line, sizeof line) ? strrchr(line, ')') : NULL;
-    return name_end ? (pid_t)strtol(name_end + strlen(") S"), NULL, 10) : 0;
+    struct proc_stat stat;
+    return proc_read_stat(pid, pid, &stat) ? (pid_t)stat.fields[STAT_PARENT] : 0;
 }
 
 // A container has a host name of its own, but its machine's boot id.

@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "base/map.h"
+#include "base/proc.h"
 #include "collect/parallel/ancestry.h"
 
 enum {
@@ -33,7 +34,7 @@ static int number_in(const name_list *variables, int otherwise)
 static void add_option_values(pid_t pid, const name_list *options, struct arena *arena,
                               name_list *values)
 {
-    CLEANUP_FCLOSE FILE *file = fopen(arena_format(arena, "/proc/%d/cmdline", pid), "re");
+    CLEANUP_FCLOSE FILE *file = proc_open_stream(pid, "cmdline");
     CLEANUP_FREE char *word = NULL;
     size_t capacity = 0;
     for (bool is_value = false; file && getdelim(&word, &capacity, '\0', file) > 0;) {

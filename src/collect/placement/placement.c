@@ -11,7 +11,6 @@ enum {
     LOOKS_PER_RUN = 10,
     COST_FACTOR = 200, // of time to CPU time, for threads and again for pages
     START_TOLERANCE_NS = 1000000000,
-    STAT_PROCESSOR = 39, // as proc(5) numbers the fields
     TEXT_SIZE = 4096,
 };
 
@@ -80,12 +79,6 @@ static struct placed_thread *find_thread(struct placement *placement, int32_t pi
     return placement->threads.items[*index];
 }
 
-static bool read_file(pid_t pid, pid_t tid, const char *name, char text[TEXT_SIZE])
-{
-    CLEANUP_CLOSE int fd = proc_open(pid, tid, name);
-    return proc_read(fd, text, TEXT_SIZE);
-}
-
 // Of a line "KEY : NUMBER", or -1.
 static int64_t number_after(const char *text, const char *key)
 {
@@ -96,11 +89,8 @@ static int64_t number_after(const char *text, const char *key)
 
 static int last_cpu_of(const struct placed_thread *thread)
 {
-    char text[TEXT_SIZE];
-    const char *at = read_file(thread->pid, thread->tid, "stat", text) ? strrchr(text, ')') : NULL;
-    for (int field = 2; at && field < STAT_PROCESSOR; field++)
-        at = strchr(at + 1, ' ');
-    return at ? (int)strtol(at, NULL, 10) : -1;
+    struct proc_stat stat;
+    return proc_read_stat(thread->pid, thread->tid, &stat) ? (int)stat.fields[STAT_PROCESSOR] : -1;
 }
 
 static void note_use(struct placement *placement, struct placed_process *process,
@@ -138,7 +128,7 @@ static void look_at_thread(struct placement *placement, struct placed_process *p
     affinity_list(tid, &thread->binding);
     thread->binding.count = thread->binding.count ?: known;
     char text[TEXT_SIZE];
-    if (read_file(process->pid, tid, "sched", text))
+    if (proc_read_file(process->pid, tid, "sched", text, sizeof text))
         thread->migrations = number_after(text, "se.nr_migrations");
     note_use(placement, process, thread, before);
 }
@@ -154,8 +144,9 @@ static bool is_foreign(const struct job *job, const struct ledger_identity *iden
 static void look_at_process(struct placed_process *process)
 {
     char text[TEXT_SIZE];
-    int64_t peak_kb =
-        read_file(process->pid, process->pid, "status", text) ? number_after(text, "VmHWM") : -1;
+    int64_t peak_kb = proc_read_file(process->pid, process->pid, "status", text, sizeof text)
+                          ? number_after(text, "VmHWM")
+                          : -1;
     process->peak_bytes = MAX_OF(process->peak_bytes, 1024 * (uint64_t)MAX_OF(peak_kb, 0));
     ledger_io_read(&process->io, process->pid);
 }

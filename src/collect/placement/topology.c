@@ -4,14 +4,8 @@
 #include <sched.h>
 
 #include "base/cleanup.h"
+#include "base/proc_cpus.h"
 #include "sources/sysfs.h"
-
-// Of the times in a line of /proc/stat. Those after the last are part of the first two.
-enum {
-    TIME_IDLE = 3,
-    TIME_IO_WAIT,
-    TIME_COUNT = 8,
-};
 
 struct mask {
     cpu_set_t sets[MOST_CPUS / CPU_SETSIZE];
@@ -84,16 +78,6 @@ void topology_deinit(struct topology *topology)
     array_deinit(&topology->nodes);
 }
 
-static uint64_t busy_ns_in(char *times)
-{
-    uint64_t ticks = 0;
-    for (int i = 0; i < TIME_COUNT; i++) {
-        uint64_t time = strtoull(times, &times, 10);
-        ticks += i == TIME_IDLE || i == TIME_IO_WAIT ? 0 : time;
-    }
-    return ticks * (1000000000 / (uint64_t)sysconf(_SC_CLK_TCK));
-}
-
 void topology_update(struct topology *topology, uint64_t interval_ns)
 {
     CLEANUP_FCLOSE FILE *file = fopen("/proc/stat", "re");
@@ -104,7 +88,7 @@ void topology_update(struct topology *topology, uint64_t interval_ns)
         if (line[3] == ' ' || number >= topology->cpus.count)
             continue;
         struct cpu *cpu = &topology->cpus.items[number];
-        uint64_t busy_ns = busy_ns_in(times);
+        uint64_t busy_ns = proc_busy_ns(times);
         cpu->idle_ns = interval_ns - MIN_OF(busy_ns - cpu->busy_ns, interval_ns);
         cpu->busy_ns = busy_ns;
     }

@@ -1,24 +1,10 @@
-// What /proc tells about a process and its threads. None of it disturbs them.
+// What sampling takes from /proc.
 #pragma once
 
-#include <sys/types.h>
-
+#include "base/proc.h"
 #include "collect/sampling/frame_rules.h"
 #include "ledger/reader/reader.h"
 
-// A descriptor, or -1 with errno set.
-int proc_open(pid_t pid, pid_t tid, const char *name);
-// Reads the file anew, as a terminated text. False if it is gone or empty.
-bool proc_read(int fd, char *text, size_t size);
-
-struct schedule {
-    uint64_t cpu_ns;
-    uint64_t preempted_ns; // waiting for a CPU, up to when it last got one
-    uint64_t turns;        // on a CPU
-};
-
-// From a thread's schedstat.
-bool proc_read_schedule(int fd, struct schedule *schedule);
 // From a thread's `syscall` file. False unless the thread is blocked.
 bool proc_read_blocked_frame(int fd, struct frame *frame);
 

@@ -1,6 +1,5 @@
 #include "collect/sampling/proxy.h"
 
-#include <dirent.h>
 #include <limits.h>
 #include <sys/stat.h>
 
@@ -122,8 +121,7 @@ static void add_children(struct proxies *proxies, const struct proxy *parent, in
 {
     char text[4096];
     int32_t pid = parent->ledger.header->identity.pid;
-    CLEANUP_CLOSE int fd = proc_open(pid, tid, "children");
-    proc_read(fd, text, sizeof text);
+    proc_read_file(pid, tid, "children", text, sizeof text);
     // Each pid ends in a space, so one that the buffer cut is not taken.
     for (char *at = text; strchr(at, ' '); at++) {
         struct ledger_identity child = {(int32_t)strtol(at, &at, 10), pid, 0, 0, true};
@@ -136,7 +134,6 @@ static void update_thread(struct proxy *proxy, int32_t tid)
 {
     int32_t pid = proxy->ledger.header->identity.pid;
     CLEANUP_CLOSE int times = proc_open(pid, tid, "schedstat");
-    CLEANUP_CLOSE int comm = proc_open(pid, tid, "comm");
     struct schedule schedule = {0};
     char name[LEDGER_NAME_CAPACITY] = "";
     proc_read_schedule(times, &schedule);
@@ -146,7 +143,7 @@ static void update_thread(struct proxy *proxy, int32_t tid)
     thread->seen = true;
     struct ledger_thread *record = thread->record;
     record->cpu_ns = MAX_OF(record->cpu_ns, excess_ns(schedule.cpu_ns, thread->cpu_at_start_ns));
-    if (proc_read(comm, name, sizeof name)) {
+    if (proc_read_file(pid, tid, "comm", name, sizeof name)) {
         name[strcspn(name, "\n")] = '\0';
         memcpy(record->name, name, sizeof name);
     }
@@ -154,20 +151,15 @@ static void update_thread(struct proxy *proxy, int32_t tid)
 
 static void update_threads(struct proxies *proxies, struct proxy *proxy)
 {
-    CLEANUP_FREE char *path = text_format("/proc/%d/task", proxy->ledger.header->identity.pid);
+    CLEANUP(pid_list_deinit) pid_list tids = {0};
     uint64_t now = clock_monotonic_ns();
     size_t known = proxy->threads.count;
-    DIR *tasks = opendir(path);
-    if (!tasks)
+    if (!proc_list(proxy->ledger.header->identity.pid, &tids))
         return;
-    for (const struct dirent *task; (task = readdir(tasks));) {
-        int32_t tid = (int32_t)strtol(task->d_name, NULL, 10);
-        if (tid) {
-            update_thread(proxy, tid);
-            add_children(proxies, proxy, tid);
-        }
+    array_for_each (tid, &tids) {
+        update_thread(proxy, *tid);
+        add_children(proxies, proxy, *tid);
     }
-    closedir(tasks);
     proxies->new_threads |= proxy->threads.count > known;
     for (size_t i = proxy->threads.count; i-- > 0;) {
         struct proxy_thread *thread = &proxy->threads.items[i];

@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/raw_syscall.h"
 #include "collect/sampling/state.h"
 #include "collect/symbols/locations.h"
 
@@ -121,9 +122,7 @@ static void read_samples(struct run_series *series)
 // The collector may wait for a CPU, which is no reason to read less often.
 static uint64_t own_cpu_ns(void)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+    return raw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 void run_series_read(struct run_series *series, const image_list *ended, const reader_list *live,

@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/raw_syscall.h"
 
 enum {
     // Trials are shorter than a time slice, so that some go undisturbed even on a busy machine.
@@ -109,13 +110,6 @@ static double step(const struct trial *trial, struct walk *walk)
     return (double)FLOP_ROUNDS * trial->flop_kernel->flops;
 }
 
-static uint64_t thread_cpu_ns(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
-
 // Each thread's time covers the whole of the common window, so their rates add up.
 static void race(void *context, unsigned member)
 {
@@ -123,7 +117,7 @@ static void race(void *context, unsigned member)
     struct walk walk = heat->trial->array_kernel ? walk_start(heat, member) : (struct walk){0};
     if (heat->trial->array_kernel && !walk.piece_bytes)
         return;
-    uint64_t cpu_ns = thread_cpu_ns(), now_ns = clock_monotonic_ns();
+    uint64_t cpu_ns = raw_clock_ns(CLOCK_THREAD_CPUTIME_ID), now_ns = clock_monotonic_ns();
     uint64_t begin_ns = MIN_OF(now_ns, heat->start_ns);
     double work = 0, all_work = 0;
     do {
@@ -135,7 +129,7 @@ static void race(void *context, unsigned member)
         work += more;
         all_work += more;
     } while ((now_ns = clock_monotonic_ns()) < heat->end_ns);
-    cpu_ns = thread_cpu_ns() - cpu_ns;
+    cpu_ns = raw_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
     heat->results[member] = (struct trial_result){work / seconds_from_ns(now_ns - begin_ns),
                                                   all_work / seconds_from_ns(MAX_OF(cpu_ns, 1))};
     walk_end(heat, member, &walk);
