@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/text.h"
 #include "catalog/names.h"
 
 enum {
@@ -23,14 +24,6 @@ struct parser {
     struct data_section section; // `kind` is NULL before the first
     unsigned line;
 };
-
-static char *trim(char *text)
-{
-    text += strspn(text, blanks);
-    for (char *end = strchr(text, '\0'); end > text && strchr(blanks, end[-1]);)
-        *--end = '\0';
-    return text;
-}
 
 static char *unquote(char *value)
 {
@@ -87,12 +80,12 @@ static struct error *parse_entry(struct parser *parser, char *line, bool indente
         return continue_value(parser, line);
     }
     *equals = '\0';
-    const char *key = trim(line);
+    const char *key = text_trim(line, blanks);
     const struct data_entry *earlier = data_section_find(&parser->section, key);
     if (earlier)
         return error_create("'%s' was already given on line %u", key, earlier->line);
-    *array_push(&parser->section.entries) =
-        (struct data_entry){.key = key, .value = unquote(trim(equals + 1)), .line = parser->line};
+    *array_push(&parser->section.entries) = (struct data_entry){
+        .key = key, .value = unquote(text_trim(equals + 1, blanks)), .line = parser->line};
     return NULL;
 }
 
@@ -116,7 +109,7 @@ static struct error *parse_line(struct parser *parser, char *line)
 {
     TRY(data_error_at(&parser->section, parser->line, clean_line(line)));
     bool indented = *line == ' ';
-    line = trim(line);
+    line = text_trim(line, blanks);
     if (*line == '\0' || *line == ';')
         return NULL;
     if (*line != '[')

@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "base/cleanup.h"
+#include "base/text.h"
 
 #define BLANKS " \t\f"
 // Spreadsheets, and the guide's own description of the format, put these between fields.
@@ -19,14 +20,6 @@ struct event_file {
     unsigned line;
     unsigned line_of_counter[COUNTERS];
 };
-
-static char *trim(char *text, const char *unwanted)
-{
-    text += strspn(text, unwanted);
-    for (char *end = strchr(text, '\0'); end > text && strchr(unwanted, end[-1]);)
-        *--end = '\0';
-    return text;
-}
 
 // Splits off the next word, which is empty at the end.
 static char *next_word(char **rest, const char *separators)
@@ -50,7 +43,7 @@ const char *hpm_setting(const char *name, struct arena *arena)
         if (strcasecmp(word, name) == 0)
             value = line + strspn(line, BLANKS "=");
     }
-    value = value ? trim(arena_keep(arena, text_copy(value)), BLANKS "\r\"'") : "";
+    value = value ? text_trim(arena_keep(arena, text_copy(value)), BLANKS "\r\"'") : "";
     return *value ? value : NULL;
 }
 
@@ -97,7 +90,7 @@ static struct error *add_event(struct event_file *file, unsigned counter, char *
 static struct error *read_line(struct event_file *file, char *line)
 {
     char *rest = strsep(&line, "#");
-    char *title = line ? trim(strsep(&line, "#"), SEPARATORS) : "";
+    char *title = line ? text_trim(strsep(&line, "#"), SEPARATORS) : "";
     const char *first = next_word(&rest, SEPARATORS);
     if (!*first)
         return NULL;

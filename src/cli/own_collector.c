@@ -5,18 +5,13 @@
 
 #include "base/cleanup.h"
 #include "base/files.h"
+#include "base/text.h"
 #include "cli/options.h"
 #include "cli/summary.h"
 #include "collect/descriptors.h"
 #include "collect/linked.h"
 #include "collect/preparation.h"
 #include "ledger/sample.h"
-
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
 
 // The program runs whatever is wrong, so it is better measured in some way than not at all.
 static void go_on_after(struct error *error)
@@ -30,17 +25,17 @@ static void go_on_after(struct error *error)
 static void read_environment(struct launch_options *options)
 {
     static const char *events;
-    const char *counters = variable("FATHOM_COUNTERS");
-    const char *rate = variable("FATHOM_SAMPLE_RATE");
+    const char *counters = environment_text("FATHOM_COUNTERS");
+    const char *rate = environment_text("FATHOM_SAMPLE_RATE");
     if (counters && !counters_choice_parse(counters, &options->counters))
         go_on_after(
             error_create("FATHOM_COUNTERS takes auto, hardware, exact or off, not '%s'", counters));
     if (rate && !sample_period_parse(rate, &options->sample_period_ns))
         go_on_after(error_create("FATHOM_SAMPLE_RATE takes a whole number from 0 to %d, not '%s'",
                                  HIGHEST_SAMPLE_RATE, rate));
-    options->output = variable("FATHOM_OUTPUT");
-    options->set = variable("FATHOM_SET");
-    events = variable("FATHOM_EVENTS");
+    options->output = environment_text("FATHOM_OUTPUT");
+    options->set = environment_text("FATHOM_SET");
+    events = environment_text("FATHOM_EVENTS");
     options->event_lists = &events;
     options->event_list_count = events != NULL;
 }
@@ -100,7 +95,7 @@ int own_collector_serve(const char *pid, event_chooser *chooser)
         error_wrap(start(&linked, &options, chooser), "this program is not measured");
     CLEANUP_FREE char *path = NULL;
     error = error ?: linked_collect(&linked, &options, &path);
-    const char *quiet = variable("FATHOM_QUIET");
+    const char *quiet = environment_text("FATHOM_QUIET");
     if (!error && path && !chooser && (!quiet || strcmp(quiet, "0") == 0))
         error = summary_print(path, name_to_show(path, options.output), stderr);
     int status = error ? command_fail(error, EXIT_OWN_FAILURE) : 0;

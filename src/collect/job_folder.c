@@ -9,6 +9,7 @@
 #include <time.h>
 
 #include "base/cleanup.h"
+#include "base/text.h"
 
 enum {
     REMOVAL_ATTEMPTS = 100,
@@ -17,8 +18,7 @@ enum {
 
 const char *job_folder_root(void)
 {
-    const char *root = getenv("FATHOM_LEDGER_DIR");
-    return root && *root ? root : "/dev/shm";
+    return environment_text("FATHOM_LEDGER_DIR") ?: "/dev/shm";
 }
 
 static char *name_prefix(void)

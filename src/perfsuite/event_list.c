@@ -2,17 +2,12 @@
 
 #include "base/cleanup.h"
 #include "base/printable.h"
+#include "base/text.h"
 #include "catalog/formula.h"
 #include "perfsuite/xml.h"
 #include "sources/counters.h"
 
 #define DEFAULT_SET "perfsuite"
-
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
 
 static struct error *take_domain(struct tool_events *events, const char *name)
 {
@@ -124,13 +119,13 @@ static void leave_user_mode(struct tool_events *events, const struct catalog *ca
 
 void event_list_choose(struct tool_events *events, const struct catalog *catalog)
 {
-    const char *path = variable("PS_HWPC_CONFIG");
+    const char *path = environment_text("PS_HWPC_CONFIG");
     if (!path || tool_events_blame(events, read_list(events, catalog, path))) {
         events->domain = NULL;
         tool_events_blame(events, tool_events_take_set(events, catalog, DEFAULT_SET));
     }
     events->domain = events->domain ?: "user";
-    tool_events_blame(events, take_domain(events, variable("PS_HWPC_DOMAIN")));
+    tool_events_blame(events, take_domain(events, environment_text("PS_HWPC_DOMAIN")));
     if (strcmp(events->domain, "user") != 0)
         leave_user_mode(events, catalog);
 }

@@ -5,11 +5,11 @@
 #include <stdarg.h>
 
 #include "base/cleanup.h"
+#include "base/text.h"
 
 const char *sysfs_path(struct arena *arena, const char *relative)
 {
-    const char *root = getenv("FATHOM_SYSFS_ROOT");
-    return arena_format(arena, "%s/%s", root && *root ? root : "/sys", relative);
+    return arena_format(arena, "%s/%s", environment_text("FATHOM_SYSFS_ROOT") ?: "/sys", relative);
 }
 
 const char *sysfs_read(struct arena *arena, const char *format, ...)

@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "base/map.h"
 #include "base/proc.h"
+#include "base/text.h"
 #include "collect/parallel/ancestry.h"
 
 enum {
@@ -16,8 +17,8 @@ enum {
 static const char *first_set(const name_list *variables)
 {
     array_for_each (variable, variables) {
-        const char *value = getenv(*variable);
-        if (value && *value)
+        const char *value = environment_text(*variable);
+        if (value)
             return value;
     }
     return NULL;
