@@ -1,26 +1,23 @@
 #include "collect/sites/wrappers.h"
 
-#include <errno.h>
 #include <fnmatch.h>
 
 #include "base/cleanup.h"
 #include "base/install.h"
+#include "catalog/data_file.h"
 
 struct error *wrappers_init(wrapper_list *wrappers, const text_list *users)
 {
-    // A byte-order mark and no-break spaces part words too, since no name here has their bytes.
-    static const char blanks[] = " \t\r\n\xef\xbb\xbf\xc2\xa0";
     array_for_each (pattern, users)
         *array_push(wrappers) = (struct wrapper_pattern){text_copy(*pattern), true};
     CLEANUP_FREE char *path = install_path("share/fathom/data/wrappers.txt");
-    CLEANUP_FCLOSE FILE *file = fopen(path, "re");
-    if (!file)
-        return error_from_errno(errno, "cannot read %s", path);
-    CLEANUP_FREE char *line = NULL;
-    for (size_t capacity = 0; getline(&line, &capacity, file) >= 0;) {
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    char *text = NULL;
+    TRY(data_text_read(path, &arena, &text));
+    for (char *line; (line = data_next_line(&text));) {
         line[strcspn(line, "#")] = '\0';
         char *rest = line;
-        for (const char *word; (word = strtok_r(rest, blanks, &rest));)
+        for (const char *word; (word = strtok_r(rest, " \t", &rest));)
             array_push(wrappers)->text = text_copy(word);
     }
     return NULL;

@@ -1,10 +1,10 @@
 #include "collect/symbols/wait_rules.h"
 
-#include <errno.h>
 #include <fnmatch.h>
 
 #include "base/cleanup.h"
 #include "base/install.h"
+#include "catalog/data_file.h"
 
 static const char *const role_names[] = {
     [ROLE_NONE] = "",           [ROLE_WORKS] = "works", [ROLE_POLLS] = "polls",
@@ -14,8 +14,7 @@ static const char *const subject_names[] = {
     [SUBJECT_MODULE] = "module",
     [SUBJECT_FUNCTION] = "function",
 };
-static const char blanks[] = " \t\r\n";
-static const char byte_order_mark[] = "\xef\xbb\xbf";
+static const char blanks[] = " \t";
 
 void wait_rules_deinit(struct wait_rules *rules)
 {
@@ -52,14 +51,11 @@ static bool read_line(struct wait_rules *rules, char *line)
 static struct error *load(struct wait_rules *rules)
 {
     CLEANUP_FREE char *path = install_path("share/fathom/data/waiting.txt");
-    CLEANUP_FCLOSE FILE *file = fopen(path, "re");
-    if (!file)
-        return error_from_errno(errno, "cannot read %s", path);
-    CLEANUP_FREE char *line = NULL;
-    size_t capacity = 0;
-    for (unsigned number = 1; getline(&line, &capacity, file) >= 0; number++) {
-        size_t mark = strlen(byte_order_mark);
-        if (!read_line(rules, line + (strncmp(line, byte_order_mark, mark) != 0 ? 0 : mark)))
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    char *text = NULL, *line;
+    TRY(data_text_read(path, &arena, &text));
+    for (unsigned number = 1; (line = data_next_line(&text)); number++) {
+        if (!read_line(rules, line))
             return error_create("%s:%u: expected a role, then 'module' or 'function'", path,
                                 number);
     }
