@@ -2,11 +2,6 @@
 
 #include <math.h>
 
-static void set(json_t *object, const char *key, json_t *value)
-{
-    json_object_set_new_nocheck(object, key, value);
-}
-
 static json_t *value_count(double count)
 {
     return fabs(count) < 0x1p62 ? json_integer(llround(count)) : value_real(count);
@@ -21,23 +16,24 @@ static json_t *value_flow(const struct flow *flow)
     };
     json_t *object = json_object();
     if (flow->socket >= 0)
-        set(object, "socket", json_integer(flow->socket));
+        value_set(object, "socket", json_integer(flow->socket));
     if (flow->channel >= 0)
-        set(object, "channel", json_integer(flow->channel));
+        value_set(object, "channel", json_integer(flow->channel));
     for (size_t i = 0; i < DIRECTION_COUNT; i++) {
-        set(object, keys[i][0], value_count(flow->bytes[i]));
-        set(object, keys[i][1], value_real(flow->rates[i]));
+        value_set(object, keys[i][0], value_count(flow->bytes[i]));
+        value_set(object, keys[i][1], value_real(flow->rates[i]));
     }
-    set(object, "estimate", json_boolean(flow->estimate));
-    set(object, "partial", json_boolean(flow->partial));
+    value_set(object, "estimate", json_boolean(flow->estimate));
+    value_set(object, "partial", json_boolean(flow->partial));
     if (flow->channel >= 0)
-        set(object, "empty", json_boolean(flow->empty));
+        value_set(object, "empty", json_boolean(flow->empty));
     else if (flow->socket >= 0)
-        set(object, "uneven", json_boolean(flow->uneven));
+        value_set(object, "uneven", json_boolean(flow->uneven));
     if (flow->reason)
-        set(object, "reason", value_text(flow->reason));
+        value_set(object, "reason", value_text(flow->reason));
     else if (isnan(flow->bytes[DIRECTION_READ]))
-        set(object, "reason", value_text("these controllers count reads and writes together"));
+        value_set(object, "reason",
+                  value_text("these controllers count reads and writes together"));
     return object;
 }
 
@@ -62,19 +58,22 @@ json_t *value_traffic(const struct memory_traffic *traffic)
     const struct machine_traffic *source = traffic->source;
     const struct background_range *range = &traffic->background;
     json_t *object = json_object();
-    set(object, "scope", json_string("machine"));
-    set(object, "controllers", value_text(source->controllers));
-    set(object, "reason", value_text(traffic->machine.reason));
-    set(object, "remedy", value_text(source->remedy));
-    set(object, "seconds", value_real(traffic->machine.reason ? NAN : traffic->seconds));
-    set(object, "channels", value_flows(&traffic->channels));
-    set(object, "sockets", value_flows(&traffic->sockets));
-    set(object, "total", traffic->machine.reason ? json_null() : value_flow(&traffic->machine));
-    set(object, "background",
-        range->known ? value_range(range->least, range->most, range->most_in_a_channel, range->busy)
-                     : json_null());
-    set(object, "verdict", value_text(verdicts[traffic->verdict]));
-    set(object, "notes",
+    value_set(object, "scope", json_string("machine"));
+    value_set(object, "controllers", value_text(source->controllers));
+    value_set(object, "reason", value_text(traffic->machine.reason));
+    value_set(object, "remedy", value_text(source->remedy));
+    value_set(object, "seconds", value_real(traffic->machine.reason ? NAN : traffic->seconds));
+    value_set(object, "channels", value_flows(&traffic->channels));
+    value_set(object, "sockets", value_flows(&traffic->sockets));
+    value_set(object, "total",
+              traffic->machine.reason ? json_null() : value_flow(&traffic->machine));
+    value_set(object, "background",
+              range->known
+                  ? value_range(range->least, range->most, range->most_in_a_channel, range->busy)
+                  : json_null());
+    value_set(object, "verdict", value_text(verdicts[traffic->verdict]));
+    value_set(
+        object, "notes",
         value_texts(&(name_list){.items = source->notes.items, .count = source->notes.count}));
     return object;
 }
@@ -96,18 +95,18 @@ static json_t *value_roof(const struct roof *roof)
 {
     json_t *object = json_object();
     if (roof->vector_bits) {
-        set(object, "precision", value_text(roof->name));
-        set(object, "vector_bits", json_integer(roof->vector_bits));
-        set(object, "fma", json_boolean(roof->fma));
+        value_set(object, "precision", value_text(roof->name));
+        value_set(object, "vector_bits", json_integer(roof->vector_bits));
+        value_set(object, "fma", json_boolean(roof->fma));
     } else {
-        set(object, "level", value_text(roof->name));
-        set(object, "cache_bytes",
-            value_integer_if(roof->cache_bytes, (long long)roof->cache_bytes));
-        set(object, "data_bytes", json_integer((json_int_t)roof->data_bytes));
+        value_set(object, "level", value_text(roof->name));
+        value_set(object, "cache_bytes",
+                  value_integer_if(roof->cache_bytes, (long long)roof->cache_bytes));
+        value_set(object, "data_bytes", json_integer((json_int_t)roof->data_bytes));
     }
-    set(object, "one_core", value_real(roof->one_core));
-    set(object, "all_cores", value_real(roof->all_cores));
-    set(object, "kernel", value_text(roof->kernel));
+    value_set(object, "one_core", value_real(roof->one_core));
+    value_set(object, "all_cores", value_real(roof->all_cores));
+    value_set(object, "kernel", value_text(roof->kernel));
     return object;
 }
 
@@ -126,16 +125,17 @@ static json_t *value_check(const struct check *check)
 {
     bool made = reading_is_present(check->measured);
     json_t *object = json_object();
-    set(object, "of", json_string(check->of_controllers ? "controllers" : "counts"));
-    set(object, "name", value_text(check->name));
-    set(object, "streaming_stores", json_boolean(check->streaming));
-    set(object, "expected", check->expected > 0 ? value_count(check->expected) : json_null());
-    set(object, "measured", made ? value_count((double)check->measured.value) : json_null());
-    set(object, "source", value_text(made ? reading_source_name(check->measured.source) : NULL));
-    set(object, "passed", made ? json_boolean(check->passed) : json_null());
-    set(object, "cause", value_text(check->cause));
-    set(object, "reason", value_text(check->measured.reason));
-    set(object, "remedy", value_text(check->measured.remedy));
+    value_set(object, "of", json_string(check->of_controllers ? "controllers" : "counts"));
+    value_set(object, "name", value_text(check->name));
+    value_set(object, "streaming_stores", json_boolean(check->streaming));
+    value_set(object, "expected", check->expected > 0 ? value_count(check->expected) : json_null());
+    value_set(object, "measured", made ? value_count((double)check->measured.value) : json_null());
+    value_set(object, "source",
+              value_text(made ? reading_source_name(check->measured.source) : NULL));
+    value_set(object, "passed", made ? json_boolean(check->passed) : json_null());
+    value_set(object, "cause", value_text(check->cause));
+    value_set(object, "reason", value_text(check->measured.reason));
+    value_set(object, "remedy", value_text(check->measured.remedy));
     return object;
 }
 
@@ -145,11 +145,4 @@ json_t *value_checks(const check_list *checks)
     array_for_each (check, checks)
         json_array_append_new(array, value_check(check));
     return json_pack("{s:s, s:o}", "verdict", checks_verdict(checks), "checks", array);
-}
-
-void value_print_line(json_t *value, FILE *out)
-{
-    json_dumpf(value, out, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
-    fputc('\n', out);
-    json_decref(value);
 }

@@ -9,6 +9,3 @@ json_t *value_traffic(const struct memory_traffic *traffic);
 json_t *value_background(const background *points);
 json_t *value_roofs(const roof_list *roofs);
 json_t *value_checks(const check_list *checks);
-
-// Prints the value on one line, and drops the reference.
-void value_print_line(json_t *value, FILE *out);

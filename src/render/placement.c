@@ -97,14 +97,9 @@ void section_placement(struct page *page, const struct analysis *analysis, size_
         page_prose(page, 2, 4, "n/a: %s", reason);
 }
 
-static void set(json_t *object, const char *key, json_t *value)
-{
-    json_object_set_new_nocheck(object, key, value);
-}
-
 static void set_bytes(json_t *object, const char *key, bool known, uint64_t bytes)
 {
-    set(object, key, value_integer_if(known, (long long)bytes));
+    value_set(object, key, value_integer_if(known, (long long)bytes));
 }
 
 static json_t *record_place(const struct profile *profile, const struct placed *place)
@@ -112,17 +107,18 @@ static json_t *record_place(const struct profile *profile, const struct placed *
     const struct profile_process *process = place->process;
     const struct profile_process_placement *memory = place->memory ?: &no_memory;
     json_t *object = json_object();
-    set(object, "host", value_text(profile->hosts.items[process->host].name));
-    set(object, "rank", value_integer_if(process->has_rank, process->rank));
-    set(object, "pid", json_integer(process->pid));
-    set(object, "tid", place->thread ? json_integer(place->thread->tid) : json_null());
-    set(object, "binding", value_text(place->cpus.binding));
-    set(object, "seen_on", value_text(place->cpus.seen_on));
-    set(object, "migrations",
+    value_set(object, "host", value_text(profile->hosts.items[process->host].name));
+    value_set(object, "rank", value_integer_if(process->has_rank, process->rank));
+    value_set(object, "pid", json_integer(process->pid));
+    value_set(object, "tid", place->thread ? json_integer(place->thread->tid) : json_null());
+    value_set(object, "binding", value_text(place->cpus.binding));
+    value_set(object, "seen_on", value_text(place->cpus.seen_on));
+    value_set(
+        object, "migrations",
         value_integer_if(place->was_seen && place->cpus.migrations >= 0, place->cpus.migrations));
-    set(object, "crowded_seconds",
-        place->was_seen ? value_seconds(place->cpus.crowded_ns) : json_null());
-    set(object, "reason", value_text(placed_why_unknown(place)));
+    value_set(object, "crowded_seconds",
+              place->was_seen ? value_seconds(place->cpus.crowded_ns) : json_null());
+    value_set(object, "reason", value_text(placed_why_unknown(place)));
     if (place->thread)
         return object;
     set_bytes(object, "peak_memory_bytes", place->memory, memory->peak_bytes);
@@ -130,9 +126,9 @@ static json_t *record_place(const struct profile *profile, const struct placed *
     set_bytes(object, "written_bytes", memory->has_io, memory->written_bytes);
     set_bytes(object, "storage_read_bytes", memory->has_io, memory->storage_read_bytes);
     set_bytes(object, "storage_written_bytes", memory->has_io, memory->storage_written_bytes);
-    set(object, "partial", json_boolean(memory->partial));
-    set(object, "cpu_nodes", value_text(memory->cpu_nodes));
-    set(object, "memory_nodes", value_text(memory->memory_nodes));
+    value_set(object, "partial", json_boolean(memory->partial));
+    value_set(object, "cpu_nodes", value_text(memory->cpu_nodes));
+    value_set(object, "memory_nodes", value_text(memory->memory_nodes));
     set_bytes(object, "remote_bytes", memory->located_bytes, memory->remote_bytes);
     return object;
 }

@@ -11,15 +11,10 @@ void record_emit(struct record_sink *sink, json_t *record)
     json_decref(record);
 }
 
-static void set(json_t *object, const char *key, json_t *value)
-{
-    json_object_set_new_nocheck(object, key, value);
-}
-
 static void set_place(json_t *object, const struct profile *profile, profile_id file, unsigned line)
 {
-    set(object, "file", value_text(profile->files.items[file].path));
-    set(object, "line", value_integer_if(line, line));
+    value_set(object, "file", value_text(profile->files.items[file].path));
+    value_set(object, "line", value_integer_if(line, line));
 }
 
 static json_t *sampled_seconds(const struct analysis *analysis, uint64_t ns)
@@ -30,13 +25,13 @@ static json_t *sampled_seconds(const struct analysis *analysis, uint64_t ns)
 static void set_times(json_t *object, const struct analysis *analysis, const struct times *self,
                       const struct times *total)
 {
-    set(object, "self_seconds", sampled_seconds(analysis, self->cpu_ns));
-    set(object, "total_seconds", sampled_seconds(analysis, total->cpu_ns));
-    set(object, "self_off_cpu_seconds", sampled_seconds(analysis, self->off_cpu_ns));
-    set(object, "total_off_cpu_seconds", sampled_seconds(analysis, total->off_cpu_ns));
-    set(object, "self_spin_seconds", sampled_seconds(analysis, self->spin_ns));
-    set(object, "total_spin_seconds", sampled_seconds(analysis, total->spin_ns));
-    set(object, "samples", json_integer((json_int_t)self->samples));
+    value_set(object, "self_seconds", sampled_seconds(analysis, self->cpu_ns));
+    value_set(object, "total_seconds", sampled_seconds(analysis, total->cpu_ns));
+    value_set(object, "self_off_cpu_seconds", sampled_seconds(analysis, self->off_cpu_ns));
+    value_set(object, "total_off_cpu_seconds", sampled_seconds(analysis, total->off_cpu_ns));
+    value_set(object, "self_spin_seconds", sampled_seconds(analysis, self->spin_ns));
+    value_set(object, "total_spin_seconds", sampled_seconds(analysis, total->spin_ns));
+    value_set(object, "samples", json_integer((json_int_t)self->samples));
 }
 
 static void emit_calls(const struct analysis *analysis, profile_id thread, struct record_sink *sink)
@@ -46,13 +41,13 @@ static void emit_calls(const struct analysis *analysis, profile_id thread, struc
     array_for_each (node, &tree) {
         const struct profile_function *function = &profile->functions.items[node->function];
         json_t *call = json_object();
-        set(call, "id", json_integer(node - tree.items));
-        set(call, "parent", value_integer_if(node->depth, (long long)node->parent));
-        set(call, "depth", json_integer((json_int_t)node->depth));
-        set(call, "name", value_text(call_node_name(node, profile)));
-        set(call, "module", value_text(profile->modules.items[function->module].path));
+        value_set(call, "id", json_integer(node - tree.items));
+        value_set(call, "parent", value_integer_if(node->depth, (long long)node->parent));
+        value_set(call, "depth", json_integer((json_int_t)node->depth));
+        value_set(call, "name", value_text(call_node_name(node, profile)));
+        value_set(call, "module", value_text(profile->modules.items[function->module].path));
         set_place(call, profile, function->file, function->line);
-        set(call, "inlined", json_boolean(node->inlined));
+        value_set(call, "inlined", json_boolean(node->inlined));
         set_times(call, analysis, &node->self, &node->total);
         record_emit(sink, call);
     }
@@ -88,11 +83,11 @@ static json_t *scope_readings(const struct scope *scope, const label_list *label
 static void set_figures(json_t *object, const struct scope *scope, bool translated)
 {
     const struct analysis *analysis = scope->subject.analysis;
-    set(object, "wall_seconds", value_number(scope->wall_seconds));
-    set(object, "cpu_seconds", value_number(subject_reading(&scope->subject, "cpu_seconds")));
-    set(object, "spin_seconds", sampled_seconds(analysis, scope->times.spin_ns));
-    set(object, "counts", scope_readings(scope, &analysis->labels.counts, translated));
-    set(object, "metrics", scope_readings(scope, &analysis->labels.metrics, translated));
+    value_set(object, "wall_seconds", value_number(scope->wall_seconds));
+    value_set(object, "cpu_seconds", value_number(subject_reading(&scope->subject, "cpu_seconds")));
+    value_set(object, "spin_seconds", sampled_seconds(analysis, scope->times.spin_ns));
+    value_set(object, "counts", scope_readings(scope, &analysis->labels.counts, translated));
+    value_set(object, "metrics", scope_readings(scope, &analysis->labels.metrics, translated));
 }
 
 struct array_sink {
@@ -111,16 +106,16 @@ static json_t *record_thread(const struct scope *scope)
     const struct profile_thread *thread = &analysis->profile->threads.items[scope->id];
     const struct profile_process *process = &analysis->profile->processes.items[thread->process];
     json_t *object = json_object();
-    set(object, "pid", json_integer(process->pid));
-    set(object, "tid", json_integer(thread->tid));
-    set(object, "name", value_text(thread->name));
-    set(object, "off_cpu_seconds", value_number(scope_off_cpu_seconds(scope)));
+    value_set(object, "pid", json_integer(process->pid));
+    value_set(object, "tid", json_integer(thread->tid));
+    value_set(object, "name", value_text(thread->name));
+    value_set(object, "off_cpu_seconds", value_number(scope_off_cpu_seconds(scope)));
     set_figures(object, scope, process->translated);
     struct array_sink calls = {{append_record},
                                is_large_job(analysis) ? json_null() : json_array()};
     if (!is_large_job(analysis))
         emit_calls(analysis, scope->id, &calls.sink);
-    set(object, "call_tree", calls.array);
+    value_set(object, "call_tree", calls.array);
     return object;
 }
 
@@ -135,22 +130,23 @@ static json_t *record_process(const struct scope *scope)
     const struct analysis *analysis = scope->subject.analysis;
     const struct profile_process *process = &analysis->profile->processes.items[scope->id];
     json_t *object = json_object();
-    set(object, "pid", json_integer(process->pid));
-    set(object, "parent_pid", value_integer_if(process->parent_pid, process->parent_pid));
-    set(object, "rank", value_integer_if(process->has_rank, process->rank));
-    set(object, "host", value_text(analysis->profile->hosts.items[process->host].name));
-    set(object, "program", value_text(process->program));
-    set(object, "exit_status", value_integer_if(process->exit_status >= 0, process->exit_status));
-    set(object, "complete", json_boolean(process->complete));
-    set(object, "translated", json_boolean(process->translated));
-    set(object, "native_reason", value_text(scope->native ? scope->native->message : NULL));
-    set(object, "slowed_by", value_texts(&scope->slowed_by));
-    set(object, "resources", scope_readings(scope, &analysis->labels.resources, false));
+    value_set(object, "pid", json_integer(process->pid));
+    value_set(object, "parent_pid", value_integer_if(process->parent_pid, process->parent_pid));
+    value_set(object, "rank", value_integer_if(process->has_rank, process->rank));
+    value_set(object, "host", value_text(analysis->profile->hosts.items[process->host].name));
+    value_set(object, "program", value_text(process->program));
+    value_set(object, "exit_status",
+              value_integer_if(process->exit_status >= 0, process->exit_status));
+    value_set(object, "complete", json_boolean(process->complete));
+    value_set(object, "translated", json_boolean(process->translated));
+    value_set(object, "native_reason", value_text(scope->native ? scope->native->message : NULL));
+    value_set(object, "slowed_by", value_texts(&scope->slowed_by));
+    value_set(object, "resources", scope_readings(scope, &analysis->labels.resources, false));
     set_figures(object, scope, process->translated);
     json_t *threads = json_array();
     for (const struct scope *thread = scope->first_child; thread; thread = thread->next_sibling)
         json_array_append_new(threads, record_thread(thread));
-    set(object, "threads", threads);
+    value_set(object, "threads", threads);
     return object;
 }
 
@@ -164,12 +160,12 @@ static json_t *record_code(const struct code_row *row, json_t *object)
 {
     const struct analysis *analysis = row->subject.analysis;
     const struct labels *labels = &analysis->labels;
-    set(object, "module", value_text(analysis->profile->modules.items[row->module].path));
+    value_set(object, "module", value_text(analysis->profile->modules.items[row->module].path));
     set_times(object, analysis, &row->self, &row->total);
-    set(object, "spin_waiting", json_boolean(code_row_spins(row)));
-    set(object, "counts", value_readings(&row->subject, &labels->code_counts, false));
-    set(object, "metrics",
-        value_readings(&row->subject, &labels->code_metrics, analysis->translated));
+    value_set(object, "spin_waiting", json_boolean(code_row_spins(row)));
+    value_set(object, "counts", value_readings(&row->subject, &labels->code_counts, false));
+    value_set(object, "metrics",
+              value_readings(&row->subject, &labels->code_metrics, analysis->translated));
     return object;
 }
 
@@ -177,7 +173,8 @@ void records_of_modules(const struct analysis *analysis, struct record_sink *sin
 {
     array_for_each (row, &analysis->code.modules) {
         json_t *object = record_code(row, json_object());
-        set(object, "build_id", value_text(analysis->profile->modules.items[row->module].build_id));
+        value_set(object, "build_id",
+                  value_text(analysis->profile->modules.items[row->module].build_id));
         record_emit(sink, object);
     }
 }
@@ -186,7 +183,8 @@ void records_of_functions(const struct analysis *analysis, struct record_sink *s
 {
     array_for_each (row, &analysis->code.functions) {
         json_t *object = json_object();
-        set(object, "name", value_text(analysis->profile->functions.items[row->function].name));
+        value_set(object, "name",
+                  value_text(analysis->profile->functions.items[row->function].name));
         set_place(object, analysis->profile, row->file, row->line);
         record_emit(sink, record_code(row, object));
     }
@@ -199,8 +197,8 @@ void records_of_lines(const struct analysis *analysis, struct record_sink *sink)
     array_for_each (row, &analysis->code.lines) {
         json_t *object = json_object();
         set_place(object, profile, row->file, row->line);
-        set(object, "function", value_text(profile->functions.items[row->function].name));
-        set(object, "text", value_text(sources_line(&sources, row->file, row->line)));
+        value_set(object, "function", value_text(profile->functions.items[row->function].name));
+        value_set(object, "text", value_text(sources_line(&sources, row->file, row->line)));
         record_emit(sink, record_code(row, object));
     }
 }
@@ -214,19 +212,19 @@ void records_of_findings(const struct analysis *analysis, struct record_sink *si
             json_array_append_new(ranks, json_integer(*rank));
         array_for_each (thread, &finding->threads)
             json_array_append_new(threads, json_integer(*thread));
-        set(object, "kind", value_text(finding->kind));
-        set(object, "message", value_text(finding->message));
-        set(object, "advice", value_text(finding->advice));
-        set(object, "function", value_text(profile->functions.items[finding->function].name));
+        value_set(object, "kind", value_text(finding->kind));
+        value_set(object, "message", value_text(finding->message));
+        value_set(object, "advice", value_text(finding->advice));
+        value_set(object, "function", value_text(profile->functions.items[finding->function].name));
         set_place(object, profile, finding->file, finding->line);
-        set(object, "cause_function",
-            value_text(profile->functions.items[finding->cause_function].name));
-        set(object, "cause_file", value_text(profile->files.items[finding->cause_file].path));
-        set(object, "cause_line", value_integer_if(finding->cause_line, finding->cause_line));
-        set(object, "ranks", ranks);
-        set(object, "threads", threads);
-        set(object, "seconds", json_real(finding->seconds));
-        set(object, "translated", json_boolean(analysis->translated));
+        value_set(object, "cause_function",
+                  value_text(profile->functions.items[finding->cause_function].name));
+        value_set(object, "cause_file", value_text(profile->files.items[finding->cause_file].path));
+        value_set(object, "cause_line", value_integer_if(finding->cause_line, finding->cause_line));
+        value_set(object, "ranks", ranks);
+        value_set(object, "threads", threads);
+        value_set(object, "seconds", json_real(finding->seconds));
+        value_set(object, "translated", json_boolean(analysis->translated));
         record_emit(sink, object);
     }
 }
@@ -236,11 +234,11 @@ void records_of_notes(const struct analysis *analysis, struct record_sink *sink)
     array_for_each (note, &analysis->profile->notes) {
         const struct profile_process *process = &analysis->profile->processes.items[note->process];
         json_t *object = json_object();
-        set(object, "kind", value_text(profile_note_kind_name(note->kind)));
-        set(object, "pid", value_integer_if(note->process, process->pid));
-        set(object, "program", value_text(process->program));
-        set(object, "message", value_text(note->message));
-        set(object, "remedy", value_text(note->remedy));
+        value_set(object, "kind", value_text(profile_note_kind_name(note->kind)));
+        value_set(object, "pid", value_integer_if(note->process, process->pid));
+        value_set(object, "program", value_text(process->program));
+        value_set(object, "message", value_text(note->message));
+        value_set(object, "remedy", value_text(note->remedy));
         record_emit(sink, object);
     }
 }
@@ -249,10 +247,10 @@ void records_of_settings(const struct analysis *analysis, struct record_sink *si
 {
     array_for_each (setting, &analysis->profile->settings) {
         json_t *object = json_object();
-        set(object, "host", value_text(analysis->profile->hosts.items[setting->host].name));
-        set(object, "section", value_text(setting->section));
-        set(object, "name", value_text(setting->name));
-        set(object, "value", value_text(setting->value));
+        value_set(object, "host", value_text(analysis->profile->hosts.items[setting->host].name));
+        value_set(object, "section", value_text(setting->section));
+        value_set(object, "name", value_text(setting->name));
+        value_set(object, "value", value_text(setting->value));
         record_emit(sink, object);
     }
 }
@@ -263,10 +261,10 @@ static json_t *records_of_hosts(const struct profile *profile)
     for (size_t id = 1; id < profile->hosts.count; id++) {
         const struct profile_host *host = &profile->hosts.items[id];
         json_t *object = json_object();
-        set(object, "name", value_text(host->name));
-        set(object, "cpu", value_text(host->cpu));
-        set(object, "cpus", value_integer_if(host->cpus, host->cpus));
-        set(object, "vector_bits", value_integer_if(host->vector_bits, host->vector_bits));
+        value_set(object, "name", value_text(host->name));
+        value_set(object, "cpu", value_text(host->cpu));
+        value_set(object, "cpus", value_integer_if(host->cpus, host->cpus));
+        value_set(object, "vector_bits", value_integer_if(host->vector_bits, host->vector_bits));
         json_array_append_new(hosts, object);
     }
     return hosts;
@@ -276,8 +274,9 @@ static json_t *record_activity(const struct code_row *row)
 {
     const struct analysis *analysis = row->subject.analysis;
     json_t *object = json_object();
-    set(object, "seconds", sampled_seconds(analysis, row->self.cpu_ns));
-    set(object, "counts", value_readings(&row->subject, &analysis->labels.code_counts, false));
+    value_set(object, "seconds", sampled_seconds(analysis, row->self.cpu_ns));
+    value_set(object, "counts",
+              value_readings(&row->subject, &analysis->labels.code_counts, false));
     return object;
 }
 
@@ -285,10 +284,10 @@ static json_t *record_sampling(const struct analysis *analysis)
 {
     uint64_t period_ns = analysis->profile->run.sample_period_ns;
     json_t *object = json_object();
-    set(object, "period_seconds", period_ns ? value_seconds(period_ns) : json_null());
-    set(object, "samples", json_integer((json_int_t)analysis->run.times.samples));
-    set(object, "lost_samples", json_integer((json_int_t)analysis->profile->lost_samples));
-    set(object, "reason", value_text(analysis_why_no_times(analysis)));
+    value_set(object, "period_seconds", period_ns ? value_seconds(period_ns) : json_null());
+    value_set(object, "samples", json_integer((json_int_t)analysis->run.times.samples));
+    value_set(object, "lost_samples", json_integer((json_int_t)analysis->profile->lost_samples));
+    value_set(object, "reason", value_text(analysis_why_no_times(analysis)));
     return object;
 }
 
@@ -298,22 +297,22 @@ json_t *record_run(const struct analysis *analysis)
     json_t *object = json_object(), *command = json_array();
     for (char *const *word = run->command; *word; word++)
         json_array_append_new(command, value_text(*word));
-    set(object, "format", json_integer(1));
-    set(object, "fathom_version", value_text(analysis->profile->fathom_version));
-    set(object, "command", command);
-    set(object, "started_unix", value_integer_if(run->started_unix, run->started_unix));
-    set(object, "exit_status", value_integer_if(run->exit_status >= 0, run->exit_status));
-    set(object, "signal", value_integer_if(run->signal, run->signal));
-    set(object, "complete", json_boolean(run->complete));
-    set(object, "counters", value_text(run->counters));
-    set(object, "event_set", value_text(run->event_set));
-    set(object, "translated", json_boolean(analysis->translated));
-    set(object, "hosts", records_of_hosts(analysis->profile));
+    value_set(object, "format", json_integer(1));
+    value_set(object, "fathom_version", value_text(analysis->profile->fathom_version));
+    value_set(object, "command", command);
+    value_set(object, "started_unix", value_integer_if(run->started_unix, run->started_unix));
+    value_set(object, "exit_status", value_integer_if(run->exit_status >= 0, run->exit_status));
+    value_set(object, "signal", value_integer_if(run->signal, run->signal));
+    value_set(object, "complete", json_boolean(run->complete));
+    value_set(object, "counters", value_text(run->counters));
+    value_set(object, "event_set", value_text(run->event_set));
+    value_set(object, "translated", json_boolean(analysis->translated));
+    value_set(object, "hosts", records_of_hosts(analysis->profile));
     set_figures(object, &analysis->run, analysis->translated);
-    set(object, "resources",
-        value_readings(&analysis->run.subject, &analysis->labels.resources, false));
-    set(object, "sampling", record_sampling(analysis));
-    set(object, "work", record_activity(&analysis->code.work));
-    set(object, "spin_waiting", record_activity(&analysis->code.spin));
+    value_set(object, "resources",
+              value_readings(&analysis->run.subject, &analysis->labels.resources, false));
+    value_set(object, "sampling", record_sampling(analysis));
+    value_set(object, "work", record_activity(&analysis->code.work));
+    value_set(object, "spin_waiting", record_activity(&analysis->code.spin));
     return object;
 }

@@ -81,3 +81,10 @@ json_t *value_readings(const struct subject *subject, const label_list *labels, 
     }
     return object;
 }
+
+void value_print_line(json_t *value, FILE *out)
+{
+    json_dumpf(value, out, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+    fputc('\n', out);
+    json_decref(value);
+}

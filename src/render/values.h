@@ -23,3 +23,12 @@ json_t *value_real(double number);
 
 // An object that maps the labels' names to readings. Timed ones are marked if `translated` is set.
 json_t *value_readings(const struct subject *subject, const label_list *labels, bool translated);
+
+// Takes over `value`. The key is fathom's own, so it need not be checked for UTF-8.
+static inline void value_set(json_t *object, const char *key, json_t *value)
+{
+    json_object_set_new_nocheck(object, key, value);
+}
+
+// Prints the value on one line, and drops the reference.
+void value_print_line(json_t *value, FILE *out);

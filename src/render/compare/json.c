@@ -14,13 +14,6 @@ static const struct {
     {ITEM_SITE, "sites", "operation"},
 };
 
-static void put_and_drop(json_t *object, FILE *out)
-{
-    json_dumpf(object, out, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
-    fputc('\n', out);
-    json_decref(object);
-}
-
 static json_t *record_compared_run(const struct compared_run *run)
 {
     const struct profile_run *record = &run->analysis->profile->run;
@@ -166,10 +159,10 @@ json_t *record_scaling(const struct scaling *scaling)
 
 void render_diff_json(const struct diff *diff, const rule_list *rules, FILE *out)
 {
-    put_and_drop(record_diff(diff, rules), out);
+    value_print_line(record_diff(diff, rules), out);
 }
 
 void render_scaling_json(const struct scaling *scaling, FILE *out)
 {
-    put_and_drop(record_scaling(scaling), out);
+    value_print_line(record_scaling(scaling), out);
 }
