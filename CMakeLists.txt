@@ -42,9 +42,7 @@ endif()
 # The build tree has the layout of an installed one: bin/, lib/, libexec/fathom/, share/fathom/.
 foreach(folder base ledger catalog sources machine exact runtime adapters profile collect analysis render
         perfsuite cli watch top)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
-    add_subdirectory(src/${folder})
-  endif()
+  add_subdirectory(src/${folder})
 endforeach()
 
 include(cmake/bindings.cmake)

@@ -51,7 +51,6 @@ enum {
     NO_REGISTER = -1,
     RIP = -2,
     JUMP_SIZE = 5,
-    SHORT_JUMP_SIZE = 2,
     CONDITIONAL_SIZE = 6,
 };
 
@@ -271,10 +270,4 @@ static inline uint8_t *emit_short(code_cursor *at, unsigned opcode)
 static inline void aim_short(uint8_t *end_of_branch, const uint8_t *target)
 {
     end_of_branch[-1] = (uint8_t)(target - end_of_branch);
-}
-
-static inline void aim(uint8_t *end_of_branch, const uint8_t *target)
-{
-    code_cursor field = end_of_branch - sizeof(uint32_t);
-    emit_relative(&field, target);
 }
