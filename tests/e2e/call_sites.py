@@ -1,18 +1,12 @@
 """Reads a profile's call sites, and finds the lines that test programs mark with comments."""
 
-import contextlib
 import platform
 import re
-import sqlite3
 
 from harness import PROGRAMS
+from running import query
 
 MODES = ["off", "exact"] if platform.machine() == "x86_64" else ["off"]
-
-
-def query(sql, *values):
-    with contextlib.closing(sqlite3.connect("run.fathom")) as profile:
-        return profile.execute(sql, values).fetchall()
 
 
 def marked_lines(source):

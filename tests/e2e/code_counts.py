@@ -1,17 +1,11 @@
 """Reads a profile's counts by code, and finds tagged lines in the programs of programs/symbols."""
 
-import contextlib
 import re
-import sqlite3
 
 from harness import PROGRAMS, measure, run
+from running import query
 
 SOURCES = PROGRAMS / "symbols"
-
-
-def query(sql, *parameters):
-    with contextlib.closing(sqlite3.connect("run.fathom")) as profile:
-        return profile.execute(sql, parameters).fetchall()
 
 
 def count(*command, **options):
@@ -24,7 +18,7 @@ def count(*command, **options):
 def by(column, module, quantity="flops"):
     """Sums a quantity by a column of line_counts, in the modules whose path ends so."""
     sql = f"SELECT {column}, sum(value) FROM line_counts WHERE module GLOB ? AND quantity = ?"
-    return dict(query(sql + " GROUP BY 1", f"*{module}", quantity))
+    return dict(query(sql + " GROUP BY 1", values=[f"*{module}", quantity]))
 
 
 def tagged_lines(source):
@@ -34,7 +28,8 @@ def tagged_lines(source):
 
 def reason(path):
     """Why a module lacks names or lines, or a source its text."""
-    rows = query("SELECT value FROM settings WHERE section = 'symbols' AND name GLOB ?", f"*{path}")
+    sql = "SELECT value FROM settings WHERE section = 'symbols' AND name GLOB ?"
+    rows = query(sql, values=[f"*{path}"])
     return rows[0][0] if rows else None
 
 

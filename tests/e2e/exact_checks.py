@@ -11,6 +11,7 @@ import pytest
 from harness import PROGRAMS, ROOT, build, measure, run
 
 SOAK = os.environ.get("FATHOM_SOAK") == "1"
+BROKEN = 99  # the exit status of a scenario whose own check fails
 
 
 @functools.cache

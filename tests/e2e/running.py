@@ -84,9 +84,17 @@ def collector_of(launcher):
     return collector
 
 
-def query(sql, profile="run.fathom"):
+def kill_collector(launcher, ledger_root):
+    """Waits until the child's ledger has been deleted, so that only the journal knows of it."""
+    wait_until(lambda: len(list(ledger_root.glob("*/*.ledger"))) == 1)
+    collector = collector_of(launcher)
+    os.kill(collector, signal.SIGKILL)
+    wait_until(lambda: state_of(collector) == "Z")
+
+
+def query(sql, profile="run.fathom", values=()):
     with contextlib.closing(sqlite3.connect(f"file:{profile}?mode=ro", uri=True)) as database:
-        return database.execute(sql).fetchall()
+        return database.execute(sql, values).fetchall()
 
 
 def flops(scope):

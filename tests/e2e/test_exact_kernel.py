@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from exact_checks import assert_counts, assert_same_as_native, assert_translated, needs_cpu
+from exact_checks import (BROKEN, assert_counts, assert_same_as_native, assert_translated,
+                          needs_cpu, scenarios)
 from harness import FATHOM, build, report, run
 from running import needs_translator
-from test_exact_programs import BROKEN, scenarios
 
 pytestmark = needs_translator
 

@@ -5,15 +5,14 @@ import subprocess
 
 import pytest
 
-from exact_checks import (assert_counts, assert_same_as_native, assert_translated, needs_cpu,
-                          scenarios, stepped_counts)
+from exact_checks import (BROKEN, assert_counts, assert_same_as_native, assert_translated,
+                          needs_cpu, scenarios, stepped_counts)
 from harness import FATHOM, build, report
 from random_programs import LAYOUTS
 from running import needs_translator
 
 pytestmark = needs_translator
 
-BROKEN = 99
 FLAGS = {
     "changing_code.c": ("-Wl,-z,execstack",),
     "signals.c": ("-lm",),

@@ -8,8 +8,7 @@ from harness import build, fathom, report
 from launchers import job_environment, measuring, needs, notes_in, with_each_mpi  # noqa: F401
 from marking import WITH_LIBRARY
 from mpi_tools import launch, line_of, measure_job, mpi_program
-from running import needs_translator, query, read_number, started, steps
-from test_recover import kill_collector
+from running import kill_collector, needs_translator, query, read_number, started, steps
 
 
 def measure_callers(*wrappers, depth=0, mode="off"):

@@ -6,8 +6,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from call_sites import MODES, marked_lines, notes, query, totals
+from call_sites import MODES, marked_lines, notes, totals
 from harness import PROGRAMS, build, measure, run
+from running import query
 
 LLVM = Path("/usr/lib/llvm-14/lib")
 DELAY = 0.1
@@ -41,7 +42,7 @@ def at_line(operation, line, column):
     """One sum for each thread that was there."""
     sql = f"""SELECT tid, sum({column}) FROM site_times JOIN thread t ON t.id = thread_id
               WHERE operation = ? AND line = ? GROUP BY thread_id"""
-    return dict(query(sql, operation, line))
+    return dict(query(sql, values=[operation, line]))
 
 
 both_runtimes = pytest.mark.parametrize("compiler", ["gcc", "clang-14"])

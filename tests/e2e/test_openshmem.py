@@ -6,9 +6,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from call_sites import MODES, marked_lines, query, totals
+from call_sites import MODES, marked_lines, totals
 from harness import BUILD, FATHOM, PROGRAMS, report, run
 from launchers import ENVIRONMENT
+from running import query
 
 pytestmark = pytest.mark.skipif(not shutil.which("oshcc"), reason="OpenSHMEM is not installed")
 
@@ -68,11 +69,12 @@ def test_calls_bytes_peers_and_a_late_pe(launch, mode):
 
     lines = marked_lines("openshmem/operations.c")
     sql = "SELECT from_rank, to_rank, bytes FROM transfers WHERE line = ? ORDER BY 1"
-    assert query(sql, lines["put"]) == [(pe, (pe + 1) % 4, 80) for pe in range(4)]
-    assert query(sql, lines["get"]) == [(pe, (pe + 1) % 4, 56) for pe in range(4)]
+    assert query(sql, values=[lines["put"]]) == [(pe, (pe + 1) % 4, 80) for pe in range(4)]
+    assert query(sql, values=[lines["get"]]) == [(pe, (pe + 1) % 4, 56) for pe in range(4)]
     assert query("SELECT members FROM communicator") == [("1,3",)]
 
-    waits = dict(query("SELECT rank, seconds FROM site_times WHERE line = ?", lines["late"]))
+    sql = "SELECT rank, seconds FROM site_times WHERE line = ?"
+    waits = dict(query(sql, values=[lines["late"]]))
     late = waits.pop(2)
     assert min(waits.values()) > max(0.2, late)
     assert report("run.fathom")["complete"]

@@ -9,9 +9,9 @@ import pytest
 
 from harness import FATHOM, fathom, report, run
 from running import (
-    collector_of,
     flops,
     in_each_mode,
+    kill_collector,
     needs_translator,
     read_number,
     run_prefix,
@@ -25,14 +25,6 @@ from running import (
 pytestmark = pytest.mark.usefixtures("ledger_root")
 
 WORK = "add 1000 fork 2 add 200 pid wait add 30"
-
-
-def kill_collector(launcher, ledger_root):
-    """Waits until the child's ledger has been deleted, so that only the journal knows of it."""
-    wait_until(lambda: len(list(ledger_root.glob("*/*.ledger"))) == 1)
-    collector = collector_of(launcher)
-    os.kill(collector, signal.SIGKILL)
-    wait_until(lambda: state_of(collector) == "Z")
 
 
 def abandon_run(ledger_root, output="run.fathom"):

@@ -7,65 +7,10 @@ import pytest
 import replayed_machines as machines
 from harness import BUILD, ROOT, build, fathom, measure, report
 from made_profile import SECOND, MadeProfile, assert_fits_one_screen, named, table, text
+from made_roofline import GIGA, add_roofs, add_traffic, made, work
 from pytest import approx
 from replayed_machines import LINE_RATE, Machine, needs_permission
 from running import needs_translator
-
-GIGA = 10**9
-# Of one core and of all four: the bandwidth of memory does not grow with them.
-LEVELS = {"L1": (1 << 15, 200, 800), "L3": (1 << 25, 80, 320), "memory": (None, 20, 40)}
-
-
-def made(functions, cpu_seconds=2, resident=GIGA, roofs=True, sampled=0):
-    """A run of two seconds, whose functions have their seconds and counts."""
-    profile = MadeProfile()
-    process = profile.process()
-    thread = profile.thread(process, cpu_ns=cpu_seconds * SECOND)
-    profile.reading("max_rss_kb", resident // 1024, "kernel")
-    totals = {}
-    for name, (seconds, counts) in functions.items():
-        location = profile.location(name)
-        profile.count(location, sampled, **counts)
-        profile.time(thread, [location], cpu=seconds)
-        for quantity, value in counts.items():
-            totals[quantity] = totals.get(quantity, 0) + value
-    for quantity, value in totals.items():
-        source = "hardware" if sampled else "exact"
-        profile.reading(quantity, value, source, process=process, thread=thread)
-    if roofs:
-        add_roofs(profile)
-    return profile
-
-
-def add_roofs(profile):
-    def add(name, one, every, vector_bits=0, fma=0, **more):
-        rates = dict(one_core=one * GIGA, all_cores=every * GIGA, cores=4, cpus=4, busy=0)
-        profile.add("roof", host=1, name=name, vector_bits=vector_bits, fma=fma, **rates, **more)
-
-    for name, size in ("dp", 64), ("sp", 32):
-        for bits in size, 128, 256:
-            for fma in 0, 1:
-                rate = 6 * (1 + fma) * bits // size
-                add(name, rate, 4 * rate, bits, fma)
-    for name, (size, one, every) in LEVELS.items():
-        add(name, one, every, cache_bytes=size)
-
-
-def add_traffic(profile, gigabytes, background=0.001):
-    profile.add("memory_meter", host=1, controllers="made", lacks_channels=0)
-    for number, amount in enumerate(gigabytes):
-        place = dict(host=1, socket=0, number=number, estimate=0, partial=0)
-        profile.add("channel", **place, seconds=2, total_bytes=amount * GIGA)
-    rates = dict.fromkeys(("least", "most", "most_in_a_channel"), background * GIGA)
-    profile.add("background", host=1, cpus=1, seconds=1, busy=0, **rates)
-
-
-def work(flops, gigabytes, bits=256, fused=1.0, instructions=None, **more):
-    accesses = gigabytes * 8 / bits
-    counts = dict(flops=flops, fma_operations=fused * flops / 2, load_bytes=gigabytes, **more)
-    counts.update(store_bytes=0, loads=accesses, instructions=instructions or 2 * accesses)
-    counts["flops_scalar" if bits == 64 else f"flops_{bits}"] = flops
-    return {name: round(value * GIGA) for name, value in counts.items()}
 
 
 def point_of(profile, name="f"):

@@ -4,8 +4,9 @@ import platform
 import shutil
 
 import pytest
-from code_counts import SOURCES, by, count, query, reason, tagged_lines, tool
+from code_counts import SOURCES, by, count, reason, tagged_lines, tool
 from harness import build, fathom
+from running import query
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="exact counts need x86-64")
 
@@ -215,11 +216,11 @@ def test_the_profile_keeps_the_source_unless_it_changed_after_the_build(tmp_path
     tool("gcc", "-O2", "-g", "copy.c", "-o", "copy")
     texts = "SELECT text FROM file_text JOIN file ON id = file WHERE path = ?"
     count("./copy")
-    assert query(texts, str(source)) == [(KERNELS.read_bytes(),)]
+    assert query(texts, values=[str(source)]) == [(KERNELS.read_bytes(),)]
 
     source.write_text("\n" + KERNELS.read_text())
     count("./copy")
-    assert query(texts, str(source)) == []
+    assert query(texts, values=[str(source)]) == []
     assert "changed after the build" in reason("/copy.c")
 
 

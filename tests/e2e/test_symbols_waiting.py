@@ -4,8 +4,9 @@ import os
 import platform
 
 import pytest
-from code_counts import SOURCES, by, count, query, tool
+from code_counts import SOURCES, by, count, tool
 from harness import build
+from running import query
 
 pytestmark = [
     pytest.mark.skipif(platform.machine() != "x86_64", reason="exact counts need x86-64"),

@@ -1,8 +1,9 @@
 """The GASP tool, under a C driver that stands in for a UPC compiler and its runtime."""
 
 import pytest
-from call_sites import MODES, notes, query
+from call_sites import MODES, notes
 from harness import BUILD, PROGRAMS, ROOT, build, measure
+from running import query
 
 GLUE = ROOT / "src/adapters/gasp/fathom_gasp.upc"
 LINK = f"-I{ROOT}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lfathom-gasp"
@@ -56,9 +57,9 @@ def test_operations_transfers_and_events(table, mode):
     profile = drive(table, mode=mode)
     assert sites() == EXPECTED[table]
     sql = "SELECT from_rank, to_rank, bytes FROM transfers WHERE line = ? ORDER BY 1, 2"
-    assert query(sql, 12) == [(0, 0, 100), (0, 1, 100), (0, 2, 100)]
-    assert query(sql, 13) == [(0, 1, 200), (1, 2, 200), (2, 0, 200)]
-    assert query(sql, 14) == [(0, 2, 300), (1, 0, 300), (2, 1, 300)]
+    assert query(sql, values=[12]) == [(0, 0, 100), (0, 1, 100), (0, 2, 100)]
+    assert query(sql, values=[13]) == [(0, 1, 200), (1, 2, 200), (2, 0, 200)]
+    assert query(sql, values=[14]) == [(0, 2, 300), (1, 0, 300), (2, 1, 300)]
 
     waits = dict(query("SELECT rank, seconds FROM site_times WHERE class = 'barrier'"))
     assert min(waits[0], waits[2]) > max(0.1, waits[1])

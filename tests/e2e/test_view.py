@@ -13,9 +13,9 @@ from harness import BUILD, ROOT, fathom, report
 from launchers import LAUNCHERS, job, job_environment, measuring, needs  # noqa: F401
 from made_job import MadeJob
 from made_profile import MadeProfile, Text
+from made_roofline import add_traffic, made, work
 from older_tools import linked, needs_exact_counts, only, run_well
 from running import query
-from test_roofline import add_traffic, made, work
 
 TOURS = BUILD / "web/work/tests/tours.js"
 needs_browser = pytest.mark.skipif(not TOURS.exists() or not shutil.which("chromium"),
