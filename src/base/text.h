@@ -1,8 +1,23 @@
 // Small operations on texts, which allocate nothing.
 #pragma once
 
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+
+static inline bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+// What follows the last slash. The translator has no basename to call.
+static inline const char *path_file_name(const char *path)
+{
+    const char *name = path + strlen(path);
+    while (name > path && name[-1] != '/')
+        name--;
+    return name;
+}
 
 // Cuts the characters of `unwanted` off both ends, in place.
 static inline char *text_trim(char *text, const char *unwanted)

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "ledger/handoff.h"
 #include "ledger/writer.h"
 
@@ -61,9 +62,4 @@ static inline bool range_holds(struct range range, uint64_t address)
 static inline bool ranges_overlap(struct range a, struct range b)
 {
     return a.start < b.end && b.start < a.end;
-}
-
-static inline bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }

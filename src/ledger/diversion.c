@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/raw_syscall.h"
+#include "base/text.h"
 
 enum {
     FILE_CAPACITY = PATH_MAX + 1024,
@@ -13,19 +14,11 @@ enum {
     INTERPRETER_WORDS = 2,
 };
 
-static const char *name_of(const char *path)
-{
-    const char *name = path + strlen(path);
-    while (name > path && name[-1] != '/')
-        name--;
-    return name;
-}
-
 // A script's arguments begin with its interpreter.
 static const char *const *own_arguments(const char *program, const char *const *argv)
 {
     for (size_t i = 0; i <= INTERPRETER_WORDS && argv[i]; i++) {
-        if (strcmp(name_of(argv[i]), name_of(program)) == 0)
+        if (strcmp(path_file_name(argv[i]), path_file_name(program)) == 0)
             return argv + i;
     }
     return argv;
@@ -78,7 +71,7 @@ void diversion_take(const struct handoff *handoff, const char *const *argv, char
     bytes[size] = '\0';
     argv = own_arguments(handoff->program, argv);
     for (const char *entry = bytes; (entry += strlen(entry) + 1) < bytes + size;) {
-        if (matches(entry, name_of(handoff->program), argv[1]) &&
+        if (matches(entry, path_file_name(handoff->program), argv[1]) &&
             raw_syscall(SYS_faccessat, AT_FDCWD, handoff->program, X_OK) == 0)
             exec_fathom(bytes, handoff, argv, envp);
     }

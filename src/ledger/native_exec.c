@@ -10,6 +10,7 @@
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
+#include "base/text.h"
 #include "ledger/diversion.h"
 #include "ledger/native_check.h"
 #include "ledger/writer.h"
@@ -59,11 +60,6 @@ __attribute__((noinline)) void native_leave_note(const struct handoff *handoff,
     ledger_add_note(&ledger, cause, 0, handoff->program);
     ledger_end(&ledger, LEDGER_END_EXEC, 0);
     ledger_unmap(&ledger);
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 static const char *preloaded_in(char *const *envp)

@@ -5,25 +5,18 @@
 #include <string.h>
 
 #include "base/raw_syscall.h"
+#include "base/text.h"
 
 struct word {
     const char *start;
     size_t length;
 };
 
-static const char *file_name(const char *path)
-{
-    const char *name = path + strlen(path);
-    while (name > path && name[-1] != '/')
-        name--;
-    return name;
-}
-
 void runtime_table_read(struct runtime_table *table, const char *helper)
 {
     struct raw_text root = RAW_TEXT(table->root);
     raw_text_add(&root, helper);
-    root.length = (size_t)(file_name(table->root) - table->root);
+    root.length = (size_t)(path_file_name(table->root) - table->root);
     raw_text_add(&root, "../../");
     size_t root_length = root.length;
     raw_text_add(&root, "share/fathom/data/runtimes.txt");
@@ -69,7 +62,7 @@ static bool copy_word(char *to, size_t capacity, struct word word)
 bool runtime_table_next(const struct runtime_table *table, const char *path,
                         struct runtime_row *row)
 {
-    const char *name = file_name(path);
+    const char *name = path_file_name(path);
     for (const char *at = table->text + row->next; *at;) {
         struct word adapter = next_word(&at), symbol = next_word(&at);
         bool fits = false;
