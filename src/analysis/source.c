@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "base/text.h"
+
 enum {
     TAB_WIDTH = 8
 };
@@ -32,7 +34,7 @@ static void split(struct source_lines *lines, struct arena *arena, const struct 
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     const char *text = file->text, *end = text + file->size;
-    if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
+    if (starts_with(text, byte_order_mark))
         text += strlen(byte_order_mark);
     while (text < end) {
         const char *newline = memchr(text, '\n', (size_t)(end - text));

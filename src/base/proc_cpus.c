@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/proc.h"
+#include "base/text.h"
 
 // Of the times in a line of /proc/stat. Those after the last are part of the first two.
 enum {
@@ -25,7 +26,7 @@ struct cpuinfo cpuinfo_read(struct arena *arena)
 const char *cpuinfo_field(const struct cpuinfo *info, const char *name)
 {
     array_for_each (line, &info->lines) {
-        if (strncmp(*line, name, strlen(name)) != 0)
+        if (!starts_with(*line, name))
             continue;
         const char *rest = *line + strlen(name);
         rest += strspn(rest, " \t");

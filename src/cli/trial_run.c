@@ -9,6 +9,7 @@
 #include "analysis/analysis.h"
 #include "base/cleanup.h"
 #include "base/install.h"
+#include "base/text.h"
 #include "collect/job_folder.h"
 
 static bool succeeded(pid_t child)
@@ -25,7 +26,7 @@ static struct error *error_from_log(const char *log)
     size_t capacity = 0;
     if (!file || getline(&text, &capacity, file) < 0)
         return error_create("a trial run failed");
-    const char *message = text + (strncmp(text, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0);
+    const char *message = text + (starts_with(text, prefix) ? strlen(prefix) : 0);
     return error_create("%.*s", (int)strcspn(message, "\n"), message);
 }
 

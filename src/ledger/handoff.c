@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "base/text.h"
 
 // Numbers end in a comma. Strings, which may hold anything, are preceded by their length.
 
@@ -51,7 +52,7 @@ static bool read_string(char **cursor, const char **string)
 
 bool handoff_read(struct handoff *handoff, char *entry)
 {
-    if (strncmp(entry, HANDOFF_PREFIX, strlen(HANDOFF_PREFIX)) != 0)
+    if (!starts_with(entry, HANDOFF_PREFIX))
         return false;
     char *cursor = entry + strlen(HANDOFF_PREFIX);
     return read_number(&cursor, &handoff->sample_period_ns) &&

@@ -8,6 +8,7 @@
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
+#include "base/text.h"
 #include "ledger/native_exec.h"
 
 enum {
@@ -115,7 +116,7 @@ bool native_names_sanitizer(const char *libraries)
                                            "libclang_rt."};
     for (; *libraries; libraries++) {
         for (size_t i = 0; *libraries == 'l' && i < COUNT_OF(runtimes); i++) {
-            if (strncmp(libraries, runtimes[i], strlen(runtimes[i])) == 0)
+            if (starts_with(libraries, runtimes[i]))
                 return true;
         }
     }
@@ -166,7 +167,7 @@ static bool is_traced(void)
     raw_syscall(SYS_read, fd, status, sizeof status - 1);
     raw_syscall(SYS_close, fd);
     for (const char *at = status; *at; at++) {
-        if (*at == '\n' && strncmp(at, key, strlen(key)) == 0)
+        if (*at == '\n' && starts_with(at, key))
             return at[strlen(key)] != '0';
     }
     return false;

@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/proc_cpus.h"
+#include "base/text.h"
 #include "sources/sysfs.h"
 
 // Daemons take less than this many CPUs, or than this share of a large machine.
@@ -39,7 +40,7 @@ static double number_in(const char *path, const char *key, double otherwise)
 {
     CLEANUP_FCLOSE FILE *file = fopen(path, "re");
     for (char line[256]; file && fgets(line, sizeof line, file);) {
-        if (strncmp(line, key, strlen(key)) != 0)
+        if (!starts_with(line, key))
             continue;
         char *end;
         double number = strtod(line + strlen(key), &end);

@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/printable.h"
+#include "base/text.h"
 
 struct cell_text column_cell(enum task_column column, struct reading reading, bool on_engine)
 {
@@ -19,7 +20,7 @@ struct cell_text column_cell(enum task_column column, struct reading reading, bo
 char *task_label(const struct task_row *row, const char *command)
 {
     // The kernel cuts the name that it takes from the program's.
-    bool has_own_name = strncmp(basename(row->owner->program), row->comm, strlen(row->comm)) != 0;
+    bool has_own_name = !starts_with(basename(row->owner->program), row->comm);
     const char *function = row->functions[0].name;
     CLEANUP_FREE char *label = text_format(
         "%s%s%s%s%s%s%s%s%s", command, has_own_name ? " {" : "", has_own_name ? row->comm : "",

@@ -7,6 +7,7 @@
 
 #include "base/cleanup.h"
 #include "base/raw_syscall.h"
+#include "base/text.h"
 
 enum {
     FLAG_KERNEL_THREAD = 0x00200000,
@@ -91,7 +92,7 @@ static char *find_record(pid_t pid, const char *file, int separator, const char 
     CLEANUP_FREE char *record = NULL;
     size_t size = 0;
     while (stream && getdelim(&record, &size, separator, stream) > 0)
-        if (strncmp(record, key, strlen(key)) == 0)
+        if (starts_with(record, key))
             return text_copy(record + strlen(key));
     return NULL;
 }

@@ -1,6 +1,7 @@
 #include "analysis/compare/spinning.h"
 
 #include "base/cleanup.h"
+#include "base/text.h"
 
 #define SLIGHT_SHARE 0.001
 
@@ -43,7 +44,8 @@ static bool region_may_wait(const struct item *item)
     const struct region_sum *sum = (const struct region_sum *)item->counted;
     const struct profile_region *last = NULL;
     array_for_each (part, &sum->parts) {
-        if ((*part)->region != last && place_may_wait(item->subject.analysis->profile, (*part)->region))
+        if ((*part)->region != last &&
+            place_may_wait(item->subject.analysis->profile, (*part)->region))
             return true;
         last = (*part)->region;
     }
@@ -56,12 +58,13 @@ static bool count_may_hold_spinning(const struct item *item, const char *name)
     profile_id quantity = quantity_find(analysis->profile, name);
     struct reading reading = subject_reading(&item->subject, name);
     if (!quantity || !reading_is_present(reading) || reading.source == READING_KERNEL ||
-        strncmp(name, "flops", strlen("flops")) == 0)
+        starts_with(name, "flops"))
         return false;
     const struct times *times = &analysis->run.times;
     bool is_known = code_has_quantity(&analysis->code, quantity);
-    bool spins = is_known ? code_spin_count(&analysis->code, quantity) > SLIGHT_SHARE * reading.value
-                          : (double)times->spin_ns > SLIGHT_SHARE * (double)times->cpu_ns;
+    bool spins = is_known
+                     ? code_spin_count(&analysis->code, quantity) > SLIGHT_SHARE * reading.value
+                     : (double)times->spin_ns > SLIGHT_SHARE * (double)times->cpu_ns;
     return spins && (item->kind == ITEM_REGION ? region_may_wait(item) : !is_known);
 }
 

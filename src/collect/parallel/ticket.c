@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include "base/cleanup.h"
+#include "base/text.h"
 
 #define OWN_VARIABLES "FATHOM_"
 
@@ -18,11 +19,6 @@ static const struct field {
     {"parts=", offsetof(struct ticket, parts)},
 };
 
-static bool begins_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 void ticket_write(const struct ticket *ticket, text_list *words)
 {
     for (const struct field *field = fields; field < fields + COUNT_OF(fields); field++) {
@@ -31,7 +27,7 @@ void ticket_write(const struct ticket *ticket, text_list *words)
             *array_push(words) = text_format("--" TICKET_OPTION "=%s%s", field->key, value);
     }
     for (char **entry = environ; *entry; entry++) {
-        if (begins_with(*entry, OWN_VARIABLES))
+        if (starts_with(*entry, OWN_VARIABLES))
             *array_push(words) = text_format("--" TICKET_OPTION "=%s", *entry);
     }
 }
@@ -39,11 +35,11 @@ void ticket_write(const struct ticket *ticket, text_list *words)
 void ticket_read(struct ticket *ticket, const char *entry)
 {
     for (const struct field *field = fields; field < fields + COUNT_OF(fields); field++) {
-        if (begins_with(entry, field->key))
+        if (starts_with(entry, field->key))
             *(const char **)((char *)ticket + field->offset) = entry + strlen(field->key);
     }
     const char *equals = strchr(entry, '=');
-    if (equals && begins_with(entry, OWN_VARIABLES)) {
+    if (equals && starts_with(entry, OWN_VARIABLES)) {
         CLEANUP_FREE char *name = memory_checked(strndup(entry, (size_t)(equals - entry)));
         setenv(name, equals + 1, false);
     }

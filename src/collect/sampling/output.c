@@ -1,5 +1,6 @@
 // Writes what the sampler has gathered into a profile.
 
+#include "base/text.h"
 #include "collect/sampling/state.h"
 #include "collect/symbols/locations.h"
 
@@ -59,8 +60,7 @@ static void add_module_times(const struct sampler *sampler, const struct context
 static bool is_system_library(const struct module *module)
 {
     const char *path = module_path(module);
-    return strncmp(path, "/usr/lib", strlen("/usr/lib")) == 0 ||
-           strncmp(path, "/lib", strlen("/lib")) == 0;
+    return starts_with(path, "/usr/lib") || starts_with(path, "/lib");
 }
 
 static void want_lines(const struct sampler *sampler)

@@ -2,10 +2,12 @@
 
 #include <dwarf.h>
 
+#include "base/text.h"
+
 // Takes `list`, which may be NULL.
 static char *add_once(char *list, const char *entry)
 {
-    if (!entry || !*entry || !strncmp(entry, "GNU AS ", strlen("GNU AS ")))
+    if (!entry || !*entry || starts_with(entry, "GNU AS "))
         return list;
     if (!list)
         return text_copy(entry);

@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "collect/symbols/names.h"
 
 // Damaged entries can refer to each other in a ring.
@@ -126,8 +127,8 @@ char *die_source_path(Dwarf_Die *unit, const char *file)
 {
     const char *folder = text_attribute(unit, DW_AT_comp_dir);
     // libdw puts the folder of compilation before some names, even if it is relative.
-    bool is_whole = file[0] == '/' || !folder ||
-                    (!strncmp(file, folder, strlen(folder)) && file[strlen(folder)] == '/');
+    bool is_whole =
+        file[0] == '/' || !folder || (starts_with(file, folder) && file[strlen(folder)] == '/');
     CLEANUP_FREE char *path = is_whole ? text_copy(file) : text_format("%s/%s", folder, file);
     // One header is reached through many "../".
     char *canonical = path[0] == '/' && strstr(path, "/.") ? realpath(path, NULL) : NULL;

@@ -8,6 +8,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "ledger/layout.h"
 
 char *build_id_text(struct build_id id)
@@ -22,9 +23,8 @@ char *build_id_text(struct build_id id)
 // replace files by renaming, which is harmless.
 static Elf_Cmd access_method(const char *path)
 {
-    bool packaged = !strncmp(path, "/usr/lib", strlen("/usr/lib")) ||
-                    !strncmp(path, "/usr/bin/", strlen("/usr/bin/")) ||
-                    !strncmp(path, "/lib", strlen("/lib"));
+    bool packaged = starts_with(path, "/usr/lib") || starts_with(path, "/usr/bin/") ||
+                    starts_with(path, "/lib");
     return packaged ? ELF_C_READ_MMAP : ELF_C_READ;
 }
 

@@ -1,5 +1,6 @@
 #include "collect/symbols/imports.h"
 
+#include "base/text.h"
 #include "collect/symbols/machine_code.h"
 
 enum {
@@ -29,7 +30,7 @@ bool imports_find_stub(const struct imports *imports, uint64_t address, struct i
     if (!elf_file_code_section(imports->file, address, &section))
         return false;
     const char *name = elf_file_section_name(imports->file, &section);
-    if (strncmp(name, ".plt", strlen(".plt")) != 0 && strcmp(name, ".iplt") != 0)
+    if (!starts_with(name, ".plt") && strcmp(name, ".iplt") != 0)
         return false;
     uint64_t size = stub_size(imports->file, &section);
     stub->start = address - (address - section.sh_addr) % size;

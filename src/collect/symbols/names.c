@@ -9,6 +9,7 @@
 
 #include "base/cleanup.h"
 #include "base/memory.h"
+#include "base/text.h"
 
 static const char gcc_outlined[] = "._omp_fn.";
 static const char clang_outlined[] = ".omp_outlined";
@@ -20,15 +21,10 @@ static const char *const clone_marks[] = {
     "_omp_",     "omp_", "_loopfn", "popcnt", "hot",     "fma",
 };
 
-static bool has_prefix(const char *text, const char *prefix)
-{
-    return !strncmp(text, prefix, strlen(prefix));
-}
-
 static bool is_clone_suffix(const char *suffix)
 {
     for (size_t i = 0; i < COUNT_OF(clone_marks); i++) {
-        if (!has_prefix(suffix, clone_marks[i]))
+        if (!starts_with(suffix, clone_marks[i]))
             continue;
         const char *rest = suffix + strlen(clone_marks[i]);
         if (!islower((unsigned char)*rest) || rest[-1] == '_')
@@ -43,7 +39,7 @@ static size_t length_without_suffixes(const char *symbol)
     if (length == 0)
         return strlen(symbol);
     for (size_t i = 1; i < length; i++)
-        if (symbol[i] == '.' && (has_prefix(symbol, "_Z") || is_clone_suffix(symbol + i + 1)))
+        if (symbol[i] == '.' && (starts_with(symbol, "_Z") || is_clone_suffix(symbol + i + 1)))
             return i;
     return length;
 }
@@ -51,7 +47,7 @@ static size_t length_without_suffixes(const char *symbol)
 // Gives "module::name" for PREFIXmoduleSEPARATORname, or else NULL.
 static char *split_module_name(const char *symbol, const char *prefix, const char *separator)
 {
-    if (!has_prefix(symbol, prefix))
+    if (!starts_with(symbol, prefix))
         return NULL;
     const char *module = symbol + strlen(prefix);
     const char *middle = strstr(module, separator);
@@ -78,7 +74,7 @@ static char *decode_fortran(const char *symbol)
 static char *decode(const char *symbol)
 {
     char *name = NULL;
-    if (has_prefix(symbol, "_Z") || has_prefix(symbol, "_R"))
+    if (starts_with(symbol, "_Z") || starts_with(symbol, "_R"))
         name = cplus_demangle(symbol, DMGL_AUTO | DMGL_ANSI);
     if (!name)
         name = decode_fortran(symbol);
@@ -101,7 +97,7 @@ char *name_derived_from(const char *origin, const char *symbol)
 char *name_readable(const char *symbol)
 {
     // Before version 17, clang left out the function that a region came from.
-    if (has_prefix(symbol, clang_outlined))
+    if (starts_with(symbol, clang_outlined))
         return text_copy("[OpenMP region]");
     // Rust's older mangling has dots inside a name.
     char *whole = strstr(symbol, "..") ? cplus_demangle(symbol, DMGL_RUST) : NULL;

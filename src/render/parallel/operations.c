@@ -2,6 +2,7 @@
 #include "analysis/parallel/operation_tree.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "render/grid.h"
 #include "render/parallel/cells.h"
 #include "render/parallel/sections.h"
@@ -115,8 +116,7 @@ static const char *site_in_function(struct page *page, const struct profile *pro
     const char *name = words_function(page, profile->functions.items[site->function].name);
     if (site->line)
         return page_text(page, "%s in %s", place, name);
-    return strncmp(name, place, strlen(place)) == 0 ? name
-                                                    : page_text(page, "%s in %s", name, place);
+    return starts_with(name, place) ? name : page_text(page, "%s in %s", name, place);
 }
 
 static void put_grouped(struct page *page, const struct analysis *analysis, size_t rows)
