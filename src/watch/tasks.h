@@ -5,15 +5,7 @@
 #include "sources/bank.h"
 #include "watch/address_ring.h"
 #include "watch/live_ledger.h"
-#include "watch/procfs.h"
-
-// Of the last interval.
-struct task_times {
-    double user_seconds;
-    double system_seconds;
-    double runnable_seconds;
-    double elapsed_seconds; // 0 if the task was not known at its start
-};
+#include "watch/task_times.h"
 
 struct watched_thread {
     pid_t tid;
