@@ -1,7 +1,5 @@
 #include "cli/page_file.h"
 
-#include <errno.h>
-
 #include "base/cleanup.h"
 #include "base/files.h"
 #include "base/install.h"
@@ -42,27 +40,16 @@ static void choose_sources(struct analysis *analysis, const struct source_choice
     }
 }
 
-static struct error *put_page(const struct view *view, const struct view_code *code,
-                              const struct output *output)
+struct whole_page {
+    const struct view *view;
+    const struct view_code *code;
+};
+
+static void print_page(const void *content, FILE *out)
 {
-    CLEANUP_FREE char *draft = NULL;
-    CLEANUP_FREE char *path = NULL;
-    if (output_is_file(output))
-        TRY(output_create_draft(output, &draft));
-    FILE *out = draft ? fopen(draft, "we") : fdopen(dup(output->fd), "w");
-    if (out) {
-        progress_yield_to(out);
-        render_view(view, code, out);
-    }
-    bool failed = !out || ferror(out);
-    progress_end();
-    if ((out && fclose(out) != 0) || failed) {
-        struct error *error = error_from_errno(errno, "cannot write %s", output->path);
-        if (draft)
-            unlink(draft);
-        return error;
-    }
-    return draft ? output_publish(output, draft, &path) : NULL;
+    const struct whole_page *page = content;
+    progress_yield_to(out);
+    render_view(page->view, page->code, out);
 }
 
 struct error *page_file_write(const struct page_request *request)
@@ -94,5 +81,7 @@ struct error *page_file_write(const struct page_request *request)
         view.scaling_reason = error ? arena_format(&analysis->arena, "%s", error->message) : NULL;
         error_destroy(error);
     }
-    return put_page(&view, &code, &output);
+    struct error *failure = output_print(&output, print_page, &(struct whole_page){&view, &code});
+    progress_end();
+    return failure;
 }

@@ -202,6 +202,25 @@ struct error *output_publish(const struct output *output, const char *draft, cha
     return error;
 }
 
+struct error *output_print(const struct output *output, output_printer *print, const void *content)
+{
+    CLEANUP_FREE char *draft = NULL;
+    CLEANUP_FREE char *path = NULL;
+    if (output_is_file(output))
+        TRY(output_create_draft(output, &draft));
+    FILE *out = draft ? fopen(draft, "we") : fdopen(dup(output->fd), "w");
+    if (out) {
+        print(content, out);
+        bool failed = ferror(out);
+        if (fclose(out) == 0 && !failed)
+            return draft ? output_publish(output, draft, &path) : NULL;
+    }
+    struct error *error = cannot_write(errno, output->path);
+    if (draft)
+        unlink(draft);
+    return error;
+}
+
 static struct error *copy_bytes(const char *from, int to, const char *to_name)
 {
     char bytes[64 << 10];

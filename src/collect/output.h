@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdio.h>
 
 #include "base/error.h"
 
@@ -36,6 +37,12 @@ MUST_USE struct error *output_create_draft(const struct output *output, char **d
 MUST_USE struct error *output_publish(const struct output *output, const char *draft, char **path);
 // Copies a finished profile to a file or stream.
 MUST_USE struct error *output_copy(const struct output *output, const char *profile, char **path);
+
+typedef void output_printer(const void *content, FILE *out);
+
+// Writes a stream, or else a draft that it then publishes.
+MUST_USE struct error *output_print(const struct output *output, output_printer *print,
+                                    const void *content);
 
 // The name under which a run that is not over is saved, beside the output.
 char *output_checkpoint_path(const char *output_path, int pid);

@@ -1,6 +1,4 @@
 // Keeps a file for node_exporter's textfile collector, which must never see it half written.
-#include <errno.h>
-
 #include "base/cleanup.h"
 #include "collect/output.h"
 #include "top/exposition.h"
@@ -14,18 +12,9 @@ struct textfile {
     bool is_failing;
 };
 
-static struct error *replace(const struct output *output, const char *text)
+static void print_text(const void *text, FILE *out)
 {
-    CLEANUP_FREE char *draft = NULL;
-    CLEANUP_FREE char *path = NULL;
-    TRY(output_create_draft(output, &draft));
-    FILE *file = fopen(draft, "we");
-    bool written = file && fputs(text, file) >= 0;
-    if (file && fclose(file) == 0 && written)
-        return output_publish(output, draft, &path);
-    struct error *error = error_from_errno(errno, "cannot write %s", output->path);
-    unlink(draft);
-    return error;
+    (void)fputs(text, out);
 }
 
 // A disk that is full for a while must not end a service.
@@ -33,7 +22,7 @@ static struct error *show(struct view *view, const struct interval *interval)
 {
     struct textfile *textfile = (struct textfile *)view;
     CLEANUP_FREE char *text = exposition_advance(&textfile->exposition, interval);
-    struct error *error = replace(&textfile->output, text);
+    struct error *error = output_print(&textfile->output, print_text, text);
     if (error && !textfile->is_written)
         return error;
     bool was_failing = textfile->is_failing;
