@@ -11,12 +11,6 @@ void record_emit(struct record_sink *sink, json_t *record)
     json_decref(record);
 }
 
-static void set_place(json_t *object, const struct profile *profile, profile_id file, unsigned line)
-{
-    value_set(object, "file", value_text(profile->files.items[file].path));
-    value_set(object, "line", value_integer_if(line, line));
-}
-
 static json_t *sampled_seconds(const struct analysis *analysis, uint64_t ns)
 {
     return analysis_why_no_times(analysis) ? json_null() : value_seconds(ns);
@@ -46,7 +40,7 @@ static void emit_calls(const struct analysis *analysis, profile_id thread, struc
         value_set(call, "depth", json_integer((json_int_t)node->depth));
         value_set(call, "name", value_text(call_node_name(node, profile)));
         value_set(call, "module", value_text(profile->modules.items[function->module].path));
-        set_place(call, profile, function->file, function->line);
+        field_place(call, profile, function->file, function->line);
         value_set(call, "inlined", json_boolean(node->inlined));
         set_times(call, analysis, &node->self, &node->total);
         record_emit(sink, call);
@@ -185,7 +179,7 @@ void records_of_functions(const struct analysis *analysis, struct record_sink *s
         json_t *object = json_object();
         value_set(object, "name",
                   value_text(analysis->profile->functions.items[row->function].name));
-        set_place(object, analysis->profile, row->file, row->line);
+        field_place(object, analysis->profile, row->file, row->line);
         record_emit(sink, record_code(row, object));
     }
 }
@@ -196,7 +190,7 @@ void records_of_lines(const struct analysis *analysis, struct record_sink *sink)
     CLEANUP(sources_deinit) struct sources sources = {.profile = profile};
     array_for_each (row, &analysis->code.lines) {
         json_t *object = json_object();
-        set_place(object, profile, row->file, row->line);
+        field_place(object, profile, row->file, row->line);
         value_set(object, "function", value_text(profile->functions.items[row->function].name));
         value_set(object, "text", value_text(sources_line(&sources, row->file, row->line)));
         record_emit(sink, record_code(row, object));
@@ -216,7 +210,7 @@ void records_of_findings(const struct analysis *analysis, struct record_sink *si
         value_set(object, "message", value_text(finding->message));
         value_set(object, "advice", value_text(finding->advice));
         value_set(object, "function", value_text(profile->functions.items[finding->function].name));
-        set_place(object, profile, finding->file, finding->line);
+        field_place(object, profile, finding->file, finding->line);
         value_set(object, "cause_function",
                   value_text(profile->functions.items[finding->cause_function].name));
         value_set(object, "cause_file", value_text(profile->files.items[finding->cause_file].path));
