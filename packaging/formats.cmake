@@ -28,7 +28,7 @@ set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION
     /usr/share/bash-completion/completions /usr/share/man /usr/share/man/man1
     /usr/share/modulefiles /usr/share/zsh /usr/share/zsh/site-functions)
 set(CPACK_RPM_FATHOM_PACKAGE_NAME fathom)
-set(CPACK_RPM_FATHOM_PACKAGE_REQUIRES "glibc >= 2.34")
+set(CPACK_RPM_FATHOM_PACKAGE_REQUIRES "libc.so.6(GLIBC_2.35)(64bit)")
 set(CPACK_RPM_OLDER_PACKAGE_NAME fathom-older-tools)
 set(CPACK_RPM_OLDER_PACKAGE_SUMMARY ${older_summary})
 set(CPACK_RPM_OLDER_PACKAGE_REQUIRES "fathom = ${version}, libxml2")

@@ -72,6 +72,15 @@ class region:
 
     __slots__ = ("_label", "_file", "_line", "_leave")
 
+    def __new__(cls, label: object) -> Any:
+        """As a bare decorator, it takes the function's name and place."""
+        if not inspect.isfunction(label):
+            return super().__new__(cls)
+        named = cls(label.__qualname__)
+        named._file = _encoded(label.__code__.co_filename)
+        named._line = label.__code__.co_firstlineno
+        return named(label)
+
     def __init__(self, label: str) -> None:
         caller = sys._getframe(1)
         self._label = label

@@ -78,7 +78,7 @@ def test_an_ordinary_user_with_no_home(moved, folder):
 @pytest.mark.unsanitized
 def test_bundled_libraries_need_only_the_documented_glibc(moved):
     oldest = re.search(r"glibc 2\.(\d+)", (ROOT / "docs/installing.md").read_text())[1]
-    assert f"glibc >= 2.{oldest}" in (ROOT / "packaging/formats.cmake").read_text()
+    assert f"GLIBC_2.{oldest}" in (ROOT / "packaging/formats.cmake").read_text()
     for path in moved.rglob("*"):
         if path.is_file() and path.read_bytes().startswith(b"\x7fELF"):
             needed = re.findall(r"GLIBC_2\.(\d+)", run("objdump", "-T", path).stdout)

@@ -125,3 +125,10 @@ def test_a_python_label_that_is_no_text_does_not_stop_the_program(monkeypatch):
     result, profile = measure(sys.executable, "-c", script, flags=["--counters=off"])
     assert (result.stdout, calls_of(profile)) == ("on\n", {"7": 1})
     assert any("a null label" in note["message"] for note in profile["notes"])
+
+
+def test_a_bare_python_decorator_takes_the_function_s_name(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(BUILD / "lib" / "python"))
+    script = "import fathom\n@fathom.region\ndef twice(x): return 2 * x\nprint(twice(twice(3)))"
+    result, profile = measure(sys.executable, "-c", script, flags=["--counters=off"])
+    assert (result.stdout, calls_of(profile)) == ("12\n", {"twice": 2})
