@@ -59,6 +59,11 @@ FATHOM_API_ int fathom_counter(const char *name);
  * cannot be had is FATHOM_NO_COUNT. */
 FATHOM_API_ void fathom_read(const int *counters, size_t count, int64_t *values);
 
+/* Stop and restart the recording of `fathom run --trace`, for all threads of the process. They do
+ * not nest, and the profile goes on. */
+FATHOM_API_ void fathom_trace_pause(void);
+FATHOM_API_ void fathom_trace_resume(void);
+
 /* An end that the compiler turned into a jump would lose its line. */
 #if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__)
 FATHOM_API_ void fathom_end_call_(const char *label) __asm__("fathom_end");
@@ -87,6 +92,8 @@ fathom_leave(fathom_handle region)
 
 #define fathom_begin(label) ((void)(label))
 #define fathom_end(label) ((void)(label))
+#define fathom_trace_pause() ((void)0)
+#define fathom_trace_resume() ((void)0)
 #define fathom_enter(region) ((void)(region))
 #define fathom_leave(region) ((void)(region))
 #define fathom_enter_at(region, file, line) ((void)(region), (void)(file), (void)(line))

@@ -14,6 +14,11 @@ enum {
     OPTION_TICKET,
     OPTION_REGION_CPU_TIME,
     OPTION_WRAPPER,
+    OPTION_TRACE, // the rest imply it
+    OPTION_TRACE_LIMIT,
+    OPTION_TRACE_ONLY,
+    OPTION_TRACE_SKIP,
+    OPTION_TRACE_PAUSED,
     OPTION_NO_SOURCE,
     OPTION_SOURCE_MAP,
 };
@@ -38,6 +43,12 @@ static const struct command_line line = {
         "                          its calls are shown at its callers\n"
         "      --no-source         keep the program's source text out of the profile\n"
         "      --source-map OLD=NEW  sources that were built in OLD are now in NEW\n"
+        "      --trace             record each region and parallel operation, to see who waits\n"
+        "                          for whom; auto then never counts exactly. These imply it:\n"
+        "      --trace-limit SIZE  stop tracing at this size on a node (default: 1G)\n"
+        "      --trace-only PATTERN  trace only regions and operations with such names\n"
+        "      --trace-skip PATTERN  leave those out, as in 'MPI_Test*'\n"
+        "      --trace-paused      wait for fathom_trace_resume() or MPI_Pcontrol(1)\n"
         "  -q, --quiet             print no summary\n\n"
         "It exits as the program did; with 125 if fathom itself fails, 126 if the program\n"
         "cannot be started, and 127 if it is not found.\n\n"
@@ -60,6 +71,11 @@ static const struct command_line line = {
             {"no-source", no_argument, NULL, OPTION_NO_SOURCE},
             {"source-map", required_argument, NULL, OPTION_SOURCE_MAP},
             {"wrapper", required_argument, NULL, OPTION_WRAPPER},
+            {"trace", no_argument, NULL, OPTION_TRACE},
+            {"trace-limit", required_argument, NULL, OPTION_TRACE_LIMIT},
+            {"trace-only", required_argument, NULL, OPTION_TRACE_ONLY},
+            {"trace-skip", required_argument, NULL, OPTION_TRACE_SKIP},
+            {"trace-paused", no_argument, NULL, OPTION_TRACE_PAUSED},
             {0},
         },
     .usage_status = EXIT_OWN_FAILURE,
@@ -72,6 +88,19 @@ static uint64_t period_of_rate(const char *text)
         options_reject(&line, "--sample-rate takes a whole number from 0 to %d, not '%s'",
                        HIGHEST_SAMPLE_RATE, text);
     return period_ns;
+}
+
+static void parse_trace(int option, struct trace_request *trace)
+{
+    trace->limit = trace->limit ?: TRACE_DEFAULT_LIMIT;
+    trace->starts_paused |= option == OPTION_TRACE_PAUSED;
+    if (option == OPTION_TRACE_LIMIT && !trace_limit_parse(optarg, &trace->limit))
+        options_reject(&line,
+                       "--trace-limit takes a size of at least 64K, such as 500M or 2G, not '%s'",
+                       optarg);
+    if (option == OPTION_TRACE_ONLY || option == OPTION_TRACE_SKIP)
+        *array_push(&trace->patterns) =
+            text_format("%c%s", option == OPTION_TRACE_ONLY ? '+' : '-', optarg);
 }
 
 static void parse(int argc, char **argv, struct launch_options *options, const char **event_lists,
@@ -96,6 +125,8 @@ static void parse(int argc, char **argv, struct launch_options *options, const c
             options->region_cpu_time = true;
         else if (option == OPTION_SAMPLE_RATE)
             options->sample_period_ns = period_of_rate(optarg);
+        else if (option >= OPTION_TRACE && option <= OPTION_TRACE_PAUSED)
+            parse_trace(option, &options->trace);
         else if (option == OPTION_TICKET)
             ticket_read(&options->ticket, optarg);
         else if (!counters_choice_parse(optarg, &options->counters))
@@ -121,6 +152,7 @@ char *const *run_nested_command(int argc, char **argv)
                                   options.output),
                      0);
     source_choice_deinit(&options.sources);
+    trace_request_deinit(&options.trace);
     return options.command;
 }
 

@@ -34,6 +34,7 @@ void collection_init(struct collection *collection, struct job *job,
         .folder = folder,
         .counters = counters,
         .placement = placement_create(job),
+        .spool = spool_open(folder, !counters),
         .symbolizer = symbolizer,
         .code_counts = code_counts_create(symbolizer),
     };
@@ -64,6 +65,7 @@ void collection_deinit(struct collection *collection)
 {
     if (collection->sampler)
         sampler_destroy(collection->sampler);
+    spool_close(collection->spool);
     run_series_deinit(&collection->series);
     placement_destroy(collection->placement);
     member_counters_deinit(&collection->member_counters);
@@ -146,6 +148,8 @@ static bool visit(struct collection *collection, struct open_ledger *ledger, enu
             ledger->samples = sampler_add_image(collection->sampler, &ledger->reader);
         sampled_image_drain(ledger->samples, stays);
     }
+    if (collection->spool)
+        spool_drain(collection->spool, ledger->name, &ledger->reader, !stays);
     if (!stays) {
         harvest(collection, ledger, live);
         open_ledger_destroy(ledger);
@@ -243,7 +247,8 @@ uint64_t collection_advance(struct collection *collection)
     if (run_series_is_due(&collection->series))
         extend_series(collection, 0);
     look_at_placement(collection);
-    return collection->sampler ? sampler_tick(collection->sampler) : ROUND_NS;
+    uint64_t wait_ns = collection->sampler ? sampler_tick(collection->sampler) : ROUND_NS;
+    return collection->spool ? MIN_OF(wait_ns, ROUND_NS) : wait_ns;
 }
 
 void collection_finish(struct collection *collection)
@@ -283,6 +288,7 @@ void collection_narrow_copy(struct collection *collection)
 
 void collection_finish_copy(struct collection *collection)
 {
+    spool_close(TAKE(collection->spool));
     visit_open_ledgers(collection, PASS_LAST_OF_COPY);
     extend_series(collection, 0);
 }

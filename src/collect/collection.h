@@ -10,6 +10,7 @@
 #include "collect/sampling/sampler.h"
 #include "collect/series/run_series.h"
 #include "collect/symbols/code_counts.h"
+#include "collect/trace/spool.h"
 
 struct open_ledger;
 
@@ -23,6 +24,7 @@ struct collection {
     struct code_counts *code_counts;
     struct sampler *sampler;       // NULL if the job is not sampled
     struct machine_watch *machine; // NULL when recovering
+    struct spool *spool;           // NULL if the job is not traced
     struct run_series series;
     image_list images;
     size_t journaled_images; // how many of them are in the journal
@@ -49,8 +51,8 @@ uint64_t collection_advance(struct collection *collection);
 
 // Reads every ledger for the last time, ended or not, and deletes none.
 void collection_finish(struct collection *collection);
-// The same for a copy of the collector, made right after a round. It leaves the folder and the
-// samples to the original.
+// The same for a copy of the collector, made right after a round. It leaves the folder, the samples
+// and the trace to the original.
 void collection_finish_copy(struct collection *collection);
 // Before that: forgets all but the present image of the job's `pid`, if there were other processes.
 void collection_narrow_copy(struct collection *collection);

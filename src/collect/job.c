@@ -19,6 +19,7 @@ void job_deinit(struct job *job)
     text_list_deinit(&job->command);
     source_choice_deinit(&job->sources);
     text_list_deinit(&job->wrappers);
+    trace_request_deinit(&job->trace);
     array_for_each (file, &job->catalog_files) {
         free(file->path);
         free(file->text);

@@ -7,6 +7,7 @@
 
 #include "base/array.h"
 #include "base/source_files.h"
+#include "collect/trace/request.h"
 
 enum counters_choice {
     COUNTERS_AUTO, // only as a request
@@ -79,6 +80,7 @@ struct job {
     int32_t pid;
     uint64_t sample_period_ns;
     bool region_cpu_time; // whatever it costs
+    struct trace_request trace;
     int64_t started_unix;
     uint64_t start_ns;
     struct run_context context;

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <limits.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -98,8 +99,17 @@ void job_folder_list(const struct job_folder *folder, const char *suffix, text_l
     }
 }
 
+static void remove_linked_trace(const struct job_folder *folder)
+{
+    char path[PATH_MAX] = "";
+    if (readlinkat(folder->fd, JOB_TRACE_NAME, path, sizeof path - 1) > 0 &&
+        strstr(path, "/" JOB_TRACE_PREFIX))
+        unlink(path);
+}
+
 void job_folder_remove(const struct job_folder *folder)
 {
+    remove_linked_trace(folder);
     // A daemon may be adding ledgers meanwhile.
     for (int attempt = 0; attempt < REMOVAL_ATTEMPTS; attempt++) {
         CLEANUP(text_list_deinit) text_list names = {0};

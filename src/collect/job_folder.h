@@ -7,6 +7,9 @@
 #include "collect/job.h"
 
 #define JOB_JOURNAL_NAME "journal"
+// It may be a link to a file elsewhere, whose name has this prefix, and which goes with the folder.
+#define JOB_TRACE_NAME "trace"
+#define JOB_TRACE_PREFIX ".fathom-trace-"
 
 struct job_folder {
     char *path; // absolute; NULL if there is no folder

@@ -89,6 +89,9 @@ static void transfer_job(struct stream *stream, struct job *job)
     transfer(stream, job->counters);
     transfer(stream, job->pid);
     transfer(stream, job->sample_period_ns);
+    transfer(stream, job->trace.limit);
+    transfer(stream, job->trace.starts_paused);
+    transfer_array(stream, &job->trace.patterns, transfer_text);
     transfer(stream, job->started_unix);
     transfer(stream, job->start_ns);
     transfer(stream, job->outcome);

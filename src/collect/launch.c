@@ -15,6 +15,7 @@
 #include "collect/preparation.h"
 #include "collect/regions/events.h"
 #include "collect/relay.h"
+#include "collect/trace/spool.h"
 
 enum {
     SPARE_DESCRIPTORS = 12,
@@ -90,6 +91,7 @@ static struct error *start_processes(struct stage *stage, struct launch *launch)
 {
     TRY(job_folder_create(&launch->folder));
     region_events_offer(&launch->folder, stage->counters, stage->job.region_cpu_time);
+    spool_offer(&launch->folder, &stage->job);
     diverted_announce(&launch->folder, &stage->position.launchers);
     TRY(program_create(&stage->program, &stage->job, stage->options->command, launch->folder.path,
                        &stage->inheritance));

@@ -25,7 +25,8 @@ struct launch_options {
     const char *const *wrappers; // the arguments of --wrapper
     size_t wrapper_count;
     struct source_choice sources;
-    uint64_t sample_period_ns;    // 0: no sampling
+    uint64_t sample_period_ns; // 0: no sampling
+    struct trace_request trace;
     struct ticket ticket;         // from a run around the launcher
     void (*on_program_end)(void); // may be NULL; no rank calls it
 };

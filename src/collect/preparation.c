@@ -8,10 +8,16 @@ enum {
     DEFAULT_CHECKPOINT_SECONDS = 300
 };
 
+// Translation would stretch the times that a trace is made for.
+static bool may_translate(const struct launch_options *options)
+{
+    return HAS_TRANSLATOR && !options->trace.limit;
+}
+
 struct counter_request prepare_request(const struct launch_options *options)
 {
     const enum pmu_use uses[] = {
-        [COUNTERS_AUTO] = HAS_TRANSLATOR ? PMU_IF_IT_COUNTS_FLOPS : PMU_ALWAYS,
+        [COUNTERS_AUTO] = may_translate(options) ? PMU_IF_IT_COUNTS_FLOPS : PMU_ALWAYS,
         [COUNTERS_HARDWARE] = PMU_ALWAYS,
         [COUNTERS_EXACT] = PMU_NEVER,
         [COUNTERS_OFF] = PMU_NEVER,
@@ -38,8 +44,9 @@ struct error *prepare_source(const struct launch_options *options, struct job *j
     TRY(counter_session_create(&request, counters));
     job->counters = options->counters;
     if (options->counters == COUNTERS_AUTO)
-        job->counters = !HAS_TRANSLATOR || counter_session_uses_pmu(*counters) ? COUNTERS_HARDWARE
-                                                                               : COUNTERS_EXACT;
+        job->counters = !may_translate(options) || counter_session_uses_pmu(*counters)
+                            ? COUNTERS_HARDWARE
+                            : COUNTERS_EXACT;
     return NULL;
 }
 
@@ -73,6 +80,7 @@ void prepare_job(struct job *job, const struct launch_options *options, const st
     job->event_set = options->set ? text_copy(options->set) : NULL;
     job->output = output_is_file(output) ? text_copy(output->path) : NULL;
     job->sample_period_ns = options->sample_period_ns;
+    trace_request_copy(&job->trace, &options->trace);
     const char *wish = getenv("FATHOM_REGION_CPU_TIME");
     job->region_cpu_time = options->region_cpu_time || (wish && *wish && strcmp(wish, "0") != 0);
 }

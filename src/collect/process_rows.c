@@ -136,6 +136,8 @@ static void add_slowdowns(const struct process_rows *rows, profile_id id, bool t
 {
     if (translated)
         profile_add_note(rows->writer, id, PROFILE_NOTE_SLOWDOWN, "translation", NULL);
+    if (rows->job->trace.limit)
+        profile_add_note(rows->writer, id, PROFILE_NOTE_SLOWDOWN, "tracing", NULL);
     if (rows->job->sample_period_ns) {
         CLEANUP_FREE char *sampling =
             text_format("sampling at %.0f Hz", 1e9 / (double)rows->job->sample_period_ns);

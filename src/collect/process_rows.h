@@ -5,10 +5,13 @@
 #include "collect/process.h"
 #include "collect/sampling/sampler.h"
 
+struct trace_rows;
+
 struct process_rows {
     struct profile_writer *writer;
     profile_id host;
     const struct job *job;
+    struct trace_rows *trace;
     struct sampler_output *samples; // or NULL
     struct map ids;                 // of the rows written so far
 };

@@ -11,6 +11,7 @@
 #include "collect/regions/rows.h"
 #include "collect/sites/rows.h"
 #include "collect/symbols/locations.h"
+#include "collect/trace/rows.h"
 
 static void add_modules(const struct process_rows *rows, const struct collection *collection)
 {
@@ -138,6 +139,7 @@ static void add_processes_and_run(struct process_rows *rows, struct site_rows *s
     };
     array_for_each (process, &processes) {
         intact &= process_rows_add(rows, process);
+        trace_rows_add(rows->trace, rows, process);
         region_rows_add(&regions, rows, process);
         site_rows_add(sites, rows, process);
         last_seen_ns = MAX_OF(last_seen_ns, process->end_ns);
@@ -151,7 +153,10 @@ struct error *profile_rows_write(struct collection *collection, struct profile_w
                                  const char *early)
 {
     const struct job *job = collection->job;
+    struct trace_rows trace;
+    trace_rows_init(&trace, collection->spool, writer);
     struct process_rows rows = {
+        .trace = &trace,
         .writer = writer,
         .host = run_context_write(&job->context, writer),
         .job = job,
@@ -166,6 +171,7 @@ struct error *profile_rows_write(struct collection *collection, struct profile_w
         rows.samples = sampler_output_create(collection->sampler, writer);
     add_processes_and_run(&rows, &sites, collection);
     site_rows_finish(&sites);
+    trace_rows_finish(&trace, job);
     placement_write(collection->placement, &rows);
     code_counts_write(collection->code_counts, writer);
     if (collection->counters)

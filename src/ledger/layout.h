@@ -112,6 +112,7 @@ enum ledger_record_type {
     LEDGER_RECORD_GROUP,
     LEDGER_RECORD_RANK,
     LEDGER_RECORD_WARNING,
+    LEDGER_RECORD_TRACE, // trace.h
 };
 
 struct ledger_record {

@@ -41,6 +41,7 @@ struct ledger_region_thread {
 struct ledger_region_call {
     struct ledger_record record;
     uint16_t has_exact;
+    uint16_t traced;
     const void *key;
     struct ledger_region_call *earlier, *later;
     struct ledger_region *region;
@@ -79,7 +80,8 @@ struct region_totals {
 
 struct ledger_region {
     struct ledger_record record;
-    uint32_t flags;
+    uint32_t flags : 4;
+    uint32_t trace_name : 28; // its number in the trace, or 0
     const void *key;
     const struct ledger_region_thread *thread;
     int64_t number;

@@ -56,6 +56,7 @@ struct ledger_site {
     uint16_t class;
     uint8_t frame_count;
     uint8_t whole_stack; // the last frame is the thread's first
+    uint32_t trace_name; // its number in the trace, or 0
     struct site_totals totals;
     uint64_t open_since;     // of a call that has not returned, or 0
     uint64_t received_later; // by requests that it made; any thread adds to this
@@ -84,6 +85,8 @@ struct ledger_group {
     struct ledger_record record;
     uint32_t range_count;
     uint64_t key;
+    uint32_t number; // from 1, in the order of the records
+    uint32_t reserved;
     struct rank_range ranges[];
 };
 

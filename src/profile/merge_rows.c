@@ -50,6 +50,9 @@ static const struct rule {
     {.table = "roof", .key = "@(host|name|vector_bits|fma)"},
     {.table = "series"},
     {.table = "series_point"},
+    {.table = "trace"},
+    {.table = "trace_name"},
+    {.table = "trace_group"},
     {.table = "trace_chunk"},
 };
 

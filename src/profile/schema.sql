@@ -299,10 +299,34 @@ CREATE TABLE series_point(
     end_ns INTEGER NOT NULL,
     value NOT NULL);
 
-CREATE TABLE trace_chunk(
+-- The trace of one program of a process, and its clock. A row with no process says only that the
+-- run was traced.
+CREATE TABLE trace(
+    id INTEGER PRIMARY KEY,
+    process INTEGER,
+    origin_ticks INTEGER NOT NULL,
+    origin_ns INTEGER NOT NULL,
+    ns_per_tick REAL NOT NULL,
+    end_ns INTEGER);               -- of the program; NULL if the trace stopped before
+
+-- What the numbers in a trace's chunks stand for. A name is a site or a region.
+CREATE TABLE trace_name(
+    trace INTEGER NOT NULL,
+    number INTEGER NOT NULL,
     thread INTEGER NOT NULL,
-    start_ns INTEGER NOT NULL,
-    end_ns INTEGER NOT NULL,
-    events INTEGER NOT NULL,
-    encoding INTEGER NOT NULL,
+    site INTEGER,
+    region INTEGER,
+    communicator INTEGER,
+    open_ticks INTEGER);           -- the start of a call that never returned
+
+CREATE TABLE trace_group(
+    trace INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    communicator INTEGER NOT NULL);
+
+-- A stream is its chunks in the order of their rows. base/trace_code.h defines the bytes.
+CREATE TABLE trace_chunk(
+    trace INTEGER NOT NULL,
+    thread INTEGER NOT NULL,
+    stream INTEGER NOT NULL,
     data BLOB NOT NULL);

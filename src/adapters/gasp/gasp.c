@@ -1,6 +1,9 @@
 #include "adapters/gasp/gasp.h"
 
+#include <string.h>
+
 #include "runtime/host/host.h"
+#include "runtime/trace/trace.h"
 
 // In a process that holds several UPC threads, their numbers are not ranks.
 static unsigned upc_threads_here;
@@ -66,11 +69,24 @@ static void begin(const struct gasp_context *context, struct open_event *open,
     open->began = sites_now();
 }
 
-static void end(struct open_event *open)
+// GASP does not tell which lock is meant in a form that all threads share, so all count as one.
+static void trace_partners(const struct ledger_site *site, const struct gasp_event *event)
+{
+    bool locks = strcmp(event->operation.name, "upc_lock") == 0;
+    if (__atomic_load_n(&upc_threads_here, __ATOMIC_RELAXED) == 1)
+        trace_collective(site);
+    if (locks || strcmp(event->operation.name, "upc_unlock") == 0)
+        trace_item(site, &(struct trace_item){.kind = locks ? TRACE_ITEM_LOCK : TRACE_ITEM_UNLOCK,
+                                              .peer = -1});
+}
+
+static void end(struct open_event *open, const struct gasp_event *event)
 {
     if (!open->depth || --open->depth)
         return;
-    site_add(open->site, open->began, sites_now(), 0, open->sent, open->received);
+    uint64_t now = sites_now();
+    IF_TRACED(trace_partners(open->site, event));
+    site_add(open->site, open->began, now, 0, open->sent, open->received);
     open->site = NULL;
 }
 
@@ -98,7 +114,7 @@ void gasp_event_notifyVA(struct gasp_context *context, unsigned tag, enum gasp_m
         begin(context, open, event, file, line, arguments);
     }
     if (moment != GASP_START) {
-        end(open);
+        end(open, event);
         if (number == EVENT_EXIT)
             sites_stopped();
     }

@@ -11,8 +11,10 @@ struct mpi_call {
     struct site_call measured;
     MPI_Comm handle; // set only for a call on a communicator
     struct communicator comm;
-    struct request *plan; // the persistent request that is being made, which is told instead
-    MPI_Status status;    // stands in for MPI_STATUS_IGNORE
+    struct request *plan;       // the persistent request that is being made, which is told instead
+    const MPI_Request *request; // these two are set only in a traced run
+    int root;
+    MPI_Status status; // stands in for MPI_STATUS_IGNORE
 };
 
 // False if the wrappers already lead to another library.

@@ -4,6 +4,7 @@
 
 #include "adapters/mpi/handles.h"
 #include "adapters/mpi/thread.h"
+#include "adapters/mpi/tracing.h"
 #include "base/macros.h"
 
 enum {
@@ -51,13 +52,17 @@ struct communicator scope_find(enum scope_kind kind, uint64_t handle)
     return cached->comm;
 }
 
-void scope_keep(enum scope_kind kind, uint64_t handle, const struct communicator *comm)
+int scope_keep(enum scope_kind kind, uint64_t handle, const struct communicator *comm)
 {
+    int context = trace_is_on ? mpi_trace_new_context(comm->members) : 0;
     struct handle_shard *shard = shard_lock(&scopes[kind], handle);
     struct scope *scope = (struct scope *)shard_add(shard, handle, sizeof *scope);
-    if (scope)
+    if (scope) {
         scope->comm = *comm;
+        scope->comm.context = context;
+    }
     shard_unlock(shard);
+    return context;
 }
 
 struct communicator scope_forget(enum scope_kind kind, uint64_t handle)
@@ -221,6 +226,6 @@ struct communicator communicator_learn(MPI_Comm handle)
     if (comm.inter)
         mpi.Group_free(&remote);
     mpi.Group_free(&local);
-    scope_keep(SCOPE_COMM, HANDLE(handle), &comm);
+    comm.context = scope_keep(SCOPE_COMM, HANDLE(handle), &comm);
     return comm;
 }

@@ -18,6 +18,7 @@ struct communicator {
     int rank;
     int size;
     int peer_count;
+    int context; // tells those with the same members apart, in a traced run
     bool inter;
 };
 
@@ -33,7 +34,8 @@ bool world_close_session(void);
 
 // Never calls MPI, so the handle may be invalid.
 struct communicator scope_find(enum scope_kind kind, uint64_t handle);
-void scope_keep(enum scope_kind kind, uint64_t handle, const struct communicator *comm);
+// Gives its context.
+int scope_keep(enum scope_kind kind, uint64_t handle, const struct communicator *comm);
 // Gives what was known.
 struct communicator scope_forget(enum scope_kind kind, uint64_t handle);
 

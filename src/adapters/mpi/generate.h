@@ -6,6 +6,8 @@
 //
 // A row is CALL(name, class, (parameters), scope, effect). The scope finds the ranks that take
 // part, before the call. The effect tells what was moved, after a call that has succeeded.
+#include <fathom.h>
+
 #include "adapters/mpi/collectives.h"
 #include "adapters/mpi/parameters.h"
 #include "adapters/mpi/requests.h"
@@ -30,6 +32,15 @@
 #define KEEP(kind, handle) scope_keep(kind, HANDLE(handle), &call.comm)
 #define EXPECT(room) request_expect(&call, *request, room)
 #define PLAN request_plan(&call, *request)
+#define TRACE_FORM(request_) IF_TRACED((call.request = (request_), call.root = -1))
+#define TRACE_SEND IF_TRACED(mpi_trace_send(&call, peer, tag, BYTES))
+#define TRACE_POST(peer, tag, room) \
+    TRACE_FORM(request);            \
+    IF_TRACED(mpi_trace_posted(&call, peer, tag, room))
+#define TRACE_RECEIPT IF_TRACED(mpi_trace_received(&call, status, call.measured.received))
+#define TRACE_ROOT IF_TRACED(call.root = root)
+#define TRACE_COLLECTIVE IF_TRACED(mpi_trace_collective(&call))
+#define TRACE_LOCK(kind) IF_TRACED(mpi_trace_lock(&call, TRACE_ITEM_##kind, peer))
 #define SAME(count_, type_) (&(struct pieces){.count = (count_), .type = (type_)})
 #if LARGE_COUNTS
 #define EACH(counts_, ...) (&(struct pieces){.large_counts = (counts_), __VA_ARGS__})
@@ -77,27 +88,34 @@
 #define CALL4(...) CALL_CHECKED_BY(CHECK4, __VA_ARGS__)
 #define CALL_CHECKED_BY(check, name, ...) UNCHECKED(name, __VA_ARGS__) CHECKED(check, name)
 // A blocking form, and one that also gives a request.
-#define TWO_FORMS(name, immediate, class, names, scope, ...) \
-    CALL(name, class, names, scope, __VA_ARGS__)             \
-    CALL(immediate, class, (ITEMS names, request), scope, __VA_ARGS__)
-#define PERSISTENT(name, class, names, ...) CALL(name, class, names, ON_COMM, PLAN; __VA_ARGS__)
+#define TWO_FORMS(name, immediate, class, names, scope, ...)       \
+    CALL(name, class, names, scope, TRACE_FORM(NULL); __VA_ARGS__) \
+    CALL(immediate, class, (ITEMS names, request), scope, TRACE_FORM(request); __VA_ARGS__)
+#define PERSISTENT(name, class, names, ...) \
+    CALL(name, class, names, ON_COMM, PLAN; TRACE_FORM(request); __VA_ARGS__)
 #define WITH_PERSISTENT(name, immediate, class, names, ...)        \
     TWO_FORMS(name, immediate, class, names, ON_COMM, __VA_ARGS__) \
     PERSISTENT(name##_init, class, (ITEMS names, request), __VA_ARGS__)
-#define COLLECTIVE(name, immediate, names, ...)                         \
-    TWO_FORMS(name, immediate, COLLECTIVE, names, ON_COMM, __VA_ARGS__) \
-    CALL4(name##_init, COLLECTIVE, (ITEMS names, info, request), ON_COMM, PLAN; __VA_ARGS__)
+#define COLLECTIVE(name, immediate, names, ...)                                           \
+    TWO_FORMS(name, immediate, COLLECTIVE, names, ON_COMM, __VA_ARGS__; TRACE_COLLECTIVE) \
+    CALL4(name##_init, COLLECTIVE, (ITEMS names, info, request), ON_COMM, PLAN;           \
+          TRACE_FORM(request); __VA_ARGS__; TRACE_COLLECTIVE)
 // Its status tells how much it has received.
 #define RECEIVING(name, class, names, scope, ...)                             \
     AROUND(name, class, names, scope, status = mpi_status_for(&call, status), \
            ON_SUCCESS(mpi_moved(&call, 0, mpi_bytes_in_status(status)); __VA_ARGS__))
+// Only a trace needs its status. A message that a probe takes counts as received there.
+#define PROBING(name, names, found, ...)                                                  \
+    AROUND(name, WAIT, names, ON_COMM, IF_TRACED(status = mpi_status_for(&call, status)), \
+           ON_SUCCESS(if (found) IF_TRACED(__VA_ARGS__)))
 #define IGNORED_status MPI_STATUS_IGNORE
 #define IGNORED_statuses MPI_STATUSES_IGNORE
-#define COMPLETING(name, names, length, requests, statuses, status_count, done, indexes)      \
-    AROUND(name, WAIT, names, ALONE, struct completion completion;                            \
-           statuses = completion_begin(&completion, length, requests, statuses, status_count, \
-                                       IGNORED_##statuses),                                   \
-           completion_end(&completion, result, has_statuses(result) ? (done) : 0, indexes))
+#define COMPLETING(name, names, length, requests, statuses, status_count, done, indexes)          \
+    AROUND(name, WAIT, names, ALONE, struct completion completion;                                \
+           statuses = completion_begin(&completion, length, requests, statuses, status_count,     \
+                                       IGNORED_##statuses),                                       \
+           completion_end(&completion, &call.measured, result, has_statuses(result) ? (done) : 0, \
+                          indexes))
 
 // First the wrappers. Their symbols are MPI's, which is how samples will name them.
 #define HEAD(name, parameters)                             \
@@ -123,25 +141,25 @@
         site_leave(&call.measured);                                                            \
         return result;                                                                         \
     }
-#define UNMEASURED(name, names, before)  \
+#define UNMEASURED(name, ...) UNDECLARED(name, __VA_ARGS__) CHECKED(CHECK, name)
+#define UNDECLARED(name, names, before)  \
     HEAD(name, (DECLARED names))         \
     {                                    \
         before;                          \
         return NAMED(real_, name) names; \
-    }                                    \
-    CHECK(name)
+    }
 #define CHECKED(check, name) check(name)
 
 #include "adapters/mpi/table.def"
 
 // Then their list. PMPI_X comes last, so it is the one that is called.
 #undef WRAPPER
-#undef UNMEASURED
+#undef UNDECLARED
 #undef CHECKED
 #define BINDING(prefix, name) \
     {prefix NAME_TEXT(name), NAMED(wrapper_of_, name), (void **)&NAMED(real_, name)},
 #define WRAPPER(name, ...) BINDING("", name) BINDING("P", name)
-#define UNMEASURED WRAPPER
+#define UNDECLARED WRAPPER
 #define CHECKED(check, name)
 
 bool WRAP_ALL(const struct library *library)

@@ -10,11 +10,19 @@ static struct request *follow(MPI_Request handle)
     struct handle_shard *shard = shard_lock(&followed, HANDLE(handle));
     struct request *request = (struct request *)shard_add(shard, HANDLE(handle), sizeof *request);
     if (request) {
-        request->persistent = request->receives = false;
+        request->persistent = request->receives = request->traced.active = false;
         request->site = NULL;
     }
     shard_unlock(shard);
     return request;
+}
+
+struct request *request_find_or_follow(MPI_Request handle)
+{
+    struct handle_shard *shard = shard_lock(&followed, HANDLE(handle));
+    struct request *request = (struct request *)shard_find(shard, HANDLE(handle), NULL);
+    shard_unlock(shard);
+    return request ?: follow(handle);
 }
 
 void request_plan(struct mpi_call *call, MPI_Request handle)
@@ -22,6 +30,7 @@ void request_plan(struct mpi_call *call, MPI_Request handle)
     struct request *request = call->plan = follow(handle);
     if (request) {
         request->persistent = true;
+        request->traced.item.kind = TRACE_ITEM_NONE;
         request->sent = request->received = 0;
         request->end = &request->legs;
     }
@@ -58,6 +67,7 @@ void requests_start(struct mpi_call *call, int count, const MPI_Request *handles
         if (!request || !request->persistent)
             continue;
         mpi_moved(call, request->sent, request->received);
+        IF_TRACED(mpi_trace_start(call, &request->traced));
         request->site = request->receives ? call->measured.site : NULL;
         for (struct request_leg **link = &request->legs; link != request->end;
              link = &(*link)->next)
@@ -132,6 +142,18 @@ static bool was_cancelled(const MPI_Status *status)
     return cancelled;
 }
 
+// Unless it `receives`, a receive had no room, or MPI does not tell its size.
+static __attribute__((noinline)) void
+trace_completion(const struct site_call *call, struct request *request, const MPI_Status *status)
+{
+    const struct trace_item *item = &request->traced.item;
+    if (status && item->kind == TRACE_ITEM_RECEIVE && was_cancelled(status))
+        status = NULL;
+    mpi_trace_complete(call, &request->traced, status,
+                       status && request->receives ? mpi_bytes_in_status(status)
+                                               : (uint64_t)item->amount);
+}
+
 // With no status, it has failed.
 static void settle(struct request *request, const MPI_Status *status)
 {
@@ -149,7 +171,8 @@ void request_seen_complete(MPI_Request handle, const MPI_Status *status)
     shard_unlock(shard);
 }
 
-static void complete(struct completion *completion, int index, const MPI_Status *status)
+static void complete(struct completion *completion, const struct site_call *call, int index,
+                     const MPI_Status *status)
 {
     uint64_t handle = HANDLE(completion->handles[index]);
     struct handle_shard *shard = shard_lock(&followed, handle);
@@ -157,6 +180,8 @@ static void complete(struct completion *completion, int index, const MPI_Status 
         (struct request *)shard_find(shard, handle, mpi.serial ? NULL : completion);
     if (request) {
         settle(request, status);
+        if (request->traced.active)
+            trace_completion(call, request, status);
         request->entry.claim = NULL;
         if (completion->requests[index] == mpi.request_null)
             shard_remove(shard, &request->entry);
@@ -165,18 +190,19 @@ static void complete(struct completion *completion, int index, const MPI_Status 
     completion->handles[index] = mpi.request_null;
 }
 
-void completion_end(struct completion *completion, int result, int done, const int *indexes)
+void completion_end(struct completion *completion, const struct site_call *call, int result,
+                    int done, const int *indexes)
 {
     for (int i = 0; i < done && i < completion->count; i++) {
         int index = indexes ? indexes[i] : i;
         const MPI_Status *status = &completion->statuses[i];
         if (index >= 0 && index < completion->count &&
             (result == MPI_SUCCESS || status->MPI_ERROR == MPI_SUCCESS))
-            complete(completion, index, status);
+            complete(completion, call, index, status);
     }
     for (int i = 0; result != MPI_SUCCESS && i < completion->count; i++) {
         if (completion->requests[i] == mpi.request_null)
-            complete(completion, i, NULL);
+            complete(completion, call, i, NULL);
     }
     move_claims(completion, completion, NULL);
 }

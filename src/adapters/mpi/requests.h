@@ -4,6 +4,7 @@
 
 #include "adapters/mpi/call.h"
 #include "adapters/mpi/handles.h"
+#include "adapters/mpi/tracing.h"
 
 struct request_leg {
     struct request_leg *next;
@@ -22,6 +23,7 @@ struct request {
     uint64_t received;
     struct request_leg *legs; // kept for the entry's next user
     struct request_leg **end; // the link after the last leg that is in use
+    struct traced_request traced;
 };
 
 // One call of the wait and test families.
@@ -32,6 +34,8 @@ struct completion {
     const MPI_Status *statuses;
 };
 
+// NULL if there is no memory.
+struct request *request_find_or_follow(MPI_Request handle);
 // Makes `call` tell the new persistent request what it would move.
 void request_plan(struct mpi_call *call, MPI_Request handle);
 void request_add_leg(struct request *request, int32_t peer, uint64_t bytes);
@@ -47,7 +51,8 @@ void request_forget(const MPI_Request *handle);
 MPI_Status *completion_begin(struct completion *completion, int count, const MPI_Request *requests,
                              MPI_Status *statuses, int status_count, const MPI_Status *ignored);
 // `done` requests have completed: those at `indexes`, or else the first.
-void completion_end(struct completion *completion, int result, int done, const int *indexes);
+void completion_end(struct completion *completion, const struct site_call *call, int result,
+                    int done, const int *indexes);
 
 static inline bool has_statuses(int result)
 {

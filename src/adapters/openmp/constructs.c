@@ -12,6 +12,7 @@ static THREAD_LOCAL struct member *self;
 
 // All that were ever needed at once. A forked child finds the first zeroed, and starts anew.
 static struct team *teams;
+static int64_t runs;
 
 struct stretch stretch_begin(void)
 {
@@ -23,6 +24,26 @@ void stretch_end(struct stretch stretch, const struct operation *operation, cons
     uint64_t now = sites_now();
     site_add(site_find(operation, address), stretch.began, now, task_ticks - stretch.task_ticks, 0,
              0);
+}
+
+static void trace_barrier(const struct ledger_site *site, const struct team *team, int64_t number,
+                          uint64_t in_tasks)
+{
+    trace_item(site, &(struct trace_item){.kind = TRACE_ITEM_TEAM_BARRIER,
+                                          .context = team->run,
+                                          .sequence = number,
+                                          .tag = MIN_OF(team->size, team->capacity),
+                                          .amount = (int64_t)in_tasks});
+}
+
+void stretch_end_wait(struct stretch stretch, const struct operation *operation,
+                      const void *address)
+{
+    uint64_t now = sites_now(), in_tasks = task_ticks - stretch.task_ticks;
+    struct ledger_site *site = site_find(operation, address);
+    if (trace_is_on && self && self->team && operation->class == SITE_CLASS_BARRIER)
+        trace_barrier(site, self->team, ++self->barriers, in_tasks);
+    site_add(site, stretch.began, now, in_tasks, 0, 0);
 }
 
 void stretch_end_task(struct stretch stretch, const void *address, bool finished)
@@ -67,6 +88,7 @@ struct team *team_begin(const void *address, unsigned most_threads)
         team->address = address;
         team->outer = self;
         team->size = 0;
+        IF_TRACED(team->run = __atomic_add_fetch(&runs, 1, __ATOMIC_RELAXED));
     }
     return team;
 }
@@ -118,13 +140,33 @@ void team_end(struct team *team)
         const struct member *member = &team->members[i];
         if (member->region_site)
             member->region_site->open_since = 0;
+        if (member->barrier.began) {
+            uint64_t in_tasks = member->task_ticks - member->barrier.task_ticks;
+            IF_TRACED(trace_barrier(member->barrier_site, team, 0, in_tasks));
+            site_add(member->barrier_site, member->barrier.began, now, in_tasks, 0, 0);
+        }
         site_add(member->region_site, member->joined, now, 0, 0, 0);
-        if (member->barrier.began)
-            site_add(member->barrier_site, member->barrier.began, now,
-                     member->task_ticks - member->barrier.task_ticks, 0, 0);
     }
     self = team->outer;
     __atomic_store_n(&team->in_use, false, __ATOMIC_RELEASE);
+}
+
+// Without this, releases would be recorded even where the filter leaves every lock out.
+static THREAD_LOCAL bool takes_traced_locks;
+
+void lock_taken(const struct ledger_site *site, uint64_t lock)
+{
+    takes_traced_locks |= site && site->trace_name;
+    trace_item(site, &(struct trace_item){.kind = TRACE_ITEM_LOCK,
+                                          .peer = TRACE_OWN_PROCESS,
+                                          .amount = (int64_t)lock});
+}
+
+void lock_released(uint64_t lock)
+{
+    if (takes_traced_locks)
+        trace_instant(&(struct trace_item){
+            .kind = TRACE_ITEM_UNLOCK, .peer = TRACE_OWN_PROCESS, .amount = (int64_t)lock});
 }
 
 void loop_begin(struct ledger_site *site)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/sites/sites.h"
+#include "runtime/trace/trace.h"
 
 // X(variable, name in the profile, class)
 #define OPENMP_OPERATIONS(X)                                \
@@ -32,6 +33,9 @@ struct stretch {
 struct stretch stretch_begin(void);
 // The address is one that this thread will return to.
 void stretch_end(struct stretch stretch, const struct operation *operation, const void *address);
+// For a barrier that all the team passes, or a wait for tasks.
+void stretch_end_wait(struct stretch stretch, const struct operation *operation,
+                      const void *address);
 // An untied task runs in parts, and is counted when the last has `finished`.
 void stretch_end_task(struct stretch stretch, const void *address, bool finished);
 
@@ -43,6 +47,7 @@ struct member {
     struct stretch barrier; // which may be the closing one; zeros while it is in none
     uint64_t task_ticks;
     struct team *team;
+    int64_t barriers; // that it has passed, in a traced run
     struct ledger_site *loop_site;
     struct stretch loop;
 };
@@ -58,6 +63,7 @@ struct team {
     const void *address;
     struct member *outer; // the master's part in the enclosing region
     struct team *next;
+    int64_t run; // tells it from all others, in a traced run
     bool in_use;
     unsigned capacity;
     unsigned size;
@@ -75,6 +81,10 @@ void team_depart(void);
 // On the master, after the closing barrier. Workers are not told of its end until there is more
 // work, if ever, so this counts the region and the barrier for them all.
 void team_end(struct team *team);
+
+// Tell a trace of a lock: before the call that took it ends, and before it is released.
+void lock_taken(const struct ledger_site *site, uint64_t lock);
+void lock_released(uint64_t lock);
 
 // A worksharing construct of the calling thread's innermost region.
 void loop_begin(struct ledger_site *site);

@@ -1,6 +1,8 @@
 // gcc's libgomp has no tool interface, so the functions that gcc calls are wrapped.
 #include "adapters/openmp/gomp.h"
 
+#include "base/macros.h"
+
 static int (*max_threads)(void);
 static THREAD_LOCAL outlined *running;
 
@@ -134,14 +136,14 @@ ORDERED_LOOPS(runtime_start)
     BARRIER(name, op_implicit_barrier, loop_end()) \
     BARRIER(name##_cancel, op_implicit_barrier, loop_end())
 
-#define BARRIER(name, operation, first)                     \
-    WRAPPER(long, name, (void))                             \
-    {                                                       \
-        first;                                              \
-        struct stretch wait = stretch_begin();              \
-        long result = real_##name();                        \
-        stretch_end(wait, &operation, gomp_caller(CALLER)); \
-        return result;                                      \
+#define BARRIER(name, operation, first)                          \
+    WRAPPER(long, name, (void))                                  \
+    {                                                            \
+        first;                                                   \
+        struct stretch wait = stretch_begin();                   \
+        long result = real_##name();                             \
+        stretch_end_wait(wait, &operation, gomp_caller(CALLER)); \
+        return result;                                           \
     }
 
 WORKSHARE_END(GOMP_loop_end)
@@ -161,28 +163,45 @@ WRAPPER(void *, GOMP_single_copy_start, (void))
 
 // Locks ------------------------------------------------------------------------------------------
 
-#define LOCK(name, operation)                                                    \
+// X(the function that takes it, that releases it, operation, what tells the lock)
+#define LOCKS(X)                                                           \
+    X(GOMP_critical_start, GOMP_critical_end, op_critical, &op_critical)   \
+    X(GOMP_critical_name_start, GOMP_critical_name_end, op_critical, lock) \
+    X(GOMP_atomic_start, GOMP_atomic_end, op_atomic, &op_atomic)           \
+    X(GOMP_ordered_start, GOMP_ordered_end, op_ordered, team_current())    \
+    X(omp_set_lock, omp_unset_lock, op_set_lock, lock)                     \
+    X(omp_set_lock_, omp_unset_lock_, op_set_lock, lock)                   \
+    X(omp_set_nest_lock, omp_unset_nest_lock, op_set_nest_lock, lock)      \
+    X(omp_set_nest_lock_, omp_unset_nest_lock_, op_set_nest_lock, lock)
+
+#define LOCK(name, release, operation, identity)                                 \
     WRAPPER(void, name, (void *lock))                                            \
     {                                                                            \
         struct site_call call;                                                   \
         bool entered = site_enter(&call, &operation, gomp_caller(CALLER), NULL); \
         real_##name(lock);                                                       \
-        if (entered)                                                             \
-            site_leave(&call);                                                   \
+        if (!entered)                                                            \
+            return;                                                              \
+        IF_TRACED(lock_taken(call.site, (uint64_t)(identity)));                  \
+        site_leave(&call);                                                       \
+    }                                                                            \
+    static void (*real_##release)(void *);                                       \
+    static void release(void *lock)                                              \
+    {                                                                            \
+        lock_released((uint64_t)(identity));                                     \
+        real_##release(lock);                                                    \
     }
 
-LOCK(GOMP_critical_start, op_critical)
-LOCK(GOMP_critical_name_start, op_critical)
-LOCK(GOMP_atomic_start, op_atomic)
-LOCK(GOMP_ordered_start, op_ordered)
-LOCK(omp_set_lock, op_set_lock)
-LOCK(omp_set_lock_, op_set_lock)
-LOCK(omp_set_nest_lock, op_set_nest_lock)
-LOCK(omp_set_nest_lock_, op_set_nest_lock)
+LOCKS(LOCK)
+
+// Only a traced run pays for these.
+#define RELEASE(name, release, ...) {#release, (void *)release, (void **)&real_##release},
+static const struct binding releases[] = {LOCKS(RELEASE)};
 
 bool adapter_attach(const struct library *library)
 {
     if (wrappers_install(library)) {
+        IF_TRACED(binding_wrap(library, releases, COUNT_OF(releases)));
         max_threads = binding_find(library, "omp_get_max_threads");
         return true;
     }

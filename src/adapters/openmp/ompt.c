@@ -165,7 +165,7 @@ static void on_wait(enum ompt_sync kind, enum ompt_endpoint endpoint, union ompt
     if (may_close)
         team_depart();
     if (level)
-        stretch_end(level->stretch, operation, PLACE(operation, address));
+        stretch_end_wait(level->stretch, operation, PLACE(operation, address));
 }
 
 static void on_task_create(union ompt_data *parent, UNUSED const void *frame, union ompt_data *task,
@@ -216,10 +216,17 @@ static void on_lock_asked(enum ompt_mutex kind, UNUSED unsigned hint, UNUSED uns
     thread.lock_asked = sites_now();
 }
 
-static void on_lock_taken(UNUSED int kind, UNUSED uint64_t lock, UNUSED const void *address)
+static void on_lock_taken(UNUSED int kind, uint64_t lock, UNUSED const void *address)
 {
-    site_add(thread.lock_site, thread.lock_asked, sites_now(), 0, 0, 0);
+    uint64_t now = sites_now();
+    IF_TRACED(lock_taken(thread.lock_site, lock));
+    site_add(thread.lock_site, thread.lock_asked, now, 0, 0, 0);
     thread.lock_site = NULL;
+}
+
+static void on_lock_released(UNUSED int kind, uint64_t lock, UNUSED const void *address)
+{
+    lock_released(lock);
 }
 
 static void on_lock_nested(enum ompt_endpoint endpoint, uint64_t lock, const void *address)
@@ -240,6 +247,7 @@ static int initialize(ompt_lookup *lookup, UNUSED int device, UNUSED union ompt_
     set_callback(OMPT_MUTEX_ACQUIRE, on_lock_asked);
     set_callback(OMPT_MUTEX_ACQUIRED, on_lock_taken);
     set_callback(OMPT_NEST_LOCK, on_lock_nested);
+    IF_TRACED(set_callback(OMPT_MUTEX_RELEASED, on_lock_released));
     return 1;
 }
 

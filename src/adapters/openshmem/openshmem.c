@@ -3,11 +3,25 @@
 
 #include <stdlib.h>
 
+#include "runtime/trace/trace.h"
+
 struct job job;
 
 static bool ended;
 static int (*my_pe)(void);
 static int (*n_pes)(void);
+
+// A symmetric variable's address differs among PEs, but not its place in a page.
+static void trace_partners(const struct shmem_call *call)
+{
+    const struct ledger_site *site = call->site.site;
+    trace_collective(site);
+    if (site && site->class == SITE_CLASS_LOCK && call->lock)
+        trace_item(site,
+                   &(struct trace_item){.kind = call->unlocks ? TRACE_ITEM_UNLOCK : TRACE_ITEM_LOCK,
+                                        .peer = NO_PEER,
+                                        .amount = (intptr_t)call->lock % 4096});
+}
 
 void shmem_call_leave(struct shmem_call *call)
 {
@@ -15,8 +29,10 @@ void shmem_call_leave(struct shmem_call *call)
         return;
     call->site.sent += call->sent;
     call->site.received += call->received;
-    site_leave(&call->site);
+    site_stop(&call->site);
     site_transfer(call->site.site, call->peer, call->sent ?: call->received);
+    IF_TRACED(trace_partners(call));
+    site_leave(&call->site);
 }
 
 static void note_start(void)
@@ -106,9 +122,12 @@ PLAIN(HEAP, void *, shmemalign, (size_t alignment, size_t size), (alignment, siz
 PLAIN(HEAP, void *, shrealloc, (void *block, size_t size), (block, size))
 PLAIN(HEAP, void, shfree, (void *block), (block))
 
-PLAIN(LOCK, void, shmem_set_lock, (long *lock), (lock))
-PLAIN(LOCK, int, shmem_test_lock, (long *lock), (lock))
-PLAIN(LOCK, void, shmem_clear_lock, (long *lock), (lock))
+#define LOCKING(result, name, lock_, unlocks_)               \
+    MEASURED(LOCK, result, name, (long *lock), (lock), NULL, \
+             (call.lock = (lock_), call.unlocks = (unlocks_)))
+LOCKING(void, shmem_set_lock, lock, false)
+LOCKING(int, shmem_test_lock, NULL, false)
+LOCKING(void, shmem_clear_lock, lock, true)
 
 PLAIN(SYNC, void, shmem_fence, (void), ())
 PLAIN(SYNC, void, shmem_quiet, (void), ())

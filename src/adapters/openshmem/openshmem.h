@@ -23,6 +23,8 @@ struct shmem_call {
     int peer;
     uint64_t sent;
     uint64_t received;
+    const long *lock; // set only by calls of that class
+    bool unlocks;
 };
 
 void shmem_call_leave(struct shmem_call *call);

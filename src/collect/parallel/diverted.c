@@ -41,6 +41,13 @@ static void write_prefix(const struct job *job, text_list *words)
         "--sample-rate=%.0f", job->sample_period_ns ? 1e9 / (double)job->sample_period_ns : 0);
     if (job->region_cpu_time)
         *array_push(words) = text_copy("--region-cpu-time");
+    if (job->trace.limit)
+        *array_push(words) = text_format("--trace-limit=%ju", (uintmax_t)job->trace.limit);
+    if (job->trace.starts_paused)
+        *array_push(words) = text_copy("--trace-paused");
+    array_for_each (pattern, &job->trace.patterns)
+        *array_push(words) =
+            text_format("--trace-%s=%s", **pattern == '+' ? "only" : "skip", *pattern + 1);
     if (job->event_set)
         *array_push(words) = text_format("--set=%s", job->event_set);
     if (job->events)

@@ -15,6 +15,7 @@
 #include "collect/parallel/parts.h"
 #include "collect/parallel/roster.h"
 #include "collect/preparation.h"
+#include "collect/trace/spool.h"
 #include "collect/watch.h"
 
 struct node {
@@ -95,6 +96,7 @@ static struct error *prepare(struct node *node, const struct position *position)
     position_place_parts(position, job);
     TRY(job_folder_create(&node->folder));
     region_events_offer(&node->folder, node->task->counters, job->region_cpu_time);
+    spool_offer(&node->folder, job);
     diverted_announce(&node->folder, &position->launchers);
     return assembly_enter(job, position->rank.number, position->rank.local_size);
 }

@@ -4,6 +4,7 @@
 
 #include "base/cleanup.h"
 #include "collect/regions/events.h"
+#include "collect/trace/rows.h"
 #include "profile/regions.h"
 
 enum {
@@ -163,6 +164,10 @@ static void add_region(struct region_rows *rows, const struct process_rows *writ
     time.region = row.scope.region;
     time.thread = row.scope.thread;
     profile_add_region_time(writer, &time);
+    trace_rows_name(written->trace, image,
+                    (struct profile_trace_name){.number = figures->trace_name,
+                                                .thread = time.thread,
+                                                .region = time.region});
 
     bool went_native = false;
     array_for_each (note, &image->notes)

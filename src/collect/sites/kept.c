@@ -81,6 +81,8 @@ static struct site_figures figures_of(const struct intake *intake, const struct 
         .line = site->line,
         .group = group ? (uint32_t)*group : LEDGER_NONE,
         .whole_stack = site->whole_stack,
+        .trace_name = site->trace_name,
+        .open_ticks = site->open_since,
         .calls = totals->calls,
         .sent = totals->sent,
         .received = totals->received + site->received_later,

@@ -17,6 +17,8 @@ struct site_figures {
     uint32_t group; // or LEDGER_NONE
     uint32_t whole_stack;
     uint32_t open; // its last call had not returned, and counts up to the thread's end
+    uint32_t trace_name;
+    uint64_t open_ticks; // when that call began
     uint64_t calls;
     uint64_t sent;
     uint64_t received;

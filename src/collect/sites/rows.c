@@ -1,6 +1,7 @@
 #include "collect/sites/rows.h"
 
 #include "base/cleanup.h"
+#include "collect/trace/rows.h"
 
 static const char *const class_names[] = {
 #define X(constant, name) [SITE_CLASS_##constant] = name,
@@ -76,10 +77,12 @@ static void note_unfinished(struct profile_writer *writer, profile_id id,
     profile_add_note(writer, id, PROFILE_NOTE_PARTIAL, message, NULL);
 }
 
-static void add_site(struct profile_writer *writer, struct profile_scope scope,
-                     const struct kept_sites *kept, const struct kept_site *site,
+static void add_site(const struct process_rows *written, struct profile_scope scope,
+                     const struct image *image, const struct kept_site *site,
                      struct call_place place)
 {
+    struct profile_writer *writer = written->writer;
+    const struct kept_sites *kept = &image->sites;
     const struct site_figures *figures = &site->figures;
     const struct profile_site row = {site->operation, class_names[figures->class], place.location};
     const struct profile_site_time time = {
@@ -98,6 +101,12 @@ static void add_site(struct profile_writer *writer, struct profile_scope scope,
         .max_ns = figures->max_ns,
     };
     profile_add_site_time(writer, &time);
+    trace_rows_name(written->trace, image,
+                    (struct profile_trace_name){.number = figures->trace_name,
+                                                .thread = time.thread,
+                                                .site = time.site,
+                                                .communicator = time.communicator,
+                                                .open_ticks = figures->open_ticks});
     array_for_each (transfer, &site->transfers)
         profile_add_transfer(writer,
                              &(struct profile_transfer){scope.process, transfer->peer, time.site,
@@ -105,8 +114,9 @@ static void add_site(struct profile_writer *writer, struct profile_scope scope,
 }
 
 static void add_image(struct site_rows *rows, const struct process_rows *written,
-                      const struct process *process, const struct kept_sites *kept)
+                      const struct process *process, const struct image *image)
 {
+    const struct kept_sites *kept = &image->sites;
     CLEANUP_FREE struct module **modules = callers_modules(&rows->callers, kept);
     array_for_each (site, &kept->sites) {
         struct profile_scope scope;
@@ -114,8 +124,7 @@ static void add_image(struct site_rows *rows, const struct process_rows *written
         bool known = process_rows_find(written, process->pid, site->figures.tid, &scope) ||
                      process_rows_find(written, process->pid, process->pid, &scope);
         if (known && scope.thread && site->figures.calls)
-            add_site(written->writer, scope, kept, site,
-                     callers_place(&rows->callers, modules, site));
+            add_site(written, scope, image, site, callers_place(&rows->callers, modules, site));
     }
 }
 
@@ -127,7 +136,7 @@ void site_rows_add(struct site_rows *rows, const struct process_rows *written,
         return;
     for (size_t i = 0; i < process->image_count; i++) {
         const struct kept_sites *kept = &process->images[i].sites;
-        add_image(rows, written, process, kept);
+        add_image(rows, written, process, &process->images[i]);
         array_for_each (warning, &kept->warnings)
             profile_add_note(written->writer, scope.process, PROFILE_NOTE_WARNING, warning->message,
                              warning->remedy[0] ? warning->remedy : NULL);

@@ -73,7 +73,8 @@ struct ledger_reader {
     ARRAY(struct ledger_instruction) instructions;
     ARRAY(struct ledger_counter) counters;
     reader_span_list region_threads, regions, region_calls, misuses; // see regions.h
-    uint64_t clock_offset; // of the clock's record, or 0; see clock.h
+    ARRAY(uint64_t) traces; // the offsets of the records of ledger/trace.h
+    uint64_t clock_offset;  // of the clock's record, or 0; see clock.h
     uint64_t consumed[LEDGER_WRITER_COUNT][LEDGER_MAX_EXTENTS]; // bytes that have been read
 };
 

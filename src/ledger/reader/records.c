@@ -5,6 +5,7 @@
 #include "ledger/regions.h"
 #include "ledger/sites.h"
 #include "ledger/ticks.h"
+#include "ledger/trace.h"
 
 bool ledger_records_area_fits(const struct ledger_reader *reader, uint64_t offset, uint64_t size)
 {
@@ -147,6 +148,7 @@ bool ledger_records_take(struct ledger_reader *reader, const struct ledger_recor
         [LEDGER_RECORD_GROUP] = sizeof(struct ledger_group),
         [LEDGER_RECORD_RANK] = sizeof(struct ledger_rank),
         [LEDGER_RECORD_WARNING] = sizeof(struct ledger_warning),
+        [LEDGER_RECORD_TRACE] = sizeof(struct ledger_trace),
         [LEDGER_RECORD_CLOCK] = sizeof(struct ledger_clock),
         [LEDGER_RECORD_REGION_THREAD] = sizeof(struct ledger_region_thread),
         [LEDGER_RECORD_REGION] = sizeof(struct ledger_region),
@@ -185,6 +187,9 @@ bool ledger_records_take(struct ledger_reader *reader, const struct ledger_recor
         return true;
     case LEDGER_RECORD_THREAD:
         return take_thread(reader, body, offset);
+    case LEDGER_RECORD_TRACE:
+        *array_push(&reader->traces) = offset;
+        return true;
     case LEDGER_RECORD_CLOCK:
         reader->clock_offset = offset;
         return true;

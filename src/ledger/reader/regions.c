@@ -74,6 +74,7 @@ static struct region_figures ended_calls(const struct tick_scale *scale,
     double squares = (double)totals->squares[1] * 0x1p64 + (double)totals->squares[0];
     return (struct region_figures){
         .flags = region->flags,
+        .trace_name = region->trace_name,
         .number = region->number,
         .created_ns = tick_scale_instant_ns(scale, region->created),
         .calls = totals->calls,

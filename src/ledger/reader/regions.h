@@ -21,6 +21,7 @@ struct region_figures {
     double squared_ns;
     double pair_ns;
     uint64_t overhead_ns; // fathom's part of `wall_ns`
+    uint32_t trace_name;
     uint32_t has_exact;
     uint32_t open_call_unseen; // its CPU time and events are known for none of its time
     struct exact_counts exact;

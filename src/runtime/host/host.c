@@ -13,6 +13,7 @@
 #include "runtime/host/own_collector.h"
 #include "runtime/host/stand_in.h"
 #include "runtime/host/takeover.h"
+#include "runtime/trace/trace.h"
 
 enum {
     CACHE_LINE = 64,
@@ -184,6 +185,7 @@ static void join(void)
         .translated = known.translated,
         .launched = !is_unlaunched,
     };
+    trace_start(known.folder);
     state->attached = &state->facts;
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/regions/calls.h"
 
 #include "base/macros.h"
+#include "runtime/trace/trace.h"
 
 enum {
     // A begin with no end, in a loop, must not use up the memory.
@@ -86,6 +87,8 @@ void call_begin(struct recorder *recorder, struct ledger_region *region,
         __builtin_prefetch(region_counts(region) + i, 1);
     uint64_t now = recorder_now(recorder);
     call_start(thread, call, now);
+    if (UNLIKELY(region->trace_name))
+        call->traced = trace_region_begin(region->trace_name, now);
     if (parent && parent->open_children++ == 0)
         parent->children_since = now;
     if (!call->outer)
@@ -136,6 +139,8 @@ void call_end(struct recorder *recorder, struct ledger_region *region,
     }
     uint64_t now = recorder_now(recorder), duration = now - call->began;
     region->innermost = call->outer;
+    if (UNLIKELY(region->trace_name) && call->traced)
+        trace_region_end(region->trace_name, now);
     if (LIKELY(call == thread->latest)) {
         thread->latest = call->earlier;
     } else {

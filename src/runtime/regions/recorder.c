@@ -7,6 +7,7 @@
 #include "runtime/regions/calibration.h"
 #include "runtime/regions/records.h"
 #include "runtime/regions/setup.h"
+#include "runtime/trace/trace.h"
 
 static struct recorder none;
 THREAD_LOCAL struct recorder *first_recorder = &none;
@@ -68,7 +69,7 @@ static struct recorder *create(const struct host_facts *host, const struct recor
     if (!records_add_thread(recorder))
         return NULL;
     recorder->free_state =
-        recorder->width || ticks_are_nanoseconds ? RECORDER_FULL : RECORDER_PLAIN;
+        recorder->width || ticks_are_nanoseconds || trace_is_on ? RECORDER_FULL : RECORDER_PLAIN;
     recorder->has_parents_calls = !interrupted && first_recorder != &none;
     cpu_clock_init(&recorder->cpu, recorder->thread);
     open_events(recorder);

@@ -4,6 +4,7 @@
 
 #include "base/macros.h"
 #include "runtime/host/host.h"
+#include "runtime/trace/trace.h"
 
 enum {
     CACHE_LINE = 64,
@@ -94,6 +95,7 @@ static struct ledger_region *add_region(struct recorder *recorder, struct label 
     if (!region)
         return NULL;
     region->flags = cpu_clock_is_precise(&recorder->cpu) ? REGION_PRECISE_CPU : 0;
+    IF_TRACED(region->trace_name = trace_name_for(label.text, label.length));
     region->key = region;
     region->thread = recorder->thread;
     region->created = ticks_now();

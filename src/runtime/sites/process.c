@@ -9,6 +9,7 @@
 struct site_process {
     struct ledger_rank *rank;
     struct table groups;
+    uint32_t group_count;
 };
 
 // Takes the host's lock, unless it gives NULL.
@@ -26,13 +27,15 @@ static struct site_process *lock_process(void)
     return locked;
 }
 
-static struct ledger_group *append_group(const struct rank_range *ranges, size_t count)
+static struct ledger_group *append_group(struct site_process *process,
+                                         const struct rank_range *ranges, size_t count)
 {
     struct ledger_group *group =
         host_append(LEDGER_RECORD_GROUP, sizeof *group + count * sizeof *ranges);
     if (!group)
         return NULL;
     group->key = (uint64_t)group;
+    group->number = ++process->group_count;
     group->range_count = (uint32_t)count;
     int32_t position = 0;
     for (size_t i = 0; i < count; i++) {
@@ -55,7 +58,7 @@ const struct ledger_group *sites_group(const struct rank_range *ranges, size_t c
     if (!process)
         return NULL;
     struct ledger_group *group = table_find(&process->groups, key);
-    if (!group && (group = append_group(ranges, count)))
+    if (!group && (group = append_group(process, ranges, count)))
         table_insert(&process->groups, key, group);
     host_unlock();
     return group;

@@ -5,6 +5,7 @@
 #include "base/macros.h"
 #include "runtime/clock/ticks.h"
 #include "runtime/host/host.h"
+#include "runtime/trace/trace.h"
 
 enum {
     LONGEST_FILE = 4096
@@ -49,6 +50,7 @@ static struct ledger_site *append_site(struct site_thread *thread, struct table 
     site->created = ticks_now();
     site->class = (uint16_t)operation->class;
     site->frame_count = (uint8_t)frame_count;
+    IF_TRACED(site->trace_name = trace_name_for(operation->name, name_size - 1));
     site->totals.shortest = UINT64_MAX;
     char *texts = (char *)(site->frames + frame_count);
     memcpy(texts, operation->name, name_size);

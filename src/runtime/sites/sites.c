@@ -4,6 +4,7 @@
 #include "base/macros.h"
 #include "runtime/clock/ticks.h"
 #include "runtime/sites/records.h"
+#include "runtime/trace/trace.h"
 
 static THREAD_LOCAL struct site_thread *own_thread;
 
@@ -39,6 +40,8 @@ static inline void add_call(struct ledger_site *site, uint64_t began, uint64_t e
     totals->sent += sent;
     totals->received += received;
     totals->calls++;
+    if (__builtin_expect(site->trace_name, 0) && began)
+        trace_call(site, began, ended, sent, received);
 }
 
 // An error handler may have left the open call by longjmp or an exception. It then counts, but its
@@ -129,6 +132,18 @@ void site_add(struct ledger_site *site, uint64_t began, uint64_t ended, uint64_t
         add_call(site, began, ended, excluded, sent, received);
 }
 
+static __attribute__((noinline)) void trace_transfer(const struct ledger_site *site, int32_t peer,
+                                                     uint64_t bytes)
+{
+    if (site->class == SITE_CLASS_PUT || site->class == SITE_CLASS_GET ||
+        site->class == SITE_CLASS_ATOMIC)
+        trace_item(site,
+                   &(struct trace_item){.kind = TRACE_ITEM_TRANSFER,
+                                        .peer = peer,
+                                        .amount = (int64_t)bytes,
+                                        .group = trace_group_number((const void *)site->group)});
+}
+
 void site_transfer(struct ledger_site *site, int32_t peer, uint64_t bytes)
 {
     struct site_thread *thread = current_thread();
@@ -137,5 +152,7 @@ void site_transfer(struct ledger_site *site, int32_t peer, uint64_t bytes)
     if (transfer) {
         transfer->bytes += bytes;
         transfer->operations++;
+        if (__builtin_expect(site->trace_name, 0))
+            trace_transfer(site, peer, bytes);
     }
 }

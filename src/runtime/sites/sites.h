@@ -60,7 +60,8 @@ void site_add(struct ledger_site *site, uint64_t began, uint64_t ended, uint64_t
 // Peers ------------------------------------------------------------------------------------------
 
 // For the matrix of who sent what to whom; the site's own bytes are not changed. Only the side that
-// starts a transfer reports it. `peer` is a rank of the job; a negative one is ignored.
+// starts a transfer reports it. `peer` is a rank of the job; a negative one is ignored. Call it
+// before the call ends.
 void site_transfer(struct ledger_site *site, int32_t peer, uint64_t bytes)
     FOR_ADAPTERS(site_transfer);
 
