@@ -7,7 +7,7 @@ module fathom
     implicit none
     private
     public :: fathom_begin, fathom_end, fathom_handle_of, fathom_enter, fathom_leave
-    public :: fathom_counter, fathom_read
+    public :: fathom_counter, fathom_read, fathom_trace_pause, fathom_trace_resume
 
     integer, parameter, public :: fathom_handle_kind = c_intptr_t
     integer, parameter, public :: fathom_counter_kind = c_int
@@ -46,6 +46,12 @@ contains
         subroutine fathom_leave(region) BOUND_TO_C
             use, intrinsic :: iso_c_binding
             integer(c_intptr_t), value :: region
+        end subroutine
+
+        subroutine fathom_trace_pause() BOUND_TO_C
+        end subroutine
+
+        subroutine fathom_trace_resume() BOUND_TO_C
         end subroutine
 
         function fathom_counter(name) result(counter)

@@ -18,7 +18,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-__all__ = ["begin", "end", "read", "region"]
+__all__ = ["begin", "end", "read", "region", "trace_pause", "trace_resume"]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _LIBRARY = "libfathom.so.1"
@@ -120,3 +120,14 @@ def read(*names: str) -> tuple[int | None, ...]:
     values = (ctypes.c_int64 * len(names))()
     _library().fathom_read(_counters(names), ctypes.c_size_t(len(names)), values)
     return tuple(None if value == _NO_COUNT else value for value in values)
+
+
+def trace_pause() -> None:
+    """Stops the recording of `fathom run --trace`, for all threads. The profile goes on."""
+    if not _DISABLED:
+        _library().fathom_trace_pause()
+
+
+def trace_resume() -> None:
+    if not _DISABLED:
+        _library().fathom_trace_resume()

@@ -38,6 +38,7 @@ struct error *analysis_create(const char *path, struct analysis **result)
     findings_build(analysis);
     imbalance_find(analysis);
     exchanges_find(analysis);
+    waits_find(analysis, path);
     memory_build(analysis);
     roofline_build(analysis);
     placement_find(analysis);
@@ -51,6 +52,7 @@ void analysis_destroy(struct analysis *analysis)
     if (!analysis)
         return;
     findings_deinit(&analysis->findings);
+    trace_close(analysis->trace);
     roofline_deinit(&analysis->roofline);
     memory_deinit(&analysis->memory);
     phases_deinit(&analysis->phases);

@@ -10,6 +10,7 @@
 #include "analysis/regions.h"
 #include "analysis/roofline.h"
 #include "analysis/scope.h"
+#include "analysis/trace/waits.h"
 
 struct analysis {
     struct arena arena;
@@ -26,6 +27,8 @@ struct analysis {
     struct memory memory;
     struct roofline roofline;
     struct phases phases;
+    struct trace *trace; // NULL if the run was not traced
+    struct waits waits;
     finding_list findings;
 };
 

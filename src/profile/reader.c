@@ -39,6 +39,7 @@ static void read_host(struct profile *profile, struct row *row)
     host->cpu = row_text_or(row, NULL);
     host->cpus = (unsigned)row_int(row);
     host->vector_bits = (unsigned)row_int(row);
+    host->clock_offset_ns = row_integer_or(row, 0);
 }
 
 static void read_process(struct profile *profile, struct row *row)
@@ -324,7 +325,7 @@ static const struct query {
      " complete, counters, event_set, events, sample_period_ns FROM run",
      read_run},
     {"SELECT text FROM argument ORDER BY position", read_argument},
-    {"SELECT id, name, cpu, cpus, vector_bits FROM host", read_host},
+    {"SELECT id, name, cpu, cpus, vector_bits, clock_offset_ns FROM host", read_host},
     {"SELECT id, host, pid, parent_pid, rank, program, translated, start_ns, end_ns, exit_status,"
      " complete, init_end_ns, finalize_start_ns FROM process",
      read_process},

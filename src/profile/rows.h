@@ -37,6 +37,7 @@ struct profile_host {
     unsigned cpus;
     unsigned vector_bits;   // of its widest floating-point vectors: 128, 256 (AVX) or 512
     int64_t booted_unix_ns; // only written
+    int64_t clock_offset_ns; // only read
 };
 
 struct profile_process {

@@ -6,6 +6,7 @@
 #include "render/placement.h"
 #include "render/records.h"
 #include "render/roofline.h"
+#include "render/waits.h"
 
 struct json_sink {
     struct record_sink sink;
@@ -58,6 +59,7 @@ void render_json(const struct analysis *analysis, FILE *out)
     CLEANUP(value_cleanup) json_t *run = record_run(analysis);
     json_object_set_new(run, "phase_basis", value_phase_basis(analysis));
     json_object_set_new(run, "matrix", record_matrix(analysis));
+    json_object_set_new(run, "trace", record_trace(analysis));
     json_object_set_new(run, "roofline", record_roofline(analysis));
     fputc('{', out);
     put(run, JSON_EMBED, out);

@@ -43,8 +43,8 @@ struct trace_wait {
     struct trace_point cause;  // the call that came late, or that took the lock
 };
 
-// Any may be NULL. Events come in the order of their times; messages and waits some time after
-// their events, in no order. An error from a callback ends the replay, and is returned.
+// Any may be NULL. Events come first, in the order of their times; then messages and waits,
+// in no order. An error from a callback ends the replay, and is returned.
 struct trace_visitor {
     void *context;
     trace_event_visitor *event;
@@ -54,6 +54,7 @@ struct trace_visitor {
 
 struct trace_tally {
     uint64_t messages; // that were matched
+    uint64_t misaligned_messages; // of those: they still seemed to arrive before they were sent
     uint64_t unmatched_sends;
     uint64_t unmatched_receives;
     uint64_t unmatched_collectives; // that not all of their members were seen in
