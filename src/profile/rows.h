@@ -35,8 +35,8 @@ struct profile_host {
     const char *name;
     const char *cpu;
     unsigned cpus;
-    unsigned vector_bits;   // of its widest floating-point vectors: 128, 256 (AVX) or 512
-    int64_t booted_unix_ns; // only written
+    unsigned vector_bits;    // of its widest floating-point vectors: 128, 256 (AVX) or 512
+    int64_t booted_unix_ns;  // only written
     int64_t clock_offset_ns; // only read
 };
 

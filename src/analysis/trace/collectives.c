@@ -95,8 +95,9 @@ void collectives_take(struct matcher *matcher, struct open_call *call,
         tell_orders(matcher->orders, collective);
     array_for_each (arrival, &collective->arrivals) {
         struct trace_point last = last_arrival_until(collective, arrival->call->ended)->point;
-        open_call_delay(arrival->call, is_barrier ? TRACE_WAIT_AT_BARRIER : TRACE_WAIT_AT_COLLECTIVE,
-                        last.ns, last);
+        open_call_delay(arrival->call,
+                        is_barrier ? TRACE_WAIT_AT_BARRIER : TRACE_WAIT_AT_COLLECTIVE, last.ns,
+                        last);
     }
     release(matcher, collective);
 }

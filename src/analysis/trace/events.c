@@ -107,7 +107,8 @@ static void add_message(struct events *events, const struct frame *frame,
     }
 }
 
-static void take_call(struct events *events, const struct step *step, const struct trace_item *items)
+static void take_call(struct events *events, const struct step *step,
+                      const struct trace_item *items)
 {
     size_t outer = innermost_call(events);
     struct frame frame = {

@@ -70,7 +70,10 @@ void messages_take(struct matcher *matcher, struct open_call *call, const struct
     if (!message && item->kind == TRACE_ITEM_SEND_DONE)
         return;
     message = message ?: pending_find(&matcher->messages, key, sizeof *message);
-    replace(matcher, goes_out ? &message->sender : receives ? &message->receiver : &message->prober,
+    replace(matcher,
+            goes_out   ? &message->sender
+            : receives ? &message->receiver
+                       : &message->prober,
             call);
     if (sends) {
         message->sent = true;

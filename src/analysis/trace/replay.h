@@ -53,7 +53,7 @@ struct trace_visitor {
 };
 
 struct trace_tally {
-    uint64_t messages; // that were matched
+    uint64_t messages;            // that were matched
     uint64_t misaligned_messages; // of those: they still seemed to arrive before they were sent
     uint64_t unmatched_sends;
     uint64_t unmatched_receives;

@@ -27,8 +27,9 @@ static const struct wording {
     [TRACE_LATE_RECEIVER] = {"Late receiver", "to receive with",
                              "Post the receive earlier with MPI_Irecv, or send with MPI_Isend and "
                              "do other work before waiting for it."},
-    [TRACE_WAIT_AT_BARRIER] = {"Waiting at a barrier", "to reach",
-                               "Even out the work before it, or see whether the barrier is needed."},
+    [TRACE_WAIT_AT_BARRIER] =
+        {"Waiting at a barrier", "to reach",
+         "Even out the work before it, or see whether the barrier is needed."},
     [TRACE_WAIT_AT_COLLECTIVE] = {"Waiting at a collective", "to reach",
                                   "Even out the work before it, or overlap it with other work by "
                                   "its non-blocking form."},
@@ -171,7 +172,8 @@ static void add_finding(struct analysis *analysis, const struct cell *cell)
         .seconds = seconds_from_ns(cell->ns),
     };
     const char *late = name_the_late(analysis, cell, &finding);
-    bool is_together = cell->kind == TRACE_WAIT_AT_BARRIER || cell->kind == TRACE_WAIT_AT_COLLECTIVE;
+    bool is_together =
+        cell->kind == TRACE_WAIT_AT_BARRIER || cell->kind == TRACE_WAIT_AT_COLLECTIVE;
     const struct finding *sampled = is_together ? sampled_cause(analysis, &finding) : NULL;
     const char *whence = "";
     if (sampled) {
