@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from bench import many_ranks, mpi_costs, peaks, perfsuite, programs, regions, top, view
+from bench import many_ranks, mpi_costs, peaks, perfsuite, programs, regions, top, tracing, view
 from bench.estimate import Estimate, geometric_mean, mean
 from bench.programs import Program
 from bench.results import Bench, Row, Table
@@ -175,6 +175,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Row | list[Row] | Table]] = {
     "roofline": roofline_verdicts,
     "mpi-calls": mpi_costs.calls,
     "mpi-memory": mpi_costs.memory,
+    "trace-calls": tracing.calls,
+    "trace-analysis": tracing.analysis,
     "many-ranks": many_ranks.measure,
     "top-slowdown": top.slowdown,
     "top-cost": top.own_cost,

@@ -8,16 +8,10 @@ enum {
     DEFAULT_CHECKPOINT_SECONDS = 300
 };
 
-// Translation would stretch the times that a trace is made for.
-static bool may_translate(const struct launch_options *options)
-{
-    return HAS_TRANSLATOR && !options->trace.limit;
-}
-
 struct counter_request prepare_request(const struct launch_options *options)
 {
     const enum pmu_use uses[] = {
-        [COUNTERS_AUTO] = may_translate(options) ? PMU_IF_IT_COUNTS_FLOPS : PMU_ALWAYS,
+        [COUNTERS_AUTO] = HAS_TRANSLATOR ? PMU_IF_IT_COUNTS_FLOPS : PMU_ALWAYS,
         [COUNTERS_HARDWARE] = PMU_ALWAYS,
         [COUNTERS_EXACT] = PMU_NEVER,
         [COUNTERS_OFF] = PMU_NEVER,
@@ -44,9 +38,12 @@ struct error *prepare_source(const struct launch_options *options, struct job *j
     TRY(counter_session_create(&request, counters));
     job->counters = options->counters;
     if (options->counters == COUNTERS_AUTO)
-        job->counters = !may_translate(options) || counter_session_uses_pmu(*counters)
-                            ? COUNTERS_HARDWARE
-                            : COUNTERS_EXACT;
+        job->counters = !HAS_TRANSLATOR || counter_session_uses_pmu(*counters) ? COUNTERS_HARDWARE
+                                                                               : COUNTERS_EXACT;
+    // Translation would stretch the times that a trace is made for.
+    if (options->counters == COUNTERS_AUTO && job->counters == COUNTERS_EXACT &&
+        options->trace.limit)
+        job->counters = COUNTERS_OFF;
     return NULL;
 }
 

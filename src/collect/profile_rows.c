@@ -40,10 +40,13 @@ static void add_counter_reading(void *context, const struct counter_reading *cou
 
 static void add_counts_not_asked_for(const struct process_rows *rows)
 {
+    bool is_traced = rows->job->trace.limit;
     for (size_t q = 0; q < EXACT_QUANTITY_COUNT; q++)
-        profile_add_absence(rows->writer, (struct profile_scope){.host = rows->host},
-                            exact_quantity_name(q), "counting was turned off",
-                            "run without --counters=off");
+        profile_add_absence(
+            rows->writer, (struct profile_scope){.host = rows->host}, exact_quantity_name(q),
+            is_traced ? "counting is off in this traced run" : "counting was turned off",
+            is_traced ? "use --counters=exact, which stretches the times"
+                      : "run without --counters=off");
 }
 
 static void add_recovery_notes(const struct process_rows *rows, const struct collection *collection)

@@ -1,8 +1,9 @@
 #include "analysis/trace/trace.h"
 
+#include <ctype.h>
+
 #include "analysis/trace/events.h"
 #include "base/cleanup.h"
-#include "base/ranges.h"
 
 enum {
     MOST_RANKS = 1 << 24,
@@ -49,7 +50,7 @@ static void list_threads(struct opening *opening)
     }
 }
 
-static int job_size(const struct profile *profile)
+static int size_of_job(const struct profile *profile)
 {
     int size = profile->run.ranks;
     array_for_each (process, &profile->processes)
@@ -57,12 +58,18 @@ static int job_size(const struct profile *profile)
     return MIN_OF(size, MOST_RANKS);
 }
 
-static void add_group(struct trace *trace, const char *members)
+// The members may come in any order, but there are no more than the job has.
+static void add_group(struct trace *trace, const char *members, int job_size)
 {
-    number_list ranks = {0};
-    number_list_parse(&ranks, members, job_size(trace->profile));
-    *array_push(&trace->groups) =
-        (struct trace_group){members, {ranks.items, ranks.count, ranks.capacity}};
+    struct trace_group *group = array_push(&trace->groups);
+    group->members = members;
+    for (const char *at = members; isdigit((unsigned char)*at);) {
+        char *end;
+        long rank = strtol(at, &end, 10), last = *end == '-' ? strtol(end + 1, &end, 10) : rank;
+        for (; rank <= last && last < job_size && group->ranks.count < (size_t)job_size; rank++)
+            *array_push(&group->ranks) = (int)rank;
+        at = end + (*end == ',');
+    }
 }
 
 static uint32_t group_of(struct opening *opening, profile_id communicator)
@@ -74,7 +81,7 @@ static uint32_t group_of(struct opening *opening, profile_id communicator)
     uint64_t *index = map_insert(&opening->members, map_key_of_text(members), NULL);
     if (!*index) {
         *index = trace->groups.count;
-        add_group(trace, members);
+        add_group(trace, members, (int)trace->groups.items->ranks.count);
     }
     return opening->groups[communicator] = (uint32_t)*index;
 }
@@ -239,10 +246,12 @@ static void build(struct trace *trace)
     for (size_t id = 0; id < source->stored.traces.count; id++)
         source->programs[id].clock = &source->stored.traces.items[id];
     array_push(&trace->names)->text = "(unknown)";
-    int size = job_size(trace->profile);
-    add_group(trace, size > 1 ? arena_format(&source->stored.arena, "0-%d", size - 1)
-                     : size   ? "0"
-                              : "");
+    int size = size_of_job(trace->profile);
+    add_group(trace,
+              size > 1 ? arena_format(&source->stored.arena, "0-%d", size - 1)
+              : size   ? "0"
+                       : "",
+              size);
     list_threads(&opening);
     number_names_and_groups(&opening);
     add_streams(&opening);

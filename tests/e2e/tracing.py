@@ -1,0 +1,72 @@
+"""Traces the programs of tests/programs/trace, and compares findings with what they planted."""
+
+import contextlib
+import functools
+import sqlite3
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+from harness import PROGRAMS, report, run
+from launchers import job, measuring
+from running import query
+
+SOURCES = PROGRAMS / "trace"
+
+_binaries = tempfile.TemporaryDirectory(prefix="fathom-trace-")
+
+
+@functools.cache
+def compiled(compiler, name, *flags):
+    binary = Path(tempfile.mkdtemp(dir=_binaries.name)) / name
+    result = run(compiler, "-O1", "-g", "-D_GNU_SOURCE", SOURCES / f"{name}.c", "-o", binary, *flags)
+    assert result.returncode == 0, result.stderr
+    return binary
+
+
+def trace_job(launcher, *program, form="around", flags=("--trace",), fails=False):
+    """Gives the output and the report."""
+    result = run(*job(form, launcher, measuring("-q", *flags), *program))
+    assert fails or result.returncode == 0, result.stderr
+    return result.stdout, report("run.fathom")
+
+
+def planted(output, name):
+    """The line that waited, the late one's line, and the seconds that all waiters lost."""
+    sides = defaultdict(list)
+    for words in map(str.split, output.splitlines()):
+        if words and words[0] == name:
+            sides[words[1]].append((int(words[2]), float(words[3])))
+    ((cause_line, late),) = sides["1"]
+    return sides["0"][0][0], cause_line, sum(late - came for _, came in sides["0"])
+
+
+def assert_found(profile, kind, truth, **culprits):
+    line, cause_line, seconds = truth
+    (finding,) = [f for f in profile["findings"] if (f["kind"], f["line"]) == (kind, line)]
+    assert finding["seconds"] == pytest.approx(seconds, rel=0.1)
+    assert {key: finding[key] for key in culprits} == culprits
+    assert finding["cause_file"] == finding["file"] or kind.startswith("wait_at")
+    assert finding["cause_line"] == cause_line or cause_line is None
+
+
+def line_marked(source, comment):
+    lines = (SOURCES / source).read_text().splitlines()
+    (number,) = [number for number, line in enumerate(lines, 1) if line.endswith(f"// {comment}")]
+    return number
+
+
+def calls_in_profile():
+    return query("SELECT (SELECT total(calls) FROM site_time) + total(calls) FROM region_time")[0][0]
+
+
+def unmatched(profile):
+    return [profile["trace"][f"unmatched_{what}"] for what in ("sends", "receives", "collectives")]
+
+
+def alter(*statements):
+    with contextlib.closing(sqlite3.connect("run.fathom")) as database, database:
+        for statement in statements:
+            database.execute(statement)
