@@ -42,6 +42,14 @@ def measure(*command, flags=("--counters=exact",), **options):
     return result, report("run.fathom")
 
 
+def commented_line(source, comment):
+    """The number of the one line of tests/programs/SOURCE that ends in that comment."""
+    lines = (PROGRAMS / source).read_text().splitlines()
+    (number,) = [number for number, line in enumerate(lines, 1)
+                 if line.endswith((f"// {comment}", f"! {comment}", f"# {comment}"))]
+    return number
+
+
 @functools.cache
 def build(source, *flags):
     """Compiles tests/programs/SOURCE, once for each set of flags."""

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import BUILD, PROGRAMS, build, measure
+from harness import BUILD, build, commented_line, measure
 from running import needs_translator
 
 WITH_LIBRARY = (f"-I{BUILD}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lfathom")
@@ -40,6 +40,4 @@ def warnings(profile):
 
 
 def line_of(comment, source="marked.c"):
-    lines = (PROGRAMS / "regions" / source).read_text().splitlines()
-    (number,) = [number for number, line in enumerate(lines, 1) if line.endswith(f" {comment}")]
-    return number
+    return commented_line(f"regions/{source}", comment)

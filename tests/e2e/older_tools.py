@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import BUILD, PROGRAMS, build, run
+from harness import BUILD, build, commented_line, run
 
 needs_exact_counts = pytest.mark.skipif(
     platform.machine() != "x86_64", reason="exact counts need x86-64"
@@ -24,9 +24,7 @@ def linked(source, *flags):
 
 
 def line_of(source, comment):
-    lines = (PROGRAMS / "older" / source).read_text().splitlines()
-    (number,) = [i + 1 for i, line in enumerate(lines) if re.search(f"(//|!) {comment}$", line)]
-    return number
+    return commented_line(f"older/{source}", comment)
 
 
 def run_well(*command, **options):

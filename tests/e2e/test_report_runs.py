@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import PROGRAMS, ROOT, build, fathom, measure
+from harness import PROGRAMS, ROOT, build, commented_line, fathom, measure
 from made_profile import assert_fits_one_screen, named, table, text
 from pytest import approx
 
@@ -21,8 +21,7 @@ WIDEST = (*SSE2, "-march=native", "-mprefer-vector-width=512")
 
 
 def line_of(kernel):
-    lines = (PROGRAMS / "findings.c").read_text().splitlines()
-    return 1 + next(i for i, line in enumerate(lines) if line.endswith(f"// {kernel}"))
+    return commented_line("findings.c", kernel)
 
 
 @pytest.mark.parametrize(
