@@ -91,7 +91,7 @@ void text_context(struct page *page, const xmlNode *report, const struct text_op
         put_caches(page, xml_find(report, "cacheinfo"));
 }
 
-const char *text_title_of(const struct text_options *options, const char *event)
+static const char *text_title_of(const struct text_options *options, const char *event)
 {
     const struct definition *definition = catalog_find(options->catalog, event);
     return definition ? definition->title : event;

@@ -17,7 +17,6 @@ void text_heading(struct page *page, const char *title);
 void text_headline(struct page *page, const xmlNode *report);
 // Who ran what, and unless it is brief, on which machine.
 void text_context(struct page *page, const xmlNode *report, const struct text_options *options);
-const char *text_title_of(const struct text_options *options, const char *event);
 MUST_USE struct error *text_counts(FILE *out, const xmlNode *report,
                                    const struct text_options *options);
 
