@@ -1,5 +1,5 @@
 fathom_folder(cli USES base ledger catalog sources machine profile collect analysis render
-              EXCLUDE "/(main|hpmcount|older/.*|pinned/.*)\\.c$")
+              EXCLUDE "/(main|hpmcount|older/.*|pinned/.*|otf2/.*)\\.c$")
 
 # Where a package bundles libraries. Unlike RUNPATH, RPATH also serves the libraries' own needs.
 set(CMAKE_INSTALL_RPATH $ORIGIN/../lib/fathom)
@@ -29,6 +29,13 @@ if(TARGET fathom_pinned)
   target_link_libraries(fathom-machine PRIVATE fathom_cli fathom_pinned)
   set_target_properties(fathom-machine PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
   install(TARGETS fathom-machine DESTINATION libexec)
+endif()
+
+if(TARGET fathom_otf2)
+  add_executable(fathom-otf2 otf2/main.c)
+  target_link_libraries(fathom-otf2 PRIVATE fathom_otf2 fathom_cli)
+  set_target_properties(fathom-otf2 PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
+  install(TARGETS fathom-otf2 DESTINATION libexec)
 endif()
 
 add_subdirectory(older)

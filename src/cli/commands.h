@@ -10,6 +10,7 @@
     X(peak, "measure this machine's highest FLOP rate and bandwidth")          \
     X(diff, "compare two runs, and fail on a rule")                            \
     X(scaling, "show speed-up over runs with more ranks or threads")           \
+    X(export, "write a trace or stacks for Vampir, Perfetto or flame graphs")  \
     X(top, "show live rates and vector use of running tasks")                  \
     X(list, "list event sets, events and metrics, and which work here")        \
     X(doctor, "say what this machine can measure, and how to enable the rest") \

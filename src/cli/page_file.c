@@ -45,11 +45,12 @@ struct whole_page {
     const struct view_code *code;
 };
 
-static void print_page(const void *content, FILE *out)
+static struct error *print_page(const void *content, FILE *out)
 {
     const struct whole_page *page = content;
     progress_yield_to(out);
     render_view(page->view, page->code, out);
+    return NULL;
 }
 
 struct error *page_file_write(const struct page_request *request)

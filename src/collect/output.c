@@ -209,16 +209,15 @@ struct error *output_print(const struct output *output, output_printer *print, c
     if (output_is_file(output))
         TRY(output_create_draft(output, &draft));
     FILE *out = draft ? fopen(draft, "we") : fdopen(dup(output->fd), "w");
-    if (out) {
-        print(content, out);
-        bool failed = ferror(out);
-        if (fclose(out) == 0 && !failed)
-            return draft ? output_publish(output, draft, &path) : NULL;
+    struct error *error = out ? print(content, out) : NULL;
+    bool failed = !out || ferror(out);
+    if ((out && fclose(out) != 0) || failed) {
+        error_destroy(error);
+        error = cannot_write(errno, output->path);
     }
-    struct error *error = cannot_write(errno, output->path);
-    if (draft)
+    if (draft && error)
         unlink(draft);
-    return error;
+    return draft && !error ? output_publish(output, draft, &path) : error;
 }
 
 static struct error *copy_bytes(const char *from, int to, const char *to_name)

@@ -38,7 +38,8 @@ MUST_USE struct error *output_publish(const struct output *output, const char *d
 // Copies a finished profile to a file or stream.
 MUST_USE struct error *output_copy(const struct output *output, const char *profile, char **path);
 
-typedef void output_printer(const void *content, FILE *out);
+// After an error, no file is published.
+typedef struct error *output_printer(const void *content, FILE *out);
 
 // Writes a stream, or else a draft that it then publishes.
 MUST_USE struct error *output_print(const struct output *output, output_printer *print,

@@ -12,9 +12,10 @@ struct textfile {
     bool is_failing;
 };
 
-static void print_text(const void *text, FILE *out)
+static struct error *print_text(const void *text, FILE *out)
 {
     (void)fputs(text, out);
+    return NULL;
 }
 
 // A disk that is full for a while must not end a service.
