@@ -13,3 +13,7 @@ foreach(source ${unit_tests})
     add_test(NAME ${name} COMMAND test_${name})
   endif()
 endforeach()
+
+if(TARGET fathom_perfsuite)
+  add_subdirectory(fuzz)
+endif()
