@@ -120,6 +120,19 @@ def test_planted_delays_are_found(compiled, compiler, mode):
 
 
 @both_runtimes
+def test_waits_for_dependences_may_nest(compiled, compiler):
+    result, _ = measure_in("off", compiled(compiler, "dependences"))
+    assert (result.returncode, result.stdout) == (0, "2 1\n")
+    calls = totals("calls")
+    assert (calls["omp taskwait"], calls["omp task"]) == (3, 3)
+    assert totals("seconds")["omp taskwait"] > DELAY / 2
+    if compiler != "gcc":
+        lines = marked_lines("openmp/dependences.c")
+        for mark in "inner", "outer", "slow":
+            assert sum(at_line("omp taskwait", lines[mark], "calls").values()) == 1, mark
+
+
+@both_runtimes
 def test_the_last_region_survives_a_kill(compiled, compiler):
     result, _ = measure_in("off", compiled(compiler, "delays"), "kill")
     assert result.returncode != 0

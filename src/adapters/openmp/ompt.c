@@ -17,6 +17,7 @@ struct level {
     struct stretch stretch;
     const union ompt_data *task; // NULL for a wait
     const union ompt_data *interrupted;
+    const void *address; // of a wait for dependences, whose end names none
 };
 
 static THREAD_LOCAL struct {
@@ -30,7 +31,8 @@ static THREAD_LOCAL struct {
 
 static struct loaded_elf runtime;
 
-static void push(const union ompt_data *task, const union ompt_data *interrupted)
+static void push(const union ompt_data *task, const union ompt_data *interrupted,
+                 const void *address)
 {
     if (thread.depth == thread.capacity && host_attach()) {
         unsigned capacity = MAX_OF(2 * thread.capacity, 8);
@@ -45,7 +47,7 @@ static void push(const union ompt_data *task, const union ompt_data *interrupted
         }
     }
     if (thread.depth < thread.capacity)
-        thread.levels[thread.depth] = (struct level){stretch_begin(), task, interrupted};
+        thread.levels[thread.depth] = (struct level){stretch_begin(), task, interrupted, address};
     thread.depth++;
 }
 
@@ -53,6 +55,16 @@ static void push(const union ompt_data *task, const union ompt_data *interrupted
 static const struct level *innermost(void)
 {
     return thread.depth - 1 < thread.capacity ? &thread.levels[thread.depth - 1] : NULL;
+}
+
+static const struct level *pop_wait(void)
+{
+    const struct level *level;
+    do {
+        level = innermost();
+        thread.depth -= thread.depth > 0;
+    } while (level && level->task);
+    return level;
 }
 
 // Two threads may leave an untied task at once. Then only one hears of it, and maybe not the one
@@ -149,16 +161,12 @@ static void on_wait(enum ompt_sync kind, enum ompt_endpoint endpoint, union ompt
     const struct operation *operation = wait_operation(kind);
     bool may_close = operation == &op_implicit_barrier;
     if (endpoint == OMPT_BEGIN) {
-        push(NULL, NULL);
+        push(NULL, NULL, NULL);
         if (may_close)
             team_arrive();
         return;
     }
-    const struct level *level;
-    do {
-        level = innermost();
-        thread.depth -= thread.depth > 0;
-    } while (level && level->task);
+    const struct level *level = pop_wait();
     // Older runtimes mark the closing barrier only now, by naming no region.
     if (!parallel || kind == OMPT_SYNC_BARRIER_PARALLEL || kind == OMPT_SYNC_BARRIER_TEAMS)
         return;
@@ -169,8 +177,14 @@ static void on_wait(enum ompt_sync kind, enum ompt_endpoint endpoint, union ompt
 }
 
 static void on_task_create(union ompt_data *parent, UNUSED const void *frame, union ompt_data *task,
-                           UNUSED int flags, UNUSED int has_dependences, const void *address)
+                           int flags, UNUSED int has_dependences, const void *address)
 {
+    // A thread's waits for dependences share `task`, and LLVM aborts if one finds it written to.
+    if (flags & OMPT_TASK_IS_TASKWAIT) {
+        resume(parent);
+        push(NULL, NULL, PLACE(&op_taskwait, address));
+        return;
+    }
     const struct level *level = innermost();
     if (is_in_program(address))
         task->pointer = address;
@@ -185,6 +199,12 @@ static void on_task_create(union ompt_data *parent, UNUSED const void *frame, un
 static void on_task_schedule(union ompt_data *prior, enum ompt_task_status status,
                              union ompt_data *next)
 {
+    if (status == OMPT_TASKWAIT_COMPLETE) {
+        const struct level *wait = pop_wait();
+        if (wait)
+            stretch_end(wait->stretch, &op_taskwait, wait->address);
+        return;
+    }
     bool finished =
         status == OMPT_TASK_COMPLETE || status == OMPT_TASK_CANCEL || status == OMPT_TASK_DETACH;
     if (!prior || !next || (!finished && status != OMPT_TASK_SWITCH && status != OMPT_TASK_YIELD))
@@ -195,7 +215,7 @@ static void on_task_schedule(union ompt_data *prior, enum ompt_task_status statu
         thread.depth--;
         stretch_end_task(level->stretch, prior->pointer, finished);
     } else if (!finished) {
-        push(next, prior);
+        push(next, prior, NULL);
     } else if (thread.depth > thread.capacity) {
         thread.depth--;
     } else {

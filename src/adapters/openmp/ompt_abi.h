@@ -66,9 +66,11 @@ enum ompt_task_status {
     OMPT_TASK_CANCEL = 3,
     OMPT_TASK_DETACH = 4,
     OMPT_TASK_SWITCH = 7,
+    OMPT_TASKWAIT_COMPLETE = 8,
 };
 
 enum {
     OMPT_TASK_IS_INITIAL = 1,
+    OMPT_TASK_IS_TASKWAIT = 0x10,
     OMPT_PARALLEL_IS_LEAGUE = 0x40000000,
 };
