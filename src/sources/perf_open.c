@@ -23,14 +23,26 @@ const struct refusal refusal_busy = {
     "stop other profilers, or free one with: sudo sysctl kernel.nmi_watchdog=0",
 };
 
-bool perf_paranoid_level(int *level)
+static bool read_setting(const char *path, int *value)
 {
-    CLEANUP_FCLOSE FILE *file = fopen("/proc/sys/kernel/perf_event_paranoid", "re");
+    CLEANUP_FCLOSE FILE *file = fopen(path, "re");
     char line[16];
     if (!file || !fgets(line, sizeof line, file))
         return false;
-    *level = (int)strtol(line, NULL, 10);
+    *value = (int)strtol(line, NULL, 10);
     return true;
+}
+
+bool perf_paranoid_level(int *level)
+{
+    return read_setting("/proc/sys/kernel/perf_event_paranoid", level);
+}
+
+uint64_t perf_allowed_rate(uint64_t wanted)
+{
+    int most;
+    bool is_known = read_setting("/proc/sys/kernel/perf_event_max_sample_rate", &most);
+    return is_known && (uint64_t)most < wanted ? (uint64_t)most : wanted;
 }
 
 // The kernel checks flags before all else, so any other answer to wrong ones is a filter's.

@@ -3,6 +3,7 @@
 
 #include <linux/perf_event.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 // A close-on-exec descriptor, or minus the error number.
@@ -23,3 +24,7 @@ extern const struct refusal refusal_busy;
 
 // False if the kernel has no such setting.
 bool perf_paranoid_level(int *level);
+
+// In samples a second. The kernel refuses more than a limit, which it lowers by itself when
+// interrupts are slow, as in virtual machines.
+uint64_t perf_allowed_rate(uint64_t wanted);

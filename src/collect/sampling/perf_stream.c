@@ -87,7 +87,7 @@ bool perf_stream_open_event(struct perf_stream *stream, pid_t tid, uint64_t peri
                             struct perf_event_attr event, struct refusal *refusal)
 {
     event.freq = 1;
-    event.sample_freq = MAX_OF(1000000000 / period_ns, 1);
+    event.sample_freq = perf_allowed_rate(MAX_OF(1000000000 / period_ns, 1));
     return open_stream(stream, tid, &event, EVENT_RING, EVENT_RING, refusal);
 }
 
