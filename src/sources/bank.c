@@ -3,6 +3,12 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+enum {
+    // Older kernels time software and hardware events apart.
+    WITNESS_SLACK_NS = 1000000,
+    WITNESS_SLACK_PARTS = 20,
+};
+
 struct tally tally_read(int fd)
 {
     struct tally tally;
@@ -14,6 +20,11 @@ static bool starts_now(enum bank_reach reach)
     return reach == BANK_RUNNING || reach == BANK_THREAD;
 }
 
+static bool inherits(enum bank_reach reach)
+{
+    return reach == BANK_PROGRAM || reach == BANK_RUNNING;
+}
+
 static struct counter open_counter(const struct bank *bank, const struct plan *plan, size_t index,
                                    pid_t tid, enum bank_reach reach)
 {
@@ -22,28 +33,52 @@ static struct counter open_counter(const struct bank *bank, const struct plan *p
     int leader_fd = event->leader == index ? -1 : bank->counters.items[event->leader].fd;
     struct perf_event_attr attr = event->attr;
     attr.read_format = TALLY_FORMAT;
-    attr.inherit = reach == BANK_PROGRAM || reach == BANK_RUNNING;
+    attr.inherit = inherits(reach);
     attr.disabled = leader_fd < 0;
     attr.enable_on_exec = leader_fd < 0 && !starts_now(reach);
     attr.pinned = event->clock == index || (event->pinned && attr.inherit);
     int fd = perf_open(&attr, tid, -1, leader_fd);
     if (fd < 0)
         return (struct counter){.fd = -1, .refusal = perf_explain(-fd, &attr)};
-    return (struct counter){.fd = fd};
+    bool is_pinned = attr.inherit && plan->events.items[event->leader].pinned;
+    return (struct counter){.fd = fd, .is_pinned = is_pinned};
+}
+
+// A pinned group that loses its counters stops for good, and so do its clocks. The kernel tells
+// only through the first thread's leader, and only until that thread ends.
+static void open_witness(struct bank *bank, pid_t tid, enum bank_reach reach)
+{
+    struct perf_event_attr attr = {
+        .size = sizeof attr,
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_DUMMY,
+        .read_format = TALLY_FORMAT,
+        .inherit = true,
+        .disabled = !starts_now(reach),
+        .enable_on_exec = !starts_now(reach),
+        .exclude_kernel = true,
+        .exclude_hv = true,
+    };
+    bank->witness_fd = perf_open(&attr, tid, -1, -1);
+    bank->has_witness = bank->witness_fd >= 0;
 }
 
 void bank_init(struct bank *bank, const struct plan *plan, pid_t tid, enum bank_reach reach)
 {
     *bank = (struct bank){0};
+    bool any_pinned = false;
     for (size_t i = 0; i < plan->events.count; i++) {
         struct counter counter = open_counter(bank, plan, i, tid, reach);
         *array_push(&bank->counters) = counter;
+        any_pinned |= counter.is_pinned;
     }
     // Only now, so that a group starts whole.
     if (starts_now(reach))
         array_for_each (counter, &bank->counters)
             if (counter->fd >= 0)
                 ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
+    if (any_pinned)
+        open_witness(bank, tid, reach);
 }
 
 void bank_deinit(struct bank *bank)
@@ -54,9 +89,16 @@ void bank_deinit(struct bank *bank)
 
 void bank_read(struct bank *bank)
 {
-    array_for_each (counter, &bank->counters)
-        if (counter->fd >= 0)
-            counter->tally = tally_read(counter->fd);
+    // It starts last and is read first, so it is never ahead of a group that has kept counting.
+    uint64_t due_ns = bank->has_witness ? tally_read(bank->witness_fd).enabled_ns : 0;
+    uint64_t slack_ns = WITNESS_SLACK_NS + due_ns / WITNESS_SLACK_PARTS;
+    array_for_each (counter, &bank->counters) {
+        if (counter->fd < 0)
+            continue;
+        counter->tally = tally_read(counter->fd);
+        if (counter->is_pinned && counter->tally.enabled_ns + slack_ns < due_ns)
+            counter->tally.enabled_ns = due_ns;
+    }
 }
 
 void bank_add(struct bank *sum, const struct bank *part)
@@ -78,4 +120,7 @@ void bank_close(struct bank *bank)
             close(counter->fd);
         counter->fd = -1;
     }
+    if (bank->has_witness)
+        close(bank->witness_fd);
+    bank->has_witness = false;
 }

@@ -22,7 +22,8 @@ enum bank_reach {
 };
 
 struct counter {
-    int fd; // or -1
+    int fd;         // or -1
+    bool is_pinned; // it, or its group's leader
     struct refusal refusal;
     struct tally tally; // as of the last bank_read
 };
@@ -30,6 +31,8 @@ struct counter {
 // The counters are in the order of the plan's events. `{0}` is empty.
 struct bank {
     ARRAY(struct counter) counters;
+    bool has_witness;
+    int witness_fd; // tells for how long pinned events should have counted
 };
 
 // `tid` 0 is the calling thread.

@@ -1,0 +1,72 @@
+// A pinned group of software events stands in for one on a PMU.
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include <sys/ioctl.h>
+#include <time.h>
+
+#include "sources/bank.h"
+
+enum {
+    SPELL_NS = 20000000
+};
+
+static uint64_t cpu_ns(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+static void work_and_read(struct bank *bank)
+{
+    for (uint64_t end = cpu_ns() + SPELL_NS; cpu_ns() < end;)
+        continue;
+    bank_read(bank);
+}
+
+static void a_pinned_group_that_stops_is_known_to_have_missed_time(void **state)
+{
+    (void)state;
+    struct planned_event events[2];
+    for (size_t i = 0; i < COUNT_OF(events); i++)
+        events[i] = (struct planned_event){
+            .attr = {.size = sizeof events->attr,
+                     .type = PERF_TYPE_SOFTWARE,
+                     .config = PERF_COUNT_SW_PAGE_FAULTS,
+                     .exclude_kernel = true},
+            .clock = NO_EVENT,
+            .pinned = i == 0,
+        };
+    struct plan plan = {.events = {.items = events, .count = COUNT_OF(events)}};
+    struct bank bank;
+    bank_init(&bank, &plan, 0, BANK_RUNNING);
+    const struct counter *leader = bank.counters.items;
+    if (leader->refusal.reason) {
+        print_message("%s\n", leader->refusal.reason);
+        bank_deinit(&bank);
+        skip();
+    }
+    work_and_read(&bank);
+    array_for_each (counter, &bank.counters)
+        assert_int_equal(counter->tally.enabled_ns, counter->tally.running_ns);
+
+    // This stops the group's clocks, as the loss of its counters does.
+    assert_int_equal(ioctl(leader->fd, PERF_EVENT_IOC_DISABLE, 0), 0);
+    work_and_read(&bank);
+    array_for_each (counter, &bank.counters)
+        assert_true(counter->tally.enabled_ns > counter->tally.running_ns + SPELL_NS / 2);
+    bank_deinit(&bank);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_pinned_group_that_stops_is_known_to_have_missed_time),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
