@@ -48,10 +48,11 @@ def calls(bench: Bench) -> list[Row]:
 def analyse(bench: Bench, title: str, messages: int) -> list[Row]:
     costs = [cost_of([bench.runner.fathom, "report", PROFILE, "--json"]) for _ in range(ROUNDS)]
     trace = json.loads(Path("output").read_text())["trace"]
-    if trace["calls"] < EVENTS or (trace["messages"], trace["misaligned_messages"]) != (messages, 0):
+    if trace["calls"] < EVENTS or trace["messages"] != messages or trace["misaligned_messages"]:
         raise Failure(f"the trace is not whole: {trace}")
     return [Row(f"Analysing {EVENTS:,} calls {title}", geometric_mean([c.wall for c in costs]), 10,
-                "s", native=f"{bytes_per_call():.1f} bytes a call"),
+                "s", native=f"{bytes_per_call():.1f} bytes a call",
+                collector=f"{costs[0].cpu:.1f} s of CPU"),
             Row("Its peak memory", geometric_mean([c.memory for c in costs]), 500, "MB")]
 
 

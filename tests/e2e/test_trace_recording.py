@@ -69,7 +69,8 @@ def test_it_survives_sigkill():
 
 
 def test_it_is_recovered_after_the_collector_is_killed_too(ledger_root):
-    with started([FATHOM, "run", "--trace", "-o", "run.fathom", marks(), "50000", "hold"]) as process:
+    command = [FATHOM, "run", "--trace", "-o", "run.fathom", marks(), "50000", "hold"]
+    with started(command) as process:
         program = read_number(process)
         wait_until(lambda: any(path.stat().st_size for path in Path().glob(".fathom-trace-*")))
         collector = collector_of(process)

@@ -5,11 +5,11 @@ import shutil
 import pytest
 
 from harness import BUILD, report, run
-from launchers import (LAUNCHERS, job_environment, needs, needs_hosts, notes_in,  # noqa: F401
-                       over_two_hosts, with_each_mpi)
+from launchers import (LAUNCHERS, SCRIPTS, job_environment, needs, needs_hosts,  # noqa: F401
+                       notes_in, over_two_hosts, with_each_mpi)
 from running import query
-from tracing import (alter, assert_found, calls_in_profile, compiled, line_marked, planted,
-                     trace_job, unmatched)
+from tracing import (SOURCES, alter, assert_found, calls_in_profile, compiled, line_marked,
+                     planted, trace_job, unmatched)
 
 DELAYS = {
     "recv": "late_sender",
@@ -57,7 +57,8 @@ def test_delays_in_mpi(mpi, form):
 @needs_hosts
 @needs("mpich")
 def test_delays_across_hosts_with_skewed_clocks():
-    output, profile = trace_job(over_two_hosts(), compiled("mpicc.mpich", "delays"), flags=UNSAMPLED)
+    program = compiled("mpicc.mpich", "delays")
+    output, profile = trace_job(over_two_hosts(), program, flags=UNSAMPLED)
     assert query("SELECT count(DISTINCT host) FROM process WHERE rank >= 0") == [(2,)]
     assert_all_delays_are_found(output, profile, late=3)
     shutil.copy("run.fathom", "true.fathom")
@@ -65,6 +66,16 @@ def test_delays_across_hosts_with_skewed_clocks():
         shutil.copy("true.fathom", "run.fathom")
         skew(3, seconds, drift)
         assert_all_delays_are_found(output, report("run.fathom"), late=3)
+
+
+@needs_hosts
+@needs("mpich")
+@pytest.mark.skipif(run("unshare", "-rTf", "true").returncode != 0, reason="no time namespaces")
+def test_delays_across_hosts_that_booted_at_different_times():
+    launcher = [SOURCES / "ssh" if word == SCRIPTS / "ssh" else word for word in over_two_hosts()]
+    output, profile = trace_job(launcher, compiled("mpicc.mpich", "delays"), flags=UNSAMPLED)
+    assert query("SELECT max(origin_ns) - min(origin_ns) FROM trace WHERE process")[0][0] > 900e9
+    assert_all_delays_are_found(output, profile, late=3)
 
 
 @needs_hosts

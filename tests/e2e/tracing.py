@@ -21,7 +21,7 @@ _binaries = tempfile.TemporaryDirectory(prefix="fathom-trace-")
 @functools.cache
 def compiled(compiler, name, *flags):
     binary = Path(tempfile.mkdtemp(dir=_binaries.name)) / name
-    result = run(compiler, "-O1", "-g", "-D_GNU_SOURCE", SOURCES / f"{name}.c", "-o", binary, *flags)
+    result = run(compiler, "-O1", "-g", SOURCES / f"{name}.c", "-o", binary, *flags)
     assert result.returncode == 0, result.stderr
     return binary
 
@@ -59,7 +59,7 @@ def line_marked(source, comment):
 
 
 def calls_in_profile():
-    return query("SELECT (SELECT total(calls) FROM site_time) + total(calls) FROM region_time")[0][0]
+    return sum(query(f"SELECT total(calls) FROM {kind}_time")[0][0] for kind in ("site", "region"))
 
 
 def unmatched(profile):

@@ -34,6 +34,7 @@ struct host {
     ARRAY(size_t) links;
     bool queued;
     bool placed;
+    bool fits; // with no drift
     double offset, drift;
 };
 
@@ -138,7 +139,8 @@ static int compare_bounds(const void *left, const void *right)
 static void choose_line(struct host *host, struct bounds *bounds)
 {
     double low, high, guess = 0;
-    if (room_at(bounds, 0, &low, &high) < 0)
+    host->fits = room_at(bounds, 0, &low, &high) >= 2; // for the rounding of both offsets
+    if (low > high)
         host->drift = roomiest_drift(bounds);
     if (room_at(bounds, host->drift, &low, &high) < TIGHT_NS) {
         host->offset = (low + high) / 2;
@@ -193,7 +195,7 @@ static void place_from(struct fit *fit, profile_id first)
     array_deinit(&queue);
 }
 
-void clocks_fit(struct trace *trace)
+bool clocks_fit(struct trace *trace)
 {
     size_t count = trace->profile->hosts.count;
     CLEANUP_FREE struct host *hosts = memory_zeroed(count, sizeof *hosts);
@@ -204,14 +206,17 @@ void clocks_fit(struct trace *trace)
         if (!hosts[id].queued)
             place_from(&fit, (profile_id)id);
     }
+    bool all_fit = true;
     for (size_t id = 1; id < count; id++) {
         struct host_clock *clock = &trace->source->clocks[id];
         int64_t offset = llround(fmax(fmin(hosts[id].offset, 0x1p59), -0x1p59));
         clock->offset_ns += offset;
         clock->drift = hosts[id].drift;
         clock->pivot_ns = (int64_t)MIN_OF(trace->profile->run.start_ns, UINT64_C(1) << 60) + offset;
+        all_fit &= hosts[id].fits;
         array_deinit(&hosts[id].links);
     }
     map_deinit(&fit.known);
     array_deinit(&fit.links);
+    return all_fit;
 }

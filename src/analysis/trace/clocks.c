@@ -30,7 +30,8 @@ static int64_t bounded(int64_t ns)
 uint64_t host_clock_align(const struct host_clock *clock, uint64_t ns)
 {
     int64_t moved = (int64_t)MIN_OF(ns, (uint64_t)FARTHEST_NS) + bounded(clock->offset_ns);
-    moved += (int64_t)(clock->drift * (double)(moved - clock->pivot_ns));
+    if (clock->drift != 0)
+        moved += (int64_t)(clock->drift * (double)(moved - clock->pivot_ns));
     ns = (uint64_t)MAX_OF(moved, 0);
     for (size_t i = 0; i < clock->lift_count; i++)
         ns = lifted(&clock->lifts[i], ns);
@@ -118,9 +119,8 @@ void clocks_align(struct trace *trace)
     bool has_several_hosts = false;
     for (size_t i = 1; i < trace->threads.count; i++)
         has_several_hosts |= source->threads[i].host != source->threads[0].host;
-    if (!has_several_hosts)
+    if (!has_several_hosts || clocks_fit(trace))
         return;
-    clocks_fit(trace);
     for (size_t round = 0; round < MOST_LIFTS && lift_once(trace, round); round++)
         continue;
 }

@@ -30,4 +30,5 @@ void host_clock_deinit(struct host_clock *clock);
 // Makes the clocks of the trace's source, once its steps can be read.
 void clocks_align(struct trace *trace);
 // Fits offsets and drifts to the order of messages and barriers, starting from those that it has.
-void clocks_fit(struct trace *trace);
+// True if offsets alone put everything in order.
+bool clocks_fit(struct trace *trace);

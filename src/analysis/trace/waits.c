@@ -83,6 +83,7 @@ static struct error *add_wait(void *context, const struct trace_wait *wait)
         *blame = cell->blames.count;
         array_push(&cell->blames)->thread = wait->cause.thread;
     }
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a key that is known has its item
     cell->blames.items[*blame].ns += wait->ns;
     cell->ns += wait->ns;
     cell->count++;

@@ -150,10 +150,11 @@ static struct error *drain_stream(struct spool *spool, const struct ledger_reade
                                   uint64_t offset, bool last)
 {
     // The count first: the offsets that it covers were stored before it.
-    uint64_t begun;
     struct ledger_trace record;
-    TRY(ledger_reader_read(reader, &begun, sizeof begun,
-                           offset + offsetof(struct ledger_trace, begun)));
+    TRY(ledger_reader_read(reader, &record, offsetof(struct ledger_trace, offsets), offset));
+    uint64_t begun = record.begun;
+    if (record.drained + !last >= begun)
+        return NULL;
     TRY(ledger_reader_read(reader, &record, sizeof record, offset));
     spool->entry->tid = record.tid;
     spool->entry->in_nanoseconds = record.in_nanoseconds;
