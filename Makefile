@@ -6,7 +6,7 @@ JOBS := $(shell nproc)
 export FATHOM_BUILD := $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test-build test soak bench lint packages clean
+.PHONY: all demo test-build test soak public-names bench lint packages clean
 
 all:
 	@scripts/install-packages build || echo "Building with what is there."
@@ -28,6 +28,9 @@ test: test-build
 soak:
 	@scripts/install-packages packages soak
 	FATHOM_SOAK=1 $(MAKE) test
+
+public-names: test-build
+	$(PYTHON) tests/e2e/public_names.py
 
 bench: test-build
 	@scripts/install-packages bench

@@ -173,10 +173,7 @@ def test_the_tutorial_goes_as_it_says():
 @pytest.mark.parametrize("page", PAGES)
 def test_a_page_names_only_commands_and_options_that_exist(page):
     lines = shell_lines(page) + [text for text in quoted(page) if " " in text and "'" not in text]
-    unknown = [word for line in lines for word in unknown_words(line)]
-    if unknown == ["fathom run --trace"]:
-        pytest.xfail("the page names tracing, which this build lacks")
-    assert unknown == []
+    assert [word for line in lines for word in unknown_words(line)] == []
 
 
 def test_every_help_has_examples_whose_options_exist():
