@@ -101,8 +101,8 @@ void render_summary(const struct analysis *analysis, const char *path, bool bold
     static const struct budget budgets[] = {
         {16, 6, 4, 3, 5, 3}, {8, 6, 4, 2, 4, 3}, {8, 6, 4, 2, 3, 3}, {6, 6, 4, 2, 3, 3},
         {6, 6, 4, 1, 3, 3},  {6, 4, 3, 1, 2, 3}, {5, 4, 3, 1, 2, 3}, {5, 4, 3, 1, 1, 3},
-        {8, 4, 3, 1, 0, 3},  {5, 3, 3, 1, 0, 3}, {5, 2, 2, 1, 0, 2}, {4, 2, 2, 0, 0, 2},
-        {1, 2, 2, 0, 0, 1},
+        {8, 4, 3, 1, 0, 3},  {5, 3, 3, 1, 0, 3}, {5, 2, 2, 1, 0, 2}, {3, 2, 2, 1, 0, 2},
+        {4, 2, 2, 0, 0, 2},  {1, 2, 2, 0, 0, 1},
     };
     CLEANUP_FREE char *text = NULL;
     // Each is tried with hints, which take only lines that are spare, and then without.

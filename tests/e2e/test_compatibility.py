@@ -111,6 +111,7 @@ def test_every_command_takes_a_kept_profile(kept):
     views = [option for option, has_value in options_of("fathom report").items() if not has_value]
     text = output("report", kept, *sorted(set(views) - {"--json", "--summary"}))
     assert "relax" in text and "MPI_Barrier" in text
+    assert "Load imbalance" in output("report", kept, "--summary")
     for table in csv_tables():
         assert list(csv.DictReader(io.StringIO(output("report", kept, "--csv", table)))), table
     output("diff", kept, kept, "--fail-if", "region:relax:flops>+0")
