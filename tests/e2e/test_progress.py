@@ -17,6 +17,7 @@ from unittest import mock
 import pytest
 
 from harness import FATHOM, build, fathom
+from public_names import unpack
 from running import PATIENCE_SECONDS, collector_of, read_number, run_prefix, started
 
 PROGRESS = rb"\x1b7\x1b\[\?7lfathom: ([a-z ]+) \((\d+) s\)\x1b\[K\x1b\[\?7h\x1b8"
@@ -82,9 +83,12 @@ def profile():
     ("report a.fathom", b"reading the profile", b"fathom: true"),
     ("diff a.fathom a.fathom", b"comparing the profiles", b"a.fathom"),
     ("view a.fathom", b"reading the profile", b"Wrote a.html"),
+    ("export a.fathom --format=folded -o a.folded", b"reading the profile", b""),
+    ("export format-1.fathom --format=otf2 -o a.otf2", b"reading the profile", b""),
     ("merge -o b.fathom a.fathom", b"", b"b.fathom"),
 ])
 def test_progress_appears_and_is_gone_before_the_output(profile, command, step, output):
+    unpack()  # it has a trace
     with held_up():
         terminal = Terminal(*command.split())
         shown = terminal.wait_for(PROGRESS)
