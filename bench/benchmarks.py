@@ -182,6 +182,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Row | list[Row] | Table]] = {
     "top-cost": top.own_cost,
     "view": view.typical,
     "view-ranks": view.of_many_ranks,
+    "view-trace": view.of_a_trace,
     "regions": regions.pairs,
     "region-scaling": regions.scaling,
     "region-memory": regions.memory,

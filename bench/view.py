@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bench import many_ranks, programs
 from bench.estimate import geometric_mean
+from bench.mpi_costs import LAUNCH, compiled, printed_under_fathom
 from bench.results import Bench, Row
 from bench.runner import MEGABYTE, PROFILE, Failure
 
@@ -46,3 +47,11 @@ def of_many_ranks(bench: Bench) -> list[Row]:
     output_of([bench.runner.fathom, "merge", "--keep", "-o", "job.fathom", parts])
     shutil.rmtree(parts.parent)
     return page_of(bench, f"{many_ranks.RANKS:,} ranks", "job.fathom", 3)
+
+
+def of_a_trace(bench: Bench) -> list[Row]:
+    ranks, calls_per_turn = 4, 4
+    turns = 1_000_000 // ranks // calls_per_turn
+    program = compiled(bench.runner, "mpi_halo", "openmpi")
+    printed_under_fathom(bench.runner, [*LAUNCH, str(ranks), program, str(turns)], "--trace")
+    return page_of(bench, "a million traced calls", PROFILE, 3)

@@ -16,6 +16,7 @@ from made_profile import MadeProfile, Text
 from made_roofline import add_traffic, made, work
 from older_tools import linked, needs_exact_counts, only, run_well
 from running import query
+from tracing import compiled, trace_job
 
 TOURS = BUILD / "web/work/tests/tours.js"
 needs_browser = pytest.mark.skipif(not TOURS.exists() or not shutil.which("chromium"),
@@ -69,6 +70,14 @@ def test_hpmviz_joins_the_files_of_several_tasks():
     (work_region,) = [row for row in data_of(only("*.html"))["report"]["regions"]
                       if row["label"] == "work"]
     assert work_region["calls"] == 2
+
+
+@needs_browser
+@needs("openmpi")
+def test_a_finding_leads_to_its_wait_in_the_timeline():
+    trace_job([*LAUNCHERS["openmpi"], "-n", 3], compiled("mpicc.openmpi", "delays"))
+    view("run.fathom")
+    walk("timeline", "run.fathom")
 
 
 @needs_browser

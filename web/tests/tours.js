@@ -146,6 +146,33 @@ const tours = {
     await page.locator("dialog").waitFor({ state: "detached" });
   },
 
+  async timeline(page) {
+    const finding = report.findings.find(({ kind }) => kind === "late_sender");
+    await page.getByText(finding.message).click();
+    const chart = page.locator("main.timeline svg");
+    await chart
+      .locator(`.messages[data-count="${report.trace.messages}"]`)
+      .waitFor({ state: "attached" });
+    assert.notEqual(await chart.locator(".waits").getAttribute("d"), "");
+
+    const waiting = await chart.locator(".outline").boundingBox();
+    await page.mouse.move(waiting.x + waiting.width / 2, waiting.y + waiting.height / 2);
+    await page
+      .getByRole("status")
+      .getByText(new RegExp(`:${finding.line} · .* late sender`))
+      .waitFor();
+    await page.mouse.wheel(0, -200);
+    await page.waitForURL(/to=/);
+    const zoomed = await chart.locator(".outline").boundingBox();
+    assert.ok(zoomed.width > 1.5 * waiting.width);
+    const url = page.url();
+    await page.mouse.down();
+    await page.mouse.move(waiting.x + waiting.width / 2 - 40, waiting.y + 5, { steps: 4 });
+    await page.mouse.up();
+    await page.waitForURL((now) => now.href !== url);
+    assert.ok((await chart.locator(".outline").boundingBox()).x < zoomed.x);
+  },
+
   async machine(page) {
     await openView(page, "Roofline");
     await page.locator("circle.point").first().waitFor();
