@@ -18,7 +18,7 @@ traffic_list traffic_between_ranks(const struct profile *profile)
     traffic_list traffic = {0};
     array_for_each (transfer, &profile->transfers) {
         const struct profile_process *process = &profile->processes.items[transfer->process];
-        if (transfer->peer_rank < 0 || transfer->peer_rank >= RANK_LIMIT)
+        if (!rank_is_plausible(profile, transfer->peer_rank))
             continue;
         unsigned own = process->has_rank ? (unsigned)process->rank : 0;
         unsigned peer = (unsigned)transfer->peer_rank;

@@ -10,9 +10,9 @@ enum {
     MOST_RANGES_NAMED = 6,
 };
 
-static bool has_rank(const struct profile_process *process)
+static bool has_rank(const struct profile *profile, const struct profile_process *process)
 {
-    return process->has_rank && process->rank < RANK_LIMIT;
+    return process->has_rank && rank_is_plausible(profile, process->rank);
 }
 
 static int compare_workers(const void *first, const void *second, void *context)
@@ -35,7 +35,7 @@ static void choose_workers(struct team *team, const struct analysis *analysis)
         operates[time->thread] = true;
     bool ranked = false;
     array_for_each (process, &profile->processes)
-        ranked |= has_rank(process);
+        ranked |= has_rank(profile, process);
     uint64_t busiest_ns = 0;
     for (size_t id = 1; id < profile->threads.count; id++)
         busiest_ns = MAX_OF(busiest_ns, times_work_ns(&analysis->threads[id].times));
@@ -47,11 +47,11 @@ static void choose_workers(struct team *team, const struct analysis *analysis)
         bool is_busy = times->samples && times_work_ns(times) > busiest_ns / 100 * BUSY_PERCENT;
         bool leads =
             ranked && !profile->site_times.count && profile->threads.items[id].tid == process->pid;
-        if (operates[id] || ((is_busy || leads) && has_rank(process) == ranked))
+        if (operates[id] || ((is_busy || leads) && has_rank(profile, process) == ranked))
             *array_push(&team->workers) = (struct worker){
                 .thread = (profile_id)id,
                 .process = owner,
-                .rank = has_rank(process) ? (unsigned)process->rank : 0,
+                .rank = has_rank(profile, process) ? (unsigned)process->rank : 0,
                 .operates = operates[id],
             };
     }
@@ -112,7 +112,7 @@ void team_init(struct team *team, const struct analysis *analysis)
                             !profile->processes.items[worker->process].complete;
     }
     array_for_each (process, &profile->processes)
-        if (has_rank(process))
+        if (has_rank(profile, process))
             team->rank_count = MAX_OF(team->rank_count, (size_t)process->rank + 1);
 }
 

@@ -6,9 +6,14 @@
 #include "analysis/subject.h"
 
 enum {
-    // Tables have a place for every rank below the highest, so a damaged one must not count.
-    RANK_LIMIT = 1 << 22
+    MOST_MISSING_RANKS = 1 << 17
 };
+
+// Tables have a place for every rank below the highest, so a damaged one must not count.
+static inline bool rank_is_plausible(const struct profile *profile, int rank)
+{
+    return rank >= 0 && (size_t)rank < profile->processes.count + MOST_MISSING_RANKS;
+}
 
 struct worker {
     profile_id thread; // the first, if OpenMP threads have followed one another in its place
