@@ -18,9 +18,9 @@
 // The place is left alone if there is no answer.
 enum host_request {
     HOST_REQUEST_PROCESS, // struct host_process
-    HOST_REQUEST_MODULES, // no answer: the ledger is to list the libraries that are loaded now
     HOST_REQUEST_THREAD,  // uint32_t: the number of the calling thread's record
     HOST_REQUEST_COUNTS,  // a pointer to the calling thread's struct count_source (tally.h)
+    HOST_REQUEST_MODULES, // no answer: the ledger is to list the libraries that are loaded now
     HOST_REQUEST_FINISH,  // no answer: brings all threads' records up to date
 };
 
@@ -45,3 +45,5 @@ struct takeover_request {
 
 // `key` is HOST_CALL_KEY. If it gives true, it returns into translated code, as do all threads.
 typedef bool takeover_entry(uint64_t key, struct takeover_request *request);
+
+_Static_assert(HOST_REQUEST_COUNTS == 2, "tests/programs/exact/tracking.inc has this number");

@@ -68,8 +68,8 @@ struct error *position_init(struct position *position, struct job *job,
     const struct launcher *launcher = launchers_find(&position->launchers, job->program);
     const char *ranks_program = launcher ? command_line_program(launcher, options->command) : NULL;
     position->namesake = text_copy(ranks_program ?: job->program);
-    position->rank =
-        launcher ? (struct rank){.number = -1} : rank_from_environment(&position->launchers);
+    position->rank = launcher ? (struct rank){.number = -1}
+                              : rank_from_environment(&position->launchers, getpid());
     const struct rank *rank = &position->rank;
     job->id = options->ticket.job ? text_copy(options->ticket.job)
               : rank->number >= 0 ? text_copy(rank->job)
@@ -94,7 +94,7 @@ struct error *position_init_linked(struct position *position, struct job *job,
     *position = (struct position){0};
     TRY(launchers_init(&position->launchers, options->catalog));
     const struct rank *rank = &position->rank;
-    position->rank = rank_from_environment(&position->launchers);
+    position->rank = rank_from_environment(&position->launchers, job->pid);
     job->id = rank->number >= 0 ? text_copy(rank->job) : new_job_id();
     struct expansion expansion = name_output(position, job, options->output);
     if (rank->number < 0 || rank->size == 1)

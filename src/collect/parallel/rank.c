@@ -46,7 +46,7 @@ static void add_option_values(pid_t pid, const name_list *options, struct arena 
 }
 
 // The first word stays readable. The rest may be keys, so only their hash is shown.
-static void name_job(struct rank *rank, const struct rank_variables *variables)
+static void name_job(struct rank *rank, const struct rank_variables *variables, pid_t pid)
 {
     CLEANUP(arena_deinit) struct arena arena = {0};
     CLEANUP(name_list_deinit) name_list words = {0};
@@ -54,7 +54,7 @@ static void name_job(struct rank *rank, const struct rank_variables *variables)
         if (getenv(*variable))
             *array_push(&words) = getenv(*variable);
     }
-    pid_t ancestor = variables->job_options.count ? getppid() : 0;
+    pid_t ancestor = variables->job_options.count ? ancestry_parent(pid) : 0;
     for (int i = 0; i < MOST_ANCESTORS && ancestor && !words.count; i++) {
         add_option_values(ancestor, &variables->job_options, &arena, &words);
         ancestor = ancestry_parent(ancestor);
@@ -67,7 +67,7 @@ static void name_job(struct rank *rank, const struct rank_variables *variables)
         *c = isalnum((unsigned char)*c) ? *c : '-';
 }
 
-struct rank rank_from_environment(const struct launchers *launchers)
+struct rank rank_from_environment(const struct launchers *launchers, pid_t pid)
 {
     array_for_each (variables, &launchers->ranks) {
         struct rank rank = {
@@ -79,7 +79,7 @@ struct rank rank_from_environment(const struct launchers *launchers)
             first_set(&variables->unless) ||
             (variables->needs.count && !first_set(&variables->needs)))
             continue;
-        name_job(&rank, variables);
+        name_job(&rank, variables, pid);
         return rank;
     }
     return (struct rank){.number = -1};

@@ -1,6 +1,8 @@
 // What a launcher's environment tells a process about its place in a parallel job.
 #pragma once
 
+#include <sys/types.h>
+
 #include "catalog/launchers.h"
 
 struct rank {
@@ -10,7 +12,8 @@ struct rank {
     char job[64];   // the same for all ranks of one launch, and fit for a file's name
 };
 
-struct rank rank_from_environment(const struct launchers *launchers);
+// `pid` is the process that the launcher started, or one below it.
+struct rank rank_from_environment(const struct launchers *launchers, pid_t pid);
 
 // The batch system's id of the job that this process is in, or NULL.
 const char *rank_batch_job(const struct launchers *launchers);
