@@ -1,5 +1,7 @@
 """Runs an AArch64 build of fathom under tests/pmu-vm, on a real kernel with an emulated PMU."""
 
+import contextlib
+import fcntl
 import functools
 import os
 import shutil
@@ -20,6 +22,14 @@ def _check(*command, **options):
     return result.stdout
 
 
+@contextlib.contextmanager
+def _alone():
+    """Test processes share the sysroot and the build folder."""
+    with open(BUILD / "aarch64.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 @functools.cache
 def sysroot():
     missing = [tool for tool in TOOLS if not shutil.which(tool)]
@@ -27,7 +37,8 @@ def sysroot():
         pytest.skip(f"pmu-vm needs {', '.join(missing)}")
     build_packages = (ROOT / "packages.txt").read_text().split("[build]")[1].split("[")[0].split()
     libraries = [name for name in build_packages if name.endswith("-dev") and "zydis" not in name]
-    result = run(PMU_VM, "sysroot", *FOR_TESTS, *libraries, timeout=900)
+    with _alone():
+        result = run(PMU_VM, "sysroot", *FOR_TESTS, *libraries, timeout=900)
     if result.returncode != 0:
         pytest.skip(f"Debian's arm64 packages cannot be fetched: {result.stderr.strip()}")
     return result.stdout.strip()
@@ -35,12 +46,15 @@ def sysroot():
 
 @functools.cache
 def cross_build():
-    _check(
-        "cmake", "-S", ROOT, "-B", CROSS_BUILD, "--toolchain", ROOT / "cmake" / "aarch64.cmake",
-        f"-DCMAKE_SYSROOT={sysroot()}", "-DFATHOM_WERROR=ON",
-        "-DCMAKE_BUILD_TYPE=None", "-DCMAKE_C_FLAGS=-O1",
-    )
-    _check("cmake", "--build", CROSS_BUILD, "--parallel", os.cpu_count())
+    root = sysroot()
+    with _alone():
+        _check(
+            "cmake", "-S", ROOT, "-B", CROSS_BUILD,
+            "--toolchain", ROOT / "cmake" / "aarch64.cmake",
+            f"-DCMAKE_SYSROOT={root}", "-DFATHOM_WERROR=ON",
+            "-DCMAKE_BUILD_TYPE=None", "-DCMAKE_C_FLAGS=-O1",
+        )
+        _check("cmake", "--build", CROSS_BUILD, "--parallel", os.cpu_count())
 
 
 class Guest:
