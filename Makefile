@@ -9,7 +9,7 @@ MAKEFLAGS += --no-print-directory
 .PHONY: all demo test-build test soak public-names bench lint packages clean
 
 all:
-	@scripts/install-packages build || echo "Building with what is there."
+	@scripts/install-packages build adapters || echo "Building with what is there."
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
 	cmake --build $(BUILD) -j $(JOBS)
 
