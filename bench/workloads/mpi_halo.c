@@ -17,7 +17,8 @@ int main(int argc, char **argv)
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     for (long left = strtol(argv[1], NULL, 10); left > 0; left -= BATCH) {
         for (int i = 0; i < BATCH; i++) {
-            MPI_Irecv(&in[i], 1, MPI_INT, (rank + size - 1) % size, i, MPI_COMM_WORLD, &receives[i]);
+            MPI_Irecv(&in[i], 1, MPI_INT, (rank + size - 1) % size, i, MPI_COMM_WORLD,
+                      &receives[i]);
             MPI_Isend(&out[i], 1, MPI_INT, (rank + 1) % size, i, MPI_COMM_WORLD, &sends[i]);
         }
         for (int i = 0; i < BATCH; i++) {

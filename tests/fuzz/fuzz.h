@@ -7,11 +7,12 @@
 #include "base/error.h"
 #include "catalog/catalog.h"
 
-#define FUZZ_TARGETS(X)                                                                         \
-    X(formula)                                                                                  \
-    X(metrics)                                                                                  \
-    X(cpus) X(controllers) X(launchers) X(hpm_events) X(perfsuite_events) X(event_name) X(rule) \
-        X(sysfs) X(ledger) X(recovery) X(profile_bytes) X(profile_rows) X(trace_chunk)
+// clang-format off
+#define FUZZ_TARGETS(X) \
+    X(formula) X(metrics) X(cpus) X(controllers) X(launchers) \
+    X(hpm_events) X(perfsuite_events) X(event_name) X(rule) X(sysfs) \
+    X(ledger) X(recovery) X(profile_bytes) X(profile_rows) X(trace_chunk)
+// clang-format on
 
 struct input {
     const char *bytes; // a NUL follows them

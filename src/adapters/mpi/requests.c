@@ -151,7 +151,7 @@ trace_completion(const struct site_call *call, struct request *request, const MP
         status = NULL;
     mpi_trace_complete(call, &request->traced, status,
                        status && request->receives ? mpi_bytes_in_status(status)
-                                               : (uint64_t)item->amount);
+                                                   : (uint64_t)item->amount);
 }
 
 // With no status, it has failed.

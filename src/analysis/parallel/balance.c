@@ -61,7 +61,8 @@ static double gain_of(const struct search *search, const struct uneven_line *lin
         return 0;
     size_t others = times->present - 1;
     double of_others = times->mean - gain / (double)others;
-    if (!line->site && !exceeds_chance(times->most, of_others, search->sample_seconds, times->present, others))
+    if (!line->site &&
+        !exceeds_chance(times->most, of_others, search->sample_seconds, times->present, others))
         return 0;
     return gain;
 }

@@ -41,11 +41,12 @@ static void sums_deinit(struct sums *sums)
 
 static struct path_kinds kinds_of(const struct paths *paths, const struct group *group, size_t path)
 {
-    return group->of_ranks ? paths->all.items[path].among_ranks : paths->all.items[path].among_threads;
+    return group->of_ranks ? paths->all.items[path].among_ranks
+                           : paths->all.items[path].among_threads;
 }
 
-static void add_worker(struct sums *sums, const struct paths *paths, const struct group *group, size_t worker,
-                       enum grain grain)
+static void add_worker(struct sums *sums, const struct paths *paths, const struct group *group,
+                       size_t worker, enum grain grain)
 {
     array_for_each (effort, &paths->efforts[worker]) {
         struct path_kinds kinds = kinds_of(paths, group, effort->path);
@@ -62,8 +63,7 @@ static void add_worker(struct sums *sums, const struct paths *paths, const struc
     }
 }
 
-double party_mean(const double *values, const enum party *parties, size_t count,
-                      enum party party)
+double party_mean(const double *values, const enum party *parties, size_t count, enum party party)
 {
     double sum = 0, members = 0;
     for (size_t member = 0; member < count; member++) {
@@ -148,8 +148,9 @@ struct candidate {
 
 typedef ARRAY(struct candidate) candidate_list;
 
-static candidate_list candidates_of(const struct paths *paths, const struct group *group, const struct sums *late,
-                                    const struct sums *usual, const struct site *site)
+static candidate_list candidates_of(const struct paths *paths, const struct group *group,
+                                    const struct sums *late, const struct sums *usual,
+                                    const struct site *site)
 {
     candidate_list candidates = {0};
     CLEANUP(map_deinit) struct map numbers = {0};

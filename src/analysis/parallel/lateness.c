@@ -92,7 +92,9 @@ static void judge_suspects(struct inquiry *inquiry, const struct distribution *w
         if (parties[member] != PARTY_SUSPECT)
             continue;
         if (excess[member] * stretch < TELLING_SHARE * delay)
-            parties[member] = delay >= TELLING_SHARE_UNSAMPLED * (usual - waits->least) ? PARTY_CLEARED : PARTY_NONE;
+            parties[member] = delay >= TELLING_SHARE_UNSAMPLED * (usual - waits->least)
+                                  ? PARTY_CLEARED
+                                  : PARTY_NONE;
         else
             most = fmax(most, excess[member] = fmin(excess[member], delay));
     }

@@ -50,12 +50,15 @@ static void add_function(struct builder *builder, size_t index)
 {
     const struct path *path = &builder->parallel->paths.all.items[index];
     size_t parent = builder->path_nodes[path->parent];
-    // The stack of a hired thread starts at its work. That goes where the first thread did the same.
-    const uint64_t *known = parent ? NULL : map_find(&builder->first_nodes, (uint64_t)path->function);
+    // The stack of a hired thread starts at its work. That goes where the first thread did the
+    // same.
+    const uint64_t *known =
+        parent ? NULL : map_find(&builder->first_nodes, (uint64_t)path->function);
     if (path->site)
         builder->path_nodes[index] = parent;
     else
-        builder->path_nodes[index] = known ? *known : function_node(builder, parent, path->function);
+        builder->path_nodes[index] =
+            known ? *known : function_node(builder, parent, path->function);
 }
 
 static void add_functions(struct builder *builder)

@@ -13,7 +13,7 @@
 
 enum module_role {
     MODULE_FOREIGN,
-    MODULE_PROGRAM, // it is a process's program, or calls operations
+    MODULE_PROGRAM,  // it is a process's program, or calls operations
     MODULE_PLUMBING, // the C library, and the rest of fathom
     MODULE_ADAPTER,
 };
@@ -23,7 +23,7 @@ struct builder {
     struct paths *paths;
     enum module_role *roles; // by module id
     struct map children;     // by parent, function and line
-    struct map kinds; // their first paths
+    struct map kinds;        // their first paths
     struct map operations;   // the keys of their names
     struct map sites;        // by line and operation
     struct map first_sites;  // by line: the longest there
@@ -47,7 +47,8 @@ static void know_modules(struct builder *builder, const site_list *sites)
         const char *name = basename(profile->modules.items[id].path);
         if (fnmatch("adapter-*.so", name, 0) == 0)
             builder->roles[id] = MODULE_ADAPTER;
-        else if (fnmatch("*/@(libc.so*|libfathom*|libexec/fathom/*)", profile->modules.items[id].path, FNM_EXTMATCH) == 0)
+        else if (fnmatch("*/@(libc.so*|libfathom*|libexec/fathom/*)",
+                         profile->modules.items[id].path, FNM_EXTMATCH) == 0)
             builder->roles[id] = MODULE_PLUMBING;
         else if (map_find(&programs, map_key_of_text(name)))
             builder->roles[id] = MODULE_PROGRAM;
@@ -95,7 +96,8 @@ static size_t child_path(struct builder *builder, struct path child)
 {
     struct paths *paths = builder->paths;
     uint64_t callee = child.site ? (uintptr_t)child.site : (uint64_t)child.function;
-    uint64_t call = pair_key(child.parent, callee), line = line_key(child.function, child.file, child.line);
+    uint64_t call = pair_key(child.parent, callee),
+             line = line_key(child.function, child.file, child.line);
     uint64_t key = pair_key(call, line);
     uint64_t *index = map_insert(&builder->children, key, NULL);
     if (!*index) {
@@ -270,9 +272,11 @@ double sample_seconds(const struct profile *profile, double cpu_seconds, double 
 
 bool exceeds_chance(double seconds, double mean, double sample, size_t tried, size_t others)
 {
-    // Samples are counted like rare events, and a likelihood ratio holds for a handful of those too.
+    // Samples are counted like rare events, and a likelihood ratio holds for a handful of those
+    // too.
     double of_others = mean * (double)others, pooled = (seconds + of_others) / ((double)others + 1);
-    double ratio = seconds * log(seconds / pooled) + (mean > 0 ? of_others * log(mean / pooled) : 0);
+    double ratio =
+        seconds * log(seconds / pooled) + (mean > 0 ? of_others * log(mean / pooled) : 0);
     double errors = sqrt(2 * log((double)tried + 1)) + STANDARD_ERRORS;
     return seconds > mean && 2 * ratio / sample > errors * errors;
 }

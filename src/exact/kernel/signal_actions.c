@@ -106,7 +106,7 @@ void signal_actions_adopt(struct signal_actions *actions)
 {
     signal_actions_init(actions);
     for (int number = 1; number <= SIGNAL_COUNT; number++) {
-        struct kernel_action action, old;
+        struct kernel_action action = {0}, old;
         if (exchange(actions, number, NULL, &action) == 0 && action.handler > ACTION_IGNORE)
             exchange(actions, number, &action, &old);
     }

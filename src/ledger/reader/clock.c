@@ -15,7 +15,8 @@ struct error *tick_scale_init(struct tick_scale *scale, const struct ledger_read
     struct ledger_clock clock = {0};
     if (reader->clock_offset)
         TRY(ledger_reader_read(reader, &clock, sizeof clock, reader->clock_offset));
-    *scale = (struct tick_scale){clock.first, rate_between(clock.first, clock.later[clock.latest % 2])};
+    *scale =
+        (struct tick_scale){clock.first, rate_between(clock.first, clock.later[clock.latest % 2])};
     if (scale->ns_per_tick == 0)
         return error_create("the ledger's clock is damaged");
     if (clock.first.ticks == clock.first.ns)

@@ -23,24 +23,23 @@ enum {
     }
 
 // `body` handles the vectors `i` and `i + 1` of w, x, y and z.
-#define ARRAY_KERNEL(name, arrays_used, body)                                        \
-    static void name(double *const *arrays, size_t length, size_t passes)            \
-    {                                                                                \
-        vector s = (vector){0} + SCALE, one = (vector){0} + 1;                       \
-        OPAQUE(s);                                                                   \
-        OPAQUE(one);                                                                 \
-        while (passes--) {                                                           \
-            vector *w = (vector *)arrays[0], *x = (vector *)arrays[1 % arrays_used]; \
-            vector *y = (vector *)arrays[2 % arrays_used];                           \
-            vector *z = (vector *)arrays[3 % arrays_used];                           \
-            for (const vector *end = w + length / LANES; w != end;) {                \
-                PAIR(0, body)                                                        \
-                PAIR(2, body)                                                        \
-                PAIR(4, body) PAIR(6, body) w += STEP,                               \
-                    x += STEP, y += STEP, z += STEP;                                 \
-                KEEP_APART(arrays_used);                                             \
-            }                                                                        \
-        }                                                                            \
+#define ARRAY_KERNEL(name, arrays_used, body)                                           \
+    static void name(double *const *arrays, size_t length, size_t passes)               \
+    {                                                                                   \
+        vector s = (vector){0} + SCALE, one = (vector){0} + 1;                          \
+        OPAQUE(s);                                                                      \
+        OPAQUE(one);                                                                    \
+        while (passes--) {                                                              \
+            vector *w = (vector *)arrays[0], *x = (vector *)arrays[1 % arrays_used];    \
+            vector *y = (vector *)arrays[2 % arrays_used];                              \
+            vector *z = (vector *)arrays[3 % arrays_used];                              \
+            for (const vector *end = w + length / LANES; w != end;) {                   \
+                PAIR(0, body)                                                           \
+                PAIR(2, body)                                                           \
+                PAIR(4, body) PAIR(6, body) w += STEP, x += STEP, y += STEP, z += STEP; \
+                KEEP_APART(arrays_used);                                                \
+            }                                                                           \
+        }                                                                               \
     }
 
 // With one index for all arrays, Intel's cores could not use their store address unit.

@@ -20,16 +20,14 @@ typedef VECTOR_OF(float, 512) sp512;
 #define OPAQUE(value) __asm__ volatile("" : "+" VECTOR_REGISTER(value))
 
 // The preprocessor unrolls, since compilers do not always heed a pragma that comes from a macro.
-#define EACH_OF_14(X, with)                                                                 \
-    X(0, with)                                                                              \
-    X(1, with)                                                                              \
-    X(2, with) X(3, with) X(4, with) X(5, with) X(6, with) X(7, with) X(8, with) X(9, with) \
-        X(10, with) X(11, with) X(12, with) X(13, with)
-#define EACH_OF_24(X, with)                                                             \
-    EACH_OF_14(X, with)                                                                 \
-    X(14, with)                                                                         \
-    X(15, with) X(16, with) X(17, with) X(18, with) X(19, with) X(20, with) X(21, with) \
-        X(22, with) X(23, with)
+// clang-format off
+#define EACH_OF_14(X, with) \
+    X(0, with) X(1, with) X(2, with) X(3, with) X(4, with) X(5, with) X(6, with) \
+    X(7, with) X(8, with) X(9, with) X(10, with) X(11, with) X(12, with) X(13, with)
+#define EACH_OF_24(X, with) \
+    EACH_OF_14(X, with) X(14, with) X(15, with) X(16, with) X(17, with) X(18, with) X(19, with) \
+    X(20, with) X(21, with) X(22, with) X(23, with)
+// clang-format on
 #if CHAINS == 14
 #define EACH_CHAIN EACH_OF_14
 #else

@@ -70,7 +70,9 @@ static json_t *trim_note(const struct table_sink *sink, const json_t *record)
 {
     (void)sink;
     const char *kind = json_string_value(json_object_get(record, "kind"));
-    return strcmp(kind, profile_note_kind_name(PROFILE_NOTE_SLOWDOWN)) == 0 ? NULL : json_incref((json_t *)record);
+    return strcmp(kind, profile_note_kind_name(PROFILE_NOTE_SLOWDOWN)) == 0
+               ? NULL
+               : json_incref((json_t *)record);
 }
 
 static json_t *trim_region(const struct table_sink *sink, const json_t *record)

@@ -1,5 +1,5 @@
-// late HOW WHO: all do the same work, and rank or thread WHO then loses time: it "sleeps" or "computes".
-// It is built with -DWITH_MPI or with -fopenmp.
+// late HOW WHO: all do the same work, and rank or thread WHO then loses time: it "sleeps" or
+// "computes". It is built with -DWITH_MPI or with -fopenmp.
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
