@@ -2,6 +2,16 @@
 
 #include "collect/symbols/machine_code.h"
 
+#if defined(__x86_64__) && !defined(FATHOM_HAS_ZYDIS)
+
+struct code_mix stretch_mix(code_reader *read, void *context, uint64_t position)
+{
+    (void)read, (void)context, (void)position;
+    return (struct code_mix){0};
+}
+
+#else
+
 enum {
     REACH = 8192 // bytes; the longest unrolled kernels are about half as long
 };
@@ -53,3 +63,5 @@ struct code_mix stretch_mix(code_reader *read, void *context, uint64_t position)
         .vector_elements = (double)stretch.vector_elements / stretch.instructions,
     };
 }
+
+#endif

@@ -1,6 +1,6 @@
 #include "watch/stretch.h"
 
-#if defined(__x86_64__)
+#if defined(FATHOM_HAS_ZYDIS)
 
 #include <Zydis/Zydis.h>
 
