@@ -60,7 +60,13 @@ def test_a_recording_has_the_phases_and_totals_of_what_was_watched(mode):
                 top.step()
             top.finish()
     profile = report("top.fathom")
-    assert re.search("f.*s.*f", "".join(phase["kind"][0] for phase in profile["phases"]))
+    busy = "".join("ib"[stretch["cpu_seconds"] > 0.005] for stretch in profile["series"])
+    assert re.fullmatch("i*b+i+b+i*", busy)
+    # On a loaded machine, either busy part may be slow beside the other.
+    asleep = profile["series"][busy.index("bi") + 1]
+    middle = (asleep["start_seconds"] + asleep["end_seconds"]) / 2
+    assert [phase["kind"] for phase in profile["phases"]
+            if phase["start_seconds"] <= middle < phase["end_seconds"]] == ["slow"]
     assert "fast:add_floats" in story(profile)
     assert profile["functions"][0]["name"] == "add_floats"
     assert [process["pid"] for process in profile["processes"]] == [job.pid]
