@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    KEYS = 20000, // that each rank makes in each round
+    KEYS = 60000, // that each rank makes in each round
     ROUNDS = 10,
     RANGE = 1 << 24, // the buckets divide 0 to RANGE evenly
 };

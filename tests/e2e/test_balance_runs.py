@@ -12,7 +12,7 @@ from made_profile import assert_fits_one_screen, named
 SORT = ROOT / "examples" / "sort"
 LATE = PROGRAMS / "balance" / "late.c"
 OSHRUN = ["oshrun", "--oversubscribe", "--mca", "osc", "^rdma"]
-KEYS, ROUNDS = 20000, 10
+KEYS, ROUNDS = 60000, 10
 
 
 def line_with(path, words):
