@@ -21,10 +21,9 @@ test-build:
 	@scripts/install-packages build test
 	$(MAKE) all CMAKE_FLAGS="-DFATHOM_TESTS=ON $(CMAKE_FLAGS)"
 
-# Tests spend much of their time waiting, so two run on each core.
 test: test-build
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
-	$(PYTHON) -m pytest -n $$((2 * $(JOBS))) --dist=loadscope $(PYTEST_FLAGS)
+	$(PYTHON) -m pytest -n $(JOBS) --dist=loadscope $(PYTEST_FLAGS)
 
 soak:
 	@scripts/install-packages packages soak

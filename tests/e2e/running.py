@@ -65,7 +65,7 @@ def started(command, **options):
 def state_of(pid):
     """The letter that ps shows; Z also for a process that is gone."""
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[0].decode()
     except (FileNotFoundError, ProcessLookupError):
         return "Z"
 
@@ -74,7 +74,7 @@ def children_of(pid):
     found = []
     for stat in Path("/proc").glob("[0-9]*/stat"):
         with contextlib.suppress(OSError):
-            if int(stat.read_text().rpartition(")")[2].split()[1]) == pid:
+            if int(stat.read_text(errors="replace").rpartition(")")[2].split()[1]) == pid:
                 found.append(int(stat.parent.name))
     return found
 

@@ -172,8 +172,9 @@ def test_a_corrupt_ledger_cannot_crash_top(ledger_root):
         with open(ledger, "rb") as file:
             size = ledger.stat().st_size
             parts = [(a, os.pread(file.fileno(), b - a, a)) for a, b in data_extents(file.fileno())]
-    own = os.getpid().to_bytes(4, "little")
-    parts = [(at, data.replace(job.pid.to_bytes(4, "little"), own)) for at, data in parts]
+    old, own = (pid.to_bytes(4, "little") for pid in (job.pid, os.getpid()))
+    # Only in the header and in the main thread's record: any other number may equal the pid.
+    parts = [(at, data.replace(old, own, at == 0).replace(2 * old, 2 * own)) for at, data in parts]
     chance, outcomes = random.Random(6), set()
     with stepped("-p", os.getpid()) as top:
         for turn in range(2000 if os.environ.get("FATHOM_SOAK") else 60):
