@@ -95,11 +95,13 @@ static void ask_kernel(struct thread_event *event)
     struct {
         uint64_t count, enabled_ns, running_ns;
     } tally = {0};
-    event->waiting.turn = event->page->lock;
-    event->waiting.switches = event->switches ? event->switches->lock : 0;
-    event->is_readable |=
-        event->page->cap_user_rdpmc && __atomic_load_n(&user_space_may_read, __ATOMIC_RELAXED);
-    bool waits = event->switches && event->is_readable && !event->page->index;
+    bool may_read = __atomic_load_n(&user_space_may_read, __ATOMIC_RELAXED), waits = false;
+    if (may_read || event->is_readable) {
+        event->waiting.turn = event->page->lock;
+        event->waiting.switches = event->switches ? event->switches->lock : 0;
+        event->is_readable |= event->page->cap_user_rdpmc;
+        waits = event->switches && event->is_readable && !event->page->index;
+    }
     // A pinned event that has lost its counter reads as an empty file.
     if (raw_syscall(SYS_read, event->fd, &tally, sizeof tally) != sizeof tally) {
         *event->error = EBUSY;
