@@ -57,6 +57,10 @@ def terminal(*pids, options="", before=""):
     try:
         yield screen
     finally:
+        # A sanitized top that is hung up on can spin for good as it exits.
+        screen.tmux("set-option", "remain-on-exit", "on")
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(int(screen.tmux("display-message", "-p", "#{pane_pid}")), signal.SIGKILL)
         screen.tmux("kill-server")
 
 
