@@ -80,6 +80,14 @@ def test_delays_across_hosts_that_booted_at_different_times():
 
 @needs_hosts
 @needs("mpich")
+def test_a_wait_is_found_where_nothing_bounds_the_clocks():
+    output, _ = trace_job(over_two_hosts(2), compiled("mpicc.mpich", "messages"), "bcast")
+    skew(1, 0.008, 0)
+    assert_found(report("run.fathom"), "wait_at_collective", planted(output, "bcast"), ranks=[1])
+
+
+@needs_hosts
+@needs("mpich")
 def test_no_message_arrives_before_it_is_sent():
     trace_job(over_two_hosts(2), compiled("mpicc.mpich", "messages"), "play")
     shutil.copy("run.fathom", "true.fathom")

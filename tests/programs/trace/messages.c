@@ -97,6 +97,8 @@ int main(int argc, char **argv)
         all_forms();
     } else if (strcmp(argv[1], "pause") == 0) {
         pause_one_side();
+    } else if (strcmp(argv[1], "bcast") == 0) {
+        ARRIVE("bcast", rank, MPI_Bcast(words, 1, MPI_INT, 1, world));
     } else if (strcmp(argv[1], "play") == 0) {
         play(100, 5);
     } else if (strcmp(argv[1], "die") == 0) {
