@@ -153,6 +153,16 @@ def test_a_rank_with_few_samples_is_named_beside_one_that_has_enough_there():
     assert [finding["ranks"] for finding in imbalances(job.path)] == [[0, 3]]
 
 
+@pytest.mark.parametrize("preempted", [0.1, 0.5, 0.7])
+def test_a_rank_with_the_same_extra_work_is_named_though_it_had_more_of_a_cpu(preempted):
+    job = MadeJob(32, seconds=4)
+    for rank in range(32):
+        cpu, lost = {0: (0.45, 3.4), 31: (0.45, preempted)}.get(rank, (0.025, 0.1))
+        job.compute(rank, EXTRA, cpu, preempted=lost)
+        job.call(rank, SUM, "MPI_Barrier", "barrier", 4 - cpu - lost)
+    assert [finding["ranks"] for finding in imbalances(job.path)] == [[0, 31]]
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_the_noise_of_sampling_blames_nobody(seed):
     chance = random.Random(seed)

@@ -218,19 +218,32 @@ struct cause excess_cause(const struct paths *paths, const struct group *group,
     return cause;
 }
 
-void excess_find_accomplices(const struct paths *paths, const struct group *group,
-                             enum party *parties, size_t cause)
+void excess_find_accomplices(const struct profile *profile, const struct paths *paths,
+                             const struct group *group, enum party *parties, size_t cause)
 {
-    size_t call = kinds_of(paths, group, cause).call;
-    CLEANUP_FREE double *seconds = memory_zeroed(group_size(group), sizeof *seconds);
-    for (size_t worker = group->first_worker; worker < group->end_worker; worker++)
-        array_for_each (effort, &paths->efforts[worker])
-            if (kinds_of(paths, group, effort->path).call == call)
-                seconds[member_of(group, worker)] += effort->cpu_seconds + effort->blocked_seconds;
-    double usual = party_mean(seconds, parties, group_size(group), PARTY_WAITER);
-    double late = party_mean(seconds, parties, group_size(group), PARTY_SUSPECT);
-    for (size_t member = 0; member < group_size(group); member++)
-        if (parties[member] == PARTY_CLEARED && seconds[member] > late * ACCOMPLICE_SHARE &&
-            usual < seconds[member] * ACCOMPLICE_SHARE)
+    size_t call = kinds_of(paths, group, cause).call, members = group_size(group);
+    CLEANUP_FREE double *seconds = memory_zeroed(members, sizeof *seconds);
+    struct sum all = {0};
+    for (size_t worker = group->first_worker; worker < group->end_worker; worker++) {
+        array_for_each (effort, &paths->efforts[worker]) {
+            if (kinds_of(paths, group, effort->path).call != call)
+                continue;
+            seconds[member_of(group, worker)] += effort->cpu_seconds + effort->blocked_seconds;
+            all.cpu_seconds += effort->cpu_seconds;
+            all.samples += effort->samples;
+        }
+    }
+    size_t waiters = count_party(group, parties, PARTY_WAITER);
+    double sample = sample_seconds(profile, all.cpu_seconds, all.samples);
+    double usual = party_mean(seconds, parties, members, PARTY_WAITER);
+    double late = party_mean(seconds, parties, members, PARTY_SUSPECT);
+    for (size_t member = 0; member < members; member++) {
+        double own = seconds[member];
+        if (own <= late * ACCOMPLICE_SHARE || usual >= own * ACCOMPLICE_SHARE)
+            continue;
+        // One that had more of a CPU than the suspects has waited in spite of the same extra work.
+        if (parties[member] == PARTY_CLEARED ||
+            (own > late * LIKELY_SHARE && exceeds_chance(own, usual, sample, members, waiters)))
             parties[member] = PARTY_SUSPECT;
+    }
 }

@@ -27,7 +27,7 @@ struct cause {
 struct cause excess_cause(const struct paths *paths, const struct group *group,
                           const enum party *parties, const struct site *site, double delay);
 
-// Makes suspects of the cleared members that also have time in the cause's function, where the
-// waiters have next to none.
-void excess_find_accomplices(const struct paths *paths, const struct group *group,
-                             enum party *parties, size_t cause);
+// Makes suspects of the members that also have time in the cause's function, where the waiters have
+// next to none.
+void excess_find_accomplices(const struct profile *profile, const struct paths *paths,
+                             const struct group *group, enum party *parties, size_t cause);

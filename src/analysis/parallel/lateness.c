@@ -122,7 +122,7 @@ struct lateness inquiry_explain(struct inquiry *inquiry, const struct site *site
     const struct paths *paths = &inquiry->parallel->paths;
     struct cause cause = excess_cause(paths, &inquiry->group, parties, site, delay);
     if (cause.path)
-        excess_find_accomplices(paths, &inquiry->group, parties, cause.path);
+        excess_find_accomplices(inquiry->profile, paths, &inquiry->group, parties, cause.path);
     result.cause = cause.path;
     result.cause_is_asleep = cause.is_asleep;
 
