@@ -4,6 +4,7 @@
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
+#include "base/text.h"
 #include "exact/code/counters.h"
 #include "exact/program_memory.h"
 #include "exact/start/elf_file.h"
@@ -57,9 +58,7 @@ static uint64_t initializer_of(const struct elf_file *file)
 
 static struct loaded_elf *loader_part(const char *path)
 {
-    const char *name = path + strlen(path);
-    while (name > path && name[-1] != '/')
-        name--;
+    const char *name = path_file_name(path);
     if (starts_with(name, "libc.so.6") || starts_with(name, "libc-2."))
         return &libc;
     return starts_with(name, "libdl-2.") ? &libdl : NULL;

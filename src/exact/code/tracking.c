@@ -65,6 +65,7 @@ void tracking_restart_totals(struct thread *thread)
         source->changed = cell->next;
         *cell = (struct tally_cell){.value = cell->value, .seen = cell->value};
     }
+    source->totals = (struct exact_counts){0};
     counters_add_up(counters, &source->totals);
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
+#include "base/text.h"
 
 static uint64_t environment_end;
 
@@ -108,10 +109,7 @@ void initial_stack_hand_over(struct initial_stack *stack, const struct elf_file 
     find(stack, AT_EXECFN)->a_un.a_val = (uint64_t)name;
     describe_to_kernel(stack, program);
 
-    const char *short_name = name + strlen(name);
-    while (short_name > name && short_name[-1] != '/')
-        short_name--;
-    raw_syscall(SYS_prctl, PR_SET_NAME, short_name);
+    raw_syscall(SYS_prctl, PR_SET_NAME, path_file_name(name));
 
     const Elf64_Phdr *wanted = elf_file_segment(program, PT_GNU_STACK);
     if (wanted && (wanted->p_flags & PF_X))

@@ -1,6 +1,7 @@
 #include "exact/start/sanitizers.h"
 
 #include "base/macros.h"
+#include "base/text.h"
 
 static bool is_sanitizer_name(const char *name)
 {
@@ -27,10 +28,7 @@ static bool is_sanitizer_name(const char *name)
 
 bool sanitizer_is_library(const char *path)
 {
-    const char *name = path + strlen(path);
-    while (name > path && name[-1] != '/')
-        name--;
-    return is_sanitizer_name(name);
+    return is_sanitizer_name(path_file_name(path));
 }
 
 bool sanitizer_is_in(const struct elf_file *program)

@@ -183,7 +183,6 @@ static void join(void)
         .collector_pid = known.collector_pid,
         .identity = known.identity,
         .translated = known.translated,
-        .launched = !is_unlaunched,
     };
     trace_start(known.folder);
     state->attached = &state->facts;

@@ -15,7 +15,6 @@ struct host_facts {
     int32_t collector_pid;
     struct ledger_identity identity;
     bool translated; // when it attached; a process may go native later
-    bool launched;   // by `fathom run`
 };
 
 // Call it before the others, and again in the child of a fork, where all from host_allocate reads
