@@ -80,10 +80,15 @@ def test_delays_across_hosts_that_booted_at_different_times():
 
 @needs_hosts
 @needs("mpich")
-def test_a_wait_is_found_where_nothing_bounds_the_clocks():
-    output, _ = trace_job(over_two_hosts(2), compiled("mpicc.mpich", "messages"), "bcast")
-    skew(1, 0.008, 0)
-    assert_found(report("run.fathom"), "wait_at_collective", planted(output, "bcast"), ranks=[1])
+@pytest.mark.parametrize("way, kind, seconds", [
+    ("bcast", "wait_at_collective", 0.008), ("ssend", "late_receiver", 0.008),
+    ("probe", "late_sender", 0.04),
+])
+def test_a_wait_is_found_where_little_bounds_the_clocks(way, kind, seconds):
+    output, _ = trace_job(over_two_hosts(2), compiled("mpicc.mpich", "messages"), way,
+                          flags=UNSAMPLED)
+    skew(1, seconds, 0)
+    assert_found(report("run.fathom"), kind, planted(output, way), ranks=[1])
 
 
 @needs_hosts

@@ -1,13 +1,6 @@
 // Finds who waited in a barrier or collective, once all its members have been seen. A member waited
 // for the last one that arrived before it left, which holds whatever way the data flows.
 #include "analysis/trace/matching.h"
-#include "base/clock.h"
-
-// The most by which aligned clocks are taken to differ, and its share of a call at most.
-enum {
-    DOUBT_NS = 10000000,
-    DOUBTS_IN_CALL = 8,
-};
 
 struct arrival {
     struct trace_point point;
@@ -47,22 +40,6 @@ static const struct arrival *last_arrival_until(const struct collective *collect
             found += left / 2;
     }
     return found;
-}
-
-// The clocks' error may put the arrival that ended a long wait, on another host, just after its end.
-static struct trace_point awaited_by(const struct trace *trace, const struct collective *collective,
-                                     const struct arrival *member)
-{
-    const struct thread_source *threads = trace->source->threads;
-    uint64_t ended = member->call->ended, ns = excess_ns(ended, member->call->wait.waiter.ns);
-    const struct arrival *in_time = last_arrival_until(collective, ended);
-    if (excess_ns(ended, in_time->point.ns) <= ns / 2)
-        return in_time->point;
-    const struct arrival *last =
-        last_arrival_until(collective, ended + MIN_OF(ns / DOUBTS_IN_CALL, DOUBT_NS));
-    while (last > in_time && threads[last->point.thread].host == threads[member->point.thread].host)
-        last--;
-    return last->point;
 }
 
 static struct trace_point departure(const struct arrival *arrival)
@@ -117,10 +94,13 @@ void collectives_take(struct matcher *matcher, struct open_call *call,
     if (matcher->orders && !of_team && holds_all_back(name, is_barrier, step))
         tell_orders(matcher->orders, collective);
     array_for_each (arrival, &collective->arrivals) {
-        struct trace_point last = awaited_by(trace, collective, arrival);
-        open_call_delay(arrival->call,
-                        is_barrier ? TRACE_WAIT_AT_BARRIER : TRACE_WAIT_AT_COLLECTIVE,
-                        MIN_OF(last.ns, arrival->call->ended), last);
+        const uint64_t ends[] = {arrival->call->ended, open_call_latest_end(arrival->call)};
+        for (size_t i = 0; i < COUNT_OF(ends); i++) {
+            struct trace_point last = last_arrival_until(collective, ends[i])->point;
+            open_call_delay(matcher, arrival->call,
+                            is_barrier ? TRACE_WAIT_AT_BARRIER : TRACE_WAIT_AT_COLLECTIVE, last.ns,
+                            last);
+        }
     }
     release(matcher, collective);
 }

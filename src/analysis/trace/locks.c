@@ -59,7 +59,7 @@ void locks_take(struct matcher *matcher, struct open_call *call, const struct tr
             claim->longest_hold = hold;
             claim->holder = taken;
         }
-        open_call_delay(claim->call, TRACE_LOCK_CONTENTION, here.ns, claim->holder);
+        open_call_delay(matcher, claim->call, TRACE_LOCK_CONTENTION, here.ns, claim->holder);
     }
     if (!lock->claims.count)
         locks_drop(matcher, lock);

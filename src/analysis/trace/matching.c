@@ -4,6 +4,12 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 
+// The most by which aligned clocks are taken to differ, and its share of a call at most.
+enum {
+    DOUBT_NS = 10000000,
+    DOUBTS_IN_CALL = 8,
+};
+
 static struct pending **bucket_of(const struct pending_table *table, const uint64_t key[3])
 {
     uint64_t hash = 0;
@@ -82,22 +88,36 @@ void open_call_release(struct matcher *matcher, struct open_call *call)
     if (!call || --call->holders)
         return;
     const struct trace_visitor *visitor = matcher->visitor;
-    struct trace_wait *wait = &call->wait;
+    struct trace_wait *wait = call->wait.ns < call->doubtful.ns / 2 ? &call->doubtful : &call->wait;
     wait->ns = MIN_OF(wait->ns, excess_ns(call->ended - wait->waiter.ns, call->busy_ns));
     if (wait->ns && visitor->wait && !matcher->error)
         matcher->error = visitor->wait(visitor->context, wait);
     free(call);
 }
 
-void open_call_delay(struct open_call *call, enum trace_wait_kind kind, uint64_t until,
-                     struct trace_point cause)
+uint64_t open_call_latest_end(const struct open_call *call)
 {
-    if (!call || until > call->ended || cause.thread == call->wait.waiter.thread)
+    return call->ended +
+           MIN_OF(excess_ns(call->ended, call->wait.waiter.ns) / DOUBTS_IN_CALL, DOUBT_NS);
+}
+
+void open_call_delay(const struct matcher *matcher, struct open_call *call,
+                     enum trace_wait_kind kind, uint64_t until, struct trace_point cause)
+{
+    if (!call || cause.thread == call->wait.waiter.thread)
         return;
-    uint64_t ns = excess_ns(until, call->wait.waiter.ns);
+    struct trace_wait *wait = &call->wait;
+    if (until > call->ended) {
+        const struct thread_source *threads = matcher->trace->source->threads;
+        if (threads[cause.thread].host == threads[wait->waiter.thread].host ||
+            until > open_call_latest_end(call))
+            return;
+        wait = &call->doubtful;
+    }
+    uint64_t ns = excess_ns(MIN_OF(until, call->ended), call->wait.waiter.ns);
     // In an exchange, the partner is late with both its send and its receive.
-    if (ns > call->wait.ns || (ns == call->wait.ns && kind == TRACE_LATE_SENDER))
-        call->wait = (struct trace_wait){kind, call->wait.waiter, ns, cause};
+    if (ns > wait->ns || (ns == wait->ns && kind == TRACE_LATE_SENDER))
+        *wait = (struct trace_wait){kind, call->wait.waiter, ns, cause};
 }
 
 struct trace_point open_call_origin(const struct open_call *call, const struct trace_item *item)

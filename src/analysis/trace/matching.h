@@ -14,6 +14,7 @@ struct order_visitor {
 // A call whose partners have not all been seen. It waited for the one that came last.
 struct open_call {
     struct trace_wait wait;
+    struct trace_wait doubtful; // for one on another host that seems to come just after the end
     uint64_t ended;
     uint64_t busy_ns; // with other work
     size_t holders;
@@ -50,8 +51,10 @@ struct open_call *open_call_hold(struct open_call *call);
 // After the last holder, its wait is reported. `call` may be NULL, here and below.
 void open_call_release(struct matcher *matcher, struct open_call *call);
 // The call could not end before `until`, because of `cause`.
-void open_call_delay(struct open_call *call, enum trace_wait_kind kind, uint64_t until,
-                     struct trace_point cause);
+void open_call_delay(const struct matcher *matcher, struct open_call *call,
+                     enum trace_wait_kind kind, uint64_t until, struct trace_point cause);
+// Its end as another host's clock may have it, at the latest.
+uint64_t open_call_latest_end(const struct open_call *call);
 // The start of the call that began the item: this one, or an earlier that did not block.
 struct trace_point open_call_origin(const struct open_call *call, const struct trace_item *item);
 

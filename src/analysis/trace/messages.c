@@ -16,13 +16,18 @@ static void report(struct matcher *matcher, struct message *message)
 {
     struct trace_message *ends = &message->message;
     const struct trace_visitor *visitor = matcher->visitor;
-    if (matcher->orders)
-        matcher->orders->order(matcher->orders->context, ends->send, ends->receive);
+    if (matcher->orders) {
+        struct trace_point seen = ends->receive;
+        if (message->prober)
+            seen.ns = MIN_OF(seen.ns, message->prober->ended);
+        matcher->orders->order(matcher->orders->context, ends->send, seen);
+    }
     matcher->tally.misaligned_messages += ends->receive.ns < ends->send.ns;
     ends->receive.ns = MAX_OF(ends->receive.ns, ends->send.ns);
-    open_call_delay(message->receiver, TRACE_LATE_SENDER, ends->send.ns, ends->send);
-    open_call_delay(message->prober, TRACE_LATE_SENDER, ends->send.ns, ends->send);
-    open_call_delay(message->sender, TRACE_LATE_RECEIVER, message->posted.ns, message->posted);
+    open_call_delay(matcher, message->receiver, TRACE_LATE_SENDER, ends->send.ns, ends->send);
+    open_call_delay(matcher, message->prober, TRACE_LATE_SENDER, ends->send.ns, ends->send);
+    open_call_delay(matcher, message->sender, TRACE_LATE_RECEIVER, message->posted.ns,
+                    message->posted);
     matcher->tally.messages++;
     if (visitor->message && !matcher->error)
         matcher->error = visitor->message(visitor->context, ends);

@@ -99,6 +99,16 @@ int main(int argc, char **argv)
         pause_one_side();
     } else if (strcmp(argv[1], "bcast") == 0) {
         ARRIVE("bcast", rank, MPI_Bcast(words, 1, MPI_INT, 1, world));
+    } else if (strcmp(argv[1], "ssend") == 0 && rank == 0) {
+        ARRIVE("ssend", 0, MPI_Ssend(words, 1, MPI_INT, 1, 0, world));
+    } else if (strcmp(argv[1], "ssend") == 0) {
+        ARRIVE("ssend", 1, MPI_Recv(words, 1, MPI_INT, 0, 0, world, MPI_STATUS_IGNORE));
+    } else if (strcmp(argv[1], "probe") == 0 && rank == 0) {
+        ARRIVE("probe", 0, MPI_Probe(1, 0, world, MPI_STATUS_IGNORE));
+        nap(DELAY_MS);
+        MPI_Recv(words, 1, MPI_INT, 1, 0, world, MPI_STATUS_IGNORE);
+    } else if (strcmp(argv[1], "probe") == 0) {
+        ARRIVE("probe", 1, MPI_Send(words, 1, MPI_INT, 0, 0, world));
     } else if (strcmp(argv[1], "play") == 0) {
         play(100, 5);
     } else if (strcmp(argv[1], "die") == 0) {
