@@ -2,6 +2,29 @@
 
 #include <math.h>
 
+#include "profile/status.h"
+
+void row_deinit(struct row *row)
+{
+    sqlite3_finalize(row->statement);
+}
+
+bool row_next(struct row *row, sqlite3 *database, const char *sql)
+{
+    if (!row->statement)
+        row->status = sqlite3_prepare_v2(database, sql, -1, &row->statement, NULL);
+    row->column = 0;
+    return row->statement && !row->damaged &&
+           (row->status = sqlite3_step(row->statement)) == SQLITE_ROW;
+}
+
+struct error *row_error(const struct row *row, sqlite3 *database)
+{
+    if (row->damaged)
+        return error_create("it is damaged (a row has an impossible value)");
+    return row->status == SQLITE_DONE ? NULL : status_read_error(database, row->status);
+}
+
 static bool skip_null(struct row *row)
 {
     bool null = sqlite3_column_type(row->statement, row->column) == SQLITE_NULL;

@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 
 #include "base/arena.h"
+#include "base/error.h"
 #include "profile/rows.h"
 
 struct row {
@@ -11,7 +12,15 @@ struct row {
     struct arena *arena; // keeps the texts
     int column;
     bool damaged; // a column was not what it must be
+    int status;   // of the last call that prepared or stepped
 };
+
+void row_deinit(struct row *row);
+
+// Moves to the next row of `sql`, which the first call prepares. False at the end, after a damaged
+// row and on failure; `row_error` then tells which.
+bool row_next(struct row *row, sqlite3 *database, const char *sql);
+MUST_USE struct error *row_error(const struct row *row, sqlite3 *database);
 
 // These give `otherwise` for NULL.
 int64_t row_integer_or(struct row *row, int64_t otherwise);

@@ -41,26 +41,14 @@ static void close_database(sqlite3 **database)
     sqlite3_close(*database);
 }
 
-static void row_deinit(struct row *row)
-{
-    sqlite3_finalize(row->statement);
-}
-
-static bool next_row(struct row *row, sqlite3 *part, const char *sql)
-{
-    if (!row->statement)
-        sqlite3_prepare_v2(part, sql, -1, &row->statement, NULL);
-    row->column = 0;
-    return row->statement && sqlite3_step(row->statement) == SQLITE_ROW;
-}
-
-static bool read_run(sqlite3 *part, struct arena *arena, struct profile_run *run, const char **host)
+static struct error *read_run(sqlite3 *part, struct arena *arena, struct profile_run *run,
+                              const char **host)
 {
     CLEANUP(row_deinit) struct row row = {.arena = arena};
-    if (!next_row(&row, part,
+    if (!row_next(&row, part,
                   "SELECT job, ranks, started_unix, start_ns, wall_ns, exit_status, signal,"
                   " complete, counters, (SELECT name FROM host) FROM run"))
-        return false;
+        return row_error(&row, part) ?: error_create("it is damaged (it holds no run)");
     run->job = row_text_or(&row, NULL);
     run->ranks = row_int(&row);
     run->started_unix = row_integer_or(&row, 0);
@@ -71,7 +59,7 @@ static bool read_run(sqlite3 *part, struct arena *arena, struct profile_run *run
     run->complete = row_flag(&row);
     run->counters = row_text(&row);
     *host = row_text(&row);
-    return !row.damaged;
+    return NULL;
 }
 
 char *profile_job_of(const char *path)
@@ -80,10 +68,10 @@ char *profile_job_of(const char *path)
     CLEANUP(arena_deinit) struct arena arena = {0};
     struct profile_run run = {0};
     const char *host;
-    struct error *error = profile_open_database(path, &database);
-    bool has_job = !error && read_run(database, &arena, &run, &host) && run.job;
+    struct error *error =
+        profile_open_database(path, &database) ?: read_run(database, &arena, &run, &host);
     error_destroy(error);
-    return has_job ? text_copy(run.job) : NULL;
+    return run.job ? text_copy(run.job) : NULL;
 }
 
 // Only one host's clock is compared with itself, so the job lasts as long as its longest host.
@@ -106,7 +94,7 @@ static struct error *add_processes(struct whole *whole, sqlite3 *part)
 {
     CLEANUP(arena_deinit) struct arena arena = {0};
     CLEANUP(row_deinit) struct row row = {.arena = &arena};
-    while (next_row(&row, part,
+    while (row_next(&row, part,
                     "SELECT rank, name || ' ' || pid || ' ' || start_ns FROM process, host"
                     " WHERE host.id = host AND rank >= 0")) {
         int rank = *array_push(&whole->ranks) = row_int(&row);
@@ -159,9 +147,7 @@ static struct error *open_part(struct attempt *attempt, const char *path, sqlite
 {
     TRY(profile_open_database(path, part));
     TRY(row_merger_check(attempt->rows, *part));
-    return read_run(*part, &attempt->whole.arena, run, host)
-               ? NULL
-               : error_create("it is damaged (it holds no run)");
+    return read_run(*part, &attempt->whole.arena, run, host);
 }
 
 static struct error *add_part(struct attempt *attempt, size_t index)

@@ -4,6 +4,7 @@
 
 #include "base/cleanup.h"
 #include "base/map.h"
+#include "profile/status.h"
 #include "profile/store.h"
 #include "profile/tables.h"
 
@@ -135,7 +136,7 @@ struct row_merger *row_merger_create(struct profile_writer *writer)
     struct row_merger *merger = memory_zeroed(1, sizeof *merger);
     struct tables *tables = &merger->tables;
     merger->writer = writer;
-    tables_init(tables, store_database(writer));
+    store_check(writer, tables_init(tables, store_database(writer)));
     merger->plans = arena_zeroed(&tables->arena, tables->all.count, sizeof *merger->plans);
     array_for_each (table, &tables->all)
         plan_init(&merger->plans[(*table)->index], *table, &tables->arena);
@@ -155,9 +156,7 @@ void row_merger_destroy(struct row_merger *merger)
 
 struct error *row_merger_check(const struct row_merger *merger, sqlite3 *part)
 {
-    return tables_match(&merger->tables, part)
-               ? NULL
-               : error_create("its tables are not those of this version of fathom");
+    return tables_check(&merger->tables, part);
 }
 
 static struct cell cell_at(sqlite3_stmt *row, int column)
@@ -269,7 +268,7 @@ static struct error *copy_table(const struct row_merger *merger, struct plan *pl
     if (status == SQLITE_ROW)
         error = error_create("it is damaged (a row of %s has an impossible id)", plan->table->name);
     else if (status != SQLITE_DONE)
-        error = error_create("it is damaged (%s)", sqlite3_errmsg(part));
+        error = status_read_error(part, status);
     sqlite3_finalize(row);
     return error;
 }

@@ -12,6 +12,7 @@
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "profile/format.h"
+#include "profile/status.h"
 
 // SQLite's file header, whose numbers are big-endian.
 struct header {
@@ -71,14 +72,22 @@ static char *immutable_uri(const char *path)
     return text_format("file:%s%s?immutable=1", path[0] == '/' ? "" : "./", encoded);
 }
 
-// SQLite's own end at 512 bytes.
+// SQLite would resolve a path from the root, which fails below a folder that may not be searched.
+// It needs that only to find journals and locks, and we use neither.
+static int keep_path(sqlite3_vfs *system, const char *path, int size, char *kept)
+{
+    (void)system;
+    return snprintf(kept, (size_t)size, "%s", path) < size ? SQLITE_OK : SQLITE_CANTOPEN;
+}
+
 const char *profile_file_system(void)
 {
     static sqlite3_vfs system;
     if (!system.zName) {
         system = *sqlite3_vfs_find("unix-none");
         system.zName = "fathom";
-        system.mxPathname = PATH_MAX;
+        system.mxPathname = PATH_MAX; // SQLite's own end at 512 bytes
+        system.xFullPathname = keep_path;
         sqlite3_vfs_register(&system, false);
     }
     return system.zName;
@@ -90,15 +99,17 @@ struct error *profile_open_database(const char *path, sqlite3 **database)
     TRY(check_file(path, &size));
     CLEANUP_FREE char *uri = immutable_uri(path);
     int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
-    if (sqlite3_open_v2(uri, database, flags, profile_file_system()) != SQLITE_OK)
-        return error_create("%s", sqlite3_errmsg(*database));
+    int status = sqlite3_open_v2(uri, database, flags, profile_file_system());
+    if (status != SQLITE_OK) {
+        int number = status_error_number(*database, status);
+        return error_create("%s", number ? strerror(number) : sqlite3_errmsg(*database));
+    }
     sqlite3_db_config(*database, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(*database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_db_config(*database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_db_config(*database, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
     sqlite3_drop_modules(*database, NULL);
     sqlite3_limit(*database, SQLITE_LIMIT_LENGTH, (int)MIN_OF(size, INT_MAX));
-    if (sqlite3_exec(*database, "PRAGMA cell_size_check = ON", NULL, NULL, NULL) != SQLITE_OK)
-        return error_create("it is damaged (%s)", sqlite3_errmsg(*database));
-    return NULL;
+    status = sqlite3_exec(*database, "PRAGMA cell_size_check = ON", NULL, NULL, NULL);
+    return status == SQLITE_OK ? NULL : status_read_error(*database, status);
 }

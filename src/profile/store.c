@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "profile/format.h"
 #include "profile/open.h"
+#include "profile/status.h"
 
 struct profile_writer {
     char *path;
@@ -20,13 +21,11 @@ struct profile_writer {
     struct error *error;
 };
 
-static void check(struct profile_writer *writer, int status)
+void store_check(struct profile_writer *writer, int status)
 {
     if (status == SQLITE_OK || status == SQLITE_DONE || writer->error)
         return;
-    int number = status == SQLITE_FULL ? ENOSPC : 0;
-    if (status == SQLITE_IOERR)
-        sqlite3_file_control(writer->database, NULL, SQLITE_FCNTL_LAST_ERRNO, &number);
+    int number = status_error_number(writer->database, status);
     writer->error = number ? error_from_errno(number, "cannot write %s", writer->path)
                            : error_create("cannot write %s: %s", writer->path,
                                           sqlite3_errmsg(writer->database));
@@ -35,7 +34,7 @@ static void check(struct profile_writer *writer, int status)
 static void execute(struct profile_writer *writer, const char *sql)
 {
     if (!writer->error)
-        check(writer, sqlite3_exec(writer->database, sql, NULL, NULL, NULL));
+        store_check(writer, sqlite3_exec(writer->database, sql, NULL, NULL, NULL));
 }
 
 // SQLite takes some relative names, such as "file:x", for something else.
@@ -51,8 +50,8 @@ static void open_database(struct profile_writer *writer)
 {
     // The file is private until it is renamed, so it needs neither a journal nor locks.
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
-    check(writer,
-          sqlite3_open_v2(writer->hidden_path, &writer->database, flags, profile_file_system()));
+    store_check(writer, sqlite3_open_v2(writer->hidden_path, &writer->database, flags,
+                                        profile_file_system()));
     // The commit still syncs: NFS tells of a full disk only then or at a close, which SQLite
     // ignores.
     execute(writer, "PRAGMA journal_mode = OFF; BEGIN");
@@ -129,7 +128,7 @@ static sqlite3_stmt *statement_for(struct profile_writer *writer, const char *in
             marks[i] = i % 2 ? ',' : '?';
         CLEANUP_FREE char *sql = text_format("INSERT INTO %s VALUES(%s)", into, marks);
         sqlite3_stmt *statement = NULL;
-        check(writer, sqlite3_prepare_v2(writer->database, sql, -1, &statement, NULL));
+        store_check(writer, sqlite3_prepare_v2(writer->database, sql, -1, &statement, NULL));
         *known = (uintptr_t)statement;
     }
     return (sqlite3_stmt *)(uintptr_t)*known;
@@ -155,8 +154,8 @@ static void run(struct profile_writer *writer, sqlite3_stmt *statement, const st
                 size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        check(writer, bind_cell(statement, (int)i + 1, &cells[i]));
-    check(writer, sqlite3_step(statement));
+        store_check(writer, bind_cell(statement, (int)i + 1, &cells[i]));
+    store_check(writer, sqlite3_step(statement));
     sqlite3_reset(statement);
 }
 
@@ -176,7 +175,7 @@ void store_execute(struct profile_writer *writer, const char *sql, const struct 
     uint64_t *known = map_insert(&writer->statements, (uintptr_t)sql, NULL);
     sqlite3_stmt *statement = (sqlite3_stmt *)(uintptr_t)*known;
     if (!statement)
-        check(writer, sqlite3_prepare_v2(writer->database, sql, -1, &statement, NULL));
+        store_check(writer, sqlite3_prepare_v2(writer->database, sql, -1, &statement, NULL));
     *known = (uintptr_t)statement;
     if (!writer->error)
         run(writer, statement, cells, count);

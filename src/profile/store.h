@@ -66,5 +66,7 @@ void store_execute(struct profile_writer *writer, const char *sql, const struct 
                    size_t count);
 
 sqlite3 *store_database(const struct profile_writer *writer);
+// Makes the writer fail if that is the status of a failed call on its database.
+void store_check(struct profile_writer *writer, int status);
 // Folds a cell into the hash of a row.
 uint64_t cell_hash(uint64_t hash, const struct cell *cell);

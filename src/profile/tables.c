@@ -3,16 +3,9 @@
 #include <stdint.h>
 
 #include "base/cleanup.h"
-
-static void finalize(sqlite3_stmt **statement)
-{
-    sqlite3_finalize(*statement);
-}
-
-static const char *text_at(sqlite3_stmt *statement, int column)
-{
-    return (const char *)sqlite3_column_text(statement, column) ?: "";
-}
+#include "base/text.h"
+#include "profile/cursor.h"
+#include "profile/status.h"
 
 static struct table *find(const struct tables *tables, const char *name)
 {
@@ -23,22 +16,21 @@ static struct table *find(const struct tables *tables, const char *name)
     return NULL;
 }
 
-static void read_columns(struct tables *tables, struct table *table, sqlite3 *database)
+static int read_columns(struct tables *tables, struct table *table, sqlite3 *database)
 {
-    CLEANUP(finalize) sqlite3_stmt *row = NULL;
-    sqlite3_prepare_v2(database,
-                       "SELECT c.name, coalesce(k.\"table\", c.name), c.name = 'id' AND c.pk"
-                       " FROM pragma_table_info(?1) c LEFT JOIN pragma_foreign_key_list(?1) k"
-                       " ON k.\"from\" = c.name ORDER BY c.cid",
-                       -1, &row, NULL);
-    sqlite3_bind_text(row, 1, table->name, -1, SQLITE_STATIC);
-    while (sqlite3_step(row) == SQLITE_ROW) {
-        table->has_id |= !table->columns.count && sqlite3_column_int(row, 2);
-        *array_push(&table->columns) = (struct column){
-            .name = arena_keep(&tables->arena, text_copy(text_at(row, 0))),
-            .target = find(tables, text_at(row, 1)),
-        };
+    CLEANUP_FREE char *sql =
+        text_format("SELECT c.name, coalesce(k.\"table\", c.name), c.name = 'id' AND c.pk"
+                    " FROM pragma_table_info('%s') c LEFT JOIN pragma_foreign_key_list('%s') k"
+                    " ON k.\"from\" = c.name ORDER BY c.cid",
+                    table->name, table->name);
+    CLEANUP(row_deinit) struct row row = {.arena = &tables->arena};
+    while (row_next(&row, database, sql)) {
+        struct column *column = array_push(&table->columns);
+        column->name = row_text(&row);
+        column->target = find(tables, row_text(&row));
+        table->has_id |= table->columns.count == 1 && row_flag(&row);
     }
+    return row.status;
 }
 
 static bool is_ready(const struct table *table, size_t placed)
@@ -64,22 +56,24 @@ static void sort(struct tables *tables)
     }
 }
 
-void tables_init(struct tables *tables, sqlite3 *database)
+int tables_init(struct tables *tables, sqlite3 *database)
 {
     *tables = (struct tables){0};
-    CLEANUP(finalize) sqlite3_stmt *row = NULL;
-    sqlite3_prepare_v2(database, "SELECT name FROM sqlite_schema WHERE type = 'table'", -1, &row,
-                       NULL);
-    while (sqlite3_step(row) == SQLITE_ROW) {
+    CLEANUP(row_deinit) struct row row = {.arena = &tables->arena};
+    while (row_next(&row, database, "SELECT name FROM sqlite_schema WHERE type = 'table'")) {
         struct table *table = arena_zeroed(&tables->arena, 1, sizeof *table);
-        table->name = arena_keep(&tables->arena, text_copy(text_at(row, 0)));
+        table->name = row_text(&row);
         table->select = arena_format(&tables->arena, "SELECT * FROM %s", table->name);
         table->index = SIZE_MAX;
         *array_push(&tables->all) = table;
     }
-    array_for_each (table, &tables->all)
-        read_columns(tables, *table, database);
+    int status = row.status;
+    for (size_t i = 0; status == SQLITE_DONE && i < tables->all.count; i++)
+        status = read_columns(tables, tables->all.items[i], database);
+    if (status != SQLITE_DONE)
+        tables_deinit(tables);
     sort(tables);
+    return status;
 }
 
 void tables_deinit(struct tables *tables)
@@ -90,10 +84,8 @@ void tables_deinit(struct tables *tables)
     arena_deinit(&tables->arena);
 }
 
-static bool has_columns(const struct table *table, sqlite3 *database)
+static bool has_columns(const struct table *table, sqlite3_stmt *row)
 {
-    CLEANUP(finalize) sqlite3_stmt *row = NULL;
-    sqlite3_prepare_v2(database, table->select, -1, &row, NULL);
     if (!row || (size_t)sqlite3_column_count(row) != table->columns.count)
         return false;
     for (size_t i = 0; i < table->columns.count; i++) {
@@ -103,11 +95,15 @@ static bool has_columns(const struct table *table, sqlite3 *database)
     return true;
 }
 
-bool tables_match(const struct tables *tables, sqlite3 *database)
+struct error *tables_check(const struct tables *tables, sqlite3 *database)
 {
     array_for_each (table, &tables->all) {
-        if (!has_columns(*table, database))
-            return false;
+        CLEANUP(row_deinit) struct row row = {0};
+        int status = sqlite3_prepare_v2(database, (*table)->select, -1, &row.statement, NULL);
+        if (status != SQLITE_OK && status != SQLITE_ERROR) // the latter: there is no such table
+            return status_read_error(database, status);
+        if (!has_columns(*table, row.statement))
+            return error_create("its tables are not those of this version of fathom");
     }
-    return true;
+    return NULL;
 }

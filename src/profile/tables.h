@@ -8,6 +8,7 @@
 #include <stdbool.h>
 
 #include "base/arena.h"
+#include "base/error.h"
 
 struct table;
 
@@ -29,8 +30,9 @@ struct tables {
     ARRAY(struct table *) all; // each after the others that it refers to
 };
 
-void tables_init(struct tables *tables, sqlite3 *database);
+// Gives SQLITE_DONE, or the status of a failure, which leaves no tables.
+int tables_init(struct tables *tables, sqlite3 *database);
 void tables_deinit(struct tables *tables);
 
-// Whether `database` has these tables, with the same columns.
-bool tables_match(const struct tables *tables, sqlite3 *database);
+// Fails unless `database` has these tables, with the same columns.
+MUST_USE struct error *tables_check(const struct tables *tables, sqlite3 *database);

@@ -1,7 +1,9 @@
 #include "profile/trace.h"
 
+#include "base/cleanup.h"
 #include "profile/cursor.h"
 #include "profile/open.h"
+#include "profile/status.h"
 #include "profile/store.h"
 
 profile_id profile_add_trace(struct profile_writer *writer, const struct profile_trace *trace)
@@ -109,19 +111,11 @@ static const struct query {
 static struct error *run_query(struct stored_trace *stored, const struct profile *profile,
                                const struct query *query)
 {
-    struct row row = {.arena = &stored->arena};
-    int status = sqlite3_prepare_v2(stored->database, query->sql, -1, &row.statement, NULL);
-    while (row.statement && !row.damaged && (status = sqlite3_step(row.statement)) == SQLITE_ROW) {
-        row.column = 0;
+    CLEANUP(row_deinit) struct row row = {.arena = &stored->arena};
+    while (row_next(&row, stored->database, query->sql))
         query->take(stored, profile, &row);
-    }
-    struct error *error = NULL;
-    if (row.damaged)
-        error = error_create("it is damaged (a row of %s is impossible)", query->table);
-    else if (status != SQLITE_DONE)
-        error = error_create("it is damaged (%s)", sqlite3_errmsg(stored->database));
-    sqlite3_finalize(row.statement);
-    return error;
+    return row.damaged ? error_create("it is damaged (a row of %s is impossible)", query->table)
+                       : row_error(&row, stored->database);
 }
 
 struct error *stored_trace_init(struct stored_trace *stored, const char *path,
@@ -155,7 +149,10 @@ struct error *stored_trace_read(const struct stored_trace *stored, const struct 
         sqlite3_blob_open(stored->database, "main", "trace_chunk", "data", chunk->row, 0, &blob);
     if (status == SQLITE_OK)
         status = sqlite3_blob_read(blob, bytes, (int)size, (int)offset);
+    int number = status_error_number(stored->database, status);
     sqlite3_blob_close(blob);
+    if (number)
+        return error_from_errno(number, "cannot read the trace");
     return status == SQLITE_OK ? NULL
                                : error_create("the trace is damaged (%s)", sqlite3_errstr(status));
 }
