@@ -49,6 +49,20 @@ def test_c_by_function_and_line(flags):
     assert_kernels_have_lines()
 
 
+@pytest.mark.parametrize("flags", ["gcc -g", "gcc -gdwarf-4", "gcc -g -O0", "clang-14 -g"])
+@pytest.mark.parametrize("file", ["unused.h", KERNELS])
+def test_code_that_the_linker_dropped_lends_no_lines(file, flags, tmp_path):
+    """Its rows start at address 0, and so reach into the code of a position-independent file."""
+    body = "".join(f"x[{i}] += x[{i + 1}];\n" for i in range(1000))
+    (tmp_path / "unused.h").write_text(
+        f'#line 1000 "{file}"\nvoid unused(volatile double *x)\n{{\n{body}}}\n')
+    compiler, *flags = flags.split()
+    compile_kernels(*flags, "-include", "unused.h", "-ffunction-sections", "-Wl,--gc-sections",
+                    compiler=compiler)
+    count("./kernels")
+    assert_kernels_have_lines()
+
+
 def test_inlined_code_knows_its_chain_of_calls():
     count(build("symbols/kernels.c"))
     assert query(

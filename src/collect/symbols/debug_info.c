@@ -22,12 +22,20 @@ struct scope {
     bool described;
 };
 
+// A function that the linker dropped. Its line rows remain, from address 0 to `end`.
+struct dropped {
+    Dwarf_Die die;
+    uint64_t end;
+};
+
 struct unit {
     Dwarf_Die die;     // has the addresses and lines
     Dwarf_Die entries; // the same, or its counterpart in a .dwo file
     bool indexed;
     ARRAY(struct scope) scopes;
     struct range_index scope_ranges;
+    ARRAY(struct dropped) dropped;
+    uint64_t dropped_end; // of the longest
 };
 
 struct debug_info {
@@ -57,6 +65,7 @@ void debug_info_destroy(struct debug_info *info)
         return;
     array_for_each (unit, &info->units) {
         array_deinit(&unit->scopes);
+        array_deinit(&unit->dropped);
         range_index_deinit(&unit->scope_ranges);
     }
     array_for_each (text, &info->texts)
@@ -95,6 +104,15 @@ static void index_units(struct debug_info *info)
     range_index_sort(&info->unit_ranges);
 }
 
+static void note_if_dropped(struct unit *unit, Dwarf_Die *die)
+{
+    Dwarf_Addr base = 0, start = 0, end = 0;
+    if (dwarf_ranges(die, 0, &base, &start, &end) <= 0 || start > 1)
+        return;
+    *array_push(&unit->dropped) = (struct dropped){*die, end};
+    unit->dropped_end = MAX_OF(unit->dropped_end, end);
+}
+
 static void index_children(struct unit *unit, Dwarf_Die *parent, uint32_t caller, int depth)
 {
     Dwarf_Die die;
@@ -112,6 +130,8 @@ static void index_children(struct unit *unit, Dwarf_Die *parent, uint32_t caller
                 inner = (uint32_t)unit->scopes.count;
                 *array_push(&unit->scopes) =
                     (struct scope){.die = die, .caller = is_inlined ? caller : NO_SCOPE};
+            } else if (!is_inlined) {
+                note_if_dropped(unit, &die);
             }
         }
         index_children(unit, &die, inner, depth + 1);
@@ -206,22 +226,29 @@ static struct source_position line_of(struct debug_info *info, struct unit *unit
     };
 }
 
-// Of several rows at one address, libdw gives the last.
-static Dwarf_Line *first_statement_at(struct unit *unit, uint64_t address)
+static size_t count_rows_before(Dwarf_Lines *rows, size_t count, uint64_t address)
 {
-    Dwarf_Lines *rows;
-    Dwarf_Addr at;
-    size_t count, low = 0;
-    if (dwarf_getsrclines(&unit->die, &rows, &count))
-        return NULL;
+    size_t low = 0;
     for (size_t high = count; low < high;) {
         size_t middle = low + (high - low) / 2;
+        Dwarf_Addr at;
         if (!dwarf_lineaddr(dwarf_onesrcline(rows, middle), &at) && at < address)
             low = middle + 1;
         else
             high = middle;
     }
-    for (; low < count; low++) {
+    return low;
+}
+
+// Of several rows at one address, libdw gives the last.
+static Dwarf_Line *first_statement_at(struct unit *unit, uint64_t address)
+{
+    Dwarf_Lines *rows;
+    Dwarf_Addr at;
+    size_t count;
+    if (dwarf_getsrclines(&unit->die, &rows, &count))
+        return NULL;
+    for (size_t low = count_rows_before(rows, count, address); low < count; low++) {
         Dwarf_Line *row = dwarf_onesrcline(rows, low);
         bool begins = false, ends = false;
         if (dwarf_lineaddr(row, &at) || at != address)
@@ -269,6 +296,45 @@ static const struct source_scope *describe(struct debug_info *info, struct unit 
     return &scope->source;
 }
 
+// The line is in the scope's file, and no dropped function that reaches `address` begins nearer.
+static bool is_line_of(struct debug_info *info, struct unit *unit, const struct source_scope *scope,
+                       struct source_position at, uint64_t address)
+{
+    if (!at.file || !scope->file || strcmp(at.file, scope->file) != 0 ||
+        at.line < scope->first_line)
+        return false;
+    array_for_each (dropped, &unit->dropped) {
+        uint32_t line =
+            dropped->end < address ? 0 : number_attribute(&dropped->die, DW_AT_decl_line);
+        if (line > scope->first_line && line <= at.line &&
+            strcmp(file_attribute(info, &dropped->die, DW_AT_decl_file) ?: "", at.file) == 0)
+            return false;
+    }
+    return true;
+}
+
+// libdw sorts a unit's rows by address and forgets their sequences, so a dropped function's mingle
+// with those of the code that lies low in a position-independent file.
+static struct source_position line_among_dropped(struct debug_info *info, struct unit *unit,
+                                                 const struct range *range, uint64_t address)
+{
+    const struct source_scope *scope = describe(info, unit, range->value);
+    Dwarf_Lines *rows;
+    size_t count;
+    if (dwarf_getsrclines(&unit->die, &rows, &count))
+        return (struct source_position){0};
+    size_t first = count_rows_before(rows, count, range->start);
+    for (size_t next = count_rows_before(rows, count, address + 1); next > first; next--) {
+        Dwarf_Line *row = dwarf_onesrcline(rows, next - 1);
+        struct source_position at = line_of(info, unit, row);
+        bool ends = false;
+        if (!dwarf_lineendsequence(row, &ends) && !ends &&
+            is_line_of(info, unit, scope, at, range->start))
+            return at;
+    }
+    return (struct source_position){0};
+}
+
 struct source_position debug_info_find(struct debug_info *info, uint64_t address)
 {
     struct source_position position = {0};
@@ -281,7 +347,9 @@ struct source_position debug_info_find(struct debug_info *info, uint64_t address
     if (!unit->indexed)
         index_scopes(unit);
     range = range_index_find(&unit->scope_ranges, address);
-    position = line_of(info, unit, dwarf_getsrc_die(&unit->die, address));
+    position = range && range->start <= unit->dropped_end
+                   ? line_among_dropped(info, unit, range, address)
+                   : line_of(info, unit, dwarf_getsrc_die(&unit->die, address));
     position.scope = describe(info, unit, range ? range->value : NO_SCOPE);
 
     // The entry of an OpenMP region stands for its directive, whatever was inlined there.
