@@ -11,6 +11,9 @@ enum {
     LARGEST_CLOCK_RING = 512 << 10,
     SMALLEST_CLOCK_RING = 64 << 10,
     EVENT_RING = 8 << 10,
+    // Events that share counters take turns at each tick, so none waits for longer than this.
+    LONGEST_WAIT_NS = 50000000,
+    LONGEST_WAIT_IN_TURNS = 4, // of its own, in addition
 };
 
 #if defined(__x86_64__)
@@ -115,6 +118,15 @@ static void read_stack(const uint64_t *words, struct perf_sample *sample)
     };
 }
 
+// The kernel's times do not tell a wait for a counter from a stay on another kind of core, where
+// another stream counts. Only their lengths differ.
+static double stretch(uint64_t enabled_ns, uint64_t running_ns)
+{
+    bool waited = running_ns &&
+                  enabled_ns - running_ns <= LONGEST_WAIT_NS + LONGEST_WAIT_IN_TURNS * running_ns;
+    return waited ? (double)enabled_ns / (double)running_ns : 1;
+}
+
 static void visit_sample(struct perf_stream *stream, const struct sample_record *record,
                          perf_visitor *visit, void *context)
 {
@@ -123,9 +135,8 @@ static void visit_sample(struct perf_stream *stream, const struct sample_record 
                   .after_gap = stream->gap},
         .events = (double)(record->count - stream->count),
     };
-    if (record->running_ns > stream->running_ns)
-        sample.events *= (double)(record->enabled_ns - stream->enabled_ns) /
-                         (double)(record->running_ns - stream->running_ns);
+    sample.events *=
+        stretch(record->enabled_ns - stream->enabled_ns, record->running_ns - stream->running_ns);
     if (stream->with_stacks)
         read_stack(record->words, &sample);
     stream->gap = false;
