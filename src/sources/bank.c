@@ -101,11 +101,19 @@ void bank_read(struct bank *bank)
     }
 }
 
+// A thread that ended before it could be counted has added nothing; any other leaves a hole.
+static void add_refusal(struct refusal *sum, struct refusal part)
+{
+    if (!sum->reason && part.reason != refusal_ended.reason)
+        *sum = part;
+}
+
 void bank_add(struct bank *sum, const struct bank *part)
 {
     for (size_t i = 0; i < sum->counters.count; i++) {
         struct tally *tally = &sum->counters.items[i].tally;
         const struct tally *added = &part->counters.items[i].tally;
+        add_refusal(&sum->counters.items[i].refusal, part->counters.items[i].refusal);
         tally->count += added->count;
         tally->enabled_ns += added->enabled_ns;
         tally->running_ns += added->running_ns;

@@ -40,7 +40,8 @@ void bank_init(struct bank *bank, const struct plan *plan, pid_t tid, enum bank_
 void bank_deinit(struct bank *bank);
 
 void bank_read(struct bank *bank);
-// Adds the tallies of another bank of the same plan, until `sum` is next read.
+// Adds the tallies of another bank of the same plan, until `sum` is next read. An event that
+// the other was refused is refused in the sum for good.
 void bank_add(struct bank *sum, const struct bank *part);
 // Reads for the last time, and gives the descriptors back.
 void bank_close(struct bank *bank);

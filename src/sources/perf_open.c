@@ -23,6 +23,8 @@ const struct refusal refusal_busy = {
     "stop other profilers, or free one with: sudo sysctl kernel.nmi_watchdog=0",
 };
 
+const struct refusal refusal_ended = {"it ended before it could be counted apart", NULL};
+
 static bool read_setting(const char *path, int *value)
 {
     CLEANUP_FCLOSE FILE *file = fopen(path, "re");
@@ -51,10 +53,25 @@ static bool is_filtered(void)
     return syscall(SYS_perf_event_open, NULL, 0, -1, -1, ~0UL) < 0 && errno != EINVAL;
 }
 
+// Capabilities lift the setting, and only some distributions' kernels know levels above 2.
+static bool may_count_itself(const struct perf_event_attr *like)
+{
+    const struct perf_event_attr attr = {
+        .size = sizeof attr,
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_DUMMY,
+        .disabled = true,
+        .exclude_kernel = like->exclude_kernel,
+    };
+    CLEANUP_CLOSE int fd = perf_open(&attr, 0, -1, -1);
+    return fd != -EACCES;
+}
+
 static struct refusal explain_denial(const struct perf_event_attr *attr)
 {
     int level = 0;
-    perf_paranoid_level(&level);
+    if (!may_count_itself(attr))
+        perf_paranoid_level(&level);
     if (level > 1 && !attr->exclude_kernel)
         return (struct refusal){"kernel.perf_event_paranoid forbids counting in the kernel",
                                 "sudo sysctl kernel.perf_event_paranoid=1"};
@@ -65,15 +82,26 @@ static struct refusal explain_denial(const struct perf_event_attr *attr)
                             "run with CAP_PERFMON"};
 }
 
-static struct refusal explain_unsupported(const struct perf_event_attr *attr)
+// Each kind of core of a hybrid CPU, and any of Arm's, has a type of its own.
+static bool is_core_event(const struct cores *cores, uint32_t type)
 {
-    if (attr->type != PERF_TYPE_HARDWARE && attr->type != PERF_TYPE_HW_CACHE &&
-        attr->type != PERF_TYPE_RAW)
-        return (struct refusal){"the kernel does not support this event for a process", NULL};
+    array_for_each (kind, &cores->kinds)
+        if (kind->type == type)
+            return true;
+    return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW;
+}
+
+static struct refusal explain_unsupported(int number, const struct perf_event_attr *attr)
+{
     CLEANUP(cores_deinit) struct cores cores;
     cores_init(&cores);
+    if (!is_core_event(&cores, attr->type))
+        return (struct refusal){"the kernel does not support this event for a process", NULL};
     if (!cores.may_have_pmu)
         return refusal_no_pmu;
+    if (number == EOPNOTSUPP && attr->sample_period)
+        return (struct refusal){"this PMU can count but not sample: it has no interrupt",
+                                "use bare metal, or a virtual machine that passes it on"};
     return (struct refusal){"this CPU does not support the event", "see: fathom list events"};
 }
 
@@ -103,8 +131,8 @@ struct refusal perf_explain(int number, const struct perf_event_attr *attr)
     case ENOMEM:
         return (struct refusal){"the kernel had no memory for the event", NULL};
     case ESRCH:
-        return (struct refusal){"it ended before it could be counted apart", NULL};
+        return refusal_ended;
     default:
-        return explain_unsupported(attr);
+        return explain_unsupported(number, attr);
     }
 }

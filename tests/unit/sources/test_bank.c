@@ -6,6 +6,7 @@
 
 #include <cmocka.h>
 
+#include <errno.h>
 #include <sys/ioctl.h>
 #include <time.h>
 
@@ -63,10 +64,27 @@ static void a_pinned_group_that_stops_is_known_to_have_missed_time(void **state)
     bank_deinit(&bank);
 }
 
+static const char *reason_after_adding(int number)
+{
+    struct counter counted = {.tally = {1, 1, 1}};
+    struct counter refused = {.refusal = perf_explain(number, &(struct perf_event_attr){0})};
+    bank_add(&(struct bank){.counters = {.items = &counted, .count = 1}},
+             &(struct bank){.counters = {.items = &refused, .count = 1}});
+    return counted.refusal.reason;
+}
+
+static void a_sum_that_lacks_a_living_thread_is_absent(void **state)
+{
+    (void)state;
+    assert_non_null(reason_after_adding(EMFILE));
+    assert_null(reason_after_adding(ESRCH));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pinned_group_that_stops_is_known_to_have_missed_time),
+        cmocka_unit_test(a_sum_that_lacks_a_living_thread_is_absent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
