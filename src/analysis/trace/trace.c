@@ -1,20 +1,13 @@
 #include "analysis/trace/trace.h"
 
-#include <ctype.h>
-
 #include "analysis/trace/events.h"
+#include "analysis/trace/naming.h"
 #include "base/cleanup.h"
-
-enum {
-    MOST_RANKS = 1 << 24,
-};
 
 struct opening {
     struct trace *trace;
     uint32_t *threads; // indexes, by id
-    uint32_t *groups;  // indexes, by the id of their communicator; 0 until one is needed
-    struct map names;  // indexes, by what they stand for
-    struct map members;
+    struct naming naming;
 };
 
 static int compare_threads(const void *left, const void *right)
@@ -47,90 +40,6 @@ static void list_threads(struct opening *opening)
         const struct trace_thread *thread = &trace->threads.items[i];
         opening->threads[thread->thread] = i;
         trace->source->threads[i].host = profile->processes.items[thread->process].host;
-    }
-}
-
-static int size_of_job(const struct profile *profile)
-{
-    int size = profile->run.ranks;
-    array_for_each (process, &profile->processes)
-        size = process->has_rank ? MAX_OF(size, MIN_OF(process->rank, MOST_RANKS) + 1) : size;
-    return MIN_OF(size, MOST_RANKS);
-}
-
-// The members may come in any order, but there are no more than the job has.
-static void add_group(struct trace *trace, const char *members, int job_size)
-{
-    struct trace_group *group = array_push(&trace->groups);
-    group->members = members;
-    for (const char *at = members; isdigit((unsigned char)*at);) {
-        char *end;
-        long rank = strtol(at, &end, 10), last = *end == '-' ? strtol(end + 1, &end, 10) : rank;
-        for (; rank <= last && last < job_size && group->ranks.count < (size_t)job_size; rank++)
-            *array_push(&group->ranks) = (int)rank;
-        at = end + (*end == ',');
-    }
-}
-
-static uint32_t group_of(struct opening *opening, profile_id communicator)
-{
-    struct trace *trace = opening->trace;
-    if (!communicator || opening->groups[communicator])
-        return opening->groups[communicator];
-    const char *members = trace->source->stored.communicators.items[communicator];
-    uint64_t *index = map_insert(&opening->members, map_key_of_text(members), NULL);
-    if (!*index) {
-        *index = trace->groups.count;
-        add_group(trace, members, (int)trace->groups.items->ranks.count);
-    }
-    return opening->groups[communicator] = (uint32_t)*index;
-}
-
-static uint32_t name_of(struct opening *opening, const struct profile_trace_name *row)
-{
-    struct trace *trace = opening->trace;
-    const struct profile *profile = trace->profile;
-    uint32_t group = group_of(opening, row->communicator);
-    uint64_t key = (uint64_t)(row->site ?: row->region) << 33 | (uint64_t)group << 1 | !row->site;
-    uint64_t *index = map_insert(&opening->names, key, NULL);
-    if (*index)
-        return (uint32_t)*index;
-    *index = trace->names.count;
-    const struct profile_site *site = &profile->sites.items[row->site];
-    const struct profile_location *location = &profile->locations.items[site->location];
-    const struct profile_region *region = &profile->regions.items[row->region];
-    *array_push(&trace->names) = (struct trace_name){
-        .text = row->site ? site->operation : region->label,
-        .class = site->class,
-        .site = row->site,
-        .region = row->region,
-        .function = location->function,
-        .file = row->site ? location->file : region->file,
-        .line = row->site ? location->line : region->line,
-        .group = group,
-    };
-    return (uint32_t)*index;
-}
-
-// Numbers are all but dense, which bounds what a damaged one can ask for.
-static void number_names_and_groups(struct opening *opening)
-{
-    struct trace_source *source = opening->trace->source;
-    size_t spare = (1 << 22) + 64 * (source->stored.names.count + source->stored.groups.count);
-    array_for_each (row, &source->stored.groups) {
-        struct program *program = &source->programs[row->trace];
-        for (; spare && program->groups.count <= row->number; spare--)
-            array_push(&program->groups);
-        if (row->number < program->groups.count)
-            program->groups.items[row->number] = group_of(opening, row->communicator);
-    }
-    array_for_each (row, &source->stored.names) {
-        struct program *program = &source->programs[row->trace];
-        for (; spare && program->names.count <= row->number; spare--)
-            array_push(&program->names);
-        if (row->number < program->names.count)
-            program->names.items[row->number] =
-                (struct numbered){name_of(opening, row), opening->threads[row->thread]};
     }
 }
 
@@ -189,7 +98,7 @@ static void add_unfinished(struct opening *opening)
         *array_push(&thread->kept) = (struct step){
             .type = row->site ? STEP_CALL : STEP_INSTANT,
             .unfinished = true,
-            .name = name_of(opening, row),
+            .name = naming_name_of(&opening->naming, row),
             .began = began,
             .ended = MAX_OF(began, end),
         };
@@ -239,29 +148,19 @@ static void build(struct trace *trace)
 {
     struct trace_source *source = trace->source;
     CLEANUP_FREE uint32_t *threads = memory_zeroed(trace->profile->threads.count, sizeof *threads);
-    CLEANUP_FREE uint32_t *groups =
-        memory_zeroed(source->stored.communicators.count, sizeof *groups);
-    struct opening opening = {.trace = trace, .threads = threads, .groups = groups};
+    struct opening opening = {.trace = trace, .threads = threads};
     source->programs = memory_zeroed(source->stored.traces.count, sizeof *source->programs);
     for (size_t id = 0; id < source->stored.traces.count; id++)
         source->programs[id].clock = &source->stored.traces.items[id];
-    array_push(&trace->names)->text = "(unknown)";
-    int size = size_of_job(trace->profile);
-    add_group(trace,
-              size > 1 ? arena_format(&source->stored.arena, "0-%d", size - 1)
-              : size   ? "0"
-                       : "",
-              size);
     list_threads(&opening);
-    number_names_and_groups(&opening);
+    naming_init(&opening.naming, trace, threads);
     add_streams(&opening);
     add_unfinished(&opening);
     for (size_t i = 0; i < trace->threads.count; i++)
         array_sort(&source->threads[i].kept, compare_steps);
     clocks_align(trace);
     measure_threads(trace);
-    map_deinit(&opening.names);
-    map_deinit(&opening.members);
+    naming_deinit(&opening.naming);
 }
 
 struct error *trace_open(const char *path, const struct profile *profile, struct trace **result)
