@@ -27,6 +27,7 @@ static struct error *load_catalog(struct analysis *analysis)
 struct error *analysis_create(const char *path, struct analysis **result)
 {
     CLEANUP(analysis_cleanup) struct analysis *analysis = memory_zeroed(1, sizeof *analysis);
+    analysis->path = arena_keep(&analysis->arena, text_copy(path));
     TRY(profile_read(path, &analysis->profile));
     TRY(load_catalog(analysis));
     scopes_build(analysis);
@@ -38,7 +39,7 @@ struct error *analysis_create(const char *path, struct analysis **result)
     findings_build(analysis);
     imbalance_find(analysis);
     exchanges_find(analysis);
-    waits_find(analysis, path);
+    waits_find(analysis);
     memory_build(analysis);
     roofline_build(analysis);
     placement_find(analysis);
@@ -65,6 +66,20 @@ void analysis_destroy(struct analysis *analysis)
     profile_destroy(analysis->profile);
     arena_deinit(&analysis->arena);
     free(analysis);
+}
+
+struct error *analysis_list_read(analysis_list *list, char *const *paths, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        TRY(analysis_create(paths[i], array_push(list)));
+    return NULL;
+}
+
+void analysis_list_deinit(analysis_list *list)
+{
+    array_for_each (analysis, list)
+        analysis_destroy(*analysis);
+    array_deinit(list);
 }
 
 const char *analysis_why_no_times(const struct analysis *analysis)

@@ -14,6 +14,7 @@
 
 struct analysis {
     struct arena arena;
+    const char *path; // of the profile
     struct profile *profile;
     struct catalog *catalog;
     struct labels labels;
@@ -40,6 +41,12 @@ static inline void analysis_cleanup(struct analysis **analysis)
 {
     analysis_destroy(*analysis);
 }
+
+typedef ARRAY(struct analysis *) analysis_list;
+
+// Adds one for each path. The list must be deinited even after a failure.
+MUST_USE struct error *analysis_list_read(analysis_list *list, char *const *paths, size_t count);
+void analysis_list_deinit(analysis_list *list);
 
 // Why the profile has no time by function, or NULL if it has.
 const char *analysis_why_no_times(const struct analysis *analysis);

@@ -83,10 +83,12 @@ int command_diff(int argc, char **argv)
                                                         : "");
 
     progress_begin("comparing the profiles");
-    CLEANUP(diff_deinit) struct diff diff;
-    struct error *error = diff_init(&diff, argv[optind], argv[optind + 1]);
+    CLEANUP(analysis_list_deinit) analysis_list runs = {0};
+    struct error *error = analysis_list_read(&runs, argv + optind, 2);
     if (error)
         return command_fail(error, RULE_NOT_JUDGED);
+    CLEANUP(diff_deinit) struct diff diff;
+    diff_init(&diff, runs.items[BEFORE], runs.items[AFTER]);
     array_for_each (rule, &rules)
         rule_judge(rule, &diff);
     progress_yield_to(stdout);

@@ -55,33 +55,33 @@ static struct error *print_page(const void *content, FILE *out)
 
 struct error *page_file_write(const struct page_request *request)
 {
-    const char *shown = request->profiles[request->count - 1];
     for (size_t i = 0; i < request->count; i++) {
         if (is_same_file(request->output, request->profiles[i]))
             return error_create("cannot write %s: it is a profile to be shown", request->output);
     }
     CLEANUP(output_deinit) struct output output = {0};
     TRY(output_init(&output, request->output, ""));
-    CLEANUP(analysis_cleanup) struct analysis *analysis = NULL;
+    CLEANUP(analysis_list_deinit) analysis_list runs = {0};
     progress_begin("reading the profile");
-    TRY(analysis_create(shown, &analysis));
+    TRY(analysis_list_read(&runs, request->profiles, request->count));
+    struct analysis *analysis = runs.items[runs.count - 1];
     struct view_code code;
     TRY(read_code("share/fathom/view/page.js", &analysis->arena, &code.script));
     TRY(read_code("share/fathom/view/page.css", &analysis->arena, &code.style));
-    choose_sources(analysis, &request->sources);
 
     struct view view = {.analysis = analysis};
     CLEANUP(diff_deinit) struct diff diff = {0};
     CLEANUP(scaling_deinit) struct scaling scaling = {0};
     if (request->count > 1) {
-        TRY(diff_init(&diff, request->profiles[0], shown));
+        diff_init(&diff, runs.items[0], analysis);
         view.diff = &diff;
-        struct error *error =
-            scaling_init(&scaling, request->profiles, request->count, request->is_weak);
+        struct error *error = scaling_init(&scaling, &runs, request->is_weak);
         view.scaling = error ? NULL : &scaling;
         view.scaling_reason = error ? arena_format(&analysis->arena, "%s", error->message) : NULL;
         error_destroy(error);
     }
+    // Only now, since the runs' sites are matched by the text of their lines.
+    choose_sources(analysis, &request->sources);
     struct error *failure = output_print(&output, print_page, &(struct whole_page){&view, &code});
     progress_end();
     return failure;

@@ -38,8 +38,10 @@ int command_scaling(int argc, char **argv)
         options_reject(&line, "name two profiles or more");
 
     progress_begin("comparing the profiles");
-    CLEANUP(scaling_deinit) struct scaling scaling;
-    struct error *error = scaling_init(&scaling, argv + optind, (size_t)(argc - optind), is_weak);
+    CLEANUP(analysis_list_deinit) analysis_list runs = {0};
+    CLEANUP(scaling_deinit) struct scaling scaling = {0};
+    struct error *error = analysis_list_read(&runs, argv + optind, (size_t)(argc - optind))
+                              ?: scaling_init(&scaling, &runs, is_weak);
     if (error)
         return command_fail(error, EXIT_FAILURE);
     progress_yield_to(stdout);

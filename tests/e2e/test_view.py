@@ -1,10 +1,12 @@
 """The page of `fathom view`, in Chromium. The walks through it are in web/tests/tours.js."""
 
 import base64
+import ctypes
 import json
 import os
 import re
 import shutil
+import struct
 import zlib
 from pathlib import Path
 
@@ -96,6 +98,34 @@ def test_runs_are_compared_and_scaled():
             made_job.compute(rank, [("main", 1)], cpu=seconds)
     view("1.fathom", "2.fathom", "4.fathom")
     walk("scaling", "4.fathom")
+
+
+def times_opened(path, *arguments):
+    in_open, in_close = 0x20, 0x18  # without the closes, the kernel would join the opens
+    libc = ctypes.CDLL(None)
+    with open(libc.inotify_init1(os.O_NONBLOCK), "rb", buffering=0) as events:
+        assert libc.inotify_add_watch(events.fileno(), path.encode(), in_open | in_close) >= 0
+        view(*arguments)
+        return sum(mask == in_open for _, mask, _, _ in struct.iter_unpack("iIII", events.read()))
+
+
+def test_a_profile_is_read_once_however_it_is_compared():
+    for ranks in 1, 2:
+        MadeJob(ranks, path=f"{ranks}.fathom")
+    alone = times_opened("2.fathom", "2.fathom")
+    assert times_opened("2.fathom", "1.fathom", "2.fathom") == alone
+
+
+def test_sites_are_matched_by_their_text_though_the_page_has_none():
+    for path, lines in ("a.fathom", ["one();", "two();"]), ("b.fathom", ["two();", "one();"]):
+        made_job = MadeJob(1, path=path, source="\n".join(lines))
+        for line, text in enumerate(lines, 1):
+            calls = 1 if text == "one();" else 2
+            made_job.call(0, [("main", line)], "MPI_Send", "send", 0.5, calls=calls)
+    view("a.fathom", "b.fathom", "--no-source")
+    page = data_of("page.html")
+    assert page["sources"] == []
+    assert [site["change"]["calls"] for site in page["diff"]["sites"]] == [0, 0]
 
 
 def with_source(path, text=None, name="main"):

@@ -3,14 +3,12 @@
 #include "base/cleanup.h"
 #include "base/map.h"
 
-struct error *comparison_add_run(struct comparison *comparison, const char *path)
+void comparison_add_run(struct comparison *comparison, struct analysis *analysis)
 {
-    struct compared_run run = {.path = path};
-    TRY(analysis_create(path, &run.analysis));
+    struct compared_run run = {.path = analysis->path, .analysis = analysis};
     for (enum item_kind kind = 0; kind < ITEM_KIND_COUNT; kind++)
         run.items[kind] = items_of(run.analysis, kind);
     *array_push(&comparison->runs) = run;
-    return NULL;
 }
 
 // The key, made different for each time that it has come up.
@@ -117,8 +115,6 @@ void comparison_deinit(struct comparison *comparison)
         array_for_each (run, &comparison->runs)
             array_deinit(&run->items[kind]);
     }
-    array_for_each (run, &comparison->runs)
-        analysis_destroy(run->analysis);
     array_deinit(&comparison->runs);
     array_deinit(&comparison->warnings);
     arena_deinit(&comparison->arena);

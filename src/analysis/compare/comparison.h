@@ -25,7 +25,8 @@ struct comparison {
     name_list warnings; // sentences
 };
 
-MUST_USE struct error *comparison_add_run(struct comparison *comparison, const char *path);
+// The analysis must outlast the comparison.
+void comparison_add_run(struct comparison *comparison, struct analysis *analysis);
 // Fills in the rows, and warns of what makes the runs unlike. No run may be added or moved later.
 void comparison_match(struct comparison *comparison);
 void comparison_deinit(struct comparison *comparison);

@@ -73,12 +73,12 @@ static int compare_totals(const void *first, const void *second)
                ?: COMPARE(a->label, b->label);
 }
 
-struct error *diff_init(struct diff *diff, const char *before, const char *after)
+void diff_init(struct diff *diff, struct analysis *before, struct analysis *after)
 {
     *diff = (struct diff){0};
     struct comparison *comparison = &diff->comparison;
-    TRY(comparison_add_run(comparison, before));
-    TRY(comparison_add_run(comparison, after));
+    comparison_add_run(comparison, before);
+    comparison_add_run(comparison, after);
     comparison_match(comparison);
     for (enum item_kind kind = 0; kind < ITEM_KIND_COUNT; kind++)
         array_for_each (run, &comparison->runs)
@@ -91,9 +91,7 @@ struct error *diff_init(struct diff *diff, const char *before, const char *after
             *array_push(&diff->totals) = (struct total_change){
                 label, change_of(comparison->rows[ITEM_TOTALS].items, label->name)};
     array_sort(&diff->totals, compare_totals);
-    diff->setup = setup_changes(comparison->runs.items[BEFORE].analysis,
-                                comparison->runs.items[AFTER].analysis, &comparison->arena);
-    return NULL;
+    diff->setup = setup_changes(before, after, &comparison->arena);
 }
 
 void diff_deinit(struct diff *diff)

@@ -34,6 +34,6 @@ struct diff {
     setup_change_list setup;
 };
 
-// `diff` must be deinited even after a failure.
-MUST_USE struct error *diff_init(struct diff *diff, const char *before, const char *after);
+// The analyses must outlast `diff`.
+void diff_init(struct diff *diff, struct analysis *before, struct analysis *after);
 void diff_deinit(struct diff *diff);

@@ -98,12 +98,13 @@ size_t scaling_stops_at(const struct scaling *scaling, const struct matched_row 
     return workers;
 }
 
-struct error *scaling_init(struct scaling *scaling, char *const *paths, size_t count, bool is_weak)
+struct error *scaling_init(struct scaling *scaling, const analysis_list *runs, bool is_weak)
 {
+    size_t count = runs->count;
     *scaling = (struct scaling){.is_weak = is_weak, .has_parallel_times = true};
     struct comparison *comparison = &scaling->comparison;
     for (size_t i = 0; i < count; i++) {
-        TRY(comparison_add_run(comparison, paths[i]));
+        comparison_add_run(comparison, runs->items[i]);
         const struct compared_run *run = &comparison->runs.items[i];
         // It would seem faster than it is.
         const char *fault = compared_run_fault(comparison, run);

@@ -22,8 +22,8 @@ struct scaling {
     ARRAY(struct scaling_point) points;
 };
 
-// `scaling` must be deinited even after a failure.
-MUST_USE struct error *scaling_init(struct scaling *scaling, char *const *paths, size_t count,
+// `scaling` must be deinited even after a failure, and the analyses must outlast it.
+MUST_USE struct error *scaling_init(struct scaling *scaling, const analysis_list *runs,
                                     bool is_weak);
 void scaling_deinit(struct scaling *scaling);
 

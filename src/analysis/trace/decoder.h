@@ -9,7 +9,7 @@ enum {
 
 struct decoder {
     struct step step; // in its host's time
-    item_list items;
+    trace_item_list items;
     uint32_t thread; // whose step it is
     bool out_of_order;
     bool damaged; // so the stream has ended early

@@ -25,7 +25,7 @@ struct step {
     struct trace_sizes sizes;
 };
 
-typedef ARRAY(struct trace_item) item_list;
+typedef ARRAY(struct trace_item) trace_item_list;
 
 struct numbered {
     uint32_t name;
@@ -52,7 +52,7 @@ struct thread_source {
     profile_id host;
     ARRAY(struct stream) streams;
     ARRAY(struct step) kept; // by their starts
-    item_list kept_items;
+    trace_item_list kept_items;
 };
 
 struct trace_source {

@@ -229,10 +229,10 @@ static int compare_cells(const void *left, const void *right)
     return COMPARE(b->ns, a->ns);
 }
 
-void waits_find(struct analysis *analysis, const char *path)
+void waits_find(struct analysis *analysis)
 {
     struct sums sums = {.analysis = analysis};
-    struct error *error = trace_open(path, analysis->profile, &analysis->trace);
+    struct error *error = trace_open(analysis->path, analysis->profile, &analysis->trace);
     if (analysis->trace) {
         error = trace_replay(analysis->trace,
                              &(struct trace_visitor){.context = &sums, .wait = add_wait},

@@ -12,4 +12,4 @@ struct waits {
 
 // Fills in the analysis's `trace` and `waits`, after its findings on load imbalance. A trace that
 // cannot be read leaves a note, and the profile stays readable.
-void waits_find(struct analysis *analysis, const char *path);
+void waits_find(struct analysis *analysis);
