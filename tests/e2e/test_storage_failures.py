@@ -1,13 +1,17 @@
 """A disk that fails is named as the cause, and a sound profile is not called damaged."""
 
 import errno
+import json
 import os
 import shutil
 from pathlib import Path
 
 import pytest
-from harness import FATHOM, build, fathom, report, run
+from harness import FATHOM, build, fathom, measure, report, run
+from launchers import notes_in
 from made_job import MadeJob
+from marking import WITH_LIBRARY
+from running import query
 
 pytestmark = pytest.mark.unsanitized  # ASan lets nothing be preloaded before it
 
@@ -38,6 +42,20 @@ def test_a_read_that_fails_gives_the_systems_cause(command, table, number):
     result = fathom(*command, made.path, env=failing(made.path, number, offset_of(made, table)))
     assert result.returncode == 1
     assert result.stderr == f"fathom: cannot read {made.path}: {os.strerror(number)}\n"
+
+
+@pytest.mark.parametrize("number", [errno.EIO, errno.ESTALE])
+def test_a_trace_that_cannot_be_read_is_neither_damaged_nor_exported(number):
+    measure(build("trace/marks.c", *WITH_LIBRARY), 20000, flags=["--trace"])
+    ((offset,),) = query("SELECT min(pgoffset) FROM dbstat"
+                         " WHERE name = 'trace_chunk' AND pagetype = 'overflow'")
+    env = failing("run.fathom", number, offset)
+    cause = f"cannot read the trace of run.fathom: {os.strerror(number)}"
+    notes = notes_in(json.loads(fathom("report", "--json", "run.fathom", env=env).stdout))
+    assert [note for note in notes if "trace" in note] == [cause]
+    result = fathom("export", "run.fathom", "--format=perfetto", "-o", "trace.json", env=env)
+    assert (result.returncode, result.stderr) == (1, f"fathom: {cause}\n")
+    assert os.listdir() == ["run.fathom"]
 
 
 def test_a_full_temporary_folder_is_named():

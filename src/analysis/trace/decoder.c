@@ -4,10 +4,10 @@ enum {
     MOST_ITEMS = 1 << 21 // of one call
 };
 
-struct decoder *decoder_create(const struct stored_trace *stored, const struct stream *stream)
+struct decoder *decoder_create(struct trace_source *source, const struct stream *stream)
 {
     struct decoder *decoder = memory_zeroed(1, sizeof *decoder);
-    decoder->stored = stored;
+    decoder->source = source;
     decoder->stream = stream;
     decoder->at = decoder->end = decoder->bytes;
     return decoder;
@@ -46,8 +46,11 @@ static bool refill(struct decoder *decoder)
         return false;
     const struct stored_chunk *chunk = &stream->chunks[decoder->chunk];
     size_t size = MIN_OF(chunk->size - decoder->offset, sizeof decoder->bytes);
+    struct trace_source *source = decoder->source;
     struct error *error =
-        stored_trace_read(decoder->stored, chunk, decoder->offset, decoder->bytes, size);
+        stored_trace_read(&source->stored, chunk, decoder->offset, decoder->bytes, size);
+    if (error && !source->read_error)
+        source->read_error = error->number;
     decoder->damaged |= error != NULL;
     error_destroy(error);
     decoder->offset += size;

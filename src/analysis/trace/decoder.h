@@ -12,9 +12,9 @@ struct decoder {
     trace_item_list items;
     uint32_t thread; // whose step it is
     bool out_of_order;
-    bool damaged; // so the stream has ended early
+    bool damaged; // or unreadable, so the stream has ended early
 
-    const struct stored_trace *stored;
+    struct trace_source *source;
     const struct stream *stream;
     size_t chunk;
     uint64_t offset; // in it, of what is not in `bytes` yet
@@ -24,7 +24,7 @@ struct decoder {
     uint8_t bytes[DECODER_ROOM];
 };
 
-struct decoder *decoder_create(const struct stored_trace *stored, const struct stream *stream);
+struct decoder *decoder_create(struct trace_source *source, const struct stream *stream);
 void decoder_destroy(struct decoder *decoder);
 // False at the end.
 bool decoder_next(struct decoder *decoder);

@@ -185,5 +185,5 @@ struct error *trace_walk_thread(const struct trace *trace, uint32_t thread,
     events_init(&events, trace, thread);
     for (const struct trace_event *event; (event = events_next(&events));)
         TRY(visit(context, event));
-    return NULL;
+    return trace_source_error(trace->source);
 }

@@ -44,7 +44,7 @@ struct error *trace_replay(const struct trace *trace, const struct trace_visitor
 {
     if (visitor->event)
         TRY(replay_events(trace, visitor));
-    if (!visitor->message && !visitor->wait && !tally)
-        return NULL;
-    return matching_run(trace, visitor, NULL, tally);
+    if (visitor->message || visitor->wait || tally)
+        TRY(matching_run(trace, visitor, NULL, tally));
+    return trace_source_error(trace->source);
 }

@@ -56,11 +56,21 @@ struct thread_source {
 };
 
 struct trace_source {
+    const char *path;
     struct stored_trace stored;
     struct program *programs;      // by the id of their trace
     struct thread_source *threads; // as the trace's
     struct host_clock *clocks;     // by host id
     uint64_t damaged_streams;      // that end early
+    int read_error;                // errno of the first read that the system failed, or 0
 };
+
+// A stream whose read fails just ends, so whoever has read streams asks here afterwards.
+static inline struct error *trace_source_error(const struct trace_source *source)
+{
+    return source->read_error
+               ? error_from_errno(source->read_error, "cannot read the trace of %s", source->path)
+               : NULL;
+}
 
 uint64_t program_instant_ns(const struct program *program, uint64_t ticks);

@@ -22,8 +22,8 @@ static bool decode(struct steps *steps)
         decoder_destroy(TAKE(steps->decoder));
         if (steps->streams_begun == steps->thread->streams.count)
             return false;
-        steps->decoder = decoder_create(&steps->source->stored,
-                                        &steps->thread->streams.items[steps->streams_begun++]);
+        steps->decoder =
+            decoder_create(steps->source, &steps->thread->streams.items[steps->streams_begun++]);
     }
 }
 

@@ -7,7 +7,7 @@ struct steps {
     struct step step;
     const struct trace_item *items;
 
-    const struct trace_source *source;
+    struct trace_source *source;
     const struct thread_source *thread;
     struct decoder *decoder;
     bool has_decoded; // a step that has not been given out

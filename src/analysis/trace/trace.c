@@ -45,7 +45,7 @@ static void list_threads(struct opening *opening)
 
 static void keep_out_of_order(struct trace_source *source, const struct stream *stream)
 {
-    struct decoder *decoder = decoder_create(&source->stored, stream);
+    struct decoder *decoder = decoder_create(source, stream);
     while (decoder_next(decoder)) {
         if (!decoder->out_of_order)
             continue;
@@ -169,12 +169,17 @@ struct error *trace_open(const char *path, const struct profile *profile, struct
     trace->profile = profile;
     trace->source = memory_zeroed(1, sizeof *trace->source);
     struct error *error = stored_trace_init(&trace->source->stored, path, profile);
-    if (error || trace->source->stored.traces.count == 1)
-        trace_close(TAKE(trace));
-    else
+    error = error_wrap(error, "cannot read the trace of %s", path);
+    bool is_traced = !error && trace->source->stored.traces.count > 1;
+    if (is_traced) {
+        trace->source->path = arena_format(&trace->source->stored.arena, "%s", path);
         build(trace);
+        error = trace_source_error(trace->source);
+    }
+    if (error || !is_traced)
+        trace_close(TAKE(trace));
     *result = trace;
-    return error_wrap(error, "cannot read the trace of %s", path);
+    return error;
 }
 
 void trace_close(struct trace *trace)
