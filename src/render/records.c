@@ -173,15 +173,19 @@ void records_of_modules(const struct analysis *analysis, struct record_sink *sin
     }
 }
 
+json_t *record_function(const struct code_row *row)
+{
+    const struct profile *profile = row->subject.analysis->profile;
+    json_t *object = json_object();
+    value_set(object, "name", value_text(profile->functions.items[row->function].name));
+    field_place(object, profile, row->file, row->line);
+    return record_code(row, object);
+}
+
 void records_of_functions(const struct analysis *analysis, struct record_sink *sink)
 {
-    array_for_each (row, &analysis->code.functions) {
-        json_t *object = json_object();
-        value_set(object, "name",
-                  value_text(analysis->profile->functions.items[row->function].name));
-        field_place(object, analysis->profile, row->file, row->line);
-        record_emit(sink, record_code(row, object));
-    }
+    array_for_each (row, &analysis->code.functions)
+        record_emit(sink, record_function(row));
 }
 
 void records_of_lines(const struct analysis *analysis, struct record_sink *sink)

@@ -20,5 +20,8 @@ record_source records_of_processes, records_of_threads, records_of_modules, reco
 // region_records.c
 record_source records_of_regions, records_of_region_threads;
 
+// One of `records_of_functions`, as a new reference.
+json_t *record_function(const struct code_row *row);
+
 // All but the tables above, as a new reference.
 json_t *record_run(const struct analysis *analysis);

@@ -128,6 +128,37 @@ def test_sites_are_matched_by_their_text_though_the_page_has_none():
     assert [site["change"]["calls"] for site in page["diff"]["sites"]] == [0, 0]
 
 
+def test_a_large_program_keeps_the_reports_first_functions_and_its_busy_lines():
+    profile = MadeProfile()
+    process = profile.process()
+    thread, file = profile.thread(process), profile.add("file", path="/a.c")
+    for line in range(1, 1101):
+        location = profile.location(f"f{line}", file, line)
+        profile.count(location, flops=line % 2 * line, instructions=line)
+        profile.time(thread, [location], cpu=0.01 * (line % 3 == 0))
+    profile.reading("flops", 550**2, process=process, thread=thread)
+    view(profile.path)
+    page, whole = data_of("page.html"), report(profile.path)
+    assert page["cuts"] == ["The page has the first 1000 of 1100 functions."]
+    assert ([row["name"] for row in page["report"]["functions"]] ==
+            [row["name"] for row in whole["functions"][:1000]])
+    assert sorted((row["line"], row["self_seconds"], row["counts"]["flops"]["value"])
+                  for row in page["report"]["lines"]) == [
+        (line, 0.01 * (line % 3 == 0), line % 2 * line)
+        for line in range(1, 1101) if line % 2 or line % 3 == 0]
+
+
+def test_what_both_comparisons_leave_out_is_said_once():
+    for ranks in 1, 2:
+        made_job = MadeJob(ranks, path=f"{ranks}.fathom")
+        for line in range(1, 302):
+            made_job.compute(0, [(f"f{line}", line)], cpu=0.001)
+    view("1.fathom", "2.fathom")
+    page = data_of("page.html")
+    assert len(page["diff"]["functions"]) == len(page["scaling"]["functions"]) == 300
+    assert page["cuts"] == ["Runs are compared in 300 of 301 functions."]
+
+
 def with_source(path, text=None, name="main"):
     profile = MadeProfile(command=[name])
     file = profile.add("file", path=path)

@@ -6,6 +6,12 @@
 
 // All give new references, and add to `cuts` a sentence for what they leave out.
 json_t *record_view_report(const struct analysis *analysis, json_t *cuts);
+json_t *record_view_functions(const struct analysis *analysis, json_t *cuts);
+json_t *record_view_lines(const struct analysis *analysis, json_t *cuts);
 // The texts that the report's rows lead to.
 json_t *record_view_sources(const struct profile *profile, const json_t *report, json_t *cuts);
 json_t *record_timeline(const struct analysis *analysis, json_t *cuts);
+
+PRINTF_LIKE(2) void view_cut(json_t *cuts, const char *format, ...);
+// Says so if `rows` are only the first of `count`.
+void view_cut_rows(json_t *cuts, const json_t *rows, size_t count, const char *what);

@@ -1,14 +1,13 @@
 // What the page shows of `report --json`.
 #include "base/cleanup.h"
+#include "render/parallel/fields.h"
 #include "render/parallel/records.h"
-#include "render/phases.h"
-#include "render/records.h"
 #include "render/roofline.h"
+#include "render/tables.h"
 #include "render/view/records.h"
 
 enum {
-    MOST_WORKERS_IN_FULL = 256,
-    MOST_SPREADS_OF_SITES = 40,
+    MOST_SPREADS_OF_SITES = 40
 };
 
 struct table;
@@ -18,12 +17,11 @@ struct table_sink {
     const struct analysis *analysis;
     const struct table *table;
     json_t *rows;
-    size_t left_out;
+    size_t count; // with those that are left out
 };
 
 struct table {
     const char *key;
-    record_source *records;
     size_t most_rows; // 0: all
     // Gives what is shown of the record, as a new reference, or NULL.
     json_t *(*trim)(const struct table_sink *sink, const json_t *record);
@@ -40,18 +38,6 @@ static json_t *without(const json_t *record, const char *const *keys)
 static double number_at(const json_t *record, const char *key)
 {
     return json_number_value(json_object_get(record, key));
-}
-
-static json_t *trim_line(const struct table_sink *sink, const json_t *record)
-{
-    (void)sink;
-    json_t *flops = json_object_get(json_object_get(record, "counts"), "flops");
-    if (!number_at(record, "line") ||
-        (!number_at(record, "self_seconds") && !number_at(flops, "value")))
-        return NULL;
-    return json_pack("{s:O, s:O, s:O, s:{s:O*}}", "file", json_object_get(record, "file"), "line",
-                     json_object_get(record, "line"), "self_seconds",
-                     json_object_get(record, "self_seconds"), "counts", "flops", flops);
 }
 
 // No call takes longer than its caller, so what is left is still a tree.
@@ -94,22 +80,11 @@ static json_t *trim_site(const struct table_sink *sink, const json_t *record)
     return site;
 }
 
-static const struct table tables[] = {
-    {"findings", records_of_findings, 100, NULL},
-    {"notes", records_of_notes, 100, trim_note},
-    {"regions", records_of_regions, 1000, trim_region},
-    {"sites", records_of_sites, 0, trim_site},
-    {"functions", records_of_functions, 1000, NULL},
-    {"lines", records_of_lines, 20000, trim_line},
-    {"call_tree", records_of_calls, 0, trim_call},
-    {"memory", records_of_memory, 256, NULL},
-    {"phases", records_of_phases, 0, NULL},
-    {"series", records_of_series, 0, NULL},
-    {"workers", records_of_workers, 0, NULL},
-    {"classes", records_of_classes, 0, NULL},
-    {"activities", records_of_activities, 0, NULL},
-    {"operation_tree", records_of_operation_tree, 0, NULL},
-    {"uneven_lines", records_of_uneven_lines, 1000, NULL},
+// The others are taken whole.
+static const struct table shortened[] = {
+    {"findings", 100, NULL},      {"notes", 100, trim_note},   {"regions", 1000, trim_region},
+    {"sites", 0, trim_site},      {"call_tree", 0, trim_call}, {"memory", 256, NULL},
+    {"uneven_lines", 1000, NULL},
 };
 
 static void take(struct record_sink *base, const json_t *record)
@@ -118,31 +93,35 @@ static void take(struct record_sink *base, const json_t *record)
     const struct table *table = sink->table;
     CLEANUP(value_cleanup)
     json_t *row = table->trim ? table->trim(sink, record) : json_incref((json_t *)record);
-    if (row && table->most_rows && json_array_size(sink->rows) == table->most_rows)
-        sink->left_out++;
-    else if (row)
+    if (row && (++sink->count <= table->most_rows || !table->most_rows))
         json_array_append(sink->rows, row);
+}
+
+static json_t *record_table(const struct analysis *analysis, const struct report_table *whole,
+                            json_t *cuts)
+{
+    struct table_sink sink = {{take}, analysis, &(struct table){0}, json_array(), 0};
+    for (size_t i = 0; i < COUNT_OF(shortened); i++)
+        if (strcmp(shortened[i].key, whole->key) == 0)
+            sink.table = &shortened[i];
+    whole->records(analysis, &sink.sink);
+    view_cut_rows(cuts, sink.rows, sink.count, whole->key);
+    return sink.rows;
 }
 
 json_t *record_view_report(const struct analysis *analysis, json_t *cuts)
 {
     json_t *report = record_run(analysis);
-    json_object_set_new(report, "matrix", record_matrix(analysis));
-    json_object_set_new(report, "roofline", record_roofline(analysis));
-    for (const struct table *table = tables; table < tables + COUNT_OF(tables); table++) {
-        struct table_sink sink = {{take}, analysis, table, json_array(), 0};
-        table->records(analysis, &sink.sink);
-        json_object_set_new(report, table->key, sink.rows);
-        if (sink.left_out)
-            json_array_append_new(cuts, json_sprintf("The page has the first %zu of %zu %s.",
-                                                     table->most_rows,
-                                                     table->most_rows + sink.left_out, table->key));
-    }
+    value_set(report, "matrix", record_matrix(analysis));
+    value_set(report, "roofline", record_roofline(analysis));
+    value_set(report, "functions", record_view_functions(analysis, cuts));
+    value_set(report, "lines", record_view_lines(analysis, cuts));
+    for (const struct report_table *table = report_tables; table->key; table++)
+        if (table->is_in_page)
+            value_set(report, table->key, record_table(analysis, table, cuts));
     if (json_array_size(json_object_get(report, "workers")) > MOST_WORKERS_IN_FULL)
-        json_array_append_new(
-            cuts,
-            json_sprintf(
-                "With over %d ranks and threads, small rows have only their least, mean and most.",
-                MOST_WORKERS_IN_FULL));
+        view_cut(cuts,
+                 "With over %d ranks and threads, small rows have only their least, mean and most.",
+                 MOST_WORKERS_IN_FULL);
     return report;
 }

@@ -54,9 +54,8 @@ json_t *record_view_sources(const struct profile *profile, const json_t *report,
         }
     }
     if (chooser.left_out)
-        json_array_append_new(
-            cuts, json_sprintf("Past %d MB of source, %zu files that matter least are left out.",
-                               MOST_BYTES >> 20, chooser.left_out));
+        view_cut(cuts, "Past %d MB of source, %zu files that matter least are left out.",
+                 MOST_BYTES >> 20, chooser.left_out);
     sources_deinit(&chooser.sources);
     json_decref(chooser.unused);
     return chooser.chosen;

@@ -87,35 +87,26 @@ static json_t *record_waits(const struct trace *trace, const struct outline *out
     return table;
 }
 
-PRINTF_LIKE(2) static void add_cut(json_t *cuts, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    CLEANUP_FREE char *sentence = text_format_list(format, arguments);
-    va_end(arguments);
-    json_array_append_new(cuts, value_text(sentence));
-}
-
 static void describe_cuts(const struct trace *trace, const struct outline *outline, json_t *cuts)
 {
     if (outline->lane_count < trace->threads.count)
-        add_cut(cuts, "The timeline has the first %zu of %zu threads.", outline->lane_count,
-                trace->threads.count);
+        view_cut(cuts, "The timeline has the first %zu of %zu threads.", outline->lane_count,
+                 trace->threads.count);
     if (outline->summed_below_ns)
-        add_cut(cuts,
-                "The timeline aggregates its %" PRIu64 " calls: neighbours shorter than %.3g ms "
-                "are one block for each name, as long as their sum, without the calls inside "
-                "them. 'fathom export' keeps every call.",
-                trace->calls, (double)outline->summed_below_ns / 1e6);
+        view_cut(cuts,
+                 "The timeline aggregates its %" PRIu64 " calls: neighbours shorter than %.3g ms "
+                 "are one block for each name, as long as their sum, without the calls inside "
+                 "them. 'fathom export' keeps every call.",
+                 trace->calls, (double)outline->summed_below_ns / 1e6);
     if (outline->too_deep)
-        add_cut(cuts, "The timeline leaves out %" PRIu64 " calls that nest more than %d deep.",
-                outline->too_deep, OUTLINE_MOST_DEPTH);
+        view_cut(cuts, "The timeline leaves out %" PRIu64 " calls that nest more than %d deep.",
+                 outline->too_deep, OUTLINE_MOST_DEPTH);
     if (outline->messages.kept.count < outline->messages.seen)
-        add_cut(cuts, "The timeline draws an even sample of %zu of its %" PRIu64 " messages.",
-                outline->messages.kept.count, outline->messages.seen);
+        view_cut(cuts, "The timeline draws an even sample of %zu of its %" PRIu64 " messages.",
+                 outline->messages.kept.count, outline->messages.seen);
     if (outline->waits.kept.count < outline->waits.seen)
-        add_cut(cuts, "The timeline marks the longest %zu of its %" PRIu64 " waits.",
-                outline->waits.kept.count, outline->waits.seen);
+        view_cut(cuts, "The timeline marks the longest %zu of its %" PRIu64 " waits.",
+                 outline->waits.kept.count, outline->waits.seen);
 }
 
 json_t *record_timeline(const struct analysis *analysis, json_t *cuts)
@@ -126,7 +117,7 @@ json_t *record_timeline(const struct analysis *analysis, json_t *cuts)
     CLEANUP(outline_deinit) struct outline outline = {0};
     struct error *error = outline_init(&outline, trace);
     if (error)
-        add_cut(cuts, "The timeline ends early: %s.", error->message);
+        view_cut(cuts, "The timeline ends early: %s.", error->message);
     error_destroy(error);
     describe_cuts(trace, &outline, cuts);
     return json_pack("{so so so so so}", "seconds",
