@@ -96,6 +96,7 @@ def test_runs_are_compared_and_scaled():
         made_job = MadeJob(ranks, seconds=seconds, path=f"{ranks}.fathom")
         for rank in range(ranks):
             made_job.compute(rank, [("main", 1)], cpu=seconds)
+            made_job.call(rank, [("main", 2)], "MPI_Barrier", "barrier", 1e-6)
     view("1.fathom", "2.fathom", "4.fathom")
     walk("scaling", "4.fathom")
 
@@ -157,6 +158,26 @@ def test_what_both_comparisons_leave_out_is_said_once():
     page = data_of("page.html")
     assert len(page["diff"]["functions"]) == len(page["scaling"]["functions"]) == 300
     assert page["cuts"] == ["Runs are compared in 300 of 301 functions."]
+
+
+@needs_browser
+def test_counts_keep_their_digits_and_estimates_their_mark():
+    for path, flops in ("before.fathom", 1234), ("after.fathom", 4321):
+        profile = MadeProfile(path, command=["./a.out", *path], signal=9, exit_status=137)
+        process = profile.process()
+        thread, location = profile.thread(process), profile.location("main")
+        profile.time(thread, [location], cpu=1)
+        profile.count(location, sampled=1, flops=flops)
+        profile.reading("flops", flops, "hardware", estimate=1, process=process, thread=thread)
+    view("before.fathom", "after.fathom")
+    walk("marks", "after.fathom")
+
+
+@needs_browser
+def test_the_lanes_of_threads_can_be_told_apart():
+    run_well(*measuring("-q", "--trace"), compiled("gcc", "threads", "-fopenmp"))
+    view("run.fathom")
+    walk("lanes", "run.fathom")
 
 
 def with_source(path, text=None, name="main"):

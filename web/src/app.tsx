@@ -118,6 +118,10 @@ export function App({ page }: { page: Page }) {
         ))}
         <kbd>[</kbd> <kbd>]</kbd> views · <kbd>/</kbd> search · <kbd>s</kbd> source · <kbd>p</kbd>{" "}
         percent · <kbd>t</kbd> theme · arrows in tables · <kbd>Enter</kbd> details
+        <span class="marks">
+          ~ estimate · + partial
+          {page.report.translated && " · * includes the cost of exact counting"}
+        </span>
       </footer>
     </Context.Provider>
   );

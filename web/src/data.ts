@@ -1,13 +1,16 @@
 // What `fathom view` puts in the page. `report` is `fathom report --json`, less what is not shown.
 
-export interface Reading {
+export interface Marks {
+  estimate?: boolean;
+  partial?: boolean;
+  translated?: boolean;
+}
+
+export interface Reading extends Marks {
   value: number | null;
   source?: string;
   reason?: string;
   remedy?: string;
-  estimate?: boolean;
-  partial?: boolean;
-  translated?: boolean;
 }
 
 export type Readings = Partial<Record<string, Reading>>;
@@ -116,7 +119,7 @@ export interface Absence {
   remedy?: string | null;
 }
 
-export interface Channel extends Absence {
+export interface Channel extends Absence, Marks {
   socket: number;
   channel: number;
   read_bytes_per_second: Maybe;
@@ -133,7 +136,7 @@ export interface Traffic extends Absence {
   background: { most_channel_bytes_per_second: number } | null;
 }
 
-export interface RooflinePoint extends Place {
+export interface RooflinePoint extends Place, Marks {
   kind: string;
   name: string;
   seconds: Maybe;
@@ -158,6 +161,7 @@ export interface Report extends Figures {
   command: string[];
   started_unix: Maybe;
   exit_status: Maybe;
+  signal: Maybe;
   complete: boolean;
   translated: boolean;
   wall_seconds: Maybe;
@@ -169,7 +173,7 @@ export interface Report extends Figures {
   findings: Finding[];
   regions: Region[];
   functions: Code[];
-  lines: Code[];
+  lines: (Place & { self_seconds: Maybe; counts: Readings })[];
   call_tree: Call[];
   workers: { rank: Maybe; thread: number }[];
   sites: Site[];
@@ -211,11 +215,21 @@ export interface Parts<Row> {
   sites: Row[];
 }
 
+export interface SetupChange {
+  section: string;
+  name: string;
+  before: string | null;
+  after: string | null;
+  // Of compiler flags, only those that the other run lacks.
+  brief_before: string | null;
+  brief_after: string | null;
+}
+
 export interface Diff extends Parts<Change> {
   before: { profile: string };
   after: { profile: string };
   totals: Change;
-  setup: { section: string; name: string; before: string | null; after: string | null }[];
+  setup: SetupChange[];
 }
 
 export interface ScalingRow extends Place {

@@ -188,7 +188,9 @@ const tours = {
   // Its runs take 8, 4 and 4 s, on 1, 2 and 4 ranks.
   async scaling(page) {
     await openView(page, "Compare");
-    assert.equal(await cell(rowNamed(page, "Wall time"), "Percent"), "−50.0%");
+    assert.equal(await cell(rowNamed(page, "Wall time, s"), "Percent"), "−50.0%");
+    const clipped = (all) => all.filter((one) => one.scrollWidth > one.clientWidth).length;
+    assert.equal(await page.locator(".scroller").evaluateAll(clipped), 0);
     await openView(page, "Scaling");
     await page.locator("svg circle").first().waitFor();
     assert.deepEqual(await page.locator("svg circle + text").allTextContents(), [
@@ -196,6 +198,29 @@ const tours = {
       "100.0%",
       "50.0%",
     ]);
+  },
+
+  // Its runs have an estimated 1234 and 4321 FLOPs, and were killed.
+  async marks(page) {
+    assert.match(await mainText(page), /killed by signal 9/);
+    await openView(page, "Profile");
+    assert.equal(await cell(rowNamed(page, "main"), "FLOPs"), "~4,321");
+    await openView(page, "Compare");
+    const row = rowNamed(page, "FLOPs");
+    assert.deepEqual([await cell(row, "Before"), await cell(row, "Change")], ["~1,234", "3,087"]);
+    await page.locator(".setup").getByText(report.command.join(" ")).waitFor();
+  },
+
+  async lanes(page) {
+    await openView(page, "Timeline");
+    const [{ pid, threads }] = report.processes;
+    for (const { tid } of threads)
+      await page
+        .locator("main svg")
+        .getByText(tid === pid ? `(pid ${pid})` : `thread ${tid}`)
+        .first()
+        .waitFor();
+    assert.ok(!(await page.locator(".key").allTextContents()).includes("other"));
   },
 
   async markup(page) {

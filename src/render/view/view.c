@@ -11,17 +11,23 @@ enum {
     REAL_DIGITS = 10,
 };
 
-static json_t *record_labels(const struct labels *labels)
+static void set_labels(json_t *object, const label_list *labels)
 {
-    const label_list *lists[] = {&labels->counts, &labels->metrics, &labels->resources};
-    json_t *object = json_pack("{s:{s:s}, s:{s:s}}", "wall_seconds", "title", "Wall time",
-                               "cpu_seconds", "title", "CPU time");
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        array_for_each (label, lists[i])
-            json_object_set_new(object, label->name,
-                                json_pack("{s:o, s:o}", "title", value_text(label->title), "unit",
-                                          value_text(label->unit)));
-    }
+    array_for_each (label, labels)
+        json_object_set_new(object, label->name,
+                            json_pack("{s:o, s:o}", "title", value_text(label->title), "unit",
+                                      value_text(label->unit)));
+}
+
+static json_t *record_labels(const struct view *view)
+{
+    const struct labels *labels = &view->analysis->labels;
+    json_t *object = json_object();
+    for (enum item_kind kind = 0; view->diff && kind < ITEM_KIND_COUNT; kind++)
+        set_labels(object, &view->diff->labels[kind]);
+    set_labels(object, &labels->counts);
+    set_labels(object, &labels->metrics);
+    set_labels(object, &labels->resources);
     return object;
 }
 
@@ -32,13 +38,24 @@ static json_t *shortened(json_t *comparison, json_t *cuts)
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         json_t *rows = json_object_get(comparison, keys[i]);
         if (json_array_size(rows) > MOST_COMPARED_ROWS)
-            json_array_append_new(cuts,
-                                  json_sprintf("Runs are compared in %d of %zu %s.",
-                                               MOST_COMPARED_ROWS, json_array_size(rows), keys[i]));
+            view_cut(cuts, "Runs are compared in %d of %zu %s.", MOST_COMPARED_ROWS,
+                     json_array_size(rows), keys[i]);
         while (json_array_size(rows) > MOST_COMPARED_ROWS)
             json_array_remove(rows, json_array_size(rows) - 1);
     }
     return comparison;
+}
+
+// Its set-up is worded as in the text of `fathom diff`.
+static json_t *record_view_diff(const struct diff *diff, json_t *cuts)
+{
+    json_t *record = shortened(record_diff(diff, &(rule_list){0}), cuts);
+    for (size_t i = 0; i < diff->setup.count; i++) {
+        json_t *row = json_array_get(json_object_get(record, "setup"), i);
+        value_set(row, "brief_before", value_text(diff->setup.items[i].briefs[BEFORE]));
+        value_set(row, "brief_after", value_text(diff->setup.items[i].briefs[AFTER]));
+    }
+    return record;
 }
 
 static json_t *record_view(const struct view *view)
@@ -47,12 +64,11 @@ static json_t *record_view(const struct view *view)
     json_t *cuts = json_array(), *page = json_object();
     json_t *report = record_view_report(analysis, cuts);
     json_object_set_new(page, "report", report);
-    json_object_set_new(page, "labels", record_labels(&analysis->labels));
+    json_object_set_new(page, "labels", record_labels(view));
     json_object_set_new(page, "sources", record_view_sources(analysis->profile, report, cuts));
     json_object_set_new(page, "timeline", record_timeline(analysis, cuts));
     json_object_set_new(page, "diff",
-                        view->diff ? shortened(record_diff(view->diff, &(rule_list){0}), cuts)
-                                   : json_null());
+                        view->diff ? record_view_diff(view->diff, cuts) : json_null());
     json_object_set_new(page, "scaling",
                         view->scaling ? shortened(record_scaling(view->scaling), cuts)
                                       : json_null());

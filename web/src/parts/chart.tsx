@@ -125,9 +125,17 @@ export function box(x: number, y: number, width: number, height: number): string
   );
 }
 
+export const LETTER_WIDTH = 7;
+
 export function fitted(text: string, width: number): string {
-  const room = Math.floor(width / 7);
+  const room = Math.floor(width / LETTER_WIDTH);
   return text.length <= room ? text : room < 3 ? "" : text.slice(0, room - 1) + "…";
+}
+
+// For names that differ in their ends.
+export function fittedEnd(text: string, width: number): string {
+  const room = Math.max(2, Math.floor(width / LETTER_WIDTH));
+  return text.length <= room ? text : "…" + text.slice(1 - room);
 }
 
 export function pointerIn(event: MouseEvent): [number, number] {

@@ -42,3 +42,18 @@ export function SourceLink({ place }: { place: Place }) {
 export function Swatch({ color }: { color: string }) {
   return <span class="swatch" style={{ background: color }} />;
 }
+
+export type Key = [title: string, color: string];
+
+export function Legend({ keys }: { keys: Key[] }) {
+  return (
+    <p>
+      {keys.map(([title, color]) => (
+        <span class="key">
+          <Swatch color={color} />
+          {title}
+        </span>
+      ))}
+    </p>
+  );
+}

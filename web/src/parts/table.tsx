@@ -1,7 +1,7 @@
 // A table or tree that sorts, searches, follows the selection and obeys the arrow keys.
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Maybe } from "../data";
+import type { Maybe, Reading } from "../data";
 import * as show from "../format";
 import { choose, isSelected, selecting, usePage } from "../state";
 import { SourceLink, Swatch } from "./notices";
@@ -20,6 +20,13 @@ export function column<Item>(
   format = show.scaled,
 ): Column<Item> {
   return { title, value, text: (item) => format(value(item)) };
+}
+
+export function readingColumn<Item>(
+  title: string,
+  reading: (item: Item) => Reading | undefined,
+): Column<Item> {
+  return { title, value: (item) => reading(item)?.value, text: (item) => show.cell(reading(item)) };
 }
 
 interface Props<Item> {

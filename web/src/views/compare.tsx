@@ -3,7 +3,7 @@ import type { Change, Diff, Parts, Place } from "../data";
 import * as show from "../format";
 import { Empty } from "../parts/notices";
 import { placeOf, type Row } from "../parts/rows";
-import { type Column, column, Table } from "../parts/table";
+import { type Column, column, readingColumn, Table } from "../parts/table";
 import { usePage } from "../state";
 
 type Part = Place & { label?: string; operation?: string };
@@ -33,16 +33,18 @@ export function Warnings({ warnings }: { warnings: string[] }) {
 }
 
 function columnsFor<Item>(pick: (item: Item) => [Change, string]): Column<Item>[] {
-  const of = (value: (change: Change, name: string) => number | null | undefined) => (item: Item) =>
-    value(...pick(item));
+  const of =
+    <Value,>(value: (change: Change, name: string) => Value) =>
+    (item: Item) =>
+      value(...pick(item));
   return [
-    column(
+    readingColumn(
       "Before",
-      of((row, name) => row.before?.[name]?.value),
+      of((row, name) => row.before?.[name]),
     ),
-    column(
+    readingColumn(
       "After",
-      of((row, name) => row.after?.[name]?.value),
+      of((row, name) => row.after?.[name]),
     ),
     column(
       "Change",
@@ -72,23 +74,12 @@ function Changes({ title, rows }: { title: string; rows: Row<Change>[] }) {
   const tools = (
     <select aria-label="Quantity" value={name} onChange={(e) => setName(e.currentTarget.value)}>
       {names.map((each) => (
-        <option value={each}>{labels[each]?.title ?? each}</option>
+        <option value={each}>{show.titleWithUnit(each, labels[each])}</option>
       ))}
     </select>
   );
   const columns = columnsFor((row: Change) => [row, name]);
   return <Table title={title} rows={rows} tools={tools} columns={columns} />;
-}
-
-// Compiler flags differ in a few words among hundreds.
-function wordsOnlyIn(text: string | null, other: string | null): string {
-  const others = new Set(other?.split(" "));
-  return (
-    text
-      ?.split(" ")
-      .filter((word) => !others.has(word))
-      .join(" ") || "–"
-  );
 }
 
 function Comparison({ diff }: { diff: Diff }) {
@@ -98,7 +89,7 @@ function Comparison({ diff }: { diff: Diff }) {
     () =>
       Object.keys(diff.totals.change)
         .filter((name) => diff.totals.change[name])
-        .map((name): Row<string> => ({ name: labels[name]?.title ?? name, item: name })),
+        .map((name): Row<string> => ({ name: show.titleWithUnit(name, labels[name]), item: name })),
     [],
   );
   return (
@@ -119,16 +110,16 @@ function Comparison({ diff }: { diff: Diff }) {
       </div>
       {diff.setup.length > 0 && <h3>Set-up that differs</h3>}
       <table class="setup">
-        {diff.setup.map(({ section, name, before, after }) => (
+        {diff.setup.map(({ section, name, before, after, ...row }) => (
           <tr>
             <td>
               {section}: {name}
             </td>
             <td title={before ?? ""}>
-              <div>{wordsOnlyIn(before, after)}</div>
+              <div>{row.brief_before ?? "–"}</div>
             </td>
             <td title={after ?? ""}>
-              <div>{wordsOnlyIn(after, before)}</div>
+              <div>{row.brief_after ?? "–"}</div>
             </td>
           </tr>
         ))}

@@ -12,7 +12,7 @@ const sideFor = (width: number) => Math.max(100, Math.min(width - LEFT - LEGEND,
 const opacityOf = (shade: number) => 0.12 + (0.88 * shade) / (SHADES - 1);
 
 export function Matrix() {
-  const { matrix } = usePage().report;
+  const { matrix, workers } = usePage().report;
   const [[from, to], setCell] = useState([0, 0]);
   if (!matrix) {
     return (
@@ -26,8 +26,15 @@ export function Matrix() {
   const most = Math.max(1, ...bytes.map((row) => Math.max(...row)));
   // Each shade is for twice as many bytes as the one before.
   const shadeOf = (size: number) => Math.max(0, SHADES - 1 - Math.floor(Math.log2(most / size)));
-  const ranks = (number: number) =>
-    block > 1 ? `ranks ${number * block} to ${(number + 1) * block - 1}` : `rank ${number}`;
+  const limitOf = (shade: number) => most / 2 ** (SHADES - 1 - shade);
+  const lastRank = workers.reduce(
+    (last, { rank }) => Math.max(last, rank ?? 0),
+    (bytes.length - 1) * block,
+  );
+  const ranks = (number: number) => {
+    const [first, last] = [number * block, Math.min(lastRank, (number + 1) * block - 1)];
+    return last > first ? `ranks ${first} to ${last}` : `rank ${first}`;
+  };
   const moveTo = (row: number, column: number) =>
     bytes[row]?.[column] !== undefined && setCell([row, column]);
   const onPointerMove = (event: PointerEvent) => {
@@ -71,7 +78,7 @@ export function Matrix() {
               <LeftAxis scale={y} across={x} {...axis} />
               <BottomAxis scale={x} across={y} {...axis} title="to rank" />
               <path class="blank" d={box(LEFT, TOP, side, side)} />
-              {SHADE_NUMBERS.map((shade) => {
+              {SHADE_NUMBERS.filter((shade) => limitOf(shade) >= 1).map((shade) => {
                 const top = TOP + 20 * (SHADES - 1 - shade);
                 return (
                   <>
@@ -81,7 +88,7 @@ export function Matrix() {
                       d={cells(shade) + box(LEFT + side + 12, top, 14, 18)}
                     />
                     <text x={LEFT + side + 31} y={top + 13}>
-                      ≤ {show.bytes(most / 2 ** (SHADES - 1 - shade))}
+                      ≤ {show.bytes(Math.floor(limitOf(shade)))}
                     </text>
                   </>
                 );

@@ -4,10 +4,10 @@ import { colorNumber } from "../colors";
 import type { Traffic } from "../data";
 import * as show from "../format";
 import { BottomAxis, Chart, fitted } from "../parts/chart";
-import { Empty, explain, Swatch } from "../parts/notices";
+import { Empty, explain, Legend } from "../parts/notices";
 import { usePage } from "../state";
 
-const [LEFT, RIGHT, ROW] = [130, 84, 26];
+const [LEFT, RIGHT, ROW] = [140, 92, 26];
 
 function Channels({ channels, background, host }: Traffic) {
   const noise = background?.most_channel_bytes_per_second;
@@ -42,7 +42,7 @@ function Channels({ channels, background, host }: Traffic) {
                   <text x={x(total ?? 0) + 6} y={y(row) + 17}>
                     {total === null
                       ? fitted(`n/a: ${reason ?? ""}`, width - LEFT)
-                      : show.byteRate(total)}
+                      : show.marked(rates, show.byteRate(total))}
                   </text>
                 </g>
               );
@@ -83,11 +83,13 @@ export function Memory() {
         </select>
       )}
       <Channels {...traffic} />
+      <Legend
+        keys={["read", "written", "both, where they are not told apart"].map((title, number) => [
+          title,
+          colorNumber(number),
+        ])}
+      />
       <p>
-        <Swatch color={colorNumber(0)} />
-        read <Swatch color={colorNumber(1)} />
-        written <Swatch color={colorNumber(2)} />
-        both, where they are not told apart.{" "}
         {traffic.background ? (
           "The dashed line is the most that the background gives a channel."
         ) : (

@@ -33,9 +33,19 @@ function Card({ title, unit, figure }: { title: string; unit?: string | null; fi
 function evidenceOf({ kind, file, line }: Finding, { report, timeline }: Page): string {
   if (timeline && /^(late_|wait_|lock_)/.test(kind)) return "timeline";
   if (kind === "all_to_all" && report.matrix) return "matrix";
-  if (report.uneven_lines.some((row) => row.file === file && row.line === line)) return "balance";
+  if (line && report.uneven_lines.some((row) => row.file === file && row.line === line))
+    return "balance";
   if (kind.endsWith("_bound")) return "roofline";
   return file && line ? "source" : "profile";
+}
+
+function Cause({ file, line, cause_file, cause_line }: Finding) {
+  if (!cause_file || (cause_file === file && cause_line === line)) return null;
+  return (
+    <>
+      , caused at <SourceLink place={{ file: cause_file, line: cause_line }} />
+    </>
+  );
 }
 
 function Findings() {
@@ -57,8 +67,7 @@ function Findings() {
             </a>
             <p class="faint">
               {finding.advice} <SourceLink place={finding} />
-              {finding.cause_file && ", caused at "}
-              <SourceLink place={{ file: finding.cause_file, line: finding.cause_line }} />
+              <Cause {...finding} />
             </p>
           </div>
         </li>
@@ -108,12 +117,13 @@ function Pies() {
 }
 
 function Notes() {
-  const { complete, exit_status: status, notes } = usePage().report;
-  const ending =
-    status === null
+  const { complete, exit_status: status, signal, notes } = usePage().report;
+  const ending = signal
+    ? `The program was killed by signal ${signal}.`
+    : status === null
       ? "How the program ended is not known."
       : `The program ended with status ${status}.`;
-  if (complete && !status && !notes.length) return null;
+  if (complete && !status && !signal && !notes.length) return null;
   return (
     <ul class="notes">
       {(!complete || status !== 0) && (
@@ -141,13 +151,13 @@ export function Overview() {
   const { report, labels } = usePage();
   const figureOf = (name: string) => report.metrics[name] ?? report.counts[name];
   const headlines = HEADLINES.filter((name) => figureOf(name)?.source ?? name === "mflops");
-  const kernel = (value: Maybe) => (value === null ? { value } : { value, source: "kernel" });
+  const kernel = (value: Maybe) =>
+    value === null ? { value } : { value, source: "kernel", translated: report.translated };
   const [host] = report.hosts;
   const facts = [
     report.started_unix && new Date(1000 * report.started_unix).toLocaleString(),
     report.hosts.length > 1 ? `${report.hosts.length} hosts` : host?.name,
     host?.cpu,
-    report.translated && "* includes the cost of exact counting",
   ];
   return (
     <>

@@ -6,7 +6,7 @@ import * as show from "../format";
 import { BottomAxis, box, Chart, LeftAxis } from "../parts/chart";
 import { Empty } from "../parts/notices";
 import type { Row } from "../parts/rows";
-import { column, Table } from "../parts/table";
+import { column, readingColumn, Table } from "../parts/table";
 import { usePage } from "../state";
 
 const HEIGHT = 280;
@@ -48,8 +48,7 @@ export function Phases() {
   const valueOf = (stretch: Partial<Stretch>) => stretch.metrics?.[name]?.value;
   const most = Math.max(...series.map((stretch) => valueOf(stretch) ?? 0));
   const y = scaleLinear([0, most || 1], [HEIGHT - 26, 24]).nice();
-  const title = (each: string) =>
-    [labels[each]?.title ?? each, labels[each]?.unit].filter(Boolean).join(", ");
+  const title = (each: string) => show.titleWithUnit(each, labels[each]);
   const tools = (
     <select aria-label="Rate" onChange={(event) => setName(event.currentTarget.value)}>
       {names.map((each) => (
@@ -99,7 +98,7 @@ export function Phases() {
         columns={[
           column("Seconds", (part: Part) => part.seconds, show.seconds),
           column("Of the fastest", (part: Part) => part.relative_speed, show.percent),
-          column<Part>(title(name), valueOf),
+          readingColumn(title(name), (part: Part) => part.metrics?.[name]),
         ]}
       />
     </>

@@ -4,7 +4,7 @@ import { colorNumber } from "../colors";
 import type { Roofline as Data, RooflinePoint } from "../data";
 import * as show from "../format";
 import { BottomAxis, Chart, fitted, LeftAxis, type Scale } from "../parts/chart";
-import { Empty, explain } from "../parts/notices";
+import { Empty, explain, type Key, Legend } from "../parts/notices";
 import { placeOf, type Row } from "../parts/rows";
 import { type Column, column, Table } from "../parts/table";
 import { choose, isSelected, selecting, usePage } from "../state";
@@ -15,9 +15,20 @@ const KINDS = ["function", "region", "run"];
 const COLUMNS: Column<RooflinePoint>[] = [
   column("Seconds", (point) => point.seconds, show.seconds),
   column("FLOP/B", (point) => point.flops_per_byte),
-  column("Rate", (point) => point.flops_per_second, show.flopRate),
+  {
+    title: "Rate",
+    value: (point) => point.flops_per_second,
+    text: (point) =>
+      point.flops_per_second === null
+        ? "–"
+        : show.marked(point, show.flopRate(point.flops_per_second)),
+  },
   column("% of peak", (point) => point.percent_of_peak),
-  { title: "Bound by", value: () => 0, text: (point) => point.bound ?? "–" },
+  {
+    title: "Bound by",
+    value: (point) => point.bound?.charCodeAt(0),
+    text: (point) => point.bound ?? "–",
+  },
   column("Could gain ×", (point) => point.most_speedup),
 ];
 
@@ -111,7 +122,9 @@ export function Roofline() {
   );
   const ofCore = placed.some((point) => point.bytes_of === "core");
   const chosen =
-    placed.find((point) => isSelected(choices, point)) ?? placed.find(({ kind }) => kind !== "run");
+    placed.find((point) => isSelected(choices, point)) ??
+    placed.find(({ kind }) => kind !== "run") ??
+    placed[0];
   return (
     <>
       {roofline.reason && (
@@ -162,6 +175,11 @@ export function Roofline() {
           );
         }}
       </Chart>
+      <Legend
+        keys={KINDS.map((kind, number): Key => [kind, colorNumber(number)]).filter(([kind]) =>
+          roofline.points.some((point) => point.kind === kind),
+        )}
+      />
       <Table
         title="Points"
         rows={rows}

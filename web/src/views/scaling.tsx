@@ -15,11 +15,13 @@ function Speedup({ runs }: Data) {
   const workers = runs.map((run) => run.workers);
   const ideal = workers.map((count) => count / (workers[0] ?? 1));
   const all = [...ideal, ...runs.map((run) => run.speedup)];
-  const y = scaleLog([Math.min(...all) / 1.2, Math.max(...all) * 1.2], [HEIGHT - 42, 10]);
+  const y = scaleLog([Math.min(...all), Math.max(...all)], [HEIGHT - 70, 20]);
+  const frame = y.copy().range([HEIGHT - 42, 10]);
+  const slowest = Math.min(...all);
   return (
     <Chart title="Speed-up, with the efficiency of each run" height={HEIGHT}>
       {(width) => {
-        const x = scaleLog([Math.min(...workers) / 1.2, Math.max(...workers) * 1.2], [48, width]);
+        const x = scaleLog([Math.min(...workers) / 1.2, Math.max(...workers) * 1.2], [56, width]);
         const through = (values: number[]) =>
           line()(values.map((value, i) => [x(workers[i] ?? 1), y(value)])) ?? "";
         return (
@@ -27,12 +29,12 @@ function Speedup({ runs }: Data) {
             <LeftAxis
               scale={y}
               across={x}
-              ticks={ideal}
+              ticks={y(slowest) > y(1) + 16 ? [slowest, ...ideal] : ideal}
               format={(tick) => `${show.plain(tick)}×`}
             />
             <BottomAxis
               scale={x}
-              across={y}
+              across={frame}
               ticks={workers}
               format={String}
               title="ranks and threads; dashed is the ideal"

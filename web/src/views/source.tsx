@@ -1,6 +1,6 @@
 // Sections on the left and their source on the right, as in hpmviz.
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Code, Figures, Place, Region } from "../data";
+import type { Figures, Place, Region } from "../data";
 import * as show from "../format";
 import { Dialog } from "../parts/dialog";
 import { highlight } from "../parts/highlight";
@@ -133,7 +133,7 @@ function Listing({ path, lines, first, last }: ListingProps) {
   const unit = choices.percent ? "%" : "s";
   const hasFlops = !!report.counts.flops?.value;
   const start = Math.max(0, LINES_AROUND * (Math.floor(first / LINES_AROUND) - 1));
-  const end = start + 3 * LINES_AROUND;
+  const end = Math.min(lines.length, start + 3 * LINES_AROUND);
   return (
     <table ref={listing} class="listing">
       <thead>
@@ -147,7 +147,7 @@ function Listing({ path, lines, first, last }: ListingProps) {
       </thead>
       {pieces.slice(start, end).map((parts, index) => {
         const line = start + index + 1;
-        const time = sum(code.get(line), (row: Code) => row.self_seconds);
+        const time = sum(code.get(line), (row) => row.self_seconds);
         const flops = sum(code.get(line), (row) => row.counts.flops?.value);
         const share = time / (report.cpu_seconds ?? Infinity);
         const called = sum(sites.get(line), (row) => (choices.percent ? row.share : row.seconds));
@@ -162,7 +162,11 @@ function Listing({ path, lines, first, last }: ListingProps) {
               {time > 0 && format(choices.percent ? share : time)}
             </td>
             {sites.size > 0 && <td class="number">{called > 0 && format(called)}</td>}
-            {hasFlops && <td class="number">{flops > 0 && show.scaled(flops)}</td>}
+            {hasFlops && (
+              <td class="number">
+                {flops > 0 && show.cell({ ...code.get(line)?.[0]?.counts.flops, value: flops })}
+              </td>
+            )}
             <td class="number faint">{line}</td>
             <td class="code">
               {parts.map(({ text, kind }) => (

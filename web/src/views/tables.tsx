@@ -7,7 +7,7 @@ import { Dialog } from "../parts/dialog";
 import { Spread } from "../parts/distribution";
 import { NoSamples } from "../parts/notices";
 import { placeOf, type Row, treeOf } from "../parts/rows";
-import { type Column, column, Table } from "../parts/table";
+import { type Column, column, readingColumn, Table } from "../parts/table";
 import { choose, usePage } from "../state";
 
 function useTimeColumn() {
@@ -118,7 +118,7 @@ export function Profile() {
     ["FLOP/B", "metrics", "flops_per_byte"],
   ];
   const figureColumns = figures
-    .map(([title, kind, name]) => column(title, (row: Code) => row[kind][name]?.value))
+    .map(([title, kind, name]) => readingColumn(title, (row: Code) => row[kind][name]))
     .filter(({ value }) => report.functions.some((row) => value(row)));
   if (sampled && !functions.length) return <NoSamples {...report.sampling} />;
   return (

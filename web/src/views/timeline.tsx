@@ -3,12 +3,20 @@ import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { colorOfClass } from "../colors";
 import type { Timeline as Trace } from "../data";
 import * as show from "../format";
-import { BottomAxis, box, Chart, fitted, pointerIn, type Scale } from "../parts/chart";
-import { Empty, Swatch } from "../parts/notices";
+import {
+  BottomAxis,
+  box,
+  Chart,
+  fittedEnd,
+  LETTER_WIDTH,
+  pointerIn,
+  type Scale,
+} from "../parts/chart";
+import { Empty, type Key, Legend } from "../parts/notices";
 import { choose, isSelected, selecting, usePage } from "../state";
 import { callAt, callShapes, messageShapes, MOST_ARROWS, waitShapes } from "./timeline_shapes";
 
-const [LEFT, RIGHT, MOST_LANES, SHORTEST_SECONDS] = [96, 24, 32, 1e-7];
+const [RIGHT, MOST_LANES, SHORTEST_SECONDS] = [24, 32, 1e-7];
 
 function useZoom(seconds: number) {
   const { choices } = usePage();
@@ -57,7 +65,7 @@ function Lanes({ trace, ...window }: LanesProps) {
       waits: waitShapes(trace, window),
       arrows: messageShapes(trace, window),
     }),
-    [...x.domain(), ...x.range(), firstLane, choices.name, choices.line],
+    [...x.domain(), ...x.range(), firstLane, choices.name, choices.file, choices.line],
   );
   const [left = 0, right = 0] = x.range();
   const y = scaleLinear([0, 1], [laneCount * laneHeight, 0]);
@@ -67,7 +75,7 @@ function Lanes({ trace, ...window }: LanesProps) {
       <BottomAxis scale={x} across={y} format={(seconds) => `${tick(seconds)} s`} />
       {trace.lanes.slice(firstLane, firstLane + laneCount).map(({ title }, row) => (
         <text x={0} y={(row + 0.5) * laneHeight + 3}>
-          {fitted(title, LEFT)}
+          {fittedEnd(title, left)}
         </text>
       ))}
       <clipPath id="lanes">
@@ -94,6 +102,13 @@ function Lanes({ trace, ...window }: LanesProps) {
   );
 }
 
+function keysOf({ lanes, names, waits }: Trace): Key[] {
+  const drawn = new Set(lanes.flatMap((lane) => lane.name));
+  const classes = new Set(names.filter((_, i) => drawn.has(i)).map((name) => name.class));
+  const keys = [...classes].map((name): Key => [name, colorOfClass(name)]);
+  return waits.lane.length ? [...keys, ["underlined: waiting for another", "var(--text)"]] : keys;
+}
+
 function Explorer({ trace }: { trace: Trace }) {
   const { from, to, zoom, pan } = useZoom(trace.seconds);
   const [firstLane, setFirstLane] = useState(0);
@@ -101,7 +116,10 @@ function Explorer({ trace }: { trace: Trace }) {
   const dragged = useRef(0);
   const laneCount = Math.min(MOST_LANES, trace.lanes.length);
   const laneHeight = Math.max(15, Math.min(40, Math.floor(480 / laneCount)));
-  const scaleFor = (width: number) => scaleLinear([from, to], [LEFT, width - RIGHT]);
+  const titleWidth = LETTER_WIDTH * (2 + Math.max(...trace.lanes.map(({ title }) => title.length)));
+  const leftFor = (width: number) => Math.min(titleWidth, width / 4);
+  const scaleFor = (width: number) => scaleLinear([from, to], [leftFor(width), width - RIGHT]);
+  const keys = useMemo(() => keysOf(trace), []);
   const widthOf = (event: Event) => (event.currentTarget as Element).clientWidth;
   const scroll = (lanes: number) =>
     setFirstLane(Math.max(0, Math.min(firstLane + lanes, trace.lanes.length - laneCount)));
@@ -115,7 +133,7 @@ function Explorer({ trace }: { trace: Trace }) {
     onPointerDown: () => (dragged.current = 0),
     onPointerMove: (event: PointerEvent) => {
       const [x, y] = pointerIn(event),
-        across = widthOf(event) - LEFT - RIGHT;
+        across = widthOf(event) - leftFor(widthOf(event)) - RIGHT;
       dragged.current += Math.abs(event.movementX);
       if (event.buttons) pan(-event.movementX / across);
       else
@@ -188,18 +206,7 @@ function Explorer({ trace }: { trace: Trace }) {
               .join(" · ")
           : "The wheel zooms, dragging pans, and a click selects."}
       </p>
-      <p>
-        {[...new Set(trace.names.map((name) => name.class))].map((name) => (
-          <span class="key">
-            <Swatch color={colorOfClass(name)} />
-            {name}
-          </span>
-        ))}
-        <span class="key">
-          <Swatch color="var(--text)" />
-          underlined: waiting for another
-        </span>
-      </p>
+      <Legend keys={keys} />
     </>
   );
 }
