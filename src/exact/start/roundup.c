@@ -25,7 +25,7 @@ struct summons {
     struct proc_blocked_call call; // just before the signal was sent
 };
 
-static struct summons *summonses;
+static struct summons *summonses; // hashed by tid; one always stays free
 static size_t summons_count;
 static struct stopped_thread *stopped_threads;
 static struct kernel_action program_action;
@@ -82,15 +82,22 @@ static void stop(int number, siginfo_t *info, struct kernel_ucontext *context)
         raw_syscall(SYS_futex, &released, FUTEX_WAIT_PRIVATE, false, NULL);
 }
 
+// The thread's, or else a free one.
+static struct summons *summons_of(int32_t tid)
+{
+    size_t index = (size_t)tid % MOST_THREADS;
+    while (summonses[index].tid && summonses[index].tid != tid)
+        index = (index + 1) % MOST_THREADS;
+    return &summonses[index];
+}
+
 // True once the thread has stopped or ended.
 static bool summon(int32_t tid)
 {
-    for (size_t i = 0; i < summons_count; i++) {
-        if (summonses[i].tid == tid)
-            return __atomic_load_n(&summonses[i].answered, __ATOMIC_ACQUIRE) || proc_has_ended(tid);
-    }
-    struct summons *summons = &summonses[summons_count];
-    if (summons_count == MOST_THREADS || !proc_read_blocked_call(tid, &summons->call) ||
+    struct summons *summons = summons_of(tid);
+    if (summons->tid)
+        return __atomic_load_n(&summons->answered, __ATOMIC_ACQUIRE) || proc_has_ended(tid);
+    if (summons_count == MOST_THREADS - 1 || !proc_read_blocked_call(tid, &summons->call) ||
         native_is_transfer(summons->call.number, summons->call.arguments[3]))
         return false;
     summons->tid = tid;
@@ -106,13 +113,14 @@ static bool summon_all(void)
 {
     long fd = raw_syscall(SYS_openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_CLOEXEC);
     bool all = fd >= 0;
+    long own = raw_syscall(SYS_gettid);
     uint64_t entries[512] = {0};
     for (long size; (size = raw_syscall(SYS_getdents64, fd, entries, sizeof entries)) > 0;) {
         for (long at = 0; at < size;) {
             const struct dirent64 *entry = (const struct dirent64 *)((char *)entries + at);
             const char *name = entry->d_name;
             int32_t tid = (int32_t)raw_text_read_number(&name, 10);
-            if (tid && tid != raw_syscall(SYS_gettid))
+            if (tid && tid != own)
                 all &= summon(tid);
             at += entry->d_reclen;
         }

@@ -58,6 +58,22 @@ SCENARIO(blocked_threads, 300)
         pthread_join(threads[i], NULL);
 }
 
+SCENARIO(many_threads, 20000)
+{
+    pthread_t threads[200];
+    const size_t count = sizeof threads / sizeof *threads;
+    REQUIRE(pipe(waking) == 0);
+    pthread_barrier_init(&all_there, NULL, count + 1);
+    for (size_t i = 0; i < count; i++)
+        threads[i] = start_thread(wait_in_call, "read");
+    pthread_barrier_wait(&all_there);
+    take_over();
+    for (size_t i = 0; i < count; i++)
+        REQUIRE(write(waking[1], "x", 1) == 1);
+    for (size_t i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
+}
+
 static volatile bool taken;
 
 // Its sums live in vector registers all the while.
