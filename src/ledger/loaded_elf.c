@@ -53,6 +53,12 @@ static void *dynamic_table(const struct loaded_elf *object, int64_t tag)
     return (void *)(!value || loaded_elf_holds(object, value) ? value : object->bias + value);
 }
 
+const char *loaded_elf_names(const struct loaded_elf *object, size_t *size)
+{
+    *size = dynamic_value(object, DT_STRSZ);
+    return dynamic_table(object, DT_STRTAB);
+}
+
 struct search {
     const char *name;
     Elf64_Sym *symbols;

@@ -24,6 +24,8 @@ struct loaded_elf_editor {
 };
 
 bool loaded_elf_holds(const struct loaded_elf *object, uint64_t address);
+// The strings of its dynamic section: the names of its symbols, and of the libraries that it needs.
+const char *loaded_elf_names(const struct loaded_elf *object, size_t *size);
 // The default version of a symbol that the object defines, or NULL.
 Elf64_Sym *loaded_elf_symbol(const struct loaded_elf *object, const char *name);
 // Visits each word that the loader has filled, or will fill, with a symbol's address.

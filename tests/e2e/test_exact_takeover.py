@@ -14,8 +14,12 @@ pytestmark = needs_translator
 def run_alone(scenario, *flags, counters="exact"):
     program = build("exact/takeover.c", f"-I{ROOT}/src", "-pthread", f"-L{BUILD}/lib", "-lfathom",
                     f"-Wl,-rpath,{BUILD}/lib", *flags)
-    result = run(program, scenario, env={**os.environ, "FATHOM_OUTPUT": "run.fathom",
-                                         "FATHOM_QUIET": "1", "FATHOM_COUNTERS": counters})
+    return profile_of(program, scenario, counters=counters)
+
+
+def profile_of(*command, counters="exact"):
+    result = run(*command, env={**os.environ, "FATHOM_OUTPUT": "run.fathom",
+                                "FATHOM_QUIET": "1", "FATHOM_COUNTERS": counters})
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
     return report("run.fathom")
 
@@ -42,6 +46,12 @@ def test_reading_counts_under_a_fast_timer():
 def test_staying_native(scenario, flags, cause):
     (process,) = run_alone(scenario, *flags)["processes"]
     assert cause in process["native_reason"]
+
+
+def test_a_sanitizer_that_is_linked_in_is_seen_by_a_library_opened_later():
+    program = build("exact/late_region.c", "-fsanitize=address", "-static-libasan")
+    (process,) = profile_of(program, BUILD / "lib/libfathom.so")["processes"]
+    assert "sanitizer" in (process["native_reason"] or "")
 
 
 def test_without_counters_only_the_calling_threads_are_known():

@@ -188,7 +188,8 @@ static _Noreturn void run_translated(int fd)
     if (!elf_file_init(&program, fd) || !elf_file_map(&program, program_end_hint()) ||
         !load_interpreter(&program, &interpreter))
         run_natively(LEDGER_NOTE_NO_MEMORY, fd);
-    if (sanitizer_is_in(&program))
+    if (sanitizer_is_among((const char *)(program.bias + elf_file_dynamic(&program, DT_STRTAB)),
+                           elf_file_dynamic(&program, DT_STRSZ)))
         run_natively(LEDGER_NOTE_SANITIZER, fd);
     struct thread *thread = thread_acquire();
     if (!thread)

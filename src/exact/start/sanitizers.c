@@ -31,11 +31,9 @@ bool sanitizer_is_library(const char *path)
     return is_sanitizer_name(path_file_name(path));
 }
 
-bool sanitizer_is_in(const struct elf_file *program)
+bool sanitizer_is_among(const char *names, size_t size)
 {
-    const char *name = (const char *)(program->bias + elf_file_dynamic(program, DT_STRTAB));
-    for (const char *end = name + elf_file_dynamic(program, DT_STRSZ); name < end;
-         name += strlen(name) + 1) {
+    for (const char *name = names; name < names + size; name += strlen(name) + 1) {
         if (is_sanitizer_name(name))
             return true;
     }

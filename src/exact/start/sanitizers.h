@@ -1,8 +1,9 @@
 // Recognises sanitizers, which lay claim to the whole address space.
 #pragma once
 
-#include "exact/start/elf_file.h"
+#include <stdbool.h>
+#include <stddef.h>
 
 bool sanitizer_is_library(const char *path);
-// Whether a mapped program needs one, or has one linked in.
-bool sanitizer_is_in(const struct elf_file *program);
+// Whether a program needs one, or has one linked in, by the strings of its dynamic section.
+bool sanitizer_is_among(const char *names, size_t size);

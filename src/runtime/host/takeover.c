@@ -8,14 +8,23 @@
 
 #include "base/raw_syscall.h"
 #include "exact/start/elf_file.h"
+#include "exact/start/sanitizers.h"
+#include "ledger/loaded_elf.h"
 
-#define WEAK_FUNCTION(name, symbol) \
-    extern void name(void) __asm__(symbol) __attribute__((weak, visibility("default")))
+// A program that has it linked in exports none of its names, unless a library refers to one.
+extern void leak_sanitizer(void) __asm__("__lsan_init")
+    __attribute__((weak, visibility("default")));
 
-WEAK_FUNCTION(address_sanitizer, "__asan_init");
-WEAK_FUNCTION(thread_sanitizer, "__tsan_init");
-WEAK_FUNCTION(memory_sanitizer, "__msan_init");
-WEAK_FUNCTION(leak_sanitizer, "__lsan_init");
+// Libraries go by their file names, since they may mention a sanitizer that they can do without.
+static int find_sanitizer(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    (void)unused;
+    if (*object->dlpi_name)
+        return sanitizer_is_library(object->dlpi_name);
+    const struct loaded_elf program = {object->dlpi_addr, object->dlpi_phdr, object->dlpi_phnum};
+    const char *names = loaded_elf_names(&program, &size);
+    return sanitizer_is_among(names, size);
+}
 
 // The program comes first.
 static int find_program(struct dl_phdr_info *object, size_t size, void *state)
@@ -46,7 +55,7 @@ static takeover_entry *map_translator(const char *path)
 bool takeover_start(struct takeover_request *request)
 {
     request->obstacle = LEDGER_NOTE_SANITIZER;
-    if (address_sanitizer || thread_sanitizer || memory_sanitizer || leak_sanitizer)
+    if (leak_sanitizer || dl_iterate_phdr(find_sanitizer, NULL))
         return false;
     request->obstacle = LEDGER_NOTE_OUT_OF_REACH;
     request->hardware_capabilities = getauxval(AT_HWCAP2);
