@@ -2,12 +2,13 @@
 
 #include <asm/prctl.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
 #include "exact/code/counters.h"
+#include "exact/native.h"
 #include "exact/sampler.h"
+#include "ledger/thread_record.h"
 
 // Below the thread: the dispatcher's stack, and below that our signal handler's.
 enum {
@@ -139,30 +140,22 @@ void thread_adopt(struct thread *thread, uint64_t stack_pointer)
 void thread_begin(struct thread *thread)
 {
     thread->tid = (int32_t)raw_syscall(SYS_gettid);
-    struct ledger_thread draft = {
-        .slot = thread->slot,
-        .pid = thread->group->pid,
-        .tid = thread->tid,
-        .start_ns = raw_clock_ns(CLOCK_MONOTONIC),
-    };
-    raw_syscall(SYS_prctl, PR_GET_NAME, draft.name);
     process_lock();
-    thread->record = process_append(LEDGER_RECORD_THREAD, sizeof draft);
-    draft.record = thread->record->record;
-    *thread->record = draft;
+    struct ledger_thread *record =
+        thread_record_begin(&process.ledger, thread->slot, thread->group->pid);
+    if (!record)
+        native_give_up(LEDGER_NOTE_LEDGER_FULL);
+    thread->record = record;
     thread->number = record_count++;
-    ledger_publish(&process.ledger);
     process_unlock();
     thread->sampler.last_sample = __builtin_ia32_rdtsc();
-    thread->sampler.last_sample_ns = draft.start_ns;
+    thread->sampler.last_sample_ns = record->start_ns;
     sampler_start(thread);
 }
 
 void thread_read_cpu_time(struct thread *thread)
 {
-    uint64_t now = raw_thread_cpu_ns(thread->tid);
-    if (now)
-        thread->record->cpu_ns = now - thread->cpu_before_ns;
+    thread_record_read_cpu_time(thread->record, thread->cpu_before_ns);
 }
 
 void thread_end(struct thread *thread)
@@ -171,7 +164,7 @@ void thread_end(struct thread *thread)
         return;
     process_lock();
     counters_add_up(thread_counters(thread), &thread->record->slot_totals);
-    __atomic_store_n(&thread->record->end_ns, raw_clock_ns(CLOCK_MONOTONIC), __ATOMIC_RELEASE);
+    thread_record_end(thread->record);
     thread->record = NULL;
     process_unlock();
 }

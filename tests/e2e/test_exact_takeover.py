@@ -54,6 +54,13 @@ def test_a_sanitizer_that_is_linked_in_is_seen_by_a_library_opened_later():
     assert "sanitizer" in (process["native_reason"] or "")
 
 
+def test_a_thread_that_is_not_translated_has_its_times_and_its_last_name():
+    program = build("exact/late_region.c")
+    (process,) = profile_of(program, BUILD / "lib/libfathom.so", counters="off")["processes"]
+    assert [thread["name"] for thread in process["threads"]][1:] == ["renamed"]
+    assert all(thread["cpu_seconds"] and thread["wall_seconds"] for thread in process["threads"])
+
+
 def test_without_counters_only_the_calling_threads_are_known():
     measured = run_alone("running_thread", counters="off")
     (process,) = measured["processes"]

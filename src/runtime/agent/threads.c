@@ -3,12 +3,12 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <threads.h>
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
+#include "ledger/thread_record.h"
 #include "runtime/agent/agent.h"
 #include "runtime/agent/capture.h"
 #include "runtime/agent/signals.h"
@@ -112,16 +112,9 @@ static void record_thread(struct slot *slot)
 {
     if (!enter_slot(slot))
         return;
-    struct ledger_thread *record =
-        ledger_append(&agent.ledger, LEDGER_RECORD_THREAD, sizeof *record);
+    struct ledger_thread *record = thread_record_begin(&agent.ledger, slot->number, agent.pid);
     if (!record)
         return;
-    record->slot = slot->number;
-    record->pid = agent.pid;
-    record->tid = (int32_t)raw_syscall(SYS_gettid);
-    raw_syscall(SYS_prctl, PR_GET_NAME, record->name);
-    record->start_ns = raw_clock_ns(CLOCK_MONOTONIC);
-    ledger_publish(&agent.ledger);
     slot->cpu_at_start_ns = raw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     slot->record = record;
     slot->sample = (struct sample){.kind = SAMPLE_RUNNING, .thread = threads.thread_count++};
@@ -129,20 +122,13 @@ static void record_thread(struct slot *slot)
         start_timer(slot);
 }
 
-static void update_cpu_time(const struct slot *slot)
-{
-    uint64_t now = raw_thread_cpu_ns(slot->record->tid);
-    if (now)
-        slot->record->cpu_ns = now - slot->cpu_at_start_ns;
-}
-
 void threads_sample(const ucontext_t *context)
 {
     struct slot *slot = own_slot;
     if (!slot || !slot->record || !slot->ring || agent.sandboxed)
         return;
-    update_cpu_time(slot);
-    raw_syscall(SYS_prctl, PR_GET_NAME, slot->record->name);
+    thread_record_read_cpu_time(slot->record, slot->cpu_at_start_ns);
+    thread_record_read_name(slot->record);
     slot->sample.cpu_ns = slot->record->cpu_ns;
     slot->sample.time_ns = raw_clock_ns(CLOCK_MONOTONIC);
     capture_sample(slot->ring, &slot->sample, context, slot->stack);
@@ -158,9 +144,9 @@ static void end_thread(void *value)
     stop_timer(slot);
     signals_take_stack_back();
     if (slot->record) {
-        update_cpu_time(slot);
-        raw_syscall(SYS_prctl, PR_GET_NAME, slot->record->name);
-        __atomic_store_n(&slot->record->end_ns, raw_clock_ns(CLOCK_MONOTONIC), __ATOMIC_RELEASE);
+        thread_record_read_cpu_time(slot->record, slot->cpu_at_start_ns);
+        thread_record_read_name(slot->record);
+        thread_record_end(slot->record);
     }
     free_slot(slot);
     agent_unlock();
@@ -281,7 +267,7 @@ void threads_update_all(void)
 {
     for (const struct slot *slot = threads.all; slot; slot = slot->next) {
         if (slot->record)
-            update_cpu_time(slot);
+            thread_record_read_cpu_time(slot->record, slot->cpu_at_start_ns);
     }
 }
 

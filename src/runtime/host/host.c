@@ -125,6 +125,12 @@ uint32_t host_thread(void)
     return number;
 }
 
+void host_meet_thread(void)
+{
+    if (state->stands_in)
+        stand_in_thread();
+}
+
 // The collector reads the ledger while the process waits in exit, so the host cannot see the end.
 static void finish(int exit_status)
 {

@@ -23,6 +23,8 @@ const struct host_facts *host_attach(void) FOR_ADAPTERS(host_attach);
 
 // The number of the calling thread's ledger_thread record, or LEDGER_NONE. It makes system calls.
 uint32_t host_thread(void) FOR_ADAPTERS(host_thread);
+// Gives the calling thread that record, where nobody saw it start. The caller holds the lock.
+void host_meet_thread(void);
 
 // Guards the calls below. It nests, and blocks signals. The outermost unlock publishes the records.
 void host_lock(void) FOR_ADAPTERS(host_lock);

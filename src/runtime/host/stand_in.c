@@ -2,11 +2,11 @@
 
 #include <pthread.h>
 #include <sys/auxv.h>
-#include <sys/prctl.h>
 
 #include "base/raw_syscall.h"
 #include "ledger/loaded_modules.h"
 #include "ledger/native_exec.h"
+#include "ledger/thread_record.h"
 #include "runtime/host/host.h"
 
 // In memory that a forked child finds zeroed.
@@ -25,20 +25,14 @@ static uint32_t thread_count;
 static pthread_key_t ending; // its destructor tells us that a thread ends
 static THREAD_LOCAL struct known_thread *own_thread;
 
-static void update_cpu_time(const struct known_thread *thread)
-{
-    uint64_t now = raw_thread_cpu_ns(thread->record->tid);
-    if (now)
-        thread->record->cpu_ns = now - thread->cpu_before_ns;
-}
-
 static void end_thread(void *value)
 {
     struct known_thread *thread = value;
     host_lock();
     if (thread->record) {
-        update_cpu_time(thread);
-        __atomic_store_n(&thread->record->end_ns, raw_clock_ns(CLOCK_MONOTONIC), __ATOMIC_RELEASE);
+        thread_record_read_cpu_time(thread->record, thread->cpu_before_ns);
+        thread_record_read_name(thread->record);
+        thread_record_end(thread->record);
     }
     thread->record = NULL;
     host_unlock();
@@ -48,14 +42,9 @@ static bool record_thread(struct known_thread *thread)
 {
     if (!thread_count && !ledger_append(&ledger, LEDGER_RECORD_SLOT, sizeof(struct ledger_slot)))
         return false;
-    struct ledger_thread *record = ledger_append(&ledger, LEDGER_RECORD_THREAD, sizeof *record);
+    struct ledger_thread *record = thread_record_begin(&ledger, 0, (int32_t)owner);
     if (!record)
         return false;
-    record->pid = (int32_t)owner;
-    record->tid = (int32_t)raw_syscall(SYS_gettid);
-    raw_syscall(SYS_prctl, PR_GET_NAME, record->name);
-    record->start_ns = raw_clock_ns(CLOCK_MONOTONIC);
-    ledger_publish(&ledger);
     *thread =
         (struct known_thread){threads, record, thread_count++, raw_thread_cpu_ns(record->tid)};
     threads = thread;
@@ -130,7 +119,7 @@ void stand_in_finish(void)
     host_lock();
     for (const struct known_thread *thread = threads; thread; thread = thread->next) {
         if (thread->record)
-            update_cpu_time(thread);
+            thread_record_read_cpu_time(thread->record, thread->cpu_before_ns);
     }
     host_unlock();
 }

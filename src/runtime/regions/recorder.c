@@ -65,6 +65,7 @@ static struct recorder *create(const struct host_facts *host, const struct recor
     struct recorder *recorder = allocate(setup);
     if (!recorder)
         return NULL;
+    host_meet_thread();
     recorder->exact = interrupted ? interrupted->exact : count_source_open();
     if (!records_add_thread(recorder))
         return NULL;
