@@ -12,6 +12,11 @@ struct word {
     size_t length;
 };
 
+static bool ends_line(char c)
+{
+    return !c || c == '\n' || c == '\r';
+}
+
 void runtime_table_read(struct runtime_table *table, const char *helper)
 {
     struct raw_text root = RAW_TEXT(table->root);
@@ -24,13 +29,14 @@ void runtime_table_read(struct runtime_table *table, const char *helper)
     table->root[root_length] = '\0';
     if (fd < 0)
         return;
-    raw_syscall(SYS_read, fd, table->text, sizeof table->text - 1);
+    long size = raw_syscall(SYS_read, fd, table->text, sizeof table->text - 1);
     raw_syscall(SYS_close, fd);
-}
-
-static bool ends_line(char c)
-{
-    return !c || c == '\n' || c == '\r';
+    // A NUL would hide the rows after it, and a prefix that is cut short would fit too much.
+    for (long at = 0; at < size; at++)
+        table->text[at] = (char)(table->text[at] ?: ' ');
+    if (size == sizeof table->text - 1)
+        while (size > 0 && !ends_line(table->text[size - 1]))
+            table->text[--size] = '\0';
 }
 
 // All but printable ASCII separates words, so a byte-order mark or a no-break space does no harm.

@@ -70,11 +70,18 @@ def test_rows_that_do_not_serve_are_passed_over(tree, toy, mode):
     assert WRAPPED in run_with(tree, useless + ROW, mode, *command)
 
 
-@pytest.mark.parametrize(
-    "rows", ["\ufefftoy\ttoy_double  libtoy.\r\n", "# mine\rtoy\xa0toy_double libx libtoy # too"]
-)
+@pytest.mark.parametrize("rows", [
+    "\ufefftoy\ttoy_double  libtoy.\r\n", "# mine\rtoy\xa0toy_double libx libtoy # too",
+    "# mine\0\n\0" + ROW,
+])
 def test_the_table_is_read_as_editors_save_it(tree, toy, rows):
     assert run_with(tree, rows, "off", build("loading/toy_user.c", *toy)) == WRAPPED
+
+
+def test_a_row_that_is_cut_by_the_tables_end_is_not_used(tree, toy):
+    """The table has room for 8191 bytes, and these end in a prefix that would fit."""
+    rows = "\ntoy toy_double lib".rjust(8191, "#") + "other\n"
+    assert run_with(tree, rows, "off", build("loading/toy_user.c", *toy)) == BARE
 
 
 @pytest.mark.skipif("exact" not in MODES, reason="exact counts need x86-64")
