@@ -4,6 +4,7 @@
 function(fathom_adapter name)
   add_library(adapter_${name} MODULE ${ARGN})
   fathom_own_code(adapter_${name})
+  target_compile_options(adapter_${name} PRIVATE -fno-plt)
   fathom_publish_headers(adapter_${name} adapters)
   target_link_libraries(adapter_${name} PRIVATE fathom_runtime)
   target_link_options(adapter_${name} PRIVATE "LINKER:-z,defs")

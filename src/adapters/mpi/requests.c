@@ -100,7 +100,7 @@ void request_forget(const MPI_Request *handle)
 // completed it is back here. That call's claim keeps the old entry apart from the new request.
 static void move_claims(const struct completion *completion, const void *from, const void *to)
 {
-    for (int i = 0; !mpi.serial && i < completion->count; i++) {
+    for (int i = 0; i < completion->count; i++) {
         uint64_t handle = HANDLE(completion->handles[i]);
         if (completion->handles[i] == mpi.request_null)
             continue;
@@ -129,7 +129,8 @@ MPI_Status *completion_begin(struct completion *completion, int count, const MPI
     for (int i = 0; i < count; i++)
         handles[i] = requests[i];
     *completion = (struct completion){count, handles, requests, statuses};
-    move_claims(completion, NULL, completion);
+    if (!mpi.serial)
+        move_claims(completion, NULL, completion);
     return statuses;
 }
 
@@ -190,8 +191,8 @@ static void complete(struct completion *completion, const struct site_call *call
     completion->handles[index] = mpi.request_null;
 }
 
-void completion_end(struct completion *completion, const struct site_call *call, int result,
-                    int done, const int *indexes)
+void completion_settle(struct completion *completion, const struct site_call *call, int result,
+                       int done, const int *indexes)
 {
     for (int i = 0; i < done && i < completion->count; i++) {
         int index = indexes ? indexes[i] : i;
@@ -204,5 +205,6 @@ void completion_end(struct completion *completion, const struct site_call *call,
         if (completion->requests[i] == mpi.request_null)
             complete(completion, call, i, NULL);
     }
-    move_claims(completion, completion, NULL);
+    if (!mpi.serial)
+        move_claims(completion, completion, NULL);
 }

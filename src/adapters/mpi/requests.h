@@ -51,8 +51,16 @@ void request_forget(const MPI_Request *handle);
 MPI_Status *completion_begin(struct completion *completion, int count, const MPI_Request *requests,
                              MPI_Status *statuses, int status_count, const MPI_Status *ignored);
 // `done` requests have completed: those at `indexes`, or else the first.
-void completion_end(struct completion *completion, const struct site_call *call, int result,
-                    int done, const int *indexes);
+void completion_settle(struct completion *completion, const struct site_call *call, int result,
+                       int done, const int *indexes);
+
+// The same, at no cost to a test that has found nothing.
+static inline void completion_end(struct completion *completion, const struct site_call *call,
+                                  int result, int done, const int *indexes)
+{
+    if (done || result != MPI_SUCCESS || !mpi.serial)
+        completion_settle(completion, call, result, done, indexes);
+}
 
 static inline bool has_statuses(int result)
 {

@@ -14,15 +14,3 @@ void *mpi_allocate(size_t size)
     host_unlock();
     return memory;
 }
-
-void *mpi_scratch(size_t size)
-{
-    struct mpi_thread *thread = mpi_thread();
-    if (!thread)
-        return NULL;
-    if (size > thread->scratch_size) {
-        thread->scratch = mpi_allocate(2 * size);
-        thread->scratch_size = thread->scratch ? 2 * size : 0;
-    }
-    return thread->scratch;
-}

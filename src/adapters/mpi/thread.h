@@ -41,7 +41,17 @@ static inline struct mpi_thread *mpi_thread(void)
 }
 
 // Room that lasts until the thread asks again, or NULL.
-void *mpi_scratch(size_t size);
+static inline void *mpi_scratch(size_t size)
+{
+    struct mpi_thread *thread = mpi_thread();
+    if (!thread)
+        return NULL;
+    if (size > thread->scratch_size) {
+        thread->scratch = mpi_allocate(2 * size);
+        thread->scratch_size = thread->scratch ? 2 * size : 0;
+    }
+    return thread->scratch;
+}
 
 static inline uint64_t handle_hash(uint64_t handle)
 {

@@ -75,11 +75,6 @@ bool site_enter(struct site_call *call, const struct operation *operation,
     return true;
 }
 
-void site_stop(struct site_call *call)
-{
-    call->ended = ticks_now();
-}
-
 void site_leave(struct site_call *call)
 {
     uint64_t ended = call->ended ?: ticks_now();

@@ -8,6 +8,7 @@
 #include <stddef.h>
 
 #include "ledger/sites.h"
+#include "runtime/clock/ticks.h"
 #include "runtime/export.h"
 
 // Known by its address, so it must be static.
@@ -34,7 +35,10 @@ bool site_enter(struct site_call *call, const struct operation *operation,
                 const void *return_address, const struct ledger_group *group)
     FOR_ADAPTERS(site_enter);
 // Stops the clock early, for a wrapper that has more to work out.
-void site_stop(struct site_call *call) FOR_ADAPTERS(site_stop);
+static inline void site_stop(struct site_call *call)
+{
+    call->ended = ticks_now();
+}
 // Stops the clock and counts the call, with its bytes.
 void site_leave(struct site_call *call) FOR_ADAPTERS(site_leave);
 
