@@ -12,7 +12,9 @@ pytestmark = pytest.mark.unsanitized  # the guest has a build of its own
 TURNS = 20_000_000
 LOOP = 2 * TURNS
 SERIAL = f"./known_work {3 * TURNS} 0 0 0"
-LONG = f"./known_work {15 * TURNS} 0 0 0"
+# Start-up is mostly the kernel's work and falls into one group's turn, which must weigh little.
+LONG_LOOPS = 36
+LONG = f"./known_work {LONG_LOOPS * TURNS} 0 0 0"
 FAMILY = f"./known_work {TURNS} 0 2 1"
 # The PMU ignores config2, so these are twelve ways to count instructions on seven counters.
 CLONES = [f"armv8_pmuv3/event=8,config2={number}/" for number in range(1, 13)]
@@ -103,7 +105,7 @@ def test_multiplexed_counts_are_estimates_that_agree(guest):
     for clone in CLONES:
         assert counts[clone]["estimate"]
         assert counts[clone]["value"] == pytest.approx(theirs[clone], rel=0.02)
-        assert counts[clone]["value"] == pytest.approx(15 * LOOP, rel=0.02)
+        assert counts[clone]["value"] == pytest.approx(LONG_LOOPS * LOOP, rel=0.02)
 
 
 def test_busy_counters_are_named_as_the_cause(guest):
