@@ -161,12 +161,16 @@ def test_the_tutorial_goes_as_it_says():
     assert len(findings) == 2 and all(finding in output for finding in findings)
     assert f"{flops(before) / 1e9:.2f}G floating-point operations" in text
 
-    def relax(run):
+    def relax(run, part="counts"):
         (function,) = [function for function in run["functions"] if function["name"] == "relax"]
-        return function["counts"]
+        return function[part]
 
     assert relax(vectors)["flops"] == relax(before)["flops"]
-    assert relax(vectors)["instructions"]["value"] < 0.4 * relax(before)["instructions"]["value"]
+    # -march=native means vectors of four on most CPUs, but of two on some that have AVX.
+    length = relax(vectors, "metrics")["avg_vector_length"]["value"]
+    assert length > 1.9
+    shrinkage = relax(before)["instructions"]["value"] / relax(vectors)["instructions"]["value"]
+    assert shrinkage > 0.7 * min(length, 4)
     assert "division" not in [finding["kind"] for finding in after["findings"]]
 
 
