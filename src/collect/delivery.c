@@ -33,15 +33,7 @@ static struct error *write_in_place(struct collection *collection, const struct 
 {
     CLEANUP_FREE char *draft = NULL;
     TRY(output_create_draft(output, &draft));
-    struct error *error = write_file(collection, draft, END_UNSEEN);
-    if (!error)
-        return output_publish(output, draft, path);
-    unlink(draft);
-    int number = error->number;
-    if (!number)
-        return error;
-    error_destroy(error);
-    return error_from_errno(number, "cannot write %s", output->path);
+    return output_publish(output, draft, write_file(collection, draft, END_UNSEEN), path);
 }
 
 struct error *delivery_complete(struct collection *collection, struct profile_writer *writer,

@@ -194,11 +194,19 @@ static struct error *rename_draft(const struct output *output, const char *draft
     return error;
 }
 
-struct error *output_publish(const struct output *output, const char *draft, char **path)
+struct error *output_publish(const struct output *output, const char *draft, struct error *error,
+                             char **path)
 {
-    struct error *error = rename_draft(output, draft, path);
-    if (error)
-        unlink(draft);
+    error = error ?: rename_draft(output, draft, path);
+    if (!error)
+        return NULL;
+    unlink(draft);
+    const char *named = strstr(error->message, draft);
+    if (named) {
+        CLEANUP_FREE char *old = error->message;
+        error->message =
+            text_format("%.*s%s%s", (int)(named - old), old, output->path, named + strlen(draft));
+    }
     return error;
 }
 
@@ -215,9 +223,7 @@ struct error *output_print(const struct output *output, output_printer *print, c
         error_destroy(error);
         error = cannot_write(errno, output->path);
     }
-    if (draft && error)
-        unlink(draft);
-    return draft && !error ? output_publish(output, draft, &path) : error;
+    return draft ? output_publish(output, draft, error, &path) : error;
 }
 
 static struct error *copy_bytes(const char *from, int to, const char *to_name)
@@ -247,9 +253,7 @@ struct error *output_copy(const struct output *output, const char *profile, char
     struct error *error = copy_bytes(profile, fd, output->path);
     if (close(fd) != 0 && !error)
         error = cannot_write(errno, output->path);
-    if (error)
-        unlink(draft);
-    return error ? error : output_publish(output, draft, path);
+    return output_publish(output, draft, error, path);
 }
 
 char *output_checkpoint_path(const char *output_path, int pid)

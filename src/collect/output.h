@@ -33,8 +33,10 @@ static inline bool output_is_file(const struct output *output)
 
 // Makes an empty hidden file beside the output.
 MUST_USE struct error *output_create_draft(const struct output *output, char **draft);
-// Renames the draft, or deletes it if that fails. `*path` is the name that it got.
-MUST_USE struct error *output_publish(const struct output *output, const char *draft, char **path);
+// Renames the draft; `*path` is the name that it got. After an `error` in writing it, or in this,
+// it is deleted, and the error names the output in its place.
+MUST_USE struct error *output_publish(const struct output *output, const char *draft,
+                                      struct error *error, char **path);
 // Copies a finished profile to a file or stream.
 MUST_USE struct error *output_copy(const struct output *output, const char *profile, char **path);
 

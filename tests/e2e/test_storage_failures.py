@@ -76,8 +76,8 @@ def test_a_merge_that_cannot_write_says_why_and_leaves_nothing(table, number):
     made = make_job()
     env = failing("/.fathom-", number, offset_of(made, table))
     result = fathom("merge", "-o", "merged", made.path, env=env)
-    assert result.returncode == 1 and "cannot write" in result.stderr
-    assert os.strerror(number) in result.stderr
+    assert result.returncode == 1
+    assert result.stderr == f"fathom: cannot write {Path.cwd()}/merged: {os.strerror(number)}\n"
     assert os.listdir() == [made.path]
 
 

@@ -49,11 +49,7 @@ struct error *assembly_merge(struct profile_merge *merge, const struct output *o
 {
     CLEANUP_FREE char *draft = NULL;
     TRY(output_create_draft(output, &draft));
-    struct error *error = profile_merge(merge, draft);
-    if (!error)
-        return output_publish(output, draft, path);
-    unlink(draft);
-    return error;
+    return output_publish(output, draft, profile_merge(merge, draft), path);
 }
 
 static struct profile_merge merge_of(const struct parts *parts)
