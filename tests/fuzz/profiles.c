@@ -1,24 +1,55 @@
-// The input damages a profile, which is then shown in every way.
+// The input damages a profile, which is then merged, and shown in every way.
+#include <ftw.h>
 #include <sqlite3.h>
 
 #include "base/cleanup.h"
 #include "fuzz.h"
+#include "profile/merge.h"
 #include "profile/tables.h"
 #include "render/export/folded.h"
 #include "render/export/perfetto.h"
+#include "render/otf2/otf2.h"
 #include "render/text.h"
 #include "render/view/records.h"
 
 #define DAMAGED "damaged.fathom"
 
+#ifdef HAS_OTF2
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status, (void)type, (void)walk;
+    return remove(path);
+}
+
+static void write_archive(const struct trace *trace)
+{
+    accepted(render_otf2(trace, "archive", "traces"));
+    nftw("archive", remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+}
+#endif
+
+static void merge(void)
+{
+    struct profile_merge merge = {.parts = (char *[]){DAMAGED}, .part_count = 1};
+    CLEANUP(analysis_cleanup) struct analysis *analysis = NULL;
+    if (accepted(profile_merge(&merge, "merged.fathom")))
+        accepted(analysis_create("merged.fathom", &analysis));
+}
+
 static void show(bool only_timelines)
 {
+    if (!only_timelines)
+        merge();
     CLEANUP(analysis_cleanup) struct analysis *analysis = NULL;
     if (!accepted(analysis_create(DAMAGED, &analysis)))
         return;
     CLEANUP_FCLOSE FILE *nowhere = fopen("/dev/null", "we");
     if (analysis->trace)
         accepted(render_perfetto(analysis->trace, nowhere));
+#ifdef HAS_OTF2
+    if (analysis->trace)
+        write_archive(analysis->trace);
+#endif
     if (only_timelines) {
         json_t *cuts = json_array();
         json_decref(record_timeline(analysis, cuts));
