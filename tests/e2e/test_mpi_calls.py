@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from harness import run
+from harness import report, run
 from launchers import LAUNCHERS, job_environment, needs, with_each_mpi  # noqa: F401
 from mpi_tools import SOURCES, assert_profile_is_as_expected, line_of, measure_job, mpi_program
 from running import needs_translator, query
+from tracing import calls_in_profile, unmatched
 
 # Calls and bytes of both ranks.
 RING = {
@@ -59,6 +60,19 @@ def test_threads_that_call_at_once(mpi, monkeypatch):
     measure_job(mpi, 1, mpi_program(mpi, "threads.c", "-pthread"))
     assert_profile_is_as_expected(1)
     assert query("SELECT count(DISTINCT thread_id) FROM site_times WHERE class = 'wait'") == [(4,)]
+
+
+@with_each_mpi
+@pytest.mark.parametrize("ranks, source, flag", [
+    (3, "families.c", "-O0"), (1, "threads.c", "-pthread")], ids=["families", "threads"])
+def test_a_trace_holds_and_matches_every_call(mpi, ranks, source, flag, monkeypatch):
+    monkeypatch.setenv("MPIR_CVAR_ISCATTER_INTRA_ALGORITHM", "tsp_tree")
+    monkeypatch.setenv("OMPI_MCA_hwloc_base_binding_policy", "none")
+    measure_job(mpi, ranks, mpi_program(mpi, source, flag), flags=["--trace"])
+    assert_profile_is_as_expected(ranks)
+    profile = report("run.fathom")
+    assert profile["trace"]["calls"] == calls_in_profile()
+    assert unmatched(profile) == [0, 0, 0]
 
 
 @needs("mpich")

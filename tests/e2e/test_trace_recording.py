@@ -3,15 +3,16 @@
 import os
 import random
 import signal
+import sys
 from pathlib import Path
 
 import pytest
 
-from harness import FATHOM, build, fathom, measure, report, run
+from harness import BUILD, FATHOM, build, fathom, measure, report, run
 from launchers import notes_in
 from marking import WITH_LIBRARY
 from running import collector_of, query, read_number, started, state_of, wait_until
-from tracing import alter, calls_in_profile
+from tracing import SOURCES, alter, calls_in_profile
 
 
 def marks():
@@ -47,6 +48,15 @@ def test_all_calls_are_kept_and_nothing_is_translated_or_left_behind(ledger_root
 ])
 def test_pauses_and_filters(flags, way, calls):
     assert traced(100, way, flags=flags)["trace"]["calls"] == calls
+
+
+@pytest.mark.parametrize("language", ["fortran", "python"])
+def test_other_languages_pause_too(language, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(BUILD / "lib" / "python"))
+    program = ([sys.executable, SOURCES / "paused.py"] if language == "python"
+               else [build("trace/paused.f90", *WITH_LIBRARY)])
+    _, profile = measure(*program, flags=["--trace"])
+    assert (profile["trace"]["calls"], calls_in_profile()) == (6, 10)
 
 
 def test_at_its_limit_it_stops_and_the_profile_goes_on():

@@ -4,6 +4,7 @@ import pytest
 from call_sites import MODES, notes
 from harness import BUILD, PROGRAMS, ROOT, build, measure
 from running import query
+from tracing import calls_in_profile
 
 GLUE = ROOT / "src/adapters/gasp/fathom_gasp.upc"
 LINK = f"-I{ROOT}/include", f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lfathom-gasp"
@@ -39,9 +40,9 @@ EXPECTED = {
 }
 
 
-def drive(table, *arguments, mode="off"):
+def drive(table, *arguments, mode="off", flags=()):
     driver = build("upc/driver.c", f"-D{table}", f"-I{PROGRAMS}/upc", "-xc", GLUE, *LINK)
-    result, profile = measure(driver, *arguments, flags=[f"--counters={mode}"])
+    result, profile = measure(driver, *arguments, flags=[f"--counters={mode}", *flags])
     assert (result.returncode, result.stderr) == (0, "")
     return profile
 
@@ -67,6 +68,15 @@ def test_operations_transfers_and_events(table, mode):
     assert {label: region["calls"] for label, region in regions.items()} == {"phase": 6, "mark": 3}
     assert regions["phase"]["wall_seconds"] > 0.059
     assert profile["complete"]
+
+
+@pytest.mark.parametrize("table", EXPECTED)
+def test_a_trace_holds_every_operation_and_finds_the_late_thread(table):
+    profile = drive(table, flags=["--trace"])
+    assert sites() == EXPECTED[table]
+    assert profile["trace"]["calls"] == calls_in_profile()
+    waits = [f for f in profile["findings"] if f["kind"].startswith("wait_at")]
+    assert [(wait["line"], wait["ranks"]) for wait in waits] == [(40, [1])]
 
 
 def test_a_global_exit_marks_its_thread():
