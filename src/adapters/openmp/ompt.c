@@ -86,7 +86,7 @@ static bool is_in_program(const void *address)
 static const void *find_caller(const struct operation *operation, const void *return_address)
 {
     const struct ledger_site *path = site_find(operation, return_address);
-    for (unsigned i = 0; path && i < MIN_OF(path->frame_count, 4); i++) {
+    for (unsigned i = 0; path && i < MIN_OF(path->frame_count, 4U); i++) {
         if (is_in_program((const void *)path->frames[i]))
             return (const void *)path->frames[i];
     }
