@@ -75,9 +75,10 @@ def test_the_sort_names_its_first_and_last_rank(compiler, launcher, source, wait
 @with_each_mpi
 def test_a_balanced_sort_has_no_such_finding(mpi):
     program = compiled(f"mpicc.{mpi}", SORT / "sort_mpi.c")
-    ranks = min(len(os.sched_getaffinity(0)), 4)
-    _, result = launch(LAUNCHERS[mpi], ranks, program, "--balanced")
-    assert named(result["operations"], "MPI_Allreduce")["calls"] == ROUNDS * ranks
+    # Two virtual CPUs can differ in speed for a while, which makes a rank late in earnest.
+    on_one_cpu = "taskset", "-c", min(os.sched_getaffinity(0))
+    _, result = launch(LAUNCHERS[mpi], 2, *on_one_cpu, program, "--balanced")
+    assert named(result["operations"], "MPI_Allreduce")["calls"] == ROUNDS * 2
     assert imbalances(result) == []
 
 

@@ -218,9 +218,11 @@ def test_a_file_that_changes_after_it_ran_never_gives_wrong_names(change, build_
     count("sh", "-c", f"sleep 0.02; ./kernels; sleep 0.02; {change}")
     flops = by("function", "/kernels")
     assert sum(flops.values()) == sum(FLOPS_BY_FUNCTION.values())
-    # The collector may or may not have opened the file in time.
+    # In the time that it had, the collector has read everything, the symbols, or nothing.
     if flops != FLOPS_BY_FUNCTION:
-        assert set(flops) == {"[unknown in kernels]"}
+        not_inlined = {name: FLOPS_BY_FUNCTION[name] for name in ("divide", "nested")}
+        not_inlined["exported"] = FLOPS_BY_FUNCTION["cube"] + FLOPS_BY_FUNCTION["shifted_cube"]
+        assert flops == not_inlined or set(flops) == {"[unknown in kernels]"}
         assert "after it ran" in reason("/kernels")
 
 

@@ -143,7 +143,7 @@ def test_input_and_output_show_in_efftime():
 )
 def test_a_task_that_stays_slow_is_marked_with_its_cause(kind, cause):
     with worker(*run_prefix("exact"), work(), "loop", f"{kind}=0.01") as job:
-        with stepped("--slow-mflops 1e6 --slow-for 2 -p", job.pid) as top:
+        with stepped("--slow-mflops 1e6 --slow-for 3 -p", job.pid) as top:
             marks = []
 
             def is_marked():
@@ -152,7 +152,7 @@ def test_a_task_that_stays_slow_is_marked_with_its_cause(kind, cause):
                 return marks[-1] == cause
 
             wait_until(is_marked)
-    assert marks[0] is None
+    assert marks[0] is None, "it is only the second interval"
 
 
 def test_a_vector_threshold_marks_the_scalar_task_alone():
