@@ -75,11 +75,16 @@ def test_the_sort_names_its_first_and_last_rank(compiler, launcher, source, wait
 @with_each_mpi
 def test_a_balanced_sort_has_no_such_finding(mpi):
     program = compiled(f"mpicc.{mpi}", SORT / "sort_mpi.c")
-    # Two virtual CPUs can differ in speed for a while, which makes a rank late in earnest.
-    on_one_cpu = "taskset", "-c", min(os.sched_getaffinity(0))
-    _, result = launch(LAUNCHERS[mpi], 2, *on_one_cpu, program, "--balanced")
-    assert named(result["operations"], "MPI_Allreduce")["calls"] == ROUNDS * 2
-    assert imbalances(result) == []
+    cpus = os.sched_getaffinity(0)
+
+    def found(ranks, *prefix):
+        _, result = launch(LAUNCHERS[mpi], ranks, *prefix, program, "--balanced")
+        assert named(result["operations"], "MPI_Allreduce")["calls"] == ROUNDS * ranks
+        return imbalances(result)
+
+    assert found(2, "taskset", "-c", min(cpus)) == []
+    # A virtual CPU can be slow for a moment, which makes a rank late in earnest, but not twice.
+    assert found(min(len(cpus), 4)) == [] or found(min(len(cpus), 4)) == []
 
 
 def assert_cause(finding, how):

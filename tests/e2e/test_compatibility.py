@@ -24,6 +24,7 @@ def kept(request):
     return unpack(request.param)
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("kind", [
     pytest.param(kind, marks=[needs_permission] * (kind == "json-machine")) for kind in FINDERS])
 def test_no_public_name_is_lost_or_unlisted(kind):

@@ -41,6 +41,7 @@ def gate_program(*flags):
     return build("compare/gate.c", "-fopenmp", *WITH_LIBRARY, *flags)
 
 
+@pytest.mark.unsanitized
 def test_twenty_runs_never_trip_the_gate_and_one_percent_more_always_does(busy_cpu):
     record("base", gate_program())
     noise = []

@@ -34,6 +34,7 @@ def moved(folder):
     return (folder / "first").rename(folder / "préfixe déplacé")
 
 
+@pytest.mark.unsanitized
 def test_nothing_leads_out_of_the_tree(moved):
     for path in moved.rglob("*"):
         assert path.resolve().is_relative_to(moved)
