@@ -109,7 +109,21 @@ Elf64_Sym *loaded_elf_symbol(const struct loaded_elf *object, const char *name)
     return NULL;
 }
 
-void loaded_elf_each_import(const struct loaded_elf *object, loaded_elf_visitor *visit, void *state)
+struct loaded_elf_span loaded_elf_code(const struct loaded_elf *object)
+{
+    struct loaded_elf_span span = {UINT64_MAX, 0};
+    for (size_t i = 0; i < object->segment_count; i++) {
+        const Elf64_Phdr *segment = &object->segments[i];
+        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
+            continue;
+        span.first = MIN_OF(span.first, object->bias + segment->p_vaddr);
+        span.last = MAX_OF(span.last, object->bias + segment->p_vaddr + segment->p_memsz - 1);
+    }
+    return span;
+}
+
+void loaded_elf_each_import(const struct loaded_elf *object, struct loaded_elf_span targets,
+                            loaded_elf_visitor *visit, void *state)
 {
     const Elf64_Sym *symbols = dynamic_table(object, DT_SYMTAB);
     const char *names = dynamic_table(object, DT_STRTAB);
@@ -118,10 +132,13 @@ void loaded_elf_each_import(const struct loaded_elf *object, loaded_elf_visitor 
         size_t count = dynamic_value(object, plt ? DT_PLTRELSZ : DT_RELASZ) / sizeof *entries;
         for (size_t i = plt ? 0 : dynamic_value(object, DT_RELACOUNT); entries && i < count; i++) {
             uint32_t type = ELF64_R_TYPE(entries[i].r_info);
-            if (type == RELOCATION(JUMP_SLOT, JUMP_SLOT) ||
-                type == RELOCATION(GLOB_DAT, GLOB_DAT) || type == RELOCATION(64, ABS64))
-                visit(names + symbols[ELF64_R_SYM(entries[i].r_info)].st_name,
-                      (uint64_t *)(object->bias + entries[i].r_offset), state);
+            if (type != RELOCATION(JUMP_SLOT, JUMP_SLOT) &&
+                type != RELOCATION(GLOB_DAT, GLOB_DAT) && type != RELOCATION(64, ABS64))
+                continue;
+            uint64_t *slot = (uint64_t *)(object->bias + entries[i].r_offset), target;
+            memcpy(&target, slot, sizeof target);
+            if (target >= targets.first && target <= targets.last)
+                visit(names + symbols[ELF64_R_SYM(entries[i].r_info)].st_name, slot, state);
         }
     }
 }
@@ -184,7 +201,8 @@ bool loaded_elf_redirect(const struct loaded_elf *object, uint64_t page_size, co
 {
     struct redirection redirection = {
         {.object = object, .page_size = page_size}, name, (uint64_t)replacement, false};
-    loaded_elf_each_import(object, redirect_slot, &redirection);
+    loaded_elf_each_import(object, (struct loaded_elf_span){0, UINT64_MAX}, redirect_slot,
+                           &redirection);
     loaded_elf_finish(&redirection.editor);
     return redirection.found;
 }

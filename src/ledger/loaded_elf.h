@@ -12,6 +12,11 @@ struct loaded_elf {
     size_t segment_count;
 };
 
+struct loaded_elf_span {
+    uint64_t first;
+    uint64_t last;
+};
+
 typedef void loaded_elf_visitor(const char *name, uint64_t *slot, void *state);
 
 // Keeps one read-only part of an object writable, so that many stores cost two system calls.
@@ -24,13 +29,15 @@ struct loaded_elf_editor {
 };
 
 bool loaded_elf_holds(const struct loaded_elf *object, uint64_t address);
+struct loaded_elf_span loaded_elf_code(const struct loaded_elf *object);
 // The strings of its dynamic section: the names of its symbols, and of the libraries that it needs.
 const char *loaded_elf_names(const struct loaded_elf *object, size_t *size);
 // The default version of a symbol that the object defines, or NULL.
 Elf64_Sym *loaded_elf_symbol(const struct loaded_elf *object, const char *name);
-// Visits each word that the loader has filled, or will fill, with a symbol's address.
-void loaded_elf_each_import(const struct loaded_elf *object, loaded_elf_visitor *visit,
-                            void *state);
+// Visits each word that the loader has filled, or will fill, with a symbol's address, and that now
+// points among the `targets`. A C++ program has some 100,000 in all.
+void loaded_elf_each_import(const struct loaded_elf *object, struct loaded_elf_span targets,
+                            loaded_elf_visitor *visit, void *state);
 
 // A store that the kernel forbids is left out.
 void loaded_elf_store(struct loaded_elf_editor *editor, uint64_t *word, uint64_t value);

@@ -33,8 +33,7 @@ static void rebind_slot(const char *name, uint64_t *slot, void *state)
     const struct loaded_elf *library = rebinding->library;
     uint64_t target;
     memcpy(&target, slot, sizeof target);
-    const Elf64_Sym *symbol =
-        loaded_elf_holds(library, target) ? own_function(library, name) : NULL;
+    const Elf64_Sym *symbol = own_function(library, name);
     if (!symbol || library->bias + symbol->st_value != target)
         return;
     for (size_t i = 0; i < rebinding->count; i++) {
@@ -51,7 +50,7 @@ static int rebind_object(struct dl_phdr_info *info, size_t size, void *state)
     struct rebinding *rebinding = state;
     struct loaded_elf object = {info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum};
     rebinding->editor = editor_of(&object);
-    loaded_elf_each_import(&object, rebind_slot, rebinding);
+    loaded_elf_each_import(&object, loaded_elf_code(rebinding->library), rebind_slot, rebinding);
     loaded_elf_finish(&rebinding->editor);
     return 0;
 }
