@@ -5,24 +5,33 @@
 
 static struct handle_table followed;
 
-static struct request *follow(MPI_Request handle)
+static struct request *add(struct handle_shard *shard, MPI_Request handle)
 {
-    struct handle_shard *shard = shard_lock(&followed, HANDLE(handle));
     struct request *request = (struct request *)shard_add(shard, HANDLE(handle), sizeof *request);
     if (request) {
         request->persistent = request->receives = request->traced.active = false;
         request->site = NULL;
     }
+    return request;
+}
+
+static struct request *follow(MPI_Request handle)
+{
+    struct handle_shard *shard = shard_lock(&followed, HANDLE(handle));
+    struct request *request = add(shard, handle);
     shard_unlock(shard);
     return request;
 }
 
-struct request *request_find_or_follow(MPI_Request handle)
+// Sends that are complete at once all get one handle, in every thread, so this is done locked.
+void request_keep_traced(MPI_Request handle, const struct traced_request *traced)
 {
     struct handle_shard *shard = shard_lock(&followed, HANDLE(handle));
-    struct request *request = (struct request *)shard_find(shard, HANDLE(handle), NULL);
+    struct request *request =
+        (struct request *)shard_find(shard, HANDLE(handle), NULL) ?: add(shard, handle);
+    if (request)
+        request->traced = *traced;
     shard_unlock(shard);
-    return request ?: follow(handle);
 }
 
 void request_plan(struct mpi_call *call, MPI_Request handle)

@@ -34,8 +34,7 @@ struct completion {
     const MPI_Status *statuses;
 };
 
-// NULL if there is no memory.
-struct request *request_find_or_follow(MPI_Request handle);
+void request_keep_traced(MPI_Request handle, const struct traced_request *traced);
 // Makes `call` tell the new persistent request what it would move.
 void request_plan(struct mpi_call *call, MPI_Request handle);
 void request_add_leg(struct request *request, int32_t peer, uint64_t bytes);

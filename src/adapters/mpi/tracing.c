@@ -60,13 +60,13 @@ void mpi_trace_start(struct mpi_call *call, struct traced_request *request)
 
 static void follow(struct mpi_call *call, const struct trace_item *item)
 {
-    struct request *request = call->plan ?: request_find_or_follow(*call->request);
-    if (!request)
+    struct traced_request traced = {.item = *item, .comm = call->comm};
+    if (call->plan) {
+        call->plan->traced = traced;
         return;
-    request->traced.item = *item;
-    request->traced.comm = call->comm;
-    if (!call->plan)
-        mpi_trace_start(call, &request->traced);
+    }
+    mpi_trace_start(call, &traced);
+    request_keep_traced(*call->request, &traced);
 }
 
 void mpi_trace_send(struct mpi_call *call, int peer, int tag, uint64_t bytes)
