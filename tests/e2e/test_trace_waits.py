@@ -166,3 +166,13 @@ def test_ppwrun_traces():
                  2, program, "order")
     assert result.returncode == 0, result.stderr
     assert "Late sender" in result.stderr
+
+
+@with_each_mpi
+def test_waits_on_a_window(mpi):
+    output, profile = trace_job([*LAUNCHERS[mpi], "-n", 2], compiled(f"mpicc.{mpi}", "windows"),
+                                flags=UNSAMPLED)
+    assert_found(profile, "wait_at_barrier", planted(output, "fence"), ranks=[1])
+    line, _, seconds = planted(output, "lock")
+    assert_found(profile, "lock_contention", (line, line_marked("windows.c", "taken"), seconds),
+                 ranks=[1])
