@@ -113,7 +113,7 @@ static struct cell resource_cell(const struct profile_resource *resource,
     if (resource->kind != PROFILE_RESOURCE_TIME)
         return integer_cell(*(const long *)field);
     const struct timeval *time = field;
-    double seconds = (double)(time->tv_sec * 1000000 + time->tv_usec) / 1e6;
+    double seconds = ((double)time->tv_sec * 1e6 + (double)time->tv_usec) / 1e6;
     return real_cell(seconds);
 }
 

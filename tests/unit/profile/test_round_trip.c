@@ -59,7 +59,9 @@ static void test_readings_keep_every_bit_and_their_marks(void **state)
     profile_add_count(writer, scope,
                       &(struct profile_count){"flops", UINT64_MAX, "exact", .partial = true});
     profile_add_absence(writer, scope, "cycles", "no PMU", "buy one");
-    profile_add_usage(writer, scope, &(struct rusage){.ru_utime = {1, 500000}});
+    // A damaged journal can hold any time.
+    profile_add_usage(writer, scope,
+                      &(struct rusage){.ru_utime = {1, 500000}, .ru_stime = {1L << 48}});
     struct profile *profile = finish(writer);
 
     assert_int_equal(profile->run.exit_status, -1);
@@ -69,7 +71,7 @@ static void test_readings_keep_every_bit_and_their_marks(void **state)
     assert_true(readings[0].value == UINT64_MAX && readings[0].partial && !readings[0].estimate);
     assert_string_equal(readings[1].reason, "no PMU");
     assert_string_equal(readings[1].remedy, "buy one");
-    assert_true(readings[2].value == 1.5);
+    assert_true(readings[2].value == 1.5 && readings[3].value == 1L << 48);
     array_for_each (reading, &profile->readings)
         if (strcmp(profile->quantities.items[reading->quantity], "swaps") == 0)
             assert_non_null(reading->reason);
