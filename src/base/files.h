@@ -1,4 +1,4 @@
-// Questions about files.
+// Files and folders, by their paths.
 #pragma once
 
 #include <stdbool.h>
@@ -11,3 +11,6 @@ static inline bool is_same_file(const char *first, const char *second)
     return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
            a.st_ino == b.st_ino;
 }
+
+// With all that it holds; links are not followed. 0, or -1 with errno.
+int folder_remove(const char *path);

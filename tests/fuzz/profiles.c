@@ -1,8 +1,8 @@
 // The input damages a profile, which is then merged, and shown in every way.
-#include <ftw.h>
 #include <sqlite3.h>
 
 #include "base/cleanup.h"
+#include "base/files.h"
 #include "fuzz.h"
 #include "profile/merge.h"
 #include "profile/tables.h"
@@ -13,20 +13,6 @@
 #include "render/view/records.h"
 
 #define DAMAGED "damaged.fathom"
-
-#ifdef HAS_OTF2
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
-static void write_archive(const struct trace *trace)
-{
-    accepted(render_otf2(trace, "archive", "traces"));
-    nftw("archive", remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-}
-#endif
 
 static void merge(void)
 {
@@ -44,12 +30,13 @@ static void show(bool only_timelines)
     if (!accepted(analysis_create(DAMAGED, &analysis)))
         return;
     CLEANUP_FCLOSE FILE *nowhere = fopen("/dev/null", "we");
-    if (analysis->trace)
+    if (analysis->trace) {
         accepted(render_perfetto(analysis->trace, nowhere));
 #ifdef HAS_OTF2
-    if (analysis->trace)
-        write_archive(analysis->trace);
+        accepted(render_otf2(analysis->trace, "archive", "traces"));
+        folder_remove("archive");
 #endif
+    }
     if (only_timelines) {
         json_t *cuts = json_array();
         json_decref(record_timeline(analysis, cuts));

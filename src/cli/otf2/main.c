@@ -1,10 +1,10 @@
 // fathom-otf2 PROFILE OUTPUT, which `fathom export` starts. An archive is three things in a
 // folder: NAME.otf2, NAME.def and NAME/. They are made in a draft folder, and moved when whole.
 #include <errno.h>
-#include <ftw.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/files.h"
 #include "base/printable.h"
 #include "cli/exporting.h"
 #include "cli/options.h"
@@ -61,12 +61,6 @@ static struct error *publish(const struct archive_place *place, const char *draf
     return NULL;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
 static struct error *write_archive(const struct trace *trace, const struct archive_place *place,
                                    const char *output)
 {
@@ -76,7 +70,7 @@ static struct error *write_archive(const struct trace *trace, const struct archi
     struct error *error =
         error_wrap(render_otf2(trace, draft, place->name), "cannot write %s", output)
             ?: publish(place, draft);
-    nftw(draft, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    folder_remove(draft);
     return error;
 }
 

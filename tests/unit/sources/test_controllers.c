@@ -1,5 +1,4 @@
 // The real bit layouts, which a replay on the software PMU cannot have, and counters that wrap.
-#include <ftw.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -9,6 +8,7 @@
 #include <cmocka.h>
 
 #include "base/cleanup.h"
+#include "base/files.h"
 #include "sources/memory/meter.h"
 #include "sources/sysfs.h"
 
@@ -22,16 +22,10 @@ static int make_root(void **state)
     return !mkdtemp(root) || setenv("FATHOM_SYSFS_ROOT", root, 1);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
 static int remove_root(void **state)
 {
     (void)state;
-    return nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    return folder_remove(root);
 }
 
 static void put(const char *folder, const char *name, const char *text)

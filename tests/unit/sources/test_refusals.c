@@ -7,11 +7,11 @@
 #include <cmocka.h>
 
 #include <errno.h>
-#include <ftw.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "sources/perf_open.h"
 #include "sources/sysfs.h"
@@ -42,16 +42,10 @@ static int replay(void **state)
     return setenv("FATHOM_SYSFS_ROOT", root, true);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
-}
-
 static int forget(void **state)
 {
     (void)state;
-    return nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    return folder_remove(root);
 }
 
 static bool blames(const char *words, int number, struct perf_event_attr attr)
