@@ -5,7 +5,7 @@
 
 void comparison_add_run(struct comparison *comparison, struct analysis *analysis)
 {
-    struct compared_run run = {.path = analysis->path, .analysis = analysis};
+    struct compared_run run = {.analysis = analysis};
     for (enum item_kind kind = 0; kind < ITEM_KIND_COUNT; kind++)
         run.items[kind] = items_of(run.analysis, kind);
     *array_push(&comparison->runs) = run;
@@ -81,14 +81,14 @@ static void warn_of_unlikeness(struct comparison *comparison, const struct compa
     if (strcmp(modes[0], modes[1]) != 0)
         *array_push(&comparison->warnings) = arena_format(
             arena, "Times from different modes are not comparable: %s has %s, and %s has %s.",
-            first->path, modes[0], run->path, modes[1]);
+            first->analysis->path, modes[0], run->analysis->path, modes[1]);
     const char *machines[] = {machine_of(arena, first->analysis->profile),
                               machine_of(arena, run->analysis->profile)};
     if (strcmp(machines[0], machines[1]) != 0)
         *array_push(&comparison->warnings) = arena_format(
             arena,
             "Times from different machines may not be comparable: %s ran on %s, and %s on %s.",
-            first->path, machines[0], run->path, machines[1]);
+            first->analysis->path, machines[0], run->analysis->path, machines[1]);
 }
 
 void comparison_match(struct comparison *comparison)
@@ -104,7 +104,7 @@ void comparison_match(struct comparison *comparison)
             fault = arena_format(&comparison->arena, "ended with status %d", status);
         if (fault)
             *array_push(&comparison->warnings) =
-                arena_format(&comparison->arena, "The run of %s %s.", run->path, fault);
+                arena_format(&comparison->arena, "The run of %s %s.", run->analysis->path, fault);
     }
 }
 

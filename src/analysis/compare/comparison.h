@@ -4,7 +4,6 @@
 #include "analysis/compare/items.h"
 
 struct compared_run {
-    const char *path;
     struct analysis *analysis;
     item_list items[ITEM_KIND_COUNT];
 };

@@ -61,19 +61,21 @@ static struct error *check_side(struct diff *diff, const struct rule *rule,
     const struct item *item = row->items[side];
     const char *fault = compared_run_fault(&diff->comparison, run);
     if (fault)
-        return error_create("the run of %s %s", run->path, fault);
+        return error_create("the run of %s %s", run->analysis->path, fault);
     if (!item)
-        return error_create("%s has no %s '%s'", run->path, item_kind_name(rule->kind), rule->name);
+        return error_create("%s has no %s '%s'", run->analysis->path, item_kind_name(rule->kind),
+                            rule->name);
     struct reading reading = subject_reading(&item->subject, rule->quantity);
     if (!reading_is_present(reading))
-        return error_create("%s lacks %s: %s%s%s", run->path, rule->quantity, reading.reason,
-                            reading.remedy ? "; " : "", reading.remedy ?: "");
+        return error_create("%s lacks %s: %s%s%s", run->analysis->path, rule->quantity,
+                            reading.reason, reading.remedy ? "; " : "", reading.remedy ?: "");
     if (reading.partial)
-        return error_create("in %s, %s covers only a part of the run", run->path, rule->quantity);
+        return error_create("in %s, %s covers only a part of the run", run->analysis->path,
+                            rule->quantity);
     if (item_may_hold_spinning(item, rule->quantity))
         return error_create("in %s, %s may hold spin-waiting that cannot be told from work; use "
                             "exact counts of the run or of a function",
-                            run->path, rule->quantity);
+                            run->analysis->path, rule->quantity);
     return NULL;
 }
 

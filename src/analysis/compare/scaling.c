@@ -24,7 +24,7 @@ static int compare_runs(const void *first, const void *second)
     const struct compared_run *a = first, *b = second;
     return COMPARE(workers_of(a), workers_of(b))
                ?: COMPARE(a->analysis->parallel->team.rank_count,
-                          b->analysis->parallel->team.rank_count) ?: strcmp(a->path, b->path);
+                          b->analysis->parallel->team.rank_count) ?: strcmp(a->analysis->path, b->analysis->path);
 }
 
 static const char *program_of(const struct compared_run *run)
@@ -44,12 +44,12 @@ static void warn_of_run(struct comparison *comparison, const struct compared_run
     if (cpus && workers_of(run) > cpus)
         *array_push(&comparison->warnings) =
             arena_format(&comparison->arena, "In %s, %zu ranks and threads shared %zu CPUs.",
-                         run->path, workers_of(run), cpus);
+                         run->analysis->path, workers_of(run), cpus);
     const char *program = program_of(run), *first = program_of(comparison->runs.items);
     if (program && first && strcmp(program, first) != 0)
-        *array_push(&comparison->warnings) =
-            arena_format(&comparison->arena, "The programs differ: %s ran %s, and %s ran %s.",
-                         comparison->runs.items->path, first, run->path, program);
+        *array_push(&comparison->warnings) = arena_format(
+            &comparison->arena, "The programs differ: %s ran %s, and %s ran %s.",
+            comparison->runs.items->analysis->path, first, run->analysis->path, program);
 }
 
 static void add_point(struct scaling *scaling, const struct compared_run *run)
@@ -109,7 +109,7 @@ struct error *scaling_init(struct scaling *scaling, const analysis_list *runs, b
         // It would seem faster than it is.
         const char *fault = compared_run_fault(comparison, run);
         if (fault)
-            return error_create("the run of %s %s; leave it out", run->path, fault);
+            return error_create("the run of %s %s; leave it out", run->analysis->path, fault);
         scaling->has_parallel_times &= !parallel_why_none(run->analysis->parallel);
     }
     array_sort(&comparison->runs, compare_runs);

@@ -162,7 +162,8 @@ void render_diff(const struct diff *diff, const rule_list *rules, struct documen
     struct page *page = &document->page;
     const struct compared_run *runs = diff->comparison.runs.items;
     document_heading(document,
-                     page_text(page, "fathom: from %s to %s", runs[BEFORE].path, runs[AFTER].path),
+                     page_text(page, "fathom: from %s to %s", runs[BEFORE].analysis->path,
+                               runs[AFTER].analysis->path),
                      NULL);
     array_for_each (rule, rules)
         document_paragraph(document, render_rule(page, rule));

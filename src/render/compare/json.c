@@ -20,8 +20,8 @@ static json_t *record_compared_run(const struct compared_run *run)
     json_t *command = json_array();
     for (char *const *word = record->command; *word; word++)
         json_array_append_new(command, value_text(*word));
-    return json_pack("{s:o, s:o, s:o, s:b, s:o, s:b}", "profile", value_text(run->path), "command",
-                     command, "exit_status",
+    return json_pack("{s:o, s:o, s:o, s:b, s:o, s:b}", "profile", value_text(run->analysis->path),
+                     "command", command, "exit_status",
                      value_integer_if(record->exit_status >= 0, record->exit_status), "complete",
                      record->complete, "counters", value_text(record->counters), "translated",
                      run->analysis->translated);

@@ -39,7 +39,7 @@ static void put_points(struct document *document, const struct scaling *scaling)
         grid_add(&grid, percent_cell(page, point->efficiency));
         grid_add(&grid, metric_cell(page, run, "load_balance"));
         grid_add(&grid, metric_cell(page, run, "communication_efficiency"));
-        grid_add(&grid, run->path);
+        grid_add(&grid, run->analysis->path);
     }
     document_table(document, &grid, 0);
 }
