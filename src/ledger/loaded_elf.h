@@ -35,7 +35,7 @@ const char *loaded_elf_names(const struct loaded_elf *object, size_t *size);
 // The default version of a symbol that the object defines, or NULL.
 Elf64_Sym *loaded_elf_symbol(const struct loaded_elf *object, const char *name);
 // Visits each word that the loader has filled, or will fill, with a symbol's address, and that now
-// points among the `targets`. A C++ program has some 100,000 in all.
+// points among the `targets`. The others' symbols are not read, which saves time.
 void loaded_elf_each_import(const struct loaded_elf *object, struct loaded_elf_span targets,
                             loaded_elf_visitor *visit, void *state);
 
