@@ -40,8 +40,8 @@ if(NOT XML_FOUND)
 endif()
 
 # The build tree has the layout of an installed one: bin/, lib/, libexec/fathom/, share/fathom/.
-foreach(folder base ledger catalog sources machine exact runtime adapters profile collect analysis render
-        perfsuite cli watch top)
+foreach(folder base isa ledger loader catalog sources machine exact runtime adapters profile symbols
+        collect launch analysis render cli older top)
   add_subdirectory(src/${folder})
 endforeach()
 

@@ -33,3 +33,23 @@ function(fathom_freestanding target)
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:C>:-ffreestanding -fbuiltin
                          -fno-stack-protector -mgeneral-regs-only -U_FORTIFY_SOURCE>)
 endfunction()
+
+# fathom_folder_inside(NAME SOURCES source... [USES folder...])
+# The library fathom_NAME_inside: the part of a folder that is linked into the measured process.
+function(fathom_folder_inside name)
+  cmake_parse_arguments(arg "" "" "SOURCES;USES" ${ARGN})
+  add_library(fathom_${name}_inside STATIC ${arg_SOURCES})
+  fathom_publish_headers(fathom_${name}_inside base)
+  fathom_publish_headers(fathom_${name}_inside ${name})
+  fathom_freestanding(fathom_${name}_inside)
+  list(TRANSFORM arg_USES REPLACE ".+" "fathom_\\0_inside")
+  target_link_libraries(fathom_${name}_inside PUBLIC ${arg_USES})
+endfunction()
+
+# Lets a program find the libraries that a package bundles. Unlike RUNPATH, RPATH also serves the
+# libraries' own needs.
+function(fathom_find_bundled_libraries target)
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/../lib/fathom
+                        INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+  target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
+endfunction()

@@ -7,10 +7,10 @@
 #include "base/cleanup.h"
 #include "cli/options.h"
 #include "cli/run.h"
-#include "collect/parallel/diverted.h"
-#include "collect/program.h"
-#include "ledger/diversion.h"
-#include "ledger/native_exec.h"
+#include "launch/parallel/diverted.h"
+#include "launch/program.h"
+#include "loader/diversion.h"
+#include "loader/native_exec.h"
 
 // Of any version or installation, and not another program of that name.
 static bool is_fathom(const char *program)

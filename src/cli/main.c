@@ -3,14 +3,14 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/report_request.h"
 #include "catalog/names.h"
 #include "cli/commands.h"
 #include "cli/diverted.h"
 #include "cli/options.h"
 #include "cli/own_collector.h"
 #include "cli/progress.h"
-#include "ledger/diversion.h"
-#include "ledger/request.h"
+#include "loader/diversion.h"
 
 static const struct command {
     const char *name;

@@ -12,7 +12,7 @@
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "collect/job.h"
-#include "collect/relay.h"
+#include "launch/relay.h"
 #include "machine/background.h"
 #include "render/machine_json.h"
 #include "render/traffic.h"

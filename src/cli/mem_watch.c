@@ -10,8 +10,8 @@
 #include "base/clock.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
-#include "collect/program.h"
-#include "collect/relay.h"
+#include "launch/program.h"
+#include "launch/relay.h"
 #include "render/machine_json.h"
 #include "render/traffic.h"
 

@@ -8,9 +8,9 @@
 #include "base/text.h"
 #include "cli/options.h"
 #include "cli/summary.h"
-#include "collect/descriptors.h"
-#include "collect/linked.h"
-#include "collect/preparation.h"
+#include "launch/descriptors.h"
+#include "launch/linked.h"
+#include "launch/preparation.h"
 #include "ledger/sample.h"
 
 // The program runs whatever is wrong, so it is better measured in some way than not at all.

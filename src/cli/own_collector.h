@@ -2,7 +2,7 @@
 #pragma once
 
 #include "catalog/tool_events.h"
-#include "collect/launch.h"
+#include "launch/launch.h"
 
 // Chooses the events as an older tool did.
 typedef void event_chooser(struct tool_events *events, const struct catalog *catalog);

@@ -5,7 +5,7 @@
 #include "cli/options.h"
 #include "cli/progress.h"
 #include "cli/summary.h"
-#include "collect/launch.h"
+#include "launch/launch.h"
 #include "ledger/sample.h"
 
 enum {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "collect/code/code_counts.h"
 #include "collect/image.h"
 #include "collect/job_folder.h"
 #include "collect/machine_watch.h"
@@ -9,7 +10,6 @@
 #include "collect/placement/placement.h"
 #include "collect/sampling/sampler.h"
 #include "collect/series/run_series.h"
-#include "collect/symbols/code_counts.h"
 #include "collect/trace/spool.h"
 
 struct open_ledger;

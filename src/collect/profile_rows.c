@@ -5,12 +5,12 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "collect/code/locations.h"
 #include "collect/context.h"
 #include "collect/gpus.h"
 #include "collect/process_rows.h"
 #include "collect/regions/rows.h"
 #include "collect/sites/rows.h"
-#include "collect/symbols/locations.h"
 #include "collect/trace/rows.h"
 
 static void add_modules(const struct process_rows *rows, const struct collection *collection)

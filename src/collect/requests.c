@@ -7,8 +7,8 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/install.h"
+#include "base/report_request.h"
 #include "collect/delivery.h"
-#include "ledger/request.h"
 
 enum {
     MOST_ANSWERERS = 16,

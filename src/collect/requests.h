@@ -1,5 +1,6 @@
-// The collector's end of ledger/request.h. A copy of the collector answers each request: it writes
-// a profile of the asker so far, if that is needed, and runs the helper of the tool that has asked:
+// The collector's end of base/report_request.h. A copy of the collector answers each request: it
+// writes a profile of the asker so far, if that is needed, and runs the helper of the tool that has
+// asked:
 //
 //     libexec/fathom-TOOL PID PROFILE WORD...
 //

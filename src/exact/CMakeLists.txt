@@ -3,10 +3,9 @@ if(NOT ZYDIS_LIBRARY)
 endif()
 
 # What is said of single instructions, as a hosted library for its tests.
-file(GLOB classifier_sources CONFIGURE_DEPENDS x86/classify*.c)
-add_library(fathom_exact STATIC ${classifier_sources} x86/describe.c x86/shapes.c)
+add_library(fathom_exact STATIC x86/describe.c x86/shapes.c)
 fathom_publish_headers(fathom_exact exact)
-target_link_libraries(fathom_exact PUBLIC fathom_ledger ${ZYDIS_LIBRARY})
+target_link_libraries(fathom_exact PUBLIC fathom_isa fathom_ledger)
 
 # The translator is a static program of its own, which loads the measured one.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.S)
@@ -16,7 +15,7 @@ fathom_freestanding(fathom-exact)
 target_compile_options(fathom-exact PRIVATE -flto -fcf-protection=none)
 # Its loops must not be turned into calls of themselves.
 set_source_files_properties(freestanding.c PROPERTIES COMPILE_OPTIONS "-fno-builtin;-fno-lto")
-target_link_libraries(fathom-exact PRIVATE fathom_ledger_writer)
+target_link_libraries(fathom-exact PRIVATE fathom_loader_inside)
 target_link_options(fathom-exact PRIVATE -flto -flto-partition=one -static-pie -nostdlib -Wl,-z,norelro,-z,noseparate-code)
 set_target_properties(fathom-exact PROPERTIES RUNTIME_OUTPUT_DIRECTORY
                                               ${PROJECT_BINARY_DIR}/libexec/fathom)

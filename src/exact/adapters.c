@@ -7,9 +7,9 @@
 #include "base/text.h"
 #include "exact/code/counters.h"
 #include "exact/program_memory.h"
-#include "exact/start/elf_file.h"
-#include "ledger/loaded_elf.h"
-#include "ledger/runtime_table.h"
+#include "loader/elf_file.h"
+#include "loader/loaded_elf.h"
+#include "loader/runtime_table.h"
 
 // A listed library whose initializer has not run.
 struct detour {

@@ -5,17 +5,13 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "base/address_range.h"
 #include "base/text.h"
-#include "ledger/handoff.h"
 #include "ledger/writer.h"
+#include "loader/handoff.h"
 
 enum {
     PAGE = 4096
-};
-
-struct range {
-    uint64_t start;
-    uint64_t end;
 };
 
 struct process {
@@ -53,13 +49,3 @@ void *process_allocate(size_t size) __attribute__((returns_nonnull));
 void *process_grow(void *items, size_t count, size_t item_size) __attribute__((returns_nonnull));
 // Like ledger_append, but goes native if there is no room.
 void *process_append(enum ledger_record_type type, size_t size) __attribute__((returns_nonnull));
-
-static inline bool range_holds(struct range range, uint64_t address)
-{
-    return address - range.start < range.end - range.start;
-}
-
-static inline bool ranges_overlap(struct range a, struct range b)
-{
-    return a.start < b.end && b.start < a.end;
-}

@@ -12,7 +12,7 @@
 #include <stdint.h>
 #include <sys/resource.h>
 
-#include "ledger/class.h"
+#include "isa/class.h"
 
 #define LEDGER_MAGIC UINT64_C(0x5244474c4d485446)
 #define LEDGER_SUFFIX ".ledger"

@@ -5,7 +5,7 @@
 // list of changed counters, it puts it there. Reading takes the list and follows each recipe.
 #pragma once
 
-#include "ledger/class.h"
+#include "isa/class.h"
 
 // What one step of a counter adds to the quantities.
 struct tally_recipe {

@@ -2,7 +2,7 @@
 #include <elf.h>
 
 #include "base/macros.h"
-#include "ledger/host_call.h"
+#include "loader/host_call.h"
 
 __attribute__((used, section(".note.fathom"), aligned(4))) static const struct {
     Elf64_Nhdr head;

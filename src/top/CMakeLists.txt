@@ -1,5 +1,5 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-fathom_folder(top USES watch cli LINKS PkgConfig::JANSSON m
+fathom_folder(top USES isa symbols collect cli LINKS PkgConfig::JANSSON m ${CMAKE_DL_LIBS}
               EXCLUDE "/(main|veperf|screen/.*|server)\\.c$")
 
 add_executable(veperf veperf.c)

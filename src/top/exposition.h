@@ -1,7 +1,7 @@
 // Tasks in Prometheus's text format, summed by user, command and Slurm job.
 #pragma once
 
-#include "watch/watch.h"
+#include "top/watch/watch.h"
 
 // Starts as {.most_series = ...}.
 struct exposition {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "watch/watch.h"
+#include "top/watch/watch.h"
 
 // The first member of each kind of output. All but `show` may be NULL.
 struct view {

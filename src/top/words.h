@@ -1,7 +1,7 @@
 // Rows as people read them, in the table and on the screen.
 #pragma once
 
-#include "watch/row.h"
+#include "top/watch/row.h"
 
 struct cell_text {
     char text[32];

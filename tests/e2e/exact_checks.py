@@ -59,7 +59,7 @@ def scenarios(*sources):
 def stepper():
     classifier = sorted((ROOT / "src/exact/x86").glob("classify*.c"))
     return build("exact/single_step.c", f"-I{ROOT}/src", *classifier,
-                 ROOT / "src/ledger/class.c", "-lZydis")
+                 ROOT / "src/isa/class.c", "-lZydis")
 
 
 def stepped_counts(*command, **options):

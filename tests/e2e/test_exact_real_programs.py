@@ -85,7 +85,7 @@ with multiprocessing.Pool(3) as pool:
 
 
 def test_gcc():
-    report = check("gcc", "-O2", "-S", "-o", "-", f"-I{ROOT}/src", ROOT / "src/ledger/class.c")
+    report = check("gcc", "-O2", "-S", "-o", "-", f"-I{ROOT}/src", ROOT / "src/isa/class.c")
     assert any(process["program"].endswith("cc1") for process in report["processes"])
 
 

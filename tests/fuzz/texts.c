@@ -2,10 +2,10 @@
 #include "analysis/compare/rules.h"
 #include "base/cleanup.h"
 #include "catalog/controller_kinds.h"
-#include "catalog/hpm_events.h"
 #include "catalog/launchers.h"
 #include "fuzz.h"
-#include "perfsuite/event_list.h"
+#include "older/hpm/events.h"
+#include "older/perfsuite/event_list.h"
 #include "sources/event_name.h"
 
 static struct reading any_reading(void *context, const char *name)

@@ -9,7 +9,7 @@
 #include <strings.h>
 
 #include "base/raw_syscall.h"
-#include "ledger/request.h"
+#include "base/report_request.h"
 #include "runtime/host/host.h"
 
 #define LABEL "ps_hwpc"

@@ -1,5 +1,5 @@
 // What the adapters of libhpm and PerfSuite share: their events, and their requests to the helper
-// that knows the tool's files (cli/older/helper.h).
+// that knows the tool's files (older/helper.h).
 #pragma once
 
 #include "adapters/older/entry.h"

@@ -1,7 +1,7 @@
 // The calling contexts of a run, numbered. All threads share them.
 #pragma once
 
-#include "collect/sampling/unwind.h"
+#include "symbols/unwind/unwind.h"
 
 enum {
     CONTEXT_NONE // the parent of every root

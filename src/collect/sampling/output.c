@@ -1,8 +1,8 @@
 // Writes what the sampler has gathered into a profile.
 
 #include "base/text.h"
+#include "collect/code/locations.h"
 #include "collect/sampling/state.h"
-#include "collect/symbols/locations.h"
 
 enum {
     // A module's lines are worth reading for this share of the time,

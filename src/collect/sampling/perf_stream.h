@@ -1,9 +1,9 @@
 // Samples of one thread that the kernel takes, on its CPU clock or on a PMU event.
 #pragma once
 
-#include "collect/sampling/frame_rules.h"
 #include "ledger/reader/samples.h"
 #include "sources/perf_open.h"
+#include "symbols/unwind/frame_rules.h"
 
 struct perf_stream {
     struct perf_event_mmap_page *page; // NULL if the stream is not open

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/proc.h"
-#include "collect/sampling/frame_rules.h"
 #include "ledger/reader/reader.h"
+#include "symbols/unwind/frame_rules.h"
 
 // From a thread's `syscall` file. False unless the thread is blocked.
 bool proc_read_blocked_frame(int fd, struct frame *frame);

@@ -5,10 +5,10 @@
 // the sampler keeps a ledger for it in the job's folder, which is collected like any other.
 #pragma once
 
-#include "collect/symbols/symbolizer.h"
 #include "ledger/reader/reader.h"
 #include "profile/writer.h"
 #include "sources/counters.h"
+#include "symbols/symbolizer.h"
 
 struct sampler_options {
     struct symbolizer *symbolizer; // outlives the sampler

@@ -3,8 +3,8 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/raw_syscall.h"
+#include "collect/code/locations.h"
 #include "collect/sampling/state.h"
-#include "collect/symbols/locations.h"
 
 enum {
     SHORTEST_STRETCH_NS = 40000000,

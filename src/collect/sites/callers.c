@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/cleanup.h"
-#include "collect/symbols/locations.h"
+#include "collect/code/locations.h"
 
 enum {
     LONGEST_READING_NS = 200000000

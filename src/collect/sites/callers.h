@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "collect/sites/kept.h"
 #include "collect/sites/wrappers.h"
-#include "collect/symbols/symbolizer.h"
+#include "symbols/symbolizer.h"
 
 struct callers {
     struct profile_writer *writer;

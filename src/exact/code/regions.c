@@ -8,7 +8,7 @@
 #include "exact/code/runs.h"
 #include "exact/kernel/proc_files.h"
 #include "exact/native.h"
-#include "exact/start/elf_file.h"
+#include "loader/elf_file.h"
 
 // In order of address.
 static struct region *regions;

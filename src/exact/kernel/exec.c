@@ -11,7 +11,7 @@
 #include "exact/kernel/signal_delivery.h"
 #include "exact/program_memory.h"
 #include "exact/sampler.h"
-#include "exact/start/program_file.h"
+#include "loader/program_file.h"
 
 struct exec_request {
     int folder;

@@ -3,7 +3,7 @@
 #include "exact/code/tracking.h"
 #include "exact/program_memory.h"
 #include "exact/sampler.h"
-#include "ledger/host_call.h"
+#include "loader/host_call.h"
 
 static void describe_process(uint64_t place)
 {

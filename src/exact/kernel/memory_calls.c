@@ -11,7 +11,7 @@
 #include "exact/code/regions.h"
 #include "exact/kernel/proc_files.h"
 #include "exact/native.h"
-#include "exact/start/sanitizers.h"
+#include "loader/sanitizers.h"
 
 enum {
     ACCESS = PROT_READ | PROT_WRITE | PROT_EXEC

@@ -18,7 +18,7 @@
 #include "exact/native.h"
 #include "exact/program_memory.h"
 #include "exact/sampler.h"
-#include "ledger/host_call.h"
+#include "loader/host_call.h"
 
 long syscall_pass(struct thread *thread, const struct syscall *call)
 {

@@ -1,7 +1,8 @@
 // The stack that the kernel made for the translator becomes the program's own.
 #pragma once
 
-#include "exact/start/elf_file.h"
+#include "exact/process.h"
+#include "loader/elf_file.h"
 
 struct initial_stack {
     uint64_t *top;

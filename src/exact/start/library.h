@@ -2,7 +2,8 @@
 // would obey the program's LD_* variables, and bring a second libc into every process.
 #pragma once
 
-#include "exact/start/elf_file.h"
+#include "exact/process.h"
+#include "loader/elf_file.h"
 
 struct library {
     struct elf_file file;

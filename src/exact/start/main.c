@@ -15,11 +15,11 @@
 #include "exact/kernel/signal_actions.h"
 #include "exact/kernel/signal_delivery.h"
 #include "exact/start/initial_stack.h"
-#include "exact/start/program_file.h"
-#include "exact/start/sanitizers.h"
 #include "exact/start/takeover.h"
 #include "exact/x86/decoder.h"
-#include "ledger/diversion.h"
+#include "loader/diversion.h"
+#include "loader/program_file.h"
+#include "loader/sanitizers.h"
 
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 extern const Elf64_Dyn _DYNAMIC[] __attribute__((visibility("hidden")));

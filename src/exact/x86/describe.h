@@ -1,8 +1,8 @@
 // Reduces what Zydis says of an instruction to what translating it needs.
 #pragma once
 
-#include "exact/x86/classify.h"
 #include "exact/x86/instruction.h"
+#include "isa/x86/classify.h"
 
 struct decoded {
     ZydisDecodedInstruction instruction;

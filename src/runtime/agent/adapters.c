@@ -3,8 +3,8 @@
 #include <link.h>
 #include <sys/auxv.h>
 
-#include "ledger/loaded_elf.h"
-#include "ledger/runtime_table.h"
+#include "loader/loaded_elf.h"
+#include "loader/runtime_table.h"
 #include "runtime/agent/agent.h"
 
 #define START_HOOK "__gmon_start__"

@@ -6,7 +6,7 @@
 #include <sys/prctl.h>
 
 #include "base/raw_lock.h"
-#include "ledger/native_exec.h"
+#include "loader/native_exec.h"
 #include "runtime/agent/adapters.h"
 #include "runtime/agent/environment.h"
 #include "runtime/agent/exec.h"

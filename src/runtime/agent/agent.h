@@ -7,8 +7,8 @@
 
 #include <dlfcn.h>
 
-#include "ledger/handoff.h"
 #include "ledger/writer.h"
+#include "loader/handoff.h"
 
 // Marks a function that takes the place of libc's.
 #define INTERPOSED __attribute__((visibility("default")))

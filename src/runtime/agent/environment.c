@@ -6,7 +6,7 @@
 #include <sys/prctl.h>
 
 #include "base/raw_syscall.h"
-#include "ledger/native_exec.h"
+#include "loader/native_exec.h"
 
 // Fields of /proc/self/stat, as proc(5) numbers them.
 enum stat_field {

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/raw_syscall.h"
-#include "ledger/native_exec.h"
+#include "loader/native_exec.h"
 #include "runtime/agent/agent.h"
 #include "runtime/agent/patch.h"
 #include "runtime/agent/threads.h"

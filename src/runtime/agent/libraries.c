@@ -1,6 +1,6 @@
 #include "runtime/agent/libraries.h"
 
-#include "ledger/loaded_modules.h"
+#include "loader/loaded_modules.h"
 #include "runtime/agent/agent.h"
 
 static bool loader_unsafe;

@@ -1,5 +1,5 @@
-// Answers libfathom's questions; see ledger/host_call.h.
-#include "ledger/host_call.h"
+// Answers libfathom's questions; see loader/host_call.h.
+#include "loader/host_call.h"
 #include "runtime/agent/agent.h"
 #include "runtime/agent/libraries.h"
 #include "runtime/agent/threads.h"

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <link.h>
 
-#include "ledger/runtime_table.h"
+#include "loader/runtime_table.h"
 #include "runtime/binding/binding.h"
 
 void adapt(const struct runtime_table *table, const void *address) FOR_ADAPTERS(adapt);

@@ -5,7 +5,7 @@
 // library.
 #pragma once
 
-#include "ledger/loaded_elf.h"
+#include "loader/loaded_elf.h"
 #include "runtime/export.h"
 
 struct library {

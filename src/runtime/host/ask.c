@@ -9,7 +9,7 @@
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
-#include "ledger/request.h"
+#include "base/report_request.h"
 #include "runtime/host/host.h"
 #include "runtime/host/own_collector.h"
 

@@ -1,4 +1,4 @@
-// Requests to the collector (ledger/request.h). No descriptor is kept between them.
+// Requests to the collector (base/report_request.h). No descriptor is kept between them.
 #pragma once
 
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 // The calling thread's exact counts so far, without those of fathom's own code.
 #pragma once
 
-#include "ledger/class.h"
+#include "isa/class.h"
 #include "runtime/export.h"
 
 struct count_source;

@@ -7,8 +7,8 @@
 
 #include "base/macros.h"
 #include "base/raw_lock.h"
-#include "ledger/native_exec.h"
 #include "ledger/writer.h"
+#include "loader/native_exec.h"
 #include "runtime/host/link.h"
 #include "runtime/host/own_collector.h"
 #include "runtime/host/stand_in.h"

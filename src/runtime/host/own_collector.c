@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "base/raw_syscall.h"
+#include "base/report_request.h"
 #include "base/usage.h"
-#include "ledger/native_exec.h"
-#include "ledger/request.h"
+#include "loader/native_exec.h"
 #include "runtime/host/ask.h"
 #include "runtime/host/unseen.h"
 

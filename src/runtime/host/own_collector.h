@@ -3,7 +3,7 @@
 
 #include <sys/resource.h>
 
-#include "ledger/handoff.h"
+#include "loader/handoff.h"
 #include "runtime/export.h"
 
 struct own_collector {

@@ -4,9 +4,9 @@
 #include <sys/auxv.h>
 
 #include "base/raw_syscall.h"
-#include "ledger/loaded_modules.h"
-#include "ledger/native_exec.h"
 #include "ledger/thread_record.h"
+#include "loader/loaded_modules.h"
+#include "loader/native_exec.h"
 #include "runtime/host/host.h"
 
 // In memory that a forked child finds zeroed.

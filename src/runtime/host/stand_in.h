@@ -3,7 +3,7 @@
 // library, and takes no samples. All but stand_in_finish are called with the host's lock held.
 #pragma once
 
-#include "ledger/host_call.h"
+#include "loader/host_call.h"
 
 // Creates the ledger of the calling process, and describes it.
 bool stand_in_start(const struct handoff *handoff, struct host_process *process);

@@ -7,9 +7,9 @@
 #include <sys/auxv.h>
 
 #include "base/raw_syscall.h"
-#include "exact/start/elf_file.h"
-#include "exact/start/sanitizers.h"
-#include "ledger/loaded_elf.h"
+#include "loader/elf_file.h"
+#include "loader/loaded_elf.h"
+#include "loader/sanitizers.h"
 
 // A program that has it linked in exports none of its names, unless a library refers to one.
 extern void leak_sanitizer(void) __asm__("__lsan_init")

@@ -21,7 +21,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "exact/x86/classify.h"
+#include "isa/x86/classify.h"
 #include "one_cpu.h"
 
 enum {

@@ -1,5 +1,5 @@
 // With TRACKED defined, asks the translator to track counters, as libfathom does for regions. See
-// ledger/host_call.h.
+// loader/host_call.h.
 #define HOST_CALL_KEY 0x74736f686d687466
 #define HOST_REQUEST_COUNTS 2
 

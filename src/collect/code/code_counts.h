@@ -1,0 +1,22 @@
+// Exact counts by module, function, line and loop. Those of one file are summed over all processes
+// before any name is looked up.
+#pragma once
+
+#include "ledger/reader/counts.h"
+#include "profile/writer.h"
+#include "symbols/symbolizer.h"
+
+struct code_counts;
+
+// The symbolizer outlives the result.
+struct code_counts *code_counts_create(struct symbolizer *symbolizer);
+void code_counts_destroy(struct code_counts *counts);
+
+// Once for each ledger.
+void code_counts_add(struct code_counts *counts, const struct ledger_reader *reader,
+                     const struct ledger_counts *ledger);
+
+// Asks for the lines of the modules that are worth it. Call it before any module_place.
+void code_counts_want_lines(const struct code_counts *counts);
+// The locations' counts add up to the threads'.
+void code_counts_write(const struct code_counts *counts, struct profile_writer *writer);

@@ -1,0 +1,121 @@
+#include "collect/code/locations.h"
+
+#include <fnmatch.h>
+
+#include "base/cleanup.h"
+#include "symbols/module_parts.h"
+
+static const char section[] = "symbols";
+
+static profile_id file_id(struct profile_writer *writer, const char *path)
+{
+    return path ? profile_intern_file(writer, path) : 0;
+}
+
+static profile_id intern_function(struct profile_writer *writer, profile_id module,
+                                  const struct code_frame *frame)
+{
+    const struct profile_function function = {
+        .module = module,
+        .name = frame->function,
+        .file = file_id(writer, frame->file),
+        .line = frame->first_line,
+    };
+    return profile_intern_function(writer, &function);
+}
+
+profile_id function_of_frame(struct profile_writer *writer, const struct module *module,
+                             const struct code_frame *frame)
+{
+    return intern_function(writer, profile_intern_module(writer, module->path, module->build_id),
+                           frame);
+}
+
+profile_id location_of_place(struct profile_writer *writer, const struct module *module,
+                             const struct code_place *place, bool spinning)
+{
+    profile_id module_id = profile_intern_module(writer, module->path, module->build_id);
+    profile_id location = 0;
+    for (size_t i = place->count; i-- > 0;) {
+        const struct code_frame *frame = &place->frames[i];
+        struct profile_location row = {
+            .function = intern_function(writer, module_id, frame),
+            .file = file_id(writer, frame->line_file),
+            .line = frame->line,
+            .inlined_at = location,
+            .spinning = spinning && i == 0,
+        };
+        location = profile_intern_location(writer, &row);
+    }
+    return location;
+}
+
+static bool is_later(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
+// Gives the reason if a source that is there cannot be used.
+static const char *write_source(struct profile_writer *writer, const struct module *module,
+                                const struct source_choice *choice, const char *path)
+{
+    CLEANUP_FREE char *moved = source_choice_moved(choice, path);
+    // A relative path is relative to a build folder that nothing records.
+    if (!moved && path[0] != '/')
+        return NULL;
+    struct source_file file = source_file_read(moved ?: path);
+    CLEANUP_FREE char *text = file.text;
+    // Copying a tree changes its times.
+    if (text && !moved && is_later(file.changed, module->file->status.st_mtim))
+        return "it changed after the build, so its lines may have moved";
+    if (text)
+        profile_set_file_text(writer, profile_intern_file(writer, path), text, file.size);
+    return file.problem;
+}
+
+static void write_sources(struct profile_writer *writer, const struct module *module,
+                          const struct source_choice *choice, struct map *done)
+{
+    array_for_each (known, &module->places.known) {
+        for (size_t i = 0; i < known->place->count; i++) {
+            const char *path = known->place->frames[i].line_file;
+            bool added = false;
+            if (path)
+                map_insert(done, (uint64_t)profile_intern_file(writer, path), &added);
+            const char *reason = added ? write_source(writer, module, choice, path) : NULL;
+            if (reason)
+                profile_add_setting(writer, 0, section, path, reason);
+        }
+    }
+}
+
+static void write_module(struct profile_writer *writer, struct module *module,
+                         const struct source_choice *choice, struct map *done)
+{
+    const char *problem = module_problem(module);
+    const char *reason = problem ? problem : module_why_no_lines(module);
+    if (reason)
+        profile_add_setting(writer, 0, section, module->path, reason);
+    if (problem && module->path[0] != '[') {
+        CLEANUP_FREE char *message = text_format("%s lacks names: %s", module->path, problem);
+        profile_add_note(writer, 0, PROFILE_NOTE_WARNING, message, NULL);
+    }
+    bool is_own = fnmatch("*/@(libexec/fathom/*|libfathom*.so*)", module->path, FNM_EXTMATCH) == 0;
+    if (!choice->left_out && !is_own)
+        write_sources(writer, module, choice, done);
+}
+
+void locations_finish(struct profile_writer *writer, const struct symbolizer *symbolizer,
+                      const struct source_choice *choice)
+{
+    CLEANUP(map_deinit) struct map done = {0};
+    struct module *module = NULL;
+    for (size_t i = 0; (module = symbolizer_known_module(symbolizer, i)); i++)
+        if (module->places.known.count)
+            write_module(writer, module, choice, &done);
+    if (symbolizer_problem(symbolizer)) {
+        CLEANUP_FREE char *message =
+            text_format("busy-waiting may be shown as work: %s", symbolizer_problem(symbolizer));
+        profile_add_note(writer, 0, PROFILE_NOTE_WARNING, message, NULL);
+    }
+}

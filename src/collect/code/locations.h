@@ -1,0 +1,17 @@
+// Writes places in code, and what is known about their modules and sources, into a profile.
+#pragma once
+
+#include "base/source_files.h"
+#include "profile/writer.h"
+#include "symbols/symbolizer.h"
+
+// The location of the place's innermost frame, with its chain of inlined calls.
+profile_id location_of_place(struct profile_writer *writer, const struct module *module,
+                             const struct code_place *place, bool spinning);
+profile_id function_of_frame(struct profile_writer *writer, const struct module *module,
+                             const struct code_frame *frame);
+
+// Call it last. For each module with a place, it adds the text of its sources, or why names, lines
+// or texts are missing (settings in the section "symbols").
+void locations_finish(struct profile_writer *writer, const struct symbolizer *symbolizer,
+                      const struct source_choice *choice);

@@ -1,0 +1,113 @@
+#include "collect/code/waiting_counts.h"
+
+#include "base/cleanup.h"
+#include "isa/machine_code.h"
+#include "symbols/module_parts.h"
+
+// Counts have no stacks. So a runtime's helper is taken as waiting when nearly all of the calls
+// that entered it came from waiting code. An indirect call is matched with its target by its count.
+
+enum {
+    WAITING_CALLS_PERCENT = 90,
+    FEWEST_CALLS_TO_MATCH = 10000, // small counts are alike by chance
+};
+
+struct helper {
+    uint64_t entries;
+    uint64_t waiting_calls;
+};
+
+struct survey {
+    const struct tally *tally;
+    bool *waiting;
+    ARRAY(struct helper) helpers;   // by function number
+    ARRAY(uint64_t) indirect_calls; // the count of each in waiting code
+    ARRAY(size_t) undecided;        // entries of the tally
+};
+
+static struct helper *helper_of(struct survey *survey, const struct function *function)
+{
+    while (survey->helpers.count <= function->number)
+        array_push(&survey->helpers);
+    return &survey->helpers.items[function->number];
+}
+
+static void mark_waiting(struct survey *survey, size_t index)
+{
+    const struct tally_entry *entry = &survey->tally->entries.items[index];
+    struct module *module = survey->tally->module;
+    survey->waiting[index] = true;
+    if (!entry->class->branch)
+        return;
+    uint8_t code[MACHINE_LONGEST_INSTRUCTION];
+    size_t size = module_read(module, entry->offset, code, sizeof code);
+    struct step step = machine_code_step(code, size, module_address(module, entry->offset));
+    if (step.kind == STEP_CALL && !step.target && entry->executions >= FEWEST_CALLS_TO_MATCH)
+        *array_push(&survey->indirect_calls) = entry->executions;
+    if (!step.target || step.kind == STEP_BRANCH)
+        return;
+    const struct function *callee = functions_find(module->functions, step.target);
+    if (callee->start == step.target)
+        helper_of(survey, callee)->waiting_calls += entry->executions;
+}
+
+static void judge_alone(struct survey *survey, size_t index)
+{
+    const struct tally_entry *entry = &survey->tally->entries.items[index];
+    struct module *module = survey->tally->module;
+    if (!module_is_runtime_at(module, entry->offset) || tally_entry_flops(entry))
+        return;
+    const struct function *function = module_function(module, entry->offset);
+    if (function->start == module_address(module, entry->offset))
+        helper_of(survey, function)->entries += entry->executions;
+    enum code_activity activity = module_activity(module, entry->offset);
+    if (activity == CODE_WAITS)
+        mark_waiting(survey, index);
+    else if (activity == CODE_SERVES)
+        *array_push(&survey->undecided) = index;
+}
+
+static bool is_nearly_all(uint64_t calls, const struct helper *helper)
+{
+    return calls && calls * 100 >= helper->entries * WAITING_CALLS_PERCENT;
+}
+
+static bool serves_waiting(const struct survey *survey, const struct helper *helper)
+{
+    array_for_each (calls, &survey->indirect_calls)
+        if (*calls <= helper->entries && is_nearly_all(*calls, helper))
+            return true;
+    return is_nearly_all(helper->waiting_calls, helper);
+}
+
+// True if it found more.
+static bool judge_by_callers(struct survey *survey)
+{
+    bool found = false;
+    array_for_each (index, &survey->undecided) {
+        if (survey->waiting[*index])
+            continue;
+        uint64_t offset = survey->tally->entries.items[*index].offset;
+        const struct helper *helper =
+            helper_of(survey, module_function(survey->tally->module, offset));
+        if (serves_waiting(survey, helper)) {
+            mark_waiting(survey, *index);
+            found = true;
+        }
+    }
+    return found;
+}
+
+bool *waiting_entries(const struct tally *tally)
+{
+    struct survey survey = {.tally = tally,
+                            .waiting = memory_zeroed(tally->entries.count + 1, sizeof(bool))};
+    for (size_t i = 0; i < tally->entries.count; i++)
+        judge_alone(&survey, i);
+    while (judge_by_callers(&survey))
+        continue;
+    array_deinit(&survey.helpers);
+    array_deinit(&survey.indirect_calls);
+    array_deinit(&survey.undecided);
+    return survey.waiting;
+}

@@ -1,0 +1,53 @@
+// The little that naming code needs to know of this machine's instruction set.
+#pragma once
+
+#include <elf.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+#if defined(__x86_64__)
+    MACHINE_GLOB_DAT = R_X86_64_GLOB_DAT,
+    MACHINE_JUMP_SLOT = R_X86_64_JUMP_SLOT,
+    MACHINE_IRELATIVE = R_X86_64_IRELATIVE,
+#else
+    MACHINE_GLOB_DAT = R_AARCH64_GLOB_DAT,
+    MACHINE_JUMP_SLOT = R_AARCH64_JUMP_SLOT,
+    MACHINE_IRELATIVE = R_AARCH64_IRELATIVE,
+#endif
+    MACHINE_LONGEST_INSTRUCTION = 15,
+};
+
+enum step_kind {
+    STEP_PLAIN,
+    STEP_PAUSE, // a hint that the thread is spinning
+    STEP_BRANCH,
+    STEP_JUMP,
+    STEP_CALL,
+    STEP_END, // a return, or bytes that are no instruction
+};
+
+// One instruction's effect on the flow of control.
+struct step {
+    uint64_t address;
+    uint64_t target; // of a direct transfer, or 0
+    uint64_t slot;   // the fixed address that an indirect transfer reads its target from, or 0
+    uint8_t length;  // at least 1
+    enum step_kind kind;
+};
+
+struct step machine_code_step(const uint8_t *code, size_t size, uint64_t address);
+
+// Whether a loop with this body only reads memory and carries nothing from one turn to the next, so
+// that nothing but another thread can end it.
+bool machine_code_only_watches(const uint8_t *code, size_t size);
+
+// The GOT slot that a PLT stub jumps through, or 0.
+uint64_t machine_code_stub_slot(const uint8_t *code, size_t size, uint64_t address);
+// Whether the code is nothing but a jump through a slot, and padding.
+bool machine_code_is_short_stub(const uint8_t *code, size_t size);
+
+// The elements of a packed floating-point add, subtract, multiply, divide or square root, masks
+// aside. 0 for any other instruction.
+unsigned instruction_vector_lanes(const uint8_t *code, size_t size);

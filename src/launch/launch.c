@@ -1,0 +1,242 @@
+#include "launch/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/wait.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "base/printable.h"
+#include "collect/delivery.h"
+#include "collect/regions/events.h"
+#include "collect/trace/spool.h"
+#include "launch/collector.h"
+#include "launch/descriptors.h"
+#include "launch/parallel/diverted.h"
+#include "launch/parallel/membership.h"
+#include "launch/preparation.h"
+#include "launch/relay.h"
+
+enum {
+    SPARE_DESCRIPTORS = 12,
+};
+
+// What lasts for one launch_run.
+struct stage {
+    const struct launch_options *options;
+    struct job job;
+    struct counter_session *counters;
+    struct inheritance inheritance;
+    uint64_t checkpoint_interval_ns;
+    struct helper witness;
+    struct program program;
+    struct helper collector;
+    struct collector_task task;
+    struct position position;
+    struct membership membership;
+};
+
+static void stage_deinit(struct stage *stage)
+{
+    if (stage->counters)
+        counter_session_destroy(stage->counters);
+    position_deinit(&stage->position);
+    job_deinit(&stage->job);
+}
+
+static struct error *cannot_start(struct launch *launch, struct error *error)
+{
+    if (error)
+        launch->wait_status =
+            W_EXITCODE(error->number == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE, 0);
+    return error;
+}
+
+static struct error *check_request(struct stage *stage, struct launch *launch)
+{
+    const struct launch_options *options = stage->options;
+    TRY(prepare_checkpoint_interval(&stage->checkpoint_interval_ns));
+    TRY(prepare_source(options, &stage->job, &stage->counters));
+    struct job *job = &stage->job;
+    struct position *position = &stage->position;
+    const char *name = options->command[0];
+    TRY(cannot_start(launch, options->ticket.job ? program_find_as_launcher(name, &job->program)
+                                                 : program_find(name, &job->program)));
+    prepare_job(job, options, &launch->output);
+    TRY(position_init(position, job, options));
+    launch->rank = position->rank.number;
+    if (!job_has_program(job))
+        return NULL;
+    if (!options->discards_profile)
+        TRY(output_init(&launch->output, position->output, position->namesake));
+    job->output = output_is_file(&launch->output) ? text_copy(launch->output.path) : NULL;
+    position_place_parts(position, job);
+    return NULL;
+}
+
+// Events must not use up the descriptors that writing the profile takes.
+static void attach_counters(struct counter_session *counters, pid_t pid)
+{
+    if (!counter_session_has_events(counters))
+        return;
+    int spares[SPARE_DESCRIPTORS];
+    for (size_t i = 0; i < COUNT_OF(spares); i++)
+        spares[i] = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+    counter_session_attach(counters, pid);
+    for (size_t i = 0; i < COUNT_OF(spares); i++)
+        cleanup_close(&spares[i]);
+}
+
+static struct error *start_processes(struct stage *stage, struct launch *launch)
+{
+    TRY(job_folder_create(&launch->folder));
+    region_events_offer(&launch->folder, stage->counters, stage->job.region_cpu_time);
+    spool_offer(&launch->folder, &stage->job);
+    diverted_announce(&launch->folder, &stage->position.launchers);
+    TRY(program_create(&stage->program, &stage->job, stage->options->command, launch->folder.path,
+                       &stage->inheritance));
+    launch->pid = stage->job.pid = stage->program.process.pid;
+    prepare_own_limits(); // the program has its own copy of them by now
+    if (stage->job.role != JOB_LAUNCHER)
+        attach_counters(stage->counters, launch->pid);
+    if (launch->rank >= 0)
+        *array_push(&stage->job.members) =
+            (struct member){.pid = launch->pid, .rank = launch->rank, .is_in_totals = true};
+    struct error *error = collector_start(&stage->collector, &stage->task);
+    program_let_go(&stage->program);
+    if (error)
+        waitpid(launch->pid, NULL, 0);
+    return error;
+}
+
+// The folder is then no longer this process's to remove.
+static struct error *leave_for_recovery(struct launch *launch, struct error *error)
+{
+    struct error *advice =
+        error_create("%s; the measurements are kept, and `fathom recover -o FILE %s` writes them",
+                     error->message, launch->folder.path);
+    error_destroy(error);
+    job_folder_deinit(&launch->folder);
+    return advice;
+}
+
+static struct error *obtain_profile(struct stage *stage, struct launch *launch)
+{
+    struct collector_answer answer;
+    struct error *error = collector_finish(&stage->collector, &stage->task, &answer);
+    if (error)
+        return leave_for_recovery(launch, error);
+    CLEANUP_FREE char *path = answer.path;
+    if (answer.start_error)
+        return cannot_start(launch, program_explain(stage->job.program, answer.start_error));
+    bool is_file = output_is_file(&launch->output);
+    launch->profile = is_file ? text_copy(path) : delivery_staged_path(&launch->folder);
+    if (is_file)
+        launch->saved_as = text_copy(stage->position.output ?: basename(path));
+    return NULL;
+}
+
+static void warn(struct error *error, const char *consequence, int rank)
+{
+    CLEANUP_FREE char *cause = printable_copy(error->message);
+    (void)fprintf(stderr, "fathom: rank %d %s: %s\n", rank, consequence, cause);
+    error_destroy(error);
+}
+
+// The user has started the job by now, and its other ranks would wait for this one.
+static _Noreturn void run_unmeasured(struct stage *stage, struct launch *launch,
+                                     struct error *cause)
+{
+    warn(cause, "is not measured", launch->rank);
+    witness_end(&stage->witness);
+    sigaction(SIGCHLD, &stage->inheritance.on_child, NULL);
+    sigprocmask(SIG_SETMASK, &stage->inheritance.signal_mask, NULL);
+    execvp(stage->job.program, stage->options->command);
+    warn(program_explain(stage->job.program, errno), "did not start", launch->rank);
+    _exit(EXIT_CANNOT_EXECUTE);
+}
+
+static struct error *start_as_member(struct stage *stage, struct launch *launch)
+{
+    struct membership *membership = &stage->membership;
+    struct error *error =
+        membership_begin(membership, &stage->task, &stage->position, &stage->options->ticket);
+    if (error && stage->job.role == JOB_OUTPOST)
+        run_unmeasured(stage, launch, error);
+    TRY(error);
+    TRY(program_create(&stage->program, &stage->job, stage->options->command,
+                       membership->welcome.folder, &stage->inheritance));
+    launch->pid = stage->program.process.pid;
+    membership_present(membership, &stage->job, &stage->program, &stage->position.rank);
+    return NULL;
+}
+
+// A launcher ends all ranks when one fails, so no trouble of ours changes a member's exit status.
+static struct error *end_as_member(struct stage *stage, struct launch *launch)
+{
+    struct error *error = membership_end(&stage->membership, &stage->job.outcome, &launch->profile);
+    if (error)
+        warn(error, "has no profile", launch->rank);
+    if (launch->profile)
+        launch->saved_as = text_copy(stage->position.output ?: basename(launch->profile));
+    int number = program_start_error(&stage->program);
+    return number ? cannot_start(launch, program_explain(stage->job.program, number)) : NULL;
+}
+
+static struct error *run_program(struct stage *stage, struct launch *launch)
+{
+    stage->task = (struct collector_task){
+        .job = &stage->job,
+        .folder = &launch->folder,
+        .output = &launch->output,
+        .counters = stage->counters,
+        .request = prepare_request(stage->options),
+        .program = &stage->program,
+        .witness = &stage->witness,
+        .checkpoint_interval_ns = stage->checkpoint_interval_ns,
+    };
+    bool is_member = !job_has_program(&stage->job);
+    TRY(is_member ? start_as_member(stage, launch) : start_processes(stage, launch));
+    // Closing the last descriptor of an event is slow, so that is left to the collector.
+    counter_session_destroy(TAKE(stage->counters));
+    stage->task.counters = NULL;
+    // Hydra kills a rank as soon as this closes early, and we could not pass on its exit status.
+    if (launch->rank >= 0)
+        descriptors_adopt("PMI_FD");
+    descriptors_release_inherited(1U << STDERR_FILENO | (unsigned)stage->options->keeps_stdout
+                                                            << STDOUT_FILENO);
+    struct outcome *outcome = &stage->job.outcome;
+    launch->wait_status = relay_until_end(launch->pid, &stage->witness, &outcome->usage);
+    outcome->end_ns = clock_monotonic_ns();
+    outcome->wait_status = launch->wait_status;
+    outcome->has_usage = true;
+    kill(stage->witness.pid, SIGKILL); // now, so that its end overlaps the collector's work
+    if (stage->options->on_program_end && launch->rank < 0)
+        stage->options->on_program_end();
+    return is_member ? end_as_member(stage, launch) : obtain_profile(stage, launch);
+}
+
+struct error *launch_run(const struct launch_options *options, struct launch *launch)
+{
+    *launch = (struct launch){.wait_status = W_EXITCODE(EXIT_OWN_FAILURE, 0)};
+    CLEANUP(stage_deinit) struct stage stage = {.options = options};
+    descriptors_fill_standard();
+    TRY(check_request(&stage, launch));
+    relay_take_over_signals(&stage.inheritance);
+    TRY(witness_start(&stage.witness));
+    struct error *error = run_program(&stage, launch);
+    witness_end(&stage.witness);
+    return error;
+}
+
+void launch_exit(struct launch *launch, bool failed)
+{
+    if (launch->folder.path)
+        job_folder_remove(&launch->folder);
+    job_folder_deinit(&launch->folder);
+    output_deinit(&launch->output);
+    free(launch->profile);
+    free(launch->saved_as);
+    relay_end_like(failed && launch->wait_status == 0 ? W_EXITCODE(EXIT_OWN_FAILURE, 0)
+                                                      : launch->wait_status);
+}

@@ -1,0 +1,93 @@
+#include "launch/preparation.h"
+
+#include "base/cleanup.h"
+#include "base/install.h"
+#include "launch/library_users.h"
+
+enum {
+    DEFAULT_CHECKPOINT_SECONDS = 300
+};
+
+struct counter_request prepare_request(const struct launch_options *options)
+{
+    const enum pmu_use uses[] = {
+        [COUNTERS_AUTO] = HAS_TRANSLATOR ? PMU_IF_IT_COUNTS_FLOPS : PMU_ALWAYS,
+        [COUNTERS_HARDWARE] = PMU_ALWAYS,
+        [COUNTERS_EXACT] = PMU_NEVER,
+        [COUNTERS_OFF] = PMU_NEVER,
+    };
+    return (struct counter_request){
+        .catalog = options->catalog,
+        .set = options->set,
+        .event_lists = options->event_lists,
+        .event_list_count = options->event_list_count,
+        .pmu_use = uses[options->counters],
+        // With no command, the program has linked a library of ours and started this process.
+        .has_regions = uses[options->counters] != PMU_NEVER &&
+                       (!options->command || program_marks_regions(options->command[0])),
+    };
+}
+
+struct error *prepare_source(const struct launch_options *options, struct job *job,
+                             struct counter_session **counters)
+{
+    if (options->counters == COUNTERS_EXACT && !HAS_TRANSLATOR)
+        return error_create("exact counts need " TRANSLATOR_NEEDS
+                            "; use --counters=hardware or off");
+    const struct counter_request request = prepare_request(options);
+    TRY(counter_session_create(&request, counters));
+    job->counters = options->counters;
+    if (options->counters == COUNTERS_AUTO)
+        job->counters = !HAS_TRANSLATOR || counter_session_uses_pmu(*counters) ? COUNTERS_HARDWARE
+                                                                               : COUNTERS_EXACT;
+    // Translation would stretch the times that a trace is made for.
+    if (options->counters == COUNTERS_AUTO && job->counters == COUNTERS_EXACT &&
+        options->trace.limit)
+        job->counters = COUNTERS_OFF;
+    return NULL;
+}
+
+struct error *prepare_checkpoint_interval(uint64_t *interval_ns)
+{
+    const char *text = getenv("FATHOM_CHECKPOINT_SECONDS");
+    char *end = "";
+    double seconds = text && *text ? strtod(text, &end) : DEFAULT_CHECKPOINT_SECONDS;
+    if (*end || !(seconds > 0 && seconds <= 1e9))
+        return error_create("FATHOM_CHECKPOINT_SECONDS must be a positive number, not '%s'", text);
+    *interval_ns = (uint64_t)(seconds * 1e9);
+    return NULL;
+}
+
+void prepare_job(struct job *job, const struct launch_options *options, const struct output *output)
+{
+    for (char *const *word = options->command; *word; word++)
+        *array_push(&job->command) = text_copy(*word);
+    array_for_each (file, catalog_user_files(options->catalog))
+        *array_push(&job->catalog_files) =
+            (struct user_file){text_copy(file->path), text_copy(file->text)};
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    const name_list lists = {.items = (const char **)options->event_lists,
+                             .count = options->event_list_count};
+    for (size_t i = 0; i < options->wrapper_count; i++)
+        *array_push(&job->wrappers) = text_copy(options->wrappers[i]);
+    job->sources.left_out = options->sources.left_out;
+    array_for_each (map, &options->sources.maps)
+        *array_push(&job->sources.maps) = text_copy(*map);
+    job->events = lists.count ? text_copy(name_list_join(&lists, ",", &arena)) : NULL;
+    job->event_set = options->set ? text_copy(options->set) : NULL;
+    job->output = output_is_file(output) ? text_copy(output->path) : NULL;
+    job->sample_period_ns = options->sample_period_ns;
+    trace_request_copy(&job->trace, &options->trace);
+    const char *wish = getenv("FATHOM_REGION_CPU_TIME");
+    job->region_cpu_time = options->region_cpu_time || (wish && *wish && strcmp(wish, "0") != 0);
+}
+
+void prepare_own_limits(void)
+{
+    const int resources[] = {RLIMIT_NOFILE, RLIMIT_FSIZE, RLIMIT_AS, RLIMIT_DATA, RLIMIT_CPU};
+    for (size_t i = 0; i < COUNT_OF(resources); i++) {
+        struct rlimit limit;
+        if (getrlimit(resources[i], &limit) == 0 && limit.rlim_cur < limit.rlim_max)
+            setrlimit(resources[i], &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    }
+}

@@ -1,0 +1,39 @@
+// Reads and maps 64-bit ELF files as the kernel does.
+#pragma once
+
+#include <elf.h>
+#include <linux/limits.h>
+
+#include "base/address_range.h"
+#include "ledger/layout.h"
+
+struct elf_file {
+    int fd;
+    Elf64_Ehdr header;
+    Elf64_Phdr segments[64];
+    // Once it is mapped:
+    uint64_t bias;
+    struct range range;
+};
+
+// False if it is not an x86-64 executable or library. The caller keeps the descriptor open.
+bool elf_file_init(struct elf_file *file, int fd);
+const Elf64_Phdr *elf_file_segment(const struct elf_file *file, uint32_t type);
+// Gives an empty path if the program is static, and false if the entry is damaged.
+bool elf_file_interpreter(const struct elf_file *file, char path[PATH_MAX]);
+
+struct elf_notes {
+    uint32_t build_id_size;
+    uint8_t build_id[LEDGER_BUILD_ID_CAPACITY];
+    bool is_own; // one of fathom's libraries
+};
+
+// All zeros if `fd` is negative or no ELF file.
+struct elf_notes elf_read_notes(int fd);
+bool elf_has_section(int fd, const char *name);
+
+// A file that can go anywhere is put below `end_hint`, or where the kernel likes if that is 0.
+bool elf_file_map(struct elf_file *file, uint64_t end_hint);
+int elf_protection(const Elf64_Phdr *segment);
+// Of a mapped file: the value of a dynamic entry, or 0.
+uint64_t elf_file_dynamic(const struct elf_file *file, int64_t tag);

@@ -1,0 +1,165 @@
+#include "loader/loaded_modules.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <linux/limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+#include "base/macros.h"
+#include "base/raw_syscall.h"
+#include "ledger/sample_ring.h"
+
+// A module that is in the ledger and was still mapped at the last look.
+struct known_module {
+    const struct ledger_module *record;
+    uint64_t seen; // the number of that look
+};
+
+static struct {
+    struct known_module *items;
+    size_t count;
+    size_t bytes;
+    size_t cursor;      // at the last that was looked up
+    uint64_t last_look; // looks are numbered by the loader's count of its changes
+    const struct module_keeper *keeper;
+} known;
+
+static void remember(const struct ledger_module *record, uint64_t look)
+{
+    if ((known.count + 1) * sizeof *known.items > known.bytes) {
+        size_t bytes = known.bytes + known.keeper->ledger->page_size;
+        long items = known.bytes
+                         ? raw_syscall(SYS_mremap, known.items, known.bytes, bytes, MREMAP_MAYMOVE)
+                         : raw_syscall(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE,
+                                       MAP_PRIVATE | MAP_ANONYMOUS, -1);
+        if (raw_failed(items))
+            return;
+        known.items = (struct known_module *)items;
+        known.bytes = bytes;
+    }
+    known.items[known.count++] = (struct known_module){record, look};
+}
+
+static struct ledger_module *append_module(uint64_t start, uint64_t end, const char *path)
+{
+    size_t size = strlen(path) + 1;
+    struct ledger_module *record =
+        ledger_append(known.keeper->ledger, LEDGER_RECORD_MODULE, sizeof *record + size);
+    if (!record)
+        return NULL;
+    record->start = start;
+    record->end = end;
+    record->mapped_ns = raw_clock_ns(CLOCK_MONOTONIC);
+    memcpy(record->path, path, size);
+    return record;
+}
+
+static void copy_build_id(struct ledger_module *record, const struct dl_phdr_info *object,
+                          const ElfW(Phdr) * segment)
+{
+    const char *at = (const char *)object->dlpi_addr + segment->p_vaddr;
+    const char *end = at + segment->p_filesz;
+    size_t unit = segment->p_align == 8 ? 8 : 4;
+    while (at + sizeof(ElfW(Nhdr)) <= end) {
+        const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)at;
+        const char *content = at + ALIGN_UP(sizeof *note + note->n_namesz, unit);
+        at = content + ALIGN_UP((size_t)note->n_descsz, unit);
+        if (at <= end && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
+            note->n_descsz <= sizeof record->build_id) {
+            record->build_id_size = note->n_descsz;
+            memcpy(record->build_id, content, note->n_descsz);
+        }
+    }
+}
+
+// The path as the kernel gives it, which is how the collector sees it too.
+static const char *path_of(const struct dl_phdr_info *object)
+{
+    static char path[PATH_MAX];
+    if (object->dlpi_addr == getauxval(AT_SYSINFO_EHDR))
+        return "[vdso]";
+    if (object->dlpi_name[0])
+        return realpath(object->dlpi_name, path) ? path : object->dlpi_name;
+    long length = raw_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path - 1);
+    if (length < 0)
+        return known.keeper->program;
+    path[length] = '\0';
+    return path;
+}
+
+static void record_segment(const struct dl_phdr_info *object, const ElfW(Phdr) * segment,
+                           uint64_t look)
+{
+    uint64_t page = known.keeper->ledger->page_size;
+    uint64_t address = object->dlpi_addr + segment->p_vaddr;
+    uint64_t start = ALIGN_DOWN(address, page), end = ALIGN_UP(address + segment->p_memsz, page);
+    // The loader lists modules in the order in which we met them, so the first try usually hits.
+    for (size_t tries = 0; tries < known.count; tries++) {
+        known.cursor = known.cursor + 1 < known.count ? known.cursor + 1 : 0;
+        struct known_module *module = &known.items[known.cursor];
+        if (module->record->start == start && module->record->end == end) {
+            module->seen = MAX_OF(module->seen, look);
+            return;
+        }
+    }
+    struct ledger_module *record = append_module(start, end, path_of(object));
+    if (!record)
+        return;
+    record->file_offset = ALIGN_DOWN(segment->p_offset, page);
+    for (int i = 0; i < object->dlpi_phnum; i++) {
+        if (object->dlpi_phdr[i].p_type == PT_NOTE)
+            copy_build_id(record, object, &object->dlpi_phdr[i]);
+    }
+    ledger_publish(known.keeper->ledger);
+    remember(record, look);
+}
+
+// The loader's lock is held, so ours is taken inside it and never before it. It is taken once, at
+// the first object: it costs two system calls, and Open MPI unloads a hundred plug-ins.
+static int record_object(struct dl_phdr_info *object, size_t size, void *state)
+{
+    (void)size;
+    uint64_t *look = state;
+    if (!*look) {
+        known.keeper->lock();
+        *look = object->dlpi_adds + object->dlpi_subs;
+        if (*look == known.last_look)
+            return 1;
+    }
+    for (int i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
+            record_segment(object, segment, *look);
+    }
+    return 0;
+}
+
+static void record_unmapped(uint64_t look)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < known.count; i++) {
+        const struct ledger_module *record = known.items[i].record;
+        if (known.items[i].seen < look)
+            append_module(record->start, record->end, SAMPLE_UNMAPPED_PATH);
+        else
+            known.items[kept++] = known.items[i];
+    }
+    known.count = kept;
+    known.last_look = look;
+    ledger_publish(known.keeper->ledger);
+}
+
+void loaded_modules_record(const struct module_keeper *keeper)
+{
+    int saved_errno = errno;
+    uint64_t look = 0;
+    known.keeper = keeper;
+    dl_iterate_phdr(record_object, &look);
+    record_unmapped(look);
+    keeper->unlock();
+    errno = saved_errno;
+}

@@ -1,0 +1,26 @@
+fathom_folder(older USES catalog analysis render cli EXCLUDE "/main_[a-z]*\\.c$|/perfsuite/")
+
+# older_program(NAME FOLDER SOURCE [LIBRARY])
+function(older_program name folder source)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE fathom_older ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+  fathom_find_bundled_libraries(${name})
+  install(TARGETS ${name} DESTINATION ${folder} COMPONENT older_tools)
+endfunction()
+
+older_program(hpmcount bin hpm/main_hpmcount.c)
+older_program(hpmviz bin hpm/main_hpmviz.c)
+older_program(fathom-libhpm libexec hpm/main_libhpm.c)
+older_program(ppwrun bin main_ppwrun.c)
+
+# A library apart, so that only PerfSuite's programs load libxml2.
+if(XML_FOUND)
+  file(GLOB sources CONFIGURE_DEPENDS perfsuite/*.c)
+  list(FILTER sources EXCLUDE REGEX "/main_[a-z]*\\.c$")
+  add_library(fathom_perfsuite STATIC ${sources})
+  target_link_libraries(fathom_perfsuite PUBLIC fathom_older PkgConfig::XML PRIVATE iberty m)
+  older_program(fathom-perfsuite libexec perfsuite/main_perfsuite.c fathom_perfsuite)
+  older_program(psrun bin perfsuite/main_psrun.c fathom_perfsuite)
+  older_program(psprocess bin perfsuite/main_psprocess.c fathom_perfsuite)
+endif()

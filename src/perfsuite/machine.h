@@ -1,6 +1,0 @@
-// The element machineinfo of a report, for this machine. What cannot be found out is left out.
-#pragma once
-
-#include "perfsuite/xml.h"
-
-void machine_describe(xmlNode *parent);

@@ -1,0 +1,34 @@
+// A module's DWARF: which function, inlined calls and source line an address belongs to.
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "symbols/elf_file.h"
+
+// One copy of a function: out of line, or inlined into `caller`.
+struct source_scope {
+    const struct source_scope *caller; // or NULL
+    const char *name;                  // readable, or NULL
+    const char *file;                  // or NULL
+    uint32_t first_line;
+    const char *call_file; // where `caller` calls it
+    uint32_t call_line;
+    bool is_artificial; // a wrapper that asks to be seen as its caller, as intrinsics do
+    bool is_c;          // its symbol is as good a name, and of several aliases the better one
+};
+
+struct source_position {
+    const struct source_scope *scope; // the innermost, or NULL
+    const char *file;                 // or NULL
+    uint32_t line;
+};
+
+struct debug_info;
+
+// NULL if `file` has no DWARF that can be read. The file must outlive the result.
+struct debug_info *debug_info_create(const struct elf_file *file);
+void debug_info_destroy(struct debug_info *info);
+
+Dwarf *debug_info_dwarf(const struct debug_info *info);
+// What the result points to belongs to `info`. Equal paths are equal pointers within one unit.
+struct source_position debug_info_find(struct debug_info *info, uint64_t address);

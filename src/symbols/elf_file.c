@@ -1,0 +1,205 @@
+#include "symbols/elf_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <stdio.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "ledger/layout.h"
+
+char *build_id_text(struct build_id id)
+{
+    char *digits = memory_zeroed(2 * id.size + 1, 1);
+    for (size_t i = 0; i < id.size; i++)
+        snprintf(digits + 2 * i, 3, "%02x", id.bytes[i]);
+    return digits;
+}
+
+// Mapping is cheaper, but a mapped file that `cp` then truncates raises SIGBUS. Package managers
+// replace files by renaming, which is harmless.
+static Elf_Cmd access_method(const char *path)
+{
+    bool packaged = starts_with(path, "/usr/lib") || starts_with(path, "/usr/bin/") ||
+                    starts_with(path, "/lib");
+    return packaged ? ELF_C_READ_MMAP : ELF_C_READ;
+}
+
+static struct error *read_headers(struct elf_file *file, struct elf_file **result)
+{
+    size_t count = 0;
+    if (elf_kind(file->elf) != ELF_K_ELF || elf_getphdrnum(file->elf, &count)) {
+        elf_file_close(file);
+        return error_create("it is not an ELF file");
+    }
+    for (size_t i = 0; i < count; i++) {
+        GElf_Phdr segment;
+        if (gelf_getphdr(file->elf, (int)i, &segment) && segment.p_type == PT_LOAD &&
+            (segment.p_flags & PF_X))
+            *array_push(&file->code_segments) = segment;
+    }
+    const void *id = NULL;
+    ssize_t size = dwelf_elf_gnu_build_id(file->elf, &id);
+    if (size > 0)
+        file->build_id = (struct build_id){id, (size_t)size};
+    *result = file;
+    return NULL;
+}
+
+struct error *elf_file_open(const char *path, struct elf_file **result)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0)
+        return error_from_errno(errno, "the file cannot be opened");
+    struct elf_file *file = memory_zeroed(1, sizeof *file);
+    file->fd = fd;
+    elf_version(EV_CURRENT);
+    if (!fstat(fd, &file->status) && S_ISREG(file->status.st_mode))
+        file->elf = elf_begin(fd, access_method(path), NULL);
+    if (access_method(path) == ELF_C_READ_MMAP)
+        file->bytes = elf_rawfile(file->elf, NULL);
+    return read_headers(file, result);
+}
+
+struct error *elf_file_open_vdso(struct elf_file **result)
+{
+    const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+    if (!header)
+        return error_create("the collector has no vDSO to read");
+    size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+    struct elf_file *file = memory_zeroed(1, sizeof *file);
+    file->fd = -1;
+    file->bytes = file->image = memcpy(memory_zeroed(size, 1), header, size);
+    file->status.st_size = (off_t)size;
+    elf_version(EV_CURRENT);
+    file->elf = elf_memory(file->image, size);
+    return read_headers(file, result);
+}
+
+void elf_file_close(struct elf_file *file)
+{
+    if (!file)
+        return;
+    elf_end(file->elf);
+    if (file->fd >= 0)
+        close(file->fd);
+    free(file->image);
+    array_deinit(&file->code_segments);
+    free(file);
+}
+
+bool elf_file_is_intact(const struct elf_file *file)
+{
+    struct stat now;
+    return file->image || (!fstat(file->fd, &now) && now.st_size == file->status.st_size &&
+                           now.st_mtim.tv_sec == file->status.st_mtim.tv_sec &&
+                           now.st_mtim.tv_nsec == file->status.st_mtim.tv_nsec);
+}
+
+bool elf_file_has_build_id(const struct elf_file *file, struct build_id id)
+{
+    // A ledger keeps only the start of a very long id.
+    size_t size = MIN_OF(file->build_id.size, LEDGER_BUILD_ID_CAPACITY);
+    return size && size == MIN_OF(id.size, LEDGER_BUILD_ID_CAPACITY) &&
+           !memcmp(file->build_id.bytes, id.bytes, size);
+}
+
+bool elf_file_address(const struct elf_file *file, uint64_t offset, uint64_t *address)
+{
+    array_for_each (segment, &file->code_segments) {
+        if (offset - segment->p_offset < segment->p_filesz) {
+            *address = offset - segment->p_offset + segment->p_vaddr;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool elf_file_offset(const struct elf_file *file, uint64_t address, uint64_t *offset)
+{
+    array_for_each (segment, &file->code_segments) {
+        if (address - segment->p_vaddr < segment->p_filesz) {
+            *offset = address - segment->p_vaddr + segment->p_offset;
+            return true;
+        }
+    }
+    return false;
+}
+
+size_t elf_file_read(const struct elf_file *file, uint64_t offset, void *to, size_t size)
+{
+    uint64_t file_size = (uint64_t)file->status.st_size;
+    if (offset >= file_size)
+        return 0;
+    size = MIN_OF(size, file_size - offset);
+    if (file->bytes) {
+        memcpy(to, file->bytes + offset, size);
+        return size;
+    }
+    ssize_t got = pread(file->fd, to, size, (off_t)offset);
+    return got > 0 && elf_file_is_intact(file) ? (size_t)got : 0;
+}
+
+size_t elf_file_read_code(const struct elf_file *file, uint64_t address, void *to, size_t size)
+{
+    uint64_t offset = 0;
+    return elf_file_offset(file, address, &offset) ? elf_file_read(file, offset, to, size) : 0;
+}
+
+bool elf_file_is_program(const struct elf_file *file)
+{
+    GElf_Ehdr file_header;
+    if (gelf_getehdr(file->elf, &file_header) && file_header.e_type == ET_EXEC)
+        return true;
+    GElf_Shdr header;
+    Elf_Data *data = elf_getdata(elf_file_section_of_type(file, SHT_DYNAMIC, &header), NULL);
+    GElf_Dyn entry;
+    for (int i = 0; gelf_getdyn(data, i, &entry); i++)
+        if (entry.d_tag == DT_DEBUG || (entry.d_tag == DT_FLAGS_1 && entry.d_un.d_val & DF_1_PIE))
+            return true;
+    return false;
+}
+
+const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header)
+{
+    size_t names = 0;
+    const char *name =
+        elf_getshdrstrndx(file->elf, &names) ? NULL : elf_strptr(file->elf, names, header->sh_name);
+    return name ? name : "";
+}
+
+static Elf_Scn *next_section(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header)
+{
+    do
+        section = elf_nextscn(file->elf, section);
+    while (section && (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS));
+    return section;
+}
+
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+    Elf_Scn *section = next_section(file, NULL, header);
+    while (section && strcmp(elf_file_section_name(file, header), name) != 0)
+        section = next_section(file, section, header);
+    return section;
+}
+
+Elf_Scn *elf_file_section_of_type(const struct elf_file *file, uint32_t type, GElf_Shdr *header)
+{
+    Elf_Scn *section = next_section(file, NULL, header);
+    while (section && header->sh_type != type)
+        section = next_section(file, section, header);
+    return section;
+}
+
+Elf_Scn *elf_file_code_section(const struct elf_file *file, uint64_t address, GElf_Shdr *header)
+{
+    Elf_Scn *section = next_section(file, NULL, header);
+    while (section &&
+           !((header->sh_flags & SHF_EXECINSTR) && address - header->sh_addr < header->sh_size))
+        section = next_section(file, section, header);
+    return section;
+}

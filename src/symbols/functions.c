@@ -1,0 +1,239 @@
+#include "symbols/functions.h"
+
+#include <inttypes.h>
+
+#include "base/cleanup.h"
+#include "symbols/imports.h"
+#include "symbols/names.h"
+#include "symbols/range_index.h"
+#include "symbols/unwind_ranges.h"
+
+struct functions {
+    const struct elf_file *file;
+    const char *module_name;
+    Elf *symbol_file;
+    Elf_Data *symbols;
+    size_t string_section;
+    bool has_local_symbols;
+    struct range_index sized;  // values are symbol numbers
+    struct range_index labels; // symbols without a size, as assembly code has them
+    struct range_index unwound;
+    bool unwound_loaded;
+    struct imports imports;
+    ARRAY(struct function *) known;
+    struct map known_by_start;
+    // Instructions are mostly asked about in order.
+    const struct function *last;
+    struct function last_stretch; // from the last address to the next function's start
+};
+
+static bool is_code_label(const struct functions *functions, const GElf_Sym *symbol)
+{
+    const char *name =
+        elf_strptr(functions->symbol_file, functions->string_section, symbol->st_name);
+    GElf_Shdr section;
+    // AArch64 marks stretches of code and data with "$x" and "$d".
+    return name && *name && *name != '$' &&
+           gelf_getshdr(elf_getscn(functions->symbol_file, symbol->st_shndx), &section) &&
+           (section.sh_flags & SHF_EXECINSTR);
+}
+
+static void index_symbols(struct functions *functions)
+{
+    GElf_Sym symbol;
+    for (uint32_t i = 0; gelf_getsym(functions->symbols, (int)i, &symbol); i++) {
+        int type = GELF_ST_TYPE(symbol.st_info);
+        bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
+        if (symbol.st_shndx == SHN_UNDEF || (!is_function && type != STT_NOTYPE))
+            continue;
+        if (is_function && symbol.st_size)
+            range_index_add(&functions->sized, symbol.st_value, symbol.st_value + symbol.st_size,
+                            i);
+        else if (is_code_label(functions, &symbol))
+            range_index_add(&functions->labels, symbol.st_value, symbol.st_value + 1, i);
+    }
+    range_index_sort(&functions->sized);
+    range_index_sort(&functions->labels);
+}
+
+static bool read_symbols(struct functions *functions, const struct elf_file *file, uint32_t type)
+{
+    GElf_Shdr header;
+    Elf_Data *data = file ? elf_getdata(elf_file_section_of_type(file, type, &header), NULL) : NULL;
+    // Asking for one name reads them all.
+    if (!data || !elf_strptr(file->elf, header.sh_link, 0) || !elf_file_is_intact(file))
+        return false;
+    functions->symbol_file = file->elf;
+    functions->symbols = data;
+    functions->string_section = header.sh_link;
+    index_symbols(functions);
+    return true;
+}
+
+struct functions *functions_create(const struct elf_file *file, const struct elf_file *debug_file,
+                                   const char *module_name)
+{
+    struct functions *functions = memory_zeroed(1, sizeof *functions);
+    functions->file = functions->imports.file = file;
+    functions->module_name = module_name;
+    functions->has_local_symbols = read_symbols(functions, debug_file, SHT_SYMTAB) ||
+                                   read_symbols(functions, file, SHT_SYMTAB);
+    if (!functions->has_local_symbols)
+        read_symbols(functions, file, SHT_DYNSYM);
+    return functions;
+}
+
+void functions_destroy(struct functions *functions)
+{
+    if (!functions)
+        return;
+    array_for_each (function, &functions->known) {
+        free((*function)->name);
+        free(*function);
+    }
+    array_deinit(&functions->known);
+    map_deinit(&functions->known_by_start);
+    imports_deinit(&functions->imports);
+    range_index_deinit(&functions->sized);
+    range_index_deinit(&functions->labels);
+    range_index_deinit(&functions->unwound);
+    free(functions);
+}
+
+// Of several names for one function, the public one: malloc, not __libc_malloc. Lower is better.
+static size_t obscurity(const char *name, const GElf_Sym *symbol)
+{
+    bool is_local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
+    bool is_weak = GELF_ST_BIND(symbol->st_info) == STB_WEAK;
+    const char *version = strchr(name, '@');
+    bool is_outdated = version && version[1] != '@';
+    size_t rank = 8 * is_outdated + 4 * is_local + 2 * (name[0] == '_') + is_weak;
+    return rank << 16 | MIN_OF(strcspn(name, "@"), UINT16_MAX);
+}
+
+static const char *best_alias(const struct functions *functions, const struct range_index *index,
+                              const struct range *range)
+{
+    const char *best = NULL;
+    size_t lowest = SIZE_MAX;
+    for (uint64_t start = range->start; range && range->start == start;
+         range = range_index_enclosing(index, range)) {
+        GElf_Sym symbol;
+        gelf_getsym(functions->symbols, (int)range->value, &symbol);
+        const char *name =
+            elf_strptr(functions->symbol_file, functions->string_section, symbol.st_name);
+        if (name && *name && obscurity(name, &symbol) < lowest) {
+            lowest = obscurity(name, &symbol);
+            best = name;
+        }
+    }
+    return best;
+}
+
+static const char *symbol_at(const struct functions *functions, const struct range_index *index,
+                             uint64_t address)
+{
+    const struct range *range = range_index_find(index, address);
+    return range ? best_alias(functions, index, range) : NULL;
+}
+
+const char *functions_symbol_in_slot(struct functions *functions, uint64_t slot)
+{
+    struct import import = imports_find_slot(&functions->imports, slot);
+    return import.resolver ? symbol_at(functions, &functions->sized, import.resolver)
+                           : import.symbol;
+}
+
+static const struct range *unwound_range(struct functions *functions, uint64_t address)
+{
+    if (!functions->unwound_loaded) {
+        functions->unwound_loaded = true;
+        unwind_ranges_read(functions->file, &functions->unwound);
+        if (!elf_file_is_intact(functions->file))
+            range_index_deinit(&functions->unwound);
+    }
+    return range_index_find(&functions->unwound, address);
+}
+
+// Cuts `extent` short where the next range of `index` starts.
+static void stop_at_next(struct function *extent, const struct range_index *index)
+{
+    const struct range *before = range_index_last_starting_by(index, extent->start);
+    size_t next = before ? (size_t)(before - index->ranges.items) + 1 : 0;
+    if (next < index->ranges.count)
+        extent->end = MIN_OF(extent->end, index->ranges.items[next].start);
+}
+
+// A label names the code up to the next function only if no symbol has been stripped.
+static struct function extent_of_label(const struct functions *functions, uint64_t address)
+{
+    const struct range *label = range_index_last_starting_by(&functions->labels, address);
+    GElf_Shdr section;
+    if (!functions->has_local_symbols || !label ||
+        range_index_find(&functions->sized, label->start) ||
+        range_index_find(&functions->unwound, label->start) ||
+        !elf_file_code_section(functions->file, label->start, &section))
+        return (struct function){0};
+    struct function extent = {.start = label->start, .end = section.sh_addr + section.sh_size};
+    stop_at_next(&extent, &functions->sized);
+    stop_at_next(&extent, &functions->labels);
+    stop_at_next(&extent, &functions->unwound);
+    extent.symbol = best_alias(functions, &functions->labels, label);
+    return address < extent.end ? extent : (struct function){0};
+}
+
+static struct function extent_without_size(struct functions *functions, uint64_t address)
+{
+    struct import_stub stub;
+    if (imports_find_stub(&functions->imports, address, &stub))
+        return (struct function){.start = stub.start,
+                                 .end = stub.end,
+                                 .symbol = functions_symbol_in_slot(functions, stub.slot),
+                                 .is_stub = true};
+    const struct range *range = unwound_range(functions, address);
+    if (!range)
+        return extent_of_label(functions, address);
+    return (struct function){.start = range->start,
+                             .end = range->end,
+                             .symbol = symbol_at(functions, &functions->labels, range->start)};
+}
+
+static char *name_of(const struct function *function, const char *module_name)
+{
+    if (!function->symbol && function->is_stub)
+        return text_format("%s@plt", module_name);
+    if (!function->symbol)
+        return function->end ? text_format("%s+0x%" PRIx64, module_name, function->start)
+                             : text_format("[unknown in %s]", module_name);
+    CLEANUP_FREE char *name = name_readable(function->symbol);
+    return function->is_stub ? text_format("%s@plt", name) : TAKE(name);
+}
+
+static const struct function *search(struct functions *functions, uint64_t address)
+{
+    const struct range *sized = range_index_find(&functions->sized, address);
+    struct function extent = sized ? (struct function){.start = sized->start, .end = sized->end}
+                                   : extent_without_size(functions, address);
+    bool added = false;
+    uint64_t *number = map_insert(&functions->known_by_start, extent.start, &added);
+    if (added) {
+        *number = extent.number = (uint32_t)functions->known.count;
+        if (sized)
+            extent.symbol = best_alias(functions, &functions->sized, sized);
+        extent.name = name_of(&extent, functions->module_name);
+        struct function *function = memory_zeroed(1, sizeof *function);
+        *function = extent;
+        *array_push(&functions->known) = function;
+    }
+    return functions->known.items[*number];
+}
+
+const struct function *functions_find(struct functions *functions, uint64_t address)
+{
+    if (address < functions->last_stretch.start || address >= functions->last_stretch.end) {
+        functions->last = search(functions, address);
+        functions->last_stretch = (struct function){.start = address, .end = functions->last->end};
+        stop_at_next(&functions->last_stretch, &functions->sized);
+    }
+    return functions->last;
+}

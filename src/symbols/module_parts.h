@@ -1,0 +1,41 @@
+// The inside of a module. Private to this folder.
+#pragma once
+
+#include "symbols/places.h"
+#include "symbols/wait_rules.h"
+
+#define GENERATED_PATH "[generated]"
+#define VDSO_PATH "[vdso]"
+
+// All but the file itself is read when first needed.
+struct module {
+    char *path;
+    const char *name; // the end of `path`
+    char *build_id;
+    struct elf_file *file;    // NULL if there is a problem
+    struct error *problem;    // or NULL
+    struct function anywhere; // all of its code, if there is no file
+    bool wants_lines;
+    struct wait_rules *wait_rules;
+
+    bool sought_debug_file;
+    bool sought_debug_info;
+    bool sought_cfi;
+    bool sought_compiler;
+    struct elf_file *debug_file;
+    struct debug_info *debug_info;
+    Dwarf_CFI *cfi;
+    char *compiler;
+    struct functions *functions;
+    struct waits *waits;
+    struct places places;
+};
+
+// Takes `file`, or else `problem`.
+struct module *module_create(const char *path, const char *build_id, struct elf_file *file,
+                             struct error *problem, struct wait_rules *wait_rules);
+void module_destroy(struct module *module);
+
+const struct function *module_function(struct module *module, uint64_t offset);
+// Whether a parallel runtime's code, not merely a clock or a lock, may be at `offset`.
+bool module_is_runtime_at(struct module *module, uint64_t offset);

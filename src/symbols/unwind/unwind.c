@@ -1,0 +1,174 @@
+#include "symbols/unwind/unwind.h"
+
+#include <signal.h>
+
+enum {
+    WORD = sizeof(uint64_t),
+    X86_FRAME_POINTER = 6,
+    // These bound the work that one sample can cause.
+    MOST_STEPS = 16384,
+    LONGEST_SEARCH = 256 << 10,
+    MOST_NESTED_SEARCHES = 4,
+#if defined(__x86_64__)
+    CAN_SEARCH = true,
+#else
+    CAN_SEARCH = false, // a return address need not be on the stack
+#endif
+};
+
+struct walk {
+    struct address_space *space;
+    uint64_t time_ns;
+    struct stack_memory memory;
+    struct call_stack *stack;
+    int steps;
+    int searches;
+};
+
+static bool walk_from(struct walk *walk, struct frame frame);
+
+// Goes on as if the function in `frame` had its return address at `slot`.
+static bool try_return_slot(struct walk *walk, struct frame frame, const struct frame_rules *rules,
+                            uint64_t slot, uint64_t return_address)
+{
+    size_t count = walk->stack->sites.count;
+    if (rules) {
+        frame.registers[X86_FRAME_POINTER] = slot - WORD;
+        frame.known |= 1U << X86_FRAME_POINTER;
+        if (frame_rules_apply(rules, &walk->memory, &frame) != FRAME_STEPPED)
+            return false;
+    } else {
+        frame = (struct frame){.pc = return_address, .called = true};
+        frame.registers[SAMPLE_STACK_POINTER] = slot + WORD;
+        frame.known = 1U << SAMPLE_STACK_POINTER;
+    }
+    bool finished = walk_from(walk, frame);
+    if (!finished)
+        walk->stack->sites.count = count;
+    return finished;
+}
+
+static struct site site_before(struct walk *walk, uint64_t return_address)
+{
+    uint32_t site = address_space_site(walk->space, return_address - 1, walk->time_ns);
+    return sites_code(walk->space->sites, site);
+}
+
+static bool try_prologue(struct walk *walk, const struct frame *frame, const struct site *callee)
+{
+    struct return_place place = callee->code.return_place;
+    uint64_t slot = frame->registers[place.base] + place.distance, word;
+    return place.known && frame->known >> place.base & 1 &&
+           stack_memory_read(&walk->memory, slot, &word) &&
+           site_before(walk, word).code.ends_call &&
+           try_return_slot(walk, *frame, callee->rules, slot, word);
+}
+
+// Stale return addresses lie about on a stack, so only a direct call of this very function counts.
+static bool search_direct_call(struct walk *walk, const struct frame *frame,
+                               const struct site *callee)
+{
+    uint64_t start = frame->registers[SAMPLE_STACK_POINTER], word;
+    for (uint64_t slot = start; slot - start < LONGEST_SEARCH && walk->steps < MOST_STEPS &&
+                                stack_memory_read(&walk->memory, slot, &word);
+         slot += WORD) {
+        if (!address_space_holds(walk->space, word))
+            continue;
+        struct site call = site_before(walk, word);
+        if (call.module == callee->module && call.code.call_target == callee->code.function_start &&
+            try_return_slot(walk, *frame, callee->rules, slot, word))
+            return true;
+    }
+    return false;
+}
+
+// Hand-written kernels have no rules, and the kernel does not tell a blocked thread's frame
+// pointer. A return address that is found by other means counts only if it unwinds to the very end.
+static bool find_caller(struct walk *walk, const struct frame *frame, uint32_t site)
+{
+    if (!CAN_SEARCH || walk->searches == MOST_NESTED_SEARCHES ||
+        !(frame->known >> SAMPLE_STACK_POINTER & 1))
+        return false;
+    const struct site callee = sites_code(walk->space->sites, site);
+    if (!callee.code.in_function)
+        return false;
+    walk->searches++;
+    walk->memory.missing = 0;
+    bool finished = try_prologue(walk, frame, &callee);
+    uint64_t missing = walk->memory.missing;
+    finished = finished || search_direct_call(walk, frame, &callee);
+    walk->memory.missing = missing;
+    walk->searches--;
+    return finished;
+}
+
+#if defined(__aarch64__)
+// The vdso's return from a signal handler has no rules. The kernel's frame is then on the stack.
+static enum frame_step step_without_rules(struct walk *walk, struct frame *frame, uint32_t number)
+{
+    static const uint32_t mov_x8_rt_sigreturn = 0xd2801168;
+    const struct site *site = &walk->space->sites->all.items[number];
+    uint32_t instruction = 0;
+    if (site->module)
+        module_read(site->module, site->offset + frame->called, &instruction, sizeof instruction);
+    if (instruction != mov_x8_rt_sigreturn)
+        return FRAME_FAILED;
+    uint64_t saved = frame->registers[SAMPLE_STACK_POINTER] + sizeof(siginfo_t) +
+                     offsetof(ucontext_t, uc_mcontext.regs);
+    *frame = (struct frame){.known = UINT32_MAX};
+    // x0 to x30, sp and pc.
+    for (int i = 0; i <= SAMPLE_REGISTER_COUNT; i++, saved += WORD) {
+        uint64_t *value = i < SAMPLE_REGISTER_COUNT ? &frame->registers[i] : &frame->pc;
+        if (!stack_memory_read(&walk->memory, saved, value))
+            return FRAME_FAILED;
+    }
+    return FRAME_STEPPED;
+}
+#else
+static enum frame_step step_without_rules(struct walk *walk, struct frame *frame, uint32_t number)
+{
+    (void)walk, (void)frame, (void)number;
+    return FRAME_LACKS_REGISTER;
+}
+#endif
+
+// Adds the sites of `frame` and its callers. False if the outermost was not reached.
+static bool walk_from(struct walk *walk, struct frame frame)
+{
+    for (; walk->steps < MOST_STEPS; walk->steps++) {
+        uint32_t site = address_space_site(walk->space, frame.pc - frame.called, walk->time_ns);
+        uint64_t pointer = frame.registers[SAMPLE_STACK_POINTER];
+        uint64_t pc = frame.pc;
+        walk->memory.missing = 0;
+        walk->stack->unknown_code |= site == SITE_UNKNOWN;
+        if (site == SITE_UNKNOWN && frame.called)
+            return false;
+        *array_push(&walk->stack->sites) = site;
+        const struct frame_rules *rules = sites_rules(walk->space->sites, site);
+        enum frame_step step = rules ? frame_rules_apply(rules, &walk->memory, &frame)
+                                     : step_without_rules(walk, &frame, site);
+        if (step == FRAME_OUTERMOST) {
+            walk->stack->end = MAX_OF(pointer, frame.registers[SAMPLE_STACK_POINTER]);
+            return true;
+        }
+        if (step == FRAME_LACKS_REGISTER)
+            return find_caller(walk, &frame, site);
+        uint64_t next = frame.registers[SAMPLE_STACK_POINTER];
+        bool advanced = next > pointer || !frame.called || (next == pointer && frame.pc != pc);
+        if (step == FRAME_FAILED || !advanced)
+            return false;
+    }
+    return false;
+}
+
+void unwind(struct address_space *space, uint64_t time_ns, struct frame frame,
+            struct stack_memory memory, struct call_stack *stack)
+{
+    struct walk walk = {.space = space, .time_ns = time_ns, .memory = memory, .stack = stack};
+    *stack = (struct call_stack){.sites = stack->sites};
+    stack->sites.count = 0;
+    if (!walk_from(&walk, frame)) {
+        *array_push(&stack->sites) = SITE_CUT;
+        stack->missing = walk.memory.missing;
+    }
+}

@@ -1,0 +1,17 @@
+// Walks a stack from an interrupted instruction to the thread's first function.
+#pragma once
+
+#include "symbols/unwind/address_space.h"
+
+typedef ARRAY(uint32_t) site_list;
+
+struct call_stack {
+    site_list sites;   // from the innermost; the last is SITE_CUT if the walk did not finish
+    uint64_t end;      // of the stack, if the walk finished; else 0
+    uint64_t missing;  // if not 0, the word for want of which it did not
+    bool unknown_code; // it met an address in no known mapping
+};
+
+// Replaces the contents of `stack`, whose list is used again.
+void unwind(struct address_space *space, uint64_t time_ns, struct frame frame,
+            struct stack_memory memory, struct call_stack *stack);
