@@ -8,24 +8,24 @@
 // A thread's clock is read a little before or after its process's usage.
 #define CLOCKS_AGREE_SECONDS 0.001L
 
-struct tally {
+struct running_sum {
     bool recorded;
     struct reading reading;
 };
 
-static bool has_value(const struct tally *tally)
+static bool has_value(const struct running_sum *running)
 {
-    return tally->recorded && reading_is_present(tally->reading);
+    return running->recorded && reading_is_present(running->reading);
 }
 
-static void tally_add(struct tally *sum, struct reading more, bool is_peak)
+static void running_sum_add(struct running_sum *sum, struct reading more, bool is_peak)
 {
     if (has_value(sum) && reading_is_present(more)) {
         long double value = sum->reading.value;
         value = is_peak ? MAX_OF(value, more.value) : value + more.value;
         sum->reading = reading_derive(value, sum->reading, more);
     } else if (!sum->recorded || (!has_value(sum) && reading_is_present(more))) {
-        *sum = (struct tally){.recorded = true, .reading = more};
+        *sum = (struct running_sum){.recorded = true, .reading = more};
     }
 }
 
@@ -51,8 +51,8 @@ static struct reading lacking(const struct scope *scope, struct reading outer)
 
 static bool lookup_recorded(const struct scope *scope, profile_id quantity, struct reading *reading)
 {
-    *reading = scope->tallies[quantity].reading;
-    if (scope->tallies[quantity].recorded)
+    *reading = scope->running_sums[quantity].reading;
+    if (scope->running_sums[quantity].recorded)
         return true;
     if (!scope->parent || !lookup_recorded(scope->parent, quantity, reading))
         return false;
@@ -64,8 +64,9 @@ static bool lookup_recorded(const struct scope *scope, profile_id quantity, stru
 static struct reading cpu_seconds_of(const struct scope *scope)
 {
     const struct profile *profile = scope->subject.analysis->profile;
-    const struct tally *user = &scope->tallies[quantity_find(profile, "user_seconds")];
-    const struct tally *system = &scope->tallies[quantity_find(profile, "system_seconds")];
+    const struct running_sum *user = &scope->running_sums[quantity_find(profile, "user_seconds")];
+    const struct running_sum *system =
+        &scope->running_sums[quantity_find(profile, "system_seconds")];
     struct reading threads = scope->thread_cpu_seconds;
     if (!has_value(user) || !has_value(system))
         return threads;
@@ -102,7 +103,7 @@ static void scope_init(struct analysis *analysis, struct scope *scope, struct sc
         .id = (profile_id)id,
         .parent = parent,
         .thread_cpu_seconds = reading_absent("its CPU time was not recorded", NULL),
-        .tallies = arena_zeroed(&analysis->arena, quantities, sizeof *scope->tallies),
+        .running_sums = arena_zeroed(&analysis->arena, quantities, sizeof *scope->running_sums),
     };
     if (parent) {
         scope->next_sibling = parent->first_child;
@@ -156,8 +157,8 @@ static void enter_reading(struct analysis *analysis, const struct profile_readin
     else if (row->scope.process)
         scope = &analysis->processes[row->scope.process];
 
-    tally_add(&scope->tallies[row->quantity], reading_of_row(row),
-              is_peak(analysis->profile, (size_t)row->quantity));
+    running_sum_add(&scope->running_sums[row->quantity], reading_of_row(row),
+                    is_peak(analysis->profile, (size_t)row->quantity));
 }
 
 static void enter_note(struct scope *process, const struct profile_note *note)
@@ -173,7 +174,7 @@ static void enter_note(struct scope *process, const struct profile_note *note)
 }
 
 // A scope keeps a value of its own, and a reason of its own if nothing inside it has a value.
-static void settle(struct tally *own, struct tally sum, bool lacks_some)
+static void settle(struct running_sum *own, struct running_sum sum, bool lacks_some)
 {
     if (has_value(own) || (own->recorded && !has_value(&sum)))
         return;
@@ -185,25 +186,25 @@ static void sum_children(struct scope *scope)
 {
     const struct profile *profile = scope->subject.analysis->profile;
     for (size_t quantity = 1; quantity < profile->quantities.count; quantity++) {
-        struct tally sum = {0};
+        struct running_sum sum = {0};
         bool lacks_some = false;
         bool peak = is_peak(profile, quantity);
         for (const struct scope *child = scope->first_child; child; child = child->next_sibling) {
-            lacks_some |= !has_value(&child->tallies[quantity]);
-            struct reading reading = child->tallies[quantity].reading;
+            lacks_some |= !has_value(&child->running_sums[quantity]);
+            struct reading reading = child->running_sums[quantity].reading;
             // A daemon's counts lack the rest of its life, but nothing of the run.
             reading.partial &= !child->is_daemon || child->has_gaps;
-            if (child->tallies[quantity].recorded)
-                tally_add(&sum, reading, peak);
+            if (child->running_sums[quantity].recorded)
+                running_sum_add(&sum, reading, peak);
         }
-        settle(&scope->tallies[quantity], sum, lacks_some);
+        settle(&scope->running_sums[quantity], sum, lacks_some);
     }
 
-    struct tally cpu = {.recorded = true, .reading = scope->thread_cpu_seconds};
+    struct running_sum cpu = {.recorded = true, .reading = scope->thread_cpu_seconds};
     bool lacks_some = false;
     for (const struct scope *child = scope->first_child; child; child = child->next_sibling) {
         lacks_some |= !reading_is_present(child->thread_cpu_seconds);
-        tally_add(&cpu, child->thread_cpu_seconds, false);
+        running_sum_add(&cpu, child->thread_cpu_seconds, false);
         times_add(&scope->times, child->times);
     }
     scope->thread_cpu_seconds = cpu.reading;

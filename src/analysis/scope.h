@@ -17,7 +17,7 @@ struct scope {
     bool is_daemon;                    // it outlasted the run, and was measured until then
     bool has_gaps;                     // it was not measured for some of the run
     name_list slowed_by;
-    struct tally *tallies; // by quantity id
+    struct running_sum *running_sums; // by quantity id
 };
 
 // Fills in the analysis's `run`, `processes` and `threads`.

@@ -76,8 +76,8 @@ bool proc_read_schedule(int fd, struct schedule *schedule)
         return false;
     schedule->cpu_ns = strtoull(at, &at, 10);
     schedule->preempted_ns = strtoull(at, &at, 10);
-    schedule->turns = strtoull(at, &at, 10);
-    return schedule->turns > 0; // a kernel that keeps no such figures gives zeros
+    schedule->slices = strtoull(at, &at, 10);
+    return schedule->slices > 0; // a kernel that keeps no such figures gives zeros
 }
 
 // START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH

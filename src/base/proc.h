@@ -56,7 +56,7 @@ uint64_t proc_ticks_ns(uint64_t ticks);
 struct schedule {
     uint64_t cpu_ns;
     uint64_t preempted_ns; // waiting for a CPU, up to when it last got one
-    uint64_t turns;        // on a CPU
+    uint64_t slices;       // on a CPU
 };
 
 // From a thread's `schedstat`.

@@ -47,10 +47,10 @@ struct error *tool_events_take_set(struct tool_events *events, const struct cata
     TRY(catalog_find_set(catalog, name, &set));
     events->set = set->name;
     events->list.count = 0;
-    array_for_each (member, &set->events) {
-        const struct definition *definition = catalog_find(catalog, *member);
+    array_for_each (entry, &set->events) {
+        const struct definition *definition = catalog_find(catalog, *entry);
         *array_push(&events->list) =
-            (struct tool_event){*member, definition ? definition->title : "", *member, ""};
+            (struct tool_event){*entry, definition ? definition->title : "", *entry, ""};
     }
     return NULL;
 }

@@ -11,8 +11,8 @@
 #include "cli/trial_run.h"
 #include "launch/program.h"
 #include "loader/native_exec.h"
-#include "render/offers.h"
-#include "sources/diagnosis.h"
+#include "render/capabilities.h"
+#include "sources/checkup.h"
 #include "sources/memory/meter.h"
 
 static const struct command_line line = {
@@ -29,12 +29,11 @@ static const struct command_line line = {
     .usage_status = EXIT_USAGE,
 };
 
-static void check_file(struct diagnosis *diagnosis, struct arena *arena, const char *relative)
+static void check_file(struct checkup *checkup, struct arena *arena, const char *relative)
 {
     const char *path = arena_keep(arena, install_path(relative));
     if (access(path, R_OK) != 0)
-        *array_push(&diagnosis->build_lacks) =
-            arena_format(arena, "%s: install fathom again", path);
+        *array_push(&checkup->build_lacks) = arena_format(arena, "%s: install fathom again", path);
 }
 
 // Sampling needs no perf_event_open, only a timer on each thread's CPU clock.
@@ -61,39 +60,37 @@ static struct reading try_off_cpu(struct reading sampling)
                           "sudo sysctl kernel.yama.ptrace_scope=0");
 }
 
-static void diagnose_runs(struct diagnosis *diagnosis, struct arena *arena)
+static void diagnose_runs(struct checkup *checkup, struct arena *arena)
 {
     if (HAS_TRANSLATOR)
-        check_file(diagnosis, arena, TRANSLATOR_PATH);
-    check_file(diagnosis, arena, NATIVE_AGENT_PATH);
-    diagnosis_add(diagnosis, "exact_counts",
-                  "Exact counts of FLOPs, instructions, loads and stores",
-                  HAS_TRANSLATOR ? trial_run("exact", "instructions", arena)
-                                 : reading_absent("exact counting needs " TRANSLATOR_NEEDS, NULL));
+        check_file(checkup, arena, TRANSLATOR_PATH);
+    check_file(checkup, arena, NATIVE_AGENT_PATH);
+    checkup_add(checkup, "exact_counts", "Exact counts of FLOPs, instructions, loads and stores",
+                HAS_TRANSLATOR ? trial_run("exact", "instructions", arena)
+                               : reading_absent("exact counting needs " TRANSLATOR_NEEDS, NULL));
     struct reading sampling = try_sampling(trial_run("off", "wall_seconds", arena));
-    diagnosis_add(diagnosis, "sampling", "Time by function, line and calling context", sampling);
-    diagnosis_add(diagnosis, "off_cpu", "Time off the CPU by calling context",
-                  try_off_cpu(sampling));
+    checkup_add(checkup, "sampling", "Time by function, line and calling context", sampling);
+    checkup_add(checkup, "off_cpu", "Time off the CPU by calling context", try_off_cpu(sampling));
 }
 
-static struct error *diagnose_memory(const struct catalog *catalog, struct diagnosis *diagnosis,
+static struct error *diagnose_memory(const struct catalog *catalog, struct checkup *checkup,
                                      struct arena *arena)
 {
     CLEANUP(memory_meter_deinit) struct memory_meter meter;
     TRY(memory_meter_init(&meter, catalog));
     struct reading outcome = {.reason = meter.refusal.reason, .remedy = meter.refusal.remedy};
-    diagnosis_add(diagnosis, "memory_controllers", "Memory traffic by channel",
-                  reading_kept(outcome, arena));
+    checkup_add(checkup, "memory_controllers", "Memory traffic by channel",
+                reading_kept(outcome, arena));
     return NULL;
 }
 
-static void add_left_out(struct diagnosis *diagnosis, struct arena *arena)
+static void add_left_out(struct checkup *checkup, struct arena *arena)
 {
     CLEANUP_FREE char *path = install_path("share/fathom/left-out.txt");
     CLEANUP_FCLOSE FILE *list = fopen(path, "re");
     CLEANUP_FREE char *part = NULL;
     for (size_t capacity = 0; list && getline(&part, &capacity, list) > 0;)
-        *array_push(&diagnosis->build_lacks) =
+        *array_push(&checkup->build_lacks) =
             arena_format(arena, "%.*s", (int)strcspn(part, "\n"), part);
 }
 
@@ -101,18 +98,18 @@ static struct error *diagnose(const struct catalog *catalog, bool json)
 {
     CLEANUP(survey_deinit) struct survey survey;
     TRY(survey_init(&survey, catalog));
-    CLEANUP(diagnosis_deinit) struct diagnosis diagnosis = {0};
-    diagnose_runs(&diagnosis, &survey.arena);
-    diagnose_counters(&survey, &diagnosis);
-    TRY(diagnose_memory(catalog, &diagnosis, &survey.arena));
-    add_left_out(&diagnosis, &survey.arena);
+    CLEANUP(checkup_deinit) struct checkup checkup = {0};
+    diagnose_runs(&checkup, &survey.arena);
+    diagnose_counters(&survey, &checkup);
+    TRY(diagnose_memory(catalog, &checkup, &survey.arena));
+    add_left_out(&checkup, &survey.arena);
 
     CLEANUP(page_deinit)
     struct page page = {.out = stdout, .bold = terminal_allows_bold(stdout)};
     if (json)
-        render_diagnosis_json(&diagnosis, stdout);
+        render_checkup_json(&checkup, stdout);
     else
-        render_diagnosis(&page, &diagnosis);
+        render_checkup(&page, &checkup);
     return NULL;
 }
 

@@ -3,7 +3,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
-#include "render/offers.h"
+#include "render/capabilities.h"
 #include "sources/survey.h"
 
 enum {
@@ -72,39 +72,39 @@ static bool is_wanted(const struct request *request, const struct topic *topic)
     return request->text || topic->survey != survey_native_events;
 }
 
-static void keep_matches(offer_list *offers, const char *text)
+static void keep_matches(capability_list *capabilities, const char *text)
 {
     size_t kept = 0;
-    array_for_each (offer, offers)
-        if (strcasestr(offer->name, text) || strcasestr(offer->description, text))
-            offers->items[kept++] = *offer;
-    offers->count = kept;
+    array_for_each (capability, capabilities)
+        if (strcasestr(capability->name, text) || strcasestr(capability->description, text))
+            capabilities->items[kept++] = *capability;
+    capabilities->count = kept;
 }
 
 static struct error *list(const struct request *request, const struct catalog *catalog)
 {
     CLEANUP(survey_deinit) struct survey survey;
     TRY(survey_init(&survey, catalog));
-    struct offer_group groups[COUNT_OF(topics)];
+    struct capability_group groups[COUNT_OF(topics)];
     size_t count = 0, found = 0;
     for (const struct topic *topic = topics; topic < topics + COUNT_OF(topics); topic++) {
         if (!is_wanted(request, topic))
             continue;
-        struct offer_group *group = &groups[count++];
-        *group = (struct offer_group){.key = topic->key, .title = topic->title};
-        topic->survey(&survey, &group->offers);
-        keep_matches(&group->offers, request->text ?: "");
-        found += group->offers.count;
+        struct capability_group *group = &groups[count++];
+        *group = (struct capability_group){.key = topic->key, .title = topic->title};
+        topic->survey(&survey, &group->capabilities);
+        keep_matches(&group->capabilities, request->text ?: "");
+        found += group->capabilities.count;
     }
 
     CLEANUP(page_deinit)
     struct page page = {.out = stdout, .bold = terminal_allows_bold(stdout)};
     if (request->json)
-        render_offers_json(groups, count, stdout);
+        render_capabilities_json(groups, count, stdout);
     else
-        render_offers(&page, groups, count, request->verbose);
+        render_capabilities(&page, groups, count, request->verbose);
     for (size_t i = 0; i < count; i++)
-        array_deinit(&groups[i].offers);
+        array_deinit(&groups[i].capabilities);
     if (found || request->json)
         return NULL;
     return request->text ? error_create("nothing matches '%s'", request->text)

@@ -118,7 +118,7 @@ static double cpu_seconds_of(const struct rusage *usage)
 }
 
 static struct error *follow(const struct mem_watch *watch, pid_t program,
-                            const struct helper *witness, int *wait_status)
+                            const struct helper *sentinel, int *wait_status)
 {
     struct showing showing = {.watch = watch};
     sem_init(&showing.stop, 0, 0);
@@ -127,7 +127,7 @@ static struct error *follow(const struct mem_watch *watch, pid_t program,
     bool has_thread =
         watch->interval_seconds && pthread_create(&thread, NULL, show_intervals, &showing) == 0;
     struct rusage usage = {0};
-    *wait_status = relay_until_end(program, witness, &usage);
+    *wait_status = relay_until_end(program, sentinel, &usage);
     double busy_cpus = cpu_seconds_of(&usage) / seconds_from_ns(clock_monotonic_ns() - start_ns);
     sem_post(&showing.stop);
     if (has_thread)
@@ -149,14 +149,14 @@ struct error *mem_watch_program(const struct mem_watch *watch, char *const *comm
         return error;
     struct inheritance inheritance;
     relay_take_over_signals(&inheritance);
-    struct helper witness;
-    TRY(witness_start(&witness));
+    struct helper sentinel;
+    TRY(sentinel_start(&sentinel));
     memory_meter_restart(watch->meter);
     pid_t program = fork();
     if (program == 0)
         become(path, command, &inheritance);
     error = program < 0 ? error_from_errno(errno, "cannot start %s", path)
-                        : follow(watch, program, &witness, wait_status);
-    witness_end(&witness);
+                        : follow(watch, program, &sentinel, wait_status);
+    sentinel_end(&sentinel);
     return error;
 }

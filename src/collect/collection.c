@@ -49,7 +49,7 @@ void collection_init(struct collection *collection, struct job *job,
         .series.end_ns = job->start_ns,
         .sampler = collection->sampler,
         .counters = counters,
-        .members = &collection->member_counters,
+        .local_ranks = &collection->rank_counters,
     };
 }
 
@@ -68,7 +68,7 @@ void collection_deinit(struct collection *collection)
     spool_close(collection->spool);
     run_series_deinit(&collection->series);
     placement_destroy(collection->placement);
-    member_counters_deinit(&collection->member_counters);
+    rank_counters_deinit(&collection->rank_counters);
     code_counts_destroy(collection->code_counts);
     symbolizer_destroy(collection->symbolizer);
     array_for_each (ledger, &collection->open_ledgers)
@@ -107,7 +107,7 @@ static void open_new_modules(struct collection *collection, struct open_ledger *
 static void follow_new_threads(struct collection *collection, struct open_ledger *ledger)
 {
     struct counter_session *counters =
-        member_counters_find(&collection->member_counters, &ledger->reader.header.identity)
+        rank_counters_find(&collection->rank_counters, &ledger->reader.header.identity)
             ?: collection->counters;
     while (counters && ledger->threads_seen < ledger->reader.threads.count) {
         const struct reader_thread *thread = &ledger->reader.threads.items[ledger->threads_seen++];
@@ -273,14 +273,14 @@ void collection_narrow_copy(struct collection *collection)
             collection->open_ledgers.items[kept++] = *ledger;
         }
     }
-    job->is_excerpt = kept < collection->open_ledgers.count || job->members.count;
+    job->is_excerpt = kept < collection->open_ledgers.count || job->local_ranks.count;
     collection->open_ledgers.count = kept;
     array_for_each (image, &collection->images)
         job->is_excerpt |= image->facts.identity.pid != job->pid;
     if (!job->is_excerpt)
         return;
     job->start_ns = start_ns;
-    job->members.count = 0;
+    job->local_ranks.count = 0;
     job->ranks = 0;
     collection->images.count = 0;
     collection->code_counts = code_counts_create(collection->symbolizer);

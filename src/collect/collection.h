@@ -6,7 +6,7 @@
 #include "collect/image.h"
 #include "collect/job_folder.h"
 #include "collect/machine_watch.h"
-#include "collect/parallel/member_counters.h"
+#include "collect/parallel/rank_counters.h"
 #include "collect/placement/placement.h"
 #include "collect/sampling/sampler.h"
 #include "collect/series/run_series.h"
@@ -18,7 +18,7 @@ struct collection {
     struct job *job;
     const struct job_folder *folder;
     struct counter_session *counters; // NULL when recovering
-    struct member_counters member_counters;
+    struct rank_counters rank_counters;
     struct placement *placement;
     struct symbolizer *symbolizer;
     struct code_counts *code_counts;

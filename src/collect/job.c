@@ -25,7 +25,7 @@ void job_deinit(struct job *job)
         free(file->text);
     }
     array_deinit(&job->catalog_files);
-    array_deinit(&job->members);
+    array_deinit(&job->local_ranks);
     free(job->id);
     free(job->address);
     free(job->parts);
@@ -48,8 +48,8 @@ void job_deinit(struct job *job)
 const struct outcome *job_outcome_of(const struct job *job, int32_t pid)
 {
     const struct outcome *outcome = NULL;
-    array_for_each (member, &job->members)
-        outcome = member->pid == pid ? &member->outcome : outcome;
+    array_for_each (local_rank, &job->local_ranks)
+        outcome = local_rank->pid == pid ? &local_rank->outcome : outcome;
     if (job_has_program(job) && pid == job->pid)
         outcome = &job->outcome;
     return outcome && outcome->end_ns ? outcome : NULL;

@@ -51,7 +51,7 @@ struct outcome {
 };
 
 // The program of one rank, which a `fathom run` of its own has started.
-struct member {
+struct local_rank {
     int32_t pid;
     int32_t rank;
     uint64_t start_ns;
@@ -62,7 +62,7 @@ struct member {
 enum job_role {
     JOB_ALONE,    // it has a program, which may start launchers
     JOB_LAUNCHER, // its program is a launcher, and is not measured
-    JOB_NODE,     // it has only members: a node's ranks, in a job with no run around it
+    JOB_NODE,     // it has only local ranks: a node's ranks, in a job with no run around it
     JOB_OUTPOST,  // the same, for a run around the launcher on another node
 };
 
@@ -92,7 +92,7 @@ struct job {
     char *parts;   // the folder in which nodes leave their parts, should there be several
     char *part;    // the stem of this node's files there; NULL while it needs none
     int32_t ranks; // on all nodes; 0 if unknown
-    ARRAY(struct member) members;
+    ARRAY(struct local_rank) local_ranks;
     bool is_excerpt; // of the process `pid` alone, so the counters' totals do not apply
 };
 
@@ -101,7 +101,8 @@ static inline bool job_has_program(const struct job *job)
     return job->role == JOB_ALONE || job->role == JOB_LAUNCHER;
 }
 
-// How the process ended, if it is the job's program or a member and its end was seen; else NULL.
+// How the process ended, if it is the job's program or a local rank and its end was seen; else
+// NULL.
 const struct outcome *job_outcome_of(const struct job *job, int32_t pid);
 
 void job_deinit(struct job *job);

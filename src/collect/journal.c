@@ -70,9 +70,9 @@ static void transfer_user_file(struct stream *stream, struct user_file *file)
     transfer_text(stream, &file->text);
 }
 
-static void transfer_member(struct stream *stream, struct member *member)
+static void transfer_local_rank(struct stream *stream, struct local_rank *local_rank)
 {
-    transfer(stream, *member);
+    transfer(stream, *local_rank);
 }
 
 static void transfer_job(struct stream *stream, struct job *job)
@@ -106,7 +106,7 @@ static void transfer_job(struct stream *stream, struct job *job)
     transfer_optional_text(stream, &job->parts);
     transfer_optional_text(stream, &job->part);
     transfer(stream, job->ranks);
-    transfer_array(stream, &job->members, transfer_member);
+    transfer_array(stream, &job->local_ranks, transfer_local_rank);
     stream->failed |= job->counters > COUNTERS_OFF;
 }
 

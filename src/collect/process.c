@@ -83,7 +83,7 @@ static void judge_end(struct process *process, const struct job *job)
                       last->facts.end == LEDGER_END_UNKNOWN && !process->running;
     process->lost_image |= moved_on && !successor && !process->running;
     const struct outcome *outcome = job_outcome_of(job, process->pid);
-    // A member that was killed could not tell that its program had exited first.
+    // A local rank that was killed could not tell that its program had exited first.
     bool knows_better = outcome && !outcome->has_usage && process->exit_status >= 0;
     if (outcome && !knows_better) {
         process->end_ns = MIN_OF(process->end_ns ?: UINT64_MAX, outcome->end_ns);
@@ -151,8 +151,8 @@ void processes_assemble(process_list *processes, image_list *images, const struc
 {
     if (job_has_program(job))
         add_if_missing(images, job, job->pid, job->start_ns);
-    array_for_each (member, &job->members)
-        add_if_missing(images, job, member->pid, member->start_ns);
+    array_for_each (local_rank, &job->local_ranks)
+        add_if_missing(images, job, local_rank->pid, local_rank->start_ns);
     array_sort(images, compare_images);
     struct process *process = NULL;
     array_for_each (image, images) {

@@ -106,23 +106,23 @@ static void set_run(struct profile_writer *writer, const struct job *job, uint64
 static void add_total_usage(const struct process_rows *rows, const struct job *job)
 {
     const struct profile_scope scope = {.host = rows->host};
-    array_for_each (member, &job->members) {
-        if (!member->is_in_totals && !member->outcome.has_usage)
+    array_for_each (local_rank, &job->local_ranks) {
+        if (!local_rank->is_in_totals && !local_rank->outcome.has_usage)
             return;
     }
     if (job->role == JOB_ALONE && job->outcome.has_usage)
         profile_add_usage(rows->writer, scope, &job->outcome.usage);
-    array_for_each (member, &job->members) {
-        if (!member->is_in_totals)
-            profile_add_usage(rows->writer, scope, &member->outcome.usage);
+    array_for_each (local_rank, &job->local_ranks) {
+        if (!local_rank->is_in_totals)
+            profile_add_usage(rows->writer, scope, &local_rank->outcome.usage);
     }
 }
 
 static void add_counter_readings(struct process_rows *rows, const struct collection *collection)
 {
-    if (collection->job->role == JOB_ALONE || !collection->member_counters.sessions.count)
+    if (collection->job->role == JOB_ALONE || !collection->rank_counters.sessions.count)
         counter_session_read(collection->counters, add_counter_reading, rows);
-    member_counters_read(&collection->member_counters, add_counter_reading, rows);
+    rank_counters_read(&collection->rank_counters, add_counter_reading, rows);
 }
 
 static void add_processes_and_run(struct process_rows *rows, struct site_rows *sites,
@@ -133,12 +133,12 @@ static void add_processes_and_run(struct process_rows *rows, struct site_rows *s
     processes_assemble(&processes, &collection->images, job);
     bool intact = collection->counters || job->counters != COUNTERS_HARDWARE;
     uint64_t last_seen_ns = job->start_ns;
-    // All members count the same events.
-    const struct member_session *member = collection->member_counters.sessions.items;
+    // All local ranks count the same events.
+    const struct rank_session *local_rank = collection->rank_counters.sessions.items;
     struct region_rows regions = {
         .symbolizer = collection->symbolizer,
         .counters =
-            collection->member_counters.sessions.count ? member->session : collection->counters,
+            collection->rank_counters.sessions.count ? local_rank->session : collection->counters,
     };
     array_for_each (process, &processes) {
         intact &= process_rows_add(rows, process);

@@ -7,7 +7,7 @@
 #include "exact/kernel/syscalls.h"
 #include "exact/native.h"
 
-static _Noreturn void run_from(struct thread *thread, uint64_t address)
+static _Noreturn void superblock_from(struct thread *thread, uint64_t address)
 {
     thread->settled = false;
     thread->context.jump = address;
@@ -25,7 +25,7 @@ static void settle_at(struct thread *thread, uint64_t pc)
 static struct fragment *entry_fragment(struct thread *thread, uint32_t from)
 {
     struct position position;
-    return runs_find(thread->pc, &position) ? fragments_get(from, position) : NULL;
+    return superblocks_find(thread->pc, &position) ? fragments_get(from, position) : NULL;
 }
 
 // A signal that comes between a counter and the instruction that was to overwrite its flags waits
@@ -63,10 +63,10 @@ void dispatch_continue(struct thread *thread)
         process_unlock();
         // Where there is no code, the CPU itself raises the right fault.
         if (!fragment)
-            run_from(thread, thread->pc);
+            superblock_from(thread, thread->pc);
         thread->resume = fragment->code;
     }
-    run_from(thread, (uint64_t)thread->resume);
+    superblock_from(thread, (uint64_t)thread->resume);
 }
 
 void dispatch_lookup(struct thread *thread)
@@ -104,11 +104,11 @@ static void follow_branch(struct thread *thread, struct exit *exit)
     process_unlock();
 }
 
-static void continue_run(struct thread *thread, struct exit *exit)
+static void continue_superblock(struct thread *thread, struct exit *exit)
 {
     process_lock();
     struct position position = recover_position(thread->resume);
-    if (position.run->dead) {
+    if (position.superblock->dead) {
         recover_program_counter(thread);
     } else {
         struct fragment *fragment =
@@ -121,13 +121,13 @@ static void continue_run(struct thread *thread, struct exit *exit)
     process_unlock();
 }
 
-static void leave_run(struct thread *thread, bool stale)
+static void leave_superblock(struct thread *thread, bool stale)
 {
     process_lock();
     struct position position = recover_position(thread->resume);
     recover_program_counter(thread);
     if (stale)
-        fragments_suspend(position.run);
+        fragments_suspend(position.superblock);
     else
         thread->context.attention = true;
     process_unlock();
@@ -143,11 +143,11 @@ void dispatch_exit(struct thread *thread)
         break;
     case EXIT_CONTINUE:
     case EXIT_LOOP:
-        continue_run(thread, exit);
+        continue_superblock(thread, exit);
         break;
     case EXIT_STALE:
     case EXIT_STEP:
-        leave_run(thread, exit->kind == EXIT_STALE);
+        leave_superblock(thread, exit->kind == EXIT_STALE);
         break;
     case EXIT_SYSCALL:
         thread->pc = exit->target;

@@ -12,13 +12,13 @@
 #include "exact/sampler.h"
 #include "exact/x86/signal_frame.h"
 
-bool native_is_summons(const siginfo_t *info)
+bool native_is_stop_request(const siginfo_t *info)
 {
     return info->si_signo == SAMPLE_SIGNAL && info->si_code == SI_QUEUE &&
            info->si_value.sival_ptr == &process;
 }
 
-static void summon(const struct thread *thread)
+static void request_stop(const struct thread *thread)
 {
     siginfo_t info = {.si_signo = SAMPLE_SIGNAL, .si_code = SI_QUEUE};
     info.si_value.sival_ptr = &process;
@@ -32,7 +32,7 @@ static void prepare_to_leave(struct thread *thread)
     sampler_stop(thread);
     thread->tid = (int32_t)raw_syscall(SYS_gettid);
     signal_set_kernel_mask(~SIGNAL_BIT(SAMPLE_SIGNAL));
-    summon(thread);
+    request_stop(thread);
     signal_set_kernel_mask(ALL_SIGNALS);
 }
 
@@ -58,8 +58,8 @@ static bool is_in_transfer(const struct thread *thread)
            native_is_transfer((long)of[RAX], of[R10]);
 }
 
-// Summons those that have not stopped, and says whether there were any.
-static bool summon_stragglers(const struct thread *self)
+// Asks the threads that still run to stop, and says whether there were any.
+static bool stop_stragglers(const struct thread *self)
 {
     bool any = false;
     process_lock();
@@ -71,7 +71,7 @@ static bool summon_stragglers(const struct thread *self)
             if (thread->tid &&
                 !__atomic_exchange_n(&thread->context.attention, 1, __ATOMIC_SEQ_CST) &&
                 !is_in_transfer(thread))
-                summon(thread);
+                request_stop(thread);
         }
     }
     process_unlock();
@@ -87,7 +87,7 @@ static bool gather(const struct thread *self)
     };
     const struct timespec pause = {.tv_nsec = 200000};
     for (int i = 0; i < TRIES; i++) {
-        if (!summon_stragglers(self))
+        if (!stop_stragglers(self))
             return true;
         raw_syscall(SYS_nanosleep, &pause, NULL);
     }

@@ -18,6 +18,6 @@ _Noreturn void native_follow(struct thread *thread);
 _Noreturn void native_die(struct thread *thread, const siginfo_t *info);
 
 // The signal by which a departing thread fetches the others.
-bool native_is_summons(const siginfo_t *info);
+bool native_is_stop_request(const siginfo_t *info);
 // A signal would cut such a call short, and few programs expect that of a blocking one.
 bool native_is_transfer(long number, uint64_t fourth_argument);

@@ -61,7 +61,7 @@ static bool add_slot(struct thread *thread)
     thread->sampler.ring =
         process.handoff.sample_period_ns ? sample_ring_create(ledger, slot) : NULL;
     thread->context.counts =
-        (struct count_source){.changed = TALLY_END, .counters = thread_counters(thread)};
+        (struct count_source){.changed = END_OF_CHANGED, .counters = thread_counters(thread)};
     thread->slot = slot_count++;
     ledger_publish(ledger);
     return true;

@@ -39,8 +39,8 @@ struct step {
 
 struct step machine_code_step(const uint8_t *code, size_t size, uint64_t address);
 
-// Whether a loop with this body only reads memory and carries nothing from one turn to the next, so
-// that nothing but another thread can end it.
+// Whether a loop with this body only reads memory and carries nothing from one iteration to the
+// next, so that nothing but another thread can end it.
 bool machine_code_only_watches(const uint8_t *code, size_t size);
 
 // The GOT slot that a PLT stub jumps through, or 0.

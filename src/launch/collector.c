@@ -109,7 +109,7 @@ static _Noreturn void serve(const struct collector_task *task, int socket)
     program_release(task->program, getpid());
 
     prctl(PR_SET_NAME, "fathom-collect");
-    close(task->witness->socket);
+    close(task->sentinel->socket);
     descriptors_release_inherited(0);
     watch_begin(&service.watch, job, task->counters);
     struct profile_writer *writer = delivery_prepare(task->folder);

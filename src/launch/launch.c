@@ -13,7 +13,7 @@
 #include "launch/collector.h"
 #include "launch/descriptors.h"
 #include "launch/parallel/diverted.h"
-#include "launch/parallel/membership.h"
+#include "launch/parallel/rank_client.h"
 #include "launch/preparation.h"
 #include "launch/relay.h"
 
@@ -28,12 +28,12 @@ struct stage {
     struct counter_session *counters;
     struct inheritance inheritance;
     uint64_t checkpoint_interval_ns;
-    struct helper witness;
+    struct helper sentinel;
     struct program program;
     struct helper collector;
     struct collector_task task;
     struct position position;
-    struct membership membership;
+    struct rank_client rank_client;
 };
 
 static void stage_deinit(struct stage *stage)
@@ -90,8 +90,8 @@ static void attach_counters(struct counter_session *counters, pid_t pid)
 static struct error *start_processes(struct stage *stage, struct launch *launch)
 {
     TRY(job_folder_create(&launch->folder));
-    region_events_offer(&launch->folder, stage->counters, stage->job.region_cpu_time);
-    spool_offer(&launch->folder, &stage->job);
+    region_events_announce(&launch->folder, stage->counters, stage->job.region_cpu_time);
+    spool_announce(&launch->folder, &stage->job);
     diverted_announce(&launch->folder, &stage->position.launchers);
     TRY(program_create(&stage->program, &stage->job, stage->options->command, launch->folder.path,
                        &stage->inheritance));
@@ -100,8 +100,8 @@ static struct error *start_processes(struct stage *stage, struct launch *launch)
     if (stage->job.role != JOB_LAUNCHER)
         attach_counters(stage->counters, launch->pid);
     if (launch->rank >= 0)
-        *array_push(&stage->job.members) =
-            (struct member){.pid = launch->pid, .rank = launch->rank, .is_in_totals = true};
+        *array_push(&stage->job.local_ranks) =
+            (struct local_rank){.pid = launch->pid, .rank = launch->rank, .is_in_totals = true};
     struct error *error = collector_start(&stage->collector, &stage->task);
     program_let_go(&stage->program);
     if (error)
@@ -148,7 +148,7 @@ static _Noreturn void run_unmeasured(struct stage *stage, struct launch *launch,
                                      struct error *cause)
 {
     warn(cause, "is not measured", launch->rank);
-    witness_end(&stage->witness);
+    sentinel_end(&stage->sentinel);
     sigaction(SIGCHLD, &stage->inheritance.on_child, NULL);
     sigprocmask(SIG_SETMASK, &stage->inheritance.signal_mask, NULL);
     execvp(stage->job.program, stage->options->command);
@@ -156,25 +156,27 @@ static _Noreturn void run_unmeasured(struct stage *stage, struct launch *launch,
     _exit(EXIT_CANNOT_EXECUTE);
 }
 
-static struct error *start_as_member(struct stage *stage, struct launch *launch)
+static struct error *start_as_local_rank(struct stage *stage, struct launch *launch)
 {
-    struct membership *membership = &stage->membership;
+    struct rank_client *rank_client = &stage->rank_client;
     struct error *error =
-        membership_begin(membership, &stage->task, &stage->position, &stage->options->ticket);
+        rank_client_begin(rank_client, &stage->task, &stage->position, &stage->options->ticket);
     if (error && stage->job.role == JOB_OUTPOST)
         run_unmeasured(stage, launch, error);
     TRY(error);
     TRY(program_create(&stage->program, &stage->job, stage->options->command,
-                       membership->welcome.folder, &stage->inheritance));
+                       rank_client->welcome.folder, &stage->inheritance));
     launch->pid = stage->program.process.pid;
-    membership_present(membership, &stage->job, &stage->program, &stage->position.rank);
+    rank_client_present(rank_client, &stage->job, &stage->program, &stage->position.rank);
     return NULL;
 }
 
-// A launcher ends all ranks when one fails, so no trouble of ours changes a member's exit status.
-static struct error *end_as_member(struct stage *stage, struct launch *launch)
+// A launcher ends all ranks when one fails, so no trouble of ours changes a local rank's exit
+// status.
+static struct error *end_as_local_rank(struct stage *stage, struct launch *launch)
 {
-    struct error *error = membership_end(&stage->membership, &stage->job.outcome, &launch->profile);
+    struct error *error =
+        rank_client_end(&stage->rank_client, &stage->job.outcome, &launch->profile);
     if (error)
         warn(error, "has no profile", launch->rank);
     if (launch->profile)
@@ -192,11 +194,11 @@ static struct error *run_program(struct stage *stage, struct launch *launch)
         .counters = stage->counters,
         .request = prepare_request(stage->options),
         .program = &stage->program,
-        .witness = &stage->witness,
+        .sentinel = &stage->sentinel,
         .checkpoint_interval_ns = stage->checkpoint_interval_ns,
     };
-    bool is_member = !job_has_program(&stage->job);
-    TRY(is_member ? start_as_member(stage, launch) : start_processes(stage, launch));
+    bool is_local_rank = !job_has_program(&stage->job);
+    TRY(is_local_rank ? start_as_local_rank(stage, launch) : start_processes(stage, launch));
     // Closing the last descriptor of an event is slow, so that is left to the collector.
     counter_session_destroy(TAKE(stage->counters));
     stage->task.counters = NULL;
@@ -206,14 +208,14 @@ static struct error *run_program(struct stage *stage, struct launch *launch)
     descriptors_release_inherited(1U << STDERR_FILENO | (unsigned)stage->options->keeps_stdout
                                                             << STDOUT_FILENO);
     struct outcome *outcome = &stage->job.outcome;
-    launch->wait_status = relay_until_end(launch->pid, &stage->witness, &outcome->usage);
+    launch->wait_status = relay_until_end(launch->pid, &stage->sentinel, &outcome->usage);
     outcome->end_ns = clock_monotonic_ns();
     outcome->wait_status = launch->wait_status;
     outcome->has_usage = true;
-    kill(stage->witness.pid, SIGKILL); // now, so that its end overlaps the collector's work
+    kill(stage->sentinel.pid, SIGKILL); // now, so that its end overlaps the collector's work
     if (stage->options->on_program_end && launch->rank < 0)
         stage->options->on_program_end();
-    return is_member ? end_as_member(stage, launch) : obtain_profile(stage, launch);
+    return is_local_rank ? end_as_local_rank(stage, launch) : obtain_profile(stage, launch);
 }
 
 struct error *launch_run(const struct launch_options *options, struct launch *launch)
@@ -223,9 +225,9 @@ struct error *launch_run(const struct launch_options *options, struct launch *la
     descriptors_fill_standard();
     TRY(check_request(&stage, launch));
     relay_take_over_signals(&stage.inheritance);
-    TRY(witness_start(&stage.witness));
+    TRY(sentinel_start(&stage.sentinel));
     struct error *error = run_program(&stage, launch);
-    witness_end(&stage.witness);
+    sentinel_end(&stage.sentinel);
     return error;
 }
 

@@ -84,7 +84,7 @@ struct error *linked_start(struct linked *linked, const struct launch_options *o
     TRY(prepare_checkpoint_interval(&checkpoint_interval_ns));
     CLEANUP_FREE char *translator = NULL;
     CLEANUP_FREE char *library = NULL;
-    TRY(program_find_host(job->counters, &translator, &library));
+    TRY(program_find_monitor(job->counters, &translator, &library));
     describe_program(job);
     TRY(choose_output(linked, options));
     struct launch_options described = *options;
@@ -92,7 +92,7 @@ struct error *linked_start(struct linked *linked, const struct launch_options *o
     prepare_job(job, &described, &linked->output);
 
     TRY(job_folder_create(&linked->folder));
-    region_events_offer(&linked->folder, linked->counters, job->region_cpu_time);
+    region_events_announce(&linked->folder, linked->counters, job->region_cpu_time);
     linked->end_listener = requests_listen(&linked->folder, END_SOCKET);
     watch_init(&linked->watch, &linked->folder, checkpoint_interval_ns);
     attach_counters(linked->counters, job->pid);

@@ -1,6 +1,6 @@
 // The collector of a program that has started it, having no launcher
-// (runtime/host/own_collector.h). While the program waits, for the start and at its exit, what this
-// process writes to its standard error appears on the program's.
+// (runtime/monitor/own_collector.h). While the program waits, for the start and at its exit, what
+// this process writes to its standard error appears on the program's.
 #pragma once
 
 #include "collect/watch.h"

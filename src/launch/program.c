@@ -102,7 +102,7 @@ static struct error *find_own_file(const char *relative, char **path)
                : error_from_errno(errno, "fathom's installation is broken: %s", *path);
 }
 
-struct error *program_find_host(enum counters_choice counters, char **translator, char **library)
+struct error *program_find_monitor(enum counters_choice counters, char **translator, char **library)
 {
     if (counters != COUNTERS_EXACT)
         return find_own_file(NATIVE_AGENT_PATH, library);
@@ -178,7 +178,7 @@ struct error *program_create(struct program *program, const struct job *job, cha
 {
     CLEANUP_FREE char *translator = NULL;
     CLEANUP_FREE char *library = NULL;
-    TRY(program_find_host(job->counters, &translator, &library));
+    TRY(program_find_monitor(job->counters, &translator, &library));
     program->start_error =
         mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (program->start_error == MAP_FAILED)

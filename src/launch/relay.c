@@ -24,25 +24,25 @@ static void take_default_action(int number)
     sigprocmask(SIG_BLOCK, &set, NULL);
 }
 
-static bool went_to_group(const struct helper *witness, int signal)
+static bool went_to_group(const struct helper *sentinel, int signal)
 {
-    if (!witness_confirms(witness, signal))
+    if (!sentinel_confirms(sentinel, signal))
         return false;
     // Repeats merge while they are pending. The helper may have seen two as one, so we must too.
     sigset_t set = set_of(signal);
     while (signal < SIGRTMIN && signal != SIGCHLD &&
            sigtimedwait(&set, NULL, &(struct timespec){0}) == signal)
-        witness_confirms(witness, signal);
+        sentinel_confirms(sentinel, signal);
     return true;
 }
 
-static void pass_on(const siginfo_t *info, pid_t program, const struct helper *witness)
+static void pass_on(const siginfo_t *info, pid_t program, const struct helper *sentinel)
 {
     int signal = info->si_signo;
     bool from_process = info->si_code <= 0;
-    if (from_process ? info->si_pid == witness->pid : signal == SIGCHLD)
+    if (from_process ? info->si_pid == sentinel->pid : signal == SIGCHLD)
         return;
-    if (went_to_group(witness, signal)) {
+    if (went_to_group(sentinel, signal)) {
         // In our place the program would lead this group, and could not have left it.
         if (getpgrp() == getpid() && getpgid(program) == program)
             killpg(program, signal);
@@ -59,13 +59,13 @@ static void pass_on(const siginfo_t *info, pid_t program, const struct helper *w
 }
 
 // What the program sent to its parent just before it ended.
-static void pass_on_last_words(pid_t program, const struct helper *witness)
+static void pass_on_last_words(pid_t program, const struct helper *sentinel)
 {
     sigset_t all;
     sigfillset(&all);
     for (siginfo_t info; sigtimedwait(&all, &info, &(struct timespec){0}) > 0;) {
         if (info.si_code <= 0 && info.si_pid == program)
-            pass_on(&info, program, witness);
+            pass_on(&info, program, sentinel);
     }
 }
 
@@ -75,19 +75,19 @@ static bool is_pending(int signal)
     return sigpending(&pending) == 0 && sigismember(&pending, signal);
 }
 
-static void stop_like(pid_t program, int signal, const struct helper *witness)
+static void stop_like(pid_t program, int signal, const struct helper *sentinel)
 {
     // Stopping would discard a SIGCONT that has yet to be passed on.
     if (is_pending(SIGCONT))
         return;
     // Our own copy of a stop from the terminal merges with the one that we raise.
-    witness_confirms(witness, signal);
-    witness_watch(witness, program);
+    sentinel_confirms(sentinel, signal);
+    sentinel_watch(sentinel, program);
     take_default_action(signal);
-    witness_watch(witness, 0);
+    sentinel_watch(sentinel, 0);
 }
 
-int relay_until_end(pid_t program, const struct helper *witness, struct rusage *usage)
+int relay_until_end(pid_t program, const struct helper *sentinel, struct rusage *usage)
 {
     sigset_t all;
     sigfillset(&all);
@@ -96,12 +96,12 @@ int relay_until_end(pid_t program, const struct helper *witness, struct rusage *
         siginfo_t info;
         if (wait4(program, &status, WNOHANG | WUNTRACED, usage) == program) {
             if (!WIFSTOPPED(status)) {
-                pass_on_last_words(program, witness);
+                pass_on_last_words(program, sentinel);
                 return status;
             }
-            stop_like(program, WSTOPSIG(status), witness);
+            stop_like(program, WSTOPSIG(status), sentinel);
         } else if (sigwaitinfo(&all, &info) > 0) {
-            pass_on(&info, program, witness);
+            pass_on(&info, program, sentinel);
         }
     }
 }

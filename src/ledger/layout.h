@@ -50,12 +50,12 @@ struct ledger_extent {
     uint64_t used; // bytes of whole records; stored after their contents
 };
 
-// Two writers share the file, each with its own part of it and its own extents: the host, which is
-// the translator or the agent, and libfathom. The library's records may refer to the host's, so its
-// shelf is the first to be read from the header, and the last whose records are taken.
+// Two writers share the file, each with its own part of it and its own extents: the monitor, which
+// is the translator or the agent, and libfathom. The library's records may refer to the monitor's,
+// so its shelf is the first to be read from the header, and the last whose records are taken.
 enum ledger_writer {
     LEDGER_WRITER_LIBRARY,
-    LEDGER_WRITER_HOST,
+    LEDGER_WRITER_MONITOR,
     LEDGER_WRITER_COUNT
 };
 
@@ -95,7 +95,7 @@ enum ledger_record_type {
     LEDGER_RECORD_PROGRAM,
     LEDGER_RECORD_MODULE,
     LEDGER_RECORD_CLASS,
-    LEDGER_RECORD_RUN,
+    LEDGER_RECORD_SUPERBLOCK,
     LEDGER_RECORD_COUNTER,
     // A forked child inherits the types above, which describe code, and none of those below.
     LEDGER_RECORD_FIRST_UNINHERITED,
@@ -203,7 +203,7 @@ struct ledger_instruction {
     uint8_t length;
 };
 
-struct ledger_run {
+struct ledger_superblock {
     struct ledger_record record;
     uint32_t module;
     uint64_t address;
@@ -215,7 +215,8 @@ struct ledger_run {
 enum ledger_counter_kind {
     LEDGER_COUNTER_EDGE,  // control went from `from` (LEDGER_NONE: the end of any run) to `to`
     LEDGER_COUNTER_UNITS, // run-time units of instruction `to`; see instruction_class_add
-    LEDGER_COUNTER_SPARE, // no count: room that goes with the counter before (tally.h)
+    LEDGER_COUNTER_SPARE, // no count: room that goes with the counter before
+                          // (ledger/tracked_counters.h)
 };
 
 struct ledger_counter {

@@ -1,4 +1,4 @@
-// The life of a thread's record, which is the same under every host.
+// The life of a thread's record, which is the same under every monitor.
 #pragma once
 
 #include <sys/prctl.h>

@@ -79,7 +79,7 @@ static void void_uninherited_records(const struct ledger_mapping *extent)
 // Copies the extents that `ledger` already has into the file, and maps it in their place.
 static long move_extents(struct ledger *ledger, long fd, struct ledger_header *header)
 {
-    struct ledger_shelf *shelf = &header->shelves[LEDGER_WRITER_HOST];
+    struct ledger_shelf *shelf = &header->shelves[LEDGER_WRITER_MONITOR];
     ledger->cursor_offset = ledger->page_size;
     for (uint32_t i = 0; i < ledger->extent_count; i++) {
         struct ledger_mapping *extent = &ledger->extents[i];
@@ -162,7 +162,7 @@ static int open_file(struct ledger *ledger, const char *folder,
 int ledger_create(struct ledger *ledger, const char *folder, const struct ledger_identity *identity,
                   enum ledger_mode mode, uint64_t page_size)
 {
-    *ledger = (struct ledger){.page_size = page_size, .writer = LEDGER_WRITER_HOST};
+    *ledger = (struct ledger){.page_size = page_size, .writer = LEDGER_WRITER_MONITOR};
     return open_file(ledger, folder, identity, mode);
 }
 

@@ -32,7 +32,7 @@ struct ledger {
 int ledger_create(struct ledger *ledger, const char *folder, const struct ledger_identity *identity,
                   enum ledger_mode mode, uint64_t page_size);
 
-// Maps the library's part of a ledger that the host has created. A forked child gets none of it.
+// Maps the library's part of a ledger that the monitor has created. A forked child gets none of it.
 int ledger_join(struct ledger *ledger, const char *folder, const struct ledger_identity *identity,
                 uint64_t page_size);
 

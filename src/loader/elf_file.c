@@ -5,7 +5,7 @@
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
-#include "loader/host_call.h"
+#include "loader/monitor_call.h"
 
 // Only the translator maps files itself, and on x86-64 pages have this one size.
 enum {
@@ -70,8 +70,8 @@ static void read_notes_in(int fd, const Elf64_Phdr *segment, struct elf_notes *f
             memcpy(found->build_id, notes + content, note.n_descsz);
             found->build_id_size = note.n_descsz;
         }
-        found->is_own |= note.n_namesz == sizeof HOST_OWN_CODE_NOTE &&
-                         memcmp(name, HOST_OWN_CODE_NOTE, sizeof HOST_OWN_CODE_NOTE) == 0;
+        found->is_own |= note.n_namesz == sizeof MONITOR_OWN_CODE_NOTE &&
+                         memcmp(name, MONITOR_OWN_CODE_NOTE, sizeof MONITOR_OWN_CODE_NOTE) == 0;
         at = ALIGN_UP(content + note.n_descsz, alignment);
     }
 }

@@ -123,10 +123,10 @@ static sqlite3_stmt *statement_for(struct profile_writer *writer, const char *in
 {
     uint64_t *known = map_insert(&writer->statements, (uintptr_t)into, NULL);
     if (!*known) {
-        CLEANUP_FREE char *marks = memory_zeroed(count, 2);
+        CLEANUP_FREE char *placeholders = memory_zeroed(count, 2);
         for (size_t i = 0; i < 2 * count - 1; i++)
-            marks[i] = i % 2 ? ',' : '?';
-        CLEANUP_FREE char *sql = text_format("INSERT INTO %s VALUES(%s)", into, marks);
+            placeholders[i] = i % 2 ? ',' : '?';
+        CLEANUP_FREE char *sql = text_format("INSERT INTO %s VALUES(%s)", into, placeholders);
         sqlite3_stmt *statement = NULL;
         store_check(writer, sqlite3_prepare_v2(writer->database, sql, -1, &statement, NULL));
         *known = (uintptr_t)statement;

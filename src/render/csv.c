@@ -181,10 +181,10 @@ static void put_cell(const json_t *value, FILE *out)
         json_dumpf(value, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
 }
 
-// Where the row's counts came from, and their marks, as a list of words.
+// Where the row's counts came from, and their flags, as a list of words.
 static void put_sources(json_t *counts, FILE *out)
 {
-    static const char *const marks[] = {"estimate", "partial"};
+    static const char *const flags[] = {"estimate", "partial"};
     CLEANUP(value_cleanup) json_t *seen = json_object(), *words = json_array();
     const char *key;
     json_t *value;
@@ -192,9 +192,9 @@ static void put_sources(json_t *counts, FILE *out)
         const char *source = json_string_value(json_object_get(value, "source"));
         if (source)
             json_object_set_new(seen, source, json_true());
-        for (size_t i = 0; i < COUNT_OF(marks); i++)
-            if (json_object_get(value, marks[i]))
-                json_object_set_new(seen, marks[i], json_true());
+        for (size_t i = 0; i < COUNT_OF(flags); i++)
+            if (json_object_get(value, flags[i]))
+                json_object_set_new(seen, flags[i], json_true());
     }
     json_object_foreach (seen, key, value)
         json_array_append_new(words, json_string(key));

@@ -49,7 +49,7 @@ static void add_brief(struct grid *grid, const struct analysis *analysis,
                              ? words_short(page, value)
                              : number_of(page, figure, figure_is_slight(figure) ? 0.1L : 0.001L);
     grid_add(grid, title_of(label));
-    grid_add(grid, words_marked(page, figure->reading, number));
+    grid_add(grid, words_flagged(page, figure->reading, number));
     const char *unit = strcmp(label->unit, "FLOP") == 0 ? "" : label->unit;
     grid_add(grid, page_text(page, "%s%s", unit, is_translated(analysis, figure) ? "*" : ""));
 }
@@ -189,7 +189,7 @@ static void put_in_full(struct page *page, const struct analysis *analysis, cons
         const char *number =
             whole ? words_whole(page, reading.value) : number_of(page, figure, 0.001L);
         grid_add(&grid, figure->label->name);
-        grid_add(&grid, words_marked(page, reading, number));
+        grid_add(&grid, words_flagged(page, reading, number));
         grid_add(&grid, page_text(page, "%s%s", figure->label->unit,
                                   is_translated(analysis, figure) ? "*" : ""));
         grid_add(&grid, reading_source_name(reading.source));

@@ -96,7 +96,7 @@ static void put_checks(struct page *page, const check_list *checks, bool of_cont
         grid_add(&grid, check->name);
         grid_add(&grid, stores);
         grid_add(&grid, words_whole(page, check->expected));
-        grid_add(&grid, words_marked(page, measured, words_whole(page, measured.value)));
+        grid_add(&grid, words_flagged(page, measured, words_whole(page, measured.value)));
         grid_add(&grid, page_text(page, "%+.2Lf%%", 100 * (measured.value / check->expected - 1)));
         grid_add(&grid, check->passed ? "pass" : "FAIL");
         if (check->cause)

@@ -28,7 +28,7 @@ static const char *kernel_figure(struct page *page, const struct analysis *analy
                                  const char *name, double scale)
 {
     struct reading reading = subject_reading(&analysis->run.subject, name);
-    return words_marked(page, reading, words_number(page, reading.value * scale));
+    return words_flagged(page, reading, words_number(page, reading.value * scale));
 }
 
 // Of the two times beside it: with cycles, `utilization_percent` leaves out the system's time.

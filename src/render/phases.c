@@ -102,7 +102,7 @@ static void add_phase(struct grid *grid, const struct stretch *phase, const char
     grid_add(grid, start);
     grid_add(grid, page_text(page, "%.2f", stretch_seconds(phase)));
     grid_add(grid, isnan(speed) ? "" : page_text(page, "%.0f%%", 100 * speed));
-    grid_add(grid, rate.reason ? "" : words_marked(page, rate, words_number(page, rate.value)));
+    grid_add(grid, rate.reason ? "" : words_flagged(page, rate, words_number(page, rate.value)));
     grid_add(grid, busy.reason ? "" : page_text(page, "%.0Lf%%", busy.value));
     grid_add(grid, functions_cell(page, phase));
 }

@@ -31,13 +31,13 @@ static const char *duration_ns(struct page *page, uint64_t ns)
 static const char *cpu_cell(struct page *page, const struct region_sum *sum)
 {
     struct reading cpu = subject_reading(&sum->subject, "cpu_seconds");
-    return words_marked(page, cpu, duration(page, (double)cpu.value));
+    return words_flagged(page, cpu, duration(page, (double)cpu.value));
 }
 
 static const char *marked(struct page *page, const struct region_sum *sum, const char *name,
                           const char *cell)
 {
-    return *cell ? words_marked(page, subject_reading(&sum->subject, name), cell) : "";
+    return *cell ? words_flagged(page, subject_reading(&sum->subject, name), cell) : "";
 }
 
 static const char *ours_cell(struct page *page, const struct region_sum *sum)

@@ -30,7 +30,7 @@ static void put_share(struct page *page, const struct analysis *analysis)
         of_machine = page_text(page, ", %s of all cores'", percent(page, roofline->machine_share));
     page_prose(page, 2, 4, "Share of peak%s: %s of a busy core's %s GFLOP/s%s",
                analysis->translated ? "*" : "",
-               words_marked(page, run->flops, percent(page, run->flop_rate / run->peak)),
+               words_flagged(page, run->flops, percent(page, run->flop_rate / run->peak)),
                words_number(page, run->peak / 1e9), of_machine);
 }
 
@@ -61,10 +61,10 @@ static void add_point(struct grid *grid, const struct roofline_point *point)
     bool dram = reading_is_present(point->dram_bytes);
     struct reading bytes = dram ? point->dram_bytes : point->core_bytes;
     grid_add(grid, page_text(page, "%.3f", point->seconds));
-    grid_add(grid, words_marked(page, point->flops, words_number(page, point->flop_rate / 1e9)));
+    grid_add(grid, words_flagged(page, point->flops, words_number(page, point->flop_rate / 1e9)));
     grid_add(grid, isinf(point->intensity)
                        ? "no bytes"
-                       : words_marked(
+                       : words_flagged(
                              page, bytes,
                              words_number(page, isnan(point->intensity) ? 0 : point->intensity)));
     grid_add(grid, dram ? "DRAM" : reading_is_present(bytes) ? "core" : "");

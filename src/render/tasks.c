@@ -12,7 +12,7 @@ enum {
 
 static const char *seconds_cell(struct page *page, struct reading reading)
 {
-    return words_marked(page, reading, page_text(page, "%.3Lf", reading.value));
+    return words_flagged(page, reading, page_text(page, "%.3Lf", reading.value));
 }
 
 static void add_scope(struct grid *grid, const struct scope *scope, int id, const char *off_cpu,

@@ -19,7 +19,7 @@ static const char *amount(struct page *page, double bytes)
 
 static const char *marked(struct page *page, const struct flow *flow, const char *text)
 {
-    return words_marked(
+    return words_flagged(
         page, (struct reading){.estimate = flow->estimate, .partial = flow->partial}, text);
 }
 

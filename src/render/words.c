@@ -47,7 +47,7 @@ const char *words_counted(struct page *page, uint64_t count, const char *one, co
     return page_text(page, "%s %s", words_whole(page, count), count == 1 ? one : many);
 }
 
-const char *words_marked(struct page *page, struct reading reading, const char *value)
+const char *words_flagged(struct page *page, struct reading reading, const char *value)
 {
     if (!reading_is_present(reading))
         return "n/a";

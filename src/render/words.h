@@ -14,7 +14,7 @@ const char *words_short(struct page *page, long double number);
 const char *words_counted(struct page *page, uint64_t count, const char *one, const char *many);
 
 // A reading's value, with ~ before an estimate and + after a partial one. "n/a" if it is absent.
-const char *words_marked(struct page *page, struct reading reading, const char *value);
+const char *words_flagged(struct page *page, struct reading reading, const char *value);
 // "exact counts", "estimated hardware counts": for a table of counts like this one.
 const char *words_counts_remark(struct page *page, struct reading count);
 // "cause; remedy".

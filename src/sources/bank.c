@@ -5,14 +5,14 @@
 
 enum {
     // Older kernels time software and hardware events apart.
-    WITNESS_SLACK_NS = 1000000,
-    WITNESS_SLACK_PARTS = 20,
+    REFERENCE_SLACK_NS = 1000000,
+    REFERENCE_SLACK_PARTS = 20,
 };
 
-struct tally tally_read(int fd)
+struct perf_count perf_count_read(int fd)
 {
-    struct tally tally;
-    return read(fd, &tally, sizeof tally) == sizeof tally ? tally : (struct tally){0};
+    struct perf_count raw;
+    return read(fd, &raw, sizeof raw) == sizeof raw ? raw : (struct perf_count){0};
 }
 
 static bool starts_now(enum bank_reach reach)
@@ -32,7 +32,7 @@ static struct counter open_counter(const struct bank *bank, const struct plan *p
     // If the leader was refused, the others count on their own.
     int leader_fd = event->leader == index ? -1 : bank->counters.items[event->leader].fd;
     struct perf_event_attr attr = event->attr;
-    attr.read_format = TALLY_FORMAT;
+    attr.read_format = PERF_COUNT_FORMAT;
     attr.inherit = inherits(reach);
     attr.disabled = leader_fd < 0;
     attr.enable_on_exec = leader_fd < 0 && !starts_now(reach);
@@ -46,21 +46,21 @@ static struct counter open_counter(const struct bank *bank, const struct plan *p
 
 // A pinned group that loses its counters stops for good, and so do its clocks. The kernel tells
 // only through the first thread's leader, and only until that thread ends.
-static void open_witness(struct bank *bank, pid_t tid, enum bank_reach reach)
+static void open_reference(struct bank *bank, pid_t tid, enum bank_reach reach)
 {
     struct perf_event_attr attr = {
         .size = sizeof attr,
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_DUMMY,
-        .read_format = TALLY_FORMAT,
+        .read_format = PERF_COUNT_FORMAT,
         .inherit = true,
         .disabled = !starts_now(reach),
         .enable_on_exec = !starts_now(reach),
         .exclude_kernel = true,
         .exclude_hv = true,
     };
-    bank->witness_fd = perf_open(&attr, tid, -1, -1);
-    bank->has_witness = bank->witness_fd >= 0;
+    bank->reference_fd = perf_open(&attr, tid, -1, -1);
+    bank->has_reference = bank->reference_fd >= 0;
 }
 
 void bank_init(struct bank *bank, const struct plan *plan, pid_t tid, enum bank_reach reach)
@@ -78,7 +78,7 @@ void bank_init(struct bank *bank, const struct plan *plan, pid_t tid, enum bank_
             if (counter->fd >= 0)
                 ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
     if (any_pinned)
-        open_witness(bank, tid, reach);
+        open_reference(bank, tid, reach);
 }
 
 void bank_deinit(struct bank *bank)
@@ -90,14 +90,14 @@ void bank_deinit(struct bank *bank)
 void bank_read(struct bank *bank)
 {
     // It starts last and is read first, so it is never ahead of a group that has kept counting.
-    uint64_t due_ns = bank->has_witness ? tally_read(bank->witness_fd).enabled_ns : 0;
-    uint64_t slack_ns = WITNESS_SLACK_NS + due_ns / WITNESS_SLACK_PARTS;
+    uint64_t due_ns = bank->has_reference ? perf_count_read(bank->reference_fd).enabled_ns : 0;
+    uint64_t slack_ns = REFERENCE_SLACK_NS + due_ns / REFERENCE_SLACK_PARTS;
     array_for_each (counter, &bank->counters) {
         if (counter->fd < 0)
             continue;
-        counter->tally = tally_read(counter->fd);
-        if (counter->is_pinned && counter->tally.enabled_ns + slack_ns < due_ns)
-            counter->tally.enabled_ns = due_ns;
+        counter->raw = perf_count_read(counter->fd);
+        if (counter->is_pinned && counter->raw.enabled_ns + slack_ns < due_ns)
+            counter->raw.enabled_ns = due_ns;
     }
 }
 
@@ -111,12 +111,12 @@ static void add_refusal(struct refusal *sum, struct refusal part)
 void bank_add(struct bank *sum, const struct bank *part)
 {
     for (size_t i = 0; i < sum->counters.count; i++) {
-        struct tally *tally = &sum->counters.items[i].tally;
-        const struct tally *added = &part->counters.items[i].tally;
+        struct perf_count *raw = &sum->counters.items[i].raw;
+        const struct perf_count *added = &part->counters.items[i].raw;
         add_refusal(&sum->counters.items[i].refusal, part->counters.items[i].refusal);
-        tally->count += added->count;
-        tally->enabled_ns += added->enabled_ns;
-        tally->running_ns += added->running_ns;
+        raw->count += added->count;
+        raw->enabled_ns += added->enabled_ns;
+        raw->running_ns += added->running_ns;
     }
 }
 
@@ -128,7 +128,7 @@ void bank_close(struct bank *bank)
             close(counter->fd);
         counter->fd = -1;
     }
-    if (bank->has_witness)
-        close(bank->witness_fd);
-    bank->has_witness = false;
+    if (bank->has_reference)
+        close(bank->reference_fd);
+    bank->has_reference = false;
 }

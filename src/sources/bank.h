@@ -3,16 +3,16 @@
 
 #include "sources/plan.h"
 
-#define TALLY_FORMAT (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+#define PERF_COUNT_FORMAT (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
-struct tally {
+struct perf_count {
     uint64_t count;
     uint64_t enabled_ns; // on a CPU
     uint64_t running_ns; // on a counter
 };
 
 // Zero if it cannot be read, as when a pinned event has lost its counter.
-struct tally tally_read(int fd);
+struct perf_count perf_count_read(int fd);
 
 enum bank_reach {
     BANK_PROGRAM, // from the thread's next exec, with all the threads and processes that it starts
@@ -25,14 +25,14 @@ struct counter {
     int fd;         // or -1
     bool is_pinned; // it, or its group's leader
     struct refusal refusal;
-    struct tally tally; // as of the last bank_read
+    struct perf_count raw; // as of the last bank_read
 };
 
 // The counters are in the order of the plan's events. `{0}` is empty.
 struct bank {
     ARRAY(struct counter) counters;
-    bool has_witness;
-    int witness_fd; // tells for how long pinned events should have counted
+    bool has_reference;
+    int reference_fd; // tells for how long pinned events should have counted
 };
 
 // `tid` 0 is the calling thread.
@@ -40,7 +40,7 @@ void bank_init(struct bank *bank, const struct plan *plan, pid_t tid, enum bank_
 void bank_deinit(struct bank *bank);
 
 void bank_read(struct bank *bank);
-// Adds the tallies of another bank of the same plan, until `sum` is next read. An event that
+// Adds the raw counts of another bank of the same plan, until `sum` is next read. An event that
 // the other was refused is refused in the sum for good.
 void bank_add(struct bank *sum, const struct bank *part);
 // Reads for the last time, and gives the descriptors back.

@@ -20,16 +20,16 @@ static void trial_close(struct trial *trial)
 
 static bool gets_scheduled(int leader_fd)
 {
-    struct tally before = tally_read(leader_fd);
+    struct perf_count before = perf_count_read(leader_fd);
     ioctl(leader_fd, PERF_EVENT_IOC_ENABLE, 0);
     ioctl(leader_fd, PERF_EVENT_IOC_DISABLE, 0);
-    return tally_read(leader_fd).running_ns > before.running_ns;
+    return perf_count_read(leader_fd).running_ns > before.running_ns;
 }
 
 static int open_alone(struct perf_event_attr attr)
 {
     attr.disabled = true;
-    attr.read_format = TALLY_FORMAT;
+    attr.read_format = PERF_COUNT_FORMAT;
     return perf_open(&attr, 0, -1, -1);
 }
 

@@ -19,19 +19,19 @@ static struct reading event_reading(const struct inputs *inputs, size_t index)
     const struct counter *counter = &inputs->counters[index];
     if (counter->refusal.reason)
         return refused(counter->refusal);
-    const struct tally *tally = &counter->tally;
-    uint64_t wanted_ns = event->clock == NO_EVENT ? tally->enabled_ns
-                                                  : inputs->counters[event->clock].tally.running_ns;
-    if (tally->enabled_ns == 0)
+    const struct perf_count *raw = &counter->raw;
+    uint64_t wanted_ns =
+        event->clock == NO_EVENT ? raw->enabled_ns : inputs->counters[event->clock].raw.running_ns;
+    if (raw->enabled_ns == 0)
         return reading_absent("it never ran while it had counters", NULL);
-    if (tally->running_ns == 0)
+    if (raw->running_ns == 0)
         return reading_absent("no counter was ever free for it: the counters were busy",
                               "count fewer events, run for longer, or stop other profilers");
 
     struct reading reading =
-        reading_of(tally->count, event->kind ? READING_HARDWARE : READING_KERNEL);
-    if (event->kind && tally->running_ns < wanted_ns) {
-        reading.value = reading.value * wanted_ns / tally->running_ns;
+        reading_of(raw->count, event->kind ? READING_HARDWARE : READING_KERNEL);
+    if (event->kind && raw->running_ns < wanted_ns) {
+        reading.value = reading.value * wanted_ns / raw->running_ns;
         reading.estimate = true;
     }
     return reading;
@@ -66,8 +66,8 @@ static struct reading part_reading(struct inputs *inputs)
 // A kind of core on which nothing ran adds nothing, even if it could not have counted.
 static bool was_idle(const struct measure_part *part, const struct counter *counters)
 {
-    return part->clock != NO_EVENT && counters[part->clock].tally.enabled_ns > 0 &&
-           counters[part->clock].tally.running_ns == 0;
+    return part->clock != NO_EVENT && counters[part->clock].raw.enabled_ns > 0 &&
+           counters[part->clock].raw.running_ns == 0;
 }
 
 struct reading measure_reading(const struct plan *plan, const struct measure *measure,

@@ -85,93 +85,94 @@ static bool imagine(void *context, const char *name, struct reading *reading)
 }
 
 // One run never has both exact and hardware counts, so each is imagined in turn.
-static struct offer assess(struct survey *survey, const char *name, const char *description)
+static struct capability assess(struct survey *survey, const char *name, const char *description)
 {
-    struct offer offer = {.name = name, .description = description};
+    struct capability capability = {.name = name, .description = description};
     static const enum reading_source choices[] = {READING_HARDWARE, READING_EXACT};
     for (size_t i = 0; i < COUNT_OF(choices); i++) {
         struct reading reading = catalog_evaluate(survey->catalog, name, imagine,
                                                   &(struct imagined_run){survey, choices[i]});
         if (!reading.reason) {
-            offer.sources |= 1U << reading.source;
-        } else if (!offer.reason) {
-            offer.reason = reading.reason;
-            offer.remedy = reading.remedy;
+            capability.sources |= 1U << reading.source;
+        } else if (!capability.reason) {
+            capability.reason = reading.reason;
+            capability.remedy = reading.remedy;
         }
     }
-    offer.available = offer.sources;
-    if (offer.available)
-        offer.reason = offer.remedy = NULL;
-    return offer;
+    capability.available = capability.sources;
+    if (capability.available)
+        capability.reason = capability.remedy = NULL;
+    return capability;
 }
 
-static void survey_kind(struct survey *survey, enum definition_kind kind, offer_list *offers)
+static void survey_kind(struct survey *survey, enum definition_kind kind,
+                        capability_list *capabilities)
 {
     array_for_each (item, catalog_definitions(survey->catalog)) {
         const struct definition *definition = *item;
         if (definition->kind != kind)
             continue;
-        struct offer offer =
+        struct capability capability =
             assess(survey, definition->name,
                    *definition->description ? definition->description : definition->title);
-        offer.unit = definition->unit;
-        offer.formula = definition->formula ? definition->formula->text : NULL;
-        *array_push(offers) = offer;
+        capability.unit = definition->unit;
+        capability.formula = definition->formula ? definition->formula->text : NULL;
+        *array_push(capabilities) = capability;
     }
 }
 
-void survey_metrics(struct survey *survey, offer_list *offers)
+void survey_metrics(struct survey *survey, capability_list *capabilities)
 {
-    survey_kind(survey, DEFINITION_METRIC, offers);
+    survey_kind(survey, DEFINITION_METRIC, capabilities);
 }
 
-void survey_quantities(struct survey *survey, offer_list *offers)
+void survey_quantities(struct survey *survey, capability_list *capabilities)
 {
-    survey_kind(survey, DEFINITION_QUANTITY, offers);
+    survey_kind(survey, DEFINITION_QUANTITY, capabilities);
 }
 
-void survey_power_events(struct survey *survey, offer_list *offers)
+void survey_power_events(struct survey *survey, capability_list *capabilities)
 {
-    survey_kind(survey, DEFINITION_POWER_EVENT, offers);
+    survey_kind(survey, DEFINITION_POWER_EVENT, capabilities);
 }
 
-void survey_papi_presets(struct survey *survey, offer_list *offers)
+void survey_papi_presets(struct survey *survey, capability_list *capabilities)
 {
-    survey_kind(survey, DEFINITION_PAPI_PRESET, offers);
+    survey_kind(survey, DEFINITION_PAPI_PRESET, capabilities);
 }
 
-static void add_member(struct survey *survey, struct offer *set, const char *name)
+static void add_to_set(struct survey *survey, struct capability *set, const char *name)
 {
-    struct offer member = assess(survey, name, NULL);
-    set->members =
-        arena_format(&survey->arena, "%s%s%s", set->members, *set->members ? " " : "", name);
-    set->sources |= member.sources;
-    if (!member.available && !set->reason) {
-        set->reason = member.reason;
-        set->remedy = member.remedy;
+    struct capability entry = assess(survey, name, NULL);
+    set->contents =
+        arena_format(&survey->arena, "%s%s%s", set->contents, *set->contents ? " " : "", name);
+    set->sources |= entry.sources;
+    if (!entry.available && !set->reason) {
+        set->reason = entry.reason;
+        set->remedy = entry.remedy;
     }
 }
 
-void survey_sets(struct survey *survey, offer_list *offers)
+void survey_sets(struct survey *survey, capability_list *capabilities)
 {
     array_for_each (set, catalog_sets(survey->catalog)) {
-        struct offer offer = {
-            .name = (*set)->name, .description = (*set)->description, .members = ""};
+        struct capability capability = {
+            .name = (*set)->name, .description = (*set)->description, .contents = ""};
         array_for_each (event, &(*set)->events)
-            add_member(survey, &offer, *event);
+            add_to_set(survey, &capability, *event);
         // Times come with every set, and do not make one work.
-        unsigned event_sources = offer.sources;
+        unsigned event_sources = capability.sources;
         array_for_each (metric, &(*set)->metrics)
-            add_member(survey, &offer, (*metric)->name);
-        offer.sources = (*set)->events.count ? event_sources : offer.sources;
-        offer.available = offer.sources;
-        *array_push(offers) = offer;
+            add_to_set(survey, &capability, (*metric)->name);
+        capability.sources = (*set)->events.count ? event_sources : capability.sources;
+        capability.available = capability.sources;
+        *array_push(capabilities) = capability;
     }
 }
 
 struct gathering {
     struct survey *survey;
-    offer_list *offers;
+    capability_list *capabilities;
     name_list seen;
 };
 
@@ -182,29 +183,29 @@ static void gather(void *context, const char *name, const char *description)
     if (name_list_contains(&gathering->seen, name))
         return;
     name = *array_push(&gathering->seen) = arena_format(arena, "%s", name);
-    *array_push(gathering->offers) =
+    *array_push(gathering->capabilities) =
         assess(gathering->survey, name, arena_format(arena, "%s", description));
 }
 
 static void survey_syntaxes(struct survey *survey, const struct event_syntax *const *syntaxes,
-                            offer_list *offers)
+                            capability_list *capabilities)
 {
-    struct gathering gathering = {.survey = survey, .offers = offers};
+    struct gathering gathering = {.survey = survey, .capabilities = capabilities};
     for (; *syntaxes; syntaxes++)
         array_for_each (kind, &survey->cores.kinds)
             (*syntaxes)->list(kind, gather, &gathering);
     array_deinit(&gathering.seen);
 }
 
-void survey_generic_events(struct survey *survey, offer_list *offers)
+void survey_generic_events(struct survey *survey, capability_list *capabilities)
 {
-    survey_syntaxes(survey, (const struct event_syntax *[]){&generic_syntax, NULL}, offers);
+    survey_syntaxes(survey, (const struct event_syntax *[]){&generic_syntax, NULL}, capabilities);
 }
 
-void survey_native_events(struct survey *survey, offer_list *offers)
+void survey_native_events(struct survey *survey, capability_list *capabilities)
 {
     survey_syntaxes(
         survey,
         (const struct event_syntax *[]){&libpfm_syntax, &mapped_syntax, &terms_syntax, NULL},
-        offers);
+        capabilities);
 }

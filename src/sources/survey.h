@@ -1,13 +1,13 @@
 // Finds out, by trying, which sets, events and metrics work on this machine.
 #pragma once
 
-#include "catalog/offer.h"
+#include "catalog/capability.h"
 #include "sources/cores.h"
 
 struct survey {
     const struct catalog *catalog;
     struct cores cores;
-    struct arena arena; // holds the texts of all offers
+    struct arena arena; // holds the texts of all capabilities
     ARRAY(struct probed_name) probed;
 };
 
@@ -15,8 +15,8 @@ struct survey {
 MUST_USE struct error *survey_init(struct survey *survey, const struct catalog *catalog);
 void survey_deinit(struct survey *survey);
 
-// These add to `offers`.
-typedef void survey_function(struct survey *survey, offer_list *offers);
+// These add to `capabilities`.
+typedef void survey_function(struct survey *survey, capability_list *capabilities);
 
 survey_function survey_sets;
 survey_function survey_metrics;

@@ -15,7 +15,7 @@ static const char gcc_outlined[] = "._omp_fn.";
 static const char clang_outlined[] = ".omp_outlined";
 
 // What compilers put after a dot. Other dots are part of the name, as in Go's "main.run".
-static const char *const clone_marks[] = {
+static const char *const clone_suffixes[] = {
     "constprop", "isra", "part",    "cold",   "clone",   "lto_priv", "localalias", "llvm",
     "__uniq",    "avx",  "sse",     "arch_",  "default", "resolver", "simdclone",  "specialized",
     "_omp_",     "omp_", "_loopfn", "popcnt", "hot",     "fma",
@@ -23,10 +23,10 @@ static const char *const clone_marks[] = {
 
 static bool is_clone_suffix(const char *suffix)
 {
-    for (size_t i = 0; i < COUNT_OF(clone_marks); i++) {
-        if (!starts_with(suffix, clone_marks[i]))
+    for (size_t i = 0; i < COUNT_OF(clone_suffixes); i++) {
+        if (!starts_with(suffix, clone_suffixes[i]))
             continue;
-        const char *rest = suffix + strlen(clone_marks[i]);
+        const char *rest = suffix + strlen(clone_suffixes[i]);
         if (!islower((unsigned char)*rest) || rest[-1] == '_')
             return true;
     }
@@ -83,9 +83,9 @@ static char *decode(const char *symbol)
 
 char *name_derived_from(const char *origin, const char *symbol)
 {
-    const char *mark = strstr(symbol, gcc_outlined);
-    if (mark) {
-        const char *number = mark + strlen(gcc_outlined);
+    const char *infix = strstr(symbol, gcc_outlined);
+    if (infix) {
+        const char *number = infix + strlen(gcc_outlined);
         return text_format("%s [OpenMP region %.*s]", origin, (int)strspn(number, "0123456789"),
                            number);
     }

@@ -110,7 +110,7 @@ static bool function_polls(struct waits *waits, const struct function *function,
     return polls;
 }
 
-static void mark_loop_around(const struct flow_graph *graph, uint32_t poll, bool *marks)
+static void flag_loop_around(const struct flow_graph *graph, uint32_t poll, bool *waiting)
 {
     uint32_t next = graph->nodes.items[poll].next[0];
     if (next == FLOW_NONE)
@@ -121,12 +121,12 @@ static void mark_loop_around(const struct flow_graph *graph, uint32_t poll, bool
     CLEANUP_FREE uint32_t *to = flow_graph_distances_to(graph, poll);
     uint64_t longest = (uint64_t)from[poll] * DETOUR_FACTOR + DETOUR_SLACK;
     for (size_t i = 0; i < graph->nodes.count; i++)
-        marks[i] |= (uint64_t)from[i] + to[i] <= longest;
+        waiting[i] |= (uint64_t)from[i] + to[i] <= longest;
 }
 
 // MPICH's start-up barrier has neither a pause nor a poll.
-static void mark_bare_wait(const struct waits *waits, const struct flow_graph *graph, uint32_t last,
-                           bool *marks)
+static void flag_bare_wait(const struct waits *waits, const struct flow_graph *graph, uint32_t last,
+                           bool *waiting)
 {
     const struct flow_node *branch = &graph->nodes.items[last];
     if (branch->step.kind != STEP_BRANCH || branch->next[1] >= last)
@@ -138,24 +138,24 @@ static void mark_bare_wait(const struct waits *waits, const struct flow_graph *g
         !machine_code_only_watches(code, size))
         return;
     for (uint32_t i = branch->next[1]; i <= last; i++)
-        marks[i] = true;
+        waiting[i] = true;
 }
 
 static struct range_index find_wait_loops(struct waits *waits, const struct function *function)
 {
     CLEANUP(flow_graph_deinit) struct flow_graph graph;
     flow_graph_init(&graph, waits->file, function);
-    CLEANUP_FREE bool *marks = memory_zeroed(graph.nodes.count + 1, sizeof *marks);
+    CLEANUP_FREE bool *waiting = memory_zeroed(graph.nodes.count + 1, sizeof *waiting);
     for (uint32_t i = 0; i < graph.nodes.count; i++) {
         if (step_polls(waits, function, &graph.nodes.items[i].step, POLL_DEPTH))
-            mark_loop_around(&graph, i, marks);
-        mark_bare_wait(waits, &graph, i, marks);
+            flag_loop_around(&graph, i, waiting);
+        flag_bare_wait(waits, &graph, i, waiting);
     }
 
     struct range_index loops = {0};
     for (size_t i = 0; i < graph.nodes.count; i++) {
         const struct step *step = &graph.nodes.items[i].step;
-        if (marks[i] || step->kind == STEP_PAUSE)
+        if (waiting[i] || step->kind == STEP_PAUSE)
             range_index_add(&loops, step->address, step->address + step->length, 0);
     }
     range_index_sort(&loops);

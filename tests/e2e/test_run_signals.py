@@ -32,8 +32,8 @@ PASSED_ON += [signal.SIGALRM, signal.SIGWINCH, signal.SIGCHLD, signal.SIGCONT, s
 
 
 @contextlib.contextmanager
-def tally(mode, *arguments):
-    with started(run_prefix(mode) + words(build("signal_tally.c"), *arguments)) as launcher:
+def counting_signals(mode, *arguments):
+    with started(run_prefix(mode) + words(build("signal_counter.c"), *arguments)) as launcher:
         yield launcher, read_number(launcher)
         launcher.send_signal(signal.SIGRTMAX)
         assert launcher.wait() == 0
@@ -48,7 +48,7 @@ def assert_arrives_once(launcher, number):
 
 @in_each_mode
 def test_each_signal_arrives_once(mode):
-    with tally(mode) as (launcher, _):
+    with counting_signals(mode) as (launcher, _):
         for number in PASSED_ON:
             for send in (os.kill, os.killpg, os.kill):
                 send(launcher.pid, number)
@@ -57,13 +57,13 @@ def test_each_signal_arrives_once(mode):
 
 @in_each_mode
 def test_a_program_that_makes_its_own_group_still_gets_the_groups_signals(mode):
-    with tally(mode, "own-group") as (launcher, _):
+    with counting_signals(mode, "own-group") as (launcher, _):
         os.killpg(launcher.pid, signal.SIGINT)
         assert_arrives_once(launcher, signal.SIGINT)
 
 
 def test_a_signal_to_all_that_are_named_fathom_arrives():
-    with tally("off") as (launcher, _):
+    with counting_signals("off") as (launcher, _):
         for pid in [*children_of(launcher.pid), launcher.pid]:
             names = Path(f"/proc/{pid}/comm").read_text() + Path(f"/proc/{pid}/cmdline").read_text()
             if "fathom-collect" in names or "run\0" in names:
@@ -98,7 +98,7 @@ def test_a_fatal_signal_leaves_a_profile_and_no_orphan(mode, send, number, ledge
 
 @in_each_mode
 def test_the_launcher_stops_and_goes_on_with_the_program(mode):
-    with tally(mode) as (launcher, program):
+    with counting_signals(mode) as (launcher, program):
         for stop, continued in [
             (lambda: os.kill(launcher.pid, signal.SIGTSTP), launcher.pid),
             (lambda: os.killpg(launcher.pid, signal.SIGTSTP), -launcher.pid),
@@ -141,7 +141,7 @@ def test_keys_and_job_control_on_a_terminal(mode):
     with contextlib.closing(Terminal()) as terminal:
         terminal.type("stty -echo; echo READY$((1 + 1))\n")
         terminal.expect("READY2")
-        terminal.type(shlex.join(run_prefix(mode) + words(build("signal_tally.c"))) + "\n")
+        terminal.type(shlex.join(run_prefix(mode) + words(build("signal_counter.c"))) + "\n")
         program = int(terminal.expect(r"(\d+)\r\n")[1])
         launcher = os.getpgid(program)
         assert os.tcgetpgrp(terminal.fd) == launcher

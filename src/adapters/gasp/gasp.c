@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "runtime/host/host.h"
+#include "runtime/monitor/monitor.h"
 #include "runtime/trace/trace.h"
 
 // In a process that holds several UPC threads, their numbers are not ranks.
@@ -11,11 +11,11 @@ static THREAD_LOCAL struct gasp_context *own_context;
 
 static struct gasp_context *create_context(void)
 {
-    if (!host_attach())
+    if (!monitor_attach())
         return NULL;
-    host_lock();
-    struct gasp_context *context = host_allocate_inherited(sizeof *context);
-    host_unlock();
+    monitor_lock();
+    struct gasp_context *context = monitor_allocate_inherited(sizeof *context);
+    monitor_unlock();
     if (context)
         context->on = 1;
     return context;

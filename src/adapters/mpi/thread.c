@@ -1,16 +1,16 @@
 #include "adapters/mpi/thread.h"
 
-#include "runtime/host/host.h"
+#include "runtime/monitor/monitor.h"
 
 THREAD_LOCAL struct mpi_thread *mpi_own_thread;
 uint64_t cache_epoch = 1;
 
 void *mpi_allocate(size_t size)
 {
-    if (!host_attach())
+    if (!monitor_attach())
         return NULL;
-    host_lock();
-    void *memory = host_allocate(size);
-    host_unlock();
+    monitor_lock();
+    void *memory = monitor_allocate(size);
+    monitor_unlock();
     return memory;
 }

@@ -10,7 +10,7 @@
 
 #include "base/raw_syscall.h"
 #include "base/report_request.h"
-#include "runtime/host/host.h"
+#include "runtime/monitor/monitor.h"
 
 #define LABEL "ps_hwpc"
 
@@ -57,8 +57,8 @@ static bool is_turned_off(void)
 
 static void add_thread(void)
 {
-    threads = threads ?: host_allocate(sizeof *threads);
-    struct counting_thread *thread = threads ? host_allocate(sizeof *thread) : NULL;
+    threads = threads ?: monitor_allocate(sizeof *threads);
+    struct counting_thread *thread = threads ? monitor_allocate(sizeof *thread) : NULL;
     if (!thread)
         return;
     thread->state = STATE_SUSPENDED;
@@ -77,9 +77,9 @@ __attribute__((noinline)) static bool prepare(const struct region_place *place)
     if ((!tool.is_open && is_turned_off()) || !tool_open(&tool))
         return false;
     region = regions_numbered(REQUEST_PERFSUITE_REGION, LABEL, sizeof LABEL - 1);
-    host_lock();
+    monitor_lock();
     add_thread();
-    host_unlock();
+    monitor_unlock();
     if (!is_initialized)
         tool_misuse("PerfSuite was used before ps_hwpc_init", place);
     return self->state != STATE_NONE;

@@ -5,7 +5,7 @@
 
 #include "base/macros.h"
 #include "runtime/clock/ticks.h"
-#include "runtime/host/host.h"
+#include "runtime/monitor/monitor.h"
 
 enum phase {
     PHASE_BEFORE_INIT,
@@ -49,12 +49,12 @@ static bool open_tool(void)
 {
     if (!tool_open(&tool))
         return false;
-    host_lock();
+    monitor_lock();
     if (own == &stand_in)
-        own = host_allocate(sizeof *own) ?: own;
+        own = monitor_allocate(sizeof *own) ?: own;
     if (!own->start_ticks && ticks_start())
         own->start_ticks = ticks_now();
-    host_unlock();
+    monitor_unlock();
     return true;
 }
 
@@ -68,9 +68,9 @@ static void name_program(struct given_text program)
 static void take_baseline(void)
 {
     if (!baseline) {
-        host_lock();
-        baseline = host_allocate(sizeof *baseline + tool.counter_count * sizeof(int64_t));
-        host_unlock();
+        monitor_lock();
+        baseline = monitor_allocate(sizeof *baseline + tool.counter_count * sizeof(int64_t));
+        monitor_unlock();
     }
     if (baseline) {
         baseline->is_taken = true;

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "base/raw_syscall.h"
-#include "runtime/host/ask.h"
-#include "runtime/host/host.h"
-#include "runtime/host/own_collector.h"
+#include "runtime/monitor/ask.h"
+#include "runtime/monitor/monitor.h"
+#include "runtime/monitor/own_collector.h"
 
 enum {
     ANSWER_CAPACITY = 256 << 10
@@ -43,7 +43,7 @@ static long ask(const struct tool *tool, const char *const *more, char *answer, 
     while (more && *more)
         words[count++] = *more++;
     words[count] = NULL;
-    return host_ask(&(struct question){.words = words, .needs_profile = more}, answer, capacity);
+    return monitor_ask(&(struct question){.words = words, .needs_profile = more}, answer, capacity);
 }
 
 bool tool_report(const struct tool *tool, const char *const *words)
@@ -126,7 +126,7 @@ static void make_direct_if_possible(struct tool *tool)
 
 static bool choose_events(struct tool *tool)
 {
-    char *answer = host_allocate_inherited(ANSWER_CAPACITY);
+    char *answer = monitor_allocate_inherited(ANSWER_CAPACITY);
     long length = answer ? ask(tool, NULL, answer, ANSWER_CAPACITY) : -1;
     if (length <= 0)
         return false;
@@ -134,9 +134,9 @@ static bool choose_events(struct tool *tool)
     tool->choice = next_word(&reading);
     tool->is_misconfigured = next_number(&reading);
     size_t count = (size_t)next_number(&reading);
-    tool->events = host_allocate_inherited((count + 1) * sizeof *tool->events);
+    tool->events = monitor_allocate_inherited((count + 1) * sizeof *tool->events);
     // A term takes four bytes of the answer at least.
-    reading.free_term = host_allocate_inherited((size_t)length / 4 * sizeof *reading.free_term);
+    reading.free_term = monitor_allocate_inherited((size_t)length / 4 * sizeof *reading.free_term);
     if (!tool->events || !reading.free_term)
         return false;
     for (; tool->event_count < count; tool->event_count++) {
@@ -152,17 +152,17 @@ static bool choose_events(struct tool *tool)
 bool tool_open(struct tool *tool)
 {
     if (__atomic_load_n(&tool->is_open, __ATOMIC_ACQUIRE))
-        return tool->is_measured && host_attach();
+        return tool->is_measured && monitor_attach();
     own_collector_choose_tool(tool->name);
-    if (!host_attach()) {
+    if (!monitor_attach()) {
         __atomic_store_n(&tool->is_open, true, __ATOMIC_RELEASE);
         return false;
     }
-    host_lock();
+    monitor_lock();
     if (!tool->is_open)
         tool->is_measured = choose_events(tool);
     __atomic_store_n(&tool->is_open, true, __ATOMIC_RELEASE);
-    host_unlock();
+    monitor_unlock();
     return tool->is_measured;
 }
 

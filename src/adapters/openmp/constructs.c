@@ -1,7 +1,7 @@
 #include "adapters/openmp/constructs.h"
 
 #include "base/macros.h"
-#include "runtime/host/host.h"
+#include "runtime/monitor/monitor.h"
 
 #define X(variable, name, class) const struct operation variable = {name, SITE_CLASS_##class};
 OPENMP_OPERATIONS(X)
@@ -67,16 +67,16 @@ static struct team *claim_team(unsigned capacity)
             !__atomic_exchange_n(&team->in_use, true, __ATOMIC_ACQUIRE))
             return team;
     }
-    if (!host_attach())
+    if (!monitor_attach())
         return NULL;
     capacity = ALIGN_UP(capacity, 8);
-    host_lock();
-    struct team *team = host_allocate(sizeof *team + capacity * sizeof *team->members);
+    monitor_lock();
+    struct team *team = monitor_allocate(sizeof *team + capacity * sizeof *team->members);
     if (team) {
         *team = (struct team){.next = teams, .in_use = true, .capacity = capacity};
         __atomic_store_n(&teams, team, __ATOMIC_RELEASE);
     }
-    host_unlock();
+    monitor_unlock();
     return team;
 }
 

@@ -8,7 +8,7 @@
 #include "adapters/openmp/ompt_abi.h"
 #include "adapters/wrapper.h"
 #include "base/macros.h"
-#include "runtime/host/host.h"
+#include "runtime/monitor/monitor.h"
 
 #define UNUSED __attribute__((unused))
 
@@ -34,11 +34,11 @@ static struct loaded_elf runtime;
 static void push(const union ompt_data *task, const union ompt_data *interrupted,
                  const void *address)
 {
-    if (thread.depth == thread.capacity && host_attach()) {
+    if (thread.depth == thread.capacity && monitor_attach()) {
         unsigned capacity = MAX_OF(2 * thread.capacity, 8);
-        host_lock();
-        struct level *levels = host_allocate_inherited(capacity * sizeof *levels);
-        host_unlock();
+        monitor_lock();
+        struct level *levels = monitor_allocate_inherited(capacity * sizeof *levels);
+        monitor_unlock();
         if (levels) {
             for (unsigned i = 0; i < thread.depth; i++)
                 levels[i] = thread.levels[i];

@@ -7,24 +7,24 @@
 static const char computation[] = "computation";
 
 // Activities are summed in a table with a place for each worker, one after the other.
-struct tally {
+struct worker_times {
     const struct team *team;
     uint64_t *ns;
 };
 
-static void tally_move(struct tally *tally, struct activity *activity)
+static void move_times(struct worker_times *times, struct activity *activity)
 {
-    for (size_t worker = 0; worker < tally->team->workers.count; worker++) {
-        if (tally->ns[worker])
-            *array_push(&activity->spread) = (struct share){worker, tally->ns[worker] - 1};
-        tally->ns[worker] = 0;
+    for (size_t worker = 0; worker < times->team->workers.count; worker++) {
+        if (times->ns[worker])
+            *array_push(&activity->spread) = (struct share){worker, times->ns[worker] - 1};
+        times->ns[worker] = 0;
     }
 }
 
 // One more than the time is kept, so that a share of no time still shows who took part.
-static void tally_add(struct tally *tally, const struct share *share)
+static void add_time(struct worker_times *times, const struct share *share)
 {
-    tally->ns[share->worker] = MAX_OF(tally->ns[share->worker], 1) + share->ns;
+    times->ns[share->worker] = MAX_OF(times->ns[share->worker], 1) + share->ns;
 }
 
 static void add_sites(activity_list *list, const struct parallel *parallel, bool by_class,
@@ -48,12 +48,12 @@ static void add_sites(activity_list *list, const struct parallel *parallel, bool
         *array_push(&list->items[*number - 1].sites) = site;
     }
     CLEANUP_FREE uint64_t *ns = memory_zeroed(parallel->team.workers.count, sizeof *ns);
-    struct tally tally = {&parallel->team, ns};
+    struct worker_times times = {&parallel->team, ns};
     array_for_each (activity, list) {
         array_for_each (site, &activity->sites)
             array_for_each (share, &(*site)->spread)
-                tally_add(&tally, share);
-        tally_move(&tally, activity);
+                add_time(&times, share);
+        move_times(&times, activity);
     }
 }
 

@@ -7,7 +7,7 @@
 #define LEAST_SHARE_OF_RUN 0.001
 #define LEAST_SHARE_OF_LINE 0.05
 
-struct search {
+struct blame_search {
     const struct profile *profile;
     const struct parallel *parallel;
     double sample_seconds; // of the line of computation that is being examined
@@ -52,7 +52,7 @@ struct distribution site_distribution(const struct parallel *parallel, const str
 }
 
 // 0 if the differences are slight, or may be those of sampling.
-static double gain_of(const struct search *search, const struct uneven_line *line,
+static double gain_of(const struct blame_search *search, const struct uneven_line *line,
                       const struct distribution *times)
 {
     double gain = uneven_line_waits(line) ? times->mean - times->least : times->most - times->mean;
@@ -67,7 +67,7 @@ static double gain_of(const struct search *search, const struct uneven_line *lin
     return gain;
 }
 
-static void mark_late(struct uneven_line *line)
+static void flag_late(struct uneven_line *line)
 {
     const struct distribution *times = &line->distribution;
     for (size_t member = 0; member < times->count; member++)
@@ -77,7 +77,7 @@ static void mark_late(struct uneven_line *line)
 }
 
 // Gives the gain, and keeps the distribution in the line if it has more than `*best`.
-static double try_group(const struct search *search, struct uneven_line *line,
+static double try_group(const struct blame_search *search, struct uneven_line *line,
                         const share_list *spread, struct group group, double *best)
 {
     struct distribution times = line->site ? site_distribution(search->parallel, line->site, &group)
@@ -94,7 +94,7 @@ static double try_group(const struct search *search, struct uneven_line *line,
     return gain;
 }
 
-static void examine(struct search *search, struct uneven_line line, const share_list *spread,
+static void examine(struct blame_search *search, struct uneven_line line, const share_list *spread,
                     bool among_threads)
 {
     const struct team *team = &search->parallel->team;
@@ -112,7 +112,7 @@ static void examine(struct search *search, struct uneven_line line, const share_
                 try_group(search, &line, spread, group, &best) / (double)team->rank_count;
     }
     if (best > 0) {
-        mark_late(&line);
+        flag_late(&line);
         *array_push(&search->lines) = line;
     }
 }
@@ -124,7 +124,7 @@ struct computing_line {
     share_list spread;
 };
 
-static void examine_computation(struct search *search)
+static void examine_computation(struct blame_search *search)
 {
     const struct parallel *parallel = search->parallel;
     const struct team *team = &parallel->team;
@@ -170,7 +170,7 @@ static int compare_lines(const void *first, const void *second)
 
 uneven_line_list uneven_lines_find(const struct profile *profile, const struct parallel *parallel)
 {
-    struct search search = {.profile = profile, .parallel = parallel};
+    struct blame_search search = {.profile = profile, .parallel = parallel};
     array_for_each (site, &parallel->sites) {
         const struct uneven_line blank = {
             .site = site, .function = site->function, .file = site->file, .line = site->line};

@@ -24,16 +24,16 @@ struct verdict {
 
 typedef ARRAY(struct verdict) verdict_list;
 
-static void judge(struct verdict *verdict, struct inquiry *inquiry,
+static void judge(struct verdict *verdict, struct blame_search *search,
                   const struct distribution *waits)
 {
-    const struct group *group = &inquiry->group;
+    const struct group *group = &search->group;
     double least = (verdict->line ? LEAST_SHARE : LEAST_SHARE_OF_ALL_WAITS) *
-                   inquiry->parallel->elapsed_seconds;
+                   search->parallel->elapsed_seconds;
     least = fmax(least, LEAST_SECONDS);
     if (waits->mean - waits->least < least)
         return;
-    struct lateness lateness = inquiry_explain(inquiry, verdict->site, waits);
+    struct lateness lateness = blame_search_explain(search, verdict->site, waits);
     if (lateness.wait_seconds < least) {
         array_deinit(&lateness.late);
         return;
@@ -61,14 +61,14 @@ static void judge(struct verdict *verdict, struct inquiry *inquiry,
 
 static void judge_group(const struct analysis *analysis, verdict_list *verdicts, struct group group)
 {
-    CLEANUP(inquiry_deinit) struct inquiry inquiry;
-    inquiry_init(&inquiry, analysis, group);
+    CLEANUP(blame_search_deinit) struct blame_search search;
+    blame_search_init(&search, analysis, group);
     array_for_each (verdict, verdicts) {
         if (!verdict->line || verdict->line->group.of_ranks != group.of_ranks)
             continue;
         CLEANUP(distribution_deinit)
         struct distribution waits = site_distribution(analysis->parallel, verdict->site, &group);
-        judge(verdict, &inquiry, &waits);
+        judge(verdict, &search, &waits);
     }
 }
 
@@ -103,16 +103,16 @@ static void judge_all_waits(const struct analysis *analysis, verdict_list *verdi
         spread_add_worker(&waiting, i, worker->waiting_ns + ns_from_double(at_end * 1e9));
         seconds_at_end += at_end;
     }
-    CLEANUP(inquiry_deinit) struct inquiry inquiry;
-    inquiry_init(&inquiry, analysis, group_of_ranks(&parallel->team));
+    CLEANUP(blame_search_deinit) struct blame_search search;
+    blame_search_init(&search, analysis, group_of_ranks(&parallel->team));
     CLEANUP(distribution_deinit)
     struct distribution waits =
-        distribution_of(&waiting, &inquiry.group, DISTRIBUTE_LONGEST | DISTRIBUTE_TAKERS_ONLY);
+        distribution_of(&waiting, &search.group, DISTRIBUTE_LONGEST | DISTRIBUTE_TAKERS_ONLY);
     array_deinit(&waiting);
     struct verdict *verdict = array_push(verdicts);
     verdict->site = longest_wait(parallel, seconds_at_end);
     if (verdict->site)
-        judge(verdict, &inquiry, &waits);
+        judge(verdict, &search, &waits);
 }
 
 static const char *who_is_late(struct arena *arena, const struct verdict *verdict)

@@ -10,9 +10,10 @@
 // With few or no samples to bear them out, the times must speak more clearly.
 #define TELLING_SHARE_UNSAMPLED 0.5
 
-void inquiry_init(struct inquiry *inquiry, const struct analysis *analysis, struct group group)
+void blame_search_init(struct blame_search *search, const struct analysis *analysis,
+                       struct group group)
 {
-    *inquiry = (struct inquiry){
+    *search = (struct blame_search){
         .profile = analysis->profile,
         .parallel = analysis->parallel,
         .group = group,
@@ -21,9 +22,9 @@ void inquiry_init(struct inquiry *inquiry, const struct analysis *analysis, stru
     };
 }
 
-void inquiry_deinit(struct inquiry *inquiry)
+void blame_search_deinit(struct blame_search *search)
 {
-    free(inquiry->explained);
+    free(search->explained);
 }
 
 // Gives the wait of those who were not late.
@@ -46,9 +47,9 @@ struct busy_times {
     double *sampled;
 };
 
-static struct busy_times busy_times_of(const struct inquiry *inquiry)
+static struct busy_times busy_times_of(const struct blame_search *search)
 {
-    const struct group *group = &inquiry->group;
+    const struct group *group = &search->group;
     struct busy_times busy = {memory_zeroed(group_size(group), sizeof(double)),
                               memory_zeroed(group_size(group), sizeof(double))};
     for (size_t i = group->first_worker; i < group->end_worker; i++) {
@@ -58,7 +59,7 @@ static struct busy_times busy_times_of(const struct inquiry *inquiry)
             continue;
         busy.measured[member] +=
             seconds_from_ns(worker->elapsed_ns - worker->waiting_ns - worker->idle_ns);
-        array_for_each (effort, &inquiry->parallel->paths.efforts[i])
+        array_for_each (effort, &search->parallel->paths.efforts[i])
             busy.sampled[member] += effort->cpu_seconds + effort->blocked_seconds;
     }
     return busy;
@@ -71,21 +72,21 @@ static void busy_times_deinit(struct busy_times *busy)
 }
 
 // Clears the suspects whose own time does not explain why they waited less.
-static void judge_suspects(struct inquiry *inquiry, const struct distribution *waits, double usual,
-                           enum party *parties)
+static void judge_suspects(struct blame_search *search, const struct distribution *waits,
+                           double usual, enum party *parties)
 {
-    CLEANUP(busy_times_deinit) struct busy_times busy = busy_times_of(inquiry);
+    CLEANUP(busy_times_deinit) struct busy_times busy = busy_times_of(search);
     CLEANUP_FREE double *excess =
-        excess_of_suspects(inquiry->profile, &inquiry->parallel->paths, &inquiry->group, parties);
+        excess_of_suspects(search->profile, &search->parallel->paths, &search->group, parties);
     double usually_busy = party_mean(busy.measured, parties, waits->count, PARTY_WAITER);
     double most = 0;
     for (size_t member = 0; member < waits->count; member++) {
         double stretch = busy.measured[member] / busy.sampled[member];
-        if (!inquiry->has_samples)
+        if (!search->has_samples)
             excess[member] = busy.measured[member] - usually_busy;
         else if (stretch < 1) // the rest was sampled before start-up or after the end
             excess[member] -= busy.sampled[member] - busy.measured[member];
-        excess[member] -= inquiry->explained[member];
+        excess[member] -= search->explained[member];
         // Preemption lengthens extra work as it does all other.
         stretch = isfinite(stretch) && stretch > 1 ? stretch : 1;
         double delay = usual - waits->seconds[member];
@@ -102,27 +103,27 @@ static void judge_suspects(struct inquiry *inquiry, const struct distribution *w
         if (parties[member] == PARTY_SUSPECT && excess[member] < TELLING_SHARE * most)
             parties[member] = PARTY_NONE;
         if (parties[member] == PARTY_SUSPECT)
-            inquiry->explained[member] += excess[member];
+            search->explained[member] += excess[member];
     }
 }
 
-struct lateness inquiry_explain(struct inquiry *inquiry, const struct site *site,
-                                const struct distribution *waits)
+struct lateness blame_search_explain(struct blame_search *search, const struct site *site,
+                                     const struct distribution *waits)
 {
     struct lateness result = {0};
-    if (!inquiry->has_samples && !(site->traits & CLASS_COLLECTIVE))
+    if (!search->has_samples && !(site->traits & CLASS_COLLECTIVE))
         return result;
     CLEANUP_FREE enum party *parties = memory_zeroed(waits->count, sizeof *parties);
     double usual =
-        take_sides(waits, inquiry->has_samples ? TELLING_SHARE : TELLING_SHARE_UNSAMPLED, parties);
-    judge_suspects(inquiry, waits, usual, parties);
+        take_sides(waits, search->has_samples ? TELLING_SHARE : TELLING_SHARE_UNSAMPLED, parties);
+    judge_suspects(search, waits, usual, parties);
     double delay = usual - party_mean(waits->seconds, parties, waits->count, PARTY_SUSPECT);
     if (isnan(delay))
         return result;
-    const struct paths *paths = &inquiry->parallel->paths;
-    struct cause cause = excess_cause(paths, &inquiry->group, parties, site, delay);
+    const struct paths *paths = &search->parallel->paths;
+    struct cause cause = excess_cause(paths, &search->group, parties, site, delay);
     if (cause.path)
-        excess_find_accomplices(inquiry->profile, paths, &inquiry->group, parties, cause.path);
+        excess_find_accomplices(search->profile, paths, &search->group, parties, cause.path);
     result.cause = cause.path;
     result.cause_is_asleep = cause.is_asleep;
 

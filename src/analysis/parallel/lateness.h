@@ -13,8 +13,9 @@ struct lateness {
     bool cause_is_asleep;
 };
 
-// The inquiries into one group's waits, the longest first. Extra time explains only one of them.
-struct inquiry {
+// The search for who caused one group's waits, the longest first. Extra time explains only one of
+// them.
+struct blame_search {
     const struct profile *profile;
     const struct parallel *parallel;
     struct group group;
@@ -22,9 +23,10 @@ struct inquiry {
     double *explained; // by member: the own seconds that earlier waits have used up
 };
 
-void inquiry_init(struct inquiry *inquiry, const struct analysis *analysis, struct group group);
-void inquiry_deinit(struct inquiry *inquiry);
+void blame_search_init(struct blame_search *search, const struct analysis *analysis,
+                       struct group group);
+void blame_search_deinit(struct blame_search *search);
 
 // `late` is empty if no one is to blame. The caller deinits it.
-struct lateness inquiry_explain(struct inquiry *inquiry, const struct site *site,
-                                const struct distribution *waits);
+struct lateness blame_search_explain(struct blame_search *search, const struct site *site,
+                                     const struct distribution *waits);

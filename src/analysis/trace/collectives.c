@@ -22,7 +22,7 @@ static void release(struct matcher *matcher, struct collective *collective)
 
 void collectives_drop(struct matcher *matcher, void *pending)
 {
-    matcher->tally.unmatched_collectives++;
+    matcher->totals.unmatched_collectives++;
     release(matcher, pending);
 }
 

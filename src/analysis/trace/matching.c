@@ -156,29 +156,29 @@ static bool next_with_items(struct steps *steps)
 }
 
 struct error *matching_run(const struct trace *trace, const struct trace_visitor *visitor,
-                           const struct order_visitor *orders, struct trace_tally *tally)
+                           const struct order_visitor *orders, struct match_totals *totals)
 {
     struct matcher matcher = {.trace = trace, .visitor = visitor, .orders = orders};
     CLEANUP_FREE struct steps *threads = memory_zeroed(trace->threads.count, sizeof *threads);
-    turn_heap turns = {0};
+    thread_queue queue = {0};
     for (uint32_t i = 0; i < trace->threads.count; i++) {
         steps_init(&threads[i], trace, i);
         if (next_with_items(&threads[i]))
-            turns_add(&turns, (struct turn){threads[i].step.began, i});
+            thread_queue_add(&queue, (struct queued_thread){threads[i].step.began, i});
     }
-    while (turns.count && !matcher.error) {
-        struct steps *steps = &threads[turns.items->thread];
-        take_step(&matcher, turns.items->thread, steps);
+    while (queue.count && !matcher.error) {
+        struct steps *steps = &threads[queue.items->thread];
+        take_step(&matcher, queue.items->thread, steps);
         bool more = next_with_items(steps);
-        turns_advance(&turns, more, steps->step.began);
+        thread_queue_advance(&queue, more, steps->step.began);
     }
     pending_drop_all(&matcher.messages, &matcher, messages_drop);
     pending_drop_all(&matcher.collectives, &matcher, collectives_drop);
     pending_drop_all(&matcher.locks, &matcher, locks_drop);
     for (size_t i = 0; i < trace->threads.count; i++)
         steps_deinit(&threads[i]);
-    array_deinit(&turns);
-    if (tally)
-        *tally = matcher.tally;
+    array_deinit(&queue);
+    if (totals)
+        *totals = matcher.totals;
     return matcher.error;
 }

@@ -36,7 +36,7 @@ struct matcher {
     const struct trace *trace;
     const struct trace_visitor *visitor;
     const struct order_visitor *orders; // or NULL
-    struct trace_tally tally;
+    struct match_totals totals;
     struct error *error;
     struct pending_table messages;
     struct pending_table collectives;
@@ -45,7 +45,8 @@ struct matcher {
 
 // Goes through all steps. It makes no events.
 MUST_USE struct error *matching_run(const struct trace *trace, const struct trace_visitor *visitor,
-                                    const struct order_visitor *orders, struct trace_tally *tally);
+                                    const struct order_visitor *orders,
+                                    struct match_totals *totals);
 
 struct open_call *open_call_hold(struct open_call *call);
 // After the last holder, its wait is reported. `call` may be NULL, here and below.

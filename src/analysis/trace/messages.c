@@ -22,13 +22,13 @@ static void report(struct matcher *matcher, struct message *message)
             seen.ns = MIN_OF(seen.ns, message->prober->ended);
         matcher->orders->order(matcher->orders->context, ends->send, seen);
     }
-    matcher->tally.misaligned_messages += ends->receive.ns < ends->send.ns;
+    matcher->totals.misaligned_messages += ends->receive.ns < ends->send.ns;
     ends->receive.ns = MAX_OF(ends->receive.ns, ends->send.ns);
     open_call_delay(matcher, message->receiver, TRACE_LATE_SENDER, ends->send.ns, ends->send);
     open_call_delay(matcher, message->prober, TRACE_LATE_SENDER, ends->send.ns, ends->send);
     open_call_delay(matcher, message->sender, TRACE_LATE_RECEIVER, message->posted.ns,
                     message->posted);
-    matcher->tally.messages++;
+    matcher->totals.messages++;
     if (visitor->message && !matcher->error)
         matcher->error = visitor->message(visitor->context, ends);
 }
@@ -36,8 +36,8 @@ static void report(struct matcher *matcher, struct message *message)
 void messages_drop(struct matcher *matcher, void *pending)
 {
     struct message *message = pending;
-    matcher->tally.unmatched_sends += message->sent && !message->received;
-    matcher->tally.unmatched_receives += message->received && !message->sent;
+    matcher->totals.unmatched_sends += message->sent && !message->received;
+    matcher->totals.unmatched_receives += message->received && !message->sent;
     open_call_release(matcher, message->sender);
     open_call_release(matcher, message->receiver);
     open_call_release(matcher, message->prober);
@@ -57,8 +57,8 @@ void messages_take(struct matcher *matcher, struct open_call *call, const struct
     bool sends = item->kind == TRACE_ITEM_SEND, receives = item->kind == TRACE_ITEM_RECEIVE;
     int rank = matcher->trace->threads.items[here->thread].rank;
     if (rank < 0 || item->peer < 0 || item->sequence < 0) {
-        matcher->tally.unmatched_sends += sends;
-        matcher->tally.unmatched_receives += receives;
+        matcher->totals.unmatched_sends += sends;
+        matcher->totals.unmatched_receives += receives;
         return;
     }
     bool goes_out = sends || item->kind == TRACE_ITEM_SEND_DONE;

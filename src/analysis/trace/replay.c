@@ -20,31 +20,31 @@ static struct error *replay_events(const struct trace *trace, const struct trace
         struct events events;
         const struct trace_event *next;
     } *threads = memory_zeroed(trace->threads.count, sizeof *threads);
-    turn_heap turns = {0};
+    thread_queue queue = {0};
     for (uint32_t i = 0; i < trace->threads.count; i++) {
         events_init(&threads[i].events, trace, i);
         if ((threads[i].next = events_next(&threads[i].events)))
-            turns_add(&turns, (struct turn){threads[i].next->ns, i});
+            thread_queue_add(&queue, (struct queued_thread){threads[i].next->ns, i});
     }
     struct error *error = NULL;
-    while (turns.count && !error) {
-        uint32_t i = turns.items->thread;
+    while (queue.count && !error) {
+        uint32_t i = queue.items->thread;
         error = visitor->event(visitor->context, threads[i].next);
         const struct trace_event *next = threads[i].next = events_next(&threads[i].events);
-        turns_advance(&turns, next, next ? next->ns : 0);
+        thread_queue_advance(&queue, next, next ? next->ns : 0);
     }
     for (size_t i = 0; i < trace->threads.count; i++)
         events_deinit(&threads[i].events);
-    array_deinit(&turns);
+    array_deinit(&queue);
     return error;
 }
 
 struct error *trace_replay(const struct trace *trace, const struct trace_visitor *visitor,
-                           struct trace_tally *tally)
+                           struct match_totals *totals)
 {
     if (visitor->event)
         TRY(replay_events(trace, visitor));
-    if (visitor->message || visitor->wait || tally)
-        TRY(matching_run(trace, visitor, NULL, tally));
+    if (visitor->message || visitor->wait || totals)
+        TRY(matching_run(trace, visitor, NULL, totals));
     return trace_source_error(trace->source);
 }

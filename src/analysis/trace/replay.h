@@ -52,7 +52,7 @@ struct trace_visitor {
     struct error *(*wait)(void *context, const struct trace_wait *wait);
 };
 
-struct trace_tally {
+struct match_totals {
     uint64_t messages;            // that were matched
     uint64_t misaligned_messages; // of those: they still seemed to arrive before they were sent
     uint64_t unmatched_sends;
@@ -60,6 +60,6 @@ struct trace_tally {
     uint64_t unmatched_collectives; // that not all of their members were seen in
 };
 
-// `tally` may be NULL.
+// `totals` may be NULL.
 MUST_USE struct error *trace_replay(const struct trace *trace, const struct trace_visitor *visitor,
-                                    struct trace_tally *tally);
+                                    struct match_totals *totals);

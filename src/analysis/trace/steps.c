@@ -50,25 +50,26 @@ bool steps_next(struct steps *steps)
     return true;
 }
 
-void turns_add(turn_heap *turns, struct turn turn)
+void thread_queue_add(thread_queue *queue, struct queued_thread next)
 {
-    size_t at = turns->count;
-    array_push(turns);
-    for (; at > 0 && turns->items[(at - 1) / 2].ns > turn.ns; at = (at - 1) / 2)
-        turns->items[at] = turns->items[(at - 1) / 2];
-    turns->items[at] = turn;
+    size_t at = queue->count;
+    array_push(queue);
+    for (; at > 0 && queue->items[(at - 1) / 2].ns > next.ns; at = (at - 1) / 2)
+        queue->items[at] = queue->items[(at - 1) / 2];
+    queue->items[at] = next;
 }
 
-void turns_advance(turn_heap *turns, bool more, uint64_t ns)
+void thread_queue_advance(thread_queue *queue, bool more, uint64_t ns)
 {
-    struct turn *items = turns->items;
-    struct turn turn = more ? (struct turn){ns, items[0].thread} : items[--turns->count];
+    struct queued_thread *items = queue->items;
+    struct queued_thread next =
+        more ? (struct queued_thread){ns, items[0].thread} : items[--queue->count];
     size_t at = 0;
-    for (size_t child; (child = 2 * at + 1) < turns->count; at = child) {
-        child += child + 1 < turns->count && items[child + 1].ns < items[child].ns;
-        if (items[child].ns >= turn.ns)
+    for (size_t child; (child = 2 * at + 1) < queue->count; at = child) {
+        child += child + 1 < queue->count && items[child + 1].ns < items[child].ns;
+        if (items[child].ns >= next.ns)
             break;
         items[at] = items[child];
     }
-    items[at] = turn;
+    items[at] = next;
 }

@@ -21,11 +21,11 @@ void steps_deinit(struct steps *steps);
 bool steps_next(struct steps *steps);
 
 // Threads by the times of their next steps or events, earliest first.
-typedef ARRAY(struct turn {
+typedef ARRAY(struct queued_thread {
     uint64_t ns;
     uint32_t thread;
-}) turn_heap;
+}) thread_queue;
 
-void turns_add(turn_heap *turns, struct turn turn);
+void thread_queue_add(thread_queue *queue, struct queued_thread next);
 // The first thread goes on at `ns`, if it has `more`.
-void turns_advance(turn_heap *turns, bool more, uint64_t ns);
+void thread_queue_advance(thread_queue *queue, bool more, uint64_t ns);

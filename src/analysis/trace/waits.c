@@ -208,19 +208,19 @@ static void warn(struct analysis *analysis, const char *message)
 
 static void note_gaps(struct analysis *analysis)
 {
-    const struct trace_tally *tally = &analysis->waits.tally;
+    const struct match_totals *totals = &analysis->waits.totals;
     uint64_t damaged = analysis->trace->source->damaged_streams;
     if (damaged)
         warn(analysis, arena_format(&analysis->arena,
                                     "the trace of %ju thread%s is damaged, and is read up to there",
                                     (uintmax_t)damaged, damaged > 1 ? "s" : ""));
-    if (tally->unmatched_sends || tally->unmatched_receives || tally->unmatched_collectives)
+    if (totals->unmatched_sends || totals->unmatched_receives || totals->unmatched_collectives)
         warn(analysis,
              arena_format(&analysis->arena,
                           "the trace lacks the partners of some calls, whose waits are left out "
                           "(sends: %ju, receives: %ju, collectives: %ju)",
-                          (uintmax_t)tally->unmatched_sends, (uintmax_t)tally->unmatched_receives,
-                          (uintmax_t)tally->unmatched_collectives));
+                          (uintmax_t)totals->unmatched_sends, (uintmax_t)totals->unmatched_receives,
+                          (uintmax_t)totals->unmatched_collectives));
 }
 
 static int compare_cells(const void *left, const void *right)
@@ -236,7 +236,7 @@ void waits_find(struct analysis *analysis)
     if (analysis->trace) {
         error = trace_replay(analysis->trace,
                              &(struct trace_visitor){.context = &sums, .wait = add_wait},
-                             &analysis->waits.tally);
+                             &analysis->waits.totals);
         note_gaps(analysis);
     }
     if (error)

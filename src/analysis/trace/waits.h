@@ -6,7 +6,7 @@
 struct analysis;
 
 struct waits {
-    struct trace_tally tally;
+    struct match_totals totals;
     uint64_t ns[TRACE_WAIT_KIND_COUNT]; // over all threads
 };
 

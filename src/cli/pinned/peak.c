@@ -56,20 +56,20 @@ static void keep_better(roof_list *roofs, const roof_list *earlier)
     }
 }
 
-static struct error *measure(struct rig *rig, double seconds, struct outcome *outcome)
+static struct error *measure(struct testbed *testbed, double seconds, struct outcome *outcome)
 {
     CLEANUP(roof_list_deinit) roof_list earlier = outcome->roofs;
     outcome->roofs = (roof_list){0};
-    TRY(rig_start(rig, PEAK_CACHE_MULTIPLE));
-    peak_measure(rig, seconds, show_progress, &outcome->roofs);
-    if (rig->is_unpinned)
+    TRY(testbed_start(testbed, PEAK_CACHE_MULTIPLE));
+    peak_measure(testbed, seconds, show_progress, &outcome->roofs);
+    if (testbed->is_unpinned)
         *array_push(&outcome->warnings) = "threads could not be pinned, so the figures may be low";
-    if (rig->is_cramped) {
+    if (testbed->is_cramped) {
         *array_push(&outcome->warnings) = arena_format(
             &outcome->arena,
             "the %.0f MB that the memory limit leaves are too few for arrays beyond the caches, so "
             "memory is left out and the figures are not kept",
-            (double)rig->room / 1e6);
+            (double)testbed->room / 1e6);
         return NULL;
     }
     if (outcome->roofs.items[0].busy)
@@ -84,12 +84,12 @@ static struct error *measure(struct rig *rig, double seconds, struct outcome *ou
 
 static struct error *obtain(double seconds, struct outcome *outcome)
 {
-    CLEANUP(rig_deinit) struct rig rig;
-    TRY(rig_init(&rig));
-    machine_cache_read_roofs((unsigned)rig.cores.count, &outcome->arena, &outcome->roofs);
+    CLEANUP(testbed_deinit) struct testbed testbed;
+    TRY(testbed_init(&testbed));
+    machine_cache_read_roofs((unsigned)testbed.cores.count, &outcome->arena, &outcome->roofs);
     outcome->cached = outcome->roofs.count && !seconds;
     if (!outcome->cached)
-        TRY(measure(&rig, seconds ? seconds : PEAK_SECONDS, outcome));
+        TRY(measure(&testbed, seconds ? seconds : PEAK_SECONDS, outcome));
     if (outcome->roofs.items[0].busy)
         *array_push(&outcome->warnings) =
             "the machine was too busy for good figures, which may be low; run 'fathom peak "

@@ -4,7 +4,7 @@
 #include "base/cleanup.h"
 #include "collect/code/locations.h"
 #include "collect/code/loops.h"
-#include "collect/code/tally.h"
+#include "collect/code/module_counts.h"
 #include "collect/code/waiting_counts.h"
 
 enum {
@@ -14,8 +14,8 @@ enum {
 
 struct code_counts {
     struct symbolizer *symbolizer;
-    ARRAY(struct tally *) tallies;
-    struct map tally_by_module;
+    ARRAY(struct module_counts *) modules;
+    struct map index_by_module;
     struct map class_by_hash;
     struct arena arena;
 };
@@ -31,12 +31,12 @@ void code_counts_destroy(struct code_counts *counts)
 {
     if (!counts)
         return;
-    array_for_each (tally, &counts->tallies) {
-        array_deinit(&(*tally)->entries);
-        map_deinit(&(*tally)->entry_by_offset);
+    array_for_each (executed, &counts->modules) {
+        array_deinit(&(*executed)->entries);
+        map_deinit(&(*executed)->entry_by_offset);
     }
-    array_deinit(&counts->tallies);
-    map_deinit(&counts->tally_by_module);
+    array_deinit(&counts->modules);
+    map_deinit(&counts->index_by_module);
     map_deinit(&counts->class_by_hash);
     arena_deinit(&counts->arena);
     free(counts);
@@ -57,42 +57,43 @@ static const struct instruction_class *intern_class(struct code_counts *counts,
     }
 }
 
-static uint64_t key_of(const struct tally_entry *entry)
+static uint64_t key_of(const struct counted_instruction *entry)
 {
     // Code that is rewritten has several classes at one offset.
     return entry->offset + (uintptr_t)entry->class * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-static struct tally *tally_of(struct code_counts *counts, const struct reader_module *mapping)
+static struct module_counts *counts_of_module(struct code_counts *counts,
+                                              const struct reader_module *mapping)
 {
     struct module *module = symbolizer_module(counts->symbolizer, mapping->path, mapping->build_id,
                                               mapping->build_id_size, mapping->mapped_ns);
-    uint64_t *known = map_insert(&counts->tally_by_module, (uintptr_t)module, NULL);
+    uint64_t *known = map_insert(&counts->index_by_module, (uintptr_t)module, NULL);
     if (!*known) {
-        struct tally *tally = arena_zeroed(&counts->arena, 1, sizeof *tally);
-        tally->module = module;
-        *array_push(&counts->tallies) = tally;
-        *known = (uintptr_t)tally;
+        struct module_counts *executed = arena_zeroed(&counts->arena, 1, sizeof *executed);
+        executed->module = module;
+        *array_push(&counts->modules) = executed;
+        *known = (uintptr_t)executed;
     }
-    struct tally *tally = (struct tally *)*known;
-    for (; tally->indexed < tally->entries.count; tally->indexed++)
-        *map_insert(&tally->entry_by_offset, key_of(&tally->entries.items[tally->indexed]), NULL) =
-            tally->indexed;
-    return tally;
+    struct module_counts *executed = (struct module_counts *)*known;
+    for (; executed->indexed < executed->entries.count; executed->indexed++)
+        *map_insert(&executed->entry_by_offset, key_of(&executed->entries.items[executed->indexed]),
+                    NULL) = executed->indexed;
+    return executed;
 }
 
-static void tally_add(struct tally *tally, const struct tally_entry *entry)
+static void add_executed(struct module_counts *executed, const struct counted_instruction *entry)
 {
-    const uint64_t *index = map_find(&tally->entry_by_offset, key_of(entry));
+    const uint64_t *index = map_find(&executed->entry_by_offset, key_of(entry));
     if (index) {
-        struct tally_entry *known = &tally->entries.items[*index];
+        struct counted_instruction *known = &executed->entries.items[*index];
         if (known->offset == entry->offset && known->class == entry->class) {
             known->executions += entry->executions;
             known->units += entry->units;
             return;
         }
     }
-    *array_push(&tally->entries) = *entry;
+    *array_push(&executed->entries) = *entry;
 }
 
 void code_counts_add(struct code_counts *counts, const struct ledger_reader *reader,
@@ -102,18 +103,19 @@ void code_counts_add(struct code_counts *counts, const struct ledger_reader *rea
         memory_zeroed(reader->classes.count + 1, sizeof(void *));
     for (size_t i = 0; i < reader->classes.count; i++)
         classes[i] = intern_class(counts, &reader->classes.items[i]);
-    CLEANUP_FREE struct tally **tallies = memory_zeroed(reader->modules.count + 1, sizeof(void *));
+    CLEANUP_FREE struct module_counts **modules =
+        memory_zeroed(reader->modules.count + 1, sizeof(void *));
     array_for_each (instruction, &ledger->instructions) {
         const struct reader_module *mapping = &reader->modules.items[instruction->module];
-        if (!tallies[instruction->module])
-            tallies[instruction->module] = tally_of(counts, mapping);
-        struct tally_entry entry = {
+        if (!modules[instruction->module])
+            modules[instruction->module] = counts_of_module(counts, mapping);
+        struct counted_instruction entry = {
             .offset = instruction->address - mapping->start + mapping->file_offset,
             .executions = instruction->executions,
             .units = instruction->units,
             .class = classes[instruction->class],
         };
-        tally_add(tallies[instruction->module], &entry);
+        add_executed(modules[instruction->module], &entry);
     }
 }
 
@@ -122,41 +124,41 @@ struct weight {
     uint64_t flops;
 };
 
-static void weigh(const struct tally *tally, struct weight *weight)
+static void weigh(const struct module_counts *executed, struct weight *weight)
 {
-    array_for_each (entry, &tally->entries) {
+    array_for_each (entry, &executed->entries) {
         weight->instructions += entry->executions;
-        weight->flops += tally_entry_flops(entry);
+        weight->flops += counted_instruction_flops(entry);
     }
 }
 
 static struct weight weigh_all(const struct code_counts *counts)
 {
     struct weight total = {0};
-    array_for_each (tally, &counts->tallies)
-        weigh(*tally, &total);
+    array_for_each (executed, &counts->modules)
+        weigh(*executed, &total);
     return total;
 }
 
 // Lines may cost about a nanosecond for each instruction that the module ran.
-static bool is_worth_lines(const struct tally *tally, struct weight total)
+static bool is_worth_lines(const struct module_counts *executed, struct weight total)
 {
     struct weight own = {0};
-    weigh(tally, &own);
+    weigh(executed, &own);
     bool is_hot = own.instructions >= total.instructions / SHARE_WORTH_LINES ||
                   (own.flops && own.flops >= total.flops / SHARE_WORTH_LINES);
     if (!is_hot && !own.flops)
         return false;
-    return module_lines_cost_ns(tally->module) <=
+    return module_lines_cost_ns(executed->module) <=
            NEGLIGIBLE_COST_NS + (is_hot ? own.instructions : 0);
 }
 
 void code_counts_want_lines(const struct code_counts *counts)
 {
     struct weight total = weigh_all(counts);
-    array_for_each (tally, &counts->tallies)
-        if (is_worth_lines(*tally, total))
-            module_want_lines((*tally)->module);
+    array_for_each (executed, &counts->modules)
+        if (is_worth_lines(*executed, total))
+            module_want_lines((*executed)->module);
 }
 
 // The entries of one place and activity, as a list, so that one set of counts serves all in turn.
@@ -165,26 +167,26 @@ struct group {
     size_t last; // one more than an entry's index, or 0
 };
 
-static void write_group(const struct tally *tally, const struct group *group, const size_t *earlier,
-                        bool waiting, struct profile_writer *writer)
+static void write_group(const struct module_counts *executed, const struct group *group,
+                        const size_t *earlier, bool waiting, struct profile_writer *writer)
 {
     struct exact_counts sum = {0};
     for (size_t i = group->last; i; i = earlier[i - 1])
-        tally_entry_add_to(&tally->entries.items[i - 1], &sum);
-    profile_id location = location_of_place(writer, tally->module, group->place, waiting);
+        counted_instruction_add_to(&executed->entries.items[i - 1], &sum);
+    profile_id location = location_of_place(writer, executed->module, group->place, waiting);
     for (enum exact_quantity quantity = 0; quantity < EXACT_QUANTITY_COUNT; quantity++)
         profile_add_location_count(writer, location, 0, exact_quantity_name(quantity),
                                    sum.of[quantity], false);
 }
 
-static void write_locations(const struct tally *tally, struct profile_writer *writer)
+static void write_locations(const struct module_counts *executed, struct profile_writer *writer)
 {
-    CLEANUP_FREE bool *waiting = waiting_entries(tally);
-    CLEANUP_FREE size_t *earlier = memory_zeroed(tally->entries.count + 1, sizeof *earlier);
+    CLEANUP_FREE bool *waiting = waiting_entries(executed);
+    CLEANUP_FREE size_t *earlier = memory_zeroed(executed->entries.count + 1, sizeof *earlier);
     ARRAY(struct group) groups = {0}; // two for each place: working, then waiting
-    for (size_t i = 0; i < tally->entries.count; i++) {
+    for (size_t i = 0; i < executed->entries.count; i++) {
         const struct code_place *place =
-            module_place(tally->module, tally->entries.items[i].offset);
+            module_place(executed->module, executed->entries.items[i].offset);
         size_t number = 2 * (size_t)place->number + waiting[i];
         while (groups.count <= number)
             array_push(&groups);
@@ -193,15 +195,15 @@ static void write_locations(const struct tally *tally, struct profile_writer *wr
     }
     for (size_t i = 0; i < groups.count; i++)
         if (groups.items[i].place)
-            write_group(tally, &groups.items[i], earlier, i % 2, writer);
+            write_group(executed, &groups.items[i], earlier, i % 2, writer);
     array_deinit(&groups);
 }
 
 void code_counts_write(const struct code_counts *counts, struct profile_writer *writer)
 {
     uint64_t flops = weigh_all(counts).flops;
-    array_for_each (tally, &counts->tallies) {
-        write_locations(*tally, writer);
-        loops_write(*tally, flops, writer);
+    array_for_each (executed, &counts->modules) {
+        write_locations(*executed, writer);
+        loops_write(*executed, flops, writer);
     }
 }

@@ -11,20 +11,20 @@
 enum {
     // A division on a few lanes can take as long as a thousand fused FLOPs.
     SHARE_WORTH_LOOPS = 10000, // one part in this many of the run's FLOPs
-    SHARE_TO_EXTEND = 10,      // of a loop's turns, for a branch to add its blocks to that loop
-    MOST_BRANCHES = 256,       // in one function; each costs a search of it
+    SHARE_TO_EXTEND = 10, // of a loop's iterations, for a branch to add its blocks to that loop
+    MOST_BRANCHES = 256,  // in one function; each costs a search of it
 };
 
 struct loop {
     uint32_t first; // nodes
     uint32_t last;
-    uint64_t turns;
+    uint64_t iterations;
 };
 
 struct body {
     const struct function *function;
     uint64_t flops;
-    ARRAY(const struct tally_entry *) entries;
+    ARRAY(const struct counted_instruction *) entries;
 };
 
 struct nest {
@@ -35,7 +35,7 @@ struct nest {
     ARRAY(struct loop) loops;
 };
 
-static uint32_t node_of(const struct nest *nest, const struct tally_entry *entry)
+static uint32_t node_of(const struct nest *nest, const struct counted_instruction *entry)
 {
     return flow_graph_find(&nest->graph, module_address(nest->module, entry->offset));
 }
@@ -43,8 +43,8 @@ static uint32_t node_of(const struct nest *nest, const struct tally_entry *entry
 static int busiest_first(const void *a, const void *b)
 {
     const struct loop *x = a, *y = b;
-    if (x->turns != y->turns)
-        return x->turns < y->turns ? 1 : -1;
+    if (x->iterations != y->iterations)
+        return x->iterations < y->iterations ? 1 : -1;
     return (x->last > y->last) - (x->last < y->last);
 }
 
@@ -76,7 +76,7 @@ static bool are_entangled(const struct loop *a, const struct loop *b)
 static void add_loop(struct nest *nest, struct loop loop)
 {
     array_for_each (known, &nest->loops)
-        if (are_entangled(known, &loop) && loop.turns < known->turns / SHARE_TO_EXTEND)
+        if (are_entangled(known, &loop) && loop.iterations < known->iterations / SHARE_TO_EXTEND)
             return;
     for (size_t i = 0; i < nest->loops.count; i++) {
         struct loop known = nest->loops.items[i];
@@ -84,7 +84,7 @@ static void add_loop(struct nest *nest, struct loop loop)
             continue;
         nest->loops.items[i] = nest->loops.items[--nest->loops.count];
         loop = (struct loop){MIN_OF(loop.first, known.first), MAX_OF(loop.last, known.last),
-                             MAX_OF(loop.turns, known.turns)};
+                             MAX_OF(loop.iterations, known.iterations)};
         i = SIZE_MAX; // the wider loop may meet those already passed
     }
     *array_push(&nest->loops) = loop;
@@ -125,10 +125,11 @@ struct loop_sum {
     uint64_t most_flops;
 };
 
-static void add_to_sum(struct loop_sum *sum, struct module *module, const struct tally_entry *entry)
+static void add_to_sum(struct loop_sum *sum, struct module *module,
+                       const struct counted_instruction *entry)
 {
-    tally_entry_add_to(entry, &sum->counts);
-    uint64_t flops = tally_entry_flops(entry);
+    counted_instruction_add_to(entry, &sum->counts);
+    uint64_t flops = counted_instruction_flops(entry);
     // A loop with no FLOPs is written too, or its time would go to the loop around it.
     if (!flops && sum->busiest_place)
         return;
@@ -149,7 +150,7 @@ static void write_loop(const struct nest *nest, const struct loop *loop, const s
         .location = location_of_place(writer, nest->module, sum->busiest_place, false),
         .start_address = nest->graph.nodes.items[loop->first].step.address,
         .end_address = last->address + last->length,
-        .iterations = loop->turns,
+        .iterations = loop->iterations,
     };
     profile_id id = profile_add_loop(writer, &row);
     for (enum exact_quantity quantity = 0; quantity < EXACT_QUANTITY_COUNT; quantity++)
@@ -189,13 +190,14 @@ static void write_body(struct module *module, const struct body *body,
     flow_graph_deinit(&nest.graph);
 }
 
-void loops_write(const struct tally *tally, uint64_t run_flops, struct profile_writer *writer)
+void loops_write(const struct module_counts *executed, uint64_t superblock_flops,
+                 struct profile_writer *writer)
 {
     ARRAY(struct body) bodies = {0}; // by function number
-    array_for_each (entry, &tally->entries) {
-        uint64_t flops = tally_entry_flops(entry);
+    array_for_each (entry, &executed->entries) {
+        uint64_t flops = counted_instruction_flops(entry);
         const struct function *function =
-            flops ? module_function(tally->module, entry->offset) : NULL;
+            flops ? module_function(executed->module, entry->offset) : NULL;
         if (!function || !function->end)
             continue;
         while (bodies.count <= function->number)
@@ -203,16 +205,16 @@ void loops_write(const struct tally *tally, uint64_t run_flops, struct profile_w
         bodies.items[function->number].function = function;
         bodies.items[function->number].flops += flops;
     }
-    for (size_t i = 0; bodies.count && i < tally->entries.count; i++) {
+    for (size_t i = 0; bodies.count && i < executed->entries.count; i++) {
         const struct function *function =
-            module_function(tally->module, tally->entries.items[i].offset);
+            module_function(executed->module, executed->entries.items[i].offset);
         if (function->end && function->number < bodies.count &&
-            bodies.items[function->number].flops > run_flops / SHARE_WORTH_LOOPS)
-            *array_push(&bodies.items[function->number].entries) = &tally->entries.items[i];
+            bodies.items[function->number].flops > superblock_flops / SHARE_WORTH_LOOPS)
+            *array_push(&bodies.items[function->number].entries) = &executed->entries.items[i];
     }
     array_for_each (body, &bodies) {
         if (body->entries.count)
-            write_body(tally->module, body, writer);
+            write_body(executed->module, body, writer);
         array_deinit(&body->entries);
     }
     array_deinit(&bodies);

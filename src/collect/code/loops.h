@@ -1,7 +1,8 @@
 // Finds the loops that did a noticeable part of a run's floating-point work.
 #pragma once
 
-#include "collect/code/tally.h"
+#include "collect/code/module_counts.h"
 #include "profile/writer.h"
 
-void loops_write(const struct tally *tally, uint64_t run_flops, struct profile_writer *writer);
+void loops_write(const struct module_counts *executed, uint64_t superblock_flops,
+                 struct profile_writer *writer);

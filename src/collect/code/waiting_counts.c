@@ -18,11 +18,11 @@ struct helper {
 };
 
 struct survey {
-    const struct tally *tally;
+    const struct module_counts *executed;
     bool *waiting;
     ARRAY(struct helper) helpers;   // by function number
     ARRAY(uint64_t) indirect_calls; // the count of each in waiting code
-    ARRAY(size_t) undecided;        // entries of the tally
+    ARRAY(size_t) undecided;        // entries of the module's counts
 };
 
 static struct helper *helper_of(struct survey *survey, const struct function *function)
@@ -32,10 +32,10 @@ static struct helper *helper_of(struct survey *survey, const struct function *fu
     return &survey->helpers.items[function->number];
 }
 
-static void mark_waiting(struct survey *survey, size_t index)
+static void flag_waiting(struct survey *survey, size_t index)
 {
-    const struct tally_entry *entry = &survey->tally->entries.items[index];
-    struct module *module = survey->tally->module;
+    const struct counted_instruction *entry = &survey->executed->entries.items[index];
+    struct module *module = survey->executed->module;
     survey->waiting[index] = true;
     if (!entry->class->branch)
         return;
@@ -53,16 +53,16 @@ static void mark_waiting(struct survey *survey, size_t index)
 
 static void judge_alone(struct survey *survey, size_t index)
 {
-    const struct tally_entry *entry = &survey->tally->entries.items[index];
-    struct module *module = survey->tally->module;
-    if (!module_is_runtime_at(module, entry->offset) || tally_entry_flops(entry))
+    const struct counted_instruction *entry = &survey->executed->entries.items[index];
+    struct module *module = survey->executed->module;
+    if (!module_is_runtime_at(module, entry->offset) || counted_instruction_flops(entry))
         return;
     const struct function *function = module_function(module, entry->offset);
     if (function->start == module_address(module, entry->offset))
         helper_of(survey, function)->entries += entry->executions;
     enum code_activity activity = module_activity(module, entry->offset);
     if (activity == CODE_WAITS)
-        mark_waiting(survey, index);
+        flag_waiting(survey, index);
     else if (activity == CODE_SERVES)
         *array_push(&survey->undecided) = index;
 }
@@ -87,22 +87,22 @@ static bool judge_by_callers(struct survey *survey)
     array_for_each (index, &survey->undecided) {
         if (survey->waiting[*index])
             continue;
-        uint64_t offset = survey->tally->entries.items[*index].offset;
+        uint64_t offset = survey->executed->entries.items[*index].offset;
         const struct helper *helper =
-            helper_of(survey, module_function(survey->tally->module, offset));
+            helper_of(survey, module_function(survey->executed->module, offset));
         if (serves_waiting(survey, helper)) {
-            mark_waiting(survey, *index);
+            flag_waiting(survey, *index);
             found = true;
         }
     }
     return found;
 }
 
-bool *waiting_entries(const struct tally *tally)
+bool *waiting_entries(const struct module_counts *executed)
 {
-    struct survey survey = {.tally = tally,
-                            .waiting = memory_zeroed(tally->entries.count + 1, sizeof(bool))};
-    for (size_t i = 0; i < tally->entries.count; i++)
+    struct survey survey = {.executed = executed,
+                            .waiting = memory_zeroed(executed->entries.count + 1, sizeof(bool))};
+    for (size_t i = 0; i < executed->entries.count; i++)
         judge_alone(&survey, i);
     while (judge_by_callers(&survey))
         continue;

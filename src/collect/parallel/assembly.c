@@ -30,7 +30,7 @@ struct error *assembly_enter(struct job *job, int first_rank, int local_ranks)
 static bool has_all_ranks(const struct job *job)
 {
     return job->role == JOB_NODE &&
-           (!job->parts || (job->ranks && job->members.count >= (size_t)job->ranks));
+           (!job->parts || (job->ranks && job->local_ranks.count >= (size_t)job->ranks));
 }
 
 void assembly_look_around(struct job *job)
@@ -42,7 +42,7 @@ void assembly_look_around(struct job *job)
     if (!is_needed)
         return;
     delivery_remove_checkpoint(job);
-    job->part = stem_of(job, job->members.count ? job->members.items[0].rank : 0);
+    job->part = stem_of(job, job->local_ranks.count ? job->local_ranks.items[0].rank : 0);
 }
 
 struct error *assembly_merge(struct profile_merge *merge, const struct output *output, char **path)
@@ -144,7 +144,7 @@ static struct error *leave_part(struct collection *collection, struct profile_wr
     const struct job *job = collection->job;
     CLEANUP(output_deinit)
     struct output part = {.kind = OUTPUT_NAMED,
-                          .path = parts_finished_path(job->part, job->members.count)};
+                          .path = parts_finished_path(job->part, job->local_ranks.count)};
     CLEANUP_FREE char *path = NULL;
     error_destroy(parts_create_folder(job->parts));
     TRY(delivery_complete(collection, writer, &part, &path));

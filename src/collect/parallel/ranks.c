@@ -39,10 +39,10 @@ static uint64_t claim_of(const struct process *process)
 }
 
 // An agent cannot tell a death by a signal from a way out that it does not see; a rank has no such.
-static void give_rank(struct process *process, const struct member *member)
+static void give_rank(struct process *process, const struct local_rank *local_rank)
 {
     if (!process->has_rank)
-        process->rank = member->rank;
+        process->rank = local_rank->rank;
     process->has_rank = true;
     const struct image *last = &process->images[process->image_count - 1];
     process->killed |= process->exit_status < 0 && !process->running && !last->notes.count;
@@ -54,24 +54,24 @@ void ranks_assign(process_list *processes, const struct job *job)
         take_runtimes_rank(process);
     array_for_each (process, processes)
         take_rank_from_runtime(process);
-    if (!job->members.count)
+    if (!job->local_ranks.count)
         return;
-    CLEANUP(map_deinit) struct map members = {0}; // indexes, by pid
-    CLEANUP_FREE struct process **best = memory_zeroed(job->members.count, sizeof(void *));
-    for (size_t i = 0; i < job->members.count; i++)
-        *map_insert(&members, (uint64_t)job->members.items[i].pid, NULL) = i;
+    CLEANUP(map_deinit) struct map local_ranks = {0}; // indexes, by pid
+    CLEANUP_FREE struct process **best = memory_zeroed(job->local_ranks.count, sizeof(void *));
+    for (size_t i = 0; i < job->local_ranks.count; i++)
+        *map_insert(&local_ranks, (uint64_t)job->local_ranks.items[i].pid, NULL) = i;
     array_for_each (process, processes) {
-        const uint64_t *known = map_find(&members, (uint64_t)process->pid)
-                                    ?: map_find(&members, (uint64_t)process->parent_pid);
+        const uint64_t *known = map_find(&local_ranks, (uint64_t)process->pid)
+                                    ?: map_find(&local_ranks, (uint64_t)process->parent_pid);
         if (!known)
             continue;
         uint64_t index = *known;
-        *map_insert(&members, (uint64_t)process->pid, NULL) = index;
+        *map_insert(&local_ranks, (uint64_t)process->pid, NULL) = index;
         if (!best[index] || claim_of(process) > claim_of(best[index]))
             best[index] = process;
     }
-    for (size_t i = 0; i < job->members.count; i++) {
-        if (best[i] && (best[i]->has_rank || job->members.items[i].rank >= 0))
-            give_rank(best[i], &job->members.items[i]);
+    for (size_t i = 0; i < job->local_ranks.count; i++) {
+        if (best[i] && (best[i]->has_rank || job->local_ranks.items[i].rank >= 0))
+            give_rank(best[i], &job->local_ranks.items[i]);
     }
 }

@@ -104,7 +104,7 @@ static void note_use(struct placement *placement, struct placed_process *process
     uint64_t running_ns = excess_ns(thread->schedule.cpu_ns, before.cpu_ns);
     if (process->locality.cpu_ns)
         process->locality.cpu_ns[placement->topology.cpus.items[cpu].node] += running_ns;
-    if (before.turns)
+    if (before.slices)
         *array_push(&placement->uses) = (struct cpu_use){
             .cpu = (size_t)cpu,
             .running_ns = running_ns,
@@ -121,7 +121,7 @@ static void look_at_thread(struct placement *placement, struct placed_process *p
     struct placed_thread *thread = find_thread(placement, process->pid, tid);
     struct schedule before = thread->schedule;
     if (proc_read_schedule(fd, &thread->schedule) && thread->schedule.cpu_ns == before.cpu_ns &&
-        before.turns)
+        before.slices)
         return;
     size_t known = thread->binding.count;
     thread->binding.count = 0;
@@ -177,7 +177,7 @@ static void look_at_pages(struct placement *placement)
          i < placement->processes.count && placement->memory_spent_ns < placement->memory_credit_ns;
          i++) {
         struct placed_process *process =
-            &placement->processes.items[placement->memory_turn++ % placement->processes.count];
+            &placement->processes.items[placement->next_for_memory++ % placement->processes.count];
         if (!process->locality.bytes || process->has_exited)
             continue;
         uint64_t start_ns = raw_clock_ns(CLOCK_THREAD_CPUTIME_ID);

@@ -42,5 +42,5 @@ struct placement {
     uint64_t look_start_cpu_ns;
     uint64_t memory_credit_ns; // CPU time that looks at pages may take
     uint64_t memory_spent_ns;
-    size_t memory_turn; // the process whose pages are next
+    size_t next_for_memory; // the process whose pages are next
 };

@@ -8,7 +8,7 @@
 #include "sources/scaling.h"
 
 enum {
-    SHORTEST_TURN_NS = 1000000
+    SHORTEST_TIME_SLICE_NS = 1000000
 };
 
 // False unless it is a sum of whole multiples of its events.
@@ -51,7 +51,7 @@ static struct perf_event_attr attr_for_regions(const struct plan *plan, size_t i
 {
     const struct planned_event *event = &plan->events.items[index];
     struct perf_event_attr attr = event->attr;
-    attr.read_format = TALLY_FORMAT;
+    attr.read_format = PERF_COUNT_FORMAT;
     attr.pinned = event->clock == index || event->pinned_in_regions;
 #if defined(__aarch64__)
     const uint64_t readable_in_user_space = 1 << 1;
@@ -60,8 +60,8 @@ static struct perf_event_attr attr_for_regions(const struct plan *plan, size_t i
     return attr;
 }
 
-void region_events_offer(const struct job_folder *folder, const struct counter_session *session,
-                         bool precise_cpu)
+void region_events_announce(const struct job_folder *folder, const struct counter_session *session,
+                            bool precise_cpu)
 {
     const struct plan *plan = counter_session_plan(session);
     struct region_setup setup = {
@@ -90,7 +90,7 @@ void region_events_offer(const struct job_folder *folder, const struct counter_s
 // readings.
 static bool surely_ran(const struct region_figures *figures, uint64_t running_ns)
 {
-    return (double)running_ns > SHORTEST_TURN_NS + (double)figures->cpu_ns / 20 +
+    return (double)running_ns > SHORTEST_TIME_SLICE_NS + (double)figures->cpu_ns / 20 +
                                     2 * (double)figures->calls * figures->pair_ns;
 }
 
@@ -105,7 +105,7 @@ static struct counter counter_of(const struct region_event *event,
         figures->cpu_ns > words->missed_ns ? figures->cpu_ns - words->missed_ns : 1;
     if (words->missed_ns && !words->count && !surely_ran(figures, running_ns))
         running_ns = 0;
-    return (struct counter){.tally = {words->count, running_ns + words->missed_ns, running_ns}};
+    return (struct counter){.raw = {words->count, running_ns + words->missed_ns, running_ns}};
 }
 
 void region_events_read(const struct counter_session *session, const struct region_event *events,

@@ -7,8 +7,8 @@
 
 // Call it before the program's first region. If the folder is full, regions say that they lack
 // their events.
-void region_events_offer(const struct job_folder *folder, const struct counter_session *session,
-                         bool precise_cpu);
+void region_events_announce(const struct job_folder *folder, const struct counter_session *session,
+                            bool precise_cpu);
 
 // Visits the session's measures, as counted in a region.
 void region_events_read(const struct counter_session *session, const struct region_event *events,

@@ -13,19 +13,19 @@ void context_tree_deinit(struct context_tree *tree)
     array_deinit(&tree->path);
 }
 
-static bool occurs(const uint32_t *sites, size_t count, uint32_t site)
+static bool occurs(const uint32_t *pcs, size_t count, uint32_t pc)
 {
     for (size_t i = 0; i < count; i++) {
-        if (sites[i] == site)
+        if (pcs[i] == pc)
             return true;
     }
     return false;
 }
 
-static void extend_path(site_list *path, uint32_t site)
+static void extend_path(pc_list *path, uint32_t pc)
 {
-    size_t kept = path->count; // up to and with the site's last occurrence
-    while (kept && path->items[kept - 1] != site)
+    size_t kept = path->count; // up to and with the PC's last occurrence
+    while (kept && path->items[kept - 1] != pc)
         kept--;
     bool repeats = kept > 0;
     for (size_t i = kept; repeats && i < path->count; i++)
@@ -33,21 +33,21 @@ static void extend_path(site_list *path, uint32_t site)
     if (repeats)
         path->count = kept;
     else
-        *array_push(path) = site;
+        *array_push(path) = pc;
 }
 
-uint32_t context_tree_intern(struct context_tree *tree, const site_list *sites)
+uint32_t context_tree_intern(struct context_tree *tree, const pc_list *pcs)
 {
     tree->path.count = 0;
-    for (size_t i = sites->count; i-- > 0;)
-        extend_path(&tree->path, sites->items[i]);
+    for (size_t i = pcs->count; i-- > 0;)
+        extend_path(&tree->path, pcs->items[i]);
     uint32_t context = CONTEXT_NONE;
-    array_for_each (site, &tree->path) {
+    array_for_each (pc, &tree->path) {
         bool added;
-        uint64_t *number = map_insert(&tree->numbers, (uint64_t)context << 32 | *site, &added);
+        uint64_t *number = map_insert(&tree->numbers, (uint64_t)context << 32 | *pc, &added);
         if (added) {
             *number = tree->all.count;
-            *array_push(&tree->all) = (struct context){.parent = context, .site = *site};
+            *array_push(&tree->all) = (struct context){.parent = context, .pc = *pc};
         }
         context = (uint32_t)*number;
     }

@@ -9,18 +9,18 @@ enum {
 
 struct context {
     uint32_t parent; // a lower number
-    uint32_t site;
+    uint32_t pc;
 };
 
 struct context_tree {
     ARRAY(struct context) all;
     struct map numbers;
-    site_list path;
+    pc_list path;
 };
 
 void context_tree_init(struct context_tree *tree);
 void context_tree_deinit(struct context_tree *tree);
 
-// `sites` start with the innermost. A turn of recursion that brings no new site is left out, so
+// `pcs` start with the innermost. A turn of recursion that brings no new PC is left out, so
 // that the tree stays small; each caller is still a true one, and no function is dropped.
-uint32_t context_tree_intern(struct context_tree *tree, const site_list *sites);
+uint32_t context_tree_intern(struct context_tree *tree, const pc_list *pcs);

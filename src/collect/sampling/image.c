@@ -24,7 +24,7 @@ struct sampled_image *sampler_add_image(struct sampler *sampler, const struct le
     image->live = memory_zeroed(1, sizeof *image->live);
     *image->live = (struct live_image){
         .reader = reader,
-        .space = {.symbolizer = sampler->options.symbolizer, .sites = &sampler->sites},
+        .space = {.symbolizer = sampler->options.symbolizer, .pcs = &sampler->pcs},
         .reach = sampler->options.folder ? REACH_UNTRIED : REACH_NONE,
         .memory_fd = -1,
     };
@@ -144,16 +144,16 @@ void image_unwind_sample(struct sampled_image *image, const struct stack_sample 
                  (struct stack_memory){.read = read_sample, .context = (void *)sample});
 }
 
-uint32_t image_site(struct sampled_image *image, uint64_t address, uint64_t time_ns)
+uint32_t image_pc(struct sampled_image *image, uint64_t address, uint64_t time_ns)
 {
     if (!address_space_holds(&image->live->space, address))
         read_maps(image);
-    return address_space_site(&image->live->space, address, time_ns);
+    return address_space_pc(&image->live->space, address, time_ns);
 }
 
 uint32_t image_context(struct sampled_image *image)
 {
-    return context_tree_intern(&image->sampler->tree, &image->sampler->stack.sites);
+    return context_tree_intern(&image->sampler->tree, &image->sampler->stack.pcs);
 }
 
 static bool take_sample(void *context, const struct stack_sample *stack_sample)

@@ -15,7 +15,7 @@ void image_unwind(struct sampled_image *image, uint64_t time_ns, struct frame fr
                   struct stack_memory memory);
 void image_unwind_sample(struct sampled_image *image, const struct stack_sample *sample,
                          uint32_t known_registers);
-uint32_t image_site(struct sampled_image *image, uint64_t address, uint64_t time_ns);
+uint32_t image_pc(struct sampled_image *image, uint64_t address, uint64_t time_ns);
 
 // The context of the stack that was unwound last.
 uint32_t image_context(struct sampled_image *image);

@@ -34,9 +34,9 @@ struct module_time {
 
 typedef ARRAY(struct module_time) module_time_list;
 
-static const struct site *site_of(const struct sampler *sampler, uint32_t context)
+static const struct pc_entry *pc_of(const struct sampler *sampler, uint32_t context)
 {
-    return &sampler->sites.all.items[sampler->tree.all.items[context].site];
+    return &sampler->pcs.all.items[sampler->tree.all.items[context].pc];
 }
 
 static void add_module_times(const struct sampler *sampler, const struct context_time *time,
@@ -44,7 +44,7 @@ static void add_module_times(const struct sampler *sampler, const struct context
 {
     for (uint32_t at = time->context; at; at = sampler->tree.all.items[at].parent) {
         bool added;
-        struct module *module = site_of(sampler, at)->module;
+        struct module *module = pc_of(sampler, at)->module;
         uint64_t *index = map_insert(indexes, (uintptr_t)module, &added);
         if (added)
             *index = modules->count;
@@ -128,13 +128,13 @@ void sampler_output_destroy(struct sampler_output *output)
 static profile_id write_location(const struct sampler_output *output, uint32_t number,
                                  bool spinning)
 {
-    const struct site *site = &output->sampler->sites.all.items[number];
-    if (site->module)
-        return location_of_place(output->writer, site->module,
-                                 module_place(site->module, site->offset), spinning);
+    const struct pc_entry *pc = &output->sampler->pcs.all.items[number];
+    if (pc->module)
+        return location_of_place(output->writer, pc->module, module_place(pc->module, pc->offset),
+                                 spinning);
     const struct profile_function function = {
         .module = profile_intern_module(output->writer, "[unknown]", NULL),
-        .name = number == SITE_CUT ? "[unknown callers]" : "[unknown]",
+        .name = number == PC_CUT ? "[unknown callers]" : "[unknown]",
     };
     return profile_intern_location(
         output->writer,
@@ -147,32 +147,31 @@ static profile_id write_caller(struct sampler_output *output, uint32_t number)
     if (number != CONTEXT_NONE && !output->callers[number])
         output->callers[number] =
             profile_intern_context(output->writer, write_caller(output, context->parent),
-                                   write_location(output, context->site, false), 0);
+                                   write_location(output, context->pc, false), 0);
     return output->callers[number];
 }
 
-static enum code_activity activity_of(const struct site *site)
+static enum code_activity activity_of(const struct pc_entry *pc)
 {
-    return site->module ? module_activity(site->module, site->offset) : CODE_WORKS;
+    return pc->module ? module_activity(pc->module, pc->offset) : CODE_WORKS;
 }
 
 static bool is_spinning(const struct sampler *sampler, uint32_t context)
 {
     enum code_activity activity = CODE_SERVES;
     for (; context && activity == CODE_SERVES; context = sampler->tree.all.items[context].parent)
-        activity = activity_of(site_of(sampler, context));
+        activity = activity_of(pc_of(sampler, context));
     return activity == CODE_WAITS;
 }
 
 static profile_id write_leaf(struct sampler_output *output, uint32_t number)
 {
     const struct context *context = &output->sampler->tree.all.items[number];
-    const struct site *site = site_of(output->sampler, number);
+    const struct pc_entry *pc = pc_of(output->sampler, number);
     profile_id caller = write_caller(output, context->parent);
-    profile_id location =
-        write_location(output, context->site, is_spinning(output->sampler, number));
+    profile_id location = write_location(output, context->pc, is_spinning(output->sampler, number));
     return profile_intern_context(output->writer, caller, location,
-                                  site->module ? module_address(site->module, site->offset) : 0);
+                                  pc->module ? module_address(pc->module, pc->offset) : 0);
 }
 
 static bool lies_within(uint64_t time_ns, uint64_t start_ns, uint64_t end_ns)
@@ -189,8 +188,8 @@ static void write_image(const struct sampler_output *output, profile_id process,
         profile_add_note(output->writer, process, PROFILE_NOTE_WARNING, remark->message,
                          remark->remedy);
     array_for_each (counts, &image->counts) {
-        const struct site *site = &output->sampler->sites.all.items[counts->site];
-        profile_id location = write_location(output, counts->site, activity_of(site) == CODE_WAITS);
+        const struct pc_entry *pc = &output->sampler->pcs.all.items[counts->pc];
+        profile_id location = write_location(output, counts->pc, activity_of(pc) == CODE_WAITS);
         for (size_t i = 0; i < SAMPLED_QUANTITY_COUNT; i++)
             profile_add_location_count(output->writer, location, process, sampled_quantities[i],
                                        (uint64_t)MAX_OF(counts->of[i], 0), true);

@@ -13,7 +13,7 @@ enum {
     EVENT_RING = 8 << 10,
     // Events that share counters take turns at each tick, so none waits for longer than this.
     LONGEST_WAIT_NS = 50000000,
-    LONGEST_WAIT_IN_TURNS = 4, // of its own, in addition
+    LONGEST_WAIT_IN_SLICES = 4, // of its own, in addition
 };
 
 #if defined(__x86_64__)
@@ -123,7 +123,7 @@ static void read_stack(const uint64_t *words, struct perf_sample *sample)
 static double stretch(uint64_t enabled_ns, uint64_t running_ns)
 {
     bool waited = running_ns &&
-                  enabled_ns - running_ns <= LONGEST_WAIT_NS + LONGEST_WAIT_IN_TURNS * running_ns;
+                  enabled_ns - running_ns <= LONGEST_WAIT_NS + LONGEST_WAIT_IN_SLICES * running_ns;
     return waited ? (double)enabled_ns / (double)running_ns : 1;
 }
 

@@ -31,7 +31,7 @@ struct probe {
     int syscall_fd;
     struct schedule at_start; // of the thread's record
     uint64_t polled_ns;
-    uint64_t blocked_turns; // the thread's turns on a CPU when it was last seen blocked, or 0
+    uint64_t blocked_slices; // the thread's turns on a CPU when it was last seen blocked, or 0
     uint32_t blocked_context;
     bool needs_clock;
     struct {
@@ -197,7 +197,7 @@ static bool find_blocked_context(struct probe *probe, const struct schedule *bef
         return false;
     image_unwind(probe->image, now, frame,
                  (struct stack_memory){.read = read_live_stack, .context = &stack});
-    if (!proc_read_schedule(probe->schedule_fd, &after) || after.turns != before->turns)
+    if (!proc_read_schedule(probe->schedule_fd, &after) || after.slices != before->slices)
         return false;
     probe->blocked_context = image_context(probe->image);
     return true;
@@ -233,15 +233,15 @@ static void poll_thread(struct probe *probe)
     timeline->known.preempted_ns = excess_ns(schedule.preempted_ns, probe->at_start.preempted_ns);
     timeline->known.blocked_ns =
         excess_ns(now, timeline->start_ns + cpu_ns + timeline->known.preempted_ns);
-    if (schedule.turns != probe->blocked_turns) {
+    if (schedule.slices != probe->blocked_slices) {
         interval_ns = MIN_OF(interval_ns, LONGEST_GUESS_NS);
-        uint32_t earlier = probe->blocked_turns ? probe->blocked_context : CONTEXT_NONE;
-        probe->blocked_turns = find_blocked_context(probe, &schedule, now) ? schedule.turns : 0;
+        uint32_t earlier = probe->blocked_slices ? probe->blocked_context : CONTEXT_NONE;
+        probe->blocked_slices = find_blocked_context(probe, &schedule, now) ? schedule.slices : 0;
         if (earlier != CONTEXT_NONE)
             timeline_extend_blocked(timeline, earlier,
-                                    interval_ns / (probe->blocked_turns ? 2 : 1));
+                                    interval_ns / (probe->blocked_slices ? 2 : 1));
     }
-    if (probe->blocked_turns)
+    if (probe->blocked_slices)
         timeline_add_blocked(timeline, probe->blocked_context, interval_ns);
 }
 
@@ -276,11 +276,11 @@ static void take_event_sample(void *context, const struct perf_sample *sample)
     if (sample->stack.after_gap)
         return;
     bool added;
-    uint32_t site = image_site(image, sample->stack.sample.pc, sample->stack.sample.time_ns);
-    uint64_t *index = map_insert(&image->count_indexes, site, &added);
+    uint32_t pc = image_pc(image, sample->stack.sample.pc, sample->stack.sample.time_ns);
+    uint64_t *index = map_insert(&image->count_indexes, pc, &added);
     if (added) {
         *index = image->counts.count;
-        array_push(&image->counts)->site = site;
+        array_push(&image->counts)->pc = pc;
     }
     image->counts.items[*index].of[event->quantity] += event->weight * sample->events;
 }
@@ -310,7 +310,7 @@ void probe_update(struct probe *probe, bool thread_runs)
         open_clock(probe, why_unsampled(probe));
     if (thread_runs && image->sampler->polling)
         poll_thread(probe);
-    if (!thread_runs && probe->blocked_turns)
+    if (!thread_runs && probe->blocked_slices)
         end_last_wait(probe);
     drain(probe, &probe->clock, take_clock_sample, probe);
     array_for_each (event, &probe->events)

@@ -25,7 +25,7 @@ struct sampler *sampler_create(const struct sampler_options *options)
     sampler->proxies.folder = options->folder;
     sampler->start_ns = clock_monotonic_ns();
     sampler->polling = true;
-    sites_init(&sampler->sites);
+    pc_table_init(&sampler->pcs);
     context_tree_init(&sampler->tree);
     for (size_t i = 0; options->counters && i < SAMPLED_QUANTITY_COUNT; i++)
         counter_session_terms(options->counters, sampled_quantities[i], &sampler->terms[i]);
@@ -46,9 +46,9 @@ void sampler_destroy(struct sampler *sampler)
         array_deinit(&sampler->terms[i]);
     array_deinit(&sampler->spells);
     proxies_deinit(&sampler->proxies);
-    array_deinit(&sampler->stack.sites);
+    array_deinit(&sampler->stack.pcs);
     context_tree_deinit(&sampler->tree);
-    sites_deinit(&sampler->sites);
+    pc_table_deinit(&sampler->pcs);
     free(sampler);
 }
 

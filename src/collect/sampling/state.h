@@ -17,7 +17,7 @@ extern const char *const sampled_quantities[SAMPLED_QUANTITY_COUNT];
 struct sampler {
     struct sampler_options options;
     counter_term_list terms[SAMPLED_QUANTITY_COUNT];
-    struct sites sites;
+    struct pc_table pcs;
     struct context_tree tree;
     struct call_stack stack; // the last that was unwound
     struct proxies proxies;
@@ -36,8 +36,8 @@ struct remark {
     const char *remedy;
 };
 
-struct site_counts {
-    uint32_t site;
+struct pc_counts {
+    uint32_t pc;
     double of[SAMPLED_QUANTITY_COUNT];
 };
 
@@ -71,6 +71,6 @@ struct sampled_image {
     struct live_image *live;
     uint64_t lost_samples;
     ARRAY(struct remark) remarks;
-    ARRAY(struct site_counts) counts;
+    ARRAY(struct pc_counts) counts;
     struct map count_indexes;
 };

@@ -88,9 +88,9 @@ static void read_hardware(struct run_series *series)
 {
     double totals[SERIES_COUNTED] = {-1, -1, -1, -1};
     add_session(series->counters, totals);
-    array_for_each (member, &series->members->sessions)
-        if (!member->is_in_totals)
-            add_session(member->session, totals);
+    array_for_each (local_rank, &series->local_ranks->sessions)
+        if (!local_rank->is_in_totals)
+            add_session(local_rank->session, totals);
     for (size_t i = 0; i < SERIES_COUNTED; i++)
         if (totals[i] >= 0)
             record_total(series, i, totals[i], "hardware");
@@ -99,15 +99,15 @@ static void read_hardware(struct run_series *series)
 static uint64_t place_of(struct run_series *series, uint32_t context)
 {
     const struct sampler *sampler = series->sampler;
-    const struct site *site = &sampler->sites.all.items[sampler->tree.all.items[context].site];
-    if (!site->module)
+    const struct pc_entry *pc = &sampler->pcs.all.items[sampler->tree.all.items[context].pc];
+    if (!pc->module)
         return 0;
-    uint64_t *number = map_insert(&series->module_numbers, (uintptr_t)site->module, NULL);
+    uint64_t *number = map_insert(&series->module_numbers, (uintptr_t)pc->module, NULL);
     if (!*number) {
-        *array_push(&series->modules) = site->module;
+        *array_push(&series->modules) = pc->module;
         *number = series->modules.count;
     }
-    return *number << OFFSET_BITS | site->offset % (UINT64_C(1) << OFFSET_BITS);
+    return *number << OFFSET_BITS | pc->offset % (UINT64_C(1) << OFFSET_BITS);
 }
 
 static void read_samples(struct run_series *series)

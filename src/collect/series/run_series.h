@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/image.h"
-#include "collect/parallel/member_counters.h"
+#include "collect/parallel/rank_counters.h"
 #include "collect/sampling/sampler.h"
 #include "collect/series/series.h"
 
@@ -11,7 +11,7 @@ struct run_series {
     struct series series;
     struct sampler *sampler; // or NULL
     struct counter_session *counters;
-    const struct member_counters *members;
+    const struct rank_counters *local_ranks;
     uint64_t due_ns;
     double recorded[SERIES_QUANTITY_COUNT];
     struct exact_counts ended; // of the first `ended_images`

@@ -25,7 +25,7 @@ static void link_beside_output(const struct job_folder *folder, const struct job
         unlink(path);
 }
 
-void spool_offer(const struct job_folder *folder, const struct job *job)
+void spool_announce(const struct job_folder *folder, const struct job *job)
 {
     int fd = job->trace.limit
                  ? openat(folder->fd, TRACE_SETUP_NAME, O_WRONLY | O_CREAT | O_CLOEXEC, 0600)

@@ -27,7 +27,7 @@ struct spool {
 };
 
 // Asks the job's processes for a trace, if it is to have one. Call it before they start.
-void spool_offer(const struct job_folder *folder, const struct job *job);
+void spool_announce(const struct job_folder *folder, const struct job *job);
 
 // NULL if the job is not traced.
 struct spool *spool_open(const struct job_folder *folder, bool is_recovery);

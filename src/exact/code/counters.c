@@ -11,7 +11,7 @@ struct known_class {
     uint16_t number;
 };
 
-struct tally {
+struct class_sum {
     const struct instruction_class *class;
     uint64_t executions;
     uint64_t units;
@@ -24,7 +24,7 @@ struct shared_counter {
 };
 
 static struct table classes;
-static struct tally *tallies;           // by class
+static struct class_sum *class_sums;    // by class
 static struct table shared_counters[2]; // by whether they are tracked
 static const struct ledger_counter **counters;
 static uint32_t counter_count;
@@ -41,8 +41,8 @@ uint16_t counters_class_number(const struct instruction_class *class)
         return known->number;
     known = process_allocate(sizeof *known);
     *known = (struct known_class){{.key = key}, *class, (uint16_t)classes.count};
-    tallies = process_grow(tallies, classes.count, sizeof *tallies);
-    tallies[known->number].class = &known->class;
+    class_sums = process_grow(class_sums, classes.count, sizeof *class_sums);
+    class_sums[known->number].class = &known->class;
     struct ledger_class *record = process_append(LEDGER_RECORD_CLASS, sizeof *record);
     record->class = *class;
     table_insert(&classes, &known->node);
@@ -113,19 +113,19 @@ void counters_adjust(struct thread *thread, uint32_t from, uint32_t to, int64_t 
 // Adds to an instruction's successors, and to itself unless `skipped` is 1.
 static void add_flow(uint32_t number, uint32_t skipped, uint64_t events)
 {
-    const struct run *run = runs_numbered(number);
-    for (uint32_t i = number - run->first + skipped; run;
-         i = run->next.ordinal, run = run->next.run) {
-        for (; i < run->count; i++)
-            tallies[run->counted[i].class].executions += events;
+    const struct superblock *superblock = superblocks_numbered(number);
+    for (uint32_t i = number - superblock->first + skipped; superblock;
+         i = superblock->next.ordinal, superblock = superblock->next.superblock) {
+        for (; i < superblock->count; i++)
+            class_sums[superblock->counted[i].class].executions += events;
     }
 }
 
 static void add_counter(const struct ledger_counter *counter, uint64_t events)
 {
     if (counter->kind == LEDGER_COUNTER_UNITS) {
-        const struct run *run = runs_numbered(counter->to);
-        tallies[run->counted[counter->to - run->first].class].units += events;
+        const struct superblock *superblock = superblocks_numbered(counter->to);
+        class_sums[superblock->counted[counter->to - superblock->first].class].units += events;
         return;
     }
     if (counter->to != LEDGER_NONE)
@@ -134,12 +134,14 @@ static void add_counter(const struct ledger_counter *counter, uint64_t events)
         add_flow(counter->from, 1, -events);
 }
 
-static void take_tallies(struct exact_counts *totals)
+static void take_class_sums(struct exact_counts *totals)
 {
-    for (struct tally *tally = tallies; tally < tallies + classes.count; tally++) {
-        if (tally->executions || tally->units)
-            instruction_class_add(tally->class, tally->executions, tally->units, totals);
-        tally->executions = tally->units = 0;
+    for (struct class_sum *class_sum = class_sums; class_sum < class_sums + classes.count;
+         class_sum++) {
+        if (class_sum->executions || class_sum->units)
+            instruction_class_add(class_sum->class, class_sum->executions, class_sum->units,
+                                  totals);
+        class_sum->executions = class_sum->units = 0;
     }
 }
 
@@ -149,11 +151,11 @@ void counters_add_up(const uint64_t *values, struct exact_counts *totals)
         if (values[i])
             add_counter(counters[i], values[i] * counters[i]->weight);
     }
-    take_tallies(totals);
+    take_class_sums(totals);
 }
 
 void counters_add_step(uint32_t counter, struct exact_counts *totals)
 {
     add_counter(counters[counter], counters[counter]->weight);
-    take_tallies(totals);
+    take_class_sums(totals);
 }

@@ -2,7 +2,7 @@
 // until a branch is taken. Falling through a branch therefore costs nothing.
 #pragma once
 
-#include "exact/code/runs.h"
+#include "exact/code/superblocks.h"
 #include "exact/table.h"
 #include "exact/x86/context.h"
 
@@ -11,27 +11,28 @@
 #define FROM_LOOKUP (LEDGER_NONE - 1)   // likewise, by an indirect branch that may mean another
 #define FROM_BEFORE (LEDGER_NONE - 2)   // the instruction before, so there is nothing to count
 #define FROM_STEPPING (LEDGER_NONE - 3) // likewise, and only one instruction is run
-#define FROM_LOOP (LEDGER_NONE - 4)     // likewise, but turns of the loop that it ends are counted
+#define FROM_LOOP (LEDGER_NONE - 4) // likewise, but iterations of the loop that it ends are counted
 #define FROM_LOWEST_SPECIAL FROM_LOOP
 
 // An indirect branch borrows these. `loop` and `jrcxz` test RCX without touching the flags.
 #define LOOKUP_TARGET R11
 #define LOOKUP_SCRATCH RCX
 
-// How the state at a point in a fragment differs from the program's before the mark's instruction.
-enum mark_kind {
-    MARK_COPIES,        // not at all, and further instructions follow unchanged
-    MARK_BEFORE,        // not at all
-    MARK_FLAGS_LOST,    // the flags are a counter's, and the instruction will overwrite them
-    MARK_PUSHED,        // its return address is on the stack
-    MARK_UNITS_ADDED,   // its units are counted
-    MARK_REPEATS_ADDED, // RCX more repeats are counted than it has made
-    MARK_REPEATS_LEFT,  // likewise, but it has completed
-    MARK_IN_LOOKUP,     // no instruction: a run has ended, and LOOKUP_TARGET says what is next
+// How the state at a point in a fragment differs from the program's before the recovery point's
+// instruction.
+enum recovery_kind {
+    RECOVERY_COPIES,        // not at all, and further instructions follow unchanged
+    RECOVERY_BEFORE,        // not at all
+    RECOVERY_FLAGS_LOST,    // the flags are a counter's, and the instruction will overwrite them
+    RECOVERY_PUSHED,        // its return address is on the stack
+    RECOVERY_UNITS_ADDED,   // its units are counted
+    RECOVERY_REPEATS_ADDED, // RCX more repeats are counted than it has made
+    RECOVERY_REPEATS_LEFT,  // likewise, but it has completed
+    RECOVERY_IN_LOOKUP,     // no instruction: a run has ended, and LOOKUP_TARGET says what is next
 };
 
-// Holds from `offset` in the fragment up to the next mark.
-struct mark {
+// Holds from `offset` in the fragment up to the next recovery point.
+struct recovery_point {
     uint16_t offset;
     uint16_t ordinal; // instructions from the fragment's start
     uint16_t spilled; // a bit for each register whose value is in its spill slot
@@ -42,9 +43,9 @@ struct mark {
 enum exit_kind {
     EXIT_BRANCH,
     EXIT_CONTINUE, // the run goes on, in a fragment of its own
-    EXIT_LOOP,     // likewise, after `from` uncounted turns back to instruction number `target`
-    EXIT_SYSCALL,  // `target` is the instruction after it
-    EXIT_STALE,    // memory no longer holds this code
+    EXIT_LOOP,    // likewise, after `from` uncounted iterations back to instruction number `target`
+    EXIT_SYSCALL, // `target` is the instruction after it
+    EXIT_STALE,   // memory no longer holds this code
     EXIT_STEP,
 };
 
@@ -72,8 +73,8 @@ struct landing {
 
 struct fragment {
     uint8_t *code;
-    struct run *run;
-    struct fragment *next_in_run;
+    struct superblock *superblock;
+    struct fragment *next_in_superblock;
     struct exit *linked; // the exits that lead here
     struct landing *landing;
     uint32_t from;
@@ -81,9 +82,9 @@ struct fragment {
     uint16_t ordinal; // in the run
     uint16_t offset;
     uint16_t size;
-    uint16_t mark_count;
+    uint16_t point_count;
     bool tracked;
-    struct mark marks[];
+    struct recovery_point points[];
 };
 
 static inline uint8_t *exit_branch(const struct exit *exit)

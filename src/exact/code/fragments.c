@@ -44,14 +44,15 @@ static struct fragment *create(struct entrance entrance)
 {
     struct fragment *fragment = translate(entrance);
     fragment->from = entrance.from;
-    fragment->next_in_run = fragment->run->fragments;
-    return fragment->run->fragments = fragment;
+    fragment->next_in_superblock = fragment->superblock->fragments;
+    return fragment->superblock->fragments = fragment;
 }
 
-struct fragment *fragments_after_loop(struct position branch, uint32_t loop_start, uint16_t turns)
+struct fragment *fragments_after_loop(struct position branch, uint32_t loop_start,
+                                      uint16_t iterations)
 {
     uint32_t counter =
-        counters_add(LEDGER_COUNTER_EDGE, position_number(branch), loop_start, turns);
+        counters_add(LEDGER_COUNTER_EDGE, position_number(branch), loop_start, iterations);
     return create((struct entrance){FROM_LOOP, counter, position_next(branch)});
 }
 
@@ -59,7 +60,8 @@ static uint32_t add_counter(uint32_t from, struct position position)
 {
     if (from == FROM_BEFORE || from == FROM_STEPPING)
         return LEDGER_NONE;
-    if (position.run->is_own && (from >= FROM_LOWEST_SPECIAL || runs_numbered(from)->is_own))
+    if (position.superblock->is_own &&
+        (from >= FROM_LOWEST_SPECIAL || superblocks_numbered(from)->is_own))
         return LEDGER_NONE;
     return counters_add(LEDGER_COUNTER_EDGE, from == FROM_LOOKUP ? LEDGER_NONE : from,
                         position_number(position), 1);
@@ -67,9 +69,9 @@ static uint32_t add_counter(uint32_t from, struct position position)
 
 struct fragment *fragments_get(uint32_t from, struct position position)
 {
-    struct fragment *fragment = position.run->fragments;
+    struct fragment *fragment = position.superblock->fragments;
     while (fragment && (fragment->from != from || fragment->ordinal != position.ordinal))
-        fragment = fragment->next_in_run;
+        fragment = fragment->next_in_superblock;
     if (!fragment)
         fragment = create((struct entrance){from, add_counter(from, position), position});
     if (fragment->landing && !fragment->landing->enabled)
@@ -86,9 +88,10 @@ void fragments_link(struct exit *exit, struct fragment *fragment)
     fragment->linked = exit;
 }
 
-void fragments_suspend(struct run *run)
+void fragments_suspend(struct superblock *superblock)
 {
-    for (struct fragment *fragment = run->fragments; fragment; fragment = fragment->next_in_run) {
+    for (struct fragment *fragment = superblock->fragments; fragment;
+         fragment = fragment->next_in_superblock) {
         for (; fragment->linked; fragment->linked = fragment->linked->next_linked)
             patch_link(fragment->linked, fragment->linked->stub);
         if (fragment->landing && fragment->landing->enabled)

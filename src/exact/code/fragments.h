@@ -5,11 +5,12 @@
 
 // Translates it if it is new.
 struct fragment *fragments_get(uint32_t from, struct position position);
-// A new fragment for what follows a loop's `branch`, which counts `turns` of it.
-struct fragment *fragments_after_loop(struct position branch, uint32_t loop_start, uint16_t turns);
+// A new fragment for what follows a loop's `branch`, which counts `iterations` of it.
+struct fragment *fragments_after_loop(struct position branch, uint32_t loop_start,
+                                      uint16_t iterations);
 void fragments_link(struct exit *exit, struct fragment *fragment);
 // Where an indirect branch to `target` should start its search.
 uint64_t fragments_first_landing(uint64_t target);
 
-// Makes the fragments that start in `run` unreachable until they are asked for again.
-void fragments_suspend(struct run *run);
+// Makes the fragments that start in `superblock` unreachable until they are asked for again.
+void fragments_suspend(struct superblock *superblock);

@@ -29,7 +29,7 @@ struct presence *lines_at(uint64_t address)
     return page ? *line_in(page, address) : NULL;
 }
 
-void lines_add(struct run *run, struct range range)
+void lines_add(struct superblock *superblock, struct range range)
 {
     for (uint64_t address = ALIGN_DOWN(range.start, LINE); address < range.end; address += LINE) {
         struct presence *presence = process_allocate(sizeof *presence);
@@ -39,16 +39,16 @@ void lines_add(struct run *run, struct range range)
             page->node.key = address / PAGE;
             table_insert(&pages, &page->node);
         }
-        *presence = (struct presence){*line_in(page, address), run};
+        *presence = (struct presence){*line_in(page, address), superblock};
         *line_in(page, address) = presence;
     }
 }
 
-void lines_remove(const struct run *run, struct range range)
+void lines_remove(const struct superblock *superblock, struct range range)
 {
     for (uint64_t address = ALIGN_DOWN(range.start, LINE); address < range.end; address += LINE) {
         struct presence **link = line_in(page_at(address), address);
-        while ((*link)->run != run)
+        while ((*link)->superblock != superblock)
             link = &(*link)->next;
         *link = (*link)->next;
     }

@@ -10,11 +10,11 @@ enum {
 
 struct presence {
     struct presence *next;
-    struct run *run;
+    struct superblock *superblock;
 };
 
 struct presence *lines_at(uint64_t address);
-void lines_add(struct run *run, struct range range);
-void lines_remove(const struct run *run, struct range range);
+void lines_add(struct superblock *superblock, struct range range);
+void lines_remove(const struct superblock *superblock, struct range range);
 // The start of the first line in `range` that has a run, or the end of `range`.
 uint64_t lines_first_used(struct range range);

@@ -6,9 +6,9 @@
 #include "exact/code/tracking.h"
 #include "exact/x86/patch.h"
 
-struct point {
+struct interruption {
     const struct fragment *fragment;
-    struct mark mark;
+    struct recovery_point point;
     struct position position;
 };
 
@@ -31,78 +31,78 @@ enum place recover_place(const uint8_t **code)
     return PLACE_FRAGMENT;
 }
 
-static struct point point_at(const uint8_t *code)
+static struct interruption interruption_at(const uint8_t *code)
 {
     const struct fragment *fragment = arena_fragment_at(arena_at(code), code);
     size_t offset = (size_t)(code - fragment->code);
-    const struct mark *mark = &fragment->marks[fragment->mark_count - 1];
-    while (mark->offset > offset)
-        mark--;
-    struct position position = {fragment->run, fragment->ordinal, fragment->offset};
-    for (unsigned i = 0; i < mark->ordinal; i++)
+    const struct recovery_point *point = &fragment->points[fragment->point_count - 1];
+    while (point->offset > offset)
+        point--;
+    struct position position = {fragment->superblock, fragment->ordinal, fragment->offset};
+    for (unsigned i = 0; i < point->ordinal; i++)
         position = position_next(position);
-    for (size_t at = mark->offset; mark->kind == MARK_COPIES && at < offset;) {
+    for (size_t at = point->offset; point->kind == RECOVERY_COPIES && at < offset;) {
         at += position_instruction(position).length;
         position = position_next(position);
     }
-    return (struct point){fragment, *mark, position};
+    return (struct interruption){fragment, *point, position};
 }
 
 struct position recover_position(const uint8_t *code)
 {
-    return point_at(code).position;
+    return interruption_at(code).position;
 }
 
-static uint64_t restore(const struct context *context, struct point point,
+static uint64_t restore(const struct context *context, struct interruption stop,
                         struct registers *registers)
 {
     uint64_t target = registers->of[LOOKUP_TARGET];
     for (unsigned reg = 0; reg < REG_COUNT; reg++) {
-        if (point.mark.spilled & 1U << reg)
+        if (stop.point.spilled & 1U << reg)
             registers->of[reg] = context->spills[reg];
     }
-    switch (point.mark.kind) {
-    case MARK_IN_LOOKUP:
+    switch (stop.point.kind) {
+    case RECOVERY_IN_LOOKUP:
         return target;
-    case MARK_REPEATS_LEFT:
-        return position_address(position_next(point.position));
-    case MARK_PUSHED:
+    case RECOVERY_REPEATS_LEFT:
+        return position_address(position_next(stop.position));
+    case RECOVERY_PUSHED:
         registers->of[RSP] += sizeof(uint64_t);
         break;
     default:
         break;
     }
-    return position_address(point.position);
+    return position_address(stop.position);
 }
 
 uint64_t recover_registers(const struct thread *thread, const uint8_t *code,
                            struct registers *registers)
 {
-    return restore(&thread->context, point_at(code), registers);
+    return restore(&thread->context, interruption_at(code), registers);
 }
 
 // Leaves the thread as if it had run in the fragment up to the instruction that it returns.
-static struct point settle(struct thread *thread)
+static struct interruption settle(struct thread *thread)
 {
-    struct point point = point_at(thread->resume);
+    struct interruption stop = interruption_at(thread->resume);
     uint64_t *counters = thread_counters(thread);
     thread->settled = false;
-    thread->pc = restore(&thread->context, point, &thread->context.registers);
+    thread->pc = restore(&thread->context, stop, &thread->context.registers);
     thread->resume = NULL;
     if (!process.has_ledger)
-        return point;
-    bool tracked = point.fragment->tracked;
+        return stop;
+    bool tracked = stop.fragment->tracked;
     tracking_complete(thread);
-    if (point.mark.owed)
-        tracking_step(thread, point.fragment->counter, point.mark.owed);
-    uint32_t number = position_number(point.position);
-    if (point.mark.kind == MARK_UNITS_ADDED)
+    if (stop.point.owed)
+        tracking_step(thread, stop.fragment->counter, stop.point.owed);
+    uint32_t number = position_number(stop.position);
+    if (stop.point.kind == RECOVERY_UNITS_ADDED)
         counters[counters_of_units(number, tracked)] = thread->context.units_before;
-    if (point.mark.kind == MARK_REPEATS_ADDED || point.mark.kind == MARK_REPEATS_LEFT)
+    if (stop.point.kind == RECOVERY_REPEATS_ADDED || stop.point.kind == RECOVERY_REPEATS_LEFT)
         counters[counters_of_units(number, tracked)] -= thread->context.registers.of[RCX];
-    if (point.mark.kind == MARK_REPEATS_LEFT)
-        point.position = position_next(point.position);
-    return point;
+    if (stop.point.kind == RECOVERY_REPEATS_LEFT)
+        stop.position = position_next(stop.position);
+    return stop;
 }
 
 void recover_uncounted_branch(struct thread *thread)
@@ -118,19 +118,20 @@ void recover_program_counter(struct thread *thread)
     recover_uncounted_branch(thread);
     if (!thread->resume)
         return;
-    struct point point = settle(thread);
-    if (point.mark.kind != MARK_IN_LOOKUP && point.position.ordinal < point.position.run->count)
-        counters_adjust(thread, LEDGER_NONE, position_number(point.position), -1);
+    struct interruption stop = settle(thread);
+    if (stop.point.kind != RECOVERY_IN_LOOKUP &&
+        stop.position.ordinal < stop.position.superblock->count)
+        counters_adjust(thread, LEDGER_NONE, position_number(stop.position), -1);
 }
 
 bool recover_by_step(struct thread *thread)
 {
     if (!thread->resume)
         return false;
-    struct point point = point_at(thread->resume);
-    if (point.mark.kind != MARK_FLAGS_LOST || point.position.run->dead)
+    struct interruption stop = interruption_at(thread->resume);
+    if (stop.point.kind != RECOVERY_FLAGS_LOST || stop.position.superblock->dead)
         return false;
-    const uint8_t *step = fragments_get(FROM_STEPPING, point.position)->code;
+    const uint8_t *step = fragments_get(FROM_STEPPING, stop.position)->code;
     settle(thread);
     thread->resume = step;
     return true;

@@ -1,7 +1,7 @@
 // Turns the state at any point in the code cache back into the program's own.
 #pragma once
 
-#include "exact/code/runs.h"
+#include "exact/code/superblocks.h"
 #include "exact/thread.h"
 
 enum place {

@@ -1,16 +1,16 @@
 #include "exact/code/tracking.h"
 
 #include "exact/code/counters.h"
-#include "exact/code/runs.h"
+#include "exact/code/superblocks.h"
 
 static bool is_on;
-static const struct tally_recipe **recipes;
+static const struct counter_recipe **recipes;
 static uint32_t recipe_count;
 
 void tracking_start(void)
 {
     if (!is_on)
-        runs_drop_fragments();
+        superblocks_drop_fragments();
     is_on = true;
 }
 
@@ -26,19 +26,19 @@ void tracking_add(uint32_t counter)
     size_t term_count = 0;
     for (uint32_t quantity = 0; quantity < EXACT_QUANTITY_COUNT; quantity++)
         term_count += step.of[quantity] != 0;
-    struct tally_recipe *recipe =
-        process_allocate(sizeof *recipe + term_count * sizeof(struct tally_term));
+    struct counter_recipe *recipe =
+        process_allocate(sizeof *recipe + term_count * sizeof(struct recipe_term));
     recipe->counter = counter;
     for (uint32_t quantity = 0; quantity < EXACT_QUANTITY_COUNT; quantity++) {
         if (step.of[quantity])
             recipe->terms[recipe->term_count++] =
-                (struct tally_term){quantity, (int32_t)step.of[quantity]};
+                (struct recipe_term){quantity, (int32_t)step.of[quantity]};
     }
-    recipes = process_grow(recipes, recipe_count, sizeof(struct tally_recipe *));
+    recipes = process_grow(recipes, recipe_count, sizeof(struct counter_recipe *));
     recipes[recipe_count++] = recipe;
 }
 
-const struct tally_recipe *tracking_recipe(uint32_t counter)
+const struct counter_recipe *tracking_recipe(uint32_t counter)
 {
     if (!recipe_count || counter < recipes[0]->counter)
         return NULL;
@@ -47,8 +47,8 @@ const struct tally_recipe *tracking_recipe(uint32_t counter)
 
 void tracking_step(struct thread *thread, uint32_t counter, int64_t amount)
 {
-    struct tally_cell *cell = tally_cell_of(thread_counters(thread), counter);
-    const struct tally_recipe *recipe = tracking_recipe(counter);
+    struct tracked_counter *cell = tracked_counter_at(thread_counters(thread), counter);
+    const struct counter_recipe *recipe = tracking_recipe(counter);
     if (recipe && !cell->next) {
         cell->next = thread->context.counts.changed;
         thread->context.counts.changed = recipe;
@@ -60,10 +60,10 @@ void tracking_restart_totals(struct thread *thread)
 {
     struct count_source *source = &thread->context.counts;
     uint64_t *counters = thread_counters(thread);
-    while (source->changed > TALLY_END) {
-        struct tally_cell *cell = tally_cell_of(counters, source->changed->counter);
+    while (source->changed > END_OF_CHANGED) {
+        struct tracked_counter *cell = tracked_counter_at(counters, source->changed->counter);
         source->changed = cell->next;
-        *cell = (struct tally_cell){.value = cell->value, .seen = cell->value};
+        *cell = (struct tracked_counter){.value = cell->value, .seen = cell->value};
     }
     source->totals = (struct exact_counts){0};
     counters_add_up(counters, &source->totals);
@@ -73,8 +73,8 @@ void tracking_restart_totals(struct thread *thread)
 void tracking_complete(struct thread *thread)
 {
     struct context *context = &thread->context;
-    const struct tally_recipe *recipe = tracking_recipe(context->listing);
-    if (recipe &&
-        tally_cell_of(thread_counters(thread), context->listing)->next == context->counts.changed)
+    const struct counter_recipe *recipe = tracking_recipe(context->listing);
+    if (recipe && tracked_counter_at(thread_counters(thread), context->listing)->next ==
+                      context->counts.changed)
         context->counts.changed = recipe;
 }

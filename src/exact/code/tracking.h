@@ -1,11 +1,11 @@
-// Keeps each thread's list of changed counters (ledger/tally.h), from the first time that libfathom
-// asks for it. The caller holds the process lock.
+// Keeps each thread's list of changed counters (ledger/tracked_counters.h), from the first time
+// that libfathom asks for it. The caller holds the process lock.
 #pragma once
 
 #include "exact/thread.h"
 
 enum {
-    TRACKED_CELL_WORDS = sizeof(struct tally_cell) / sizeof(uint64_t)
+    TRACKED_CELL_WORDS = sizeof(struct tracked_counter) / sizeof(uint64_t)
 };
 
 // Gives up all fragments. Those that follow, and their counters, are tracked.
@@ -15,7 +15,7 @@ bool tracking_is_on(void);
 // For each new counter, while tracking is on.
 void tracking_add(uint32_t counter);
 // NULL if the counter is not tracked.
-const struct tally_recipe *tracking_recipe(uint32_t counter);
+const struct counter_recipe *tracking_recipe(uint32_t counter);
 
 // Changes any counter as translated code would.
 void tracking_step(struct thread *thread, uint32_t counter, int64_t amount);

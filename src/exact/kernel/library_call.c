@@ -3,11 +3,11 @@
 #include "exact/code/tracking.h"
 #include "exact/program_memory.h"
 #include "exact/sampler.h"
-#include "loader/host_call.h"
+#include "loader/monitor_call.h"
 
 static void describe_process(uint64_t place)
 {
-    struct host_process answer = {
+    struct monitor_process answer = {
         .identity = process.identity,
         .collector_pid = (int32_t)process.handoff.collector_pid,
         .translated = true,
@@ -31,16 +31,16 @@ long library_call(struct thread *thread, const struct syscall *call)
 {
     uint64_t place = call->arguments[2];
     switch (call->arguments[1]) {
-    case HOST_REQUEST_PROCESS:
+    case MONITOR_REQUEST_PROCESS:
         describe_process(place);
         break;
-    case HOST_REQUEST_THREAD:
+    case MONITOR_REQUEST_THREAD:
         program_write(place, &thread->number, sizeof thread->number);
         break;
-    case HOST_REQUEST_COUNTS:
+    case MONITOR_REQUEST_COUNTS:
         give_counts(thread, place);
         break;
-    case HOST_REQUEST_FINISH:
+    case MONITOR_REQUEST_FINISH:
         sampler_finish_all(thread);
         break;
     default:

@@ -1,4 +1,4 @@
-// Answers libfathom's questions; see loader/host_call.h.
+// Answers libfathom's questions; see loader/monitor_call.h.
 #pragma once
 
 #include "exact/kernel/syscalls.h"

@@ -8,7 +8,7 @@
 #include "base/raw_syscall.h"
 #include "exact/adapters.h"
 #include "exact/code/arena.h"
-#include "exact/code/regions.h"
+#include "exact/code/mappings.h"
 #include "exact/kernel/proc_files.h"
 #include "exact/native.h"
 #include "loader/sanitizers.h"
@@ -62,8 +62,9 @@ static void add_mapping(const struct syscall *call, uint64_t address)
         native_give_up(LEDGER_NOTE_SANITIZER);
     if (named)
         adapters_note_mapping(address, fd, arguments[5], path);
-    regions_add(pages(address, arguments[1]), (int)arguments[2] & ACCESS, arguments[3] & MAP_SHARED,
-                fd, fd >= 0 ? arguments[5] : 0, named ? path : GENERATED_CODE);
+    mappings_add(pages(address, arguments[1]), (int)arguments[2] & ACCESS,
+                 arguments[3] & MAP_SHARED, fd, fd >= 0 ? arguments[5] : 0,
+                 named ? path : GENERATED_CODE);
 }
 
 static bool protects(const struct syscall *call)
@@ -71,19 +72,19 @@ static bool protects(const struct syscall *call)
     return call->number == SYS_mprotect || call->number == SYS_pkey_mprotect;
 }
 
-// Forgetting a region is always safe: it is looked up again if code runs there.
+// Forgetting a mapping is always safe: it is looked up again if code runs there.
 static void follow(const struct syscall *call, struct range range, long result)
 {
     if (protects(call) && result == 0)
-        regions_protect(range, (int)call->arguments[2] & ACCESS);
+        mappings_protect(range, (int)call->arguments[2] & ACCESS);
     else if (call->number == SYS_madvise)
-        regions_overwrite(range);
+        mappings_overwrite(range);
     else
-        regions_remove(range);
+        mappings_remove(range);
     if (raw_failed(result))
         return;
     if (call->number == SYS_mremap)
-        regions_remove(pages((uint64_t)result, call->arguments[2]));
+        mappings_remove(pages((uint64_t)result, call->arguments[2]));
     if (call->number == SYS_mmap && (call->arguments[2] & PROT_EXEC))
         add_mapping(call, (uint64_t)result);
 }
@@ -99,7 +100,7 @@ long memory_call(struct thread *thread, const struct syscall *call)
         (moves_onto && arena_overlapping(pages(call->arguments[4], call->arguments[2]))))
         native_give_up(LEDGER_NOTE_ADDRESS_CONFLICT);
     process_lock();
-    if (!adds_code && !moves_onto && !protects(call) && !regions_overlap(range)) {
+    if (!adds_code && !moves_onto && !protects(call) && !mappings_overlap(range)) {
         process_unlock();
         return syscall_pass(thread, call);
     }
@@ -135,7 +136,7 @@ long memory_write_call(struct thread *thread, const struct syscall *call)
     if (call->number == SYS_write || call->number == SYS_writev || (int64_t)start == -1)
         start = (uint64_t)(raw_syscall(SYS_lseek, fd, 0, SEEK_CUR) - written);
     process_lock();
-    regions_overwrite((struct range){start, start + (uint64_t)written});
+    mappings_overwrite((struct range){start, start + (uint64_t)written});
     process_unlock();
     return written;
 }

@@ -143,7 +143,7 @@ void signal_caught(int number, const siginfo_t *info, struct kernel_ucontext *in
     } else if (is_fault) {
         if (number != SIGTRAP || info->si_code != TRAP_TRACE)
             note_fault(thread, info, interrupted->registers);
-    } else if (!native_is_summons(info)) {
+    } else if (!native_is_stop_request(info)) {
         note_signal(thread, info);
     }
     thread->context.attention = true;

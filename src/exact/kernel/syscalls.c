@@ -18,7 +18,7 @@
 #include "exact/native.h"
 #include "exact/program_memory.h"
 #include "exact/sampler.h"
-#include "loader/host_call.h"
+#include "loader/monitor_call.h"
 
 long syscall_pass(struct thread *thread, const struct syscall *call)
 {
@@ -135,8 +135,8 @@ static long perform(struct thread *thread, struct syscall *call)
     case SYS_execveat:
         return exec_call(thread, call);
     case SYS_getpid:
-        return call->arguments[0] == HOST_CALL_KEY ? library_call(thread, call)
-                                                   : syscall_pass(thread, call);
+        return call->arguments[0] == MONITOR_CALL_KEY ? library_call(thread, call)
+                                                      : syscall_pass(thread, call);
     case SYS_arch_prctl:
         return perform_arch_prctl(thread, call);
     case SYS_rseq: // the kernel would not know a translated critical section, and so not restart it

@@ -8,7 +8,7 @@
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
-#include "exact/code/regions.h"
+#include "exact/code/mappings.h"
 #include "exact/dispatch.h"
 #include "exact/kernel/clone.h"
 #include "exact/kernel/proc_files.h"
@@ -137,13 +137,13 @@ static bool load_interpreter(const struct elf_file *program, struct elf_file *in
     return fd >= 0 && elf_file_init(interpreter, (int)fd) && elf_file_map(interpreter, 0);
 }
 
-static void add_regions(const struct elf_file *file, const char *path)
+static void add_mappings(const struct elf_file *file, const char *path)
 {
     for (unsigned i = 0; i < file->header.e_phnum; i++) {
         const Elf64_Phdr *segment = &file->segments[i];
         uint64_t start = file->bias + segment->p_vaddr;
         if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X))
-            regions_add(
+            mappings_add(
                 (struct range){ALIGN_DOWN(start, PAGE), ALIGN_UP(start + segment->p_memsz, PAGE)},
                 elf_protection(segment), false, file->fd, ALIGN_DOWN(segment->p_offset, PAGE),
                 path);
@@ -158,8 +158,8 @@ static void add_vdso(void)
     const Elf64_Phdr *segment = (const Elf64_Phdr *)(start + ((const Elf64_Ehdr *)start)->e_phoff);
     while (segment->p_type != PT_LOAD)
         segment++;
-    regions_add((struct range){start, start + ALIGN_UP(segment->p_memsz, PAGE)},
-                PROT_READ | PROT_EXEC, false, -1, 0, "[vdso]");
+    mappings_add((struct range){start, start + ALIGN_UP(segment->p_memsz, PAGE)},
+                 PROT_READ | PROT_EXEC, false, -1, 0, "[vdso]");
 }
 
 static void start_thread(struct thread *thread, uint64_t entry)
@@ -203,8 +203,9 @@ static _Noreturn void run_translated(int fd)
     initial_stack_hand_over(&stack, &program, interpreter.bias, process.handoff.program);
     start_thread(thread, first->bias + first->header.e_entry);
     process_lock();
-    add_regions(&program, process.program_path[0] ? process.program_path : process.handoff.program);
-    add_regions(&interpreter, interpreter_path);
+    add_mappings(&program,
+                 process.program_path[0] ? process.program_path : process.handoff.program);
+    add_mappings(&interpreter, interpreter_path);
     add_vdso();
     process_unlock();
     raw_syscall(SYS_close, fd);
@@ -214,7 +215,7 @@ static _Noreturn void run_translated(int fd)
 
 bool start_in_place(uint64_t key, struct takeover_request *request, const struct registers *caller)
 {
-    if (key != HOST_CALL_KEY)
+    if (key != MONITOR_CALL_KEY)
         return false;
     relocate_self();
     takeover_try(request, caller);

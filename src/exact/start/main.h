@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exact/x86/context.h"
-#include "loader/host_call.h"
+#include "loader/monitor_call.h"
 
 // From the kernel; `top` is the stack that it made.
 _Noreturn void start_main(uint64_t *top);

@@ -10,7 +10,7 @@
 #include "exact/kernel/proc_files.h"
 #include "exact/kernel/signal_calls.h"
 #include "exact/kernel/signal_delivery.h"
-#include "exact/start/roundup.h"
+#include "exact/start/stop_the_world.h"
 #include "exact/x86/decoder.h"
 
 #define NO_OBSTACLE LEDGER_NOTE_KIND_COUNT
@@ -121,7 +121,7 @@ static enum ledger_note_kind take_all(struct stopped_thread *others, const struc
     take_caller(own, caller);
     for (struct stopped_thread *other = others; other; other = other->next)
         steer(other);
-    roundup_release();
+    world_resume();
     go_on(own);
 }
 
@@ -141,9 +141,9 @@ void takeover_try(struct takeover_request *request, const struct registers *call
     if (request->obstacle != NO_OBSTACLE)
         return;
     struct stopped_thread *others;
-    if (roundup_stop_others(&others, &request->obstacle))
+    if (world_stop(&others, &request->obstacle))
         request->obstacle = take_all(others, caller);
-    roundup_release();
+    world_resume();
     if (!process.has_ledger)
         return;
     ledger_end(&process.ledger, LEDGER_END_EXEC, 0);

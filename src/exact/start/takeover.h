@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exact/x86/context.h"
-#include "loader/host_call.h"
+#include "loader/monitor_call.h"
 
 // Returns only on failure, with the process as it was. The caller's stack has its return address.
 void takeover_try(struct takeover_request *request, const struct registers *caller);

@@ -41,7 +41,7 @@ static struct exit *exit_to(struct builder *builder, uint64_t target, uint32_t f
 static struct exit *translate_loop(struct builder *builder)
 {
     struct position position = builder->position;
-    builder_mark(builder, MARK_BEFORE);
+    builder_add_point(builder, RECOVERY_BEFORE);
     // Until it is known which way it went, a signal finds it not yet run.
     builder_spill(builder, 1U << RCX);
     emit_bytes(&builder->at, position_bytes(position), position_instruction(position).length);
@@ -62,12 +62,12 @@ struct exit *branch_conditional(struct builder *builder)
         exit = translate_loop(builder);
     } else {
         // A run of copies may end in any one instruction that has no effect until it completes.
-        builder_mark(builder, MARK_COPIES);
+        builder_add_point(builder, RECOVERY_COPIES);
         exit = builder_exit(builder, (int)branch_condition(position), EXIT_BRANCH,
                             branch_target(position), position_number(position));
     }
     builder_advance(builder);
-    builder_mark(builder, MARK_BEFORE);
+    builder_add_point(builder, RECOVERY_BEFORE);
     return exit;
 }
 
@@ -83,11 +83,11 @@ static void push_return_address(struct builder *builder)
 void branch_follow(struct builder *builder)
 {
     if (position_instruction(builder->position).kind == INSTRUCTION_FOLLOWED_CALL) {
-        builder_mark(builder, MARK_COPIES);
+        builder_add_point(builder, RECOVERY_COPIES);
         push_return_address(builder);
     }
     builder_advance(builder);
-    builder_mark(builder, MARK_BEFORE);
+    builder_add_point(builder, RECOVERY_BEFORE);
 }
 
 // Turns `jmp operand` or `call operand` into `mov LOOKUP_TARGET, operand`.
@@ -141,7 +141,7 @@ static void translate_indirect(struct builder *builder, enum instruction_kind ki
         load_target(builder);
     if (kind == INSTRUCTION_INDIRECT_CALL)
         push_return_address(builder);
-    builder_mark(builder, MARK_IN_LOOKUP);
+    builder_add_point(builder, RECOVERY_IN_LOOKUP);
     if (builder->owed)
         count_through_scratch(builder, counter);
     emit_with_register(&builder->at, SIZE_32, OPCODE_ZERO_EXTEND_WORD, LOOKUP_SCRATCH,
@@ -149,15 +149,15 @@ static void translate_indirect(struct builder *builder, enum instruction_kind ki
     emit_jump_through(&builder->at, in_context_table(CONTEXT_LOOKUP, LOOKUP_SCRATCH, 3));
 }
 
-void branch_end_run(struct builder *builder, uint32_t counter)
+void branch_end_superblock(struct builder *builder, uint32_t counter)
 {
     struct position position = builder->position;
     enum instruction_kind kind = position_instruction(position).kind;
-    builder_mark(builder, MARK_BEFORE);
+    builder_add_point(builder, RECOVERY_BEFORE);
     switch (kind) {
     case INSTRUCTION_CALL:
         push_return_address(builder);
-        builder_mark(builder, MARK_PUSHED);
+        builder_add_point(builder, RECOVERY_PUSHED);
         exit_to(builder, branch_target(position), FROM_ANYWHERE);
         break;
     case INSTRUCTION_JUMP:
@@ -168,8 +168,8 @@ void branch_end_run(struct builder *builder, uint32_t counter)
         break;
     case INSTRUCTION_TRAP:
     case INSTRUCTION_BREAKPOINT:
-        copy_instruction(builder, MARK_BEFORE);
-        builder_mark(builder, MARK_BEFORE);
+        copy_instruction(builder, RECOVERY_BEFORE);
+        builder_add_point(builder, RECOVERY_BEFORE);
         exit_to(builder, address_after(position), FROM_ANYWHERE);
         break;
     case INSTRUCTION_ONWARD:
@@ -186,7 +186,7 @@ void branch_check_target(struct builder *builder, struct landing *landing)
     bool by_loop = patch_checks_by_loop();
     landing->next = (uint64_t *)arena_add_constant(builder->arena, 0);
     builder->spilled = LOOKUP_REGISTERS;
-    builder_mark(builder, MARK_IN_LOOKUP);
+    builder_add_point(builder, RECOVERY_IN_LOOKUP);
     if (by_loop)
         emit_jump_through(at, at_address((uint64_t)landing->next));
     landing->entry = (uint8_t)(*at - builder->code);

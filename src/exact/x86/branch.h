@@ -12,7 +12,7 @@ struct exit *branch_conditional(struct builder *builder);
 // The builder's instruction is a followed jump or call. Advances to its target.
 void branch_follow(struct builder *builder);
 // The builder's instruction ends its run. If it is indirect, it pays what is owed to `counter`.
-void branch_end_run(struct builder *builder, uint32_t counter);
+void branch_end_superblock(struct builder *builder, uint32_t counter);
 
 // Starts a landing. It leaves the borrowed registers spilled.
 void branch_check_target(struct builder *builder, struct landing *landing);

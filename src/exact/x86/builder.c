@@ -27,52 +27,52 @@ void builder_init(struct builder *builder, struct position start, unsigned align
     builder->code = builder->at = (uint8_t *)ALIGN_UP((uintptr_t)arena->hot, alignment);
     builder->position = start;
     builder->ordinal = builder->spilled = builder->owed = 0;
-    builder->exit_count = builder->mark_count = 0;
+    builder->exit_count = builder->point_count = 0;
 }
 
 bool builder_is_full(const struct builder *builder)
 {
     return builder->at - builder->code > BUILDER_MOST_BYTES ||
-           builder->mark_count > BUILDER_MOST_MARKS || builder->exit_count > BUILDER_MOST_EXITS;
+           builder->point_count > BUILDER_MOST_POINTS || builder->exit_count > BUILDER_MOST_EXITS;
 }
 
 struct fragment *builder_finish(struct builder *builder, struct position start)
 {
-    size_t marks_size = builder->mark_count * sizeof(struct mark);
-    struct fragment *fragment = process_allocate(offsetof(struct fragment, marks) + marks_size);
+    size_t points_size = builder->point_count * sizeof(struct recovery_point);
+    struct fragment *fragment = process_allocate(offsetof(struct fragment, points) + points_size);
     fragment->code = builder->code;
-    fragment->run = start.run;
+    fragment->superblock = start.superblock;
     fragment->ordinal = start.ordinal;
     fragment->offset = start.offset;
     fragment->size = (uint16_t)(builder->at - builder->code);
-    fragment->mark_count = builder->mark_count;
+    fragment->point_count = builder->point_count;
     fragment->tracked = tracking_is_on();
-    memcpy(fragment->marks, builder->marks, marks_size);
+    memcpy(fragment->points, builder->points, points_size);
     builder->arena->hot = builder->at;
     arena_add_fragment(builder->arena, fragment);
     return fragment;
 }
 
-enum mark_kind builder_last_kind(const struct builder *builder)
+enum recovery_kind builder_last_kind(const struct builder *builder)
 {
-    return builder->mark_count ? builder->marks[builder->mark_count - 1].kind : MARK_BEFORE;
+    return builder->point_count ? builder->points[builder->point_count - 1].kind : RECOVERY_BEFORE;
 }
 
-void builder_mark(struct builder *builder, enum mark_kind kind)
+void builder_add_point(struct builder *builder, enum recovery_kind kind)
 {
-    struct mark mark = {(uint16_t)(builder->at - builder->code), builder->ordinal, builder->spilled,
-                        (uint8_t)kind, builder->owed};
-    if (builder->mark_count) {
-        struct mark *last = &builder->marks[builder->mark_count - 1];
-        if (last->offset == mark.offset) {
-            *last = mark;
+    struct recovery_point point = {(uint16_t)(builder->at - builder->code), builder->ordinal,
+                                   builder->spilled, (uint8_t)kind, builder->owed};
+    if (builder->point_count) {
+        struct recovery_point *last = &builder->points[builder->point_count - 1];
+        if (last->offset == point.offset) {
+            *last = point;
             return;
         }
-        if (last->kind == kind && last->spilled == mark.spilled && last->owed == mark.owed &&
-            (kind == MARK_COPIES || last->ordinal == mark.ordinal))
+        if (last->kind == kind && last->spilled == point.spilled && last->owed == point.owed &&
+            (kind == RECOVERY_COPIES || last->ordinal == point.ordinal))
             return;
     }
-    builder->marks[builder->mark_count++] = mark;
+    builder->points[builder->point_count++] = point;
 }
 
 void builder_advance(struct builder *builder)
@@ -91,7 +91,7 @@ void builder_spill(struct builder *builder, unsigned registers)
     for (unsigned left = registers & ~builder->spilled; left; left &= left - 1)
         emit_store(&builder->at, spill_slot(__builtin_ctz(left)), __builtin_ctz(left));
     builder->spilled |= registers;
-    builder_mark(builder, builder_last_kind(builder));
+    builder_add_point(builder, builder_last_kind(builder));
 }
 
 void builder_restore(struct builder *builder, unsigned registers)
@@ -99,7 +99,7 @@ void builder_restore(struct builder *builder, unsigned registers)
     for (unsigned left = registers & builder->spilled; left; left &= left - 1)
         emit_load(&builder->at, __builtin_ctz(left), spill_slot(__builtin_ctz(left)));
     builder->spilled &= ~registers;
-    builder_mark(builder, builder_last_kind(builder));
+    builder_add_point(builder, builder_last_kind(builder));
 }
 
 struct exit *builder_exit(struct builder *builder, int condition, enum exit_kind kind,

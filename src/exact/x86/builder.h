@@ -1,4 +1,5 @@
-// A fragment while it is written. Its marks follow from the state that the writers keep here.
+// A fragment while it is written. Its recovery points follow from the state that the writers keep
+// here.
 #pragma once
 
 #include "exact/code/arena.h"
@@ -8,7 +9,7 @@
 enum {
     // A fragment is cut once it is past either of these, which leaves room for any one instruction.
     BUILDER_MOST_BYTES = 16 << 10,
-    BUILDER_MOST_MARKS = 512,
+    BUILDER_MOST_POINTS = 512,
     BUILDER_MOST_EXITS = 128,
     BUILDER_ROOM = 56 << 10,
 };
@@ -22,8 +23,8 @@ struct builder {
     uint16_t spilled;
     uint8_t owed;
     uint16_t exit_count;
-    uint16_t mark_count;
-    struct mark marks[2 * BUILDER_MOST_MARKS];
+    uint16_t point_count;
+    struct recovery_point points[2 * BUILDER_MOST_POINTS];
 };
 
 void builder_init(struct builder *builder, struct position start, unsigned alignment);
@@ -31,11 +32,11 @@ bool builder_is_full(const struct builder *builder);
 struct fragment *builder_finish(struct builder *builder, struct position start);
 
 // What follows is in this state, with the builder's instruction, spills and debt.
-void builder_mark(struct builder *builder, enum mark_kind kind);
-enum mark_kind builder_last_kind(const struct builder *builder);
+void builder_add_point(struct builder *builder, enum recovery_kind kind);
+enum recovery_kind builder_last_kind(const struct builder *builder);
 void builder_advance(struct builder *builder);
 
-// These keep the kind of the last mark. `registers` has a bit for each.
+// These keep the kind of the last recovery point. `registers` has a bit for each.
 void builder_spill(struct builder *builder, unsigned registers);
 void builder_restore(struct builder *builder, unsigned registers);
 

@@ -18,7 +18,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "ledger/tally.h"
+#include "ledger/tracked_counters.h"
 
 // In the order of their encoding.
 enum reg {

@@ -46,7 +46,7 @@ static void copy_far(struct builder *builder)
     emit_byte(&operand, modrm(MOD_DISPLACEMENT_32, *operand >> 3, base));
     emit_32(&operand, 0);
     builder_advance(builder);
-    builder_mark(builder, MARK_BEFORE);
+    builder_add_point(builder, RECOVERY_BEFORE);
     builder_restore(builder, 1U << base);
 }
 
@@ -78,15 +78,15 @@ static void copy_repeated(struct builder *builder, uint32_t counter)
 {
     bool may_stop_early = !position_instruction(builder->position).stores;
     add_repeats(builder, counter, false);
-    builder_mark(builder, MARK_REPEATS_ADDED);
+    builder_add_point(builder, RECOVERY_REPEATS_ADDED);
     builder_restore(builder, 1U << SUM);
     copy_near(builder);
     if (may_stop_early) {
-        builder_mark(builder, MARK_REPEATS_LEFT);
+        builder_add_point(builder, RECOVERY_REPEATS_LEFT);
         add_repeats(builder, counter, true);
     }
     builder_advance(builder);
-    builder_mark(builder, MARK_BEFORE);
+    builder_add_point(builder, RECOVERY_BEFORE);
     builder_restore(builder, 1U << SUM);
 }
 
@@ -141,16 +141,16 @@ static void add_lanes(struct builder *builder, uint32_t counter, struct instruct
         load_mask(builder, details);
         add_mask_byte(builder, byte, details.units.lanes);
     }
-    builder_mark(builder, MARK_UNITS_ADDED);
+    builder_add_point(builder, RECOVERY_UNITS_ADDED);
     emit_store(&builder->at, counter_memory(counter), SUM);
     builder_restore(builder, BOTH);
 }
 
-void copy_instruction(struct builder *builder, enum mark_kind before)
+void copy_instruction(struct builder *builder, enum recovery_kind before)
 {
     struct instruction instruction = position_instruction(builder->position);
     bool is_simple = !instruction.has_units && !is_far(builder);
-    builder_mark(builder, is_simple && before == MARK_BEFORE ? MARK_COPIES : before);
+    builder_add_point(builder, is_simple && before == RECOVERY_BEFORE ? RECOVERY_COPIES : before);
     if (instruction.has_units) {
         struct instruction_details details = details_of(builder->position);
         uint32_t counter = counters_of_units(position_number(builder->position), tracking_is_on());
@@ -172,10 +172,10 @@ void copy_instruction(struct builder *builder, enum mark_kind before)
 void copy_unchanged(struct builder *builder, unsigned most)
 {
     struct position *position = &builder->position;
-    const struct instruction *first = &position->run->instructions[position->ordinal];
+    const struct instruction *first = &position->superblock->instructions[position->ordinal];
     // The last of a run is left to builder_advance, which finds the run that follows.
     unsigned count = 0, size = 0;
-    for (; count < most && position->ordinal + count + 1 < position->run->count;
+    for (; count < most && position->ordinal + count + 1 < position->superblock->count;
          size += first[count++].length) {
         struct instruction instruction = first[count];
         if (instruction.kind != INSTRUCTION_PLAIN || instruction.rip_relative ||
@@ -184,7 +184,7 @@ void copy_unchanged(struct builder *builder, unsigned most)
     }
     if (!count)
         return;
-    builder_mark(builder, MARK_COPIES);
+    builder_add_point(builder, RECOVERY_COPIES);
     emit_bytes(&builder->at, position_bytes(*position), size);
     position->ordinal += count;
     position->offset += size;
@@ -220,7 +220,7 @@ static void compare_piece(struct builder *builder, size_t offset, size_t size)
 void copy_guard(struct builder *builder, size_t size)
 {
     const uint8_t *stale = NULL;
-    builder_mark(builder, MARK_BEFORE);
+    builder_add_point(builder, RECOVERY_BEFORE);
     builder_spill(builder, size >= sizeof(uint64_t) ? BOTH : 1U << RCX);
     for (size_t offset = 0, piece; offset < size; offset += piece) {
         uint64_t address = position_address(builder->position) + offset;

@@ -4,7 +4,7 @@
 #include "exact/x86/builder.h"
 
 // Copies the builder's instruction and advances. `before` is the state in which it starts.
-void copy_instruction(struct builder *builder, enum mark_kind before);
+void copy_instruction(struct builder *builder, enum recovery_kind before);
 
 // Copies up to `most` instructions, for as long as they need no change at all. Much of a program's
 // start-up goes here.

@@ -5,12 +5,12 @@
 static struct memory link_of(uint32_t counter)
 {
     struct memory link = counter_memory(counter);
-    link.displacement += offsetof(struct tally_cell, next);
+    link.displacement += offsetof(struct tracked_counter, next);
     return link;
 }
 
 // Through RCX. If a signal cuts it short, tracking_complete finishes it.
-static void put_on_list(struct builder *builder, const struct tally_recipe *recipe)
+static void put_on_list(struct builder *builder, const struct counter_recipe *recipe)
 {
     code_cursor *at = &builder->at;
     struct memory head = in_context(offsetof(struct context, counts.changed));
@@ -21,7 +21,7 @@ static void put_on_list(struct builder *builder, const struct tally_recipe *reci
     emit_store(at, head, RCX);
 }
 
-static void list_keeping_flags(struct builder *builder, const struct tally_recipe *recipe)
+static void list_keeping_flags(struct builder *builder, const struct counter_recipe *recipe)
 {
     code_cursor *at = &builder->at;
     emit_load(at, RCX, link_of(recipe->counter));
@@ -32,11 +32,11 @@ static void list_keeping_flags(struct builder *builder, const struct tally_recip
     aim_short(listed, *at);
 }
 
-static void list_changing_flags(struct builder *builder, const struct tally_recipe *recipe)
+static void list_changing_flags(struct builder *builder, const struct counter_recipe *recipe)
 {
-    builder_mark(builder, MARK_COPIES);
+    builder_add_point(builder, RECOVERY_COPIES);
     emit_test_zero_changing_flags(&builder->at, link_of(recipe->counter));
-    builder_mark(builder, MARK_FLAGS_LOST);
+    builder_add_point(builder, RECOVERY_FLAGS_LOST);
     uint8_t *listed = emit_short(&builder->at, OPCODE_JUMP_IF_NOT_ZERO);
     builder_spill(builder, 1U << RCX);
     put_on_list(builder, recipe);
@@ -46,12 +46,12 @@ static void list_changing_flags(struct builder *builder, const struct tally_reci
 
 void count_changing_flags(struct builder *builder, uint32_t counter)
 {
-    const struct tally_recipe *recipe = tracking_recipe(counter);
+    const struct counter_recipe *recipe = tracking_recipe(counter);
     if (recipe && !position_instruction(builder->position).needs_carry) {
         list_changing_flags(builder, recipe);
     } else {
-        count_prepare(builder, counter, MARK_BEFORE);
-        builder_mark(builder, MARK_COPIES);
+        count_prepare(builder, counter, RECOVERY_BEFORE);
+        builder_add_point(builder, RECOVERY_COPIES);
     }
     emit_increment_changing_flags(&builder->at, counter_memory(counter));
     builder->owed = 0;
@@ -63,12 +63,12 @@ static void count_through(struct builder *builder, enum reg borrowed, uint32_t c
     emit_lea(&builder->at, borrowed, at_register(borrowed, 1));
     emit_store(&builder->at, counter_memory(counter), borrowed);
     builder->owed = 0;
-    builder_mark(builder, builder_last_kind(builder));
+    builder_add_point(builder, builder_last_kind(builder));
 }
 
 void count_through_scratch(struct builder *builder, uint32_t counter)
 {
-    const struct tally_recipe *recipe = tracking_recipe(counter);
+    const struct counter_recipe *recipe = tracking_recipe(counter);
     if (recipe)
         list_keeping_flags(builder, recipe);
     count_through(builder, RCX, counter);
@@ -78,7 +78,7 @@ void count_through_scratch(struct builder *builder, uint32_t counter)
 void count_keeping_flags(struct builder *builder, uint32_t counter)
 {
     enum reg borrowed = tracking_recipe(counter) ? RCX : R11;
-    builder_mark(builder, MARK_BEFORE);
+    builder_add_point(builder, RECOVERY_BEFORE);
     builder_spill(builder, 1U << borrowed);
     if (borrowed == RCX)
         count_through_scratch(builder, counter);
@@ -87,12 +87,12 @@ void count_keeping_flags(struct builder *builder, uint32_t counter)
     builder_restore(builder, 1U << borrowed);
 }
 
-void count_prepare(struct builder *builder, uint32_t counter, enum mark_kind kind)
+void count_prepare(struct builder *builder, uint32_t counter, enum recovery_kind kind)
 {
-    const struct tally_recipe *recipe = tracking_recipe(counter);
+    const struct counter_recipe *recipe = tracking_recipe(counter);
     if (!recipe)
         return;
-    builder_mark(builder, kind);
+    builder_add_point(builder, kind);
     builder_spill(builder, 1U << RCX);
     list_keeping_flags(builder, recipe);
     builder_restore(builder, 1U << RCX);

@@ -10,7 +10,7 @@ void count_keeping_flags(struct builder *builder, uint32_t counter);
 void count_through_scratch(struct builder *builder, uint32_t counter);
 
 // For a counter that the caller changes: lists it if it is tracked. Keeps the flags.
-void count_prepare(struct builder *builder, uint32_t counter, enum mark_kind kind);
+void count_prepare(struct builder *builder, uint32_t counter, enum recovery_kind kind);
 
 static inline struct memory counter_memory(uint32_t counter)
 {

@@ -52,7 +52,7 @@ static inline bool instruction_is_indirect(struct instruction instruction)
     return instruction.kind >= INSTRUCTION_INDIRECT_JUMP && instruction.kind <= INSTRUCTION_RETURN;
 }
 
-static inline bool instruction_ends_run(struct instruction instruction)
+static inline bool instruction_ends_superblock(struct instruction instruction)
 {
     return instruction.kind >= INSTRUCTION_JUMP;
 }

@@ -54,7 +54,7 @@ void signal_frame_learn_layout(struct thread *thread, const struct kernel_uconte
 static struct _fpx_sw_bytes save_vector_state(const struct thread *thread,
                                               union vector_state *state)
 {
-    const uint32_t end_mark = FP_XSTATE_MAGIC2;
+    const uint32_t end_magic = FP_XSTATE_MAGIC2;
     struct _fpx_sw_bytes layout =
         thread->signals.layout.magic1 ? thread->signals.layout : latest_layout;
     memset(state, 0, offsetof(struct _xstate, ymmh));
@@ -67,7 +67,7 @@ static struct _fpx_sw_bytes save_vector_state(const struct thread *thread,
                      : "a"((uint32_t)layout.xstate_bv), "d"((uint32_t)(layout.xstate_bv >> 32)));
     state->fields.xstate_hdr.xstate_bv |= XSAVE_X87_AND_SSE;
     memcpy(state->bytes + XSAVE_LAYOUT_OFFSET, &layout, sizeof layout);
-    memcpy(state->bytes + layout.xstate_size, &end_mark, sizeof end_mark);
+    memcpy(state->bytes + layout.xstate_size, &end_magic, sizeof end_magic);
     return layout;
 }
 

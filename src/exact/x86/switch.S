@@ -68,7 +68,7 @@
 
     .text
 
-// The kernel clears RDI. Otherwise this is a call from libfathom; see loader/host_call.h.
+// The kernel clears RDI. Otherwise this is a call from libfathom; see loader/monitor_call.h.
 symbol _start
     mov %rsp, %rax
     lea start_stack_top(%rip), %rsp

@@ -11,19 +11,19 @@ enum {
     // run. A loop is kept whole.
     ENOUGH_INSTRUCTIONS = 24,
     LONGEST_KEPT_LOOP = 400,
-    // A counter costs a store and a chain of about seven cycles, too much for each turn of a short
-    // loop.
+    // A counter costs a store and a chain of about seven cycles, too much for each iteration of a
+    // short loop.
     LONGEST_UNROLLED_LOOP = 24,
     UNROLLED_COPIES = 4,
     LONGEST_GUARD = 64,
-    NO_HOST = -1,
+    NO_PLACE = -1,
 };
 
 struct plan {
     uint32_t from;
     uint32_t counter;
     unsigned loop_length; // instructions up to and with the branch `from`, if it is ahead
-    int host;             // the ordinal of the instruction that the counter goes before
+    int counter_place;    // the ordinal of the instruction that the counter goes before
     bool unrolled;
     unsigned guarded; // bytes ahead that have been compared with memory
     struct exit *loop_exit;
@@ -32,33 +32,33 @@ struct plan {
 static struct builder builder;
 
 // An instruction that cannot fault is best: no handler can then see the counter's flags.
-static int choose_host(struct position position)
+static int choose_counter_place(struct position position)
 {
-    int host = NO_HOST;
+    int counter_place = NO_PLACE;
     for (int ordinal = 0; ordinal < ENOUGH_INSTRUCTIONS * 4; ordinal++) {
         struct instruction instruction = position_instruction(position);
         // An indirect branch borrows a register anyway, which makes counting there the cheapest.
-        if (host == NO_HOST && instruction_is_indirect(instruction))
+        if (counter_place == NO_PLACE && instruction_is_indirect(instruction))
             return ordinal;
         if (instruction.kind != INSTRUCTION_PLAIN && !instruction_is_followed(instruction))
             break;
         if (instruction.overwrites_flags && !instruction.accesses_memory)
             return ordinal;
-        if (instruction.overwrites_flags && host == NO_HOST)
-            host = ordinal;
+        if (instruction.overwrites_flags && counter_place == NO_PLACE)
+            counter_place = ordinal;
         if (instruction.has_units)
             break;
         position = position_next(position);
     }
-    return host;
+    return counter_place;
 }
 
 static void find_loop(struct plan *plan, struct position position)
 {
-    bool is_simple = !position.run->is_volatile && !position.run->is_own;
+    bool is_simple = !position.superblock->is_volatile && !position.superblock->is_own;
     for (unsigned length = 1; length <= LONGEST_KEPT_LOOP; length++) {
         struct instruction instruction = position_instruction(position);
-        if (instruction_ends_run(instruction))
+        if (instruction_ends_superblock(instruction))
             return;
         if (position_number(position) == plan->from) {
             plan->loop_length = length;
@@ -85,7 +85,7 @@ static unsigned guard_size(struct position position)
 static void guard(struct plan *plan)
 {
     unsigned length = position_instruction(builder.position).length;
-    if (!builder.position.run->is_volatile || !length)
+    if (!builder.position.superblock->is_volatile || !length)
         return;
     if (!plan->guarded) {
         plan->guarded = guard_size(builder.position);
@@ -96,12 +96,12 @@ static void guard(struct plan *plan)
 
 static void copy_and_count(const struct plan *plan, uint32_t counter, bool counting)
 {
-    if (!counting || builder.ordinal != plan->host) {
-        copy_instruction(&builder, MARK_BEFORE);
+    if (!counting || builder.ordinal != plan->counter_place) {
+        copy_instruction(&builder, RECOVERY_BEFORE);
         return;
     }
     count_changing_flags(&builder, counter);
-    copy_instruction(&builder, MARK_FLAGS_LOST);
+    copy_instruction(&builder, RECOVERY_FLAGS_LOST);
 }
 
 // The last copy counts for all of them. The fragment that follows an earlier one counts the rest.
@@ -110,20 +110,20 @@ static void write_unrolled(struct plan *plan)
     struct position start = builder.position;
     uint32_t counter =
         counters_add(LEDGER_COUNTER_EDGE, plan->from, position_number(start), UNROLLED_COPIES);
-    for (unsigned turns = 1; turns <= UNROLLED_COPIES; turns++) {
-        bool is_last = turns == UNROLLED_COPIES;
+    for (unsigned iterations = 1; iterations <= UNROLLED_COPIES; iterations++) {
+        bool is_last = iterations == UNROLLED_COPIES;
         builder.position = start;
         builder.ordinal = 0;
-        builder.owed = (uint8_t)turns;
-        if (is_last && plan->host == NO_HOST)
+        builder.owed = (uint8_t)iterations;
+        if (is_last && plan->counter_place == NO_PLACE)
             count_keeping_flags(&builder, counter);
         while (builder.ordinal + 1U < plan->loop_length)
             copy_and_count(plan, counter, is_last);
         if (is_last)
             break;
-        builder_mark(&builder, MARK_COPIES);
+        builder_add_point(&builder, RECOVERY_COPIES);
         builder_exit(&builder, (int)branch_condition(builder.position) ^ 1, EXIT_LOOP,
-                     position_number(start), turns);
+                     position_number(start), iterations);
     }
     plan->loop_exit = branch_conditional(&builder);
 }
@@ -136,16 +136,16 @@ static bool should_stop(const struct plan *plan, bool after_branch)
            (after_branch && builder.ordinal >= plan->loop_length + ENOUGH_INSTRUCTIONS);
 }
 
-static void write_run(struct plan *plan)
+static void write_superblock(struct plan *plan)
 {
     for (bool after_branch = false; !should_stop(plan, after_branch);) {
-        if (!builder.position.run->is_volatile)
-            copy_unchanged(&builder,
-                           builder.owed ? (unsigned)plan->host - builder.ordinal : UINT_MAX);
+        if (!builder.position.superblock->is_volatile)
+            copy_unchanged(&builder, builder.owed ? (unsigned)plan->counter_place - builder.ordinal
+                                                  : UINT_MAX);
         struct instruction instruction = position_instruction(builder.position);
         guard(plan);
-        if (instruction_ends_run(instruction)) {
-            branch_end_run(&builder, plan->counter);
+        if (instruction_ends_superblock(instruction)) {
+            branch_end_superblock(&builder, plan->counter);
             return;
         }
         after_branch = instruction.kind != INSTRUCTION_PLAIN;
@@ -159,7 +159,7 @@ static void write_run(struct plan *plan)
                 plan->loop_exit = exit;
         }
     }
-    builder_mark(&builder, MARK_BEFORE);
+    builder_add_point(&builder, RECOVERY_BEFORE);
     builder_exit(&builder, ALWAYS, EXIT_CONTINUE, 0, FROM_BEFORE);
 }
 
@@ -168,8 +168,8 @@ static void write_entry(const struct plan *plan, struct landing *landing)
     if (landing)
         branch_check_target(&builder, landing);
     builder.owed = plan->counter != LEDGER_NONE;
-    builder_mark(&builder, MARK_BEFORE);
-    if (builder.owed && plan->host == NO_HOST && !plan->unrolled)
+    builder_add_point(&builder, RECOVERY_BEFORE);
+    if (builder.owed && plan->counter_place == NO_PLACE && !plan->unrolled)
         count_keeping_flags(&builder, plan->counter);
     builder_restore(&builder, UINT16_MAX);
 }
@@ -177,8 +177,8 @@ static void write_entry(const struct plan *plan, struct landing *landing)
 static struct fragment *translate_step(struct position start)
 {
     builder_init(&builder, start, 1);
-    copy_instruction(&builder, MARK_FLAGS_LOST);
-    builder_mark(&builder, MARK_BEFORE);
+    copy_instruction(&builder, RECOVERY_FLAGS_LOST);
+    builder_add_point(&builder, RECOVERY_BEFORE);
     builder_exit(&builder, ALWAYS, EXIT_STEP, 0, FROM_BEFORE);
     return builder_finish(&builder, start);
 }
@@ -188,9 +188,10 @@ struct fragment *translate(struct entrance entrance)
     struct position start = entrance.start;
     if (entrance.from == FROM_STEPPING)
         return translate_step(start);
-    struct plan plan = {.from = entrance.from, .counter = entrance.counter, .host = NO_HOST};
+    struct plan plan = {
+        .from = entrance.from, .counter = entrance.counter, .counter_place = NO_PLACE};
     if (plan.counter != LEDGER_NONE)
-        plan.host = choose_host(start);
+        plan.counter_place = choose_counter_place(start);
     if (plan.from < FROM_LOWEST_SPECIAL)
         find_loop(&plan, start);
     struct landing *landing = plan.from == FROM_LOOKUP ? process_allocate(sizeof *landing) : NULL;
@@ -199,7 +200,7 @@ struct fragment *translate(struct entrance entrance)
     write_entry(&plan, landing);
     if (plan.unrolled)
         write_unrolled(&plan);
-    write_run(&plan);
+    write_superblock(&plan);
 
     struct fragment *fragment = builder_finish(&builder, start);
     fragment->counter = plan.counter;

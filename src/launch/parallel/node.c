@@ -37,7 +37,7 @@ static void say_farewell(int socket, enum farewell kind, const char *text)
 }
 
 static void conclude(struct node *node, struct watch *watch, struct profile_writer *writer,
-                     int last_member)
+                     int last_local_rank)
 {
     watch_finish(watch);
     CLEANUP_FREE char *path = NULL;
@@ -47,11 +47,11 @@ static void conclude(struct node *node, struct watch *watch, struct profile_writ
             "%s; this node's measurements are kept, and `fathom recover -o FILE %s` writes them",
             error->message, node->folder.path);
         job_folder_deinit(&node->folder);
-        say_farewell(last_member, FAREWELL_FAILURE, advice);
+        say_farewell(last_local_rank, FAREWELL_FAILURE, advice);
         return;
     }
     job_folder_remove(&node->folder);
-    say_farewell(last_member, path ? FAREWELL_PROFILE : FAREWELL_PLAIN, path ?: "");
+    say_farewell(last_local_rank, path ? FAREWELL_PROFILE : FAREWELL_PLAIN, path ?: "");
     if (!path)
         assembly_outwait(node->task->job, &node->output);
 }
@@ -62,7 +62,7 @@ static _Noreturn void serve(struct node *node, int listener, int local_ranks)
     struct job *job = task->job;
     setsid();
     prctl(PR_SET_NAME, "fathom-collect");
-    close(task->witness->socket);
+    close(task->sentinel->socket);
     descriptors_release_inherited(0);
     prepare_own_limits();
     job->pid = getpid();
@@ -95,8 +95,8 @@ static struct error *prepare(struct node *node, const struct position *position)
     }
     position_place_parts(position, job);
     TRY(job_folder_create(&node->folder));
-    region_events_offer(&node->folder, node->task->counters, job->region_cpu_time);
-    spool_offer(&node->folder, job);
+    region_events_announce(&node->folder, node->task->counters, job->region_cpu_time);
+    spool_announce(&node->folder, job);
     diverted_announce(&node->folder, &position->launchers);
     return assembly_enter(job, position->rank.number, position->rank.local_size);
 }

@@ -9,9 +9,9 @@
 MUST_USE struct error *node_start(const struct collector_task *task,
                                   const struct position *position, int listener, int connection);
 
-// The first byte of the collector's last words to a member. The rest is a text.
+// The first byte of the collector's last words to a local rank. The rest is a text.
 enum farewell {
-    FAREWELL_PLAIN,   // there is nothing for this member to do
-    FAREWELL_PROFILE, // its path: this member is the job's last
+    FAREWELL_PLAIN,   // there is nothing for this local rank to do
+    FAREWELL_PROFILE, // its path: this local rank is the job's last
     FAREWELL_FAILURE,
 };

@@ -99,8 +99,8 @@ struct error *position_init_linked(struct position *position, struct job *job,
     struct expansion expansion = name_output(position, job, options->output);
     if (rank->number < 0 || rank->size == 1)
         return NULL;
-    *array_push(&job->members) =
-        (struct member){.pid = job->pid, .rank = rank->number, .is_in_totals = true};
+    *array_push(&job->local_ranks) =
+        (struct local_rank){.pid = job->pid, .rank = rank->number, .is_in_totals = true};
     if (expansion.name && !expansion.differs_by_rank && !is_stream(expansion.name)) {
         position->output = text_format("%s.%d", expansion.name, rank->number);
         free(expansion.name);

@@ -17,7 +17,7 @@ struct position {
 MUST_USE struct error *position_init(struct position *position, struct job *job,
                                      const struct launch_options *options);
 // The same for a linked program, which has started a collector of its own. Under a launcher it is
-// the job's one member, and its output is named so that no other rank replaces it.
+// the job's one local rank, and its output is named so that no other rank replaces it.
 MUST_USE struct error *position_init_linked(struct position *position, struct job *job,
                                             const struct launch_options *options);
 void position_deinit(struct position *position);

@@ -25,7 +25,7 @@ enum {
 struct seat {
     int socket;
     int pidfd;
-    size_t member_plus_1;
+    size_t local_rank_plus_1;
 };
 
 struct roster {
@@ -61,7 +61,7 @@ struct roster *roster_create(struct collection *collection, const struct collect
     };
     watch_descriptor(roster, listener, NULL);
     if (counter_session_has_events(task->counters))
-        collection->member_counters.request = &task->request;
+        collection->rank_counters.request = &task->request;
     return roster;
 }
 
@@ -127,17 +127,17 @@ static void share_cpus_with(struct job *job, pid_t pid)
 static void admit(struct roster *roster, struct seat *seat, const struct hello *hello)
 {
     struct job *job = roster->job;
-    struct member *member = array_push(&job->members);
-    *member = (struct member){
+    struct local_rank *local_rank = array_push(&job->local_ranks);
+    *local_rank = (struct local_rank){
         .pid = hello->pid,
         .rank = hello->rank,
         .start_ns = hello->start_ns,
         .is_in_totals = hello->is_in_totals,
     };
     job->ranks = MAX_OF(job->ranks, hello->size);
-    seat->member_plus_1 = job->members.count;
+    seat->local_rank_plus_1 = job->local_ranks.count;
     seat->pidfd = (int)syscall(SYS_pidfd_open, hello->pid, 0);
-    member_counters_attach(&roster->collection->member_counters, member);
+    rank_counters_attach(&roster->collection->rank_counters, local_rank);
     share_cpus_with(job, hello->pid);
     send(seat->socket, "", 1, MSG_NOSIGNAL);
     dismiss(roster->last_socket);
@@ -152,7 +152,7 @@ static void vacate(struct roster *roster, struct seat *seat)
         if (*place == seat)
             *place = roster->seats.items[--roster->seats.count];
     }
-    // One member stays until the profile is written, so that the launcher waits too.
+    // One local rank stays until the profile is written, so that the launcher waits too.
     dismiss(roster->last_socket);
     bool stays = !job_has_program(roster->job) && !roster->seats.count;
     roster->last_socket = stays ? seat->socket : -1;
@@ -163,7 +163,7 @@ static void vacate(struct roster *roster, struct seat *seat)
     free(seat);
 }
 
-// Only SIGKILL ends a member early, and in a bare run it would have ended the program.
+// Only SIGKILL ends a local rank early, and in a bare run it would have ended the program.
 static struct outcome kill_orphan(int pidfd)
 {
     if (syscall(SYS_pidfd_send_signal, pidfd, SIGKILL, NULL, 0) == 0)
@@ -173,8 +173,9 @@ static struct outcome kill_orphan(int pidfd)
 
 static void hear(struct roster *roster, struct seat *seat)
 {
-    if (seat->member_plus_1) {
-        struct outcome *outcome = &roster->job->members.items[seat->member_plus_1 - 1].outcome;
+    if (seat->local_rank_plus_1) {
+        struct outcome *outcome =
+            &roster->job->local_ranks.items[seat->local_rank_plus_1 - 1].outcome;
         if (recv(seat->socket, outcome, sizeof *outcome, 0) != sizeof *outcome)
             *outcome = kill_orphan(seat->pidfd);
         roster->has_failure |= outcome->wait_status != 0;
@@ -218,7 +219,7 @@ bool roster_is_over(const struct roster *roster)
 {
     if (roster->seats.count)
         return false;
-    return roster->job->members.count >= roster->expected || roster->has_failure ||
+    return roster->job->local_ranks.count >= roster->expected || roster->has_failure ||
            roster->is_out_of_patience;
 }
 
@@ -229,13 +230,13 @@ static int blame(const struct outcome *outcome)
     return !outcome->wait_status ? 0 : signal == SIGKILL || signal == SIGTERM ? 1 : 2;
 }
 
-static struct outcome outcome_of_members(const struct job *job)
+static struct outcome outcome_of_local_ranks(const struct job *job)
 {
     struct outcome whole = {.end_ns = job->start_ns};
-    array_for_each (member, &job->members) {
-        whole.end_ns = MAX_OF(whole.end_ns, member->outcome.end_ns);
-        if (blame(&member->outcome) > blame(&whole))
-            whole.wait_status = member->outcome.wait_status;
+    array_for_each (local_rank, &job->local_ranks) {
+        whole.end_ns = MAX_OF(whole.end_ns, local_rank->outcome.end_ns);
+        if (blame(&local_rank->outcome) > blame(&whole))
+            whole.wait_status = local_rank->outcome.wait_status;
     }
     return whole;
 }
@@ -248,7 +249,7 @@ int roster_close(struct roster *roster)
     while (roster->seats.count)
         vacate(roster, roster->seats.items[0]);
     if (!job_has_program(roster->job))
-        roster->job->outcome = outcome_of_members(roster->job);
+        roster->job->outcome = outcome_of_local_ranks(roster->job);
     int socket = roster->last_socket;
     cleanup_close(&roster->timer);
     cleanup_close(&roster->epoll);

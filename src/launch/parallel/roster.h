@@ -1,5 +1,5 @@
-// The collector's side of the ranks that join it: it enters them in the job's members, and learns
-// how they end.
+// The collector's side of the ranks that join it: it enters them in the job's local ranks, and
+// learns how they end.
 #pragma once
 
 #include "collect/collection.h"
@@ -18,6 +18,6 @@ void roster_serve(struct roster *roster);
 bool roster_is_over(const struct roster *roster);
 
 // Admits no more, and gives those that a dying launcher takes with it a moment to end. In a job
-// with no program, it sets the outcome and returns the socket on which the last member waits, or
-// -1.
+// with no program, it sets the outcome and returns the socket on which the last local rank waits,
+// or -1.
 int roster_close(struct roster *roster);

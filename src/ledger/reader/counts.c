@@ -9,7 +9,7 @@ enum {
     COUNTERS_PER_READ = 2048
 };
 
-struct tally {
+struct class_sum {
     uint64_t executions;
     uint64_t units;
 };
@@ -18,17 +18,17 @@ struct tally {
 // large program run little of its code. Sums wrap, since counters are signed.
 struct solver {
     const struct ledger_reader *reader;
-    uint64_t *steps;              // by instruction: its executions minus those of the one before
-    uint64_t *touched_runs;       // a bit for each
-    struct tally *by_class;       // of the slot at hand
-    struct tally *by_instruction; // or NULL
+    uint64_t *steps;               // by instruction: its executions minus those of the one before
+    uint64_t *touched_superblocks; // a bit for each
+    struct class_sum *by_class;    // of the slot at hand
+    struct class_sum *by_instruction; // or NULL
     uint64_t *by_counter;
 };
 
 static void solver_deinit(struct solver *solver)
 {
     free(solver->steps);
-    free(solver->touched_runs);
+    free(solver->touched_superblocks);
     free(solver->by_class);
     free(solver->by_instruction);
 }
@@ -38,32 +38,34 @@ static uint64_t at_least_zero(uint64_t value)
     return (int64_t)value < 0 ? 0 : value;
 }
 
-static void add_step(struct solver *solver, uint32_t run, uint32_t instruction, uint64_t events)
+static void add_step(struct solver *solver, uint32_t superblock, uint32_t instruction,
+                     uint64_t events)
 {
     solver->steps[instruction] += events;
-    solver->touched_runs[run / 64] |= UINT64_C(1) << run % 64;
+    solver->touched_superblocks[superblock / 64] |= UINT64_C(1) << superblock % 64;
 }
 
-static void fall_out_of(struct solver *solver, const struct reader_run *run, uint64_t events)
+static void fall_out_of(struct solver *solver, const struct reader_superblock *superblock,
+                        uint64_t events)
 {
-    if (run->falls_into != LEDGER_NONE)
-        add_step(solver, ledger_reader_run_of(solver->reader, run->falls_into), run->falls_into,
-                 events);
+    if (superblock->falls_into != LEDGER_NONE)
+        add_step(solver, ledger_reader_superblock_of(solver->reader, superblock->falls_into),
+                 superblock->falls_into, events);
 }
 
 static void add_edge(struct solver *solver, uint32_t from, uint32_t to, uint64_t events)
 {
     const struct ledger_reader *reader = solver->reader;
     if (to != LEDGER_NONE)
-        add_step(solver, ledger_reader_run_of(reader, to), to, events);
+        add_step(solver, ledger_reader_superblock_of(reader, to), to, events);
     if (from == LEDGER_NONE)
         return;
-    uint32_t number = ledger_reader_run_of(reader, from);
-    const struct reader_run *run = &reader->runs.items[number];
-    if (from + 1 < run->first + run->count)
+    uint32_t number = ledger_reader_superblock_of(reader, from);
+    const struct reader_superblock *superblock = &reader->superblocks.items[number];
+    if (from + 1 < superblock->first + superblock->count)
         add_step(solver, number, from + 1, -events);
     else
-        fall_out_of(solver, run, -events);
+        fall_out_of(solver, superblock, -events);
 }
 
 static bool add_counter(struct solver *solver, size_t number, uint64_t value)
@@ -112,10 +114,10 @@ static struct error *read_counters(struct solver *solver, const struct ledger_sl
     return NULL;
 }
 
-static void solve_run(struct solver *solver, const struct reader_run *run)
+static void solve_superblock(struct solver *solver, const struct reader_superblock *superblock)
 {
     uint64_t flow = 0;
-    for (uint32_t i = run->first; i < run->first + run->count; i++) {
+    for (uint32_t i = superblock->first; i < superblock->first + superblock->count; i++) {
         flow += solver->steps[i];
         solver->steps[i] = 0;
         // Counters that are read while they move can disagree.
@@ -125,7 +127,7 @@ static void solve_run(struct solver *solver, const struct reader_run *run)
         solver->by_class[solver->reader->instructions.items[i].class].executions += executions;
     }
     if (flow)
-        fall_out_of(solver, run, flow);
+        fall_out_of(solver, superblock, flow);
 }
 
 static struct error *solve_slot(struct solver *solver, const struct ledger_slot *slot,
@@ -133,19 +135,19 @@ static struct error *solve_slot(struct solver *solver, const struct ledger_slot 
 {
     const struct ledger_reader *reader = solver->reader;
     TRY(read_counters(solver, slot));
-    for (size_t word = reader->runs.count / 64 + 1; word-- > 0;) {
-        while (solver->touched_runs[word]) {
-            size_t last = 63 - (size_t)__builtin_clzll(solver->touched_runs[word]);
-            solver->touched_runs[word] &= ~(UINT64_C(1) << last);
-            solve_run(solver, &reader->runs.items[word * 64 + last]);
+    for (size_t word = reader->superblocks.count / 64 + 1; word-- > 0;) {
+        while (solver->touched_superblocks[word]) {
+            size_t last = 63 - (size_t)__builtin_clzll(solver->touched_superblocks[word]);
+            solver->touched_superblocks[word] &= ~(UINT64_C(1) << last);
+            solve_superblock(solver, &reader->superblocks.items[word * 64 + last]);
         }
     }
     for (size_t i = 0; i < reader->classes.count; i++) {
-        struct tally *tally = &solver->by_class[i];
-        if (tally->executions)
-            instruction_class_add(&reader->classes.items[i], tally->executions,
-                                  at_least_zero(tally->units), totals);
-        *tally = (struct tally){0};
+        struct class_sum *class_sum = &solver->by_class[i];
+        if (class_sum->executions)
+            instruction_class_add(&reader->classes.items[i], class_sum->executions,
+                                  at_least_zero(class_sum->units), totals);
+        *class_sum = (struct class_sum){0};
     }
     return NULL;
 }
@@ -175,16 +177,16 @@ static void list_instructions(const struct solver *solver, struct ledger_counts 
     counts->instructions.capacity = reader->instructions.count + 1;
     counts->instructions.items =
         memory_resize(NULL, counts->instructions.capacity, sizeof(struct executed_instruction));
-    array_for_each (run, &reader->runs) {
-        uint64_t address = run->address;
-        for (uint32_t i = run->first; i < run->first + run->count; i++) {
+    array_for_each (superblock, &reader->superblocks) {
+        uint64_t address = superblock->address;
+        for (uint32_t i = superblock->first; i < superblock->first + superblock->count; i++) {
             struct ledger_instruction instruction = reader->instructions.items[i];
             if (solver->by_instruction[i].executions)
                 *array_push(&counts->instructions) = (struct executed_instruction){
                     .address = address,
                     .executions = solver->by_instruction[i].executions,
                     .units = at_least_zero(solver->by_instruction[i].units),
-                    .module = run->module,
+                    .module = superblock->module,
                     .class = instruction.class,
                     .length = instruction.length,
                 };
@@ -205,10 +207,11 @@ static struct error *solve(struct ledger_counts *counts, const struct ledger_rea
         .reader = reader,
         .by_counter = counts->events,
         .steps = memory_zeroed(reader->instructions.count, sizeof(uint64_t)),
-        .touched_runs = memory_zeroed(reader->runs.count / 64 + 1, sizeof(uint64_t)),
-        .by_class = memory_zeroed(reader->classes.count, sizeof(struct tally)),
-        .by_instruction =
-            by_instruction ? memory_zeroed(reader->instructions.count, sizeof(struct tally)) : NULL,
+        .touched_superblocks = memory_zeroed(reader->superblocks.count / 64 + 1, sizeof(uint64_t)),
+        .by_class = memory_zeroed(reader->classes.count, sizeof(struct class_sum)),
+        .by_instruction = by_instruction
+                              ? memory_zeroed(reader->instructions.count, sizeof(struct class_sum))
+                              : NULL,
     };
     CLEANUP_FREE struct exact_counts *totals = memory_zeroed(reader->slots.count, sizeof *totals);
     for (size_t i = 0; i < reader->slots.count; i++)

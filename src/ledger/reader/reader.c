@@ -32,7 +32,7 @@ static struct error *read_header(struct ledger_reader *reader)
     if (header.version != LEDGER_VERSION)
         return error_create("the ledger is from another version of fathom");
     if (header.mode > LEDGER_MODE_TRANSLATED || header.end > LEDGER_END_START_FAILED ||
-        header.shelves[LEDGER_WRITER_HOST].extent_count > LEDGER_MAX_EXTENTS ||
+        header.shelves[LEDGER_WRITER_MONITOR].extent_count > LEDGER_MAX_EXTENTS ||
         header.shelves[LEDGER_WRITER_LIBRARY].extent_count > LEDGER_MAX_EXTENTS ||
         header.identity.pid <= 0)
         return error_create("the ledger's header is damaged");
@@ -82,7 +82,7 @@ void ledger_reader_deinit(struct ledger_reader *reader)
     array_deinit(&reader->site_records);
     array_deinit(&reader->traces);
     array_deinit(&reader->classes);
-    array_deinit(&reader->runs);
+    array_deinit(&reader->superblocks);
     array_deinit(&reader->instructions);
     array_deinit(&reader->counters);
     array_deinit(&reader->region_threads);
@@ -169,7 +169,7 @@ struct error *ledger_reader_refresh(struct ledger_reader *reader)
         if (!thread->record.end_ns)
             TRY(update_thread(reader, thread));
     }
-    TRY(read_shelf(reader, LEDGER_WRITER_HOST));
+    TRY(read_shelf(reader, LEDGER_WRITER_MONITOR));
     return read_shelf(reader, LEDGER_WRITER_LIBRARY);
 }
 
@@ -178,13 +178,13 @@ bool ledger_reader_is_live(const struct ledger_reader *reader)
     return flock(reader->fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
-uint32_t ledger_reader_run_of(const struct ledger_reader *reader, uint32_t instruction)
+uint32_t ledger_reader_superblock_of(const struct ledger_reader *reader, uint32_t instruction)
 {
     size_t low = 0;
-    size_t high = reader->runs.count;
+    size_t high = reader->superblocks.count;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
-        if (reader->runs.items[middle].first <= instruction)
+        if (reader->superblocks.items[middle].first <= instruction)
             low = middle;
         else
             high = middle;

@@ -38,7 +38,7 @@ struct reader_place {
     uint64_t offset;
 };
 
-struct reader_run {
+struct reader_superblock {
     uint64_t address;
     uint32_t module;
     uint32_t first; // instruction
@@ -69,7 +69,7 @@ struct ledger_reader {
     ARRAY(struct reader_thread) threads;
     ARRAY(struct reader_place) site_records; // all those of ledger/sites.h
     ARRAY(struct instruction_class) classes;
-    ARRAY(struct reader_run) runs;
+    ARRAY(struct reader_superblock) superblocks;
     ARRAY(struct ledger_instruction) instructions;
     ARRAY(struct ledger_counter) counters;
     reader_span_list region_threads, regions, region_calls, misuses; // see regions.h
@@ -98,7 +98,7 @@ MUST_USE struct error *ledger_reader_read(const struct ledger_reader *reader, vo
                                           size_t size, uint64_t offset);
 
 // The number of the run that holds `instruction`, which must be in range.
-uint32_t ledger_reader_run_of(const struct ledger_reader *reader, uint32_t instruction);
+uint32_t ledger_reader_superblock_of(const struct ledger_reader *reader, uint32_t instruction);
 
 // Completes "... ran natively because ".
 const char *ledger_note_cause(enum ledger_note_kind kind);

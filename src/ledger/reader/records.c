@@ -44,7 +44,7 @@ static bool take_module(struct ledger_reader *reader, const struct ledger_module
     return true;
 }
 
-static bool take_run(struct ledger_reader *reader, const struct ledger_run *record)
+static bool take_superblock(struct ledger_reader *reader, const struct ledger_superblock *record)
 {
     uint32_t count = record->instruction_count;
     size_t room = (record->record.size - sizeof *record) / sizeof record->instructions[0];
@@ -56,7 +56,7 @@ static bool take_run(struct ledger_reader *reader, const struct ledger_run *reco
         if (record->instructions[i].class >= reader->classes.count)
             return false;
     }
-    *array_push(&reader->runs) = (struct reader_run){
+    *array_push(&reader->superblocks) = (struct reader_superblock){
         .address = record->address,
         .module = record->module,
         .first = (uint32_t)reader->instructions.count,
@@ -138,7 +138,7 @@ bool ledger_records_take(struct ledger_reader *reader, const struct ledger_recor
         [LEDGER_RECORD_PROGRAM] = sizeof(struct ledger_program),
         [LEDGER_RECORD_MODULE] = sizeof(struct ledger_module),
         [LEDGER_RECORD_CLASS] = sizeof(struct ledger_class),
-        [LEDGER_RECORD_RUN] = sizeof(struct ledger_run),
+        [LEDGER_RECORD_SUPERBLOCK] = sizeof(struct ledger_superblock),
         [LEDGER_RECORD_COUNTER] = sizeof(struct ledger_counter),
         [LEDGER_RECORD_NOTE] = sizeof(struct ledger_note),
         [LEDGER_RECORD_SLOT] = sizeof(struct ledger_slot),
@@ -168,8 +168,8 @@ bool ledger_records_take(struct ledger_reader *reader, const struct ledger_recor
     case LEDGER_RECORD_CLASS:
         *array_push(&reader->classes) = ((const struct ledger_class *)body)->class;
         return true;
-    case LEDGER_RECORD_RUN:
-        return take_run(reader, body);
+    case LEDGER_RECORD_SUPERBLOCK:
+        return take_superblock(reader, body);
     case LEDGER_RECORD_COUNTER:
         // It may name code that is recorded later, so it is checked when it is solved.
         *array_push(&reader->counters) = *(const struct ledger_counter *)body;

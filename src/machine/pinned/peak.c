@@ -21,7 +21,7 @@ struct candidate {
 };
 
 struct search {
-    const struct rig *rig;
+    const struct testbed *testbed;
     roof_list *roofs;
     ARRAY(struct candidate) candidates;
     uint64_t *places;
@@ -34,7 +34,7 @@ static void add_candidate(struct search *search, struct trial trial, size_t roof
     trial.alone = true;
     *array_push(&search->candidates) = (struct candidate){.trial = trial, .roof = roof};
     trial.alone = false;
-    if (search->rig->cores.count > 1)
+    if (search->testbed->cores.count > 1)
         *array_push(&search->candidates) = (struct candidate){.trial = trial, .roof = roof};
 }
 
@@ -71,10 +71,10 @@ static void add_arithmetic(struct search *search, const char *precision)
 static void add_level(struct search *search, unsigned level)
 {
     static const char *const names[] = {"L1", "L2", "L3", "L4", [LEVEL_OF_MEMORY] = ROOF_OF_MEMORY};
-    const struct rig_core *first = search->rig->cores.items;
+    const struct testbed_core *first = search->testbed->cores.items;
     bool is_memory = level == LEVEL_OF_MEMORY;
-    uint64_t bytes = trial_data_bytes(search->rig, first, level, true);
-    if (!bytes || !trial_data_bytes(search->rig, first, level, false))
+    uint64_t bytes = trial_data_bytes(search->testbed, first, level, true);
+    if (!bytes || !trial_data_bytes(search->testbed, first, level, false))
         return;
     const struct kernel_set *const *sets = kernel_sets();
     for (size_t set = 0; sets[set] && set < (level < 2 ? 1 : 2); set++) {
@@ -105,7 +105,7 @@ static bool is_promising(const struct search *search, const struct candidate *ca
 static void try_candidate(struct search *search, struct candidate *candidate)
 {
     const struct trial *trial = &candidate->trial;
-    struct trial_result result = trial_run_kernel(search->rig, trial, search->places);
+    struct trial_result result = trial_run_kernel(search->testbed, trial, search->places);
     candidate->best_on_cpu = fmax(candidate->best_on_cpu, result.rate_on_cpu);
     search->preempted += 1 - result.rate / result.rate_on_cpu;
     search->trials++;
@@ -132,10 +132,11 @@ static void discount_preemption(struct search *search)
     }
 }
 
-void peak_measure(const struct rig *rig, double seconds, peak_progress *progress, roof_list *roofs)
+void peak_measure(const struct testbed *testbed, double seconds, peak_progress *progress,
+                  roof_list *roofs)
 {
-    CLEANUP_FREE uint64_t *places = memory_zeroed(rig->cores.count, sizeof *places);
-    struct search search = {.rig = rig, .roofs = roofs, .places = places};
+    CLEANUP_FREE uint64_t *places = memory_zeroed(testbed->cores.count, sizeof *places);
+    struct search search = {.testbed = testbed, .roofs = roofs, .places = places};
     add_arithmetic(&search, "dp");
     add_arithmetic(&search, "sp");
     for (unsigned level = 0; level <= LEVEL_OF_MEMORY; level++)
@@ -157,8 +158,8 @@ void peak_measure(const struct rig *rig, double seconds, peak_progress *progress
     if (busy)
         discount_preemption(&search);
     array_for_each (roof, roofs) {
-        roof->cores = (unsigned)rig->cores.count;
-        roof->cpus = rig->cpus;
+        roof->cores = (unsigned)testbed->cores.count;
+        roof->cpus = testbed->cpus;
         roof->busy = busy;
     }
     array_deinit(&search.candidates);

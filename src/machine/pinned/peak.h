@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/machine_figures.h"
-#include "machine/pinned/rig.h"
+#include "machine/pinned/testbed.h"
 
-// For rig_start: caches keep a part of arrays that are only a few times their size.
+// For testbed_start: caches keep a part of arrays that are only a few times their size.
 enum {
     PEAK_CACHE_MULTIPLE = 8
 };
@@ -13,5 +13,6 @@ enum {
 typedef void peak_progress(double done);
 
 // Tries every kernel once, and then the promising ones again until the time is up. A level that
-// the started rig has no room for gets no roof.
-void peak_measure(const struct rig *rig, double seconds, peak_progress *progress, roof_list *roofs);
+// the started testbed has no room for gets no roof.
+void peak_measure(const struct testbed *testbed, double seconds, peak_progress *progress,
+                  roof_list *roofs);

@@ -5,7 +5,7 @@
 #include "base/cleanup.h"
 #include "machine/kernels.h"
 #include "machine/model.h"
-#include "machine/pinned/rig.h"
+#include "machine/pinned/testbed.h"
 
 enum {
     FEW_REPEATS = 2,
@@ -16,12 +16,12 @@ enum {
 };
 
 struct stream_job {
-    const struct rig *rig;
+    const struct testbed *testbed;
     bool streaming;
     unsigned repeats;
 };
 
-static size_t length_on(const struct rig_core *core)
+static size_t length_on(const struct testbed_core *core)
 {
     return ALIGN_DOWN(core->bytes_together / 3 / sizeof(double), KERNEL_BLOCK);
 }
@@ -29,7 +29,7 @@ static size_t length_on(const struct rig_core *core)
 static void run_stream(void *context, unsigned member)
 {
     const struct stream_job *job = context;
-    const struct rig_core *core = &job->rig->cores.items[member];
+    const struct testbed_core *core = &job->testbed->cores.items[member];
     size_t length = length_on(core);
     double *arrays[] = {core->memory, core->memory + length, core->memory + 2 * length};
     kernels_run_stream(*kernel_sets(), job->streaming, arrays, length, job->repeats);
@@ -38,7 +38,7 @@ static void run_stream(void *context, unsigned member)
 static void count_stream(struct memory_meter *meter, struct stream_job job, channel_list *channels)
 {
     memory_meter_restart(meter);
-    team_run(job.rig->team, (unsigned)job.rig->cores.count, run_stream, &job);
+    team_run(job.testbed->team, (unsigned)job.testbed->cores.count, run_stream, &job);
     memory_meter_read(meter, channels);
 }
 
@@ -74,12 +74,12 @@ struct error *traffic_check(struct memory_meter *meter, double background_rate, 
                             check_list *checks)
 {
     struct refusal refusal = meter->refusal;
-    CLEANUP(rig_deinit) struct rig rig = {0};
+    CLEANUP(testbed_deinit) struct testbed testbed = {0};
     if (!refusal.reason) {
-        TRY(rig_init(&rig));
-        TRY(rig_start(&rig, CACHE_MULTIPLE));
+        TRY(testbed_init(&testbed));
+        TRY(testbed_start(&testbed, CACHE_MULTIPLE));
     }
-    if (rig.is_cramped)
+    if (testbed.is_cramped)
         refusal = (struct refusal){"there is too little memory for arrays beyond the caches",
                                    "raise the memory limit"};
     if (refusal.reason) {
@@ -91,13 +91,13 @@ struct error *traffic_check(struct memory_meter *meter, double background_rate, 
         return NULL;
     }
     double elements = 0;
-    array_for_each (core, &rig.cores)
+    array_for_each (core, &testbed.cores)
         elements += (double)length_on(core) * (MANY_REPEATS - FEW_REPEATS);
     CLEANUP(channel_list_deinit) channel_list few = {0};
     CLEANUP(channel_list_deinit) channel_list many = {0};
     for (int streaming = 1; streaming >= 0; streaming--) {
-        count_stream(meter, (struct stream_job){&rig, streaming, FEW_REPEATS}, &few);
-        count_stream(meter, (struct stream_job){&rig, streaming, MANY_REPEATS}, &many);
+        count_stream(meter, (struct stream_job){&testbed, streaming, FEW_REPEATS}, &few);
+        count_stream(meter, (struct stream_job){&testbed, streaming, MANY_REPEATS}, &many);
         struct stream_traffic traffic = difference(&few, &many, background_rate);
         model_check_traffic((struct stream_work){elements, streaming}, &traffic, arena, checks);
     }

@@ -15,7 +15,7 @@ enum {
 };
 
 struct heat {
-    const struct rig *rig;
+    const struct testbed *testbed;
     const struct trial *trial;
     uint64_t *places;
     uint64_t start_ns;
@@ -23,21 +23,21 @@ struct heat {
     struct trial_result *results;
 };
 
-static uint64_t cache_data_bytes(const struct rig_core *core, unsigned level, bool alone)
+static uint64_t cache_data_bytes(const struct testbed_core *core, unsigned level, bool alone)
 {
-    uint64_t share = rig_cache_share(core, level, alone);
+    uint64_t share = testbed_cache_share(core, level, alone);
     if (level == 0)
         return share / 4 * 3;
     // A last level that is hardly larger than the one before holds only what that one evicts.
-    uint64_t nearer = rig_cache_share(core, level - 1, alone);
+    uint64_t nearer = testbed_cache_share(core, level - 1, alone);
     return share >= 4 * nearer ? MIN_OF(share / 2, 8 * nearer) : nearer + share / 2;
 }
 
-uint64_t trial_data_bytes(const struct rig *rig, const struct rig_core *core, unsigned level,
-                          bool alone)
+uint64_t trial_data_bytes(const struct testbed *testbed, const struct testbed_core *core,
+                          unsigned level, bool alone)
 {
     uint64_t room = alone ? core->bytes_alone : core->bytes_together, bytes = room;
-    if (level == LEVEL_OF_MEMORY ? rig->is_cramped : level >= core->cache_levels)
+    if (level == LEVEL_OF_MEMORY ? testbed->is_cramped : level >= core->cache_levels)
         return 0;
     if (level != LEVEL_OF_MEMORY)
         bytes = cache_data_bytes(core, level, alone);
@@ -73,8 +73,8 @@ static double walk_on(struct walk *walk)
 static struct walk walk_start(const struct heat *heat, unsigned member)
 {
     const struct trial *trial = heat->trial;
-    const struct rig_core *core = &heat->rig->cores.items[member];
-    uint64_t bytes = trial_data_bytes(heat->rig, core, trial->level, trial->alone);
+    const struct testbed_core *core = &heat->testbed->cores.items[member];
+    uint64_t bytes = trial_data_bytes(heat->testbed, core, trial->level, trial->alone);
     return (struct walk){
         .kernel = trial->array_kernel,
         .data = (char *)core->memory,
@@ -95,7 +95,8 @@ static void fill_caches(void *context, unsigned member)
 {
     const struct heat *heat = context;
     struct walk walk = walk_start(heat, member);
-    uint64_t cached = rig_last_cache_share(&heat->rig->cores.items[member], heat->trial->alone);
+    uint64_t cached =
+        testbed_last_cache_share(&heat->testbed->cores.items[member], heat->trial->alone);
     for (uint64_t bytes = 0; walk.piece_bytes && bytes < MIN_OF(cached, 2 * walk.data_bytes);
          bytes += walk.piece_bytes)
         walk_on(&walk);
@@ -135,19 +136,19 @@ static void race(void *context, unsigned member)
     walk_end(heat, member, &walk);
 }
 
-struct trial_result trial_run_kernel(const struct rig *rig, const struct trial *trial,
+struct trial_result trial_run_kernel(const struct testbed *testbed, const struct trial *trial,
                                      uint64_t *places)
 {
-    unsigned members = trial->alone ? 1 : (unsigned)rig->cores.count;
+    unsigned members = trial->alone ? 1 : (unsigned)testbed->cores.count;
     CLEANUP_FREE struct trial_result *results = memory_zeroed(members, sizeof *results);
-    struct heat heat = {.rig = rig, .trial = trial, .results = results};
+    struct heat heat = {.testbed = testbed, .trial = trial, .results = results};
     heat.places = places;
     if (trial->array_kernel)
-        team_run(rig->team, members, fill_caches, &heat);
+        team_run(testbed->team, members, fill_caches, &heat);
     // Waking each thread takes a few microseconds.
     heat.start_ns = clock_monotonic_ns() + WARM_UP_NS + 10000 * (uint64_t)members;
     heat.end_ns = heat.start_ns + (trial->level == LEVEL_OF_MEMORY ? MEMORY_TRIAL_NS : TRIAL_NS);
-    team_run(rig->team, members, race, &heat);
+    team_run(testbed->team, members, race, &heat);
     struct trial_result sum = {0};
     for (unsigned i = 0; i < members; i++) {
         sum.rate += results[i].rate;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "machine/kernels.h"
-#include "machine/pinned/rig.h"
+#include "machine/pinned/testbed.h"
 
 enum {
     LEVEL_OF_MEMORY = MOST_CACHE_LEVELS
@@ -22,9 +22,9 @@ struct trial_result {
 };
 
 // `places` has a number for each core, starts as zeros, and is kept from trial to trial.
-struct trial_result trial_run_kernel(const struct rig *rig, const struct trial *trial,
+struct trial_result trial_run_kernel(const struct testbed *testbed, const struct trial *trial,
                                      uint64_t *places);
 
 // The size of a core's arrays for a level, or 0 if it has no room for them.
-uint64_t trial_data_bytes(const struct rig *rig, const struct rig_core *core, unsigned level,
-                          bool alone);
+uint64_t trial_data_bytes(const struct testbed *testbed, const struct testbed_core *core,
+                          unsigned level, bool alone);

@@ -26,7 +26,7 @@ static const char *percent_cell(struct page *page, double percent)
 
 static const char *value_cell(struct page *page, struct reading reading)
 {
-    return words_marked(page, reading, words_short(page, reading.value));
+    return words_flagged(page, reading, words_short(page, reading.value));
 }
 
 static const char *amount_cell(struct page *page, long double amount)
@@ -39,8 +39,8 @@ static const char *amount_cell(struct page *page, long double amount)
 static const char *exact_words(struct page *page, struct reading reading)
 {
     bool is_whole = reading.value == floorl(reading.value);
-    return words_marked(page, reading,
-                        (is_whole ? words_whole : words_number)(page, reading.value));
+    return words_flagged(page, reading,
+                         (is_whole ? words_whole : words_number)(page, reading.value));
 }
 
 const char *render_rule(struct page *page, const struct rule *rule)

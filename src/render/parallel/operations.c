@@ -20,7 +20,7 @@ enum {
 static const char *percent_of(struct page *page, const struct analysis *analysis, const char *name)
 {
     struct reading reading = subject_reading(&analysis->run.subject, name);
-    return words_marked(page, reading, page_text(page, "%.0Lf%%", 100 * reading.value));
+    return words_flagged(page, reading, page_text(page, "%.0Lf%%", 100 * reading.value));
 }
 
 void section_efficiencies(struct page *page, const struct analysis *analysis)

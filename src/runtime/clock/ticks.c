@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/macros.h"
-#include "runtime/host/host.h"
+#include "runtime/monitor/monitor.h"
 
 enum {
     FIRST_BASE_NS = 100000,
@@ -84,8 +84,9 @@ static bool is_recorded(void)
 static void record(void)
 {
     if (!recorded)
-        __atomic_store_n(&recorded, host_allocate(sizeof(void *)), __ATOMIC_RELEASE);
-    struct ledger_clock *clock = recorded ? host_append(LEDGER_RECORD_CLOCK, sizeof *clock) : NULL;
+        __atomic_store_n(&recorded, monitor_allocate(sizeof(void *)), __ATOMIC_RELEASE);
+    struct ledger_clock *clock =
+        recorded ? monitor_append(LEDGER_RECORD_CLOCK, sizeof *clock) : NULL;
     if (!clock)
         return;
     if (!ns_per_tick)
@@ -99,14 +100,14 @@ bool ticks_start(void)
 {
     if (is_recorded())
         return true;
-    const struct host_facts *host = host_attach();
-    if (!host)
+    const struct monitor_facts *monitor = monitor_attach();
+    if (!monitor)
         return false;
-    host_lock();
-    translated = host->translated;
+    monitor_lock();
+    translated = monitor->translated;
     if (!is_recorded())
         record();
-    host_unlock();
+    monitor_unlock();
     return is_recorded();
 }
 
@@ -135,12 +136,12 @@ void ticks_refine(uint64_t now)
 {
     if (now < __atomic_load_n(&refine_at, __ATOMIC_RELAXED) || !is_recorded())
         return;
-    host_lock();
+    monitor_lock();
     if (now >= refine_at) {
         struct ledger_clock *clock = *recorded;
         use_base(tick_anchor_take());
         clock->later[!clock->latest] = later;
         __atomic_store_n(&clock->latest, !clock->latest, __ATOMIC_RELEASE);
     }
-    host_unlock();
+    monitor_unlock();
 }

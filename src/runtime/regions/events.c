@@ -71,13 +71,13 @@ static void replace(struct thread_event *event)
         *event->error = EBADF;
         return;
     }
-    uint32_t turn = page->lock;
-    for (int naps = 0; page->lock == turn && naps < MOST_NAPS; naps++)
+    uint32_t sequence = page->lock;
+    for (int naps = 0; page->lock == sequence && naps < MOST_NAPS; naps++)
         raw_syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_NS}, NULL);
     struct region_event_words last;
     if (!perf_page_read(page, &last.count, &last.missed_ns)) {
         // One that waits for a counter may show nothing new.
-        uint64_t enabled_ns = page->lock == turn
+        uint64_t enabled_ns = page->lock == sequence
                                   ? raw_clock_ns(CLOCK_THREAD_CPUTIME_ID) - event->opened_cpu_ns
                                   : page->time_enabled;
         last.count = (uint64_t)page->offset;
@@ -94,28 +94,28 @@ static void ask_kernel(struct thread_event *event)
 {
     struct {
         uint64_t count, enabled_ns, running_ns;
-    } tally = {0};
+    } raw = {0};
     bool may_read = __atomic_load_n(&user_space_may_read, __ATOMIC_RELAXED), waits = false;
     if (may_read || event->is_readable) {
-        event->waiting.turn = event->page->lock;
+        event->waiting.sequence = event->page->lock;
         event->waiting.switches = event->switches ? event->switches->lock : 0;
         event->is_readable |= event->page->cap_user_rdpmc;
         waits = event->switches && event->is_readable && !event->page->index;
     }
     // A pinned event that has lost its counter reads as an empty file.
-    if (raw_syscall(SYS_read, event->fd, &tally, sizeof tally) != sizeof tally) {
+    if (raw_syscall(SYS_read, event->fd, &raw, sizeof raw) != sizeof raw) {
         *event->error = EBUSY;
         return;
     }
     event->waiting.ticks = waits ? ticks_now() : 0;
-    event->waiting.missed_ns = tally.enabled_ns - tally.running_ns;
-    thread_event_note(event, tally.count, event->waiting.missed_ns);
+    event->waiting.missed_ns = raw.enabled_ns - raw.running_ns;
+    thread_event_note(event, raw.count, event->waiting.missed_ns);
 }
 
 // It has then counted nothing since, and missed all the time.
 static bool still_waits(const struct thread_event *event)
 {
-    return event->waiting.ticks && event->page->lock == event->waiting.turn &&
+    return event->waiting.ticks && event->page->lock == event->waiting.sequence &&
            event->switches->lock == event->waiting.switches;
 }
 

@@ -18,7 +18,7 @@ struct thread_event {
     perf_page *switches; // moves at each of the thread's context switches; or NULL
     // When the kernel was last asked, and the event was waiting for a counter.
     struct {
-        uint32_t turn, switches;
+        uint32_t sequence, switches;
         uint64_t ticks, missed_ns;
     } waiting;
 };

@@ -1,6 +1,6 @@
 #include "runtime/regions/handles.h"
 
-#include "runtime/host/host.h"
+#include "runtime/monitor/monitor.h"
 #include "runtime/regions/table.h"
 
 // A forked child keeps these.
@@ -28,23 +28,23 @@ ALWAYS_INLINE const struct fathom_region *find(const struct fathom_region *wante
 static const struct fathom_region *create(const struct fathom_region *wanted)
 {
     struct fathom_region *handle =
-        host_allocate_inherited(sizeof *handle + wanted->label.length + 1);
+        monitor_allocate_inherited(sizeof *handle + wanted->label.length + 1);
     if (!handle)
         return NULL;
     *handle = *wanted;
     handle->index = handle_count++;
     handle->label.text = handle->text;
     label_copy(handle->text, wanted->label);
-    return table_add(&handles, hash_of(handle), handle, host_allocate_inherited) ? handle : NULL;
+    return table_add(&handles, hash_of(handle), handle, monitor_allocate_inherited) ? handle : NULL;
 }
 
 static const struct fathom_region *add(const struct fathom_region *wanted)
 {
-    if (!host_attach())
+    if (!monitor_attach())
         return NULL;
-    host_lock();
+    monitor_lock();
     const struct fathom_region *handle = find(wanted) ?: create(wanted);
-    host_unlock();
+    monitor_unlock();
     return handle;
 }
 

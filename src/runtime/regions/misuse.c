@@ -1,7 +1,7 @@
 // Misuse of regions: one record for each problem, subject and place.
 #include "base/macros.h"
 #include "runtime/clock/ticks.h"
-#include "runtime/host/host.h"
+#include "runtime/monitor/monitor.h"
 #include "runtime/regions/label.h"
 #include "runtime/regions/regions.h"
 #include "runtime/regions/table.h"
@@ -30,10 +30,10 @@ static struct ledger_misuse *add(uint64_t hash, const struct label texts[3],
                                  const struct region_place *place)
 {
     if (!noted)
-        __atomic_store_n(&noted, host_allocate(sizeof *noted), __ATOMIC_RELEASE);
+        __atomic_store_n(&noted, monitor_allocate(sizeof *noted), __ATOMIC_RELEASE);
     size_t size =
         sizeof(struct ledger_misuse) + texts[0].length + texts[1].length + texts[2].length + 3;
-    struct ledger_misuse *misuse = noted ? host_append(LEDGER_RECORD_MISUSE, size) : NULL;
+    struct ledger_misuse *misuse = noted ? monitor_append(LEDGER_RECORD_MISUSE, size) : NULL;
     if (!misuse)
         return NULL;
     misuse->address = (uintptr_t)place->return_address;
@@ -42,7 +42,7 @@ static struct ledger_misuse *add(uint64_t hash, const struct label texts[3],
     char *next = misuse->texts;
     for (size_t i = 0; i < 3; next += texts[i++].length + 1)
         label_copy(next, texts[i]);
-    table_add(noted, hash, misuse, host_allocate);
+    table_add(noted, hash, misuse, monitor_allocate);
     return misuse;
 }
 
@@ -63,13 +63,13 @@ void regions_misuse(const char *problem, const char *subject, size_t subject_len
     uint64_t hash = hash_add(where, texts[1].hash);
     struct ledger_misuse *misuse = find(hash);
     if (!misuse) {
-        host_lock();
+        monitor_lock();
         if (noted && noted->slots && noted->slots->used >= MOST_WITH_SUBJECTS) {
             texts[1] = text_of("...", 3);
             hash = where;
         }
         misuse = find(hash) ?: add(hash, texts, place);
-        host_unlock();
+        monitor_unlock();
     }
     if (misuse)
         __atomic_fetch_add(&misuse->count, 1, __ATOMIC_RELAXED);

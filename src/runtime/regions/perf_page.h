@@ -60,9 +60,9 @@ ALWAYS_INLINE bool pmu_counter_read(uint32_t number, uint64_t *value)
 // Reads with no system call. False unless the event is on a counter that the thread may read.
 ALWAYS_INLINE bool perf_page_read(perf_page *page, uint64_t *count, uint64_t *missed_ns)
 {
-    uint32_t turn;
+    uint32_t sequence;
     do {
-        turn = page->lock;
+        sequence = page->lock;
         uint32_t index = page->index;
         uint64_t counter;
         if (!index || !pmu_counter_read(index - 1, &counter))
@@ -70,6 +70,6 @@ ALWAYS_INLINE bool perf_page_read(perf_page *page, uint64_t *count, uint64_t *mi
         unsigned unused_bits = 64U - page->pmc_width;
         *count = (uint64_t)(page->offset + ((int64_t)(counter << unused_bits) >> unused_bits));
         *missed_ns = page->time_enabled - page->time_running;
-    } while (page->lock != turn);
+    } while (page->lock != sequence);
     return true;
 }

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <pthread.h>
 
-#include "runtime/host/host.h"
+#include "runtime/monitor/monitor.h"
 #include "runtime/regions/calibration.h"
 #include "runtime/regions/records.h"
 #include "runtime/regions/setup.h"
@@ -20,7 +20,7 @@ static struct recorder **spares; // of threads that have ended; points to NULL i
 
 static struct recorder *allocate(const struct region_setup *setup)
 {
-    if (!spares && !(spares = host_allocate(sizeof(void *))))
+    if (!spares && !(spares = monitor_allocate(sizeof(void *))))
         return NULL;
     struct recorder *recorder = *spares;
     if (recorder && recorder->setup == setup) {
@@ -35,8 +35,8 @@ static struct recorder *allocate(const struct region_setup *setup)
     size_t events_size = setup->event_count * sizeof(struct thread_event);
     size_t most_words = region_label_words(0) + EXACT_QUANTITY_COUNT +
                         (size_t)setup->event_count * REGION_WORDS_PER_EVENT;
-    recorder = host_allocate(sizeof *recorder + events_size + sizeof(struct ledger_region) +
-                             most_words * sizeof(uint64_t));
+    recorder = monitor_allocate(sizeof *recorder + events_size + sizeof(struct ledger_region) +
+                                most_words * sizeof(uint64_t));
     if (recorder) {
         recorder->setup = setup;
         recorder->events = (void *)(recorder + 1);
@@ -59,13 +59,14 @@ static void open_events(struct recorder *recorder)
     }
 }
 
-static struct recorder *create(const struct host_facts *host, const struct recorder *interrupted)
+static struct recorder *create(const struct monitor_facts *monitor,
+                               const struct recorder *interrupted)
 {
-    const struct region_setup *setup = setup_load(host->folder);
+    const struct region_setup *setup = setup_load(monitor->folder);
     struct recorder *recorder = allocate(setup);
     if (!recorder)
         return NULL;
-    host_meet_thread();
+    monitor_meet_thread();
     recorder->exact = interrupted ? interrupted->exact : count_source_open();
     if (!records_add_thread(recorder))
         return NULL;
@@ -94,10 +95,10 @@ static struct recorder *find_free(struct recorder **last)
 }
 
 // Signals are blocked, but a handler may have got here first.
-static struct recorder *add_to_thread(const struct host_facts *host)
+static struct recorder *add_to_thread(const struct monitor_facts *monitor)
 {
     struct recorder *last, *recorder = find_free(&last);
-    if (recorder || !(recorder = create(host, last)))
+    if (recorder || !(recorder = create(monitor, last)))
         return recorder;
     *(last ? &last->next : &first_recorder) = recorder;
     if (!last && has_exit_key)
@@ -110,9 +111,9 @@ struct recorder *recorder_take_another(void)
 {
     struct recorder *last, *recorder = find_free(&last);
     if (!recorder && !unmeasured && ticks_start()) {
-        host_lock();
-        recorder = add_to_thread(host_attach());
-        host_unlock();
+        monitor_lock();
+        recorder = add_to_thread(monitor_attach());
+        monitor_unlock();
     }
     if (recorder)
         recorder_mark_taken(recorder);
@@ -126,9 +127,9 @@ void recorder_make_precise(struct recorder *recorder)
     if (cpu_clock_is_precise(&recorder->cpu))
         return;
     cpu_clock_make_precise(&recorder->cpu);
-    host_lock();
+    monitor_lock();
     calibration_run(recorder);
-    host_unlock();
+    monitor_unlock();
 }
 
 // For the regions that are left open.
@@ -151,7 +152,7 @@ static void end_thread(void *value)
         return;
     }
     take_last_readings();
-    host_lock();
+    monitor_lock();
     for (struct recorder *recorder = first_recorder, *next; recorder && recorder->thread;
          recorder = next) {
         next = recorder->next;
@@ -162,7 +163,7 @@ static void end_thread(void *value)
         *spares = recorder;
     }
     first_recorder = &none;
-    host_unlock();
+    monitor_unlock();
 }
 
 __attribute__((constructor(101))) static void start(void)

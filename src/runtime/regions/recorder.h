@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/clock/ticks.h"
-#include "runtime/host/counts.h"
+#include "runtime/monitor/counts.h"
 #include "runtime/regions/cpu_clock.h"
 #include "runtime/regions/events.h"
 #include "runtime/regions/handles.h"

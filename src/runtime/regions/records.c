@@ -3,7 +3,7 @@
 #include <linux/limits.h>
 
 #include "base/macros.h"
-#include "runtime/host/host.h"
+#include "runtime/monitor/monitor.h"
 #include "runtime/trace/trace.h"
 
 enum {
@@ -22,12 +22,13 @@ struct ledger_region no_region = {.label = NO_TEXT, .label_length = sizeof NO_TE
 static void *append_apart(enum ledger_record_type type, size_t size)
 {
     size = ALIGN_UP(size, CACHE_LINE);
-    struct ledger_record *record = host_append(type, size);
+    struct ledger_record *record = monitor_append(type, size);
     size_t excess = (uintptr_t)record % CACHE_LINE;
     if (!excess)
         return record;
     record->type = LEDGER_RECORD_VOID;
-    return host_append(LEDGER_RECORD_VOID, CACHE_LINE - excess) ? host_append(type, size) : NULL;
+    return monitor_append(LEDGER_RECORD_VOID, CACHE_LINE - excess) ? monitor_append(type, size)
+                                                                   : NULL;
 }
 
 static struct ledger_region_call *add_call(struct recorder *recorder,
@@ -48,10 +49,10 @@ static struct ledger_region_call *add_call(struct recorder *recorder,
 bool records_add_calls(struct recorder *recorder)
 {
     size_t count = MIN_OF(MAX_OF(recorder->call_count, FIRST_CALLS), MOST_CALLS_AT_ONCE);
-    host_lock();
+    monitor_lock();
     for (struct ledger_region_call *last = recorder->thread->latest; last && count > 0; count--)
         last = add_call(recorder, last);
-    host_unlock();
+    monitor_unlock();
     return recorder->thread->latest->later;
 }
 
@@ -85,7 +86,7 @@ static struct ledger_region *add_region(struct recorder *recorder, struct label 
     uint64_t area_offset = 0;
     char *area = NULL;
     if (region_label_has_area(label.length) &&
-        !(area = host_map_area(label.length + REGION_LABEL_CHUNK, &area_offset)))
+        !(area = monitor_map_area(label.length + REGION_LABEL_CHUNK, &area_offset)))
         return NULL;
     struct label file = label_within(place->file ?: "", place->file ? PATH_MAX : 0);
     size_t words = region_label_words(label.length) + recorder->width;
@@ -114,11 +115,11 @@ static struct ledger_region *add_region(struct recorder *recorder, struct label 
 struct ledger_region *records_add_labelled(struct recorder *recorder, struct label label,
                                            const struct region_place *place)
 {
-    host_lock();
+    monitor_lock();
     struct ledger_region *region = add_region(recorder, label, place);
-    if (region && !table_add(&recorder->by_label, label.hash, region, host_allocate))
+    if (region && !table_add(&recorder->by_label, label.hash, region, monitor_allocate))
         region = NULL;
-    host_unlock();
+    monitor_unlock();
     return region;
 }
 
@@ -127,7 +128,7 @@ static bool make_room_for_handle(struct recorder *recorder, size_t index)
     if (index < recorder->handle_capacity)
         return true;
     size_t capacity = 2 * (index + 1);
-    struct ledger_region **regions = host_allocate(capacity * sizeof(void *));
+    struct ledger_region **regions = monitor_allocate(capacity * sizeof(void *));
     if (!regions)
         return false;
     for (size_t i = 0; i < recorder->handle_capacity; i++)
@@ -157,13 +158,13 @@ struct ledger_region *records_add_for_handle(struct recorder *recorder,
                                              const struct region_place *place)
 {
     struct ledger_region *region = NULL;
-    host_lock();
+    monitor_lock();
     if (make_room_for_handle(recorder, handle->index)) {
         region = handle->numbered ? add_numbered(recorder, handle, place)
                                   : records_find_labelled(recorder, handle->label)
                                         ?: records_add_labelled(recorder, handle->label, place);
         recorder->by_handle[handle->index] = region;
     }
-    host_unlock();
+    monitor_unlock();
     return region;
 }

@@ -6,7 +6,7 @@
 // No text has its label, which lacks the terminator.
 extern struct ledger_region no_region __attribute__((visibility("hidden")));
 
-// Needs host_lock. False if the ledger is full.
+// Needs monitor_lock. False if the ledger is full.
 bool records_add_thread(struct recorder *recorder);
 // Room for more open calls, when all are in use.
 bool records_add_calls(struct recorder *recorder);

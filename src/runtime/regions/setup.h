@@ -5,7 +5,7 @@
 
 #include "ledger/regions.h"
 
-// Needs host_lock the first time. It asks for nothing if the collector has left no file.
+// Needs monitor_lock the first time. It asks for nothing if the collector has left no file.
 const struct region_setup *setup_load(const char *folder);
 
 static inline const struct perf_event_attr *setup_events(const struct region_setup *setup)

@@ -35,7 +35,7 @@ table_find(const struct table *table, uint64_t hash,
     }
 }
 
-// Needs host_lock. False if memory has run out.
+// Needs monitor_lock. False if memory has run out.
 bool table_add(struct table *table, uint64_t hash, void *item, void *(*allocate)(size_t size));
 // It keeps its memory. Nobody may be finding.
 void table_clear(struct table *table);

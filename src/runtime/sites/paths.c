@@ -2,8 +2,8 @@
 
 #include <unwind.h>
 
-#include "runtime/host/host.h"
-#include "runtime/host/link.h"
+#include "runtime/monitor/link.h"
+#include "runtime/monitor/monitor.h"
 
 // Recursion makes new paths without end, so a call's later ones are cut short, and then left out.
 enum {
@@ -63,7 +63,7 @@ static _Unwind_Reason_Code take_frame(struct _Unwind_Context *frame, void *state
 
 static struct path *make_path(const struct operation *operation, const struct walk *walk)
 {
-    struct path *path = host_allocate(sizeof *path + walk->count * sizeof *path->steps);
+    struct path *path = monitor_allocate(sizeof *path + walk->count * sizeof *path->steps);
     if (!path)
         return NULL;
     path->operation = operation;
@@ -86,13 +86,13 @@ static struct origin *origin_of(struct paths *paths, const struct operation *ope
     if (origin)
         return origin;
     // The caller may be a library that the agent has not seen yet, and the process may be killed.
-    link_ask(HOST_REQUEST_MODULES, NULL);
-    host_lock();
-    origin = host_allocate(sizeof *origin);
+    link_ask(MONITOR_REQUEST_MODULES, NULL);
+    monitor_lock();
+    origin = monitor_allocate(sizeof *origin);
     if (origin)
         origin->bare = make_path(operation, &(struct walk){.address = address});
     bool added = origin && origin->bare && table_insert(&paths->origins, key, origin);
-    host_unlock();
+    monitor_unlock();
     return added ? origin : NULL;
 }
 
@@ -114,11 +114,11 @@ struct path *paths_learn(struct paths *paths, struct table_key key,
         .address = address,
         .most = origin->path_count++ < MOST_WHOLE_PATHS ? SITE_MOST_FRAMES : FRAMES_OF_SHORT_PATH,
     };
-    // The unwinder may take the loader's lock, which must never come after the host's.
+    // The unwinder may take the loader's lock, which must never come after the monitor's.
     _Unwind_Backtrace(take_frame, &walk);
-    host_lock();
+    monitor_lock();
     struct path *path = make_path(operation, &walk);
     bool added = path && table_insert(&paths->known, key, path);
-    host_unlock();
+    monitor_unlock();
     return added ? path : origin->bare;
 }

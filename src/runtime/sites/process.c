@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "runtime/clock/ticks.h"
-#include "runtime/host/host.h"
+#include "runtime/monitor/monitor.h"
 #include "runtime/sites/sites.h"
 #include "runtime/sites/table.h"
 
@@ -12,18 +12,18 @@ struct site_process {
     uint32_t group_count;
 };
 
-// Takes the host's lock, unless it gives NULL.
+// Takes the monitor's lock, unless it gives NULL.
 static struct site_process *lock_process(void)
 {
     static struct site_process *process;
-    if (!host_attach() || !ticks_start())
+    if (!monitor_attach() || !ticks_start())
         return NULL;
-    host_lock();
+    monitor_lock();
     if (!process)
-        process = host_allocate(sizeof *process);
+        process = monitor_allocate(sizeof *process);
     struct site_process *locked = process;
     if (!locked)
-        host_unlock();
+        monitor_unlock();
     return locked;
 }
 
@@ -31,7 +31,7 @@ static struct ledger_group *append_group(struct site_process *process,
                                          const struct rank_range *ranges, size_t count)
 {
     struct ledger_group *group =
-        host_append(LEDGER_RECORD_GROUP, sizeof *group + count * sizeof *ranges);
+        monitor_append(LEDGER_RECORD_GROUP, sizeof *group + count * sizeof *ranges);
     if (!group)
         return NULL;
     group->key = (uint64_t)group;
@@ -60,7 +60,7 @@ const struct ledger_group *sites_group(const struct rank_range *ranges, size_t c
     struct ledger_group *group = table_find(&process->groups, key);
     if (!group && (group = append_group(process, ranges, count)))
         table_insert(&process->groups, key, group);
-    host_unlock();
+    monitor_unlock();
     return group;
 }
 
@@ -69,13 +69,14 @@ static struct ledger_rank *rank_record(void)
     struct site_process *process = lock_process();
     if (!process)
         return NULL;
-    if (!process->rank && (process->rank = host_append(LEDGER_RECORD_RANK, sizeof *process->rank)))
+    if (!process->rank &&
+        (process->rank = monitor_append(LEDGER_RECORD_RANK, sizeof *process->rank)))
         process->rank->rank = -1;
-    host_unlock();
+    monitor_unlock();
     return process->rank;
 }
 
-static void mark_once(uint64_t *time)
+static void stamp_once(uint64_t *time)
 {
     uint64_t now = ticks_now();
     if (!*time)
@@ -89,7 +90,7 @@ void sites_started(int32_t rank, int32_t size)
     if (record && !record->started) {
         record->rank = rank;
         record->size = size;
-        mark_once(&record->started);
+        stamp_once(&record->started);
     }
 }
 
@@ -97,14 +98,14 @@ void sites_stopping(void)
 {
     struct ledger_rank *record = rank_record();
     if (record)
-        mark_once(&record->stopping);
+        stamp_once(&record->stopping);
 }
 
 void sites_stopped(void)
 {
     struct ledger_rank *record = rank_record();
     if (record)
-        mark_once(&record->stopped);
+        stamp_once(&record->stopped);
 }
 
 void sites_aborting(int32_t code)
@@ -112,21 +113,21 @@ void sites_aborting(int32_t code)
     struct ledger_rank *record = rank_record();
     if (record && !record->aborted) {
         record->abort_code = code;
-        mark_once(&record->aborted);
+        stamp_once(&record->aborted);
     }
 }
 
 void sites_warn(const char *message, const char *remedy)
 {
-    if (!host_attach())
+    if (!monitor_attach())
         return;
     size_t message_size = strlen(message) + 1, remedy_length = remedy ? strlen(remedy) : 0;
-    host_lock();
+    monitor_lock();
     struct ledger_warning *warning =
-        host_append(LEDGER_RECORD_WARNING, sizeof *warning + message_size + remedy_length + 1);
+        monitor_append(LEDGER_RECORD_WARNING, sizeof *warning + message_size + remedy_length + 1);
     if (warning) {
         memcpy(warning->texts, message, message_size);
         memcpy(warning->texts + message_size, remedy ?: "", remedy_length);
     }
-    host_unlock();
+    monitor_unlock();
 }

@@ -4,7 +4,7 @@
 
 #include "base/macros.h"
 #include "runtime/clock/ticks.h"
-#include "runtime/host/host.h"
+#include "runtime/monitor/monitor.h"
 #include "runtime/trace/trace.h"
 
 enum {
@@ -13,12 +13,12 @@ enum {
 
 struct site_thread *site_thread_create(void)
 {
-    if (!host_attach() || !ticks_start())
+    if (!monitor_attach() || !ticks_start())
         return NULL;
-    uint32_t number = host_thread();
-    host_lock();
-    struct site_thread *thread = host_allocate(sizeof *thread);
-    host_unlock();
+    uint32_t number = monitor_thread();
+    monitor_lock();
+    struct site_thread *thread = monitor_allocate(sizeof *thread);
+    monitor_unlock();
     if (thread) {
         thread->ready = true;
         thread->number = number;
@@ -30,7 +30,7 @@ struct site_thread *site_thread_create(void)
 static void *append(struct site_thread *thread, struct table *table, struct table_key key,
                     enum ledger_record_type type, size_t size)
 {
-    void *record = host_append(type, size);
+    void *record = monitor_append(type, size);
     thread->ledger_full = !record || !table_insert(table, key, record);
     return record;
 }
@@ -66,7 +66,7 @@ struct ledger_site *site_record_of_path(struct site_thread *thread, const struct
     if (site || thread->ledger_full)
         return site;
     uint32_t frame_count = path->address ? MAX_OF(path->count, 1) : 0;
-    host_lock();
+    monitor_lock();
     site = append_site(thread, &thread->sites, key, path->operation, frame_count, "");
     if (site) {
         site->group = (uint64_t)group;
@@ -74,7 +74,7 @@ struct ledger_site *site_record_of_path(struct site_thread *thread, const struct
         for (uint32_t i = 0; i < frame_count; i++)
             site->frames[i] = i ? path_address_in(path->steps[i].word) : path->address;
     }
-    host_unlock();
+    monitor_unlock();
     return site;
 }
 
@@ -86,11 +86,11 @@ struct ledger_site *site_record_of_line(struct site_thread *thread,
     struct ledger_site *site = table_find(&thread->lines, key);
     if (site || thread->ledger_full)
         return site;
-    host_lock();
+    monitor_lock();
     site = append_site(thread, &thread->lines, key, operation, 0, file ?: "");
     if (site)
         site->line = line;
-    host_unlock();
+    monitor_unlock();
     return site;
 }
 
@@ -101,12 +101,12 @@ struct ledger_transfer *site_record_of_transfer(struct site_thread *thread,
     struct ledger_transfer *transfer = table_find(&thread->transfers, key);
     if (transfer || thread->ledger_full)
         return transfer;
-    host_lock();
+    monitor_lock();
     transfer = append(thread, &thread->transfers, key, LEDGER_RECORD_TRANSFER, sizeof *transfer);
     if (transfer) {
         transfer->peer = peer;
         transfer->site = (uint64_t)site;
     }
-    host_unlock();
+    monitor_unlock();
     return transfer;
 }

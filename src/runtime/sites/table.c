@@ -1,6 +1,6 @@
 #include "runtime/sites/table.h"
 
-#include "runtime/host/host.h"
+#include "runtime/monitor/monitor.h"
 
 enum {
     FIRST_CAPACITY = 16
@@ -10,7 +10,7 @@ static bool grow(struct table *table)
 {
     struct table larger = {.capacity = table->capacity ? 2 * table->capacity : FIRST_CAPACITY,
                            .count = table->count};
-    larger.entries = host_allocate(larger.capacity * sizeof *larger.entries);
+    larger.entries = monitor_allocate(larger.capacity * sizeof *larger.entries);
     if (!larger.entries)
         return false;
     for (uint32_t i = 0; i < table->capacity; i++) {

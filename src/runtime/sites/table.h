@@ -1,4 +1,4 @@
-// A hash table from three words to a pointer, in the host's memory. Zeros are an empty one.
+// A hash table from three words to a pointer, in the monitor's memory. Zeros are an empty one.
 #pragma once
 
 #include <stdbool.h>
@@ -46,5 +46,5 @@ static inline void *table_find(const struct table *table, struct table_key key)
     return table->count ? table_probe(table, key)->value : NULL;
 }
 
-// The key must be new, and the host's lock held. False if there is no memory.
+// The key must be new, and the monitor's lock held. False if there is no memory.
 bool table_insert(struct table *table, struct table_key key, void *value);

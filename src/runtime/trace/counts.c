@@ -1,6 +1,6 @@
 // Numbers messages and collectives, so that their ends can be matched whatever the clocks say.
 #include "base/raw_syscall.h"
-#include "runtime/host/host.h"
+#include "runtime/monitor/monitor.h"
 #include "runtime/sites/table.h"
 #include "runtime/trace/trace.h"
 
@@ -19,22 +19,22 @@ static struct counts *counts;
 
 static __attribute__((noinline)) bool create_counts(void)
 {
-    if (!host_attach())
+    if (!monitor_attach())
         return false;
-    host_lock();
+    monitor_lock();
     if (!counts)
-        __atomic_store_n(&counts, host_allocate(sizeof *counts), __ATOMIC_RELEASE);
-    host_unlock();
+        __atomic_store_n(&counts, monitor_allocate(sizeof *counts), __ATOMIC_RELEASE);
+    monitor_unlock();
     return counts;
 }
 
 static __attribute__((noinline)) int64_t add_count(struct table_key key, int step)
 {
-    if (!host_attach())
+    if (!monitor_attach())
         return -1;
-    host_lock();
+    monitor_lock();
     bool added = table_insert(&counts->table, key, (void *)(2 * (intptr_t)step + 1));
-    host_unlock();
+    monitor_unlock();
     return added ? 0 : -1;
 }
 

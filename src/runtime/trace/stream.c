@@ -1,7 +1,7 @@
 #include "runtime/trace/stream.h"
 
 #include "runtime/clock/ticks.h"
-#include "runtime/host/host.h"
+#include "runtime/monitor/monitor.h"
 
 enum {
     NAP_NS = 1000000,
@@ -19,9 +19,10 @@ struct stream *stream_create(struct trace_setup *setup)
 {
     if (!ticks_start())
         return NULL;
-    host_lock();
-    struct stream *stream = host_allocate(sizeof *stream);
-    struct ledger_trace *record = stream ? host_append(LEDGER_RECORD_TRACE, sizeof *record) : NULL;
+    monitor_lock();
+    struct stream *stream = monitor_allocate(sizeof *stream);
+    struct ledger_trace *record =
+        stream ? monitor_append(LEDGER_RECORD_TRACE, sizeof *record) : NULL;
     if (record) {
         record->tid = (int32_t)raw_syscall(SYS_gettid);
         record->in_nanoseconds = ticks_are_nanoseconds;
@@ -33,7 +34,7 @@ struct stream *stream_create(struct trace_setup *setup)
         stream->reused = 1;
         stream->ready = true;
     }
-    host_unlock();
+    monitor_unlock();
     return stream;
 }
 
@@ -57,9 +58,9 @@ static struct trace_chunk *find_chunk(struct stream *stream, struct trace_setup 
 {
     const struct ledger_trace *record = stream->record;
     if (!has_drained_chunk(stream) && record->begun + 1 < stream->reused + TRACE_MOST_CHUNKS) {
-        host_lock();
-        struct trace_chunk *chunk = host_map_area(size, offset);
-        host_unlock();
+        monitor_lock();
+        struct trace_chunk *chunk = monitor_map_area(size, offset);
+        monitor_unlock();
         if (!chunk)
             stop(setup, TRACE_NO_MEMORY);
         return chunk;

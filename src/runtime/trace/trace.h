@@ -17,10 +17,10 @@ extern bool trace_is_on FOR_ADAPTERS(trace_is_on);
             __VA_ARGS__;                          \
     } while (0)
 
-// Joins the trace, if the job whose folder this is has one. Call it once, with the host's lock.
+// Joins the trace, if the job whose folder this is has one. Call it once, with the monitor's lock.
 void trace_start(const char *folder);
 
-// A number for a new site or region, or 0 if it is filtered out. It needs the host's lock.
+// A number for a new site or region, or 0 if it is filtered out. It needs the monitor's lock.
 uint32_t trace_name_for(const char *text, size_t length);
 
 // `site` may be NULL.

@@ -74,11 +74,11 @@ static const struct code_range *find(const struct address_space *space, uint64_t
     return find_current(space, address);
 }
 
-uint32_t address_space_site(struct address_space *space, uint64_t address, uint64_t time_ns)
+uint32_t address_space_pc(struct address_space *space, uint64_t address, uint64_t time_ns)
 {
     const struct code_range *range = find(space, address, time_ns);
     if (!range)
-        return SITE_UNKNOWN;
+        return PC_UNKNOWN;
     struct code_mapping *mapping = &space->mappings.items[range->mapping];
     const struct reader_module *record = &mapping->record;
     if (!mapping->module)
@@ -87,5 +87,5 @@ uint32_t address_space_site(struct address_space *space, uint64_t address, uint6
     // Generated code has no names, and its addresses would make the tree grow without end.
     bool generated = strcmp(record->path, "[generated]") == 0;
     uint64_t offset = generated ? 0 : address - record->start + record->file_offset;
-    return sites_intern(space->sites, mapping->module, offset);
+    return pc_table_intern(space->pcs, mapping->module, offset);
 }

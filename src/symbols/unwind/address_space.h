@@ -3,7 +3,7 @@
 
 #include "ledger/reader/reader.h"
 #include "symbols/symbolizer.h"
-#include "symbols/unwind/sites.h"
+#include "symbols/unwind/pc_table.h"
 
 struct code_range {
     uint64_t start;
@@ -21,7 +21,7 @@ typedef ARRAY(struct code_range) code_range_list;
 
 struct address_space {
     struct symbolizer *symbolizer;
-    struct sites *sites;
+    struct pc_table *pcs;
     ARRAY(struct code_mapping) mappings;
     code_range_list current; // ascending, and disjoint
     code_range_list replaced;
@@ -35,5 +35,5 @@ void address_space_add(struct address_space *space, const struct reader_module *
 void address_space_forget_replaced(struct address_space *space);
 
 bool address_space_holds(const struct address_space *space, uint64_t address);
-// The site that was at `address` at that time, or SITE_UNKNOWN.
-uint32_t address_space_site(struct address_space *space, uint64_t address, uint64_t time_ns);
+// The PC that was at `address` at that time, or PC_UNKNOWN.
+uint32_t address_space_pc(struct address_space *space, uint64_t address, uint64_t time_ns);

@@ -31,7 +31,7 @@ static bool walk_from(struct walk *walk, struct frame frame);
 static bool try_return_slot(struct walk *walk, struct frame frame, const struct frame_rules *rules,
                             uint64_t slot, uint64_t return_address)
 {
-    size_t count = walk->stack->sites.count;
+    size_t count = walk->stack->pcs.count;
     if (rules) {
         frame.registers[X86_FRAME_POINTER] = slot - WORD;
         frame.known |= 1U << X86_FRAME_POINTER;
@@ -44,29 +44,29 @@ static bool try_return_slot(struct walk *walk, struct frame frame, const struct 
     }
     bool finished = walk_from(walk, frame);
     if (!finished)
-        walk->stack->sites.count = count;
+        walk->stack->pcs.count = count;
     return finished;
 }
 
-static struct site site_before(struct walk *walk, uint64_t return_address)
+static struct pc_entry pc_before(struct walk *walk, uint64_t return_address)
 {
-    uint32_t site = address_space_site(walk->space, return_address - 1, walk->time_ns);
-    return sites_code(walk->space->sites, site);
+    uint32_t pc = address_space_pc(walk->space, return_address - 1, walk->time_ns);
+    return pc_table_code(walk->space->pcs, pc);
 }
 
-static bool try_prologue(struct walk *walk, const struct frame *frame, const struct site *callee)
+static bool try_prologue(struct walk *walk, const struct frame *frame,
+                         const struct pc_entry *callee)
 {
     struct return_place place = callee->code.return_place;
     uint64_t slot = frame->registers[place.base] + place.distance, word;
     return place.known && frame->known >> place.base & 1 &&
-           stack_memory_read(&walk->memory, slot, &word) &&
-           site_before(walk, word).code.ends_call &&
+           stack_memory_read(&walk->memory, slot, &word) && pc_before(walk, word).code.ends_call &&
            try_return_slot(walk, *frame, callee->rules, slot, word);
 }
 
 // Stale return addresses lie about on a stack, so only a direct call of this very function counts.
 static bool search_direct_call(struct walk *walk, const struct frame *frame,
-                               const struct site *callee)
+                               const struct pc_entry *callee)
 {
     uint64_t start = frame->registers[SAMPLE_STACK_POINTER], word;
     for (uint64_t slot = start; slot - start < LONGEST_SEARCH && walk->steps < MOST_STEPS &&
@@ -74,7 +74,7 @@ static bool search_direct_call(struct walk *walk, const struct frame *frame,
          slot += WORD) {
         if (!address_space_holds(walk->space, word))
             continue;
-        struct site call = site_before(walk, word);
+        struct pc_entry call = pc_before(walk, word);
         if (call.module == callee->module && call.code.call_target == callee->code.function_start &&
             try_return_slot(walk, *frame, callee->rules, slot, word))
             return true;
@@ -84,12 +84,12 @@ static bool search_direct_call(struct walk *walk, const struct frame *frame,
 
 // Hand-written kernels have no rules, and the kernel does not tell a blocked thread's frame
 // pointer. A return address that is found by other means counts only if it unwinds to the very end.
-static bool find_caller(struct walk *walk, const struct frame *frame, uint32_t site)
+static bool find_caller(struct walk *walk, const struct frame *frame, uint32_t pc)
 {
     if (!CAN_SEARCH || walk->searches == MOST_NESTED_SEARCHES ||
         !(frame->known >> SAMPLE_STACK_POINTER & 1))
         return false;
-    const struct site callee = sites_code(walk->space->sites, site);
+    const struct pc_entry callee = pc_table_code(walk->space->pcs, pc);
     if (!callee.code.in_function)
         return false;
     walk->searches++;
@@ -107,10 +107,10 @@ static bool find_caller(struct walk *walk, const struct frame *frame, uint32_t s
 static enum frame_step step_without_rules(struct walk *walk, struct frame *frame, uint32_t number)
 {
     static const uint32_t mov_x8_rt_sigreturn = 0xd2801168;
-    const struct site *site = &walk->space->sites->all.items[number];
+    const struct pc_entry *pc = &walk->space->pcs->all.items[number];
     uint32_t instruction = 0;
-    if (site->module)
-        module_read(site->module, site->offset + frame->called, &instruction, sizeof instruction);
+    if (pc->module)
+        module_read(pc->module, pc->offset + frame->called, &instruction, sizeof instruction);
     if (instruction != mov_x8_rt_sigreturn)
         return FRAME_FAILED;
     uint64_t saved = frame->registers[SAMPLE_STACK_POINTER] + sizeof(siginfo_t) +
@@ -132,29 +132,29 @@ static enum frame_step step_without_rules(struct walk *walk, struct frame *frame
 }
 #endif
 
-// Adds the sites of `frame` and its callers. False if the outermost was not reached.
+// Adds the PCs of `frame` and its callers. False if the outermost was not reached.
 static bool walk_from(struct walk *walk, struct frame frame)
 {
     for (; walk->steps < MOST_STEPS; walk->steps++) {
-        uint32_t site = address_space_site(walk->space, frame.pc - frame.called, walk->time_ns);
+        uint32_t pc = address_space_pc(walk->space, frame.pc - frame.called, walk->time_ns);
         uint64_t pointer = frame.registers[SAMPLE_STACK_POINTER];
-        uint64_t pc = frame.pc;
+        uint64_t address = frame.pc;
         walk->memory.missing = 0;
-        walk->stack->unknown_code |= site == SITE_UNKNOWN;
-        if (site == SITE_UNKNOWN && frame.called)
+        walk->stack->unknown_code |= pc == PC_UNKNOWN;
+        if (pc == PC_UNKNOWN && frame.called)
             return false;
-        *array_push(&walk->stack->sites) = site;
-        const struct frame_rules *rules = sites_rules(walk->space->sites, site);
+        *array_push(&walk->stack->pcs) = pc;
+        const struct frame_rules *rules = pc_table_rules(walk->space->pcs, pc);
         enum frame_step step = rules ? frame_rules_apply(rules, &walk->memory, &frame)
-                                     : step_without_rules(walk, &frame, site);
+                                     : step_without_rules(walk, &frame, pc);
         if (step == FRAME_OUTERMOST) {
             walk->stack->end = MAX_OF(pointer, frame.registers[SAMPLE_STACK_POINTER]);
             return true;
         }
         if (step == FRAME_LACKS_REGISTER)
-            return find_caller(walk, &frame, site);
+            return find_caller(walk, &frame, pc);
         uint64_t next = frame.registers[SAMPLE_STACK_POINTER];
-        bool advanced = next > pointer || !frame.called || (next == pointer && frame.pc != pc);
+        bool advanced = next > pointer || !frame.called || (next == pointer && frame.pc != address);
         if (step == FRAME_FAILED || !advanced)
             return false;
     }
@@ -165,10 +165,10 @@ void unwind(struct address_space *space, uint64_t time_ns, struct frame frame,
             struct stack_memory memory, struct call_stack *stack)
 {
     struct walk walk = {.space = space, .time_ns = time_ns, .memory = memory, .stack = stack};
-    *stack = (struct call_stack){.sites = stack->sites};
-    stack->sites.count = 0;
+    *stack = (struct call_stack){.pcs = stack->pcs};
+    stack->pcs.count = 0;
     if (!walk_from(&walk, frame)) {
-        *array_push(&stack->sites) = SITE_CUT;
+        *array_push(&stack->pcs) = PC_CUT;
         stack->missing = walk.memory.missing;
     }
 }

@@ -3,10 +3,10 @@
 
 #include "symbols/unwind/address_space.h"
 
-typedef ARRAY(uint32_t) site_list;
+typedef ARRAY(uint32_t) pc_list;
 
 struct call_stack {
-    site_list sites;   // from the innermost; the last is SITE_CUT if the walk did not finish
+    pc_list pcs;       // from the innermost; the last is PC_CUT if the walk did not finish
     uint64_t end;      // of the stack, if the walk finished; else 0
     uint64_t missing;  // if not 0, the word for want of which it did not
     bool unknown_code; // it met an address in no known mapping

@@ -66,9 +66,9 @@ static void read_gains(struct bank *bank, struct counter *gains)
     memcpy(gains, bank->counters.items, bank->counters.count * sizeof *gains);
     bank_read(bank);
     for (size_t i = 0; i < bank->counters.count; i++) {
-        struct tally then = gains[i].tally, now = bank->counters.items[i].tally;
-        gains[i].tally = (struct tally){now.count - then.count, now.enabled_ns - then.enabled_ns,
-                                        now.running_ns - then.running_ns};
+        struct perf_count then = gains[i].raw, now = bank->counters.items[i].raw;
+        gains[i].raw = (struct perf_count){now.count - then.count, now.enabled_ns - then.enabled_ns,
+                                           now.running_ns - then.running_ns};
         // A counter that cannot be read gives zeros, and one that is read again after that jumps.
         if (now.count < then.count || now.enabled_ns < then.enabled_ns)
             bank->counters.items[i].refusal = gains[i].refusal = refusal_busy;

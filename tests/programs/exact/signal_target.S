@@ -9,7 +9,7 @@
 #define CONTEXT_REGISTERS 40
 #define CONTEXT_WORDS 18
 
-// As in ledger/tally.h.
+// As in ledger/tracked_counters.h.
 #define SOURCE_COUNTERS 8
 #define RECIPE_FIRST_TERM 8
 #define CELL_NEXT 16

@@ -5,8 +5,8 @@
 #include <sys/time.h>
 #include <time.h>
 
-#include "runtime/host/counts.h"
-#include "runtime/host/host.h"
+#include "runtime/monitor/counts.h"
+#include "runtime/monitor/monitor.h"
 
 enum {
     THREADS = 8

@@ -8,67 +8,66 @@
 #include "collect/sampling/context_tree.h"
 
 enum {
-    SITE_COUNT = 5
+    PC_COUNT = 5
 };
 
-static void make_random_stack(site_list *sites, long kinds)
+static void make_random_stack(pc_list *pcs, long kinds)
 {
-    sites->count = 0;
+    pcs->count = 0;
     for (long depth = 1 + random() % 60; depth > 0; depth--)
-        *array_push(sites) = (uint32_t)(random() % kinds);
+        *array_push(pcs) = (uint32_t)(random() % kinds);
 }
 
-static void folding_keeps_every_site_and_invents_no_call(void **state)
+static void folding_keeps_every_pc_and_invents_no_call(void **state)
 {
     (void)state;
     struct context_tree tree;
-    site_list sites = {0};
+    pc_list pcs = {0};
     context_tree_init(&tree);
     srandom(1);
     for (int round = 0; round < 2000; round++) {
-        bool calls[SITE_COUNT][SITE_COUNT] = {0};
+        bool calls[PC_COUNT][PC_COUNT] = {0};
         unsigned on_stack = 0, in_tree = 0;
-        make_random_stack(&sites, SITE_COUNT);
-        for (size_t i = 0; i < sites.count; i++) {
-            on_stack |= 1U << sites.items[i];
+        make_random_stack(&pcs, PC_COUNT);
+        for (size_t i = 0; i < pcs.count; i++) {
+            on_stack |= 1U << pcs.items[i];
             if (i)
-                calls[sites.items[i]][sites.items[i - 1]] = true;
+                calls[pcs.items[i]][pcs.items[i - 1]] = true;
         }
         const struct context *context = NULL;
-        for (uint32_t at = context_tree_intern(&tree, &sites); at; at = context->parent) {
+        for (uint32_t at = context_tree_intern(&tree, &pcs); at; at = context->parent) {
             const struct context *caller = &tree.all.items[at];
-            assert_true(context ? calls[caller->site][context->site]
-                                : caller->site == sites.items[0]);
+            assert_true(context ? calls[caller->pc][context->pc] : caller->pc == pcs.items[0]);
             context = caller;
-            in_tree |= 1U << context->site;
+            in_tree |= 1U << context->pc;
         }
         assert_int_equal(in_tree, on_stack);
     }
-    array_deinit(&sites);
+    array_deinit(&pcs);
     context_tree_deinit(&tree);
 }
 
-static void recursion_from_two_sites_has_few_contexts(void **state)
+static void recursion_from_two_pcs_has_few_contexts(void **state)
 {
     (void)state;
     struct context_tree tree;
-    site_list sites = {0};
+    pc_list pcs = {0};
     context_tree_init(&tree);
     srandom(2);
     for (int round = 0; round < 20000; round++) {
-        make_random_stack(&sites, 2);
-        context_tree_intern(&tree, &sites);
+        make_random_stack(&pcs, 2);
+        context_tree_intern(&tree, &pcs);
     }
     assert_in_range(tree.all.count, 5, 10);
-    array_deinit(&sites);
+    array_deinit(&pcs);
     context_tree_deinit(&tree);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(folding_keeps_every_site_and_invents_no_call),
-        cmocka_unit_test(recursion_from_two_sites_has_few_contexts),
+        cmocka_unit_test(folding_keeps_every_pc_and_invents_no_call),
+        cmocka_unit_test(recursion_from_two_pcs_has_few_contexts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

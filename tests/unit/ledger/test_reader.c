@@ -1,5 +1,5 @@
 // Ledgers are made with the writer from random programs, which are then walked instruction by
-// instruction: the walk's own tally is the truth that the solved counters must equal.
+// instruction: the walk's own count is the truth that the solved counters must equal.
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -20,7 +20,7 @@ enum {
     PID = 77,
     CODE_START = 0x400000,
     LENGTH = 4, // of every instruction
-    MOST_IN_RUN = 6,
+    MOST_IN_SUPERBLOCK = 6,
     MOST_INSTRUCTIONS = 20000,
     COUNTER_AREA_SIZE = 64 << 20,
 };
@@ -85,19 +85,21 @@ static uint32_t add_counter(struct fixture *f, uint32_t from, uint32_t to)
     return f->counter_count++;
 }
 
-static void add_run(struct fixture *f, uint32_t falls_into)
+static void add_superblock(struct fixture *f, uint32_t falls_into)
 {
-    uint32_t count = 1 + below(f, MOST_IN_RUN);
-    struct ledger_run *run = ledger_append(&f->ledger, LEDGER_RECORD_RUN,
-                                           sizeof *run + count * sizeof run->instructions[0]);
-    run->address = CODE_START + f->step_count * LENGTH;
-    run->falls_into = falls_into;
-    run->instruction_count = count;
+    uint32_t count = 1 + below(f, MOST_IN_SUPERBLOCK);
+    struct ledger_superblock *superblock =
+        ledger_append(&f->ledger, LEDGER_RECORD_SUPERBLOCK,
+                      sizeof *superblock + count * sizeof superblock->instructions[0]);
+    superblock->address = CODE_START + f->step_count * LENGTH;
+    superblock->falls_into = falls_into;
+    superblock->instruction_count = count;
     for (uint32_t i = 0; i < count; i++) {
         struct step *step = &f->steps[f->step_count++];
         step->class = (uint16_t)below(f, COUNT_OF(classes));
         step->next = i + 1 < count ? f->step_count : falls_into;
-        run->instructions[i] = (struct ledger_instruction){.class = step->class, .length = LENGTH};
+        superblock->instructions[i] =
+            (struct ledger_instruction){.class = step->class, .length = LENGTH};
     }
 }
 
@@ -112,9 +114,9 @@ static void add_program(struct fixture *f, uint32_t size)
         struct ledger_class *class = ledger_append(&f->ledger, LEDGER_RECORD_CLASS, sizeof *class);
         class->class = classes[i];
     }
-    for (uint32_t earlier = LEDGER_NONE; f->step_count + MOST_IN_RUN <= size;) {
+    for (uint32_t earlier = LEDGER_NONE; f->step_count + MOST_IN_SUPERBLOCK <= size;) {
         uint32_t first = f->step_count;
-        add_run(f, below(f, 2) ? earlier : LEDGER_NONE);
+        add_superblock(f, below(f, 2) ? earlier : LEDGER_NONE);
         earlier = below(f, 2) ? first : earlier;
     }
     add_counter(f, LEDGER_NONE, 0);

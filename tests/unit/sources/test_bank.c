@@ -54,19 +54,19 @@ static void a_pinned_group_that_stops_is_known_to_have_missed_time(void **state)
     }
     work_and_read(&bank);
     array_for_each (counter, &bank.counters)
-        assert_int_equal(counter->tally.enabled_ns, counter->tally.running_ns);
+        assert_int_equal(counter->raw.enabled_ns, counter->raw.running_ns);
 
     // This stops the group's clocks, as the loss of its counters does.
     assert_int_equal(ioctl(leader->fd, PERF_EVENT_IOC_DISABLE, 0), 0);
     work_and_read(&bank);
     array_for_each (counter, &bank.counters)
-        assert_true(counter->tally.enabled_ns > counter->tally.running_ns + SPELL_NS / 2);
+        assert_true(counter->raw.enabled_ns > counter->raw.running_ns + SPELL_NS / 2);
     bank_deinit(&bank);
 }
 
 static const char *reason_after_adding(int number)
 {
-    struct counter counted = {.tally = {1, 1, 1}};
+    struct counter counted = {.raw = {1, 1, 1}};
     struct counter refused = {.refusal = perf_explain(number, &(struct perf_event_attr){0})};
     bank_add(&(struct bank){.counters = {.items = &counted, .count = 1}},
              &(struct bank){.counters = {.items = &refused, .count = 1}});

@@ -44,7 +44,7 @@ static void spend(uint32_t type, uint64_t ns)
 {
     for (size_t i = 0; i < machine.plan.events.count; i++)
         if (machine.plan.events.items[i].kind->type == type)
-            machine.counters[i].tally = (struct tally){0, RUN_NS, ns};
+            machine.counters[i].raw = (struct perf_count){0, RUN_NS, ns};
 }
 
 static void want(const char *quantity)
@@ -64,9 +64,9 @@ static size_t index_of(uint32_t type, uint64_t config)
     return 0;
 }
 
-static struct tally *tally_of(uint32_t type, uint64_t config)
+static struct perf_count *raw_of(uint32_t type, uint64_t config)
 {
-    return &machine.counters[index_of(type, config)].tally;
+    return &machine.counters[index_of(type, config)].raw;
 }
 
 static struct reading reading(const char *name)
@@ -97,7 +97,7 @@ static void intel_flops_are_lanes_times_instructions(void **state)
         unsigned lanes = bit < 2 ? 1 : (64U << bit / 2) / element_bits;
         uint64_t config = 0x100U << bit | 0xc7;
         spend(P_CORE, RUN_NS);
-        tally_of(P_CORE, config)->count = 7;
+        raw_of(P_CORE, config)->count = 7;
         assert_int_equal(reading("flops").value, 7 * lanes);
         assert_int_equal(reading(bit % 2 ? "flops_sp" : "flops_dp").value, 7 * lanes);
         assert_int_equal(reading(bit % 2 ? "flops_dp" : "flops_sp").value, 0);
@@ -116,11 +116,11 @@ static void a_multiplexed_count_is_scaled_and_marked(void **state)
     (void)state;
     add_kind("amd-19-11", "cpu", P_CORE, NULL);
     want("flops");
-    *tally_of(P_CORE, 0x1f03) = (struct tally){UINT64_C(1) << 60, RUN_NS, RUN_NS / 4};
+    *raw_of(P_CORE, 0x1f03) = (struct perf_count){UINT64_C(1) << 60, RUN_NS, RUN_NS / 4};
     assert_int_equal(reading("flops").value, UINT64_C(1) << 62);
     assert_true(reading("flops").estimate);
 
-    tally_of(P_CORE, 0x1f03)->running_ns = 0;
+    raw_of(P_CORE, 0x1f03)->running_ns = 0;
     assert_non_null(strstr(reading("flops").reason, "no counter was ever free"));
 }
 
@@ -148,7 +148,7 @@ static void flops_are_absent_once_an_e_core_has_run(void **state)
     (void)state;
     alder_lake();
     spend(E_CORE, 0);
-    tally_of(P_CORE, 0x10c7)->count = 5;
+    raw_of(P_CORE, 0x10c7)->count = 5;
     assert_int_equal(reading("flops").value, 20);
 
     spend(E_CORE, 1);
@@ -163,12 +163,12 @@ static void each_kind_of_core_is_scaled_to_its_own_time(void **state)
     index_of(PERF_TYPE_HARDWARE, (uint64_t)E_CORE << 32 | PERF_COUNT_HW_INSTRUCTIONS);
     spend(P_CORE, 600);
     spend(E_CORE, 400);
-    tally_of(P_CORE, 0x81d0)->count = 60;
-    tally_of(E_CORE, 0x81d0)->count = 10;
+    raw_of(P_CORE, 0x81d0)->count = 60;
+    raw_of(E_CORE, 0x81d0)->count = 10;
     assert_int_equal(reading("loads").value, 70);
     assert_false(reading("loads").estimate);
 
-    tally_of(E_CORE, 0x81d0)->running_ns = 100;
+    raw_of(E_CORE, 0x81d0)->running_ns = 100;
     assert_int_equal(reading("loads").value, 100);
     assert_true(reading("loads").estimate);
 }

@@ -1,0 +1,37 @@
+// How often each instruction of one module ran, over all processes. Private to this folder.
+#pragma once
+
+#include "base/array.h"
+#include "base/map.h"
+#include "isa/class.h"
+#include "symbols/module.h"
+
+struct counted_instruction {
+    uint64_t offset;
+    uint64_t executions;
+    uint64_t units;
+    const struct instruction_class *class;
+};
+
+struct module_counts {
+    struct module *module;
+    ARRAY(struct counted_instruction) entries; // in no order, and an offset may recur
+    // Most modules of most runs are in one ledger alone, so this is made when a second one comes.
+    struct map entry_by_offset;
+    size_t indexed;
+};
+
+static inline void counted_instruction_add_to(const struct counted_instruction *entry,
+                                              struct exact_counts *counts)
+{
+    instruction_class_add(entry->class, entry->executions, entry->units, counts);
+}
+
+static inline uint64_t counted_instruction_flops(const struct counted_instruction *entry)
+{
+    if (!entry->class->operation)
+        return 0;
+    struct exact_counts counts = {0};
+    counted_instruction_add_to(entry, &counts);
+    return counts.of[EXACT_FLOPS];
+}

@@ -1,0 +1,207 @@
+#include "exact/code/mappings.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include "base/macros.h"
+#include "base/raw_syscall.h"
+#include "exact/code/superblocks.h"
+#include "exact/kernel/proc_files.h"
+#include "exact/native.h"
+#include "loader/elf_file.h"
+
+// In order of address.
+static struct mapping *mappings;
+static size_t mapping_count;
+static size_t most_mappings;
+static uint32_t module_count;
+
+bool mapping_is_volatile(const struct mapping *mapping)
+{
+    // Comparing is cheaper than translating all again each time that a JIT compiler adds code.
+    enum {
+        TOLERATED_REWRITES = 16
+    };
+    return mapping->shared || (mapping->protection & PROT_WRITE) ||
+           mapping->rewrites > TOLERATED_REWRITES;
+}
+
+static size_t first_ending_after(uint64_t address)
+{
+    size_t low = 0, high = mapping_count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (mappings[middle].range.end > address)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+bool mappings_overlap(struct range range)
+{
+    size_t index = first_ending_after(range.start);
+    return index < mapping_count && mappings[index].range.start < range.end;
+}
+
+static void insert(size_t index, struct mapping mapping)
+{
+    if (mapping_count == most_mappings)
+        mappings = process_grow(mappings, most_mappings++, sizeof *mappings);
+    memmove(&mappings[index + 1], &mappings[index], (mapping_count++ - index) * sizeof *mappings);
+    mappings[index] = mapping;
+}
+
+// Makes `address` a boundary, and returns the number of mappings below it.
+static size_t split_at(uint64_t address)
+{
+    size_t index = first_ending_after(address);
+    if (index == mapping_count || mappings[index].range.start >= address)
+        return index;
+    struct mapping upper = mappings[index];
+    upper.range.start = address;
+    insert(index + 1, upper);
+    mappings[index].range.end = address;
+    return index + 1;
+}
+
+static void erase(size_t first, size_t end)
+{
+    memmove(&mappings[first], &mappings[end], (mapping_count - end) * sizeof *mappings);
+    mapping_count -= end - first;
+}
+
+void mappings_remove(struct range range)
+{
+    size_t first = split_at(range.start), end = split_at(range.end);
+    for (size_t i = first; i < end; i++)
+        superblocks_discard(mappings[i].range);
+    if (end > first)
+        erase(first, end);
+}
+
+void mappings_overwrite(struct range range)
+{
+    for (size_t i = first_ending_after(range.start);
+         i < mapping_count && mappings[i].range.start < range.end; i++)
+        superblocks_discard((struct range){MAX_OF(range.start, mappings[i].range.start),
+                                           MIN_OF(range.end, mappings[i].range.end)});
+}
+
+static void join_with_next(size_t index)
+{
+    if (index + 1 >= mapping_count)
+        return;
+    struct mapping *lower = &mappings[index];
+    const struct mapping *upper = lower + 1;
+    if (lower->range.end == upper->range.start && lower->module == upper->module &&
+        lower->protection == upper->protection && lower->rewrites == upper->rewrites) {
+        lower->range.end = upper->range.end;
+        erase(index + 1, index + 2);
+    }
+}
+
+void mappings_protect(struct range range, int protection)
+{
+    size_t first = split_at(range.start), end = split_at(range.end);
+    for (size_t i = first; i < end; i++) {
+        struct mapping *mapping = &mappings[i];
+        if (mapping->protection == (uint8_t)protection)
+            continue;
+        if (superblocks_withdraw(mapping->range) && mapping->rewrites < UINT8_MAX)
+            mapping->rewrites++;
+        mapping->protection = (uint8_t)protection;
+    }
+    for (size_t i = end; end > first && i-- > 0 && i + 1 >= first;)
+        join_with_next(i);
+}
+
+static uint32_t add_module(struct range range, const struct elf_notes *notes, uint64_t file_offset,
+                           const char *path)
+{
+    size_t size = strlen(path) + 1;
+    struct ledger_module *module = process_append(LEDGER_RECORD_MODULE, sizeof *module + size);
+    module->start = range.start;
+    module->end = range.end;
+    module->file_offset = file_offset;
+    module->mapped_ns = raw_clock_ns(CLOCK_MONOTONIC);
+    module->build_id_size = notes->build_id_size;
+    memcpy(module->build_id, notes->build_id, notes->build_id_size);
+    memcpy(module->path, path, size);
+    ledger_publish(&process.ledger);
+    return module_count++;
+}
+
+// Writes to a file show through a private mapping. Nobody rewrites a library that is in use, but
+// any other file of code may be a JIT compiler's.
+static bool may_be_written(int fd)
+{
+    char magic[SELFMAG + 1] = "";
+    raw_syscall(SYS_pread64, fd, magic, SELFMAG, 0);
+    return !starts_with(magic, ELFMAG) ||
+           (raw_syscall(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
+}
+
+void mappings_add(struct range range, int protection, bool shared, int fd, uint64_t file_offset,
+                  const char *path)
+{
+    if (process.taken_over && elf_has_section(fd, "__rseq_cs"))
+        native_give_up(LEDGER_NOTE_RESTARTABLE_SEQUENCES);
+    mappings_remove(range);
+    struct elf_notes notes = elf_read_notes(fd);
+    struct mapping mapping = {
+        .range = range,
+        .module = add_module(range, &notes, file_offset, path),
+        .is_own = notes.is_own,
+        .protection = (uint8_t)protection,
+        .shared = shared || (fd >= 0 && may_be_written(fd)),
+    };
+    insert(first_ending_after(range.start), mapping);
+}
+
+// Stacks, moved mappings and memory that became executable later are known only to the kernel.
+static bool discover(uint64_t address)
+{
+    struct proc_mapping entry;
+    if (!proc_find_mapping(address, &entry))
+        native_give_up(LEDGER_NOTE_HIDDEN_CODE);
+    if (!(entry.protection & PROT_EXEC))
+        return false;
+    struct range gap = entry.range;
+    size_t index = first_ending_after(address);
+    if (index < mapping_count && range_holds(mappings[index].range, address)) {
+        mappings_protect(mappings[index].range, entry.protection);
+        return true;
+    }
+    if (index > 0)
+        gap.start = MAX_OF(gap.start, mappings[index - 1].range.end);
+    if (index < mapping_count)
+        gap.end = MIN_OF(gap.end, mappings[index].range.start);
+    bool is_file = entry.path[0] == '/';
+    int fd = proc_open_mapping(&entry);
+    mappings_add(gap, entry.protection, entry.shared || (is_file && fd < 0), fd,
+                 is_file ? entry.file_offset + gap.start - entry.range.start : 0,
+                 is_file || !strcmp(entry.path, "[vdso]") ? entry.path : GENERATED_CODE);
+    if (fd >= 0)
+        raw_syscall(SYS_close, fd);
+    return true;
+}
+
+static const struct mapping *known_executable(uint64_t address)
+{
+    size_t index = first_ending_after(address);
+    if (index == mapping_count || mappings[index].range.start > address)
+        return NULL;
+    return mappings[index].protection & PROT_EXEC ? &mappings[index] : NULL;
+}
+
+const struct mapping *mappings_find(uint64_t address)
+{
+    const struct mapping *mapping = known_executable(address);
+    if (!mapping && discover(address))
+        mapping = known_executable(address);
+    if (mapping && !(mapping->protection & (PROT_READ | PROT_WRITE)))
+        native_give_up(LEDGER_NOTE_HIDDEN_CODE);
+    return mapping;
+}

@@ -1,0 +1,31 @@
+// The executable parts of the address space. The caller holds the process lock.
+#pragma once
+
+#include "exact/process.h"
+
+struct mapping {
+    struct range range;
+    uint32_t module;
+    uint8_t protection;
+    bool shared;      // its bytes can change through another mapping or a file
+    bool is_own;      // of fathom's libraries, whose instructions are not counted
+    uint8_t rewrites; // times that it was made writable after code in it had run
+};
+
+// Whether code here must be compared with memory each time that it runs.
+bool mapping_is_volatile(const struct mapping *mapping);
+
+// The executable mapping at `address`, or NULL. The pointer holds until the next call here.
+const struct mapping *mappings_find(uint64_t address);
+
+bool mappings_overlap(struct range range);
+
+#define GENERATED_CODE "[generated]"
+
+// `fd` is the file that is mapped, or -1.
+void mappings_add(struct range range, int protection, bool shared, int fd, uint64_t file_offset,
+                  const char *path);
+void mappings_remove(struct range range);
+void mappings_protect(struct range range, int protection);
+// The bytes have changed, though the mapping has not.
+void mappings_overwrite(struct range range);

@@ -1,0 +1,142 @@
+#include "exact/code/superblocks.h"
+
+#include "exact/code/fragments.h"
+#include "exact/code/lines.h"
+#include "exact/code/mappings.h"
+#include "exact/code/scan.h"
+
+static struct superblock **superblocks;
+static size_t superblock_count;
+
+static struct range range_of(const struct superblock *superblock)
+{
+    return (struct range){superblock->address, superblock->address + superblock->size};
+}
+
+void superblocks_add(struct superblock *superblock)
+{
+    superblocks = process_grow(superblocks, superblock_count, sizeof(struct superblock *));
+    superblocks[superblock_count++] = superblock;
+    lines_add(superblock, range_of(superblock));
+    if (superblock->next.superblock) {
+        superblock->next_source = superblock->next.superblock->sources;
+        superblock->next.superblock->sources = superblock;
+    }
+}
+
+struct superblock *superblocks_numbered(uint32_t number)
+{
+    size_t low = 0, high = superblock_count;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        if (superblocks[middle]->first <= number)
+            low = middle;
+        else
+            high = middle;
+    }
+    return superblocks[low];
+}
+
+// A fragment may reach into a run from any of its sources, so they go with it.
+static void discard(struct superblock *superblock)
+{
+    if (superblock->next.superblock) {
+        struct superblock **link = &superblock->next.superblock->sources;
+        while (*link != superblock)
+            link = &(*link)->next_source;
+        *link = superblock->next_source;
+    }
+    superblock->next_source = NULL;
+    for (struct superblock *last = superblock; superblock; superblock = superblock->next_source) {
+        for (last->next_source = superblock->sources; last->next_source;)
+            last = last->next_source;
+        superblock->dead = true;
+        fragments_suspend(superblock);
+        lines_remove(superblock, range_of(superblock));
+    }
+}
+
+static bool visit(struct range range, bool keep_volatile)
+{
+    bool any = false;
+    for (uint64_t line = lines_first_used(range); line < range.end;
+         line = lines_first_used((struct range){line + LINE, range.end})) {
+        for (struct presence *presence = lines_at(line); presence; presence = presence->next) {
+            struct superblock *superblock = presence->superblock;
+            if (superblock->dead || !ranges_overlap(range, range_of(superblock)))
+                continue;
+            any = true;
+            if (keep_volatile && superblock->is_volatile)
+                fragments_suspend(superblock);
+            else
+                discard(superblock);
+        }
+    }
+    return any;
+}
+
+void superblocks_discard(struct range range)
+{
+    visit(range, false);
+}
+
+bool superblocks_withdraw(struct range range)
+{
+    return visit(range, true);
+}
+
+void superblocks_drop_fragments(void)
+{
+    for (size_t i = 0; i < superblock_count; i++) {
+        fragments_suspend(superblocks[i]);
+        superblocks[i]->fragments = NULL;
+    }
+}
+
+static bool locate(struct superblock *superblock, uint64_t address, struct position *position)
+{
+    uint64_t offset = address - superblock->address;
+    if (offset >= superblock->size)
+        return false;
+    *position = (struct position){.superblock = superblock};
+    while (position->offset < offset)
+        position->offset += superblock->instructions[position->ordinal++].length;
+    return position->offset == offset;
+}
+
+// What lies before the position does not matter: running from there never reaches it.
+static bool matches_memory(struct position position)
+{
+    const struct superblock *superblock = position.superblock;
+    uint64_t address = position_address(position);
+    return mappings_find(address) && mappings_find(range_of(superblock).end - 1) &&
+           !superblock->dead &&
+           memcmp(position_bytes(position), (const void *)address,
+                  superblock->size - position.offset) == 0;
+}
+
+bool superblocks_look_up(uint64_t address, struct position *position)
+{
+    enum {
+        MOST_VERSIONS = 8
+    };
+    unsigned versions = 0;
+    for (struct presence *presence = lines_at(address); presence; presence = presence->next) {
+        struct superblock *superblock = presence->superblock;
+        if (!locate(superblock, address, position))
+            continue;
+        if (!superblock->is_volatile || matches_memory(*position))
+            return true;
+        if (++versions >= MOST_VERSIONS && !superblock->dead)
+            discard(superblock);
+    }
+    return false;
+}
+
+bool superblocks_find(uint64_t address, struct position *position)
+{
+    if (superblocks_look_up(address, position))
+        return true;
+    *position = (struct position){.superblock = scan(address)};
+    return position->superblock != NULL;
+}

@@ -1,0 +1,76 @@
+// Runs: the program's instructions, decoded once, in stretches that end at an unconditional
+// transfer. ledger/layout.h says how they are counted. The caller holds the process lock.
+#pragma once
+
+#include "exact/process.h"
+#include "exact/x86/instruction.h"
+
+struct position {
+    struct superblock *superblock;
+    uint16_t ordinal;
+    uint16_t offset;
+};
+
+struct superblock {
+    uint64_t address;
+    uint32_t first; // the number of its first instruction
+    uint16_t size;
+    uint16_t count;
+    struct instruction *instructions; // a last one of kind INSTRUCTION_ONWARD is not in `count`
+    const uint8_t *bytes;
+    struct fragment *fragments; // those that start in it
+    const struct ledger_instruction *counted;
+    struct position next;           // what it falls into, if anything
+    struct superblock *sources;     // the runs that fall into it
+    struct superblock *next_source; // of `next`
+    bool is_volatile;               // `bytes` is a copy, and memory may differ from it at any time
+    bool is_own;
+    bool dead;
+};
+
+void superblocks_add(struct superblock *superblock);
+
+// Only among the runs that there are.
+bool superblocks_look_up(uint64_t address, struct position *position);
+// Decodes the code at `address` unless it is known. False if the CPU could not fetch it. Goes
+// native if it cannot be translated.
+bool superblocks_find(uint64_t address, struct position *position);
+// The run that holds the instruction with this number.
+struct superblock *superblocks_numbered(uint32_t number);
+
+// The code is gone. Its memory here stays, since a thread may still be in one of its fragments.
+void superblocks_discard(struct range range);
+// The code may change or stop being executable. True if any was there. Volatile runs are kept,
+// since such code often changes back.
+bool superblocks_withdraw(struct range range);
+// All code is translated again when it is next reached.
+void superblocks_drop_fragments(void);
+
+static inline struct instruction position_instruction(struct position position)
+{
+    return position.superblock->instructions[position.ordinal];
+}
+
+static inline uint64_t position_address(struct position position)
+{
+    return position.superblock->address + position.offset;
+}
+
+static inline const uint8_t *position_bytes(struct position position)
+{
+    return position.superblock->bytes + position.offset;
+}
+
+static inline uint32_t position_number(struct position position)
+{
+    return position.superblock->first + position.ordinal;
+}
+
+// The instruction that this one falls into.
+static inline struct position position_next(struct position position)
+{
+    position.offset += position_instruction(position).length;
+    if (++position.ordinal == position.superblock->count && position.superblock->next.superblock)
+        return position.superblock->next;
+    return position;
+}

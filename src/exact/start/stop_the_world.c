@@ -1,0 +1,179 @@
+#include "exact/start/stop_the_world.h"
+
+#include <asm/prctl.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <sys/mman.h>
+
+#include "base/macros.h"
+#include "base/raw_syscall.h"
+#include "exact/kernel/proc_files.h"
+#include "exact/native.h"
+#include "exact/x86/assembler.h"
+
+enum {
+    MOST_THREADS = 1 << 14,
+    PATIENCE_SECONDS = 2,
+    SYSCALL_SIZE = 2,
+};
+
+struct stop_request {
+    int32_t tid;
+    bool answered;
+    struct proc_blocked_call call; // just before the signal was sent
+};
+
+static struct stop_request *stop_requests; // hashed by tid; one always stays free
+static size_t stop_request_count;
+static struct stopped_thread *stopped_threads;
+static struct kernel_action program_action;
+static int released;
+
+static bool uses_gs(void)
+{
+    uint64_t base = 0;
+    raw_syscall(SYS_arch_prctl, ARCH_GET_GS, &base);
+    return base != 0;
+}
+
+// For a call that began after /proc was asked. libc sets the number just before most of its calls.
+static long number_from_code(uint64_t after_call)
+{
+    uint32_t number;
+    uint64_t move = after_call - SYSCALL_SIZE - sizeof number - 1;
+    if (move / PAGE != after_call / PAGE || *(const uint8_t *)move != OPCODE_MOVE_IMMEDIATE + RAX)
+        return -1;
+    memcpy(&number, (const uint8_t *)move + 1, sizeof number);
+    return number;
+}
+
+// The kernel restarts most calls itself. The others fail, and it does not leave their number.
+static void restart_call(const struct proc_blocked_call *call, greg_t *registers)
+{
+    uint64_t pc = (uint64_t)registers[REG_RIP];
+    if (registers[REG_RAX] != -EINTR || registers[REG_RCX] != registers[REG_RIP])
+        return;
+    long number = pc == call->pc && (uint64_t)registers[REG_RSP] == call->stack_pointer
+                      ? call->number
+                      : number_from_code(pc);
+    if (number < 0 || number == SYS_close)
+        return;
+    registers[REG_RAX] = number;
+    registers[REG_RIP] -= SYSCALL_SIZE;
+}
+
+static void stop(int number, siginfo_t *info, struct kernel_ucontext *context)
+{
+    struct stop_request *stop_request = info->si_value.sival_ptr;
+    if (info->si_code != SI_QUEUE || stop_request < stop_requests ||
+        stop_request >= stop_requests + MOST_THREADS) {
+        if (program_action.handler > ACTION_IGNORE)
+            ((__typeof__(stop) *)program_action.handler)(number, info, context);
+        return;
+    }
+    restart_call(&stop_request->call, context->registers);
+    struct stopped_thread self = {stopped_threads, uses_gs(), context, NULL};
+    while (!__atomic_compare_exchange_n(&stopped_threads, &self.next, &self, true, __ATOMIC_RELEASE,
+                                        __ATOMIC_RELAXED))
+        continue;
+    __atomic_store_n(&stop_request->answered, true, __ATOMIC_RELEASE);
+    while (!__atomic_load_n(&released, __ATOMIC_ACQUIRE))
+        raw_syscall(SYS_futex, &released, FUTEX_WAIT_PRIVATE, false, NULL);
+}
+
+// The thread's, or else a free one.
+static struct stop_request *stop_request_of(int32_t tid)
+{
+    size_t index = (size_t)tid % MOST_THREADS;
+    while (stop_requests[index].tid && stop_requests[index].tid != tid)
+        index = (index + 1) % MOST_THREADS;
+    return &stop_requests[index];
+}
+
+// True once the thread has stopped or ended.
+static bool request_stop(int32_t tid)
+{
+    struct stop_request *stop_request = stop_request_of(tid);
+    if (stop_request->tid)
+        return __atomic_load_n(&stop_request->answered, __ATOMIC_ACQUIRE) || proc_has_ended(tid);
+    if (stop_request_count == MOST_THREADS - 1 ||
+        !proc_read_blocked_call(tid, &stop_request->call) ||
+        native_is_transfer(stop_request->call.number, stop_request->call.arguments[3]))
+        return false;
+    stop_request->tid = tid;
+    stop_request_count++;
+    siginfo_t info = {.si_signo = SAMPLE_SIGNAL, .si_code = SI_QUEUE};
+    info.si_value.sival_ptr = stop_request;
+    raw_syscall(SYS_rt_tgsigqueueinfo, raw_syscall(SYS_getpid), tid, SAMPLE_SIGNAL, &info);
+    return false;
+}
+
+// Only a thread that runs can start another, so none is missed once a whole pass finds none.
+static bool request_all_stops(void)
+{
+    long fd = raw_syscall(SYS_openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_CLOEXEC);
+    bool all = fd >= 0;
+    long own = raw_syscall(SYS_gettid);
+    uint64_t entries[512] = {0};
+    for (long size; (size = raw_syscall(SYS_getdents64, fd, entries, sizeof entries)) > 0;) {
+        for (long at = 0; at < size;) {
+            const struct dirent64 *entry = (const struct dirent64 *)((char *)entries + at);
+            const char *name = entry->d_name;
+            int32_t tid = (int32_t)raw_text_read_number(&name, 10);
+            if (tid && tid != own)
+                all &= request_stop(tid);
+            at += entry->d_reclen;
+        }
+    }
+    raw_syscall(SYS_close, fd);
+    return all;
+}
+
+static bool await_all(void)
+{
+    const struct timespec pause = {.tv_nsec = 100000};
+    uint64_t deadline = raw_clock_ns(CLOCK_MONOTONIC) + PATIENCE_SECONDS * UINT64_C(1000000000);
+    // Twice, since a thread may start another after the list was read and before it was asked.
+    for (int quiet_passes = 0; raw_clock_ns(CLOCK_MONOTONIC) < deadline;) {
+        quiet_passes = request_all_stops() ? quiet_passes + 1 : 0;
+        if (quiet_passes == 2)
+            return true;
+        if (!quiet_passes)
+            raw_syscall(SYS_nanosleep, &pause, NULL);
+    }
+    return false;
+}
+
+bool world_stop(struct stopped_thread **stopped, enum ledger_note_kind *obstacle)
+{
+    long memory = process_map(MOST_THREADS * sizeof *stop_requests, MAP_NORESERVE);
+    *obstacle = LEDGER_NOTE_NO_MEMORY;
+    if (raw_failed(memory))
+        return false;
+    stop_requests = (struct stop_request *)memory;
+    struct kernel_action ours = signal_action_of_handler((uint64_t)stop);
+    raw_syscall(SYS_rt_sigaction, SAMPLE_SIGNAL, &ours, &program_action, sizeof ours.mask);
+    bool all = await_all();
+    struct kernel_action now = {0};
+    // Ignoring it discards those that are still pending. glibc may have just put in its own
+    // handler.
+    raw_syscall(SYS_rt_sigaction, SAMPLE_SIGNAL,
+                all ? NULL : &(struct kernel_action){.handler = ACTION_IGNORE}, &now,
+                sizeof now.mask);
+    raw_syscall(SYS_rt_sigaction, SAMPLE_SIGNAL,
+                now.handler == ours.handler ? &program_action : &now, NULL, sizeof now.mask);
+    *stopped = __atomic_load_n(&stopped_threads, __ATOMIC_ACQUIRE);
+    bool any_uses_gs = uses_gs();
+    for (const struct stopped_thread *thread = *stopped; thread; thread = thread->next)
+        any_uses_gs |= thread->uses_gs;
+    *obstacle = all ? LEDGER_NOTE_USES_GS : LEDGER_NOTE_THREAD_BUSY;
+    return all && !any_uses_gs;
+}
+
+void world_resume(void)
+{
+    __atomic_store_n(&released, true, __ATOMIC_RELEASE);
+    raw_syscall(SYS_futex, &released, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
