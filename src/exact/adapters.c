@@ -115,9 +115,8 @@ __attribute__((force_align_arg_pointer)) static void load_adapter(const void *in
 
 static bool set_out(struct detour *detour, struct thread *thread)
 {
-    struct registers *registers = &thread->context.registers;
-    uint64_t top = registers->of[RSP] - sizeof detour->initializer;
-    if (!program_write(top, &detour->initializer, sizeof detour->initializer))
+    struct registers calling = thread->context.registers;
+    if (!arch_prepare_call(&calling, detour->initializer))
         return false;
     detour->counter_count = counters_in_use();
     size_t size = detour->counter_count * sizeof *detour->counters;
@@ -126,10 +125,10 @@ static bool set_out(struct detour *detour, struct thread *thread)
         return false;
     detour->counters = memcpy((void *)copy, thread_counters(thread), size);
     detour->thread = thread;
-    detour->registers = *registers;
+    detour->registers = thread->context.registers;
     detour->counts = thread->context.counts;
-    registers->of[RSP] = top;
-    registers->of[RDI] = detour->initializer;
+    calling.of[FIRST_ARGUMENT] = detour->initializer;
+    thread->context.registers = calling;
     thread->pc = (uint64_t)load_adapter;
     return true;
 }

@@ -7,7 +7,7 @@
 #include "exact/kernel/syscalls.h"
 #include "exact/native.h"
 
-static _Noreturn void superblock_from(struct thread *thread, uint64_t address)
+static _Noreturn void resume_at(struct thread *thread, uint64_t address)
 {
     thread->settled = false;
     thread->context.jump = address;
@@ -33,7 +33,7 @@ static struct fragment *entry_fragment(struct thread *thread, uint32_t from)
 static void attend_to_signals(struct thread *thread)
 {
     thread->context.attention = false;
-    if (thread->context.registers.flags & FLAG_TRAP)
+    if (arch_is_single_stepping(&thread->context.registers))
         native_give_up(LEDGER_NOTE_SINGLE_STEP);
     if (!signal_is_deliverable(thread) && !thread->group->leaving) {
         signal_deliver(thread);
@@ -63,10 +63,10 @@ void dispatch_continue(struct thread *thread)
         process_unlock();
         // Where there is no code, the CPU itself raises the right fault.
         if (!fragment)
-            superblock_from(thread, thread->pc);
+            resume_at(thread, thread->pc);
         thread->resume = fragment->code;
     }
-    superblock_from(thread, (uint64_t)thread->resume);
+    resume_at(thread, (uint64_t)thread->resume);
 }
 
 void dispatch_lookup(struct thread *thread)

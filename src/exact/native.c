@@ -1,16 +1,15 @@
 #include "exact/native.h"
 
-#include <asm/prctl.h>
 #include <linux/futex.h>
 #include <sys/socket.h>
 
 #include "base/raw_syscall.h"
+#include "exact/arch.h"
 #include "exact/code/arena.h"
 #include "exact/code/recover.h"
 #include "exact/kernel/signal_actions.h"
 #include "exact/kernel/signal_delivery.h"
 #include "exact/sampler.h"
-#include "exact/x86/signal_frame.h"
 
 bool native_is_stop_request(const siginfo_t *info)
 {
@@ -41,7 +40,7 @@ static void part(struct thread *thread)
 {
     thread->context.counts.counters = NULL;
     signal_return_pending_to_kernel(thread, ALL_SIGNALS);
-    raw_syscall(SYS_arch_prctl, ARCH_SET_GS, 0);
+    arch_set_context(NULL);
 }
 
 bool native_is_transfer(long number, uint64_t fourth_argument)
@@ -53,9 +52,10 @@ bool native_is_transfer(long number, uint64_t fourth_argument)
 
 static bool is_in_transfer(const struct thread *thread)
 {
-    const uint64_t *of = thread->context.registers.of;
-    return __atomic_load_n(&thread->in_syscall, __ATOMIC_ACQUIRE) &&
-           native_is_transfer((long)of[RAX], of[R10]);
+    if (!__atomic_load_n(&thread->in_syscall, __ATOMIC_ACQUIRE))
+        return false;
+    struct syscall call = arch_syscall(&thread->context.registers);
+    return native_is_transfer(call.number, call.arguments[3]);
 }
 
 // Asks the threads that still run to stop, and says whether there were any.

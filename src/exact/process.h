@@ -24,7 +24,6 @@ struct process {
     struct range translator;
     struct range decoder;
     struct range program;
-    bool has_fsgsbase;
     bool taken_over; // it began natively, so the kernel may have its threads' restartable sequences
 };
 

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 
 #include "base/macros.h"
+#include "exact/arch.h"
 #include "exact/process.h"
-#include "exact/x86/context.h"
 
 static inline bool program_read(void *to, uint64_t from, size_t size)
 {

@@ -51,7 +51,7 @@ static uint64_t total_wait_ns(struct thread *thread, uint64_t now_ns)
         FRACTION_BITS = 16
     };
     struct thread_sampler *sampler = &thread->sampler;
-    uint64_t now = __builtin_ia32_rdtsc(), waited = sampler->recent_wait;
+    uint64_t now = arch_ticks(), waited = sampler->recent_wait;
     if (thread->in_syscall)
         waited += now - MAX_OF(sampler->entered_kernel, sampler->last_sample);
     uint64_t elapsed = now - sampler->last_sample, elapsed_ns = now_ns - sampler->last_sample_ns;
@@ -65,8 +65,6 @@ static uint64_t total_wait_ns(struct thread *thread, uint64_t now_ns)
 void sampler_take(struct thread *thread, enum sample_kind kind, const struct registers *registers,
                   uint64_t pc)
 {
-    static const uint8_t dwarf_order[] = {RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP,
-                                          R8,  R9,  R10, R11, R12, R13, R14, R15};
     if (!thread->sampler.ring || !thread->record ||
         __atomic_exchange_n(&thread->sampler.busy, true, __ATOMIC_ACQUIRE))
         return;
@@ -81,15 +79,14 @@ void sampler_take(struct thread *thread, enum sample_kind kind, const struct reg
         .pc = pc,
     };
     sample.waited_ns = total_wait_ns(thread, sample.time_ns);
-    for (size_t i = 0; i < COUNT_OF(dwarf_order); i++)
-        sample.registers[i] = registers->of[dwarf_order[i]];
+    arch_registers_for_dwarf(registers, sample.registers);
     sample_ring_write(thread->sampler.ring, &process.ledger, &sample, copy_stack);
     __atomic_store_n(&thread->sampler.busy, false, __ATOMIC_RELEASE);
 }
 
 void sampler_enter_kernel(struct thread *thread)
 {
-    thread->sampler.entered_kernel = __builtin_ia32_rdtsc();
+    thread->sampler.entered_kernel = arch_ticks();
     __atomic_store_n(&thread->in_syscall, true, __ATOMIC_RELEASE);
 }
 
@@ -100,7 +97,7 @@ void sampler_leave_kernel(struct thread *thread)
         TICKS_PER_NS = 2
     };
     struct thread_sampler *sampler = &thread->sampler;
-    uint64_t now = __builtin_ia32_rdtsc();
+    uint64_t now = arch_ticks();
     sampler->recent_wait +=
         now - MIN_OF(now, MAX_OF(sampler->entered_kernel, sampler->last_sample));
     sampler->unsampled_wait += now - sampler->entered_kernel;

@@ -1,6 +1,5 @@
 #include "exact/thread.h"
 
-#include <asm/prctl.h>
 #include <sys/mman.h>
 
 #include "base/macros.h"
@@ -67,15 +66,8 @@ static bool add_slot(struct thread *thread)
     return true;
 }
 
-static void fill_tables(struct thread *thread)
+static void fill_lookup_table(struct thread *thread)
 {
-    for (unsigned width = 0; width < COUNT_OF(thread->context.set_bits); width++) {
-        uint8_t *table = thread->context.set_bits[width];
-        for (unsigned byte = 1; byte < COUNT_OF(thread->context.set_bits[0]); byte++) {
-            unsigned bits = byte & ((1U << (1 << width)) - 1);
-            table[byte] = bits ? table[bits >> 1] + (bits & 1) : 0;
-        }
-    }
     uint64_t *lookup = thread_lookup_table(thread);
     raw_syscall(SYS_madvise, lookup, LOOKUP_SLOTS * sizeof *lookup, MADV_POPULATE_WRITE);
     for (size_t i = 0; i < LOOKUP_SLOTS; i++)
@@ -94,9 +86,9 @@ static struct thread *create(void)
         raw_syscall(SYS_munmap, memory, mapping_size());
         return NULL;
     }
-    thread->context.self = &thread->context;
+    arch_init_context(&thread->context);
     thread->context.stack = thread;
-    fill_tables(thread);
+    fill_lookup_table(thread);
     thread->next = threads;
     threads = thread;
     return thread;
@@ -131,9 +123,9 @@ stack_t thread_signal_stack(const struct thread *thread)
 void thread_adopt(struct thread *thread, uint64_t stack_pointer)
 {
     stack_t stack = thread_signal_stack(thread);
-    raw_syscall(SYS_arch_prctl, ARCH_SET_GS, thread);
+    arch_set_context(&thread->context);
     raw_syscall(SYS_sigaltstack, &stack, NULL);
-    thread->context.registers.of[RSP] = stack_pointer;
+    thread->context.registers.of[STACK_POINTER] = stack_pointer;
     thread->sampler.stack_end = ALIGN_UP(stack_pointer + 1, PAGE);
 }
 
@@ -148,7 +140,7 @@ void thread_begin(struct thread *thread)
     thread->record = record;
     thread->number = record_count++;
     process_unlock();
-    thread->sampler.last_sample = __builtin_ia32_rdtsc();
+    thread->sampler.last_sample = arch_ticks();
     thread->sampler.last_sample_ns = record->start_ns;
     sampler_start(thread);
 }

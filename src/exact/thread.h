@@ -1,9 +1,9 @@
 // A translated thread: its stacks, counters and state. The memory is recycled when it ends.
 #pragma once
 
+#include "exact/arch.h"
 #include "exact/kernel/signal_state.h"
 #include "exact/process.h"
-#include "exact/x86/context.h"
 #include "ledger/sample.h"
 
 // Threads that are one process to the kernel. The child of a vfork shares memory, but is its own.
@@ -72,7 +72,7 @@ extern uint32_t thread_counter_capacity;
 
 // With the lock held, or as the process starts. NULL if there is no room.
 struct thread *thread_acquire(void);
-// On the thread itself: points GS and the kernel's signal stack at its memory.
+// On the thread itself: points the context register and the kernel's signal stack at its memory.
 void thread_adopt(struct thread *thread, uint64_t stack_pointer);
 // Gives the thread a record in the ledger, and starts sampling. Takes the lock.
 void thread_begin(struct thread *thread);
@@ -89,7 +89,7 @@ void *thread_scratch(struct thread *thread, size_t size);
 
 static inline struct thread *thread_self(void)
 {
-    return (struct thread *)((struct context __seg_gs *)0)->self;
+    return (struct thread *)arch_context();
 }
 
 static inline uint64_t *thread_lookup_table(struct thread *thread)

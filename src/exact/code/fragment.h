@@ -2,9 +2,9 @@
 // until a branch is taken. Falling through a branch therefore costs nothing.
 #pragma once
 
+#include "exact/arch.h"
 #include "exact/code/superblocks.h"
 #include "exact/table.h"
-#include "exact/x86/context.h"
 
 // Where control comes from, if not from the conditional branch with that number.
 #define FROM_ANYWHERE LEDGER_NONE       // the end of some run
@@ -14,10 +14,6 @@
 #define FROM_LOOP (LEDGER_NONE - 4) // likewise, but iterations of the loop that it ends are counted
 #define FROM_LOWEST_SPECIAL FROM_LOOP
 
-// An indirect branch borrows these. `loop` and `jrcxz` test RCX without touching the flags.
-#define LOOKUP_TARGET R11
-#define LOOKUP_SCRATCH RCX
-
 // How the state at a point in a fragment differs from the program's before the recovery point's
 // instruction.
 enum recovery_kind {
@@ -26,7 +22,7 @@ enum recovery_kind {
     RECOVERY_FLAGS_LOST,    // the flags are a counter's, and the instruction will overwrite them
     RECOVERY_PUSHED,        // its return address is on the stack
     RECOVERY_UNITS_ADDED,   // its units are counted
-    RECOVERY_REPEATS_ADDED, // RCX more repeats are counted than it has made
+    RECOVERY_REPEATS_ADDED, // the repeats that it has left are counted already
     RECOVERY_REPEATS_LEFT,  // likewise, but it has completed
     RECOVERY_IN_LOOKUP,     // no instruction: a run has ended, and LOOKUP_TARGET says what is next
 };
@@ -85,6 +81,13 @@ struct fragment {
     uint16_t point_count;
     bool tracked;
     struct recovery_point points[];
+};
+
+// The way into a superblock that a new fragment is for.
+struct entrance {
+    uint32_t from;
+    uint32_t counter; // or LEDGER_NONE
+    struct position start;
 };
 
 static inline uint8_t *exit_branch(const struct exit *exit)

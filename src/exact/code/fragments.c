@@ -1,8 +1,7 @@
 #include "exact/code/fragments.h"
 
+#include "exact/arch.h"
 #include "exact/code/counters.h"
-#include "exact/x86/patch.h"
-#include "exact/x86/translate.h"
 
 static struct table enabled_landings;
 

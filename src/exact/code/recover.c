@@ -1,10 +1,10 @@
 #include "exact/code/recover.h"
 
+#include "exact/arch.h"
 #include "exact/code/arena.h"
 #include "exact/code/counters.h"
 #include "exact/code/fragments.h"
 #include "exact/code/tracking.h"
-#include "exact/x86/patch.h"
 
 struct interruption {
     const struct fragment *fragment;
@@ -67,7 +67,7 @@ static uint64_t restore(const struct context *context, struct interruption stop,
     case RECOVERY_REPEATS_LEFT:
         return position_address(position_next(stop.position));
     case RECOVERY_PUSHED:
-        registers->of[RSP] += sizeof(uint64_t);
+        registers->of[STACK_POINTER] += sizeof(uint64_t);
         break;
     default:
         break;
@@ -99,7 +99,8 @@ static struct interruption settle(struct thread *thread)
     if (stop.point.kind == RECOVERY_UNITS_ADDED)
         counters[counters_of_units(number, tracked)] = thread->context.units_before;
     if (stop.point.kind == RECOVERY_REPEATS_ADDED || stop.point.kind == RECOVERY_REPEATS_LEFT)
-        counters[counters_of_units(number, tracked)] -= thread->context.registers.of[RCX];
+        counters[counters_of_units(number, tracked)] -=
+            thread->context.registers.of[REPEAT_REGISTER];
     if (stop.point.kind == RECOVERY_REPEATS_LEFT)
         stop.position = position_next(stop.position);
     return stop;

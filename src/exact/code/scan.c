@@ -1,14 +1,13 @@
 #include "exact/code/scan.h"
 
 #include "base/macros.h"
+#include "exact/arch.h"
 #include "exact/code/counters.h"
 #include "exact/code/fragment.h"
 #include "exact/code/lines.h"
 #include "exact/code/mappings.h"
 #include "exact/kernel/proc_files.h"
 #include "exact/native.h"
-#include "exact/x86/branch.h"
-#include "exact/x86/decoder.h"
 
 enum {
     MOST_INSTRUCTIONS = 512,
@@ -178,6 +177,7 @@ struct superblock *scan(uint64_t address)
         return finish(&draft, 0);
     if (draft.stopped_by == DECODING_CUT_SHORT)
         return NULL;
-    native_give_up(draft.stopped_by == DECODING_USES_GS ? LEDGER_NOTE_USES_GS
-                                                        : LEDGER_NOTE_UNKNOWN_INSTRUCTION);
+    native_give_up(draft.stopped_by == DECODING_USES_CONTEXT_REGISTER
+                       ? LEDGER_NOTE_USES_GS
+                       : LEDGER_NOTE_UNKNOWN_INSTRUCTION);
 }

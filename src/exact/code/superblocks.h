@@ -2,8 +2,8 @@
 // transfer. ledger/layout.h says how they are counted. The caller holds the process lock.
 #pragma once
 
+#include "exact/arch.h"
 #include "exact/process.h"
-#include "exact/x86/instruction.h"
 
 struct position {
     struct superblock *superblock;

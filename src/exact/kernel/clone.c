@@ -95,9 +95,10 @@ void clone_child_start(struct thread *child)
     struct clone_request request = child->origin;
     syscall_complete(child, 0);
     if (request.flags & CLONE_VM)
-        thread_adopt(child, request.stack ? request.stack : child->context.registers.of[RSP]);
+        thread_adopt(child,
+                     request.stack ? request.stack : child->context.registers.of[STACK_POINTER]);
     else if (request.stack)
-        child->context.registers.of[RSP] = request.stack;
+        child->context.registers.of[STACK_POINTER] = request.stack;
     if (request.flags & CLONE_CLEAR_SIGHAND)
         signal_actions_init(child->group->actions);
     if (!(request.flags & CLONE_VM))

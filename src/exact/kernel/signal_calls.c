@@ -99,7 +99,7 @@ long signal_stack_set(struct thread *thread, stack_t stack)
         KERNEL_LEAST_SIZE = 2048
     };
     unsigned mode = (unsigned)stack.ss_flags & ~SS_DISARMS;
-    if (signal_stack_holds(thread, thread->context.registers.of[RSP]))
+    if (signal_stack_holds(thread, thread->context.registers.of[STACK_POINTER]))
         return -EPERM;
     if (mode != 0 && mode != SS_DISABLE && mode != SS_ONSTACK)
         return -EINVAL;
@@ -114,7 +114,8 @@ long signal_stack_set(struct thread *thread, stack_t stack)
 long signal_stack_call(struct thread *thread, const struct syscall *call)
 {
     stack_t new, old = thread->signals.alternate_stack;
-    int state = signal_stack_holds(thread, thread->context.registers.of[RSP]) ? SS_ONSTACK : 0;
+    int state =
+        signal_stack_holds(thread, thread->context.registers.of[STACK_POINTER]) ? SS_ONSTACK : 0;
     old.ss_flags = (int)((unsigned)old.ss_flags & SS_DISARMS) | (old.ss_size ? state : SS_DISABLE);
     if (call->arguments[0]) {
         if (!program_read(&new, call->arguments[0], sizeof new))

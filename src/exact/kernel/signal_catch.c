@@ -38,15 +38,16 @@ static bool replace_counter_page(uint64_t address)
 }
 
 // True if the fault is not the program's.
-static bool absorb_fault(const siginfo_t *info, greg_t *pc)
+static bool absorb_fault(const siginfo_t *info, struct kernel_ucontext *interrupted)
 {
-    if (*pc == (greg_t)context_copy_step) {
-        *pc = (greg_t)context_copy_done;
+    uint64_t pc = interrupted_pc(interrupted);
+    if (pc == (uint64_t)context_copy_step) {
+        interrupted_divert(interrupted, context_copy_done);
         return true;
     }
     if (info->si_signo == SIGBUS && replace_counter_page((uint64_t)info->si_addr))
         return true;
-    if (!is_own_code((uint64_t)*pc))
+    if (!is_own_code(pc))
         return false;
     raw_syscall(SYS_rt_sigaction, info->si_signo, &(struct kernel_action){0}, NULL,
                 sizeof(uint64_t));
@@ -58,26 +59,25 @@ static void take_sample(struct thread *thread, const struct kernel_ucontext *int
     // Its mask may block the faults that copying the stack can raise.
     if (thread->signals.waiting)
         return;
-    uint64_t pc = (uint64_t)interrupted->registers[REG_RIP];
+    uint64_t pc = interrupted_pc(interrupted);
     const uint8_t *code = (const uint8_t *)pc;
     if (is_own_code(pc)) {
         if (thread->settled)
             sampler_take(thread, SAMPLE_RUNNING, &thread->context.registers, thread->pc);
     } else if (recover_place(&code) == PLACE_FRAGMENT) {
-        struct registers registers = signal_frame_registers(interrupted);
+        struct registers registers = interrupted_registers(interrupted);
         pc = recover_registers(thread, code, &registers);
         sampler_take(thread, SAMPLE_RUNNING, &registers, pc);
     }
 }
 
-static void note_fault(struct thread *thread, const siginfo_t *info, const greg_t *registers)
+static void note_fault(struct thread *thread, const siginfo_t *info,
+                       const struct kernel_ucontext *interrupted)
 {
     struct thread_signals *signals = &thread->signals;
     signals->fault.info = *info;
-    signals->fault.trap = registers[REG_TRAPNO];
-    signals->fault.error = registers[REG_ERR];
-    signals->fault.address = registers[REG_CR2];
-    signals->fault.names_pc = info->si_addr == (void *)registers[REG_RIP];
+    signals->fault.details = interrupted_fault(interrupted);
+    signals->fault.names_pc = (uint64_t)info->si_addr == interrupted_pc(interrupted);
     signals->has_fault = true;
 }
 
@@ -95,43 +95,43 @@ static void note_signal(struct thread *thread, const siginfo_t *info)
 
 static void steer_to_dispatcher(struct thread *thread, struct kernel_ucontext *interrupted)
 {
-    greg_t *pc = &interrupted->registers[REG_RIP];
-    const uint8_t *code = (const uint8_t *)*pc;
+    uint64_t pc = interrupted_pc(interrupted);
+    const uint8_t *code = (const uint8_t *)pc;
     // No more signals until this one is delivered.
     interrupted->mask |= signal_actions_hold_mask(thread->group->actions);
     interrupted->mask &= ~OWN_FAULTS;
-    if (is_own_code((uint64_t)*pc)) {
-        if (is_between((uint64_t)*pc, context_resume, context_resume_end))
-            *pc = (greg_t)context_redispatch;
-        else if (is_between((uint64_t)*pc, context_syscall, context_syscall_done))
-            *pc = (greg_t)context_syscall_postponed;
+    if (is_own_code(pc)) {
+        if (is_between(pc, context_resume, context_resume_end))
+            interrupted_divert(interrupted, context_redispatch);
+        else if (is_between(pc, context_syscall, context_syscall_done))
+            interrupted_divert(interrupted, context_syscall_postponed);
         return;
     }
     enum place place = recover_place(&code);
-    if (place == PLACE_STUB && !(interrupted->registers[REG_EFL] & FLAG_TRAP))
+    struct registers registers = interrupted_registers(interrupted);
+    if (place == PLACE_STUB && !arch_is_single_stepping(&registers))
         return;
     // A trap flag that the program has set shows at the jump that follows `popf`.
     if (place == PLACE_STUB)
         code = exit_branch((const struct exit *)(code - offsetof(struct exit, stub)));
-    thread->context.registers = signal_frame_registers(interrupted);
+    thread->context.registers = registers;
     thread->resume = place == PLACE_OUTSIDE ? NULL : code;
-    thread->pc = (uint64_t)*pc;
-    *pc = (greg_t)context_redispatch;
-    interrupted->registers[REG_EFL] &= ~FLAG_TRAP;
+    thread->pc = pc;
+    interrupted_divert(interrupted, context_redispatch);
 }
 
 // A crash handler may send its fault again, code and all. That comes where nothing can fault.
-static bool is_real_fault(const siginfo_t *info, greg_t pc)
+static bool is_real_fault(const siginfo_t *info, uint64_t pc)
 {
     return info->si_code > 0 && (SIGNAL_BIT(info->si_signo) & FAULT_SIGNALS) &&
-           pc != (greg_t)context_syscall_done && pc != (greg_t)context_redispatch;
+           pc != (uint64_t)context_syscall_done && pc != (uint64_t)context_redispatch;
 }
 
 void signal_caught(int number, const siginfo_t *info, struct kernel_ucontext *interrupted)
 {
     struct thread *thread = thread_self();
-    bool is_fault = is_real_fault(info, interrupted->registers[REG_RIP]);
-    if (is_fault && absorb_fault(info, &interrupted->registers[REG_RIP]))
+    bool is_fault = is_real_fault(info, interrupted_pc(interrupted));
+    if (is_fault && absorb_fault(info, interrupted))
         return;
     thread->signals.interrupted = true;
     signal_frame_learn_layout(thread, interrupted);
@@ -142,7 +142,7 @@ void signal_caught(int number, const siginfo_t *info, struct kernel_ucontext *in
             return;
     } else if (is_fault) {
         if (number != SIGTRAP || info->si_code != TRAP_TRACE)
-            note_fault(thread, info, interrupted->registers);
+            note_fault(thread, info, interrupted);
     } else if (!native_is_stop_request(info)) {
         note_signal(thread, info);
     }

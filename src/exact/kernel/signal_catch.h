@@ -4,6 +4,6 @@
 
 #include <signal.h>
 
-#include "exact/x86/signal_frame.h"
+#include "exact/arch.h"
 
 void signal_caught(int number, const siginfo_t *info, struct kernel_ucontext *interrupted);

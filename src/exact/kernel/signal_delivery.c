@@ -1,10 +1,10 @@
 #include "exact/kernel/signal_delivery.h"
 
 #include "base/raw_syscall.h"
+#include "exact/arch.h"
 #include "exact/dispatch.h"
 #include "exact/kernel/signal_actions.h"
 #include "exact/native.h"
-#include "exact/x86/signal_frame.h"
 
 void signal_set_kernel_mask(uint64_t mask)
 {

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "exact/arch.h"
+
 enum {
     SIGNAL_COUNT = 64
 };
@@ -32,11 +34,11 @@ struct thread_signals {
     bool waiting;
     bool interrupted; // our handler has run since this was cleared
     bool has_fault;
-    stack_t alternate_stack;     // the kernel has ours
-    struct _fpx_sw_bytes layout; // of the vector state in a frame
+    stack_t alternate_stack; // the kernel has ours
+    struct vector_layout layout;
     struct {
         siginfo_t info;
-        greg_t trap, error, address;
+        struct fault_details details;
         bool names_pc; // its address is that of the instruction
     } fault;
     siginfo_t infos[SIGNAL_COUNT];

@@ -1,6 +1,5 @@
 #include "exact/kernel/syscalls.h"
 
-#include <asm/prctl.h>
 #include <errno.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
@@ -34,31 +33,10 @@ long syscall_pass(struct thread *thread, const struct syscall *call)
 
 void syscall_complete(struct thread *thread, long result)
 {
-    struct registers *registers = &thread->context.registers;
     if (result == SYSCALL_POSTPONED || !thread->resume)
         return;
-    registers->of[RAX] = (uint64_t)result;
-    registers->of[RCX] = thread->pc;
-    registers->of[R11] = registers->flags;
+    arch_finish_syscall(&thread->context.registers, result, thread->pc);
     thread->resume = NULL;
-}
-
-static long perform_arch_prctl(struct thread *thread, const struct syscall *call)
-{
-    enum {
-        ENABLE_SHADOW_STACK = 0x5001
-    };
-    const uint64_t no_base = 0;
-    switch ((int)call->arguments[0]) {
-    case ARCH_GET_GS:
-        return program_write(call->arguments[1], &no_base, sizeof no_base) ? 0 : -EFAULT;
-    case ARCH_SET_GS:
-        native_give_up(LEDGER_NOTE_USES_GS);
-    case ENABLE_SHADOW_STACK:
-        native_give_up(LEDGER_NOTE_SHADOW_STACK);
-    default:
-        return syscall_pass(thread, call);
-    }
 }
 
 // A filter would judge our calls too. Libraries probe for features with a null filter.
@@ -137,8 +115,6 @@ static long perform(struct thread *thread, struct syscall *call)
     case SYS_getpid:
         return call->arguments[0] == MONITOR_CALL_KEY ? library_call(thread, call)
                                                       : syscall_pass(thread, call);
-    case SYS_arch_prctl:
-        return perform_arch_prctl(thread, call);
     case SYS_rseq: // the kernel would not know a translated critical section, and so not restart it
         return process.taken_over ? syscall_pass(thread, call) : -ENOSYS;
     case SYS_prctl:
@@ -151,13 +127,12 @@ static long perform(struct thread *thread, struct syscall *call)
             native_give_up(LEDGER_NOTE_DEBUGGER);
         return syscall_pass(thread, call);
     default:
-        return syscall_pass(thread, call);
+        return arch_perform_syscall(thread, call);
     }
 }
 
 void syscall_perform(struct thread *thread)
 {
-    const uint64_t *of = thread->context.registers.of;
-    struct syscall call = {(int)of[RAX], {of[RDI], of[RSI], of[RDX], of[R10], of[R8], of[R9]}};
+    struct syscall call = arch_syscall(&thread->context.registers);
     syscall_complete(thread, perform(thread, &call));
 }

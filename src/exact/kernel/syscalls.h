@@ -3,11 +3,6 @@
 
 #include "exact/thread.h"
 
-struct syscall {
-    long number;
-    uint64_t arguments[6];
-};
-
 // The thread's `resume` is before the instruction, and its `pc` after it.
 void syscall_perform(struct thread *thread);
 

@@ -1,6 +1,5 @@
 #include "exact/start/main.h"
 
-#include <asm/hwcap2.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -8,6 +7,7 @@
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
+#include "exact/arch.h"
 #include "exact/code/mappings.h"
 #include "exact/dispatch.h"
 #include "exact/kernel/clone.h"
@@ -16,7 +16,6 @@
 #include "exact/kernel/signal_delivery.h"
 #include "exact/start/initial_stack.h"
 #include "exact/start/takeover.h"
-#include "exact/x86/decoder.h"
 #include "loader/diversion.h"
 #include "loader/program_file.h"
 #include "loader/sanitizers.h"
@@ -237,7 +236,7 @@ void start_main(uint64_t *top)
     }
     raw_text_add(&RAW_TEXT(process.translator_path),
                  (const char *)initial_stack_value(&stack, AT_EXECFN));
-    process.has_fsgsbase = initial_stack_value(&stack, AT_HWCAP2) & HWCAP2_FSGSBASE;
+    arch_init(initial_stack_value(&stack, AT_HWCAP2));
     int fd = open_program();
     diversion_take(&process.handoff, stack.arguments, stack.environment);
     proc_path_of_descriptor(fd, process.program_path);

@@ -1,7 +1,7 @@
 // Where _start goes.
 #pragma once
 
-#include "exact/x86/context.h"
+#include "exact/arch.h"
 #include "loader/monitor_call.h"
 
 // From the kernel; `top` is the stack that it made.

@@ -1,6 +1,5 @@
 #include "exact/start/stop_the_world.h"
 
-#include <asm/prctl.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -9,14 +8,13 @@
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
+#include "exact/arch.h"
 #include "exact/kernel/proc_files.h"
 #include "exact/native.h"
-#include "exact/x86/assembler.h"
 
 enum {
     MOST_THREADS = 1 << 14,
     PATIENCE_SECONDS = 2,
-    SYSCALL_SIZE = 2,
 };
 
 struct stop_request {
@@ -31,37 +29,17 @@ static struct stopped_thread *stopped_threads;
 static struct kernel_action program_action;
 static int released;
 
-static bool uses_gs(void)
+// The kernel restarts most calls itself. The others fail, and it does not leave their number. /proc
+// has told that, unless the call began after /proc was asked.
+static void restart_call(const struct proc_blocked_call *call, struct kernel_ucontext *context)
 {
-    uint64_t base = 0;
-    raw_syscall(SYS_arch_prctl, ARCH_GET_GS, &base);
-    return base != 0;
-}
-
-// For a call that began after /proc was asked. libc sets the number just before most of its calls.
-static long number_from_code(uint64_t after_call)
-{
-    uint32_t number;
-    uint64_t move = after_call - SYSCALL_SIZE - sizeof number - 1;
-    if (move / PAGE != after_call / PAGE || *(const uint8_t *)move != OPCODE_MOVE_IMMEDIATE + RAX)
-        return -1;
-    memcpy(&number, (const uint8_t *)move + 1, sizeof number);
-    return number;
-}
-
-// The kernel restarts most calls itself. The others fail, and it does not leave their number.
-static void restart_call(const struct proc_blocked_call *call, greg_t *registers)
-{
-    uint64_t pc = (uint64_t)registers[REG_RIP];
-    if (registers[REG_RAX] != -EINTR || registers[REG_RCX] != registers[REG_RIP])
+    if (!interrupted_call_failed(context))
         return;
-    long number = pc == call->pc && (uint64_t)registers[REG_RSP] == call->stack_pointer
-                      ? call->number
-                      : number_from_code(pc);
-    if (number < 0 || number == SYS_close)
-        return;
-    registers[REG_RAX] = number;
-    registers[REG_RIP] -= SYSCALL_SIZE;
+    bool is_same = interrupted_pc(context) == call->pc &&
+                   interrupted_registers(context).of[STACK_POINTER] == call->stack_pointer;
+    long number = is_same ? call->number : interrupted_call_number(context);
+    if (number >= 0 && number != SYS_close)
+        interrupted_repeat_call(context, number);
 }
 
 static void stop(int number, siginfo_t *info, struct kernel_ucontext *context)
@@ -73,8 +51,8 @@ static void stop(int number, siginfo_t *info, struct kernel_ucontext *context)
             ((__typeof__(stop) *)program_action.handler)(number, info, context);
         return;
     }
-    restart_call(&stop_request->call, context->registers);
-    struct stopped_thread self = {stopped_threads, uses_gs(), context, NULL};
+    restart_call(&stop_request->call, context);
+    struct stopped_thread self = {stopped_threads, arch_context_register_is_taken(), context, NULL};
     while (!__atomic_compare_exchange_n(&stopped_threads, &self.next, &self, true, __ATOMIC_RELEASE,
                                         __ATOMIC_RELAXED))
         continue;
@@ -165,11 +143,11 @@ bool world_stop(struct stopped_thread **stopped, enum ledger_note_kind *obstacle
     raw_syscall(SYS_rt_sigaction, SAMPLE_SIGNAL,
                 now.handler == ours.handler ? &program_action : &now, NULL, sizeof now.mask);
     *stopped = __atomic_load_n(&stopped_threads, __ATOMIC_ACQUIRE);
-    bool any_uses_gs = uses_gs();
+    bool is_taken = arch_context_register_is_taken();
     for (const struct stopped_thread *thread = *stopped; thread; thread = thread->next)
-        any_uses_gs |= thread->uses_gs;
+        is_taken |= thread->has_context_register;
     *obstacle = all ? LEDGER_NOTE_USES_GS : LEDGER_NOTE_THREAD_BUSY;
-    return all && !any_uses_gs;
+    return all && !is_taken;
 }
 
 void world_resume(void)

@@ -1,12 +1,12 @@
 // Stops the other threads of a native process, each inside a signal handler, unnoticed by them.
 #pragma once
 
-#include "exact/x86/signal_frame.h"
+#include "exact/kernel/signal_actions.h"
 
 // It lies on the thread's stack.
 struct stopped_thread {
     struct stopped_thread *next;
-    bool uses_gs;
+    bool has_context_register;
     struct kernel_ucontext *context; // where it goes on
     struct thread *thread;           // for the caller
 };

@@ -1,17 +1,15 @@
 #include "exact/start/takeover.h"
 
-#include <asm/hwcap2.h>
-#include <asm/prctl.h>
 #include <fcntl.h>
 
 #include "base/raw_syscall.h"
+#include "exact/arch.h"
 #include "exact/dispatch.h"
 #include "exact/kernel/clone.h"
 #include "exact/kernel/proc_files.h"
 #include "exact/kernel/signal_calls.h"
 #include "exact/kernel/signal_delivery.h"
 #include "exact/start/stop_the_world.h"
-#include "exact/x86/decoder.h"
 
 #define NO_OBSTACLE LEDGER_NOTE_KIND_COUNT
 
@@ -23,25 +21,15 @@ static void describe_process(const struct takeover_request *request)
     raw_text_add(&RAW_TEXT(process.translator_path), request->translator_path);
     raw_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", process.program_path, PATH_MAX - 1);
     process.program = (struct range){request->program_start, request->program_end};
-    process.has_fsgsbase = request->hardware_capabilities & HWCAP2_FSGSBASE;
+    arch_init(request->hardware_capabilities);
     process.taken_over = true;
-}
-
-static bool has_shadow_stack(void)
-{
-    enum {
-        SHADOW_STACK_STATUS = 0x5005
-    };
-    uint64_t features = 0;
-    raw_syscall(SYS_arch_prctl, SHADOW_STACK_STATUS, &features);
-    return features != 0;
 }
 
 static _Noreturn void go_on(struct thread *thread)
 {
-    thread_adopt(thread, thread->context.registers.of[RSP]);
+    thread_adopt(thread, thread->context.registers.of[STACK_POINTER]);
     struct proc_mapping stack;
-    if (proc_find_mapping(thread->context.registers.of[RSP], &stack) && stack.protection)
+    if (proc_find_mapping(thread->context.registers.of[STACK_POINTER], &stack) && stack.protection)
         thread->sampler.stack_end = stack.range.end;
     thread->cpu_before_ns = raw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     thread_begin(thread);
@@ -52,8 +40,8 @@ static _Noreturn void go_on(struct thread *thread)
 static void take_state(struct thread *thread, const struct kernel_ucontext *context)
 {
     signal_stack_set(thread, context->stack);
-    thread->context.registers = signal_frame_registers(context);
-    thread->pc = (uint64_t)context->registers[REG_RIP];
+    thread->context.registers = interrupted_registers(context);
+    thread->pc = interrupted_pc(context);
     thread->signals.blocked = context->mask;
 }
 
@@ -63,10 +51,7 @@ static void steer(struct stopped_thread *stopped)
     struct kernel_ucontext *context = stopped->context;
     take_state(stopped->thread, context);
     signal_frame_learn_layout(stopped->thread, context);
-    context->registers[REG_RIP] = (greg_t)go_on;
-    context->registers[REG_RDI] = (greg_t)stopped->thread;
-    context->registers[REG_RSP] = (greg_t)stopped->thread->context.stack - (greg_t)sizeof(uint64_t);
-    context->registers[REG_EFL] = 0;
+    interrupted_call(context, go_on, stopped->thread);
     context->mask = ALL_SIGNALS;
 }
 
@@ -77,9 +62,8 @@ static void take_caller(struct thread *thread, const struct registers *caller)
     signal_stack_set(thread, alternate);
     struct registers *registers = &thread->context.registers;
     *registers = *caller;
-    thread->pc = *(const uint64_t *)registers->of[RSP];
-    registers->of[RSP] += sizeof thread->pc;
-    registers->of[RAX] = true;
+    thread->pc = arch_return_from_call(registers);
+    registers->of[RESULT_REGISTER] = true;
     thread->signals.blocked = ~UNBLOCKABLE_SIGNALS;
 }
 
@@ -129,7 +113,7 @@ static enum ledger_note_kind find_obstacle(void)
 {
     if (proc_is_traced())
         return LEDGER_NOTE_DEBUGGER;
-    if (has_shadow_stack())
+    if (arch_has_shadow_stack())
         return LEDGER_NOTE_SHADOW_STACK;
     return decoder_load(process.handoff.library) ? NO_OBSTACLE : LEDGER_NOTE_OUT_OF_REACH;
 }

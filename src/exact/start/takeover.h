@@ -1,7 +1,7 @@
 // Takes over a process that is running natively, at a call from libfathom.
 #pragma once
 
-#include "exact/x86/context.h"
+#include "exact/arch.h"
 #include "loader/monitor_call.h"
 
 // Returns only on failure, with the process as it was. The caller's stack has its return address.

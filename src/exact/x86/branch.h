@@ -3,7 +3,6 @@
 
 #include "exact/x86/builder.h"
 
-uint64_t branch_target(struct position position);
 unsigned branch_condition(struct position position);
 
 // The builder's instruction is conditional. Advances past it, and gives the exit for when it is

@@ -85,33 +85,6 @@ enum {
     CONTEXT_COUNTERS = CONTEXT_LOOKUP + LOOKUP_SLOTS * sizeof(uint64_t),
 };
 
-// Translated code jumps to these. They save the registers and call the dispatcher.
-void context_leave_by_exit(void);
-void context_leave_by_lookup(void);
-
-// Calls dispatch_continue on an empty stack.
-_Noreturn void context_redispatch(void);
-// Loads the registers and jumps, or redispatches if attention is needed. Until its end it changes
-// nothing in the context, so a signal handler may send it back.
-_Noreturn void context_resume(void);
-extern const char context_resume_end[];
-
-// Makes the call with the arguments in the program's registers, unless attention is needed. A
-// handler that interrupts it before the call is done sends it to context_syscall_postponed.
-long context_syscall(long number, const uint64_t arguments[6]);
-extern const char context_syscall_done[], context_syscall_postponed[];
-
-// Returns the bytes not copied. A fault in context_copy_step is sent to context_copy_done.
-size_t context_copy(void *to, const void *from, size_t size);
-extern const char context_copy_step[], context_copy_done[];
-
-// Makes a clone call whose child shares memory. It continues in clone_child_start on its own stack.
-long context_clone(long number, const uint64_t arguments[6], struct context *child);
-// Clears `*busy`, after which the stack is another thread's, and ends the thread.
-_Noreturn void context_exit(int *busy, long number, long status);
 _Noreturn void context_sigreturn(const void *ucontext);
-
-void context_signal_entry(void);
-void context_signal_return(void);
 
 #endif

@@ -1,13 +1,11 @@
 #include "exact/x86/decoder.h"
 
 #include <Zydis/Decoder.h>
-#include <asm/prctl.h>
 #include <cpuid.h>
 
-#include "base/raw_syscall.h"
 #include "exact/code/counters.h"
 #include "exact/start/library.h"
-#include "exact/x86/context.h"
+#include "exact/x86/abi.h"
 #include "exact/x86/shapes.h"
 
 static struct {
@@ -31,18 +29,6 @@ static struct {
     bool by_xsave;
 } borrowed;
 
-static uint64_t exchange_fs_base(uint64_t base)
-{
-    uint64_t old = 0;
-    if (process.has_fsgsbase) {
-        __asm__ volatile("rdfsbase %0; wrfsbase %1" : "=&r"(old) : "r"(base) : "memory");
-    } else {
-        raw_syscall(SYS_arch_prctl, ARCH_GET_FS, &old);
-        raw_syscall(SYS_arch_prctl, ARCH_SET_FS, base);
-    }
-    return old;
-}
-
 static void borrow(void)
 {
     static uint64_t thread_control_block[8];
@@ -53,12 +39,12 @@ static void borrow(void)
                          : "memory");
     else
         __asm__ volatile("fxsave64 %0" : "+m"(borrowed.vectors)::"memory");
-    borrowed.fs_base = exchange_fs_base((uint64_t)thread_control_block);
+    borrowed.fs_base = abi_exchange_fs_base((uint64_t)thread_control_block);
 }
 
 static void give_back(void)
 {
-    exchange_fs_base(borrowed.fs_base);
+    abi_exchange_fs_base(borrowed.fs_base);
     if (borrowed.by_xsave)
         __asm__ volatile("xrstor64 %0" ::"m"(borrowed.vectors), "a"(SSE_TO_AVX_512), "d"(0)
                          : "memory");
@@ -73,10 +59,10 @@ static bool has_xsave(void)
     return features & bit_OSXSAVE;
 }
 
-bool decoder_load(const char *zydis_path)
+bool decoder_load(const char *library_path)
 {
     struct library library;
-    if (!library_load(&library, zydis_path))
+    if (!library_load(&library, library_path))
         return false;
     borrowed.by_xsave = has_xsave();
     process.decoder = library.file.range;

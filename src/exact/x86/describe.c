@@ -95,7 +95,7 @@ static enum decoding choose_kind(const struct decoded *decoded, enum instruction
         return DECODED;
     case ZYDIS_MNEMONIC_RDGSBASE:
     case ZYDIS_MNEMONIC_WRGSBASE:
-        return DECODING_USES_GS;
+        return DECODING_USES_CONTEXT_REGISTER;
     case ZYDIS_MNEMONIC_XBEGIN:
     case ZYDIS_MNEMONIC_SYSENTER:
     case ZYDIS_MNEMONIC_IRET:
@@ -130,10 +130,10 @@ enum decoding describe_instruction(const struct decoded *decoded, struct instruc
         bool writes = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
         if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
             if (operand->reg.value == ZYDIS_REGISTER_GS && writes)
-                return DECODING_USES_GS;
+                return DECODING_USES_CONTEXT_REGISTER;
         } else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
             if (operand->mem.segment == ZYDIS_REGISTER_GS)
-                return DECODING_USES_GS;
+                return DECODING_USES_CONTEXT_REGISTER;
             if (operand->mem.base == ZYDIS_REGISTER_EIP)
                 return DECODING_UNKNOWN;
             out->rip_relative |= operand->mem.base == ZYDIS_REGISTER_RIP;

@@ -1,19 +1,12 @@
 // Reduces what Zydis says of an instruction to what translating it needs.
 #pragma once
 
-#include "exact/x86/instruction.h"
+#include "exact/arch.h"
 #include "isa/x86/classify.h"
 
 struct decoded {
     ZydisDecodedInstruction instruction;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-};
-
-enum decoding {
-    DECODED,
-    DECODING_CUT_SHORT,
-    DECODING_UNKNOWN, // invalid, newer than Zydis, or a transfer that cannot be followed
-    DECODING_USES_GS,
 };
 
 // What only rare instructions need.

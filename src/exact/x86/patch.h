@@ -10,14 +10,6 @@ enum {
 
 // Whether a landing tests with `loop`, which falls through on a match, but is slow on Intel's CPUs.
 bool patch_checks_by_loop(void);
-// A check that is not enabled never matches.
-void patch_check(uint8_t *check, bool enabled);
-
-bool patch_is_linked(const struct exit *exit);
-// False if `target` is far, and the arena has no room for a jump to it.
-bool patch_link(struct exit *exit, const uint8_t *target);
-// Where such a far jump at `code` goes, or NULL if there is none.
-const uint8_t *patch_far_destination(const uint8_t *code);
 
 // Jumps to any address. It takes FAR_JUMP_SIZE bytes, which must be aligned to 8.
 enum {

@@ -1,6 +1,6 @@
-#include "exact/x86/signal_frame.h"
-
+// Builds and takes down the frames of the program's signal handlers, as the kernel would.
 #include "base/macros.h"
+#include "exact/kernel/signal_actions.h"
 #include "exact/kernel/signal_calls.h"
 #include "exact/program_memory.h"
 
@@ -34,7 +34,7 @@ static const uint8_t place_of[REG_COUNT] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, 
 // For a thread that must go native without having had a signal.
 static struct _fpx_sw_bytes latest_layout;
 
-struct registers signal_frame_registers(const struct kernel_ucontext *context)
+struct registers interrupted_registers(const struct kernel_ucontext *context)
 {
     struct registers registers = {.flags = (uint64_t)context->registers[REG_EFL]};
     for (unsigned reg = 0; reg < REG_COUNT; reg++)
@@ -44,10 +44,10 @@ struct registers signal_frame_registers(const struct kernel_ucontext *context)
 
 void signal_frame_learn_layout(struct thread *thread, const struct kernel_ucontext *context)
 {
-    memcpy(&thread->signals.layout, (const char *)context->vector_state + XSAVE_LAYOUT_OFFSET,
-           sizeof thread->signals.layout);
+    memcpy(&thread->signals.layout.xsave, (const char *)context->vector_state + XSAVE_LAYOUT_OFFSET,
+           sizeof thread->signals.layout.xsave);
     if (!latest_layout.magic1)
-        latest_layout = thread->signals.layout;
+        latest_layout = thread->signals.layout.xsave;
 }
 
 // The dispatcher never changes the vector registers, so they are still the program's.
@@ -56,7 +56,7 @@ static struct _fpx_sw_bytes save_vector_state(const struct thread *thread,
 {
     const uint32_t end_magic = FP_XSTATE_MAGIC2;
     struct _fpx_sw_bytes layout =
-        thread->signals.layout.magic1 ? thread->signals.layout : latest_layout;
+        thread->signals.layout.xsave.magic1 ? thread->signals.layout.xsave : latest_layout;
     memset(state, 0, offsetof(struct _xstate, ymmh));
     if (layout.magic1 != FP_XSTATE_MAGIC1) {
         __asm__ volatile("fxsave64 %0" : "+m"(*state));
@@ -98,9 +98,9 @@ static struct kernel_ucontext describe(const struct thread *thread, uint64_t vec
     context.registers[REG_RIP] = (greg_t)thread->pc;
     context.registers[REG_EFL] = (greg_t)thread->context.registers.flags;
     context.registers[REG_CSGSFS] = CODE_SEGMENT | (greg_t)STACK_SEGMENT << 48;
-    context.registers[REG_TRAPNO] = signals->fault.trap;
-    context.registers[REG_ERR] = signals->fault.error;
-    context.registers[REG_CR2] = signals->fault.address;
+    context.registers[REG_TRAPNO] = signals->fault.details.trap;
+    context.registers[REG_ERR] = signals->fault.details.error;
+    context.registers[REG_CR2] = signals->fault.details.address;
     context.registers[REG_OLDMASK] = (greg_t)signals->blocked;
     return context;
 }
@@ -147,7 +147,7 @@ void signal_frame_pop(struct thread *thread)
     if (!program_read(&context, thread->context.registers.of[RSP], sizeof context))
         return;
     signal_stack_set(thread, context.stack);
-    thread->context.registers = signal_frame_registers(&context);
+    thread->context.registers = interrupted_registers(&context);
     thread->pc = (uint64_t)context.registers[REG_RIP];
     signals->blocked = context.mask & ~UNBLOCKABLE_SIGNALS;
     if ((signals->pending & ~signals->blocked) || (context.registers[REG_EFL] & FLAG_TRAP))

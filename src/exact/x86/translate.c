@@ -1,5 +1,5 @@
-#include "exact/x86/translate.h"
-
+// Lays out a fragment: where its counter goes, how far it reaches, and whether its loop is
+// unrolled.
 #include "exact/code/counters.h"
 #include "exact/code/fragments.h"
 #include "exact/x86/branch.h"
