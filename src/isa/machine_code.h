@@ -1,4 +1,4 @@
-// The little that naming code needs to know of this machine's instruction set.
+// What the programs outside the measured process need to know of this machine's instruction set.
 #pragma once
 
 #include <elf.h>
@@ -51,3 +51,14 @@ bool machine_code_is_short_stub(const uint8_t *code, size_t size);
 // The elements of a packed floating-point add, subtract, multiply, divide or square root, masks
 // aside. 0 for any other instruction.
 unsigned instruction_vector_lanes(const uint8_t *code, size_t size);
+
+// A function's return address is `distance` bytes above where the register `base` points.
+struct return_place {
+    bool known;
+    uint8_t base; // in DWARF's numbering
+    uint32_t distance;
+};
+
+// Follows a function's first `size` bytes, up to its first call or jump. It is for code without
+// unwinding rules, and knows x86-64 alone, where a return address is always on the stack.
+struct return_place machine_code_return_place(const uint8_t *code, size_t size);

@@ -5,30 +5,37 @@
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
-#include "loader/monitor_call.h"
 
-// Only the translator maps files itself, and on x86-64 pages have this one size.
 enum {
-    PAGE = 4096
+    PAGE = 4096, // only the translator maps files itself, and x86-64 has this one size
+#if defined(__x86_64__)
+    OWN_MACHINE = EM_X86_64,
+#else
+    OWN_MACHINE = EM_AARCH64,
+#endif
 };
 
-static bool read_at(int fd, void *to, uint64_t size, uint64_t offset)
+bool elf_read_at(int fd, void *to, uint64_t size, uint64_t offset)
 {
     return raw_syscall(SYS_pread64, fd, to, size, offset) == (long)size;
+}
+
+bool elf_read_header(int fd, Elf64_Ehdr *header)
+{
+    *header = (Elf64_Ehdr){0};
+    return elf_read_at(fd, header, sizeof *header, 0) &&
+           memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
+           header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_machine == OWN_MACHINE &&
+           (header->e_type == ET_EXEC || header->e_type == ET_DYN) &&
+           header->e_phentsize == sizeof(Elf64_Phdr);
 }
 
 bool elf_file_init(struct elf_file *file, int fd)
 {
     const Elf64_Ehdr *header = &file->header;
     file->fd = fd;
-    file->header = (Elf64_Ehdr){0};
-    return read_at(fd, &file->header, sizeof *header, 0) &&
-           memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
-           header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_machine == EM_X86_64 &&
-           (header->e_type == ET_EXEC || header->e_type == ET_DYN) &&
-           header->e_phentsize == sizeof(Elf64_Phdr) &&
-           header->e_phnum <= COUNT_OF(file->segments) &&
-           read_at(fd, file->segments, header->e_phnum * sizeof(Elf64_Phdr), header->e_phoff) &&
+    return elf_read_header(fd, &file->header) && header->e_phnum <= COUNT_OF(file->segments) &&
+           elf_read_at(fd, file->segments, header->e_phnum * sizeof(Elf64_Phdr), header->e_phoff) &&
            elf_file_segment(file, PT_LOAD);
 }
 
@@ -46,7 +53,7 @@ bool elf_file_interpreter(const struct elf_file *file, char path[PATH_MAX])
     const Elf64_Phdr *segment = elf_file_segment(file, PT_INTERP);
     path[0] = '\0';
     return !segment || (segment->p_filesz > 1 && segment->p_filesz <= PATH_MAX &&
-                        read_at(file->fd, path, segment->p_filesz, segment->p_offset) &&
+                        elf_read_at(file->fd, path, segment->p_filesz, segment->p_offset) &&
                         path[segment->p_filesz - 1] == '\0');
 }
 
@@ -54,26 +61,8 @@ static void read_notes_in(int fd, const Elf64_Phdr *segment, struct elf_notes *f
 {
     uint8_t notes[512];
     uint64_t size = MIN_OF(segment->p_filesz, sizeof notes);
-    uint64_t alignment = segment->p_align == 8 ? 8 : 4;
-    if (!read_at(fd, notes, size, segment->p_offset))
-        return;
-    for (uint64_t at = 0; at + sizeof(Elf64_Nhdr) <= size;) {
-        Elf64_Nhdr note;
-        memcpy(&note, notes + at, sizeof note);
-        const uint8_t *name = notes + at + sizeof note;
-        uint64_t content = ALIGN_UP(at + sizeof note + note.n_namesz, alignment);
-        if (content + note.n_descsz > size)
-            return;
-        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
-            note.n_descsz <= sizeof found->build_id && !found->build_id_size &&
-            memcmp(name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0) {
-            memcpy(found->build_id, notes + content, note.n_descsz);
-            found->build_id_size = note.n_descsz;
-        }
-        found->is_own |= note.n_namesz == sizeof MONITOR_OWN_CODE_NOTE &&
-                         memcmp(name, MONITOR_OWN_CODE_NOTE, sizeof MONITOR_OWN_CODE_NOTE) == 0;
-        at = ALIGN_UP(content + note.n_descsz, alignment);
-    }
+    if (elf_read_at(fd, notes, size, segment->p_offset))
+        elf_notes_add(found, segment, notes, size);
 }
 
 struct elf_notes elf_read_notes(int fd)
@@ -95,11 +84,11 @@ bool elf_has_section(int fd, const char *name)
     Elf64_Shdr section = {0};
     char names[2048] = "";
     if (fd < 0 || !elf_file_init(&file, fd) || !file.header.e_shoff ||
-        !read_at(fd, &section, sizeof section,
-                 file.header.e_shoff + file.header.e_shstrndx * sizeof section))
+        !elf_read_at(fd, &section, sizeof section,
+                     file.header.e_shoff + file.header.e_shstrndx * sizeof section))
         return false;
     uint64_t size = MIN_OF(section.sh_size, sizeof names - 1);
-    read_at(fd, names, size, section.sh_offset);
+    elf_read_at(fd, names, size, section.sh_offset);
     for (const char *at = names; at < names + size; at += strlen(at) + 1) {
         if (strcmp(at, name) == 0)
             return true;

@@ -5,7 +5,7 @@
 #include <linux/limits.h>
 
 #include "base/address_range.h"
-#include "ledger/layout.h"
+#include "loader/elf_notes.h"
 
 struct elf_file {
     int fd;
@@ -16,17 +16,16 @@ struct elf_file {
     struct range range;
 };
 
-// False if it is not an x86-64 executable or library. The caller keeps the descriptor open.
+// False unless all of `size` was there.
+bool elf_read_at(int fd, void *to, uint64_t size, uint64_t offset);
+// False if it is not an executable or library for this machine.
+bool elf_read_header(int fd, Elf64_Ehdr *header);
+
+// False in that case too. The caller keeps the descriptor open.
 bool elf_file_init(struct elf_file *file, int fd);
 const Elf64_Phdr *elf_file_segment(const struct elf_file *file, uint32_t type);
 // Gives an empty path if the program is static, and false if the entry is damaged.
 bool elf_file_interpreter(const struct elf_file *file, char path[PATH_MAX]);
-
-struct elf_notes {
-    uint32_t build_id_size;
-    uint8_t build_id[LEDGER_BUILD_ID_CAPACITY];
-    bool is_own; // one of fathom's libraries
-};
 
 // All zeros if `fd` is negative or no ELF file.
 struct elf_notes elf_read_notes(int fd);

@@ -12,6 +12,7 @@
 #include "base/macros.h"
 #include "base/raw_syscall.h"
 #include "ledger/sample_ring.h"
+#include "loader/elf_notes.h"
 
 // A module that is in the ledger and was still mapped at the last look.
 struct known_module {
@@ -58,22 +59,17 @@ static struct ledger_module *append_module(uint64_t start, uint64_t end, const c
     return record;
 }
 
-static void copy_build_id(struct ledger_module *record, const struct dl_phdr_info *object,
-                          const ElfW(Phdr) * segment)
+static void copy_build_id(struct ledger_module *record, const struct dl_phdr_info *object)
 {
-    const char *at = (const char *)object->dlpi_addr + segment->p_vaddr;
-    const char *end = at + segment->p_filesz;
-    size_t unit = segment->p_align == 8 ? 8 : 4;
-    while (at + sizeof(ElfW(Nhdr)) <= end) {
-        const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)at;
-        const char *content = at + ALIGN_UP(sizeof *note + note->n_namesz, unit);
-        at = content + ALIGN_UP((size_t)note->n_descsz, unit);
-        if (at <= end && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
-            note->n_descsz <= sizeof record->build_id) {
-            record->build_id_size = note->n_descsz;
-            memcpy(record->build_id, content, note->n_descsz);
-        }
+    struct elf_notes notes = {0};
+    for (int i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        if (segment->p_type == PT_NOTE)
+            elf_notes_add(&notes, segment, (const uint8_t *)object->dlpi_addr + segment->p_vaddr,
+                          segment->p_filesz);
     }
+    record->build_id_size = notes.build_id_size;
+    memcpy(record->build_id, notes.build_id, notes.build_id_size);
 }
 
 // The path as the kernel gives it, which is how the collector sees it too.
@@ -110,10 +106,7 @@ static void record_segment(const struct dl_phdr_info *object, const ElfW(Phdr) *
     if (!record)
         return;
     record->file_offset = ALIGN_DOWN(segment->p_offset, page);
-    for (int i = 0; i < object->dlpi_phnum; i++) {
-        if (object->dlpi_phdr[i].p_type == PT_NOTE)
-            copy_build_id(record, object, &object->dlpi_phdr[i]);
-    }
+    copy_build_id(record, object);
     ledger_publish(known.keeper->ledger);
     remember(record, look);
 }

@@ -13,7 +13,8 @@
 #include "base/text.h"
 #include "ledger/writer.h"
 #include "loader/diversion.h"
-#include "loader/native_check.h"
+#include "loader/program_file.h"
+#include "loader/sanitizers.h"
 
 enum {
     // posix_spawn's child has a stack of 32 KB. More than this is mapped, and after a vfork stays
@@ -128,6 +129,18 @@ static bool in_reach(const struct handoff *handoff)
            raw_syscall(SYS_faccessat, AT_FDCWD, handoff->folder, W_OK | X_OK) == 0;
 }
 
+// This is never inlined, so that its variables have left the stack by the time of the exec.
+__attribute__((noinline)) static bool takes_agent(const char *program, enum ledger_note_kind *cause)
+{
+    struct program_file file;
+    program_file_open(&file, MONITOR_AGENT, AT_FDCWD, program, 0, false);
+    *cause = file.obstacle;
+    if (file.fd >= 0)
+        raw_syscall(SYS_close, file.fd);
+    // An exec that fails must leave no note.
+    return file.fd >= 0 || file.error;
+}
+
 int native_exec(const struct handoff *handoff, const struct exec_call *call, bool same_system)
 {
     enum ledger_note_kind cause = LEDGER_NOTE_OUT_OF_REACH;
@@ -144,9 +157,9 @@ int native_exec(const struct handoff *handoff, const struct exec_call *call, boo
         diversion_take(handoff, (const char *const *)call->argv, call->envp);
     if (reaches && !handoff->generation)
         native_admit_collector(handoff);
-    if (reaches && native_names_sanitizer(preloaded_in(call->envp))) {
+    if (reaches && sanitizer_is_listed(preloaded_in(call->envp))) {
         cause = LEDGER_NOTE_SANITIZER;
-    } else if (reaches && native_takes_agent(handoff->program, &cause)) {
+    } else if (reaches && takes_agent(handoff->program, &cause)) {
         int result = exec_with_agent(handoff, call, count);
         return result == -E2BIG ? exec_call_make(call) : result;
     }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,6 +11,11 @@
 #include "base/raw_text.h"
 #include "base/text.h"
 #include "loader/elf_file.h"
+
+// What open_executable gives for a file that the kernel can run, but that we cannot open.
+enum {
+    CANNOT_READ = INT_MIN
+};
 
 // Opening a device or a pipe could block or have effects, so only a regular file is opened.
 static long open_executable(int folder, const char *path, int flags, struct stat *status)
@@ -27,7 +33,7 @@ static long open_executable(int folder, const char *path, int flags, struct stat
     if (raw_syscall(SYS_faccessat, folder, path, X_OK) < 0)
         return -EACCES;
     long fd = raw_syscall(SYS_openat, folder, path, O_RDONLY | O_CLOEXEC);
-    return fd < 0 ? -EACCES : fd;
+    return fd < 0 ? CANNOT_READ : fd;
 }
 
 static bool is_blank(char c)
@@ -69,33 +75,17 @@ static bool read_script(struct script *script, int fd, bool like_shell)
     return like_shell && (long)strlen(script->line) == size;
 }
 
-static bool is_privileged(int fd, const struct stat *status)
+static bool is_elf(int fd)
 {
-    return (status->st_mode & S_ISUID) ||
-           (status->st_mode & (S_ISGID | S_IXGRP)) == (S_ISGID | S_IXGRP) ||
-           raw_syscall(SYS_fgetxattr, fd, "security.capability", NULL, 0) > 0;
+    char magic[SELFMAG];
+    return elf_read_at(fd, magic, sizeof magic, 0) && memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
-static bool is_loadable(struct program_file *file, int fd, const struct stat *status)
-{
-    struct elf_file elf;
-    char interpreter[PATH_MAX];
-    file->obstacle = LEDGER_NOTE_NOT_X86_64;
-    if (!elf_file_init(&elf, fd) || !elf_file_interpreter(&elf, interpreter))
-        return false;
-    file->obstacle = LEDGER_NOTE_PRIVILEGED;
-    if (is_privileged(fd, status))
-        return false;
-    file->obstacle = LEDGER_NOTE_UNREADABLE;
-    return !interpreter[0] || raw_syscall(SYS_faccessat, AT_FDCWD, interpreter, R_OK | X_OK) == 0;
-}
-
-void program_file_open(struct program_file *file, int folder, const char *path, int flags,
-                       bool like_shell)
+void program_file_open(struct program_file *file, enum monitor_kind monitor, int folder,
+                       const char *path, int flags, bool like_shell)
 {
     file->fd = -1;
     file->error = 0;
-    file->obstacle = LEDGER_NOTE_UNREADABLE;
     // The kernel refuses a script that its interpreter could not open by that name.
     bool may_be_script =
         folder == AT_FDCWD || path[0] == '/' || raw_syscall(SYS_fcntl, folder, F_GETFD) == 0;
@@ -103,16 +93,19 @@ void program_file_open(struct program_file *file, int folder, const char *path, 
         struct stat status = {0};
         long fd = open_executable(folder, path, flags, &status);
         if (fd < 0) {
-            file->error = (int)-fd;
+            file->error = fd == CANNOT_READ ? 0 : (int)-fd;
+            file->obstacle = LEDGER_NOTE_UNREADABLE;
             return;
         }
-        if (is_loadable(file, (int)fd, &status)) {
+        if (is_measurable((int)fd, &status, monitor, &file->obstacle)) {
             file->fd = (int)fd;
             return;
         }
         struct script *script = &file->scripts[file->script_count];
         bool is_script = may_be_script && file->script_count < PROGRAM_MOST_SCRIPTS &&
                          read_script(script, (int)fd, like_shell && !file->script_count);
+        if (!is_script && !is_elf((int)fd))
+            file->error = ENOEXEC;
         raw_syscall(SYS_close, fd);
         if (!is_script)
             return;

@@ -1,7 +1,8 @@
-// Works out what exec would run: follows #! lines to an ELF file, and checks that we can load it.
+// Works out what exec would run: follows #! lines to an ELF file, and checks that it can be
+// measured.
 #pragma once
 
-#include "ledger/layout.h"
+#include "loader/measurable.h"
 
 enum {
     PROGRAM_MOST_SCRIPTS = 5,
@@ -10,8 +11,8 @@ enum {
 };
 
 struct program_file {
-    int fd;    // of the ELF file, for the caller to close; -1 if the kernel must be asked instead
-    int error; // if it is known that exec will fail
+    int fd;    // of the ELF file, for the caller to close; -1 if it must run unmeasured
+    int error; // with which exec is expected to fail, or 0
     enum ledger_note_kind obstacle; // why there is no descriptor, should exec succeed
     unsigned script_count;
     struct script {
@@ -23,8 +24,8 @@ struct program_file {
 
 // `folder`, `path` and `flags` are as for execveat. With `like_shell`, a text file with no #! line
 // is a script for /bin/sh.
-void program_file_open(struct program_file *file, int folder, const char *path, int flags,
-                       bool like_shell);
+void program_file_open(struct program_file *file, enum monitor_kind monitor, int folder,
+                       const char *path, int flags, bool like_shell);
 
 // Puts the interpreters before `arguments`, where there must be room for the added words.
 const char **program_file_arguments(const struct program_file *file, const char *name,

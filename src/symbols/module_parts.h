@@ -12,9 +12,10 @@ struct module {
     char *path;
     const char *name; // the end of `path`
     char *build_id;
-    struct elf_file *file;    // NULL if there is a problem
-    struct error *problem;    // or NULL
-    struct function anywhere; // all of its code, if there is no file
+    const struct symbol_provider *provider; // NULL if there is a problem
+    struct elf_file *file;                  // NULL if there is a problem
+    struct error *problem;                  // or NULL
+    struct function anywhere;               // all of its code, if there is no file
     bool wants_lines;
     struct wait_rules *wait_rules;
 

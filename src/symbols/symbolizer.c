@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "symbols/module_parts.h"
+#include "symbols/provider.h"
 
 struct entry {
     struct module *module;
@@ -37,10 +38,7 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 
 static struct error *open_checked(const char *path, struct build_id id, struct elf_file **file)
 {
-    if (!strcmp(path, GENERATED_PATH))
-        return error_create("the program made this code while it ran");
-    struct error *error =
-        strcmp(path, VDSO_PATH) != 0 ? elf_file_open(path, file) : elf_file_open_vdso(file);
+    struct error *error = provider_of(path)->open(path, file);
     if (error && error->number == ENOENT) {
         error_destroy(error);
         return error_create("the file was deleted after it ran");

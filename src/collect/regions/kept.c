@@ -1,48 +1,19 @@
 #include "collect/regions/kept.h"
 
 #include "base/cleanup.h"
-#include "base/map.h"
-#include "ledger/sample_ring.h"
 
 struct keeper {
     struct kept_regions *kept;
-    const struct ledger_reader *reader;
-    struct map modules; // from the reader's number to ours, plus 1
+    struct used_modules modules;
 };
-
-// The one that held the address at that time or, since the agent records a library that was opened
-// late only when it is closed, the next.
-static const struct reader_module *module_at(const struct ledger_reader *reader, uint64_t address,
-                                             uint64_t time_ns)
-{
-    const struct reader_module *found = NULL;
-    array_for_each (module, &reader->modules) {
-        if (address < module->start || address >= module->end)
-            continue;
-        if (found && module->mapped_ns > time_ns)
-            break;
-        found = strcmp(module->path, SAMPLE_UNMAPPED_PATH) == 0 ? NULL : module;
-    }
-    return found;
-}
 
 static struct kept_address keep_address(struct keeper *keeper, struct region_call_place place,
                                         uint64_t time_ns)
 {
-    uint64_t call = place.address - 1;
-    const struct reader_module *module = module_at(keeper->reader, call, time_ns);
-    if (!module)
-        return (struct kept_address){.line = place.line};
-    uint64_t *number =
-        map_insert(&keeper->modules, (uint64_t)(module - keeper->reader->modules.items), NULL);
-    if (!*number) {
-        struct reader_module *copy = array_push(&keeper->kept->modules);
-        *copy = *module;
-        copy->path = text_copy(module->path);
-        *number = keeper->kept->modules.count;
-    }
-    return (struct kept_address){(uint32_t)*number, place.line,
-                                 call - module->start + module->file_offset};
+    struct kept_address kept = {.line = place.line};
+    uint32_t module = used_modules_find(&keeper->modules, place.address - 1, time_ns, &kept.offset);
+    kept.module_plus_1 = module == LEDGER_NONE ? 0 : module + 1;
+    return kept;
 }
 
 static void keep_region(void *context, const struct reader_region *region)
@@ -73,10 +44,10 @@ static void keep_misuse(void *context, const struct reader_misuse *misuse)
 struct error *kept_regions_read(struct kept_regions *kept, const struct ledger_reader *reader,
                                 const struct ledger_counts *counts, uint64_t end_ns)
 {
-    struct keeper keeper = {.kept = kept, .reader = reader};
+    struct keeper keeper = {.kept = kept, .modules = {.reader = reader, .used = &kept->modules}};
     struct error *error = ledger_regions_visit(
         reader, counts, end_ns, &(struct region_visitor){keep_region, keep_misuse, &keeper});
-    map_deinit(&keeper.modules);
+    used_modules_deinit(&keeper.modules);
     return error;
 }
 

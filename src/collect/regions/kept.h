@@ -1,6 +1,7 @@
 // What is kept of a ledger's regions once it has been read.
 #pragma once
 
+#include "collect/used_modules.h"
 #include "ledger/reader/regions.h"
 
 // No pointers, so that the journal can store it as it is.
@@ -27,7 +28,7 @@ struct kept_misuse {
 };
 
 struct kept_regions {
-    ARRAY(struct reader_module) modules;
+    module_record_list modules;
     ARRAY(struct kept_region) regions;
     ARRAY(struct kept_misuse) misuses;
 };

@@ -38,7 +38,7 @@ static void release_live_parts(struct sampled_image *image)
         return;
     array_for_each (thread, &live->threads)
         probe_destroy(thread->probe);
-    address_space_deinit(&live->space);
+    address_map_deinit(&live->space.map);
     array_deinit(&live->rings);
     array_deinit(&live->threads);
     cleanup_close(&live->memory_fd);
@@ -96,12 +96,12 @@ static void read_build_id(struct reader_module *mapping)
 
 static void add_mapping(void *context, struct reader_module *mapping)
 {
-    struct address_space *space = context;
-    if (address_space_holds(space, mapping->start) && address_space_holds(space, mapping->end - 1))
+    struct address_map *map = context;
+    if (address_map_holds(map, mapping->start) && address_map_holds(map, mapping->end - 1))
         return;
     if (mapping->path[0] == '/')
         read_build_id(mapping);
-    address_space_add(space, mapping);
+    address_map_add(map, mapping);
 }
 
 static void skip_mapping(void *context, struct reader_module *mapping)
@@ -115,10 +115,10 @@ static bool read_maps(struct sampled_image *image)
     struct live_image *live = image->live;
     if (live->reach != REACH_FOUND || live->maps_are_fresh)
         return false;
-    size_t count = live->space.mappings.count;
-    proc_visit_code(image->identity.pid, 0, add_mapping, &live->space);
+    size_t count = live->space.map.mappings.count;
+    proc_visit_code(image->identity.pid, 0, add_mapping, &live->space.map);
     live->maps_are_fresh = true;
-    return live->space.mappings.count > count;
+    return live->space.map.mappings.count > count;
 }
 
 void image_unwind(struct sampled_image *image, uint64_t time_ns, struct frame frame,
@@ -146,7 +146,7 @@ void image_unwind_sample(struct sampled_image *image, const struct stack_sample 
 
 uint32_t image_pc(struct sampled_image *image, uint64_t address, uint64_t time_ns)
 {
-    if (!address_space_holds(&image->live->space, address))
+    if (!address_map_holds(&image->live->space.map, address))
         read_maps(image);
     return address_space_pc(&image->live->space, address, time_ns);
 }
@@ -270,7 +270,7 @@ void sampled_image_drain(struct sampled_image *image, bool is_live)
     struct live_image *live = image->live;
     const struct ledger_reader *reader = live->reader;
     while (live->modules_seen < reader->modules.count)
-        address_space_add(&live->space, &reader->modules.items[live->modules_seen++]);
+        address_map_add(&live->space.map, &reader->modules.items[live->modules_seen++]);
     while (live->threads.count < reader->threads.count)
         array_push(&live->threads);
     // By now the pid of an ended image may stand for the next one.
@@ -278,7 +278,7 @@ void sampled_image_drain(struct sampled_image *image, bool is_live)
     read_notes(image, is_live);
     probe_threads(image, is_live);
     drain_rings(image, is_live);
-    address_space_forget_replaced(&live->space);
+    address_map_forget_replaced(&live->space.map);
     live->records_read_ns = clock_monotonic_ns();
     if (!is_live)
         release_live_parts(image);

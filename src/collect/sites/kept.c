@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "base/map.h"
 #include "ledger/reader/clock.h"
-#include "ledger/sample_ring.h"
 
 enum {
     MOST_RANKS = 1 << 24
@@ -15,9 +14,9 @@ struct intake {
     const struct ledger_reader *reader;
     struct tick_scale scale;
     uint64_t end_ns;
-    struct map sites;   // by key
-    struct map groups;  // by key
-    struct map modules; // by the reader's item
+    struct map sites;  // by key
+    struct map groups; // by key
+    struct used_modules modules;
 };
 
 // The text at `*cursor`, which is moved past it. NULL if it does not end inside the record.
@@ -29,33 +28,11 @@ static const char *next_text(const struct ledger_record *record, const char **cu
     return last ? text : NULL;
 }
 
-// The agent may record a library some time after its first call.
-static const struct reader_module *module_at(const struct ledger_reader *reader, uint64_t address,
-                                             uint64_t time_ns)
-{
-    const struct reader_module *found = NULL;
-    array_for_each (module, &reader->modules) {
-        if (module->start <= address && address < module->end &&
-            (module->mapped_ns <= time_ns || !found))
-            found = strcmp(module->path, SAMPLE_UNMAPPED_PATH) != 0 ? module : NULL;
-    }
-    return found;
-}
-
 static struct kept_frame keep_frame(struct intake *intake, uint64_t address, uint64_t time_ns)
 {
-    const struct reader_module *module = module_at(intake->reader, address, time_ns);
-    if (!module)
-        return (struct kept_frame){.module = LEDGER_NONE};
-    bool added;
-    uint64_t *number = map_insert(&intake->modules, (uintptr_t)module, &added);
-    if (added) {
-        *number = intake->kept->modules.count;
-        struct reader_module *copy = array_push(&intake->kept->modules);
-        *copy = *module;
-        copy->path = text_copy(module->path);
-    }
-    return (struct kept_frame){(uint32_t)*number, address - module->start + module->file_offset};
+    struct kept_frame frame = {0};
+    frame.module = used_modules_find(&intake->modules, address, time_ns, &frame.offset);
+    return frame;
 }
 
 static void add_open_call(struct site_figures *figures, uint64_t ns)
@@ -228,11 +205,14 @@ static struct error *keep_records(struct intake *intake)
 struct error *kept_sites_read(struct kept_sites *kept, const struct ledger_reader *reader,
                               uint64_t end_ns)
 {
-    struct intake intake = {.kept = kept, .reader = reader, .end_ns = end_ns};
+    struct intake intake = {.kept = kept,
+                            .reader = reader,
+                            .end_ns = end_ns,
+                            .modules = {.reader = reader, .used = &kept->modules}};
     struct error *error = keep_records(&intake);
     map_deinit(&intake.sites);
     map_deinit(&intake.groups);
-    map_deinit(&intake.modules);
+    used_modules_deinit(&intake.modules);
     return error;
 }
 

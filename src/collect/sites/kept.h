@@ -1,6 +1,7 @@
 // A ledger's parallel operations, checked, in nanoseconds, and free of the process's addresses.
 #pragma once
 
+#include "collect/used_modules.h"
 #include "ledger/reader/reader.h"
 #include "ledger/sites.h"
 
@@ -59,7 +60,7 @@ struct kept_warning {
 
 struct kept_sites {
     struct rank_facts rank;
-    ARRAY(struct reader_module) modules;
+    module_record_list modules;
     ARRAY(char *) groups; // their members, as "0-511,1024"
     ARRAY(struct kept_site) sites;
     ARRAY(struct kept_warning) warnings;

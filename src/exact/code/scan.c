@@ -8,6 +8,7 @@
 #include "exact/code/mappings.h"
 #include "exact/kernel/proc_files.h"
 #include "exact/native.h"
+#include "loader/measurable.h"
 
 enum {
     MOST_INSTRUCTIONS = 512,
@@ -153,7 +154,7 @@ static struct superblock *finish(const struct draft *draft, unsigned depth)
     // A debugger or a uprobe that planted a breakpoint would not know its copy.
     if (superblock->instructions[superblock->count - 1].kind == INSTRUCTION_BREAKPOINT &&
         !superblock->is_volatile &&
-        (proc_differs_from_file(superblock->address + superblock->size - 1) || proc_is_traced()))
+        (proc_differs_from_file(superblock->address + superblock->size - 1) || is_traced()))
         native_give_up(LEDGER_NOTE_DEBUGGER);
     follow_transfer(superblock, draft, depth);
     record(superblock, draft);

@@ -133,8 +133,7 @@ static long exec_natively(struct thread *thread, const struct exec_request *requ
 
 static bool can_reach_fathom(void)
 {
-    return raw_syscall(SYS_faccessat, AT_FDCWD, process.handoff.folder, W_OK | X_OK) == 0 &&
-           raw_syscall(SYS_getuid) == raw_syscall(SYS_geteuid);
+    return raw_syscall(SYS_faccessat, AT_FDCWD, process.handoff.folder, W_OK | X_OK) == 0;
 }
 
 long exec_call(struct thread *thread, const struct syscall *call)
@@ -143,7 +142,8 @@ long exec_call(struct thread *thread, const struct syscall *call)
     struct program_file file;
     if (!read_request(call, &request))
         return syscall_pass(thread, call);
-    program_file_open(&file, request.folder, request.path, request.flags, false);
+    program_file_open(&file, MONITOR_TRANSLATOR, request.folder, request.path, request.flags,
+                      false);
     if (file.error == ENOENT || file.error == ENOTDIR)
         return -file.error;
     if (file.fd < 0)

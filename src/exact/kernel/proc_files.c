@@ -104,21 +104,6 @@ bool proc_path_of_descriptor(int fd, char path[PATH_MAX])
     return length > 0;
 }
 
-static bool read_tracer(const char *line, void *traced)
-{
-    if (!starts_with(line, "TracerPid:"))
-        return false;
-    *(bool *)traced = strcmp(line, "TracerPid:\t0") != 0;
-    return true;
-}
-
-bool proc_is_traced(void)
-{
-    bool traced = false;
-    each_line("/proc/thread-self/status", read_tracer, &traced);
-    return traced;
-}
-
 static bool each_line_of_thread(int32_t tid, const char *name,
                                 bool (*visit)(const char *line, void *state), void *state)
 {

@@ -18,7 +18,6 @@ int proc_open_mapping(const struct proc_mapping *mapping);
 // Whether a file is mapped at `address`, and has another byte there than memory has.
 bool proc_differs_from_file(uint64_t address);
 bool proc_path_of_descriptor(int fd, char path[PATH_MAX]);
-bool proc_is_traced(void);
 
 struct proc_blocked_call {
     long number; // -1 if the thread is in none

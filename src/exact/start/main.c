@@ -18,7 +18,6 @@
 #include "exact/start/takeover.h"
 #include "loader/diversion.h"
 #include "loader/program_file.h"
-#include "loader/sanitizers.h"
 
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 extern const Elf64_Dyn _DYNAMIC[] __attribute__((visibility("hidden")));
@@ -107,7 +106,7 @@ static int open_program(void)
         return (int)process.handoff.checked_fd_plus_1 - 1;
     }
     struct program_file file;
-    program_file_open(&file, AT_FDCWD, process.handoff.program, 0, true);
+    program_file_open(&file, MONITOR_TRANSLATOR, AT_FDCWD, process.handoff.program, 0, true);
     if (file.fd >= 0 && !file.script_count)
         return file.fd;
     if (file.fd >= 0)
@@ -182,14 +181,9 @@ static _Noreturn void run_translated(int fd)
     struct elf_file program, interpreter;
     if (!process.has_ledger || !decoder_load(process.handoff.library))
         run_natively(LEDGER_NOTE_OUT_OF_REACH, fd);
-    if (proc_is_traced())
-        run_natively(LEDGER_NOTE_DEBUGGER, fd);
     if (!elf_file_init(&program, fd) || !elf_file_map(&program, program_end_hint()) ||
         !load_interpreter(&program, &interpreter))
         run_natively(LEDGER_NOTE_NO_MEMORY, fd);
-    if (sanitizer_is_among((const char *)(program.bias + elf_file_dynamic(&program, DT_STRTAB)),
-                           elf_file_dynamic(&program, DT_STRSZ)))
-        run_natively(LEDGER_NOTE_SANITIZER, fd);
     struct thread *thread = thread_acquire();
     if (!thread)
         run_natively(

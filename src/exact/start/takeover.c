@@ -10,6 +10,7 @@
 #include "exact/kernel/signal_calls.h"
 #include "exact/kernel/signal_delivery.h"
 #include "exact/start/stop_the_world.h"
+#include "loader/measurable.h"
 
 #define NO_OBSTACLE LEDGER_NOTE_KIND_COUNT
 
@@ -111,7 +112,7 @@ static enum ledger_note_kind take_all(struct stopped_thread *others, const struc
 
 static enum ledger_note_kind find_obstacle(void)
 {
-    if (proc_is_traced())
+    if (is_traced())
         return LEDGER_NOTE_DEBUGGER;
     if (arch_has_shadow_stack())
         return LEDGER_NOTE_SHADOW_STACK;

@@ -1,6 +1,5 @@
 #include "exact/x86/decoder.h"
 
-#include <Zydis/Decoder.h>
 #include <cpuid.h>
 
 #include "exact/code/counters.h"
@@ -8,13 +7,8 @@
 #include "exact/x86/abi.h"
 #include "exact/x86/shapes.h"
 
-static struct {
-    __typeof__(ZydisDecoderInit) *init;
-    __typeof__(ZydisDecoderDecodeInstruction) *decode;
-    __typeof__(ZydisDecoderDecodeOperands) *decode_operands;
-    __typeof__(ZydisEncoderEncodeInstruction) *encode;
-    ZydisDecoder decoder;
-} zydis;
+static struct x86_decoder decoder;
+static __typeof__(ZydisEncoderEncodeInstruction) *encode;
 
 enum {
     SSE_TO_AVX_512 = 0xe6, // parts of the XSAVE state
@@ -66,28 +60,21 @@ bool decoder_load(const char *library_path)
         return false;
     borrowed.by_xsave = has_xsave();
     process.decoder = library.file.range;
-    zydis.init = library_symbol(&library, "ZydisDecoderInit");
-    zydis.decode = library_symbol(&library, "ZydisDecoderDecodeInstruction");
-    zydis.decode_operands = library_symbol(&library, "ZydisDecoderDecodeOperands");
-    zydis.encode = library_symbol(&library, "ZydisEncoderEncodeInstruction");
-    if (!zydis.init || !zydis.decode || !zydis.decode_operands || !zydis.encode)
-        return false;
+    decoder.init = library_symbol(&library, "ZydisDecoderInit");
+    decoder.decode = library_symbol(&library, "ZydisDecoderDecodeInstruction");
+    decoder.decode_operands = library_symbol(&library, "ZydisDecoderDecodeOperands");
+    encode = library_symbol(&library, "ZydisEncoderEncodeInstruction");
     borrow();
-    ZyanStatus status =
-        zydis.init(&zydis.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    bool is_ready = encode && x86_decoder_init(&decoder);
     give_back();
-    return ZYAN_SUCCESS(status);
+    return is_ready;
 }
 
 static ZyanStatus decode_fully(const uint8_t *bytes, size_t available, struct decoded *decoded)
 {
-    ZydisDecoderContext context;
     borrow();
     ZyanStatus status =
-        zydis.decode(&zydis.decoder, &context, bytes, available, &decoded->instruction);
-    if (ZYAN_SUCCESS(status))
-        status = zydis.decode_operands(&zydis.decoder, &context, &decoded->instruction,
-                                       decoded->operands, decoded->instruction.operand_count);
+        x86_decoder_decode(&decoder, bytes, available, &decoded->instruction, decoded->operands);
     give_back();
     return status;
 }
@@ -103,7 +90,7 @@ size_t decoder_encode(uint8_t *bytes, ZydisMnemonic mnemonic, ZydisRegister to, 
     };
     ZyanUSize length = LONGEST_INSTRUCTION;
     borrow();
-    ZyanStatus status = zydis.encode(&request, bytes, &length);
+    ZyanStatus status = encode(&request, bytes, &length);
     give_back();
     return ZYAN_SUCCESS(status) ? length : 0;
 }

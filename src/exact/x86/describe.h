@@ -3,11 +3,7 @@
 
 #include "exact/arch.h"
 #include "isa/x86/classify.h"
-
-struct decoded {
-    ZydisDecodedInstruction instruction;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-};
+#include "isa/x86/decoder.h"
 
 // What only rare instructions need.
 struct instruction_details {

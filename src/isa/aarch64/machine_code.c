@@ -88,3 +88,9 @@ bool machine_code_is_short_stub(const uint8_t *code, size_t size)
     (void)size;
     return false;
 }
+
+struct return_place machine_code_return_place(const uint8_t *code, size_t size)
+{
+    (void)code, (void)size;
+    return (struct return_place){0};
+}

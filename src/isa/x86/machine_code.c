@@ -2,7 +2,9 @@
 
 #if defined(FATHOM_HAS_ZYDIS)
 
-#include <Zydis/Zydis.h>
+#include <Zydis/Register.h>
+
+#include "isa/x86/decoder.h"
 
 static enum step_kind kind_of(const ZydisDecodedInstruction *instruction)
 {
@@ -27,10 +29,8 @@ static enum step_kind kind_of(const ZydisDecodedInstruction *instruction)
 struct step machine_code_step(const uint8_t *code, size_t size, uint64_t address)
 {
     struct step step = {.address = address, .length = 1, .kind = STEP_END};
-    ZydisDecoder decoder;
     ZydisDecodedInstruction instruction;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code, size, &instruction)))
+    if (!x86_decode_without_operands(code, size, &instruction))
         return step;
     step.length = instruction.length;
     step.kind = kind_of(&instruction);
@@ -81,18 +81,14 @@ static bool follow(struct dependence *dependence, const ZydisDecodedOperand *ope
 
 bool machine_code_only_watches(const uint8_t *code, size_t size)
 {
-    ZydisDecoder decoder;
-    ZydisDecodedInstruction instruction;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    struct decoded decoded;
     struct dependence dependence = {0};
-    for (size_t at = 0; at < size; at += instruction.length) {
-        if (!ZYAN_SUCCESS(
-                ZydisDecoderDecodeFull(&decoder, code + at, size - at, &instruction, operands)))
+    for (size_t at = 0; at < size; at += decoded.instruction.length) {
+        if (!x86_decode(code + at, size - at, &decoded))
             return false;
-        bool is_last = at + instruction.length == size;
-        if ((kind_of(&instruction) != STEP_PLAIN && !is_last) ||
-            !follow(&dependence, operands, instruction.operand_count))
+        bool is_last = at + decoded.instruction.length == size;
+        if ((kind_of(&decoded.instruction) != STEP_PLAIN && !is_last) ||
+            !follow(&dependence, decoded.operands, decoded.instruction.operand_count))
             return false;
     }
     return size && !(dependence.inputs & dependence.written);

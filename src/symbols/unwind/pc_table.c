@@ -1,7 +1,6 @@
 #include "symbols/unwind/pc_table.h"
 
 #include "base/cleanup.h"
-#include "isa/machine_code.h"
 
 enum {
     OFFSET_BITS = 40,
@@ -67,6 +66,17 @@ static void read_call(struct pc_entry *pc)
     }
 }
 
+static struct return_place read_prologue(const struct pc_entry *pc)
+{
+    enum {
+        LONGEST_PROLOGUE = 256
+    };
+    uint8_t code[LONGEST_PROLOGUE];
+    uint64_t start = pc->code.function_start;
+    size_t size = module_read(pc->module, start, code, MIN_OF(sizeof code, pc->offset - start));
+    return machine_code_return_place(code, size);
+}
+
 struct pc_entry pc_table_code(struct pc_table *pcs, uint32_t number)
 {
     struct pc_entry *pc = &pcs->all.items[number];
@@ -76,7 +86,7 @@ struct pc_entry pc_table_code(struct pc_table *pcs, uint32_t number)
         read_call(pc);
         code->in_function = module_function_start(pc->module, pc->offset, &code->function_start);
         if (code->in_function)
-            code->return_place = prologue_read(pc->module, code->function_start, pc->offset);
+            code->return_place = read_prologue(pc);
     }
     return *pc;
 }

@@ -3,8 +3,9 @@
 
 #include "base/array.h"
 #include "base/map.h"
+#include "isa/machine_code.h"
+#include "symbols/module.h"
 #include "symbols/unwind/frame_rules.h"
-#include "symbols/unwind/prologue.h"
 
 enum {
     PC_CUT,     // stands for the callers that could not be found

@@ -1,14 +1,13 @@
-#include "symbols/unwind/prologue.h"
+// Follows a function's first instructions, to see where they leave its return address.
+#include "isa/machine_code.h"
 
 #if defined(FATHOM_HAS_ZYDIS)
 
-#include <Zydis/Zydis.h>
-
 #include "base/macros.h"
-#include "ledger/sample_ring.h"
+#include "isa/x86/decoder.h"
 
 enum {
-    LONGEST_PROLOGUE = 256
+    DWARF_STACK_POINTER = 7
 };
 
 struct prologue {
@@ -59,19 +58,13 @@ static bool follow(struct prologue *prologue, const ZydisDecodedInstruction *ins
            category != ZYDIS_CATEGORY_RET && category != ZYDIS_CATEGORY_POP;
 }
 
-struct return_place prologue_read(const struct module *module, uint64_t start, uint64_t offset)
+struct return_place machine_code_return_place(const uint8_t *code, size_t size)
 {
-    uint8_t code[LONGEST_PROLOGUE];
-    size_t size = module_read(module, start, code, MIN_OF(sizeof code, offset - start));
-    struct prologue prologue = {.by_stack_pointer = {true, SAMPLE_STACK_POINTER, 0}};
-    ZydisDecoder decoder;
-    ZydisDecodedInstruction instruction;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    for (size_t at = 0; at < size; at += instruction.length) {
-        if (!ZYAN_SUCCESS(
-                ZydisDecoderDecodeFull(&decoder, code + at, size - at, &instruction, operands)) ||
-            !follow(&prologue, &instruction, operands))
+    struct prologue prologue = {.by_stack_pointer = {true, DWARF_STACK_POINTER, 0}};
+    struct decoded decoded;
+    for (size_t at = 0; at < size; at += decoded.instruction.length) {
+        if (!x86_decode(code + at, size - at, &decoded) ||
+            !follow(&prologue, &decoded.instruction, decoded.operands))
             break;
     }
     return prologue.by_stack_pointer.known ? prologue.by_stack_pointer : prologue.by_copy;
@@ -79,9 +72,9 @@ struct return_place prologue_read(const struct module *module, uint64_t start, u
 
 #else
 
-struct return_place prologue_read(const struct module *module, uint64_t start, uint64_t offset)
+struct return_place machine_code_return_place(const uint8_t *code, size_t size)
 {
-    (void)module, (void)start, (void)offset;
+    (void)code, (void)size;
     return (struct return_place){0};
 }
 

@@ -1,0 +1,124 @@
+#include "symbols/elf_provider.h"
+
+#include "symbols/compilers.h"
+#include "symbols/debug_file.h"
+#include "symbols/module_parts.h"
+
+// libdw inflates every compressed section when it opens a file; plain ones cost next to nothing.
+enum {
+    INFLATE_NS_PER_BYTE = 20
+};
+
+static bool has_dwarf(const struct elf_file *file)
+{
+    GElf_Shdr header;
+    return file && (elf_file_section(file, ".debug_info", &header) ||
+                    elf_file_section(file, ".zdebug_info", &header));
+}
+
+static const struct elf_file *debug_file(struct module *module)
+{
+    if (!module->sought_debug_file && module->file && !has_dwarf(module->file))
+        module->debug_file = debug_file_open(module->file, module->path);
+    module->sought_debug_file = true;
+    return module->debug_file;
+}
+
+static const struct elf_file *file_with_dwarf(struct module *module)
+{
+    const struct elf_file *file = debug_file(module) ? module->debug_file : module->file;
+    return has_dwarf(file) ? file : NULL;
+}
+
+static struct debug_info *debug_info(struct module *module)
+{
+    if (!module->sought_debug_info && file_with_dwarf(module))
+        module->debug_info = debug_info_create(file_with_dwarf(module));
+    module->sought_debug_info = true;
+    return module->debug_info;
+}
+
+struct functions *elf_provider_functions(struct module *module)
+{
+    if (!module->functions)
+        module->functions = functions_create(module->file, debug_file(module), module->name);
+    return module->functions;
+}
+
+const char *module_compiler(struct module *module)
+{
+    if (!module->sought_compiler && module->file) {
+        if ((module->wants_lines || !module_lines_cost_ns(module)) && debug_info(module))
+            module->compiler = compilers_from_dwarf(debug_info_dwarf(module->debug_info));
+        if (!module->compiler)
+            module->compiler = compilers_from_comment(module->file);
+        if (!module->compiler && debug_file(module))
+            module->compiler = compilers_from_comment(module->debug_file);
+    }
+    module->sought_compiler = true;
+    return module->compiler;
+}
+
+uint64_t module_lines_cost_ns(struct module *module)
+{
+    const struct elf_file *file = file_with_dwarf(module);
+    uint64_t cost = 0;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; file && (section = elf_nextscn(file->elf, section));)
+        if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_COMPRESSED))
+            cost += header.sh_size * INFLATE_NS_PER_BYTE;
+    return cost;
+}
+
+const char *module_why_no_lines(struct module *module)
+{
+    if (!file_with_dwarf(module))
+        return "it has no debug information (build it with -g, or install its debug package)";
+    if (!module->wants_lines)
+        return "it took too little of the run to be worth reading its debug information";
+    return debug_info(module) ? NULL : "its debug information cannot be read";
+}
+
+const struct function *elf_provider_function(struct module *module, uint64_t offset)
+{
+    uint64_t address = 0;
+    return elf_file_address(module->file, offset, &address)
+               ? functions_find(elf_provider_functions(module), address)
+               : NULL;
+}
+
+struct source_position elf_provider_position(struct module *module, uint64_t offset)
+{
+    return debug_info(module) ? debug_info_find(module->debug_info, module_address(module, offset))
+                              : (struct source_position){0};
+}
+
+static Dwarf_CFI *debug_frame(struct module *module)
+{
+    const struct elf_file *file = file_with_dwarf(module);
+    GElf_Shdr header;
+    bool present = file && (elf_file_section(file, ".debug_frame", &header) ||
+                            elf_file_section(file, ".zdebug_frame", &header));
+    return present && debug_info(module) ? dwarf_getcfi(debug_info_dwarf(module->debug_info))
+                                         : NULL;
+}
+
+Dwarf_Frame *elf_provider_unwind_rules(struct module *module, uint64_t offset)
+{
+    uint64_t address = 0;
+    if (!elf_file_address(module->file, offset, &address))
+        return NULL;
+    if (!module->sought_cfi) {
+        module->sought_cfi = true;
+        module->cfi = dwarf_getcfi_elf(module->file->elf);
+        if (!elf_file_is_intact(module->file)) {
+            dwarf_cfi_end(module->cfi);
+            module->cfi = NULL;
+        }
+    }
+    Dwarf_Frame *rules = NULL;
+    if (!dwarf_cfi_addrframe(module->cfi, address, &rules) ||
+        !dwarf_cfi_addrframe(debug_frame(module), address, &rules))
+        return rules;
+    return NULL;
+}

@@ -1,0 +1,30 @@
+#include "symbols/provider.h"
+
+#include "symbols/elf_provider.h"
+#include "symbols/module_parts.h"
+
+static struct error *open_generated(const char *path, struct elf_file **file)
+{
+    (void)path, (void)file;
+    return error_create("the program made this code while it ran");
+}
+
+static struct error *open_vdso(const char *path, struct elf_file **file)
+{
+    (void)path;
+    return elf_file_open_vdso(file);
+}
+
+static const struct symbol_provider providers[] = {
+    {.path = GENERATED_PATH, .open = open_generated},
+    {VDSO_PATH, open_vdso, elf_provider_function, elf_provider_position, elf_provider_unwind_rules},
+    {NULL, elf_file_open, elf_provider_function, elf_provider_position, elf_provider_unwind_rules},
+};
+
+const struct symbol_provider *provider_of(const char *path)
+{
+    const struct symbol_provider *provider = providers;
+    while (provider->path && strcmp(provider->path, path) != 0)
+        provider++;
+    return provider;
+}
