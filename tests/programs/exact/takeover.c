@@ -15,7 +15,7 @@ enum {
 static void take_over(void)
 {
     errno = EDOM;
-    host_attach();
+    monitor_attach();
     REQUIRE(errno == EDOM);
 }
 
