@@ -1,4 +1,4 @@
-"""The two promises: profiles stay readable, and public names stay."""
+"""The two promises: profiles stay readable, and no public name goes by accident."""
 
 import csv
 import io
@@ -30,8 +30,8 @@ def kept(request):
 def test_no_public_name_is_lost_or_unlisted(kind):
     unpack()
     found = set(FINDERS[kind]())
-    assert sorted(listed(kind) - found) == [], "users rely on these: put them back"
-    assert sorted(found - listed(kind)) == [], "if these are for ever, run `make public-names`"
+    assert sorted(listed(kind) - found) == [], "put these back, or see docs/compatibility.md"
+    assert sorted(found - listed(kind)) == [], "if these are public, run `make public-names`"
 
 
 def test_a_listed_option_is_still_taken():
