@@ -1,8 +1,11 @@
 """Fixtures for every end-to-end test. FATHOM_BUILD names the build tree under test."""
 
+import os
 import signal
 
 import pytest
+
+from slurm_cluster import cluster_in, why_unavailable
 
 pytest.register_assert_rewrite("analytic_kernels", "exact_checks", "mpi_tools", "signal_injection")
 
@@ -34,3 +37,21 @@ def ledger_root(tmp_path_factory, monkeypatch):
     root = tmp_path_factory.mktemp("ledgers")
     monkeypatch.setenv("FATHOM_LEDGER_DIR", str(root))
     return root
+
+
+@pytest.fixture(scope="session")
+def session_cluster(tmp_path_factory):
+    if reason := why_unavailable():
+        pytest.skip(reason)
+    with cluster_in(tmp_path_factory.mktemp("slurm")) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def slurm(session_cluster, monkeypatch):
+    """The cluster, with no job. Ledgers go to each host's own /dev/shm."""
+    monkeypatch.delenv("FATHOM_LEDGER_DIR", raising=False)
+    for name in [name for name in os.environ if name.startswith(("SLURM_", "SBATCH_", "SALLOC_"))]:
+        monkeypatch.delenv(name)
+    yield session_cluster
+    session_cluster.clear()

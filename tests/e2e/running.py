@@ -37,11 +37,11 @@ def run_prefix(mode, output="run.fathom"):
     return [str(FATHOM), "run", "-q", "-o", str(output), f"--counters={mode}", "--"]
 
 
-def wait_until(condition):
+def wait_until(condition, pause=0.005):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not (result := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.005)
+        time.sleep(pause)
     return result
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shutil
 import socket
 import subprocess
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, fathom, report, run
-from launchers import (LAUNCHERS, SCRIPTS, as_slurm_task, files_here, in_each_form,  # noqa: F401
+from launchers import (LAUNCHERS, as_slurm_task, files_here, in_each_form,  # noqa: F401
                        job, job_environment, measuring, needs, needs_hosts, notes_in,
                        over_two_hosts, ranks_in, ranks_program, with_each_mpi)
 from marking import WITH_LIBRARY
@@ -121,20 +122,19 @@ def test_each_program_of_a_launchers_command_is_found(mpi, words):
     assert files_here() == [f"{mpi}.conf", "run.fathom"]
 
 
-@pytest.mark.parametrize("words", ["-n2 --mpi=none -J true echo a", "-n 2 --newer option echo a"])
-def test_srun_gets_fathom_before_its_program(words, monkeypatch):
-    monkeypatch.setenv("PATH", f"{SCRIPTS}:{os.environ['PATH']}")
-    result = run(*measuring("-q"), "srun", *words.split())
+@pytest.mark.parametrize("words", ["-n2 --mpi=none -J true echo a", "-N 2 --comment true echo a"])
+def test_srun_gets_fathom_before_its_program(words, slurm):
+    result = slurm.run(*measuring("-q"), "srun", *words.split())
     assert (result.returncode, result.stdout, result.stderr) == (0, "a\na\n", "")
     assert programs_by_rank() == ["echo", "echo"]
 
 
-def test_a_user_can_add_a_launcher(monkeypatch):
+def test_a_user_can_add_a_launcher(slurm, monkeypatch):
     Path("data/launchers").mkdir(parents=True)
     Path("data/launchers/site.ini").write_text("[launcher ours]\ncommands = go\none_value = n\n")
-    os.symlink(SCRIPTS / "srun", "go")
+    os.symlink(shutil.which("srun"), "go")
     monkeypatch.setenv("FATHOM_DATA_PATH", os.path.abspath("data"))
-    run(*measuring("-q"), "./go", "-n", 2, "true", check=True)
+    slurm.run(*measuring("-q"), "./go", "-n", 2, "true", check=True)
     assert programs_by_rank() == ["true", "true"]
 
 
