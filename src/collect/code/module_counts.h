@@ -9,7 +9,10 @@
 struct counted_instruction {
     uint64_t offset;
     uint64_t executions;
-    uint64_t units;
+    union { // as in struct executed_instruction
+        uint64_t units;
+        uint64_t taken;
+    };
     const struct instruction_class *class;
 };
 

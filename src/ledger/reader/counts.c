@@ -60,6 +60,10 @@ static void add_edge(struct solver *solver, uint32_t from, uint32_t to, uint64_t
         add_step(solver, ledger_reader_superblock_of(reader, to), to, events);
     if (from == LEDGER_NONE)
         return;
+    // A branch has no units, so their place holds how often it was taken.
+    if (solver->by_instruction &&
+        reader->classes.items[reader->instructions.items[from].class].branch & BRANCH_CONDITIONAL)
+        solver->by_instruction[from].units += events;
     uint32_t number = ledger_reader_superblock_of(reader, from);
     const struct reader_superblock *superblock = &reader->superblocks.items[number];
     if (from + 1 < superblock->first + superblock->count)

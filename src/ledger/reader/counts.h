@@ -7,9 +7,12 @@
 struct executed_instruction {
     uint64_t address;
     uint64_t executions; // never 0
-    uint64_t units;      // see instruction_class_add
-    uint32_t module;     // in the reader's `modules`
-    uint16_t class;      // in the reader's `classes`
+    union {
+        uint64_t units; // see instruction_class_add
+        uint64_t taken; // of a conditional branch, which has no units
+    };
+    uint32_t module; // in the reader's `modules`
+    uint16_t class;  // in the reader's `classes`
     uint8_t length;
 };
 
