@@ -1,7 +1,5 @@
 #include "analysis/source.h"
 
-#include <fnmatch.h>
-
 #include "base/text.h"
 
 enum {
@@ -62,9 +60,4 @@ const char *sources_line(struct sources *sources, profile_id file, unsigned line
 void sources_deinit(struct sources *sources)
 {
     arena_deinit(&sources->arena);
-}
-
-bool is_system_header(const char *path)
-{
-    return path && fnmatch("/usr/@(include|lib|lib64)/*", path, FNM_EXTMATCH) == 0;
 }

@@ -1,6 +1,7 @@
 // The lines of the source files that a profile holds. No local file is ever read.
 #pragma once
 
+#include "base/source_files.h"
 #include "profile/reader.h"
 
 // Start with `{.profile = profile}`.
@@ -14,6 +15,3 @@ void sources_deinit(struct sources *sources);
 
 // Without its line end, and with tabs expanded. NULL if the profile lacks the file or the line.
 const char *sources_line(struct sources *sources, profile_id file, unsigned line);
-
-// `path` may be NULL.
-bool is_system_header(const char *path);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
@@ -65,4 +66,9 @@ struct source_file source_file_read(const char *path)
     if (read(fd, text, size) != status.st_size)
         return (struct source_file){.problem = "it cannot be read"};
     return (struct source_file){TAKE(text), size, status.st_mtim, NULL};
+}
+
+bool is_system_header(const char *path)
+{
+    return path && fnmatch("/usr/@(include|lib|lib64)/*", path, FNM_EXTMATCH) == 0;
 }

@@ -26,3 +26,6 @@ struct source_file {
 };
 
 struct source_file source_file_read(const char *path);
+
+// `path` may be NULL.
+bool is_system_header(const char *path);

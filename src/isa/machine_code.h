@@ -8,10 +8,12 @@
 
 enum {
 #if defined(__x86_64__)
+    MACHINE_ID = EM_X86_64,
     MACHINE_GLOB_DAT = R_X86_64_GLOB_DAT,
     MACHINE_JUMP_SLOT = R_X86_64_JUMP_SLOT,
     MACHINE_IRELATIVE = R_X86_64_IRELATIVE,
 #else
+    MACHINE_ID = EM_AARCH64,
     MACHINE_GLOB_DAT = R_AARCH64_GLOB_DAT,
     MACHINE_JUMP_SLOT = R_AARCH64_JUMP_SLOT,
     MACHINE_IRELATIVE = R_AARCH64_IRELATIVE,
@@ -25,7 +27,7 @@ enum step_kind {
     STEP_BRANCH,
     STEP_JUMP,
     STEP_CALL,
-    STEP_END, // a return, or bytes that are no instruction
+    STEP_END, // a return, a trap, or bytes that are no instruction
 };
 
 // One instruction's effect on the flow of control.
@@ -34,10 +36,30 @@ struct step {
     uint64_t target; // of a direct transfer, or 0
     uint64_t slot;   // the fixed address that an indirect transfer reads its target from, or 0
     uint8_t length;  // at least 1
+    bool is_nop;
     enum step_kind kind;
 };
 
 struct step machine_code_step(const uint8_t *code, size_t size, uint64_t address);
+
+// How much an instruction does, from least to most.
+enum instruction_effect {
+    EFFECT_MOVES,    // it loads or copies a value, jumps, or does nothing
+    EFFECT_COMPUTES, // with integers; or it compares, branches or calls
+    EFFECT_WORKS,    // it stores, or does floating-point arithmetic
+};
+
+enum instruction_effect machine_code_effect(const uint8_t *code, size_t size);
+
+// The sets of general registers that an instruction reads and writes, with a bit for each.
+struct register_use {
+    uint32_t read;
+    uint32_t written;
+    uint64_t fixed_address; // that it computes or indexes from, as for a table; or 0
+};
+
+// It serves to find jump tables, and knows x86-64 alone.
+struct register_use machine_code_register_use(const uint8_t *code, const struct step *step);
 
 // Whether a loop with this body only reads memory and carries nothing from one iteration to the
 // next, so that nothing but another thread can end it.

@@ -149,6 +149,18 @@ size_t elf_file_read_code(const struct elf_file *file, uint64_t address, void *t
     return elf_file_offset(file, address, &offset) ? elf_file_read(file, offset, to, size) : 0;
 }
 
+size_t elf_file_read_data(const struct elf_file *file, uint64_t address, void *to, size_t size)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+        uint64_t within = address - segment.p_vaddr;
+        if (segment.p_type == PT_LOAD && within < segment.p_filesz)
+            return elf_file_read(file, segment.p_offset + within, to,
+                                 MIN_OF(size, segment.p_filesz - within));
+    }
+    return 0;
+}
+
 bool elf_file_is_program(const struct elf_file *file)
 {
     GElf_Ehdr file_header;

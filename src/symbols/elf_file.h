@@ -44,6 +44,8 @@ bool elf_file_address(const struct elf_file *file, uint64_t offset, uint64_t *ad
 bool elf_file_offset(const struct elf_file *file, uint64_t address, uint64_t *offset);
 size_t elf_file_read(const struct elf_file *file, uint64_t offset, void *to, size_t size);
 size_t elf_file_read_code(const struct elf_file *file, uint64_t address, void *to, size_t size);
+// The same for any segment, up to its end.
+size_t elf_file_read_data(const struct elf_file *file, uint64_t address, void *to, size_t size);
 
 // These fill `header`, and give NULL if there is no such section with contents.
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);

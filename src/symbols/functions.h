@@ -12,6 +12,12 @@ struct function {
     uint32_t number; // from 0, in the order of first use
 };
 
+// gcc moves a function's rare code far away, under a symbol such as "solve.cold".
+static inline bool function_is_cold_piece(const struct function *function)
+{
+    return function->symbol && strstr(function->symbol, ".cold");
+}
+
 struct functions;
 
 // `debug_file` may be NULL. Functions without a symbol are named after `module_name`. The arguments

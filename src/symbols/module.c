@@ -1,5 +1,7 @@
 #include "symbols/module.h"
 
+#include <fnmatch.h>
+
 #include "symbols/elf_provider.h"
 #include "symbols/module_parts.h"
 #include "symbols/waits.h"
@@ -50,6 +52,17 @@ void module_destroy(struct module *module)
 const char *module_path(const struct module *module)
 {
     return module->path;
+}
+
+bool module_is_systems(const struct module *module)
+{
+    return module->path[0] == '[' ||
+           fnmatch("/@(usr/|)@(lib|bin|sbin)*", module->path, FNM_EXTMATCH) == 0;
+}
+
+bool module_is_fathoms(const struct module *module)
+{
+    return fnmatch("*/@(libexec/fathom/*|libfathom*.so*)", module->path, FNM_EXTMATCH) == 0;
 }
 
 const char *module_problem(const struct module *module)

@@ -4,6 +4,8 @@
 
 #include "base/macros.h"
 
+#define NOP 0xd503201f
+
 enum {
     INSTRUCTION_SIZE = 4,
     PAGE_BITS = 12
@@ -49,6 +51,7 @@ struct step machine_code_step(const uint8_t *code, size_t size, uint64_t address
     uint32_t word;
     memcpy(&word, code, sizeof word);
     step.kind = STEP_PLAIN;
+    step.is_nop = word == NOP;
     for (size_t i = 0; i < COUNT_OF(patterns); i++) {
         if ((word & patterns[i].mask) != patterns[i].value)
             continue;
@@ -58,6 +61,37 @@ struct step machine_code_step(const uint8_t *code, size_t size, uint64_t address
                                         signed_field(word, patterns[i].shift, patterns[i].bits);
     }
     return step;
+}
+
+enum instruction_effect machine_code_effect(const uint8_t *code, size_t size)
+{
+    // The first that matches holds.
+    static const struct {
+        uint32_t mask;
+        uint32_t value;
+        enum instruction_effect effect;
+    } groups[] = {
+        {0xffffffff, NOP, EFFECT_MOVES},        {0xfc000000, 0x14000000, EFFECT_MOVES}, // b
+        {0x7fe0ffe0, 0x2a0003e0, EFFECT_MOVES}, // mov from a register
+        {0x1f800000, 0x12800000, EFFECT_MOVES}, // movz, movn, movk
+        {0x0a400000, 0x08400000, EFFECT_MOVES}, // loads
+        {0x3ec00000, 0x38800000, EFFECT_MOVES}, // loads that extend the sign
+        {0x3b000000, 0x18000000, EFFECT_MOVES}, // loads of literals
+        {0x0a000000, 0x08000000, EFFECT_WORKS}, // stores
+        {0x0e000000, 0x0e000000, EFFECT_WORKS}, // floating point and NEON
+    };
+    uint32_t word = 0;
+    memcpy(&word, code, MIN_OF(size, sizeof word));
+    for (size_t i = 0; i < COUNT_OF(groups); i++)
+        if ((word & groups[i].mask) == groups[i].value)
+            return groups[i].effect;
+    return EFFECT_COMPUTES;
+}
+
+struct register_use machine_code_register_use(const uint8_t *code, const struct step *step)
+{
+    (void)code, (void)step;
+    return (struct register_use){0};
 }
 
 // A stub is `adrp x16, page; ldr x17, [x16, offset]; add; br x17`.
