@@ -112,6 +112,12 @@ long context_syscall(long number, const uint64_t arguments[6]);
 extern const char context_syscall_done[], context_syscall_postponed[];
 // Makes a clone call whose child shares memory. It continues in clone_child_start on its own stack.
 long context_clone(long number, const uint64_t arguments[6], struct context *child);
+// Makes the call in a child that is cloned with `flags`, and gives that child's pid. The child uses
+// no stack, and its exit status is 0 if the call gave 0.
+long context_syscall_in_child(long number, const uint64_t arguments[6], uint64_t flags);
+// For the tracer of a process that has just stopped at exec: makes it map `size` bytes of its
+// descriptor `fd`, privately and with all rights, and jump to the offset `entry` in them.
+void arch_divert_tracee(long pid, int fd, uint64_t size, uint64_t entry);
 // Clears `*busy`, after which the stack is another thread's, and ends the thread.
 _Noreturn void context_exit(int *busy, long number, long status);
 

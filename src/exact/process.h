@@ -24,6 +24,7 @@ struct process {
     struct range translator;
     struct range decoder;
     struct range program;
+    bool kernel_has_program; // as the executable; if not, we answer for /proc/self/exe
     bool taken_over; // it began natively, so the kernel may have its threads' restartable sequences
 };
 

@@ -10,6 +10,7 @@
 #include "base/raw_syscall.h"
 #include "base/text.h"
 #include "loader/elf_file.h"
+#include "loader/file_writers.h"
 #include "loader/native_exec.h"
 #include "loader/sanitizers.h"
 
@@ -101,6 +102,18 @@ static enum ledger_note_kind check_for_agent(int fd, const Elf64_Ehdr *elf)
     return FINE;
 }
 
+static bool can_load(const char *interpreter)
+{
+    if (raw_syscall(SYS_faccessat, AT_FDCWD, interpreter, R_OK | X_OK) != 0)
+        return false;
+    long fd = raw_syscall(SYS_openat, AT_FDCWD, interpreter, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return true;
+    bool is_busy = file_has_writer((int)fd);
+    raw_syscall(SYS_close, fd);
+    return !is_busy;
+}
+
 // The translator maps the program and its dynamic loader itself. This is never inlined, so that the
 // agent's stack is spared its variables.
 __attribute__((noinline)) static enum ledger_note_kind check_for_translator(int fd)
@@ -109,9 +122,7 @@ __attribute__((noinline)) static enum ledger_note_kind check_for_translator(int 
     char interpreter[PATH_MAX];
     if (!elf_file_init(&elf, fd) || !elf_file_interpreter(&elf, interpreter))
         return LEDGER_NOTE_NOT_X86_64;
-    bool can_load =
-        !interpreter[0] || raw_syscall(SYS_faccessat, AT_FDCWD, interpreter, R_OK | X_OK) == 0;
-    return can_load ? FINE : LEDGER_NOTE_UNREADABLE;
+    return !interpreter[0] || can_load(interpreter) ? FINE : LEDGER_NOTE_UNREADABLE;
 }
 
 static enum ledger_note_kind find_obstacle(int fd, const struct stat *status,

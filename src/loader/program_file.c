@@ -11,6 +11,7 @@
 #include "base/raw_text.h"
 #include "base/text.h"
 #include "loader/elf_file.h"
+#include "loader/file_writers.h"
 
 // What open_executable gives for a file that the kernel can run, but that we cannot open.
 enum {
@@ -92,6 +93,10 @@ void program_file_open(struct program_file *file, enum monitor_kind monitor, int
     for (file->script_count = 0;; file->script_count++) {
         struct stat status = {0};
         long fd = open_executable(folder, path, flags, &status);
+        if (fd >= 0 && monitor == MONITOR_TRANSLATOR && file_has_writer((int)fd)) {
+            raw_syscall(SYS_close, fd);
+            fd = -ETXTBSY;
+        }
         if (fd < 0) {
             file->error = fd == CANNOT_READ ? 0 : (int)-fd;
             file->obstacle = LEDGER_NOTE_UNREADABLE;

@@ -40,7 +40,7 @@ static bool read_request(const struct syscall *call, struct exec_request *reques
     }
     raw_text_add(&name, request->path);
     const char *entry = proc_own_entry(request->path);
-    if (entry && strcmp(entry, "exe") == 0)
+    if (entry && strcmp(entry, "exe") == 0 && !process.kernel_has_program)
         raw_text_add(&RAW_TEXT(request->path), process.program_path);
     return true;
 }
@@ -144,7 +144,7 @@ long exec_call(struct thread *thread, const struct syscall *call)
         return syscall_pass(thread, call);
     program_file_open(&file, MONITOR_TRANSLATOR, request.folder, request.path, request.flags,
                       false);
-    if (file.error == ENOENT || file.error == ENOTDIR)
+    if (file.error == ENOENT || file.error == ENOTDIR || file.error == ETXTBSY)
         return -file.error;
     if (file.fd < 0)
         return exec_natively(thread, &request, file.obstacle);

@@ -1,7 +1,6 @@
 #include "exact/start/initial_stack.h"
 
 #include <sys/mman.h>
-#include <sys/prctl.h>
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
@@ -73,18 +72,16 @@ static uint64_t heap_start(const struct elf_file *program)
                                              : (uint64_t)raw_syscall(SYS_brk, 0);
 }
 
-// A kernel without checkpoint support refuses; /proc/self/environ then ends in some zeros, and the
-// heap stays where it is.
-static void describe_to_kernel(const struct initial_stack *stack, const struct elf_file *program)
+struct prctl_mm_map initial_stack_describe(const struct initial_stack *stack, struct range code,
+                                           uint64_t heap)
 {
-    uint64_t heap = heap_start(program);
     uint64_t environment =
         stack->environment[0] ? (uint64_t)stack->environment[0] : environment_end;
-    struct prctl_mm_map map = {
-        .start_code = program->range.start,
-        .end_code = program->range.end,
-        .start_data = program->range.end,
-        .end_data = program->range.end,
+    return (struct prctl_mm_map){
+        .start_code = code.start,
+        .end_code = code.end,
+        .start_data = code.end,
+        .end_data = code.end,
         .start_brk = heap,
         .brk = heap,
         .start_stack = (uint64_t)stack->top,
@@ -96,7 +93,6 @@ static void describe_to_kernel(const struct initial_stack *stack, const struct e
         .auxv_size = (uint32_t)auxiliary_size(stack),
         .exe_fd = UINT32_MAX,
     };
-    raw_syscall(SYS_prctl, PR_SET_MM, PR_SET_MM_MAP, &map, sizeof map, 0);
 }
 
 void initial_stack_hand_over(struct initial_stack *stack, const struct elf_file *program,
@@ -107,7 +103,10 @@ void initial_stack_hand_over(struct initial_stack *stack, const struct elf_file 
     find(stack, AT_ENTRY)->a_un.a_val = program->bias + program->header.e_entry;
     find(stack, AT_BASE)->a_un.a_val = interpreter_base;
     find(stack, AT_EXECFN)->a_un.a_val = (uint64_t)name;
-    describe_to_kernel(stack, program);
+    // A kernel without checkpoint support refuses; /proc/self/environ then ends in some zeros, and
+    // the heap stays where it is.
+    struct prctl_mm_map map = initial_stack_describe(stack, program->range, heap_start(program));
+    raw_syscall(SYS_prctl, PR_SET_MM, PR_SET_MM_MAP, &map, sizeof map, 0);
 
     raw_syscall(SYS_prctl, PR_SET_NAME, path_file_name(name));
 

@@ -3,6 +3,7 @@
 
 #include "exact/process.h"
 #include "loader/elf_file.h"
+#include <sys/prctl.h>
 
 struct initial_stack {
     uint64_t *top;
@@ -21,3 +22,6 @@ bool initial_stack_take_handoff(struct initial_stack *stack, struct raw_text *en
 // Makes the auxiliary vector, the process's name and its files in /proc those of the program.
 void initial_stack_hand_over(struct initial_stack *stack, const struct elf_file *program,
                              uint64_t interpreter_base, const char *name);
+// The process's layout as prctl(PR_SET_MM_MAP) takes it, with an empty heap at `heap`.
+struct prctl_mm_map initial_stack_describe(const struct initial_stack *stack, struct range code,
+                                           uint64_t heap);

@@ -14,8 +14,10 @@
 #include "exact/kernel/proc_files.h"
 #include "exact/kernel/signal_actions.h"
 #include "exact/kernel/signal_delivery.h"
+#include "exact/start/executable.h"
 #include "exact/start/initial_stack.h"
 #include "exact/start/takeover.h"
+#include "exact/start/traced_exec.h"
 #include "loader/diversion.h"
 #include "loader/program_file.h"
 
@@ -76,27 +78,64 @@ static _Noreturn void run_natively(enum ledger_note_kind reason, int fd)
         raw_syscall(SYS_exit_group, result == -ENOENT ? NOT_FOUND : NOT_EXECUTABLE);
 }
 
-// A script's arguments need a stack of another size, which only the kernel can make.
-static void restart_for_script(const struct program_file *file)
+// The lists for an exec that starts the translator again, for the ELF file `fd`.
+struct restart {
+    struct range memory;
+    const char **environment;
+    const char **arguments; // with room before them for a script's interpreters
+};
+
+static bool restart_init(struct restart *restart, int fd)
 {
     size_t variable_count = (size_t)((char **)stack.auxiliary - stack.environment) - 1;
     size_t words = variable_count + stack.argument_count + PROGRAM_MOST_ADDED_WORDS + 4;
-    long memory = raw_syscall(SYS_mmap, NULL, words * sizeof(char *) + HANDOFF_CAPACITY,
-                              PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    size_t size = words * sizeof(char *) + HANDOFF_CAPACITY;
+    long memory = raw_syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (raw_failed(memory))
+        return false;
+    restart->memory = (struct range){(uint64_t)memory, (uint64_t)memory + size};
+    restart->environment = (const char **)memory;
+    restart->arguments = restart->environment + variable_count + 2 + PROGRAM_MOST_ADDED_WORDS;
+    memcpy(restart->environment, stack.environment, variable_count * sizeof(char *));
+    memcpy(restart->arguments, stack.arguments, stack.argument_count * sizeof(char *));
+    struct raw_text entry = {(char *)(restart->environment + words), HANDOFF_CAPACITY, 0, false};
+    struct handoff handoff = process.handoff;
+    handoff.checked_fd_plus_1 = (uint64_t)fd + 1;
+    handoff_write(&handoff, &entry);
+    restart->environment[variable_count] = entry.bytes;
+    raw_syscall(SYS_fcntl, fd, F_SETFD, 0);
+    return true;
+}
+
+static void restart_deinit(const struct restart *restart, int fd)
+{
+    raw_syscall(SYS_fcntl, fd, F_SETFD, FD_CLOEXEC);
+    raw_syscall(SYS_munmap, restart->memory.start, restart->memory.end - restart->memory.start);
+}
+
+// A script's arguments need a stack of another size, which only the kernel can make.
+static void restart_for_script(const struct program_file *file)
+{
+    struct restart restart;
+    if (!restart_init(&restart, file->fd))
         return;
-    const char **environment = (const char **)memory;
-    const char **arguments = environment + variable_count + 2 + PROGRAM_MOST_ADDED_WORDS;
-    memcpy(environment, stack.environment, variable_count * sizeof(char *));
-    memcpy(arguments, stack.arguments, stack.argument_count * sizeof(char *));
-    struct raw_text entry = {(char *)(environment + words), HANDOFF_CAPACITY, 0, false};
-    process.handoff.checked_fd_plus_1 = (uint64_t)file->fd + 1;
-    handoff_write(&process.handoff, &entry);
-    environment[variable_count] = entry.bytes;
-    raw_syscall(SYS_fcntl, file->fd, F_SETFD, 0);
     raw_syscall(SYS_execve, process.translator_path,
-                program_file_arguments(file, process.handoff.program, arguments), environment);
-    raw_syscall(SYS_close, file->fd);
+                program_file_arguments(file, process.handoff.program, restart.arguments),
+                restart.environment);
+    restart_deinit(&restart, file->fd);
+}
+
+static bool become_executable(int fd)
+{
+    if (traced_exec_finish(&stack, fd) || executable_replace(&stack, fd))
+        return true;
+    struct restart restart;
+    if (restart_init(&restart, fd)) {
+        traced_exec(fd, restart.arguments, restart.environment);
+        restart_deinit(&restart, fd);
+    }
+    return false;
 }
 
 static int open_program(void)
@@ -228,11 +267,14 @@ void start_main(uint64_t *top)
         raw_syscall(SYS_write, 2, misuse, sizeof misuse - 1);
         raw_syscall(SYS_exit_group, OWN_FAILURE);
     }
-    raw_text_add(&RAW_TEXT(process.translator_path),
-                 (const char *)initial_stack_value(&stack, AT_EXECFN));
+    // After traced_exec it is known already, and the kernel names the program.
+    if (!process.translator_path[0])
+        raw_text_add(&RAW_TEXT(process.translator_path),
+                     (const char *)initial_stack_value(&stack, AT_EXECFN));
     arch_init(initial_stack_value(&stack, AT_HWCAP2));
     int fd = open_program();
     diversion_take(&process.handoff, stack.arguments, stack.environment);
+    process.kernel_has_program = become_executable(fd);
     proc_path_of_descriptor(fd, process.program_path);
     process_create_ledger();
     run_translated(fd);

@@ -1,7 +1,5 @@
 #include "exact/start/takeover.h"
 
-#include <fcntl.h>
-
 #include "base/raw_syscall.h"
 #include "exact/arch.h"
 #include "exact/dispatch.h"
@@ -20,7 +18,7 @@ static void describe_process(const struct takeover_request *request)
     handoff_write(&request->handoff, &RAW_TEXT(text));
     handoff_read(&process.handoff, text);
     raw_text_add(&RAW_TEXT(process.translator_path), request->translator_path);
-    raw_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", process.program_path, PATH_MAX - 1);
+    process.kernel_has_program = true;
     process.program = (struct range){request->program_start, request->program_end};
     arch_init(request->hardware_capabilities);
     process.taken_over = true;

@@ -138,6 +138,38 @@ symbol context_clone
     mov CONTEXT_STACK(%rbx), %rsp
     call clone_child_start
 
+symbol context_syscall_in_child
+    push %rbx
+    push %rbp
+    mov %rdi, %rbx
+    mov %rsi, %rbp
+    mov %rdx, %rdi
+    xor %esi, %esi
+    mov $__NR_clone, %eax
+    syscall
+    test %rax, %rax
+    jz 1f
+    pop %rbp
+    pop %rbx
+    ret
+1:  mov %rbx, %rdi
+    mov %rbp, %rsi
+    load_syscall
+    syscall
+    mov %eax, %edi
+    mov $__NR_exit, %eax
+    syscall
+
+// This is copied to another process, word by word; see tracee.c.
+    .balign 8
+symbol context_map_and_enter
+    mov $__NR_mmap, %eax
+    syscall
+    add %rbx, %rax
+    jmp *%rax
+    .balign 8
+symbol context_map_and_enter_end
+
 symbol context_exit
     movl $0, (%rdi)
     mov %rsi, %rax
