@@ -57,7 +57,7 @@ def scenarios(*sources):
 
 
 def stepper():
-    classifier = sorted((ROOT / "src/exact/x86").glob("classify*.c"))
+    classifier = sorted((ROOT / "src/isa/x86").glob("classify*.c"))
     return build("exact/single_step.c", f"-I{ROOT}/src", *classifier,
                  ROOT / "src/isa/class.c", "-lZydis")
 
