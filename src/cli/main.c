@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/large_stack.h"
 #include "base/report_request.h"
 #include "catalog/names.h"
 #include "cli/commands.h"
@@ -83,7 +84,7 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    int status = dispatch(argc, argv);
+    int status = large_stack_run(dispatch, argc, argv);
     progress_end();
     if (fflush(stdout) != 0 || ferror(stdout))
         return command_fail(error_from_errno(errno, "cannot write the output"), 1);

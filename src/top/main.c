@@ -2,6 +2,7 @@
 #include <limits.h>
 
 #include "base/cleanup.h"
+#include "base/large_stack.h"
 #include "top/exposition.h"
 #include "top/views.h"
 
@@ -216,7 +217,7 @@ static struct error *open_views(struct request *request, char *const *command)
     return NULL;
 }
 
-int main(int argc, char **argv)
+static int run(int argc, char **argv)
 {
     // Parsing reorders the arguments.
     CLEANUP_FREE char **command = memory_zeroed((size_t)argc + 2, sizeof *command);
@@ -229,4 +230,9 @@ int main(int argc, char **argv)
     struct error *error = watch_create(&request.session.watch, &watch) ?: open_views(&request, command) ?:
                           session_run(&request.session, watch);
     return session_finish(&request.session, watch, error);
+}
+
+int main(int argc, char **argv)
+{
+    return large_stack_run(run, argc, argv);
 }

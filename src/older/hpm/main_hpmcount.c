@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "base/cleanup.h"
+#include "base/large_stack.h"
 #include "cli/options.h"
 #include "cli/progress.h"
 #include "launch/launch.h"
@@ -146,7 +147,7 @@ static struct error *report(const struct request *request, const struct launch *
     return error;
 }
 
-int main(int argc, char **argv)
+static int measure(int argc, char **argv)
 {
     static struct request request; // lasts until the exit, which launch_exit makes
     struct error *error = parse(&request, argc, argv);
@@ -162,4 +163,9 @@ int main(int argc, char **argv)
     if (failed)
         command_fail(error, EXIT_OWN_FAILURE);
     launch_exit(&launch, failed);
+}
+
+int main(int argc, char **argv)
+{
+    return large_stack_run(measure, argc, argv);
 }

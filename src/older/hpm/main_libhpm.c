@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "base/cleanup.h"
+#include "base/large_stack.h"
 #include "collect/output.h"
 #include "older/helper.h"
 #include "older/hpm/events.h"
@@ -76,8 +77,13 @@ static struct error *write_reports(struct report_request *request)
     return copy_profile(request->profile, names.profile);
 }
 
-int main(int argc, char **argv)
+static int serve(int argc, char **argv)
 {
     static const struct older_tool libhpm = {"?(LIB)HPM_*", hpm_events_choose, write_reports};
     return helper_main(&libhpm, argc, argv);
+}
+
+int main(int argc, char **argv)
+{
+    return large_stack_run(serve, argc, argv);
 }

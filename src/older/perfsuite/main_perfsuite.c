@@ -1,5 +1,6 @@
 // libexec/fathom-perfsuite: writes the file of ps_hwpc_stop.
 #include "base/cleanup.h"
+#include "base/large_stack.h"
 #include "base/report_request.h"
 #include "older/helper.h"
 #include "older/perfsuite/event_list.h"
@@ -46,8 +47,13 @@ static struct error *write_report(struct report_request *request)
         request_text(request, "prefix"));
 }
 
-int main(int argc, char **argv)
+static int serve(int argc, char **argv)
 {
     static const struct older_tool perfsuite = {"PS_HWPC_*", event_list_choose, write_report};
     return helper_main(&perfsuite, argc, argv);
+}
+
+int main(int argc, char **argv)
+{
+    return large_stack_run(serve, argc, argv);
 }

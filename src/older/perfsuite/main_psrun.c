@@ -3,6 +3,7 @@
 #include <libgen.h>
 
 #include "base/cleanup.h"
+#include "base/large_stack.h"
 #include "cli/options.h"
 #include "cli/own_collector.h"
 #include "cli/progress.h"
@@ -146,7 +147,7 @@ static struct error *report(const struct request *request, const struct launch *
     return NULL;
 }
 
-int main(int argc, char **argv)
+static int measure(int argc, char **argv)
 {
     static struct request request; // lasts until the exit, which launch_exit makes
     struct error *error = parse(&request, argc, argv);
@@ -159,4 +160,9 @@ int main(int argc, char **argv)
     if (!error && launch.profile)
         error = report(&request, &launch);
     launch_exit(&launch, error && command_fail(error, EXIT_OWN_FAILURE));
+}
+
+int main(int argc, char **argv)
+{
+    return large_stack_run(measure, argc, argv);
 }
