@@ -15,7 +15,6 @@ from bench.estimate import geometric_mean
 from bench.results import Bench, Row
 from bench.runner import MEGABYTE, Failure
 
-SCHEMA = Path(__file__).resolve().parents[1] / "src/profile/schema.sql"
 RANKS = 4096
 TENTH = 416
 RANKS_PER_NODE = 32
@@ -31,7 +30,7 @@ WITH RECURSIVE all_of(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM all_of WHERE n
 SELECT n FROM all_of;
 INSERT INTO run(fathom_version, job, start_ns, wall_ns, exit_status, complete, counters,
                 sample_period_ns) VALUES('0', 'job', 1e9, 100e9, 0, 1, 'exact', 5e6);
-INSERT INTO argument VALUES(0, './solver');
+INSERT INTO argument(text) VALUES('./solver');
 INSERT INTO host(name) VALUES('node');
 INSERT INTO setting SELECT 1, 'environment', 'SETTING_' || n, n FROM numbers WHERE n <= 50;
 INSERT INTO process(host, pid, rank, program, translated, start_ns, end_ns, exit_status, complete,
@@ -45,8 +44,9 @@ INSERT INTO process_placement(process, partial, peak_bytes) SELECT id, 0, 1e9 FR
 INSERT INTO thread_placement SELECT id, id, id, 0, 0 FROM thread;
 INSERT INTO quantity(name) VALUES('instructions'), ('flops'), ('loads'), ('stores');
 INSERT INTO quantity(name) SELECT 'count_' || n FROM numbers WHERE n <= 36;
+INSERT INTO source(name) VALUES('exact');
 INSERT INTO reading(host, process, thread, quantity, value, source, estimate, partial)
-SELECT 1, t.id, t.id, q.id, 1000000000000, 'exact', 0, 0 FROM thread t, quantity q;
+SELECT 1, t.id, t.id, q.id, 1000000000000, 1, 0, 0 FROM thread t, quantity q;
 
 INSERT INTO module(path) VALUES('/home/user/solver');
 INSERT INTO file(path) VALUES('/home/user/solver.c');
@@ -56,8 +56,8 @@ INSERT INTO location(function, file, line, spinning)
 SELECT (n + 9) / 10, 1, 10 * n, 0 FROM numbers UNION ALL
 SELECT (n + 9) / 10, 1, 10 * n - 1, 0 FROM numbers UNION ALL
 SELECT 51, 1, 10000 + n, 0 FROM numbers WHERE n <= 50;
-INSERT INTO location_count SELECT l.id, NULL, q.id, 1000, 0 FROM location l, quantity q
-WHERE q.id <= 4;
+INSERT INTO location_count(location, quantity, source, value)
+SELECT l.id, q.id, 1, 1000 FROM location l, quantity q WHERE q.id <= 4;
 INSERT INTO context(location) SELECT id FROM location WHERE function = 51;
 INSERT INTO context(parent, location) SELECT function, id FROM location WHERE function < 51;
 INSERT INTO context_time(thread, context, samples, cpu_ns, off_cpu_ns, preempted_ns)
@@ -101,11 +101,19 @@ def execute(path: Path, script: str) -> None:
         database.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF;" + script)
 
 
-def generate(ranks: int) -> Path:
+def make_empty_profile(bench: Bench, path: Path) -> None:
+    cost_of([bench.runner.fathom, "run", "-q", "--counters=off", "-o", path, "true"])
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        tables = database.execute("SELECT name FROM sqlite_schema WHERE type = 'table'").fetchall()
+    execute(path, "".join(f"DELETE FROM {name};" for (name,) in tables))
+
+
+def generate(bench: Bench, ranks: int) -> Path:
     folder = Path(f"{ranks}.fathom.parts/job")
     folder.mkdir(parents=True)
-    node = folder.parent / "node"
-    execute(node, SCHEMA.read_text() + NODE)
+    node = folder.parent / "node.fathom"
+    make_empty_profile(bench, node)
+    execute(node, NODE)
     for first in range(0, ranks, RANKS_PER_NODE):
         part = folder / f"rank{first}-0.{RANKS_PER_NODE}.fathom"
         shutil.copy(node, part)
@@ -144,7 +152,7 @@ def merge_and_report(bench: Bench, parts: Path, ranks: int) -> list[Cost]:
 
 
 def measure(bench: Bench) -> list[Row]:
-    few, many = generate(TENTH), generate(RANKS)
+    few, many = generate(bench, TENTH), generate(bench, RANKS)
     small, large = [], []
     for _ in range(ROUNDS):
         small.append(merge_and_report(bench, few, TENTH))

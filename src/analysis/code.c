@@ -13,7 +13,7 @@ enum {
 bool code_has_quantity(const struct code *code, profile_id quantity)
 {
     struct reading run = code->run_readings[quantity];
-    return code->is_sampled[quantity] ||
+    return code->sources[quantity] != READING_EXACT ||
            (code->has_exact_counts && reading_is_present(run) && run.source == READING_EXACT);
 }
 
@@ -25,8 +25,8 @@ static struct reading count_of(const struct code_row *row, profile_id quantity)
     if (!code_has_quantity(code, quantity))
         return reading_is_present(run) ? reading_absent("it was not counted by function", NULL)
                                        : run;
-    if (code->is_sampled[quantity])
-        return value ? reading_of(value, READING_SAMPLED)
+    if (code->sources[quantity] != READING_EXACT)
+        return value ? reading_of(value, code->sources[quantity])
                      : reading_absent("none of its samples fell here", NULL);
     if (!row->values && run.partial)
         return reading_absent("none of this code ran translated", NULL);
@@ -119,13 +119,23 @@ static struct code_row *row_at(struct code *code, const row_numbers numbers, siz
     return numbers[which] ? &tables[which]->items[numbers[which] - 1] : NULL;
 }
 
+static void take_source(struct code *code, const struct profile_code_count *count)
+{
+    enum reading_source source, *so_far = &code->sources[count->quantity];
+    if (!reading_source_parse(count->source, &source))
+        code->run_readings[count->quantity] = reading_absent(UNKNOWN_SOURCE, NULL);
+    else if (source == READING_EXACT)
+        code->has_exact_counts = true;
+    else
+        *so_far = *so_far == READING_EXACT ? source : MAX_OF(*so_far, source);
+}
+
 static void add_counts(struct analysis *analysis, row_numbers *numbers)
 {
     struct code *code = &analysis->code;
     profile_id instructions = quantity_find(analysis->profile, "instructions");
     array_for_each (count, &analysis->profile->location_counts) {
-        code->is_sampled[count->quantity] |= count->sampled;
-        code->has_exact_counts |= !count->sampled;
+        take_source(code, count);
         bool spinning = analysis->profile->locations.items[count->owner].spinning;
         code_row_count(spinning ? &code->spin : &code->work, analysis, count);
         for (size_t which = 0; which < ROWS_OF_A_LOCATION; which++) {
@@ -187,7 +197,9 @@ void code_build(struct analysis *analysis)
     const struct profile *profile = analysis->profile;
     struct code *code = &analysis->code;
     size_t quantities = profile->quantities.count;
-    code->is_sampled = arena_zeroed(&analysis->arena, quantities, sizeof *code->is_sampled);
+    code->sources = arena_zeroed(&analysis->arena, quantities, sizeof *code->sources);
+    for (size_t id = 0; id < quantities; id++)
+        code->sources[id] = READING_EXACT;
     code->run_readings = arena_zeroed(&analysis->arena, quantities, sizeof *code->run_readings);
     code->run_readings[0] = reading_absent("it was not recorded", NULL);
     for (size_t id = 1; id < quantities; id++)

@@ -32,7 +32,7 @@ struct code {
     struct code_row spin;
     uint64_t unplaced_cpu_ns; // in no row of the tables, since it has no stack
     bool has_exact_counts;
-    bool *is_sampled; // by quantity id
+    enum reading_source *sources; // by quantity id; exact unless some count is not
     struct reading *run_readings;
 };
 

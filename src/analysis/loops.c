@@ -47,7 +47,7 @@ static int compare_ranks(const void *first, const void *second)
 }
 
 static void add_time(struct hot_loop *loop, const struct profile *profile,
-                     const struct profile_time *time)
+                     const struct profile_context_time *time)
 {
     const struct profile_process *process =
         &profile->processes.items[profile->threads.items[time->thread].process];

@@ -12,7 +12,7 @@
 
 // One host's traffic over time, which is read from front to back.
 struct traffic_course {
-    ARRAY(const struct profile_point *) points;
+    ARRAY(const struct profile_series_point *) points;
     size_t next;
     struct map cpu_points; // the host's CPU time, by the start of its stretch
 };
@@ -24,7 +24,7 @@ static double bytes_between(struct traffic_course *course, uint64_t start_ns, ui
         course->next++;
     double bytes = 0;
     for (size_t i = course->next; i < course->points.count; i++) {
-        const struct profile_point *point = course->points.items[i];
+        const struct profile_series_point *point = course->points.items[i];
         uint64_t from = MAX_OF(point->start_ns, start_ns), to = MIN_OF(point->end_ns, end_ns);
         if (point->start_ns >= end_ns)
             break;
@@ -40,13 +40,14 @@ static bool is_cpu_time(const struct profile_series *series)
 }
 
 static void add_claim(struct memory *memory, const struct profile_series *series,
-                      const struct profile_point *point, struct traffic_course *course)
+                      const struct profile_series_point *point, struct traffic_course *course)
 {
     const uint64_t *all = map_find(&course->cpu_points, point->start_ns + 1);
     if (!all || !course->points.count || !(point->value > 0))
         return;
     double share =
-        point->value / fmax(((const struct profile_point *)(uintptr_t)*all)->value, point->value);
+        point->value /
+        fmax(((const struct profile_series_point *)(uintptr_t)*all)->value, point->value);
     double background_bytes = memory->hosts.items[series->host - 1].traffic.background.least *
                               seconds_from_ns(point->end_ns - point->start_ns);
     struct traffic_claim *claim = &memory->claims[series->function];

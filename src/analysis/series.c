@@ -94,13 +94,13 @@ struct placing {
 };
 
 static const struct profile_series *series_of(const struct placing *placing,
-                                              const struct profile_point *point)
+                                              const struct profile_series_point *point)
 {
     const struct profile_series *series = &placing->profile->series.items[point->series];
     return series->device ? NULL : series;
 }
 
-static double seconds_at(const struct placing *placing, const struct profile_point *point,
+static double seconds_at(const struct placing *placing, const struct profile_series_point *point,
                          uint64_t ns)
 {
     return seconds_from_ns(ns - placing->origins_ns[series_of(placing, point)->host]);
@@ -161,7 +161,7 @@ static void add_share(struct stretch *stretch, const struct profile_series *seri
 }
 
 static void share_out(stretch_list *stretches, const struct placing *placing,
-                      const struct profile_point *point)
+                      const struct profile_series_point *point)
 {
     double start = seconds_at(placing, point, point->start_ns);
     double end = seconds_at(placing, point, point->end_ns);

@@ -37,11 +37,11 @@ struct reading reading_of_row(const struct profile_reading *row)
     reading.estimate = row->estimate;
     reading.partial = row->partial;
     if (!row->reason && !reading_source_parse(row->source, &reading.source))
-        return reading_absent("its source is unknown to this version of fathom", NULL);
+        return reading_absent(UNKNOWN_SOURCE, NULL);
     return reading;
 }
 
-struct times times_of_row(const struct profile *profile, const struct profile_time *row)
+struct times times_of_row(const struct profile *profile, const struct profile_context_time *row)
 {
     profile_id location = profile->contexts.items[row->context].location;
     return (struct times){

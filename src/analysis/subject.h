@@ -21,6 +21,8 @@ double subject_value(const struct subject *subject, const char *name);
 // Whether it is known to have so few FLOPs that their kind does not matter, as a shell has.
 bool subject_hardly_has_flops(const struct subject *subject);
 
+#define UNKNOWN_SOURCE "its source is unknown to this version of fathom"
+
 struct reading reading_of_row(const struct profile_reading *row);
 
 // Sampled time. Spin-waiting is a part of the time on the CPU, and preemption of that off it.
@@ -32,7 +34,7 @@ struct times {
     uint64_t preempted_ns;
 };
 
-struct times times_of_row(const struct profile *profile, const struct profile_time *row);
+struct times times_of_row(const struct profile *profile, const struct profile_context_time *row);
 void times_add(struct times *sum, struct times more);
 
 static inline uint64_t times_work_ns(const struct times *times)

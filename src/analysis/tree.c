@@ -92,7 +92,7 @@ call_tree call_tree_build(const struct profile *profile, profile_id thread)
     location_list stack = {0};
     size_t end = thread ? first_time_of(profile, thread + 1) : profile->times.count;
     for (size_t i = first_time_of(profile, thread); i < end; i++) {
-        const struct profile_time *time = &profile->times.items[i];
+        const struct profile_context_time *time = &profile->times.items[i];
         stack_of_context(profile, time->context, &stack);
         if (stack.count == 0)
             array_push(&stack);

@@ -17,7 +17,7 @@ struct machine_watch {
     bool counts;
     uint64_t stretch_ns;
     uint64_t read_ns;
-    ARRAY(struct profile_point) stretches;
+    ARRAY(struct profile_series_point) stretches;
 };
 
 struct machine_watch *machine_watch_create(void)
@@ -40,7 +40,7 @@ struct machine_watch *machine_watch_create(void)
 
 static void join_stretches(struct machine_watch *watch)
 {
-    struct profile_point *stretches = watch->stretches.items;
+    struct profile_series_point *stretches = watch->stretches.items;
     watch->stretches.count /= 2;
     for (size_t i = 0; i < watch->stretches.count; i++) {
         stretches[i] = stretches[2 * i];
@@ -54,7 +54,8 @@ static void end_stretch(struct machine_watch *watch)
 {
     CLEANUP(channel_list_deinit) channel_list channels = {0};
     memory_meter_read(&watch->meter, &channels);
-    struct profile_point stretch = {.start_ns = watch->read_ns, .end_ns = clock_monotonic_ns()};
+    struct profile_series_point stretch = {.start_ns = watch->read_ns,
+                                           .end_ns = clock_monotonic_ns()};
     watch->read_ns = stretch.end_ns;
     array_for_each (channel, &channels)
         stretch.value += channel->reason ? 0 : channel->total_bytes;
@@ -96,6 +97,6 @@ void machine_watch_write(struct machine_watch *watch, struct profile_writer *wri
         .host = host, .device = MEMORY_DEVICE, .quantity = MEMORY_QUANTITY, .source = "hardware"};
     array_for_each (stretch, &watch->stretches) {
         stretch->series = profile_intern_series(writer, &series);
-        profile_add_point(writer, stretch);
+        profile_add_series_point(writer, stretch);
     }
 }

@@ -9,9 +9,18 @@ else()
   set(run_sql fathom_run_sql)
 endif()
 
+# Tests that make profiles by hand start from this schema.sql too.
+set(schema ${CMAKE_CURRENT_BINARY_DIR}/schema.sql)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+             format.h schema.sql.in tables.def tables_begin.def views.sql)
+execute_process(COMMAND ${CMAKE_C_COMPILER} -E -P -undef -I${PROJECT_SOURCE_DIR}/src
+                        -x c ${CMAKE_CURRENT_SOURCE_DIR}/schema.sql.in
+                OUTPUT_VARIABLE tables COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX REPLACE "\\([ \n]*, *" "(" tables "${tables}")
+string(REGEX REPLACE "[ \n]+," "," tables "${tables}")
+file(CONFIGURE OUTPUT ${schema} CONTENT "${tables}")
+
 # SQLite stores the text of the schema and parses it at every opening, so comments stay out.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS schema.sql views.sql)
-file(READ schema.sql tables)
 file(READ views.sql views)
 string(REGEX REPLACE "--[^\n]*" "" sql "${tables}${views}")
 string(REGEX REPLACE "[ \n]+" " " sql "${sql}")
@@ -20,7 +29,7 @@ set(template ${CMAKE_CURRENT_BINARY_DIR}/template.db)
 add_custom_command(OUTPUT ${template}
                    COMMAND ${CMAKE_COMMAND} -E rm -f ${template}
                    COMMAND ${run_sql} ${template} "PRAGMA synchronous = OFF;${sql}"
-                   DEPENDS schema.sql views.sql VERBATIM)
+                   DEPENDS ${schema} views.sql VERBATIM)
 target_sources(fathom_profile PRIVATE template.S ${template})
 set_source_files_properties(template.S PROPERTIES OBJECT_DEPENDS ${template}
                             INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})

@@ -4,6 +4,7 @@
 #include "base/machine_figures.h"
 #include "profile/rows.h"
 
+struct profile;
 struct profile_writer;
 
 struct profile_machine {
@@ -17,3 +18,6 @@ struct profile_machine {
 #define MEMORY_QUANTITY "dram_bytes"
 
 void profile_add_machine(struct profile_writer *writer, const struct profile_machine *machine);
+
+// Fills in `machines` from the rows that were read. Private to this folder.
+void profile_gather_machines(struct profile *profile);

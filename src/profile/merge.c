@@ -1,11 +1,12 @@
 #include "profile/merge.h"
 
+#include <inttypes.h>
+
 #include "base/cleanup.h"
 #include "base/map.h"
 #include "base/ranges.h"
-#include "profile/cursor.h"
+#include "profile/lists.h"
 #include "profile/merge_rows.h"
-#include "profile/open.h"
 #include "profile/store.h"
 
 struct span {
@@ -16,6 +17,7 @@ struct span {
 // What the parts' runs add up to.
 struct whole {
     struct arena arena;
+    struct profile first;
     struct profile_run run;
     size_t parts;
     bool mixes_jobs;
@@ -30,48 +32,26 @@ struct whole {
 static void whole_deinit(struct whole *whole)
 {
     arena_deinit(&whole->arena);
+    profile_deinit(&whole->first);
     array_deinit(&whole->ranks);
     array_deinit(&whole->spans);
     map_deinit(&whole->processes);
     map_deinit(&whole->hosts);
 }
 
-static void close_database(sqlite3 **database)
+// The first tables of a part, which say what ran.
+static struct error *open_part(const char *path, struct profile_input *input, struct profile *head)
 {
-    sqlite3_close(*database);
-}
-
-static struct error *read_run(sqlite3 *part, struct arena *arena, struct profile_run *run,
-                              const char **host)
-{
-    CLEANUP(row_deinit) struct row row = {.arena = arena};
-    if (!row_next(&row, part,
-                  "SELECT job, ranks, started_unix, start_ns, wall_ns, exit_status, signal,"
-                  " complete, counters, (SELECT name FROM host) FROM run"))
-        return row_error(&row, part) ?: error_create("it is damaged (it holds no run)");
-    run->job = row_text_or(&row, NULL);
-    run->ranks = row_int(&row);
-    run->started_unix = row_integer_or(&row, 0);
-    run->start_ns = row_unsigned(&row);
-    run->wall_ns = row_unsigned(&row);
-    run->exit_status = (int)row_integer_or(&row, -1);
-    run->signal = row_int(&row);
-    run->complete = row_flag(&row);
-    run->counters = row_text(&row);
-    *host = row_text(&row);
-    return NULL;
+    TRY(input_open(input, path));
+    return profile_read_lists(head, input, PROFILE_TABLE_process);
 }
 
 char *profile_job_of(const char *path)
 {
-    CLEANUP(close_database) sqlite3 *database = NULL;
-    CLEANUP(arena_deinit) struct arena arena = {0};
-    struct profile_run run = {0};
-    const char *host;
-    struct error *error =
-        profile_open_database(path, &database) ?: read_run(database, &arena, &run, &host);
-    error_destroy(error);
-    return run.job ? text_copy(run.job) : NULL;
+    CLEANUP(input_close) struct profile_input input = {0};
+    CLEANUP(profile_deinit) struct profile head = {0};
+    error_destroy(open_part(path, &input, &head));
+    return head.runs.count && head.runs.items[0].job ? text_copy(head.runs.items[0].job) : NULL;
 }
 
 // Only one host's clock is compared with itself, so the job lasts as long as its longest host.
@@ -90,15 +70,16 @@ static void add_span(struct whole *whole, const char *host, const struct profile
     whole->run.wall_ns = MAX_OF(whole->run.wall_ns, span->end_ns - span->start_ns);
 }
 
-static struct error *add_processes(struct whole *whole, sqlite3 *part)
+static struct error *add_processes(struct whole *whole, const struct profile *part)
 {
-    CLEANUP(arena_deinit) struct arena arena = {0};
-    CLEANUP(row_deinit) struct row row = {.arena = &arena};
-    while (row_next(&row, part,
-                    "SELECT rank, name || ' ' || pid || ' ' || start_ns FROM process, host"
-                    " WHERE host.id = host AND rank >= 0")) {
-        int rank = *array_push(&whole->ranks) = row_int(&row);
-        uint64_t *first_part = map_insert(&whole->processes, map_key_of_text(row_text(&row)), NULL);
+    array_for_each (process, &part->processes) {
+        if (!process->has_rank)
+            continue;
+        int rank = *array_push(&whole->ranks) = process->rank;
+        CLEANUP_FREE char *name =
+            text_format("%s %d %" PRIu64, part->hosts.items[process->host].name, process->pid,
+                        process->start_ns);
+        uint64_t *first_part = map_insert(&whole->processes, map_key_of_text(name), NULL);
         if (*first_part && *first_part != whole->parts + 1)
             return error_create("it holds the same run of rank %d as an earlier part", rank);
         *first_part = whole->parts + 1;
@@ -106,9 +87,9 @@ static struct error *add_processes(struct whole *whole, sqlite3 *part)
     return NULL;
 }
 
-static struct error *add_run(struct whole *whole, sqlite3 *part, const struct profile_run *run,
-                             const char *host)
+static struct error *add_run(struct whole *whole, const struct profile *part)
 {
+    const struct profile_run *run = &part->run;
     struct profile_run *sum = &whole->run;
     if (!whole->parts)
         *sum = *run;
@@ -118,7 +99,7 @@ static struct error *add_run(struct whole *whole, sqlite3 *part, const struct pr
     if (whole->ranks.count)
         whole->mixes_sources |= strcmp(sum->counters, run->counters) != 0;
     else
-        sum->counters = run->counters;
+        sum->counters = arena_format(&whole->arena, "%s", run->counters);
     if (!whole->is_led && sum->exit_status <= 0 && run->exit_status) {
         sum->exit_status = run->exit_status;
         sum->signal = run->signal;
@@ -126,7 +107,7 @@ static struct error *add_run(struct whole *whole, sqlite3 *part, const struct pr
     sum->started_unix = MIN_OF(sum->started_unix, run->started_unix);
     sum->ranks = MAX_OF(sum->ranks, run->ranks);
     sum->complete &= run->complete;
-    add_span(whole, host, run);
+    add_span(whole, part->hosts.count > 1 ? part->hosts.items[1].name : "", run);
     TRY(add_processes(whole, part));
     whole->parts++;
     return NULL;
@@ -142,27 +123,21 @@ struct attempt {
     bool spoiled;
 };
 
-static struct error *open_part(struct attempt *attempt, const char *path, sqlite3 **part,
-                               struct profile_run *run, const char **host)
-{
-    TRY(profile_open_database(path, part));
-    TRY(row_merger_check(attempt->rows, *part));
-    return read_run(*part, &attempt->whole.arena, run, host);
-}
-
 static struct error *add_part(struct attempt *attempt, size_t index)
 {
     const char *path = attempt->merge->parts[index];
     struct error **damage = &attempt->damage[index];
-    CLEANUP(close_database) sqlite3 *part = NULL;
-    struct profile_run run = {0};
-    const char *host = "";
-    if (*damage || (*damage = open_part(attempt, path, &part, &run, &host)))
+    CLEANUP(input_close) struct profile_input input = {0};
+    CLEANUP(profile_deinit) struct profile later = {0};
+    // The first part lends its command and other texts to the whole.
+    struct profile *head = attempt->whole.parts ? &later : &attempt->whole.first;
+    profile_deinit(head);
+    if (*damage || (*damage = open_part(path, &input, head)))
         return NULL;
     attempt->whole.mixes_jobs = attempt->merge->mixes_jobs;
     attempt->whole.is_led |= index == 0 && attempt->merge->first_leads;
-    TRY(error_wrap(add_run(&attempt->whole, part, &run, host), "cannot merge %s", path));
-    attempt->spoiled = (*damage = row_merger_add(attempt->rows, part));
+    TRY(error_wrap(add_run(&attempt->whole, head), "cannot merge %s", path));
+    attempt->spoiled = (*damage = row_merger_add(attempt->rows, &input));
     return NULL;
 }
 
@@ -170,7 +145,7 @@ static void conclude(struct attempt *attempt)
 {
     struct profile_merge *merge = attempt->merge;
     struct whole *whole = &attempt->whole;
-    const struct profile_run *run = &whole->run;
+    struct profile_run *run = &whole->run;
     for (size_t i = 0; i < merge->part_count; i++) {
         if (!attempt->damage[i])
             continue;
@@ -188,18 +163,12 @@ static void conclude(struct attempt *attempt)
     merge->has_all_ranks = whole->ranks.count >= (size_t)run->ranks;
     row_merger_finish(attempt->rows);
     // As well as the hosts agree on the time of day.
-    EXECUTE(attempt->writer,
-            "UPDATE host SET clock_offset_ns = coalesce(booted_unix_ns -"
-            " (SELECT booted_unix_ns FROM host WHERE id = ?), clock_offset_ns)",
-            integer_cell(1));
-    EXECUTE(attempt->writer,
-            "UPDATE run SET (ranks, started_unix, start_ns, wall_ns, exit_status, signal, complete,"
-            " counters) = (?, ?, ?, ?, ?, ?, ?, ?)",
-            nonzero_cell(run->ranks), nonzero_cell(run->started_unix),
-            integer_cell((int64_t)run->start_ns), integer_cell((int64_t)run->wall_ns),
-            run->exit_status < 0 ? NO_CELL : integer_cell(run->exit_status),
-            nonzero_cell(run->signal), integer_cell(run->complete && !merge->left_out),
-            text_cell(run->counters));
+    store_execute(attempt->writer,
+                  "UPDATE host SET clock_offset_ns = coalesce(booted_unix_ns -"
+                  " (SELECT booted_unix_ns FROM host WHERE id = 1), clock_offset_ns)",
+                  NULL, 0);
+    run->complete &= !merge->left_out;
+    profile_set_run(attempt->writer, run);
 }
 
 static struct error *add_parts(struct attempt *attempt)

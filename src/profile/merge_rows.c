@@ -1,162 +1,77 @@
+// Rows pass from a part to the profile as cells, one at a time. Memory holds only the new ids of
+// the current part's rows, and for each united row the hash of its key and what later parts add to
+// it.
 #include "profile/merge_rows.h"
-
-#include <fnmatch.h>
 
 #include "base/cleanup.h"
 #include "base/map.h"
+#include "profile/format.h"
+#include "profile/migrations.h"
 #include "profile/status.h"
 #include "profile/store.h"
-#include "profile/tables.h"
 
-// With no more than the table's name, its rows are appended.
-static const struct rule {
-    const char *table;
-    bool first_only;    // all parts say the same, and the first is believed
-    const char *key;    // the columns that must be equal for two parts' rows to become one
-    const char *summed; // the column that is then added up
-} rules[] = {
-    {.table = "run", .first_only = true},
-    {.table = "argument", .first_only = true},
-    {.table = "setting", .key = "*"},
-    {.table = "catalog_file", .key = "*"},
-    {.table = "note", .key = "*"},
-    {.table = "host", .key = "name"},
-    {.table = "process"},
-    {.table = "thread"},
-    {.table = "process_placement"},
-    {.table = "thread_placement"},
-    {.table = "communicator", .key = "*"},
-    {.table = "quantity", .key = "*"},
-    {.table = "reading"},
-    {.table = "module", .key = "*"},
-    {.table = "file", .key = "*"},
-    {.table = "file_text", .key = "file"},
-    {.table = "function", .key = "*"},
-    {.table = "location", .key = "*"},
-    {.table = "location_count", .key = "!(value)", .summed = "value"},
-    {.table = "loop", .key = "!(iterations)", .summed = "iterations"},
-    {.table = "loop_count", .key = "!(value)", .summed = "value"},
-    {.table = "context", .key = "*"},
-    {.table = "context_time"},
-    {.table = "lost_sample"},
-    {.table = "region", .key = "*"},
-    {.table = "region_time"},
-    {.table = "site", .key = "*"},
-    {.table = "site_time"},
-    {.table = "transfer"},
-    {.table = "memory_meter", .key = "host"},
-    {.table = "memory_note", .key = "*"},
-    {.table = "channel", .key = "@(host|socket|number)"},
-    {.table = "background", .key = "@(host|cpus|seconds)"},
-    {.table = "roof", .key = "@(host|name|vector_bits|fma)"},
-    {.table = "series"},
-    {.table = "series_point"},
-    {.table = "trace"},
-    {.table = "trace_name"},
-    {.table = "trace_group"},
-    {.table = "trace_chunk"},
-};
-
-static const struct rule *rule_for(const char *table)
-{
-    for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
-        if (strcmp(rule->table, table) == 0)
-            return rule;
-    }
-    return NULL;
-}
-
-bool row_merger_has_rule(const char *table)
-{
-    return rule_for(table);
-}
-
-enum {
-    BATCH_ROWS = 32 // one statement for many rows saves SQLite a third of its time
+// Of a real column, or else of an integer one.
+union addend {
+    double real;
+    uint64_t integer;
 };
 
 struct united_row {
-    profile_id id;
-    size_t last_part; // that had it
-    uint64_t addend;  // what the later parts add to its summed column
+    uint32_t last_part; // that had it
+    uint32_t unknown;   // a bit for each summed column that some part has no value for
 };
 
 struct plan {
+    enum profile_table id;
     const struct table *table;
-    struct rule rule;
-    bool *is_key; // by column
-    size_t summed;
-    struct cell *cells; // of the current row
-    struct cell *batch; // rows that wait to be appended
-    size_t batched;
-    const char *insert_batch;
-    ARRAY(profile_id) ids; // the new ones of the current part's rows, in their order
-    struct map by_key;     // indexes of `united`
-    ARRAY(struct united_row) united;
+    const char *columns; // as a SELECT lists them, with the id last
+    uint32_t key;
+    uint32_t summed;                 // a bit for each such column
+    ARRAY(profile_id) ids;           // the new ones of the current part's rows, in their order
+    struct map by_key;               // the numbers of united rows
+    ARRAY(struct united_row) united; // by their numbers, less 1
+    ARRAY(union addend) addends;     // for each of those, one for each summed column
 };
 
 struct row_merger {
+    struct arena arena;
     struct profile_writer *writer;
-    struct tables tables;
-    struct plan *plans; // by the index of their tables
-    size_t parts;
+    struct plan plans[PROFILE_TABLE_COUNT];
+    uint32_t parts;
 };
 
-static const char *repeated(const char *text, size_t times, struct arena *arena)
+static void plan_init(struct plan *plan, enum profile_table id, struct arena *arena)
 {
-    const char *list = text;
-    while (--times)
-        list = arena_format(arena, "%s,%s", list, text);
-    return list;
-}
-
-static void plan_init(struct plan *plan, const struct table *table, struct arena *arena)
-{
-    size_t count = table->columns.count;
-    const char *marks = arena_format(arena, "(%s)", repeated("?", count, arena));
-    *plan = (struct plan){
-        .table = table,
-        .is_key = arena_zeroed(arena, count, sizeof *plan->is_key),
-        .cells = arena_zeroed(arena, count, sizeof *plan->cells),
-        .batch = arena_zeroed(arena, BATCH_ROWS * count, sizeof *plan->batch),
-        .insert_batch = arena_format(arena, "INSERT INTO %s VALUES %s", table->name,
-                                     repeated(marks, BATCH_ROWS, arena)),
-    };
-    plan->rule = *(rule_for(table->name) ?: &(struct rule){0});
-    for (size_t i = table->has_id; plan->rule.key && i < count; i++) {
-        const char *name = table->columns.items[i].name;
-        plan->is_key[i] = fnmatch(plan->rule.key, name, FNM_EXTMATCH) == 0;
-        if (plan->rule.summed && strcmp(name, plan->rule.summed) == 0)
-            plan->summed = i;
+    const struct table *table = table_of(id);
+    *plan = (struct plan){.id = id, .table = table, .columns = "", .key = table_key(table)};
+    for (size_t i = 0; i < table->column_count; i++) {
+        plan->columns =
+            arena_format(arena, "%s%s%s", plan->columns, i ? "," : "", table->columns[i].name);
+        plan->summed |= (uint32_t)table->columns[i].is_summed << i;
     }
+    if (table->is_numbered)
+        plan->columns = arena_format(arena, "%s,id", plan->columns);
 }
 
 struct row_merger *row_merger_create(struct profile_writer *writer)
 {
     struct row_merger *merger = memory_zeroed(1, sizeof *merger);
-    struct tables *tables = &merger->tables;
     merger->writer = writer;
-    store_check(writer, tables_init(tables, store_database(writer)));
-    merger->plans = arena_zeroed(&tables->arena, tables->all.count, sizeof *merger->plans);
-    array_for_each (table, &tables->all)
-        plan_init(&merger->plans[(*table)->index], *table, &tables->arena);
+    for (enum profile_table id = 0; id < PROFILE_TABLE_COUNT; id++)
+        plan_init(&merger->plans[id], id, &merger->arena);
     return merger;
 }
 
 void row_merger_destroy(struct row_merger *merger)
 {
-    for (size_t i = 0; i < merger->tables.all.count; i++) {
-        array_deinit(&merger->plans[i].ids);
-        array_deinit(&merger->plans[i].united);
-        map_deinit(&merger->plans[i].by_key);
+    for (struct plan *plan = merger->plans; plan < merger->plans + PROFILE_TABLE_COUNT; plan++) {
+        array_deinit(&plan->ids);
+        array_deinit(&plan->united);
+        array_deinit(&plan->addends);
+        map_deinit(&plan->by_key);
     }
-    tables_deinit(&merger->tables);
+    arena_deinit(&merger->arena);
     free(merger);
-}
-
-struct error *row_merger_check(const struct row_merger *merger, sqlite3 *part)
-{
-    return tables_check(&merger->tables, part);
 }
 
 static struct cell cell_at(sqlite3_stmt *row, int column)
@@ -166,7 +81,7 @@ static struct cell cell_at(sqlite3_stmt *row, int column)
     case SQLITE_INTEGER:
         return integer_cell(sqlite3_value_int64(value));
     case SQLITE_FLOAT:
-        return (struct cell){.type = CELL_REAL, .real = sqlite3_value_double(value)};
+        return real_cell(sqlite3_value_double(value));
     case SQLITE_TEXT:
         return text_cell((const char *)sqlite3_value_text(value));
     case SQLITE_BLOB:
@@ -178,126 +93,173 @@ static struct cell cell_at(sqlite3_stmt *row, int column)
     }
 }
 
-// False if an id is impossible.
-static bool read_cells(const struct row_merger *merger, struct plan *plan, sqlite3_stmt *row)
+// False if an id is impossible, or a value missing.
+static bool read_cells(const struct row_merger *merger, const struct plan *plan, sqlite3_stmt *row,
+                       struct cell *cells)
 {
     const struct table *table = plan->table;
-    if (table->has_id && sqlite3_column_int64(row, 0) != (int64_t)plan->ids.count + 1)
+    int count = (int)table->column_count;
+    if (table->is_numbered && sqlite3_column_int64(row, count) != (int64_t)plan->ids.count + 1)
         return false;
-    for (size_t i = table->has_id; i < table->columns.count; i++) {
-        struct cell *cell = &plan->cells[i];
-        const struct table *target = table->columns.items[i].target;
-        *cell = cell_at(row, (int)i);
-        if (!target || !target->has_id || cell->type == CELL_NULL)
-            continue;
-        const struct plan *referred = &merger->plans[target->index];
-        if (cell->type != CELL_INTEGER || (uint64_t)cell->integer - 1 >= referred->ids.count)
-            return false;
-        cell->integer = referred->ids.items[cell->integer - 1];
+    for (int i = 0; i < count; i++) {
+        const struct column *column = &table->columns[i];
+        struct cell *cell = &cells[i];
+        *cell = cell_at(row, i);
+        if (cell->type == CELL_NULL) {
+            if (!column_is_nullable(column))
+                return false;
+        } else if (column->is_reference) {
+            const struct plan *referred = &merger->plans[column->target];
+            if (cell->type != CELL_INTEGER || (uint64_t)cell->integer - 1 >= referred->ids.count)
+                return false;
+            cell->integer = referred->ids.items[cell->integer - 1];
+        }
     }
     return true;
 }
 
-static profile_id append(const struct row_merger *merger, const struct plan *plan)
+static bool is_real(const struct column *column)
 {
-    return store_insert(merger->writer, plan->table->name, plan->cells, plan->table->columns.count);
+    return column->type == MEMBER_FLOAT || column->type == MEMBER_DOUBLE;
 }
 
-static void flush_batch(const struct row_merger *merger, struct plan *plan)
+static void add_to_sums(struct plan *plan, size_t index, const struct cell *cells)
 {
-    size_t count = plan->table->columns.count;
-    if (plan->batched == BATCH_ROWS)
-        store_execute(merger->writer, plan->insert_batch, plan->batch, BATCH_ROWS * count);
-    for (size_t i = 0; i < plan->batched % BATCH_ROWS; i++)
-        store_insert(merger->writer, plan->table->name, plan->batch + i * count, count);
-    plan->batched = 0;
-}
-
-// For rows that nothing refers to. Texts last only until the next row is read, so they cannot wait.
-static void append_soon(const struct row_merger *merger, struct plan *plan)
-{
-    size_t count = plan->table->columns.count;
-    bool can_wait = true;
-    for (size_t i = 0; i < count; i++) {
-        plan->batch[plan->batched * count + i] = plan->cells[i];
-        can_wait &= plan->cells[i].type != CELL_TEXT && plan->cells[i].type != CELL_BLOB;
+    size_t next = index * (size_t)__builtin_popcount(plan->summed);
+    for (uint32_t rest = plan->summed; rest; rest &= rest - 1, next++) {
+        int i = __builtin_ctz(rest);
+        const struct column *column = &plan->table->columns[i];
+        union addend *addend = &plan->addends.items[next];
+        if (cells[i].type == CELL_NULL && !column->is_optional)
+            plan->united.items[index].unknown |= 1U << i;
+        else if (cells[i].type == CELL_REAL && is_real(column))
+            addend->real += cells[i].real;
+        else if (cells[i].type == CELL_INTEGER && is_real(column))
+            addend->real += (double)cells[i].integer;
+        else if (cells[i].type == CELL_INTEGER)
+            addend->integer += (uint64_t)cells[i].integer;
     }
-    if (++plan->batched == BATCH_ROWS || !can_wait)
-        flush_batch(merger, plan);
 }
 
-static profile_id unite(const struct row_merger *merger, struct plan *plan)
+static profile_id unite(const struct row_merger *merger, struct plan *plan,
+                        const struct cell *cells)
 {
-    uint64_t key = 0;
-    for (size_t i = 0; i < plan->table->columns.count; i++)
-        key = plan->is_key[i] ? cell_hash(key, &plan->cells[i]) : key;
     // What one part keeps apart stays apart, as two communicators with the same members do.
-    for (;; key++) {
-        bool added;
-        uint64_t *index = map_insert(&plan->by_key, key, &added);
-        if (added) {
-            *index = plan->united.count;
-            *array_push(&plan->united) =
-                (struct united_row){.id = append(merger, plan), .last_part = merger->parts};
-            return plan->united.items[*index].id;
+    for (uint64_t key = cells_hash(0, cells, plan->key);; key++) {
+        uint64_t *number = map_insert(&plan->by_key, key, NULL);
+        if (!*number) {
+            store_insert(merger->writer, plan->id, cells);
+            array_push(&plan->united)->last_part = merger->parts;
+            for (int i = __builtin_popcount(plan->summed); i > 0; i--)
+                array_push(&plan->addends);
+            return (profile_id)(*number = plan->united.count);
         }
-        struct united_row *row = &plan->united.items[*index];
-        if (row->last_part != merger->parts || !plan->table->has_id) {
+        struct united_row *row = &plan->united.items[*number - 1];
+        if (row->last_part != merger->parts || !plan->table->is_numbered) {
             row->last_part = merger->parts;
-            row->addend += plan->rule.summed ? (uint64_t)plan->cells[plan->summed].integer : 0;
-            return row->id;
+            add_to_sums(plan, *number - 1, cells);
+            return (profile_id)*number;
         }
     }
 }
 
-static struct error *copy_table(const struct row_merger *merger, struct plan *plan, sqlite3 *part)
+static struct error *copy_table(const struct row_merger *merger, struct plan *plan,
+                                struct profile_input *part)
 {
-    sqlite3_stmt *row = NULL;
-    int status = sqlite3_prepare_v2(part, plan->table->select, -1, &row, NULL);
+    const struct table *table = plan->table;
+    CLEANUP(statement_cleanup) sqlite3_stmt *row = NULL;
+    TRY(migrated_select(part, table, plan->columns, "", &row));
     plan->ids.count = 0;
-    while (row && (status = sqlite3_step(row)) == SQLITE_ROW && read_cells(merger, plan, row)) {
-        if (plan->table->has_id)
-            *array_push(&plan->ids) = plan->rule.key ? unite(merger, plan) : append(merger, plan);
-        else if (plan->rule.key)
-            unite(merger, plan);
-        else
-            append_soon(merger, plan);
+    int status = SQLITE_DONE;
+    while (row && (status = sqlite3_step(row)) == SQLITE_ROW) {
+        struct cell cells[MOST_COLUMNS];
+        if (!read_cells(merger, plan, row, cells))
+            return table_damage(table);
+        profile_id id = table->merging == MERGING_UNITE
+                            ? unite(merger, plan, cells)
+                            : store_insert(merger->writer, plan->id, cells);
+        if (table->is_numbered)
+            *array_push(&plan->ids) = id;
     }
-    flush_batch(merger, plan);
-    struct error *error = NULL;
-    if (status == SQLITE_ROW)
-        error = error_create("it is damaged (a row of %s has an impossible id)", plan->table->name);
-    else if (status != SQLITE_DONE)
-        error = status_read_error(part, status);
-    sqlite3_finalize(row);
-    return error;
+    return status == SQLITE_DONE ? NULL : status_read_error(part->database, status);
 }
 
-struct error *row_merger_add(struct row_merger *merger, sqlite3 *part)
+static const struct table *table_named(const char *name)
 {
-    for (struct plan *plan = merger->plans; plan < merger->plans + merger->tables.all.count;
-         plan++) {
-        if (!plan->rule.first_only || !merger->parts)
-            TRY(copy_table(merger, plan, part));
+    for (enum profile_table id = 0; id < PROFILE_TABLE_COUNT; id++)
+        if (strcasecmp(table_of(id)->name, name) == 0)
+            return table_of(id);
+    return NULL;
+}
+
+static bool has_column(const struct table *table, const char *name)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (strcasecmp(table->columns[i].name, name) == 0)
+            return true;
+    return table->is_numbered && strcasecmp(name, "id") == 0;
+}
+
+// A later fathom may add tables and columns to this format. Parts are removed once they are merged,
+// so what we cannot copy would be lost.
+static struct error *check_all_is_known(const struct profile_input *part)
+{
+    array_for_each (name, &part->tables) {
+        char *sql = memory_checked(sqlite3_mprintf("SELECT * FROM \"%w\"", *name));
+        CLEANUP(statement_cleanup) sqlite3_stmt *row = NULL;
+        sqlite3_prepare_v2(part->database, sql, -1, &row, NULL);
+        sqlite3_free(sql);
+        if (!row || sqlite3_strnicmp(*name, "sqlite_", (int)strlen("sqlite_")) == 0)
+            continue;
+        const struct table *table = table_named(*name);
+        if (!table && sqlite3_step(row) == SQLITE_ROW)
+            return error_create("it has a table that this fathom does not know (%s)", *name);
+        for (int i = 0; table && i < sqlite3_column_count(row); i++)
+            if (!has_column(table, sqlite3_column_name(row, i) ?: ""))
+                return error_create("it has a column that this fathom does not know (%s.%s)", *name,
+                                    sqlite3_column_name(row, i) ?: "");
     }
+    return NULL;
+}
+
+struct error *row_merger_add(struct row_merger *merger, struct profile_input *part)
+{
+    if (part->format == PROFILE_FORMAT)
+        TRY(check_all_is_known(part));
+    for (struct plan *plan = merger->plans; plan < merger->plans + PROFILE_TABLE_COUNT; plan++)
+        if (plan->table->merging != MERGING_RUN)
+            TRY(copy_table(merger, plan, part));
     merger->parts++;
     return NULL;
 }
 
+// A sum that lacks a term becomes NULL, since that is what adding NULL gives.
+static void write_sums(struct row_merger *merger, const struct plan *plan, int i, size_t first)
+{
+    const struct column *column = &plan->table->columns[i];
+    const char *update = arena_format(
+        &merger->arena, "UPDATE %s SET %s = ifnull(%s, %s) + ? WHERE rowid = ?", plan->table->name,
+        column->name, column->name, column->is_optional ? "0" : "NULL");
+    size_t stride = (size_t)__builtin_popcount(plan->summed);
+    for (size_t index = 0; index < plan->united.count; index++) {
+        union addend addend = plan->addends.items[index * stride + first];
+        struct cell cells[] = {
+            is_real(column) ? real_cell(addend.real) : integer_cell((int64_t)addend.integer),
+            integer_cell((int64_t)index + 1),
+        };
+        if (plan->united.items[index].unknown & 1U << i)
+            cells[0] = NO_CELL;
+        else if (!addend.integer)
+            continue;
+        store_execute(merger->writer, update, cells, COUNT_OF(cells));
+    }
+}
+
 void row_merger_finish(struct row_merger *merger)
 {
-    for (struct plan *plan = merger->plans; plan < merger->plans + merger->tables.all.count;
-         plan++) {
-        const char *column = plan->rule.summed;
-        if (!column)
-            continue;
-        const char *update =
-            arena_format(&merger->tables.arena, "UPDATE %s SET %s = %s + ? WHERE rowid = ?",
-                         plan->table->name, column, column);
-        array_for_each (row, &plan->united) {
-            if (row->addend)
-                EXECUTE(merger->writer, update, integer_cell((int64_t)row->addend),
-                        integer_cell(row->id));
-        }
+    for (struct plan *plan = merger->plans; plan < merger->plans + PROFILE_TABLE_COUNT; plan++) {
+        size_t nth = 0;
+        for (uint32_t rest = plan->summed; rest; rest &= rest - 1)
+            write_sums(merger, plan, __builtin_ctz(rest), nth++);
     }
 }

@@ -1,34 +1,49 @@
+// The tables are read as tables.def describes them. What is left for this file is what concerns
+// several columns or rows at once.
 #include "profile/reader.h"
 
 #include "base/cleanup.h"
-#include "profile/machine_reader.h"
-#include "profile/open.h"
-#include "profile/queries.h"
+#include "profile/lists.h"
 #include "profile/ranks.h"
+#include "profile/regions.h"
 
-#define FOR_EACH_INDEXED(action, profile) \
-    action(&(profile)->hosts);            \
-    action(&(profile)->processes);        \
-    action(&(profile)->threads);          \
-    action(&(profile)->quantities);       \
-    action(&(profile)->modules);          \
-    action(&(profile)->files);            \
-    action(&(profile)->functions);        \
-    action(&(profile)->locations);        \
-    action(&(profile)->sites);            \
-    action(&(profile)->series);           \
-    action(&(profile)->loops);            \
-    action(&(profile)->regions);          \
-    action(&(profile)->contexts)
-
-static struct error *read_tables(sqlite3 *database, struct profile *profile)
+static struct error *check_times(const struct profile *profile)
 {
-    FOR_EACH_INDEXED(array_push, profile);
-    TRY(queries_fill(database, profile));
-    if (!profile->fathom_version)
-        return error_create("it is damaged (it holds no run)");
-    array_push(&profile->arguments);
-    profile->run.command = profile->arguments.items;
+    array_for_each (time, &profile->times)
+        if (time->preempted_ns > time->off_cpu_ns)
+            return table_damage(table_of(PROFILE_TABLE_context_time));
+    array_for_each (point, &profile->points)
+        if (point->end_ns < point->start_ns)
+            return table_damage(table_of(PROFILE_TABLE_series_point));
+    return NULL;
+}
+
+static void complete_rows(struct profile *profile)
+{
+    // A kind that a later version added is shown as a warning.
+    array_for_each (note, &profile->notes)
+        while (note->kind < PROFILE_NOTE_WARNING &&
+               strcmp(note->kind_name, profile_note_kind_name(note->kind)) != 0)
+            note->kind++;
+    array_for_each (reading, &profile->readings)
+        reading->reason = reading->has_value ? NULL : reading->reason ?: "it was not measured";
+    array_for_each (text, &profile->file_texts) {
+        profile->files.items[text->file].text = text->text;
+        profile->files.items[text->file].size = text->size;
+    }
+    array_for_each (loss, &profile->sample_losses)
+        profile->lost_samples += loss->count;
+}
+
+static struct error *read_profile(const char *path, struct profile *profile)
+{
+    CLEANUP(input_close) struct profile_input input;
+    TRY(input_open(&input, path));
+    TRY(profile_read_lists(profile, &input, PROFILE_TABLE_COUNT));
+    TRY(check_times(profile));
+    complete_rows(profile);
+    profile_gather_machines(profile);
+    profile_sum_regions(profile);
     profile_judge_ranks(profile);
     return NULL;
 }
@@ -36,11 +51,7 @@ static struct error *read_tables(sqlite3 *database, struct profile *profile)
 struct error *profile_read(const char *path, struct profile **profile)
 {
     *profile = memory_zeroed(1, sizeof **profile);
-    sqlite3 *database = NULL;
-    struct error *error = profile_open_database(path, &database);
-    if (!error)
-        error = read_tables(database, *profile);
-    sqlite3_close(database);
+    struct error *error = read_profile(path, *profile);
     if (error)
         profile_destroy(TAKE(*profile));
     return error_wrap(error, "cannot read %s", path);
@@ -48,25 +59,7 @@ struct error *profile_read(const char *path, struct profile **profile)
 
 void profile_destroy(struct profile *profile)
 {
-    if (!profile)
-        return;
-    FOR_EACH_INDEXED(array_deinit, profile);
-    machines_deinit(profile);
-    array_deinit(&profile->arguments);
-    array_deinit(&profile->settings);
-    array_deinit(&profile->catalog_files);
-    array_deinit(&profile->notes);
-    array_deinit(&profile->process_placements);
-    array_deinit(&profile->thread_placements);
-    array_deinit(&profile->readings);
-    array_deinit(&profile->region_readings);
-    array_deinit(&profile->region_times);
-    array_deinit(&profile->location_counts);
-    array_deinit(&profile->loop_counts);
-    array_deinit(&profile->times);
-    array_deinit(&profile->points);
-    array_deinit(&profile->site_times);
-    array_deinit(&profile->transfers);
-    arena_deinit(&profile->arena);
+    if (profile)
+        profile_deinit(profile);
     free(profile);
 }

@@ -8,20 +8,40 @@
 #include "base/clock.h"
 #include "base/map.h"
 #include "base/memory.h"
-#include "profile/format.h"
-#include "profile/open.h"
+#include "profile/input.h"
 #include "profile/status.h"
+#include "profile/tables.h"
+
+// The database that schema.sql and views.sql make. It is made when fathom is built, since running
+// them would take a good part of the time of a short run.
+extern const char profile_template[], profile_template_end[];
+
+enum {
+    BATCH_ROWS = 32,         // one statement for many rows saves SQLite a third of its time,
+    ROWS_BEFORE_BATCH = 256, // but a short table would not repay its preparation
+};
+
+// What is being written to one table.
+struct output {
+    profile_id rows;
+    sqlite3_stmt *insert_one;
+    sqlite3_stmt *insert_batch;
+    struct cell *waiting; // the cells of the rows that are not inserted yet
+    size_t waiting_rows;
+    uint32_t key;
+};
 
 struct profile_writer {
     char *path;
     char *hidden_path;
     sqlite3 *database;
-    struct map statements; // by the address of their `into`
-    struct map interned;   // row ids by the hash of the row
+    struct output outputs[PROFILE_TABLE_COUNT];
+    struct map statements; // by the address of their SQL
+    struct map interned;   // row ids by the hash of their keys
     struct error *error;
 };
 
-void store_check(struct profile_writer *writer, int status)
+static void check(struct profile_writer *writer, int status)
 {
     if (status == SQLITE_OK || status == SQLITE_DONE || writer->error)
         return;
@@ -34,7 +54,7 @@ void store_check(struct profile_writer *writer, int status)
 static void execute(struct profile_writer *writer, const char *sql)
 {
     if (!writer->error)
-        store_check(writer, sqlite3_exec(writer->database, sql, NULL, NULL, NULL));
+        check(writer, sqlite3_exec(writer->database, sql, NULL, NULL, NULL));
 }
 
 // SQLite takes some relative names, such as "file:x", for something else.
@@ -50,8 +70,8 @@ static void open_database(struct profile_writer *writer)
 {
     // The file is private until it is renamed, so it needs neither a journal nor locks.
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
-    store_check(writer, sqlite3_open_v2(writer->hidden_path, &writer->database, flags,
-                                        profile_file_system()));
+    check(writer,
+          sqlite3_open_v2(writer->hidden_path, &writer->database, flags, profile_file_system()));
     // The commit still syncs: NFS tells of a full disk only then or at a close, which SQLite
     // ignores.
     execute(writer, "PRAGMA journal_mode = OFF; BEGIN");
@@ -100,38 +120,14 @@ void profile_writer_discard(struct profile_writer *writer)
         return;
     close_database(writer);
     unlink(writer->hidden_path);
+    for (size_t table = 0; table < PROFILE_TABLE_COUNT; table++)
+        free(writer->outputs[table].waiting);
     map_deinit(&writer->statements);
     map_deinit(&writer->interned);
     error_destroy(writer->error);
     free(writer->hidden_path);
     free(writer->path);
     free(writer);
-}
-
-struct error *profile_writer_finish(struct profile_writer *writer)
-{
-    execute(writer, "COMMIT");
-    close_database(writer);
-    struct error *error = TAKE(writer->error);
-    if (!error && rename(writer->hidden_path, writer->path) < 0)
-        error = error_from_errno(errno, "cannot write %s", writer->path);
-    profile_writer_discard(writer);
-    return error;
-}
-
-static sqlite3_stmt *statement_for(struct profile_writer *writer, const char *into, size_t count)
-{
-    uint64_t *known = map_insert(&writer->statements, (uintptr_t)into, NULL);
-    if (!*known) {
-        CLEANUP_FREE char *placeholders = memory_zeroed(count, 2);
-        for (size_t i = 0; i < 2 * count - 1; i++)
-            placeholders[i] = i % 2 ? ',' : '?';
-        CLEANUP_FREE char *sql = text_format("INSERT INTO %s VALUES(%s)", into, placeholders);
-        sqlite3_stmt *statement = NULL;
-        store_check(writer, sqlite3_prepare_v2(writer->database, sql, -1, &statement, NULL));
-        *known = (uintptr_t)statement;
-    }
-    return (sqlite3_stmt *)(uintptr_t)*known;
 }
 
 static int bind_cell(sqlite3_stmt *statement, int index, const struct cell *cell)
@@ -153,37 +149,114 @@ static int bind_cell(sqlite3_stmt *statement, int index, const struct cell *cell
 static void run(struct profile_writer *writer, sqlite3_stmt *statement, const struct cell *cells,
                 size_t count)
 {
+    if (writer->error)
+        return;
     for (size_t i = 0; i < count; i++)
-        store_check(writer, bind_cell(statement, (int)i + 1, &cells[i]));
-    store_check(writer, sqlite3_step(statement));
+        check(writer, bind_cell(statement, (int)i + 1, &cells[i]));
+    check(writer, sqlite3_step(statement));
     sqlite3_reset(statement);
 }
 
-profile_id store_insert(struct profile_writer *writer, const char *into, const struct cell *cells,
-                        size_t count)
+static sqlite3_stmt *prepare(struct profile_writer *writer, const char *sql)
 {
-    sqlite3_stmt *statement = writer->error ? NULL : statement_for(writer, into, count);
-    if (!statement)
+    sqlite3_stmt *statement = NULL;
+    check(writer, sqlite3_prepare_v2(writer->database, sql, -1, &statement, NULL));
+    return statement;
+}
+
+static sqlite3_stmt *prepare_insert(struct profile_writer *writer, const struct table *table,
+                                    size_t rows)
+{
+    sqlite3_str *sql = sqlite3_str_new(NULL);
+    sqlite3_str_appendf(sql, "INSERT INTO %s VALUES", table->name);
+    for (size_t row = 0; row < rows; row++) {
+        sqlite3_str_appendall(sql, table->is_numbered ? "(NULL,?" : "(?");
+        for (size_t i = 1; i < table->column_count; i++)
+            sqlite3_str_appendall(sql, ",?");
+        sqlite3_str_appendall(sql, row + 1 < rows ? ")," : ")");
+    }
+    sqlite3_stmt *statement = prepare(writer, memory_checked(sqlite3_str_value(sql)));
+    sqlite3_free(sqlite3_str_finish(sql));
+    return statement;
+}
+
+static void flush(struct profile_writer *writer, struct output *output, const struct table *table)
+{
+    size_t count = table->column_count;
+    if (output->waiting_rows == BATCH_ROWS) {
+        if (!output->insert_batch)
+            output->insert_batch = prepare_insert(writer, table, BATCH_ROWS);
+        run(writer, output->insert_batch, output->waiting, BATCH_ROWS * count);
+    }
+    for (size_t row = 0; row < output->waiting_rows % BATCH_ROWS; row++)
+        run(writer, output->insert_one, output->waiting + row * count, count);
+    output->waiting_rows = 0;
+}
+
+static void flush_all(struct profile_writer *writer)
+{
+    for (enum profile_table table = 0; table < PROFILE_TABLE_COUNT; table++)
+        if (writer->outputs[table].waiting_rows)
+            flush(writer, &writer->outputs[table], table_of(table));
+}
+
+// Texts are only borrowed, so a row that has one cannot wait.
+static bool can_wait(const struct cell *cells, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (cells[i].type == CELL_TEXT || cells[i].type == CELL_BLOB)
+            return false;
+    return true;
+}
+
+profile_id store_insert(struct profile_writer *writer, enum profile_table table,
+                        const struct cell *cells)
+{
+    if (writer->error)
         return 1; // callers may take 0 for "none", and the profile is lost anyway
-    run(writer, statement, cells, count);
-    return sqlite3_last_insert_rowid(writer->database);
+    const struct table *layout = table_of(table);
+    struct output *output = &writer->outputs[table];
+    size_t count = layout->column_count;
+    if (!output->insert_one)
+        output->insert_one = prepare_insert(writer, layout, 1);
+    if (output->rows == INT32_MAX) {
+        writer->error = error_create("cannot write %s: its table %s has too many rows",
+                                     writer->path, layout->name);
+        return 1;
+    }
+    if (output->rows < ROWS_BEFORE_BATCH || !can_wait(cells, count)) {
+        flush(writer, output, layout);
+        run(writer, output->insert_one, cells, count);
+        return ++output->rows;
+    }
+    if (!output->waiting)
+        output->waiting = memory_zeroed(BATCH_ROWS * count, sizeof *cells);
+    memcpy(output->waiting + output->waiting_rows * count, cells, count * sizeof *cells);
+    if (++output->waiting_rows == BATCH_ROWS)
+        flush(writer, output, layout);
+    return ++output->rows;
 }
 
 void store_execute(struct profile_writer *writer, const char *sql, const struct cell *cells,
                    size_t count)
 {
+    flush_all(writer);
     uint64_t *known = map_insert(&writer->statements, (uintptr_t)sql, NULL);
-    sqlite3_stmt *statement = (sqlite3_stmt *)(uintptr_t)*known;
-    if (!statement)
-        store_check(writer, sqlite3_prepare_v2(writer->database, sql, -1, &statement, NULL));
-    *known = (uintptr_t)statement;
-    if (!writer->error)
-        run(writer, statement, cells, count);
+    if (!*known)
+        *known = (uintptr_t)prepare(writer, sql);
+    run(writer, (sqlite3_stmt *)(uintptr_t)*known, cells, count);
 }
 
-sqlite3 *store_database(const struct profile_writer *writer)
+struct error *profile_writer_finish(struct profile_writer *writer)
 {
-    return writer->database;
+    flush_all(writer);
+    execute(writer, "COMMIT");
+    close_database(writer);
+    struct error *error = TAKE(writer->error);
+    if (!error && rename(writer->hidden_path, writer->path) < 0)
+        error = error_from_errno(errno, "cannot write %s", writer->path);
+    profile_writer_discard(writer);
+    return error;
 }
 
 // The finalizer of SplitMix64: a bijection in which every input bit reaches every output bit.
@@ -206,7 +279,7 @@ static uint64_t mix_bytes(uint64_t hash, const char *bytes, size_t length)
     return hash;
 }
 
-uint64_t cell_hash(uint64_t hash, const struct cell *cell)
+static uint64_t cell_hash(uint64_t hash, const struct cell *cell)
 {
     hash = mix(hash, cell->type);
     if (cell->type == CELL_TEXT)
@@ -215,15 +288,23 @@ uint64_t cell_hash(uint64_t hash, const struct cell *cell)
                                    : mix(hash, (uint64_t)cell->integer);
 }
 
-// Rows are told apart by their hash alone. Among a million, two share one in 1 of 30 million runs.
-profile_id store_intern(struct profile_writer *writer, const char *into, const struct cell *cells,
-                        size_t count)
+uint64_t cells_hash(uint64_t seed, const struct cell *cells, uint32_t key)
 {
-    uint64_t hash = mix(0, (uintptr_t)into);
-    for (size_t i = 0; i < count; i++)
-        hash = cell_hash(hash, &cells[i]);
-    uint64_t *id = map_insert(&writer->interned, hash, NULL);
+    uint64_t hash = mix(0, seed);
+    for (; key; key &= key - 1)
+        hash = cell_hash(hash, &cells[__builtin_ctz(key)]);
+    return hash;
+}
+
+// Rows are told apart by their hash alone. Among a million, two share one in 1 of 30 million runs.
+profile_id store_intern(struct profile_writer *writer, enum profile_table table,
+                        const struct cell *cells)
+{
+    struct output *output = &writer->outputs[table];
+    if (!output->key)
+        output->key = table_key(table_of(table));
+    uint64_t *id = map_insert(&writer->interned, cells_hash(table, cells, output->key), NULL);
     if (!*id)
-        *id = (uint64_t)store_insert(writer, into, cells, count);
+        *id = (uint64_t)store_insert(writer, table, cells);
     return (profile_id)*id;
 }

@@ -1,109 +1,80 @@
 #include "profile/tables.h"
 
-#include <stdint.h>
+#include <float.h>
 
-#include "base/cleanup.h"
-#include "base/text.h"
-#include "profile/cursor.h"
-#include "profile/status.h"
+#include "base/macros.h"
 
-static struct table *find(const struct tables *tables, const char *name)
-{
-    array_for_each (table, &tables->all) {
-        if (strcmp((*table)->name, name) == 0)
-            return *table;
+#define LARGEST_FIGURE 1e30
+
+// Within a table's block below, `row` names the type of its rows.
+#define PLACE(member)                                     \
+    {                                                     \
+        offsetof(row, member), sizeof(((row *)0)->member) \
     }
-    return NULL;
+// clang-format off
+#define TYPE_OF(member) _Generic(((row *)0)->member, \
+    bool: MEMBER_BOOL,                               \
+    int: MEMBER_INT,                                 \
+    unsigned: MEMBER_UNSIGNED,                       \
+    int64_t: MEMBER_INT64,                           \
+    uint64_t: MEMBER_INT64,                          \
+    float: MEMBER_FLOAT,                             \
+    double: MEMBER_DOUBLE,                           \
+    long double: MEMBER_LONG_DOUBLE,                 \
+    const char *: MEMBER_TEXT,                       \
+    const void *: MEMBER_BLOB)
+// clang-format on
+
+// The traits of a column.
+#define REFERS_TO(table) .is_reference = true, .target = PROFILE_TABLE_##table
+#define OPTIONAL .is_optional = true
+#define NULL_IF_NEGATIVE .is_null_if_negative = true
+#define NULL_UNLESS(member) .null_unless = PLACE(member)
+#define KEY .is_key = true
+#define SUMMED .is_summed = true
+#define SORTED .is_sorted = true
+#define WITHIN(low, high) .least = (low), .most = (high)
+#define FIGURE WITHIN(0, LARGEST_FIGURE)
+#define REAL_IF(member) .real_if = PLACE(member)
+#define SIZE_IN(member) .blob_size = PLACE(member)
+#define LEFT_ON_DISK(member) .row_number = PLACE(member)
+
+enum {
+    UNNUMBERED,
+    NUMBERED,
+};
+
+const struct table *table_of(enum profile_table table)
+{
+#define COLUMN(member, its_name, sql_type, ...) \
+    {.name = #its_name, .type = TYPE_OF(member), .offset = offsetof(row, member), __VA_ARGS__},
+#define SCHEMA(name, row_type, ids, merging, ...)                                                 \
+    case PROFILE_TABLE_##name: {                                                                  \
+        typedef row_type row;                                                                     \
+        static const struct column columns[] = {__VA_ARGS__};                                     \
+        _Static_assert(COUNT_OF(columns) <= MOST_COLUMNS, #name " has too many columns");         \
+        static const struct table described = {#name,   sizeof(row),      ids, MERGING_##merging, \
+                                               columns, COUNT_OF(columns)};                       \
+        return &described;                                                                        \
+    }
+    switch (table) {
+#include "profile/tables.def"
+    default:
+        __builtin_unreachable();
+    }
 }
 
-static int read_columns(struct tables *tables, struct table *table, sqlite3 *database)
+uint32_t table_key(const struct table *table)
 {
-    CLEANUP_FREE char *sql =
-        text_format("SELECT c.name, coalesce(k.\"table\", c.name), c.name = 'id' AND c.pk"
-                    " FROM pragma_table_info('%s') c LEFT JOIN pragma_foreign_key_list('%s') k"
-                    " ON k.\"from\" = c.name ORDER BY c.cid",
-                    table->name, table->name);
-    CLEANUP(row_deinit) struct row row = {.arena = &tables->arena};
-    while (row_next(&row, database, sql)) {
-        struct column *column = array_push(&table->columns);
-        column->name = row_text(&row);
-        column->target = find(tables, row_text(&row));
-        table->has_id |= table->columns.count == 1 && row_flag(&row);
+    uint32_t named = 0, unsummed = 0;
+    for (size_t i = 0; i < table->column_count; i++) {
+        named |= (uint32_t)table->columns[i].is_key << i;
+        unsummed |= (uint32_t)!table->columns[i].is_summed << i;
     }
-    return row.status;
+    return named ?: unsummed;
 }
 
-static bool is_ready(const struct table *table, size_t placed)
+struct error *table_damage(const struct table *table)
 {
-    array_for_each (column, &table->columns) {
-        if (column->target && column->target != table && column->target->index >= placed)
-            return false;
-    }
-    return true;
-}
-
-static void sort(struct tables *tables)
-{
-    struct table **all = tables->all.items;
-    for (size_t placed = 0; placed < tables->all.count; placed++) {
-        size_t next = placed;
-        while (next + 1 < tables->all.count && !is_ready(all[next], placed))
-            next++;
-        struct table *ready = all[next];
-        all[next] = all[placed];
-        all[placed] = ready;
-        ready->index = placed;
-    }
-}
-
-int tables_init(struct tables *tables, sqlite3 *database)
-{
-    *tables = (struct tables){0};
-    CLEANUP(row_deinit) struct row row = {.arena = &tables->arena};
-    while (row_next(&row, database, "SELECT name FROM sqlite_schema WHERE type = 'table'")) {
-        struct table *table = arena_zeroed(&tables->arena, 1, sizeof *table);
-        table->name = row_text(&row);
-        table->select = arena_format(&tables->arena, "SELECT * FROM %s", table->name);
-        table->index = SIZE_MAX;
-        *array_push(&tables->all) = table;
-    }
-    int status = row.status;
-    for (size_t i = 0; status == SQLITE_DONE && i < tables->all.count; i++)
-        status = read_columns(tables, tables->all.items[i], database);
-    if (status != SQLITE_DONE)
-        tables_deinit(tables);
-    sort(tables);
-    return status;
-}
-
-void tables_deinit(struct tables *tables)
-{
-    array_for_each (table, &tables->all)
-        array_deinit(&(*table)->columns);
-    array_deinit(&tables->all);
-    arena_deinit(&tables->arena);
-}
-
-static bool has_columns(const struct table *table, sqlite3_stmt *row)
-{
-    if (!row || (size_t)sqlite3_column_count(row) != table->columns.count)
-        return false;
-    for (size_t i = 0; i < table->columns.count; i++) {
-        if (strcmp(sqlite3_column_name(row, (int)i) ?: "", table->columns.items[i].name) != 0)
-            return false;
-    }
-    return true;
-}
-
-struct error *tables_check(const struct tables *tables, sqlite3 *database)
-{
-    array_for_each (table, &tables->all) {
-        CLEANUP(row_deinit) struct row row = {0};
-        int status = sqlite3_prepare_v2(database, (*table)->select, -1, &row.statement, NULL);
-        if (status != SQLITE_OK && status != SQLITE_ERROR) // the latter: there is no such table
-            return status_read_error(database, status);
-        if (!has_columns(*table, row.statement))
-            return error_create("its tables are not those of this version of fathom");
-    }
-    return NULL;
+    return error_create("it is damaged (a row of %s is impossible)", table->name);
 }

@@ -1,38 +1,74 @@
-// The schema as data: tables, their columns, and which of those refer to rows of which table.
-// Private to this folder.
-//
-// A column refers to a table if it says REFERENCES, or if it has the table's name.
+// What tables.def says of each table and column, as data. Private to this folder.
 #pragma once
 
-#include <sqlite3.h>
-#include <stdbool.h>
-
-#include "base/arena.h"
 #include "base/error.h"
+#include "profile/rows.h"
 
-struct table;
+// The type of the member that holds a column.
+enum member_type {
+    MEMBER_BOOL,
+    MEMBER_INT,
+    MEMBER_UNSIGNED,
+    MEMBER_INT64, // also unsigned, which is stored with the same bits
+    MEMBER_FLOAT,
+    MEMBER_DOUBLE,
+    MEMBER_LONG_DOUBLE, // stored as an unsigned integer, or as a real
+    MEMBER_TEXT,
+    MEMBER_BLOB,
+};
+
+// Where a member is in its row. With no size, there is no such member.
+struct place {
+    uint16_t offset;
+    uint8_t size;
+};
 
 struct column {
     const char *name;
-    const struct table *target; // or NULL
+    enum member_type type;
+    uint16_t offset;
+    bool is_reference;
+    enum profile_table target; // of a reference
+    bool is_optional;
+    bool is_null_if_negative;
+    struct place null_unless;
+    bool is_key;
+    bool is_summed;
+    bool is_sorted;
+    struct place real_if;    // the bool that says how a long double is stored
+    struct place blob_size;  // a size_t
+    struct place row_number; // if a blob is left on disk, the int64_t by which it can be found
+    double least, most;      // both 0 if any value may be
+};
+
+enum merging {
+    MERGING_APPEND,
+    MERGING_UNITE,
+    MERGING_RUN,
 };
 
 struct table {
     const char *name;
-    const char *select; // the query for all of it
-    size_t index;
-    bool has_id; // its first column, by which others refer to it
-    ARRAY(struct column) columns;
+    size_t row_size;
+    bool is_numbered; // it has a column `id` before those below
+    enum merging merging;
+    const struct column *columns;
+    size_t column_count;
 };
 
-struct tables {
-    struct arena arena;
-    ARRAY(struct table *) all; // each after the others that it refers to
+enum {
+    MOST_COLUMNS = 30 // so that a batch of rows stays within the 999 parameters of older SQLites
 };
 
-// Gives SQLITE_DONE, or the status of a failure, which leaves no tables.
-int tables_init(struct tables *tables, sqlite3 *database);
-void tables_deinit(struct tables *tables);
+// Each table follows those that it refers to.
+const struct table *table_of(enum profile_table table);
 
-// Fails unless `database` has these tables, with the same columns.
-MUST_USE struct error *tables_check(const struct tables *tables, sqlite3 *database);
+// A bit for each column that must be equal for two rows to be the same.
+uint32_t table_key(const struct table *table);
+
+MUST_USE struct error *table_damage(const struct table *table);
+
+static inline bool column_is_nullable(const struct column *column)
+{
+    return column->is_optional || column->is_null_if_negative || column->null_unless.size;
+}

@@ -1,4 +1,4 @@
-// See format.h.
+// The empty profile that store.c starts from.
     .section .rodata
     .globl profile_template, profile_template_end
     .hidden profile_template, profile_template_end

@@ -2,7 +2,7 @@
 -- is ever removed or given another meaning.
 
 CREATE VIEW runs AS
-SELECT (SELECT group_concat(text, ' ') FROM (SELECT text FROM argument ORDER BY position))
+SELECT (SELECT group_concat(text, ' ') FROM (SELECT text FROM argument ORDER BY rowid))
            AS command,
        datetime(started_unix, 'unixepoch') AS started, wall_ns / 1e9 AS wall_seconds,
        exit_status,
@@ -37,8 +37,9 @@ CREATE VIEW notes AS SELECT process AS process_id, kind, message, remedy FROM no
 
 CREATE VIEW readings AS
 SELECT h.name AS host, process AS process_id, thread AS thread_id, q.name AS quantity, value,
-       source, estimate, partial, reason, remedy
+       o.name AS source, estimate, partial, reason, remedy, error_bound
 FROM reading JOIN quantity q ON q.id = quantity JOIN host h ON h.id = host
+     LEFT JOIN source o ON o.id = source
 WHERE region IS NULL;
 
 CREATE VIEW locations AS
@@ -49,8 +50,9 @@ FROM location l JOIN function f ON f.id = l.function JOIN module m ON m.id = f.m
 
 CREATE VIEW line_counts AS
 SELECT module, function, file, line, spinning, q.name AS quantity, sum(value) AS value,
-       iif(sampled, 'sampled', 'exact') AS source
+       o.name AS source, sum(error_bound) AS error_bound
 FROM location_count JOIN locations ON location_id = location JOIN quantity q ON q.id = quantity
+     JOIN source o ON o.id = source
 GROUP BY 1, 2, 3, 4, 5, 6, 8;
 
 CREATE VIEW contexts AS
@@ -63,11 +65,13 @@ FROM context_time LEFT JOIN context c ON c.id = context
      LEFT JOIN locations ON location_id = c.location;
 
 CREATE VIEW time_series AS
-SELECT h.name AS host, f.name AS function, device, q.name AS quantity, source,
-       (p.start_ns + clock_offset_ns - run.start_ns) / 1e9 AS start_seconds,
-       (p.end_ns + clock_offset_ns - run.start_ns) / 1e9 AS end_seconds, value
+SELECT h.name AS host, f.name AS function, device, q.name AS quantity, o.name AS source,
+       (p.start_ns + ifnull(clock_offset_ns, 0) - run.start_ns) / 1e9 AS start_seconds,
+       (p.end_ns + ifnull(clock_offset_ns, 0) - run.start_ns) / 1e9 AS end_seconds, value,
+       error_bound
 FROM series_point p JOIN series s ON s.id = series JOIN quantity q ON q.id = quantity
-     JOIN host h ON h.id = s.host LEFT JOIN function f ON f.id = s.function, run;
+     JOIN host h ON h.id = s.host LEFT JOIN function f ON f.id = s.function
+     LEFT JOIN source o ON o.id = s.source, run;
 
 CREATE VIEW site_times AS
 SELECT s.operation, s.class, function, file, line, rank, process AS process_id,
@@ -103,9 +107,11 @@ GROUP BY label, thread;
 
 CREATE VIEW region_counts AS
 SELECT label, process AS process_id, thread AS thread_id, q.name AS quantity, sum(value) AS value,
-       source, max(estimate) AS estimate, max(partial) AS partial, reason, remedy
+       o.name AS source, max(estimate) AS estimate, max(partial) AS partial, reason, remedy,
+       sum(error_bound) AS error_bound
 FROM reading JOIN region r ON r.id = region JOIN quantity q ON q.id = quantity
-GROUP BY label, thread, q.name, source, reason, remedy;
+     LEFT JOIN source o ON o.id = source
+GROUP BY label, thread, q.name, o.name, reason, remedy;
 
 CREATE VIEW memory_channels AS
 SELECT h.name AS host, socket, number AS channel, seconds, read_bytes, write_bytes, total_bytes,

@@ -8,7 +8,6 @@
 #include <sys/resource.h>
 
 #include "base/error.h"
-#include "profile/placement.h"
 #include "profile/rows.h"
 
 struct profile_writer;
@@ -20,6 +19,53 @@ MUST_USE struct error *profile_writer_create(const char *path, struct profile_wr
 MUST_USE struct error *profile_writer_finish(struct profile_writer *writer);
 // Removes the unfinished file and destroys the writer, which may be NULL.
 void profile_writer_discard(struct profile_writer *writer);
+
+// Any row of any table, which gives its id. The functions below are the same with types.
+profile_id profile_add_row(struct profile_writer *writer, enum profile_table table,
+                           const void *row);
+// Gives the same id for the same key, at the cost of a hash look-up.
+profile_id profile_intern_row(struct profile_writer *writer, enum profile_table table,
+                              const void *row);
+
+struct profile_count {
+    const char *quantity;
+    uint64_t value;
+    const char *source; // "exact", "hardware", "kernel" or "sampled"
+    bool estimate;      // scaled up after multiplexing, or resting on an assumption
+    bool partial;       // covers only part of the scope
+    float error_bound;  // how far an estimate may be from the truth; 0 if that is not known
+};
+
+// A row of a table of COUNTS, unless it is 0. `process` may be 0 for a sum over processes. Rows
+// with the same keys add up.
+void profile_add_code_count(struct profile_writer *writer, enum profile_table table,
+                            profile_id owner, profile_id process,
+                            const struct profile_count *count);
+
+// profile_add_NAME or profile_intern_NAME, for each table of tables.def.
+#define WRITER(name, verb) PROFILE_WRITER_##verb(name)
+#define PROFILE_WRITER_custom(name)
+#define PROFILE_WRITER_add(name) PROFILE_ROW_WRITER(name, add)
+#define PROFILE_WRITER_intern(name) PROFILE_ROW_WRITER(name, intern)
+#define PROFILE_ROW_WRITER(name, verb)                                                 \
+    static inline profile_id profile_##verb##_##name(struct profile_writer *writer,    \
+                                                     const struct profile_##name *row) \
+    {                                                                                  \
+        return profile_##verb##_row(writer, PROFILE_TABLE_##name, row);                \
+    }
+#define PROFILE_WRITER_text(name)                                                              \
+    static inline profile_id profile_intern_##name(struct profile_writer *writer,              \
+                                                   const char *text)                           \
+    {                                                                                          \
+        return profile_intern_row(writer, PROFILE_TABLE_##name, &(struct profile_text){text}); \
+    }
+#define PROFILE_WRITER_count(name)                                                               \
+    static inline void profile_add_##name(struct profile_writer *writer, profile_id owner,       \
+                                          profile_id process, const struct profile_count *count) \
+    {                                                                                            \
+        profile_add_code_count(writer, PROFILE_TABLE_##name, owner, process, count);             \
+    }
+#include "profile/tables.def"
 
 // The run
 
@@ -33,13 +79,6 @@ void profile_add_catalog_file(struct profile_writer *writer, const char *path, c
 // With no process, the note is about the run.
 void profile_add_note(struct profile_writer *writer, profile_id process,
                       enum profile_note_kind kind, const char *message, const char *remedy);
-
-// Who ran
-
-profile_id profile_add_host(struct profile_writer *writer, const struct profile_host *host);
-profile_id profile_add_process(struct profile_writer *writer,
-                               const struct profile_process *process);
-profile_id profile_add_thread(struct profile_writer *writer, const struct profile_thread *thread);
 
 // Counts. Store each once, in the narrowest scope that it is known for: readers sum threads into
 // processes and processes into the run, and mark a sum that lacks a process as partial. A value of
@@ -57,50 +96,19 @@ void profile_add_absence(struct profile_writer *writer, struct profile_scope sco
 void profile_add_usage(struct profile_writer *writer, struct profile_scope scope,
                        const struct rusage *usage);
 
-// Code. These give the same id for the same arguments, at the cost of a hash look-up.
+// Code and samples
 
 // `build_id` is hexadecimal.
 profile_id profile_intern_module(struct profile_writer *writer, const char *path,
                                  const char *build_id);
 profile_id profile_intern_file(struct profile_writer *writer, const char *path);
-profile_id profile_intern_function(struct profile_writer *writer,
-                                   const struct profile_function *function);
-profile_id profile_intern_location(struct profile_writer *writer,
-                                   const struct profile_location *location);
 // One stack frame under `parent`, or a root. `address` is the module's own, as for loops; it is
 // needed only in the innermost frame, to find the loop that the time went to.
 profile_id profile_intern_context(struct profile_writer *writer, profile_id parent,
                                   profile_id location, uint64_t address);
 
+// The first text of a file is kept.
 void profile_set_file_text(struct profile_writer *writer, profile_id file, const void *text,
                            size_t size);
 
-// Measurements of code. Rows with the same keys add up. Counts of 0 are skipped.
-
-// `process` may be 0 for a sum over processes. The count is exact unless it is `sampled`.
-void profile_add_location_count(struct profile_writer *writer, profile_id location,
-                                profile_id process, const char *quantity, uint64_t value,
-                                bool sampled);
-
-profile_id profile_add_loop(struct profile_writer *writer, const struct profile_loop *loop);
-// Exact counts of the instructions for which this is the smallest loop around them.
-void profile_add_loop_count(struct profile_writer *writer, profile_id loop, const char *quantity,
-                            uint64_t value);
-
-// Self time: that in which `context` was the innermost frame.
-void profile_add_time(struct profile_writer *writer, const struct profile_time *time);
 void profile_add_lost_samples(struct profile_writer *writer, profile_id process, uint64_t count);
-
-// Operations of parallel runtimes. Rows with the same keys add up.
-
-// `members` are ranks in the communicator's order, as in "0-511,1024".
-profile_id profile_intern_communicator(struct profile_writer *writer, const char *members);
-profile_id profile_intern_site(struct profile_writer *writer, const struct profile_site *site);
-void profile_add_site_time(struct profile_writer *writer, const struct profile_site_time *time);
-void profile_add_transfer(struct profile_writer *writer, const struct profile_transfer *transfer);
-
-// Over time
-
-profile_id profile_intern_series(struct profile_writer *writer,
-                                 const struct profile_series *series);
-void profile_add_point(struct profile_writer *writer, const struct profile_point *point);

@@ -296,7 +296,7 @@ json_t *record_run(const struct analysis *analysis)
     for (char *const *word = run->command; *word; word++)
         json_array_append_new(command, value_text(*word));
     value_set(object, "format", json_integer(1));
-    value_set(object, "fathom_version", value_text(analysis->profile->fathom_version));
+    value_set(object, "fathom_version", value_text(analysis->profile->run.fathom_version));
     value_set(object, "command", command);
     value_set(object, "started_unix", value_integer_if(run->started_unix, run->started_unix));
     value_set(object, "exit_status", value_integer_if(run->exit_status >= 0, run->exit_status));

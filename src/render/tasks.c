@@ -91,7 +91,7 @@ void section_settings(struct page *page, const struct analysis *analysis, size_t
 {
     const struct profile *profile = analysis->profile;
     page_heading(page, "Setting",
-                 page_text(page, "fathom %s, --counters=%s", profile->fathom_version,
+                 page_text(page, "fathom %s, --counters=%s", profile->run.fathom_version,
                            profile->run.counters));
     for (size_t id = 1; id < profile->hosts.count && id <= rows; id++) {
         const struct profile_host *host = &profile->hosts.items[id];

@@ -24,14 +24,14 @@ static void write_times(struct recording_rows *rows, profile_id thread,
                         const struct recorded_task *task)
 {
     array_for_each (time, &task->times) {
-        struct profile_time row = {.thread = thread, .cpu_ns = (uint64_t)time->ns};
+        struct profile_context_time row = {.thread = thread, .cpu_ns = (uint64_t)time->ns};
         if (time->place) {
             const struct profile_location location = {.function = function_of(rows, time->place)};
             row.context = profile_intern_context(
                 rows->writer, 0, profile_intern_location(rows->writer, &location), 0);
             row.samples = MAX_OF(row.cpu_ns / rows->recording->period_ns, 1);
         }
-        profile_add_time(rows->writer, &row);
+        profile_add_context_time(rows->writer, &row);
     }
 }
 

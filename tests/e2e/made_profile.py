@@ -4,8 +4,9 @@ import csv
 import io
 import sqlite3
 
-from harness import ROOT, fathom
+from harness import BUILD, fathom
 
+SCHEMA = (BUILD / "src/profile/schema.sql").read_text()
 SECOND = 10**9
 TABLES = (
     "run counts metrics resources processes threads modules functions lines call_tree findings "
@@ -23,20 +24,20 @@ class MadeProfile:
     def __init__(self, path="made.fathom", command=("./a.out",), vector_bits=256, **run):
         self.path = path
         self.db = sqlite3.connect(path, isolation_level=None)
-        self.db.executescript(
-            "PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF;"
-            + (ROOT / "src/profile/schema.sql").read_text()
-        )
+        self.db.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF;" + SCHEMA)
         usual = dict(fathom_version="0", start_ns=SECOND, wall_ns=2 * SECOND, exit_status=0)
         usual.update(complete=1, counters="exact", sample_period_ns=SECOND // 100)
+        self.quantities, self.sources = {}, {}
         self.add("run", **{**usual, **run})
         for word in command:
             self.add("argument", text=word)
         self.add("host", name="node", vector_bits=vector_bits)
         self.module = self.add("module", path="/bin/a.out")
-        self.quantities = {}
 
     def add(self, table, **columns):
+        """A source is given by its name."""
+        if "source" in columns:
+            columns["source"] = self.source(columns["source"])
         marks = ",".join("CAST(? AS TEXT)" if type(v) is Text else "?" for v in columns.values())
         sql = f"INSERT INTO {table}({','.join(columns)}) VALUES({marks})"
         return self.db.execute(sql, list(columns.values())).lastrowid
@@ -45,6 +46,11 @@ class MadeProfile:
         if name not in self.quantities:
             self.quantities[name] = self.add("quantity", name=name)
         return self.quantities[name]
+
+    def source(self, name):
+        if name not in self.sources:
+            self.sources[name] = self.add("source", name=name)
+        return self.sources[name]
 
     def process(self, pid=100, program="./a.out", translated=1, **more):
         times = dict(start_ns=SECOND, end_ns=3 * SECOND, complete=1)
@@ -64,9 +70,9 @@ class MadeProfile:
         place = dict(file=file, line=line, spinning=spinning, inlined_at=inlined_at)
         return self.add("location", function=function, **place)
 
-    def count(self, location, sampled=0, **counts):
+    def count(self, location, source="exact", **counts):
         for name, value in counts.items():
-            count = dict(quantity=self.quantity(name), value=value, sampled=sampled)
+            count = dict(quantity=self.quantity(name), value=value, source=source)
             self.add("location_count", location=location, **count)
 
     def time(self, thread, stack, cpu=0.0, off=0.0, address=None):
@@ -82,7 +88,8 @@ class MadeProfile:
         where = dict(location=location, start_address=start, end_address=end)
         loop = self.add("loop", **where, iterations=10**6)
         for name, value in counts.items():
-            self.add("loop_count", loop=loop, quantity=self.quantity(name), value=value)
+            count = dict(quantity=self.quantity(name), value=value, source="exact")
+            self.add("loop_count", loop=loop, **count)
 
 
 def text(path, *flags):

@@ -7,7 +7,7 @@ GIGA = 10**9
 LEVELS = {"L1": (1 << 15, 200, 800), "L3": (1 << 25, 80, 320), "memory": (None, 20, 40)}
 
 
-def made(functions, cpu_seconds=2, resident=GIGA, roofs=True, sampled=0):
+def made(functions, cpu_seconds=2, resident=GIGA, roofs=True, source="exact"):
     """A run of two seconds, whose functions have their seconds and counts."""
     profile = MadeProfile()
     process = profile.process()
@@ -16,7 +16,7 @@ def made(functions, cpu_seconds=2, resident=GIGA, roofs=True, sampled=0):
     totals = {}
     for name, (seconds, counts) in functions.items():
         location = profile.location(name)
-        profile.count(location, sampled, **counts)
+        profile.count(location, source, **counts)
         profile.time(thread, [location], cpu=seconds)
         for quantity, value in counts.items():
             totals[quantity] = totals.get(quantity, 0) + value

@@ -103,7 +103,7 @@ def test_a_rule_on_what_a_run_lacks_never_passes(pair, rule, reason):
         ("UPDATE run SET signal = 9, exit_status = 137", "killed by signal 9"),
         ("UPDATE run SET exit_status = 1", "different statuses"),
         ("UPDATE reading SET partial = 1", "only a part"),
-        ("UPDATE reading SET source = 'hardware'", "exact and the other hardware"),
+        ("UPDATE source SET name = 'hardware'", "exact and the other hardware"),
     ],
 )
 def test_a_run_that_is_no_fair_match_is_not_judged(pair, change, reason):

@@ -4,6 +4,7 @@ import collections
 import contextlib
 import os
 import random
+import re
 import sqlite3
 from pathlib import Path
 
@@ -11,13 +12,12 @@ import pytest
 
 from harness import ROOT, fathom, report
 from made_job import MadeJob
+from made_profile import SCHEMA
 from running import query
 
-SCHEMA = (ROOT / "src/profile/schema.sql").read_text()
 ROWS = 40
-# A merge joins these two into one of each, and adds these columns up.
+# A merge joins these two into one of each.
 ONE_FOR_ALL = {"run", "argument"}
-SUMMED = {"location_count": "value", "loop_count": "value", "loop": "iterations"}
 
 
 def connect(path):
@@ -33,12 +33,20 @@ def read_schema():
         for name in names:
             keys = {row[3]: row[2] for row in db.execute(f"PRAGMA foreign_key_list({name})")}
             columns = [row[1] for row in db.execute(f"PRAGMA table_info({name})")]
-            tables[name] = {c: keys.get(c, c if c in names else None) for c in columns}
-    return {name: {c: t if t and "id" in tables[t] else None for c, t in columns.items()}
-            for name, columns in tables.items()}
+            tables[name] = {column: keys.get(column) for column in columns}
+    return tables
 
 
-TABLES = read_schema()
+def read_summed():
+    """The columns that a merge is to add up, by table."""
+    text = (ROOT / "src/profile/tables.def").read_text()
+    summed = {name: ["value", "error_bound"] for name in re.findall(r"^COUNTS\((\w+)", text, re.M)}
+    for name, columns in re.findall(r"^TABLE\((\w+)(.*\n(?:    .*\n)+)", text, re.M):
+        summed[name] = re.findall(r", (\w+), [^/\n]*SUMMED", columns)
+    return {name: columns for name, columns in summed.items() if columns}
+
+
+TABLES, SUMMED = read_schema(), read_summed()
 
 
 def fill(path, seed):
@@ -74,13 +82,14 @@ def contents(path):
                     return row[column]
                 sql = f"SELECT * FROM {target} WHERE id = ?"
                 return meaning(target, db.execute(sql, [row[column]]).fetchone())
-            left_out = ("id", "clock_offset_ns", SUMMED.get(table))
+            left_out = ("id", "clock_offset_ns", *SUMMED.get(table, ()))
             return tuple(value(c, t) for c, t in TABLES[table].items() if c not in left_out)
 
         found = collections.Counter()
         for table in TABLES.keys() - ONE_FOR_ALL:
             for row in db.execute(f"SELECT * FROM {table}").fetchall():
-                found[table, meaning(table, row)] += row[SUMMED[table]] if table in SUMMED else 1
+                for column in SUMMED.get(table, [None]):
+                    found[table, (column, meaning(table, row))] += row[column] if column else 1
         return found
 
 
@@ -149,21 +158,54 @@ def test_two_jobs_in_one_folder_become_two_profiles():
     assert query("SELECT job FROM run", "a.2.fathom") == [("two",)]
 
 
+def test_a_part_may_lack_tables_and_the_columns_that_can_be_null():
+    parts = leave_parts([0, 1, 2])
+    with connect(parts[1]) as db:
+        for (name,) in db.execute("SELECT name FROM sqlite_schema").fetchall():
+            if not db.execute(f"SELECT * FROM {name}").fetchall():
+                db.execute(f"DROP TABLE {name}")
+        db.executescript("ALTER TABLE site_time DROP COLUMN communicator;"
+                         "ALTER TABLE process DROP COLUMN exit_status")
+    (process,) = report(parts[1])["processes"]
+    assert (process["rank"], process["exit_status"]) == (1, None)
+    assert fathom("merge", "a.fathom.parts").returncode == 0
+    profile = report("a.fathom")
+    assert profile["complete"] and not profile["notes"]
+    assert [site["seconds_by_rank"] for site in profile["sites"]] == [[0.25, 0.5, 0.75]]
+
+
+def test_counts_keep_their_sources_apart_and_their_error_bounds_add_up():
+    for rank, bound in enumerate([2.5, None, 4]):
+        part = MadeJob(1, path=f"{rank}.fathom", job="one")
+        part.db.execute("UPDATE process SET rank = ?, pid = ?", [rank, rank + 1])
+        line = dict(location=part.place("main", 7), quantity=part.quantity("l2_misses"))
+        for source in ["simulated", "sampled"][::-1 if rank else 1]:
+            part.add("location_count", **line, source=source, value=len(source),
+                     error_bound=bound if source == "simulated" else None)
+    assert fathom("merge", "-o", "all.fathom", "0.fathom", "1.fathom", "2.fathom").returncode == 0
+    assert query("SELECT source, value, error_bound FROM line_counts ORDER BY 1", "all.fathom") == [
+        ("sampled", 3 * 7, None), ("simulated", 3 * 9, 6.5)]
+
+
 def truncate(path):
     os.truncate(path, os.path.getsize(path) // 2)
 
 
-def point_nowhere(path):
-    with connect(path) as db:
-        db.execute("UPDATE site_time SET site = 99")
+def change(sql):
+    def damage(path):
+        with connect(path) as db:
+            db.executescript(sql)
+    return pytest.param(damage, id=sql)
 
 
-def drop_a_table(path):
-    with connect(path) as db:
-        db.execute("DROP TABLE transfer")
-
-
-@pytest.mark.parametrize("damage", [truncate, point_nowhere, drop_a_table])
+@pytest.mark.parametrize("damage", [
+    truncate,
+    change("UPDATE site_time SET site = 99"),
+    change("UPDATE site_time SET calls = NULL"),
+    change("DROP TABLE site"),
+    change("CREATE TABLE later AS SELECT 1"),
+    change("ALTER TABLE site_time ADD COLUMN later"),
+])
 def test_a_damaged_part_is_named_and_kept_and_costs_only_its_ranks(damage):
     parts = leave_parts([0, 1, 2])
     damage(parts[1])

@@ -123,10 +123,13 @@ def test_what_is_no_profile_is_refused():
 @pytest.mark.parametrize(
     "change, cause",
     [
-        ("PRAGMA user_version = 2", "newer fathom"),
+        ("PRAGMA user_version = 1000", "newer fathom"),
         ("DELETE FROM run", "damaged"),
         ("DROP TABLE thread", "damaged"),
         ("UPDATE thread SET process = 99", "damaged"),
+        ("UPDATE context_time SET cpu_ns = NULL", "damaged"),
+        ("ALTER TABLE context_time DROP COLUMN cpu_ns", "damaged"),
+        ("UPDATE location_count SET source = NULL", "damaged"),
         ("UPDATE function SET id = 7", "damaged"),
         ("UPDATE context SET parent = id", "damaged"),
         ("UPDATE location SET inlined_at = id", "damaged"),

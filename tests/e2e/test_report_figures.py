@@ -176,7 +176,7 @@ def test_counts_by_function_from_a_pmu_are_marked_sampled():
     thread = made.thread(made.process(translated=0))
     hot, cold = made.location("hot"), made.location("cold")
     made.reading("flops", 10**9, "hardware")
-    made.count(hot, sampled=1, flops=10**9)
+    made.count(hot, source="sampled", flops=10**9)
     made.time(thread, [cold], cpu=0.1)
     made.time(thread, [hot], cpu=0.5)
     hot, cold = report(made.path)["functions"]

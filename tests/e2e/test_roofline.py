@@ -81,7 +81,7 @@ def test_without_roofs_it_says_how_to_get_them():
 
 
 def test_controllers_place_the_run_and_a_function_that_ran_alone():
-    profile = made({"f": (1.8, {"flops": 3 * GIGA}), "g": (0.2, {"flops": GIGA})}, sampled=1)
+    profile = made({"f": (1.8, {"flops": 3 * GIGA}), "g": (0.2, {"flops": GIGA})}, source="sampled")
     add_traffic(profile, [17, 17], background=1)
     run, alone, other = report(profile.path)["roofline"]["points"]
     assert (run["bytes_of"], run["dram_bytes"], run["estimate"]) == ("dram", 32 * GIGA, False)

@@ -167,7 +167,7 @@ def test_counts_keep_their_digits_and_estimates_their_mark():
         process = profile.process()
         thread, location = profile.thread(process), profile.location("main")
         profile.time(thread, [location], cpu=1)
-        profile.count(location, sampled=1, flops=flops)
+        profile.count(location, source="sampled", flops=flops)
         profile.reading("flops", flops, "hardware", estimate=1, process=process, thread=thread)
     view("before.fathom", "after.fathom")
     walk("marks", "after.fathom")

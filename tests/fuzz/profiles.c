@@ -81,17 +81,17 @@ static char *take_value(struct input *input, const char *column)
 void fuzz_profile_rows(struct input input)
 {
     sqlite3 *database = open_copy();
-    struct tables tables;
-    tables_init(&tables, database);
     while (input.size) {
-        const struct table *table = tables.all.items[input_take(&input, 1) % tables.all.count];
-        size_t index = input_take(&input, 1) % (table->columns.count + 1);
+        const struct table *table = table_of(input_take(&input, 1) % PROFILE_TABLE_COUNT);
+        size_t index = input_take(&input, 1) % (table->column_count + 2);
         uint64_t row = input_take(&input, 1);
         CLEANUP_FREE char *rows =
             row % 4 ? text_format("rowid = 1 + %u %% (SELECT max(rowid) FROM \"%s\")",
                                   (unsigned)row / 4, table->name)
                     : text_copy("true");
-        const char *column = index < table->columns.count ? table->columns.items[index].name : NULL;
+        const char *column = index < table->column_count ? table->columns[index].name : NULL;
+        if (index == table->column_count && table->is_numbered)
+            column = "id";
         CLEANUP_FREE char *value = take_value(&input, column ?: "");
         CLEANUP_FREE char *sql =
             column ? text_format("UPDATE \"%s\" SET \"%s\" = %s WHERE %s", table->name, column,
@@ -100,7 +100,6 @@ void fuzz_profile_rows(struct input input)
         if (sqlite3_exec(database, sql, NULL, NULL, NULL) == SQLITE_OK && getenv("FATHOM_FUZZ_SQL"))
             (void)fprintf(stderr, "%s;\n", sql);
     }
-    tables_deinit(&tables);
     sqlite3_close(database);
     show(false);
 }

@@ -20,7 +20,7 @@ static bool lookup(void *context, const char *name, struct reading *reading)
     profile_id quantity = quantity_find(analysis->profile, name);
     if (item->kind == ITEM_TOTALS && code_spin_count(&analysis->code, quantity)) {
         reading->value = MAX_OF(reading->value - code_spin_count(&analysis->code, quantity), 0);
-        reading->estimate |= analysis->code.is_sampled[quantity];
+        reading->estimate |= analysis->code.sources[quantity] != READING_EXACT;
     }
     return true;
 }

@@ -57,8 +57,7 @@ static void note_run(struct survey *survey, const struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
     const struct profile_run *run = &profile->run;
-    const name_list words = {(const char **)profile->arguments.items, profile->arguments.count - 1,
-                             0};
+    const name_list words = {(const char **)run->command, profile->arguments.count, 0};
     note(survey, "run", "command", name_list_join(&words, " ", survey->arena));
     note(survey, "run", "counters", run->counters);
     note(survey, "run", "event_set", run->event_set);
@@ -67,7 +66,7 @@ static void note_run(struct survey *survey, const struct analysis *analysis)
                 run->sample_period_ns ? 1000000000 / run->sample_period_ns : 0);
     note_number(survey, "run", "ranks", analysis->parallel->team.rank_count);
     note_number(survey, "run", "threads", profile->threads.count - 1);
-    note(survey, "run", "fathom_version", profile->fathom_version);
+    note(survey, "run", "fathom_version", profile->run.fathom_version);
     note_number(survey, "machine", "hosts", profile->hosts.count - 1);
     for (size_t id = 1; id < profile->hosts.count; id++) {
         note(survey, "machine", "host", profile->hosts.items[id].name);

@@ -44,7 +44,7 @@ static bool refill(struct decoder *decoder)
     }
     if (decoder->chunk == stream->chunk_count)
         return false;
-    const struct stored_chunk *chunk = &stream->chunks[decoder->chunk];
+    const struct profile_trace_chunk *chunk = &stream->chunks[decoder->chunk];
     size_t size = MIN_OF(chunk->size - decoder->offset, sizeof decoder->bytes);
     struct trace_source *source = decoder->source;
     struct error *error =

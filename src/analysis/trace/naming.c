@@ -33,7 +33,7 @@ static uint32_t group_of(struct naming *naming, profile_id communicator)
     struct trace *trace = naming->trace;
     if (!communicator || naming->groups[communicator])
         return naming->groups[communicator];
-    const char *members = trace->source->stored.communicators.items[communicator];
+    const char *members = trace->profile->communicators.items[communicator];
     uint64_t *index = map_insert(&naming->members, map_key_of_text(members), NULL);
     if (!*index) {
         *index = trace->groups.count;
@@ -95,7 +95,7 @@ void naming_init(struct naming *naming, struct trace *trace, const uint32_t *thr
     struct trace_source *source = trace->source;
     *naming = (struct naming){
         .trace = trace,
-        .groups = memory_zeroed(source->stored.communicators.count, sizeof *naming->groups)};
+        .groups = memory_zeroed(trace->profile->communicators.count, sizeof *naming->groups)};
     array_push(&trace->names)->text = "(unknown)";
     int size = size_of_job(trace->profile);
     add_group(trace,

@@ -41,7 +41,7 @@ struct program {
 
 struct stream {
     const struct program *program;
-    const struct stored_chunk *chunks;
+    const struct profile_trace_chunk *chunks;
     size_t chunk_count;
     uint32_t thread;
 };

@@ -23,7 +23,7 @@ static void list_threads(struct opening *opening)
     array_for_each (name, &trace->source->stored.names)
         opening->threads[name->thread] = true;
     array_for_each (chunk, &trace->source->stored.chunks)
-        opening->threads[chunk->of.thread] = true;
+        opening->threads[chunk->thread] = true;
     for (profile_id id = 1; id < (profile_id)profile->threads.count; id++) {
         profile_id process = profile->threads.items[id].process;
         const struct profile_process *row = &profile->processes.items[process];
@@ -66,11 +66,11 @@ static void add_streams(struct opening *opening)
     struct trace_source *source = trace->source;
     struct stream *stream = NULL;
     array_for_each (chunk, &source->stored.chunks) {
-        if (!stream || stream->chunks->of.trace != chunk->of.trace ||
-            stream->chunks->of.stream != chunk->of.stream) {
-            uint32_t thread = opening->threads[chunk->of.thread];
+        if (!stream || stream->chunks->trace != chunk->trace ||
+            stream->chunks->stream != chunk->stream) {
+            uint32_t thread = opening->threads[chunk->thread];
             stream = array_push(&source->threads[thread].streams);
-            *stream = (struct stream){&source->programs[chunk->of.trace], chunk, 0, thread};
+            *stream = (struct stream){&source->programs[chunk->trace], chunk, 0, thread};
         }
         stream->chunk_count++;
         trace->bytes += chunk->size;

@@ -175,8 +175,11 @@ static void write_group(const struct module_counts *executed, const struct group
         counted_instruction_add_to(&executed->entries.items[i - 1], &sum);
     profile_id location = location_of_place(writer, executed->module, group->place, waiting);
     for (enum exact_quantity quantity = 0; quantity < EXACT_QUANTITY_COUNT; quantity++)
-        profile_add_location_count(writer, location, 0, exact_quantity_name(quantity),
-                                   sum.of[quantity], false);
+        profile_add_location_count(
+            writer, location, 0,
+            &(struct profile_count){.quantity = exact_quantity_name(quantity),
+                                    .value = sum.of[quantity],
+                                    .source = "exact"});
 }
 
 static void write_locations(const struct module_counts *executed, struct profile_writer *writer)

@@ -154,7 +154,10 @@ static void write_loop(const struct nest *nest, const struct loop *loop, const s
     };
     profile_id id = profile_add_loop(writer, &row);
     for (enum exact_quantity quantity = 0; quantity < EXACT_QUANTITY_COUNT; quantity++)
-        profile_add_loop_count(writer, id, exact_quantity_name(quantity), sum->counts.of[quantity]);
+        profile_add_loop_count(writer, id, 0,
+                               &(struct profile_count){.quantity = exact_quantity_name(quantity),
+                                                       .value = sum->counts.of[quantity],
+                                                       .source = "exact"});
 }
 
 static void write_loops(const struct nest *nest, struct profile_writer *writer)

@@ -5,7 +5,6 @@
 #include "base/cleanup.h"
 #include "collect/regions/events.h"
 #include "collect/trace/rows.h"
-#include "profile/regions.h"
 
 enum {
     // Where it is found only now and then, a call's CPU time is within a period of the truth.

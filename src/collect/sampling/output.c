@@ -191,8 +191,11 @@ static void write_image(const struct sampler_output *output, profile_id process,
         const struct pc_entry *pc = &output->sampler->pcs.all.items[counts->pc];
         profile_id location = write_location(output, counts->pc, activity_of(pc) == CODE_WAITS);
         for (size_t i = 0; i < SAMPLED_QUANTITY_COUNT; i++)
-            profile_add_location_count(output->writer, location, process, sampled_quantities[i],
-                                       (uint64_t)MAX_OF(counts->of[i], 0), true);
+            profile_add_location_count(
+                output->writer, location, process,
+                &(struct profile_count){.quantity = sampled_quantities[i],
+                                        .value = (uint64_t)MAX_OF(counts->of[i], 0),
+                                        .source = "sampled"});
     }
 }
 
@@ -209,9 +212,9 @@ void sampler_output_process(struct sampler_output *output, profile_id id,
 
 // Clocks that are read apart disagree a little, so no row gets more than is left.
 static void write_time(struct sampler_output *output, const struct context_time *time,
-                       struct profile_time *left)
+                       struct profile_context_time *left)
 {
-    const struct profile_time row = {
+    const struct profile_context_time row = {
         .thread = left->thread,
         .context = write_leaf(output, time->context),
         .samples = time->samples,
@@ -221,14 +224,14 @@ static void write_time(struct sampler_output *output, const struct context_time 
     };
     left->cpu_ns -= row.cpu_ns;
     left->off_cpu_ns -= row.off_cpu_ns;
-    profile_add_time(output->writer, &row);
+    profile_add_context_time(output->writer, &row);
 }
 
 void sampler_output_thread(struct sampler_output *output, profile_id id,
                            const struct profile_thread *thread)
 {
     uint64_t wall_ns = excess_ns(thread->end_ns, thread->start_ns);
-    struct profile_time left = {.thread = id, .cpu_ns = MIN_OF(thread->cpu_ns, wall_ns)};
+    struct profile_context_time left = {.thread = id, .cpu_ns = MIN_OF(thread->cpu_ns, wall_ns)};
     left.off_cpu_ns = wall_ns - left.cpu_ns;
     for (uint32_t at = first_in_chain(&output->timelines, thread->tid); at;
          at = output->timelines.next[at - 1]) {
@@ -239,5 +242,5 @@ void sampler_output_thread(struct sampler_output *output, profile_id id,
             write_time(output, time, &left);
     }
     if (left.cpu_ns || left.off_cpu_ns)
-        profile_add_time(output->writer, &left);
+        profile_add_context_time(output->writer, &left);
 }

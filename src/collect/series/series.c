@@ -141,9 +141,13 @@ static void write_point(const struct series_output *output, const struct series_
                         struct profile_series row, double value)
 {
     row.host = output->host;
-    profile_add_point(output->writer,
-                      &(struct profile_point){profile_intern_series(output->writer, &row),
-                                              stretch->start_ns, stretch->end_ns, value});
+    profile_add_series_point(output->writer,
+                             &(struct profile_series_point){
+                                 .series = profile_intern_series(output->writer, &row),
+                                 .start_ns = stretch->start_ns,
+                                 .end_ns = stretch->end_ns,
+                                 .value = value,
+                             });
 }
 
 static int compare_times(const void *a, const void *b)

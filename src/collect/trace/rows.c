@@ -68,9 +68,12 @@ static void add_image(struct trace_rows *rows, const struct process_rows *writte
     row.end_ns = rows->spool->setup->stop ? 0 : image->facts.end_ns;
     traced->trace = profile_add_trace(rows->writer, &row);
     for (size_t i = 0; i < image->sites.groups.count; i++)
-        profile_add_trace_group(
-            rows->writer, traced->trace, (uint32_t)i + 1,
-            profile_intern_communicator(rows->writer, image->sites.groups.items[i]));
+        profile_add_trace_group(rows->writer, &(struct profile_trace_group){
+                                                  .trace = traced->trace,
+                                                  .number = (uint32_t)i + 1,
+                                                  .communicator = profile_intern_communicator(
+                                                      rows->writer, image->sites.groups.items[i]),
+                                              });
     array_for_each (stream, &traced->streams) {
         // A thread takes the process's id when it execs.
         if (process_rows_find(written, pid, stream->tid, &scope) ||
@@ -113,10 +116,13 @@ static void add_chunks(struct trace_rows *rows)
         if (!stream || !stream->thread || entry->chunk != stream->next_chunk)
             continue;
         stream->next_chunk++;
-        profile_add_trace_chunk(
-            rows->writer,
-            &(struct profile_trace_chunk){image->trace, stream->thread, entry->stream}, entry + 1,
-            entry->size);
+        profile_add_trace_chunk(rows->writer, &(struct profile_trace_chunk){
+                                                  .trace = image->trace,
+                                                  .thread = stream->thread,
+                                                  .stream = entry->stream,
+                                                  .data = entry + 1,
+                                                  .size = entry->size,
+                                              });
     }
 }
 

@@ -3,7 +3,7 @@
 
 #include "collect/process_rows.h"
 #include "collect/trace/spool.h"
-#include "profile/trace.h"
+#include "profile/writer.h"
 
 struct traced_image;
 

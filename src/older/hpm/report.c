@@ -36,7 +36,7 @@ static void put_report(const struct analysis *analysis, FILE *out)
 {
     CLEANUP(page_deinit) struct page page = {.out = out};
     const struct profile *profile = analysis->profile;
-    page_line(&page, " hpmcount (fathom %s) summary", profile->fathom_version);
+    page_line(&page, " hpmcount (fathom %s) summary", profile->run.fathom_version);
     page_heading(&page,
                  page_text(&page, " Total execution time (wall clock time): %.6Lf seconds",
                            analysis->run.wall_seconds.value),

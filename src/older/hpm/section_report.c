@@ -144,7 +144,7 @@ void render_libhpm(const struct libhpm_report *report, FILE *out)
     CLEANUP(region_list_deinit) region_list sections = find_sections(report);
     const struct profile *profile = report->analysis->profile;
     const char *cpu = profile->hosts.items[profile->processes.items[report->process].host].cpu;
-    page_line(&page, " libhpm (fathom %s) summary - running on %s", profile->fathom_version,
+    page_line(&page, " libhpm (fathom %s) summary - running on %s", profile->run.fathom_version,
               cpu ?: "an unknown processor");
     page_heading(&page,
                  page_text(&page,

@@ -118,7 +118,7 @@ static void add_notes(xmlNode *report, const struct report_source *source)
 xmlDoc *report_create(const struct report_source *source)
 {
     CLEANUP_FREE char *generator = text_format("%s (" REPORT_GENERATOR " %s)", source->collector,
-                                               source->analysis->profile->fathom_version);
+                                               source->analysis->profile->run.fathom_version);
     xmlNode *report = xml_create("hwpcreport");
     xml_set(xml_set(xml_set(report, "version", "1.0"), "generator", generator), "mode", "count");
     add_execution(report, source);

@@ -27,7 +27,7 @@ static struct profile *profile_of(size_t contexts, bool chain)
         };
         if (!chain || id == (profile_id)contexts)
             *array_push(&profile->times) =
-                (struct profile_time){.thread = 1 + id / 1000, .context = id, .cpu_ns = 1};
+                (struct profile_context_time){.thread = 1 + id / 1000, .context = id, .cpu_ns = 1};
     }
     return profile;
 }

@@ -1,4 +1,4 @@
-#include "profile/open.h"
+#include "profile/input.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -36,9 +36,9 @@ static struct error *check_header(const struct header *header, size_t length, of
         return error_create("it is truncated");
     if (be32toh(header->application_id) != PROFILE_APPLICATION_ID || !header->user_version)
         return error_create("it is an SQLite database, but not a fathom profile");
-    if (be32toh(header->user_version) > PROFILE_VERSION)
+    if (be32toh(header->user_version) > PROFILE_FORMAT)
         return error_create("it needs a newer fathom (its format is %u; this one reads %d)",
-                            be32toh(header->user_version), PROFILE_VERSION);
+                            be32toh(header->user_version), PROFILE_FORMAT);
     long long page_size = be16toh(header->page_size) == 1 ? 65536 : be16toh(header->page_size);
     long long expected = page_size * be32toh(header->page_count);
     if (file_size < expected)
@@ -46,7 +46,7 @@ static struct error *check_header(const struct header *header, size_t length, of
     return NULL;
 }
 
-static struct error *check_file(const char *path, off_t *size)
+static struct error *check_file(const char *path, off_t *size, unsigned *format)
 {
     // Opening a pipe would wait for its writer.
     CLEANUP_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -55,11 +55,12 @@ static struct error *check_file(const char *path, off_t *size)
         return error_create("%s", strerror(errno));
     if (!S_ISREG(status.st_mode))
         return error_create("it is %s", S_ISDIR(status.st_mode) ? "a folder" : "not a plain file");
-    struct header header;
+    struct header header = {0};
     ssize_t length = read(fd, &header, sizeof header);
     if (length < 0)
         return error_create("%s", strerror(errno));
     *size = status.st_size;
+    *format = be32toh(header.user_version);
     return check_header(&header, (size_t)length, status.st_size);
 }
 
@@ -93,10 +94,8 @@ const char *profile_file_system(void)
     return system.zName;
 }
 
-struct error *profile_open_database(const char *path, sqlite3 **database)
+static struct error *open_database(const char *path, off_t size, sqlite3 **database)
 {
-    off_t size = 0;
-    TRY(check_file(path, &size));
     CLEANUP_FREE char *uri = immutable_uri(path);
     int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
     int status = sqlite3_open_v2(uri, database, flags, profile_file_system());
@@ -112,4 +111,41 @@ struct error *profile_open_database(const char *path, sqlite3 **database)
     sqlite3_limit(*database, SQLITE_LIMIT_LENGTH, (int)MIN_OF(size, INT_MAX));
     status = sqlite3_exec(*database, "PRAGMA cell_size_check = ON", NULL, NULL, NULL);
     return status == SQLITE_OK ? NULL : status_read_error(*database, status);
+}
+
+// A view counts too, so that one in the place of a table is refused and not taken for no table.
+static struct error *list_tables(struct profile_input *input)
+{
+    const char *sql = "SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')";
+    CLEANUP(statement_cleanup) sqlite3_stmt *row = NULL;
+    int status = sqlite3_prepare_v2(input->database, sql, -1, &row, NULL);
+    while (row && (status = sqlite3_step(row)) == SQLITE_ROW) {
+        const char *name = (const char *)sqlite3_column_text(row, 0);
+        *array_push(&input->tables) = arena_keep(&input->arena, text_copy(name ?: ""));
+    }
+    return status == SQLITE_DONE ? NULL : status_read_error(input->database, status);
+}
+
+struct error *input_open(struct profile_input *input, const char *path)
+{
+    *input = (struct profile_input){0};
+    off_t size = 0;
+    TRY(check_file(path, &size, &input->format));
+    TRY(open_database(path, size, &input->database));
+    return list_tables(input);
+}
+
+void input_close(struct profile_input *input)
+{
+    sqlite3_close(TAKE(input->database));
+    array_deinit(&input->tables);
+    arena_deinit(&input->arena);
+}
+
+bool input_has_table(const struct profile_input *input, const char *name)
+{
+    array_for_each (table, &input->tables)
+        if (strcasecmp(*table, name) == 0)
+            return true;
+    return false;
 }

@@ -1,0 +1,29 @@
+// Gives the tables of a profile of any format as those of today's, without writing anything.
+// Private to this folder.
+#pragma once
+
+#include "profile/input.h"
+#include "profile/tables.h"
+
+// How the rows of a table of format `to` follow from the tables of the format before it.
+struct migration {
+    unsigned to;
+    const char *table;
+    // A SELECT. In it, {NAME} is a table of the format before, and {NAME COLUMN...} is the same
+    // with NULL for those of the columns that it lacks.
+    const char *query;
+};
+
+// The last has no table.
+extern const struct migration profile_migrations[];
+
+// What can follow FROM to give the table's rows as they are in `format`, or NULL if the profile has
+// no such table. The text lasts as long as the input.
+const char *migrated_table(struct profile_input *input, const struct migration *migrations,
+                           unsigned format, const char *table);
+
+// Prepares "SELECT `columns` FROM the table `rest`" for today's format. A column that the profile
+// lacks is NULL if it may be. The statement is NULL if the profile lacks the table.
+MUST_USE struct error *migrated_select(struct profile_input *input, const struct table *table,
+                                       const char *columns, const char *rest,
+                                       sqlite3_stmt **statement);
