@@ -106,7 +106,7 @@ static const struct command_line line = {
 struct request {
     const char *path;
     int form; // the option that chose it, or 0 for text
-    const struct csv_table *table;
+    const struct report_table *table;
     struct text_options text;
     bool has_default_views;
     const char *row; // to break down

@@ -3,10 +3,8 @@
 
 #include <stdio.h>
 
-#include "analysis/analysis.h"
-
-struct csv_table;
+#include "render/tables.h"
 
 // The error lists the tables.
-MUST_USE struct error *csv_find_table(const char *name, const struct csv_table **table);
-void render_csv(const struct analysis *analysis, const struct csv_table *table, FILE *out);
+MUST_USE struct error *csv_find_table(const char *name, const struct report_table **table);
+void render_csv(const struct analysis *analysis, const struct report_table *table, FILE *out);

@@ -36,9 +36,11 @@ void render_json(const struct analysis *analysis, FILE *out)
     json_object_set_new(run, "roofline", record_roofline(analysis));
     fputc('{', out);
     put(run, JSON_EMBED, out);
-    for (const struct report_table *table = report_tables; table->key; table++) {
+    for (const struct report_table *table = report_tables; table->name; table++) {
+        if (!(table->outputs & IN_JSON))
+            continue;
         struct json_sink json = {{take}, out, "\n"};
-        fprintf(out, ",\n\"%s\": [", table->key);
+        fprintf(out, ",\n\"%s\": [", table->name);
         table->records(analysis, &json.sink);
         fputc(']', out);
     }

@@ -4,7 +4,6 @@
 #include "render/page.h"
 #include "render/records.h"
 
-record_source records_of_phases, records_of_series;
 // The name of the quantity by which phases are told apart, or null.
 json_t *value_phase_basis(const struct analysis *analysis);
 

@@ -5,4 +5,3 @@
 #include "render/records.h"
 
 void section_placement(struct page *page, const struct analysis *analysis, size_t rows);
-record_source records_of_placement;

@@ -14,11 +14,8 @@ void record_emit(struct record_sink *sink, json_t *record);
 
 typedef void record_source(const struct analysis *analysis, struct record_sink *sink);
 
-record_source records_of_processes, records_of_threads, records_of_modules, records_of_functions,
-    records_of_lines, records_of_calls, records_of_findings, records_of_notes, records_of_settings;
-
-// region_records.c
-record_source records_of_regions, records_of_region_threads;
+#define TABLE(name, records, ...) record_source records;
+#include "render/tables.def"
 
 // One of `records_of_functions`, as a new reference.
 json_t *record_function(const struct code_row *row);

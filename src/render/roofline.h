@@ -11,6 +11,5 @@ void section_limits(struct page *page, const struct analysis *analysis, bool wit
 void section_roofline(struct page *page, const struct analysis *analysis, size_t rows);
 void section_memory(struct page *page, const struct analysis *analysis, size_t rows);
 
-// New references.
+// A new reference.
 json_t *record_roofline(const struct analysis *analysis);
-record_source records_of_points, records_of_memory, records_of_channels;

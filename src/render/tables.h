@@ -1,13 +1,25 @@
-// The tables of `report --json`, which the page shares.
+// What tables.def says of the tables of a report, as data.
 #pragma once
 
 #include "render/records.h"
 
-struct report_table {
-    const char *key;
-    record_source *records;
-    bool is_in_page; // not so functions and lines, of which the page makes its own
+enum {
+    IN_JSON = 1,
+    IN_CSV = 2,
+    IN_PAGE = 4,
 };
 
-// In the report's order. The last has no key.
+struct report_table {
+    const char *name;
+    record_source *records;
+    unsigned outputs;
+    enum {
+        NO_FIGURES,
+        SCOPE_FIGURES, // all counts and metrics, as a process has them
+        CODE_FIGURES,  // those that a function has
+    } figures;
+    const char *columns;
+};
+
+// The last has no name.
 extern const struct report_table report_tables[];

@@ -51,9 +51,13 @@ static void write_thread(struct recording_rows *rows, profile_id process,
     struct profile_scope scope = {
         .host = rows->host, .process = process, .thread = profile_add_thread(rows->writer, &row)};
     for (size_t i = 0; i < COUNT_VECTOR_SECONDS; i++) {
-        const struct profile_count count = {task_count_names[i], (uint64_t)counts[i].value,
-                                            reading_source_name(counts[i].source),
-                                            counts[i].estimate, counts[i].partial};
+        const struct profile_count count = {
+            .quantity = task_count_names[i],
+            .value = (uint64_t)counts[i].value,
+            .source = reading_source_name(counts[i].source),
+            .estimate = counts[i].estimate,
+            .partial = counts[i].partial,
+        };
         if (counts[i].reason)
             profile_add_absence(rows->writer, scope, count.quantity, counts[i].reason, NULL);
         else if (i < COUNT_INSTRUCTIONS)

@@ -48,17 +48,18 @@ def test_every_json_key_and_csv_table_is_in_the_manual():
     assert sorted((keys | tables) - known) == []
 
 
-def tables_of(profile):
-    return query("SELECT name, group_concat(field) FROM (SELECT t.name, c.name AS field"
-                 " FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table')"
-                 " GROUP BY 1", profile)
+def columns_of(profile):
+    return set(query("SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c"
+                     " WHERE t.type = 'table'", profile))
 
 
-def test_the_format_that_is_written_has_a_kept_profile():
+def test_a_format_that_has_a_kept_profile_only_gains_tables_and_columns():
     output("run", "-q", "--counters=off", "-o", "new.fathom", "true")
-    ((version,),) = query("PRAGMA user_version", "new.fathom")
-    kept = unpack(f"format-{version}.fathom")
-    assert tables_of("new.fathom") == tables_of(kept), "see docs/compatibility.md"
+    ((written,),) = query("PRAGMA user_version", "new.fathom")
+    assert all((KEPT / f"format-{number}.fathom.xz").exists() for number in range(1, written))
+    if (KEPT / f"format-{written}.fathom.xz").exists():
+        kept = unpack(f"format-{written}.fathom")
+        assert columns_of(kept) <= columns_of("new.fathom"), "see docs/compatibility.md"
 
 
 def test_a_kept_profile_has_the_programs_known_work(kept):

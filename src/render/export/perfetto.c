@@ -64,7 +64,7 @@ static const char *ids_of(struct writer *writer, profile_id process_or_host, pro
 {
     const struct profile *profile = writer->trace->profile;
     profile_id before_threads = (profile_id)(profile->processes.count + profile->hosts.count);
-    return arena_format(&writer->arena, "\"pid\":%" PRId64 ",\"tid\":%" PRId64, process_or_host,
+    return arena_format(&writer->arena, "\"pid\":%" PRId32 ",\"tid\":%" PRId32, process_or_host,
                         thread ? before_threads + thread : process_or_host);
 }
 

@@ -102,10 +102,10 @@ static json_t *record_table(const struct analysis *analysis, const struct report
 {
     struct table_sink sink = {{take}, analysis, &(struct table){0}, json_array(), 0};
     for (size_t i = 0; i < COUNT_OF(shortened); i++)
-        if (strcmp(shortened[i].key, whole->key) == 0)
+        if (strcmp(shortened[i].key, whole->name) == 0)
             sink.table = &shortened[i];
     whole->records(analysis, &sink.sink);
-    view_cut_rows(cuts, sink.rows, sink.count, whole->key);
+    view_cut_rows(cuts, sink.rows, sink.count, whole->name);
     return sink.rows;
 }
 
@@ -116,9 +116,9 @@ json_t *record_view_report(const struct analysis *analysis, json_t *cuts)
     value_set(report, "roofline", record_roofline(analysis));
     value_set(report, "functions", record_view_functions(analysis, cuts));
     value_set(report, "lines", record_view_lines(analysis, cuts));
-    for (const struct report_table *table = report_tables; table->key; table++)
-        if (table->is_in_page)
-            value_set(report, table->key, record_table(analysis, table, cuts));
+    for (const struct report_table *table = report_tables; table->name; table++)
+        if (table->outputs & IN_PAGE)
+            value_set(report, table->name, record_table(analysis, table, cuts));
     if (json_array_size(json_object_get(report, "workers")) > MOST_WORKERS_IN_FULL)
         view_cut(cuts,
                  "With over %d ranks and threads, small rows have only their least, mean and most.",
