@@ -36,7 +36,7 @@ class MadeProfile:
 
     def add(self, table, **columns):
         """A source is given by its name."""
-        if "source" in columns:
+        if columns.get("source") is not None:
             columns["source"] = self.source(columns["source"])
         marks = ",".join("CAST(? AS TEXT)" if type(v) is Text else "?" for v in columns.values())
         sql = f"INSERT INTO {table}({','.join(columns)}) VALUES({marks})"

@@ -21,8 +21,8 @@ def made(functions, cpu_seconds=2, resident=GIGA, roofs=True, source="exact"):
         for quantity, value in counts.items():
             totals[quantity] = totals.get(quantity, 0) + value
     for quantity, value in totals.items():
-        source = "hardware" if sampled else "exact"
-        profile.reading(quantity, value, source, process=process, thread=thread)
+        counted_by = "hardware" if source == "sampled" else source
+        profile.reading(quantity, value, counted_by, process=process, thread=thread)
     if roofs:
         add_roofs(profile)
     return profile

@@ -62,6 +62,8 @@ def test_a_full_temporary_folder_is_named():
     made = make_job()
     for _ in range(18):  # more than SQLite sorts in memory
         made.db.execute("INSERT INTO context_time SELECT * FROM context_time")
+    last = made.thread(made.processes[0], tid=1001)
+    made.db.execute("UPDATE context_time SET thread = ? WHERE rowid = 1", [last])  # out of order
     os.mkdir("full")
     full = dict(failing("/full/", errno.ENOSPC), TMPDIR=os.path.abspath("full"))
     result = fathom("report", made.path, env=full)
