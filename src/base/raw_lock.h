@@ -36,6 +36,20 @@ static inline void raw_lock_take(struct raw_lock *lock)
     lock->holder_signal_mask = mask;
 }
 
+static inline bool raw_lock_try(struct raw_lock *lock)
+{
+    uint64_t all = UINT64_MAX, mask = 0;
+    uint32_t expected = RAW_LOCK_FREE;
+    raw_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof mask);
+    bool taken = __atomic_compare_exchange_n(&lock->state, &expected, RAW_LOCK_HELD, false,
+                                             __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+    if (taken)
+        lock->holder_signal_mask = mask;
+    else
+        raw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    return taken;
+}
+
 static inline void raw_lock_release(struct raw_lock *lock)
 {
     uint64_t mask = lock->holder_signal_mask;

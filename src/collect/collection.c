@@ -13,6 +13,7 @@ enum {
 struct open_ledger {
     char *name;
     struct ledger_reader reader;
+    struct ledger_totals totals;
     struct sampled_image *samples;
     size_t modules_seen;
     size_t threads_seen;
@@ -56,6 +57,7 @@ void collection_init(struct collection *collection, struct job *job,
 static void open_ledger_destroy(struct open_ledger *ledger)
 {
     ledger_reader_deinit(&ledger->reader);
+    ledger_totals_deinit(&ledger->totals);
     error_destroy(ledger->damage);
     free(ledger->name);
     free(ledger);
@@ -222,9 +224,9 @@ static void delete_harvested(struct collection *collection)
 // A recovery has not seen the run go by, and so has no series.
 static void extend_series(struct collection *collection, uint64_t end_ns)
 {
-    reader_list live = {0};
+    live_ledger_list live = {0};
     array_for_each (ledger, &collection->open_ledgers)
-        *array_push(&live) = &(*ledger)->reader;
+        *array_push(&live) = (struct live_counts){&(*ledger)->reader, &(*ledger)->totals};
     if (collection->counters)
         run_series_read(&collection->series, &collection->images, &live, end_ns);
     array_deinit(&live);

@@ -9,6 +9,7 @@
 #include "exact/program_memory.h"
 #include "loader/elf_file.h"
 #include "loader/loaded_elf.h"
+#include "loader/own_memory.h"
 #include "loader/runtime_table.h"
 
 // A listed library whose initializer has not run.
@@ -125,6 +126,7 @@ static bool set_out(struct detour *detour, struct thread *thread)
         return false;
     detour->counters = memcpy((void *)copy, thread_counters(thread), size);
     detour->thread = thread;
+    thread->idleness.keeps_array = true;
     detour->registers = thread->context.registers;
     detour->counts = thread->context.counts;
     calling.of[FIRST_ARGUMENT] = detour->initializer;
@@ -140,7 +142,8 @@ static void come_back(const struct detour *detour, struct thread *thread)
     size_t size = detour->counter_count * sizeof *counters;
     memcpy(counters, detour->counters, size);
     memset(counters + detour->counter_count, 0, counters_in_use() * sizeof *counters - size);
-    raw_syscall(SYS_munmap, detour->counters, size);
+    own_memory_unmap(detour->counters, size);
+    thread->idleness.keeps_array = false;
     thread->context.registers = detour->registers;
     thread->context.counts = detour->counts;
 }

@@ -17,6 +17,7 @@ struct exit;
 struct fragment;
 struct kernel_action;
 struct position;
+struct range;
 struct thread;
 
 // Setting up the process and its threads.
@@ -154,3 +155,7 @@ bool signal_frame_push(struct thread *thread, const siginfo_t *info,
 void signal_frame_pop(struct thread *thread);
 // Gives the thread the program's registers, mask and alternate stack in one step.
 _Noreturn void signal_frame_jump_native(struct thread *thread);
+// The same by way of the program's stack, so that it can unmap `memory`, which may hold our own.
+// In between it takes one off the futex `*remaining`, and waits for it to be zero. It returns, with
+// nothing done, if the program's stack cannot be written. All signals must be blocked.
+void arch_unmap_and_jump_native(struct thread *thread, struct range memory, int *remaining);

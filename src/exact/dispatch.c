@@ -2,7 +2,9 @@
 
 #include "exact/adapters.h"
 #include "exact/code/fragments.h"
+#include "exact/code/lookup.h"
 #include "exact/code/recover.h"
+#include "exact/kernel/limit_calls.h"
 #include "exact/kernel/signal_delivery.h"
 #include "exact/kernel/syscalls.h"
 #include "exact/native.h"
@@ -48,6 +50,7 @@ static void attend_to_signals(struct thread *thread)
         return;
     if (thread->group->leaving)
         native_follow(thread);
+    limit_check_fault(thread);
     signal_deliver(thread);
 }
 
@@ -79,7 +82,7 @@ void dispatch_lookup(struct thread *thread)
     process_lock();
     struct fragment *landing = adapters_divert(thread) ? NULL : entry_fragment(thread, FROM_LOOKUP);
     if (landing) {
-        thread_lookup_table(thread)[target % LOOKUP_SLOTS] = fragments_first_landing(target);
+        lookup_set(target, fragments_first_landing(target));
         // The check is run again, so it finds the registers as the branch left them.
         thread->settled = false;
         context->registers.of[LOOKUP_TARGET] = target;

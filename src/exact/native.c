@@ -1,15 +1,19 @@
 #include "exact/native.h"
 
+#include <errno.h>
 #include <linux/futex.h>
 #include <sys/socket.h>
 
 #include "base/raw_syscall.h"
 #include "exact/arch.h"
-#include "exact/code/arena.h"
 #include "exact/code/recover.h"
+#include "exact/give_back.h"
 #include "exact/kernel/signal_actions.h"
 #include "exact/kernel/signal_delivery.h"
 #include "exact/sampler.h"
+
+// Set by the thread that leads the way, before it releases the others.
+static bool gives_stacks_back;
 
 bool native_is_stop_request(const siginfo_t *info)
 {
@@ -112,13 +116,16 @@ void native_give_up(enum ledger_note_kind reason)
         native_follow(thread);
 
     prepare_to_leave(thread);
-    if (gather(thread) && group->pid == process.identity.pid &&
-        reason == LEDGER_NOTE_ADDRESS_CONFLICT)
-        arena_unmap_all();
+    bool lacks_memory = reason == LEDGER_NOTE_NO_MEMORY || reason == LEDGER_NOTE_MEMORY_NEEDED ||
+                        (process.has_ledger && process.ledger.header->lost_data == ENOMEM);
+    if (gather(thread) && give_back_shared_memory(thread) && lacks_memory)
+        gives_stacks_back = true;
     signal_actions_restore(group->actions);
     __atomic_store_n(&group->leaving, DEPARTURE_RELEASED, __ATOMIC_RELEASE);
     raw_syscall(SYS_futex, &group->leaving, FUTEX_WAKE_PRIVATE, INT_MAX);
     part(thread);
+    if (gives_stacks_back)
+        give_back_stack_and_leave(thread);
     signal_frame_jump_native(thread);
 }
 
@@ -136,6 +143,8 @@ void native_follow(struct thread *thread)
     __atomic_store_n(&thread->parked, true, __ATOMIC_RELEASE);
     while (__atomic_load_n(leaving, __ATOMIC_ACQUIRE) == DEPARTURE_GATHERING)
         raw_syscall(SYS_futex, leaving, FUTEX_WAIT_PRIVATE, DEPARTURE_GATHERING, NULL);
+    if (gives_stacks_back)
+        give_back_stack_and_leave(thread);
     signal_frame_jump_native(thread);
 }
 

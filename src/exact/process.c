@@ -8,6 +8,7 @@
 #include "base/raw_syscall.h"
 #include "exact/native.h"
 #include "exact/thread.h"
+#include "loader/own_memory.h"
 
 struct process process;
 
@@ -55,25 +56,43 @@ void process_unlock(void)
         raw_syscall(SYS_futex, &lock, FUTEX_WAKE_PRIVATE, 1);
 }
 
-static long map_apart(size_t size, int protection, int flags)
+// Our memory lies in two zones, far below the translator: the threads' in the lower one.
+#define ZONE_SIZE (UINT64_C(1) << 40)
+
+static uint64_t next_address(size_t size, uint64_t alignment)
 {
-    const uint64_t distance = UINT64_C(256) << 30;
     static uint64_t used;
-    uint64_t alignment = size % HUGE_PAGE ? PAGE : HUGE_PAGE;
     uint64_t offset = __atomic_fetch_add(&used, size + alignment - PAGE, __ATOMIC_RELAXED);
-    uint64_t hint = ALIGN_UP(process.translator.start - distance + offset, alignment);
-    return raw_syscall(SYS_mmap, hint, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1,
-                       0);
+    return ALIGN_UP(process.translator.start - 2 * ZONE_SIZE + offset % ZONE_SIZE, alignment);
 }
 
 long process_map(size_t size, int flags)
 {
-    return map_apart(size, PROT_READ | PROT_WRITE, flags);
+    return own_memory_map(next_address(ALIGN_UP(size, PAGE), size % HUGE_PAGE ? PAGE : HUGE_PAGE),
+                          size, PROT_READ | PROT_WRITE, flags);
+}
+
+long process_map_aligned(size_t size, int flags)
+{
+    long address = own_memory_map(next_address(size, size), size, PROT_READ | PROT_WRITE, flags);
+    if (raw_failed(address) || (uint64_t)address % size == 0)
+        return address;
+    own_memory_unmap((void *)address, size);
+    address = process_map(2 * size, flags);
+    return raw_failed(address) ? address : (long)ALIGN_UP((uint64_t)address, size);
 }
 
 long process_reserve(size_t size)
 {
-    return map_apart(size, PROT_NONE, 0);
+    return own_memory_reserve(next_address(size, PAGE), size, MAP_NORESERVE);
+}
+
+long process_reserve_with_gap(size_t size)
+{
+    static uint64_t used;
+    uint64_t start = ALIGN_DOWN(process.translator.start - 4 * ZONE_SIZE, HUGE_PAGE) + used;
+    used += ALIGN_UP(size, HUGE_PAGE);
+    return own_memory_reserve(start, size, MAP_NORESERVE | MAP_STACK);
 }
 
 void *process_allocate(size_t size)

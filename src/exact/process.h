@@ -41,7 +41,11 @@ void process_unlock(void);
 // These give what mmap gives, but far from where it chooses: a program may unmap a range there, and
 // count on its staying free.
 long process_map(size_t size, int flags);
+// `size` is a power of two, and so is the address a multiple of it.
+long process_map_aligned(size_t size, int flags);
 long process_reserve(size_t size);
+// The same where the kernel is unlikely to fill a part that is unmapped again. It needs the lock.
+long process_reserve_with_gap(size_t size);
 
 // Zeroed memory that is never freed. The caller holds the lock. Goes native if there is none.
 void *process_allocate(size_t size) __attribute__((returns_nonnull));

@@ -4,6 +4,7 @@
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
+#include "ledger/activity.h"
 
 void sampler_start(struct thread *thread)
 {
@@ -81,12 +82,14 @@ void sampler_take(struct thread *thread, enum sample_kind kind, const struct reg
     sample.waited_ns = total_wait_ns(thread, sample.time_ns);
     arch_registers_for_dwarf(registers, sample.registers);
     sample_ring_write(thread->sampler.ring, &process.ledger, &sample, copy_stack);
+    activity_note(thread->activity);
     __atomic_store_n(&thread->sampler.busy, false, __ATOMIC_RELEASE);
 }
 
 void sampler_enter_kernel(struct thread *thread)
 {
     thread->sampler.entered_kernel = arch_ticks();
+    idle_begin(thread, thread->sampler.entered_kernel);
     __atomic_store_n(&thread->in_syscall, true, __ATOMIC_RELEASE);
 }
 
@@ -102,6 +105,7 @@ void sampler_leave_kernel(struct thread *thread)
         now - MIN_OF(now, MAX_OF(sampler->entered_kernel, sampler->last_sample));
     sampler->unsampled_wait += now - sampler->entered_kernel;
     __atomic_store_n(&thread->in_syscall, false, __ATOMIC_RELEASE);
+    idle_end(thread);
     if (sampler->unsampled_wait < TICKS_PER_NS * process.handoff.sample_period_ns)
         return;
     sampler->unsampled_wait = 0;

@@ -5,9 +5,13 @@
 #include "base/macros.h"
 #include "base/raw_syscall.h"
 #include "exact/code/counters.h"
+#include "exact/code/lookup.h"
 #include "exact/native.h"
 #include "exact/sampler.h"
+#include "exact/slot.h"
+#include "ledger/activity.h"
 #include "ledger/thread_record.h"
+#include "loader/own_memory.h"
 
 // Below the thread: the dispatcher's stack, and below that our signal handler's.
 enum {
@@ -17,89 +21,67 @@ enum {
 };
 
 struct thread *threads;
-uint32_t thread_counter_capacity;
 
-static uint32_t slot_count;
+static struct thread *ended_threads;
 static uint32_t record_count;
 
-// Counters cost memory only once used, but their addresses count against these two limits.
-static uint32_t choose_counter_capacity(void)
+struct range thread_memory(const struct thread *thread)
 {
-    enum {
-        LEAST = 1 << 17,
-        MOST = 1 << 22,
-        SHARE_OF_LIMIT = 512
-    };
-    struct rlimit addresses = {0};
-    raw_syscall(SYS_prlimit64, 0, RLIMIT_AS, NULL, &addresses);
-    uint64_t bytes = MIN_OF(addresses.rlim_cur, process.ledger.file_size) / SHARE_OF_LIMIT;
-    return (uint32_t)MAX_OF(LEAST, MIN_OF(MOST, ALIGN_DOWN(bytes, PAGE) / sizeof(uint64_t)));
+    return (struct range){(uint64_t)thread - BELOW_THREAD, (uint64_t)thread + CONTEXT_SIZE};
 }
 
-static uint64_t counter_bytes(void)
+void thread_unmap(struct thread *thread)
 {
-    return (uint64_t)thread_counter_capacity * sizeof(uint64_t);
-}
-
-static uint64_t mapping_size(void)
-{
-    return BELOW_THREAD + CONTEXT_COUNTERS + counter_bytes();
-}
-
-static bool add_slot(struct thread *thread)
-{
-    struct ledger *ledger = &process.ledger;
-    uint64_t offset;
-    if (!ledger_map_area(ledger, thread_counters(thread), counter_bytes(), &offset))
-        return false;
-    struct ledger_slot *slot = ledger_append(ledger, LEDGER_RECORD_SLOT, sizeof *slot);
-    if (!slot)
-        return false;
-    slot->counters_offset = offset;
-    slot->counters_size = counter_bytes();
-    thread->sampler.ring =
-        process.handoff.sample_period_ns ? sample_ring_create(ledger, slot) : NULL;
-    thread->context.counts =
-        (struct count_source){.changed = END_OF_CHANGED, .counters = thread_counters(thread)};
-    thread->slot = slot_count++;
-    ledger_publish(ledger);
-    return true;
-}
-
-static void fill_lookup_table(struct thread *thread)
-{
-    uint64_t *lookup = thread_lookup_table(thread);
-    raw_syscall(SYS_madvise, lookup, LOOKUP_SLOTS * sizeof *lookup, MADV_POPULATE_WRITE);
-    for (size_t i = 0; i < LOOKUP_SLOTS; i++)
-        lookup[i] = (uint64_t)context_leave_by_lookup;
+    struct range memory = thread_memory(thread);
+    slot_unmap(thread);
+    own_memory_unmap((void *)memory.start, memory.end - memory.start);
 }
 
 static struct thread *create(void)
 {
-    if (!thread_counter_capacity)
-        thread_counter_capacity = choose_counter_capacity();
-    long memory = process_map(mapping_size(), MAP_NORESERVE | MAP_STACK);
+    const uint64_t own_size = BELOW_THREAD + CONTEXT_SIZE, span = slot_span();
+    if (!lookup_table && !lookup_create())
+        return NULL;
+    long memory = process_reserve_with_gap(own_size + span);
     if (raw_failed(memory))
         return NULL;
+    if (raw_syscall(SYS_mprotect, memory, own_size, PROT_READ | PROT_WRITE) != 0) {
+        raw_syscall(SYS_munmap, memory, own_size + span);
+        return NULL;
+    }
     struct thread *thread = (struct thread *)(memory + BELOW_THREAD);
-    if (!add_slot(thread)) {
-        raw_syscall(SYS_munmap, memory, mapping_size());
+    own_memory_adopt(thread_memory(thread));
+    if (!slot_create(thread, span)) {
+        thread_unmap(thread);
         return NULL;
     }
     arch_init_context(&thread->context);
     thread->context.stack = thread;
-    fill_lookup_table(thread);
     thread->next = threads;
     threads = thread;
+    idle_add(thread);
+    return thread;
+}
+
+// A thread that has ended uses its stack a moment longer.
+static struct thread *recycle(void)
+{
+    struct thread **link = &ended_threads;
+    while (*link && __atomic_load_n(&(*link)->busy, __ATOMIC_ACQUIRE))
+        link = &(*link)->next_ended;
+    struct thread *thread = *link;
+    if (!thread)
+        return NULL;
+    *link = thread->next_ended;
+    thread->has_ended = false;
+    idle_end(thread);
     return thread;
 }
 
 struct thread *thread_acquire(void)
 {
-    struct thread *thread = threads;
-    while (thread && __atomic_load_n(&thread->busy, __ATOMIC_ACQUIRE))
-        thread = thread->next;
-    if (!thread && !(thread = create()))
+    struct thread *thread = recycle() ?: create();
+    if (!thread)
         return NULL;
     thread->busy = true;
     thread->context.attention = false;
@@ -148,39 +130,56 @@ void thread_begin(struct thread *thread)
 void thread_read_cpu_time(struct thread *thread)
 {
     thread_record_read_cpu_time(thread->record, thread->cpu_before_ns);
+    activity_note(thread->activity);
 }
 
 void thread_end(struct thread *thread)
 {
-    if (!thread->record)
+    if (thread->has_ended)
         return;
     process_lock();
-    counters_add_up(thread_counters(thread), &thread->record->slot_totals);
-    thread_record_end(thread->record);
+    if (thread->record) {
+        counters_add_up(thread, &thread->record->slot_totals);
+        thread_record_end(thread->record);
+    }
     thread->record = NULL;
+    // The child of a vfork has ended in a system call, and so may be idle already.
+    if (*thread->activity & ACTIVITY_RUNNING)
+        idle_begin(thread, arch_ticks());
+    activity_note(thread->activity);
+    thread->has_ended = true;
+    thread->next_ended = ended_threads;
+    ended_threads = thread;
     process_unlock();
 }
 
 bool thread_survive_fork(struct thread *thread)
 {
+    static uint32_t no_activity;
     for (struct thread *other = threads, *next; other; other = next) {
         next = other->next;
-        if (other->sampler.ring)
-            sample_ring_unmap(other->sampler.ring);
         if (other != thread)
-            raw_syscall(SYS_munmap, (char *)other - BELOW_THREAD, mapping_size());
+            thread_unmap(other);
     }
+    // The parent's slot must not stay mapped, or its ledger would seem live.
+    slot_unmap(thread);
     threads = thread;
-    thread->next = NULL;
+    ended_threads = thread->next = NULL;
     thread->record = NULL;
     thread->cpu_before_ns = 0;
+    thread->counter_capacity = 0;
+    thread->activity = &no_activity;
     thread->sampler = (struct thread_sampler){.stack_end = thread->sampler.stack_end, .timer = -1};
-    slot_count = record_count = 0;
-    if (process.has_ledger && add_slot(thread))
-        return true;
-    // The parent's counters must not stay mapped, or its ledger would seem live.
-    raw_syscall(SYS_munmap, thread_counters(thread), counter_bytes());
-    return false;
+    record_count = 0;
+    slots_restart();
+    idle_forget_all();
+    uint64_t span = slot_span(), area = thread_memory(thread).end;
+    if (!process.has_ledger ||
+        own_memory_reserve(area, span, MAP_FIXED_NOREPLACE | MAP_NORESERVE) != (long)area ||
+        !slot_create(thread, span))
+        return false;
+    idle_add(thread);
+    return true;
 }
 
 void *thread_scratch(struct thread *thread, size_t size)
@@ -192,7 +191,7 @@ void *thread_scratch(struct thread *thread, size_t size)
         if (raw_failed(memory))
             return NULL;
         if (scratch->start)
-            raw_syscall(SYS_munmap, scratch->start, scratch->end - scratch->start);
+            own_memory_unmap((void *)scratch->start, scratch->end - scratch->start);
         *scratch = (struct range){(uint64_t)memory, (uint64_t)memory + size};
     }
     return (void *)scratch->start;

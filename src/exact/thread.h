@@ -2,6 +2,7 @@
 #pragma once
 
 #include "exact/arch.h"
+#include "exact/idle.h"
 #include "exact/kernel/signal_state.h"
 #include "exact/process.h"
 #include "ledger/sample.h"
@@ -50,7 +51,13 @@ struct thread {
     int busy; // the memory is in use
     int32_t tid;
     uint32_t slot;
-    uint32_t number; // of its record
+    uint32_t number;           // of its record
+    uint32_t *activity;        // its slot's word; see ledger/activity.h
+    uint32_t counter_capacity; // if more is mapped than for the other threads
+    uint64_t packed_state;     // a copy, since the original may lie in a hole
+    bool has_ended;
+    struct thread *next_ended;
+    struct thread_idleness idleness;
     uint64_t cpu_before_ns;
     struct ledger_thread *record;
     struct thread_group *group;
@@ -63,12 +70,10 @@ struct thread {
     struct signal_actions own_actions;
 };
 
-_Static_assert(sizeof(struct thread) <= CONTEXT_LOOKUP, "");
+_Static_assert(sizeof(struct thread) <= CONTEXT_SIZE, "");
 
 // All threads, those whose memory is free included.
 extern struct thread *threads;
-// How many counters each has room for.
-extern uint32_t thread_counter_capacity;
 
 // With the lock held, or as the process starts. NULL if there is no room.
 struct thread *thread_acquire(void);
@@ -83,6 +88,11 @@ void thread_read_cpu_time(struct thread *thread);
 // In the child of a fork, with the lock held: drops the other threads, and maps fresh counters.
 bool thread_survive_fork(struct thread *thread);
 
+// Its stacks and itself.
+struct range thread_memory(const struct thread *thread);
+// For another thread, which will not run again. Leaves it on the list.
+void thread_unmap(struct thread *thread);
+
 stack_t thread_signal_stack(const struct thread *thread);
 // Memory that holds until the next call, or NULL.
 void *thread_scratch(struct thread *thread, size_t size);
@@ -90,11 +100,6 @@ void *thread_scratch(struct thread *thread, size_t size);
 static inline struct thread *thread_self(void)
 {
     return (struct thread *)arch_context();
-}
-
-static inline uint64_t *thread_lookup_table(struct thread *thread)
-{
-    return (uint64_t *)((char *)thread + CONTEXT_LOOKUP);
 }
 
 static inline uint64_t *thread_counters(struct thread *thread)

@@ -112,7 +112,8 @@ enum ledger_record_type {
     LEDGER_RECORD_GROUP,
     LEDGER_RECORD_RANK,
     LEDGER_RECORD_WARNING,
-    LEDGER_RECORD_TRACE, // trace.h
+    LEDGER_RECORD_TRACE,    // trace.h
+    LEDGER_RECORD_ACTIVITY, // activity.h
 };
 
 struct ledger_record {
@@ -153,6 +154,7 @@ struct ledger_module {
     X(HIDDEN_CODE, "its code cannot be read, or can change unseen")                        \
     X(ADDRESS_CONFLICT, "it needs addresses that the translator uses")                     \
     X(NO_MEMORY, "the translator ran out of memory or address space")                      \
+    X(MEMORY_NEEDED, "its limits left no room for fathom's memory beside its own")         \
     X(TOO_MUCH_CODE, "it has run more distinct code than the translator has counters for") \
     X(SHARER_KILLED, "a process that shared its memory died inside the translator")        \
     X(RESTARTABLE_SEQUENCES, "it uses restartable sequences, and has no launcher")         \
@@ -233,6 +235,7 @@ struct ledger_slot {
     uint32_t reserved;
     uint64_t counters_offset;
     uint64_t counters_size; // 0 in a native process
+    uint64_t packed_offset; // of more counters (packed_counters.h), or 0
     uint64_t samples_offset;
     uint64_t samples_size; // 0 if the process is not sampled
 };

@@ -1,9 +1,6 @@
 #include "ledger/sample.h"
 
-#include <sys/mman.h>
-
 #include "base/macros.h"
-#include "base/raw_syscall.h"
 #include "ledger/sample_ring.h"
 
 enum {
@@ -26,25 +23,16 @@ struct draft {
     uint64_t copied_up_to; // an address on the stack
 };
 
-struct sample_ring *sample_ring_create(struct ledger *ledger, struct ledger_slot *slot)
+struct sample_ring *sample_ring_init(struct ledger *ledger, struct ledger_slot *slot, void *area,
+                                     uint64_t offset)
 {
-    uint64_t offset;
-    struct sample_ring *ring = ledger_map_area(ledger, NULL, SAMPLE_AREA_SIZE, &offset);
-    if (!ring)
+    struct sample_ring *ring = area;
+    if (!ledger_commit(ledger, ring, ledger->page_size))
         return NULL;
-    if (!ledger_commit(ledger, ring, ledger->page_size)) {
-        sample_ring_unmap(ring);
-        return NULL;
-    }
     ring->committed = ledger->page_size;
     slot->samples_offset = offset;
-    __atomic_store_n(&slot->samples_size, SAMPLE_AREA_SIZE, __ATOMIC_RELEASE);
+    slot->samples_size = SAMPLE_AREA_SIZE;
     return ring;
-}
-
-void sample_ring_unmap(struct sample_ring *ring)
-{
-    raw_syscall(SYS_munmap, ring, SAMPLE_AREA_SIZE);
 }
 
 // Makes the next `size` bytes of the draft safe to touch.
@@ -146,13 +134,26 @@ static uint64_t find_room(struct draft *draft, uint64_t *position)
     return ALIGN_DOWN(MIN_OF(room, next_lap(*position + 1) - *position), WORD);
 }
 
-void sample_ring_write(struct sample_ring *ring, struct ledger *ledger, const struct sample *sample,
-                       sample_copy_function *copy)
+// While the reader frees pages, only the first is safe to write.
+static uint64_t room_despite_trimming(const struct draft *draft, uint64_t room)
+{
+    struct sample_ring *ring = draft->ring;
+    uint32_t trims = __atomic_load_n(&ring->trims, __ATOMIC_SEQ_CST);
+    uint64_t page = draft->ledger->page_size, start = (uint64_t)(draft->end - (char *)ring);
+    if (trims != ring->trims_seen)
+        ring->committed = page;
+    ring->trims_seen = trims;
+    return trims % 2 ? MIN_OF(room, page - MIN_OF(start, page)) : room;
+}
+
+static void write_entry(struct sample_ring *ring, struct ledger *ledger,
+                        const struct sample *sample, sample_copy_function *copy)
 {
     struct draft draft = {.ring = ring, .ledger = ledger, .copy = copy};
     uint64_t position;
     uint64_t room = find_room(&draft, &position);
     draft.end = ring->bytes + position % SAMPLE_RING_CAPACITY;
+    room = room_despite_trimming(&draft, room);
     draft.limit = draft.end + room;
     struct sample_entry *entry = (struct sample_entry *)draft.end;
     if (room < SMALLEST_ENTRY || !commit(&draft, sizeof *entry)) {
@@ -165,4 +166,12 @@ void sample_ring_write(struct sample_ring *ring, struct ledger *ledger, const st
     add_stack(&draft, sample);
     entry->size = (uint64_t)(draft.end - (char *)entry);
     __atomic_store_n(&ring->head, position + entry->size, __ATOMIC_RELEASE);
+}
+
+void sample_ring_write(struct sample_ring *ring, struct ledger *ledger, const struct sample *sample,
+                       sample_copy_function *copy)
+{
+    __atomic_store_n(&ring->writing, true, __ATOMIC_SEQ_CST);
+    write_entry(ring, ledger, sample, copy);
+    __atomic_store_n(&ring->writing, false, __ATOMIC_RELEASE);
 }

@@ -42,9 +42,10 @@ typedef size_t sample_copy_function(void *to, uint64_t from, size_t size);
 
 struct sample_ring;
 
-// Maps a ring and enters it in `slot`. NULL if there is no room.
-struct sample_ring *sample_ring_create(struct ledger *ledger, struct ledger_slot *slot);
-void sample_ring_unmap(struct sample_ring *ring);
+// Makes a ring of the area of SAMPLE_AREA_SIZE that is mapped from `offset`, and enters it in
+// `slot`. NULL if there is no room.
+struct sample_ring *sample_ring_init(struct ledger *ledger, struct ledger_slot *slot, void *area,
+                                     uint64_t offset);
 
 // Adds the sample with the top of its stack, or counts it as lost. One writer at a time; needs no
 // lock on the ledger, and is safe in a signal handler.

@@ -54,6 +54,11 @@ struct sample_ring {
     uint64_t restart; // positions before it hold nothing, even if `tail` is lower
     uint64_t lost;
     uint64_t committed; // bytes of the area that are safe to touch
+    // The reader frees all but the first page of a ring that has long been empty. It makes `trims`
+    // odd, goes ahead only if it then finds no writer at work, and makes it even again.
+    uint32_t writing;
+    uint32_t trims;
+    uint64_t trims_seen; // by the writer
     struct sample_feedback feedback;
     char bytes[];
 };

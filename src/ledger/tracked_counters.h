@@ -7,6 +7,8 @@
 
 #include "isa/class.h"
 
+#include <stddef.h>
+
 // What one step of a counter adds to the quantities.
 struct counter_recipe {
     uint32_t counter;
@@ -37,4 +39,19 @@ struct count_source {
 static inline struct tracked_counter *tracked_counter_at(uint64_t *counters, uint32_t counter)
 {
     return (struct tracked_counter *)&counters[counter];
+}
+
+// Adds to `totals` what the recipe's counter has gained, and gives the next on the list.
+static inline const struct counter_recipe *
+tracked_counter_take(uint64_t *counters, const struct counter_recipe *recipe, uint64_t *totals)
+{
+    volatile struct tracked_counter *cell = tracked_counter_at(counters, recipe->counter);
+    const struct counter_recipe *next = cell->next;
+    const struct recipe_term *term = recipe->terms, *end = term + recipe->term_count;
+    cell->next = NULL;
+    uint64_t value = cell->value, steps = value - cell->seen;
+    cell->seen = value;
+    for (; term < end; term++)
+        totals[term->quantity] += steps * (uint64_t)(int64_t)term->amount;
+    return next;
 }

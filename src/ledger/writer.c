@@ -16,7 +16,7 @@
 #endif
 
 enum {
-    FIRST_EXTENT_SIZE = 512 << 10,
+    FIRST_EXTENT_SIZE = 128 << 10,
     COMMIT_STEP = 64 << 10,
     READ_WRITE = PROT_READ | PROT_WRITE,
 };
@@ -62,8 +62,12 @@ static long write_whole(long fd, const void *bytes, uint64_t size, uint64_t offs
 
 static long map_file(long fd, void *address, uint64_t size, uint64_t offset)
 {
-    return raw_syscall(SYS_mmap, address, size, READ_WRITE, MAP_SHARED | (address ? MAP_FIXED : 0),
-                       fd, offset);
+    long result = raw_syscall(SYS_mmap, address, size, READ_WRITE,
+                              MAP_SHARED | (address ? MAP_FIXED : 0), fd, offset);
+    // The program may have asked for all new mappings to be locked. Later ones copy the cursor's.
+    if (!address && !raw_failed(result))
+        raw_syscall(SYS_munlock, result, size);
+    return result;
 }
 
 static void void_uninherited_records(const struct ledger_mapping *extent)
@@ -209,11 +213,16 @@ int ledger_fork(struct ledger *ledger, const char *folder, const struct ledger_i
     return result;
 }
 
-void ledger_unmap(struct ledger *ledger)
+void ledger_unmap_records(struct ledger *ledger)
 {
     for (uint32_t i = 0; i < ledger->extent_count; i++)
         raw_syscall(SYS_munmap, ledger->extents[i].address, ledger->extents[i].size);
     raw_syscall(SYS_munmap, ledger->cursor, ledger->page_size);
+}
+
+void ledger_unmap(struct ledger *ledger)
+{
+    ledger_unmap_records(ledger);
     raw_syscall(SYS_munmap, ledger->header, ledger->page_size);
 }
 
@@ -225,8 +234,11 @@ static long map_from_cursor(const struct ledger *ledger, uint64_t size)
     long room = ledger->reserve ? ledger->reserve(size) : 0;
     if (raw_failed(room))
         return room;
-    return raw_syscall(SYS_mremap, ledger->cursor, 0, size,
-                       MREMAP_MAYMOVE | (room ? MREMAP_FIXED : 0), room);
+    long area = raw_syscall(SYS_mremap, ledger->cursor, 0, size,
+                            MREMAP_MAYMOVE | (room ? MREMAP_FIXED : 0), room);
+    if (room && raw_failed(area))
+        raw_syscall(SYS_munmap, room, size);
+    return area;
 }
 
 void *ledger_map_area(struct ledger *ledger, void *address, uint64_t size, uint64_t *offset)

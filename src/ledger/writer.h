@@ -42,6 +42,8 @@ int ledger_fork(struct ledger *ledger, const char *folder, const struct ledger_i
 
 // Ends the ledger's life while its process goes on. The caller unmaps the areas.
 void ledger_unmap(struct ledger *ledger);
+// Leaves only the header, which keeps the ledger live. Nothing more can be added.
+void ledger_unmap_records(struct ledger *ledger);
 
 // Zeroed room for a record, which keeps its address for good. Readers see it after ledger_publish.
 // NULL if there is no room; the header then says that data was lost.

@@ -32,6 +32,27 @@ bool loaded_elf_holds(const struct loaded_elf *object, uint64_t address)
     return segment_at(object, PT_LOAD, address);
 }
 
+struct loaded_elf loaded_elf_self(void)
+{
+    extern const Elf64_Ehdr __ehdr_start __attribute__((visibility("hidden")));
+    uint64_t start = (uint64_t)&__ehdr_start;
+    return (struct loaded_elf){start, (const Elf64_Phdr *)(start + __ehdr_start.e_phoff),
+                               __ehdr_start.e_phnum};
+}
+
+struct range loaded_elf_range(const struct loaded_elf *object)
+{
+    struct range range = {UINT64_MAX, 0};
+    for (size_t i = 0; i < object->segment_count; i++) {
+        const Elf64_Phdr *segment = &object->segments[i];
+        if (segment->p_type != PT_LOAD)
+            continue;
+        range.start = MIN_OF(range.start, object->bias + segment->p_vaddr);
+        range.end = MAX_OF(range.end, object->bias + segment->p_vaddr + segment->p_memsz);
+    }
+    return range;
+}
+
 static uint64_t dynamic_value(const struct loaded_elf *object, int64_t tag)
 {
     for (size_t i = 0; i < object->segment_count; i++) {

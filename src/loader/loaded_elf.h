@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/address_range.h"
+
 struct loaded_elf {
     uint64_t bias;
     const Elf64_Phdr *segments;
@@ -28,7 +30,12 @@ struct loaded_elf_editor {
     int protection;
 };
 
+// The program or library that this code is linked into.
+struct loaded_elf loaded_elf_self(void);
+
 bool loaded_elf_holds(const struct loaded_elf *object, uint64_t address);
+// From the start of its first segment to the end of its last.
+struct range loaded_elf_range(const struct loaded_elf *object);
 struct loaded_elf_span loaded_elf_code(const struct loaded_elf *object);
 // The strings of its dynamic section: the names of its symbols, and of the libraries that it needs.
 const char *loaded_elf_names(const struct loaded_elf *object, size_t *size);

@@ -13,6 +13,7 @@
 #include "base/raw_syscall.h"
 #include "ledger/sample_ring.h"
 #include "loader/elf_notes.h"
+#include "loader/own_memory.h"
 
 // A module that is in the ledger and was still mapped at the last look.
 struct known_module {
@@ -32,13 +33,14 @@ static struct {
 static void remember(const struct ledger_module *record, uint64_t look)
 {
     if ((known.count + 1) * sizeof *known.items > known.bytes) {
-        size_t bytes = known.bytes + known.keeper->ledger->page_size;
-        long items = known.bytes
-                         ? raw_syscall(SYS_mremap, known.items, known.bytes, bytes, MREMAP_MAYMOVE)
-                         : raw_syscall(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE,
-                                       MAP_PRIVATE | MAP_ANONYMOUS, -1);
+        size_t bytes = 2 * known.bytes + known.keeper->ledger->page_size;
+        long items = own_memory_map(0, bytes, PROT_READ | PROT_WRITE, 0);
         if (raw_failed(items))
             return;
+        if (known.bytes) {
+            memcpy((void *)items, known.items, known.bytes);
+            own_memory_unmap(known.items, known.bytes);
+        }
         known.items = (struct known_module *)items;
         known.bytes = bytes;
     }

@@ -23,6 +23,7 @@ enum monitor_request {
                              // (ledger/tracked_counters.h)
     MONITOR_REQUEST_MODULES, // no answer: the ledger is to list the libraries that are loaded now
     MONITOR_REQUEST_FINISH,  // no answer: brings all threads' records up to date
+    MONITOR_REQUEST_MEMORY,  // no answer: the place is libfathom's list (loader/own_memory.h)
 };
 
 struct monitor_process {

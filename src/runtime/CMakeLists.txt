@@ -19,7 +19,7 @@ install(TARGETS fathom_agent LIBRARY DESTINATION libexec/fathom)
 # libfathom, from every other subfolder. Adapters link it, and so see these headers.
 file(GLOB library_sources CONFIGURE_DEPENDS */*.c */*.S)
 list(REMOVE_ITEM library_sources ${agent_sources})
-add_library(fathom_runtime SHARED ${library_sources})
+add_library(fathom_runtime SHARED ${library_sources} agent/patch.c agent/patch_jump.S)
 fathom_own_code(fathom_runtime)
 # The compiler must not turn a loop into a call of libc, which exact counts would include.
 target_compile_options(fathom_runtime PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-builtin>)

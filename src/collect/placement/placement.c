@@ -12,6 +12,7 @@ enum {
     COST_FACTOR = 200, // of time to CPU time, for threads and again for pages
     START_TOLERANCE_NS = 1000000000,
     TEXT_SIZE = 4096,
+    FEW_THREADS = 16,
 };
 
 struct placement *placement_create(const struct job *job)
@@ -151,6 +152,17 @@ static void look_at_process(struct placed_process *process)
     ledger_io_read(&process->io, process->pid);
 }
 
+// A thread that neither counts nor samples itself gives no sign of running. One that does may run a
+// little without giving any, so a few threads are always looked at.
+static bool is_idle(const struct placed_process *process, const struct ledger_reader *reader,
+                    uint32_t number)
+{
+    const struct ledger_slot *slot = &reader->slots.items[number];
+    return reader->slots.count > FEW_THREADS && (slot->counters_size || slot->samples_size) &&
+           process->generation == reader->header.identity.generation &&
+           !ledger_reader_slot_changed(reader, number, process->refreshes);
+}
+
 void placement_look_at(struct placement *placement, const struct ledger_reader *reader)
 {
     const struct ledger_identity *identity = &reader->header.identity;
@@ -164,9 +176,12 @@ void placement_look_at(struct placement *placement, const struct ledger_reader *
         locality_init(&process->locality, &placement->topology);
     look_at_process(process);
     array_for_each (thread, &reader->threads) {
-        if (!thread->record.end_ns && thread->record.pid == process->pid)
+        if (!thread->record.end_ns && thread->record.pid == process->pid &&
+            !is_idle(process, reader, thread->record.slot))
             look_at_thread(placement, process, thread->record.tid);
     }
+    process->generation = identity->generation;
+    process->refreshes = reader->refreshes;
 }
 
 // In turns, since one large process may use up the time of many looks.

@@ -23,6 +23,8 @@ struct placed_process {
     uint64_t own_written_bytes; // into its ledgers
     bool is_foreign;            // its pid is of another namespace
     bool has_exited;
+    uint32_t generation; // of its ledger at the last look
+    uint32_t refreshes;  // of that ledger's reader
     uint64_t peak_bytes;
     struct ledger_io io;
     struct locality locality; // only on a machine with several nodes

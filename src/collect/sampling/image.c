@@ -33,16 +33,17 @@ struct sampled_image *sampler_add_image(struct sampler *sampler, const struct le
 
 static void release_live_parts(struct sampled_image *image)
 {
-    struct live_image *live = TAKE(image->live);
+    struct live_image *live = image->live;
     if (!live)
         return;
     array_for_each (thread, &live->threads)
         probe_destroy(thread->probe);
     address_map_deinit(&live->space.map);
     array_deinit(&live->rings);
+    array_deinit(&live->is_due);
     array_deinit(&live->threads);
     cleanup_close(&live->memory_fd);
-    free(live);
+    free(TAKE(image->live));
 }
 
 void sampled_image_destroy(struct sampled_image *image)
@@ -191,20 +192,39 @@ static bool take_sample(void *context, const struct stack_sample *stack_sample)
     return true;
 }
 
-static void drain_rings(struct sampled_image *image, bool is_live)
+static void drain_ring(struct sampled_image *image, size_t slot, bool is_live)
 {
     struct live_image *live = image->live;
-    while (live->rings.count < live->reader->slots.count)
+    struct ring_visit visit = {image, &live->rings.items[slot].reader, is_live};
+    uint64_t lost = visit.ring->lost;
+    struct error *error = sample_reader_drain(
+        visit.ring, live->reader, &live->reader->slots.items[slot], take_sample, &visit);
+    image->lost_samples += visit.ring->lost - lost;
+    if (error)
+        image_remark(image, text_copy(error->message), NULL);
+    error_destroy(error);
+}
+
+static void drain_rings(struct sampled_image *image, bool is_live)
+{
+    const uint64_t idle_ns = 200000000, now = clock_monotonic_ns();
+    struct live_image *live = image->live;
+    while (live->rings.count < live->reader->slots.count) {
         array_push(&live->rings);
+        *array_push(&live->is_due) = true;
+    }
     for (size_t i = 0; i < live->rings.count; i++) {
-        struct ring_visit visit = {image, &live->rings.items[i], is_live};
-        uint64_t lost = visit.ring->lost;
-        struct error *error = sample_reader_drain(
-            visit.ring, live->reader, &live->reader->slots.items[i], take_sample, &visit);
-        image->lost_samples += visit.ring->lost - lost;
-        if (error)
-            image_remark(image, text_copy(error->message), NULL);
-        error_destroy(error);
+        bool changed = !is_live || ledger_reader_slot_changed(live->reader, i, live->refreshes);
+        if (!changed && !live->is_due.items[i])
+            continue;
+        struct sampled_ring *ring = &live->rings.items[i];
+        if (changed || ring->reader.is_behind || !ring->reader.started) {
+            drain_ring(image, i, is_live);
+            ring->changed_ns = now;
+        } else if (now - ring->changed_ns > idle_ns) {
+            sample_reader_trim(&ring->reader, live->reader, &live->reader->slots.items[i]);
+        }
+        live->is_due.items[i] = ring->reader.is_behind || ring->reader.is_large;
     }
 }
 
@@ -246,23 +266,45 @@ static void read_notes(struct sampled_image *image, bool is_live)
         live->last_note = reader->notes.items[reader->notes.count - 1].offset;
 }
 
+static void probe_thread(struct sampled_image *image, uint32_t number, bool is_live)
+{
+    struct live_image *live = image->live;
+    struct sampled_thread *thread = &live->threads.items[number];
+    bool runs = is_live && !live->reader->threads.items[number].record.end_ns;
+    if (runs && !thread->probe)
+        thread->probe = probe_create(image, number);
+    if (thread->probe)
+        probe_update(thread->probe, runs);
+    if (!runs)
+        probe_destroy(TAKE(thread->probe));
+}
+
 static void probe_threads(struct sampled_image *image, bool is_live)
 {
     struct live_image *live = image->live;
-    if (live->reader->header.mode == LEDGER_MODE_TRANSLATED && !live->unsampled_cause)
+    const struct ledger_reader *reader = live->reader;
+    if (reader->header.mode == LEDGER_MODE_TRANSLATED && !live->unsampled_cause)
         return;
     if (is_live && live->reach == REACH_UNTRIED)
         try_to_reach(image);
-    for (uint32_t i = 0; live->reach == REACH_FOUND && i < live->threads.count; i++) {
-        struct probe **probe = &live->threads.items[i].probe;
-        bool runs = is_live && !live->reader->threads.items[i].record.end_ns;
-        if (runs && !*probe)
-            *probe = probe_create(image, i);
-        if (*probe)
-            probe_update(*probe, runs);
-        if (!runs)
-            probe_destroy(TAKE(*probe));
+    if (live->reach != REACH_FOUND)
+        return;
+    bool polls = is_live && image->sampler->polling;
+    if (polls)
+        polling_begin(&live->polling, image->identity.pid);
+    for (uint32_t i = 0; i < live->threads.count; i++) {
+        const struct sampled_thread *thread = &live->threads.items[i];
+        if (!is_live || !thread->is_dormant ||
+            ledger_reader_slot_changed(reader, thread->slot, live->refreshes))
+            probe_thread(image, i, is_live);
     }
+    if (!polls || !polling_wants_all(&live->polling, reader->header.image_start_ns))
+        return;
+    for (uint32_t i = 0; i < live->threads.count; i++) {
+        if (live->threads.items[i].is_dormant)
+            probe_thread(image, i, is_live);
+    }
+    polling_end_all(&live->polling);
 }
 
 void sampled_image_drain(struct sampled_image *image, bool is_live)
@@ -271,13 +313,14 @@ void sampled_image_drain(struct sampled_image *image, bool is_live)
     const struct ledger_reader *reader = live->reader;
     while (live->modules_seen < reader->modules.count)
         address_map_add(&live->space.map, &reader->modules.items[live->modules_seen++]);
-    while (live->threads.count < reader->threads.count)
-        array_push(&live->threads);
+    for (size_t i = live->threads.count; i < reader->threads.count; i++)
+        array_push(&live->threads)->slot = reader->threads.items[i].record.slot;
     // By now the pid of an ended image may stand for the next one.
     live->maps_are_fresh = !is_live;
     read_notes(image, is_live);
     probe_threads(image, is_live);
     drain_rings(image, is_live);
+    live->refreshes = reader->refreshes;
     address_map_forget_replaced(&live->space.map);
     live->records_read_ns = clock_monotonic_ns();
     if (!is_live)

@@ -13,6 +13,7 @@ enum {
     // One look at a thread that has run since the last says little about a longer time.
     LONGEST_GUESS_NS = 250000000,
     OVERDUE_NS = 50000000,
+    FEW_THREADS = 16, // cost too little to be worth leaving out
 };
 
 struct event_stream {
@@ -31,6 +32,7 @@ struct probe {
     int syscall_fd;
     struct schedule at_start; // of the thread's record
     uint64_t polled_ns;
+    uint64_t accounted_ns;   // its part of the process's; see polling.h
     uint64_t blocked_slices; // the thread's turns on a CPU when it was last seen blocked, or 0
     uint32_t blocked_context;
     bool needs_clock;
@@ -159,10 +161,20 @@ struct probe *probe_create(struct sampled_image *image, uint32_t thread)
     return probe;
 }
 
+static void set_dormant(struct probe *probe, bool is_dormant)
+{
+    struct live_image *live = probe->image->live;
+    bool *flag = &live->threads.items[probe->thread].is_dormant;
+    live->polling.dormant_count += (uint64_t)(is_dormant - *flag);
+    probe->image->sampler->probe_count -= (size_t)(is_dormant - *flag);
+    *flag = is_dormant;
+}
+
 void probe_destroy(struct probe *probe)
 {
     if (!probe)
         return;
+    set_dormant(probe, false);
     probe->image->sampler->probe_count--;
     cleanup_close(&probe->schedule_fd);
     cleanup_close(&probe->syscall_fd);
@@ -218,6 +230,19 @@ static void listen_for_ticks(struct probe *probe, uint64_t cpu_ns)
     probe->silence.lasts = user_ns > probe->silence.user_ns + overdue_ns;
 }
 
+// A dormant thread was in its wait for as long as the process's clock has shown no sign of it.
+static void catch_up(struct probe *probe)
+{
+    const struct live_image *live = probe->image->live;
+    struct timeline *timeline = probe->timeline;
+    uint64_t quiet_ns = excess_ns(live->polling.quiet_until_ns, probe->polled_ns);
+    if (!live->threads.items[probe->thread].is_dormant || !quiet_ns)
+        return;
+    probe->polled_ns += quiet_ns;
+    timeline->known.blocked_ns += quiet_ns;
+    timeline_add_blocked(timeline, probe->blocked_context, quiet_ns);
+}
+
 // A wait that has ended since the last look took part of the time between, as may one that began.
 static void poll_thread(struct probe *probe)
 {
@@ -225,6 +250,13 @@ static void poll_thread(struct probe *probe)
     struct schedule schedule;
     if (!proc_read_schedule(probe->schedule_fd, &schedule))
         return;
+    struct live_image *live = probe->image->live;
+    polling_account(&live->polling, probe->accounted_ns, schedule.cpu_ns);
+    probe->accounted_ns = schedule.cpu_ns;
+    set_dormant(probe, schedule.slices == probe->blocked_slices &&
+                           live->threads.count > FEW_THREADS &&
+                           !ledger_reader_slot_changed(live->reader, record_of(probe)->slot,
+                                                       live->refreshes));
     uint64_t now = clock_monotonic_ns();
     uint64_t interval_ns = excess_ns(now, probe->polled_ns);
     uint64_t cpu_ns = excess_ns(schedule.cpu_ns, probe->at_start.cpu_ns);
@@ -300,12 +332,17 @@ static const char *why_unsampled(const struct probe *probe)
     const char *cause = proxies_cause(&image->sampler->proxies, probe->pid);
     if (cause || image->live->unsampled_cause)
         return cause ? cause : image->live->unsampled_cause;
+    const struct ledger_reader *reader = image->live->reader;
+    if (probe->accounted_ns > OVERDUE_NS / 10 &&
+        !reader->slots.items[record_of(probe)->slot].samples_size && reader->activity_records.count)
+        return ledger_note_cause(LEDGER_NOTE_MEMORY_NEEDED);
     return probe->silence.lasts ? "the sampling signal does not reach a thread" : NULL;
 }
 
 void probe_update(struct probe *probe, bool thread_runs)
 {
     struct sampled_image *image = probe->image;
+    catch_up(probe);
     if (thread_runs && !probe->needs_clock && why_unsampled(probe))
         open_clock(probe, why_unsampled(probe));
     if (thread_runs && image->sampler->polling)

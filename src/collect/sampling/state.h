@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/sampling/context_tree.h"
+#include "collect/sampling/polling.h"
 #include "collect/sampling/proxy.h"
 #include "collect/sampling/sampler.h"
 #include "collect/sampling/timeline.h"
@@ -44,6 +45,13 @@ struct pc_counts {
 struct sampled_thread {
     struct timeline *timeline; // the sampler's; NULL until it is needed
     struct probe *probe;
+    uint32_t slot;
+    bool is_dormant; // see polling.h
+};
+
+struct sampled_ring {
+    struct sample_reader reader;
+    uint64_t changed_ns;
 };
 
 // The parts of an image that are needed only while it is drained.
@@ -52,7 +60,10 @@ struct live_image {
     struct address_space space;
     size_t modules_seen;
     uint64_t last_note; // its offset in the ledger
-    ARRAY(struct sample_reader) rings;
+    ARRAY(struct sampled_ring) rings;
+    ARRAY(bool) is_due; // for each ring: it needs a visit, even if its slot has not changed
+    uint32_t refreshes; // the reader's, at the last drain
+    struct polling polling;
     ARRAY(struct sampled_thread) threads;
     const char *unsampled_cause; // why it does not sample itself, or NULL
     enum {

@@ -54,7 +54,8 @@ static void add_counts(struct exact_counts *sum, const struct exact_counts *more
         sum->of[exact_quantities[i]] += more->of[exact_quantities[i]];
 }
 
-static void read_exact(struct run_series *series, const image_list *ended, const reader_list *live)
+static void read_exact(struct run_series *series, const image_list *ended,
+                       const live_ledger_list *live)
 {
     while (series->ended_images < ended->count) {
         const struct image *image = &ended->items[series->ended_images++];
@@ -62,13 +63,11 @@ static void read_exact(struct run_series *series, const image_list *ended, const
             add_counts(&series->ended, &thread->counts);
     }
     struct exact_counts totals = series->ended;
-    array_for_each (reader, live) {
-        if ((*reader)->header.mode != LEDGER_MODE_TRANSLATED)
+    array_for_each (ledger, live) {
+        if (ledger->reader->header.mode != LEDGER_MODE_TRANSLATED)
             continue;
-        CLEANUP(ledger_counts_deinit) struct ledger_counts counts;
-        error_destroy(ledger_counts_init_by_thread(&counts, *reader));
-        array_for_each (thread, &counts.threads)
-            add_counts(&totals, thread);
+        error_destroy(ledger_totals_update(ledger->totals, ledger->reader));
+        add_counts(&totals, &ledger->totals->sum);
     }
     for (size_t i = 0; totals.of[EXACT_INSTRUCTIONS] && i < SERIES_COUNTED; i++)
         record_total(series, i, (double)totals.of[exact_quantities[i]], "exact");
@@ -125,8 +124,8 @@ static uint64_t own_cpu_ns(void)
     return raw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
-void run_series_read(struct run_series *series, const image_list *ended, const reader_list *live,
-                     uint64_t end_ns)
+void run_series_read(struct run_series *series, const image_list *ended,
+                     const live_ledger_list *live, uint64_t end_ns)
 {
     uint64_t cost_ns = own_cpu_ns();
     series_extend(&series->series, end_ns ?: clock_monotonic_ns());

@@ -20,7 +20,13 @@ struct run_series {
     ARRAY(struct module *) modules;
 };
 
-typedef ARRAY(const struct ledger_reader *) reader_list;
+// A ledger that has not ended, with its counts as of the last reading.
+struct live_counts {
+    const struct ledger_reader *reader;
+    struct ledger_totals *totals;
+};
+
+typedef ARRAY(struct live_counts) live_ledger_list;
 
 void run_series_deinit(struct run_series *series);
 
@@ -28,7 +34,7 @@ void run_series_deinit(struct run_series *series);
 bool run_series_is_due(const struct run_series *series);
 // Takes a reading of the images that have ended and of the ledgers that have not. It is dated
 // `end_ns`, or if that is 0, now.
-void run_series_read(struct run_series *series, const image_list *ended, const reader_list *live,
-                     uint64_t end_ns);
+void run_series_read(struct run_series *series, const image_list *ended,
+                     const live_ledger_list *live, uint64_t end_ns);
 
 void run_series_write(struct run_series *series, struct profile_writer *writer, profile_id host);

@@ -6,6 +6,7 @@
 #include "base/raw_syscall.h"
 #include "exact/code/fragments.h"
 #include "exact/native.h"
+#include "loader/own_memory.h"
 
 enum {
     ARENA_SIZE = 2 << 20,
@@ -24,13 +25,13 @@ static bool is_near(uint64_t start, uint64_t address)
 // Without a hint, the kernel chooses. A kernel before 4.17 takes any address as a mere hint.
 static uint64_t try_map(uint64_t hint, uint64_t address, bool anywhere)
 {
-    long start = raw_syscall(SYS_mmap, hint, ARENA_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
-                             MAP_PRIVATE | MAP_ANONYMOUS | (hint ? MAP_FIXED_NOREPLACE : 0), -1, 0);
+    long start = own_memory_map(hint, ARENA_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
+                                hint ? MAP_FIXED_NOREPLACE : 0);
     if (raw_failed(start))
         return 0;
     if (anywhere || is_near((uint64_t)start, address))
         return (uint64_t)start;
-    raw_syscall(SYS_munmap, start, ARENA_SIZE);
+    own_memory_unmap((void *)start, ARENA_SIZE);
     return 0;
 }
 
@@ -127,12 +128,6 @@ void arena_add_fragment(struct arena *arena, struct fragment *fragment)
     fragments[count] = fragment;
     __atomic_store_n(&arena->fragments, fragments, __ATOMIC_RELEASE);
     __atomic_store_n(&arena->fragment_count, count + 1, __ATOMIC_RELEASE);
-}
-
-void arena_unmap_all(void)
-{
-    for (; arenas; arenas = arenas->next)
-        raw_syscall(SYS_munmap, arenas->range.start, ARENA_SIZE);
 }
 
 struct arena *arena_overlapping(struct range range)

@@ -23,7 +23,6 @@ struct arena *arena_near(uint64_t address, size_t room);
 void *arena_allocate_cold(struct arena *arena, size_t size);
 const uint64_t *arena_add_constant(struct arena *arena, uint64_t value);
 void arena_add_fragment(struct arena *arena, struct fragment *fragment);
-void arena_unmap_all(void);
 
 // These are safe in a signal handler, and give NULL if there is none.
 struct arena *arena_overlapping(struct range range);

@@ -3,6 +3,7 @@
 #include "exact/code/fragments.h"
 #include "exact/code/tracking.h"
 #include "exact/native.h"
+#include "exact/slot.h"
 #include "exact/table.h"
 
 struct known_class {
@@ -51,7 +52,7 @@ uint16_t counters_class_number(const struct instruction_class *class)
 
 static bool has_room(void)
 {
-    return counter_count + TRACKED_CELL_WORDS <= thread_counter_capacity;
+    return slots_make_room(counter_count + TRACKED_CELL_WORDS);
 }
 
 static uint32_t record(enum ledger_counter_kind kind, uint32_t from, uint32_t to, uint16_t weight)
@@ -70,7 +71,8 @@ static uint32_t record(enum ledger_counter_kind kind, uint32_t from, uint32_t to
 uint32_t counters_add(enum ledger_counter_kind kind, uint32_t from, uint32_t to, uint16_t weight)
 {
     if (!has_room())
-        native_give_up(LEDGER_NOTE_TOO_MUCH_CODE);
+        native_give_up(slots_counter_capacity < slots_counter_limit ? LEDGER_NOTE_NO_MEMORY
+                                                                    : LEDGER_NOTE_TOO_MUCH_CODE);
     uint32_t number = record(kind, from, to, weight);
     if (tracking_is_on()) {
         while (counter_count < number + TRACKED_CELL_WORDS)
@@ -145,12 +147,15 @@ static void take_class_sums(struct exact_counts *totals)
     }
 }
 
-void counters_add_up(const uint64_t *values, struct exact_counts *totals)
+static void add_value(void *unused, uint32_t number, uint64_t value)
 {
-    for (uint32_t i = 0; i < counter_count; i++) {
-        if (values[i])
-            add_counter(counters[i], values[i] * counters[i]->weight);
-    }
+    (void)unused;
+    add_counter(counters[number], value * counters[number]->weight);
+}
+
+void counters_add_up(struct thread *thread, struct exact_counts *totals)
+{
+    slot_visit_counters(thread, add_value, NULL);
     take_class_sums(totals);
 }
 

@@ -15,6 +15,6 @@ uint32_t counters_of_units(uint32_t instruction, bool tracked);
 // Counts an edge that translated code did not. It does nothing if there is no room.
 void counters_adjust(struct thread *thread, uint32_t from, uint32_t to, int64_t amount);
 
-void counters_add_up(const uint64_t *values, struct exact_counts *totals);
+void counters_add_up(struct thread *thread, struct exact_counts *totals);
 // Adds what one step of the counter stands for.
 void counters_add_step(uint32_t counter, struct exact_counts *totals);

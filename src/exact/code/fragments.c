@@ -2,6 +2,7 @@
 
 #include "exact/arch.h"
 #include "exact/code/counters.h"
+#include "exact/code/lookup.h"
 
 static struct table enabled_landings;
 
@@ -25,7 +26,7 @@ static void enable(struct landing *landing)
     landing->enabled = true;
 }
 
-// A thread's table may still lead here; it is corrected when the thread reaches the dispatcher.
+// The table may still lead here; it is corrected when a thread reaches the dispatcher.
 static void disable(struct landing *landing)
 {
     for (struct landing *other = table_find(&enabled_landings, landing->node.key); other != landing;

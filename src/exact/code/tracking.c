@@ -56,17 +56,33 @@ void tracking_step(struct thread *thread, uint32_t counter, int64_t amount)
     cell->value += (uint64_t)amount;
 }
 
-void tracking_restart_totals(struct thread *thread)
+bool tracking_is_spare(uint32_t counter)
+{
+    const struct counter_recipe *recipe = tracking_recipe(counter);
+    return recipe && recipe->counter != counter;
+}
+
+static void take_changes(struct thread *thread)
 {
     struct count_source *source = &thread->context.counts;
-    uint64_t *counters = thread_counters(thread);
     while (source->changed > END_OF_CHANGED) {
-        struct tracked_counter *cell = tracked_counter_at(counters, source->changed->counter);
-        source->changed = cell->next;
-        *cell = (struct tracked_counter){.value = cell->value, .seen = cell->value};
+        const struct counter_recipe *recipe = source->changed;
+        source->changed = tracked_counter_take(thread_counters(thread), recipe, source->totals.of);
     }
-    source->totals = (struct exact_counts){0};
-    counters_add_up(counters, &source->totals);
+}
+
+bool tracking_update_totals(struct thread *thread)
+{
+    if (!thread->context.counts.reading)
+        take_changes(thread);
+    return !thread->context.counts.reading;
+}
+
+void tracking_restart_totals(struct thread *thread)
+{
+    take_changes(thread);
+    thread->context.counts.totals = (struct exact_counts){0};
+    counters_add_up(thread, &thread->context.counts.totals);
 }
 
 // A cell that points to the head of the list is not on it.

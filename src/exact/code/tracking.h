@@ -16,9 +16,13 @@ bool tracking_is_on(void);
 void tracking_add(uint32_t counter);
 // NULL if the counter is not tracked.
 const struct counter_recipe *tracking_recipe(uint32_t counter);
+// Whether it only makes room for the tracked counter before it.
+bool tracking_is_spare(uint32_t counter);
 
 // Changes any counter as translated code would.
 void tracking_step(struct thread *thread, uint32_t counter, int64_t amount);
+// Empties the thread's list, as libfathom would. False if a signal has stopped libfathom at that.
+bool tracking_update_totals(struct thread *thread);
 // Makes the thread's totals those of its slot, which a reader can follow after the thread's death.
 void tracking_restart_totals(struct thread *thread);
 // For a thread that leaves a fragment early: it may have been listing a counter.

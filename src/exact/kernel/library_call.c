@@ -4,6 +4,7 @@
 #include "exact/program_memory.h"
 #include "exact/sampler.h"
 #include "loader/monitor_call.h"
+#include "loader/own_memory.h"
 
 static void describe_process(uint64_t place)
 {
@@ -42,6 +43,9 @@ long library_call(struct thread *thread, const struct syscall *call)
         break;
     case MONITOR_REQUEST_FINISH:
         sampler_finish_all(thread);
+        break;
+    case MONITOR_REQUEST_MEMORY:
+        own_memory_include((const struct own_memory_list *)place);
         break;
     default:
         break;

@@ -9,6 +9,7 @@
 #include "exact/adapters.h"
 #include "exact/code/arena.h"
 #include "exact/code/mappings.h"
+#include "exact/kernel/limit_calls.h"
 #include "exact/kernel/proc_files.h"
 #include "exact/native.h"
 #include "loader/sanitizers.h"
@@ -45,6 +46,8 @@ static struct range affected_range(const struct syscall *call)
                    : (struct range){0};
     case SYS_shmat:
         return arguments[2] & SHM_REMAP ? shared_segment_at(arguments[1]) : (struct range){0};
+    case SYS_brk:
+        return (struct range){0};
     case SYS_shmdt:
         return shared_segment_at(arguments[0]);
     default:
@@ -89,23 +92,31 @@ static void follow(const struct syscall *call, struct range range, long result)
         add_mapping(call, (uint64_t)result);
 }
 
+static long pass(struct thread *thread, const struct syscall *call)
+{
+    long result = syscall_pass(thread, call);
+    limit_check_result(call, result);
+    return result;
+}
+
 long memory_call(struct thread *thread, const struct syscall *call)
 {
     struct range range = affected_range(call);
     bool adds_code = call->number == SYS_mmap && (call->arguments[2] & PROT_EXEC);
     bool moves_onto = call->number == SYS_mremap && (call->arguments[3] & MREMAP_FIXED);
     if (range.start >= range.end && !adds_code && !moves_onto)
-        return syscall_pass(thread, call);
+        return pass(thread, call);
     if (arena_overlapping(range) ||
         (moves_onto && arena_overlapping(pages(call->arguments[4], call->arguments[2]))))
         native_give_up(LEDGER_NOTE_ADDRESS_CONFLICT);
     process_lock();
     if (!adds_code && !moves_onto && !protects(call) && !mappings_overlap(range)) {
         process_unlock();
-        return syscall_pass(thread, call);
+        return pass(thread, call);
     }
     // The lock is kept, so that no thread translates what is there until we know of the change.
     long result = context_syscall(call->number, call->arguments);
+    limit_check_result(call, result);
     syscall_complete(thread, result);
     if (result != SYSCALL_POSTPONED)
         follow(call, range, result);

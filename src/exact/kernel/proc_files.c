@@ -4,44 +4,9 @@
 #include <sys/mman.h>
 
 #include "base/macros.h"
+#include "base/raw_lines.h"
 #include "base/raw_syscall.h"
 #include "base/raw_text.h"
-
-// Calls `visit` for each line until it returns true. False if the file cannot be opened.
-static bool each_line(const char *path, bool (*visit)(const char *line, void *state), void *state)
-{
-    long fd = raw_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    char buffer[PATH_MAX + 256];
-    size_t kept = 0;
-    bool done = false;
-    for (long got;
-         !done && (got = raw_syscall(SYS_read, fd, buffer + kept, sizeof buffer - kept)) > 0;) {
-        size_t start = 0, end = kept + (size_t)got;
-        for (size_t i = kept; i < end && !done; i++) {
-            // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): read fills it
-            if (buffer[i] != '\n')
-                continue;
-            buffer[i] = '\0';
-            done = visit(buffer + start, state);
-            start = i + 1;
-        }
-        kept = end - start == sizeof buffer ? 0 : end - start;
-        memmove(buffer, buffer + start, kept);
-    }
-    raw_syscall(SYS_close, fd);
-    return true;
-}
-
-static const char *after_field(const char *text)
-{
-    while (*text && *text != ' ')
-        text++;
-    while (*text == ' ')
-        text++;
-    return text;
-}
 
 // The mapping's range starts as the address that is sought.
 static bool read_mapping(const char *line, void *state)
@@ -53,14 +18,14 @@ static bool read_mapping(const char *line, void *state)
     range.end = raw_text_read_number(&line, 16);
     if (!range_holds(range, mapping->range.start))
         return range.start > mapping->range.start;
-    const char *access = after_field(line);
-    line = after_field(access);
+    const char *access = raw_after_field(line);
+    line = raw_after_field(access);
     mapping->range = range;
     mapping->protection = (access[0] == 'r' ? PROT_READ : 0) | (access[1] == 'w' ? PROT_WRITE : 0) |
                           (access[2] == 'x' ? PROT_EXEC : 0);
     mapping->shared = access[3] == 's';
     mapping->file_offset = raw_text_read_number(&line, 16);
-    raw_text_add(&RAW_TEXT(mapping->path), after_field(after_field(after_field(line))));
+    raw_text_add(&RAW_TEXT(mapping->path), raw_after_field(raw_after_field(raw_after_field(line))));
     return true;
 }
 
@@ -68,7 +33,7 @@ bool proc_find_mapping(uint64_t address, struct proc_mapping *mapping)
 {
     mapping->range.start = address;
     mapping->protection = 0;
-    return each_line("/proc/thread-self/maps", read_mapping, mapping);
+    return raw_each_line("/proc/thread-self/maps", read_mapping, mapping);
 }
 
 int proc_open_mapping(const struct proc_mapping *mapping)
@@ -112,7 +77,7 @@ static bool each_line_of_thread(int32_t tid, const char *name,
     raw_text_add(&text, "/proc/self/task/");
     raw_text_add_number(&text, (uint64_t)tid);
     raw_text_add(&text, name);
-    return each_line(path, visit, state);
+    return raw_each_line(path, visit, state);
 }
 
 static bool read_state(const char *line, void *ended)
@@ -132,7 +97,7 @@ bool proc_has_ended(int32_t tid)
 
 static uint64_t next_hexadecimal(const char **line)
 {
-    *line = after_field(*line) + strlen("0x");
+    *line = raw_after_field(*line) + strlen("0x");
     return raw_text_read_number(line, 16);
 }
 

@@ -11,6 +11,7 @@
 #include "exact/kernel/signal_delivery.h"
 #include "exact/native.h"
 #include "exact/sampler.h"
+#include "exact/slot.h"
 
 static bool is_own_code(uint64_t pc)
 {
@@ -27,7 +28,7 @@ static bool replace_counter_page(uint64_t address)
 {
     for (struct thread *thread = threads; thread; thread = thread->next) {
         uint64_t *counters = thread_counters(thread);
-        if (!is_between(address, counters, counters + thread_counter_capacity))
+        if (!is_between(address, counters, counters + slots_counter_capacity))
             continue;
         process.ledger.header->lost_data = ENOSPC;
         return !raw_failed(raw_syscall(SYS_mmap, ALIGN_DOWN(address, PAGE), PAGE,

@@ -9,6 +9,7 @@
 #include "exact/kernel/clone.h"
 #include "exact/kernel/exec.h"
 #include "exact/kernel/library_call.h"
+#include "exact/kernel/limit_calls.h"
 #include "exact/kernel/memory_calls.h"
 #include "exact/kernel/path_calls.h"
 #include "exact/kernel/signal_actions.h"
@@ -67,7 +68,10 @@ static long perform(struct thread *thread, struct syscall *call)
     case SYS_madvise:
     case SYS_shmat:
     case SYS_shmdt:
+    case SYS_brk:
         return memory_call(thread, call);
+    case SYS_mlockall:
+        return limit_lock_all_call(call);
     case SYS_write:
     case SYS_writev:
     case SYS_pwrite64:

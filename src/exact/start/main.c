@@ -19,6 +19,7 @@
 #include "exact/start/takeover.h"
 #include "exact/start/traced_exec.h"
 #include "loader/diversion.h"
+#include "loader/own_memory.h"
 #include "loader/program_file.h"
 
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
@@ -41,6 +42,7 @@ static void relocate_self(void)
         entry++;
     }
     process.translator = (struct range){base, (uint64_t)_etext};
+    own_memory_adopt_self();
 }
 
 static bool is_same_file(const char *path, int fd)

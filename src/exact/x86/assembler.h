@@ -12,6 +12,7 @@ enum {
     PREFIX_CS = 0x2e, // means nothing in 64-bit code, and so serves as padding
     PREFIX_FS = 0x64,
     PREFIX_GS = 0x65,
+    PREFIX_OPERAND_SIZE = 0x66,
     PREFIX_ADDRESS_SIZE = 0x67,
     REX = 0x40,
     REX_W = 8,
@@ -75,6 +76,11 @@ static inline struct memory at_register(enum reg base, int32_t displacement)
 static inline struct memory at_sum(enum reg base, enum reg index, int32_t displacement)
 {
     return (struct memory){(int8_t)base, (int8_t)index, .displacement = displacement};
+}
+
+static inline struct memory at_scaled(enum reg index, uint8_t scale_log2)
+{
+    return (struct memory){NO_REGISTER, (int8_t)index, .scale_log2 = scale_log2};
 }
 
 static inline struct memory at_address(uint64_t address)
@@ -213,6 +219,13 @@ static inline void emit_move_immediate(code_cursor *at, enum reg to, uint64_t va
 {
     emit_opcode(at, REX_W | (to >= R8 ? REX_B : 0), OPCODE_MOVE_IMMEDIATE + (to & 7));
     emit_bytes(at, &value, sizeof value);
+}
+
+// Leaves the other 48 bits of `to` as they are.
+static inline void emit_move_low_word(code_cursor *at, enum reg to, enum reg from)
+{
+    emit_byte(at, PREFIX_OPERAND_SIZE);
+    emit_with_register(at, SIZE_32, OPCODE_LOAD, to, from);
 }
 
 static inline void emit_increment_changing_flags(code_cursor *at, struct memory memory)

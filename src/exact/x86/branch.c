@@ -1,5 +1,6 @@
 #include "exact/x86/branch.h"
 
+#include "exact/code/lookup.h"
 #include "exact/x86/copy.h"
 #include "exact/x86/counting.h"
 #include "exact/x86/patch.h"
@@ -144,9 +145,10 @@ static void translate_indirect(struct builder *builder, enum instruction_kind ki
     builder_add_point(builder, RECOVERY_IN_LOOKUP);
     if (builder->owed)
         count_through_scratch(builder, counter);
-    emit_with_register(&builder->at, SIZE_32, OPCODE_ZERO_EXTEND_WORD, LOOKUP_SCRATCH,
-                       LOOKUP_TARGET);
-    emit_jump_through(&builder->at, in_context_table(CONTEXT_LOOKUP, LOOKUP_SCRATCH, 3));
+    // The table is aligned to its size, so the target's low bits complete an entry's address.
+    emit_move_immediate(&builder->at, LOOKUP_SCRATCH, (uint64_t)lookup_table / sizeof(uint64_t));
+    emit_move_low_word(&builder->at, LOOKUP_SCRATCH, LOOKUP_TARGET);
+    emit_jump_through(&builder->at, at_scaled(LOOKUP_SCRATCH, 3));
 }
 
 void branch_end_superblock(struct builder *builder, uint32_t counter)

@@ -46,7 +46,6 @@ enum {
     FLAG_DIRECTION = 1 << 10,
     FLAG_RESUME = 1 << 16,
     RED_ZONE = 128,
-    LOOKUP_SLOTS = 1 << 16,
 };
 
 // The program's registers, while its thread is in the dispatcher.
@@ -78,13 +77,15 @@ _Static_assert(offsetof(struct context, stack) == CONTEXT_STACK, "");
 _Static_assert(offsetof(struct context, jump) == CONTEXT_JUMP, "");
 _Static_assert(offsetof(struct context, attention) == CONTEXT_ATTENTION, "");
 
-// After the context, at fixed distances from it: where indirect branches go, by the low 16 bits of
-// their target, and then the counters.
+// The thread's slot follows the context, and has the counters at a fixed distance from it.
 enum {
-    CONTEXT_LOOKUP = 16 << 10,
-    CONTEXT_COUNTERS = CONTEXT_LOOKUP + LOOKUP_SLOTS * sizeof(uint64_t),
+    CONTEXT_SIZE = 16 << 10,
+    CONTEXT_COUNTERS = CONTEXT_SIZE + (640 << 10),
 };
 
 _Noreturn void context_sigreturn(const void *ucontext);
+// `frame` is a struct departure_frame (signal_frame.c).
+_Noreturn void context_unmap_and_leave(uint64_t start, uint64_t size, uint64_t frame,
+                                       int *remaining);
 
 #endif

@@ -6,6 +6,7 @@
 #include "exact/start/library.h"
 #include "exact/x86/abi.h"
 #include "exact/x86/shapes.h"
+#include "loader/own_memory.h"
 
 static struct x86_decoder decoder;
 static __typeof__(ZydisEncoderEncodeInstruction) *encode;
@@ -60,6 +61,7 @@ bool decoder_load(const char *library_path)
         return false;
     borrowed.by_xsave = has_xsave();
     process.decoder = library.file.range;
+    own_memory_adopt(process.decoder);
     decoder.init = library_symbol(&library, "ZydisDecoderInit");
     decoder.decode = library_symbol(&library, "ZydisDecoderDecodeInstruction");
     decoder.decode_operands = library_symbol(&library, "ZydisDecoderDecodeOperands");

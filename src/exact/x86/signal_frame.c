@@ -1,8 +1,11 @@
 // Builds and takes down the frames of the program's signal handlers, as the kernel would.
 #include "base/macros.h"
+
+#include "base/raw_syscall.h"
 #include "exact/kernel/signal_actions.h"
 #include "exact/kernel/signal_calls.h"
 #include "exact/program_memory.h"
+#include <sys/uio.h>
 
 enum {
     CONTEXT_KINDS = 7, // has XSAVE state and a stack segment, which is restored strictly
@@ -166,4 +169,24 @@ void signal_frame_jump_native(struct thread *thread)
     save_vector_state(thread, &state);
     struct kernel_ucontext context = describe(thread, (uint64_t)&state);
     context_sigreturn(&context);
+}
+
+// The vector registers are the program's already.
+void arch_unmap_and_jump_native(struct thread *thread, struct range memory, int *remaining)
+{
+    const struct registers *registers = &thread->context.registers;
+    struct departure_frame {
+        uint64_t mask;
+        uint64_t all_but_rsp[REG_COUNT - 1];
+        uint64_t flags;
+        uint64_t pc;
+    } frame = {.mask = thread->signals.blocked, .flags = registers->flags, .pc = thread->pc};
+    for (unsigned reg = 0; reg < REG_COUNT - 1; reg++)
+        frame.all_but_rsp[reg] = registers->of[reg + (reg >= RSP)];
+    // The kernel writes it, since our handler of faults is gone.
+    uint64_t address = registers->of[RSP] - RED_ZONE - sizeof frame;
+    struct iovec from = {&frame, sizeof frame}, to = {(void *)address, sizeof frame};
+    if (raw_syscall(SYS_process_vm_readv, thread->tid, &to, 1, &from, 1, 0) == sizeof frame &&
+        raw_syscall(SYS_sigaltstack, &thread->signals.alternate_stack, NULL) == 0)
+        context_unmap_and_leave(memory.start, memory.end - memory.start, address, remaining);
 }

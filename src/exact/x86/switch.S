@@ -4,6 +4,11 @@
 #include "exact/x86/context.h"
 
 #define TRAP_FLAG 0x100
+#define SET_MASK 2
+#define FUTEX_WAIT_PRIVATE 128
+#define FUTEX_WAKE_PRIVATE 129
+#define ALL_WAITERS 0x7fffffff
+#define RED_ZONE_SIZE 128
 #define REGISTER(number) %gs:CONTEXT_REGISTERS + 8 * number
 
 .macro symbol name
@@ -181,6 +186,42 @@ symbol context_sigreturn
 symbol context_signal_return
     mov $__NR_rt_sigreturn, %eax
     syscall
+
+.macro take name, number
+    pop %\name
+.endm
+
+// A signal that comes once the mask is set finds nothing below the stack pointer in use.
+symbol context_unmap_and_leave
+    mov %rdx, %rsp
+    mov %rcx, %rbx
+    mov $__NR_munmap, %eax
+    syscall
+    mov %rbx, %rdi
+    xor %r10d, %r10d
+    lock decl (%rdi)
+    jz 2f
+1:  mov (%rdi), %edx
+    test %edx, %edx
+    jz 3f
+    mov $__NR_futex, %eax
+    mov $FUTEX_WAIT_PRIVATE, %esi
+    syscall
+    jmp 1b
+2:  mov $__NR_futex, %eax
+    mov $FUTEX_WAKE_PRIVATE, %esi
+    mov $ALL_WAITERS, %edx
+    syscall
+3:  mov $__NR_rt_sigprocmask, %eax
+    mov $SET_MASK, %edi
+    mov %rsp, %rsi
+    xor %edx, %edx
+    mov $8, %r10d
+    syscall
+    pop %rax
+    each_register_but_rsp take
+    popfq
+    ret $RED_ZONE_SIZE
 
 symbol context_signal_entry
     clear_flags

@@ -2,6 +2,7 @@
 // unrolled.
 #include "exact/code/counters.h"
 #include "exact/code/fragments.h"
+#include "exact/code/lookup.h"
 #include "exact/x86/branch.h"
 #include "exact/x86/copy.h"
 #include "exact/x86/counting.h"

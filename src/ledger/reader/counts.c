@@ -1,13 +1,8 @@
 #include "ledger/reader/counts.h"
 
-#include <errno.h>
-
 #include "base/cleanup.h"
 #include "base/map.h"
-
-enum {
-    COUNTERS_PER_READ = 2048
-};
+#include "ledger/reader/slot_counters.h"
 
 struct class_sum {
     uint64_t executions;
@@ -22,7 +17,8 @@ struct solver {
     uint64_t *touched_superblocks; // a bit for each
     struct class_sum *by_class;    // of the slot at hand
     struct class_sum *by_instruction; // or NULL
-    uint64_t *by_counter;
+    uint64_t *by_counter;             // or NULL
+    counter_values values;            // of the slot at hand
 };
 
 static void solver_deinit(struct solver *solver)
@@ -31,6 +27,7 @@ static void solver_deinit(struct solver *solver)
     free(solver->touched_superblocks);
     free(solver->by_class);
     free(solver->by_instruction);
+    array_deinit(&solver->values);
 }
 
 static uint64_t at_least_zero(uint64_t value)
@@ -80,7 +77,8 @@ static bool add_counter(struct solver *solver, size_t number, uint64_t value)
     uint64_t events = value * counter->weight;
     if (counter->kind == LEDGER_COUNTER_SPARE)
         return true;
-    solver->by_counter[number] += events;
+    if (solver->by_counter)
+        solver->by_counter[number] += events;
     if (counter->kind == LEDGER_COUNTER_UNITS && counter->to < known) {
         if (solver->by_instruction)
             solver->by_instruction[counter->to].units += events;
@@ -97,23 +95,10 @@ static bool add_counter(struct solver *solver, size_t number, uint64_t value)
 
 static struct error *read_counters(struct solver *solver, const struct ledger_slot *slot)
 {
-    const struct ledger_reader *reader = solver->reader;
-    uint64_t values[COUNTERS_PER_READ];
-    size_t count = MIN_OF(reader->counters.count, slot->counters_size / sizeof values[0]);
-    for (size_t first = 0; first < count; first += COUNTERS_PER_READ) {
-        uint64_t offset = slot->counters_offset + first * sizeof values[0];
-        off_t data = lseek(reader->fd, (off_t)offset, SEEK_DATA);
-        if (data < 0)
-            return errno == ENXIO ? NULL : error_from_errno(errno, "cannot read the ledger");
-        first += ((uint64_t)data - offset) / sizeof values[0];
-        if (first >= count)
-            break;
-        size_t length = MIN_OF(count - first, (size_t)COUNTERS_PER_READ);
-        TRY(ledger_reader_read(reader, values, length * sizeof values[0], (uint64_t)data));
-        for (size_t i = 0; i < length; i++) {
-            if (values[i] && !add_counter(solver, first + i, values[i]))
-                return error_create("the ledger's counter %zu is damaged", first + i);
-        }
+    TRY(slot_counters_read(&solver->values, solver->reader, slot));
+    array_for_each (entry, &solver->values) {
+        if (!add_counter(solver, entry->number, entry->value))
+            return error_create("the ledger's counter %ju is damaged", (uintmax_t)entry->number);
     }
     return NULL;
 }
@@ -199,6 +184,16 @@ static void list_instructions(const struct solver *solver, struct ledger_counts 
     }
 }
 
+static struct solver solver_for(const struct ledger_reader *reader)
+{
+    return (struct solver){
+        .reader = reader,
+        .steps = memory_zeroed(reader->instructions.count, sizeof(uint64_t)),
+        .touched_superblocks = memory_zeroed(reader->superblocks.count / 64 + 1, sizeof(uint64_t)),
+        .by_class = memory_zeroed(reader->classes.count, sizeof(struct class_sum)),
+    };
+}
+
 static struct error *solve(struct ledger_counts *counts, const struct ledger_reader *reader,
                            bool by_instruction)
 {
@@ -206,17 +201,10 @@ static struct error *solve(struct ledger_counts *counts, const struct ledger_rea
         (struct ledger_counts){.events = memory_zeroed(reader->counters.count, sizeof(uint64_t))};
     while (counts->threads.count < reader->threads.count)
         array_push(&counts->threads);
-    CLEANUP(solver_deinit)
-    struct solver solver = {
-        .reader = reader,
-        .by_counter = counts->events,
-        .steps = memory_zeroed(reader->instructions.count, sizeof(uint64_t)),
-        .touched_superblocks = memory_zeroed(reader->superblocks.count / 64 + 1, sizeof(uint64_t)),
-        .by_class = memory_zeroed(reader->classes.count, sizeof(struct class_sum)),
-        .by_instruction = by_instruction
-                              ? memory_zeroed(reader->instructions.count, sizeof(struct class_sum))
-                              : NULL,
-    };
+    CLEANUP(solver_deinit) struct solver solver = solver_for(reader);
+    solver.by_counter = counts->events;
+    if (by_instruction)
+        solver.by_instruction = memory_zeroed(reader->instructions.count, sizeof(struct class_sum));
     CLEANUP_FREE struct exact_counts *totals = memory_zeroed(reader->slots.count, sizeof *totals);
     for (size_t i = 0; i < reader->slots.count; i++)
         TRY(solve_slot(&solver, &reader->slots.items[i], &totals[i]));
@@ -242,4 +230,29 @@ void ledger_counts_deinit(struct ledger_counts *counts)
     free(TAKE(counts->events));
     array_deinit(&counts->instructions);
     array_deinit(&counts->threads);
+}
+
+struct error *ledger_totals_update(struct ledger_totals *totals, const struct ledger_reader *reader)
+{
+    CLEANUP(solver_deinit) struct solver solver = {0};
+    while (totals->slots.count < reader->slots.count)
+        array_push(&totals->slots);
+    for (size_t i = 0; i < reader->slots.count; i++) {
+        if (!ledger_reader_slot_changed(reader, i, totals->refreshes))
+            continue;
+        if (!solver.reader)
+            solver = solver_for(reader);
+        struct exact_counts now = {0}, *before = &totals->slots.items[i];
+        TRY(solve_slot(&solver, &reader->slots.items[i], &now));
+        for (size_t q = 0; q < EXACT_QUANTITY_COUNT; q++)
+            totals->sum.of[q] += now.of[q] - before->of[q];
+        *before = now;
+    }
+    totals->refreshes = reader->refreshes;
+    return NULL;
+}
+
+void ledger_totals_deinit(struct ledger_totals *totals)
+{
+    array_deinit(&totals->slots);
 }

@@ -31,3 +31,15 @@ MUST_USE struct error *ledger_counts_init(struct ledger_counts *counts,
 MUST_USE struct error *ledger_counts_init_by_thread(struct ledger_counts *counts,
                                                     const struct ledger_reader *reader);
 void ledger_counts_deinit(struct ledger_counts *counts);
+
+// The counts of a whole ledger so far. It starts as `{0}`.
+struct ledger_totals {
+    struct exact_counts sum;
+    ARRAY(struct exact_counts) slots;
+    uint32_t refreshes; // the reader's, at the last update
+};
+
+// Solves only the slots that have changed since the last call.
+MUST_USE struct error *ledger_totals_update(struct ledger_totals *totals,
+                                            const struct ledger_reader *reader);
+void ledger_totals_deinit(struct ledger_totals *totals);

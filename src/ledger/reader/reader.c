@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "ledger/activity.h"
 #include "ledger/reader/records.h"
 
 enum {
@@ -78,6 +79,8 @@ void ledger_reader_deinit(struct ledger_reader *reader)
     array_deinit(&reader->modules);
     array_deinit(&reader->notes);
     array_deinit(&reader->slots);
+    array_deinit(&reader->activity);
+    array_deinit(&reader->activity_records);
     array_deinit(&reader->threads);
     array_deinit(&reader->site_records);
     array_deinit(&reader->traces);
@@ -161,12 +164,32 @@ static struct error *drop_void_notes(struct ledger_reader *reader)
     return NULL;
 }
 
+static struct error *read_activity(struct ledger_reader *reader)
+{
+    struct ledger_activity record;
+    reader->refreshes++;
+    for (uint32_t slot = 0; slot < reader->activity.count; slot++) {
+        struct reader_activity *known = &reader->activity.items[slot];
+        size_t number = slot / ACTIVITY_WORDS;
+        bool has_word = number < reader->activity_records.count;
+        if (has_word && slot % ACTIVITY_WORDS == 0)
+            TRY(ledger_reader_read(reader, &record, sizeof record,
+                                   reader->activity_records.items[number]));
+        uint32_t word = has_word ? record.words[activity_index(slot)] : ACTIVITY_RUNNING;
+        if (word != known->word || (word & ACTIVITY_RUNNING))
+            *known = (struct reader_activity){word, reader->refreshes};
+    }
+    return NULL;
+}
+
 struct error *ledger_reader_refresh(struct ledger_reader *reader)
 {
+    TRY(read_activity(reader));
     TRY(read_header(reader));
     TRY(drop_void_notes(reader));
     array_for_each (thread, &reader->threads) {
-        if (!thread->record.end_ns)
+        if (!thread->record.end_ns &&
+            ledger_reader_slot_changed(reader, thread->record.slot, reader->refreshes - 1))
             TRY(update_thread(reader, thread));
     }
     TRY(read_shelf(reader, LEDGER_WRITER_MONITOR));

@@ -27,6 +27,12 @@ struct reader_note {
     uint64_t offset; // of the record, which is made void if its exec fails
 };
 
+// What the reader knows of a slot's word of activity (ledger/activity.h).
+struct reader_activity {
+    uint32_t word;
+    uint32_t changed; // the number of the last refresh that found the slot changed, or running
+};
+
 struct reader_thread {
     struct ledger_thread record;
     uint64_t offset; // of the record, which its thread goes on updating
@@ -66,6 +72,9 @@ struct ledger_reader {
     ARRAY(struct reader_module) modules;
     ARRAY(struct reader_note) notes;
     ARRAY(struct ledger_slot) slots;
+    ARRAY(struct reader_activity) activity; // by slot
+    ARRAY(uint64_t) activity_records;       // their offsets
+    uint32_t refreshes;
     ARRAY(struct reader_thread) threads;
     ARRAY(struct reader_place) site_records; // all those of ledger/sites.h
     ARRAY(struct instruction_class) classes;
@@ -89,6 +98,13 @@ void ledger_reader_deinit(struct ledger_reader *reader);
 // Reads the header again, the records added since the last call, and the threads that had not
 // ended. After a failure the reader keeps what came before the damage, and stays usable.
 MUST_USE struct error *ledger_reader_refresh(struct ledger_reader *reader);
+
+// Whether the slot's ring, counters or thread may have changed since `refreshes` had that value.
+static inline bool ledger_reader_slot_changed(const struct ledger_reader *reader, size_t slot,
+                                              uint32_t since)
+{
+    return reader->activity.items[slot].changed > since;
+}
 
 // Whether the image still runs. Ask first and refresh afterwards, so that nothing is missed.
 bool ledger_reader_is_live(const struct ledger_reader *reader);

@@ -2,6 +2,8 @@
 
 #include <stddef.h>
 
+#include "ledger/activity.h"
+#include "ledger/packed_counters.h"
 #include "ledger/regions.h"
 #include "ledger/sites.h"
 #include "ledger/ticks.h"
@@ -88,9 +90,12 @@ static bool take_slot(struct ledger_reader *reader, const struct ledger_slot *sl
 {
     if (!ledger_records_area_fits(reader, slot->counters_offset, slot->counters_size) ||
         !ledger_records_area_fits(reader, slot->samples_offset, slot->samples_size) ||
+        (slot->packed_offset &&
+         !ledger_records_area_fits(reader, slot->packed_offset, PACKED_AREA_SIZE)) ||
         slot->counters_offset % sizeof(int64_t))
         return false;
     *array_push(&reader->slots) = *slot;
+    *array_push(&reader->activity) = (struct reader_activity){ACTIVITY_RUNNING, reader->refreshes};
     return true;
 }
 
@@ -142,6 +147,7 @@ bool ledger_records_take(struct ledger_reader *reader, const struct ledger_recor
         [LEDGER_RECORD_COUNTER] = sizeof(struct ledger_counter),
         [LEDGER_RECORD_NOTE] = sizeof(struct ledger_note),
         [LEDGER_RECORD_SLOT] = sizeof(struct ledger_slot),
+        [LEDGER_RECORD_ACTIVITY] = sizeof(struct ledger_activity),
         [LEDGER_RECORD_THREAD] = sizeof(struct ledger_thread),
         [LEDGER_RECORD_SITE] = sizeof(struct ledger_site),
         [LEDGER_RECORD_TRANSFER] = sizeof(struct ledger_transfer),
@@ -187,6 +193,9 @@ bool ledger_records_take(struct ledger_reader *reader, const struct ledger_recor
         return true;
     case LEDGER_RECORD_THREAD:
         return take_thread(reader, body, offset);
+    case LEDGER_RECORD_ACTIVITY:
+        *array_push(&reader->activity_records) = offset;
+        return true;
     case LEDGER_RECORD_TRACE:
         *array_push(&reader->traces) = offset;
         return true;

@@ -1,6 +1,7 @@
 #include "ledger/reader/samples.h"
 
 #include <errno.h>
+#include <fcntl.h>
 
 #include "base/cleanup.h"
 
@@ -8,6 +9,7 @@ enum {
     WORD = sizeof(uint64_t),
     // Registers are saved just below the return address that was asked for.
     HINT_MARGIN = 256,
+    SMALL_RING_SIZE = 16 << 10,
 };
 
 static struct error *damaged(void)
@@ -86,15 +88,18 @@ static struct error *visit_up_to(struct sample_reader *samples, const struct led
 }
 
 // A copy of the ring's head may mix two moments, so it counts only if it is the same twice.
-static struct error *read_ring(const struct ledger_reader *reader, uint64_t offset, uint64_t tail,
-                               struct sample_ring *ring)
+static struct error *read_ring(struct sample_reader *samples, const struct ledger_reader *reader,
+                               uint64_t offset, struct sample_ring *ring)
 {
+    uint64_t tail = samples->feedback.tail;
+    samples->is_behind = false;
     TRY(ledger_reader_read(reader, ring, sizeof *ring, offset));
     if (ring->head == tail)
         return NULL;
     uint64_t head = ring->head;
     TRY(ledger_reader_read(reader, ring, sizeof *ring, offset));
-    if (ring->head != head)
+    samples->is_behind = ring->head != head;
+    if (samples->is_behind)
         ring->head = tail;
     return NULL;
 }
@@ -107,7 +112,7 @@ struct error *sample_reader_drain(struct sample_reader *samples, const struct le
     struct sample_ring ring;
     if (slot->samples_size != SAMPLE_AREA_SIZE)
         return slot->samples_size ? damaged() : NULL;
-    TRY(read_ring(reader, slot->samples_offset, feedback->tail, &ring));
+    TRY(read_ring(samples, reader, slot->samples_offset, &ring));
     if (!samples->started) {
         // A collector that died may have taken some.
         feedback->tail = ring.feedback.tail;
@@ -122,10 +127,45 @@ struct error *sample_reader_drain(struct sample_reader *samples, const struct le
         return damaged();
     feedback->tail = tail;
     TRY(visit_up_to(samples, reader, slot->samples_offset, ring.head, visit, context));
+    samples->is_behind |= feedback->tail < ring.head;
+    samples->is_large = ring.committed > SMALL_RING_SIZE;
     uint64_t offset = slot->samples_offset + offsetof(struct sample_ring, feedback);
     if (pwrite(reader->fd, feedback, sizeof *feedback, (off_t)offset) < 0)
         return error_from_errno(errno, "cannot write to the ledger");
     return NULL;
+}
+
+static bool step_trims(struct sample_reader *samples, const struct ledger_reader *reader,
+                       const struct ledger_slot *slot)
+{
+    samples->trims++;
+    ssize_t written = pwrite(reader->fd, &samples->trims, sizeof samples->trims,
+                             (off_t)(slot->samples_offset + offsetof(struct sample_ring, trims)));
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    return written == sizeof samples->trims;
+}
+
+// The writer stores the head before it clears its flag, so the flag is read first.
+static bool is_at_rest(const struct sample_reader *samples, const struct ledger_reader *reader,
+                       const struct ledger_slot *slot)
+{
+    struct sample_ring first, second;
+    return pread(reader->fd, &first, sizeof first, (off_t)slot->samples_offset) == sizeof first &&
+           !first.writing &&
+           pread(reader->fd, &second, sizeof second, (off_t)slot->samples_offset) ==
+               sizeof second &&
+           second.head == samples->feedback.tail;
+}
+
+void sample_reader_trim(struct sample_reader *samples, const struct ledger_reader *reader,
+                        const struct ledger_slot *slot)
+{
+    off_t page = getpagesize();
+    if (step_trims(samples, reader, slot) && is_at_rest(samples, reader, slot))
+        fallocate(reader->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                  (off_t)slot->samples_offset + page, SAMPLE_AREA_SIZE - page);
+    step_trims(samples, reader, slot);
+    samples->is_large = false;
 }
 
 static struct sample_hints *hints_for(struct sample_reader *samples,

@@ -21,6 +21,9 @@ struct stack_sample {
 struct sample_reader {
     bool started;
     bool gap;
+    bool is_behind; // the last drain left samples
+    bool is_large;  // the ring has more than a few pages
+    uint32_t trims;
     uint64_t lost; // all that the writer has had no room for
     uint64_t lost_before_tail;
     struct sample_feedback feedback;
@@ -33,6 +36,10 @@ MUST_USE struct error *sample_reader_drain(struct sample_reader *samples,
                                            const struct ledger_reader *reader,
                                            const struct ledger_slot *slot, sample_visitor *visit,
                                            void *context);
+
+// Frees the pages of a ring that is empty, for a thread that is idle.
+void sample_reader_trim(struct sample_reader *samples, const struct ledger_reader *reader,
+                        const struct ledger_slot *slot);
 
 // What unwinding `sample` showed; a visitor calls these, and later samples are the better for it.
 void sample_reader_hint_end(struct sample_reader *samples, const struct stack_sample *sample,

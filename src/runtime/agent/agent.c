@@ -7,10 +7,12 @@
 
 #include "base/raw_lock.h"
 #include "loader/native_exec.h"
+#include "loader/own_memory.h"
 #include "runtime/agent/adapters.h"
 #include "runtime/agent/environment.h"
 #include "runtime/agent/exec.h"
 #include "runtime/agent/libraries.h"
+#include "runtime/agent/memory_calls.h"
 #include "runtime/agent/patch.h"
 #include "runtime/agent/signals.h"
 #include "runtime/agent/threads.h"
@@ -27,6 +29,11 @@ bool agent_is_recording(void)
 void agent_lock(void)
 {
     raw_lock_take(&lock);
+}
+
+bool agent_try_lock(void)
+{
+    return raw_lock_try(&lock);
 }
 
 void agent_unlock(void)
@@ -125,6 +132,8 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
     libraries_record();
     if (!exec_follow() || !patch_libc("_exit", (void (*)(void))exit_recorded))
         note(LEDGER_NOTE_HIDDEN_CODE);
+    own_memory_adopt_self();
+    memory_calls_follow();
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     adapters_start();
     signals_claim();

@@ -36,4 +36,5 @@ bool agent_is_recording(void);
 
 // Guards the ledger and the list of threads. Signals are blocked while it is held.
 void agent_lock(void);
+bool agent_try_lock(void);
 void agent_unlock(void);

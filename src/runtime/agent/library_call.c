@@ -1,5 +1,6 @@
 // Answers libfathom's questions; see loader/monitor_call.h.
 #include "loader/monitor_call.h"
+#include "loader/own_memory.h"
 #include "runtime/agent/agent.h"
 #include "runtime/agent/libraries.h"
 #include "runtime/agent/threads.h"
@@ -17,6 +18,8 @@ void answer_library(enum monitor_request request, void *answer)
         raw_text_add(&RAW_TEXT(process->folder), agent.handoff.folder);
     } else if (request == MONITOR_REQUEST_MODULES) {
         libraries_record();
+    } else if (request == MONITOR_REQUEST_MEMORY) {
+        own_memory_include(answer);
     } else if (request == MONITOR_REQUEST_THREAD) {
         *(uint32_t *)answer = threads_own_number();
     }

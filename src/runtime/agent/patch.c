@@ -1,18 +1,19 @@
 #include "runtime/agent/patch.h"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
-#include "runtime/agent/agent.h"
 
 extern const char patch_jump[], patch_jump_end[];
 
 static bool protect(const char *code, size_t size, int protection)
 {
-    uintptr_t start = ALIGN_DOWN((uintptr_t)code, agent.ledger.page_size);
+    uintptr_t start = ALIGN_DOWN((uintptr_t)code, getauxval(AT_PAGESZ));
     return raw_syscall(SYS_mprotect, start, (uintptr_t)code + size - start, protection) == 0;
 }
 

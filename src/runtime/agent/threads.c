@@ -2,32 +2,34 @@
 
 #include <pthread.h>
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <threads.h>
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
+#include "ledger/slots.h"
 #include "ledger/thread_record.h"
 #include "runtime/agent/agent.h"
+#include "runtime/agent/batches.h"
 #include "runtime/agent/capture.h"
 #include "runtime/agent/signals.h"
 
 enum {
-    // The program's handlers that ask for an alternate stack and have none run on this one too.
-    SIGNAL_STACK_SIZE = 256 << 10,
     NO_TIMER = -1,
     // An early first tick lets short threads be seen at all.
     FIRST_TICK_DIVISOR = 4,
     NS_PER_SECOND = 1000000000,
 };
 
-// Room for one thread at a time. It lies above its signal stack, and is never unmapped.
+// Room for one thread at a time. It is never unmapped.
 struct slot {
     struct slot *next;
     struct slot *next_free;
     uint32_t number; // in the ledger, or LEDGER_NONE
+    struct batch_place place;
+    uint32_t *activity;
     struct sample_ring *ring;
+    bool is_sampling;
     struct ledger_thread *record; // NULL between threads
     uint64_t cpu_at_start_ns;
     int timer;
@@ -40,7 +42,7 @@ struct slot {
 static struct {
     struct slot *all;
     struct slot *free;
-    uint32_t slot_count;
+    struct slot_numbering slots;
     uint32_t thread_count;
     pthread_key_t key; // its destructor tells us that a thread ends
 } threads;
@@ -54,14 +56,11 @@ static struct slot *take_slot(void)
         threads.free = slot->next_free;
         return slot;
     }
-    uint64_t guard = agent.ledger.page_size;
-    long area = raw_syscall(SYS_mmap, 0, guard + SIGNAL_STACK_SIZE, PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1);
-    if (raw_failed(area))
+    struct batch_place place;
+    if (!(slot = batches_allocate(sizeof *slot, &place)))
         return NULL;
-    raw_syscall(SYS_mprotect, area, guard, PROT_NONE);
-    slot = (struct slot *)(area + guard + SIGNAL_STACK_SIZE) - 1;
-    *slot = (struct slot){.next = threads.all, .number = LEDGER_NONE, .timer = NO_TIMER};
+    *slot = (struct slot){
+        .next = threads.all, .number = LEDGER_NONE, .place = place, .timer = NO_TIMER};
     return threads.all = slot;
 }
 
@@ -98,14 +97,17 @@ static bool enter_slot(struct slot *slot)
         return true;
     struct ledger_slot areas = {0};
     if (agent.handoff.sample_period_ns)
-        slot->ring = sample_ring_create(&agent.ledger, &areas);
-    struct ledger_slot *record = ledger_append(&agent.ledger, LEDGER_RECORD_SLOT, sizeof *record);
-    if (!record)
-        return false;
-    areas.record = record->record;
-    *record = areas;
-    slot->number = threads.slot_count++;
-    return true;
+        slot->ring = batches_create_ring(slot->place, &areas);
+    uint32_t number = threads.slots.count;
+    if ((slot->activity = slots_append(&agent.ledger, &threads.slots, areas)))
+        slot->number = number;
+    return slot->activity;
+}
+
+static void read_cpu_time(const struct slot *slot)
+{
+    thread_record_read_cpu_time(slot->record, slot->cpu_at_start_ns);
+    activity_note(slot->activity);
 }
 
 static void record_thread(struct slot *slot)
@@ -125,13 +127,18 @@ static void record_thread(struct slot *slot)
 void threads_sample(const ucontext_t *context)
 {
     struct slot *slot = own_slot;
-    if (!slot || !slot->record || !slot->ring || agent.sandboxed)
+    if (!slot || !slot->record || agent.sandboxed)
         return;
-    thread_record_read_cpu_time(slot->record, slot->cpu_at_start_ns);
+    read_cpu_time(slot);
     thread_record_read_name(slot->record);
     slot->sample.cpu_ns = slot->record->cpu_ns;
     slot->sample.time_ns = raw_clock_ns(CLOCK_MONOTONIC);
-    capture_sample(slot->ring, &slot->sample, context, slot->stack);
+    __atomic_store_n(&slot->is_sampling, true, __ATOMIC_SEQ_CST);
+    struct sample_ring *ring = __atomic_load_n(&slot->ring, __ATOMIC_SEQ_CST);
+    if (ring)
+        capture_sample(ring, &slot->sample, context, slot->stack);
+    __atomic_store_n(&slot->is_sampling, false, __ATOMIC_RELEASE);
+    activity_note(slot->activity);
 }
 
 static void end_thread(void *value)
@@ -147,6 +154,7 @@ static void end_thread(void *value)
         thread_record_read_cpu_time(slot->record, slot->cpu_at_start_ns);
         thread_record_read_name(slot->record);
         thread_record_end(slot->record);
+        activity_note(slot->activity);
     }
     free_slot(slot);
     agent_unlock();
@@ -154,13 +162,13 @@ static void end_thread(void *value)
 
 static void begin_thread(struct slot *slot, uintptr_t stack_end)
 {
-    size_t stack_size = SIGNAL_STACK_SIZE - sizeof *slot;
     if (agent.sandboxed)
         return;
     slot->stack.end = stack_end;
-    signals_lend_stack((char *)slot - stack_size, stack_size);
     pthread_setspecific(threads.key, slot);
     agent_lock();
+    stack_t stack = batches_signal_stack(slot->place);
+    signals_lend_stack(stack.ss_sp, stack.ss_size);
     own_slot = slot;
     record_thread(slot);
     agent_unlock();
@@ -267,7 +275,7 @@ void threads_update_all(void)
 {
     for (const struct slot *slot = threads.all; slot; slot = slot->next) {
         if (slot->record)
-            thread_record_read_cpu_time(slot->record, slot->cpu_at_start_ns);
+            read_cpu_time(slot);
     }
 }
 
@@ -278,13 +286,24 @@ void threads_stop_all(void)
         stop_timer(slot);
 }
 
+void threads_stop_sampling(void)
+{
+    threads_stop_all();
+    for (struct slot *slot = threads.all; slot; slot = slot->next) {
+        __atomic_store_n(&slot->ring, NULL, __ATOMIC_SEQ_CST);
+        while (__atomic_load_n(&slot->is_sampling, __ATOMIC_SEQ_CST))
+            raw_syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 20000}, NULL);
+    }
+}
+
 void threads_forget_all(void)
 {
     threads.free = NULL;
-    threads.slot_count = threads.thread_count = 0;
+    threads.slots = (struct slot_numbering){0};
+    threads.thread_count = 0;
+    batches_unmap_rings();
     for (struct slot *slot = threads.all; slot; slot = slot->next) {
-        if (slot->ring)
-            sample_ring_unmap(slot->ring);
+        slot->is_sampling = false;
         slot->ring = NULL;
         slot->record = NULL;
         slot->number = LEDGER_NONE;

@@ -19,6 +19,8 @@ size_t threads_count(void);
 // Brings the CPU time of every thread's record up to date.
 void threads_update_all(void);
 void threads_stop_all(void);
+// The same, and waits until no thread writes to its ring.
+void threads_stop_sampling(void);
 // In the child of a fork: before and after it gets a ledger of its own.
 void threads_forget_all(void);
 void threads_resume_after_fork(void);

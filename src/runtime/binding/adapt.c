@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <link.h>
 
+#include "loader/own_memory.h"
 #include "loader/runtime_table.h"
 #include "runtime/binding/binding.h"
 
@@ -35,6 +36,9 @@ static bool attach(const char *root, const char *name, const struct library *lib
         adapter ? dlsym(adapter, "fathom_private_adapter_attach") : NULL;
     if (!entry)
         dlerror(); // or the program would find our error as its own
+    struct search found = {.address = (uint64_t)entry};
+    if (entry && dl_iterate_phdr(holds_address, &found))
+        own_memory_adopt(loaded_elf_range(&found.library.elf));
     return entry && entry(library);
 }
 

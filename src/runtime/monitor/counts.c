@@ -31,16 +31,8 @@ const struct exact_counts *count_source_read(struct count_source *source)
     if (!counters || source->reading)
         return NULL;
     source->reading = true;
-    for (const struct counter_recipe *recipe = take_list(source); recipe > END_OF_CHANGED;) {
-        volatile struct tracked_counter *cell = tracked_counter_at(counters, recipe->counter);
-        const struct recipe_term *term = recipe->terms, *end = term + recipe->term_count;
-        recipe = cell->next;
-        cell->next = NULL;
-        uint64_t value = cell->value, steps = value - cell->seen;
-        cell->seen = value;
-        for (; term < end; term++)
-            totals[term->quantity] += steps * (uint64_t)(int64_t)term->amount;
-    }
+    for (const struct counter_recipe *recipe = take_list(source); recipe > END_OF_CHANGED;)
+        recipe = tracked_counter_take(counters, recipe, totals);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     source->reading = false;
     return &source->totals;

@@ -9,6 +9,7 @@
 #include "base/raw_lock.h"
 #include "ledger/writer.h"
 #include "loader/native_exec.h"
+#include "loader/own_memory.h"
 #include "runtime/monitor/link.h"
 #include "runtime/monitor/own_collector.h"
 #include "runtime/monitor/stand_in.h"
@@ -17,7 +18,7 @@
 
 enum {
     CACHE_LINE = 64,
-    CHUNK_SIZE = 256 << 10,
+    CHUNK_SIZE = 128 << 10,
 };
 
 struct pool {
@@ -46,13 +47,12 @@ static THREAD_LOCAL unsigned lock_depth;
 
 static void *map_private(size_t size, bool wiped)
 {
-    long address =
-        raw_syscall(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    long address = own_memory_map(0, size, PROT_READ | PROT_WRITE, 0);
     if (raw_failed(address))
         return NULL;
     if (!wiped || raw_syscall(SYS_madvise, address, size, MADV_WIPEONFORK) == 0)
         return (void *)address;
-    raw_syscall(SYS_munmap, address, size);
+    own_memory_unmap((void *)address, size);
     return NULL;
 }
 
@@ -183,6 +183,7 @@ static void join(void)
     if (!find_ledger() ||
         ledger_join(&state->ledger, known.folder, &known.identity, page_size) != 0)
         return;
+    link_ask(MONITOR_REQUEST_MEMORY, (void *)own_memory_list());
     if (is_unlaunched && !known.identity.forked)
         ledger_start_late(&state->ledger);
     state->facts = (struct monitor_facts){
@@ -216,6 +217,7 @@ const struct monitor_facts *monitor_attach(void)
 __attribute__((constructor(101))) static void start(void)
 {
     page_size = getauxval(AT_PAGESZ);
+    own_memory_adopt_self();
     state = map_private(sizeof *state, true);
     link_ask(MONITOR_REQUEST_PROCESS, &known);
     if (known.folder[0])

@@ -1,12 +1,15 @@
 #include "runtime/monitor/stand_in.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <sys/auxv.h>
 
 #include "base/raw_syscall.h"
 #include "ledger/thread_record.h"
 #include "loader/loaded_modules.h"
+#include "loader/memory_limits.h"
 #include "loader/native_exec.h"
+#include "runtime/agent/patch.h"
 #include "runtime/monitor/monitor.h"
 
 // In memory that a forked child finds zeroed.
@@ -19,6 +22,7 @@ struct known_thread {
 
 static struct ledger ledger;
 static struct module_keeper keeper = {&ledger, "", monitor_lock, monitor_unlock};
+static const char *folder;
 static long owner; // of the ledger
 static struct known_thread *threads;
 static uint32_t thread_count;
@@ -84,6 +88,14 @@ static bool open_ledger(struct monitor_process *process)
     return true;
 }
 
+static int lock_all(int flags)
+{
+    long result = memory_limits_lock_all(folder, flags);
+    if (result < 0)
+        errno = (int)-result;
+    return result < 0 ? -1 : 0;
+}
+
 bool stand_in_start(const struct handoff *handoff, struct monitor_process *process)
 {
     process->identity = native_identity(handoff);
@@ -94,6 +106,8 @@ bool stand_in_start(const struct handoff *handoff, struct monitor_process *proce
     ledger_add_program(&ledger, handoff->program);
     keeper.program = handoff->program;
     loaded_modules_record(&keeper);
+    folder = process->folder;
+    patch_libc("mlockall", (void (*)(void))lock_all);
     return true;
 }
 

@@ -7,6 +7,7 @@
 
 #include <cmocka.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 
 #include "base/cleanup.h"
 #include "ledger/reader/samples.h"
@@ -46,7 +47,9 @@ static int set_up(void **state)
                                    LEDGER_MODE_NATIVE, (uint64_t)getpagesize()),
                      0);
     struct ledger_slot *slot = ledger_append(&f->ledger, LEDGER_RECORD_SLOT, sizeof *slot);
-    f->ring = sample_ring_create(&f->ledger, slot);
+    uint64_t offset;
+    void *area = ledger_map_area(&f->ledger, NULL, SAMPLE_AREA_SIZE, &offset);
+    f->ring = sample_ring_init(&f->ledger, slot, area, offset);
     ledger_publish(&f->ledger);
     assert_null(ledger_reader_init(&f->reader, f->folder_fd, LEDGER_NAME));
     assert_null(ledger_reader_refresh(&f->reader));
@@ -57,7 +60,7 @@ static int tear_down(void **state)
 {
     struct fixture *f = *state;
     ledger_reader_deinit(&f->reader);
-    sample_ring_unmap(f->ring);
+    munmap(f->ring, SAMPLE_AREA_SIZE);
     ledger_unmap(&f->ledger);
     unlinkat(f->folder_fd, LEDGER_NAME, 0);
     close(f->folder_fd);
