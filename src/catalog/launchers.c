@@ -1,6 +1,7 @@
 #include "catalog/launchers.h"
 
 #include "base/cleanup.h"
+#include "base/text.h"
 #include "catalog/contents.h"
 
 // Every key holds a list of names. The first of each kind of section is required.
@@ -15,10 +16,19 @@ struct key {
     }
 
 static const struct key launcher_keys[] = {
-    KEY(launcher, commands),      KEY(launcher, no_value),
-    KEY(launcher, one_value),     KEY(launcher, two_values),
-    KEY(launcher, command_file),  KEY(launcher, rank_file),
-    KEY(launcher, ships_program), {0},
+    KEY(launcher, commands),
+    KEY(launcher, no_value),
+    KEY(launcher, one_value),
+    KEY(launcher, two_values),
+    KEY(launcher, command_file),
+    KEY(launcher, rank_file),
+    KEY(launcher, ships_program),
+    KEY(launcher, syntax),
+    KEY(launcher, optional_value),
+    KEY(launcher, directory),
+    KEY(launcher, search_path),
+    KEY(launcher, job_name),
+    {0},
 };
 static const struct key rank_keys[] = {
     KEY(rank_variables, rank),        KEY(rank_variables, size),
@@ -26,7 +36,17 @@ static const struct key rank_keys[] = {
     KEY(rank_variables, unless),      KEY(rank_variables, job),
     KEY(rank_variables, job_options), {0},
 };
-static const struct key batch_keys[] = {{"job", 0}, {0}};
+static const struct key batch_keys[] = {
+    KEY(batch_variables, job),
+    KEY(batch_variables, unique_id),
+    KEY(batch_variables, array_job),
+    KEY(batch_variables, array_index),
+    KEY(batch_variables, step),
+    KEY(batch_variables, node),
+    KEY(batch_variables, name),
+    KEY(batch_variables, user),
+    {0},
+};
 
 static name_list *list_of(void *entry, const struct key *key)
 {
@@ -51,15 +71,33 @@ static struct error *read_lists(struct arena *arena, const struct data_section *
     return NULL;
 }
 
+// Sections with one name add up, so that a user can give a launcher the options of a site's plugin.
+static struct error *read_launcher(struct launchers *table, const struct data_section *section)
+{
+    static const char *syntaxes[] = {"getopt", "abbreviations", "bundles"};
+    const name_list known = {.items = syntaxes, .count = COUNT_OF(syntaxes)};
+    struct launcher *launcher = NULL;
+    array_for_each (earlier, &table->launchers)
+        launcher = strcmp(earlier->name, section->name) == 0 ? earlier : launcher;
+    launcher = launcher ?: array_push(&table->launchers);
+    launcher->name = section->name;
+    TRY(read_lists(&table->arena, section, launcher_keys, launcher));
+    array_for_each (syntax, &launcher->syntax) {
+        if (!name_list_contains(&known, *syntax))
+            return data_error_at(section, section->line, name_unknown("syntax", *syntax, &known));
+    }
+    return NULL;
+}
+
 static struct error *read_section(void *context, const struct data_section *section)
 {
     struct launchers *table = context;
     if (strcmp(section->kind, "launcher") == 0)
-        return read_lists(&table->arena, section, launcher_keys, array_push(&table->launchers));
+        return read_launcher(table, section);
     if (strcmp(section->kind, "ranks") == 0)
         return read_lists(&table->arena, section, rank_keys, array_push(&table->ranks));
     if (strcmp(section->kind, "batch") == 0)
-        return read_lists(&table->arena, section, batch_keys, &table->batch_variables);
+        return read_lists(&table->arena, section, batch_keys, &table->batch);
     return data_error_at(
         section, section->line,
         error_create("a section here is a launcher, ranks or batch, not '%s'", section->kind));
@@ -90,15 +128,25 @@ void launchers_deinit(struct launchers *launchers)
         lists_deinit(variables, rank_keys);
     array_deinit(&launchers->launchers);
     array_deinit(&launchers->ranks);
-    array_deinit(&launchers->batch_variables);
+    lists_deinit(&launchers->batch, batch_keys);
     arena_deinit(&launchers->arena);
 }
 
-const struct launcher *launchers_find(const struct launchers *launchers, const char *path)
+bool launchers_include(const struct launchers *launchers, const char *path)
 {
     array_for_each (launcher, &launchers->launchers) {
         if (name_list_contains(&launcher->commands, basename(path)))
-            return launcher;
+            return true;
+    }
+    return false;
+}
+
+const char *variables_first_set(const name_list *variables)
+{
+    array_for_each (variable, variables) {
+        const char *value = environment_text(*variable);
+        if (value)
+            return value;
     }
     return NULL;
 }

@@ -3,15 +3,21 @@
 
 #include "catalog/catalog.h"
 
-// Options are named without their dashes.
+// Options are named without their dashes. Several launchers may have the same command.
 struct launcher {
+    const char *name;
     name_list commands;
+    name_list syntax; // any of "getopt", "abbreviations" and "bundles"
     name_list no_value;
     name_list one_value;
     name_list two_values;
+    name_list optional_value;
     name_list command_file;  // its value is a file whose lines are like the command line
     name_list rank_file;     // the program is a file whose lines are "RANKS PROGRAM..."
     name_list ships_program; // the launcher copies the program's file to the nodes
+    name_list directory;     // its value is the ranks' working directory
+    name_list search_path;   // its value has folders in which the launcher looks for the program
+    name_list job_name; // variables that name the job, which is otherwise named after its program
 };
 
 // The variables by which a launcher tells a rank what it is. Of several, the first that is set
@@ -26,17 +32,32 @@ struct rank_variables {
     name_list job_options; // as do the values of these options of the rank's nearest ancestor
 };
 
+// The variables of all batch systems together.
+struct batch_variables {
+    name_list job;
+    name_list unique_id;
+    name_list array_job;
+    name_list array_index;
+    name_list step;
+    name_list node;
+    name_list name;
+    name_list user;
+};
+
 // The user's entries come before fathom's own.
 struct launchers {
     struct arena arena;
     ARRAY(struct launcher) launchers;
     ARRAY(struct rank_variables) ranks;
-    name_list batch_variables; // hold a batch system's job id
+    struct batch_variables batch;
 };
 
 // The caller deinits `launchers` after a failure too.
 MUST_USE struct error *launchers_init(struct launchers *launchers, const struct catalog *catalog);
 void launchers_deinit(struct launchers *launchers);
 
-// The launcher that the file at `path` is by its name, or NULL.
-const struct launcher *launchers_find(const struct launchers *launchers, const char *path);
+// Whether the file at `path` is a launcher, by its name.
+bool launchers_include(const struct launchers *launchers, const char *path);
+
+// The value of the first of these variables that is set, or NULL.
+const char *variables_first_set(const name_list *variables);

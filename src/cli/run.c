@@ -31,6 +31,7 @@ static const struct command_line line = {
         "standard error.\n\n"
         "  -o, --output FILE       the profile (default: PROGRAM.fathom, or the next free name)\n"
         "                          %j in it is the job's id, %h the host, %p the pid, %r the rank\n"
+        "                          and in a batch job %A, %a and so on are as for sbatch\n"
         "  -s, --set SET           the event set; 'fathom list' shows them\n"
         "  -e, --events EVENT,...  more events to count\n"
         "      --counters SOURCE   auto: hardware if it counts FLOPs here, else exact (default)\n"

@@ -61,7 +61,7 @@ static struct error *check_request(struct stage *stage, struct launch *launch)
     struct position *position = &stage->position;
     const char *name = options->command[0];
     TRY(cannot_start(launch, options->ticket.job ? program_find_as_launcher(name, &job->program)
-                                                 : program_find(name, &job->program)));
+                                                 : position_find_program(name, &job->program)));
     prepare_job(job, options, &launch->output);
     TRY(position_init(position, job, options));
     launch->rank = position->rank.number;

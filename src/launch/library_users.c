@@ -28,7 +28,7 @@ static bool needs_one(Elf *elf, Elf_Scn *section)
 bool program_marks_regions(const char *name)
 {
     CLEANUP_FREE char *path = NULL;
-    error_destroy(program_find(name, &path));
+    error_destroy(program_find_as_launcher(name, &path));
     CLEANUP_CLOSE int fd = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
     elf_version(EV_CURRENT);
     Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);

@@ -72,11 +72,15 @@ struct error *program_find(const char *name, char **path)
 struct error *program_find_as_launcher(const char *name, char **path)
 {
     struct error *error = program_find(name, path);
-    if (!error || strchr(name, '/') || check_executable(name) != 0)
+    if (!error || *name == '/')
         return error;
-    error_destroy(error);
-    *path = text_format("./%s", name);
-    return NULL;
+    if (!strchr(name, '/') && check_executable(name) == 0)
+        *path = text_format("./%s", name);
+    else if (strchr(name, '/') && *name != '.')
+        error_destroy(search_path(name, path));
+    if (*path)
+        error_destroy(TAKE(error));
+    return error;
 }
 
 // Loading it to learn its place is slow, so that is left for a machine unlike the builder's.

@@ -27,7 +27,7 @@ struct program {
 
 // Searches the PATH as execvp does. The error's number tells 126 from 127.
 MUST_USE struct error *program_find(const char *name, char **path);
-// Launchers also look in the current folder.
+// Launchers also look in the current folder, and srun looks for "folder/name" along the PATH.
 MUST_USE struct error *program_find_as_launcher(const char *name, char **path);
 // Says why `path` cannot be started, given exec's error number.
 MUST_USE struct error *program_explain(const char *path, int number);

@@ -66,7 +66,7 @@ void fuzz_launchers(struct input input)
     file_put("data/launchers/input.ini", input);
     CLEANUP(launchers_deinit) struct launchers launchers = {0};
     if (accepted(launchers_init(&launchers, usual_catalog())))
-        launchers_find(&launchers, "/usr/bin/mpirun");
+        launchers_include(&launchers, "/usr/bin/mpirun");
 }
 
 static void use_events(struct tool_events *events)

@@ -1,85 +1,94 @@
 #include "launch/parallel/command_line.h"
 
 #include <errno.h>
+#include <fcntl.h>
 
 #include "base/cleanup.h"
 #include "collect/parallel/parts.h"
-#include "launch/program.h"
+#include "launch/parallel/segment.h"
 
 static const char blanks[] = " \t\r\n";
 
-static bool is_separator(const char *word)
+const char *command_line_program(const struct launchers *launchers, char *const *argv)
 {
-    return strcmp(word, ":") == 0;
+    struct segment segment;
+    struct error *error = segment_read(launchers, argv[0], argv + 1, &segment);
+    const char *word = error ? NULL : argv[1 + segment.program];
+    error_destroy(error);
+    return segment_ends_at(word) ? NULL : word;
 }
 
-// Whether `word` is one of the options, with or without "=VALUE".
-static bool is_among(const name_list *options, const char *word)
+void command_line_keep_job_name(const struct launchers *launchers, char *const *argv)
 {
-    word += strspn(word, "-");
-    CLEANUP_FREE char *name = memory_checked(strndup(word, strcspn(word, "=")));
-    return name_list_contains(options, name);
-}
-
-static bool names_program(const char *word)
-{
-    CLEANUP_FREE char *path = NULL;
-    error_destroy(program_find_as_launcher(word, &path));
-    return path;
-}
-
-// Of the option at `word`. One that the table lacks takes the next word, unless that is a program.
-static size_t count_values(const struct launcher *launcher, char *const *word)
-{
-    if (!word[1] || is_among(&launcher->no_value, *word) || is_among(&launcher->rank_file, *word))
-        return 0;
-    if (strchr(*word, '='))
-        return 0;
-    if (is_among(&launcher->two_values, *word)) // Hydra also takes -env NAME=VALUE
-        return strchr(word[1], '=') || !word[2] ? 1 : 2;
-    if (is_among(&launcher->one_value, *word) || is_among(&launcher->command_file, *word))
-        return 1;
-    bool has_attached_value = strpbrk(*word, "0123456789") && word[0][1] != '-'; // -n4
-    return !has_attached_value && word[1][0] != '-' && !is_separator(word[1]) &&
-           !names_program(word[1]);
-}
-
-// The index of the program among a segment's words, or of their end.
-static size_t find_program(const struct launcher *launcher, char *const *words)
-{
-    size_t at = 0;
-    while (words[at] && words[at][0] == '-') {
-        if (strcmp(words[at], "--") == 0)
-            return at + 1;
-        at += 1 + count_values(launcher, words + at);
+    array_for_each (launcher, &launchers->launchers) {
+        if (!name_list_contains(&launcher->commands, basename(argv[0])))
+            continue;
+        array_for_each (variable, &launcher->job_name) {
+            const char *program = command_line_program(launchers, argv);
+            if (program)
+                setenv(*variable, basename(program), false);
+        }
     }
-    return at;
 }
 
-const char *command_line_program(const struct launcher *launcher, char *const *argv)
+static struct error *read_segment(struct rewriting *rewriting, char *const *words,
+                                  struct segment *segment)
 {
-    const char *word = argv[1 + find_program(launcher, argv + 1)];
-    return word && !is_separator(word) ? word : NULL;
+    TRY(segment_read(rewriting->launchers, rewriting->launcher, words, segment));
+    if (segment->ships_option)
+        return error_create("with %s it would copy fathom in place of the program",
+                            segment->ships_option);
+    const char *program = words[segment->program];
+    if (segment->search_path.text && !segment_ends_at(program) && !segment->finds_program)
+        return error_create("fathom cannot find %s in %s", program, segment->search_path.text);
+    return NULL;
 }
 
-static char *new_file_path(struct rewriting *rewriting, const char *extension)
+// What to put before an absolute path that takes the program's place. Open MPI 5 joins the folder
+// of its --path to any program, so the path has to lead to the root from wherever it starts.
+static const char *way_to_root(const struct segment *segment)
 {
-    return text_format("%s/" PARTS_COMMANDS "%d-%zu.%s", rewriting->folder, getpid(),
-                       rewriting->files++, extension);
+#define UP_EIGHT "../../../../../../../.."
+    return segment->search_path.text ? UP_EIGHT "/" UP_EIGHT "/" UP_EIGHT "/" UP_EIGHT : "";
+}
+
+// The launcher will search its option's folders for fathom, so the program is looked up here. NULL
+// if it is not in them, or the rank will find it. Intel MPI's -gpath holds for later segments too.
+static char *search_as_launcher(struct rewriting *rewriting, const struct segment *segment,
+                                const char *name)
+{
+    if (segment->search_path.text) {
+        free(rewriting->search_path);
+        rewriting->search_path = text_copy(segment->search_path.text);
+    } else if (segment->finds_program) {
+        return NULL;
+    }
+    return segment_search(segment, rewriting->search_path, name);
+}
+
+// The copies hold the programs' arguments, so they are private.
+static struct error *create_file(struct rewriting *rewriting, const char *extension, char **path,
+                                 FILE **file)
+{
+    if (!rewriting->folder)
+        return error_create("there is no folder for a copy of its file");
+    *path = text_format("%s/" PARTS_COMMANDS "%d-%zu.%s", rewriting->folder, getpid(),
+                        rewriting->files++, extension);
+    if (strpbrk(*path, " \t\r\n#%'\\"))
+        return error_create("the launcher's file cannot name %s", *path);
+    TRY(parts_create_folder(rewriting->folder));
+    int fd = open(*path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return error_from_errno(errno, "cannot write %s", *path);
+    *file = memory_checked(fdopen(fd, "w"));
+    return NULL;
 }
 
 // A launcher's files have no quoting that all agree on, so the prefix becomes a script.
 static struct error *write_prefix_script(struct rewriting *rewriting, char **path)
 {
-    if (!rewriting->folder)
-        return error_create("there is no folder for a copy of its file");
-    const char *script = *path = new_file_path(rewriting, "sh");
-    if (strpbrk(script, " \t\r\n#%'\\"))
-        return error_create("the launcher's file cannot name %s", script);
-    TRY(parts_create_folder(rewriting->folder));
-    CLEANUP_FCLOSE FILE *file = fopen(script, "we");
-    if (!file)
-        return error_from_errno(errno, "cannot write %s", script);
+    CLEANUP_FCLOSE FILE *file = NULL;
+    TRY(create_file(rewriting, "sh", path, &file));
     (void)fputs("exec", file);
     array_for_each (word, rewriting->prefix) {
         (void)fputs(" '", file);
@@ -88,52 +97,79 @@ static struct error *write_prefix_script(struct rewriting *rewriting, char **pat
         (void)fputc('\'', file);
     }
     (void)fputs(" \"$@\"\n", file);
-    return fflush(file) == 0 ? NULL : error_from_errno(errno, "cannot write %s", script);
+    return fflush(file) == 0 ? NULL : error_from_errno(errno, "cannot write %s", *path);
+}
+
+struct file_copy {
+    bool by_rank; // its lines are "RANKS PROGRAM...", and not like the command line
+    char *script;
+    FILE *out;
+};
+
+// Launchers differ in whether they honour quotes and backslashes in their files.
+static struct error *read_segment_of_file(struct rewriting *rewriting, char *const *words,
+                                          struct segment *segment)
+{
+    TRY(read_segment(rewriting, words, segment));
+    for (size_t i = 0; i <= segment->program && words[i]; i++) {
+        if (strpbrk(words[i], i < segment->program ? "\"'\\" : "\\"))
+            return error_create("its file has quoting before a program, at %s", words[i]);
+    }
+    return NULL;
 }
 
 // Everything but the inserted words stays as it was written.
-static void rewrite_line(struct rewriting *rewriting, const char *line, bool by_rank,
-                         const char *script, FILE *out)
+static struct error *rewrite_line(struct rewriting *rewriting, const struct file_copy *file,
+                                  const char *line)
 {
     CLEANUP_FREE char *copy = memory_checked(strndup(line, strcspn(line, "#")));
-    ARRAY(char *) words = {0};
-    for (char *rest = copy; (*array_push(&words) = strtok_r(NULL, blanks, &rest));) {
-    }
+    CLEANUP_FREE char **words = memory_zeroed(strlen(copy) / 2 + 2, sizeof *words);
+    char *rest = copy;
+    for (char **word = words; (*word = strtok_r(NULL, blanks, &rest));)
+        word++;
+    if (strstr(line, "\\\n"))
+        return error_create("its file has a line that goes on in the next");
     size_t written = 0;
-    for (char **segment = words.items; *segment;) {
-        char **program = segment + (by_rank ? 1 : find_program(rewriting->launcher, segment));
-        if (*program && !is_separator(*program)) {
-            size_t offset = (size_t)(*program - copy);
-            (void)fprintf(out, "%.*s/bin/sh %s ", (int)(offset - written), line + written, script);
-            written = offset;
+    for (char **word = words; *word;) {
+        struct segment segment = {.program = 1};
+        if (!file->by_rank)
+            TRY(read_segment_of_file(rewriting, word, &segment));
+        word += segment.program;
+        if (!segment_ends_at(*word)) {
+            size_t offset = (size_t)(*word - copy);
+            CLEANUP_FREE char *found = search_as_launcher(rewriting, &segment, *word);
+            (void)fprintf(file->out, "%.*s%s/bin/sh %s %s", (int)(offset - written), line + written,
+                          way_to_root(&segment), file->script, found ?: *word);
+            written = offset + strlen(*word);
             rewriting->programs++;
         }
-        for (segment = program; *segment && (!is_separator(*segment++) || by_rank);) {
+        while (*word && (!segment_ends_at(*word++) || file->by_rank)) {
         }
     }
-    (void)fputs(line + written, out);
-    array_deinit(&words);
+    (void)fputs(line + written, file->out);
+    return NULL;
 }
 
 // Replaces the name that begins at `offset` of `*word` with that of a rewritten copy.
-static struct error *rewrite_file(struct rewriting *rewriting, char **word, int offset,
+static struct error *rewrite_file(struct rewriting *rewriting, char **word, size_t offset,
                                   bool by_rank)
 {
     CLEANUP_FCLOSE FILE *original = fopen(*word + offset, "re");
     if (!original)
         return error_from_errno(errno, "cannot read %s", *word + offset);
     CLEANUP_FREE char *script = NULL;
+    CLEANUP_FREE char *path = NULL;
+    CLEANUP_FCLOSE FILE *copy = NULL;
     TRY(write_prefix_script(rewriting, &script));
-    CLEANUP_FREE char *path = new_file_path(rewriting, "conf");
-    CLEANUP_FCLOSE FILE *copy = fopen(path, "we");
+    TRY(create_file(rewriting, "conf", &path, &copy));
     CLEANUP_FREE char *line = NULL;
     size_t capacity = 0;
-    while (copy && getline(&line, &capacity, original) > 0)
-        rewrite_line(rewriting, line, by_rank, script, copy);
-    if (!copy || fflush(copy) != 0)
+    while (getline(&line, &capacity, original) > 0)
+        TRY(rewrite_line(rewriting, &(struct file_copy){by_rank, script, copy}, line));
+    if (fflush(copy) != 0)
         return error_from_errno(errno, "cannot write %s", path);
     CLEANUP_FREE char *old = *word;
-    *word = text_format("%.*s%s", offset, old, path);
+    *word = text_format("%.*s%s", (int)offset, old, path);
     return NULL;
 }
 
@@ -144,43 +180,40 @@ static char **add_word(text_list *command, const char *word)
     return added;
 }
 
-static struct error *add_options(struct rewriting *rewriting, char *const *words, size_t count,
-                                 bool *by_rank, text_list *command)
+// Adds the segment's options and its program, and moves `*words` past them.
+static struct error *add_start_of_segment(struct rewriting *rewriting, char *const **words,
+                                          text_list *command)
 {
-    const struct launcher *launcher = rewriting->launcher;
-    for (size_t at = 0; at < count;) {
-        const char *option = words[at];
-        size_t values = MIN_OF(count_values(launcher, words + at), count - at - 1);
-        char **last = add_word(command, words[at++]);
-        for (size_t i = 0; i < values; i++)
-            last = add_word(command, words[at++]);
-        if (is_among(&launcher->ships_program, option))
-            return error_create("with %s it would copy fathom in place of the program", option);
-        *by_rank |= is_among(&launcher->rank_file, option);
-        if (is_among(&launcher->command_file, option) && (values || strchr(option, '=')))
-            TRY(rewrite_file(rewriting, last, values ? 0 : (int)strcspn(option, "=") + 1, false));
+    struct segment segment;
+    TRY(read_segment(rewriting, *words, &segment));
+    for (size_t i = 0; i < segment.program; i++) {
+        const char *word = *(*words)++;
+        char **added = add_word(command, word);
+        if (segment.command_file.text && segment.command_file.word == i)
+            TRY(rewrite_file(rewriting, added, (size_t)(segment.command_file.text - word), false));
     }
+    if (segment_ends_at(**words))
+        return NULL;
+    const char *program = *(*words)++;
+    if (segment.traits & OPTION_RANK_FILE)
+        return rewrite_file(rewriting, add_word(command, program), 0, true);
+    array_for_each (word, rewriting->prefix)
+        *array_push(command) = text_format(
+            "%s%s", word == rewriting->prefix->items ? way_to_root(&segment) : "", *word);
+    *array_push(command) = search_as_launcher(rewriting, &segment, program) ?: text_copy(program);
+    rewriting->programs++;
     return NULL;
 }
 
 struct error *command_line_rewrite(struct rewriting *rewriting, char *const *argv,
                                    text_list *command)
 {
+    struct error *error = NULL;
     add_word(command, *argv++);
-    while (*argv) {
-        bool by_rank = false;
-        size_t options = find_program(rewriting->launcher, argv);
-        TRY(add_options(rewriting, argv, options, &by_rank, command));
-        argv += options;
-        if (*argv && by_rank) {
-            TRY(rewrite_file(rewriting, add_word(command, *argv++), 0, true));
-        } else if (*argv && !is_separator(*argv)) {
-            array_for_each (word, rewriting->prefix)
-                add_word(command, *word);
-            rewriting->programs++;
-        }
-        while (*argv && !is_separator(*add_word(command, *argv++))) {
+    while (*argv && !(error = add_start_of_segment(rewriting, &argv, command))) {
+        while (*argv && !segment_ends_at(*add_word(command, *argv++))) {
         }
     }
-    return NULL;
+    free(TAKE(rewriting->search_path));
+    return error;
 }

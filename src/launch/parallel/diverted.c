@@ -10,6 +10,7 @@
 #include "collect/journal.h"
 #include "launch/parallel/ancestry.h"
 #include "launch/parallel/command_line.h"
+#include "launch/parallel/position.h"
 #include "launch/parallel/ticket.h"
 #include "launch/program.h"
 #include "loader/diversion.h"
@@ -81,14 +82,17 @@ static struct error *rewrite(const struct handoff *handoff, char *const *argv, t
     CLEANUP(text_list_deinit) text_list prefix = {0};
     write_prefix(&job, &prefix);
     struct rewriting rewriting = {
-        .launcher = launchers_find(&launchers, handoff->program),
+        .launchers = &launchers,
+        .launcher = handoff->program,
         .prefix = &prefix,
         .folder = job.parts,
     };
-    if (!rewriting.launcher)
+    if (!launchers_include(&launchers, handoff->program))
         return NULL;
     TRY(command_line_rewrite(&rewriting, argv, command));
-    if (!rewriting.programs)
+    if (rewriting.programs)
+        command_line_keep_job_name(&launchers, argv);
+    else
         text_list_deinit(command);
     return NULL;
 }
@@ -113,7 +117,7 @@ struct error *diverted_launch(const struct handoff *handoff, char *const *argv)
 struct error *diverted_join(const struct handoff *handoff, char *const *command)
 {
     CLEANUP_FREE char *program = NULL;
-    TRY(program_find(command[0], &program));
+    TRY(position_find_program(command[0], &program));
     struct handoff next = *handoff;
     next.program = program;
     next.checked_fd_plus_1 = 0;

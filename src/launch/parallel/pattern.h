@@ -1,11 +1,12 @@
-// The expansions in an output's name: %j, %h, %p, %r and %%.
+// The expansions in an output's name: %j, %h, %p, %r and %%, and in a batch job those of Slurm.
 #pragma once
 
-#include <stdbool.h>
+#include "catalog/launchers.h"
 
 struct pattern_values {
-    const char *job;
-    int rank; // negative: none, which shows as 0
+    const struct batch_variables *batch;
+    const char *launch; // the id that %j stands for outside a batch job
+    int rank;           // negative: none, which shows as 0
 };
 
 struct expansion {

@@ -8,6 +8,7 @@
 #include "collect/parallel/parts.h"
 #include "launch/parallel/command_line.h"
 #include "launch/parallel/pattern.h"
+#include "launch/program.h"
 
 static char *new_job_id(void)
 {
@@ -52,7 +53,8 @@ static struct expansion name_output(struct position *position, const struct job 
                                     const char *pattern)
 {
     const struct pattern_values values = {
-        .job = rank_batch_job(&position->launchers) ?: job->id,
+        .batch = &position->launchers.batch,
+        .launch = job->id,
         .rank = position->rank.number,
     };
     struct expansion expansion = pattern ? pattern_expand(pattern, values) : (struct expansion){0};
@@ -60,16 +62,37 @@ static struct expansion name_output(struct position *position, const struct job 
     return expansion;
 }
 
+// This loads the catalog, so it is asked only after the usual search has failed.
+static bool is_rank(void)
+{
+    CLEANUP(catalog_cleanup) struct catalog *catalog = NULL;
+    CLEANUP(launchers_deinit) struct launchers launchers = {0};
+    struct error *error = catalog_load(&catalog) ?: launchers_init(&launchers, catalog);
+    bool has_number = !error && rank_from_environment(&launchers, getpid()).number >= 0;
+    error_destroy(error);
+    return has_number;
+}
+
+struct error *position_find_program(const char *name, char **path)
+{
+    struct error *error = program_find(name, path);
+    if (!error || !is_rank())
+        return error;
+    error_destroy(error);
+    return program_find_as_launcher(name, path);
+}
+
 struct error *position_init(struct position *position, struct job *job,
                             const struct launch_options *options)
 {
     *position = (struct position){0};
     TRY(launchers_init(&position->launchers, options->catalog));
-    const struct launcher *launcher = launchers_find(&position->launchers, job->program);
-    const char *ranks_program = launcher ? command_line_program(launcher, options->command) : NULL;
+    bool is_launcher = launchers_include(&position->launchers, job->program);
+    const char *ranks_program =
+        is_launcher ? command_line_program(&position->launchers, options->command) : NULL;
     position->namesake = text_copy(ranks_program ?: job->program);
-    position->rank = launcher ? (struct rank){.number = -1}
-                              : rank_from_environment(&position->launchers, getpid());
+    position->rank = is_launcher ? (struct rank){.number = -1}
+                                 : rank_from_environment(&position->launchers, getpid());
     const struct rank *rank = &position->rank;
     job->id = options->ticket.job ? text_copy(options->ticket.job)
               : rank->number >= 0 ? text_copy(rank->job)
@@ -77,7 +100,7 @@ struct error *position_init(struct position *position, struct job *job,
 
     struct expansion expansion = name_output(position, job, options->output);
     position->is_per_host = expansion.differs_by_host;
-    job->role = choose_role(position, options, launcher,
+    job->role = choose_role(position, options, is_launcher,
                             expansion.differs_by_rank || is_stream(expansion.name));
     if (job->role == JOB_NODE && position->is_per_host)
         position->rank.size = 0;

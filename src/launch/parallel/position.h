@@ -12,6 +12,9 @@ struct position {
     bool is_per_host; // the name is this host's own, so nothing is merged
 };
 
+// Looks where a launcher would if this process is a rank, and otherwise where a shell would.
+MUST_USE struct error *position_find_program(const char *name, char **path);
+
 // Also sets the job's role, id, address and ranks; its command and options must be there. The
 // caller deinits `position` after a failure too.
 MUST_USE struct error *position_init(struct position *position, struct job *job,

@@ -6,7 +6,6 @@
 #include "base/cleanup.h"
 #include "base/map.h"
 #include "base/proc.h"
-#include "base/text.h"
 #include "launch/parallel/ancestry.h"
 
 enum {
@@ -14,19 +13,9 @@ enum {
     LONGEST_STEM = 40,
 };
 
-static const char *first_set(const name_list *variables)
-{
-    array_for_each (variable, variables) {
-        const char *value = environment_text(*variable);
-        if (value)
-            return value;
-    }
-    return NULL;
-}
-
 static int number_in(const name_list *variables, int otherwise)
 {
-    const char *text = first_set(variables) ?: "";
+    const char *text = variables_first_set(variables) ?: "";
     char *end;
     long number = strtol(text, &end, 10);
     return end == text || *end || number < 0 || number > INT_MAX ? otherwise : (int)number;
@@ -76,16 +65,11 @@ struct rank rank_from_environment(const struct launchers *launchers, pid_t pid)
             .local_size = number_in(&variables->local_size, 0),
         };
         if (rank.number < 0 || (rank.size && rank.number >= rank.size) ||
-            first_set(&variables->unless) ||
-            (variables->needs.count && !first_set(&variables->needs)))
+            variables_first_set(&variables->unless) ||
+            (variables->needs.count && !variables_first_set(&variables->needs)))
             continue;
         name_job(&rank, variables, pid);
         return rank;
     }
     return (struct rank){.number = -1};
-}
-
-const char *rank_batch_job(const struct launchers *launchers)
-{
-    return first_set(&launchers->batch_variables);
 }

@@ -14,6 +14,3 @@ struct rank {
 
 // `pid` is the process that the launcher started, or one below it.
 struct rank rank_from_environment(const struct launchers *launchers, pid_t pid);
-
-// The batch system's id of the job that this process is in, or NULL.
-const char *rank_batch_job(const struct launchers *launchers);
