@@ -50,7 +50,7 @@ static const struct command_line line = {
 };
 
 struct request {
-    const char *profile;
+    char *profile;
     const char *output; // NULL: standard output
     enum format format;
     enum folded_time time;
@@ -139,6 +139,7 @@ static struct error *carry_out(const struct request *request)
         return print(&(struct export){request, &source}, stdout);
     CLEANUP(output_deinit) struct output output = {0};
     TRY(output_init(&output, request->output, ""));
+    output.audience = (struct audience){.sources = &request->profile, .source_count = 1};
     return output_print(&output, print, &(struct export){request, &source});
 }
 

@@ -43,13 +43,14 @@ static void choose_sources(struct analysis *analysis, const struct source_choice
 struct whole_page {
     const struct view *view;
     const struct view_code *code;
+    bool *has_source;
 };
 
 static struct error *print_page(const void *content, FILE *out)
 {
     const struct whole_page *page = content;
     progress_yield_to(out);
-    render_view(page->view, page->code, out);
+    *page->has_source = render_view(page->view, page->code, out);
     return NULL;
 }
 
@@ -61,6 +62,8 @@ struct error *page_file_write(const struct page_request *request)
     }
     CLEANUP(output_deinit) struct output output = {0};
     TRY(output_init(&output, request->output, ""));
+    output.audience =
+        (struct audience){.sources = request->profiles, .source_count = request->count};
     CLEANUP(analysis_list_deinit) analysis_list runs = {0};
     progress_begin("reading the profile");
     TRY(analysis_list_read(&runs, request->profiles, request->count));
@@ -82,7 +85,13 @@ struct error *page_file_write(const struct page_request *request)
     }
     // Only now, since the runs' sites are matched by the text of their lines.
     choose_sources(analysis, &request->sources);
-    struct error *failure = output_print(&output, print_page, &(struct whole_page){&view, &code});
+    bool has_source = false;
+    struct error *failure =
+        output_print(&output, print_page, &(struct whole_page){&view, &code, &has_source});
     progress_end();
+    if (!failure && has_source)
+        (void)fputs("The page holds the program's source text; `fathom view --no-source` leaves it "
+                    "out.\n",
+                    stderr);
     return failure;
 }

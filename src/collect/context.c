@@ -8,6 +8,7 @@
 #include "base/cleanup.h"
 #include "base/proc_cpus.h"
 #include "base/raw_syscall.h"
+#include "base/secrets.h"
 
 // The environment holds secrets, so only what steers speed is recorded.
 static const char *const recorded_variables[] = {
@@ -31,31 +32,26 @@ static const char *const recorded_variables[] = {
     "GLIBC_TUNABLES",
     "MALLOC_*",
     "SLURM_JOB_ID",
+    "SLURM_ARRAY_JOB_ID",
+    "SLURM_ARRAY_TASK_ID",
+    "PBS_ARRAY_INDEX",
+    "PBS_ARRAYID",
+    "LSB_JOBINDEX",
     "SLURM_NTASKS",
     "SLURM_CPU_BIND",
     "SLURM_CPUS_PER_TASK",
 };
 
-// Launchers put keys and contact addresses among their settings.
+// Launchers put contact addresses, keys and whole command lines among their settings.
 static const char *const withheld_variables[] = {
-    "*KEY*",
-    "*TOKEN*",
-    "*SECRET*",
-    "*PASS*",
-    "*CRED*",
-    "*AUTH*",
-    "*_URI*",
-    "*_URL*",
-    "*ENV*",
-    "*ARGS*",
-    "*precondition_transports*",
+    "*_URI*", "*_URL*", "*ENV*", "*ARGS*", "*precondition_transports*",
 };
 
 static void add_setting(struct run_context *context, const char *section, const char *name,
                         const char *value)
 {
     *array_push(&context->settings) =
-        (struct setting){text_copy(section), text_copy(name), text_copy(value)};
+        (struct setting){text_copy(section), text_copy(name), secrets_hide(value)};
 }
 
 static bool matches_any(const char *name, const char *const *patterns, size_t count, int flags)
@@ -74,6 +70,7 @@ static void add_environment(struct run_context *context)
         CLEANUP_FREE char *name = memory_checked(strndup(*entry, length));
         if ((*entry)[length] &&
             matches_any(name, recorded_variables, COUNT_OF(recorded_variables), 0) &&
+            !secrets_in_name(name) &&
             !matches_any(name, withheld_variables, COUNT_OF(withheld_variables), FNM_CASEFOLD))
             add_setting(context, "environment", name, *entry + length + 1);
     }

@@ -46,16 +46,6 @@ static struct error *set_path(struct output *output, const char *path)
     return NULL;
 }
 
-// The rule of fs.protected_symlinks, which not every machine has turned on.
-static bool may_be_planted(const char *link)
-{
-    CLEANUP_FREE char *folder_path = text_format("%.*s", folder_length(link), link);
-    struct stat status, folder;
-    return lstat(link, &status) == 0 && stat(folder_path, &folder) == 0 &&
-           (folder.st_mode & S_ISVTX) && (folder.st_mode & S_IWOTH) && status.st_uid != geteuid() &&
-           status.st_uid != folder.st_uid;
-}
-
 // Renaming onto a link would replace the link. Its target need not exist yet.
 static struct error *follow_links(struct output *output)
 {
@@ -64,7 +54,7 @@ static struct error *follow_links(struct output *output)
         ssize_t length = readlink(output->path, target, sizeof target);
         if (length <= 0)
             break;
-        if (may_be_planted(output->path))
+        if (file_may_be_planted(output->path))
             return error_create("cannot write %s: it is another user's link in a shared folder",
                                 output->path);
         CLEANUP_FREE char *link = output->path;
@@ -178,9 +168,7 @@ static struct error *claim_free_name(const struct output *output, char **path)
 
 static struct error *rename_draft(const struct output *output, const char *draft, char **path)
 {
-    mode_t mask = umask(0);
-    umask(mask);
-    chmod(draft, DEFFILEMODE & ~mask);
+    permissions_grant(draft, output->kind == OUTPUT_NAMED ? output->path : NULL, output->audience);
     if (output->kind == OUTPUT_NEW)
         TRY(claim_free_name(output, path));
     else

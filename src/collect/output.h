@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/permissions.h"
 
 enum output_kind {
     OUTPUT_NONE,   // the profile is read in the job's folder and goes with it
@@ -17,6 +18,7 @@ struct output {
     enum output_kind kind;
     char *path; // of a file: absolute, and not a link
     int fd;
+    struct audience audience; // the owner alone, unless the caller sets it after output_init
 };
 
 // Fails unless a profile could be written there now. With no `named` path, the file is named after

@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/secrets.h"
 #include "collect/code/locations.h"
 #include "collect/context.h"
 #include "collect/gpus.h"
@@ -22,8 +23,9 @@ static void add_modules(const struct process_rows *rows, const struct collection
         // The system's files are the same from run to run, and their debug files slow to read.
         bool is_system = fnmatch("/@(usr/|)@(lib|bin|sbin)*", path, FNM_EXTMATCH) == 0;
         const char *compiler = is_system ? NULL : module_compiler(*module);
-        if (compiler)
-            profile_add_setting(rows->writer, rows->host, "compilers", path, compiler);
+        CLEANUP_FREE char *flags = compiler ? secrets_hide(compiler) : NULL;
+        if (flags)
+            profile_add_setting(rows->writer, rows->host, "compilers", path, flags);
     }
 }
 

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/proc.h"
 #include "base/report_request.h"
+#include "base/secrets.h"
 #include "collect/delivery.h"
 #include "collect/journal.h"
 #include "collect/regions/events.h"
@@ -32,6 +33,7 @@ static void describe_program(struct job *job)
         *array_push(&job->command) = text_copy(word);
     if (!job->command.count)
         *array_push(&job->command) = text_copy("program");
+    secrets_hide_in_command(job->command.items, job->command.count);
     CLEANUP_FREE char *link = text_format("/proc/%d/exe", job->pid);
     job->program = realpath(link, NULL) ?: text_copy(job->command.items[0]);
 }

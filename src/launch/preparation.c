@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/install.h"
+#include "base/secrets.h"
 #include "launch/library_users.h"
 
 enum {
@@ -62,6 +63,7 @@ void prepare_job(struct job *job, const struct launch_options *options, const st
 {
     for (char *const *word = options->command; *word; word++)
         *array_push(&job->command) = text_copy(*word);
+    secrets_hide_in_command(job->command.items, job->command.count);
     array_for_each (file, catalog_user_files(options->catalog))
         *array_push(&job->catalog_files) =
             (struct user_file){text_copy(file->path), text_copy(file->text)};

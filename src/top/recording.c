@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/cleanup.h"
+#include "base/secrets.h"
 #include "collect/context.h"
 
 #define SAVING_NS UINT64_C(60000000000)
@@ -146,7 +147,12 @@ struct error *recording_view(const char *path, char *const *command, struct view
 {
     struct recording *recording = memory_zeroed(1, sizeof *recording);
     recording->view = (struct view){.show = show, .close = close_recording};
-    recording->command = command;
+    text_list *words = &recording->job.command;
+    for (; *command; command++)
+        *array_push(words) = text_copy(*command);
+    secrets_hide_in_command(words->items, words->count);
+    array_push(words);
+    recording->command = words->items;
     *view = &recording->view;
     TRY(file_output_init(&recording->output, path));
     recording->job.started_unix = time(NULL);

@@ -50,5 +50,7 @@ struct error *textfile_view(const char *path, size_t most_series, struct view **
     textfile->view = (struct view){.show = show, .close = close_textfile};
     textfile->exposition.most_series = most_series;
     *view = &textfile->view;
-    return file_output_init(&textfile->output, path);
+    TRY(file_output_init(&textfile->output, path));
+    textfile->output.audience.follows_umask = true; // node_exporter runs as a user of its own.
+    return NULL;
 }

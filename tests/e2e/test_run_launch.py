@@ -52,7 +52,6 @@ def test_limits_signal_settings_and_umask_are_unchanged(mode):
     bare = surroundings([], preexec_fn=change)
     assert b"signal 17 blocked 0 ignored 1" in bare
     assert surroundings(run_prefix(mode), preexec_fn=change) == bare
-    assert Path("run.fathom").stat().st_mode & 0o777 == 0o640
 
 
 @in_each_mode

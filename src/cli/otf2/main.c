@@ -1,10 +1,12 @@
 // fathom-otf2 PROFILE OUTPUT, which `fathom export` starts. An archive is three things in a
 // folder: NAME.otf2, NAME.def and NAME/. They are made in a draft folder, and moved when whole.
 #include <errno.h>
+#include <ftw.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
 #include "base/files.h"
+#include "base/permissions.h"
 #include "base/printable.h"
 #include "cli/exporting.h"
 #include "cli/options.h"
@@ -12,6 +14,10 @@
 #include "render/otf2/otf2.h"
 
 #define ANCHOR_ENDING ".otf2"
+
+enum {
+    OPEN_FOLDERS = 4
+};
 
 static const char *const endings[] = {"", ".def", ANCHOR_ENDING};
 
@@ -50,8 +56,21 @@ static struct error *check_free(const struct archive_place *place)
     return NULL;
 }
 
+// nftw passes no context to its callback.
+static struct audience audience;
+
+static int grant_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status, (void)type;
+    if (walk->level > 0) // The draft folder itself stays private.
+        permissions_grant(path, NULL, audience);
+    return 0;
+}
+
 static struct error *publish(const struct archive_place *place, const char *draft)
 {
+    if (nftw(draft, grant_entry, OPEN_FOLDERS, FTW_PHYS) != 0)
+        return error_from_errno(errno, "cannot read %s", draft);
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         CLEANUP_FREE char *from = text_format("%s/%s%s", draft, place->name, endings[i]);
         CLEANUP_FREE char *to = text_format("%s%s%s", place->folder, place->name, endings[i]);
@@ -86,6 +105,8 @@ static struct error *export(const char *profile, const char *output)
     if (error && made_folder)
         rmdir(place.folder);
     TRY(error);
+    if (made_folder)
+        permissions_grant(place.folder, NULL, audience);
     progress_end();
     CLEANUP_FREE char *anchor = text_format("%s%s" ANCHOR_ENDING, place.folder, place.name);
     CLEANUP_FREE char *shown = printable_copy(anchor);
@@ -97,6 +118,7 @@ int main(int argc, char **argv)
 {
     if (argc != 3)
         return command_fail(error_create("use 'fathom export --format=otf2'"), EXIT_USAGE);
+    audience = (struct audience){.sources = argv + 1, .source_count = 1};
     struct error *error = export(argv[1], argv[2]);
     return error ? command_fail(error, EXIT_FAILURE) : 0;
 }

@@ -91,9 +91,8 @@ static void put_base64(const uint8_t *bytes, size_t size, FILE *out)
 }
 
 // Compressed and encoded, no text of the user's can be taken for markup.
-static void put_data(const struct view *view, FILE *out)
+static void put_data(const json_t *page, FILE *out)
 {
-    CLEANUP(value_cleanup) json_t *page = record_view(view);
     CLEANUP_FREE char *text =
         memory_checked(json_dumps(page, JSON_COMPACT | JSON_REAL_PRECISION(REAL_DIGITS)));
     uLongf size = compressBound(strlen(text));
@@ -102,8 +101,9 @@ static void put_data(const struct view *view, FILE *out)
     put_base64(packed, size, out);
 }
 
-void render_view(const struct view *view, const struct view_code *code, FILE *out)
+bool render_view(const struct view *view, const struct view_code *code, FILE *out)
 {
+    CLEANUP(value_cleanup) json_t *page = record_view(view);
     fprintf(out,
             "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
             "<meta name=\"viewport\" content=\"width=device-width\">\n"
@@ -113,6 +113,7 @@ void render_view(const struct view *view, const struct view_code *code, FILE *ou
             "<div id=\"page\"><noscript>This page needs JavaScript.</noscript></div>\n"
             "<script id=\"data\" type=\"text/plain\">",
             code->style);
-    put_data(view, out);
+    put_data(page, out);
     fprintf(out, "</script>\n<script>%s</script>\n", code->script);
+    return json_array_size(json_object_get(page, "sources")) > 0;
 }

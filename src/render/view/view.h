@@ -20,4 +20,5 @@ struct view_code {
     const char *style;
 };
 
-void render_view(const struct view *view, const struct view_code *code, FILE *out);
+// Returns whether the page holds source text.
+bool render_view(const struct view *view, const struct view_code *code, FILE *out);

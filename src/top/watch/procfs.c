@@ -7,6 +7,7 @@
 
 #include "base/cleanup.h"
 #include "base/raw_syscall.h"
+#include "base/secrets.h"
 #include "base/text.h"
 
 enum {
@@ -33,7 +34,9 @@ bool procfs_status(pid_t pid, pid_t tid, struct task_status *status)
         return false;
     const uint64_t *fields = stat.fields;
     *status = (struct task_status){.state = stat.state};
-    memcpy(status->comm, stat.comm, sizeof status->comm);
+    // A program that sets its title may have put the start of its arguments in its name.
+    CLEANUP_FREE char *hidden = strpbrk(stat.comm, " =") ? secrets_hide(stat.comm) : NULL;
+    snprintf(status->comm, sizeof status->comm, "%s", hidden ?: stat.comm);
     status->is_kernel_thread = fields[STAT_FLAGS] & FLAG_KERNEL_THREAD;
     status->parent = (pid_t)fields[STAT_PARENT];
     status->threads = (unsigned)fields[STAT_THREADS];
@@ -147,6 +150,38 @@ static char *user_name(pid_t pid)
     return text_copy(name);
 }
 
+// A URL that is cut before its '@' would not show that it ends in a password.
+static void drop_cut_url(const char *text, char *end)
+{
+    char *word = end;
+    while (word > text && word[-1] && word[-1] != ' ')
+        word--;
+    char *last = NULL;
+    for (char *found = word; (found = strstr(found, "://")); found++)
+        last = found;
+    if (last)
+        memset(last, 0, (size_t)(end - last));
+}
+
+// Every output has its commands from here, so none has their secrets.
+static void describe_command(struct task_owner *owner, const char *start, const char *end)
+{
+    ARRAY(char *) words = {0};
+    do
+        *array_push(&words) = text_copy(start);
+    while ((start += strlen(start) + 1) < end);
+    secrets_hide_in_command(words.items, words.count);
+    owner->program = text_copy(words.items[0]);
+    size_t size = 0;
+    FILE *out = memory_checked(open_memstream(&owner->command, &size));
+    array_for_each (word, &words) {
+        (void)fprintf(out, "%s%s", word == words.items ? "" : " ", *word);
+        free(*word);
+    }
+    (void)fclose(out);
+    array_deinit(&words);
+}
+
 void task_owner_init(struct task_owner *owner, pid_t pid, const char *fallback, bool after_dashes)
 {
     static const char dashes[] = {'\0', '-', '-', '\0'};
@@ -154,16 +189,17 @@ void task_owner_init(struct task_owner *owner, pid_t pid, const char *fallback, 
     CLEANUP_CLOSE int fd = proc_open(pid, 0, "cmdline");
     ssize_t length = read(fd, words, LONGEST_COMMAND);
     char *end = words + MAX_OF(length, 0);
+    *end = '\0';
+    if (length == LONGEST_COMMAND)
+        drop_cut_url(words, end);
     char *start = after_dashes ? memmem(words, (size_t)(end - words), dashes, sizeof dashes) : NULL;
     start = start ? start + sizeof dashes : words;
     while (end > start && !end[-1])
         end--;
-    *end = '\0';
-    owner->program = text_copy(*start ? start : fallback);
-    for (char *at = start; at < end; at++)
-        if (!*at)
-            *at = ' ';
-    owner->command = text_copy(*start ? start : fallback);
+    if (*start)
+        describe_command(owner, start, end);
+    else
+        describe_command(owner, fallback, fallback + strlen(fallback));
     owner->user = user_name(pid);
     owner->slurm_job = find_slurm_job(pid);
 }
