@@ -18,6 +18,12 @@ add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wvla
                     $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>
                     $<$<BOOL:${FATHOM_WERROR}>:-Werror>)
 
+# A change to a table or to the ledger's layout recompiles most files, and so does each branch.
+find_program(CCACHE ccache)
+if(FATHOM_TESTS AND CCACHE)
+  set(CMAKE_C_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
 find_package(PkgConfig REQUIRED)
 include(cmake/folders.cmake)
 include(cmake/left_out.cmake)
