@@ -13,6 +13,7 @@ static const struct {
     {offsetof(struct launcher, ships_program), OPTION_SHIPS_PROGRAM},
     {offsetof(struct launcher, directory), OPTION_TAKES_ONE | OPTION_DIRECTORY},
     {offsetof(struct launcher, search_path), OPTION_TAKES_ONE | OPTION_SEARCH_PATH},
+    {offsetof(struct launcher, container), OPTION_TAKES_ONE | OPTION_CONTAINER},
 };
 
 static bool has_syntax(const struct launcher *launcher, const char *syntax)

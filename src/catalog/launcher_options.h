@@ -19,6 +19,7 @@ enum option_trait {
     OPTION_SHIPS_PROGRAM = 1 << 8,
     OPTION_DIRECTORY = 1 << 9,
     OPTION_SEARCH_PATH = 1 << 10,
+    OPTION_CONTAINER = 1 << 11,
 };
 
 struct launcher_option {

@@ -16,19 +16,13 @@ struct key {
     }
 
 static const struct key launcher_keys[] = {
-    KEY(launcher, commands),
-    KEY(launcher, no_value),
-    KEY(launcher, one_value),
-    KEY(launcher, two_values),
-    KEY(launcher, command_file),
-    KEY(launcher, rank_file),
-    KEY(launcher, ships_program),
-    KEY(launcher, syntax),
-    KEY(launcher, optional_value),
-    KEY(launcher, directory),
-    KEY(launcher, search_path),
-    KEY(launcher, job_name),
-    {0},
+    KEY(launcher, commands),       KEY(launcher, no_value),
+    KEY(launcher, one_value),      KEY(launcher, two_values),
+    KEY(launcher, command_file),   KEY(launcher, rank_file),
+    KEY(launcher, ships_program),  KEY(launcher, syntax),
+    KEY(launcher, optional_value), KEY(launcher, directory),
+    KEY(launcher, search_path),    KEY(launcher, job_name),
+    KEY(launcher, container),      {0},
 };
 static const struct key rank_keys[] = {
     KEY(rank_variables, rank),        KEY(rank_variables, size),

@@ -17,6 +17,7 @@ struct launcher {
     name_list ships_program; // the launcher copies the program's file to the nodes
     name_list directory;     // its value is the ranks' working directory
     name_list search_path;   // its value has folders in which the launcher looks for the program
+    name_list container;     // its value is a container in which the ranks run
     name_list job_name; // variables that name the job, which is otherwise named after its program
 };
 

@@ -1,6 +1,7 @@
 #include "collect/process_rows.h"
 
 #include "base/cleanup.h"
+#include "base/secrets.h"
 #include "collect/sites/rows.h"
 
 #define MORE_ROOM "set FATHOM_LEDGER_DIR to a folder with more room, and lift `ulimit -f`"
@@ -51,10 +52,13 @@ static bool wants_exact_counts(const struct process_rows *rows)
 static void add_thread(struct process_rows *rows, struct profile_scope scope,
                        const struct process *process, const struct image_thread *thread)
 {
+    // A program that sets its title may have put the start of its arguments in its name.
+    const char *name = thread->name;
+    CLEANUP_FREE char *hidden = name && strpbrk(name, " =") ? secrets_hide(name) : NULL;
     const struct profile_thread row = {
         .process = scope.process,
         .tid = thread->tid,
-        .name = thread->name,
+        .name = hidden ?: name,
         .start_ns = thread->start_ns,
         .end_ns = thread->end_ns,
         .cpu_ns = thread->cpu_ns,

@@ -1,8 +1,10 @@
 #include "profile/store.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sqlite3.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/cleanup.h"
 #include "base/clock.h"
@@ -79,8 +81,10 @@ static void open_database(struct profile_writer *writer)
 
 static struct error *copy_template(const struct profile_writer *writer)
 {
-    FILE *file = fopen(writer->hidden_path, "wxe");
+    int fd = open(writer->hidden_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    FILE *file = fd < 0 ? NULL : memory_checked(fdopen(fd, "w"));
     if (file) {
+        fchmod(fd, 0600); // SQLite opens it again, whatever the umask.
         size_t size = (uintptr_t)profile_template_end - (uintptr_t)profile_template;
         setvbuf(file, NULL, _IONBF, 0);
         bool written = fwrite(profile_template, size, 1, file) == 1;

@@ -119,10 +119,11 @@ static void write_run(struct recording_rows *rows, bool is_complete)
     rows->host = run_context_write(&recording->job.context, rows->writer);
 }
 
-struct error *recording_save(const struct recording *recording, bool is_complete)
+static struct error *write_file(const struct recording *recording, bool is_complete,
+                                const char *path)
 {
     struct recording_rows rows = {.recording = recording};
-    TRY(profile_writer_create(recording->output.path, &rows.writer));
+    TRY(profile_writer_create(path, &rows.writer));
     write_run(&rows, is_complete);
     size_t count = recording->tasks.count;
     CLEANUP_FREE struct recorded_task *tasks = memory_zeroed(count + 1, sizeof *tasks);
@@ -133,4 +134,13 @@ struct error *recording_save(const struct recording *recording, bool is_complete
         task = write_process(&rows, task, tasks + count);
     series_write(&recording->series, rows.writer, rows.host, function_of, &rows);
     return profile_writer_finish(rows.writer);
+}
+
+struct error *recording_save(const struct recording *recording, bool is_complete)
+{
+    CLEANUP_FREE char *draft = NULL;
+    CLEANUP_FREE char *path = NULL;
+    TRY(output_create_draft(&recording->output, &draft));
+    return output_publish(&recording->output, draft, write_file(recording, is_complete, draft),
+                          &path);
 }

@@ -14,7 +14,7 @@ from launchers import LAUNCHERS, files_here, job_environment, measuring, needs  
 from running import query
 
 VALUES = {"no_value": 0, "rank_file": 0, "optional_value": 0, "one_value": 1, "command_file": 1,
-          "directory": 1, "search_path": 1, "two_values": 2}
+          "directory": 1, "search_path": 1, "container": 1, "two_values": 2}
 
 
 def table_of(launcher):
@@ -162,6 +162,12 @@ def test_a_command_in_doubt_runs_as_it_is_and_the_option_is_named(command):
     words, message = as_rewritten(command)
     assert words == command.partition(" ")[2]
     assert "will not be measured" in message and "--new" in message
+
+
+@pytest.mark.parametrize("words", ["--container bundle true", "--container-image=debian true"])
+def test_fathom_is_not_sent_into_a_container_that_may_lack_it(words):
+    got, message = as_rewritten(f"srun {words}")
+    assert got == words and "in a container" in message
 
 
 def test_an_unknown_option_never_puts_fathom_in_a_wrong_place():

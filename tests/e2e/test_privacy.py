@@ -14,7 +14,8 @@ from harness import BUILD, FATHOM, fathom, report, run
 from launchers import (LAUNCHERS, job_environment, measuring, needs, needs_hosts,  # noqa: F401
                        over_two_hosts)
 from public_names import unpack
-from running import in_each_mode, read_number, run_prefix, started, steps, wait_until, words
+from running import (in_each_mode, needs_translator, query, read_number, run_prefix, started, steps,
+                     wait_until, words)
 from watching import OTHER_USER, USER, intervals, needs_root, worker
 
 SECRET = "hunter2"
@@ -89,7 +90,7 @@ def merge(output):
     fathom("merge", "-o", output, unpack(), check=True)
 
 
-@pytest.mark.parametrize("write", [measure, merge])
+@pytest.mark.parametrize("write", [measure, merge, record])
 def test_a_new_profile_is_private_and_a_replaced_one_keeps_its_mode(write):
     write("out")
     assert mode_of("out") == 0o600
@@ -189,6 +190,13 @@ def test_no_secret_is_recorded_and_the_program_gets_them_all(mode, ledger_root, 
     assert recorded["command"] == ["sh", "-c", script.replace(SECRET, "***"), "sh", *RECORDED]
     settings = {row["name"]: row["value"] for row in recorded["settings"]}
     assert (settings["OMP_NUM_THREADS"], settings["UCX_SERVER"]) == ("1", "tcp://me:***@host")
+
+
+@needs_translator
+def test_a_secret_in_a_threads_name_is_not_recorded():
+    run(*run_prefix("exact"), "perl", "-e", "$0 = $ENV{NAME}; 1 while (times)[0] < 0.1",
+        env=dict(os.environ, NAME=f"a --key {SECRET}"), check=True)
+    assert query("SELECT name FROM threads") == [("a --key ***",)]
 
 
 @needs("mpich")

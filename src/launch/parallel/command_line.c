@@ -38,6 +38,9 @@ static struct error *read_segment(struct rewriting *rewriting, char *const *word
     if (segment->ships_option)
         return error_create("with %s it would copy fathom in place of the program",
                             segment->ships_option);
+    if (segment->traits & OPTION_CONTAINER)
+        return error_create("they run in a container, which may lack fathom; if it has it, put "
+                            "`fathom run` before the program instead");
     const char *program = words[segment->program];
     if (segment->search_path.text && !segment_ends_at(program) && !segment->finds_program)
         return error_create("fathom cannot find %s in %s", program, segment->search_path.text);
