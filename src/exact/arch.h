@@ -107,6 +107,10 @@ void arch_finish_syscall(struct registers *registers, long result, uint64_t pc);
 // alone, and concern the registers that the translator uses.
 long arch_perform_syscall(struct thread *thread, const struct syscall *call);
 
+// For a thread that is about to go native: if it stands before its `paused_call`, it will make only
+// the rest of that call.
+void arch_resume_call_natively(struct thread *thread);
+
 // Makes the call, unless attention is needed. A handler that interrupts it before the call is done
 // sends it to context_syscall_postponed.
 long context_syscall(long number, const uint64_t arguments[6]);
@@ -142,6 +146,8 @@ bool interrupted_call_failed(const struct kernel_ucontext *context);
 long interrupted_call_number(const struct kernel_ucontext *context);
 // Makes the handler return to that call, to make it again.
 void interrupted_repeat_call(struct kernel_ucontext *context, long number);
+// Undoes that, for a call that the handler has made itself.
+void interrupted_finish_call(struct kernel_ucontext *context, long result);
 
 // Signal frames on the program's stack. They are laid out as the kernel's are and have the
 // program's own addresses, so that handlers, unwinders and a native sigreturn can all use them.

@@ -15,17 +15,37 @@
 // Set by the thread that leads the way, before it releases the others.
 static bool gives_stacks_back;
 
-bool native_is_stop_request(const siginfo_t *info)
+// Once RLIMIT_SIGPENDING is used up, the kernel refuses real-time signals. It still sends the
+// others, but as if from nobody and without their value.
+enum {
+    SPARE_SIGNAL = SIGBUS
+};
+
+static bool has_sent_spare;
+
+bool native_is_stop_request(struct thread *thread, const siginfo_t *info)
 {
-    return info->si_signo == SAMPLE_SIGNAL && info->si_code == SI_QUEUE &&
-           info->si_value.sival_ptr == &process;
+    bool is_marked = info->si_code == SI_QUEUE && info->si_value.sival_ptr == &process;
+    bool is_bare = info->si_code == SI_USER && !info->si_pid;
+    if (info->si_signo == SPARE_SIGNAL && (is_marked || is_bare))
+        return __atomic_exchange_n(&thread->signals.has_spare_request, false, __ATOMIC_ACQ_REL);
+    return is_marked;
 }
 
-static void request_stop(const struct thread *thread)
+static long send_request(const struct thread *thread, int number)
 {
-    siginfo_t info = {.si_signo = SAMPLE_SIGNAL, .si_code = SI_QUEUE};
+    siginfo_t info = {.si_signo = number, .si_code = SI_QUEUE};
     info.si_value.sival_ptr = &process;
-    raw_syscall(SYS_rt_tgsigqueueinfo, thread->group->pid, thread->tid, SAMPLE_SIGNAL, &info);
+    return raw_syscall(SYS_rt_tgsigqueueinfo, thread->group->pid, thread->tid, number, &info);
+}
+
+void native_request_stop(struct thread *thread)
+{
+    if (send_request(thread, SAMPLE_SIGNAL) != -EAGAIN ||
+        __atomic_exchange_n(&thread->signals.has_spare_request, true, __ATOMIC_ACQ_REL))
+        return;
+    has_sent_spare = true;
+    send_request(thread, SPARE_SIGNAL);
 }
 
 // A thread's own signal also shows how the kernel lays out its vector state.
@@ -34,8 +54,9 @@ static void prepare_to_leave(struct thread *thread)
     thread->settled = false;
     sampler_stop(thread);
     thread->tid = (int32_t)raw_syscall(SYS_gettid);
-    signal_set_kernel_mask(~SIGNAL_BIT(SAMPLE_SIGNAL));
-    request_stop(thread);
+    signal_set_kernel_mask(~OWN_SIGNALS);
+    arch_resume_call_natively(thread);
+    native_request_stop(thread);
     signal_set_kernel_mask(ALL_SIGNALS);
 }
 
@@ -47,11 +68,12 @@ static void part(struct thread *thread)
     arch_set_context(NULL);
 }
 
-bool native_is_transfer(long number, uint64_t fourth_argument)
+bool native_is_transfer(long number, const uint64_t arguments[6])
 {
     return number == SYS_write || number == SYS_writev || number == SYS_sendto ||
-           number == SYS_sendmsg || number == SYS_sendfile ||
-           (number == SYS_recvfrom && (fourth_argument & MSG_WAITALL));
+           number == SYS_sendmsg || number == SYS_sendmmsg || number == SYS_sendfile ||
+           (number == SYS_recvfrom && (arguments[3] & MSG_WAITALL)) ||
+           (number == SYS_recvmsg && (arguments[2] & MSG_WAITALL));
 }
 
 static bool is_in_transfer(const struct thread *thread)
@@ -59,7 +81,7 @@ static bool is_in_transfer(const struct thread *thread)
     if (!__atomic_load_n(&thread->in_syscall, __ATOMIC_ACQUIRE))
         return false;
     struct syscall call = arch_syscall(&thread->context.registers);
-    return native_is_transfer(call.number, call.arguments[3]);
+    return native_is_transfer(call.number, call.arguments);
 }
 
 // Asks the threads that still run to stop, and says whether there were any.
@@ -75,7 +97,7 @@ static bool stop_stragglers(const struct thread *self)
             if (thread->tid &&
                 !__atomic_exchange_n(&thread->context.attention, 1, __ATOMIC_SEQ_CST) &&
                 !is_in_transfer(thread))
-                request_stop(thread);
+                native_request_stop(thread);
         }
     }
     process_unlock();
@@ -120,6 +142,8 @@ void native_give_up(enum ledger_note_kind reason)
                         (process.has_ledger && process.ledger.header->lost_data == ENOMEM);
     if (gather(thread) && give_back_shared_memory(thread) && lacks_memory)
         gives_stacks_back = true;
+    if (has_sent_spare)
+        signal_actions_discard(SPARE_SIGNAL);
     signal_actions_restore(group->actions);
     __atomic_store_n(&group->leaving, DEPARTURE_RELEASED, __ATOMIC_RELEASE);
     raw_syscall(SYS_futex, &group->leaving, FUTEX_WAKE_PRIVATE, INT_MAX);

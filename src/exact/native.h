@@ -17,7 +17,9 @@ _Noreturn void native_follow(struct thread *thread);
 // Lets a signal's default action end the process, with the program's own state in the core dump.
 _Noreturn void native_die(struct thread *thread, const siginfo_t *info);
 
-// The signal by which a departing thread fetches the others.
-bool native_is_stop_request(const siginfo_t *info);
+// Makes another thread of the group come to the dispatcher, by a signal.
+void native_request_stop(struct thread *thread);
+// From our handler, once for each signal.
+bool native_is_stop_request(struct thread *thread, const siginfo_t *info);
 // A signal would cut such a call short, and few programs expect that of a blocking one.
-bool native_is_transfer(long number, uint64_t fourth_argument);
+bool native_is_transfer(long number, const uint64_t arguments[6]);

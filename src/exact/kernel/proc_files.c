@@ -121,6 +121,57 @@ bool proc_read_blocked_call(int32_t tid, struct proc_blocked_call *call)
     return each_line_of_thread(tid, "/syscall", read_call, call);
 }
 
+// The line has the name, a colon, and milliseconds with six decimals.
+static bool read_last_run(const char *line, void *ns)
+{
+    if (!starts_with(line, "se.exec_start"))
+        return false;
+    line = raw_after_field(raw_after_field(line));
+    *(uint64_t *)ns = raw_text_read_number(&line, 10) * 1000000;
+    line++;
+    *(uint64_t *)ns += raw_text_read_number(&line, 10);
+    return true;
+}
+
+// The thread's name may hold anything, so fields are counted from its last parenthesis.
+static bool read_cpu(const char *line, void *cpu)
+{
+    enum {
+        FIELDS_AFTER_NAME = 37
+    };
+    const char *field = line + strlen(line);
+    while (field > line && *field != ')')
+        field--;
+    for (int i = 0; i < FIELDS_AFTER_NAME; i++)
+        field = raw_after_field(field);
+    *(uint64_t *)cpu = raw_text_read_number(&field, 10);
+    return false;
+}
+
+// The scheduler notes when each thread last ran, by a clock that is each CPU's own. To read the
+// present time on that clock, we run on the same CPU for a moment.
+uint64_t proc_time_asleep_ns(int32_t tid)
+{
+    enum {
+        MOST_CPUS = 8192
+    };
+    uint64_t usual[MOST_CPUS / 64] = {0}, only[MOST_CPUS / 64] = {0};
+    uint64_t cpu = MOST_CPUS, then_ns = 0, now_ns = 0;
+    each_line_of_thread(tid, "/stat", read_cpu, &cpu);
+    each_line_of_thread(tid, "/sched", read_last_run, &then_ns);
+    if (cpu >= MOST_CPUS || !then_ns ||
+        raw_syscall(SYS_sched_getaffinity, 0, sizeof usual, usual) < 0)
+        return 0;
+    only[cpu / 64] = UINT64_C(1) << cpu % 64;
+    if (raw_syscall(SYS_sched_setaffinity, 0, sizeof only, only) != 0)
+        return 0;
+    // Reading the thread's CPU clock brings the scheduler's note up to date.
+    raw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    raw_each_line("/proc/thread-self/sched", read_last_run, &now_ns);
+    raw_syscall(SYS_sched_setaffinity, 0, sizeof usual, usual);
+    return now_ns - MIN_OF(now_ns, then_ns);
+}
+
 const char *proc_own_entry(const char *path)
 {
     if (starts_with(path, "/proc/self/"))

@@ -29,6 +29,8 @@ struct proc_blocked_call {
 // Of a thread of this process.
 bool proc_read_blocked_call(int32_t tid, struct proc_blocked_call *call);
 bool proc_has_ended(int32_t tid);
+// How long ago it last ran, or a little less; 0 if the kernel does not tell.
+uint64_t proc_time_asleep_ns(int32_t tid);
 
 // The rest of `path` if it is in this process's own folder, or else NULL.
 const char *proc_own_entry(const char *path);

@@ -39,6 +39,13 @@ static struct kernel_action ours_for(const struct signal_actions *actions, int n
     };
 }
 
+static void record_whether_ignored(struct signal_actions *actions, int number)
+{
+    uint64_t bit = SIGNAL_BIT(number) & ALWAYS_CAUGHT;
+    bool ignored = actions->of[number - 1].handler == ACTION_IGNORE;
+    actions->ignored = ignored ? actions->ignored | bit : actions->ignored & ~bit;
+}
+
 void signal_actions_init(struct signal_actions *actions)
 {
     actions->caught = ALWAYS_CAUGHT;
@@ -46,13 +53,18 @@ void signal_actions_init(struct signal_actions *actions)
         struct kernel_action ours = ours_for(actions, number, &(struct kernel_action){0});
         if (actions->caught & SIGNAL_BIT(number))
             set_kernel_action(number, &ours, &actions->of[number - 1]);
+        record_whether_ignored(actions, number);
     }
+}
+
+void signal_actions_discard(int number)
+{
+    set_kernel_action(number, &(struct kernel_action){.handler = ACTION_IGNORE}, NULL);
 }
 
 void signal_actions_restore(const struct signal_actions *actions)
 {
-    // This discards any of our own that are still pending.
-    set_kernel_action(SAMPLE_SIGNAL, &(struct kernel_action){.handler = ACTION_IGNORE}, NULL);
+    signal_actions_discard(SAMPLE_SIGNAL);
     for (int number = 1; number <= SIGNAL_COUNT; number++) {
         if (actions->caught & SIGNAL_BIT(number))
             set_kernel_action(number, &actions->of[number - 1], NULL);
@@ -97,6 +109,7 @@ static long exchange(struct signal_actions *actions, int number, const struct ke
         *old = actions->of[number - 1];
     if (new)
         actions->of[number - 1] = *new;
+    record_whether_ignored(actions, number);
     if (new && !catches)
         set_caught(actions, actions->caught & ~bit);
     return result;

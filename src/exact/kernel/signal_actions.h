@@ -21,6 +21,8 @@ void signal_actions_init(struct signal_actions *actions);
 void signal_actions_adopt(struct signal_actions *actions);
 // For a handler of ours that runs with all signals blocked.
 struct kernel_action signal_action_of_handler(uint64_t handler);
+// Ignores the signal, which discards it wherever it is pending.
+void signal_actions_discard(int number);
 // Gives the kernel the program's own actions.
 void signal_actions_restore(const struct signal_actions *actions);
 // Ignored signals stay ignored across exec, so the kernel must know of them while it is tried.

@@ -18,6 +18,8 @@ static long change_mask(struct thread *thread, int how, uint64_t set)
     if (!signal_try_kernel_mask(blocked & ~OWN_SIGNALS))
         return SYSCALL_POSTPONED;
     signals->blocked = blocked & ~UNBLOCKABLE_SIGNALS;
+    // Our handler may put a signal aside at any moment, by what it sees of the mask.
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
     if (signals->pending & ~signals->blocked)
         thread->context.attention = true;
     return 0;
@@ -76,6 +78,7 @@ long signal_wait_call(struct thread *thread, const struct syscall *call)
     struct thread_signals *signals = &thread->signals;
     uint64_t address = wait_mask_address(call);
     signals->waiting = address && program_read(&signals->wait_mask, address, sizeof(uint64_t));
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
     if (signals->waiting && (signals->pending & ~signals->wait_mask & signals->blocked)) {
         thread->context.attention = true;
         return -EINTR;

@@ -9,6 +9,7 @@
 #include "exact/code/recover.h"
 #include "exact/kernel/signal_actions.h"
 #include "exact/kernel/signal_delivery.h"
+#include "exact/kernel/signal_unwanted.h"
 #include "exact/native.h"
 #include "exact/sampler.h"
 #include "exact/slot.h"
@@ -60,6 +61,8 @@ static void take_sample(struct thread *thread, const struct kernel_ucontext *int
     // Its mask may block the faults that copying the stack can raise.
     if (thread->signals.waiting)
         return;
+    if (thread->signals.shielded)
+        signal_unblock_faults();
     uint64_t pc = interrupted_pc(interrupted);
     const uint8_t *code = (const uint8_t *)pc;
     if (is_own_code(pc)) {
@@ -80,18 +83,6 @@ static void note_fault(struct thread *thread, const siginfo_t *info,
     signals->fault.details = interrupted_fault(interrupted);
     signals->fault.names_pc = (uint64_t)info->si_addr == interrupted_pc(interrupted);
     signals->has_fault = true;
-}
-
-static void note_signal(struct thread *thread, const siginfo_t *info)
-{
-    struct thread_signals *signals = &thread->signals;
-    uint64_t bit = SIGNAL_BIT(info->si_signo);
-    if (!(signals->pending & bit)) {
-        signals->infos[info->si_signo - 1] = *info;
-        __atomic_fetch_or(&signals->pending, bit, __ATOMIC_RELEASE);
-    } else if (!(bit & OWN_SIGNALS)) {
-        signal_return_to_kernel(thread, info);
-    }
 }
 
 static void steer_to_dispatcher(struct thread *thread, struct kernel_ucontext *interrupted)
@@ -144,8 +135,10 @@ void signal_caught(int number, const siginfo_t *info, struct kernel_ucontext *in
     } else if (is_fault) {
         if (number != SIGTRAP || info->si_code != TRAP_TRACE)
             note_fault(thread, info, interrupted);
-    } else if (!native_is_stop_request(info)) {
-        note_signal(thread, info);
+    } else if (!native_is_stop_request(thread, info)) {
+        if (signal_absorb(thread, info))
+            return;
+        signal_note(thread, info);
     }
     thread->context.attention = true;
     steer_to_dispatcher(thread, interrupted);

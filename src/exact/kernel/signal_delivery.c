@@ -22,9 +22,27 @@ void signal_restore_kernel_mask(const struct thread *thread)
     signal_set_kernel_mask(thread->signals.blocked & ~OWN_SIGNALS);
 }
 
+void signal_unblock_faults(void)
+{
+    const uint64_t faults = OWN_FAULTS;
+    raw_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &faults, NULL, sizeof faults);
+}
+
 void signal_return_to_kernel(const struct thread *thread, const siginfo_t *info)
 {
     raw_syscall(SYS_rt_tgsigqueueinfo, thread->group->pid, thread->tid, info->si_signo, info);
+}
+
+void signal_note(struct thread *thread, const siginfo_t *info)
+{
+    struct thread_signals *signals = &thread->signals;
+    uint64_t bit = SIGNAL_BIT(info->si_signo);
+    if (!(signals->pending & bit)) {
+        signals->infos[info->si_signo - 1] = *info;
+        __atomic_fetch_or(&signals->pending, bit, __ATOMIC_RELEASE);
+    } else if (!(bit & OWN_SIGNALS)) {
+        signal_return_to_kernel(thread, info);
+    }
 }
 
 // In the kernel's order: the signals of faults first, and otherwise the lowest.
@@ -86,6 +104,7 @@ static void deliver(struct thread *thread, const siginfo_t *info, bool is_fault)
             native_die(thread, &signals->fault.info);
         return;
     }
+    signals->paused_call.next_pc = 0;
     signals->waiting = false;
     signals->blocked = mask | action.mask | (action.flags & SA_NODEFER ? 0 : bit);
     signals->blocked &= ~UNBLOCKABLE_SIGNALS;

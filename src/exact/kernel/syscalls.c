@@ -15,22 +15,11 @@
 #include "exact/kernel/signal_actions.h"
 #include "exact/kernel/signal_calls.h"
 #include "exact/kernel/signal_delivery.h"
+#include "exact/kernel/signal_unwanted.h"
 #include "exact/native.h"
 #include "exact/program_memory.h"
 #include "exact/sampler.h"
 #include "loader/monitor_call.h"
-
-long syscall_pass(struct thread *thread, const struct syscall *call)
-{
-    thread->signals.interrupted = false;
-    sampler_enter_kernel(thread);
-    long result = context_syscall(call->number, call->arguments);
-    sampler_leave_kernel(thread);
-    // The program must not notice a signal that was not for it. Closing cannot be repeated.
-    bool needless = result == -EINTR && thread->signals.interrupted &&
-                    !signal_is_deliverable(thread) && call->number != SYS_close;
-    return needless ? SYSCALL_POSTPONED : result;
-}
 
 void syscall_complete(struct thread *thread, long result)
 {
@@ -93,6 +82,8 @@ static long perform(struct thread *thread, struct syscall *call)
         return signal_mask_call(thread, call);
     case SYS_rt_sigpending:
         return signal_pending_call(thread, call);
+    case SYS_rt_sigtimedwait:
+        return signal_take_call(thread, call);
     case SYS_sigaltstack:
         return signal_stack_call(thread, call);
     case SYS_rt_sigreturn:

@@ -14,6 +14,7 @@
 #include "exact/kernel/proc_files.h"
 #include "exact/kernel/signal_actions.h"
 #include "exact/kernel/signal_delivery.h"
+#include "exact/kernel/timeouts.h"
 #include "exact/start/executable.h"
 #include "exact/start/initial_stack.h"
 #include "exact/start/takeover.h"
@@ -211,6 +212,7 @@ static void start_thread(struct thread *thread, uint64_t entry)
     thread_adopt(thread, (uint64_t)stack.top);
     raw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &thread->signals.blocked, sizeof all);
     signal_actions_init(&actions);
+    timeouts_start_clock();
     process.ledger.header->mode = LEDGER_MODE_TRANSLATED;
     thread->cpu_before_ns = raw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     thread_begin(thread);

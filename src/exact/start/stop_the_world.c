@@ -10,6 +10,8 @@
 #include "base/raw_syscall.h"
 #include "exact/arch.h"
 #include "exact/kernel/proc_files.h"
+#include "exact/kernel/signal_delivery.h"
+#include "exact/kernel/timeouts.h"
 #include "exact/native.h"
 
 enum {
@@ -21,6 +23,7 @@ struct stop_request {
     int32_t tid;
     bool answered;
     struct proc_blocked_call call; // just before the signal was sent
+    uint64_t call_began_ns;
 };
 
 static struct stop_request *stop_requests; // hashed by tid; one always stays free
@@ -31,15 +34,45 @@ static int released;
 
 // The kernel restarts most calls itself. The others fail, and it does not leave their number. /proc
 // has told that, unless the call began after /proc was asked.
-static void restart_call(const struct proc_blocked_call *call, struct kernel_ucontext *context)
+static struct paused_call restart_call(const struct stop_request *stop_request,
+                                       struct kernel_ucontext *context)
 {
+    const struct proc_blocked_call *call = &stop_request->call;
     if (!interrupted_call_failed(context))
-        return;
+        return (struct paused_call){0};
     bool is_same = interrupted_pc(context) == call->pc &&
                    interrupted_registers(context).of[STACK_POINTER] == call->stack_pointer;
     long number = is_same ? call->number : interrupted_call_number(context);
-    if (number >= 0 && number != SYS_close)
-        interrupted_repeat_call(context, number);
+    if (number < 0 || number == SYS_close)
+        return (struct paused_call){0};
+    interrupted_repeat_call(context, number);
+    return (struct paused_call){is_same ? call->pc : 0, stop_request->call_began_ns};
+}
+
+// The kernel has just read the same memory, and no handler of ours would catch a fault.
+static bool read_directly(void *to, uint64_t from, size_t size)
+{
+    memcpy(to, (const void *)from, size);
+    return true;
+}
+
+static long make_call(long number, const uint64_t arguments[6])
+{
+    return raw_syscall(number, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4],
+                       arguments[5]);
+}
+
+// For a thread that stays native. Returning from the handler would start its timeout anew.
+static void finish_call(const struct stopped_thread *self)
+{
+    struct registers registers = interrupted_registers(self->context);
+    struct syscall call = arch_syscall(&registers);
+    struct resumed_call plan;
+    if (!timeouts_plan(&plan, 0, &call, 0, read_directly))
+        return;
+    signal_set_kernel_mask(self->context->mask);
+    interrupted_finish_call(self->context,
+                            timeouts_resume(&call, self->call.began_ns, read_directly, make_call));
 }
 
 static void stop(int number, siginfo_t *info, struct kernel_ucontext *context)
@@ -51,14 +84,17 @@ static void stop(int number, siginfo_t *info, struct kernel_ucontext *context)
             ((__typeof__(stop) *)program_action.handler)(number, info, context);
         return;
     }
-    restart_call(&stop_request->call, context);
-    struct stopped_thread self = {stopped_threads, arch_context_register_is_taken(), context, NULL};
+    struct stopped_thread self = {stopped_threads, arch_context_register_is_taken(), context,
+                                  restart_call(stop_request, context), NULL};
+    uint64_t native_pc = interrupted_pc(context);
     while (!__atomic_compare_exchange_n(&stopped_threads, &self.next, &self, true, __ATOMIC_RELEASE,
                                         __ATOMIC_RELAXED))
         continue;
     __atomic_store_n(&stop_request->answered, true, __ATOMIC_RELEASE);
     while (!__atomic_load_n(&released, __ATOMIC_ACQUIRE))
         raw_syscall(SYS_futex, &released, FUTEX_WAIT_PRIVATE, false, NULL);
+    if (self.call.next_pc && interrupted_pc(context) == native_pc)
+        finish_call(&self);
 }
 
 // The thread's, or else a free one.
@@ -70,6 +106,14 @@ static struct stop_request *stop_request_of(int32_t tid)
     return &stop_requests[index];
 }
 
+// Finding it out takes a while, so it is left at the present for the usual waits of idle threads.
+static uint64_t start_of_call(int32_t tid, const struct proc_blocked_call *call)
+{
+    bool needs_none = call->number < 0 || (call->number == SYS_futex && !call->arguments[3]);
+    uint64_t asleep_ns = needs_none ? 0 : proc_time_asleep_ns(tid);
+    return raw_clock_ns(CLOCK_MONOTONIC) - asleep_ns;
+}
+
 // True once the thread has stopped or ended.
 static bool request_stop(int32_t tid)
 {
@@ -78,10 +122,11 @@ static bool request_stop(int32_t tid)
         return __atomic_load_n(&stop_request->answered, __ATOMIC_ACQUIRE) || proc_has_ended(tid);
     if (stop_request_count == MOST_THREADS - 1 ||
         !proc_read_blocked_call(tid, &stop_request->call) ||
-        native_is_transfer(stop_request->call.number, stop_request->call.arguments[3]))
+        native_is_transfer(stop_request->call.number, stop_request->call.arguments))
         return false;
     stop_request->tid = tid;
     stop_request_count++;
+    stop_request->call_began_ns = start_of_call(tid, &stop_request->call);
     siginfo_t info = {.si_signo = SAMPLE_SIGNAL, .si_code = SI_QUEUE};
     info.si_value.sival_ptr = stop_request;
     raw_syscall(SYS_rt_tgsigqueueinfo, raw_syscall(SYS_getpid), tid, SAMPLE_SIGNAL, &info);

@@ -8,7 +8,8 @@ struct stopped_thread {
     struct stopped_thread *next;
     bool has_context_register;
     struct kernel_ucontext *context; // where it goes on
-    struct thread *thread;           // for the caller
+    struct paused_call call;
+    struct thread *thread; // for the caller
 };
 
 // False, with the cause, if they cannot all be translated. Either way, world_resume follows.

@@ -7,6 +7,7 @@
 #include "exact/kernel/proc_files.h"
 #include "exact/kernel/signal_calls.h"
 #include "exact/kernel/signal_delivery.h"
+#include "exact/kernel/timeouts.h"
 #include "exact/start/stop_the_world.h"
 #include "loader/measurable.h"
 
@@ -49,6 +50,7 @@ static void steer(struct stopped_thread *stopped)
 {
     struct kernel_ucontext *context = stopped->context;
     take_state(stopped->thread, context);
+    stopped->thread->signals.paused_call = stopped->call;
     signal_frame_learn_layout(stopped->thread, context);
     interrupted_call(context, go_on, stopped->thread);
     context->mask = ALL_SIGNALS;
@@ -101,6 +103,7 @@ static enum ledger_note_kind take_all(struct stopped_thread *others, const struc
 
     process.ledger.header->mode = LEDGER_MODE_TRANSLATED;
     signal_actions_adopt(&actions);
+    timeouts_start_clock();
     take_caller(own, caller);
     for (struct stopped_thread *other = others; other; other = other->next)
         steer(other);

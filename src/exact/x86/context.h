@@ -12,6 +12,11 @@
 // What context_syscall gives instead of making the call, when a signal must be delivered first.
 #define SYSCALL_POSTPONED (-513)
 
+// Of `struct frame` in resumed_call.c.
+#define RESUMED_FRAME_PC 56
+#define RESUMED_FRAME_ON_TIMEOUT 64
+#define RESUMED_FRAME_SIZE 176
+
 #ifndef __ASSEMBLER__
 
 #include <stdbool.h>
@@ -46,6 +51,7 @@ enum {
     FLAG_DIRECTION = 1 << 10,
     FLAG_RESUME = 1 << 16,
     RED_ZONE = 128,
+    SYSCALL_SIZE = 2,
 };
 
 // The program's registers, while its thread is in the dispatcher.
@@ -83,6 +89,7 @@ enum {
     CONTEXT_COUNTERS = CONTEXT_SIZE + (640 << 10),
 };
 
+void context_finish_call(void);
 _Noreturn void context_sigreturn(const void *ucontext);
 // `frame` is a struct departure_frame (signal_frame.c).
 _Noreturn void context_unmap_and_leave(uint64_t start, uint64_t size, uint64_t frame,

@@ -4,10 +4,6 @@
 #include "exact/thread.h"
 #include "exact/x86/assembler.h"
 
-enum {
-    SYSCALL_SIZE = 2
-};
-
 uint64_t interrupted_pc(const struct kernel_ucontext *context)
 {
     return (uint64_t)context->registers[REG_RIP];
@@ -57,4 +53,10 @@ void interrupted_repeat_call(struct kernel_ucontext *context, long number)
 {
     context->registers[REG_RAX] = number;
     context->registers[REG_RIP] -= SYSCALL_SIZE;
+}
+
+void interrupted_finish_call(struct kernel_ucontext *context, long result)
+{
+    context->registers[REG_RAX] = result;
+    context->registers[REG_RIP] += SYSCALL_SIZE;
 }

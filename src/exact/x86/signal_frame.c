@@ -153,6 +153,7 @@ void signal_frame_pop(struct thread *thread)
     thread->context.registers = interrupted_registers(&context);
     thread->pc = (uint64_t)context.registers[REG_RIP];
     signals->blocked = context.mask & ~UNBLOCKABLE_SIGNALS;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
     if ((signals->pending & ~signals->blocked) || (context.registers[REG_EFL] & FLAG_TRAP))
         thread->context.attention = true;
     context.registers[REG_RIP] = (greg_t)context_redispatch;

@@ -122,6 +122,25 @@ symbol context_syscall_postponed
     mov $SYSCALL_POSTPONED, %rax
     ret
 
+// See resumed_call.c. The frame starts with the number and the arguments of the original call.
+symbol context_finish_call
+    syscall
+    mov RESUMED_FRAME_ON_TIMEOUT(%rsp), %rcx
+    jrcxz 2f
+    test %rax, %rax
+    js 2f
+    cmovz %rcx, %rax
+    jz 2f
+    mov (%rsp), %rax // the socket is ready, so go back to the program's own instruction
+    subq $2, RESUMED_FRAME_PC(%rsp)
+2:  mov %r11, (%rsp) // the flags from before the call
+    popfq
+    .irp name, rdi, rsi, rdx, r10, r8, r9
+    pop %\name
+    .endr
+    mov (%rsp), %rcx
+    ret $RESUMED_FRAME_SIZE - RESUMED_FRAME_ON_TIMEOUT + RED_ZONE_SIZE
+
 symbol context_copy
     mov %rdx, %rcx
 symbol context_copy_step
