@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "symbols/address_map.h"
+#include "ledger/reader/reader.h"
 
 typedef ARRAY(struct reader_module) module_record_list;
 
@@ -11,8 +11,7 @@ typedef ARRAY(struct reader_module) module_record_list;
 struct used_modules {
     const struct ledger_reader *reader;
     module_record_list *used;
-    struct address_map addresses; // made at the first look-up
-    struct map numbers;           // in `used`, by the place in `addresses`
+    struct map numbers; // in `used`, by the reader's number
 };
 
 void used_modules_deinit(struct used_modules *modules);

@@ -86,6 +86,8 @@ struct ledger_header {
     uint64_t own_written_bytes; // in making this file; the kernel counts them as the program's
     uint32_t lost_data;         // errno of the first failure to store something, or 0
     uint32_t reserved;
+    uint64_t mapping_changes; // goes up after each change to a ledger_mapping
+    uint64_t forgotten_ns;    // when the latest mapping that has been written over had ended
     struct ledger_shelf shelves[LEDGER_WRITER_COUNT];
 };
 
@@ -94,6 +96,7 @@ enum ledger_record_type {
     LEDGER_RECORD_VOID, // skip it
     LEDGER_RECORD_PROGRAM,
     LEDGER_RECORD_MODULE,
+    LEDGER_RECORD_MAPPINGS, // mappings.h
     LEDGER_RECORD_CLASS,
     LEDGER_RECORD_SUPERBLOCK,
     LEDGER_RECORD_COUNTER,
@@ -126,7 +129,8 @@ struct ledger_program {
     char path[];
 };
 
-// One executable mapping. Addresses are used again after an unmapping; the later record then holds.
+// The code of one file, recorded once however often it is mapped. Its addresses, and those of its
+// superblocks, are of the first time. Where it lay when is in mappings.h.
 struct ledger_module {
     struct ledger_record record;
     uint32_t build_id_size;
@@ -135,6 +139,10 @@ struct ledger_module {
     uint64_t end;
     uint64_t file_offset; // of `start`
     uint64_t mapped_ns;
+    // These three are the writer's, for finding it again.
+    const struct ledger_module *earlier;
+    uint64_t key;
+    uint32_t number;
     char path[]; // or "[vdso]", or "[generated]" for code that no file holds
 };
 

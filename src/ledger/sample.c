@@ -160,6 +160,7 @@ static void write_entry(struct sample_ring *ring, struct ledger *ledger,
         __atomic_store_n(&ring->lost, ring->lost + 1, __ATOMIC_RELAXED);
         return;
     }
+    __atomic_store_n(&ledger->last_sample_ns, sample->time_ns, __ATOMIC_RELAXED);
     entry->lost = ring->lost;
     entry->sample = *sample;
     draft.end += sizeof *entry;

@@ -9,9 +9,6 @@
 
 #include "ledger/sample.h"
 
-// The path of a module record which says that its range no longer holds code.
-#define SAMPLE_UNMAPPED_PATH "[unmapped]"
-
 enum {
     SAMPLE_AREA_SIZE = 512 << 10,
     SAMPLE_HINT_COUNT = 16,

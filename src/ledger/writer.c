@@ -70,7 +70,7 @@ static long map_file(long fd, void *address, uint64_t size, uint64_t offset)
     return result;
 }
 
-static void void_uninherited_records(const struct ledger_mapping *extent)
+static void void_uninherited_records(const struct mapped_extent *extent)
 {
     for (uint64_t at = 0; at < extent->used;) {
         struct ledger_record *record = (struct ledger_record *)(extent->address + at);
@@ -86,7 +86,7 @@ static long move_extents(struct ledger *ledger, long fd, struct ledger_header *h
     struct ledger_shelf *shelf = &header->shelves[LEDGER_WRITER_MONITOR];
     ledger->cursor_offset = ledger->page_size;
     for (uint32_t i = 0; i < ledger->extent_count; i++) {
-        struct ledger_mapping *extent = &ledger->extents[i];
+        struct mapped_extent *extent = &ledger->extents[i];
         extent->offset = ledger->cursor_offset;
         extent->committed = ALIGN_UP(extent->used, ledger->page_size);
         ledger->cursor_offset += extent->size;
@@ -288,7 +288,7 @@ bool ledger_commit(struct ledger *ledger, void *address, uint64_t size)
     return result == 0;
 }
 
-static struct ledger_mapping *add_extent(struct ledger *ledger, uint64_t needed)
+static struct mapped_extent *add_extent(struct ledger *ledger, uint64_t needed)
 {
     uint32_t index = ledger->extent_count;
     if (index == LEDGER_MAX_EXTENTS) {
@@ -296,7 +296,7 @@ static struct ledger_mapping *add_extent(struct ledger *ledger, uint64_t needed)
         return NULL;
     }
     ledger_publish(ledger);
-    struct ledger_mapping *extent = &ledger->extents[index];
+    struct mapped_extent *extent = &ledger->extents[index];
     extent->size = MAX_OF((uint64_t)FIRST_EXTENT_SIZE << index, ALIGN_UP(needed, COMMIT_STEP));
     extent->address = ledger_map_area(ledger, NULL, extent->size, &extent->offset);
     if (!extent->address)
@@ -309,7 +309,7 @@ static struct ledger_mapping *add_extent(struct ledger *ledger, uint64_t needed)
 void *ledger_append(struct ledger *ledger, enum ledger_record_type type, size_t size)
 {
     size = ALIGN_UP(size, LEDGER_RECORD_ALIGNMENT);
-    struct ledger_mapping *extent =
+    struct mapped_extent *extent =
         ledger->extent_count ? &ledger->extents[ledger->extent_count - 1] : NULL;
     if (!extent || extent->used + size > extent->size)
         extent = add_extent(ledger, size);

@@ -7,7 +7,7 @@
 
 #include "ledger/layout.h"
 
-struct ledger_mapping {
+struct mapped_extent {
     char *address;
     uint64_t offset;
     uint64_t size;
@@ -23,9 +23,10 @@ struct ledger {
     uint64_t page_size;
     long (*reserve)(size_t size); // maps room for an area, as mmap does; NULL: the kernel chooses
     struct rusage earlier_usage;  // what ledger_end leaves out
+    uint64_t last_sample_ns;      // of any thread
     enum ledger_writer writer;
     uint32_t extent_count;
-    struct ledger_mapping extents[LEDGER_MAX_EXTENTS];
+    struct mapped_extent extents[LEDGER_MAX_EXTENTS];
 };
 
 // Creates and maps a ledger in `folder`. Returns 0 or minus an error number.

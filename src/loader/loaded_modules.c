@@ -11,13 +11,14 @@
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
-#include "ledger/sample_ring.h"
+#include "ledger/mappings.h"
 #include "loader/elf_notes.h"
 #include "loader/own_memory.h"
 
 // A module that is in the ledger and was still mapped at the last look.
 struct known_module {
-    const struct ledger_module *record;
+    struct ledger_mapping *mapping;
+    uint64_t name; // a hash of the loader's name for it
     uint64_t seen; // the number of that look
 };
 
@@ -27,10 +28,12 @@ static struct {
     size_t bytes;
     size_t cursor;      // at the last that was looked up
     uint64_t last_look; // looks are numbered by the loader's count of its changes
+    uint64_t last_look_ns;
+    struct mapping_history history;
     const struct module_keeper *keeper;
 } known;
 
-static void remember(const struct ledger_module *record, uint64_t look)
+static void remember(struct known_module module)
 {
     if ((known.count + 1) * sizeof *known.items > known.bytes) {
         size_t bytes = 2 * known.bytes + known.keeper->ledger->page_size;
@@ -44,24 +47,10 @@ static void remember(const struct ledger_module *record, uint64_t look)
         known.items = (struct known_module *)items;
         known.bytes = bytes;
     }
-    known.items[known.count++] = (struct known_module){record, look};
+    known.items[known.count++] = module;
 }
 
-static struct ledger_module *append_module(uint64_t start, uint64_t end, const char *path)
-{
-    size_t size = strlen(path) + 1;
-    struct ledger_module *record =
-        ledger_append(known.keeper->ledger, LEDGER_RECORD_MODULE, sizeof *record + size);
-    if (!record)
-        return NULL;
-    record->start = start;
-    record->end = end;
-    record->mapped_ns = raw_clock_ns(CLOCK_MONOTONIC);
-    memcpy(record->path, path, size);
-    return record;
-}
-
-static void copy_build_id(struct ledger_module *record, const struct dl_phdr_info *object)
+static struct elf_notes notes_of(const struct dl_phdr_info *object)
 {
     struct elf_notes notes = {0};
     for (int i = 0; i < object->dlpi_phnum; i++) {
@@ -70,8 +59,7 @@ static void copy_build_id(struct ledger_module *record, const struct dl_phdr_inf
             elf_notes_add(&notes, segment, (const uint8_t *)object->dlpi_addr + segment->p_vaddr,
                           segment->p_filesz);
     }
-    record->build_id_size = notes.build_id_size;
-    memcpy(record->build_id, notes.build_id, notes.build_id_size);
+    return notes;
 }
 
 // The path as the kernel gives it, which is how the collector sees it too.
@@ -89,28 +77,48 @@ static const char *path_of(const struct dl_phdr_info *object)
     return path;
 }
 
+static uint64_t hash_of(const char *name)
+{
+    uint64_t hash = 0;
+    while (*name)
+        hash = hash * 131 + (unsigned char)*name++;
+    return hash;
+}
+
 static void record_segment(const struct dl_phdr_info *object, const ElfW(Phdr) * segment,
                            uint64_t look)
 {
     uint64_t page = known.keeper->ledger->page_size;
     uint64_t address = object->dlpi_addr + segment->p_vaddr;
     uint64_t start = ALIGN_DOWN(address, page), end = ALIGN_UP(address + segment->p_memsz, page);
+    // While one thread closes a library, another may open one of the same size in its place.
+    uint64_t name = hash_of(object->dlpi_name);
     // The loader lists modules in the order in which we met them, so the first try usually hits.
     for (size_t tries = 0; tries < known.count; tries++) {
         known.cursor = known.cursor + 1 < known.count ? known.cursor + 1 : 0;
         struct known_module *module = &known.items[known.cursor];
-        if (module->record->start == start && module->record->end == end) {
+        if (module->mapping->start == start && module->mapping->end == end &&
+            module->name == name) {
             module->seen = MAX_OF(module->seen, look);
             return;
         }
     }
-    struct ledger_module *record = append_module(start, end, path_of(object));
-    if (!record)
-        return;
-    record->file_offset = ALIGN_DOWN(segment->p_offset, page);
-    copy_build_id(record, object);
-    ledger_publish(known.keeper->ledger);
-    remember(record, look);
+    struct elf_notes notes = notes_of(object);
+    struct mapped_code code = {
+        .start = start,
+        .end = end,
+        .file_offset = ALIGN_DOWN(segment->p_offset, page),
+        .since_ns = known.last_look_ns,
+        .path = path_of(object),
+        .build_id = notes.build_id,
+        .build_id_size = notes.build_id_size,
+    };
+    if (!code.build_id_size)
+        code.file_stamp = ledger_file_stamp(AT_FDCWD, code.path);
+    struct ledger_mapping *mapping =
+        ledger_add_mapping(known.keeper->ledger, &known.history, &code, NULL);
+    if (mapping)
+        remember((struct known_module){mapping, name, look});
 }
 
 // The loader's lock is held, so ours is taken inside it and never before it. It is taken once, at
@@ -137,15 +145,14 @@ static void record_unmapped(uint64_t look)
 {
     size_t kept = 0;
     for (size_t i = 0; i < known.count; i++) {
-        const struct ledger_module *record = known.items[i].record;
         if (known.items[i].seen < look)
-            append_module(record->start, record->end, SAMPLE_UNMAPPED_PATH);
+            ledger_end_mapping(known.keeper->ledger, &known.history, known.items[i].mapping);
         else
             known.items[kept++] = known.items[i];
     }
     known.count = kept;
     known.last_look = look;
-    ledger_publish(known.keeper->ledger);
+    known.last_look_ns = raw_clock_ns(CLOCK_MONOTONIC);
 }
 
 void loaded_modules_record(const struct module_keeper *keeper)

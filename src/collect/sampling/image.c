@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "collect/sampling/probe.h"
 #include "collect/sampling/proc.h"
+#include "ledger/reader/mappings.h"
 
 // The samples of one ring, while they are visited.
 struct ring_visit {
@@ -24,7 +25,9 @@ struct sampled_image *sampler_add_image(struct sampler *sampler, const struct le
     image->live = memory_zeroed(1, sizeof *image->live);
     *image->live = (struct live_image){
         .reader = reader,
-        .space = {.symbolizer = sampler->options.symbolizer, .pcs = &sampler->pcs},
+        .space = {.map.reader = reader,
+                  .symbolizer = sampler->options.symbolizer,
+                  .pcs = &sampler->pcs},
         .reach = sampler->options.folder ? REACH_UNTRIED : REACH_NONE,
         .memory_fd = -1,
     };
@@ -98,7 +101,8 @@ static void read_build_id(struct reader_module *mapping)
 static void add_mapping(void *context, struct reader_module *mapping)
 {
     struct address_map *map = context;
-    if (address_map_holds(map, mapping->start) && address_map_holds(map, mapping->end - 1))
+    if (address_map_holds(map, mapping->start, UINT64_MAX) &&
+        address_map_holds(map, mapping->end - 1, UINT64_MAX))
         return;
     if (mapping->path[0] == '/')
         read_build_id(mapping);
@@ -116,10 +120,15 @@ static bool read_maps(struct sampled_image *image)
     struct live_image *live = image->live;
     if (live->reach != REACH_FOUND || live->maps_are_fresh)
         return false;
-    size_t count = live->space.map.mappings.count;
+    size_t count = live->space.map.added.count;
     proc_visit_code(image->identity.pid, 0, add_mapping, &live->space.map);
     live->maps_are_fresh = true;
-    return live->space.map.mappings.count > count;
+    // The agent records its libraries before it closes one. If it has done so just now, /proc may
+    // show another in the place of the one that was sampled, and the ledger will know better.
+    live->ledger_knows_more = ledger_reader_mappings_are_stale(live->reader);
+    if (live->ledger_knows_more)
+        address_map_forget_files(&live->space.map);
+    return live->space.map.added.count > count;
 }
 
 void image_unwind(struct sampled_image *image, uint64_t time_ns, struct frame frame,
@@ -147,7 +156,7 @@ void image_unwind_sample(struct sampled_image *image, const struct stack_sample 
 
 uint32_t image_pc(struct sampled_image *image, uint64_t address, uint64_t time_ns)
 {
-    if (!address_map_holds(&image->live->space.map, address))
+    if (!address_map_holds(&image->live->space.map, address, time_ns))
         read_maps(image);
     return address_space_pc(&image->live->space, address, time_ns);
 }
@@ -168,8 +177,11 @@ static bool take_sample(void *context, const struct stack_sample *stack_sample)
     bool can_wait = visit->is_live && sample->time_ns > image->live->records_read_ns;
     if (sample->thread >= image->live->threads.count)
         return !can_wait;
+    if (can_wait && sample->time_ns > image->live->reader->refreshed_ns &&
+        ledger_reader_mappings_are_stale(image->live->reader))
+        return false;
     image_unwind_sample(image, stack_sample, UINT32_MAX);
-    if (stack->unknown_code && translated && can_wait)
+    if (stack->unknown_code && can_wait && (translated || image->live->ledger_knows_more))
         return false;
     if (stack->end)
         sample_reader_hint_end(visit->ring, stack_sample, stack->end);
@@ -311,10 +323,12 @@ void sampled_image_drain(struct sampled_image *image, bool is_live)
 {
     struct live_image *live = image->live;
     const struct ledger_reader *reader = live->reader;
-    while (live->modules_seen < reader->modules.count)
-        address_map_add(&live->space.map, &reader->modules.items[live->modules_seen++]);
     for (size_t i = live->threads.count; i < reader->threads.count; i++)
         array_push(&live->threads)->slot = reader->threads.items[i].record.slot;
+    if (live->mapping_changes != reader->mapping_changes)
+        address_map_forget_files(&live->space.map);
+    live->mapping_changes = reader->mapping_changes;
+    live->ledger_knows_more = false;
     // By now the pid of an ended image may stand for the next one.
     live->maps_are_fresh = !is_live;
     read_notes(image, is_live);
@@ -322,7 +336,7 @@ void sampled_image_drain(struct sampled_image *image, bool is_live)
     drain_rings(image, is_live);
     live->refreshes = reader->refreshes;
     address_map_forget_replaced(&live->space.map);
-    live->records_read_ns = clock_monotonic_ns();
+    live->records_read_ns = reader->refreshed_ns;
     if (!is_live)
         release_live_parts(image);
 }

@@ -58,8 +58,8 @@ struct sampled_ring {
 struct live_image {
     const struct ledger_reader *reader;
     struct address_space space;
-    size_t modules_seen;
-    uint64_t last_note; // its offset in the ledger
+    uint64_t mapping_changes; // the reader's, at the last drain
+    uint64_t last_note;       // its offset in the ledger
     ARRAY(struct sampled_ring) rings;
     ARRAY(bool) is_due; // for each ring: it needs a visit, even if its slot has not changed
     uint32_t refreshes; // the reader's, at the last drain
@@ -73,7 +73,8 @@ struct live_image {
     } reach;
     int memory_fd;
     bool maps_are_fresh;
-    uint64_t records_read_ns; // the reader has all from before this time
+    bool ledger_knows_more;   // its mappings have changed during this round
+    uint64_t records_read_ns; // the last round had all records from before this time
 };
 
 struct sampled_image {

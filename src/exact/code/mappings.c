@@ -14,7 +14,7 @@
 static struct mapping *mappings;
 static size_t mapping_count;
 static size_t most_mappings;
-static uint32_t module_count;
+static struct mapping_history history;
 
 bool mapping_is_volatile(const struct mapping *mapping)
 {
@@ -72,11 +72,28 @@ static void erase(size_t first, size_t end)
     mapping_count -= end - first;
 }
 
+// Pieces from `first` up to `end` do not count.
+static bool has_piece(const struct ledger_mapping *entry, size_t first, size_t end)
+{
+    for (size_t i = first; i-- > 0 && mappings[i].range.end > entry->start;) {
+        if (mappings[i].entry == entry)
+            return true;
+    }
+    for (size_t i = end; i < mapping_count && mappings[i].range.start < entry->end; i++) {
+        if (mappings[i].entry == entry)
+            return true;
+    }
+    return false;
+}
+
 void mappings_remove(struct range range)
 {
     size_t first = split_at(range.start), end = split_at(range.end);
-    for (size_t i = first; i < end; i++)
+    for (size_t i = first; i < end; i++) {
         superblocks_discard(mappings[i].range);
+        if (!has_piece(mappings[i].entry, first, i + 1))
+            ledger_end_mapping(&process.ledger, &history, mappings[i].entry);
+    }
     if (end > first)
         erase(first, end);
 }
@@ -95,7 +112,7 @@ static void join_with_next(size_t index)
         return;
     struct mapping *lower = &mappings[index];
     const struct mapping *upper = lower + 1;
-    if (lower->range.end == upper->range.start && lower->module == upper->module &&
+    if (lower->range.end == upper->range.start && lower->entry == upper->entry &&
         lower->protection == upper->protection && lower->rewrites == upper->rewrites) {
         lower->range.end = upper->range.end;
         erase(index + 1, index + 2);
@@ -117,30 +134,11 @@ void mappings_protect(struct range range, int protection)
         join_with_next(i);
 }
 
-static uint32_t add_module(struct range range, const struct elf_notes *notes, uint64_t file_offset,
-                           const char *path)
-{
-    size_t size = strlen(path) + 1;
-    struct ledger_module *module = process_append(LEDGER_RECORD_MODULE, sizeof *module + size);
-    module->start = range.start;
-    module->end = range.end;
-    module->file_offset = file_offset;
-    module->mapped_ns = raw_clock_ns(CLOCK_MONOTONIC);
-    module->build_id_size = notes->build_id_size;
-    memcpy(module->build_id, notes->build_id, notes->build_id_size);
-    memcpy(module->path, path, size);
-    ledger_publish(&process.ledger);
-    return module_count++;
-}
-
-// Writes to a file show through a private mapping. Nobody rewrites a library that is in use, but
-// any other file of code may be a JIT compiler's.
-static bool may_be_written(int fd)
+static bool is_elf(int fd)
 {
     char magic[SELFMAG + 1] = "";
     raw_syscall(SYS_pread64, fd, magic, SELFMAG, 0);
-    return !starts_with(magic, ELFMAG) ||
-           (raw_syscall(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
+    return starts_with(magic, ELFMAG);
 }
 
 void mappings_add(struct range range, int protection, bool shared, int fd, uint64_t file_offset,
@@ -150,12 +148,35 @@ void mappings_add(struct range range, int protection, bool shared, int fd, uint6
         native_give_up(LEDGER_NOTE_RESTARTABLE_SEQUENCES);
     mappings_remove(range);
     struct elf_notes notes = elf_read_notes(fd);
+    struct mapped_code code = {
+        .start = range.start,
+        .end = range.end,
+        .file_offset = file_offset,
+        .since_ns = raw_clock_ns(CLOCK_MONOTONIC),
+        .path = path,
+        .build_id = notes.build_id,
+        .build_id_size = notes.build_id_size,
+        .is_generated = fd >= 0 ? !is_elf(fd) : !strcmp(path, GENERATED_CODE),
+    };
+    if (fd >= 0 && !code.is_generated && !code.build_id_size)
+        code.file_stamp = ledger_file_stamp(fd, "");
+    const struct ledger_module *module;
+    struct ledger_mapping *entry = ledger_add_mapping(&process.ledger, &history, &code, &module);
+    if (!entry)
+        native_give_up(LEDGER_NOTE_LEDGER_FULL);
+    // Writes to a file show through a private mapping. Nobody rewrites a library that is in use,
+    // but any other file of code may be a JIT compiler's.
+    bool may_be_written =
+        fd >= 0 &&
+        (code.is_generated || (raw_syscall(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) != O_RDONLY);
     struct mapping mapping = {
         .range = range,
-        .module = add_module(range, &notes, file_offset, path),
+        .entry = entry,
+        .shift = code.is_generated ? 0 : module->start - range.start,
+        .is_generated = code.is_generated,
         .is_own = notes.is_own,
         .protection = (uint8_t)protection,
-        .shared = shared || (fd >= 0 && may_be_written(fd)),
+        .shared = shared || may_be_written,
     };
     insert(first_ending_after(range.start), mapping);
 }

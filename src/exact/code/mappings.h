@@ -2,14 +2,17 @@
 #pragma once
 
 #include "exact/process.h"
+#include "ledger/mappings.h"
 
 struct mapping {
     struct range range;
-    uint32_t module;
+    struct ledger_mapping *entry; // shared by the pieces that a mapping has been split into
+    uint64_t shift;               // from its addresses to those of its module's first mapping
     uint8_t protection;
-    bool shared;      // its bytes can change through another mapping or a file
-    bool is_own;      // of fathom's libraries, whose instructions are not counted
-    uint8_t rewrites; // times that it was made writable after code in it had run
+    bool shared;       // its bytes can change through another mapping or a file
+    bool is_generated; // no ELF file holds it, so nothing names its code
+    bool is_own;       // of fathom's libraries, whose instructions are not counted
+    uint8_t rewrites;  // times that it was made writable after code in it had run
 };
 
 // Whether code here must be compared with memory each time that it runs.

@@ -104,8 +104,8 @@ static void record(struct superblock *superblock, const struct draft *draft)
     size_t size = superblock->count * sizeof draft->counted[0];
     struct ledger_superblock *record =
         process_append(LEDGER_RECORD_SUPERBLOCK, sizeof *record + size);
-    record->module = draft->mapping.module;
-    record->address = superblock->address;
+    record->module = draft->mapping.entry->module;
+    record->address = superblock->address + draft->mapping.shift;
     record->falls_into =
         superblock->next.superblock ? position_number(superblock->next) : LEDGER_NONE;
     record->instruction_count = superblock->count;

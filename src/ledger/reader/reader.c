@@ -7,7 +7,9 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "ledger/activity.h"
+#include "ledger/reader/mappings.h"
 #include "ledger/reader/records.h"
 
 enum {
@@ -77,6 +79,8 @@ void ledger_reader_deinit(struct ledger_reader *reader)
     array_for_each (note, &reader->notes)
         free(note->program);
     array_deinit(&reader->modules);
+    array_deinit(&reader->mappings);
+    array_deinit(&reader->mapping_records);
     array_deinit(&reader->notes);
     array_deinit(&reader->slots);
     array_deinit(&reader->activity);
@@ -184,6 +188,7 @@ static struct error *read_activity(struct ledger_reader *reader)
 
 struct error *ledger_reader_refresh(struct ledger_reader *reader)
 {
+    reader->refreshed_ns = clock_monotonic_ns();
     TRY(read_activity(reader));
     TRY(read_header(reader));
     TRY(drop_void_notes(reader));
@@ -193,6 +198,7 @@ struct error *ledger_reader_refresh(struct ledger_reader *reader)
             TRY(update_thread(reader, thread));
     }
     TRY(read_shelf(reader, LEDGER_WRITER_MONITOR));
+    TRY(ledger_reader_refresh_mappings(reader));
     return read_shelf(reader, LEDGER_WRITER_LIBRARY);
 }
 

@@ -18,6 +18,16 @@ struct reader_module {
     uint64_t mapped_ns;
 };
 
+struct reader_mapping {
+    uint64_t start;
+    uint64_t end;
+    uint64_t file_offset;
+    uint64_t mapped_ns;
+    uint64_t unmapped_ns; // UINT64_MAX while it lasts
+    uint64_t reach;       // the highest end among this one and those before it
+    uint32_t module;
+};
+
 struct reader_note {
     enum ledger_note_kind kind;
     int32_t pid;
@@ -63,13 +73,18 @@ struct reader_span {
 
 typedef ARRAY(struct reader_span) reader_span_list;
 
-// Each array is indexed by the number of its records, and, but for `notes`, only ever grows.
+// Each array is indexed by the number of its records, and, but for `notes` and `mappings`, only
+// ever grows.
 struct ledger_reader {
     int fd; // open for reading and writing, since sample rings are drained through it
     uint64_t file_size;
     struct ledger_header header;
     char *program; // NULL until it is recorded
     ARRAY(struct reader_module) modules;
+    ARRAY(struct reader_mapping) mappings; // by their start; see mappings.h
+    ARRAY(uint64_t) mapping_records;       // the offsets of the records that hold them
+    uint64_t mapping_changes;              // the header's, when they were read
+    uint64_t refreshed_ns;                 // all that was recorded before this time has been read
     ARRAY(struct reader_note) notes;
     ARRAY(struct ledger_slot) slots;
     ARRAY(struct reader_activity) activity; // by slot

@@ -3,6 +3,7 @@
 #include <stddef.h>
 
 #include "ledger/activity.h"
+#include "ledger/mappings.h"
 #include "ledger/packed_counters.h"
 #include "ledger/regions.h"
 #include "ledger/sites.h"
@@ -142,6 +143,7 @@ bool ledger_records_take(struct ledger_reader *reader, const struct ledger_recor
     static const size_t least_size[] = {
         [LEDGER_RECORD_PROGRAM] = sizeof(struct ledger_program),
         [LEDGER_RECORD_MODULE] = sizeof(struct ledger_module),
+        [LEDGER_RECORD_MAPPINGS] = sizeof(struct ledger_mappings),
         [LEDGER_RECORD_CLASS] = sizeof(struct ledger_class),
         [LEDGER_RECORD_SUPERBLOCK] = sizeof(struct ledger_superblock),
         [LEDGER_RECORD_COUNTER] = sizeof(struct ledger_counter),
@@ -171,6 +173,9 @@ bool ledger_records_take(struct ledger_reader *reader, const struct ledger_recor
         return take_program(reader, body);
     case LEDGER_RECORD_MODULE:
         return take_module(reader, body);
+    case LEDGER_RECORD_MAPPINGS:
+        *array_push(&reader->mapping_records) = offset;
+        return true;
     case LEDGER_RECORD_CLASS:
         *array_push(&reader->classes) = ((const struct ledger_class *)body)->class;
         return true;

@@ -72,7 +72,7 @@ static bool search_direct_call(struct walk *walk, const struct frame *frame,
     for (uint64_t slot = start; slot - start < LONGEST_SEARCH && walk->steps < MOST_STEPS &&
                                 stack_memory_read(&walk->memory, slot, &word);
          slot += WORD) {
-        if (!address_map_holds(&walk->space->map, word))
+        if (!address_map_holds(&walk->space->map, word, walk->time_ns))
             continue;
         struct pc_entry call = pc_before(walk, word);
         if (call.module == callee->module && call.code.call_target == callee->code.function_start &&

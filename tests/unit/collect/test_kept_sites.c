@@ -9,6 +9,7 @@
 
 #include "base/cleanup.h"
 #include "collect/sites/kept.h"
+#include "ledger/mappings.h"
 #include "ledger/ticks.h"
 #include "ledger/writer.h"
 
@@ -32,12 +33,9 @@ static void append_records(struct fixture *f)
     struct ledger_clock *clock = ledger_append(&f->ledger, LEDGER_RECORD_CLOCK, sizeof *clock);
     clock->first = (struct tick_anchor){1000, 1000};
     clock->later[0] = (struct tick_anchor){2000, 2000};
-    struct ledger_module *module =
-        ledger_append(&f->ledger, LEDGER_RECORD_MODULE, sizeof *module + sizeof "/a");
-    module->start = CODE_START;
-    module->end = CODE_START + 0x1000;
-    module->file_offset = 0x2000;
-    memcpy(module->path, "/a", sizeof "/a");
+    const struct mapped_code code = {
+        .start = CODE_START, .end = CODE_START + 0x1000, .file_offset = 0x2000, .path = "/a"};
+    ledger_add_mapping(&f->ledger, &(struct mapping_history){0}, &code, NULL);
 
     static const struct rank_range ranges[] = {{0, 1, 4, 0}, {-1, 0, 2, 4}, {9, -2, 3, 6}};
     struct ledger_group *group =

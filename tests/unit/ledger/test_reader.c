@@ -345,7 +345,7 @@ static void seeded_damage_does_no_harm(void **state)
     add_thread(f, PID);
     assert_false(read_damaged(f));
 
-    const struct ledger_mapping *extent = &f->ledger.extents[0];
+    const struct mapped_extent *extent = &f->ledger.extents[0];
     unsigned rounds = getenv("FATHOM_SOAK") ? 500000 : 5000;
     unsigned noticed = 0;
     for (unsigned round = 0; round < rounds; round++) {
