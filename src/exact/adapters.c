@@ -91,7 +91,7 @@ void adapters_note_mapping(uint64_t address, int fd, uint64_t file_offset, const
     uint64_t initializer = initializer_of(&file);
     struct detour **link = link_to(initializer);
     if (initializer && !*link) {
-        *link = process_allocate(sizeof **link);
+        *link = heap_allocate(&lasting_heap, sizeof **link);
         (*link)->initializer = initializer;
     }
 }
@@ -159,4 +159,12 @@ bool adapters_divert(struct thread *thread)
         come_back(detour, thread);
     *link = detour->next;
     return false;
+}
+
+bool adapters_are_loading(void)
+{
+    const struct detour *detour = detours;
+    while (detour && !detour->thread)
+        detour = detour->next;
+    return detour != NULL;
 }

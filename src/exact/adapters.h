@@ -10,3 +10,5 @@ void adapters_note_mapping(uint64_t address, int fd, uint64_t file_offset, const
 // For an indirect branch that has no translation yet, with the thread settled at its target. True
 // if the thread goes elsewhere first. The caller holds the lock.
 bool adapters_divert(struct thread *thread);
+// Whether a thread is on a detour, and so has a copy of its counters put aside. Likewise.
+bool adapters_are_loading(void);

@@ -1,6 +1,7 @@
 #include "exact/dispatch.h"
 
 #include "exact/adapters.h"
+#include "exact/code/flush.h"
 #include "exact/code/fragments.h"
 #include "exact/code/lookup.h"
 #include "exact/code/recover.h"
@@ -54,21 +55,36 @@ static void attend_to_signals(struct thread *thread)
     signal_deliver(thread);
 }
 
+static void enter_cache(struct thread *thread)
+{
+    process_lock();
+    thread->cache_user.is_inside = false;
+    flush_attend(thread);
+    struct fragment *fragment = entry_fragment(thread, FROM_ANYWHERE);
+    if (fragment)
+        thread->cache_user.is_inside = thread->cache_user.has_counted = true;
+    else
+        recover_program_counter(thread);
+    process_unlock();
+    // Where there is no code, the CPU itself raises the right fault.
+    if (!fragment)
+        resume_at(thread, thread->pc);
+    thread->resume = fragment->code;
+}
+
 void dispatch_continue(struct thread *thread)
 {
-    if (thread->context.attention || __atomic_load_n(&thread->group->leaving, __ATOMIC_RELAXED))
-        attend_to_signals(thread);
-    if (!thread->resume) {
-        process_lock();
-        struct fragment *fragment = entry_fragment(thread, FROM_ANYWHERE);
-        if (!fragment)
-            recover_program_counter(thread);
-        process_unlock();
-        // Where there is no code, the CPU itself raises the right fault.
-        if (!fragment)
-            resume_at(thread, thread->pc);
-        thread->resume = fragment->code;
+    for (;;) {
+        if (thread->context.attention || __atomic_load_n(&thread->group->leaving, __ATOMIC_RELAXED))
+            attend_to_signals(thread);
+        if (thread->resume != RESUME_AT_SYSCALL)
+            break;
+        // The call was postponed for something that the program need not see.
+        thread->settled = true;
+        syscall_perform(thread);
     }
+    if (!thread->resume)
+        enter_cache(thread);
     resume_at(thread, (uint64_t)thread->resume);
 }
 
@@ -80,7 +96,8 @@ void dispatch_lookup(struct thread *thread)
     context->registers.of[LOOKUP_SCRATCH] = context->spills[LOOKUP_SCRATCH];
     settle_at(thread, target);
     process_lock();
-    struct fragment *landing = adapters_divert(thread) ? NULL : entry_fragment(thread, FROM_LOOKUP);
+    struct fragment *landing =
+        adapters_divert(thread) || flush_is_wanted() ? NULL : entry_fragment(thread, FROM_LOOKUP);
     if (landing) {
         lookup_set(target, fragments_first_landing(target));
         // The check is run again, so it finds the registers as the branch left them.
@@ -97,7 +114,7 @@ static void follow_branch(struct thread *thread, struct exit *exit)
     settle_at(thread, exit->target);
     thread->uncounted_branch = exit->from;
     process_lock();
-    struct fragment *fragment = entry_fragment(thread, exit->from);
+    struct fragment *fragment = flush_is_wanted() ? NULL : entry_fragment(thread, exit->from);
     if (fragment) {
         fragments_link(exit, fragment);
         thread->uncounted_branch = LEDGER_NONE;
@@ -111,7 +128,7 @@ static void continue_superblock(struct thread *thread, struct exit *exit)
 {
     process_lock();
     struct position position = recover_position(thread->resume);
-    if (position.superblock->dead) {
+    if (position.superblock->dead || flush_is_wanted()) {
         recover_program_counter(thread);
     } else {
         struct fragment *fragment =
@@ -136,6 +153,18 @@ static void leave_superblock(struct thread *thread, bool stale)
     process_unlock();
 }
 
+// A call may block for good, so the thread first lets go of the code cache.
+static void leave_for_syscall(struct thread *thread, const struct exit *exit)
+{
+    thread->pc = exit->target;
+    thread->resume = RESUME_AT_SYSCALL;
+    thread->cache_user.syscall_number = exit->from;
+    thread->cache_user.syscall_total = NULL;
+    __atomic_store_n(&thread->cache_user.is_inside, false, __ATOMIC_RELEASE);
+    thread->settled = true;
+    syscall_perform(thread);
+}
+
 void dispatch_exit(struct thread *thread)
 {
     struct exit *exit = (struct exit *)(thread->context.exit_base + thread->context.exit_offset);
@@ -153,9 +182,7 @@ void dispatch_exit(struct thread *thread)
         leave_superblock(thread, exit->kind == EXIT_STALE);
         break;
     case EXIT_SYSCALL:
-        thread->pc = exit->target;
-        thread->settled = true;
-        syscall_perform(thread);
+        leave_for_syscall(thread, exit);
         break;
     }
     dispatch_continue(thread);

@@ -95,45 +95,6 @@ long process_reserve_with_gap(size_t size)
     return own_memory_reserve(start, size, MAP_NORESERVE | MAP_STACK);
 }
 
-void *process_allocate(size_t size)
-{
-    enum {
-        SMALL_CHUNK = 128 << 10
-    };
-    static char *next;
-    static size_t left, mapped;
-    size = ALIGN_UP(size, sizeof(uint64_t));
-    if (size > left) {
-        bool huge = mapped >= HUGE_PAGE;
-        size_t chunk = ALIGN_UP(size, huge ? HUGE_PAGE : SMALL_CHUNK);
-        long address = process_map(chunk, huge ? 0 : MAP_POPULATE);
-        if (raw_failed(address))
-            native_give_up(LEDGER_NOTE_NO_MEMORY);
-        if (huge)
-            raw_syscall(SYS_madvise, address, chunk, MADV_HUGEPAGE);
-        mapped += chunk;
-        if (chunk - size < left)
-            return (void *)address;
-        next = (char *)address;
-        left = chunk;
-    }
-    void *result = next;
-    next += size;
-    left -= size;
-    return result;
-}
-
-void *process_grow(void *items, size_t count, size_t item_size)
-{
-    enum {
-        FIRST_CAPACITY = 64
-    };
-    if (items && (count < FIRST_CAPACITY || (count & (count - 1))))
-        return items;
-    void *larger = process_allocate(MAX_OF(2 * count, FIRST_CAPACITY) * item_size);
-    return items ? memcpy(larger, items, count * item_size) : larger;
-}
-
 void process_create_ledger(void)
 {
     const struct handoff *handoff = &process.handoff;

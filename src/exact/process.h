@@ -7,6 +7,7 @@
 
 #include "base/address_range.h"
 #include "base/text.h"
+#include "exact/heap.h"
 #include "ledger/writer.h"
 #include "loader/handoff.h"
 
@@ -33,7 +34,7 @@ extern struct process process;
 // From the handoff. `has_ledger` says whether it worked.
 void process_create_ledger(void);
 
-// One lock guards the ledger, the heap, the list of threads and all that describes code. Only the
+// One lock guards the ledger, the heaps, the list of threads and all that describes code. Only the
 // dispatcher takes it, never a signal handler.
 void process_lock(void);
 void process_unlock(void);
@@ -47,9 +48,5 @@ long process_reserve(size_t size);
 // The same where the kernel is unlikely to fill a part that is unmapped again. It needs the lock.
 long process_reserve_with_gap(size_t size);
 
-// Zeroed memory that is never freed. The caller holds the lock. Goes native if there is none.
-void *process_allocate(size_t size) __attribute__((returns_nonnull));
-// Makes room for item number `count` in an array that doubles. The old array stays readable.
-void *process_grow(void *items, size_t count, size_t item_size) __attribute__((returns_nonnull));
 // Like ledger_append, but goes native if there is no room.
 void *process_append(enum ledger_record_type type, size_t size) __attribute__((returns_nonnull));

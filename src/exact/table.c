@@ -17,7 +17,8 @@ static void grow(struct table *table)
 {
     struct table old = *table;
     unsigned bits = old.bits ? old.bits + GROWTH_BITS : FIRST_BITS;
-    table->buckets = process_allocate(sizeof(struct table_node *) << bits);
+    table->buckets = heap_allocate(table->is_lasting ? &lasting_heap : &cache_heap,
+                                   sizeof(struct table_node *) << bits);
     table->bits = bits;
     for (size_t i = 0; old.bits && i < (size_t)1 << old.bits; i++) {
         for (struct table_node *node = old.buckets[i], *next; node; node = next) {

@@ -2,6 +2,7 @@
 // node with a key is found first. The caller holds the process lock.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,6 +15,7 @@ struct table {
     struct table_node **buckets;
     size_t count;
     unsigned bits;
+    bool is_lasting; // otherwise its memory goes at a flush, and its owner then zeroes it
 };
 
 void table_insert(struct table *table, struct table_node *node);

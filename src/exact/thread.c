@@ -6,6 +6,7 @@
 #include "base/raw_syscall.h"
 #include "exact/code/counters.h"
 #include "exact/code/lookup.h"
+#include "exact/code/totals.h"
 #include "exact/native.h"
 #include "exact/sampler.h"
 #include "exact/slot.h"
@@ -139,6 +140,7 @@ void thread_end(struct thread *thread)
         return;
     process_lock();
     if (thread->record) {
+        thread->record->slot_totals = totals_of_slot(thread);
         counters_add_up(thread, &thread->record->slot_totals);
         thread_record_end(thread->record);
     }
@@ -171,6 +173,7 @@ bool thread_survive_fork(struct thread *thread)
     thread->activity = &no_activity;
     thread->sampler = (struct thread_sampler){.stack_end = thread->sampler.stack_end, .timer = -1};
     record_count = 0;
+    totals_forget_all(thread);
     slots_restart();
     idle_forget_all();
     uint64_t span = slot_span(), area = thread_memory(thread).end;

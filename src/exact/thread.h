@@ -36,6 +36,21 @@ struct thread_sampler {
     uint64_t waited_ns;
 };
 
+// What a flush of the code cache needs to know of a thread.
+struct cache_user {
+    bool is_inside;   // it runs in the cache, or holds a pointer into it
+    bool has_counted; // its slot's counters have been in use since the last flush
+    // The instruction of the system call that it is in: its number, or after a flush its total.
+    uint8_t syscall_length;
+    uint32_t syscall_number;
+    struct ledger_instruction_total *syscall_total;
+    struct ledger_slot_total *slot_total; // NULL before the slot's first flush
+};
+
+// A thread's `resume` from when it reaches a system call until the call is complete. The call's
+// instruction is counted, and `pc` is the address after it.
+#define RESUME_AT_SYSCALL ((const uint8_t *)1)
+
 struct thread {
     struct context context;
 
@@ -64,6 +79,7 @@ struct thread {
     struct thread *next;
     struct range scratch; // see thread_scratch
     struct thread_sampler sampler;
+    struct cache_user cache_user;
     struct thread_group own_group;
     struct clone_request origin;
     struct thread_signals signals;

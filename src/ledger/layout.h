@@ -50,13 +50,14 @@ struct ledger_extent {
     uint64_t used; // bytes of whole records; stored after their contents
 };
 
-// Two writers share the file, each with its own part of it and its own extents: the monitor, which
-// is the translator or the agent, and libfathom. The library's records may refer to the monitor's,
-// so its shelf is the first to be read from the header, and the last whose records are taken.
-enum ledger_writer {
-    LEDGER_WRITER_LIBRARY,
-    LEDGER_WRITER_MONITOR,
-    LEDGER_WRITER_COUNT
+// Two writers share the file, each with its own part of it: the monitor, which is the translator or
+// the agent, and libfathom. A shelf is a list of extents that one of them appends to. Records may
+// refer to those of a later shelf, so the header is read in this order and the records in reverse.
+enum ledger_shelf_name {
+    LEDGER_SHELF_LIBRARY,
+    LEDGER_SHELF_CODE, // the translator's superblocks and counters; a flush empties it
+    LEDGER_SHELF_MONITOR,
+    LEDGER_SHELF_COUNT
 };
 
 struct ledger_shelf {
@@ -88,7 +89,10 @@ struct ledger_header {
     uint32_t reserved;
     uint64_t mapping_changes; // goes up after each change to a ledger_mapping
     uint64_t forgotten_ns;    // when the latest mapping that has been written over had ended
-    struct ledger_shelf shelves[LEDGER_WRITER_COUNT];
+    uint64_t flush_step;      // these three: flushed_totals.h
+    uint64_t latest_slot_total;
+    uint64_t latest_instruction_totals;
+    struct ledger_shelf shelves[LEDGER_SHELF_COUNT];
 };
 
 // Records of one type are numbered from 0 in the order of the file.
@@ -105,6 +109,7 @@ enum ledger_record_type {
     LEDGER_RECORD_NOTE = LEDGER_RECORD_FIRST_UNINHERITED,
     LEDGER_RECORD_SLOT,
     LEDGER_RECORD_THREAD,
+    LEDGER_RECORD_TOTALS,        // flushed_totals.h; found from the header
     LEDGER_RECORD_CLOCK,         // ticks.h
     LEDGER_RECORD_REGION_THREAD, // these four: regions.h
     LEDGER_RECORD_REGION,
@@ -198,8 +203,10 @@ struct ledger_note {
 // of an instruction are those of the one before it, minus the edges that leave after that one, plus
 // the edges that arrive at it. A run's last instruction falls, jumps or calls into `falls_into`, an
 // instruction of an earlier run, so one pass over the runs in reverse order solves all.
-// The same address can occur in several runs. A thread that is killed, or read while it runs, may
-// be charged once for the rest of its current run, or lack a few turns of its current loop.
+// All this describes the time since the last flush of the code cache; flushed_totals.h has the time
+// before. The same address can occur in several runs. A thread that is killed, or read while it
+// runs, may be charged once for the rest of its current run, or lack a few turns of its current
+// loop.
 
 #define LEDGER_NONE UINT32_MAX
 

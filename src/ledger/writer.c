@@ -35,11 +35,6 @@ static uint64_t library_offset(const struct ledger *ledger, uint64_t whole_size)
     return ALIGN_DOWN(whole_size - whole_size / 8, ledger->page_size);
 }
 
-static struct ledger_shelf *own_shelf(const struct ledger *ledger)
-{
-    return &ledger->header->shelves[ledger->writer];
-}
-
 static bool name_file(struct raw_text path, const char *folder,
                       const struct ledger_identity *identity, const char *suffix)
 {
@@ -80,13 +75,13 @@ static void void_uninherited_records(const struct mapped_extent *extent)
     }
 }
 
-// Copies the extents that `ledger` already has into the file, and maps it in their place.
-static long move_extents(struct ledger *ledger, long fd, struct ledger_header *header)
+// Copies the extents that a shelf already has into the file, and maps it in their place.
+static long move_extents(struct ledger *ledger, struct mapped_shelf *mapped, long fd,
+                         struct ledger_header *header)
 {
-    struct ledger_shelf *shelf = &header->shelves[LEDGER_WRITER_MONITOR];
-    ledger->cursor_offset = ledger->page_size;
-    for (uint32_t i = 0; i < ledger->extent_count; i++) {
-        struct mapped_extent *extent = &ledger->extents[i];
+    struct ledger_shelf *shelf = &header->shelves[mapped->name];
+    for (uint32_t i = 0; i < mapped->extent_count; i++) {
+        struct mapped_extent *extent = &mapped->extents[i];
         extent->offset = ledger->cursor_offset;
         extent->committed = ALIGN_UP(extent->used, ledger->page_size);
         ledger->cursor_offset += extent->size;
@@ -97,7 +92,8 @@ static long move_extents(struct ledger *ledger, long fd, struct ledger_header *h
             result = map_file(fd, extent->address, extent->size, extent->offset);
         if (raw_failed(result))
             return result;
-        void_uninherited_records(extent);
+        if (mapped->name != LEDGER_SHELF_CODE)
+            void_uninherited_records(extent);
         header->own_written_bytes += extent->used;
         shelf->extents[shelf->extent_count++] =
             (struct ledger_extent){.offset = extent->offset, .used = extent->used};
@@ -124,11 +120,14 @@ static long fill_file(struct ledger *ledger, long fd, struct ledger_header *head
     ledger->file_size = library_offset(ledger, whole_size);
     if (ledger->file_size < 2 * ledger->page_size)
         return -EFBIG;
+    ledger->cursor_offset = ledger->page_size;
     long result = raw_syscall(SYS_flock, fd, LOCK_EX);
     if (result >= 0)
         result = raw_syscall(SYS_ftruncate, fd, whole_size);
     if (result >= 0)
-        result = move_extents(ledger, fd, header);
+        result = move_extents(ledger, &ledger->own, fd, header);
+    if (result >= 0)
+        result = move_extents(ledger, &ledger->code, fd, header);
     if (result >= 0)
         result = write_whole(fd, header, sizeof *header, 0);
     return result < 0 ? result : map_header_and_cursor(ledger, fd);
@@ -166,7 +165,8 @@ static int open_file(struct ledger *ledger, const char *folder,
 int ledger_create(struct ledger *ledger, const char *folder, const struct ledger_identity *identity,
                   enum ledger_mode mode, uint64_t page_size)
 {
-    *ledger = (struct ledger){.page_size = page_size, .writer = LEDGER_WRITER_MONITOR};
+    *ledger = (struct ledger){
+        .page_size = page_size, .own.name = LEDGER_SHELF_MONITOR, .code.name = LEDGER_SHELF_CODE};
     return open_file(ledger, folder, identity, mode);
 }
 
@@ -174,7 +174,7 @@ int ledger_join(struct ledger *ledger, const char *folder, const struct ledger_i
                 uint64_t page_size)
 {
     char path[PATH_MAX];
-    *ledger = (struct ledger){.page_size = page_size, .writer = LEDGER_WRITER_LIBRARY};
+    *ledger = (struct ledger){.page_size = page_size, .own.name = LEDGER_SHELF_LIBRARY};
     if (!name_file(RAW_TEXT(path), folder, identity, LEDGER_SUFFIX))
         return -ENAMETOOLONG;
     long fd = raw_syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
@@ -213,10 +213,16 @@ int ledger_fork(struct ledger *ledger, const char *folder, const struct ledger_i
     return result;
 }
 
+static void unmap_shelf(const struct mapped_shelf *shelf)
+{
+    for (uint32_t i = 0; i < shelf->extent_count; i++)
+        raw_syscall(SYS_munmap, shelf->extents[i].address, shelf->extents[i].size);
+}
+
 void ledger_unmap_records(struct ledger *ledger)
 {
-    for (uint32_t i = 0; i < ledger->extent_count; i++)
-        raw_syscall(SYS_munmap, ledger->extents[i].address, ledger->extents[i].size);
+    unmap_shelf(&ledger->own);
+    unmap_shelf(&ledger->code);
     raw_syscall(SYS_munmap, ledger->cursor, ledger->page_size);
 }
 
@@ -288,35 +294,50 @@ bool ledger_commit(struct ledger *ledger, void *address, uint64_t size)
     return result == 0;
 }
 
-static struct mapped_extent *add_extent(struct ledger *ledger, uint64_t needed)
+static bool add_extent(struct ledger *ledger, struct mapped_shelf *shelf, uint64_t needed)
 {
-    uint32_t index = ledger->extent_count;
+    uint32_t index = shelf->extent_count;
     if (index == LEDGER_MAX_EXTENTS) {
         note_loss(ledger, -EFBIG);
-        return NULL;
+        return false;
     }
-    ledger_publish(ledger);
-    struct mapped_extent *extent = &ledger->extents[index];
+    struct mapped_extent *extent = &shelf->extents[index];
     extent->size = MAX_OF((uint64_t)FIRST_EXTENT_SIZE << index, ALIGN_UP(needed, COMMIT_STEP));
     extent->address = ledger_map_area(ledger, NULL, extent->size, &extent->offset);
     if (!extent->address)
-        return NULL;
-    own_shelf(ledger)->extents[index].offset = extent->offset;
-    __atomic_store_n(&own_shelf(ledger)->extent_count, ++ledger->extent_count, __ATOMIC_RELEASE);
-    return extent;
+        return false;
+    struct ledger_shelf *published = &ledger->header->shelves[shelf->name];
+    published->extents[index].offset = extent->offset;
+    __atomic_store_n(&published->extent_count, ++shelf->extent_count, __ATOMIC_RELEASE);
+    return true;
+}
+
+static struct mapped_extent *extent_with_room(struct ledger *ledger, struct mapped_shelf *shelf,
+                                              uint64_t size)
+{
+    for (uint32_t index = shelf->current;; index++) {
+        if (index == shelf->extent_count && !add_extent(ledger, shelf, size))
+            return NULL;
+        shelf->current = index;
+        struct mapped_extent *extent = &shelf->extents[index];
+        if (extent->used + size <= extent->size)
+            return extent;
+        ledger_publish(ledger);
+    }
 }
 
 void *ledger_append(struct ledger *ledger, enum ledger_record_type type, size_t size)
 {
     size = ALIGN_UP(size, LEDGER_RECORD_ALIGNMENT);
+    bool is_code = type == LEDGER_RECORD_SUPERBLOCK || type == LEDGER_RECORD_COUNTER;
     struct mapped_extent *extent =
-        ledger->extent_count ? &ledger->extents[ledger->extent_count - 1] : NULL;
-    if (!extent || extent->used + size > extent->size)
-        extent = add_extent(ledger, size);
+        extent_with_room(ledger, is_code ? &ledger->code : &ledger->own, size);
     if (!extent)
         return NULL;
     if (extent->used + size > extent->committed) {
-        uint64_t end = ALIGN_UP(extent->used + size, COMMIT_STEP);
+        // Most processes have few records but those of their code.
+        bool is_early = !is_code && extent->used < COMMIT_STEP;
+        uint64_t end = ALIGN_UP(extent->used + size, is_early ? ledger->page_size : COMMIT_STEP);
         if (!ledger_commit(ledger, extent->address + extent->committed, end - extent->committed))
             return NULL;
         extent->committed = end;
@@ -327,11 +348,32 @@ void *ledger_append(struct ledger *ledger, enum ledger_record_type type, size_t 
     return record;
 }
 
+static void publish_shelf(struct ledger *ledger, const struct mapped_shelf *shelf)
+{
+    if (shelf->extent_count)
+        __atomic_store_n(&ledger->header->shelves[shelf->name].extents[shelf->current].used,
+                         shelf->extents[shelf->current].used, __ATOMIC_RELEASE);
+}
+
 void ledger_publish(struct ledger *ledger)
 {
-    if (!ledger->extent_count)
-        return;
-    uint32_t last = ledger->extent_count - 1;
-    __atomic_store_n(&own_shelf(ledger)->extents[last].used, ledger->extents[last].used,
-                     __ATOMIC_RELEASE);
+    publish_shelf(ledger, &ledger->own);
+    publish_shelf(ledger, &ledger->code);
+}
+
+uint64_t ledger_offset_of(const struct ledger *ledger, const void *record)
+{
+    const struct mapped_extent *extent = &ledger->own.extents[ledger->own.current];
+    return extent->offset + (uint64_t)((const char *)record - extent->address);
+}
+
+void ledger_empty_code_shelf(struct ledger *ledger)
+{
+    struct mapped_shelf *shelf = &ledger->code;
+    for (uint32_t i = 0; i < shelf->extent_count; i++) {
+        struct mapped_extent *extent = &shelf->extents[i];
+        memset(extent->address, 0, extent->used);
+        ledger->header->shelves[shelf->name].extents[i].used = extent->used = 0;
+    }
+    shelf->current = 0;
 }

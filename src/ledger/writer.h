@@ -15,6 +15,13 @@ struct mapped_extent {
     uint64_t committed;
 };
 
+struct mapped_shelf {
+    enum ledger_shelf_name name;
+    uint32_t extent_count;
+    uint32_t current; // the extent that is appended to; later ones are empty
+    struct mapped_extent extents[LEDGER_MAX_EXTENTS];
+};
+
 struct ledger {
     struct ledger_header *header;
     char *cursor; // maps the first page that is not given out, and so stands in for a descriptor
@@ -24,9 +31,8 @@ struct ledger {
     long (*reserve)(size_t size); // maps room for an area, as mmap does; NULL: the kernel chooses
     struct rusage earlier_usage;  // what ledger_end leaves out
     uint64_t last_sample_ns;      // of any thread
-    enum ledger_writer writer;
-    uint32_t extent_count;
-    struct mapped_extent extents[LEDGER_MAX_EXTENTS];
+    struct mapped_shelf own;      // the monitor's or the library's
+    struct mapped_shelf code;
 };
 
 // Creates and maps a ledger in `folder`. Returns 0 or minus an error number.
@@ -46,10 +52,14 @@ void ledger_unmap(struct ledger *ledger);
 // Leaves only the header, which keeps the ledger live. Nothing more can be added.
 void ledger_unmap_records(struct ledger *ledger);
 
-// Zeroed room for a record, which keeps its address for good. Readers see it after ledger_publish.
-// NULL if there is no room; the header then says that data was lost.
+// Zeroed room for a record, which keeps its address until its shelf is emptied. Readers see it
+// after ledger_publish. NULL if there is no room; the header then says that data was lost.
 void *ledger_append(struct ledger *ledger, enum ledger_record_type type, size_t size);
 void ledger_publish(struct ledger *ledger);
+// Where in the file the record lies that was last appended to the writer's own shelf.
+uint64_t ledger_offset_of(const struct ledger *ledger, const void *record);
+// Forgets all superblocks and counters. Their room is used again.
+void ledger_empty_code_shelf(struct ledger *ledger);
 
 // Maps `size` zeroed bytes (whole pages) at `address`, or anywhere if that is NULL; NULL on
 // failure. The area is a hole: touching it on a full file system raises SIGBUS unless it was

@@ -74,7 +74,7 @@ static struct arena *create(uint64_t start)
     // faults and TLB misses than it costs to clear.
     if (any_filled)
         raw_syscall(SYS_madvise, start, ARENA_SIZE, MADV_HUGEPAGE);
-    struct arena *arena = process_allocate(sizeof *arena);
+    struct arena *arena = heap_allocate(&lasting_heap, sizeof *arena);
     arena->range = (struct range){start, start + ARENA_SIZE};
     arena->hot = (uint8_t *)start;
     arena->cold = arena->hot + ARENA_SIZE;
@@ -124,10 +124,27 @@ const uint64_t *arena_add_constant(struct arena *arena, uint64_t value)
 void arena_add_fragment(struct arena *arena, struct fragment *fragment)
 {
     size_t count = arena->fragment_count;
-    struct fragment **fragments = process_grow(arena->fragments, count, sizeof(struct fragment *));
+    struct fragment **fragments =
+        heap_grow(&cache_heap, arena->fragments, count, sizeof(struct fragment *));
     fragments[count] = fragment;
     __atomic_store_n(&arena->fragments, fragments, __ATOMIC_RELEASE);
     __atomic_store_n(&arena->fragment_count, count + 1, __ATOMIC_RELEASE);
+}
+
+// An arena keeps its pages for as long as it is used between one flush and the next.
+void arena_empty_all(void)
+{
+    for (struct arena *arena = arenas; arena; arena = arena->next) {
+        if (!arena->fragment_count && arena->has_stale_pages)
+            raw_syscall(SYS_madvise, arena->range.start, ARENA_SIZE, MADV_DONTNEED);
+        arena->has_stale_pages = arena->fragment_count > 0;
+        arena->hot = (uint8_t *)arena->range.start;
+        arena->cold = arena->hot + ARENA_SIZE;
+        arena->constants = NULL;
+        arena->exit_thunk = NULL;
+        arena->fragments = NULL;
+        arena->fragment_count = 0;
+    }
 }
 
 struct arena *arena_overlapping(struct range range)

@@ -13,6 +13,7 @@ struct arena {
     const uint8_t *exit_thunk;
     struct fragment **fragments; // in order of address
     size_t fragment_count;
+    bool has_stale_pages; // from before the last flush
     struct arena *next;
 };
 
@@ -23,6 +24,8 @@ struct arena *arena_near(uint64_t address, size_t room);
 void *arena_allocate_cold(struct arena *arena, size_t size);
 const uint64_t *arena_add_constant(struct arena *arena, uint64_t value);
 void arena_add_fragment(struct arena *arena, struct fragment *fragment);
+// For a flush.
+void arena_empty_all(void);
 
 // These are safe in a signal handler, and give NULL if there is none.
 struct arena *arena_overlapping(struct range range);

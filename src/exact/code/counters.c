@@ -24,7 +24,7 @@ struct shared_counter {
     uint32_t number;
 };
 
-static struct table classes;
+static struct table classes = {.is_lasting = true};
 static struct class_sum *class_sums;    // by class
 static struct table shared_counters[2]; // by whether they are tracked
 static const struct ledger_counter **counters;
@@ -40,14 +40,19 @@ uint16_t counters_class_number(const struct instruction_class *class)
         known = table_find_next(&known->node);
     if (known)
         return known->number;
-    known = process_allocate(sizeof *known);
+    known = heap_allocate(&lasting_heap, sizeof *known);
     *known = (struct known_class){{.key = key}, *class, (uint16_t)classes.count};
-    class_sums = process_grow(class_sums, classes.count, sizeof *class_sums);
+    class_sums = heap_grow(&lasting_heap, class_sums, classes.count, sizeof *class_sums);
     class_sums[known->number].class = &known->class;
     struct ledger_class *record = process_append(LEDGER_RECORD_CLASS, sizeof *record);
     record->class = *class;
     table_insert(&classes, &known->node);
     return known->number;
+}
+
+const struct instruction_class *counters_class(uint16_t number)
+{
+    return class_sums[number].class;
 }
 
 static bool has_room(void)
@@ -57,7 +62,7 @@ static bool has_room(void)
 
 static uint32_t record(enum ledger_counter_kind kind, uint32_t from, uint32_t to, uint16_t weight)
 {
-    counters = process_grow(counters, counter_count, sizeof(struct ledger_counter *));
+    counters = heap_grow(&cache_heap, counters, counter_count, sizeof(struct ledger_counter *));
     struct ledger_counter *counter = process_append(LEDGER_RECORD_COUNTER, sizeof *counter);
     counter->kind = (uint16_t)kind;
     counter->weight = weight;
@@ -87,13 +92,25 @@ uint32_t counters_in_use(void)
     return counter_count;
 }
 
+const struct ledger_counter *counters_record(uint32_t number)
+{
+    return counters[number];
+}
+
+void counters_forget_all(void)
+{
+    counters = NULL;
+    counter_count = 0;
+    memset(shared_counters, 0, sizeof shared_counters);
+}
+
 static uint32_t shared_counter(enum ledger_counter_kind kind, uint32_t from, uint32_t to,
                                bool tracked)
 {
     uint64_t key = (uint64_t)(kind == LEDGER_COUNTER_UNITS ? FROM_BEFORE : from) << 32 | to;
     struct shared_counter *shared = table_find(&shared_counters[tracked], key);
     if (!shared) {
-        shared = process_allocate(sizeof *shared);
+        shared = heap_allocate(&cache_heap, sizeof *shared);
         *shared = (struct shared_counter){{.key = key}, counters_add(kind, from, to, 1)};
         table_insert(&shared_counters[tracked], &shared->node);
     }
@@ -119,7 +136,7 @@ static void add_flow(uint32_t number, uint32_t skipped, uint64_t events)
     for (uint32_t i = number - superblock->first + skipped; superblock;
          i = superblock->next.ordinal, superblock = superblock->next.superblock) {
         for (; i < superblock->count; i++)
-            class_sums[superblock->counted[i].class].executions += events;
+            class_sums[superblock->record->instructions[i].class].executions += events;
     }
 }
 
@@ -127,7 +144,8 @@ static void add_counter(const struct ledger_counter *counter, uint64_t events)
 {
     if (counter->kind == LEDGER_COUNTER_UNITS) {
         const struct superblock *superblock = superblocks_numbered(counter->to);
-        class_sums[superblock->counted[counter->to - superblock->first].class].units += events;
+        class_sums[superblock->record->instructions[counter->to - superblock->first].class].units +=
+            events;
         return;
     }
     if (counter->to != LEDGER_NONE)

@@ -5,10 +5,14 @@
 
 // The number of an instruction class in the ledger.
 uint16_t counters_class_number(const struct instruction_class *class);
+const struct instruction_class *counters_class(uint16_t number);
 
 // A new counter. Goes native if there is no room.
 uint32_t counters_add(enum ledger_counter_kind kind, uint32_t from, uint32_t to, uint16_t weight);
 uint32_t counters_in_use(void);
+const struct ledger_counter *counters_record(uint32_t number);
+// For a flush.
+void counters_forget_all(void);
 // The one counter of an instruction's run-time units, in fragments that are tracked or in the
 // others.
 uint32_t counters_of_units(uint32_t instruction, bool tracked);

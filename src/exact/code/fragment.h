@@ -40,7 +40,7 @@ enum exit_kind {
     EXIT_BRANCH,
     EXIT_CONTINUE, // the run goes on, in a fragment of its own
     EXIT_LOOP,    // likewise, after `from` uncounted iterations back to instruction number `target`
-    EXIT_SYSCALL, // `target` is the instruction after it
+    EXIT_SYSCALL, // `from` is its instruction, and `target` the address after it
     EXIT_STALE,   // memory no longer holds this code
     EXIT_STEP,
 };

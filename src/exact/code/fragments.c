@@ -44,6 +44,10 @@ static struct fragment *create(struct entrance entrance)
 {
     struct fragment *fragment = translate(entrance);
     fragment->from = entrance.from;
+    // Its stubs, its counter and their records come to about this much.
+    size_t bytes = 3 * sizeof *fragment + fragment->point_count * sizeof fragment->points[0] +
+                   2 * (size_t)fragment->size;
+    superblocks_charge(fragment->superblock, entrance.from, bytes);
     fragment->next_in_superblock = fragment->superblock->fragments;
     return fragment->superblock->fragments = fragment;
 }
@@ -97,4 +101,9 @@ void fragments_suspend(struct superblock *superblock)
         if (fragment->landing && fragment->landing->enabled)
             disable(fragment->landing);
     }
+}
+
+void fragments_forget_all(void)
+{
+    enabled_landings = (struct table){0};
 }

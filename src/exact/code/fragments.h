@@ -14,3 +14,5 @@ uint64_t fragments_first_landing(uint64_t target);
 
 // Makes the fragments that start in `superblock` unreachable until they are asked for again.
 void fragments_suspend(struct superblock *superblock);
+// For a flush.
+void fragments_forget_all(void);

@@ -9,10 +9,10 @@ struct page {
 };
 
 static struct table pages;
+static struct page *latest;
 
 static struct page *page_at(uint64_t address)
 {
-    static struct page *latest;
     if (!latest || latest->node.key != address / PAGE)
         latest = table_find(&pages, address / PAGE);
     return latest;
@@ -32,10 +32,10 @@ struct presence *lines_at(uint64_t address)
 void lines_add(struct superblock *superblock, struct range range)
 {
     for (uint64_t address = ALIGN_DOWN(range.start, LINE); address < range.end; address += LINE) {
-        struct presence *presence = process_allocate(sizeof *presence);
+        struct presence *presence = heap_allocate(&cache_heap, sizeof *presence);
         struct page *page = page_at(address);
         if (!page) {
-            page = process_allocate(sizeof *page);
+            page = heap_allocate(&cache_heap, sizeof *page);
             page->node.key = address / PAGE;
             table_insert(&pages, &page->node);
         }
@@ -60,4 +60,10 @@ uint64_t lines_first_used(struct range range)
     while (address < range.end && !lines_at(address))
         address = page_at(address) ? address + LINE : ALIGN_UP(address + 1, PAGE);
     return MIN_OF(address, range.end);
+}
+
+void lines_forget_all(void)
+{
+    pages = (struct table){0};
+    latest = NULL;
 }

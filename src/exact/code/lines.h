@@ -18,3 +18,5 @@ void lines_add(struct superblock *superblock, struct range range);
 void lines_remove(const struct superblock *superblock, struct range range);
 // The start of the first line in `range` that has a run, or the end of `range`.
 uint64_t lines_first_used(struct range range);
+// For a flush.
+void lines_forget_all(void);

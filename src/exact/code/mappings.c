@@ -48,7 +48,7 @@ bool mappings_overlap(struct range range)
 static void insert(size_t index, struct mapping mapping)
 {
     if (mapping_count == most_mappings)
-        mappings = process_grow(mappings, most_mappings++, sizeof *mappings);
+        mappings = heap_grow(&lasting_heap, mappings, most_mappings++, sizeof *mappings);
     memmove(&mappings[index + 1], &mappings[index], (mapping_count++ - index) * sizeof *mappings);
     mappings[index] = mapping;
 }

@@ -4,6 +4,7 @@
 #include "exact/code/arena.h"
 #include "exact/code/counters.h"
 #include "exact/code/fragments.h"
+#include "exact/code/totals.h"
 #include "exact/code/tracking.h"
 
 struct interruption {
@@ -114,9 +115,43 @@ void recover_uncounted_branch(struct thread *thread)
         counters_adjust(thread, branch, LEDGER_NONE, 1);
 }
 
+static uint8_t length_of(uint32_t instruction)
+{
+    const struct superblock *superblock = superblocks_numbered(instruction);
+    return superblock->instructions[instruction - superblock->first].length;
+}
+
+// The call may complete at any moment, which makes this needless but does no harm.
+void recover_before_flush(struct thread *thread)
+{
+    struct cache_user *user = &thread->cache_user;
+    if (__atomic_load_n(&thread->resume, __ATOMIC_RELAXED) != RESUME_AT_SYSCALL ||
+        user->syscall_total || user->syscall_number >= superblocks_instruction_count())
+        return;
+    user->syscall_length = length_of(user->syscall_number);
+    user->syscall_total = totals_of_instruction(user->syscall_number);
+}
+
+static void go_back_before_syscall(struct thread *thread)
+{
+    const struct cache_user *user = &thread->cache_user;
+    thread->settled = false;
+    thread->resume = NULL;
+    if (user->syscall_total) {
+        thread->pc -= user->syscall_length;
+        totals_take_back(thread, user->syscall_total);
+    } else {
+        thread->pc -= length_of(user->syscall_number);
+        counters_adjust(thread, LEDGER_NONE, user->syscall_number, -1);
+    }
+}
+
 void recover_program_counter(struct thread *thread)
 {
     recover_uncounted_branch(thread);
+    thread->cache_user.is_inside = false;
+    if (thread->resume == RESUME_AT_SYSCALL)
+        go_back_before_syscall(thread);
     if (!thread->resume)
         return;
     struct interruption stop = settle(thread);
@@ -127,7 +162,7 @@ void recover_program_counter(struct thread *thread)
 
 bool recover_by_step(struct thread *thread)
 {
-    if (!thread->resume)
+    if (!thread->resume || thread->resume == RESUME_AT_SYSCALL)
         return false;
     struct interruption stop = interruption_at(thread->resume);
     if (stop.point.kind != RECOVERY_FLAGS_LOST || stop.position.superblock->dead)

@@ -24,3 +24,6 @@ void recover_program_counter(struct thread *thread);
 // If the flags are lost at the thread's point, sends it through one instruction and back instead.
 bool recover_by_step(struct thread *thread);
 void recover_uncounted_branch(struct thread *thread);
+// Lets a thread that is in a system call still be taken back to before it once the cache is
+// flushed.
+void recover_before_flush(struct thread *thread);

@@ -23,7 +23,6 @@ struct draft {
     enum decoding stopped_by;
 };
 
-static uint32_t instruction_count;
 // Volatile code is decoded from a copy, so that the run says just what was decoded.
 static uint8_t copy[MOST_INSTRUCTIONS * LONGEST_INSTRUCTION];
 
@@ -77,8 +76,10 @@ static void decode(struct draft *draft, uint64_t limit, unsigned most)
 static void draft_init(struct draft *draft, uint64_t address, const struct mapping *mapping)
 {
     draft->mapping = *mapping;
-    draft->superblock = (struct superblock){
-        .address = address, .is_volatile = mapping_is_volatile(mapping), .is_own = mapping->is_own};
+    draft->superblock = (struct superblock){.address = address,
+                                            .is_volatile = mapping_is_volatile(mapping),
+                                            .is_own = mapping->is_own,
+                                            .is_generated = mapping->is_generated};
     decode(draft, mapping->range.end, MOST_INSTRUCTIONS);
 }
 
@@ -87,11 +88,12 @@ static struct superblock *allocate(const struct draft *draft)
     size_t size = draft->superblock.count * sizeof(struct instruction);
     struct instruction *instructions;
     struct superblock *superblock =
-        process_allocate(sizeof *superblock + size + sizeof *instructions);
+        heap_allocate(&cache_heap, sizeof *superblock + size + sizeof *instructions);
     *superblock = draft->superblock;
-    superblock->bytes = superblock->is_volatile
-                            ? memcpy(process_allocate(superblock->size), copy, superblock->size)
-                            : (const uint8_t *)superblock->address;
+    superblock->bytes =
+        superblock->is_volatile
+            ? memcpy(heap_allocate(&cache_heap, superblock->size), copy, superblock->size)
+            : (const uint8_t *)superblock->address;
     superblock->instructions = instructions = memcpy(superblock + 1, draft->instructions, size);
     instructions[superblock->count].kind = INSTRUCTION_ONWARD;
     return superblock;
@@ -99,7 +101,8 @@ static struct superblock *allocate(const struct draft *draft)
 
 static void record(struct superblock *superblock, const struct draft *draft)
 {
-    if (instruction_count + superblock->count >= FROM_LOWEST_SPECIAL)
+    superblock->first = superblocks_instruction_count();
+    if (superblock->first + superblock->count >= FROM_LOWEST_SPECIAL)
         native_give_up(LEDGER_NOTE_TOO_MUCH_CODE);
     size_t size = superblock->count * sizeof draft->counted[0];
     struct ledger_superblock *record =
@@ -109,9 +112,9 @@ static void record(struct superblock *superblock, const struct draft *draft)
     record->falls_into =
         superblock->next.superblock ? position_number(superblock->next) : LEDGER_NONE;
     record->instruction_count = superblock->count;
-    superblock->counted = memcpy(record->instructions, draft->counted, size);
-    superblock->first = instruction_count;
-    instruction_count += superblock->count;
+    memcpy(record->instructions, draft->counted, size);
+    superblock->record = record;
+    superblock->module_offset = (uint32_t)(superblock->address - draft->mapping.entry->start);
     superblocks_add(superblock);
 }
 

@@ -7,6 +7,7 @@
 
 static struct superblock **superblocks;
 static size_t superblock_count;
+struct cache_use cache_use;
 
 static struct range range_of(const struct superblock *superblock)
 {
@@ -15,9 +16,14 @@ static struct range range_of(const struct superblock *superblock)
 
 void superblocks_add(struct superblock *superblock)
 {
-    superblocks = process_grow(superblocks, superblock_count, sizeof(struct superblock *));
+    superblocks =
+        heap_grow(&cache_heap, superblocks, superblock_count, sizeof(struct superblock *));
     superblocks[superblock_count++] = superblock;
     lines_add(superblock, range_of(superblock));
+    size_t per_instruction = sizeof(struct instruction) + sizeof(struct ledger_instruction);
+    superblocks_charge(superblock, FROM_ANYWHERE,
+                       2 * sizeof *superblock + superblock->size +
+                           superblock->count * per_instruction);
     if (superblock->next.superblock) {
         superblock->next_source = superblock->next.superblock->sources;
         superblock->next.superblock->sources = superblock;
@@ -37,6 +43,25 @@ struct superblock *superblocks_numbered(uint32_t number)
     return superblocks[low];
 }
 
+void superblocks_charge(struct superblock *superblock, uint32_t from, size_t bytes)
+{
+    enum {
+        LITTLE_WASTE = 64 << 10
+    };
+    // A branch's fragment is waste as soon as the branch has gone. Finding the branch takes time,
+    // which only a program that drops much code has reason to spend.
+    if (from < FROM_LOWEST_SPECIAL && cache_use.waste > LITTLE_WASTE)
+        superblock = superblocks_numbered(from);
+    superblock->memory += (uint32_t)bytes;
+    cache_use.bytes += bytes;
+}
+
+static void write_off(struct superblock *superblock)
+{
+    cache_use.waste += superblock->memory;
+    superblock->memory = 0;
+}
+
 // A fragment may reach into a run from any of its sources, so they go with it.
 static void discard(struct superblock *superblock)
 {
@@ -51,6 +76,7 @@ static void discard(struct superblock *superblock)
         for (last->next_source = superblock->sources; last->next_source;)
             last = last->next_source;
         superblock->dead = true;
+        write_off(superblock);
         fragments_suspend(superblock);
         lines_remove(superblock, range_of(superblock));
     }
@@ -85,12 +111,37 @@ bool superblocks_withdraw(struct range range)
     return visit(range, true);
 }
 
+void superblocks_suspend_all(void)
+{
+    for (size_t i = 0; i < superblock_count; i++)
+        fragments_suspend(superblocks[i]);
+}
+
 void superblocks_drop_fragments(void)
 {
-    for (size_t i = 0; i < superblock_count; i++) {
-        fragments_suspend(superblocks[i]);
+    superblocks_suspend_all();
+    for (size_t i = 0; i < superblock_count; i++)
         superblocks[i]->fragments = NULL;
-    }
+}
+
+struct superblock *const *superblocks_all(size_t *count)
+{
+    *count = superblock_count;
+    return superblocks;
+}
+
+uint32_t superblocks_instruction_count(void)
+{
+    const struct superblock *last = superblock_count ? superblocks[superblock_count - 1] : NULL;
+    return last ? last->first + last->count : 0;
+}
+
+void superblocks_forget_all(void)
+{
+    superblocks = NULL;
+    superblock_count = 0;
+    cache_use = (struct cache_use){0};
+    lines_forget_all();
 }
 
 static bool locate(struct superblock *superblock, uint64_t address, struct position *position)
@@ -123,11 +174,13 @@ bool superblocks_look_up(uint64_t address, struct position *position)
     unsigned versions = 0;
     for (struct presence *presence = lines_at(address); presence; presence = presence->next) {
         struct superblock *superblock = presence->superblock;
-        if (!locate(superblock, address, position))
-            continue;
-        if (!superblock->is_volatile || matches_memory(*position))
+        bool starts_here = locate(superblock, address, position);
+        if (starts_here && (!superblock->is_volatile || matches_memory(*position)))
             return true;
-        if (++versions >= MOST_VERSIONS && !superblock->dead)
+        // It has most likely been written over, though it is kept in case the code changes back.
+        if (superblock->is_volatile && range_holds(range_of(superblock), address))
+            write_off(superblock);
+        if (starts_here && ++versions >= MOST_VERSIONS && !superblock->dead)
             discard(superblock);
     }
     return false;

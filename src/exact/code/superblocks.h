@@ -13,18 +13,21 @@ struct position {
 
 struct superblock {
     uint64_t address;
-    uint32_t first; // the number of its first instruction
+    uint32_t first;  // the number of its first instruction
+    uint32_t memory; // about the bytes that it takes with its fragments, until they are waste
+    uint32_t module_offset; // of its address, from the start of the module's record
     uint16_t size;
     uint16_t count;
     struct instruction *instructions; // a last one of kind INSTRUCTION_ONWARD is not in `count`
     const uint8_t *bytes;
     struct fragment *fragments; // those that start in it
-    const struct ledger_instruction *counted;
+    const struct ledger_superblock *record;
     struct position next;           // what it falls into, if anything
     struct superblock *sources;     // the runs that fall into it
     struct superblock *next_source; // of `next`
     bool is_volatile;               // `bytes` is a copy, and memory may differ from it at any time
     bool is_own;
+    bool is_generated;
     bool dead;
 };
 
@@ -38,13 +41,32 @@ bool superblocks_find(uint64_t address, struct position *position);
 // The run that holds the instruction with this number.
 struct superblock *superblocks_numbered(uint32_t number);
 
-// The code is gone. Its memory here stays, since a thread may still be in one of its fragments.
+// The code is gone. Its memory here stays until a flush, since a thread may still be in one of its
+// fragments.
 void superblocks_discard(struct range range);
 // The code may change or stop being executable. True if any was there. Volatile runs are kept,
 // since such code often changes back.
 bool superblocks_withdraw(struct range range);
 // All code is translated again when it is next reached.
 void superblocks_drop_fragments(void);
+// Every thread in the code cache comes to the dispatcher at its next taken branch.
+void superblocks_suspend_all(void);
+
+struct cache_use {
+    size_t bytes;
+    size_t waste; // of those: for code that has gone or changed
+};
+
+extern struct cache_use cache_use;
+
+// Notes the memory of a fragment that enters `superblock` from the instruction numbered `from`.
+void superblocks_charge(struct superblock *superblock, uint32_t from, size_t bytes);
+
+// Those since the last flush, in the order of their numbers; dead ones too.
+struct superblock *const *superblocks_all(size_t *count);
+uint32_t superblocks_instruction_count(void);
+// For a flush.
+void superblocks_forget_all(void);
 
 static inline struct instruction position_instruction(struct position position)
 {

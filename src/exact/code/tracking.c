@@ -2,6 +2,7 @@
 
 #include "exact/code/counters.h"
 #include "exact/code/superblocks.h"
+#include "exact/code/totals.h"
 
 static bool is_on;
 static const struct counter_recipe **recipes;
@@ -19,6 +20,12 @@ bool tracking_is_on(void)
     return is_on;
 }
 
+void tracking_forget_all(void)
+{
+    recipes = NULL;
+    recipe_count = 0;
+}
+
 void tracking_add(uint32_t counter)
 {
     struct exact_counts step = {0};
@@ -27,14 +34,14 @@ void tracking_add(uint32_t counter)
     for (uint32_t quantity = 0; quantity < EXACT_QUANTITY_COUNT; quantity++)
         term_count += step.of[quantity] != 0;
     struct counter_recipe *recipe =
-        process_allocate(sizeof *recipe + term_count * sizeof(struct recipe_term));
+        heap_allocate(&cache_heap, sizeof *recipe + term_count * sizeof(struct recipe_term));
     recipe->counter = counter;
     for (uint32_t quantity = 0; quantity < EXACT_QUANTITY_COUNT; quantity++) {
         if (step.of[quantity])
             recipe->terms[recipe->term_count++] =
                 (struct recipe_term){quantity, (int32_t)step.of[quantity]};
     }
-    recipes = process_grow(recipes, recipe_count, sizeof(struct counter_recipe *));
+    recipes = heap_grow(&cache_heap, recipes, recipe_count, sizeof(struct counter_recipe *));
     recipes[recipe_count++] = recipe;
 }
 
@@ -81,7 +88,7 @@ bool tracking_update_totals(struct thread *thread)
 void tracking_restart_totals(struct thread *thread)
 {
     take_changes(thread);
-    thread->context.counts.totals = (struct exact_counts){0};
+    thread->context.counts.totals = totals_of_slot(thread);
     counters_add_up(thread, &thread->context.counts.totals);
 }
 

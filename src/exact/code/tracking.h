@@ -12,6 +12,9 @@ enum {
 void tracking_start(void);
 bool tracking_is_on(void);
 
+// For a flush. Tracking stays on if it was.
+void tracking_forget_all(void);
+
 // For each new counter, while tracking is on.
 void tracking_add(uint32_t counter);
 // NULL if the counter is not tracked.

@@ -166,7 +166,8 @@ void branch_end_superblock(struct builder *builder, uint32_t counter)
         exit_to(builder, branch_target(position), FROM_ANYWHERE);
         break;
     case INSTRUCTION_SYSCALL:
-        builder_exit(builder, ALWAYS, EXIT_SYSCALL, address_after(position), FROM_ANYWHERE);
+        builder_exit(builder, ALWAYS, EXIT_SYSCALL, address_after(position),
+                     position_number(position));
         break;
     case INSTRUCTION_TRAP:
     case INSTRUCTION_BREAKPOINT:

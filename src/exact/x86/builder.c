@@ -39,7 +39,8 @@ bool builder_is_full(const struct builder *builder)
 struct fragment *builder_finish(struct builder *builder, struct position start)
 {
     size_t points_size = builder->point_count * sizeof(struct recovery_point);
-    struct fragment *fragment = process_allocate(offsetof(struct fragment, points) + points_size);
+    struct fragment *fragment =
+        heap_allocate(&cache_heap, offsetof(struct fragment, points) + points_size);
     fragment->code = builder->code;
     fragment->superblock = start.superblock;
     fragment->ordinal = start.ordinal;

@@ -195,7 +195,8 @@ struct fragment *translate(struct entrance entrance)
         plan.counter_place = choose_counter_place(start);
     if (plan.from < FROM_LOWEST_SPECIAL)
         find_loop(&plan, start);
-    struct landing *landing = plan.from == FROM_LOOKUP ? process_allocate(sizeof *landing) : NULL;
+    struct landing *landing =
+        plan.from == FROM_LOOKUP ? heap_allocate(&cache_heap, sizeof *landing) : NULL;
 
     builder_init(&builder, start, plan.loop_length ? 32 : 1);
     write_entry(&plan, landing);

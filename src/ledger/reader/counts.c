@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/map.h"
+#include "ledger/reader/flushed_totals.h"
 #include "ledger/reader/slot_counters.h"
 
 struct class_sum {
@@ -17,7 +18,6 @@ struct solver {
     uint64_t *touched_superblocks; // a bit for each
     struct class_sum *by_class;    // of the slot at hand
     struct class_sum *by_instruction; // or NULL
-    uint64_t *by_counter;             // or NULL
     counter_values values;            // of the slot at hand
 };
 
@@ -77,8 +77,6 @@ static bool add_counter(struct solver *solver, size_t number, uint64_t value)
     uint64_t events = value * counter->weight;
     if (counter->kind == LEDGER_COUNTER_SPARE)
         return true;
-    if (solver->by_counter)
-        solver->by_counter[number] += events;
     if (counter->kind == LEDGER_COUNTER_UNITS && counter->to < known) {
         if (solver->by_instruction)
             solver->by_instruction[counter->to].units += events;
@@ -194,23 +192,37 @@ static struct solver solver_for(const struct ledger_reader *reader)
     };
 }
 
+static struct error *add_flushed(const struct ledger_reader *reader, uint64_t flush_step,
+                                 struct exact_counts *by_slot, struct ledger_counts *listed)
+{
+    TRY(flushed_totals_add_by_slot(reader, flush_step, by_slot));
+    return listed ? flushed_totals_list(reader, flush_step, listed) : NULL;
+}
+
 static struct error *solve(struct ledger_counts *counts, const struct ledger_reader *reader,
                            bool by_instruction)
 {
-    *counts =
-        (struct ledger_counts){.events = memory_zeroed(reader->counters.count, sizeof(uint64_t))};
+    *counts = (struct ledger_counts){0};
     while (counts->threads.count < reader->threads.count)
         array_push(&counts->threads);
     CLEANUP(solver_deinit) struct solver solver = solver_for(reader);
-    solver.by_counter = counts->events;
     if (by_instruction)
         solver.by_instruction = memory_zeroed(reader->instructions.count, sizeof(struct class_sum));
     CLEANUP_FREE struct exact_counts *totals = memory_zeroed(reader->slots.count, sizeof *totals);
     for (size_t i = 0; i < reader->slots.count; i++)
         TRY(solve_slot(&solver, &reader->slots.items[i], &totals[i]));
-    divide_among_threads(reader, totals, counts->threads.items);
     if (by_instruction)
         list_instructions(&solver, counts);
+    TRY(add_flushed(reader, reader->flush_step, totals, by_instruction ? counts : NULL));
+    // After a flush since the last refresh, the counters stand for other code than we know. But the
+    // totals alone then have all that had run by that refresh.
+    uint64_t flush_step = ledger_reader_flush_step(reader);
+    if (flush_step != reader->flush_step) {
+        memset(totals, 0, reader->slots.count * sizeof *totals);
+        counts->instructions.count = 0;
+        TRY(add_flushed(reader, flush_step, totals, by_instruction ? counts : NULL));
+    }
+    divide_among_threads(reader, totals, counts->threads.items);
     return NULL;
 }
 
@@ -227,9 +239,23 @@ struct error *ledger_counts_init_by_thread(struct ledger_counts *counts,
 
 void ledger_counts_deinit(struct ledger_counts *counts)
 {
-    free(TAKE(counts->events));
     array_deinit(&counts->instructions);
     array_deinit(&counts->threads);
+}
+
+// Leaves the sum as it was at that flush, when all counters were zero.
+static struct error *restart_totals(struct ledger_totals *totals,
+                                    const struct ledger_reader *reader, uint64_t flush_step)
+{
+    CLEANUP_FREE struct exact_counts *flushed = memory_zeroed(reader->slots.count, sizeof *flushed);
+    TRY(flushed_totals_add_by_slot(reader, flush_step, flushed));
+    totals->sum = (struct exact_counts){0};
+    for (size_t i = 0; i < reader->slots.count; i++) {
+        totals->slots.items[i] = (struct exact_counts){0};
+        for (size_t q = 0; q < EXACT_QUANTITY_COUNT; q++)
+            totals->sum.of[q] += flushed[i].of[q];
+    }
+    return NULL;
 }
 
 struct error *ledger_totals_update(struct ledger_totals *totals, const struct ledger_reader *reader)
@@ -237,6 +263,9 @@ struct error *ledger_totals_update(struct ledger_totals *totals, const struct le
     CLEANUP(solver_deinit) struct solver solver = {0};
     while (totals->slots.count < reader->slots.count)
         array_push(&totals->slots);
+    if (totals->flush_step != reader->flush_step)
+        TRY(restart_totals(totals, reader, reader->flush_step));
+    totals->flush_step = reader->flush_step;
     for (size_t i = 0; i < reader->slots.count; i++) {
         if (!ledger_reader_slot_changed(reader, i, totals->refreshes))
             continue;
@@ -248,6 +277,11 @@ struct error *ledger_totals_update(struct ledger_totals *totals, const struct le
             totals->sum.of[q] += now.of[q] - before->of[q];
         *before = now;
     }
+    // As in solve. The next call then starts again as well, since the reader's step will have
+    // moved.
+    uint64_t flush_step = ledger_reader_flush_step(reader);
+    if (flush_step != reader->flush_step)
+        return restart_totals(totals, reader, flush_step);
     totals->refreshes = reader->refreshes;
     return NULL;
 }

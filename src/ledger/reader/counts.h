@@ -3,7 +3,9 @@
 
 #include "ledger/reader/reader.h"
 
-// Summed over threads. An address recurs if it was translated more than once.
+// Summed over threads. An address recurs if it was translated more than once. Generated code that
+// ran before a flush of the code cache is known only by class: its `length` is 0, and its `address`
+// and `taken` mean nothing.
 struct executed_instruction {
     uint64_t address;
     uint64_t executions; // never 0
@@ -17,8 +19,6 @@ struct executed_instruction {
 };
 
 struct ledger_counts {
-    uint64_t *events; // for each of the reader's `counters`: its weighted sum over all threads.
-                      // The counter's instructions have been checked wherever this is not 0.
     ARRAY(struct executed_instruction) instructions; // run by run, so mostly in address order
     ARRAY(struct exact_counts) threads;              // one for each of the reader's `threads`
 };
@@ -36,7 +36,9 @@ void ledger_counts_deinit(struct ledger_counts *counts);
 struct ledger_totals {
     struct exact_counts sum;
     ARRAY(struct exact_counts) slots;
-    uint32_t refreshes; // the reader's, at the last update
+    // The reader's, at the last update:
+    uint32_t refreshes;
+    uint64_t flush_step;
 };
 
 // Solves only the slots that have changed since the last call.

@@ -9,6 +9,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "ledger/activity.h"
+#include "ledger/flushed_totals.h"
 #include "ledger/reader/mappings.h"
 #include "ledger/reader/records.h"
 
@@ -35,8 +36,9 @@ static struct error *read_header(struct ledger_reader *reader)
     if (header.version != LEDGER_VERSION)
         return error_create("the ledger is from another version of fathom");
     if (header.mode > LEDGER_MODE_TRANSLATED || header.end > LEDGER_END_START_FAILED ||
-        header.shelves[LEDGER_WRITER_MONITOR].extent_count > LEDGER_MAX_EXTENTS ||
-        header.shelves[LEDGER_WRITER_LIBRARY].extent_count > LEDGER_MAX_EXTENTS ||
+        header.shelves[LEDGER_SHELF_MONITOR].extent_count > LEDGER_MAX_EXTENTS ||
+        header.shelves[LEDGER_SHELF_CODE].extent_count > LEDGER_MAX_EXTENTS ||
+        header.shelves[LEDGER_SHELF_LIBRARY].extent_count > LEDGER_MAX_EXTENTS ||
         header.identity.pid <= 0)
         return error_create("the ledger's header is damaged");
     reader->header = header;
@@ -136,11 +138,40 @@ static struct error *read_extent(struct ledger_reader *reader, const struct ledg
     return NULL;
 }
 
-static struct error *read_shelf(struct ledger_reader *reader, enum ledger_writer writer)
+static struct error *read_shelf(struct ledger_reader *reader, enum ledger_shelf_name name)
 {
-    const struct ledger_shelf *shelf = &reader->header.shelves[writer];
+    const struct ledger_shelf *shelf = &reader->header.shelves[name];
     for (uint32_t i = 0; i < shelf->extent_count; i++)
-        TRY(read_extent(reader, &shelf->extents[i], &reader->consumed[writer][i]));
+        TRY(read_extent(reader, &shelf->extents[i], &reader->consumed[name][i]));
+    return NULL;
+}
+
+uint64_t ledger_reader_flush_step(const struct ledger_reader *reader)
+{
+    uint64_t step = reader->header.flush_step;
+    error_destroy(
+        ledger_reader_read(reader, &step, sizeof step, offsetof(struct ledger_header, flush_step)));
+    return step;
+}
+
+static void forget_code(struct ledger_reader *reader)
+{
+    reader->superblocks.count = reader->instructions.count = reader->counters.count = 0;
+    memset(reader->consumed[LEDGER_SHELF_CODE], 0, sizeof reader->consumed[0]);
+}
+
+static struct error *read_code_shelf(struct ledger_reader *reader)
+{
+    if (reader->flush_step != reader->header.flush_step)
+        forget_code(reader);
+    reader->flush_step = reader->header.flush_step;
+    if (flush_step_is_emptying(reader->flush_step))
+        return NULL;
+    struct error *error = read_shelf(reader, LEDGER_SHELF_CODE);
+    if (!error || ledger_reader_flush_step(reader) == reader->flush_step)
+        return error;
+    // It was written over while it was read.
+    error_destroy(error);
     return NULL;
 }
 
@@ -197,9 +228,10 @@ struct error *ledger_reader_refresh(struct ledger_reader *reader)
             ledger_reader_slot_changed(reader, thread->record.slot, reader->refreshes - 1))
             TRY(update_thread(reader, thread));
     }
-    TRY(read_shelf(reader, LEDGER_WRITER_MONITOR));
+    TRY(read_shelf(reader, LEDGER_SHELF_MONITOR));
     TRY(ledger_reader_refresh_mappings(reader));
-    return read_shelf(reader, LEDGER_WRITER_LIBRARY);
+    TRY(read_code_shelf(reader));
+    return read_shelf(reader, LEDGER_SHELF_LIBRARY);
 }
 
 bool ledger_reader_is_live(const struct ledger_reader *reader)

@@ -74,7 +74,8 @@ struct reader_span {
 typedef ARRAY(struct reader_span) reader_span_list;
 
 // Each array is indexed by the number of its records, and, but for `notes` and `mappings`, only
-// ever grows.
+// ever grows. The exceptions are `superblocks`, `instructions` and `counters`, which start again at
+// a flush.
 struct ledger_reader {
     int fd; // open for reading and writing, since sample rings are drained through it
     uint64_t file_size;
@@ -93,13 +94,14 @@ struct ledger_reader {
     ARRAY(struct reader_thread) threads;
     ARRAY(struct reader_place) site_records; // all those of ledger/sites.h
     ARRAY(struct instruction_class) classes;
+    uint64_t flush_step; // the header's, when the next three were read
     ARRAY(struct reader_superblock) superblocks;
     ARRAY(struct ledger_instruction) instructions;
     ARRAY(struct ledger_counter) counters;
     reader_span_list region_threads, regions, region_calls, misuses; // see regions.h
     ARRAY(uint64_t) traces; // the offsets of the records of ledger/trace.h
     uint64_t clock_offset;  // of the clock's record, or 0; see clock.h
-    uint64_t consumed[LEDGER_WRITER_COUNT][LEDGER_MAX_EXTENTS]; // bytes that have been read
+    uint64_t consumed[LEDGER_SHELF_COUNT][LEDGER_MAX_EXTENTS]; // bytes that have been read
 };
 
 // Opens the file `name` in the folder and reads its header alone. After a failure there is nothing
@@ -120,6 +122,9 @@ static inline bool ledger_reader_slot_changed(const struct ledger_reader *reader
 {
     return reader->activity.items[slot].changed > since;
 }
+
+// The header's `flush_step` as it is now.
+uint64_t ledger_reader_flush_step(const struct ledger_reader *reader);
 
 // Whether the image still runs. Ask first and refresh afterwards, so that nothing is missed.
 bool ledger_reader_is_live(const struct ledger_reader *reader);

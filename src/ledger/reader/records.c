@@ -168,6 +168,7 @@ bool ledger_records_take(struct ledger_reader *reader, const struct ledger_recor
     const void *body = record;
     switch ((enum ledger_record_type)record->type) {
     case LEDGER_RECORD_VOID:
+    case LEDGER_RECORD_TOTALS:
         return true;
     case LEDGER_RECORD_PROGRAM:
         return take_program(reader, body);

@@ -67,7 +67,7 @@ static bool is_of_sane_size(const struct ledger_reader *reader)
     if (pread(reader->fd, &header, sizeof header, 0) != sizeof header)
         return false;
     uint64_t bytes = 0;
-    for (size_t writer = 0; writer < LEDGER_WRITER_COUNT; writer++)
+    for (size_t writer = 0; writer < LEDGER_SHELF_COUNT; writer++)
         for (size_t i = 0; i < LEDGER_MAX_EXTENTS; i++)
             bytes += MIN_OF(header.shelves[writer].extents[i].used, MOST_RECORD_BYTES);
     return bytes < MOST_RECORD_BYTES;

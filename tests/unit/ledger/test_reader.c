@@ -205,7 +205,6 @@ static void solved_counts_equal_a_walk(void **state)
             instruction->executions;
     for (uint32_t i = 0; i < f->step_count; i++)
         assert_int_equal(f->steps[i].executions, 0);
-    assert_int_equal(counts.events[0], COUNT_OF(truth));
 }
 
 static void threads_that_share_a_slot_are_told_apart(void **state)
@@ -345,10 +344,11 @@ static void seeded_damage_does_no_harm(void **state)
     add_thread(f, PID);
     assert_false(read_damaged(f));
 
-    const struct mapped_extent *extent = &f->ledger.extents[0];
     unsigned rounds = getenv("FATHOM_SOAK") ? 500000 : 5000;
     unsigned noticed = 0;
     for (unsigned round = 0; round < rounds; round++) {
+        const struct mapped_extent *extent =
+            (round % 2 ? &f->ledger.code : &f->ledger.own)->extents;
         uint8_t *bytes = round % 4 ? (uint8_t *)extent->address : (uint8_t *)f->ledger.header;
         uint32_t size = round % 4 ? (uint32_t)extent->used : sizeof *f->ledger.header;
         uint8_t *place = &bytes[below(f, size - 3)];

@@ -112,8 +112,8 @@ static void seeded_damage_does_no_harm(void **state)
     (void)state;
     unsigned seed = 1, noticed = 0, rounds = getenv("FATHOM_SOAK") ? 500000 : 5000;
     for (unsigned round = 0; round < rounds; round++) {
-        char *place =
-            ledger.extents[0].address + (size_t)rand_r(&seed) % (ledger.extents[0].used - 3);
+        char *place = ledger.own.extents[0].address +
+                      (size_t)rand_r(&seed) % (ledger.own.extents[0].used - 3);
         char saved[4];
         memcpy(saved, place, sizeof saved);
         memset(place, rand_r(&seed) % 2 ? 0xff : rand_r(&seed), 1 + (size_t)rand_r(&seed) % 4);
