@@ -1,1 +1,1 @@
-fathom_folder(collect USES base isa ledger catalog sources symbols profile LINKS pthread)
+fathom_folder(collect USES base isa ledger catalog sources machine symbols profile LINKS pthread)

@@ -253,6 +253,24 @@ uint64_t collection_advance(struct collection *collection)
     return collection->spool ? MIN_OF(wait_ns, ROUND_NS) : wait_ns;
 }
 
+static double seconds_of_usage(const struct rusage *usage)
+{
+    return (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) +
+           1e-6 * (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec);
+}
+
+// Neither sum is always whole: a process may be killed, or not be waited for.
+static double cpu_seconds_of(const struct collection *collection)
+{
+    const struct job *job = collection->job;
+    double reported = 0, waited_for = seconds_of_usage(&job->outcome.usage);
+    array_for_each (image, &collection->images)
+        reported += seconds_of_usage(&image->facts.usage);
+    array_for_each (local_rank, &job->local_ranks)
+        waited_for += local_rank->is_in_totals ? 0 : seconds_of_usage(&local_rank->outcome.usage);
+    return MAX_OF(reported, waited_for);
+}
+
 void collection_finish(struct collection *collection)
 {
     // The sampler first makes ledgers for programs that it has only now heard of, or ends them.
@@ -261,6 +279,8 @@ void collection_finish(struct collection *collection)
         sampler_tick(collection->sampler);
     visit_all(collection, PASS_LAST);
     extend_series(collection, collection->job->outcome.end_ns);
+    if (collection->machine)
+        machine_watch_calibrate(collection->machine, collection->job, cpu_seconds_of(collection));
 }
 
 void collection_narrow_copy(struct collection *collection)

@@ -1,12 +1,23 @@
 #include "collect/machine_watch.h"
 
+#include <sys/wait.h>
+
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "machine/calibration/calibrate.h"
+#include "machine/calibration/cycle_clock.h"
+#include "machine/calibration/roofs.h"
+#include "machine/calibration/statistics.h"
 #include "profile/machine.h"
 #include "sources/machine_cache.h"
 #include "sources/memory/meter.h"
 
+// The collector's core may have been idle, and so far slower than the program's.
+#define IDLE_CLOCK 0.7 // of the calibration's
+
 enum {
+    FIRST_CLOCK_NS = 50000000, // the time between readings then grows by a quarter each time
+    MOST_CLOCK_READINGS = 64,
     FIRST_STRETCH_NS = 50000000,
     MOST_STRETCHES = 1024, // then they are joined in pairs
 };
@@ -18,6 +29,11 @@ struct machine_watch {
     uint64_t stretch_ns;
     uint64_t read_ns;
     ARRAY(struct profile_series_point) stretches;
+    uint64_t start_ns;
+    uint64_t next_clock_ns; // since the start
+    double clock_readings[MOST_CLOCK_READINGS];
+    size_t clock_reading_count;
+    struct calibration calibration;
 };
 
 struct machine_watch *machine_watch_create(void)
@@ -34,7 +50,8 @@ struct machine_watch *machine_watch_create(void)
     error_destroy(error);
     watch->counts = !watch->meter.refusal.reason;
     watch->stretch_ns = FIRST_STRETCH_NS;
-    watch->read_ns = clock_monotonic_ns();
+    watch->start_ns = watch->read_ns = clock_monotonic_ns();
+    watch->next_clock_ns = FIRST_CLOCK_NS;
     return watch;
 }
 
@@ -65,8 +82,19 @@ static void end_stretch(struct machine_watch *watch)
         join_stretches(watch);
 }
 
+static void read_clock(struct machine_watch *watch)
+{
+    if (watch->clock_reading_count < MOST_CLOCK_READINGS)
+        watch->clock_readings[watch->clock_reading_count++] = cycle_clock_hz();
+}
+
 void machine_watch_advance(struct machine_watch *watch)
 {
+    uint64_t elapsed_ns = clock_monotonic_ns() - watch->start_ns;
+    if (elapsed_ns >= watch->next_clock_ns) {
+        read_clock(watch);
+        watch->next_clock_ns = FIRST_CLOCK_NS + elapsed_ns + elapsed_ns / 4;
+    }
     if (watch->counts && clock_monotonic_ns() - watch->read_ns >= watch->stretch_ns)
         end_stretch(watch);
 }
@@ -76,6 +104,30 @@ void machine_watch_stop(struct machine_watch *watch)
     if (watch->counts)
         end_stretch(watch);
     watch->counts = false;
+}
+
+void machine_watch_calibrate(struct machine_watch *watch, const struct job *job, double cpu_seconds)
+{
+    bool leads = job->role == JOB_ALONE && !job->local_ranks.count;
+    array_for_each (local_rank, &job->local_ranks)
+        leads |= local_rank->rank == 0;
+    if (!leads || !job->sample_period_ns || cpu_seconds < SHORTEST_DIAGNOSED_SECONDS)
+        return;
+    // Whoever ended the program by a signal is waiting, or about to end the collector too.
+    bool was_stopped = WIFSIGNALED(job->outcome.wait_status);
+    array_for_each (local_rank, &job->local_ranks)
+        was_stopped |= WIFSIGNALED(local_rank->outcome.wait_status);
+    calibration_obtain((struct calibration_request){.may_measure = !was_stopped,
+                                                    .whole_job = job->local_ranks.count > 1},
+                       &watch->calibration);
+}
+
+double machine_watch_clock_hz(struct machine_watch *watch)
+{
+    if (!watch->clock_reading_count)
+        read_clock(watch);
+    double hz = quantile(watch->clock_readings, watch->clock_reading_count, 0.5);
+    return hz < IDLE_CLOCK * watch->calibration.clock_hz ? watch->calibration.clock_hz : hz;
 }
 
 void machine_watch_write(struct machine_watch *watch, struct profile_writer *writer,
@@ -89,6 +141,10 @@ void machine_watch_write(struct machine_watch *watch, struct profile_writer *wri
         machine_cache_read_background(&watch->meter.controllers, &machine.traffic.background);
     }
     machine_cache_read_roofs(0, &watch->arena, &machine.roofs);
+    if (!machine.roofs.count)
+        calibration_roofs(&watch->calibration, &machine.roofs);
+    machine.calibration = watch->calibration;
+    machine.calibration.clock_hz = machine_watch_clock_hz(watch);
     profile_add_machine(writer, &machine);
     machine_traffic_deinit(&machine.traffic);
     array_deinit(&machine.roofs);

@@ -1,7 +1,8 @@
-// What a collector records of the whole machine: its memory traffic, if that may be counted, and
-// the background and roofs that are cached.
+// What a collector records of the whole machine: its memory traffic, if that may be counted,
+// its clock, and the calibration, background and roofs that are cached.
 #pragma once
 
+#include "collect/job.h"
 #include "profile/writer.h"
 
 struct machine_watch;
@@ -12,5 +13,11 @@ struct machine_watch *machine_watch_create(void);
 void machine_watch_advance(struct machine_watch *watch);
 // Call it when the program has ended: what collecting then moves is not the program's.
 void machine_watch_stop(struct machine_watch *watch);
+// After that, one node of a job that is long enough to diagnose gets the calibration. The first
+// time on a kind of machine, that takes up to two seconds. `cpu_seconds` are those on this node.
+void machine_watch_calibrate(struct machine_watch *watch, const struct job *job,
+                             double cpu_seconds);
+// The rate of the cores during the run, which every run has; 0 only if no timer is fine enough.
+double machine_watch_clock_hz(struct machine_watch *watch);
 void machine_watch_write(struct machine_watch *watch, struct profile_writer *writer,
                          profile_id host);

@@ -10,6 +10,12 @@ set(tuned -O2 -fno-sanitize=all -ffp-contract=fast -falign-loops=64)
 set_source_files_properties(kernels/sse2.c kernels/neon.c PROPERTIES COMPILE_OPTIONS "${tuned}")
 set_source_files_properties(kernels/avx2.c PROPERTIES COMPILE_OPTIONS "${tuned};-mavx2;-mfma")
 set_source_files_properties(kernels/avx512.c PROPERTIES COMPILE_OPTIONS "${tuned};-mavx512f")
+file(GLOB calibration CONFIGURE_DEPENDS calibration/*.c)
+list(FILTER calibration INCLUDE REGEX "/(all_cores|buffer|cycle_clock|events|levels)\\.c$")
+set_source_files_properties(${calibration} PROPERTIES COMPILE_OPTIONS "${tuned}")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_sources(fathom_machine PRIVATE calibration/x86_kernels.S)
+endif()
 
 # It is measured by fathom, which runs no sanitized program translated.
 file(GLOB kernels kernels.c kernels/*.c)

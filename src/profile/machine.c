@@ -19,6 +19,12 @@ void profile_add_machine(struct profile_writer *writer, const struct profile_mac
         profile_add_background(writer, &(struct profile_background){host, *point});
     array_for_each (roof, &machine->roofs)
         profile_add_roof(writer, &(struct profile_roof){host, *roof});
+    for (size_t i = 0; i < calibration_figure_count(); i++) {
+        struct profile_calibration_figure row = {host, calibration_figure_name(i),
+                                                 calibration_figure(&machine->calibration, i)};
+        if (row.value > 0)
+            profile_add_calibration_figure(writer, &row);
+    }
 }
 
 static struct profile_machine *machine_of(struct profile *profile, profile_id host)
@@ -47,4 +53,10 @@ void profile_gather_machines(struct profile *profile)
         *array_push(&machine_of(profile, row->host)->traffic.background) = row->point;
     array_for_each (row, &profile->roofs)
         *array_push(&machine_of(profile, row->host)->roofs) = row->roof;
+    // A later version may have measured more.
+    array_for_each (row, &profile->calibration_figures) {
+        double *figure = calibration_find(&machine_of(profile, row->host)->calibration, row->name);
+        if (figure)
+            *figure = row->value;
+    }
 }

@@ -1,6 +1,7 @@
-// What a profile holds of the machines themselves: their memory traffic and their roofs.
+// What a profile holds of the machines themselves: their memory traffic, roofs and calibration.
 #pragma once
 
+#include "base/calibration.h"
 #include "base/machine_figures.h"
 #include "profile/rows.h"
 
@@ -11,6 +12,7 @@ struct profile_machine {
     profile_id host;
     struct machine_traffic traffic;
     roof_list roofs;
+    struct calibration calibration; // one host of a job has more than its clock
 };
 
 // The series of all that a host's memory controllers read and wrote.

@@ -122,3 +122,6 @@ CREATE VIEW roofs AS
 SELECT h.name AS host, r.name, nullif(r.vector_bits, 0) AS vector_bits, fma, one_core, all_cores,
        cores, busy
 FROM roof r JOIN host h ON h.id = host;
+
+CREATE VIEW calibration AS
+SELECT h.name AS host, c.name, value FROM calibration_figure c JOIN host h ON h.id = host;

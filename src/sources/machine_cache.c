@@ -1,30 +1,39 @@
 #include "sources/machine_cache.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <sys/sysinfo.h>
 
 #include "base/cleanup.h"
+#include "base/macros.h"
 #include "base/map.h"
 
 #define LARGEST_FIGURE 1e18
 
-// Without a home to write to, a folder of this user's alone stands in. NULL if another has it.
+// A folder of this user's alone, or NULL if another has it.
+static const char *temporary_folder(struct arena *arena)
+{
+    const char *temporary = getenv("TMPDIR");
+    const char *folder = arena_format(arena, "%s/fathom-cache-%u",
+                                      temporary && *temporary ? temporary : "/tmp", geteuid());
+    struct stat status;
+    return lstat(folder, &status) != 0 || status.st_uid == geteuid() ? folder : NULL;
+}
+
+// It may be NULL.
 static const char *root_folder(struct arena *arena)
 {
     const char *own = getenv("FATHOM_CACHE_DIR"), *cache = getenv("XDG_CACHE_HOME");
-    const char *home = getenv("HOME"), *temporary = getenv("TMPDIR");
+    const char *home = getenv("HOME");
     if (own && *own)
         return own;
     if (cache && *cache)
         return arena_format(arena, "%s/fathom", cache);
     if (home && *home && access(home, W_OK) == 0)
         return arena_format(arena, "%s/.cache/fathom", home);
-    const char *folder = arena_format(arena, "%s/fathom-cache-%u",
-                                      temporary && *temporary ? temporary : "/tmp", geteuid());
-    struct stat status;
-    return lstat(folder, &status) != 0 || status.st_uid == geteuid() ? folder : NULL;
+    return temporary_folder(arena);
 }
 
 // It is the real machine that is measured, whatever FATHOM_SYSFS_ROOT says.
@@ -80,12 +89,8 @@ static struct error *make_folders(const char *path)
 }
 
 // Other nodes may be reading it.
-static struct error *write_file(const char *name, const char *text, struct arena *arena)
+static struct error *write_path(const char *path, const char *text, struct arena *arena)
 {
-    const char *root = root_folder(arena);
-    if (!root)
-        return error_create("there is no folder to write to");
-    const char *path = arena_format(arena, "%s/%s", machine_folder(root, arena), name);
     TRY(make_folders(path));
     char *draft = arena_keep(arena, text_format("%s.XXXXXX", path));
     CLEANUP_CLOSE int fd = mkstemp(draft);
@@ -95,6 +100,14 @@ static struct error *write_file(const char *name, const char *text, struct arena
     struct error *error = error_from_errno(errno, "cannot write %s", path);
     unlink(draft);
     return error;
+}
+
+static struct error *write_file(const char *name, const char *text, struct arena *arena)
+{
+    const char *root = root_folder(arena);
+    if (!root)
+        return error_create("there is no folder to write to");
+    return write_path(arena_format(arena, "%s/%s", machine_folder(root, arena), name), text, arena);
 }
 
 static struct error *read_numbers(const struct data_section *section, const char *kind,
@@ -164,6 +177,105 @@ struct error *machine_cache_write_roofs(const roof_list *roofs)
                             roof->data_bytes, roof->kernel, roof->one_core, roof->all_cores,
                             roof->cores, roof->cpus, roof->busy);
     return write_file(arena_format(&arena, "peak-%u.ini", roofs->items[0].cores), text, &arena);
+}
+
+// The cache's own file, and the one that stands in for it. Either may be NULL. The number in the
+// name goes up when a figure changes its meaning.
+static void calibration_paths(struct arena *arena, const char *paths[2])
+{
+    const char *root = root_folder(arena), *temporary = temporary_folder(arena);
+    const char *own = arena_format(arena, "%s/calibration-1", machine_folder("", arena));
+    paths[0] = root ? arena_format(arena, "%s%s", root, own) : NULL;
+    paths[1] = root && temporary
+                   ? arena_format(arena, "%s%s-%016" PRIx64, temporary, own, map_key_of_text(root))
+                   : NULL;
+}
+
+// It ends with a checksum, since a figure that is only wrong would mislead every diagnosis.
+static char *calibration_text(const struct cached_calibration *cached)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *file = open_memstream(&text, &size);
+    if (!file)
+        return text_copy("");
+    fprintf(file, "measured_unix = %" PRId64 "\nattempts = %d\nfinished = %d\n",
+            cached->measured_unix, cached->attempts, cached->finished);
+    for (size_t i = 0; i < calibration_figure_count(); i++)
+        fprintf(file, "%s = %.10g\n", calibration_figure_name(i),
+                calibration_figure(&cached->figures, i));
+    (void)fflush(file);
+    fprintf(file, "checksum = %016" PRIx64 "\n", map_key_of_text(text));
+    (void)fclose(file);
+    return text;
+}
+
+static double next_value(char **text)
+{
+    char *sign = strchr(*text, '=');
+    double value = sign ? strtod(sign + 1, text) : 0;
+    return value > 0 && value < LARGEST_FIGURE ? value : 0;
+}
+
+// A file is sound if writing what was read from it would give the same text.
+static bool read_calibration(const char *path, struct arena *arena,
+                             struct cached_calibration *cached)
+{
+    char *text = NULL;
+    error_destroy(data_text_read(path, arena, &text));
+    if (!text)
+        return false;
+    char *rest = text;
+    *cached = (struct cached_calibration){.measured_unix = (int64_t)next_value(&rest)};
+    cached->attempts = (int)MIN_OF(next_value(&rest), 1000);
+    cached->finished = next_value(&rest) > 0;
+    for (size_t i = 0; i < calibration_figure_count(); i++)
+        calibration_set_figure(&cached->figures, i, next_value(&rest));
+    CLEANUP_FREE char *again = calibration_text(cached);
+    return strcmp(text, again) == 0;
+}
+
+bool machine_cache_read_calibration(struct cached_calibration *cached)
+{
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    const char *paths[2];
+    calibration_paths(&arena, paths);
+    *cached = (struct cached_calibration){0};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        struct cached_calibration found;
+        if (paths[i] && read_calibration(paths[i], &arena, &found) &&
+            found.attempts > cached->attempts)
+            *cached = found;
+    }
+    return cached->attempts;
+}
+
+struct error *machine_cache_write_calibration(const struct cached_calibration *cached)
+{
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    CLEANUP_FREE char *text = calibration_text(cached);
+    const char *paths[2];
+    calibration_paths(&arena, paths);
+    struct error *error = paths[0] ? write_path(paths[0], text, &arena)
+                                   : error_create("there is no folder to write to");
+    if (!error || !paths[1])
+        return error;
+    error_destroy(error);
+    return write_path(paths[1], text, &arena);
+}
+
+int machine_cache_open_for_calibration(void)
+{
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    const char *paths[2];
+    calibration_paths(&arena, paths);
+    int fd = -1;
+    for (size_t i = 0; i < COUNT_OF(paths) && paths[i] && fd < 0; i++) {
+        error_destroy(make_folders(paths[i]));
+        fd = open(arena_format(&arena, "%.*s", (int)(strrchr(paths[i], '/') - paths[i]), paths[i]),
+                  O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    }
+    return fd;
 }
 
 // A background holds only for the counters that took it.

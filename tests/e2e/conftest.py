@@ -1,10 +1,12 @@
 """Fixtures for every end-to-end test. FATHOM_BUILD names the build tree under test."""
 
 import os
+import shutil
 import signal
 
 import pytest
 
+from harness import LONG_ENOUGH_TO_DIAGNOSE, fathom
 from slurm_cluster import cluster_in, why_unavailable
 
 pytest.register_assert_rewrite("analytic_kernels", "exact_checks", "mpi_tools", "signal_injection")
@@ -23,10 +25,23 @@ def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def calibrated_cache(tmp_path_factory):
+    """A cache with nothing but the calibration, which all workers measure once between them."""
+    folder = tmp_path_factory.getbasetemp().parent / "calibrated"
+    os.environ["FATHOM_CACHE_DIR"] = str(folder)
+    profile = tmp_path_factory.mktemp("calibration") / "run.fathom"
+    fathom("run", "-q", "-o", profile, "--counters=off", "--", *LONG_ENOUGH_TO_DIAGNOSE)
+    return folder
+
+
 @pytest.fixture(autouse=True)
-def machine_cache(tmp_path_factory, monkeypatch):
-    """Peaks that the developer has measured would add findings."""
+def machine_cache(calibrated_cache, tmp_path_factory, monkeypatch):
+    """Each test has a cache of its own, so that no peaks pass from one to another."""
     folder = tmp_path_factory.mktemp("cache")
+    for file in calibrated_cache.glob("*/calibration-?"):
+        (folder / file.parent.name).mkdir()
+        shutil.copy(file, folder / file.parent.name)
     monkeypatch.setenv("FATHOM_CACHE_DIR", str(folder))
     return folder
 

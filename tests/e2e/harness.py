@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -13,6 +14,9 @@ FATHOM = BUILD / "bin" / "fathom"
 PROGRAMS = ROOT / "tests" / "programs"
 COMPILERS = {".c": "gcc", ".S": "gcc", ".cpp": "g++", ".f90": "gfortran"}
 COMPILERS |= dict.fromkeys((".f", ".F", ".F90"), "gfortran")
+LONG_ENOUGH_TO_DIAGNOSE = (
+    sys.executable, "-Sc", "import time\nwhile time.process_time() < 0.25: sum(range(9999))"
+)
 
 _binaries = tempfile.TemporaryDirectory(prefix="fathom-tests-")
 os.chmod(_binaries.name, 0o755)
