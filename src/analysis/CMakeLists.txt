@@ -1,1 +1,1 @@
-fathom_folder(analysis USES profile catalog LINKS m)
+fathom_folder(analysis USES isa profile catalog LINKS m)

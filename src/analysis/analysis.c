@@ -33,6 +33,8 @@ struct error *analysis_create(const char *path, struct analysis **result)
     scopes_build(analysis);
     parallel_build(analysis);
     code_build(analysis);
+    coverage_init(&analysis->coverage, analysis->profile, &analysis->arena);
+    loops_build(analysis);
     regions_build(analysis);
     labels_init(&analysis->labels, analysis);
     phases_build(analysis);
@@ -59,6 +61,7 @@ void analysis_destroy(struct analysis *analysis)
     phases_deinit(&analysis->phases);
     labels_deinit(&analysis->labels);
     region_list_deinit(&analysis->regions);
+    loops_deinit(&analysis->loops);
     code_deinit(&analysis->code);
     parallel_destroy(analysis->parallel);
     scopes_deinit(analysis);

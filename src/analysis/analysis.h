@@ -2,9 +2,11 @@
 #pragma once
 
 #include "analysis/code.h"
+#include "analysis/coverage.h"
 #include "analysis/figures.h"
 #include "analysis/findings.h"
 #include "analysis/labels.h"
+#include "analysis/loops.h"
 #include "analysis/memory.h"
 #include "analysis/phases.h"
 #include "analysis/regions.h"
@@ -23,6 +25,8 @@ struct analysis {
     struct scope *processes; // by id
     struct scope *threads;   // by id
     struct code code;
+    struct coverage coverage;
+    struct loops loops;
     struct parallel *parallel; // in parallel/parallel.h
     region_list regions;
     struct memory memory;

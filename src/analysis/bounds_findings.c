@@ -82,14 +82,15 @@ static void explain_latency(const struct roofline_point *point, struct arena *ar
 void bounds_explain(struct analysis *analysis, const struct roofline_point *point)
 {
     double whole = subject_value(&analysis->run.subject, "cpu_seconds");
-    if (!point->function || !point->bound || point->seconds < SHARE_THAT_MATTERS * whole)
+    if (point->kind != POINT_FUNCTION || !point->bound ||
+        point->seconds < SHARE_THAT_MATTERS * whole)
         return;
     struct arena *arena = &analysis->arena;
     struct finding *finding = array_push(&analysis->findings);
     *finding = (struct finding){
-        .function = point->function->function,
-        .file = point->function->file,
-        .line = point->function->line,
+        .function = point->code->function,
+        .file = point->code->file,
+        .line = point->code->line,
         .seconds = point->seconds * fmax(0, 1 - point->flop_rate / point->next_limit),
     };
     if (point->bound == BOUND_COMPUTE)

@@ -2,6 +2,7 @@
 
 #include "analysis/analysis.h"
 #include "analysis/stack.h"
+#include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/map.h"
 
@@ -30,6 +31,7 @@ static struct reading count_of(const struct code_row *row, profile_id quantity)
                      : reading_absent("none of its samples fell here", NULL);
     if (!row->values && run.partial)
         return reading_absent("none of this code ran translated", NULL);
+    run.partial |= row->is_partial;
     return reading_derive(value, run, run);
 }
 
@@ -90,12 +92,39 @@ static size_t row_number(struct code_table *table, struct map *numbers, uint64_t
     return *number;
 }
 
+static void mark_chain(const struct profile *profile, profile_id location, bool *marks, bool value)
+{
+    for (; location; location = profile->locations.items[location].inlined_at)
+        marks[location] = value;
+}
+
+// Without exact counts, a listing has instructions of which nothing says that they ever ran.
+static bool *locations_only_listed(const struct profile *profile)
+{
+    bool *only_listed = memory_zeroed(profile->locations.count, sizeof *only_listed);
+    array_for_each (instruction, &profile->instructions)
+        if (!instruction->is_counted)
+            mark_chain(profile, instruction->location, only_listed, true);
+    array_for_each (loop, &profile->loops)
+        mark_chain(profile, loop->used_at, only_listed, true);
+    array_for_each (count, &profile->location_counts)
+        mark_chain(profile, count->owner, only_listed, false);
+    array_for_each (context, &profile->contexts)
+        mark_chain(profile, context->location, only_listed, false);
+    array_for_each (site, &profile->sites)
+        mark_chain(profile, site->location, only_listed, false);
+    return only_listed;
+}
+
 static void create_rows(struct analysis *analysis, row_numbers *numbers)
 {
     const struct profile *profile = analysis->profile;
     struct code *code = &analysis->code;
     struct map modules = {0}, functions = {0}, lines = {0};
+    CLEANUP_FREE bool *only_listed = locations_only_listed(profile);
     for (size_t id = 1; id < profile->locations.count; id++) {
+        if (only_listed[id])
+            continue;
         struct code_row row;
         code_row_init(&row, analysis, (profile_id)id);
         if (row.file && row.line)

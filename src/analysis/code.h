@@ -13,6 +13,7 @@ struct code_row {
     struct times self;
     struct times total; // with what it calls; recursion counts once
     uint64_t *values;   // by quantity id; NULL if nothing was counted
+    bool is_partial;    // its exact counts lack those of some host
     uint64_t spin_instructions;
     double weight;        // orders rows of equal time: FLOPs plus instructions
     const void *last_row; // the row of time last added to `total`

@@ -1,7 +1,6 @@
 #include "analysis/findings.h"
 
 #include "analysis/analysis.h"
-#include "analysis/loops.h"
 #include "base/clock.h"
 
 // An interpreter or a parser meets the odd FLOP; even unoptimised arithmetic has more than this.
@@ -11,12 +10,17 @@
 #define DIVIDE_COST 16.0
 #define SQRT_COST 24.0
 
-static double count(const struct hot_loop *loop, const char *name)
+enum {
+    HOT_PERCENT = 5, // of the run's work
+    HOT_SAMPLES = 5,
+};
+
+static double count(const struct loop *loop, const char *name)
 {
     return subject_value(&loop->row.subject, name);
 }
 
-static bool find_division(const struct hot_loop *loop, struct arena *arena, struct finding *finding)
+static bool find_division(const struct loop *loop, struct arena *arena, struct finding *finding)
 {
     double divides = count(loop, "divide_operations"), roots = count(loop, "sqrt_operations");
     double operations = count(loop, "flops") - count(loop, "fma_operations");
@@ -46,12 +50,12 @@ static bool find_division(const struct hot_loop *loop, struct arena *arena, stru
     return true;
 }
 
-static bool is_scalar(const struct hot_loop *loop)
+static bool is_scalar(const struct loop *loop)
 {
     return count(loop, "vector_instructions") < count(loop, "fp_instructions") / 3;
 }
 
-static bool find_scalar(const struct hot_loop *loop, struct arena *arena, struct finding *finding)
+static bool find_scalar(const struct loop *loop, struct arena *arena, struct finding *finding)
 {
     if (!is_scalar(loop))
         return false;
@@ -71,7 +75,7 @@ static bool find_scalar(const struct hot_loop *loop, struct arena *arena, struct
     return true;
 }
 
-static bool find_narrow(const struct hot_loop *loop, struct arena *arena, struct finding *finding)
+static bool find_narrow(const struct loop *loop, struct arena *arena, struct finding *finding)
 {
     double flops_128 = count(loop, "flops_128"), flops_256 = count(loop, "flops_256");
     unsigned bits = flops_256 > flops_128 ? 256 : 128;
@@ -90,17 +94,18 @@ static bool find_narrow(const struct hot_loop *loop, struct arena *arena, struct
     return true;
 }
 
-static void examine(struct analysis *analysis, const struct hot_loop *loop)
+static void examine(struct analysis *analysis, const struct loop *loop)
 {
-    static bool (*const rules[])(const struct hot_loop *, struct arena *,
+    static bool (*const rules[])(const struct loop *, struct arena *,
                                  struct finding *) = {find_division, find_scalar, find_narrow};
     if (!(count(loop, "fp_instructions") > NUMERICAL_SHARE * count(loop, "instructions")))
         return;
+    const struct profile_location *busiest = &analysis->profile->locations.items[loop->busiest];
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
         struct finding finding = {
-            .function = loop->row.function,
-            .file = loop->row.file,
-            .line = loop->row.line,
+            .function = busiest->function,
+            .file = busiest->file,
+            .line = busiest->line,
             .seconds = seconds_from_ns(times_work_ns(&loop->row.self)),
         };
         if (!rules[i](loop, &analysis->arena, &finding))
@@ -116,10 +121,12 @@ static void examine(struct analysis *analysis, const struct hot_loop *loop)
 
 void findings_build(struct analysis *analysis)
 {
-    hot_loop_list loops = hot_loops_find(analysis);
-    array_for_each (loop, &loops)
-        examine(analysis, loop);
-    hot_loops_deinit(&loops);
+    uint64_t threshold_ns = times_work_ns(&analysis->run.times) / 100 * HOT_PERCENT;
+    array_for_each (loop, &analysis->loops.all) {
+        const struct times *self = &(*loop)->row.self;
+        if (self->samples >= HOT_SAMPLES && times_work_ns(self) >= threshold_ns)
+            examine(analysis, *loop);
+    }
 }
 
 static int compare_findings(const void *first, const void *second)

@@ -1,15 +1,42 @@
-// The loops that took a good part of a run, with their counts.
+// The loops of the source, with their time and counts. A loop's own figures leave out the loops
+// inside it and the functions that it calls, and take in those that were inlined into it.
 #pragma once
 
 #include "analysis/code.h"
 
-struct hot_loop {
-    struct code_row row;
-    unsigned vector_bits; // the widest that all CPUs that ran it have; 0 if unknown
-    ARRAY(int) ranks;     // that ran it, in order
+// One of the loops that the compiler made of a loop of the source.
+struct loop_version {
+    const struct profile_compiled_loop *compiled;
+    struct times self;
 };
 
-typedef ARRAY(struct hot_loop) hot_loop_list;
+struct loop {
+    struct code_row row; // at its first line; of `total`, only the time on the CPU is known
+    const struct profile_loop *source;
+    struct loop *parent;                   // around its busiest version, or NULL
+    ARRAY(struct loop_version *) versions; // the busiest first
+    // Where most of its work is done, in its own function and outside system headers.
+    profile_id busiest;
+    bool is_counted; // it has the next two
+    uint64_t entries;
+    uint64_t iterations;
+    bool has_total;
+    unsigned vector_bits; // the widest that all CPUs that ran it have; 0 if unknown
+    ARRAY(int) ranks;     // that were seen to run it, in order
+};
 
-hot_loop_list hot_loops_find(struct analysis *analysis);
-void hot_loops_deinit(hot_loop_list *loops);
+struct loops {
+    ARRAY(struct loop *) all;      // most work first
+    struct loop *by_id;            // of the profile's `loops`
+    struct loop_version *versions; // by the id of the profile's `compiled_loops`
+};
+
+// Fills in the analysis's `loops`, once it has its code.
+void loops_build(struct analysis *analysis);
+void loops_deinit(struct loops *loops);
+
+// Whether it ran more than its counts say: natively, or on a host that did not record it.
+bool loop_is_partial(const struct loop *loop);
+
+// Why the profile has no loops, or NULL if it has some.
+const char *loops_why_none(const struct analysis *analysis);

@@ -1,13 +1,15 @@
 #include "analysis/roofline.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "analysis/analysis.h"
 #include "analysis/bounds.h"
 
-#define HOT_SHARE 0.01     // of the run's CPU time
-#define IMPOSSIBLE_SHARE 2 // of a roof that counts no write-allocation
-#define OVERBOOKED 1.05    // the run had more CPUs than the roofs were measured on
+#define HOT_SHARE 0.01       // of the run's CPU time
+#define MOST_OF_FUNCTION 0.8 // of its time
+#define IMPOSSIBLE_SHARE 2   // of a roof that counts no write-allocation
+#define OVERBOOKED 1.05      // the run had more CPUs than the roofs were measured on
 
 const char *bound_name(enum bound bound)
 {
@@ -83,9 +85,47 @@ static void place_functions(struct analysis *analysis, double run_seconds)
                             .kind = POINT_FUNCTION,
                             .name = analysis->profile->functions.items[row->function].name,
                             .subject = &row->subject,
-                            .function = row,
+                            .code = row,
                             .seconds = seconds,
                             .dram_bytes = memory_dram_bytes_of(analysis, row->function, seconds),
+                        });
+    }
+}
+
+// The controllers' counts are known by function at best.
+static struct reading dram_bytes_of_loop(const struct roofline *roofline, const struct loop *loop,
+                                         double seconds)
+{
+    array_for_each (point, &roofline->points) {
+        if (point->kind != POINT_FUNCTION || point->code->function != loop->row.function ||
+            seconds < MOST_OF_FUNCTION * point->seconds)
+            continue;
+        struct reading bytes = point->dram_bytes;
+        bytes.value = roundl(bytes.value * fmin(1, seconds / point->seconds));
+        return bytes;
+    }
+    return reading_absent("the controllers cannot tell its traffic from the rest", NULL);
+}
+
+static void place_loops(struct analysis *analysis, double run_seconds)
+{
+    array_for_each (item, &analysis->loops.all) {
+        const struct loop *loop = *item;
+        double seconds = subject_value(&loop->row.subject, "cpu_seconds");
+        if (seconds < HOT_SHARE * run_seconds || loop->row.is_partial || code_row_spins(&loop->row))
+            continue;
+        const char *function = analysis->profile->functions.items[loop->row.function].name;
+        const char *name = loop->row.line ? arena_format(&analysis->arena, "%s, loop at line %u",
+                                                         function, loop->row.line)
+                                          : arena_format(&analysis->arena, "%s, loop at 0x%" PRIx64,
+                                                         function, loop->source->address);
+        place(analysis, (struct roofline_point){
+                            .kind = POINT_LOOP,
+                            .name = name,
+                            .subject = &loop->row.subject,
+                            .code = &loop->row,
+                            .seconds = seconds,
+                            .dram_bytes = dram_bytes_of_loop(&analysis->roofline, loop, seconds),
                         });
     }
 }
@@ -144,6 +184,7 @@ void roofline_build(struct analysis *analysis)
                     });
     roofline->machine_share = machine_share_of(analysis);
     place_functions(analysis, run_seconds);
+    place_loops(analysis, run_seconds);
     place_regions(analysis);
     array_sort(&roofline->points, compare_points);
 }

@@ -1,5 +1,5 @@
-// The run, its hot functions and its regions, placed against the machine's roofs. Every rate is
-// that of one busy core, and a figure that is unknown is NAN.
+// The run, its hot functions and loops, and its regions, placed against the machine's roofs. Every
+// rate is that of one busy core, and a figure that is unknown is NAN.
 #pragma once
 
 #include "analysis/code.h"
@@ -16,14 +16,15 @@ enum point_kind {
     POINT_RUN,
     POINT_FUNCTION,
     POINT_REGION,
+    POINT_LOOP,
 };
 
 struct roofline_point {
     enum point_kind kind;
     const char *name;
     const struct subject *subject;
-    const struct code_row *function; // or NULL
-    double seconds;                  // summed over threads
+    const struct code_row *code; // of a function or a loop, or else NULL
+    double seconds;              // summed over threads
     struct reading flops;
     struct reading core_bytes; // loaded and stored
     struct reading dram_bytes;

@@ -16,3 +16,16 @@ static inline void stack_of_context(const struct profile *profile, profile_id co
             *array_push(stack) = location;
     }
 }
+
+static inline profile_id module_of_location(const struct profile *profile, profile_id location)
+{
+    return profile->functions.items[profile->locations.items[location].function].module;
+}
+
+// The function that the location's code was compiled into.
+static inline profile_id outermost_function(const struct profile *profile, profile_id location)
+{
+    while (profile->locations.items[location].inlined_at)
+        location = profile->locations.items[location].inlined_at;
+    return profile->locations.items[location].function;
+}

@@ -8,13 +8,14 @@
 #include "collect/parallel/leftovers.h"
 #include "render/csv.h"
 #include "render/json.h"
+#include "render/loops.h"
 #include "render/parallel/breakdown.h"
 #include "render/text.h"
 
 enum {
     DEFAULT_ROWS = 12,
     DEFAULT_VIEWS = TEXT_OVERVIEW | TEXT_REGIONS | TEXT_ROOFLINE | TEXT_MEMORY | TEXT_FLAT |
-                    TEXT_TREE | TEXT_SOURCE | TEXT_PROCESSES,
+                    TEXT_LOOPS | TEXT_TREE | TEXT_SOURCE | TEXT_PROCESSES,
     PARALLEL_VIEWS = TEXT_OPERATIONS | TEXT_BALANCE | TEXT_MATRIX,
 
     OPTION_JSON = 256,
@@ -24,20 +25,24 @@ enum {
     OPTION_ALL,
     OPTION_BY_RANK,
     OPTION_BY_THREAD,
+    OPTION_ASSEMBLY,
     OPTION_VIEW = 512, // plus the view
 };
 
 static const struct command_line line = {
     .name = "fathom report",
     .help = "Usage: fathom report FILE [OPTION]...\n"
-            "Shows a profile: by default its overview, regions, flat profile, call tree,\n"
-            "source and processes; for a parallel run, its load balance, operations and\n"
-            "matrix too.\n"
+            "Shows a profile: by default its overview, regions, flat profile, loops, call\n"
+            "tree, source and processes; for a parallel run, its load balance, operations\n"
+            "and matrix too.\n"
             "\n"
             "Views, which can be combined:\n"
             "  --overview     the main figures, and findings with advice\n"
             "  --regions      the regions that the program marked, also by process and thread\n"
             "  --flat         time and counts by function, module and line\n"
+            "  --loops        the hot loops, nested, with their entries and iterations\n"
+            "  --assembly [FUNCTION]\n"
+            "                 the instructions of the hot code, or of that function\n"
             "  --tree         the call tree, with time off the CPU apart\n"
             "  --threads      a call tree for each thread\n"
             "  --source       the hot lines in their source files\n"
@@ -46,7 +51,7 @@ static const struct command_line line = {
             "  --placement    binding, migrations, peak memory and I/O of each rank and thread\n"
             "  --counts       every metric, count and resource figure, with its source\n"
             "  --settings     the machine, libraries, compiler flags and environment\n"
-            "  --roofline     hot functions and regions against the machine's limits\n"
+            "  --roofline     hot functions, loops and regions against the machine's limits\n"
             "  --memory       the machine's memory traffic by socket and channel\n"
             "  --operations   time by class, operation and line of MPI, OpenSHMEM and OpenMP\n"
             "  --balance      the lines whose time varies across ranks or threads\n"
@@ -62,8 +67,8 @@ static const struct command_line line = {
             "  --summary      the one screen that 'fathom run' prints\n"
             "  --json         everything, as one object\n"
             "  --csv TABLE    run, counts, metrics, resources, processes, threads, modules,\n"
-            "                 functions, lines, call_tree, findings, notes, settings,\n"
-            "                 placement, sites,\n"
+            "                 functions, lines, loops, instructions, call_tree, findings,\n"
+            "                 notes, settings, placement, sites,\n"
             "                 site_times, workers, classes, operations, activities,\n"
             "                 operation_tree, uneven_lines, transfers, regions,\n"
             "                 region_threads, roofline or channels\n"
@@ -77,6 +82,8 @@ static const struct command_line line = {
             {"overview", no_argument, NULL, OPTION_VIEW + TEXT_OVERVIEW},
             {"regions", no_argument, NULL, OPTION_VIEW + TEXT_REGIONS},
             {"flat", no_argument, NULL, OPTION_VIEW + TEXT_FLAT},
+            {"loops", no_argument, NULL, OPTION_VIEW + TEXT_LOOPS},
+            {"assembly", optional_argument, NULL, OPTION_ASSEMBLY},
             {"tree", no_argument, NULL, OPTION_VIEW + TEXT_TREE},
             {"threads", no_argument, NULL, OPTION_VIEW + TEXT_THREAD_TREES},
             {"source", no_argument, NULL, OPTION_VIEW + TEXT_SOURCE},
@@ -111,12 +118,17 @@ struct request {
     bool has_default_views;
     const char *row; // to break down
     bool by_thread;
+    bool wants_assembly;
+    const char *function; // whose assembly to show, or NULL for the hot code
 };
 
 static void take_option(struct request *request, int option)
 {
     if (option >= OPTION_VIEW) {
         request->text.views |= (unsigned)(option - OPTION_VIEW);
+    } else if (option == OPTION_ASSEMBLY) {
+        request->wants_assembly = true;
+        request->function = optarg;
     } else if (option == OPTION_PERCENT) {
         request->text.percent = true;
     } else if (option == 'n' || option == OPTION_ALL) {
@@ -139,16 +151,28 @@ static void take_option(struct request *request, int option)
 static struct request parse(int argc, char **argv)
 {
     struct request request = {0};
-    for (int option; (option = options_next(&line, argc, argv)) != -1;)
+    const char *after_assembly = NULL;
+    for (int option; (option = options_next(&line, argc, argv)) != -1;) {
+        after_assembly = option == OPTION_ASSEMBLY && !optarg ? argv[optind] : after_assembly;
         take_option(&request, option);
+    }
+    // getopt takes an optional argument only after '='. The word after --assembly is a function if
+    // another names the profile.
+    for (int i = optind; i < argc && argc - optind == 2; i++) {
+        if (argv[i] == after_assembly) {
+            request.function = after_assembly;
+            argv[i] = argv[optind++];
+        }
+    }
     if (argc - optind != 1)
         options_reject(&line, optind == argc ? "name a profile" : "name only one profile");
     request.path = argv[optind];
 
     struct text_options *text = &request.text;
-    if (request.form && (text->views || text->percent || text->rows || request.row))
+    bool names_view = text->views || request.row || request.wants_assembly;
+    if (request.form && (names_view || text->percent || text->rows))
         options_reject(&line, "--summary, --json and --csv take no other option");
-    request.has_default_views = !text->views && !request.row;
+    request.has_default_views = !names_view;
     if (request.has_default_views)
         text->views = DEFAULT_VIEWS | (text->rows == SIZE_MAX ? TEXT_COUNTS | TEXT_SETTINGS : 0);
     if (!text->rows)
@@ -168,6 +192,8 @@ static struct error *show_text(const struct analysis *analysis, const struct req
     if (request->has_default_views && (analysis->profile->run.ranks || text.rows == SIZE_MAX))
         text.views |= TEXT_PLACEMENT;
     render_text(analysis, &text, stdout);
+    if (request->wants_assembly)
+        TRY(render_assembly(analysis, request->function, &text, text.views, stdout));
     return request->row
                ? render_breakdown(analysis, request->row, request->by_thread, &text, stdout)
                : NULL;

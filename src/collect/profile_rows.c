@@ -21,8 +21,7 @@ static void add_modules(const struct process_rows *rows, const struct collection
         if (fnmatch("*.so*", basename(path), 0) == 0)
             profile_add_setting(rows->writer, rows->host, "libraries", basename(path), path);
         // The system's files are the same from run to run, and their debug files slow to read.
-        bool is_system = fnmatch("/@(usr/|)@(lib|bin|sbin)*", path, FNM_EXTMATCH) == 0;
-        const char *compiler = is_system ? NULL : module_compiler(*module);
+        const char *compiler = module_is_systems(*module) ? NULL : module_compiler(*module);
         CLEANUP_FREE char *flags = compiler ? secrets_hide(compiler) : NULL;
         if (flags)
             profile_add_setting(rows->writer, rows->host, "compilers", path, flags);
@@ -178,7 +177,7 @@ struct error *profile_rows_write(struct collection *collection, struct profile_w
     site_rows_finish(&sites);
     trace_rows_finish(&trace, job);
     placement_write(collection->placement, &rows);
-    code_counts_write(collection->code_counts, writer);
+    code_counts_write(collection->code_counts, collection->sampler, &job->sources, writer);
     if (collection->counters)
         add_counter_readings(&rows, collection);
     else

@@ -27,6 +27,13 @@ const struct migration profile_migrations[] = {
     {2, "location_count",
      "SELECT location, process, quantity, NULL AS error_bound, 1 + (sampled != 0) AS source, value"
      " FROM {location_count}"},
+    // A loop was one range of addresses, known by its busiest line. Its iterations were a guess.
+    {2, "loop",
+     "SELECT o.id, l.function, l.file, l.line, o.start_address AS address"
+     " FROM {loop} o LEFT JOIN {location} l ON l.id = o.location"},
+    {2, "compiled_loop",
+     "SELECT id, id AS loop, start_address AS address, location AS busiest FROM {loop}"},
+    {2, "loop_range", "SELECT id AS compiled_loop, start_address, end_address FROM {loop}"},
     {2, "loop_count",
      "SELECT loop, NULL AS process, quantity, NULL AS error_bound, 1 AS source, value"
      " FROM {loop_count}"},

@@ -64,6 +64,51 @@ SELECT thread AS thread_id, context AS context_id, module, function, file, line,
 FROM context_time LEFT JOIN context c ON c.id = context
      LEFT JOIN locations ON location_id = c.location;
 
+CREATE VIEW loops AS
+WITH sampled AS (
+    SELECT f.module, c.address, sum(samples) AS samples, sum(cpu_ns) AS cpu_ns
+    FROM context_time JOIN context c ON c.id = context JOIN location l ON l.id = c.location
+         JOIN function f ON f.id = l.function
+    WHERE cpu_ns > 0 GROUP BY 1, 2),
+innermost AS (
+    SELECT v.loop, samples, cpu_ns, min(end_address - start_address)
+    FROM loop_range r JOIN compiled_loop v ON v.id = r.compiled_loop JOIN loop o ON o.id = v.loop
+         JOIN function f ON f.id = o.function
+         JOIN sampled s ON s.module = f.module AND s.address >= start_address
+                           AND s.address < end_address
+    GROUP BY s.module, s.address),
+own AS (SELECT loop, sum(samples) AS samples, sum(cpu_ns) AS cpu_ns FROM innermost GROUP BY 1),
+versions AS (
+    SELECT v.loop, iif(count(v.entries) = count(*), sum(v.source_entries), NULL) AS entries,
+           iif(count(v.iterations) = count(*), sum(v.iterations), NULL) AS iterations,
+           p.loop AS parent, v.address, max(coalesce(v.total_ns, 0) + 1e-9 * coalesce(v.iterations, 0))
+    FROM compiled_loop v LEFT JOIN compiled_loop p ON p.id = v.parent GROUP BY 1)
+SELECT o.id AS loop_id, nullif(parent, o.id) AS parent_id, m.path AS module, f.name AS function,
+       s.path AS file, o.line, last_line, versions.address, entries, iterations,
+       coalesce(samples, 0) AS samples,
+       iif(EXISTS (SELECT * FROM context_time WHERE samples), coalesce(cpu_ns, 0) / 1e9, NULL)
+           AS self_seconds
+FROM loop o JOIN versions ON versions.loop = o.id LEFT JOIN own ON own.loop = o.id
+     JOIN function f ON f.id = o.function JOIN module m ON m.id = f.module
+     LEFT JOIN file s ON s.id = o.file;
+
+CREATE VIEW loop_counts AS
+SELECT loop AS loop_id, q.name AS quantity, sum(value) AS value, o.name AS source,
+       sum(error_bound) AS error_bound
+FROM loop_count JOIN quantity q ON q.id = quantity JOIN source o ON o.id = source
+GROUP BY 1, 2, 4;
+
+CREATE VIEW instructions AS
+SELECT module, i.address, function, file, line, v.loop AS loop_id, code, executions, taken,
+       coalesce(samples, 0) AS samples
+FROM instruction i JOIN locations ON location_id = i.location
+     LEFT JOIN compiled_loop v ON v.id = i.compiled_loop
+     LEFT JOIN (SELECT module AS sampled_module, address AS sampled_address, sum(samples) AS samples
+                FROM context_time JOIN context c ON c.id = context
+                     JOIN locations ON location_id = c.location
+                WHERE cpu_ns > 0 GROUP BY 1, 2)
+         ON sampled_module = module AND sampled_address = i.address;
+
 CREATE VIEW time_series AS
 SELECT h.name AS host, f.name AS function, device, q.name AS quantity, o.name AS source,
        (p.start_ns + ifnull(clock_offset_ns, 0) - run.start_ns) / 1e9 AS start_seconds,

@@ -11,20 +11,15 @@ void record_emit(struct record_sink *sink, json_t *record)
     json_decref(record);
 }
 
-static json_t *sampled_seconds(const struct analysis *analysis, uint64_t ns)
-{
-    return analysis_why_no_times(analysis) ? json_null() : value_seconds(ns);
-}
-
 static void set_times(json_t *object, const struct analysis *analysis, const struct times *self,
                       const struct times *total)
 {
-    value_set(object, "self_seconds", sampled_seconds(analysis, self->cpu_ns));
-    value_set(object, "total_seconds", sampled_seconds(analysis, total->cpu_ns));
-    value_set(object, "self_off_cpu_seconds", sampled_seconds(analysis, self->off_cpu_ns));
-    value_set(object, "total_off_cpu_seconds", sampled_seconds(analysis, total->off_cpu_ns));
-    value_set(object, "self_spin_seconds", sampled_seconds(analysis, self->spin_ns));
-    value_set(object, "total_spin_seconds", sampled_seconds(analysis, total->spin_ns));
+    value_set(object, "self_seconds", value_sampled_seconds(analysis, self->cpu_ns));
+    value_set(object, "total_seconds", value_sampled_seconds(analysis, total->cpu_ns));
+    value_set(object, "self_off_cpu_seconds", value_sampled_seconds(analysis, self->off_cpu_ns));
+    value_set(object, "total_off_cpu_seconds", value_sampled_seconds(analysis, total->off_cpu_ns));
+    value_set(object, "self_spin_seconds", value_sampled_seconds(analysis, self->spin_ns));
+    value_set(object, "total_spin_seconds", value_sampled_seconds(analysis, total->spin_ns));
     value_set(object, "samples", json_integer((json_int_t)self->samples));
 }
 
@@ -79,7 +74,7 @@ static void set_figures(json_t *object, const struct scope *scope, bool translat
     const struct analysis *analysis = scope->subject.analysis;
     value_set(object, "wall_seconds", value_number(scope->wall_seconds));
     value_set(object, "cpu_seconds", value_number(subject_reading(&scope->subject, "cpu_seconds")));
-    value_set(object, "spin_seconds", sampled_seconds(analysis, scope->times.spin_ns));
+    value_set(object, "spin_seconds", value_sampled_seconds(analysis, scope->times.spin_ns));
     value_set(object, "counts", scope_readings(scope, &analysis->labels.counts, translated));
     value_set(object, "metrics", scope_readings(scope, &analysis->labels.metrics, translated));
 }
@@ -272,7 +267,7 @@ static json_t *record_activity(const struct code_row *row)
 {
     const struct analysis *analysis = row->subject.analysis;
     json_t *object = json_object();
-    value_set(object, "seconds", sampled_seconds(analysis, row->self.cpu_ns));
+    value_set(object, "seconds", value_sampled_seconds(analysis, row->self.cpu_ns));
     value_set(object, "counts",
               value_readings(&row->subject, &analysis->labels.code_counts, false));
     return object;

@@ -72,6 +72,7 @@ static void add_point(struct grid *grid, const struct roofline_point *point)
     grid_add(grid, bound_cell(page, point));
     grid_add(grid, percent(page, point->flop_rate / point->limit));
     grid_add(grid, point->kind == POINT_FUNCTION ? words_function(page, point->name)
+                   : point->kind == POINT_LOOP   ? point->name
                    : point->kind == POINT_REGION ? page_text(page, "region %s", point->name)
                                                  : page_text(page, "(%s)", point->name));
 }

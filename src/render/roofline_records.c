@@ -7,9 +7,11 @@
 
 static json_t *record_point(const struct analysis *analysis, const struct roofline_point *point)
 {
-    static const char *const kinds[] = {
-        [POINT_RUN] = "run", [POINT_FUNCTION] = "function", [POINT_REGION] = "region"};
-    const struct code_row *function = point->function;
+    static const char *const kinds[] = {[POINT_RUN] = "run",
+                                        [POINT_FUNCTION] = "function",
+                                        [POINT_REGION] = "region",
+                                        [POINT_LOOP] = "loop"};
+    const struct code_row *code = point->code;
     bool dram = reading_is_present(point->dram_bytes);
     struct reading bytes = dram ? point->dram_bytes : point->core_bytes;
     bool has_bytes = reading_is_present(bytes);
@@ -17,9 +19,8 @@ static json_t *record_point(const struct analysis *analysis, const struct roofli
     value_set(object, "kind", json_string(kinds[point->kind]));
     value_set(object, "name", value_text(point->name));
     value_set(object, "file",
-              value_text(function ? analysis->profile->files.items[function->file].path : NULL));
-    value_set(object, "line",
-              value_integer_if(function && function->line, function ? function->line : 0));
+              value_text(code ? analysis->profile->files.items[code->file].path : NULL));
+    value_set(object, "line", value_integer_if(code && code->line, code ? code->line : 0));
     value_set(object, "seconds", value_real(point->seconds));
     value_set(object, "precision", json_string(point->precision));
     value_set(object, "flops", value_number(point->flops));

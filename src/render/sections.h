@@ -21,6 +21,9 @@ void section_all_figures(struct page *page, const struct analysis *analysis);
 void section_top_functions(struct page *page, const struct analysis *analysis, size_t rows);
 void section_flat_profile(struct page *page, const struct analysis *analysis, size_t rows);
 
+// loops.c
+void section_loops(struct page *page, const struct analysis *analysis, size_t rows);
+
 // regions.c
 void section_top_regions(struct page *page, const struct analysis *analysis, size_t rows);
 void section_regions(struct page *page, const struct analysis *analysis, size_t rows);

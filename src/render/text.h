@@ -22,6 +22,7 @@ enum text_view {
     TEXT_ROOFLINE = 1 << 20,
     TEXT_MEMORY = 1 << 21,
     TEXT_PHASES = 1 << 16,
+    TEXT_LOOPS = 1 << 9,
 };
 
 struct text_options {

@@ -42,6 +42,11 @@ json_t *value_real(double number)
     return isfinite(number) ? json_real(number) : json_null();
 }
 
+json_t *value_sampled_seconds(const struct analysis *analysis, uint64_t ns)
+{
+    return analysis_why_no_times(analysis) ? json_null() : value_seconds(ns);
+}
+
 json_t *value_number(struct reading reading)
 {
     bool known = reading_is_present(reading) && isfinite((double)reading.value);

@@ -15,6 +15,8 @@ json_t *value_text(const char *text);
 json_t *value_texts(const name_list *texts);
 json_t *value_integer_if(bool known, long long integer);
 json_t *value_seconds(uint64_t ns);
+// Null if the run has no samples.
+json_t *value_sampled_seconds(const struct analysis *analysis, uint64_t ns);
 // Null if the reading is absent.
 json_t *value_number(struct reading reading);
 

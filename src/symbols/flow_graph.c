@@ -70,7 +70,7 @@ struct search {
 
 static void reach(struct search *search, uint32_t node, uint32_t distance)
 {
-    if (node == FLOW_NONE || search->nodes[node].blocked || search->distances[node] != FLOW_NONE)
+    if (node == FLOW_NONE || search->distances[node] != FLOW_NONE)
         return;
     search->distances[node] = distance;
     search->queue[search->queued++] = node;

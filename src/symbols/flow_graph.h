@@ -13,7 +13,6 @@ struct flow_node {
     // The nodes that lead here, apart from the one before: a list through `next_source`.
     uint32_t first_source;
     uint32_t next_source;
-    bool blocked; // paths do not go through it
 };
 
 struct flow_graph {

@@ -85,8 +85,12 @@ class MadeProfile:
         self.add("context_time", thread=thread, context=context, samples=samples, **spent)
 
     def loop(self, location, start, end, **counts):
-        where = dict(location=location, start_address=start, end_address=end)
-        loop = self.add("loop", **where, iterations=10**6)
+        sql = "SELECT function, file, line FROM location WHERE id = ?"
+        function, file, line = self.db.execute(sql, [location]).fetchone()
+        loop = self.add("loop", function=function, file=file, line=line, address=start)
+        trips = dict(entries=1, source_entries=1, iterations=10**6)
+        compiled = self.add("compiled_loop", loop=loop, address=start, busiest=location, **trips)
+        self.add("loop_range", compiled_loop=compiled, start_address=start, end_address=end)
         for name, value in counts.items():
             count = dict(quantity=self.quantity(name), value=value, source="exact")
             self.add("loop_count", loop=loop, **count)

@@ -18,6 +18,8 @@ from running import query
 ROWS = 40
 # A merge joins these two into one of each.
 ONE_FOR_ALL = {"run", "argument"}
+# Hosts may disagree on these, and the rows still become one.
+FIRST_WINS = {"compiled_loop": "busiest", "instruction": "compiled_loop"}
 
 
 def connect(path):
@@ -82,7 +84,7 @@ def contents(path):
                     return row[column]
                 sql = f"SELECT * FROM {target} WHERE id = ?"
                 return meaning(target, db.execute(sql, [row[column]]).fetchone())
-            left_out = ("id", "clock_offset_ns", *SUMMED.get(table, ()))
+            left_out = ("id", "clock_offset_ns", *SUMMED.get(table, ()), FIRST_WINS.get(table))
             return tuple(value(c, t) for c, t in TABLES[table].items() if c not in left_out)
 
         found = collections.Counter()

@@ -86,14 +86,13 @@ def test_every_quantity_adds_up_to_the_total_over_many_processes():
 def test_loops_hold_their_own_counts_alone():
     count(build("symbols/kernels.c"))
     assert set(query(
-        "SELECT line, iterations, value FROM loop JOIN locations ON location_id = loop.location"
-        " JOIN loop_count ON loop_count.loop = loop.id JOIN quantity q ON q.id = quantity"
-        " WHERE q.name = 'flops'"
+        "SELECT iterations, value FROM loops JOIN loop_counts USING (loop_id)"
+        " WHERE quantity = 'flops'"
     )) == {
-        (LINE["cube"], ELEMENTS, 3 * ELEMENTS),
-        (LINE["divide"], ELEMENTS, ELEMENTS),
-        (LINE["packed"], 5 * ELEMENTS, 10 * ELEMENTS),
-        (LINE["outer"], 500, 500),
+        (ELEMENTS, 3 * ELEMENTS),
+        (ELEMENTS, ELEMENTS),
+        (5 * ELEMENTS, 10 * ELEMENTS),
+        (500, 500),
     }
 
 

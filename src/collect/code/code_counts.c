@@ -2,8 +2,8 @@
 
 #include "base/arena.h"
 #include "base/cleanup.h"
+#include "collect/code/hot_code.h"
 #include "collect/code/locations.h"
-#include "collect/code/loops.h"
 #include "collect/code/module_counts.h"
 #include "collect/code/waiting_counts.h"
 
@@ -202,11 +202,16 @@ static void write_locations(const struct module_counts *executed, struct profile
     array_deinit(&groups);
 }
 
-void code_counts_write(const struct code_counts *counts, struct profile_writer *writer)
+void code_counts_write(const struct code_counts *counts, const struct sampler *sampler,
+                       const struct source_choice *sources, struct profile_writer *writer)
 {
-    uint64_t flops = weigh_all(counts).flops;
+    CLEANUP(code_samples_deinit) struct code_samples samples;
+    code_samples_init(&samples, sampler);
+    CLEANUP(code_use_deinit) struct code_use use;
+    code_use_init(&use, &samples);
     array_for_each (executed, &counts->modules) {
         write_locations(*executed, writer);
-        loops_write(*executed, flops, writer);
+        code_use_add_counts(&use, *executed);
     }
+    hot_code_write(&use, sources, writer);
 }

@@ -2,6 +2,8 @@
 // before any name is looked up.
 #pragma once
 
+#include "base/source_files.h"
+#include "collect/sampling/sampler.h"
 #include "ledger/reader/counts.h"
 #include "profile/writer.h"
 #include "symbols/symbolizer.h"
@@ -18,5 +20,7 @@ void code_counts_add(struct code_counts *counts, const struct ledger_reader *rea
 
 // Asks for the lines of the modules that are worth it. Call it before any module_place.
 void code_counts_want_lines(const struct code_counts *counts);
-// The locations' counts add up to the threads'.
-void code_counts_write(const struct code_counts *counts, struct profile_writer *writer);
+// Writes the counts of locations, which add up to the threads', and the loops and instructions of
+// the code that the counts or the samples show to be hot. `sampler` may be NULL.
+void code_counts_write(const struct code_counts *counts, const struct sampler *sampler,
+                       const struct source_choice *sources, struct profile_writer *writer);

@@ -1,7 +1,5 @@
 #include "collect/code/locations.h"
 
-#include <fnmatch.h>
-
 #include "base/cleanup.h"
 #include "symbols/module_parts.h"
 
@@ -31,12 +29,12 @@ profile_id function_of_frame(struct profile_writer *writer, const struct module 
                            frame);
 }
 
-profile_id location_of_place(struct profile_writer *writer, const struct module *module,
-                             const struct code_place *place, bool spinning)
+static profile_id intern_frames(struct profile_writer *writer, const struct module *module,
+                                const struct code_place *place, size_t innermost, bool spinning)
 {
     profile_id module_id = profile_intern_module(writer, module->path, module->build_id);
     profile_id location = 0;
-    for (size_t i = place->count; i-- > 0;) {
+    for (size_t i = place->count; i-- > innermost;) {
         const struct code_frame *frame = &place->frames[i];
         struct profile_location row = {
             .function = intern_function(writer, module_id, frame),
@@ -50,26 +48,47 @@ profile_id location_of_place(struct profile_writer *writer, const struct module 
     return location;
 }
 
+profile_id location_of_place(struct profile_writer *writer, const struct module *module,
+                             const struct code_place *place, bool spinning)
+{
+    return intern_frames(writer, module, place, 0, spinning);
+}
+
+profile_id location_of_frame(struct profile_writer *writer, const struct module *module,
+                             const struct code_place *place, size_t frame)
+{
+    return intern_frames(writer, module, place, frame, false);
+}
+
 static bool is_later(struct timespec a, struct timespec b)
 {
     return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
+struct source_file locations_read_source(const struct module *module,
+                                         const struct source_choice *choice, const char *path)
+{
+    CLEANUP_FREE char *moved = source_choice_moved(choice, path);
+    // A relative path is relative to a build folder that nothing records.
+    if (!moved && path[0] != '/')
+        return (struct source_file){0};
+    struct source_file file = source_file_read(moved ?: path);
+    // Copying a tree changes its times.
+    if (!file.text || moved || !is_later(file.changed, module->file->status.st_mtim))
+        return file;
+    free(file.text);
+    return (struct source_file){.problem =
+                                    "it changed after the build, so its lines may have moved"};
 }
 
 // Gives the reason if a source that is there cannot be used.
 static const char *write_source(struct profile_writer *writer, const struct module *module,
                                 const struct source_choice *choice, const char *path)
 {
-    CLEANUP_FREE char *moved = source_choice_moved(choice, path);
-    // A relative path is relative to a build folder that nothing records.
-    if (!moved && path[0] != '/')
-        return NULL;
-    struct source_file file = source_file_read(moved ?: path);
-    CLEANUP_FREE char *text = file.text;
-    // Copying a tree changes its times.
-    if (text && !moved && is_later(file.changed, module->file->status.st_mtim))
-        return "it changed after the build, so its lines may have moved";
-    if (text)
-        profile_set_file_text(writer, profile_intern_file(writer, path), text, file.size);
+    struct source_file file = locations_read_source(module, choice, path);
+    if (file.text)
+        profile_set_file_text(writer, profile_intern_file(writer, path), file.text, file.size);
+    free(file.text);
     return file.problem;
 }
 
@@ -100,8 +119,7 @@ static void write_module(struct profile_writer *writer, struct module *module,
         CLEANUP_FREE char *message = text_format("%s lacks names: %s", module->path, problem);
         profile_add_note(writer, 0, PROFILE_NOTE_WARNING, message, NULL);
     }
-    bool is_own = fnmatch("*/@(libexec/fathom/*|libfathom*.so*)", module->path, FNM_EXTMATCH) == 0;
-    if (!choice->left_out && !is_own)
+    if (!choice->left_out && !module_is_fathoms(module))
         write_sources(writer, module, choice, done);
 }
 

@@ -17,6 +17,7 @@ bool x86_format(const uint8_t *code, size_t size, uint64_t address, char *text, 
         return false;
     for (size_t i = 0; i < COUNT_OF(turned_off); i++)
         ZydisFormatterSetProperty(&formatter, turned_off[i], 0);
+    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL, ZYAN_TRUE);
     ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_IMM_SIGNEDNESS,
                               ZYDIS_SIGNEDNESS_AUTO);
     return ZYAN_SUCCESS(ZydisFormatterFormatInstruction(

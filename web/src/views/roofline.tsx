@@ -10,7 +10,7 @@ import { type Column, column, Table } from "../parts/table";
 import { choose, isSelected, selecting, usePage } from "../state";
 
 const HEIGHT = 400;
-const KINDS = ["function", "region", "run"];
+const KINDS = ["function", "region", "run", "loop"];
 
 const COLUMNS: Column<RooflinePoint>[] = [
   column("Seconds", (point) => point.seconds, show.seconds),
