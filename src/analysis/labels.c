@@ -76,19 +76,15 @@ static void add_chosen(struct labels *labels, struct analysis *analysis)
 
 static void add_code_labels(struct labels *labels, const struct analysis *analysis)
 {
-    static const char *const usual_counts[] = {"instructions", "flops"};
-    static const char *const metrics[] = {
-        "mflops",      "avg_vector_length",    "vector_op_percent",
-        "fma_percent", "vector_flops_percent", "dp_percent",
-        "sp_percent",  "flops_per_byte",
-    };
-    for (size_t i = 0; i < COUNT_OF(usual_counts); i++)
-        add_label(&labels->code_counts, analysis->catalog, usual_counts[i]);
+    array_for_each (column, catalog_columns(analysis->catalog)) {
+        add_label(&labels->code_columns, analysis->catalog, column->name);
+        struct label *label = &labels->code_columns.items[labels->code_columns.count - 1];
+        *array_push(label->is_metric ? &labels->code_metrics : &labels->code_counts) = *label;
+        label->column = column;
+    }
     array_for_each (label, &labels->counts)
         if (code_has_quantity(&analysis->code, quantity_find(analysis->profile, label->name)))
             add_label(&labels->code_counts, analysis->catalog, label->name);
-    for (size_t i = 0; i < COUNT_OF(metrics); i++)
-        add_label(&labels->code_metrics, analysis->catalog, metrics[i]);
 }
 
 void labels_init(struct labels *labels, struct analysis *analysis)
@@ -125,4 +121,5 @@ void labels_deinit(struct labels *labels)
     array_deinit(&labels->chosen_metrics);
     array_deinit(&labels->code_counts);
     array_deinit(&labels->code_metrics);
+    array_deinit(&labels->code_columns);
 }

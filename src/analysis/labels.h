@@ -2,12 +2,14 @@
 #pragma once
 
 #include "analysis/subject.h"
+#include "catalog/columns.h"
 
 struct label {
     const char *name;
     const char *title;
     const char *unit;
     const struct definition *definition; // NULL for an event that the catalog does not know
+    const struct code_column *column;    // only in `code_columns`
     bool is_metric;
     bool is_timed; // it is built on a time, which translation lengthens
     bool is_about_flops;
@@ -24,6 +26,7 @@ struct labels {
     size_t asked_count;        // how many of the chosen events came from -e
     label_list code_counts;    // the counts and metrics that modules, functions and lines have
     label_list code_metrics;
+    label_list code_columns; // those of them that have a column, in its order
 };
 
 void labels_init(struct labels *labels, struct analysis *analysis);

@@ -22,8 +22,7 @@ ptrdiff_t catalog_index(const struct catalog *catalog, const char *name)
     return index ? (ptrdiff_t)*index : -1;
 }
 
-// Within a folder, a name that is given twice is a mistake, not an override.
-static struct error *check_replacement(const char *name, const char *origin, const char *earlier)
+struct error *catalog_check_replacement(const char *name, const char *origin, const char *earlier)
 {
     size_t folder_length = (size_t)(strrchr(origin, '/') - origin);
     if (strncmp(origin, earlier, folder_length) != 0 ||
@@ -42,7 +41,7 @@ struct error *catalog_add_definition(struct catalog *catalog, const struct defin
         return NULL;
     }
     const struct definition *earlier = catalog->definitions.items[index];
-    TRY(check_replacement(definition->name, definition->origin, earlier->origin));
+    TRY(catalog_check_replacement(definition->name, definition->origin, earlier->origin));
     if (earlier->kind != definition->kind)
         return error_create("%s: '%s' is another kind of thing at %s; choose another name",
                             definition->origin, definition->name, earlier->origin);
@@ -54,7 +53,7 @@ struct error *catalog_add_set(struct catalog *catalog, const struct event_set *s
 {
     array_for_each (earlier, &catalog->sets) {
         if (strcmp((*earlier)->name, set->name) == 0) {
-            TRY(check_replacement(set->name, set->origin, (*earlier)->origin));
+            TRY(catalog_check_replacement(set->name, set->origin, (*earlier)->origin));
             *earlier = set;
             return NULL;
         }
@@ -142,6 +141,7 @@ void catalog_destroy(struct catalog *catalog)
     array_deinit(&catalog->definitions);
     map_deinit(&catalog->index_by_hash);
     array_deinit(&catalog->sets);
+    array_deinit(&catalog->columns);
     array_deinit(&catalog->selectors);
     free(catalog);
 }

@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "catalog/catalog.h"
+#include "catalog/columns.h"
 #include "catalog/data_file.h"
 
 // HPM's way to name a POWER event.
@@ -19,11 +20,15 @@ struct catalog {
     definition_list definitions;
     struct map index_by_hash; // of names; a collision takes the next key
     event_set_list sets;
+    code_column_list columns;
     ARRAY(struct selector) selectors;
 };
 
 // The place of `name` in `definitions`, or -1.
 ptrdiff_t catalog_index(const struct catalog *catalog, const char *name);
+// Within a folder, a name that is given twice is a mistake, not an override.
+MUST_USE struct error *catalog_check_replacement(const char *name, const char *origin,
+                                                 const char *earlier);
 // These fail if the name is taken in the folder that is being read, and replace it otherwise.
 MUST_USE struct error *catalog_add_definition(struct catalog *catalog,
                                               const struct definition *definition);
@@ -40,5 +45,8 @@ struct set_record {
 
 // A data_section_handler whose context is a catalog.
 MUST_USE struct error *catalog_read_section(void *context, const struct data_section *section);
+MUST_USE struct error *catalog_read_column(struct catalog *catalog,
+                                           const struct data_section *section);
+MUST_USE struct error *catalog_link_columns(const struct catalog *catalog);
 // Once all is read: resolves names, and refuses cycles and formulas too costly to evaluate.
 MUST_USE struct error *catalog_link(struct catalog *catalog);

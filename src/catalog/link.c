@@ -98,5 +98,5 @@ struct error *catalog_link(struct catalog *catalog)
         struct set_record *record = (struct set_record *)*set;
         TRY(error_wrap(link_set(catalog, record), "%s", record->metrics_origin));
     }
-    return NULL;
+    return catalog_link_columns(catalog);
 }

@@ -123,9 +123,14 @@ struct error *catalog_read_section(void *context, const struct data_section *sec
         TRY(data_section_check_keys(section, KEYS("events", "metrics")));
         return read_set(context, section);
     }
+    if (strcmp(section->kind, "column") == 0) {
+        TRY(data_section_check_keys(
+            section, KEYS("heading", "page_heading", "style", "shown_in", "dispensable_in")));
+        return catalog_read_column(context, section);
+    }
     return data_error_at(
         section, section->line,
-        error_create("unknown kind '%s'; there are metric, set, quantity, power and "
+        error_create("unknown kind '%s'; there are metric, set, column, quantity, power and "
                      "preset, and cpu in the folder cpus",
                      section->kind));
 }

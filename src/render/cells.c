@@ -17,7 +17,7 @@ const char *cell_flops(struct page *page, const struct subject *subject)
                                                              : cell_count(page, subject, "flops");
 }
 
-static const char *cell_metric(struct page *page, const struct subject *subject, const char *name)
+const char *cell_metric(struct page *page, const struct subject *subject, const char *name)
 {
     struct reading reading = subject_reading(subject, name);
     if (!reading_is_present(reading))

@@ -5,6 +5,7 @@
 #include "render/page.h"
 
 const char *cell_count(struct page *page, const struct subject *subject, const char *name);
+const char *cell_metric(struct page *page, const struct subject *subject, const char *name);
 // Empty in place of a column of zeros, where the run has next to no FLOPs either.
 const char *cell_flops(struct page *page, const struct subject *subject);
 // Empty for code that has next to no FLOPs, as are the two below.

@@ -1,10 +1,10 @@
 // The flat profile, by function, module and line.
 #include "render/cells.h"
-#include "render/grid.h"
+#include "render/code_columns.h"
 #include "render/sections.h"
 #include "render/words.h"
 
-// Rows below this share of the time, instructions and FLOPs are shown only when all are asked for.
+// Rows below this share of the time and of every count are shown only when all are asked for.
 #define NOTABLE_SHARE 0.002
 
 enum {
@@ -17,20 +17,13 @@ enum {
         .heading = "function", .left = true, .optional = true, .shrinks = true, .keeps_end = true \
     }
 
-static bool has_share(const struct code_row *row, const char *name)
-{
-    double whole = subject_value(&row->subject.analysis->run.subject, name);
-    return subject_value(&row->subject, name) > NOTABLE_SHARE * whole;
-}
-
-static bool is_shown(const struct code_row *row, size_t rows)
+static bool is_shown(const struct code_row *row, enum column_place place, size_t rows)
 {
     if (rows == SIZE_MAX)
         return true;
     double whole_ns = (double)row->subject.analysis->run.times.cpu_ns;
     return (double)row->self.cpu_ns > NOTABLE_SHARE * whole_ns ||
-           (row->values && (has_share(row, "instructions") ||
-                            (has_share(row, "flops") && !subject_hardly_has_flops(&row->subject))));
+           (row->values && code_columns_have_share(&row->subject, place, NOTABLE_SHARE));
 }
 
 static const char *cpu_cell(struct page *page, const struct code_row *row, uint64_t ns)
@@ -52,22 +45,21 @@ static const char *place_cell(struct page *page, const struct code_row *row)
 void section_top_functions(struct page *page, const struct analysis *analysis, size_t rows)
 {
     static const struct grid_column columns[] = {
-        {.heading = "self", .optional = true},   {.heading = "share", .optional = true},
-        {.heading = "FLOPs", .optional = true},  {.heading = "MFLOP/s", .optional = true},
-        {.heading = "vector", .optional = true}, FUNCTION_COLUMN,
+        {.heading = "self", .optional = true},
+        {.heading = "share", .optional = true},
+        FUNCTION_COLUMN,
     };
     if (!analysis->run.times.samples)
         return;
     struct grid grid = GRID(page, columns);
+    code_columns_insert(&grid, 2, analysis, COLUMN_IN_SUMMARY);
     array_for_each (row, &analysis->code.functions) {
         uint64_t work_ns = times_work_ns(&row->self), whole_ns = analysis->run.times.cpu_ns;
         if (rows-- == 0 || work_ns <= whole_ns / 100 || row->self.samples < FEWEST_SAMPLES)
             break;
         grid_add(&grid, cpu_cell(page, row, work_ns));
         grid_add(&grid, page_text(page, "%.0f%%", 100.0 * (double)work_ns / (double)whole_ns));
-        grid_add(&grid, cell_flops(page, &row->subject));
-        grid_add(&grid, cell_flop_metric(page, &row->subject, "mflops"));
-        grid_add(&grid, cell_vector(page, &row->subject));
+        code_columns_fill(&grid, analysis, COLUMN_IN_SUMMARY, &row->subject);
         grid_add(&grid, function_cell(page, row));
     }
     if (grid.cells.count)
@@ -82,36 +74,28 @@ static void add_names(struct grid *grid, const struct code_row *row)
 }
 
 static void put_work(struct page *page, const struct analysis *analysis, const char *title,
-                     const struct code_table *table, size_t rows)
+                     const struct code_table *table, enum column_place place, size_t rows)
 {
     const struct grid_column columns[] = {
         {.heading = "self", .optional = true},
         {.heading = "total", .optional = true},
-        {.heading = "instr", .optional = true},
-        {.heading = "FLOPs", .optional = true},
-        {.heading = "vector", .optional = true},
-        {.heading = "prec", .optional = true, .dispensable = table == &analysis->code.lines},
-        {.heading = "FLOP/B", .optional = true, .dispensable = table == &analysis->code.lines},
         FUNCTION_COLUMN,
         {.heading = "where", .left = true, .dispensable = table == &analysis->code.functions},
     };
     struct grid grid = GRID(page, columns);
+    code_columns_insert(&grid, 2, analysis, place);
     size_t shown = 0, hidden = 0;
     array_for_each (row, table) {
         if (code_row_spins(row) && table != &analysis->code.modules)
             continue;
-        if (shown == rows || !is_shown(row, rows)) {
+        if (shown == rows || !is_shown(row, place, rows)) {
             hidden++;
             continue;
         }
         shown++;
         grid_add(&grid, cpu_cell(page, row, times_work_ns(&row->self)));
         grid_add(&grid, cpu_cell(page, row, times_work_ns(&row->total)));
-        grid_add(&grid, cell_count(page, &row->subject, "instructions"));
-        grid_add(&grid, cell_flops(page, &row->subject));
-        grid_add(&grid, cell_vector(page, &row->subject));
-        grid_add(&grid, cell_precision(page, &row->subject));
-        grid_add(&grid, cell_flop_metric(page, &row->subject, "flops_per_byte"));
+        code_columns_fill(&grid, analysis, place, &row->subject);
         add_names(&grid, row);
     }
     if (!shown)
@@ -170,10 +154,10 @@ void section_flat_profile(struct page *page, const struct analysis *analysis, si
 {
     if (!analysis->code.functions.count)
         page_heading(page, "No functions", words_time_remark(page, analysis));
-    put_work(page, analysis, "Functions", &analysis->code.functions, rows);
+    put_work(page, analysis, "Functions", &analysis->code.functions, COLUMN_IN_FUNCTIONS, rows);
     put_unplaced(page, analysis);
     put_waiting(page, analysis, true, rows);
     put_waiting(page, analysis, false, rows);
-    put_work(page, analysis, "Modules", &analysis->code.modules, rows);
-    put_work(page, analysis, "Lines", &analysis->code.lines, rows);
+    put_work(page, analysis, "Modules", &analysis->code.modules, COLUMN_IN_MODULES, rows);
+    put_work(page, analysis, "Lines", &analysis->code.lines, COLUMN_IN_LINES, rows);
 }

@@ -2,7 +2,7 @@
 #include "analysis/source.h"
 #include "base/cleanup.h"
 #include "render/cells.h"
-#include "render/grid.h"
+#include "render/code_columns.h"
 #include "render/sections.h"
 #include "render/words.h"
 
@@ -33,15 +33,12 @@ static void add_line(struct grid *grid, struct listing *listing, const struct co
 {
     struct page *page = listing->page;
     const struct times *run = &listing->analysis->run.times;
-    bool has_flops = row && subject_value(&row->subject, "flops") > 0;
     bool has_calls = row && row->total.cpu_ns > row->self.cpu_ns;
     bool waits = row && row->total.off_cpu_ns > times_all_ns(run) / 100;
     grid_add(grid, row ? words_time(page, row->self.cpu_ns, run->cpu_ns) : "");
     grid_add(grid, has_calls ? words_time(page, row->total.cpu_ns, run->cpu_ns) : "");
     grid_add(grid, waits ? words_time(page, row->total.off_cpu_ns, times_all_ns(run)) : "");
-    grid_add(grid, row && row->values ? cell_count(page, &row->subject, "instructions") : "");
-    grid_add(grid, has_flops ? cell_count(page, &row->subject, "flops") : "");
-    grid_add(grid, has_flops ? cell_vector(page, &row->subject) : "");
+    code_columns_fill(grid, listing->analysis, COLUMN_IN_SOURCE, row ? &row->subject : NULL);
     grid_add(grid, line ? page_text(page, "%u", line) : "...");
     grid_add(grid, line ? sources_line(&listing->sources, file, line) : "");
 }
@@ -52,9 +49,6 @@ static void put_file(struct listing *listing, profile_id file)
         {.heading = "self", .optional = true},
         {.heading = "total", .optional = true},
         {.heading = "off CPU", .optional = true, .dispensable = true},
-        {.heading = "instr", .optional = true, .dispensable = true},
-        {.heading = "FLOPs", .optional = true},
-        {.heading = "vector", .optional = true},
         {.heading = "line"},
         {.heading = "", .left = true, .shrinks = true},
     };
@@ -76,6 +70,7 @@ static void put_file(struct listing *listing, profile_id file)
     }
 
     struct grid grid = GRID(listing->page, columns);
+    code_columns_insert(&grid, 3, listing->analysis, COLUMN_IN_SOURCE);
     for (unsigned line = 1; line <= count; line++) {
         if (!listing->whole_files && !shown[line])
             continue;

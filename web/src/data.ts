@@ -27,6 +27,13 @@ export interface Figures {
   metrics: Readings;
 }
 
+// A count or metric that a table of code shows.
+export interface FigureColumn {
+  name: string;
+  heading: string;
+  among: keyof Figures;
+}
+
 export interface Sampled extends Place {
   self_seconds: Maybe;
   total_seconds: Maybe;
@@ -172,8 +179,9 @@ export interface Report extends Figures {
   notes: { message: string; remedy: string | null; program: string | null; pid: Maybe }[];
   findings: Finding[];
   regions: Region[];
+  columns: { functions: FigureColumn[]; source: FigureColumn[] };
   functions: Code[];
-  lines: (Place & { self_seconds: Maybe; counts: Readings })[];
+  lines: (Place & Figures & { self_seconds: Maybe })[];
   call_tree: Call[];
   workers: { rank: Maybe; thread: number }[];
   sites: Site[];

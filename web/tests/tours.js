@@ -211,6 +211,17 @@ const tours = {
     await page.locator(".setup").getByText(report.command.join(" ")).waitFor();
   },
 
+  async columns(page) {
+    await openView(page, "Profile");
+    const row = rowNamed(page, "hot");
+    assert.deepEqual([await cell(row, "<b>Reads</b>"), await cell(row, "r/w")], ["720", "9"]);
+    await openView(page, "Source");
+    const margin = (selector) => page.locator(`.listing ${selector} .number`).allTextContents();
+    assert.deepEqual((await margin("thead")).slice(1), ["FLOPs", "<b>Reads</b>", "r/w"]);
+    assert.deepEqual((await margin('[data-line="1"]')).slice(1, -1), ["555", "720", "9"]);
+    assert.deepEqual((await margin('[data-line="2"]')).slice(1, -1), ["", "31", ""]);
+  },
+
   async lanes(page) {
     await openView(page, "Timeline");
     const [{ pid, threads }] = report.processes;

@@ -19,29 +19,64 @@ json_t *record_view_functions(const struct analysis *analysis, json_t *cuts)
     return rows;
 }
 
-static json_t *record_margin(const struct code_row *row, const label_list *counts)
+static json_t *record_columns(const struct analysis *analysis, enum column_place place)
+{
+    json_t *columns = json_array();
+    array_for_each (label, &analysis->labels.code_columns)
+        if (column_is_shown(label->column, place))
+            json_array_append_new(columns,
+                                  json_pack("{s:o, s:o, s:s}", "name", value_text(label->name),
+                                            "heading", value_text(label->column->page_heading),
+                                            "among", label->is_metric ? "metrics" : "counts"));
+    return columns;
+}
+
+json_t *record_view_columns(const struct analysis *analysis)
+{
+    return json_pack("{s:o, s:o}", "functions", record_columns(analysis, COLUMN_IN_PAGE_FUNCTIONS),
+                     "source", record_columns(analysis, COLUMN_IN_PAGE_SOURCE));
+}
+
+// The figures beside a line of source.
+struct margin {
+    label_list counts;
+    label_list metrics;
+};
+
+static bool has_margin(const struct code_row *row, const struct margin *margin)
+{
+    array_for_each (label, &margin->counts)
+        if (subject_value(&row->subject, label->name))
+            return true;
+    return row->self.cpu_ns;
+}
+
+static json_t *record_margin(const struct code_row *row, const struct margin *margin)
 {
     const struct analysis *analysis = row->subject.analysis;
     json_t *object = json_object();
     field_place(object, analysis->profile, row->file, row->line);
     value_set(object, "self_seconds",
               analysis_why_no_times(analysis) ? json_null() : value_seconds(row->self.cpu_ns));
-    value_set(object, "counts", value_readings(&row->subject, counts, false));
+    value_set(object, "counts", value_readings(&row->subject, &margin->counts, false));
+    value_set(object, "metrics",
+              value_readings(&row->subject, &margin->metrics, analysis->translated));
     return object;
 }
 
 json_t *record_view_lines(const struct analysis *analysis, json_t *cuts)
 {
-    label_list flops = {0};
-    array_for_each (label, &analysis->labels.code_counts)
-        if (strcmp(label->name, "flops") == 0)
-            flops = (label_list){.items = label, .count = 1};
+    struct margin margin = {0};
+    array_for_each (label, &analysis->labels.code_columns)
+        if (column_is_shown(label->column, COLUMN_IN_PAGE_SOURCE))
+            *array_push(label->is_metric ? &margin.metrics : &margin.counts) = *label;
     json_t *rows = json_array();
     size_t count = 0;
     array_for_each (row, &analysis->code.lines)
-        if (row->line && (row->self.cpu_ns || subject_value(&row->subject, "flops")) &&
-            ++count <= MOST_LINES)
-            json_array_append_new(rows, record_margin(row, &flops));
+        if (row->line && has_margin(row, &margin) && ++count <= MOST_LINES)
+            json_array_append_new(rows, record_margin(row, &margin));
     view_cut_rows(cuts, rows, count, "lines");
+    array_deinit(&margin.counts);
+    array_deinit(&margin.metrics);
     return rows;
 }

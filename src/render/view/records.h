@@ -7,6 +7,7 @@
 // All give new references, and add to `cuts` a sentence for what they leave out.
 json_t *record_view_report(const struct analysis *analysis, json_t *cuts);
 json_t *record_view_functions(const struct analysis *analysis, json_t *cuts);
+json_t *record_view_columns(const struct analysis *analysis);
 json_t *record_view_lines(const struct analysis *analysis, json_t *cuts);
 // The texts that the report's rows lead to.
 json_t *record_view_sources(const struct profile *profile, const json_t *report, json_t *cuts);

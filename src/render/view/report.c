@@ -114,6 +114,7 @@ json_t *record_view_report(const struct analysis *analysis, json_t *cuts)
     json_t *report = record_run(analysis);
     value_set(report, "matrix", record_matrix(analysis));
     value_set(report, "roofline", record_roofline(analysis));
+    value_set(report, "columns", record_view_columns(analysis));
     value_set(report, "functions", record_view_functions(analysis, cuts));
     value_set(report, "lines", record_view_lines(analysis, cuts));
     for (const struct report_table *table = report_tables; table->name; table++)

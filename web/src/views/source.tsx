@@ -127,11 +127,13 @@ function Listing({ path, lines, first, last }: ListingProps) {
     if (offset < 30 || offset > pane.clientHeight - 60) pane.scrollTop += offset - 100;
   }, [path, first]);
 
-  // A line of a template or a macro has a row for each function that it is in.
+  // A line can hold several call sites.
   const sum = <Row,>(rows: Row[] | undefined, value: (row: Row) => number | null | undefined) =>
     rows?.reduce((total, row) => total + (value(row) ?? 0), 0) ?? 0;
   const unit = choices.percent ? "%" : "s";
-  const hasFlops = !!report.counts.flops?.value;
+  const columns = report.columns.source.filter(({ among, name }) =>
+    report.lines.some((row) => row[among][name]?.value),
+  );
   const start = Math.max(0, LINES_AROUND * (Math.floor(first / LINES_AROUND) - 1));
   const end = Math.min(lines.length, start + 3 * LINES_AROUND);
   return (
@@ -140,15 +142,17 @@ function Listing({ path, lines, first, last }: ListingProps) {
         <tr>
           <th class="number">CPU {unit}</th>
           {sites.size > 0 && <th class="number">In calls {unit}</th>}
-          {hasFlops && <th class="number">FLOPs</th>}
+          {columns.map(({ heading }) => (
+            <th class="number">{heading}</th>
+          ))}
           <th />
           <th>{lines.length > end - start && `Lines ${start + 1} to ${end} of ${lines.length}`}</th>
         </tr>
       </thead>
       {pieces.slice(start, end).map((parts, index) => {
         const line = start + index + 1;
-        const time = sum(code.get(line), (row) => row.self_seconds);
-        const flops = sum(code.get(line), (row) => row.counts.flops?.value);
+        const figures = code.get(line)?.[0];
+        const time = figures?.self_seconds ?? 0;
         const share = time / (report.cpu_seconds ?? Infinity);
         const called = sum(sites.get(line), (row) => (choices.percent ? row.share : row.seconds));
         const format = choices.percent ? show.percent : show.seconds;
@@ -162,11 +166,10 @@ function Listing({ path, lines, first, last }: ListingProps) {
               {time > 0 && format(choices.percent ? share : time)}
             </td>
             {sites.size > 0 && <td class="number">{called > 0 && format(called)}</td>}
-            {hasFlops && (
-              <td class="number">
-                {flops > 0 && show.cell({ ...code.get(line)?.[0]?.counts.flops, value: flops })}
-              </td>
-            )}
+            {columns.map(({ among, name }) => {
+              const figure = figures?.[among][name];
+              return <td class="number">{!!figure?.value && show.cell(figure)}</td>;
+            })}
             <td class="number faint">{line}</td>
             <td class="code">
               {parts.map(({ text, kind }) => (

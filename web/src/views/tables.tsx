@@ -110,15 +110,8 @@ export function Profile() {
       })),
     [],
   );
-  const figures: [string, "counts" | "metrics", string][] = [
-    ["Instructions", "counts", "instructions"],
-    ["FLOPs", "counts", "flops"],
-    ["MFLOP/s", "metrics", "mflops"],
-    ["Vector length", "metrics", "avg_vector_length"],
-    ["FLOP/B", "metrics", "flops_per_byte"],
-  ];
-  const figureColumns = figures
-    .map(([title, kind, name]) => readingColumn(title, (row: Code) => row[kind][name]))
+  const figureColumns = report.columns.functions
+    .map(({ heading, among, name }) => readingColumn(heading, (row: Code) => row[among][name]))
     .filter(({ value }) => report.functions.some((row) => value(row)));
   if (sampled && !functions.length) return <NoSamples {...report.sampling} />;
   return (
