@@ -26,6 +26,8 @@ struct error *profile_read_lists(struct profile *profile, struct profile_input *
 
 void profile_deinit(struct profile *profile)
 {
+    if (profile->input)
+        input_close(profile->input);
     array_for_each (machine, &profile->machines) {
         machine_traffic_deinit(&machine->traffic);
         array_deinit(&machine->roofs);
@@ -37,10 +39,9 @@ void profile_deinit(struct profile *profile)
     *profile = (struct profile){0};
 }
 
-struct table_reader profile_further_reader(const struct profile *profile,
-                                           struct profile_input *input, struct arena *arena)
+struct table_reader profile_further_reader(const struct profile *profile, struct arena *arena)
 {
-    struct table_reader reader = {.input = input, .arena = arena};
+    struct table_reader reader = {.input = profile->input, .arena = arena};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         memcpy(&reader.lists[lists[i].table], (const char *)profile + lists[i].offset,
                sizeof(row_list));

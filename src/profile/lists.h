@@ -10,5 +10,4 @@ MUST_USE struct error *profile_read_lists(struct profile *profile, struct profil
 void profile_deinit(struct profile *profile);
 
 // A reader for the tables that are read on demand, whose rows refer to those of `profile`.
-struct table_reader profile_further_reader(const struct profile *profile,
-                                           struct profile_input *input, struct arena *arena);
+struct table_reader profile_further_reader(const struct profile *profile, struct arena *arena);

@@ -6,8 +6,7 @@
 #include "base/cleanup.h"
 #include "base/map.h"
 #include "profile/format.h"
-#include "profile/migrations.h"
-#include "profile/status.h"
+#include "profile/scan.h"
 #include "profile/store.h"
 
 // Of a real column, or else of an integer one.
@@ -24,7 +23,6 @@ struct united_row {
 struct plan {
     enum profile_table id;
     const struct table *table;
-    const char *columns; // as a SELECT lists them, with the id last
     uint32_t key;
     uint32_t summed;                 // a bit for each such column
     ARRAY(profile_id) ids;           // the new ones of the current part's rows, in their order
@@ -40,17 +38,12 @@ struct row_merger {
     uint32_t parts;
 };
 
-static void plan_init(struct plan *plan, enum profile_table id, struct arena *arena)
+static void plan_init(struct plan *plan, enum profile_table id)
 {
     const struct table *table = table_of(id);
-    *plan = (struct plan){.id = id, .table = table, .columns = "", .key = table_key(table)};
-    for (size_t i = 0; i < table->column_count; i++) {
-        plan->columns =
-            arena_format(arena, "%s%s%s", plan->columns, i ? "," : "", table->columns[i].name);
+    *plan = (struct plan){.id = id, .table = table, .key = table_key(table)};
+    for (size_t i = 0; i < table->column_count; i++)
         plan->summed |= (uint32_t)table->columns[i].is_summed << i;
-    }
-    if (table->is_numbered)
-        plan->columns = arena_format(arena, "%s,id", plan->columns);
 }
 
 struct row_merger *row_merger_create(struct profile_writer *writer)
@@ -58,7 +51,7 @@ struct row_merger *row_merger_create(struct profile_writer *writer)
     struct row_merger *merger = memory_zeroed(1, sizeof *merger);
     merger->writer = writer;
     for (enum profile_table id = 0; id < PROFILE_TABLE_COUNT; id++)
-        plan_init(&merger->plans[id], id, &merger->arena);
+        plan_init(&merger->plans[id], id);
     return merger;
 }
 
@@ -74,9 +67,8 @@ void row_merger_destroy(struct row_merger *merger)
     free(merger);
 }
 
-static struct cell cell_at(sqlite3_stmt *row, int column)
+static struct cell cell_of(sqlite3_value *value)
 {
-    sqlite3_value *value = sqlite3_column_value(row, column);
     switch (sqlite3_value_type(value)) {
     case SQLITE_INTEGER:
         return integer_cell(sqlite3_value_int64(value));
@@ -94,17 +86,17 @@ static struct cell cell_at(sqlite3_stmt *row, int column)
 }
 
 // False if an id is impossible, or a value missing.
-static bool read_cells(const struct row_merger *merger, const struct plan *plan, sqlite3_stmt *row,
-                       struct cell *cells)
+static bool read_cells(const struct row_merger *merger, const struct plan *plan,
+                       sqlite3_value **values, struct cell *cells)
 {
     const struct table *table = plan->table;
     int count = (int)table->column_count;
-    if (table->is_numbered && sqlite3_column_int64(row, count) != (int64_t)plan->ids.count + 1)
+    if (table->is_numbered && sqlite3_value_int64(values[count]) != (int64_t)plan->ids.count + 1)
         return false;
     for (int i = 0; i < count; i++) {
         const struct column *column = &table->columns[i];
         struct cell *cell = &cells[i];
-        *cell = cell_at(row, i);
+        *cell = cell_of(values[i]);
         if (cell->type == CELL_NULL) {
             if (!column_is_nullable(column))
                 return false;
@@ -163,25 +155,36 @@ static profile_id unite(const struct row_merger *merger, struct plan *plan,
     }
 }
 
+// One table of one part.
+struct copy {
+    const struct row_merger *merger;
+    struct plan *plan;
+    bool is_damaged;
+};
+
+static bool copy_row(void *context, sqlite3_value **values)
+{
+    struct copy *copy = context;
+    struct plan *plan = copy->plan;
+    struct cell cells[MOST_COLUMNS];
+    copy->is_damaged = !read_cells(copy->merger, plan, values, cells);
+    if (copy->is_damaged)
+        return false;
+    profile_id id = plan->table->merging == MERGING_UNITE
+                        ? unite(copy->merger, plan, cells)
+                        : store_insert(copy->merger->writer, plan->id, cells);
+    if (plan->table->is_numbered)
+        *array_push(&plan->ids) = id;
+    return true;
+}
+
 static struct error *copy_table(const struct row_merger *merger, struct plan *plan,
                                 struct profile_input *part)
 {
-    const struct table *table = plan->table;
-    CLEANUP(statement_cleanup) sqlite3_stmt *row = NULL;
-    TRY(migrated_select(part, table, plan->columns, "", &row));
+    struct copy copy = {.merger = merger, .plan = plan};
     plan->ids.count = 0;
-    int status = SQLITE_DONE;
-    while (row && (status = sqlite3_step(row)) == SQLITE_ROW) {
-        struct cell cells[MOST_COLUMNS];
-        if (!read_cells(merger, plan, row, cells))
-            return table_damage(table);
-        profile_id id = table->merging == MERGING_UNITE
-                            ? unite(merger, plan, cells)
-                            : store_insert(merger->writer, plan->id, cells);
-        if (table->is_numbered)
-            *array_push(&plan->ids) = id;
-    }
-    return status == SQLITE_DONE ? NULL : status_read_error(part->database, status);
+    TRY(table_scan(part, plan->table, 0, copy_row, &copy));
+    return copy.is_damaged ? table_damage(plan->table) : NULL;
 }
 
 static const struct table *table_named(const char *name)

@@ -8,8 +8,6 @@
 #include "profile/migrations.h"
 
 #include "base/cleanup.h"
-#include "profile/format.h"
-#include "profile/status.h"
 
 // Format 1 spelled sources out. These are their ids in the table `source` below.
 #define SOURCE_ID                                                                      \
@@ -42,7 +40,7 @@ const struct migration profile_migrations[] = {
     {0},
 };
 
-static const char *with_column(struct profile_input *input, const char *rows, const char *column)
+const char *rows_with_column(struct profile_input *input, const char *rows, const char *column)
 {
     CLEANUP_FREE char *sql = text_format("SELECT %s FROM %s", column, rows);
     CLEANUP(statement_cleanup) sqlite3_stmt *statement = NULL;
@@ -68,7 +66,7 @@ static const char *expand(struct profile_input *input, const struct migration *m
         if (!rows)
             return NULL;
         while (words)
-            rows = with_column(input, rows, strsep(&words, " "));
+            rows = rows_with_column(input, rows, strsep(&words, " "));
         sql = arena_format(&input->arena, "%s%s%s", sql, before, rows);
     }
 }
@@ -81,26 +79,4 @@ const char *migrated_table(struct profile_input *input, const struct migration *
             if (step->to == format && strcmp(step->table, table) == 0)
                 return expand(input, migrations, step);
     return input_has_table(input, table) ? arena_format(&input->arena, "%s", table) : NULL;
-}
-
-static int prepare(const struct profile_input *input, const char *columns, const char *rows,
-                   const char *rest, sqlite3_stmt **statement)
-{
-    CLEANUP_FREE char *sql = text_format("SELECT %s FROM %s %s", columns, rows, rest);
-    return sqlite3_prepare_v2(input->database, sql, -1, statement, NULL);
-}
-
-struct error *migrated_select(struct profile_input *input, const struct table *table,
-                              const char *columns, const char *rest, sqlite3_stmt **statement)
-{
-    *statement = NULL;
-    const char *rows = migrated_table(input, profile_migrations, PROFILE_FORMAT, table->name);
-    int status = rows ? prepare(input, columns, rows, rest, statement) : SQLITE_OK;
-    if (status == SQLITE_ERROR) {
-        for (size_t i = 0; i < table->column_count; i++)
-            if (column_is_nullable(&table->columns[i]))
-                rows = with_column(input, rows, table->columns[i].name);
-        status = prepare(input, columns, rows, rest, statement);
-    }
-    return status == SQLITE_OK ? NULL : status_read_error(input->database, status);
 }

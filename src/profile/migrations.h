@@ -3,7 +3,6 @@
 #pragma once
 
 #include "profile/input.h"
-#include "profile/tables.h"
 
 // How the rows of a table of format `to` follow from the tables of the format before it.
 struct migration {
@@ -22,8 +21,5 @@ extern const struct migration profile_migrations[];
 const char *migrated_table(struct profile_input *input, const struct migration *migrations,
                            unsigned format, const char *table);
 
-// Prepares "SELECT `columns` FROM the table `rest`" for today's format. A column that the profile
-// lacks is NULL if it may be. The statement is NULL if the profile lacks the table.
-MUST_USE struct error *migrated_select(struct profile_input *input, const struct table *table,
-                                       const char *columns, const char *rest,
-                                       sqlite3_stmt **statement);
+// The same rows, with a column of NULLs if they have none of that name.
+const char *rows_with_column(struct profile_input *input, const char *rows, const char *column);

@@ -6,6 +6,7 @@
 #include "profile/lists.h"
 #include "profile/ranks.h"
 #include "profile/regions.h"
+#include "profile/scan.h"
 
 static struct error *check_times(const struct profile *profile)
 {
@@ -35,11 +36,32 @@ static void complete_rows(struct profile *profile)
         profile->lost_samples += loss->count;
 }
 
+static bool note_row(void *found, sqlite3_value **values)
+{
+    (void)values;
+    *(bool *)found = true;
+    return false;
+}
+
+// A trace that cannot be read must not cost the rest, so its reader is left to tell of that.
+static bool may_have_trace(struct profile_input *input)
+{
+    bool found = false;
+    struct error *error = table_scan(input, table_of(PROFILE_TABLE_trace), 0, note_row, &found);
+    found |= error != NULL;
+    error_destroy(error);
+    return found;
+}
+
 static struct error *read_profile(const char *path, struct profile *profile)
 {
-    CLEANUP(input_close) struct profile_input input;
-    TRY(input_open(&input, path));
-    TRY(profile_read_lists(profile, &input, PROFILE_TABLE_COUNT));
+    profile->input = arena_zeroed(&profile->arena, 1, sizeof *profile->input);
+    TRY(input_open(profile->input, path));
+    TRY(profile_read_lists(profile, profile->input, PROFILE_TABLE_COUNT));
+    if (may_have_trace(profile->input))
+        sqlite3_db_release_memory(profile->input->database);
+    else
+        input_close(TAKE(profile->input));
     TRY(check_times(profile));
     complete_rows(profile);
     profile_gather_machines(profile);

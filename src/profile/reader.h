@@ -24,6 +24,9 @@ struct profile {
         struct profile_reading *items;
         size_t count;
     } region_readings;
+
+    // The file stays open only if it has a trace, which is read on demand.
+    struct profile_input *input;
 };
 
 // A file that is truncated, damaged, foreign or of a newer format gives a one-line error.

@@ -3,16 +3,13 @@
 #include "profile/lists.h"
 #include "profile/status.h"
 
-struct error *stored_trace_init(struct stored_trace *stored, const char *path,
-                                const struct profile *profile)
+struct error *stored_trace_init(struct stored_trace *stored, const struct profile *profile)
 {
-    *stored = (struct stored_trace){0};
-    stored->input = arena_zeroed(&stored->arena, 1, sizeof *stored->input);
-    TRY(input_open(stored->input, path));
-    struct table_reader reader = profile_further_reader(profile, stored->input, &stored->arena);
-    TRY(table_read(&reader, PROFILE_TABLE_trace, &stored->traces));
-    if (stored->traces.count == 1)
+    *stored = (struct stored_trace){.input = profile->input};
+    if (!profile->input)
         return NULL;
+    struct table_reader reader = profile_further_reader(profile, &stored->arena);
+    TRY(table_read(&reader, PROFILE_TABLE_trace, &stored->traces));
     TRY(table_read(&reader, PROFILE_TABLE_trace_name, &stored->names));
     array_for_each (name, &stored->names)
         if (!name->site == !name->region)
@@ -23,8 +20,6 @@ struct error *stored_trace_init(struct stored_trace *stored, const char *path,
 
 void stored_trace_deinit(struct stored_trace *stored)
 {
-    if (stored->input)
-        input_close(stored->input);
     array_deinit(&stored->traces);
     array_deinit(&stored->names);
     array_deinit(&stored->groups);

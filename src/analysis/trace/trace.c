@@ -168,7 +168,7 @@ struct error *trace_open(const char *path, const struct profile *profile, struct
     struct trace *trace = memory_zeroed(1, sizeof *trace);
     trace->profile = profile;
     trace->source = memory_zeroed(1, sizeof *trace->source);
-    struct error *error = stored_trace_init(&trace->source->stored, path, profile);
+    struct error *error = stored_trace_init(&trace->source->stored, profile);
     error = error_wrap(error, "cannot read the trace of %s", path);
     bool is_traced = !error && trace->source->stored.traces.count > 1;
     if (is_traced) {
