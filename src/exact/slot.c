@@ -261,6 +261,6 @@ void slot_pack_counters(struct thread *thread)
     // The first page of the first buffer also has the state.
     if (old & PACKED_IN_SECOND)
         raw_syscall(SYS_madvise, area + PACKED_BUFFER_SIZE, PACKED_BUFFER_SIZE, MADV_REMOVE);
-    else if (old)
+    else if (old & PACKED_SIZE_MASK)
         raw_syscall(SYS_madvise, area + PAGE, PACKED_BUFFER_SIZE - PAGE, MADV_REMOVE);
 }

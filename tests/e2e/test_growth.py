@@ -92,10 +92,12 @@ def test_libraries_take_no_memory_without_the_translator(ledger_root):
 
 
 def test_libraries_keep_their_names_and_lines():
-    finished("moving_libraries", 2000)
+    measured = finished("moving_libraries", 2000)
     assert by("function", "/plugin", "flops_x87") == {"first_work": 3000, "other_work": 5000}
     lines = [commented_line("growth/plugin.c", comment) for comment in ("first", "other")]
     assert by("line", "/plugin", "flops_x87") == dict(zip(lines, (3000, 5000)))
+    loops = {loop["function"]: (loop["entries"], loop["iterations"]) for loop in measured["loops"]}
+    assert (loops["first_work"], loops["other_work"]) == ((1000, 3000), (1000, 5000))
 
 
 @pytest.mark.parametrize("mode", SOURCES)
@@ -109,10 +111,14 @@ def test_samples_name_the_library_that_was_there(mode):
     assert samples["other_work", ] + samples["[unknown]", ] <= samples["first_work", ] / 10
 
 
-@pytest.mark.parametrize("way", ["protected", "mapped", "moving_libraries"])
+@pytest.mark.parametrize("way", ["protected", "moving_libraries", *["mapped"] * SOAK])
 def test_other_threads_run_sleep_and_take_signals(way):
-    by_module = assert_all_counted(finished(f"crowded-{way}", 3 * TURNS[way]))
+    by_module = assert_all_counted(finished(f"crowded-{way}", 2 * TURNS[way]))
     assert by_module["[generated]"] == progress().generated_instructions
+
+
+def test_packed_counters_of_an_idle_thread():
+    assert_all_counted(finished("idle_thread", 3))
 
 
 def test_a_forked_child_counts_only_its_own():

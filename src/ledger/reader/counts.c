@@ -209,19 +209,24 @@ static struct error *solve(struct ledger_counts *counts, const struct ledger_rea
     if (by_instruction)
         solver.by_instruction = memory_zeroed(reader->instructions.count, sizeof(struct class_sum));
     CLEANUP_FREE struct exact_counts *totals = memory_zeroed(reader->slots.count, sizeof *totals);
-    for (size_t i = 0; i < reader->slots.count; i++)
-        TRY(solve_slot(&solver, &reader->slots.items[i], &totals[i]));
-    if (by_instruction)
+    struct error *error = NULL;
+    for (size_t i = 0; !error && i < reader->slots.count; i++)
+        error = solve_slot(&solver, &reader->slots.items[i], &totals[i]);
+    if (!error && by_instruction)
         list_instructions(&solver, counts);
-    TRY(add_flushed(reader, reader->flush_step, totals, by_instruction ? counts : NULL));
+    if (!error)
+        error = add_flushed(reader, reader->flush_step, totals, by_instruction ? counts : NULL);
     // After a flush since the last refresh, the counters stand for other code than we know. But the
     // totals alone then have all that had run by that refresh.
     uint64_t flush_step = ledger_reader_flush_step(reader);
     if (flush_step != reader->flush_step) {
         memset(totals, 0, reader->slots.count * sizeof *totals);
         counts->instructions.count = 0;
-        TRY(add_flushed(reader, flush_step, totals, by_instruction ? counts : NULL));
+        error_destroy(error);
+        error = add_flushed(reader, flush_step, totals, by_instruction ? counts : NULL);
     }
+    if (error)
+        return error;
     divide_among_threads(reader, totals, counts->threads.items);
     return NULL;
 }

@@ -169,6 +169,35 @@ static void threads(long turn)
     start_and_join(1 + turn % 3);
 }
 
+static void *run_widely(void *unused)
+{
+    enum {
+        FUNCTIONS = 5000
+    };
+    static struct work work[FUNCTIONS];
+    static uint8_t *code;
+    if (!code) {
+        code = map(NULL, (size_t)FUNCTIONS * LONGEST_FUNCTION, RWX);
+        for (long i = 0; i < FUNCTIONS; i++)
+            work[i] = generate(code + i * LONGEST_FUNCTION, (uint32_t)i, 0);
+    }
+    for (long i = 0; i < FUNCTIONS; i++)
+        call(code + i * LONGEST_FUNCTION, i, work[i]);
+    return unused;
+}
+
+// A thread that has used many counters stays away until they are packed, and then comes a flush.
+static void idle_thread(long turn)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, run_widely, NULL);
+    pthread_join(thread, NULL);
+    usleep(30000);
+    usleep(1000);
+    for (long i = 0; i < 6000; i++)
+        writable(6000 * turn + i);
+}
+
 static atomic_bool is_over;
 
 static void *compute(void *unused)
@@ -251,6 +280,7 @@ static void (*way_named(const char *name))(long)
     WAY(moving_libraries);
     WAY(busy_library);
     WAY(threads);
+    WAY(idle_thread);
     errx(2, "no way is named %s", name);
 }
 
