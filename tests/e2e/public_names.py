@@ -131,8 +131,14 @@ def machine_json_keys():
     yield from keys("peak", "-d", "0.1")
 
 
-FINDERS = {"symbols": symbols, "commands": options, "catalog": catalog, "sql": sql, "csv": csv,
-           "json": json_keys, "json-machine": machine_json_keys}
+def outputs():
+    """A new table adds to all three, so they are one list."""
+    for kind, find in {"sql": sql, "csv": csv, "json": json_keys}.items():
+        yield from (f"{kind} {name}" for name in find())
+
+
+FINDERS = {"symbols": symbols, "commands": options, "catalog": catalog, "outputs": outputs,
+           "json-machine": machine_json_keys}
 
 
 def listed(kind):

@@ -17,6 +17,10 @@ from running import flops, query
 # Of tests/programs/manual/kept.c
 STEPS, CELLS, SWEEPS = 4, 1000, 20000
 FLOPS_BY_RANK = [STEPS * sweeps * 2 * (CELLS - 1) for sweeps in (3 * SWEEPS, SWEEPS)]
+# The CSV tables of 0.1.0, and its loops. A table that came later may be empty in an older profile.
+TABLES_OF_FORMAT_1 = """run counts metrics resources processes threads placement modules functions
+    lines call_tree regions region_threads sites site_times workers classes operations activities
+    operation_tree uneven_lines transfers roofline channels findings notes settings loops""".split()
 
 
 @pytest.fixture(params=sorted(path.stem for path in KEPT.glob("*.fathom.xz")))
@@ -43,8 +47,9 @@ def test_a_listed_option_is_still_taken():
 
 def test_every_json_key_and_csv_table_is_in_the_manual():
     known = {word for page in PAGES for text in quoted(page) for word in re.findall(r"\w+", text)}
-    keys = {re.findall(r"\w+", name)[-1] for name in listed("json") | listed("json-machine")}
-    tables = {name.split()[0] for name in listed("csv")}
+    paths = {name for name in listed("outputs") if name.startswith("json ")}
+    keys = {re.findall(r"\w+", path)[-1] for path in paths | listed("json-machine")}
+    tables = {name.split()[1] for name in listed("outputs") if name.startswith("csv ")}
     assert sorted((keys | tables) - known) == []
 
 
@@ -116,7 +121,7 @@ def test_every_command_takes_a_kept_profile(kept):
     assert "Load imbalance" in output("report", kept, "--summary")
     for table in csv_tables():
         rows = list(csv.DictReader(io.StringIO(output("report", kept, "--csv", table))))
-        assert rows or (table, kept) == ("instructions", "format-1.fathom"), table
+        assert rows or table not in TABLES_OF_FORMAT_1, table
     output("diff", kept, kept, "--fail-if", "region:relax:flops>+0")
     output("view", kept, "-o", "page.html")
     output("export", kept, "--format=otf2", "-o", "kept.otf2")

@@ -18,8 +18,7 @@ from running import query
 ROWS = 40
 # A merge joins these two into one of each.
 ONE_FOR_ALL = {"run", "argument"}
-# Hosts may disagree on these, and the rows still become one.
-FIRST_WINS = {"compiled_loop": "busiest", "instruction": "compiled_loop"}
+DEFINITIONS = (ROOT / "src/profile/tables.def").read_text()
 
 
 def connect(path):
@@ -39,16 +38,20 @@ def read_schema():
     return tables
 
 
-def read_summed():
-    """The columns that a merge is to add up, by table."""
-    text = (ROOT / "src/profile/tables.def").read_text()
-    summed = {name: ["value", "error_bound"] for name in re.findall(r"^COUNTS\((\w+)", text, re.M)}
-    for name, columns in re.findall(r"^TABLE\((\w+)(.*\n(?:    .*\n)+)", text, re.M):
-        summed[name] = re.findall(r", (\w+), [^/\n]*SUMMED", columns)
-    return {name: columns for name, columns in summed.items() if columns}
+def read_rules():
+    """By table, the columns that a merge adds up, and the ids on which united rows may disagree."""
+    counts = re.findall(r"^COUNTS\((\w+)", DEFINITIONS, re.M)
+    summed, first_wins = {name: ["value", "error_bound"] for name in counts}, {}
+    for name, columns in re.findall(r"^TABLE\((\w+)(.*\n(?:    .*\n)+)", DEFINITIONS, re.M):
+        if "SUMMED" in columns:
+            summed[name] = re.findall(r", (\w+), [^/\n]*SUMMED", columns)
+        if "KEY" in columns:
+            first_wins[name] = re.findall(r"ID\((\w+), \w+(?:, OPTIONAL)?\)", columns)
+    return summed, first_wins
 
 
-TABLES, SUMMED = read_schema(), read_summed()
+TABLES = read_schema()
+SUMMED, FIRST_WINS = read_rules()
 
 
 def fill(path, seed):
@@ -84,7 +87,7 @@ def contents(path):
                     return row[column]
                 sql = f"SELECT * FROM {target} WHERE id = ?"
                 return meaning(target, db.execute(sql, [row[column]]).fetchone())
-            left_out = ("id", "clock_offset_ns", *SUMMED.get(table, ()), FIRST_WINS.get(table))
+            left_out = "id", "clock_offset_ns", *SUMMED.get(table, ()), *FIRST_WINS.get(table, ())
             return tuple(value(c, t) for c, t in TABLES[table].items() if c not in left_out)
 
         found = collections.Counter()
