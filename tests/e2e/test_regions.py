@@ -286,7 +286,7 @@ def test_times_are_right_where_the_kernel_distrusts_the_tsc(mode, monkeypatch):
 def test_a_full_ledger_stops_nothing_and_is_reported(monkeypatch):
     os.mkdir("small")
     monkeypatch.setenv("FATHOM_LEDGER_DIR", os.path.abspath("small"))
-    profile = with_mount("mount -t tmpfs -o size=1m none small", "off", "long_labels")
+    profile = with_mount("mount -t tmpfs -o size=896k none small", "off", "long_labels")
     assert not profile["complete"] and 20 <= len(profile["regions"]) < 29
 
 

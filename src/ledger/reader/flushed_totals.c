@@ -15,8 +15,8 @@ static struct error *read_latest(const struct ledger_reader *reader, size_t fiel
 static struct error *step_back(const struct ledger_record *record, size_t size, uint64_t earlier,
                                uint64_t *offset)
 {
-    if (record->type != LEDGER_RECORD_TOTALS || record->size != size || *offset < size ||
-        earlier > *offset - size)
+    bool leads_back = !earlier || (*offset >= size && earlier <= *offset - size);
+    if (record->type != LEDGER_RECORD_TOTALS || record->size != size || !leads_back)
         return error_create("the ledger's totals at byte %ju are damaged", (uintmax_t)*offset);
     *offset = earlier;
     return NULL;

@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "ledger/flushed_totals.h"
 #include "ledger/reader/counts.h"
 #include "ledger/writer.h"
 
@@ -229,6 +230,77 @@ static void threads_that_share_a_slot_are_told_apart(void **state)
         assert_same_counts(&counts.threads.items[i], &truth[i]);
 }
 
+// Both the reader that is refreshed now and the one that is out of date must find the truth.
+static void assert_read_as(struct fixture *f, const struct ledger_reader *outdated,
+                           const struct exact_counts *truth)
+{
+    CLEANUP(ledger_reader_deinit) struct ledger_reader fresh;
+    open_reader(f, &fresh);
+    const struct ledger_reader *readers[] = {&fresh, outdated};
+    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+        CLEANUP(ledger_counts_deinit) struct ledger_counts counts;
+        CLEANUP(ledger_totals_deinit) struct ledger_totals totals = {0};
+        assert_null(ledger_counts_init(&counts, readers[i]));
+        assert_same_counts(&counts.threads.items[0], truth);
+        uint64_t executions = 0;
+        array_for_each (instruction, &counts.instructions)
+            executions += instruction->executions;
+        assert_int_equal(executions, truth->of[EXACT_INSTRUCTIONS]);
+        assert_null(ledger_totals_update(&totals, readers[i]));
+        assert_same_counts(&totals.sum, truth);
+    }
+}
+
+static void counts_are_right_at_each_step_of_a_flush(void **state)
+{
+    struct fixture *f = *state;
+    struct ledger_header *header = f->ledger.header;
+    struct exact_counts truth = {0};
+    add_program(f, 200);
+    int64_t *counters = add_slot(f);
+    add_thread(f, PID);
+    walk(f, counters, 1000, &truth);
+    CLEANUP(ledger_reader_deinit) struct ledger_reader outdated;
+    open_reader(f, &outdated);
+    assert_null(ledger_reader_refresh(&outdated));
+
+    struct ledger_slot_total *slot = ledger_append(&f->ledger, LEDGER_RECORD_TOTALS, sizeof *slot);
+    header->latest_slot_total = ledger_offset_of(&f->ledger, slot);
+    slot->flush = 1;
+    slot->after = truth;
+    struct ledger_instruction_totals *totals =
+        ledger_append(&f->ledger, LEDGER_RECORD_TOTALS, sizeof *totals);
+    header->latest_instruction_totals = ledger_offset_of(&f->ledger, totals);
+    for (uint32_t i = 0; i < f->step_count; i++)
+        totals->entries[i] = (struct ledger_instruction_total){
+            .after.executions = f->steps[i].executions, .class = f->steps[i].class, .flush = 1};
+    ledger_publish(&f->ledger);
+    assert_read_as(f, &outdated, &truth);
+
+    header->flush_step++;
+    assert_read_as(f, &outdated, &truth);
+    memset(counters, 0, f->counter_count * sizeof *counters);
+    ledger_empty_code_shelf(&f->ledger);
+    assert_read_as(f, &outdated, &truth);
+    header->flush_step++;
+    assert_read_as(f, &outdated, &truth);
+
+    // A second flush is cut short.
+    slot->before = slot->after;
+    slot->flush = 2;
+    slot->after.of[EXACT_INSTRUCTIONS] += 7;
+    totals->entries[0].before = totals->entries[0].after;
+    totals->entries[0].flush = 2;
+    totals->entries[0].after.executions += 7;
+    assert_read_as(f, &outdated, &truth);
+
+    slot->earlier = header->latest_slot_total;
+    CLEANUP(ledger_counts_deinit) struct ledger_counts counts;
+    struct error *endless_list = ledger_counts_init(&counts, &outdated);
+    assert_non_null(endless_list);
+    error_destroy(endless_list);
+}
+
 static void a_refresh_brings_what_is_new(void **state)
 {
     struct fixture *f = *state;
@@ -368,7 +440,7 @@ int main(void)
         TEST(solved_counts_equal_a_walk),   TEST(threads_that_share_a_slot_are_told_apart),
         TEST(a_refresh_brings_what_is_new), TEST(a_ledger_is_live_while_it_is_mapped),
         TEST(reading_fills_no_holes),       TEST(links_pipes_and_cut_files_are_refused),
-        TEST(seeded_damage_does_no_harm),
+        TEST(seeded_damage_does_no_harm),   TEST(counts_are_right_at_each_step_of_a_flush),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
