@@ -23,6 +23,7 @@
     X(DIVIDE_64, divide_64)                                                                     \
     X(LOAD, load)                                                                               \
     X(INDEXED_LOAD, indexed_load) /* only its latency differs */                                \
+    X(EXTEND, extend)             /* what extending the sign adds to a load */                  \
     X(STORE, store) /* its latency is to a load that spells the address in the same way */      \
     X(ALIASED_STORE, aliased_store)   /* and this one's to a load that does not */              \
     X(NARROW_STORE, narrow_store)     /* to a load that is wider, and so cannot be forwarded */ \
@@ -35,32 +36,34 @@
     X(TO_VECTOR, to_vector)     /* from a general register */                                   \
     X(FROM_VECTOR, from_vector) /* to a general register, or to the flags */
 
-#define TIMED_VECTOR_OPERATIONS(X)                                       \
-    X(ADD, add)                                                          \
-    X(MULTIPLY, multiply)                                                \
-    X(FMA, fma)                                                          \
-    X(ADD_AND_MULTIPLY, add_and_multiply) /* the best mix of the two */  \
-    X(COMPARE, compare)                   /* also minimum and maximum */ \
-    X(DIVIDE_SINGLE, divide_single)                                      \
-    X(DIVIDE_DOUBLE, divide_double)                                      \
-    X(SQRT_SINGLE, sqrt_single)                                          \
-    X(SQRT_DOUBLE, sqrt_double)                                          \
-    X(CONVERT, convert)                                                  \
-    X(VECTOR_INTEGER, vector_integer) /* add, compare and logic */       \
-    X(VECTOR_MOVE, vector_move)                                          \
-    X(VECTOR_SHIFT, vector_shift)                                        \
-    X(VECTOR_MULTIPLY, vector_multiply)                                  \
-    X(SHUFFLE, shuffle) /* within 128 bits */                            \
-    X(PERMUTE, permute) /* across them */                                \
-    X(BLEND, blend)     /* by a vector of conditions */                  \
-    X(VECTOR_LOAD, vector_load)                                          \
-    X(VECTOR_STORE, vector_store) /* its latency is to a load */         \
-    X(SPLIT_LOAD, split_load)     /* across two cache lines */           \
-    X(SPLIT_STORE, split_store)                                          \
-    X(MASKED_STORE, masked_store) /* by a vector of conditions */        \
-    X(GATHER_SINGLE, gather_single)                                      \
-    X(GATHER_DOUBLE, gather_double)                                      \
-    X(SCATTER_SINGLE, scatter_single)                                    \
+#define TIMED_VECTOR_OPERATIONS(X)                                                       \
+    X(ADD, add)                                                                          \
+    X(MULTIPLY, multiply)                                                                \
+    X(FMA, fma)                                                                          \
+    X(ADD_AND_MULTIPLY,                                                                  \
+      add_and_multiply) /* the best mix; its latency is that of an add between others */ \
+    X(COMPARE, compare) /* also minimum and maximum */                                   \
+    X(DIVIDE_SINGLE, divide_single)                                                      \
+    X(DIVIDE_DOUBLE, divide_double)                                                      \
+    X(SQRT_SINGLE, sqrt_single)                                                          \
+    X(SQRT_DOUBLE, sqrt_double)                                                          \
+    X(CONVERT, convert)                                                                  \
+    X(VECTOR_INTEGER, vector_integer) /* add, compare and logic */                       \
+    X(VECTOR_MOVE, vector_move)                                                          \
+    X(VECTOR_SHIFT, vector_shift)                                                        \
+    X(VECTOR_MULTIPLY, vector_multiply)                                                  \
+    X(SHUFFLE, shuffle) /* within 128 bits */                                            \
+    X(PERMUTE, permute) /* across them */                                                \
+    X(BLEND, blend)     /* by a vector of conditions */                                  \
+    X(VECTOR_LOAD, vector_load)                                                          \
+    X(VECTOR_STORE, vector_store)                   /* its latency is to a load */       \
+    X(VECTOR_LOAD_AND_STORE, vector_load_and_store) /* two to one */                     \
+    X(SPLIT_LOAD, split_load)                       /* across two cache lines */         \
+    X(SPLIT_STORE, split_store)                                                          \
+    X(MASKED_STORE, masked_store) /* by a vector of conditions */                        \
+    X(GATHER_SINGLE, gather_single)                                                      \
+    X(GATHER_DOUBLE, gather_double)                                                      \
+    X(SCATTER_SINGLE, scatter_single)                                                    \
     X(SCATTER_DOUBLE, scatter_double)
 
 enum timed_operation {

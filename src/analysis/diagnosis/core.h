@@ -2,8 +2,8 @@
 // branches are predicted, what sets that limit, and what a change would make of it. It is a plain
 // function of the instructions, their counts and the machine's calibration.
 //
-//     struct core_code code = core_code_of_loop(analysis, compiled_loop);   // core_profile.h
-//     struct core_model *model = core_model_create(&code, calibration);
+//     struct core_code code = core_code_of_loop(&index, compiled_loop);   // core_profile.h
+//     struct core_model *model = core_model_create(&code, index.calibration);
 //     double gain = model->cycles / core_model_cycles(model, CORE_WITHOUT_DIVISION);
 //
 // Cycles are for one iteration of the loop as compiled, and for its own instructions: like its self
@@ -47,9 +47,7 @@ struct core_instruction {
     uint64_t executions;
     uint64_t taken; // of a conditional branch
     enum core_place place;
-    // core_profile.h puts ids of the profile here: the instruction's own, and that of its line.
-    int32_t row;
-    int32_t location; // the model only compares them; 0 if unknown
+    int32_t row; // the caller's own; core_profile.h puts the id of the profile's instruction here
     struct core_observed observed;
 };
 

@@ -188,6 +188,13 @@ nothing:
     .endr
     finish
 
+    kernel extend.latency, 32, less=indexed_load.latency
+    begin
+    .rept 32
+    movslq SCRATCH_ZEROS(%rsi, %rax), %rax
+    .endr
+    finish
+
 // Neighbours, as in a walk through an array.
 .macro each_word first, access
     .set place, \first
@@ -466,8 +473,16 @@ nothing:
     finish \r
 .endm
 
-// Two operands are too few to do without chains, so the second kernel needs AVX.
+// Some cores pass a sum to the next addition a cycle sooner than to anything else. Two operands are
+// too few to do without chains, so the last kernel needs AVX.
 .macro add_and_multiply width, needs, r, double
+    kernel add_and_multiply.\width\().latency, 12, \needs, \r, less=multiply.\width\().latency
+    begin
+    .rept 12
+    binary add\double, \r, 15, 0
+    binary mul\double, \r, 15, 0
+    .endr
+    finish \r
     kernel add_and_multiply.\width\().interval, 112, \needs, \r
     begin
     .rept 8
@@ -528,6 +543,17 @@ nothing:
     unary \move, \r, %\r\()0, SCRATCH_FREE(%rsi)
     unary \move, \r, SCRATCH_FREE(%rsi), %\r\()0
     binary mul\double, \r, 15, 0
+    .endr
+    finish \r
+
+    kernel vector_load_and_store.\width\().interval, 96, \needs, \r
+    begin
+    .set place, 0
+    .rept 32
+    unary \move, \r, (SCRATCH_ZEROS+place%512)(%rsi), %\r\()0
+    unary \move, \r, (SCRATCH_ZEROS+704+place%512)(%rsi), %\r\()1
+    unary \move, \r, %\r\()2, (SCRATCH_FREE+place%1024)(%rsi)
+    .set place, place + \bytes
     .endr
     finish \r
 

@@ -1,0 +1,32 @@
+// Takes from a profile what the model of the core needs.
+#pragma once
+
+#include "analysis/diagnosis/core.h"
+#include "analysis/loops.h"
+#include "base/map.h"
+
+// A profile's instructions, ordered for finding those of a loop.
+struct core_index {
+    const struct profile *profile;
+    const struct calibration *calibration; // the job's, or NULL if no host has more than its clock
+    ARRAY(struct indexed_instruction) instructions; // by function and address
+    struct map functions;                           // by module and address
+};
+
+void core_index_init(struct core_index *index, const struct profile *profile);
+void core_index_deinit(struct core_index *index);
+
+// These have no instructions if the profile has none for them. The second is for the function's
+// code outside its loops.
+struct core_code core_code_of_loop(const struct core_index *index,
+                                   const struct profile_compiled_loop *compiled);
+struct core_code core_code_of_function(const struct core_index *index, profile_id function);
+void core_code_deinit(struct core_code *code);
+
+// The mean of the hosts' clocks during the run, or NAN.
+double profile_clock_hz(const struct profile *profile);
+
+// What an iteration took, from the loop's self time, and what the model gives for it. Both are
+// means over its compiled versions, and NAN if they are not known.
+double loop_cycles_per_iteration(const struct profile *profile, const struct loop *loop);
+double loop_core_cycles_per_iteration(const struct core_index *index, const struct loop *loop);
