@@ -1,6 +1,7 @@
 // All that is derived from one profile. Every report is a rendering of this.
 #pragma once
 
+#include "analysis/accesses.h"
 #include "analysis/code.h"
 #include "analysis/coverage.h"
 #include "analysis/figures.h"
@@ -27,6 +28,7 @@ struct analysis {
     struct code code;
     struct coverage coverage;
     struct loops loops;
+    struct accesses accesses;
     struct parallel *parallel; // in parallel/parallel.h
     region_list regions;
     struct memory memory;

@@ -18,6 +18,19 @@ bool code_has_quantity(const struct code *code, profile_id quantity)
            (code->has_exact_counts && reading_is_present(run) && run.source == READING_EXACT);
 }
 
+static struct reading simulated_count_of(const struct code_row *row, profile_id quantity)
+{
+    if (!row->error_bounds || row->error_bounds[quantity] < 0)
+        return reading_absent(NOT_SIMULATED);
+    return (struct reading){
+        .value = row->values[quantity],
+        .source = READING_SIMULATED,
+        .estimate = true,
+        .partial = row->is_partial,
+        .error_bound = row->error_bounds[quantity],
+    };
+}
+
 static struct reading count_of(const struct code_row *row, profile_id quantity)
 {
     const struct code *code = &row->subject.analysis->code;
@@ -26,6 +39,8 @@ static struct reading count_of(const struct code_row *row, profile_id quantity)
     if (!code_has_quantity(code, quantity))
         return reading_is_present(run) ? reading_absent("it was not counted by function", NULL)
                                        : run;
+    if (code->sources[quantity] == READING_SIMULATED)
+        return simulated_count_of(row, quantity);
     if (code->sources[quantity] != READING_EXACT)
         return value ? reading_of(value, code->sources[quantity])
                      : reading_absent("none of its samples fell here", NULL);
@@ -65,10 +80,19 @@ void code_row_init(struct code_row *row, const struct analysis *analysis, profil
 void code_row_count(struct code_row *row, struct analysis *analysis,
                     const struct profile_code_count *count)
 {
+    size_t quantities = analysis->profile->quantities.count;
     if (!row->values)
-        row->values = arena_zeroed(&analysis->arena, analysis->profile->quantities.count,
-                                   sizeof *row->values);
+        row->values = arena_zeroed(&analysis->arena, quantities, sizeof *row->values);
     row->values[count->quantity] += count->value;
+    if (strcmp(count->source, reading_source_name(READING_SIMULATED)) != 0)
+        return;
+    if (!row->error_bounds) {
+        row->error_bounds = arena_zeroed(&analysis->arena, quantities, sizeof *row->error_bounds);
+        for (size_t quantity = 0; quantity < quantities; quantity++)
+            row->error_bounds[quantity] = -1;
+    }
+    float *bound = &row->error_bounds[count->quantity];
+    *bound = MAX_OF(*bound, 0) + count->error_bound;
 }
 
 bool code_row_spins(const struct code_row *row)

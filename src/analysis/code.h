@@ -11,9 +11,10 @@ struct code_row {
     profile_id file;
     unsigned line;
     struct times self;
-    struct times total; // with what it calls; recursion counts once
-    uint64_t *values;   // by quantity id; NULL if nothing was counted
-    bool is_partial;    // its exact counts lack those of some host
+    struct times total;  // with what it calls; recursion counts once
+    uint64_t *values;    // by quantity id; NULL if nothing was counted
+    float *error_bounds; // of simulated counts, by quantity id; negative where there is no count
+    bool is_partial;     // its exact counts lack those of some host
     uint64_t spin_instructions;
     double weight;        // orders rows of equal time: FLOPs plus instructions
     const void *last_row; // the row of time last added to `total`

@@ -7,8 +7,8 @@
 
 static bool is_time(const char *name)
 {
-    return fnmatch("@(wall|cpu|blocked|user|system|parallel|*_computation)_seconds", name,
-                   FNM_EXTMATCH) == 0;
+    return fnmatch("@(wall|cpu|blocked|user|system|simulation|parallel|*_computation)_seconds",
+                   name, FNM_EXTMATCH) == 0;
 }
 
 static bool is_count(const char *name)
@@ -87,6 +87,15 @@ static void add_code_labels(struct labels *labels, const struct analysis *analys
             add_label(&labels->code_counts, analysis->catalog, label->name);
 }
 
+static void add_access_labels(struct labels *labels, const struct catalog *catalog)
+{
+    static const char *const names[] = {"l1d_misses",      "l2_misses",  "llc_accesses",
+                                        "llc_misses",      "tlb_misses", "dram_read_bytes",
+                                        "dram_write_bytes"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        add_label(&labels->access_counts, catalog, names[i]);
+}
+
 void labels_init(struct labels *labels, struct analysis *analysis)
 {
     const struct catalog *catalog = analysis->catalog;
@@ -110,6 +119,7 @@ void labels_init(struct labels *labels, struct analysis *analysis)
         if (!label->is_metric && is_count(label->name))
             add_label(&labels->counts, catalog, label->name);
     add_code_labels(labels, analysis);
+    add_access_labels(labels, catalog);
 }
 
 void labels_deinit(struct labels *labels)
@@ -119,6 +129,7 @@ void labels_deinit(struct labels *labels)
     array_deinit(&labels->resources);
     array_deinit(&labels->chosen_events);
     array_deinit(&labels->chosen_metrics);
+    array_deinit(&labels->access_counts);
     array_deinit(&labels->code_counts);
     array_deinit(&labels->code_metrics);
     array_deinit(&labels->code_columns);

@@ -24,6 +24,7 @@ struct labels {
     label_list chosen_events;  // those of -e, then those of the run's set
     label_list chosen_metrics; // of the run's set
     size_t asked_count;        // how many of the chosen events came from -e
+    label_list access_counts;  // what the simulation counts of one access
     label_list code_counts;    // the counts and metrics that modules, functions and lines have
     label_list code_metrics;
     label_list code_columns; // those of them that have a column, in its order

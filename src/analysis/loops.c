@@ -207,9 +207,24 @@ void loops_deinit(struct loops *loops)
 {
     array_for_each (loop, &loops->all) {
         array_deinit(&(*loop)->versions);
+        array_deinit(&(*loop)->accesses);
         array_deinit(&(*loop)->ranks);
     }
     array_deinit(&loops->all);
+}
+
+const struct loop_version *loops_version_at(const struct analysis *analysis, profile_id module,
+                                            uint64_t address)
+{
+    const struct profile_loop_range *best = NULL;
+    array_for_each (range, &analysis->profile->loop_ranges) {
+        if (address >= range->start_address && address < range->end_address &&
+            module_of_range(analysis->profile, range) == module &&
+            (!best ||
+             range->end_address - range->start_address < best->end_address - best->start_address))
+            best = range;
+    }
+    return best ? &analysis->loops.versions[best->compiled_loop] : NULL;
 }
 
 bool loop_is_partial(const struct loop *loop)

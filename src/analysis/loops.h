@@ -2,7 +2,7 @@
 // inside it and the functions that it calls, and take in those that were inlined into it.
 #pragma once
 
-#include "analysis/code.h"
+#include "analysis/accesses.h"
 
 // One of the loops that the compiler made of a loop of the source.
 struct loop_version {
@@ -22,6 +22,7 @@ struct loop {
     uint64_t iterations;
     bool has_total;
     unsigned vector_bits; // the widest that all CPUs that ran it have; 0 if unknown
+    access_list accesses; // its own, those with the most misses first
     ARRAY(int) ranks;     // that were seen to run it, in order
 };
 
@@ -34,6 +35,10 @@ struct loops {
 // Fills in the analysis's `loops`, once it has its code.
 void loops_build(struct analysis *analysis);
 void loops_deinit(struct loops *loops);
+
+// That of the innermost loop around an instruction, or NULL.
+const struct loop_version *loops_version_at(const struct analysis *analysis, profile_id module,
+                                            uint64_t address);
 
 // Whether it ran more than its counts say: natively, or on a host that did not record it.
 bool loop_is_partial(const struct loop *loop);

@@ -23,7 +23,9 @@ static void running_sum_add(struct running_sum *sum, struct reading more, bool i
     if (has_value(sum) && reading_is_present(more)) {
         long double value = sum->reading.value;
         value = is_peak ? MAX_OF(value, more.value) : value + more.value;
+        float error_bound = sum->reading.error_bound + more.error_bound;
         sum->reading = reading_derive(value, sum->reading, more);
+        sum->reading.error_bound = error_bound;
     } else if (!sum->recorded || (!has_value(sum) && reading_is_present(more))) {
         *sum = (struct running_sum){.recorded = true, .reading = more};
     }
@@ -44,6 +46,8 @@ static struct reading lacking(const struct scope *scope, struct reading outer)
         return outer;
     if (outer.source == READING_EXACT && process->native)
         return reading_absent(process->native->message, process->native->remedy);
+    if (outer.source == READING_SIMULATED)
+        return reading_absent(NOT_SIMULATED);
     return reading_absent(process == scope ? "it was not counted for this process by itself"
                                            : "it was not counted for this thread by itself",
                           NULL);

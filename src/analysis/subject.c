@@ -36,6 +36,7 @@ struct reading reading_of_row(const struct profile_reading *row)
     reading.value = row->value;
     reading.estimate = row->estimate;
     reading.partial = row->partial;
+    reading.error_bound = row->error_bound;
     if (!row->reason && !reading_source_parse(row->source, &reading.source))
         return reading_absent(UNKNOWN_SOURCE, NULL);
     return reading;

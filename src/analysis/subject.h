@@ -21,6 +21,8 @@ double subject_value(const struct subject *subject, const char *name);
 // Whether it is known to have so few FLOPs that their kind does not matter, as a shell has.
 bool subject_hardly_has_flops(const struct subject *subject);
 
+// The reason and the remedy, for a part of a run whose caches were simulated.
+#define NOT_SIMULATED "no burst of simulation covered it", "use --simulate=full"
 #define UNKNOWN_SOURCE "its source is unknown to this version of fathom"
 
 struct reading reading_of_row(const struct profile_reading *row);

@@ -5,10 +5,9 @@
 #include "base/macros.h"
 
 static const char *const source_names[] = {
-    [READING_KERNEL] = "kernel",
-    [READING_EXACT] = "exact",
-    [READING_HARDWARE] = "hardware",
-    [READING_SAMPLED] = "sampled",
+    [READING_KERNEL] = "kernel",       [READING_EXACT] = "exact",
+    [READING_HARDWARE] = "hardware",   [READING_SAMPLED] = "sampled",
+    [READING_SIMULATED] = "simulated",
 };
 
 struct reading reading_derive(long double value, struct reading a, struct reading b)

@@ -12,6 +12,7 @@ enum reading_source {
     READING_EXACT,
     READING_HARDWARE,
     READING_SAMPLED,
+    READING_SIMULATED,
 };
 
 // The texts are borrowed from whatever gave the reading, and last as long as it does.
@@ -20,6 +21,7 @@ struct reading {
     enum reading_source source;
     bool estimate;      // scaled from a part of the run, or from an event that is only similar
     bool partial;       // covers only part of its process or run
+    float error_bound;  // how far an estimate may be off; 0 if it is not, or that is not known
     const char *reason; // not NULL: the reading is absent, and the fields above mean nothing
     const char *remedy; // what would make it present, or NULL
 };
@@ -45,7 +47,7 @@ struct reading reading_derive(long double value, struct reading a, struct readin
 // The same reading, with texts that belong to the arena.
 struct reading reading_kept(struct reading reading, struct arena *arena);
 
-// "kernel", "exact", "hardware" or "sampled".
+// "kernel", "exact", "hardware", "sampled" or "simulated".
 const char *reading_source_name(enum reading_source source);
 // `sources` has a bit for each. The caller deinits the list.
 name_list reading_source_names(unsigned sources);

@@ -7,10 +7,13 @@
 #include "cli/summary.h"
 #include "launch/launch.h"
 #include "ledger/sample.h"
+#include "sources/caches.h"
 
 enum {
     OPTION_COUNTERS = 256,
     OPTION_SAMPLE_RATE,
+    OPTION_SIMULATE,
+    OPTION_CACHES,
     OPTION_TICKET,
     OPTION_REGION_CPU_TIME,
     OPTION_WRAPPER,
@@ -38,6 +41,10 @@ static const struct command_line line = {
         "                          hardware: the CPU's counters\n"
         "                          exact: count every instruction, on any x86-64 machine\n"
         "                          off: times and samples alone\n"
+        "      --simulate MODE     the caches, TLB and branch predictor, with exact counts:\n"
+        "                          sampled: in bursts, for about a tenth more time (default)\n"
+        "                          full: every access; off: not at all\n"
+        "      --caches L1,L2,L3   simulate these, not this machine's: 48K:12,1M:16,32M:16\n"
         "      --sample-rate HZ    call stacks per second and thread (default: 200; 0: none)\n"
         "      --region-cpu-time   CPU time for short regions, even where it takes system calls\n"
         "      --wrapper PATTERN   a function or library of yours around MPI or OpenSHMEM:\n"
@@ -67,6 +74,8 @@ static const struct command_line line = {
             {"quiet", no_argument, NULL, 'q'},
             {"counters", required_argument, NULL, OPTION_COUNTERS},
             {"region-cpu-time", no_argument, NULL, OPTION_REGION_CPU_TIME},
+            {"simulate", required_argument, NULL, OPTION_SIMULATE},
+            {"caches", required_argument, NULL, OPTION_CACHES},
             {"sample-rate", required_argument, NULL, OPTION_SAMPLE_RATE},
             {TICKET_OPTION, required_argument, NULL, OPTION_TICKET},
             {"no-source", no_argument, NULL, OPTION_NO_SOURCE},
@@ -104,6 +113,17 @@ static void parse_trace(int option, struct trace_request *trace)
             text_format("%c%s", option == OPTION_TRACE_ONLY ? '+' : '-', optarg);
 }
 
+static void parse_simulation(int option, struct simulation_request *request)
+{
+    if (option == OPTION_SIMULATE && !simulation_choice_parse(optarg, &request->choice))
+        options_reject(&line, "--simulate takes sampled, full or off, not '%s'", optarg);
+    struct error *error = option == OPTION_CACHES ? caches_parse(optarg, request->caches) : NULL;
+    if (error)
+        options_reject(
+            &line, "--caches takes three of SIZE:WAYS, such as 48K:12,1M:16,32M:16; in '%s', %s",
+            optarg, error->message);
+}
+
 static void parse(int argc, char **argv, struct launch_options *options, const char **event_lists,
                   const char **wrappers, bool *quiet)
 {
@@ -128,6 +148,8 @@ static void parse(int argc, char **argv, struct launch_options *options, const c
             options->sample_period_ns = period_of_rate(optarg);
         else if (option >= OPTION_TRACE && option <= OPTION_TRACE_PAUSED)
             parse_trace(option, &options->trace);
+        else if (option == OPTION_SIMULATE || option == OPTION_CACHES)
+            parse_simulation(option, &options->simulation);
         else if (option == OPTION_TICKET)
             ticket_read(&options->ticket, optarg);
         else if (!counters_choice_parse(optarg, &options->counters))

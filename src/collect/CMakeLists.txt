@@ -1,1 +1,2 @@
-fathom_folder(collect USES base isa ledger catalog sources machine symbols profile LINKS pthread)
+fathom_folder(collect USES base isa simulate ledger catalog sources machine symbols profile
+              LINKS m pthread)

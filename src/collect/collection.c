@@ -121,13 +121,19 @@ static void harvest(struct collection *collection, struct open_ledger *ledger, b
 {
     CLEANUP(ledger_counts_deinit) struct ledger_counts counts;
     struct error *error = ledger_counts_init(&counts, &ledger->reader);
+    CLEANUP(ledger_estimates_deinit) struct ledger_estimates estimates = {0};
+    const struct simulation_request *simulation = &collection->job->simulation;
+    if (!error && simulation_is_on(simulation))
+        error = ledger_estimates_init(&estimates, &ledger->reader, &counts,
+                                      simulation->choice == SIMULATE_FULL);
     if (!error)
-        code_counts_add(collection->code_counts, &ledger->reader, &counts);
+        code_counts_add(collection->code_counts, &ledger->reader, &counts, &estimates);
     placement_take_end(collection->placement, &ledger->reader.header);
     images_add(&collection->images, &(struct ledger_reading){
                                         .name = ledger->name,
                                         .reader = &ledger->reader,
                                         .counts = &counts,
+                                        .estimates = &estimates,
                                         .damage = ledger->damage ? ledger->damage : error,
                                         .live = live,
                                         .seen_ns = collection->counters ? clock_monotonic_ns() : 0,

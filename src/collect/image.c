@@ -1,5 +1,6 @@
 #include "collect/image.h"
 
+#include "base/cleanup.h"
 #include "base/raw_text.h"
 
 static char *copy_or_null(const char *text)
@@ -32,6 +33,8 @@ static struct image *add_own(image_list *images, const struct ledger_reading *re
         .end = header->end,
         .end_code = header->end_code,
         .lost_data = header->lost_data,
+        .lacked_model_memory = header->lacked_model_memory,
+        .simulated = reading->estimates->total,
         .end_ns = end_of(reading),
         .usage = header->usage,
     };
@@ -60,7 +63,7 @@ static struct image *add_guest(image_list *images, const struct ledger_reading *
 }
 
 static void add_thread(image_list *images, size_t own, const struct ledger_reading *reading,
-                       size_t number)
+                       size_t number, const struct simulated_sum *simulated)
 {
     const struct ledger_thread *record = &reading->reader->threads.items[number].record;
     struct image *image = &images->items[own];
@@ -78,6 +81,8 @@ static void add_thread(image_list *images, size_t own, const struct ledger_readi
         .end_ns = end_ns,
         .cpu_ns = record->cpu_ns,
         .counts = reading->counts->threads.items[number],
+        .simulated = *simulated,
+        .burst_ns = record->simulated.burst_ns,
     };
     memcpy(thread->name, record->name, sizeof thread->name);
 }
@@ -106,8 +111,10 @@ void images_add(image_list *images, const struct ledger_reading *reading)
 {
     size_t own = images->count;
     keep_sites(add_own(images, reading), reading->reader);
+    CLEANUP_FREE struct simulated_sum *simulated =
+        ledger_estimates_by_thread(reading->estimates, reading->reader, reading->counts);
     for (size_t i = 0; i < reading->reader->threads.count; i++)
-        add_thread(images, own, reading, i);
+        add_thread(images, own, reading, i, &simulated[i]);
     array_for_each (note, &reading->reader->notes) {
         struct reader_note *copy = array_push(&subject_of(images, own, reading, note)->notes);
         *copy = *note;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/regions/kept.h"
+#include "collect/simulation/estimates.h"
 #include "collect/sites/kept.h"
 #include "ledger/reader/counts.h"
 
@@ -12,6 +13,8 @@ struct image_thread {
     uint64_t end_ns;
     uint64_t cpu_ns;
     struct exact_counts counts;
+    struct simulated_sum simulated;
+    uint64_t burst_ns; // the part of `cpu_ns` in bursts of simulation
 };
 
 // No pointers, so that the journal can store it as it is.
@@ -23,6 +26,8 @@ struct image_facts {
     uint32_t end;   // enum ledger_end
     int32_t end_code;
     uint32_t lost_data;
+    uint32_t lacked_model_memory;
+    struct simulated_sum simulated;
     uint64_t end_ns;
     struct rusage usage; // if it ended by exit
 };
@@ -44,6 +49,7 @@ struct ledger_reading {
     const char *name;
     const struct ledger_reader *reader;
     const struct ledger_counts *counts;
+    const struct ledger_estimates *estimates;
     const struct error *damage; // or NULL
     bool live;
     uint64_t

@@ -7,6 +7,7 @@
 
 #include "base/array.h"
 #include "base/source_files.h"
+#include "collect/simulation/request.h"
 #include "collect/trace/request.h"
 
 enum counters_choice {
@@ -81,6 +82,7 @@ struct job {
     uint64_t sample_period_ns;
     bool region_cpu_time; // whatever it costs
     struct trace_request trace;
+    struct simulation_request simulation;
     int64_t started_unix;
     uint64_t start_ns;
     struct run_context context;

@@ -8,8 +8,8 @@
 
 // Change these with the layout of an entry.
 enum {
-    ENTRY_JOB = 0x4a4f4211,
-    ENTRY_IMAGES = 0x494d4701,
+    ENTRY_JOB = 0x4a4f4212,
+    ENTRY_IMAGES = 0x494d4702,
 };
 
 // Writing and reading are one description: a transfer copies a value to the file or from it.
@@ -92,6 +92,7 @@ static void transfer_job(struct stream *stream, struct job *job)
     transfer(stream, job->trace.limit);
     transfer(stream, job->trace.starts_paused);
     transfer_array(stream, &job->trace.patterns, transfer_text);
+    transfer(stream, job->simulation);
     transfer(stream, job->started_unix);
     transfer(stream, job->start_ns);
     transfer(stream, job->outcome);

@@ -60,6 +60,8 @@ static void add_threads(struct process *process, const struct image *image)
         memcpy(first->name, thread->name, sizeof first->name);
         first->end_ns = thread->end_ns;
         first->cpu_ns += thread->cpu_ns;
+        first->burst_ns += thread->burst_ns;
+        simulated_sum_add(&first->simulated, &thread->simulated, 1);
         for (size_t q = 0; q < EXACT_QUANTITY_COUNT; q++)
             first->counts.of[q] += thread->counts.of[q];
     }

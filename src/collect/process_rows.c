@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/secrets.h"
+#include "collect/simulation/rows.h"
 #include "collect/sites/rows.h"
 
 #define MORE_ROOM "set FATHOM_LEDGER_DIR to a folder with more room, and lift `ulimit -f`"
@@ -66,8 +67,12 @@ static void add_thread(struct process_rows *rows, struct profile_scope scope,
     scope.thread = profile_add_thread(rows->writer, &row);
     if (thread->tid)
         *map_insert(&rows->ids, key_of(process->pid, thread->tid), NULL) = (uint64_t)scope.thread;
-    if (rows->samples)
-        sampler_output_thread(rows->samples, scope.thread, &row);
+    uint64_t restored_ns =
+        rows->samples ? sampler_output_thread(rows->samples, scope.thread, &row, thread->burst_ns)
+                      : 0;
+    if (simulation_is_on(&rows->job->simulation))
+        simulation_rows_add_thread(rows->writer, scope, thread, restored_ns,
+                                   process->coverage != COVERAGE_WHOLE || process->running);
     bool counted = process->coverage == COVERAGE_WHOLE || thread->counts.of[EXACT_INSTRUCTIONS];
     for (size_t q = 0; counted && q < EXACT_QUANTITY_COUNT; q++)
         profile_add_count(rows->writer, scope,
@@ -201,6 +206,7 @@ bool process_rows_add(struct process_rows *rows, const struct process *process)
         add_uncounted(rows, scope, gaps.first);
     free(gaps.first);
     add_slowdowns(rows, scope.process, row.translated);
+    simulation_rows_add_process(rows->writer, scope, rows->job, process, &rows->simulated);
     if (process->running && rows->job->outcome.end_ns)
         profile_add_note(rows->writer, scope.process, PROFILE_NOTE_DAEMON,
                          "it was still running when the program ended", NULL);

@@ -13,6 +13,7 @@ struct process_rows {
     const struct job *job;
     struct trace_rows *trace;
     struct sampler_output *samples; // or NULL
+    struct simulated_sum simulated; // of the processes so far
     struct map ids;                 // of the rows written so far
 };
 

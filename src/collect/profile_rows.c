@@ -11,6 +11,8 @@
 #include "collect/gpus.h"
 #include "collect/process_rows.h"
 #include "collect/regions/rows.h"
+#include "collect/sampling/burst_time.h"
+#include "collect/simulation/rows.h"
 #include "collect/sites/rows.h"
 #include "collect/trace/rows.h"
 
@@ -151,6 +153,8 @@ static void add_processes_and_run(struct process_rows *rows, struct site_rows *s
     region_rows_finish(&regions, rows->writer);
     set_run(rows->writer, job, last_seen_ns, intact);
     add_total_usage(rows, job);
+    simulation_rows_add_host(rows->writer, rows->host, job, &rows->simulated,
+                             !intact || !job->outcome.end_ns);
 }
 
 struct error *profile_rows_write(struct collection *collection, struct profile_writer *writer,
@@ -171,8 +175,10 @@ struct error *profile_rows_write(struct collection *collection, struct profile_w
     struct site_rows sites;
     site_rows_init(&sites, writer, collection->symbolizer, job, &collection->images);
     code_counts_want_lines(collection->code_counts);
-    if (collection->sampler)
+    if (collection->sampler) {
+        burst_time_restore(collection->sampler, code_counts_burst_share, collection->code_counts);
         rows.samples = sampler_output_create(collection->sampler, writer);
+    }
     add_processes_and_run(&rows, &sites, collection);
     site_rows_finish(&sites);
     trace_rows_finish(&trace, job);

@@ -34,6 +34,8 @@ bool arch_context_register_is_taken(void);
 bool arch_has_shadow_stack(void);
 // A clock that is cheap to read, in units of its own.
 uint64_t arch_ticks(void);
+// Tells the CPU that the thread is spinning.
+void arch_pause(void);
 
 // The program's registers.
 

@@ -9,6 +9,7 @@
 #include "exact/kernel/signal_delivery.h"
 #include "exact/kernel/syscalls.h"
 #include "exact/native.h"
+#include "exact/simulation/bursts.h"
 
 static _Noreturn void resume_at(struct thread *thread, uint64_t address)
 {
@@ -28,7 +29,9 @@ static void settle_at(struct thread *thread, uint64_t pc)
 static struct fragment *entry_fragment(struct thread *thread, uint32_t from)
 {
     struct position position;
-    return superblocks_find(thread->pc, &position) ? fragments_get(from, position) : NULL;
+    return superblocks_find(thread->pc, &position)
+               ? fragments_get(thread->bursts.variant, from, position)
+               : NULL;
 }
 
 // A signal that comes between a counter and the instruction that was to overwrite its flags waits
@@ -38,7 +41,8 @@ static void attend_to_signals(struct thread *thread)
     thread->context.attention = false;
     if (arch_is_single_stepping(&thread->context.registers))
         native_give_up(LEDGER_NOTE_SINGLE_STEP);
-    if (!signal_is_deliverable(thread) && !thread->group->leaving) {
+    bool switches = thread->bursts.is_due && thread->resume != RESUME_AT_SYSCALL;
+    if (!signal_is_deliverable(thread) && !thread->group->leaving && !switches) {
         signal_deliver(thread);
         return;
     }
@@ -57,6 +61,8 @@ static void attend_to_signals(struct thread *thread)
 
 static void enter_cache(struct thread *thread)
 {
+    if (thread->bursts.is_due)
+        bursts_switch(thread);
     process_lock();
     thread->cache_user.is_inside = false;
     flush_attend(thread);
@@ -99,7 +105,8 @@ void dispatch_lookup(struct thread *thread)
     struct fragment *landing =
         adapters_divert(thread) || flush_is_wanted() ? NULL : entry_fragment(thread, FROM_LOOKUP);
     if (landing) {
-        lookup_set(target, fragments_first_landing(target));
+        uint64_t key = lookup_key(thread->bursts.variant, target);
+        lookup_set(key, fragments_first_landing(key));
         // The check is run again, so it finds the registers as the branch left them.
         thread->settled = false;
         context->registers.of[LOOKUP_TARGET] = target;
@@ -134,7 +141,7 @@ static void continue_superblock(struct thread *thread, struct exit *exit)
         struct fragment *fragment =
             exit->kind == EXIT_LOOP
                 ? fragments_after_loop(position, (uint32_t)exit->target, (uint16_t)exit->from)
-                : fragments_get(FROM_BEFORE, position);
+                : fragments_get(thread->bursts.variant, FROM_BEFORE, position);
         fragments_link(exit, fragment);
         thread->resume = fragment->code;
     }
@@ -150,6 +157,17 @@ static void leave_superblock(struct thread *thread, bool stale)
         fragments_suspend(position.superblock);
     else
         thread->context.attention = true;
+    process_unlock();
+}
+
+static void empty_trace(struct thread *thread, const struct exit *exit)
+{
+    bursts_replay_full_trace(thread);
+    thread->resume += exit->branch_size;
+    if (!thread->bursts.is_due)
+        return;
+    process_lock();
+    recover_program_counter(thread);
     process_unlock();
 }
 
@@ -180,6 +198,9 @@ void dispatch_exit(struct thread *thread)
     case EXIT_STALE:
     case EXIT_STEP:
         leave_superblock(thread, exit->kind == EXIT_STALE);
+        break;
+    case EXIT_TRACE_FULL:
+        empty_trace(thread, exit);
         break;
     case EXIT_SYSCALL:
         leave_for_syscall(thread, exit);

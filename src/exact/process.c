@@ -7,6 +7,7 @@
 #include "base/macros.h"
 #include "base/raw_syscall.h"
 #include "exact/native.h"
+#include "exact/simulation/setup.h"
 #include "exact/thread.h"
 #include "loader/own_memory.h"
 
@@ -97,6 +98,7 @@ long process_reserve_with_gap(size_t size)
 
 void process_create_ledger(void)
 {
+    simulation_read_setup();
     const struct handoff *handoff = &process.handoff;
     process.identity = (struct ledger_identity){
         .pid = (int32_t)raw_syscall(SYS_getpid),

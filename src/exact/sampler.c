@@ -4,11 +4,29 @@
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
+#include "exact/simulation/bursts.h"
+#include "exact/simulation/setup.h"
 #include "ledger/activity.h"
+
+// Bursts of simulation need the timer too, and more often than a slow sampler does.
+static uint64_t tick_period_ns(void)
+{
+    uint64_t ns = process.handoff.sample_period_ns;
+    if (simulation.mode != SIMULATION_SAMPLED)
+        return ns;
+    return ns ? ns / ((ns - 1) / SAMPLE_DEFAULT_PERIOD_NS + 1) : SAMPLE_DEFAULT_PERIOD_NS;
+}
+
+bool sampler_tick_is_sample(struct thread *thread)
+{
+    uint64_t ticks_per_sample = process.handoff.sample_period_ns / tick_period_ns();
+    return ticks_per_sample && ++thread->sampler.ticks % ticks_per_sample == 0 &&
+           !bursts_hide_samples(thread);
+}
 
 void sampler_start(struct thread *thread)
 {
-    if (!thread->sampler.ring)
+    if (!thread->sampler.ring && simulation.mode != SIMULATION_SAMPLED)
         return;
     struct sigevent event = {
         .sigev_notify = SIGEV_THREAD_ID,
@@ -16,7 +34,7 @@ void sampler_start(struct thread *thread)
         .sigev_value.sival_ptr = thread,
         ._sigev_un._tid = thread->tid,
     };
-    uint64_t ns = process.handoff.sample_period_ns;
+    uint64_t ns = tick_period_ns();
     struct timespec period = {(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
     struct itimerspec times = {.it_interval = period, .it_value = period};
     if (raw_syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &thread->sampler.timer) == 0)
@@ -28,6 +46,7 @@ void sampler_stop(struct thread *thread)
     int timer = __atomic_exchange_n(&thread->sampler.timer, -1, __ATOMIC_RELAXED);
     if (timer >= 0)
         raw_syscall(SYS_timer_delete, timer);
+    bursts_stop_timer(thread);
 }
 
 bool sampler_owns(const struct thread *thread, const siginfo_t *info)
@@ -77,6 +96,7 @@ void sampler_take(struct thread *thread, enum sample_kind kind, const struct reg
         .thread = thread->number,
         .cpu_ns = thread->record->cpu_ns,
         .time_ns = raw_clock_ns(CLOCK_MONOTONIC),
+        .burst_ns = thread->record->simulated.burst_ns,
         .pc = pc,
     };
     sample.waited_ns = total_wait_ns(thread, sample.time_ns);
@@ -91,6 +111,7 @@ void sampler_enter_kernel(struct thread *thread)
     thread->sampler.entered_kernel = arch_ticks();
     idle_begin(thread, thread->sampler.entered_kernel);
     __atomic_store_n(&thread->in_syscall, true, __ATOMIC_RELEASE);
+    bursts_stop_timer(thread);
 }
 
 void sampler_leave_kernel(struct thread *thread)
@@ -106,6 +127,7 @@ void sampler_leave_kernel(struct thread *thread)
     sampler->unsampled_wait += now - sampler->entered_kernel;
     __atomic_store_n(&thread->in_syscall, false, __ATOMIC_RELEASE);
     idle_end(thread);
+    bursts_leave_kernel(thread, now);
     if (sampler->unsampled_wait < TICKS_PER_NS * process.handoff.sample_period_ns)
         return;
     sampler->unsampled_wait = 0;
@@ -114,6 +136,7 @@ void sampler_leave_kernel(struct thread *thread)
 
 void sampler_finish_all(struct thread *self)
 {
+    bursts_publish_all(self);
     process_lock();
     for (struct thread *thread = threads; thread; thread = thread->next) {
         if (!thread->record || thread->group != self->group)

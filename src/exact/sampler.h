@@ -7,6 +7,8 @@ void sampler_start(struct thread *thread);
 void sampler_stop(struct thread *thread);
 
 bool sampler_owns(const struct thread *thread, const siginfo_t *info);
+// At each signal of the timer.
+bool sampler_tick_is_sample(struct thread *thread);
 void sampler_take(struct thread *thread, enum sample_kind kind, const struct registers *registers,
                   uint64_t pc);
 

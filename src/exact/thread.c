@@ -9,6 +9,8 @@
 #include "exact/code/totals.h"
 #include "exact/native.h"
 #include "exact/sampler.h"
+#include "exact/simulation/bursts.h"
+#include "exact/simulation/simulator.h"
 #include "exact/slot.h"
 #include "ledger/activity.h"
 #include "ledger/thread_record.h"
@@ -41,7 +43,7 @@ void thread_unmap(struct thread *thread)
 static struct thread *create(void)
 {
     const uint64_t own_size = BELOW_THREAD + CONTEXT_SIZE, span = slot_span();
-    if (!lookup_table && !lookup_create())
+    if (!lookup_create(VARIANT_PLAIN))
         return NULL;
     long memory = process_reserve_with_gap(own_size + span);
     if (raw_failed(memory))
@@ -93,6 +95,7 @@ struct thread *thread_acquire(void)
     thread->cpu_before_ns = 0;
     thread->record = NULL;
     thread->sampler = (struct thread_sampler){.ring = thread->sampler.ring, .timer = -1};
+    thread->bursts = (struct thread_bursts){.timer = -1};
     memset(&thread->signals, 0, offsetof(struct thread_signals, infos));
     thread->signals.alternate_stack.ss_flags = SS_DISABLE;
     return thread;
@@ -125,12 +128,14 @@ void thread_begin(struct thread *thread)
     process_unlock();
     thread->sampler.last_sample = arch_ticks();
     thread->sampler.last_sample_ns = record->start_ns;
+    bursts_begin_thread(thread);
     sampler_start(thread);
 }
 
 void thread_read_cpu_time(struct thread *thread)
 {
     thread_record_read_cpu_time(thread->record, thread->cpu_before_ns);
+    bursts_note_cpu_time(thread);
     activity_note(thread->activity);
 }
 
@@ -138,6 +143,7 @@ void thread_end(struct thread *thread)
 {
     if (thread->has_ended)
         return;
+    bursts_end_thread(thread);
     process_lock();
     if (thread->record) {
         thread->record->slot_totals = totals_of_slot(thread);
@@ -174,6 +180,8 @@ bool thread_survive_fork(struct thread *thread)
     thread->sampler = (struct thread_sampler){.stack_end = thread->sampler.stack_end, .timer = -1};
     record_count = 0;
     totals_forget_all(thread);
+    thread->bursts = (struct thread_bursts){.timer = -1};
+    simulators_forget_all();
     slots_restart();
     idle_forget_all();
     uint64_t span = slot_span(), area = thread_memory(thread).end;

@@ -5,6 +5,7 @@
 #include "exact/idle.h"
 #include "exact/kernel/signal_state.h"
 #include "exact/process.h"
+#include "exact/simulation/state.h"
 #include "ledger/sample.h"
 
 // Threads that are one process to the kernel. The child of a vfork shares memory, but is its own.
@@ -25,6 +26,7 @@ struct thread_sampler {
     struct sample_ring *ring;
     int timer; // or -1
     int busy;
+    uint64_t ticks;     // of the timer
     uint64_t stack_end; // as far as is known
     // By the time-stamp counter:
     uint64_t entered_kernel;
@@ -79,6 +81,7 @@ struct thread {
     struct thread *next;
     struct range scratch; // see thread_scratch
     struct thread_sampler sampler;
+    struct thread_bursts bursts;
     struct cache_user cache_user;
     struct thread_group own_group;
     struct clone_request origin;

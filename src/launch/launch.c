@@ -91,6 +91,7 @@ static struct error *start_processes(struct stage *stage, struct launch *launch)
 {
     TRY(job_folder_create(&launch->folder));
     region_events_announce(&launch->folder, stage->counters, stage->job.region_cpu_time);
+    simulation_announce(&launch->folder, &stage->job);
     spool_announce(&launch->folder, &stage->job);
     diverted_announce(&launch->folder, &stage->position.launchers);
     TRY(program_create(&stage->program, &stage->job, stage->options->command, launch->folder.path,

@@ -27,6 +27,7 @@ struct launch_options {
     struct source_choice sources;
     uint64_t sample_period_ns; // 0: no sampling
     struct trace_request trace;
+    struct simulation_request simulation;
     struct ticket ticket;         // from a run around the launcher
     void (*on_program_end)(void); // may be NULL; no rank calls it
 };

@@ -94,6 +94,7 @@ struct error *linked_start(struct linked *linked, const struct launch_options *o
     prepare_job(job, &described, &linked->output);
 
     TRY(job_folder_create(&linked->folder));
+    simulation_announce(&linked->folder, job);
     region_events_announce(&linked->folder, linked->counters, job->region_cpu_time);
     linked->end_listener = requests_listen(&linked->folder, END_SOCKET);
     watch_init(&linked->watch, &linked->folder, checkpoint_interval_ns);

@@ -9,6 +9,37 @@ enum {
     DEFAULT_CHECKPOINT_SECONDS = 300
 };
 
+static bool asks_for_simulation(const struct simulation_request *request)
+{
+    return simulation_is_on(request) ||
+           (request->choice == SIMULATE_AUTO && request->caches[CACHE_L1].ways);
+}
+
+// The simulation is a part of the translator, so asking for the one is asking for the other.
+static enum counters_choice wanted_counters(const struct launch_options *options)
+{
+    return options->counters == COUNTERS_AUTO && asks_for_simulation(&options->simulation)
+               ? COUNTERS_EXACT
+               : options->counters;
+}
+
+static struct error *choose_simulation(const struct launch_options *options, struct job *job)
+{
+    struct simulation_request *request = &job->simulation;
+    *request = options->simulation;
+    bool is_asked_for = asks_for_simulation(request);
+    if (is_asked_for && job->counters != COUNTERS_EXACT)
+        return error_create("--simulate and --caches need exact counts, not --counters=%s",
+                            counters_choice_name(job->counters));
+    if (request->choice == SIMULATE_OFF && request->caches[CACHE_L1].ways)
+        return error_create("--caches means nothing with --simulate=off");
+    // Bursts would stretch the times that a trace is made for.
+    bool is_wanted = job->counters == COUNTERS_EXACT && (is_asked_for || !options->trace.limit);
+    if (request->choice == SIMULATE_AUTO)
+        request->choice = is_wanted ? SIMULATE_SAMPLED : SIMULATE_OFF;
+    return NULL;
+}
+
 struct counter_request prepare_request(const struct launch_options *options)
 {
     const enum pmu_use uses[] = {
@@ -22,9 +53,9 @@ struct counter_request prepare_request(const struct launch_options *options)
         .set = options->set,
         .event_lists = options->event_lists,
         .event_list_count = options->event_list_count,
-        .pmu_use = uses[options->counters],
+        .pmu_use = uses[wanted_counters(options)],
         // With no command, the program has linked a library of ours and started this process.
-        .has_regions = uses[options->counters] != PMU_NEVER &&
+        .has_regions = uses[wanted_counters(options)] != PMU_NEVER &&
                        (!options->command || program_marks_regions(options->command[0])),
     };
 }
@@ -32,20 +63,19 @@ struct counter_request prepare_request(const struct launch_options *options)
 struct error *prepare_source(const struct launch_options *options, struct job *job,
                              struct counter_session **counters)
 {
-    if (options->counters == COUNTERS_EXACT && !HAS_TRANSLATOR)
+    if (wanted_counters(options) == COUNTERS_EXACT && !HAS_TRANSLATOR)
         return error_create("exact counts need " TRANSLATOR_NEEDS
                             "; use --counters=hardware or off");
     const struct counter_request request = prepare_request(options);
     TRY(counter_session_create(&request, counters));
-    job->counters = options->counters;
-    if (options->counters == COUNTERS_AUTO)
+    enum counters_choice counters_choice = job->counters = wanted_counters(options);
+    if (counters_choice == COUNTERS_AUTO)
         job->counters = !HAS_TRANSLATOR || counter_session_uses_pmu(*counters) ? COUNTERS_HARDWARE
                                                                                : COUNTERS_EXACT;
     // Translation would stretch the times that a trace is made for.
-    if (options->counters == COUNTERS_AUTO && job->counters == COUNTERS_EXACT &&
-        options->trace.limit)
+    if (counters_choice == COUNTERS_AUTO && job->counters == COUNTERS_EXACT && options->trace.limit)
         job->counters = COUNTERS_OFF;
-    return NULL;
+    return choose_simulation(options, job);
 }
 
 struct error *prepare_checkpoint_interval(uint64_t *interval_ns)

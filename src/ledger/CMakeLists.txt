@@ -1,5 +1,5 @@
-fathom_folder(ledger USES base isa)
+fathom_folder(ledger USES base isa simulate)
 
 # The measured process has all but the reader.
 file(GLOB inside CONFIGURE_DEPENDS *.c)
-fathom_folder_inside(ledger SOURCES ${inside} USES isa)
+fathom_folder_inside(ledger SOURCES ${inside} USES isa simulate)

@@ -13,6 +13,7 @@
 #include <sys/resource.h>
 
 #include "isa/class.h"
+#include "simulate/observed.h"
 
 #define LEDGER_MAGIC UINT64_C(0x5244474c4d485446)
 #define LEDGER_SUFFIX ".ledger"
@@ -82,14 +83,14 @@ struct ledger_header {
     uint64_t end_ns;
     uint32_t end;
     int32_t end_code;
-    struct rusage usage;        // of the whole process at `end_ns`, earlier generations included
-    struct ledger_io io;        // at its exit
-    uint64_t own_written_bytes; // in making this file; the kernel counts them as the program's
-    uint32_t lost_data;         // errno of the first failure to store something, or 0
-    uint32_t reserved;
-    uint64_t mapping_changes; // goes up after each change to a ledger_mapping
-    uint64_t forgotten_ns;    // when the latest mapping that has been written over had ended
-    uint64_t flush_step;      // these three: flushed_totals.h
+    struct rusage usage;          // of the whole process at `end_ns`, earlier generations included
+    struct ledger_io io;          // at its exit
+    uint64_t own_written_bytes;   // in making this file; the kernel counts them as the program's
+    uint32_t lost_data;           // errno of the first failure to store something, or 0
+    uint32_t lacked_model_memory; // a thread had to leave out a burst of simulation
+    uint64_t mapping_changes;     // goes up after each change to a ledger_mapping
+    uint64_t forgotten_ns;        // when the latest mapping that has been written over had ended
+    uint64_t flush_step;          // these three: flushed_totals.h
     uint64_t latest_slot_total;
     uint64_t latest_instruction_totals;
     struct ledger_shelf shelves[LEDGER_SHELF_COUNT];
@@ -120,6 +121,8 @@ enum ledger_record_type {
     LEDGER_RECORD_GROUP,
     LEDGER_RECORD_RANK,
     LEDGER_RECORD_WARNING,
+    LEDGER_RECORD_SIMULATED_ACCESS, // these two: simulation.h
+    LEDGER_RECORD_SIMULATED_BRANCH,
     LEDGER_RECORD_TRACE,    // trace.h
     LEDGER_RECORD_ACTIVITY, // activity.h
 };
@@ -267,4 +270,5 @@ struct ledger_thread {
     uint64_t cpu_ns; // since `start_ns`; brought up to date at samples and at the end; 0: unknown
     uint64_t end_ns; // stored last; 0 for a thread that lasts as long as the image
     struct exact_counts slot_totals;
+    struct observed_thread simulated;
 };

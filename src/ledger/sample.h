@@ -33,6 +33,7 @@ struct sample {
     uint64_t time_ns;
     uint64_t cpu_ns;    // since the thread's `start_ns`
     uint64_t waited_ns; // wall time in system calls that can block, since then; 0 if not measured
+    uint64_t burst_ns;  // the part of `cpu_ns` in bursts of simulation, which are not sampled
     uint64_t pc;        // of the program's next instruction, never an address in the code cache
     uint64_t registers[SAMPLE_REGISTER_COUNT];
 };

@@ -109,6 +109,23 @@ FROM instruction i JOIN locations ON location_id = i.location
                 WHERE cpu_ns > 0 GROUP BY 1, 2)
          ON sampled_module = module AND sampled_address = i.address;
 
+CREATE VIEW accesses AS
+SELECT a.id AS access_id, module, address, function, file, line, reads, writes, size AS bytes,
+       executions, regular / nullif(watched, 0) AS regular_share, stride AS stride_bytes,
+       used_bytes / nullif(64 * lines, 0) AS line_use, l1_conflicts, l2_conflicts,
+       falsely_shared, truly_shared
+FROM access a JOIN locations ON location_id = a.location;
+
+CREATE VIEW access_counts AS
+SELECT access AS access_id, q.name AS quantity, sum(value) AS value, o.name AS source,
+       sum(error_bound) AS error_bound
+FROM access_count JOIN quantity q ON q.id = quantity JOIN source o ON o.id = source
+GROUP BY 1, 2, 4;
+
+CREATE VIEW branches AS
+SELECT module, address, function, file, line, executions, mispredictions, error_bound
+FROM branch JOIN locations ON location_id = location;
+
 CREATE VIEW time_series AS
 SELECT h.name AS host, f.name AS function, device, q.name AS quantity, o.name AS source,
        (p.start_ns + ifnull(clock_offset_ns, 0) - run.start_ns) / 1e9 AS start_seconds,

@@ -86,7 +86,7 @@ void profile_add_usage(struct profile_writer *writer, struct profile_scope scope
 void profile_add_code_count(struct profile_writer *writer, enum profile_table table,
                             profile_id owner, profile_id process, const struct profile_count *count)
 {
-    if (!count->value && !count->error_bound)
+    if (!count->value && !count->keeps_zero)
         return;
     struct profile_code_count row = {
         .owner = owner,

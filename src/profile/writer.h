@@ -30,9 +30,10 @@ profile_id profile_intern_row(struct profile_writer *writer, enum profile_table 
 struct profile_count {
     const char *quantity;
     uint64_t value;
-    const char *source; // "exact", "hardware", "kernel" or "sampled"
+    const char *source; // "exact", "hardware", "kernel", "sampled" or "simulated"
     bool estimate;      // scaled up after multiplexing, or resting on an assumption
     bool partial;       // covers only part of the scope
+    bool keeps_zero;    // in a table of COUNTS, since no row would mean that it is not known
     float error_bound;  // how far an estimate may be from the truth; 0 if that is not known
 };
 

@@ -141,13 +141,15 @@ static void put_row(const struct labels *labels, const struct report_table *tabl
             fputc(*column++, out);
     }
     if (table->figures != NO_FIGURES) {
-        bool code = table->figures == CODE_FIGURES;
+        const label_list none = {0};
+        const label_list *counted[] = {NULL, &labels->counts, &labels->code_counts,
+                                       &labels->access_counts};
+        const label_list *derived[] = {NULL, &labels->metrics, &labels->code_metrics, &none};
         json_t *counts = json_object_get(record, "counts");
         fputs(record ? "," : ",source", out);
         put_sources(counts, out);
-        put_figures(code ? &labels->code_counts : &labels->counts, counts, out);
-        put_figures(code ? &labels->code_metrics : &labels->metrics,
-                    json_object_get(record, "metrics"), out);
+        put_figures(counted[table->figures], counts, out);
+        put_figures(derived[table->figures], json_object_get(record, "metrics"), out);
     }
     fputc('\n', out);
 }

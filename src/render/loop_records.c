@@ -3,6 +3,7 @@
 #include "analysis/stack.h"
 #include "base/cleanup.h"
 #include "isa/disassembly.h"
+#include "render/access_records.h"
 #include "render/parallel/fields.h"
 #include "render/records.h"
 
@@ -71,7 +72,7 @@ static json_t *record_loop(const struct analysis *analysis, const struct loop *l
     value_set(object, "metrics",
               value_readings(&row->subject, &analysis->labels.code_metrics, analysis->translated));
     value_set(object, "versions", record_versions(analysis, loop));
-    value_set(object, "accesses", json_array());
+    value_set(object, "accesses", record_accesses(analysis, &loop->accesses));
     return object;
 }
 

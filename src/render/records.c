@@ -75,6 +75,8 @@ static void set_figures(json_t *object, const struct scope *scope, bool translat
     value_set(object, "wall_seconds", value_number(scope->wall_seconds));
     value_set(object, "cpu_seconds", value_number(subject_reading(&scope->subject, "cpu_seconds")));
     value_set(object, "spin_seconds", value_sampled_seconds(analysis, scope->times.spin_ns));
+    value_set(object, "simulation_seconds",
+              value_number(subject_reading(&scope->subject, "simulation_seconds")));
     value_set(object, "counts", scope_readings(scope, &analysis->labels.counts, translated));
     value_set(object, "metrics", scope_readings(scope, &analysis->labels.metrics, translated));
 }

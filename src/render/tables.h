@@ -15,8 +15,9 @@ struct report_table {
     unsigned outputs;
     enum {
         NO_FIGURES,
-        SCOPE_FIGURES, // all counts and metrics, as a process has them
-        CODE_FIGURES,  // those that a function has
+        SCOPE_FIGURES,  // all counts and metrics, as a process has them
+        CODE_FIGURES,   // those that a function has
+        ACCESS_FIGURES, // the simulated counts of an access, and no metrics
     } figures;
     const char *columns;
 };

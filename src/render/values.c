@@ -68,6 +68,8 @@ static json_t *value_reading(struct reading reading, const struct label *label, 
                                 json_string_nocheck(reading_source_name(reading.source)));
     if (reading.estimate)
         json_object_set_new(object, "estimate", json_true());
+    if (reading.source == READING_SIMULATED && !label->is_metric)
+        json_object_set_new(object, "error_bound", json_integer(llroundf(reading.error_bound)));
     if (reading.partial)
         json_object_set_new(object, "partial", json_true());
     if (translated && label->is_timed)

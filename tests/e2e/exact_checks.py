@@ -40,10 +40,22 @@ def assert_counts(scope, expected):
     assert {name: counts[name] for name in expected} == expected
 
 
-def assert_same_as_native(*command, **options):
+# How to run code as it is outside a burst of simulation, inside one, and going from one to the
+# other some thousand times a second: the flags, and what to add to the environment.
+BURSTS = {
+    "default": (("--counters=exact",), {}),
+    "in_a_burst": (("--simulate=full",), {}),
+    "switching": (("--simulate=sampled",), {"FATHOM_BURST_SPEED": "100"}),
+}
+
+
+def assert_same_as_native(*command, bursts="default", **options):
     """Gives the native result and the report, once output and status are seen to be equal."""
+    flags, variables = BURSTS[bursts]
+    if variables:
+        options["env"] = {**options.get("env", os.environ), **variables}
     native = run(*command, **options)
-    result, report = measure(*command, **options)
+    result, report = measure(*command, flags=flags, **options)
     assert result.stderr == native.stderr
     assert result.stdout == native.stdout
     assert result.returncode == native.returncode

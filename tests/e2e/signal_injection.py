@@ -19,12 +19,12 @@ def build_target(layout, *flags):
     return build("exact/signal_target.S", "-nostdlib", *LAYOUTS[layout], *flags)
 
 
-def tracer_commands(fathom, target, stride):
+def tracer_commands(fathom, target, stride, simulate="off"):
     """The command that steps the bare target, and the one that interrupts the translated one."""
     tracer = build("exact/signal_tracer.c")
     return ([tracer, "states", target],
             [tracer, "inject", stride, fathom, "run", "-q", "-o", "run.fathom", "--counters=exact",
-             "--sample-rate=0", target])
+             "--sample-rate=0", f"--simulate={simulate}", target])
 
 
 def state_of(words):

@@ -21,7 +21,7 @@ FLAGS = {
 }
 
 
-def check_scenario(source, name, work, linking, limits=()):
+def check_scenario(source, name, work, linking, limits=(), bursts="default"):
     def set_limits():
         for limit, value in [(resource.RLIMIT_CORE, 0), *limits]:
             resource.setrlimit(limit, (value, value))
@@ -29,7 +29,8 @@ def check_scenario(source, name, work, linking, limits=()):
     program = build(f"exact/{source}", linking, "-pthread", *FLAGS[source])
     plugins = [build("exact/plugin.c", "-shared", "-fPIC", f"-DANSWER={n}") for n in range(2)]
     native, measured = assert_same_as_native(program, name, *plugins, preexec_fn=set_limits,
-                                             env={"PATH": "/usr/bin:/bin"}, timeout=60)
+                                             env={"PATH": "/usr/bin:/bin"}, timeout=60,
+                                             bursts=bursts)
     assert native.returncode != BROKEN, native.stdout
     assert_translated(measured)
     assert_counts(measured, {"flops_x87": work})
@@ -38,6 +39,12 @@ def check_scenario(source, name, work, linking, limits=()):
 @pytest.mark.parametrize("source, name, work", scenarios(*FLAGS))
 def test_position_independent(source, name, work):
     check_scenario(source, name, work, "-pie")
+
+
+@pytest.mark.parametrize("bursts", ["in_a_burst", "switching"])
+@pytest.mark.parametrize("source, name, work", scenarios(*FLAGS))
+def test_with_bursts_forced_on(source, name, work, bursts):
+    check_scenario(source, name, work, "-pie", bursts=bursts)
 
 
 @pytest.mark.parametrize("source, name, work", scenarios("processes.c", "unwinding.cpp"))

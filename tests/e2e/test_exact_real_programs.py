@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from exact_checks import assert_same_as_native, assert_translated, values
+from exact_checks import BURSTS, SOAK, assert_same_as_native, assert_translated, values
 from harness import PROGRAMS, ROOT, build, measure, run
 from running import needs_translator
 
@@ -38,6 +38,12 @@ def needs(tool):
     return pytest.mark.skipif(not shutil.which(tool), reason=f"{tool} is not installed")
 
 
+@pytest.fixture(params=BURSTS if SOAK else ["switching"])
+def bursts(request):
+    """Switching runs both kinds of code, and the way between them."""
+    return request.param
+
+
 def check(*command, status=0, **options):
     native, report = assert_same_as_native(*command, timeout=600, **options)
     assert native.returncode == status and native.stdout, native.stderr
@@ -45,21 +51,24 @@ def check(*command, status=0, **options):
     return report
 
 
-def test_fftw():
-    assert values(check(build("exact/transform.c", "-lfftw3")))["flops_dp"] > 65536 * 16
+@pytest.mark.parametrize("bursts", ["default", "in_a_burst"])
+def test_fftw(bursts):
+    report = check(build("exact/transform.c", "-lfftw3"), bursts=bursts)
+    assert values(report)["flops_dp"] > 65536 * 16
 
 
 @needs("lmp")
 @pytest.mark.parametrize("launcher", [(), ("mpirun.openmpi", "-n", "2", "--oversubscribe")],
                          ids=["alone", "open_mpi"])
-def test_lammps(launcher):
+def test_lammps(launcher, bursts):
     def thermodynamics(result):
         assert result.returncode == 0, result.stderr
         return re.search(r"^Step.*?^Loop", result.stdout, re.M | re.S)[0]
 
     Path("melt.in").write_text(MELT)
     command = [*launcher, "lmp", "-in", "melt.in", "-log", "none"]
-    result, report = measure(*command, env=MPI_ENVIRONMENT)
+    flags, variables = BURSTS[bursts]
+    result, report = measure(*command, flags=flags, env=MPI_ENVIRONMENT | variables)
     assert thermodynamics(result) == thermodynamics(run(*command, env=MPI_ENVIRONMENT))
     ranks = [process for process in report["processes"] if process["program"].endswith("lmp")]
     assert sum((values(rank)["flops_dp"] or 0) > 10**7 for rank in ranks) == (2 if launcher else 1)
@@ -71,7 +80,7 @@ def test_ucx_hooks_its_memory_calls():
     check("ucx_info", "-e", "-u", "t", env=MPI_ENVIRONMENT)
 
 
-def test_python_with_numpy():
+def test_python_with_numpy(bursts):
     report = check("/usr/bin/python3", "-c", """
 import ctypes, hashlib, multiprocessing, numpy
 a = numpy.random.default_rng(1).random((300, 300))
@@ -80,32 +89,34 @@ for result in numpy.linalg.solve(a, a.T), numpy.fft.fft2(a), numpy.exp(a) @ a, n
 print(ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int)(lambda n: n + 1)(41))
 with multiprocessing.Pool(3) as pool:
     print(pool.map(abs, range(-5, 5)))
-""")
+""", bursts=bursts)
     assert values(report)["flops_dp"] > 2 * 300**3
 
 
-def test_gcc():
-    report = check("gcc", "-O2", "-S", "-o", "-", f"-I{ROOT}/src", ROOT / "src/isa/class.c")
+def test_gcc(bursts):
+    report = check("gcc", "-O2", "-S", "-o", "-", f"-I{ROOT}/src", ROOT / "src/isa/class.c",
+                   bursts=bursts)
     assert any(process["program"].endswith("cc1") for process in report["processes"])
 
 
 @needs("javac")
-def test_jvm():
+def test_jvm(bursts):
     assert run("javac", "-d", ".", PROGRAMS / "exact/Busy.java").returncode == 0
-    report = check("java", "-Xmx128m", "-cp", ".", "Busy", status=3)
+    report = check("java", "-Xmx128m", "-cp", ".", "Busy", status=3, bursts=bursts)
     assert values(report)["sqrt_operations"] >= 4 * 399_000
 
 
 @needs("go")
-def test_go():
+def test_go(bursts):
     built = run("go", "build", "-o", "busy", PROGRAMS / "exact/busy.go",
                 env={**os.environ, "GOCACHE": os.path.abspath("cache")})
     assert built.returncode == 0, built.stderr
-    check("./busy")
+    check("./busy", bursts=bursts)
 
 
-def test_shell_pipeline():
+@pytest.mark.parametrize("bursts", ["default", "in_a_burst"])
+def test_shell_pipeline(bursts):
     script = ("seq 50000 | sort -r | gzip | gunzip | awk '{print $1 / 3}' | sed s/3/x/ | sha256sum;"
               "yes | head -1; (trap 'echo caught' USR1; kill -USR1 $BASHPID);"
               "cat <(echo a); exit 9")
-    assert len(check("bash", "-c", script, status=9)["processes"]) > 10
+    assert len(check("bash", "-c", script, status=9, bursts=bursts)["processes"]) > 10

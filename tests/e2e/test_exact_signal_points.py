@@ -12,12 +12,14 @@ pytestmark = [needs_translator, needs_cpu("avx2")]
 NO_BREAKPOINTS = 77
 
 
-@pytest.mark.parametrize("layout, tracked", [("low", False), ("high", False), ("high", True)])
-def test_signal_at_every_instruction(layout, tracked):
+@pytest.mark.parametrize("layout, tracked, simulate", [
+    ("low", False, "off"), ("high", False, "off"), ("high", True, "off"),
+])
+def test_signal_at_every_instruction(layout, tracked, simulate):
     target = build_target(layout, *(["-mavx512bw"] if cpu_has("avx512bw") else []),
                           *(["-DTRACKED"] if tracked else []))
-    native, injected = (run(*command, timeout=1800)
-                        for command in tracer_commands(FATHOM, target, 1 if SOAK else 40))
+    commands = tracer_commands(FATHOM, target, 1 if SOAK else 40, simulate)
+    native, injected = (run(*command, timeout=1800) for command in commands)
     if injected.returncode == NO_BREAKPOINTS:
         pytest.skip(injected.stderr)
     assert (native.returncode, injected.returncode) == (0, 0), native.stderr + injected.stderr

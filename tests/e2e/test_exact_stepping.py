@@ -1,12 +1,13 @@
 """The translator against single-stepping under ptrace."""
 
+import os
 import shutil
 import struct
 import subprocess
 
 import pytest
 
-from exact_checks import (SOAK, assert_counts, assert_translated, cpu_has, needs_cpu,
+from exact_checks import (BURSTS, SOAK, assert_counts, assert_translated, cpu_has, needs_cpu,
                           stepped_counts, values)
 from harness import FATHOM, build, measure, report
 from random_programs import build_random
@@ -20,17 +21,18 @@ PER_INTERRUPTION = {"instructions": 4, "loads": 2, "stores": 1, "load_bytes": 16
                     "branches": 1}
 
 
-def run_binary(*command):
-    result = subprocess.run(command, capture_output=True, timeout=120)
+def run_binary(*command, **options):
+    result = subprocess.run(command, capture_output=True, timeout=120, **options)
     assert result.returncode == 0, result.stderr
     return result
 
 
-def check_random_program(program, *arguments):
+def check_random_program(program, *arguments, bursts="default"):
     """Gives the number of times that the timer interrupted it."""
     expected = stepped_counts(program)
-    result = run_binary(FATHOM, "run", "-q", "-o", "run.fathom", "--counters=exact", program,
-                        *arguments)
+    flags, variables = BURSTS[bursts]
+    result = run_binary(FATHOM, "run", "-q", "-o", "run.fathom", *flags, program, *arguments,
+                        env=os.environ | variables)
     assert result.stdout == run_binary(program).stdout
     (interruptions,) = struct.unpack("Q", result.stderr)
     for name, amount in PER_INTERRUPTION.items():
@@ -51,6 +53,19 @@ def test_random_program(seed):
 @pytest.mark.parametrize("seed", range(1000, 1100 if SOAK else 1006))
 def test_random_program_under_a_fast_timer(seed):
     assert check_random_program(build_random(seed, passes=12), "timer") > 0
+
+
+@needs_avx2
+@pytest.mark.parametrize("seed", range(2000, 2300 if SOAK else 2012))
+def test_random_program_in_a_burst(seed):
+    check_random_program(build_random(seed, avx512=cpu_has("avx512bw", "avx512vl")),
+                         bursts="in_a_burst")
+
+
+@needs_avx2
+@pytest.mark.parametrize("seed", range(3000, 3100 if SOAK else 3003))
+def test_random_program_in_a_burst_under_a_fast_timer(seed):
+    assert check_random_program(build_random(seed, passes=12), "timer", bursts="in_a_burst") > 0
 
 
 def check_program_with_libc(linking, in_child):

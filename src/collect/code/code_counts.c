@@ -6,6 +6,7 @@
 #include "collect/code/locations.h"
 #include "collect/code/module_counts.h"
 #include "collect/code/waiting_counts.h"
+#include "collect/simulation/access_rows.h"
 
 enum {
     SHARE_WORTH_LINES = 100, // one part in this many
@@ -17,6 +18,7 @@ struct code_counts {
     ARRAY(struct module_counts *) modules;
     struct map index_by_module;
     struct map class_by_hash;
+    struct simulated_sum simulated; // of all modules
     struct arena arena;
 };
 
@@ -34,6 +36,7 @@ void code_counts_destroy(struct code_counts *counts)
     array_for_each (executed, &counts->modules) {
         array_deinit(&(*executed)->entries);
         map_deinit(&(*executed)->entry_by_offset);
+        simulated_code_deinit(&(*executed)->simulated);
     }
     array_deinit(&counts->modules);
     map_deinit(&counts->index_by_module);
@@ -97,7 +100,7 @@ static void add_executed(struct module_counts *executed, const struct counted_in
 }
 
 void code_counts_add(struct code_counts *counts, const struct ledger_reader *reader,
-                     const struct ledger_counts *ledger)
+                     const struct ledger_counts *ledger, const struct ledger_estimates *estimates)
 {
     CLEANUP_FREE const struct instruction_class **classes =
         memory_zeroed(reader->classes.count + 1, sizeof(void *));
@@ -117,6 +120,21 @@ void code_counts_add(struct code_counts *counts, const struct ledger_reader *rea
         };
         add_executed(modules[instruction->module], &entry);
     }
+    simulated_sum_add(&counts->simulated, &estimates->total, 1);
+    array_for_each (estimate, &estimates->instructions) {
+        const struct reader_module *mapping = &reader->modules.items[estimate->module];
+        if (modules[estimate->module])
+            simulated_code_add(&modules[estimate->module]->simulated,
+                               estimate->address - mapping->start + mapping->file_offset, estimate);
+    }
+}
+
+double code_counts_burst_share(void *counts, struct module *module, uint64_t offset)
+{
+    const uint64_t *known =
+        map_find(&((struct code_counts *)counts)->index_by_module, (uintptr_t)module);
+    return known ? simulated_code_burst_share(&((struct module_counts *)*known)->simulated, offset)
+                 : 0;
 }
 
 struct weight {
@@ -171,8 +189,13 @@ static void write_group(const struct module_counts *executed, const struct group
                         const size_t *earlier, bool waiting, struct profile_writer *writer)
 {
     struct exact_counts sum = {0};
-    for (size_t i = group->last; i; i = earlier[i - 1])
-        counted_instruction_add_to(&executed->entries.items[i - 1], &sum);
+    struct simulated_sum simulated = {0};
+    for (size_t i = group->last; i; i = earlier[i - 1]) {
+        const struct counted_instruction *entry = &executed->entries.items[i - 1];
+        counted_instruction_add_to(entry, &sum);
+        simulated_code_add_to(&executed->simulated, entry->offset, entry->class, entry->executions,
+                              &simulated);
+    }
     profile_id location = location_of_place(writer, executed->module, group->place, waiting);
     for (enum exact_quantity quantity = 0; quantity < EXACT_QUANTITY_COUNT; quantity++)
         profile_add_location_count(
@@ -180,6 +203,7 @@ static void write_group(const struct module_counts *executed, const struct group
             &(struct profile_count){.quantity = exact_quantity_name(quantity),
                                     .value = sum.of[quantity],
                                     .source = "exact"});
+    simulated_sum_write_for_code(&simulated, writer, PROFILE_TABLE_location_count, location);
 }
 
 static void write_locations(const struct module_counts *executed, struct profile_writer *writer)
@@ -211,6 +235,7 @@ void code_counts_write(const struct code_counts *counts, const struct sampler *s
     code_use_init(&use, &samples);
     array_for_each (executed, &counts->modules) {
         write_locations(*executed, writer);
+        access_rows_write(&(*executed)->simulated, (*executed)->module, &counts->simulated, writer);
         code_use_add_counts(&use, *executed);
     }
     hot_code_write(&use, sources, writer);

@@ -4,6 +4,7 @@
 
 #include "base/source_files.h"
 #include "collect/sampling/sampler.h"
+#include "collect/simulation/estimates.h"
 #include "ledger/reader/counts.h"
 #include "profile/writer.h"
 #include "symbols/symbolizer.h"
@@ -16,7 +17,10 @@ void code_counts_destroy(struct code_counts *counts);
 
 // Once for each ledger.
 void code_counts_add(struct code_counts *counts, const struct ledger_reader *reader,
-                     const struct ledger_counts *ledger);
+                     const struct ledger_counts *ledger, const struct ledger_estimates *estimates);
+
+// A burst_share_function, for a `struct code_counts`.
+double code_counts_burst_share(void *counts, struct module *module, uint64_t offset);
 
 // Asks for the lines of the modules that are worth it. Call it before any module_place.
 void code_counts_want_lines(const struct code_counts *counts);

@@ -67,6 +67,7 @@ void code_use_init(struct code_use *use, const struct code_samples *samples)
 void code_use_add_counts(struct code_use *use, const struct module_counts *counts)
 {
     struct module_use *module = module_use_of(use, counts->module);
+    module->simulated = &counts->simulated;
     const struct function_use *last = NULL;
     array_for_each (entry, &counts->entries) {
         uint64_t flops = counted_instruction_flops(entry);

@@ -41,6 +41,7 @@ struct function_use {
 
 struct module_use {
     struct module *module;
+    const struct simulated_code *simulated; // NULL if it has no counts
     ARRAY(struct function_use *) functions; // by function number, or NULL
 };
 

@@ -13,6 +13,7 @@ struct place_weight {
 // What is summed for one compiled loop, without the loops inside it but for `total_ns`.
 struct loop_sum {
     struct exact_counts counts;
+    struct simulated_sum simulated;
     uint64_t total_ns;
     ARRAY(struct place_weight) places;
     struct map place_indexes;
@@ -40,11 +41,14 @@ static void weigh_place(struct loop_sum *sum, const struct code_place *place, ui
 static void add_counts(const struct loop_nest *nest, const struct function_use *piece,
                        struct loop_sum *sums)
 {
-    for_each_counted (entry, piece) {
+    for_each_counted(entry, piece)
+    {
         uint32_t loop = loop_at(nest, entry->offset);
         if (loop == NO_INDEX)
             continue;
         counted_instruction_add_to(entry, &sums[loop].counts);
+        simulated_code_add_to(piece->module->simulated, entry->offset, entry->class,
+                              entry->executions, &sums[loop].simulated);
         weigh_place(&sums[loop], module_place(nest->flow.module, entry->offset),
                     counted_instruction_flops(entry), entry->executions);
     }
@@ -93,8 +97,7 @@ static const struct code_place *busiest_place(const struct loop_sum *sum,
 static uint64_t address_of(const struct loop_nest *nest, const struct compiled_loop *loop)
 {
     array_for_each (block, &loop->blocks)
-        for_each_instruction_of (instruction, &nest->flow, *block)
-            return instruction->step.address;
+        for_each_instruction_of(instruction, &nest->flow, *block) return instruction->step.address;
     return 0;
 }
 
@@ -163,6 +166,8 @@ static profile_id write_loop(const struct loop_nest *nest, const struct compiled
                                &(struct profile_count){.quantity = exact_quantity_name(quantity),
                                                        .value = sum->counts.of[quantity],
                                                        .source = "exact"});
+    simulated_sum_write_for_code(&sum->simulated, writer, PROFILE_TABLE_loop_count,
+                                 sum->source_loop);
     struct profile_compiled_loop row = {
         .loop = sum->source_loop,
         .parent = parent,

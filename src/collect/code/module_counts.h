@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
+#include "collect/simulation/code.h"
 #include "isa/class.h"
 #include "symbols/module.h"
 
@@ -22,6 +23,7 @@ struct module_counts {
     // Most modules of most runs are in one ledger alone, so this is made when a second one comes.
     struct map entry_by_offset;
     size_t indexed;
+    struct simulated_code simulated;
 };
 
 static inline void counted_instruction_add_to(const struct counted_instruction *entry,

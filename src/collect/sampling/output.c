@@ -227,10 +227,10 @@ static void write_time(struct sampler_output *output, const struct context_time 
     profile_add_context_time(output->writer, &row);
 }
 
-void sampler_output_thread(struct sampler_output *output, profile_id id,
-                           const struct profile_thread *thread)
+uint64_t sampler_output_thread(struct sampler_output *output, profile_id id,
+                               const struct profile_thread *thread, uint64_t burst_ns)
 {
-    uint64_t wall_ns = excess_ns(thread->end_ns, thread->start_ns);
+    uint64_t wall_ns = excess_ns(thread->end_ns, thread->start_ns), restored_ns = 0;
     struct profile_context_time left = {.thread = id, .cpu_ns = MIN_OF(thread->cpu_ns, wall_ns)};
     left.off_cpu_ns = wall_ns - left.cpu_ns;
     for (uint32_t at = first_in_chain(&output->timelines, thread->tid); at;
@@ -240,7 +240,10 @@ void sampler_output_thread(struct sampler_output *output, profile_id id,
             continue;
         array_for_each (time, &timeline->times)
             write_time(output, time, &left);
+        restored_ns += timeline->restored_ns;
     }
+    left.cpu_ns = excess_ns(left.cpu_ns, excess_ns(burst_ns, restored_ns));
     if (left.cpu_ns || left.off_cpu_ns)
         profile_add_context_time(output->writer, &left);
+    return restored_ns;
 }

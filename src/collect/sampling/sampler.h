@@ -44,5 +44,7 @@ void sampler_output_destroy(struct sampler_output *output);
 // lost samples, sampled counts and notes; the second a tree that adds up to the thread's wall time.
 void sampler_output_process(struct sampler_output *output, profile_id id,
                             const struct profile_process *process);
-void sampler_output_thread(struct sampler_output *output, profile_id id,
-                           const struct profile_thread *thread);
+// The thread's `burst_ns` are fathom's own, but for the part that its contexts have been given,
+// which this returns.
+uint64_t sampler_output_thread(struct sampler_output *output, profile_id id,
+                               const struct profile_thread *thread, uint64_t burst_ns);

@@ -16,6 +16,11 @@ void timeline_advance(struct timeline *timeline, const struct sample *sample)
     known->blocked_ns += blocked;
     known->preempted_ns += added - blocked;
     timeline->waited_ns = sample->waited_ns;
+    // No sample stands for the time in bursts of simulation.
+    uint64_t burst_ns = MIN_OF(excess_ns(sample->burst_ns, timeline->burst_ns),
+                               excess_ns(known->cpu_ns, timeline->taken.cpu_ns));
+    timeline->burst_ns += burst_ns;
+    timeline->taken.cpu_ns += burst_ns;
 }
 
 void timeline_skip(struct timeline *timeline, bool blocked_too)

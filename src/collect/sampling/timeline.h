@@ -40,7 +40,9 @@ struct timeline {
     uint64_t start_ns;
     struct thread_clocks known;
     struct thread_clocks taken;
-    uint64_t waited_ns; // of the last sample
+    uint64_t waited_ns;   // of the last sample
+    uint64_t burst_ns;    // likewise
+    uint64_t restored_ns; // the part of that which burst_time.h has given to contexts
     ARRAY(struct context_time) times;
     struct map indexes;
 };

@@ -12,6 +12,7 @@
 #include "exact/code/recover.h"
 #include "exact/code/totals.h"
 #include "exact/code/tracking.h"
+#include "exact/simulation/simulator.h"
 #include "exact/slot.h"
 
 enum {
@@ -81,6 +82,7 @@ static void take_step(void)
 
 static void flush(void)
 {
+    simulators_publish_all();
     is_unfinished = true;
     totals_add_counters();
     for (struct thread *thread = threads; thread; thread = thread->next) {
@@ -144,4 +146,18 @@ void flush_attend(struct thread *thread)
             pause_for(pause_ns);
         }
     }
+}
+
+bool flush_hold_off(struct thread *thread)
+{
+    process_lock();
+    bool was_inside = thread->cache_user.is_inside;
+    thread->cache_user.is_inside = true;
+    process_unlock();
+    return was_inside;
+}
+
+void flush_allow(struct thread *thread, bool was_inside)
+{
+    __atomic_store_n(&thread->cache_user.is_inside, was_inside, __ATOMIC_RELEASE);
 }

@@ -20,3 +20,8 @@ bool flush_is_wanted(void);
 // For a thread that is about to enter the cache, and holds no pointer into it. Begins a flush if
 // one is due, and waits for it without the lock.
 void flush_attend(struct thread *thread);
+
+// Around work outside the cache that follows pointers into it, without the lock. The second takes
+// what the first gave.
+bool flush_hold_off(struct thread *thread);
+void flush_allow(struct thread *thread, bool was_inside);

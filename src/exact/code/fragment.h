@@ -4,6 +4,7 @@
 
 #include "exact/arch.h"
 #include "exact/code/superblocks.h"
+#include "exact/simulation/state.h"
 #include "exact/table.h"
 
 // Where control comes from, if not from the conditional branch with that number.
@@ -43,6 +44,7 @@ enum exit_kind {
     EXIT_SYSCALL, // `from` is its instruction, and `target` the address after it
     EXIT_STALE,   // memory no longer holds this code
     EXIT_STEP,
+    EXIT_TRACE_FULL, // the fragment goes on after the exit, once the trace has been replayed
 };
 
 // Lies in the cold part of the arena. The branch goes to `stub` until it is linked.
@@ -80,6 +82,7 @@ struct fragment {
     uint16_t size;
     uint16_t point_count;
     bool tracked;
+    uint8_t variant;
     struct recovery_point points[];
 };
 
@@ -88,6 +91,7 @@ struct entrance {
     uint32_t from;
     uint32_t counter; // or LEDGER_NONE
     struct position start;
+    enum variant variant;
 };
 
 static inline uint8_t *exit_branch(const struct exit *exit)

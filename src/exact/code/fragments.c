@@ -12,9 +12,9 @@ static uint64_t entry_of(const struct landing *landing)
                    : (uint64_t)context_leave_by_lookup;
 }
 
-uint64_t fragments_first_landing(uint64_t target)
+uint64_t fragments_first_landing(uint64_t key)
 {
-    return entry_of(table_find(&enabled_landings, target % LOOKUP_SLOTS));
+    return entry_of(table_find(&enabled_landings, key));
 }
 
 // The newest comes first: what runs once, at start-up, then never delays what runs later.
@@ -57,7 +57,7 @@ struct fragment *fragments_after_loop(struct position branch, uint32_t loop_star
 {
     uint32_t counter =
         counters_add(LEDGER_COUNTER_EDGE, position_number(branch), loop_start, iterations);
-    return create((struct entrance){FROM_LOOP, counter, position_next(branch)});
+    return create((struct entrance){FROM_LOOP, counter, position_next(branch), VARIANT_PLAIN});
 }
 
 static uint32_t add_counter(uint32_t from, struct position position)
@@ -71,13 +71,14 @@ static uint32_t add_counter(uint32_t from, struct position position)
                         position_number(position), 1);
 }
 
-struct fragment *fragments_get(uint32_t from, struct position position)
+struct fragment *fragments_get(enum variant variant, uint32_t from, struct position position)
 {
     struct fragment *fragment = position.superblock->fragments;
-    while (fragment && (fragment->from != from || fragment->ordinal != position.ordinal))
+    while (fragment && (fragment->from != from || fragment->ordinal != position.ordinal ||
+                        fragment->variant != variant))
         fragment = fragment->next_in_superblock;
     if (!fragment)
-        fragment = create((struct entrance){from, add_counter(from, position), position});
+        fragment = create((struct entrance){from, add_counter(from, position), position, variant});
     if (fragment->landing && !fragment->landing->enabled)
         enable(fragment->landing);
     return fragment;

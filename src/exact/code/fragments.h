@@ -4,13 +4,13 @@
 #include "exact/code/fragment.h"
 
 // Translates it if it is new.
-struct fragment *fragments_get(uint32_t from, struct position position);
+struct fragment *fragments_get(enum variant variant, uint32_t from, struct position position);
 // A new fragment for what follows a loop's `branch`, which counts `iterations` of it.
 struct fragment *fragments_after_loop(struct position branch, uint32_t loop_start,
                                       uint16_t iterations);
 void fragments_link(struct exit *exit, struct fragment *fragment);
-// Where an indirect branch to `target` should start its search.
-uint64_t fragments_first_landing(uint64_t target);
+// Where an indirect branch with this lookup_key should start its search.
+uint64_t fragments_first_landing(uint64_t key);
 
 // Makes the fragments that start in `superblock` unreachable until they are asked for again.
 void fragments_suspend(struct superblock *superblock);

@@ -6,25 +6,36 @@
 #include "exact/arch.h"
 #include "exact/process.h"
 
-uint64_t *lookup_table;
+uint64_t *lookup_tables[VARIANT_COUNT];
 
-bool lookup_create(void)
+static void forget(enum variant variant)
 {
+    for (uint64_t i = 0; i < LOOKUP_SLOTS; i++)
+        lookup_set(lookup_key(variant, i), (uint64_t)context_leave_by_lookup);
+}
+
+bool lookup_create(enum variant variant)
+{
+    if (lookup_tables[variant])
+        return true;
     long table = process_map_aligned(LOOKUP_SIZE, MAP_POPULATE);
     if (raw_failed(table))
         return false;
-    lookup_table = (uint64_t *)table;
-    lookup_forget_all();
+    lookup_tables[variant] = (uint64_t *)table;
+    forget(variant);
     return true;
 }
 
-void lookup_set(uint64_t target, uint64_t entry)
+void lookup_set(uint64_t key, uint64_t entry)
 {
-    __atomic_store_n(&lookup_table[target % LOOKUP_SLOTS], entry, __ATOMIC_RELEASE);
+    __atomic_store_n(&lookup_tables[key / LOOKUP_SLOTS][key % LOOKUP_SLOTS], entry,
+                     __ATOMIC_RELEASE);
 }
 
 void lookup_forget_all(void)
 {
-    for (uint64_t i = 0; i < LOOKUP_SLOTS; i++)
-        lookup_set(i, (uint64_t)context_leave_by_lookup);
+    for (enum variant variant = 0; variant < VARIANT_COUNT; variant++) {
+        if (lookup_tables[variant])
+            forget(variant);
+    }
 }

@@ -167,7 +167,7 @@ bool recover_by_step(struct thread *thread)
     struct interruption stop = interruption_at(thread->resume);
     if (stop.point.kind != RECOVERY_FLAGS_LOST || stop.position.superblock->dead)
         return false;
-    const uint8_t *step = fragments_get(FROM_STEPPING, stop.position)->code;
+    const uint8_t *step = fragments_get(VARIANT_PLAIN, FROM_STEPPING, stop.position)->code;
     settle(thread);
     thread->resume = step;
     return true;

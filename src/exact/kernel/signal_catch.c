@@ -12,6 +12,7 @@
 #include "exact/kernel/signal_unwanted.h"
 #include "exact/native.h"
 #include "exact/sampler.h"
+#include "exact/simulation/bursts.h"
 #include "exact/slot.h"
 
 static bool is_own_code(uint64_t pc)
@@ -129,8 +130,13 @@ void signal_caught(int number, const siginfo_t *info, struct kernel_ucontext *in
     signal_frame_learn_layout(thread, interrupted);
     if (sampler_owns(thread, info)) {
         bool had_attention = thread->context.attention;
-        take_sample(thread, interrupted);
-        if (had_attention || !thread->context.attention)
+        if (sampler_tick_is_sample(thread))
+            take_sample(thread, interrupted);
+        bursts_tick(thread);
+        if (had_attention || !(thread->context.attention || thread->bursts.is_due))
+            return;
+    } else if (bursts_take_signal(thread, info)) {
+        if (!thread->bursts.is_due)
             return;
     } else if (is_fault) {
         if (number != SIGTRAP || info->si_code != TRAP_TRACE)

@@ -19,6 +19,7 @@
 #include "exact/native.h"
 #include "exact/program_memory.h"
 #include "exact/sampler.h"
+#include "exact/simulation/huge_pages.h"
 #include "loader/monitor_call.h"
 
 void syscall_complete(struct thread *thread, long result)
@@ -58,7 +59,7 @@ static long perform(struct thread *thread, struct syscall *call)
     case SYS_shmat:
     case SYS_shmdt:
     case SYS_brk:
-        return memory_call(thread, call);
+        return huge_pages_follow(call, memory_call(thread, call));
     case SYS_mlockall:
         return limit_lock_all_call(call);
     case SYS_write:

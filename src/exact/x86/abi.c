@@ -76,6 +76,11 @@ uint64_t arch_ticks(void)
     return __builtin_ia32_rdtsc();
 }
 
+void arch_pause(void)
+{
+    __builtin_ia32_pause();
+}
+
 bool arch_is_single_stepping(const struct registers *registers)
 {
     return registers->flags & FLAG_TRAP;

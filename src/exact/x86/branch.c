@@ -146,7 +146,8 @@ static void translate_indirect(struct builder *builder, enum instruction_kind ki
     if (builder->owed)
         count_through_scratch(builder, counter);
     // The table is aligned to its size, so the target's low bits complete an entry's address.
-    emit_move_immediate(&builder->at, LOOKUP_SCRATCH, (uint64_t)lookup_table / sizeof(uint64_t));
+    emit_move_immediate(&builder->at, LOOKUP_SCRATCH,
+                        (uint64_t)lookup_tables[builder->variant] / sizeof(uint64_t));
     emit_move_low_word(&builder->at, LOOKUP_SCRATCH, LOOKUP_TARGET);
     emit_jump_through(&builder->at, at_scaled(LOOKUP_SCRATCH, 3));
 }

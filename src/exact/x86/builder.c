@@ -18,14 +18,16 @@ static const uint8_t *write_exit_thunk(struct arena *arena)
     return thunk;
 }
 
-void builder_init(struct builder *builder, struct position start, unsigned alignment)
+void builder_init(struct builder *builder, struct entrance entrance, unsigned alignment)
 {
+    struct position start = entrance.start;
     struct arena *arena = arena_near(position_address(start), BUILDER_ROOM);
     if (!arena->exit_thunk)
         arena->exit_thunk = write_exit_thunk(arena);
     builder->arena = arena;
     builder->code = builder->at = (uint8_t *)ALIGN_UP((uintptr_t)arena->hot, alignment);
     builder->position = start;
+    builder->variant = entrance.variant;
     builder->ordinal = builder->spilled = builder->owed = 0;
     builder->exit_count = builder->point_count = 0;
 }
@@ -47,6 +49,7 @@ struct fragment *builder_finish(struct builder *builder, struct position start)
     fragment->offset = start.offset;
     fragment->size = (uint16_t)(builder->at - builder->code);
     fragment->point_count = builder->point_count;
+    fragment->variant = (uint8_t)builder->variant;
     fragment->tracked = tracking_is_on();
     memcpy(fragment->points, builder->points, points_size);
     builder->arena->hot = builder->at;

@@ -22,12 +22,13 @@ struct builder {
     uint16_t ordinal;
     uint16_t spilled;
     uint8_t owed;
+    enum variant variant;
     uint16_t exit_count;
     uint16_t point_count;
     struct recovery_point points[2 * BUILDER_MOST_POINTS];
 };
 
-void builder_init(struct builder *builder, struct position start, unsigned alignment);
+void builder_init(struct builder *builder, struct entrance entrance, unsigned alignment);
 bool builder_is_full(const struct builder *builder);
 struct fragment *builder_finish(struct builder *builder, struct position start);
 

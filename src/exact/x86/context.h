@@ -71,6 +71,7 @@ struct context {
     uint64_t exit_base;
     uint64_t units_before; // a counter's value, until the instruction that adds to it completes
     uint64_t mask;
+    uint64_t *trace;  // where traced code writes next
     uint32_t listing; // the counter that was last on its way onto the list of `counts`
     struct count_source counts;
     uint8_t set_bits[4][256]; // among a byte's low 1, 2, 4 and 8, since popcnt changes the flags

@@ -90,24 +90,24 @@ static void copy_repeated(struct builder *builder, uint32_t counter)
     builder_restore(builder, 1U << SUM);
 }
 
-static void load_mask(struct builder *builder, struct instruction_details details)
+void copy_load_mask(struct builder *builder, struct unit_measure units, bool legacy_encoding,
+                    enum reg into)
 {
-    struct unit_measure units = details.units;
     unsigned bytes = units.lanes * units.element_bytes;
     ZydisMnemonic mnemonic = units.element_bytes == 8   ? ZYDIS_MNEMONIC_VMOVMSKPD
                              : units.element_bytes == 4 ? ZYDIS_MNEMONIC_VMOVMSKPS
-                             : details.legacy_encoding  ? ZYDIS_MNEMONIC_PMOVMSKB
+                             : legacy_encoding          ? ZYDIS_MNEMONIC_PMOVMSKB
                                                         : ZYDIS_MNEMONIC_VPMOVMSKB;
-    ZydisRegister to = ZYDIS_REGISTER_ECX;
+    ZydisRegister to = ZYDIS_REGISTER_EAX;
     ZydisRegister first = bytes > 16 ? ZYDIS_REGISTER_YMM0 : ZYDIS_REGISTER_XMM0;
     if (mnemonic == ZYDIS_MNEMONIC_PMOVMSKB && bytes == 8)
         first = ZYDIS_REGISTER_MM0;
     if (units.source == UNITS_OPMASK) {
         mnemonic = units.lanes > 16 ? ZYDIS_MNEMONIC_KMOVQ : ZYDIS_MNEMONIC_KMOVW;
-        to = units.lanes > 16 ? ZYDIS_REGISTER_RCX : ZYDIS_REGISTER_ECX;
+        to = units.lanes > 16 ? ZYDIS_REGISTER_RAX : ZYDIS_REGISTER_EAX;
         first = ZYDIS_REGISTER_K0;
     }
-    builder->at += decoder_encode(builder->at, mnemonic, to, first + units.mask_register);
+    builder->at += decoder_encode(builder->at, mnemonic, to + into, first + units.mask_register);
 }
 
 // Adds the active lanes among the eight that start at bit 8 * `byte` of RCX.
@@ -138,7 +138,7 @@ static void add_lanes(struct builder *builder, uint32_t counter, struct instruct
     emit_load(&builder->at, SUM, counter_memory(counter));
     emit_store(&builder->at, in_context(offsetof(struct context, units_before)), SUM);
     for (unsigned byte = 0; byte * 8 < details.units.lanes; byte++) {
-        load_mask(builder, details);
+        copy_load_mask(builder, details.units, details.legacy_encoding, RCX);
         add_mask_byte(builder, byte, details.units.lanes);
     }
     builder_add_point(builder, RECOVERY_UNITS_ADDED);

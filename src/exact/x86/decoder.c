@@ -81,6 +81,15 @@ static ZyanStatus decode_fully(const uint8_t *bytes, size_t available, struct de
     return status;
 }
 
+static size_t encode_request(uint8_t *bytes, const ZydisEncoderRequest *request)
+{
+    ZyanUSize length = LONGEST_INSTRUCTION;
+    borrow();
+    ZyanStatus status = encode(request, bytes, &length);
+    give_back();
+    return ZYAN_SUCCESS(status) ? length : 0;
+}
+
 size_t decoder_encode(uint8_t *bytes, ZydisMnemonic mnemonic, ZydisRegister to, ZydisRegister from)
 {
     ZydisEncoderRequest request = {
@@ -90,11 +99,31 @@ size_t decoder_encode(uint8_t *bytes, ZydisMnemonic mnemonic, ZydisRegister to, 
         .operands = {{.type = ZYDIS_OPERAND_TYPE_REGISTER, .reg.value = to},
                      {.type = ZYDIS_OPERAND_TYPE_REGISTER, .reg.value = from}},
     };
-    ZyanUSize length = LONGEST_INSTRUCTION;
-    borrow();
-    ZyanStatus status = encode(&request, bytes, &length);
-    give_back();
-    return ZYAN_SUCCESS(status) ? length : 0;
+    return encode_request(bytes, &request);
+}
+
+// The shorter encoding is used where it will do, since the CPU may have no other.
+size_t decoder_encode_vector_store(uint8_t *bytes, enum reg base, int32_t offset, unsigned vector,
+                                   unsigned size)
+{
+    ZydisRegister first = size == 64   ? ZYDIS_REGISTER_ZMM0
+                          : size == 32 ? ZYDIS_REGISTER_YMM0
+                                       : ZYDIS_REGISTER_XMM0;
+    ZydisEncoderRequest request = {
+        .machine_mode = ZYDIS_MACHINE_MODE_LONG_64,
+        .mnemonic = ZYDIS_MNEMONIC_VMOVUPS,
+        .operand_count = 2,
+        .operands = {{.type = ZYDIS_OPERAND_TYPE_MEMORY,
+                      .mem = {.base = ZYDIS_REGISTER_RAX + base,
+                              .displacement = offset,
+                              .size = (ZyanU16)size}},
+                     {.type = ZYDIS_OPERAND_TYPE_REGISTER, .reg.value = first + vector}},
+    };
+    if (size == 64 || vector >= 16) {
+        request.operands[request.operand_count++] = request.operands[1];
+        request.operands[1].reg.value = ZYDIS_REGISTER_K0;
+    }
+    return encode_request(bytes, &request);
 }
 
 enum decoding decoder_decode(const uint8_t *bytes, size_t available,
@@ -118,9 +147,14 @@ enum decoding decoder_decode(const uint8_t *bytes, size_t available,
     return DECODED;
 }
 
+bool decoder_decode_fully(const uint8_t *bytes, size_t length, struct decoded *decoded)
+{
+    return ZYAN_SUCCESS(decode_fully(bytes, length, decoded));
+}
+
 struct instruction_details decoder_details(const uint8_t *bytes, size_t length)
 {
     struct decoded decoded;
-    bool valid = ZYAN_SUCCESS(decode_fully(bytes, length, &decoded));
+    bool valid = decoder_decode_fully(bytes, length, &decoded);
     return valid ? describe_details(&decoded) : (struct instruction_details){0};
 }

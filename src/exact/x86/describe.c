@@ -1,6 +1,6 @@
 #include "exact/x86/describe.h"
 
-#include "exact/x86/context.h"
+#include "isa/x86/accesses.h"
 
 // Only instructions that leave no flag undefined in practice: others may keep the counter's.
 static bool overwrites_flags(ZydisMnemonic mnemonic)
@@ -144,17 +144,6 @@ enum decoding describe_instruction(const struct decoded *decoded, struct instruc
     return decoding;
 }
 
-static uint16_t register_bit(ZydisRegister reg)
-{
-    if (reg >= ZYDIS_REGISTER_AL && reg <= ZYDIS_REGISTER_BH)
-        return 1U << (reg - ZYDIS_REGISTER_AL) % 4;
-    if (reg >= ZYDIS_REGISTER_SPL && reg <= ZYDIS_REGISTER_R15B)
-        return 1U << (reg - ZYDIS_REGISTER_SPL + RSP);
-    if (reg >= ZYDIS_REGISTER_AX && reg <= ZYDIS_REGISTER_R15)
-        return 1U << (reg - ZYDIS_REGISTER_AX) % REG_COUNT;
-    return 0;
-}
-
 static bool has_extended_base(const ZydisDecodedInstruction *in)
 {
     switch (in->encoding) {
@@ -171,17 +160,10 @@ static bool has_extended_base(const ZydisDecodedInstruction *in)
 
 struct instruction_details describe_details(const struct decoded *decoded)
 {
-    struct instruction_details details = {
+    return (struct instruction_details){
         .units = instruction_classify(&decoded->instruction, decoded->operands).units,
+        .used_registers = x86_general_registers(decoded),
         .extended_base = has_extended_base(&decoded->instruction),
         .legacy_encoding = decoded->instruction.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY,
     };
-    for (unsigned i = 0; i < decoded->instruction.operand_count; i++) {
-        const ZydisDecodedOperand *operand = &decoded->operands[i];
-        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
-            details.used_registers |= register_bit(operand->reg.value);
-        else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
-            details.used_registers |= register_bit(operand->mem.base);
-    }
-    return details;
 }

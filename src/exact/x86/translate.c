@@ -6,6 +6,7 @@
 #include "exact/x86/branch.h"
 #include "exact/x86/copy.h"
 #include "exact/x86/counting.h"
+#include "exact/x86/tracing.h"
 
 enum {
     // Past this many instructions, a fragment stops after a conditional branch: the rest may never
@@ -31,6 +32,7 @@ struct plan {
 };
 
 static struct builder builder;
+static struct tracer tracer;
 
 // An instruction that cannot fault is best: no handler can then see the counter's flags.
 static int choose_counter_place(struct position position)
@@ -131,7 +133,8 @@ static void write_unrolled(struct plan *plan)
 
 static bool should_stop(const struct plan *plan, bool after_branch)
 {
-    if (builder.owed || position_instruction(builder.position).kind == INSTRUCTION_ONWARD)
+    if (builder.owed || tracer_is_in_block(&tracer) ||
+        position_instruction(builder.position).kind == INSTRUCTION_ONWARD)
         return false;
     return builder_is_full(&builder) ||
            (after_branch && builder.ordinal >= plan->loop_length + ENOUGH_INSTRUCTIONS);
@@ -140,11 +143,15 @@ static bool should_stop(const struct plan *plan, bool after_branch)
 static void write_superblock(struct plan *plan)
 {
     for (bool after_branch = false; !should_stop(plan, after_branch);) {
-        if (!builder.position.superblock->is_volatile)
+        bool is_volatile = builder.position.superblock->is_volatile;
+        if (!is_volatile && builder.variant == VARIANT_PLAIN)
             copy_unchanged(&builder, builder.owed ? (unsigned)plan->counter_place - builder.ordinal
                                                   : UINT_MAX);
         struct instruction instruction = position_instruction(builder.position);
         guard(plan);
+        if (builder.variant == VARIANT_TRACED)
+            tracer_before_instruction(&tracer, &builder,
+                                      is_volatile ? plan->guarded + instruction.length : UINT_MAX);
         if (instruction_ends_superblock(instruction)) {
             branch_end_superblock(&builder, plan->counter);
             return;
@@ -172,33 +179,38 @@ static void write_entry(const struct plan *plan, struct landing *landing)
     builder_add_point(&builder, RECOVERY_BEFORE);
     if (builder.owed && plan->counter_place == NO_PLACE && !plan->unrolled)
         count_keeping_flags(&builder, plan->counter);
+    if (builder.variant == VARIANT_TRACED)
+        tracer_begin(&tracer, &builder, landing);
     builder_restore(&builder, UINT16_MAX);
 }
 
-static struct fragment *translate_step(struct position start)
+static struct fragment *translate_step(struct entrance entrance)
 {
-    builder_init(&builder, start, 1);
+    builder_init(&builder, entrance, 1);
     copy_instruction(&builder, RECOVERY_FLAGS_LOST);
     builder_add_point(&builder, RECOVERY_BEFORE);
     builder_exit(&builder, ALWAYS, EXIT_STEP, 0, FROM_BEFORE);
-    return builder_finish(&builder, start);
+    return builder_finish(&builder, entrance.start);
 }
 
 struct fragment *translate(struct entrance entrance)
 {
     struct position start = entrance.start;
     if (entrance.from == FROM_STEPPING)
-        return translate_step(start);
+        return translate_step(entrance);
     struct plan plan = {
         .from = entrance.from, .counter = entrance.counter, .counter_place = NO_PLACE};
-    if (plan.counter != LEDGER_NONE)
+    // Traced code borrows registers for whole blocks, so it counts before the first of them.
+    bool is_plain = entrance.variant == VARIANT_PLAIN;
+    if (plan.counter != LEDGER_NONE && is_plain)
         plan.counter_place = choose_counter_place(start);
     if (plan.from < FROM_LOWEST_SPECIAL)
         find_loop(&plan, start);
+    plan.unrolled &= is_plain;
     struct landing *landing =
         plan.from == FROM_LOOKUP ? heap_allocate(&cache_heap, sizeof *landing) : NULL;
 
-    builder_init(&builder, start, plan.loop_length ? 32 : 1);
+    builder_init(&builder, entrance, plan.loop_length ? 32 : 1);
     write_entry(&plan, landing);
     if (plan.unrolled)
         write_unrolled(&plan);
@@ -208,7 +220,7 @@ struct fragment *translate(struct entrance entrance)
     fragment->counter = plan.counter;
     fragment->landing = landing;
     if (landing) {
-        landing->node.key = position_address(start) % LOOKUP_SLOTS;
+        landing->node.key = lookup_key(entrance.variant, position_address(start));
         landing->fragment = fragment;
     }
     if (plan.loop_exit)

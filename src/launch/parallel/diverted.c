@@ -15,6 +15,7 @@
 #include "launch/program.h"
 #include "loader/diversion.h"
 #include "loader/native_exec.h"
+#include "sources/caches.h"
 
 void diverted_announce(const struct job_folder *folder, const struct launchers *launchers)
 {
@@ -40,6 +41,12 @@ static void write_prefix(const struct job *job, text_list *words)
     *array_push(words) = text_format("--counters=%s", counters_choice_name(job->counters));
     *array_push(words) = text_format(
         "--sample-rate=%.0f", job->sample_period_ns ? 1e9 / (double)job->sample_period_ns : 0);
+    *array_push(words) =
+        text_format("--simulate=%s", simulation_choice_name(job->simulation.choice));
+    if (job->simulation.origin == CACHES_GIVEN) {
+        CLEANUP_FREE char *caches = caches_text(job->simulation.caches);
+        *array_push(words) = text_format("--caches=%s", caches);
+    }
     if (job->region_cpu_time)
         *array_push(words) = text_copy("--region-cpu-time");
     if (job->trace.limit)

@@ -96,6 +96,7 @@ static struct error *prepare(struct node *node, const struct position *position)
     position_place_parts(position, job);
     TRY(job_folder_create(&node->folder));
     region_events_announce(&node->folder, node->task->counters, job->region_cpu_time);
+    simulation_announce(&node->folder, job);
     spool_announce(&node->folder, job);
     diverted_announce(&node->folder, &position->launchers);
     return assembly_enter(job, position->rank.number, position->rank.local_size);

@@ -128,6 +128,8 @@ static void admit(struct roster *roster, struct seat *seat, const struct hello *
 {
     struct job *job = roster->job;
     struct local_rank *local_rank = array_push(&job->local_ranks);
+    simulation_share(roster->collection->folder, job,
+                     (unsigned)MAX_OF(job->local_ranks.count, roster->expected));
     *local_rank = (struct local_rank){
         .pid = hello->pid,
         .rank = hello->rank,

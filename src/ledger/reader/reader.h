@@ -93,6 +93,7 @@ struct ledger_reader {
     uint32_t refreshes;
     ARRAY(struct reader_thread) threads;
     ARRAY(struct reader_place) site_records; // all those of ledger/sites.h
+    ARRAY(struct reader_place) simulated;    // those of ledger/simulation.h
     ARRAY(struct instruction_class) classes;
     uint64_t flush_step; // the header's, when the next three were read
     ARRAY(struct reader_superblock) superblocks;

@@ -6,6 +6,7 @@
 #include "ledger/mappings.h"
 #include "ledger/packed_counters.h"
 #include "ledger/regions.h"
+#include "ledger/simulation.h"
 #include "ledger/sites.h"
 #include "ledger/ticks.h"
 #include "ledger/trace.h"
@@ -156,6 +157,8 @@ bool ledger_records_take(struct ledger_reader *reader, const struct ledger_recor
         [LEDGER_RECORD_GROUP] = sizeof(struct ledger_group),
         [LEDGER_RECORD_RANK] = sizeof(struct ledger_rank),
         [LEDGER_RECORD_WARNING] = sizeof(struct ledger_warning),
+        [LEDGER_RECORD_SIMULATED_ACCESS] = sizeof(struct ledger_simulated_access),
+        [LEDGER_RECORD_SIMULATED_BRANCH] = sizeof(struct ledger_simulated_branch),
         [LEDGER_RECORD_TRACE] = sizeof(struct ledger_trace),
         [LEDGER_RECORD_CLOCK] = sizeof(struct ledger_clock),
         [LEDGER_RECORD_REGION_THREAD] = sizeof(struct ledger_region_thread),
@@ -201,6 +204,10 @@ bool ledger_records_take(struct ledger_reader *reader, const struct ledger_recor
         return take_thread(reader, body, offset);
     case LEDGER_RECORD_ACTIVITY:
         *array_push(&reader->activity_records) = offset;
+        return true;
+    case LEDGER_RECORD_SIMULATED_ACCESS:
+    case LEDGER_RECORD_SIMULATED_BRANCH:
+        *array_push(&reader->simulated) = (struct reader_place){*record, offset};
         return true;
     case LEDGER_RECORD_TRACE:
         *array_push(&reader->traces) = offset;

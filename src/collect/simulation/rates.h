@@ -1,0 +1,32 @@
+// Turns what the bursts saw of an access or a branch into rates for each execution, with the most
+// by which each may be off. The bounds are against a full simulation, not against hardware.
+#pragma once
+
+#include <stdbool.h>
+
+#include "simulate/observed.h"
+
+enum simulated_quantity {
+    SIMULATED_L1_MISSES,
+    SIMULATED_L2_MISSES,
+    SIMULATED_LAST_MISSES,
+    SIMULATED_HALF_LAST_MISSES, // if others took half of that cache
+    SIMULATED_WRITTEN_BYTES,
+    SIMULATED_TLB_MISSES,
+    SIMULATED_MISPREDICTIONS, // the one that is of branches, not of accesses
+    SIMULATED_QUANTITIES
+};
+
+struct rate {
+    bool is_known;
+    double value;
+    double bound;
+};
+
+struct simulated_rates {
+    struct rate of[SIMULATED_QUANTITIES];
+    double l2_conflicts; // the part of the L2 misses that a cache without sets would not have
+};
+
+struct simulated_rates rates_of_access(const struct observed_access *access, bool is_full);
+struct simulated_rates rates_of_branch(const struct observed_branch *branch, bool is_full);
