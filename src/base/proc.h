@@ -30,6 +30,9 @@ bool proc_read_file(pid_t pid, pid_t tid, const char *name, char *text, size_t s
 // Fields of the file `stat`, as proc(5) numbers them.
 enum {
     STAT_PARENT = 4,
+    STAT_GROUP = 5,
+    STAT_SESSION = 6,
+    STAT_TERMINAL = 7,
     STAT_FLAGS = 9,
     STAT_USER_TIME = 14,
     STAT_SYSTEM_TIME = 15,

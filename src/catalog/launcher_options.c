@@ -11,6 +11,7 @@ static const struct {
     {offsetof(struct launcher, command_file), OPTION_TAKES_ONE | OPTION_COMMAND_FILE},
     {offsetof(struct launcher, rank_file), OPTION_TAKES_NONE | OPTION_RANK_FILE},
     {offsetof(struct launcher, ships_program), OPTION_SHIPS_PROGRAM},
+    {offsetof(struct launcher, ships_libraries), OPTION_SHIPS_LIBRARIES},
     {offsetof(struct launcher, directory), OPTION_TAKES_ONE | OPTION_DIRECTORY},
     {offsetof(struct launcher, search_path), OPTION_TAKES_ONE | OPTION_SEARCH_PATH},
     {offsetof(struct launcher, container), OPTION_TAKES_ONE | OPTION_CONTAINER},

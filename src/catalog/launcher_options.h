@@ -20,6 +20,7 @@ enum option_trait {
     OPTION_DIRECTORY = 1 << 9,
     OPTION_SEARCH_PATH = 1 << 10,
     OPTION_CONTAINER = 1 << 11,
+    OPTION_SHIPS_LIBRARIES = 1 << 12,
 };
 
 struct launcher_option {

@@ -1,8 +1,11 @@
 #include "catalog/launchers.h"
 
+#include <fnmatch.h>
+
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "catalog/contents.h"
+#include "catalog/launcher_options.h"
 
 // Every key holds a list of names. The first of each kind of section is required.
 struct key {
@@ -16,19 +19,18 @@ struct key {
     }
 
 static const struct key launcher_keys[] = {
-    KEY(launcher, commands),       KEY(launcher, no_value),
-    KEY(launcher, one_value),      KEY(launcher, two_values),
-    KEY(launcher, command_file),   KEY(launcher, rank_file),
-    KEY(launcher, ships_program),  KEY(launcher, syntax),
-    KEY(launcher, optional_value), KEY(launcher, directory),
-    KEY(launcher, search_path),    KEY(launcher, job_name),
-    KEY(launcher, container),      {0},
+    KEY(launcher, commands),       KEY(launcher, no_value),        KEY(launcher, one_value),
+    KEY(launcher, two_values),     KEY(launcher, command_file),    KEY(launcher, rank_file),
+    KEY(launcher, ships_program),  KEY(launcher, ships_libraries), KEY(launcher, syntax),
+    KEY(launcher, optional_value), KEY(launcher, directory),       KEY(launcher, search_path),
+    KEY(launcher, job_name),       KEY(launcher, container),       {0},
 };
 static const struct key rank_keys[] = {
     KEY(rank_variables, rank),        KEY(rank_variables, size),
     KEY(rank_variables, local_size),  KEY(rank_variables, needs),
     KEY(rank_variables, unless),      KEY(rank_variables, job),
-    KEY(rank_variables, job_options), {0},
+    KEY(rank_variables, job_options), KEY(rank_variables, shell),
+    KEY(rank_variables, local_ranks), {0},
 };
 static const struct key batch_keys[] = {
     KEY(batch_variables, job),
@@ -133,6 +135,31 @@ bool launchers_include(const struct launchers *launchers, const char *path)
             return true;
     }
     return false;
+}
+
+static bool holds_without_option(const name_list *conditions, const char *file)
+{
+    array_for_each (condition, conditions) {
+        if (**condition == '$'
+                ? getenv(*condition + 1) != NULL
+                : file && strchr(*condition, '/') && fnmatch(*condition, file, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+unsigned launchers_shipping(const struct launchers *launchers, const char *path)
+{
+    CLEANUP_FREE char *file = realpath(path, NULL);
+    unsigned traits = 0;
+    array_for_each (launcher, &launchers->launchers) {
+        if (!name_list_contains(&launcher->commands, basename(path)))
+            continue;
+        traits |= holds_without_option(&launcher->ships_program, file) ? OPTION_SHIPS_PROGRAM : 0;
+        traits |=
+            holds_without_option(&launcher->ships_libraries, file) ? OPTION_SHIPS_LIBRARIES : 0;
+    }
+    return traits;
 }
 
 const char *variables_first_set(const name_list *variables)

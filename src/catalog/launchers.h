@@ -12,12 +12,13 @@ struct launcher {
     name_list one_value;
     name_list two_values;
     name_list optional_value;
-    name_list command_file;  // its value is a file whose lines are like the command line
-    name_list rank_file;     // the program is a file whose lines are "RANKS PROGRAM..."
-    name_list ships_program; // the launcher copies the program's file to the nodes
-    name_list directory;     // its value is the ranks' working directory
-    name_list search_path;   // its value has folders in which the launcher looks for the program
-    name_list container;     // its value is a container in which the ranks run
+    name_list command_file;    // its value is a file whose lines are like the command line
+    name_list rank_file;       // the program is a file whose lines are "RANKS PROGRAM..."
+    name_list ships_program;   // the launcher copies the program's file to the nodes
+    name_list ships_libraries; // and the libraries that the program needs
+    name_list directory;       // its value is the ranks' working directory
+    name_list search_path;     // its value has folders in which the launcher looks for the program
+    name_list container;       // its value is a container in which the ranks run
     name_list job_name; // variables that name the job, which is otherwise named after its program
 };
 
@@ -27,8 +28,10 @@ struct rank_variables {
     name_list rank;
     name_list size;
     name_list local_size;
+    name_list local_ranks; // a list of the ranks on the node, where `local_size` is not told
     name_list needs;       // one of them must be set
-    name_list unless;      // none of them may be
+    name_list unless;      // none of them may be, or have the value in NAME=VALUE
+    name_list shell;       // if one is set, a command that is typed at a terminal is no rank
     name_list job;         // all that are set name the job together
     name_list job_options; // as do the values of these options of the rank's nearest ancestor
 };
@@ -59,6 +62,10 @@ void launchers_deinit(struct launchers *launchers);
 
 // Whether the file at `path` is a launcher, by its name.
 bool launchers_include(const struct launchers *launchers, const char *path);
+
+// OPTION_SHIPS_PROGRAM and OPTION_SHIPS_LIBRARIES, where they hold for the launcher at `path` with
+// no option: their lists may also have variables, as $NAME, and patterns for its file.
+unsigned launchers_shipping(const struct launchers *launchers, const char *path);
 
 // The value of the first of these variables that is set, or NULL.
 const char *variables_first_set(const name_list *variables);

@@ -4,6 +4,7 @@
 #include "base/cleanup.h"
 #include "cli/commands.h"
 #include "cli/comparing.h"
+#include "cli/profile_operand.h"
 #include "cli/progress.h"
 #include "render/compare/compare.h"
 
@@ -82,6 +83,7 @@ int command_diff(int argc, char **argv)
                        argc - optind > 2 && rules.count ? ", and put --fail-if before each rule"
                                                         : "");
 
+    profile_operands_resolve(argv + optind, 2);
     progress_begin("comparing the profiles");
     CLEANUP(analysis_list_deinit) analysis_list runs = {0};
     struct error *error = analysis_list_read(&runs, argv + optind, 2);

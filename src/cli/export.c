@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/exporting.h"
 #include "cli/options.h"
+#include "cli/profile_operand.h"
 #include "cli/progress.h"
 #include "collect/output.h"
 #include "render/export/folded.h"
@@ -90,6 +91,7 @@ static struct request parse(int argc, char **argv)
     }
     if (argc - optind != 1)
         options_reject(&line, optind == argc ? "name a profile" : "name only one profile");
+    profile_operands_resolve(argv + optind, 1);
     request.profile = argv[optind];
     if (request.format == FORMAT_UNSET)
         options_reject(&line, "choose --format=otf2, --format=perfetto or --format=folded");

@@ -11,6 +11,7 @@
 #include "cli/options.h"
 #include "cli/own_collector.h"
 #include "cli/progress.h"
+#include "launch/copied.h"
 #include "loader/diversion.h"
 
 static const struct command {
@@ -84,6 +85,7 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    copied_return_to_installation("fathom", argv);
     int status = large_stack_run(dispatch, argc, argv);
     progress_end();
     if (fflush(stdout) != 0 || ferror(stdout))

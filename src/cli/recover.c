@@ -44,7 +44,7 @@ int command_recover(int argc, char **argv)
     CLEANUP(text_list_deinit) text_list folders = {0};
     for (int i = optind; i < argc; i++)
         *array_push(&folders) = text_copy(argv[i]);
-    struct error *error = folders.count ? NULL : job_folder_find_abandoned(&folders);
+    struct error *error = folders.count ? NULL : job_folder_find_abandoned(NULL, &folders);
     if (error)
         return command_fail(error, 1);
     if (!folders.count)

@@ -2,6 +2,7 @@
 #include "base/cleanup.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/profile_operand.h"
 #include "cli/progress.h"
 #include "cli/summary.h"
 #include "cli/terminal.h"
@@ -166,6 +167,7 @@ static struct request parse(int argc, char **argv)
     }
     if (argc - optind != 1)
         options_reject(&line, optind == argc ? "name a profile" : "name only one profile");
+    profile_operands_resolve(argv + optind, 1);
     request.path = argv[optind];
 
     struct text_options *text = &request.text;

@@ -6,6 +6,7 @@
 #include "cli/progress.h"
 #include "cli/summary.h"
 #include "launch/launch.h"
+#include "launch/unmeasured.h"
 #include "ledger/sample.h"
 #include "sources/caches.h"
 
@@ -189,8 +190,10 @@ int command_run(int argc, char **argv)
 
     CLEANUP(catalog_cleanup) struct catalog *catalog = NULL;
     struct error *error = catalog_load(&catalog);
-    if (error)
+    if (error) {
+        unmeasured_run_if_rank(&options.ticket, options.command, error);
         return command_fail(error, EXIT_OWN_FAILURE);
+    }
     options.catalog = catalog;
     options.on_program_end = progress_for_end_of_run();
 

@@ -2,6 +2,7 @@
 #include "base/cleanup.h"
 #include "cli/commands.h"
 #include "cli/comparing.h"
+#include "cli/profile_operand.h"
 #include "cli/progress.h"
 #include "render/compare/compare.h"
 
@@ -37,6 +38,7 @@ int command_scaling(int argc, char **argv)
     if (argc - optind < 2)
         options_reject(&line, "name two profiles or more");
 
+    profile_operands_resolve(argv + optind, (size_t)(argc - optind));
     progress_begin("comparing the profiles");
     CLEANUP(analysis_list_deinit) analysis_list runs = {0};
     CLEANUP(scaling_deinit) struct scaling scaling = {0};

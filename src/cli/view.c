@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/page_file.h"
+#include "cli/profile_operand.h"
 
 enum {
     OPTION_NO_SOURCE = 256,
@@ -50,6 +51,7 @@ int command_view(int argc, char **argv)
     }
     if (optind == argc)
         options_reject(&line, "name a profile");
+    profile_operands_resolve(argv + optind, (size_t)(argc - optind));
     request.profiles = argv + optind;
     request.count = (size_t)(argc - optind);
     CLEANUP_FREE char *usual = request.output ? NULL : page_file_name(argv[argc - 1]);

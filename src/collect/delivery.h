@@ -23,7 +23,6 @@ MUST_USE struct error *delivery_pass_on(const struct job_folder *folder,
 
 // Writes a finished copy of a collection to a new file.
 MUST_USE struct error *delivery_snapshot(struct collection *collection, const char *path);
-
-// Saves the run so far beside the output. SIGTERM ends it without leaving a file there.
-MUST_USE struct error *delivery_checkpoint(struct collection *collection);
-void delivery_remove_checkpoint(const struct job *job);
+// The same, with `early` as the note if the run has not ended.
+MUST_USE struct error *delivery_write(struct collection *collection, const char *path,
+                                      const char *early);

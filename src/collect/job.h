@@ -95,7 +95,9 @@ struct job {
     char *part;    // the stem of this node's files there; NULL while it needs none
     int32_t ranks; // on all nodes; 0 if unknown
     ARRAY(struct local_rank) local_ranks;
-    bool is_excerpt; // of the process `pid` alone, so the counters' totals do not apply
+    bool is_batch;    // a batch system has started it
+    bool shares_host; // with the run around the launcher, which has its own collector
+    bool is_excerpt;  // of the process `pid` alone, so the counters' totals do not apply
 };
 
 static inline bool job_has_program(const struct job *job)

@@ -83,6 +83,17 @@ void job_folder_deinit(struct job_folder *folder)
     free(TAKE(folder->path));
 }
 
+void job_folder_set(const struct job_folder *folder, const char *flag)
+{
+    mknodat(folder->fd, flag, S_IFREG | S_IRUSR | S_IWUSR, 0);
+}
+
+bool job_folder_has(const char *path, const char *flag)
+{
+    CLEANUP_FREE char *file = text_format("%s/%s", path, flag);
+    return access(file, F_OK) == 0;
+}
+
 // Reads through the folder's own descriptor, so it works when there is none to spare.
 void job_folder_list(const struct job_folder *folder, const char *suffix, text_list *names)
 {
@@ -138,7 +149,7 @@ static bool is_abandoned(const char *path)
     return folder.path && has_started;
 }
 
-struct error *job_folder_find_abandoned(text_list *paths)
+struct error *job_folder_find_abandoned(bool (*filter)(const char *path), text_list *paths)
 {
     CLEANUP_FREE char *prefix = name_prefix();
     DIR *root = opendir(job_folder_root());
@@ -148,7 +159,7 @@ struct error *job_folder_find_abandoned(text_list *paths)
         CLEANUP_FREE char *path = text_format("%s/%s", job_folder_root(), entry->d_name);
         if (strncmp(entry->d_name, prefix, strlen(prefix)) != 0)
             continue;
-        if (is_abandoned(path))
+        if ((!filter || filter(path)) && is_abandoned(path))
             *array_push(paths) = TAKE(path);
     }
     closedir(root);

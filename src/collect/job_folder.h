@@ -10,6 +10,9 @@
 // It may be a link to a file elsewhere, whose name has this prefix, and which goes with the folder.
 #define JOB_TRACE_NAME "trace"
 #define JOB_TRACE_PREFIX ".fathom-trace-"
+// Empty files that tell a later run what it may do with the folder (sweep.h).
+#define JOB_IS_BATCH "batch"
+#define JOB_IS_SAVED "saved"
 
 struct job_folder {
     char *path; // absolute; NULL if there is no folder
@@ -27,8 +30,13 @@ void job_folder_deinit(struct job_folder *folder);
 // Deletes the folder and all its files. Processes that still run keep their ledgers' mappings.
 void job_folder_remove(const struct job_folder *folder);
 
+// For JOB_IS_BATCH and JOB_IS_SAVED.
+void job_folder_set(const struct job_folder *folder, const char *flag);
+bool job_folder_has(const char *path, const char *flag);
+
 // The names in the folder that end in `suffix`.
 void job_folder_list(const struct job_folder *folder, const char *suffix, text_list *names);
 // The paths of this user's job folders that hold something and are not in use. Those that have
-// long been empty are removed.
-MUST_USE struct error *job_folder_find_abandoned(text_list *paths);
+// long been empty are removed. With a `filter`, it touches only the folders that pass it.
+MUST_USE struct error *job_folder_find_abandoned(bool (*filter)(const char *path),
+                                                 text_list *paths);

@@ -26,6 +26,7 @@ struct machine_watch {
     struct arena arena;
     struct memory_meter meter;
     bool counts;
+    bool omits_series;
     uint64_t stretch_ns;
     uint64_t read_ns;
     ARRAY(struct profile_series_point) stretches;
@@ -55,6 +56,11 @@ struct machine_watch *machine_watch_create(void)
     return watch;
 }
 
+void machine_watch_omit_series(struct machine_watch *watch)
+{
+    watch->omits_series = true;
+}
+
 static void join_stretches(struct machine_watch *watch)
 {
     struct profile_series_point *stretches = watch->stretches.items;
@@ -76,7 +82,7 @@ static void end_stretch(struct machine_watch *watch)
     watch->read_ns = stretch.end_ns;
     array_for_each (channel, &channels)
         stretch.value += channel->reason ? 0 : channel->total_bytes;
-    if (stretch.value > 0)
+    if (stretch.value > 0 && !watch->omits_series)
         *array_push(&watch->stretches) = stretch;
     if (watch->stretches.count == MOST_STRETCHES)
         join_stretches(watch);

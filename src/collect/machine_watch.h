@@ -9,6 +9,9 @@ struct machine_watch;
 
 // Counting starts here. It lasts as long as the collector, and whatever fails becomes a reason.
 struct machine_watch *machine_watch_create(void);
+// Leaves the traffic over time to another collector on this host, since a merge would add theirs
+// up.
+void machine_watch_omit_series(struct machine_watch *watch);
 // Call it often, for the traffic over time.
 void machine_watch_advance(struct machine_watch *watch);
 // Call it when the program has ended: what collecting then moves is not the program's.

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/file_time.h"
 #include "base/files.h"
 #include "base/memory.h"
 
@@ -16,6 +17,8 @@
 enum {
     LONGEST_STEM = 200, // leaves room in a file name for numbers and extensions
     MOST_LINKS = 40,
+    LOCK_POLLS = 500,
+    LOCK_POLL_US = 10000,
 };
 
 static struct error *cannot_write(int number, const char *path)
@@ -133,6 +136,21 @@ struct error *output_init(struct output *output, const char *named, const char *
     return output_is_file(output) ? try_writing(output) : NULL;
 }
 
+static struct file_version version_of(const char *path)
+{
+    int64_t time_ns = file_time_ns(path);
+    struct stat status;
+    return stat(path, &status) == 0 ? (struct file_version){status.st_ino, time_ns}
+                                    : (struct file_version){0};
+}
+
+void output_guard(struct output *output)
+{
+    output->is_guarded = output->kind == OUTPUT_NAMED;
+    if (output->is_guarded)
+        output->found = version_of(output->path);
+}
+
 void output_deinit(struct output *output)
 {
     if (output->kind == OUTPUT_STREAM)
@@ -182,10 +200,30 @@ static struct error *rename_draft(const struct output *output, const char *draft
     return error;
 }
 
+// Of the runs that found the same file, one may replace it. They take turns by making a folder,
+// which is atomic on NFS and Lustre too. A turn lasts for two system calls, so the holder of an old
+// one has been killed.
+static struct error *rename_guarded(const struct output *output, const char *draft, char **path)
+{
+    struct output new_file = *output;
+    new_file.kind = OUTPUT_NEW;
+    if (!output->found.inode)
+        return rename_draft(&new_file, draft, path);
+    CLEANUP_FREE char *lock = text_format("%.*s.fathom-lock-%ju", folder_length(output->path),
+                                          output->path, (uintmax_t)output->found.inode);
+    for (int i = 0; i < LOCK_POLLS && mkdir(lock, S_IRWXU) != 0 && errno == EEXIST; i++)
+        usleep(LOCK_POLL_US);
+    struct file_version now = version_of(output->path);
+    bool is_unchanged = now.inode == output->found.inode && now.time_ns == output->found.time_ns;
+    struct error *error = rename_draft(is_unchanged ? output : &new_file, draft, path);
+    rmdir(lock);
+    return error;
+}
+
 struct error *output_publish(const struct output *output, const char *draft, struct error *error,
                              char **path)
 {
-    error = error ?: rename_draft(output, draft, path);
+    error = error ?: (output->is_guarded ? rename_guarded : rename_draft)(output, draft, path);
     if (!error)
         return NULL;
     unlink(draft);
@@ -242,9 +280,4 @@ struct error *output_copy(const struct output *output, const char *profile, char
     if (close(fd) != 0 && !error)
         error = cannot_write(errno, output->path);
     return output_publish(output, draft, error, path);
-}
-
-char *output_checkpoint_path(const char *output_path, int pid)
-{
-    return text_format("%.*s.checkpoint-%d" EXTENSION, stem_length(output_path), output_path, pid);
 }

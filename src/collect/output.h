@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
 #include "base/error.h"
@@ -14,11 +15,19 @@ enum output_kind {
     OUTPUT_STREAM, // it is copied from the job's folder to the device or pipe at `fd`
 };
 
+// Tells a file from one that has taken its place. It is zero if there is no file.
+struct file_version {
+    uint64_t inode;
+    int64_t time_ns;
+};
+
 struct output {
     enum output_kind kind;
     char *path; // of a file: absolute, and not a link
     int fd;
-    struct audience audience; // the owner alone, unless the caller sets it after output_init
+    bool is_guarded;
+    struct file_version found; // at `path`, when it was guarded
+    struct audience audience;  // the owner alone, unless the caller sets it after output_init
 };
 
 // Fails unless a profile could be written there now. With no `named` path, the file is named after
@@ -26,6 +35,9 @@ struct output {
 MUST_USE struct error *output_init(struct output *output, const char *named, const char *program);
 // For a new file at `path`, or under the next free name like it.
 MUST_USE struct error *output_init_new(struct output *output, const char *path);
+// From now on a named output replaces only the file that is there now. If another run writes it
+// first, this one takes the next free name.
+void output_guard(struct output *output);
 void output_deinit(struct output *output);
 
 static inline bool output_is_file(const struct output *output)
@@ -48,6 +60,3 @@ typedef struct error *output_printer(const void *content, FILE *out);
 // Writes a stream, or else a draft that it then publishes.
 MUST_USE struct error *output_print(const struct output *output, output_printer *print,
                                     const void *content);
-
-// The name under which a run that is not over is saved, beside the output.
-char *output_checkpoint_path(const char *output_path, int pid);

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
+#include "collect/checkpoint.h"
 #include "collect/delivery.h"
 #include "collect/journal.h"
 
@@ -38,15 +39,16 @@ static struct error *rebuild(const struct job_folder *folder, struct job *job, i
     return error;
 }
 
-static struct error *deliver(const struct job_folder *folder, struct job *job, image_list *images,
-                             const struct output *output, struct recovery *recovery)
+struct error *recovery_deliver(const struct job_folder *folder, struct job *job, image_list *images,
+                               const struct output *output, struct recovery *recovery)
 {
     CLEANUP_FREE char *staged = delivery_staged_path(folder);
     // A checkpoint holds samples that a rebuilt profile lacks, so only a whole one replaces it.
     if (output->kind == OUTPUT_NONE || access(staged, F_OK) != 0)
         return rebuild(folder, job, images, output, recovery);
     TRY(output_copy(output, staged, &recovery->path));
-    delivery_remove_checkpoint(job);
+    if (!job->part)
+        checkpoint_remove(job);
     return NULL;
 }
 
@@ -59,7 +61,7 @@ struct error *recovery_take_over(const struct job_folder *folder, const struct o
     job.outcome = *outcome;
     error_destroy(journal_add_job(folder, &job));
     struct recovery recovery = {0};
-    struct error *error = deliver(folder, &job, &images, output, &recovery);
+    struct error *error = recovery_deliver(folder, &job, &images, output, &recovery);
     *path = recovery.path;
     return error;
 }
@@ -77,7 +79,7 @@ struct error *recovery_run(const char *folder_path, const char *named, struct re
         TRY(output_init(&output, named, job.program));
     else
         TRY(output_init_new(&output, job.output));
-    TRY(deliver(&folder, &job, &images, &output, recovery));
+    TRY(recovery_deliver(&folder, &job, &images, &output, recovery));
     if (!recovery->still_running)
         job_folder_remove(&folder);
     return NULL;

@@ -1,4 +1,12 @@
-fathom_folder(launch USES base loader catalog sources collect LINKS ${CMAKE_DL_LIBS})
+fathom_folder(launch USES base loader catalog sources collect LINKS ${CMAKE_DL_LIBS}
+              EXCLUDE "/courier/main\\.c$")
+set_source_files_properties(copied.c PROPERTIES
+                            COMPILE_DEFINITIONS FATHOM_INSTALL_PREFIX="${CMAKE_INSTALL_PREFIX}")
+
+add_executable(courier courier/main.c)
+set_target_properties(courier PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/fathom)
+install(TARGETS courier DESTINATION libexec/fathom)
 
 if(ZYDIS_LIBRARY)
   # The translator loads the decoder by path. The name that programs link to outlasts updates.

@@ -18,6 +18,7 @@
 #include "collect/watch.h"
 #include "launch/descriptors.h"
 #include "launch/parallel/address.h"
+#include "launch/parallel/ancestry.h"
 #include "launch/parallel/roster.h"
 
 struct reply {
@@ -94,10 +95,40 @@ static void conclude(struct service *service, struct profile_writer *writer)
     send_reply(service->socket, &reply);
 }
 
+// A time limit signals only the shell of a batch script, and kills the rest once that has died. The
+// shell leads the process group; from an interactive one, it is the launcher's parent.
+static int open_shell(pid_t launcher, pid_t group)
+{
+    pid_t parent = ancestry_parent(launcher);
+    pid_t shell = parent;
+    while (shell && shell != group && group != launcher)
+        shell = ancestry_parent(shell);
+    return (int)syscall(SYS_pidfd_open, shell ?: parent, 0);
+}
+
+static void collect(struct service *service, int shell)
+{
+    struct pollfd signs[] = {
+        {service->socket, POLLIN, 0},
+        {roster_descriptor(service->roster), POLLIN, 0},
+        {shell, POLLIN, 0},
+    };
+    while (!signs[0].revents) {
+        watch_until(&service->watch, signs, COUNT_OF(signs));
+        roster_serve(service->roster);
+        if (signs[2].revents) {
+            signs[2].fd = -1;
+            watch_want_checkpoint(&service->watch);
+        }
+    }
+    cleanup_close(&shell);
+}
+
 static _Noreturn void serve(const struct collector_task *task, int socket)
 {
     struct job *job = task->job;
     struct service service = {.task = task, .socket = socket};
+    pid_t group = getpgrp();
     setsid();
     service.pidfd = (int)syscall(SYS_pidfd_open, job->pid, 0);
     watch_init(&service.watch, task->folder, task->checkpoint_interval_ns);
@@ -114,11 +145,7 @@ static _Noreturn void serve(const struct collector_task *task, int socket)
     watch_begin(&service.watch, job, task->counters);
     struct profile_writer *writer = delivery_prepare(task->folder);
     service.roster = roster_create(&service.watch.collection, task, listener, 0);
-    struct pollfd signs[] = {{socket, POLLIN, 0}, {roster_descriptor(service.roster), POLLIN, 0}};
-    while (!signs[0].revents) {
-        watch_until(&service.watch, signs, COUNT_OF(signs));
-        roster_serve(service.roster);
-    }
+    collect(&service, open_shell(getppid(), group));
     conclude(&service, writer);
     _exit(0);
 }

@@ -6,6 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/files.h"
 #include "base/printable.h"
 #include "collect/delivery.h"
 #include "collect/regions/events.h"
@@ -16,6 +17,7 @@
 #include "launch/parallel/rank_client.h"
 #include "launch/preparation.h"
 #include "launch/relay.h"
+#include "launch/unmeasured.h"
 
 enum {
     SPARE_DESCRIPTORS = 12,
@@ -59,7 +61,7 @@ static struct error *check_request(struct stage *stage, struct launch *launch)
     TRY(prepare_source(options, &stage->job, &stage->counters));
     struct job *job = &stage->job;
     struct position *position = &stage->position;
-    const char *name = options->command[0];
+    const char *name = options->ticket.program ?: options->command[0];
     TRY(cannot_start(launch, options->ticket.job ? program_find_as_launcher(name, &job->program)
                                                  : position_find_program(name, &job->program)));
     prepare_job(job, options, &launch->output);
@@ -69,6 +71,7 @@ static struct error *check_request(struct stage *stage, struct launch *launch)
         return NULL;
     if (!options->discards_profile)
         TRY(output_init(&launch->output, position->output, position->namesake));
+    output_guard(&launch->output);
     job->output = output_is_file(&launch->output) ? text_copy(launch->output.path) : NULL;
     position_place_parts(position, job);
     return NULL;
@@ -121,6 +124,22 @@ static struct error *leave_for_recovery(struct launch *launch, struct error *err
     return advice;
 }
 
+void launch_tell_displaced(const char *named, const char *path)
+{
+    CLEANUP_FREE char *message =
+        text_format("another run has written %s meanwhile, so this profile is %s", named, path);
+    CLEANUP_FREE char *shown = printable_copy(message);
+    (void)fprintf(stderr, "fathom: %s\n", shown);
+}
+
+static char *name_to_tell(const char *path, const char *named)
+{
+    if (!named || is_same_file(named, path))
+        return text_copy(named ?: basename(path));
+    launch_tell_displaced(named, path);
+    return text_copy(path);
+}
+
 static struct error *obtain_profile(struct stage *stage, struct launch *launch)
 {
     struct collector_answer answer;
@@ -133,7 +152,7 @@ static struct error *obtain_profile(struct stage *stage, struct launch *launch)
     bool is_file = output_is_file(&launch->output);
     launch->profile = is_file ? text_copy(path) : delivery_staged_path(&launch->folder);
     if (is_file)
-        launch->saved_as = text_copy(stage->position.output ?: basename(path));
+        launch->saved_as = name_to_tell(path, stage->position.output);
     return NULL;
 }
 
@@ -144,27 +163,14 @@ static void warn(struct error *error, const char *consequence, int rank)
     error_destroy(error);
 }
 
-// The user has started the job by now, and its other ranks would wait for this one.
-static _Noreturn void run_unmeasured(struct stage *stage, struct launch *launch,
-                                     struct error *cause)
-{
-    warn(cause, "is not measured", launch->rank);
-    sentinel_end(&stage->sentinel);
-    sigaction(SIGCHLD, &stage->inheritance.on_child, NULL);
-    sigprocmask(SIG_SETMASK, &stage->inheritance.signal_mask, NULL);
-    execvp(stage->job.program, stage->options->command);
-    warn(program_explain(stage->job.program, errno), "did not start", launch->rank);
-    _exit(EXIT_CANNOT_EXECUTE);
-}
-
 static struct error *start_as_local_rank(struct stage *stage, struct launch *launch)
 {
     struct rank_client *rank_client = &stage->rank_client;
-    struct error *error =
-        rank_client_begin(rank_client, &stage->task, &stage->position, &stage->options->ticket);
-    if (error && stage->job.role == JOB_OUTPOST)
-        run_unmeasured(stage, launch, error);
-    TRY(error);
+    // A collector must not be started for a rank that then goes without it.
+    CLEANUP_FREE char *translator = NULL;
+    CLEANUP_FREE char *library = NULL;
+    TRY(program_find_monitor(stage->job.counters, &translator, &library));
+    TRY(rank_client_begin(rank_client, &stage->task, &stage->position, &stage->options->ticket));
     TRY(program_create(&stage->program, &stage->job, stage->options->command,
                        rank_client->welcome.folder, &stage->inheritance));
     launch->pid = stage->program.process.pid;
@@ -181,12 +187,12 @@ static struct error *end_as_local_rank(struct stage *stage, struct launch *launc
     if (error)
         warn(error, "has no profile", launch->rank);
     if (launch->profile)
-        launch->saved_as = text_copy(stage->position.output ?: basename(launch->profile));
+        launch->saved_as = name_to_tell(launch->profile, stage->position.output);
     int number = program_start_error(&stage->program);
     return number ? cannot_start(launch, program_explain(stage->job.program, number)) : NULL;
 }
 
-static struct error *run_program(struct stage *stage, struct launch *launch)
+static struct error *start_program(struct stage *stage, struct launch *launch)
 {
     stage->task = (struct collector_task){
         .job = &stage->job,
@@ -198,8 +204,12 @@ static struct error *run_program(struct stage *stage, struct launch *launch)
         .sentinel = &stage->sentinel,
         .checkpoint_interval_ns = stage->checkpoint_interval_ns,
     };
-    bool is_local_rank = !job_has_program(&stage->job);
-    TRY(is_local_rank ? start_as_local_rank(stage, launch) : start_processes(stage, launch));
+    return job_has_program(&stage->job) ? start_processes(stage, launch)
+                                        : start_as_local_rank(stage, launch);
+}
+
+static struct error *follow_program(struct stage *stage, struct launch *launch)
+{
     // Closing the last descriptor of an event is slow, so that is left to the collector.
     counter_session_destroy(TAKE(stage->counters));
     stage->task.counters = NULL;
@@ -216,30 +226,57 @@ static struct error *run_program(struct stage *stage, struct launch *launch)
     kill(stage->sentinel.pid, SIGKILL); // now, so that its end overlaps the collector's work
     if (stage->options->on_program_end && launch->rank < 0)
         stage->options->on_program_end();
-    return is_local_rank ? end_as_local_rank(stage, launch) : obtain_profile(stage, launch);
+    if (!job_has_program(&stage->job))
+        return end_as_local_rank(stage, launch);
+    return obtain_profile(stage, launch);
+}
+
+static struct error *start(struct stage *stage, struct launch *launch)
+{
+    TRY(check_request(stage, launch));
+    relay_take_over_signals(&stage->inheritance);
+    struct error *error = sentinel_start(&stage->sentinel);
+    if (!error && (error = start_program(stage, launch)))
+        sentinel_end(&stage->sentinel);
+    if (error) {
+        sigaction(SIGCHLD, &stage->inheritance.on_child, NULL);
+        sigprocmask(SIG_SETMASK, &stage->inheritance.signal_mask, NULL);
+    }
+    return error;
+}
+
+static void remove_folder(struct launch *launch)
+{
+    if (launch->folder.path)
+        job_folder_remove(&launch->folder);
+    job_folder_deinit(&launch->folder);
 }
 
 struct error *launch_run(const struct launch_options *options, struct launch *launch)
 {
-    *launch = (struct launch){.wait_status = W_EXITCODE(EXIT_OWN_FAILURE, 0)};
+    const int own_failure = W_EXITCODE(EXIT_OWN_FAILURE, 0);
+    *launch = (struct launch){.wait_status = own_failure};
     CLEANUP(stage_deinit) struct stage stage = {.options = options};
     descriptors_fill_standard();
-    TRY(check_request(&stage, launch));
-    relay_take_over_signals(&stage.inheritance);
-    TRY(sentinel_start(&stage.sentinel));
-    struct error *error = run_program(&stage, launch);
+    struct error *error = start(&stage, launch);
+    if (error && launch->wait_status == own_failure) {
+        remove_folder(launch);
+        unmeasured_run_if_rank(&options->ticket, options->command, error);
+    }
+    TRY(error);
+    launch->has_fellows = launch->rank >= 0 && stage.position.rank.size != 1;
+    error = follow_program(&stage, launch);
     sentinel_end(&stage.sentinel);
     return error;
 }
 
 void launch_exit(struct launch *launch, bool failed)
 {
-    if (launch->folder.path)
-        job_folder_remove(&launch->folder);
-    job_folder_deinit(&launch->folder);
+    remove_folder(launch);
     output_deinit(&launch->output);
     free(launch->profile);
     free(launch->saved_as);
-    relay_end_like(failed && launch->wait_status == 0 ? W_EXITCODE(EXIT_OWN_FAILURE, 0)
-                                                      : launch->wait_status);
+    relay_end_like(failed && !launch->has_fellows && launch->wait_status == 0
+                       ? W_EXITCODE(EXIT_OWN_FAILURE, 0)
+                       : launch->wait_status);
 }

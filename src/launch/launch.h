@@ -34,17 +34,23 @@ struct launch_options {
 
 struct launch {
     pid_t pid;
-    int rank;        // negative: no launcher started this run
-    int wait_status; // what launch_exit imitates: the program's, or 125, 126 or 127
-    char *profile;   // where it can be read; NULL after a failure, and for all ranks but one
-    char *saved_as;  // the name to tell the user, or NULL if no file keeps it
+    int rank;         // negative: no launcher started this run
+    bool has_fellows; // other ranks, which their launcher would end if this one failed
+    int wait_status;  // what launch_exit imitates: the program's, or 125, 126 or 127
+    char *profile;    // where it can be read; NULL after a failure, and for all ranks but one
+    char *saved_as;   // the name to tell the user, or NULL if no file keeps it
     struct output output;
     struct job_folder folder;
 };
 
-// Returns when the program has ended and its profile is written.
+// Returns when the program has ended and its profile is written. A rank that cannot be measured
+// replaces this process.
 MUST_USE struct error *launch_run(const struct launch_options *options, struct launch *launch);
 
+// Says that the profile is at `path` and not where the user `named`. Even a quiet run must, or
+// another run's profile would be read as this one's.
+void launch_tell_displaced(const char *named, const char *path);
+
 // Removes what was temporary, and ends as the program did. If fathom has `failed`, it ends with 125
-// unless the program has failed too.
+// unless the program has failed too, or is one of several ranks.
 _Noreturn void launch_exit(struct launch *launch, bool failed);

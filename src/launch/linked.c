@@ -11,6 +11,7 @@
 #include "base/proc.h"
 #include "base/report_request.h"
 #include "base/secrets.h"
+#include "collect/checkpoint.h"
 #include "collect/delivery.h"
 #include "collect/journal.h"
 #include "collect/regions/events.h"
@@ -53,6 +54,7 @@ static struct error *choose_output(struct linked *linked, const struct launch_op
     CLEANUP(position_deinit) struct position position;
     TRY(position_init_linked(&position, &linked->job, options));
     struct error *error = output_init(&linked->output, position.output, linked->job.program);
+    output_guard(&linked->output);
     if (!error || !options->discards_profile)
         return error;
     error_destroy(error);
@@ -155,9 +157,11 @@ struct error *linked_collect(struct linked *linked, const struct launch_options 
                        "the measurements are kept for `fathom recover -o FILE %s`",
                        linked->folder.path));
     }
+    if (*path && linked->output.is_guarded && strcmp(*path, linked->output.path) != 0)
+        launch_tell_displaced(linked->output.path, *path);
     if (!output_is_file(&linked->output))
         free(TAKE(*path));
-    delivery_remove_checkpoint(&linked->job);
+    checkpoint_remove(&linked->job);
     job_folder_remove(&linked->folder);
     return NULL;
 }

@@ -3,11 +3,8 @@
 #include "base/cleanup.h"
 #include "base/install.h"
 #include "base/secrets.h"
+#include "base/text.h"
 #include "launch/library_users.h"
-
-enum {
-    DEFAULT_CHECKPOINT_SECONDS = 300
-};
 
 static bool asks_for_simulation(const struct simulation_request *request)
 {
@@ -80,12 +77,15 @@ struct error *prepare_source(const struct launch_options *options, struct job *j
 
 struct error *prepare_checkpoint_interval(uint64_t *interval_ns)
 {
-    const char *text = getenv("FATHOM_CHECKPOINT_SECONDS");
-    char *end = "";
-    double seconds = text && *text ? strtod(text, &end) : DEFAULT_CHECKPOINT_SECONDS;
+    const char *text = environment_text("FATHOM_CHECKPOINT_SECONDS");
+    *interval_ns = 0;
+    if (!text)
+        return NULL;
+    char *end;
+    double seconds = strtod(text, &end);
     if (*end || !(seconds > 0 && seconds <= 1e9))
         return error_create("FATHOM_CHECKPOINT_SECONDS must be a positive number, not '%s'", text);
-    *interval_ns = (uint64_t)(seconds * 1e9);
+    *interval_ns = MAX_OF((uint64_t)(seconds * 1e9), 1);
     return NULL;
 }
 

@@ -13,6 +13,7 @@
 #include "base/files.h"
 #include "base/install.h"
 #include "base/raw_syscall.h"
+#include "launch/unmeasured.h"
 #include "loader/native_exec.h"
 
 #define DEFAULT_SEARCH_PATH "/bin:/usr/bin"
@@ -198,8 +199,13 @@ struct error *program_create(struct program *program, const struct job *job, cha
         .sample_period_ns = job->sample_period_ns,
         .collector_pid = (uint64_t)await_release(program->process.socket, inheritance),
     };
-    *program->start_error = translator ? exec_translated(translator, &handoff, command)
-                                       : exec_native(handoff, command, job->command.count);
+    int number = translator ? exec_translated(translator, &handoff, command)
+                            : exec_native(handoff, command, job->command.count);
+    if (translator)
+        unmeasured_run_if_rank(
+            &(struct ticket){.job = job_has_program(job) ? NULL : job->id, .program = job->program},
+            command, program_explain(translator, number));
+    *program->start_error = number;
     _exit(EXIT_CANNOT_EXECUTE);
 }
 

@@ -5,7 +5,9 @@
 #include "base/install.h"
 #include "catalog/names.h"
 #include "cli/options.h"
+#include "launch/copied.h"
 #include "launch/program.h"
+#include "launch/unmeasured.h"
 
 enum {
     OPTION_PROFILE = 256,
@@ -59,6 +61,7 @@ static void add_option(name_list *words, const char *name, const char *value)
 
 int main(int argc, char **argv)
 {
+    copied_return_to_installation("ppwrun", argv);
     CLEANUP_FREE char *fathom = install_path("bin/fathom");
     CLEANUP(name_list_deinit) name_list words = {0};
     const char *counters = NULL;
@@ -86,6 +89,8 @@ int main(int argc, char **argv)
     char *const *command = is_disabled ? argv + optind : (char *const *)words.items;
     execvp(command[0], command);
     int number = errno;
-    return command_fail(program_explain(command[0], number),
-                        number == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
+    struct error *error = program_explain(command[0], number);
+    if (!is_disabled)
+        unmeasured_run_if_rank(&(struct ticket){0}, argv + optind, error);
+    return command_fail(error, number == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
 }

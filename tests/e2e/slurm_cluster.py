@@ -41,10 +41,10 @@ class Cluster:
         """The folder that `host` (head, n1 or n2) has as its /dev/shm."""
         return self.folder / host / "shm"
 
-    def processes_of(self, job):
-        """All that the job runs, on every node, by the pids that they have inside the cluster."""
-        lists = f"/sys/fs/cgroup/freezer/slurm_*/*/job_{job}/step_*/cgroup.procs"
-        return self.run("sh", "-c", f"cat {lists}").stdout.split()
+    def processes_of(self, *jobs):
+        """All that they run, on every node, by the pids that those have inside the cluster."""
+        lists = (f"/sys/fs/cgroup/freezer/slurm_*/*/job_{job}/step_*/cgroup.procs" for job in jobs)
+        return self.run("sh", "-c", f"cat {' '.join(lists)}").stdout.split()
 
     def clear(self):
         self.run("scancel", "--partition=all")

@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "collect/checkpoint.h"
 #include "collect/delivery.h"
 #include "collect/parallel/parts.h"
 
@@ -41,7 +42,6 @@ void assembly_look_around(struct job *job)
                                           : job->outcome.end_ns && !has_all_ranks(job);
     if (!is_needed)
         return;
-    delivery_remove_checkpoint(job);
     job->part = stem_of(job, job->local_ranks.count ? job->local_ranks.items[0].rank : 0);
 }
 
@@ -50,15 +50,6 @@ struct error *assembly_merge(struct profile_merge *merge, const struct output *o
     CLEANUP_FREE char *draft = NULL;
     TRY(output_create_draft(output, &draft));
     return output_publish(output, draft, profile_merge(merge, draft), path);
-}
-
-static struct profile_merge merge_of(const struct parts *parts)
-{
-    return (struct profile_merge){
-        .parts = parts->files.items,
-        .part_count = parts->files.count,
-        .first_leads = parts->has_lead,
-    };
 }
 
 static struct error *advise(struct error *error, const struct job *job)
@@ -81,7 +72,7 @@ static struct error *merge_for_lead(const struct collection *collection,
         parts_deinit(&parts);
         usleep(POLL_US);
     }
-    struct profile_merge merge = merge_of(&parts);
+    struct profile_merge merge = parts_as_merge(&parts);
     if (output_is_file(output)) {
         TRY(assembly_merge(&merge, output, path));
     } else {
@@ -91,6 +82,8 @@ static struct error *merge_for_lead(const struct collection *collection,
     }
     if (!merge.left_out && parts.finished == parts.files.count)
         parts_remove(job->parts);
+    checkpoint_remove(job);
+    checkpoint_remove_gathered(job->parts);
     return NULL;
 }
 
@@ -106,18 +99,22 @@ static struct error *merge_as_elected(const struct job *job, const struct output
     CLEANUP(parts_deinit) struct parts parts;
     parts_list(&parts, job->parts);
     *merged = parts.finished;
-    struct profile_merge merge = merge_of(&parts);
+    struct profile_merge merge = parts_as_merge(&parts);
     CLEANUP(output_deinit)
     struct output earlier = {.kind = OUTPUT_NAMED, .path = parts_recall_output(job->parts)};
+    CLEANUP_FREE char *owner = earlier.path ? profile_job_of(earlier.path) : NULL;
+    bool has_earlier = owner && strcmp(owner, job->id) == 0;
     free(TAKE(*path));
-    struct error *error = assembly_merge(&merge, earlier.path ? &earlier : output, path);
+    struct error *error = assembly_merge(&merge, has_earlier ? &earlier : output, path);
     if (!error && !merge.left_out && (is_whole(&parts, job) || !job->ranks)) {
         parts_remove(job->parts);
-        return NULL;
+    } else {
+        if (!error)
+            parts_remember_output(job->parts, *path);
+        parts_resign(job->parts);
     }
     if (!error)
-        parts_remember_output(job->parts, *path);
-    parts_resign(job->parts);
+        checkpoint_remove(job);
     return error;
 }
 
@@ -152,6 +149,14 @@ static struct error *leave_part(struct collection *collection, struct profile_wr
     return NULL;
 }
 
+// A time limit kills the run around the launcher at once, while the ranks get time to end. So the
+// last of their nodes does not count on that run to merge the parts.
+static void gather_after_failure(const struct job *job)
+{
+    if (job->outcome.wait_status && parts_all_saved_since(job->parts, INT64_MAX))
+        checkpoint_gather_if_cheap(job);
+}
+
 struct error *assembly_deliver(struct collection *collection, struct profile_writer *writer,
                                const struct output *output, char **path)
 {
@@ -159,14 +164,16 @@ struct error *assembly_deliver(struct collection *collection, struct profile_wri
     assembly_look_around(job);
     if (job->part && !has_all_ranks(job)) {
         TRY(leave_part(collection, writer));
-        if (job->role == JOB_OUTPOST)
+        if (job->role == JOB_OUTPOST) {
+            gather_after_failure(job);
             return NULL;
+        }
         return advise(job_has_program(job) ? merge_for_lead(collection, output, path)
                                            : merge_if_last(job, output, path),
                       job);
     }
     TRY(delivery_complete(collection, writer, output, path));
-    delivery_remove_checkpoint(job);
+    checkpoint_remove(job);
     if (job->part) {
         parts_leave(job->part);
         parts_remove_if_empty(job->parts);

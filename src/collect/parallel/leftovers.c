@@ -6,6 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/files.h"
+#include "collect/checkpoint.h"
 #include "collect/parallel/assembly.h"
 #include "collect/parallel/parts.h"
 
@@ -55,7 +56,7 @@ static struct error *add_folder(leftover_list *jobs, const char *folder)
         found |= add_job_folder(jobs, *path);
     return found ? NULL
                  : error_create("%s holds no part: no node had ended or reached its first "
-                                "checkpoint (FATHOM_CHECKPOINT_SECONDS)",
+                                "checkpoint",
                                 folder);
 }
 
@@ -152,5 +153,7 @@ struct error *leftover_merge(const struct leftover *job, const char *named, bool
         parts_remove(job->folder);
     else if (job->folder && !named)
         parts_remember_output(job->folder, result->path);
+    if (job->folder && !named)
+        checkpoint_remove_gathered(job->folder);
     return NULL;
 }

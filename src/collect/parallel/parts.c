@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/file_time.h"
+#include "base/files.h"
 #include "base/map.h"
 
 #define RUNNING ".running"
@@ -19,7 +21,8 @@
 #define OUTPUT_LINK "output"
 
 enum {
-    CREATION_ATTEMPTS = 100
+    CREATION_ATTEMPTS = 100,
+    NS_PER_SECOND = 1000000000,
 };
 
 char *parts_folder_of(const char *output, const char *job)
@@ -43,6 +46,15 @@ static char *folder_around(const char *path)
     return text_copy(dirname(copy));
 }
 
+char *parts_output_of(const char *folder)
+{
+    char *outer = folder_around(folder);
+    char *dot = strrchr(outer, '.');
+    if (dot && strcmp(dot, PARTS_SUFFIX) == 0)
+        *dot = '\0';
+    return outer;
+}
+
 // Another job that ends removes the outer folder if it finds it empty.
 struct error *parts_create_folder(const char *folder)
 {
@@ -50,7 +62,7 @@ struct error *parts_create_folder(const char *folder)
     for (int attempt = 0; attempt < CREATION_ATTEMPTS; attempt++) {
         if (mkdir(outer, ACCESSPERMS) != 0 && errno != EEXIST)
             break;
-        if (mkdir(folder, ACCESSPERMS) == 0 || errno == EEXIST)
+        if (mkdir(folder, S_IRWXU) == 0 || errno == EEXIST)
             return NULL;
     }
     return error_from_errno(errno, "cannot make %s, which all nodes of the job must share", folder);
@@ -61,7 +73,8 @@ struct error *parts_enter(const char *stem)
     CLEANUP_FREE char *folder = folder_around(stem);
     CLEANUP_FREE char *path = text_format("%s" RUNNING, stem);
     TRY(parts_create_folder(folder));
-    CLEANUP_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, DEFFILEMODE);
+    CLEANUP_CLOSE int fd =
+        open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
     return fd < 0 ? error_from_errno(errno, "cannot write %s", path) : NULL;
 }
 
@@ -113,12 +126,17 @@ static bool has_form(const char *name, const char *pattern)
     return fnmatch(pattern, name, FNM_EXTMATCH) == 0;
 }
 
-// By the file server's clock. Opening a file makes NFS ask the server, as stat does not.
-static time_t changed_at(const char *path)
+// By the file server's clock. This also makes an NFS client forget what it has cached of the
+// folder.
+static int64_t time_now_ns(const char *folder)
 {
-    struct stat status;
-    CLEANUP_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    return fd >= 0 && fstat(fd, &status) == 0 ? status.st_mtime : 0;
+    return utimensat(AT_FDCWD, folder, NULL, 0) == 0 ? file_time_ns(folder)
+                                                     : time(NULL) * NS_PER_SECOND;
+}
+
+static bool still_runs(const char *running, int64_t now_ns)
+{
+    return (now_ns - file_time_ns(running)) / NS_PER_SECOND < PARTS_SILENCE_SECONDS;
 }
 
 // Stems have no dots.
@@ -131,8 +149,7 @@ static uint64_t key_of_stem(const char *name)
 bool parts_list(struct parts *parts, const char *folder)
 {
     *parts = (struct parts){0};
-    // This also makes an NFS client forget what it has cached of the folder.
-    time_t now = utimensat(AT_FDCWD, folder, NULL, 0) == 0 ? changed_at(folder) : time(NULL);
+    int64_t now_ns = time_now_ns(folder);
     CLEANUP(text_list_deinit) text_list names = {0};
     if (!list_names(folder, is_visible, &names))
         return false;
@@ -148,7 +165,7 @@ bool parts_list(struct parts *parts, const char *folder)
             continue;
         } else if (!has_form(*name, "*" CHECKPOINT)) {
             if (!parts->are_running && has_form(*name, "*" RUNNING))
-                parts->are_running = now - changed_at(path) < PARTS_SILENCE_SECONDS;
+                parts->are_running = still_runs(path, now_ns);
             continue;
         }
         parts->has_lead |= has_form(*name, PARTS_LEAD ".*");
@@ -160,6 +177,45 @@ bool parts_list(struct parts *parts, const char *folder)
 void parts_deinit(struct parts *parts)
 {
     text_list_deinit(&parts->files);
+}
+
+struct profile_merge parts_as_merge(const struct parts *parts)
+{
+    return (struct profile_merge){
+        .parts = parts->files.items,
+        .part_count = parts->files.count,
+        .first_leads = parts->has_lead,
+    };
+}
+
+int64_t parts_newest_time_ns(const struct parts *parts)
+{
+    int64_t newest_ns = 0;
+    array_for_each (file, &parts->files) {
+        int64_t time_ns = file_time_ns(*file);
+        newest_ns = MAX_OF(newest_ns, time_ns);
+    }
+    return newest_ns;
+}
+
+static int is_heartbeat(const struct dirent *entry)
+{
+    return has_form(entry->d_name, "rank*" RUNNING);
+}
+
+bool parts_all_saved_since(const char *folder, int64_t time_ns)
+{
+    int64_t now_ns = time_now_ns(folder);
+    CLEANUP(text_list_deinit) text_list names = {0};
+    list_names(folder, is_heartbeat, &names);
+    array_for_each (name, &names) {
+        CLEANUP_FREE char *running = text_format("%s/%s", folder, *name);
+        CLEANUP_FREE char *checkpoint =
+            text_format("%s/%.*s" CHECKPOINT, folder, (int)strcspn(*name, "."), *name);
+        if (file_time_ns(checkpoint) < time_ns && still_runs(running, now_ns))
+            return false;
+    }
+    return true;
 }
 
 void parts_list_jobs(const char *outer, text_list *folders)
@@ -221,7 +277,7 @@ void parts_remove(const char *folder)
     list_names(moved, is_ours, &names);
     array_for_each (name, &names) {
         CLEANUP_FREE char *path = text_format("%s/%s", moved, *name);
-        (void)remove(path);
+        folder_remove(path);
     }
     parts_remove_if_empty(moved);
 }

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "collect/job.h"
+#include "profile/merge.h"
 
 #define PARTS_SUFFIX ".parts"
 // The stem of the run around the launcher.
@@ -20,6 +21,8 @@ enum {
 };
 
 char *parts_folder_of(const char *output, const char *job);
+// The reverse: the output whose parts are in a job's `folder`.
+char *parts_output_of(const char *folder);
 char *parts_checkpoint_path(const char *stem);
 char *parts_finished_path(const char *stem, size_t ranks);
 
@@ -43,6 +46,11 @@ struct parts {
 // False if there is no such folder.
 bool parts_list(struct parts *parts, const char *folder);
 void parts_deinit(struct parts *parts);
+struct profile_merge parts_as_merge(const struct parts *parts);
+// When the last of the files was written; 0 if there is none.
+int64_t parts_newest_time_ns(const struct parts *parts);
+// Whether every collector of ranks that still runs has written a checkpoint since then.
+bool parts_all_saved_since(const char *folder, int64_t time_ns);
 // The paths of what NAME.fathom.parts holds.
 void parts_list_jobs(const char *outer, text_list *folders);
 

@@ -2,10 +2,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "base/cleanup.h"
 #include "collect/parallel/parts.h"
+#include "launch/courier/format.h"
+#include "launch/courier/pack.h"
 #include "launch/parallel/segment.h"
+
+#define UP_EIGHT "../../../../../../../.."
+#define TO_ROOT UP_EIGHT "/" UP_EIGHT "/" UP_EIGHT "/" UP_EIGHT
 
 static const char blanks[] = " \t\r\n";
 
@@ -35,9 +41,9 @@ static struct error *read_segment(struct rewriting *rewriting, char *const *word
                                   struct segment *segment)
 {
     TRY(segment_read(rewriting->launchers, rewriting->launcher, words, segment));
-    if (segment->ships_option)
-        return error_create("with %s it would copy fathom in place of the program",
-                            segment->ships_option);
+    segment->traits |= launchers_shipping(rewriting->launchers, rewriting->launcher);
+    if (segment->traits & OPTION_SHIPS_PROGRAM && segment->traits & OPTION_SHIPS_LIBRARIES)
+        return error_create("it would copy fathom's libraries in place of the program's");
     if (segment->traits & OPTION_CONTAINER)
         return error_create("they run in a container, which may lack fathom; if it has it, put "
                             "`fathom run` before the program instead");
@@ -51,8 +57,7 @@ static struct error *read_segment(struct rewriting *rewriting, char *const *word
 // of its --path to any program, so the path has to lead to the root from wherever it starts.
 static const char *way_to_root(const struct segment *segment)
 {
-#define UP_EIGHT "../../../../../../../.."
-    return segment->search_path.text ? UP_EIGHT "/" UP_EIGHT "/" UP_EIGHT "/" UP_EIGHT : "";
+    return segment->search_path.text ? TO_ROOT : "";
 }
 
 // The launcher will search its option's folders for fathom, so the program is looked up here. NULL
@@ -114,6 +119,8 @@ static struct error *read_segment_of_file(struct rewriting *rewriting, char *con
                                           struct segment *segment)
 {
     TRY(read_segment(rewriting, words, segment));
+    if (segment->traits & OPTION_SHIPS_PROGRAM)
+        return error_create("it would not copy the programs that its file names");
     for (size_t i = 0; i <= segment->program && words[i]; i++) {
         if (strpbrk(words[i], i < segment->program ? "\"'\\" : "\\"))
             return error_create("its file has quoting before a program, at %s", words[i]);
@@ -183,6 +190,26 @@ static char **add_word(text_list *command, const char *word)
     return added;
 }
 
+// The courier has the program's name, since the launcher may name its copies after it. Open MPI 4
+// copies a program only if its path is relative.
+static struct error *add_courier(struct rewriting *rewriting, bool is_absolute,
+                                 const char *program, text_list *command)
+{
+    if (!rewriting->folder)
+        return error_create("there is no folder for a copy of the program");
+    TRY(parts_create_folder(rewriting->folder));
+    CLEANUP_FREE char *folder = text_format("%s/" PARTS_COMMANDS "XXXXXX", rewriting->folder);
+    if (!mkdtemp(folder))
+        return error_from_errno(errno, "cannot write in %s", rewriting->folder);
+    CLEANUP_FREE char *path = text_format("%s/%s", folder, basename(program));
+    TRY(courier_pack(program, path));
+    if (access(path, X_OK) != 0)
+        return error_from_errno(errno, "cannot run %s", path);
+    *array_push(command) = text_format("%s%s", is_absolute ? "" : TO_ROOT, path);
+    add_word(command, COURIER_OPTION);
+    return NULL;
+}
+
 // Adds the segment's options and its program, and moves `*words` past them.
 static struct error *add_start_of_segment(struct rewriting *rewriting, char *const **words,
                                           text_list *command)
@@ -198,12 +225,20 @@ static struct error *add_start_of_segment(struct rewriting *rewriting, char *con
     if (segment_ends_at(**words))
         return NULL;
     const char *program = *(*words)++;
+    bool ships = segment.traits & OPTION_SHIPS_PROGRAM;
     if (segment.traits & OPTION_RANK_FILE)
-        return rewrite_file(rewriting, add_word(command, program), 0, true);
+        return ships ? error_create("it would copy its file of programs")
+                     : rewrite_file(rewriting, add_word(command, program), 0, true);
+    CLEANUP_FREE char *shipped = ships ? segment_program_file(&segment, program) : NULL;
+    if (shipped)
+        TRY(add_courier(rewriting, *program == '/' && !segment.search_path.text, shipped, command));
     array_for_each (word, rewriting->prefix)
         *array_push(command) = text_format(
-            "%s%s", word == rewriting->prefix->items ? way_to_root(&segment) : "", *word);
-    *array_push(command) = search_as_launcher(rewriting, &segment, program) ?: text_copy(program);
+            "%s%s", word == rewriting->prefix->items && !shipped ? way_to_root(&segment) : "",
+            *word);
+    if (!shipped)
+        *array_push(command) =
+            search_as_launcher(rewriting, &segment, program) ?: text_copy(program);
     rewriting->programs++;
     return NULL;
 }

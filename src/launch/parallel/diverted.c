@@ -67,7 +67,18 @@ static void write_prefix(const struct job *job, text_list *words)
     array_for_each (map, &job->sources.maps)
         *array_push(words) = text_format("--source-map=%s", *map);
     CLEANUP_FREE char *ancestor = job->role == JOB_ALONE ? ancestry_name(job->pid) : NULL;
-    ticket_write(&(struct ticket){job->id, place, job->address, ancestor, job->parts}, words);
+    CLEANUP_FREE char *cgroup = ticket_cgroup();
+    CLEANUP_FREE char *commands = install_path("bin");
+    const struct ticket ticket = {
+        .job = job->id,
+        .place = place,
+        .cgroup = cgroup,
+        .address = job->address,
+        .ancestor = ancestor,
+        .parts = job->parts,
+        .commands = commands,
+    };
+    ticket_write(&ticket, words);
     *array_push(words) = text_copy("--");
 }
 

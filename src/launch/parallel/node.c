@@ -85,12 +85,23 @@ static _Noreturn void serve(struct node *node, int listener, int local_ranks)
     _exit(0);
 }
 
+// Where the number of ranks is not known, a late one may find that the others have ended without
+// it.
+static void guard_output(struct output *output, const struct job *job)
+{
+    CLEANUP_FREE char *owner = job->ranks ? NULL : profile_job_of(output->path);
+    if (owner && strcmp(owner, job->id) == 0)
+        output->kind = OUTPUT_NEW;
+    output_guard(output);
+}
+
 // Only the rank that starts the collector tries the output: thousands would burden a file server.
 static struct error *prepare(struct node *node, const struct position *position)
 {
     struct job *job = node->task->job;
     if (job->role == JOB_NODE) {
         TRY(output_init(&node->output, position->output, position->namesake));
+        guard_output(&node->output, job);
         job->output = text_copy(node->output.path);
     }
     position_place_parts(position, job);

@@ -62,21 +62,10 @@ static struct expansion name_output(struct position *position, const struct job 
     return expansion;
 }
 
-// This loads the catalog, so it is asked only after the usual search has failed.
-static bool is_rank(void)
-{
-    CLEANUP(catalog_cleanup) struct catalog *catalog = NULL;
-    CLEANUP(launchers_deinit) struct launchers launchers = {0};
-    struct error *error = catalog_load(&catalog) ?: launchers_init(&launchers, catalog);
-    bool has_number = !error && rank_from_environment(&launchers, getpid()).number >= 0;
-    error_destroy(error);
-    return has_number;
-}
-
 struct error *position_find_program(const char *name, char **path)
 {
     struct error *error = program_find(name, path);
-    if (!error || !is_rank())
+    if (!error || rank_own_number() < 0)
         return error;
     error_destroy(error);
     return program_find_as_launcher(name, path);
@@ -87,6 +76,7 @@ struct error *position_init(struct position *position, struct job *job,
 {
     *position = (struct position){0};
     TRY(launchers_init(&position->launchers, options->catalog));
+    job->is_batch = variables_first_set(&position->launchers.batch.job);
     bool is_launcher = launchers_include(&position->launchers, job->program);
     const char *ranks_program =
         is_launcher ? command_line_program(&position->launchers, options->command) : NULL;
@@ -116,6 +106,7 @@ struct error *position_init_linked(struct position *position, struct job *job,
 {
     *position = (struct position){0};
     TRY(launchers_init(&position->launchers, options->catalog));
+    job->is_batch = variables_first_set(&position->launchers.batch.job);
     const struct rank *rank = &position->rank;
     position->rank = rank_from_environment(&position->launchers, job->pid);
     job->id = rank->number >= 0 ? text_copy(rank->job) : new_job_id();

@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "base/map.h"
 #include "base/proc.h"
+#include "base/text.h"
 #include "launch/parallel/ancestry.h"
 
 enum {
@@ -19,6 +20,15 @@ static int number_in(const name_list *variables, int otherwise)
     char *end;
     long number = strtol(text, &end, 10);
     return end == text || *end || number < 0 || number > INT_MAX ? otherwise : (int)number;
+}
+
+static int length_of_list(const name_list *variables)
+{
+    const char *text = variables_first_set(variables);
+    int length = 0;
+    for (; text; length++)
+        text = strchr(text + 1, ',');
+    return length;
 }
 
 static void add_option_values(pid_t pid, const name_list *options, struct arena *arena,
@@ -56,20 +66,60 @@ static void name_job(struct rank *rank, const struct rank_variables *variables, 
         *c = isalnum((unsigned char)*c) ? *c : '-';
 }
 
+// Each is a variable that is set, or NAME=VALUE.
+static bool any_holds(const name_list *conditions)
+{
+    array_for_each (condition, conditions) {
+        const char *equals = strchrnul(*condition, '=');
+        CLEANUP_FREE char *name = text_format("%.*s", (int)(equals - *condition), *condition);
+        const char *value = environment_text(name);
+        if (value && (!*equals || strcmp(value, equals + 1) == 0))
+            return true;
+    }
+    return false;
+}
+
+// A shell at a terminal puts each command in a process group of its own. The tasks of a step that
+// is started from there inherit its variables, but not its terminal.
+static bool was_typed(pid_t pid)
+{
+    struct proc_stat stat;
+    return proc_read_stat(pid, pid, &stat) && stat.fields[STAT_TERMINAL] &&
+           stat.fields[STAT_GROUP] != stat.fields[STAT_SESSION];
+}
+
 struct rank rank_from_environment(const struct launchers *launchers, pid_t pid)
 {
     array_for_each (variables, &launchers->ranks) {
         struct rank rank = {
             .number = number_in(&variables->rank, -1),
             .size = number_in(&variables->size, 0),
-            .local_size = number_in(&variables->local_size, 0),
+            .local_size =
+                number_in(&variables->local_size, length_of_list(&variables->local_ranks)),
         };
         if (rank.number < 0 || (rank.size && rank.number >= rank.size) ||
-            variables_first_set(&variables->unless) ||
+            any_holds(&variables->unless) ||
+            (variables_first_set(&variables->shell) && was_typed(pid)) ||
             (variables->needs.count && !variables_first_set(&variables->needs)))
             continue;
         name_job(&rank, variables, pid);
         return rank;
     }
     return (struct rank){.number = -1};
+}
+
+int rank_own_number(void)
+{
+    static const char *usual[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK",    "PMIX_RANK",
+                                  "PALS_RANKID",          "ALPS_APP_PE", "FLUX_TASK_RANK",
+                                  "SLURM_PROCID"};
+    CLEANUP(catalog_cleanup) struct catalog *catalog = NULL;
+    CLEANUP(launchers_deinit) struct launchers launchers = {0};
+    struct error *error = catalog_load(&catalog) ?: launchers_init(&launchers, catalog);
+    if (!error)
+        return rank_from_environment(&launchers, getpid()).number;
+    error_destroy(error);
+    // A batch script has Slurm's number too, but no step.
+    size_t count = COUNT_OF(usual) - !environment_text("SLURM_STEP_ID");
+    return number_in(&(name_list){.items = usual, .count = count}, -1);
 }

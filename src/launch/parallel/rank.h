@@ -14,3 +14,5 @@ struct rank {
 
 // `pid` is the process that the launcher started, or one below it.
 struct rank rank_from_environment(const struct launchers *launchers, pid_t pid);
+// This process's number, or -1. It loads the catalog, and manages without if that fails.
+int rank_own_number(void);

@@ -59,14 +59,10 @@ static void move_apart(struct job *job)
     job->address = text_format("%s-%d-%ju", shared, getpid(), (uintmax_t)clock_monotonic_ns());
 }
 
-struct error *rank_client_begin(struct rank_client *rank_client, const struct collector_task *task,
-                                const struct position *position, const struct ticket *ticket)
+static struct error *join_or_found(struct rank_client *rank_client,
+                                   const struct collector_task *task,
+                                   const struct position *position)
 {
-    rank_client->is_in_totals = ancestry_includes(ticket->ancestor);
-    CLEANUP_FREE char *place = ticket_place();
-    if (ticket->address && ticket->place && strcmp(ticket->place, place) == 0 &&
-        can_join(rank_client, ticket->address))
-        return NULL;
     for (int attempt = 1;; attempt++) {
         if (can_join(rank_client, task->job->address))
             return NULL;
@@ -79,6 +75,27 @@ struct error *rank_client_begin(struct rank_client *rank_client, const struct co
             return error_from_errno(errno, "cannot make a socket for the node's collector");
         usleep(PAUSE_US);
     }
+}
+
+// A batch system kills the group of the job's script at once, and gives a step's group time to end.
+// So ranks in a group of their own have their own collector, even beside the outer run.
+struct error *rank_client_begin(struct rank_client *rank_client, const struct collector_task *task,
+                                const struct position *position, const struct ticket *ticket)
+{
+    rank_client->is_in_totals = ancestry_includes(ticket->ancestor);
+    CLEANUP_FREE char *place = ticket_place();
+    bool is_beside = ticket->address && ticket->place && strcmp(ticket->place, place) == 0;
+    CLEANUP_FREE char *cgroup = is_beside ? ticket_cgroup() : NULL;
+    bool is_apart = cgroup && ticket->cgroup && strcmp(ticket->cgroup, cgroup) != 0 &&
+                    !rank_client->is_in_totals;
+    if (is_beside && !is_apart && can_join(rank_client, ticket->address))
+        return NULL;
+    task->job->shares_host = is_beside;
+    struct error *error = join_or_found(rank_client, task, position);
+    if (!error || !is_apart || !can_join(rank_client, ticket->address))
+        return error;
+    error_destroy(error);
+    return NULL;
 }
 
 void rank_client_present(const struct rank_client *rank_client, const struct job *job,

@@ -67,20 +67,31 @@ char *segment_search(const struct segment *segment, const char *folders, const c
     return NULL;
 }
 
+char *segment_program_file(const struct segment *segment, const char *word)
+{
+    CLEANUP_FREE char *searched = segment_search(segment, segment->search_path.text, word);
+    char *path = NULL;
+    if (!searched && !strchr(word, '/'))
+        error_destroy(program_find(word, &path));
+    path = path ?: path_for_ranks(segment, searched ?: word);
+    if (!is_program(path))
+        free(TAKE(path));
+    return path;
+}
+
 static enum evidence weigh(const struct segment *segment, const char *word)
 {
     if (!word || segment_ends_at(word))
         return segment->command_file.text ? IS_PROGRAM : word ? MAY_BE_PROGRAM : NO_PROGRAM;
-    CLEANUP_FREE char *path = path_for_ranks(segment, word);
-    CLEANUP_FREE char *searched = segment_search(segment, segment->search_path.text, word);
-    bool is_path = strchr(word, '/');
-    if (searched || is_program(path) || (!is_path && is_program(word)))
+    CLEANUP_FREE char *file = segment_program_file(segment, word);
+    if (file)
         return IS_PROGRAM;
+    CLEANUP_FREE char *path = path_for_ranks(segment, word);
     if (access(path, F_OK) == 0)
         return segment->traits & OPTION_RANK_FILE ? IS_PROGRAM : NO_PROGRAM;
     if (!*word || *word == '-' || isdigit((unsigned char)*word) || strpbrk(word, "=, "))
         return NO_PROGRAM;
-    return is_path ? MAY_BE_PROGRAM : NAME_NOT_FOUND;
+    return strchr(word, '/') ? MAY_BE_PROGRAM : NAME_NOT_FOUND;
 }
 
 static void add_parse(parse_list *parses, struct parse parse, char *const *words, size_t program)
@@ -98,8 +109,6 @@ static void take_option(struct parse *parse, struct launcher_option option, char
     struct option_value value = option.attached ? (struct option_value){at, option.attached}
                                                 : (struct option_value){at + 1, words[at + 1]};
     segment->traits |= option.traits;
-    if (option.traits & OPTION_SHIPS_PROGRAM)
-        segment->ships_option = words[at];
     if (option.traits & OPTION_COMMAND_FILE)
         segment->command_file = value;
     if (option.traits & OPTION_DIRECTORY)

@@ -10,10 +10,9 @@ struct option_value {
 };
 
 struct segment {
-    size_t program;           // its index among the words; there is NULL or ":" if it has none
-    unsigned traits;          // of all its options together
-    bool finds_program;       // it is on this machine, where the launcher would look for it
-    const char *ships_option; // the option that has OPTION_SHIPS_PROGRAM
+    size_t program;     // its index among the words; there is NULL or ":" if it has none
+    unsigned traits;    // of all its options together
+    bool finds_program; // it is on this machine, where the launcher would look for it
     struct option_value command_file;
     struct option_value directory;
     struct option_value search_path;
@@ -32,3 +31,5 @@ MUST_USE struct error *segment_read(const struct launchers *launchers, const cha
 // The file that the launcher would find for `name` among `folders`, which may be NULL and which ":"
 // separates. The caller frees it. It is NULL if there is none.
 char *segment_search(const struct segment *segment, const char *folders, const char *name);
+// The file on this machine that the launcher would run for `word`, or NULL. The caller frees it.
+char *segment_program_file(const struct segment *segment, const char *word);

@@ -1,9 +1,12 @@
 #include "launch/parallel/ticket.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include "base/cleanup.h"
+#include "base/map.h"
+#include "base/proc.h"
 #include "base/text.h"
 
 #define OWN_VARIABLES "FATHOM_"
@@ -14,9 +17,12 @@ static const struct field {
 } fields[] = {
     {"job=", offsetof(struct ticket, job)},
     {"place=", offsetof(struct ticket, place)},
+    {"cgroup=", offsetof(struct ticket, cgroup)},
     {"address=", offsetof(struct ticket, address)},
     {"ancestor=", offsetof(struct ticket, ancestor)},
     {"parts=", offsetof(struct ticket, parts)},
+    {TICKET_COMMANDS, offsetof(struct ticket, commands)},
+    {"program=", offsetof(struct ticket, program)},
 };
 
 void ticket_write(const struct ticket *ticket, text_list *words)
@@ -52,4 +58,12 @@ char *ticket_place(void)
     uname(&system);
     stat("/proc/self/ns/pid", &pids);
     return text_format("%s/%ju", system.nodename, (uintmax_t)pids.st_ino);
+}
+
+char *ticket_cgroup(void)
+{
+    char groups[8192];
+    CLEANUP_CLOSE int fd = open("/proc/self/cgroup", O_RDONLY | O_CLOEXEC);
+    proc_read(fd, groups, sizeof groups);
+    return text_format("%jx", (uintmax_t)map_key_of_text(groups));
 }

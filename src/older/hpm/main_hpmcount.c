@@ -7,7 +7,9 @@
 #include "base/large_stack.h"
 #include "cli/options.h"
 #include "cli/progress.h"
+#include "launch/copied.h"
 #include "launch/launch.h"
+#include "launch/unmeasured.h"
 #include "older/hpm/report.h"
 
 static const struct command_line line = {
@@ -86,18 +88,19 @@ static struct error *parse(struct request *request, int argc, char **argv)
 {
     struct launch_options *options = &request->options;
     *options = (struct launch_options){.discards_profile = true, .keeps_stdout = true, .set = "1"};
-    TRY(catalog_load(&request->catalog));
+    struct error *error = catalog_load(&request->catalog);
     for (int option; (option = options_next(&line, argc, argv)) != -1;) {
         if (option == 'o')
             request->file = optarg;
         else if (option == 's')
             options->set = optarg;
         else
-            TRY(add_events(request, optarg));
+            error = error ?: add_events(request, optarg);
     }
     if (optind == argc)
         options_reject(&line, "name a program to run");
     options->command = argv + optind;
+    TRY(error);
     options->catalog = request->catalog;
     options->event_lists = request->events.items;
     options->event_list_count = request->events.count;
@@ -150,7 +153,10 @@ static struct error *report(const struct request *request, const struct launch *
 static int measure(int argc, char **argv)
 {
     static struct request request; // lasts until the exit, which launch_exit makes
+    copied_return_to_installation("hpmcount", argv);
     struct error *error = parse(&request, argc, argv);
+    if (error && request.options.command)
+        unmeasured_run_if_rank(&request.options.ticket, request.options.command, error);
     if (error)
         return command_fail(error, EXIT_OWN_FAILURE);
     request.options.on_program_end = progress_for_end_of_run();

@@ -7,6 +7,8 @@
 #include "cli/options.h"
 #include "cli/own_collector.h"
 #include "cli/progress.h"
+#include "launch/copied.h"
+#include "launch/unmeasured.h"
 #include "older/perfsuite/event_list.h"
 #include "older/perfsuite/file.h"
 
@@ -101,6 +103,7 @@ static struct error *parse(struct request *request, int argc, char **argv)
         take_option(request, option);
     if (optind == argc)
         options_reject(&line, "name a program to run");
+    request->options.command = argv + optind;
     TRY(catalog_load(&request->catalog));
     event_list_choose(&request->events, request->catalog);
     if (request->events.problem)
@@ -150,7 +153,10 @@ static struct error *report(const struct request *request, const struct launch *
 static int measure(int argc, char **argv)
 {
     static struct request request; // lasts until the exit, which launch_exit makes
+    copied_return_to_installation("psrun", argv);
     struct error *error = parse(&request, argc, argv);
+    if (error && request.options.command)
+        unmeasured_run_if_rank(&request.options.ticket, request.options.command, error);
     if (error)
         return command_fail(error, EXIT_OWN_FAILURE);
     request.options.on_program_end = progress_for_end_of_run();
