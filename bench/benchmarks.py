@@ -4,14 +4,14 @@ import statistics
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from bench import many_ranks, mpi_costs, peaks, perfsuite, programs, regions, top, tracing, view
+from bench import (many_ranks, mpi_costs, peaks, perfsuite, programs, regions, threads, top,
+                   tracing, view)
 from bench.estimate import Estimate, geometric_mean, mean
 from bench.programs import Program
 from bench.results import Bench, Row, Table
 from bench.runner import Cost, Failure
 
 EXECS = 200
-IDLE_THREADS = 200
 OPENMP_REGIONS = 2_000_000
 REAL_CODES = {
     "fftw": ("FFTW", programs.FFTW),
@@ -93,7 +93,7 @@ def start_up(bench: Bench) -> Row:
 
 def two_threads(bench: Bench) -> Row:
     one = programs.TRIAD_IN_CACHE.lasting(bench.runner, 0.7)
-    commands = [["env", f"OMP_NUM_THREADS={threads}", *one] for threads in (1, 2)]
+    commands = [["env", f"OMP_NUM_THREADS={count}", *one] for count in (1, 2)]
     runs: list[Callable[[], Cost]] = []
     for command in commands:
         runs += [partial(bench.runner.native, command), partial(bench.runner.measured, command)]
@@ -121,13 +121,6 @@ def openmp_region(bench: Bench) -> Row:
 def lammps_memory(bench: Bench) -> Row:
     added, collector = bench.added_memory(programs.lammps(bench.runner, 500))
     return Row("Memory added to LAMMPS", mean(added), 64, "MB", collector=f"{collector:.0f} MB")
-
-
-def thread_memory(bench: Bench) -> Row:
-    none, _ = bench.added_memory(programs.idle_threads(bench.runner, 0))
-    many, _ = bench.added_memory(programs.idle_threads(bench.runner, IDLE_THREADS))
-    each = [(after - before) / IDLE_THREADS for before, after in zip(none, many)]
-    return Row("Memory added to an idle thread", mean(each), 1, "MB")
 
 
 def long_run_memory(bench: Bench) -> Row:
@@ -168,7 +161,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Row | list[Row] | Table]] = {
     "threads": two_threads,
     "openmp": openmp_region,
     "memory": lammps_memory,
-    "thread-memory": thread_memory,
+    "thread-memory": threads.memory,
+    "thread-time": threads.times,
     "long-run": long_run_memory,
     "peak-one": partial(peak_against_peers, False),
     "peak-all": partial(peak_against_peers, True),

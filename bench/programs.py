@@ -54,10 +54,6 @@ def qsort(runner: Runner, rounds: int) -> list[str]:
     return [compiled(runner, "qsort"), str(rounds)]
 
 
-def idle_threads(runner: Runner, count: int) -> list[str]:
-    return [compiled(runner, "idle_threads", "-pthread"), str(count)]
-
-
 def lammps(_: Runner, steps: int) -> list[str]:
     return ["lmp", "-in", str(SOURCES / "melt.in"), "-var", "steps", str(steps), "-log", "none"]
 

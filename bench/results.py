@@ -52,10 +52,13 @@ class Bench:
         pairs = [side_by_side(native, measured) for _ in range(self.repeats)]
         return [list(costs) for costs in zip(*pairs)]
 
-    def added_memory(self, command: Sequence[str]) -> tuple[list[float], float]:
+    def added_memory(
+        self, command: Sequence[str], counters: str = "exact"
+    ) -> tuple[list[float], float]:
         """The megabytes added in each pair of runs, and the collector's own."""
         native = self.runner.native(command, watch_memory=True).memory
-        measured = [self.runner.measured(command, watch_memory=True) for _ in range(MEMORY_REPEATS)]
+        measured = [self.runner.measured(command, counters, watch_memory=True)
+                    for _ in range(MEMORY_REPEATS)]
         return [run.memory - native for run in measured], max(run.tool_memory for run in measured)
 
     def valgrind(self, command: Sequence[str]) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-// Usage: idle_threads COUNT. Starts threads that sleep, and ends half a second later.
+// Usage: idle_threads COUNT SECONDS. Starts threads that sleep, and ends that much later.
 #include <pthread.h>
 #include <unistd.h>
 
@@ -17,6 +17,6 @@ int main(int argc, char **argv)
         if (pthread_create(&thread, NULL, idle, NULL))
             return 1;
     }
-    usleep(500000);
+    sleep((unsigned)number_argument(argc, argv, 2));
     return 0;
 }

@@ -1,11 +1,14 @@
 #include "collect/process_rows.h"
 
+#include <errno.h>
+
 #include "base/cleanup.h"
 #include "base/secrets.h"
 #include "collect/simulation/rows.h"
 #include "collect/sites/rows.h"
 
 #define MORE_ROOM "set FATHOM_LEDGER_DIR to a folder with more room, and lift `ulimit -f`"
+#define MORE_MEMORY "raise `ulimit -v`, `ulimit -d` or vm.max_map_count"
 
 static uint64_t key_of(int32_t pid, int32_t tid)
 {
@@ -102,10 +105,20 @@ static void add_gap(struct gaps *gaps, enum profile_note_kind kind, char *messag
         gaps->first = message;
 }
 
-static void add_native_gap(struct gaps *gaps, const struct reader_note *note)
+static const char *remedy_for_ledger(const struct image *image)
+{
+    return image->facts.lost_data == ENOMEM ? MORE_MEMORY : MORE_ROOM;
+}
+
+static void add_native_gap(struct gaps *gaps, const struct image *image,
+                           const struct reader_note *note)
 {
     const char *cause = ledger_note_cause(note->kind);
-    const char *remedy = note->kind == LEDGER_NOTE_LEDGER_FULL ? MORE_ROOM : NULL;
+    const char *remedy = NULL;
+    if (note->kind == LEDGER_NOTE_LEDGER_FULL)
+        remedy = remedy_for_ledger(image);
+    if (note->kind == LEDGER_NOTE_NO_MEMORY || note->kind == LEDGER_NOTE_MEMORY_NEEDED)
+        remedy = MORE_MEMORY;
     add_gap(gaps, PROFILE_NOTE_NATIVE,
             note->address ? text_format("%s (at 0x%jx)", cause, (uintmax_t)note->address)
                           : text_copy(cause),
@@ -119,13 +132,18 @@ static void add_gaps(struct gaps *gaps, const struct process_rows *rows,
         const struct image *image = &process->images[i];
         array_for_each (note, &image->notes) {
             if (wants_exact_counts(rows))
-                add_native_gap(gaps, note);
+                add_native_gap(gaps, image, note);
+            else if (note->kind == LEDGER_NOTE_MEMORY_NEEDED && rows->job->sample_period_ns)
+                profile_add_note(gaps->writer, gaps->process, PROFILE_NOTE_WARNING,
+                                 "its limits left no room for fathom's memory beside its own, so "
+                                 "from then on it was sampled only from outside",
+                                 MORE_MEMORY);
         }
         if (image->facts.lost_data)
             add_gap(gaps, PROFILE_NOTE_PARTIAL,
                     text_format("its ledger could not grow (%s)",
                                 strerror((int)image->facts.lost_data)),
-                    MORE_ROOM);
+                    remedy_for_ledger(image));
         if (image->damage)
             add_gap(gaps, PROFILE_NOTE_PARTIAL, text_copy(image->damage), NULL);
     }

@@ -13,7 +13,7 @@ enum {
     PATIENCE_GROWTH_BITS = 2,
     FREE_SLEEPS = 4,
     TIME_PER_COST = 200,
-    LOOK_INTERVAL_PER_THREAD = 4 * TICKS_PER_US,
+    LOOK_INTERVAL_PER_THREAD = 32 * TICKS_PER_US,
 };
 
 static struct thread *awake;

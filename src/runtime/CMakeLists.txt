@@ -10,6 +10,8 @@ endfunction()
 file(GLOB agent_sources CONFIGURE_DEPENDS agent/*.c agent/*.S)
 add_library(fathom_agent MODULE ${agent_sources})
 fathom_publish_headers(fathom_agent runtime)
+# Time in mmap is to be shown as that, and not under the names of the functions that are inlined.
+set_source_files_properties(agent/memory_calls.c PROPERTIES COMPILE_OPTIONS -g0)
 target_link_libraries(fathom_agent PRIVATE fathom_loader_inside ${CMAKE_DL_LIBS} pthread)
 target_link_options(fathom_agent PRIVATE "LINKER:-z,initfirst,-z,now,-z,defs,-z,noexecstack")
 set_target_properties(fathom_agent PROPERTIES PREFIX "" OUTPUT_NAME fathom-agent

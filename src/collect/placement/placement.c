@@ -13,6 +13,7 @@ enum {
     START_TOLERANCE_NS = 1000000000,
     TEXT_SIZE = 4096,
     FEW_THREADS = 16,
+    MANY_THREADS = 512,
 };
 
 struct placement *placement_create(const struct job *job)
@@ -153,14 +154,18 @@ static void look_at_process(struct placed_process *process)
 }
 
 // A thread that neither counts nor samples itself gives no sign of running. One that does may run a
-// little without giving any, so a few threads are always looked at.
-static bool is_idle(const struct placed_process *process, const struct ledger_reader *reader,
-                    uint32_t number)
+// little without giving any, so a few threads are always looked at. Among very many, one that has
+// not run for long enough to be sampled is not worth even a first look.
+static bool is_idle(const struct placement *placement, const struct placed_process *process,
+                    const struct ledger_reader *reader, const struct ledger_thread *thread)
 {
-    const struct ledger_slot *slot = &reader->slots.items[number];
+    const struct ledger_slot *slot = &reader->slots.items[thread->slot];
+    if (reader->slots.count > MANY_THREADS && slot->samples_size &&
+        thread->cpu_ns < placement->job->sample_period_ns)
+        return true;
     return reader->slots.count > FEW_THREADS && (slot->counters_size || slot->samples_size) &&
            process->generation == reader->header.identity.generation &&
-           !ledger_reader_slot_changed(reader, number, process->refreshes);
+           !ledger_reader_slot_changed(reader, thread->slot, process->refreshes);
 }
 
 void placement_look_at(struct placement *placement, const struct ledger_reader *reader)
@@ -177,7 +182,7 @@ void placement_look_at(struct placement *placement, const struct ledger_reader *
     look_at_process(process);
     array_for_each (thread, &reader->threads) {
         if (!thread->record.end_ns && thread->record.pid == process->pid &&
-            !is_idle(process, reader, thread->record.slot))
+            !is_idle(placement, process, reader, &thread->record))
             look_at_thread(placement, process, thread->record.tid);
     }
     process->generation = identity->generation;

@@ -1,11 +1,13 @@
 #include "collect/sampling/polling.h"
 
 #include "base/clock.h"
+#include "base/macros.h"
 #include "base/raw_syscall.h"
 
 enum {
     CHECK_NS_PER_THREAD = 25000, // the kernel adds up the threads' clocks
     LOOK_NS_PER_THREAD = 250000, // a look takes some 5 us
+    QUIET_PER_CHECK = 4, // between those two, the clock is read less often the longer all is quiet
     // Time in a wait is shown in checkpoints only as far as its thread has been looked at.
     RUN_PER_LOOK_AT_ALL = 2,
 };
@@ -15,8 +17,10 @@ void polling_begin(struct polling *polling, pid_t pid)
     uint64_t now = clock_monotonic_ns();
     clockid_t clock;
     polling->process_ns = 0;
-    if (!polling->dormant_count ||
-        now - polling->checked_ns < polling->dormant_count * CHECK_NS_PER_THREAD)
+    uint64_t interval_ns = MIN_OF(MAX_OF((now - polling->searched_ns) / QUIET_PER_CHECK,
+                                         polling->dormant_count * CHECK_NS_PER_THREAD),
+                                  polling->dormant_count * LOOK_NS_PER_THREAD);
+    if (!polling->dormant_count || now - polling->checked_ns < interval_ns)
         return;
     polling->checked_ns = now;
     // A clock that cannot be read never seems to be accounted for.
@@ -47,13 +51,18 @@ bool polling_wants_all(struct polling *polling, uint64_t start_ns)
     bool is_quiet = unaccounted_now(polling) <= polling->unaccounted_ns;
     if (is_quiet)
         polling->quiet_until_ns = polling->checked_ns;
-    return waited_ns >= polling->dormant_count * LOOK_NS_PER_THREAD &&
-           (!is_quiet ||
-            waited_ns >= excess_ns(polling->checked_ns, start_ns) / RUN_PER_LOOK_AT_ALL);
+    polling->is_quiet =
+        is_quiet && waited_ns >= excess_ns(polling->checked_ns, start_ns) / RUN_PER_LOOK_AT_ALL;
+    return polling->is_quiet || (!is_quiet && polling->checked_ns - polling->searched_ns >=
+                                                  polling->dormant_count * LOOK_NS_PER_THREAD);
 }
 
 void polling_end_all(struct polling *polling)
 {
-    polling->unaccounted_ns = unaccounted_now(polling);
+    if (!polling->is_quiet) {
+        polling->unaccounted_ns = unaccounted_now(polling);
+        polling->searched_ns = polling->checked_ns;
+    }
+    polling->is_quiet = false;
     polling->all_looked_ns = polling->checked_ns;
 }

@@ -16,7 +16,9 @@ struct polling {
     uint64_t checked_ns;     // when that was read
     uint64_t quiet_until_ns; // no dormant thread has run before this
     uint64_t all_looked_ns;  // when all threads were last looked at
+    uint64_t searched_ns;    // the same, when one of them had run
     uint64_t dormant_count;
+    bool is_quiet; // this round is looking at all threads, and no dormant one has run
 };
 
 // Before a round's looks at the threads that are not dormant.

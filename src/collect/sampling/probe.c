@@ -30,6 +30,7 @@ struct probe {
     pid_t pid;
     int schedule_fd;
     int syscall_fd;
+    bool keeps_files;         // or else it opens them for each look
     struct schedule at_start; // of the thread's record
     uint64_t polled_ns;
     uint64_t accounted_ns;   // its part of the process's; see polling.h
@@ -127,23 +128,25 @@ static void remark_on_totals(struct probe *probe, const char *cause, const char 
                  remedy);
 }
 
-// Half of the descriptors are left for ledgers and the files that name code.
 static void open_files(struct probe *probe)
 {
     struct live_image *live = probe->image->live;
     pid_t tid = probe->timeline->tid;
     probe->schedule_fd = proc_open(probe->pid, tid, "schedstat");
-    if (probe->schedule_fd >= getdtablesize() / 2) {
-        close(probe->schedule_fd);
-        probe->schedule_fd = probe->syscall_fd = -1;
+    if (probe->schedule_fd < 0 && errno == EMFILE)
         remark_on_totals(probe, "fathom has too few descriptors", "raise `ulimit -Hn`");
-        return;
-    }
     probe->syscall_fd = proc_open(probe->pid, tid, "syscall");
     if (live->memory_fd < 0)
         live->memory_fd = proc_open(probe->pid, tid, "mem");
     if (live->memory_fd < 0 && (errno == EACCES || errno == EPERM) && still_exists(probe))
         remark_on_totals(probe, "the kernel does not let fathom read its stacks", NULL);
+}
+
+static void close_files(struct probe *probe)
+{
+    cleanup_close(&probe->schedule_fd);
+    cleanup_close(&probe->syscall_fd);
+    probe->schedule_fd = probe->syscall_fd = -1;
 }
 
 struct probe *probe_create(struct sampled_image *image, uint32_t thread)
@@ -155,6 +158,8 @@ struct probe *probe_create(struct sampled_image *image, uint32_t thread)
     probe->pid = record_of(probe)->pid;
     probe->polled_ns = probe->timeline->start_ns;
     open_files(probe);
+    // Half of the descriptors are left for ledgers and the files that name code.
+    probe->keeps_files = probe->schedule_fd >= 0 && probe->schedule_fd < getdtablesize() / 2;
     find_start(probe);
     open_events(probe);
     image->sampler->probe_count++;
@@ -176,8 +181,7 @@ void probe_destroy(struct probe *probe)
         return;
     set_dormant(probe, false);
     probe->image->sampler->probe_count--;
-    cleanup_close(&probe->schedule_fd);
-    cleanup_close(&probe->syscall_fd);
+    close_files(probe);
     perf_stream_close(&probe->clock);
     array_for_each (event, &probe->events)
         perf_stream_close(&event->stream);
@@ -342,11 +346,21 @@ static const char *why_unsampled(const struct probe *probe)
 void probe_update(struct probe *probe, bool thread_runs)
 {
     struct sampled_image *image = probe->image;
+    const struct live_image *live = image->live;
     catch_up(probe);
-    if (thread_runs && !probe->needs_clock && why_unsampled(probe))
+    // In a round that has found all dormant threads quiet, there is no more to learn.
+    if (thread_runs && live->threads.items[probe->thread].is_dormant && live->polling.is_quiet)
+        return;
+    bool opens_clock = thread_runs && !probe->needs_clock && why_unsampled(probe);
+    bool polls = thread_runs && image->sampler->polling;
+    if ((opens_clock || polls) && probe->schedule_fd < 0)
+        open_files(probe);
+    if (opens_clock)
         open_clock(probe, why_unsampled(probe));
-    if (thread_runs && image->sampler->polling)
+    if (polls)
         poll_thread(probe);
+    if (!probe->keeps_files)
+        close_files(probe);
     if (!thread_runs && probe->blocked_slices)
         end_last_wait(probe);
     drain(probe, &probe->clock, take_clock_sample, probe);

@@ -20,13 +20,19 @@ struct visit {
     const struct region_visitor *visitor;
     struct tick_scale scale;
     struct arena arena;
-    struct map owners; // by key
-    struct map calls;  // their spans, by key
+    ARRAY(const struct exact_counts *) origins; // by thread: its slot's totals before it, or NULL
+    struct map slot_totals;                     // by slot: those of the last thread in `origins`
+    struct map thread_numbers;                  // by id
+    struct map owners;                          // by key
+    struct map calls;                           // their spans, by key
 };
 
 static void visit_deinit(struct visit *visit)
 {
     arena_deinit(&visit->arena);
+    array_deinit(&visit->origins);
+    map_deinit(&visit->slot_totals);
+    map_deinit(&visit->thread_numbers);
     map_deinit(&visit->owners);
     map_deinit(&visit->calls);
 }
@@ -246,14 +252,16 @@ static struct error *visit_misuse(struct visit *visit, const struct reader_span 
     return NULL;
 }
 
-static const struct exact_counts *totals_before(const struct ledger_reader *reader, size_t thread)
+// Spans come in the order of the file, so each thread's record is indexed once.
+static void index_threads(struct visit *visit, size_t count)
 {
-    uint32_t slot = reader->threads.items[thread].record.slot;
-    while (thread-- > 0) {
-        if (reader->threads.items[thread].record.slot == slot)
-            return &reader->threads.items[thread].record.slot_totals;
+    for (size_t i = visit->origins.count; i < count; i++) {
+        const struct ledger_thread *thread = &visit->reader->threads.items[i].record;
+        uint64_t *slot_totals = map_insert(&visit->slot_totals, thread->slot, NULL);
+        *array_push(&visit->origins) = (const struct exact_counts *)*slot_totals;
+        *slot_totals = (uintptr_t)&thread->slot_totals;
+        *map_insert(&visit->thread_numbers, (uint32_t)thread->tid, NULL) = i;
     }
-    return NULL;
 }
 
 static struct error *add_owner(struct visit *visit, const struct reader_span *span,
@@ -270,14 +278,12 @@ static struct error *add_owner(struct visit *visit, const struct reader_span *sp
     struct owner *owner = arena_zeroed(&visit->arena, 1, sizeof *owner);
     *owner = (struct owner){.record = record, .end_ns = end_ns};
     // Its own is the last record of a thread with that id before it.
-    for (size_t i = span->threads_before; i-- > 0;) {
-        const struct ledger_thread *thread = &visit->reader->threads.items[i].record;
-        if (thread->tid == record->tid) {
-            owner->end_ns = thread->end_ns ?: end_ns;
-            owner->counts = &counts->threads.items[i];
-            owner->origin = totals_before(visit->reader, i);
-            break;
-        }
+    index_threads(visit, span->threads_before);
+    const uint64_t *number = map_find(&visit->thread_numbers, (uint32_t)record->tid);
+    if (number) {
+        owner->end_ns = visit->reader->threads.items[*number].record.end_ns ?: end_ns;
+        owner->counts = &counts->threads.items[*number];
+        owner->origin = visit->origins.items[*number];
     }
     *map_insert(&visit->owners, span->key, NULL) = (uintptr_t)owner;
     return NULL;

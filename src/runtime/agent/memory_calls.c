@@ -74,6 +74,7 @@ static long map(uint64_t address, uint64_t size, int protection, int flags, int 
 static long remap(uint64_t address, uint64_t size, uint64_t new_size, int flags,
                   uint64_t to) __asm__("mremap");
 static int protect(uint64_t address, uint64_t size, int protection) __asm__("mprotect");
+static long attach(int segment, uint64_t address, int flags) __asm__("shmat");
 static int move_break(uint64_t address) __asm__("brk");
 static int lock_all(int flags) __asm__("mlockall");
 
@@ -96,6 +97,11 @@ static int protect(uint64_t address, uint64_t size, int protection)
     return (int)as_libc(request(SYS_mprotect, (uint64_t[6]){address, size, (uint64_t)protection}));
 }
 
+static long attach(int segment, uint64_t address, int flags)
+{
+    return as_libc(request(SYS_shmat, (uint64_t[6]){(uint64_t)segment, address, (uint64_t)flags}));
+}
+
 static int move_break(uint64_t address)
 {
     __curbrk = (void *)request(SYS_brk, (uint64_t[6]){address});
@@ -115,6 +121,7 @@ void memory_calls_follow(void)
     patch_libc("mmap", (void (*)(void))map);
     patch_libc("mremap", (void (*)(void))remap);
     patch_libc("mprotect", (void (*)(void))protect);
+    patch_libc("shmat", (void (*)(void))attach);
     patch_libc("brk", (void (*)(void))move_break);
     patch_libc("mlockall", (void (*)(void))lock_all);
 }

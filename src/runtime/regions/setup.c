@@ -7,6 +7,7 @@
 
 #include "base/raw_syscall.h"
 #include "base/raw_text.h"
+#include "loader/own_memory.h"
 
 static const struct region_setup *map_file(const char *folder)
 {
@@ -22,6 +23,7 @@ static const struct region_setup *map_file(const char *folder)
     raw_syscall(SYS_close, fd);
     if (raw_failed(address))
         return NULL;
+    own_memory_adopt((struct range){(uint64_t)address, (uint64_t)(address + size)});
     const struct region_setup *setup = (const void *)address;
     return (long)setup_measure(setup, setup->measure_count) == address + size ? setup : NULL;
 }

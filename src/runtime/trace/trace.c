@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include "base/raw_text.h"
+#include "loader/own_memory.h"
 #include "runtime/clock/ticks.h"
 #include "runtime/trace/filter.h"
 #include "runtime/trace/stream.h"
@@ -33,6 +34,7 @@ void trace_start(const char *folder)
     raw_syscall(SYS_close, fd);
     if (raw_failed(address) || size <= (long)sizeof *setup)
         return;
+    own_memory_adopt((struct range){(uint64_t)address, (uint64_t)(address + size)});
     setup = (struct trace_setup *)address;
     paused = setup->starts_paused;
     trace_is_on = true;
