@@ -1,5 +1,6 @@
 """The entries and iterations of loops are those that follow from the source."""
 
+import bisect
 import contextlib
 import os
 import sqlite3
@@ -26,6 +27,12 @@ def sweeps(rounds=ROUNDS, rows=ROWS, columns=COLUMNS):
     }
 
 
+def halvings(count, key):
+    probes = []
+    bisect.bisect_left(range(count), key, key=lambda probe: probes.append(probe) or probe)
+    return len(probes)
+
+
 # The first search ends in the iteration that finds its key, and the second finds none.
 SEARCHES = {"search": (2, ROWS + 1 + COLUMNS)}
 TRIANGLE = {"triangle rows": (1, ROWS), "triangle columns": (ROWS, ROWS * (ROWS + 1) // 2)}
@@ -43,6 +50,7 @@ IN_C = sweeps() | SEARCHES | TRIANGLE | VECTORS | {
     "second switch": (1, ROWS),
     "chase": (1, COLUMNS),
     "do": (1, COLUMNS),
+    "halve": (1, halvings(COLUMNS, ROWS)),
 }
 IN_CPP = sweeps() | SEARCHES | {"around lambda": (1, COLUMNS), "catches": (1, COLUMNS)}
 IN_FORTRAN = sweeps() | SEARCHES | TRIANGLE | VECTORS
@@ -144,6 +152,13 @@ def test_a_vector_body_and_its_remainder_are_one_loop(compiler):
         assert sum(version["entries"] for version in loop["versions"]) > ROWS
         assert loop["counts"]["flops_scalar"]["value"] > 0
     assert loop["counts"]["flops_256"]["value"] > 1.9 * sum(counts)
+
+
+@pytest.mark.parametrize("compiler, source, expected",
+                         [("gcc", "nests.c", IN_C), ("g++", "nests.cpp", IN_CPP)])
+def test_a_function_too_long_to_decode_whole_has_the_same_loops(compiler, source, expected):
+    found = measured(as_written(compiler, source, "-O2", "-DLONG_FUNCTIONS"), *SIZES)
+    assert trips(found, source, expected) == expected
 
 
 def both(first, second):

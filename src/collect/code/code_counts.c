@@ -114,6 +114,7 @@ void code_counts_add(struct code_counts *counts, const struct ledger_reader *rea
             modules[instruction->module] = counts_of_module(counts, mapping);
         struct counted_instruction entry = {
             .offset = instruction->address - mapping->start + mapping->file_offset,
+            .length = instruction->length,
             .executions = instruction->executions,
             .units = instruction->units,
             .class = classes[instruction->class],
@@ -206,12 +207,17 @@ static void write_group(const struct module_counts *executed, const struct group
     simulated_sum_write_for_code(&simulated, writer, PROFILE_TABLE_location_count, location);
 }
 
-static void write_locations(const struct module_counts *executed, struct profile_writer *writer)
+static void write_locations(const struct module_counts *executed, struct code_use *use,
+                            struct profile_writer *writer)
 {
     CLEANUP_FREE bool *waiting = waiting_entries(executed);
     CLEANUP_FREE size_t *earlier = memory_zeroed(executed->entries.count + 1, sizeof *earlier);
     ARRAY(struct group) groups = {0}; // two for each place: working, then waiting
-    for (size_t i = 0; i < executed->entries.count; i++) {
+    struct module_use *module = code_use_add_module(use, executed);
+    for (size_t i = 0, next_span = 0; i < executed->entries.count; i++) {
+        // In the same pass, since looking up the function that was just looked up costs nothing.
+        if (i == next_span)
+            next_span += code_use_add_span(use, module, executed, i);
         const struct code_place *place =
             module_place(executed->module, executed->entries.items[i].offset);
         size_t number = 2 * (size_t)place->number + waiting[i];
@@ -234,9 +240,8 @@ void code_counts_write(const struct code_counts *counts, const struct sampler *s
     CLEANUP(code_use_deinit) struct code_use use;
     code_use_init(&use, &samples);
     array_for_each (executed, &counts->modules) {
-        write_locations(*executed, writer);
+        write_locations(*executed, &use, writer);
         access_rows_write(&(*executed)->simulated, (*executed)->module, &counts->simulated, writer);
-        code_use_add_counts(&use, *executed);
     }
     hot_code_write(&use, sources, writer);
 }

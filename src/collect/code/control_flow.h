@@ -17,7 +17,6 @@ struct flow_instruction {
     uint64_t executions;
     uint64_t taken;                        // of a conditional branch
     const struct instruction_class *class; // NULL if it was not counted
-    enum instruction_effect effect;        // known only in loops
     uint32_t block;
     bool starts_block;
 };
@@ -46,12 +45,16 @@ struct flow_edge {
 struct control_flow {
     struct module *module;
     bool is_counted;
+    // Of the system's libraries and of long functions, code that never ran is left out to save
+    // time.
+    bool has_all_code;
     // The function, and then the piece of rare code that gcc has split from it, if there is one.
     ARRAY(struct function_use *) pieces;
     ARRAY(struct flow_instruction) instructions; // in address order
     ARRAY(struct basic_block) blocks;
     ARRAY(struct flow_edge) edges;
-    uint32_t entry; // block, or NO_INDEX if the code cannot be read
+    uint32_t elsewhere; // an empty block that stands for code which the graph lacks
+    uint32_t entry;     // block, or NO_INDEX if the code cannot be read
     struct arena arena;
 };
 
@@ -63,7 +66,12 @@ uint32_t control_flow_find(const struct control_flow *flow, uint64_t address);
 // The same, for one that starts there.
 uint32_t control_flow_find_start(const struct control_flow *flow, uint64_t address);
 
-// NULL for the block of a jump table.
+// Whether the address is in the function, in code that was left out.
+bool control_flow_is_left_out(const struct control_flow *flow, uint64_t address);
+
+enum instruction_effect control_flow_effect(const struct flow_instruction *instruction);
+
+// NULL for a block that has no instructions.
 static inline const struct flow_instruction *control_flow_last(const struct control_flow *flow,
                                                                uint32_t block)
 {

@@ -149,12 +149,15 @@ static bool is_padding(const struct control_flow *flow, uint32_t block)
 
 static void add_direct_edges(struct control_flow *flow)
 {
-    for (uint32_t block = 0; block < flow->blocks.count; block++) {
+    for (uint32_t block = 0; block < flow->elsewhere; block++) {
         const struct flow_instruction *last = control_flow_last(flow, block);
         bool is_branch = last->step.kind == STEP_BRANCH;
         if (!is_branch && last->step.kind != STEP_JUMP)
             continue;
         uint32_t target = block_at(flow, last->step.target), next = block_after(flow, block);
+        // What leaves this way stays unexplained, since it may come back from rare code.
+        if (is_branch && (target == NO_INDEX || next == NO_INDEX))
+            add_edge(flow, block, flow->elsewhere, 0);
         if (target != NO_INDEX)
             add_edge(flow, block, target, is_branch ? last->taken : last->executions);
         if (is_branch && next != NO_INDEX)
@@ -168,7 +171,7 @@ static void add_edges_straight_on(struct control_flow *flow, const jump_table_li
     array_for_each (table, tables)
         array_for_each (target, &table->targets)
             is_case[flow->instructions.items[*target].block] = true;
-    for (uint32_t block = 0; block < flow->blocks.count; block++) {
+    for (uint32_t block = 0; block < flow->elsewhere; block++) {
         const struct step *last = &control_flow_last(flow, block)->step;
         uint32_t next = block_after(flow, block);
         if (next == NO_INDEX)
@@ -187,6 +190,7 @@ static void make_blocks_and_plain_edges(struct control_flow *flow, uint32_t entr
         array_for_each (target, &table->targets)
             flow->instructions.items[*target].starts_block = true;
     make_blocks(flow);
+    flow->elsewhere = add_block(flow, 0, 0);
     flow->entry = flow->instructions.items[entry].block;
     add_direct_edges(flow);
     add_edges_straight_on(flow, tables);
@@ -218,7 +222,7 @@ static void add_table_edges(struct control_flow *flow, const struct jump_table *
     array_for_each (target, &table->targets)
         add_derived_edge(flow, own, flow->instructions.items[*target].block);
     // A computed goto has no table that can be read, and may lead wherever nothing else does.
-    for (uint32_t block = 0; !table->targets.count && block < own; block++)
+    for (uint32_t block = 0; !table->address && block < own; block++)
         if (has_unknown_way_in(flow, block))
             add_derived_edge(flow, own, block);
 }
@@ -260,7 +264,8 @@ static void mark_live(struct control_flow *flow)
         uint32_t block = pending.items[--pending.count];
         for_each_edge_out_of (edge, flow, block) {
             struct basic_block *next = &flow->blocks.items[edge->to];
-            if (!next->is_live && (!flow->is_counted || is_way_back(flow, edge->to))) {
+            if (!next->is_live && edge->to != flow->elsewhere &&
+                (!flow->is_counted || is_way_back(flow, edge->to))) {
                 next->is_live = true;
                 *array_push(&pending) = edge->to;
             }

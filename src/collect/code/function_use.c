@@ -41,8 +41,10 @@ static void add_frame(struct code_use *use, uint32_t index)
     if (!function)
         return;
     *array_push(&function->frames) = index;
+    function->weight.samples += frame->samples;
     function->weight.self_ns += frame->self_ns;
     // Recursion counts several times, which only makes a function more likely to be chosen.
+    function->weight.total_samples += frame->total_samples;
     function->weight.total_ns += frame->total_ns;
 }
 
@@ -64,26 +66,51 @@ void code_use_init(struct code_use *use, const struct code_samples *samples)
     }
 }
 
-void code_use_add_counts(struct code_use *use, const struct module_counts *counts)
+// How many entries, from `first` on, are in its function. Looking each one up would be slow.
+static size_t span_length(const struct module_counts *counts, size_t first,
+                          const struct function *function)
+{
+    const struct counted_instruction *entries = counts->entries.items;
+    uint64_t offset = entries[first].offset;
+    uint64_t start = offset - (module_address(counts->module, offset) - function->start);
+    size_t end = first + 1;
+    while (end < counts->entries.count &&
+           (uint64_t)entries[end].offset - start < function->end - function->start)
+        end++;
+    return end - first;
+}
+
+static void add_counted_weight(struct code_weight *sum, const struct code_weight *part)
+{
+    sum->instructions += part->instructions;
+    sum->flops += part->flops;
+}
+
+struct module_use *code_use_add_module(struct code_use *use, const struct module_counts *counts)
 {
     struct module_use *module = module_use_of(use, counts->module);
     module->simulated = &counts->simulated;
-    const struct function_use *last = NULL;
-    array_for_each (entry, &counts->entries) {
-        uint64_t flops = counted_instruction_flops(entry);
-        use->weight.instructions += entry->executions;
-        use->weight.flops += flops;
-        struct function_use *function = function_at(module, entry->offset);
-        if (function && function != last)
-            array_push(&function->counted)->items = entry;
-        last = function;
-        if (!function)
-            continue;
-        function->counted.items[function->counted.count - 1].count++;
-        function->counted_instructions++;
-        function->weight.instructions += entry->executions;
-        function->weight.flops += flops;
+    return module;
+}
+
+size_t code_use_add_span(struct code_use *use, struct module_use *module,
+                         const struct module_counts *counts, size_t first)
+{
+    const struct counted_instruction *entries = &counts->entries.items[first];
+    struct function_use *function = function_at(module, entries->offset);
+    size_t count = function ? span_length(counts, first, function->function) : 1;
+    struct code_weight weight = {0};
+    for (size_t i = 0; i < count; i++) {
+        weight.instructions += entries[i].executions;
+        weight.flops += counted_instruction_flops(&entries[i]);
     }
+    add_counted_weight(&use->weight, &weight);
+    if (function) {
+        *array_push(&function->counted) = (struct counted_span){entries, count};
+        function->counted_instructions += count;
+        add_counted_weight(&function->weight, &weight);
+    }
+    return count;
 }
 
 static void module_use_destroy(struct module_use *module)

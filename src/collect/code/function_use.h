@@ -11,6 +11,8 @@
 struct code_weight {
     uint64_t instructions;
     uint64_t flops;
+    uint64_t samples;
+    uint64_t total_samples;
     uint64_t self_ns;
     uint64_t total_ns; // with what it calls
 };
@@ -55,7 +57,11 @@ struct code_use {
 // The result borrows `samples`, and the counts that are added to it.
 void code_use_init(struct code_use *use, const struct code_samples *samples);
 void code_use_deinit(struct code_use *use);
-void code_use_add_counts(struct code_use *use, const struct module_counts *counts);
+struct module_use *code_use_add_module(struct code_use *use, const struct module_counts *counts);
+// Adds the entry `first` of the module's counts, and those after it that are in the same function.
+// Gives their number.
+size_t code_use_add_span(struct code_use *use, struct module_use *module,
+                         const struct module_counts *counts, size_t first);
 
 struct function_use *module_use_function(struct module_use *module,
                                          const struct function *function);

@@ -17,11 +17,14 @@ enum {
     // A division on a few lanes can take as long as a thousand fused FLOPs.
     FLOP_SHARE_WORTH_LOOPS = 10000,
     CALLER_SHARE_WORTH_LOOPS = 100,
-    SHARE_WORTH_INSTRUCTIONS = 200,
+    SHARE_WORTH_INSTRUCTIONS = 100,
     // In a very short run, even the dynamic linker would be hot.
     FEWEST_HOT_INSTRUCTIONS = 1000000,
+    FEWEST_HOT_SAMPLES = 3,
+    FEWEST_CALLER_SAMPLES = 10,
     ALLOWED_BYTES_FOR_LOOPS = 128 * 1024,
     ALLOWED_INSTRUCTIONS = 2000,
+    USUAL_LENGTH = 4, // bytes of an instruction
 };
 
 typedef ARRAY(struct function_use *) function_list;
@@ -34,13 +37,15 @@ static bool has_share(uint64_t part, uint64_t whole, uint64_t share)
 static enum function_detail detail_for(const struct code_weight *own, const struct code_weight *run)
 {
     uint64_t instructions = own->instructions >= FEWEST_HOT_INSTRUCTIONS ? own->instructions : 0;
-    if (has_share(own->self_ns, run->self_ns, SHARE_WORTH_INSTRUCTIONS) ||
+    uint64_t self_ns = own->samples >= FEWEST_HOT_SAMPLES ? own->self_ns : 0;
+    uint64_t total_ns = own->total_samples >= FEWEST_CALLER_SAMPLES ? own->total_ns : 0;
+    if (has_share(self_ns, run->self_ns, SHARE_WORTH_INSTRUCTIONS) ||
         has_share(instructions, run->instructions, SHARE_WORTH_INSTRUCTIONS))
         return DETAIL_INSTRUCTIONS;
-    bool is_hot = has_share(own->self_ns, run->self_ns, SHARE_WORTH_LOOPS) ||
+    bool is_hot = has_share(self_ns, run->self_ns, SHARE_WORTH_LOOPS) ||
                   has_share(instructions, run->instructions, SHARE_WORTH_LOOPS) ||
                   has_share(own->flops, run->flops, FLOP_SHARE_WORTH_LOOPS) ||
-                  has_share(own->total_ns, run->total_ns, CALLER_SHARE_WORTH_LOOPS);
+                  has_share(total_ns, run->total_ns, CALLER_SHARE_WORTH_LOOPS);
     return is_hot ? DETAIL_LOOPS : DETAIL_NONE;
 }
 
@@ -63,9 +68,11 @@ static void spend_allowance(function_list *functions)
             bytes -= size;
             use->detail = DETAIL_LOOPS;
         }
-        if (use->detail == DETAIL_LOOPS && use->counted_instructions &&
-            use->counted_instructions <= instructions) {
-            instructions -= use->counted_instructions;
+        uint64_t length = use->counted_instructions
+                              ?: use->weight.samples ? size / USUAL_LENGTH
+                                                     : 0;
+        if (use->detail == DETAIL_LOOPS && length && length <= instructions) {
+            instructions -= length;
             use->detail = DETAIL_INSTRUCTIONS;
         }
     }
@@ -118,10 +125,11 @@ static void write_function(const struct code_use *use, struct function_use *func
     CLEANUP(loop_nest_deinit) struct loop_nest nest;
     loop_nest_init(&nest, function);
     loop_sources_locate(sources, &nest);
-    if (nest.flow.is_counted) {
+    if (nest.flow.is_counted)
         loop_trips_count(&nest);
+    loop_versions_join_split(&nest);
+    if (nest.flow.is_counted)
         loop_versions_count_entries(&nest);
-    }
     CLEANUP_FREE profile_id *loops = loop_rows_write(&nest, use, writer);
     bool has_instructions = function->detail == DETAIL_INSTRUCTIONS;
     if (has_instructions)

@@ -55,7 +55,8 @@ static const char *callee_of(const struct control_flow *flow, const struct step 
 {
     if (step->slot)
         return functions_symbol_in_slot(flow->module->functions, step->slot);
-    bool leaves = step->kind == STEP_CALL || control_flow_find(flow, step->target) == NO_INDEX;
+    bool leaves = step->kind == STEP_CALL || (control_flow_find(flow, step->target) == NO_INDEX &&
+                                              !control_flow_is_left_out(flow, step->target));
     return step->target && leaves ? functions_find(flow->module->functions, step->target)->name
                                   : NULL;
 }
@@ -63,11 +64,16 @@ static const char *callee_of(const struct control_flow *flow, const struct step 
 static void write_block(const struct control_flow *flow, uint32_t block, profile_id loop,
                         bool has_code, struct profile_writer *writer)
 {
+    const struct code_place *last_place = NULL;
+    profile_id location = 0;
     for_each_instruction_of (instruction, flow, block) {
         const struct step *step = &instruction->step;
         const struct code_place *place = module_place(flow->module, instruction->offset);
+        if (place != last_place)
+            location = location_of_place(writer, flow->module, place, false);
+        last_place = place;
         struct profile_instruction row = {
-            .location = location_of_place(writer, flow->module, place, false),
+            .location = location,
             .address = step->address,
             .machine = MACHINE_ID,
             .code = has_code ? instruction->code : NULL,

@@ -12,7 +12,8 @@ enum {
     FEWEST_ENTRIES = 3,
 };
 
-// Gives how many entries, from the first, lead to an instruction of the function.
+// Gives how many entries, from the first, lead to an instruction of the function. Those that the
+// graph has left out are NO_INDEX.
 static size_t read_targets(const struct control_flow *flow, const struct jump_table *table,
                            uint32_t *targets, size_t most)
 {
@@ -27,7 +28,7 @@ static size_t read_targets(const struct control_flow *flow, const struct jump_ta
         uint64_t address = table->is_relative ? table->address + (uint64_t)entries.distances[i]
                                               : entries.addresses[i];
         targets[i] = control_flow_find_start(flow, address);
-        if (targets[i] == NO_INDEX)
+        if (targets[i] == NO_INDEX && !control_flow_is_left_out(flow, address))
             return i;
     }
     return count;
@@ -107,7 +108,7 @@ static void list_targets(const struct control_flow *flow, struct jump_table *tab
     for (size_t i = 0; i < count; i++) {
         bool is_new;
         map_insert(&seen, targets[i], &is_new);
-        if (is_new)
+        if (is_new && targets[i] != NO_INDEX)
             *array_push(&table->targets) = targets[i];
     }
 }

@@ -13,6 +13,6 @@ struct jump_table {
 typedef ARRAY(struct jump_table) jump_table_list;
 
 // `flow` has its direct edges. The indirect jumps whose tables cannot be found come last, together,
-// as a table with no targets.
+// as a table with no address.
 jump_table_list jump_tables_find(const struct control_flow *flow);
 void jump_tables_deinit(jump_table_list *tables);

@@ -151,9 +151,6 @@ void loop_nest_init(struct loop_nest *nest, struct function_use *function)
     struct search search = {nest, NO_INDEX, NO_INDEX, marks, 0};
     if (nest->order.count)
         find_loops(&search, nest->flow.entry, &nest->order, 0);
-    array_for_each (instruction, &nest->flow.instructions)
-        if (nest->loop_of[instruction->block] != NO_INDEX)
-            instruction->effect = machine_code_effect(instruction->code, instruction->step.length);
 }
 
 void loop_nest_deinit(struct loop_nest *nest)
@@ -164,6 +161,26 @@ void loop_nest_deinit(struct loop_nest *nest)
     array_deinit(&nest->order);
     free(nest->loop_of);
     control_flow_deinit(&nest->flow);
+}
+
+static void renumber(uint32_t *index, uint32_t removed, uint32_t in_its_place)
+{
+    if (*index != NO_INDEX && *index >= removed)
+        *index = *index == removed ? in_its_place : *index - 1;
+}
+
+void loop_nest_dissolve(struct loop_nest *nest, uint32_t loop)
+{
+    struct compiled_loop *loops = nest->loops.items;
+    uint32_t parent = loops[loop].parent;
+    array_deinit(&loops[loop].blocks);
+    memmove(&loops[loop], &loops[loop + 1], (--nest->loops.count - loop) * sizeof *loops);
+    array_for_each (other, &nest->loops) {
+        renumber(&other->parent, loop, parent);
+        renumber(&other->last_inside, loop, loop - 1);
+    }
+    for (size_t block = 0; block < nest->flow.blocks.count; block++)
+        renumber(&nest->loop_of[block], loop, parent);
 }
 
 // Code that never ran is in no loop, though it may be the rare branch of a loop's body.

@@ -17,7 +17,8 @@ struct loop_source {
     // The lines that say how long it runs. Both are 0 if it has no test before its body.
     uint32_t control_line;
     uint32_t control_last_line;
-    uint32_t level; // how many loops around it have the same lines
+    uint32_t level;    // how many loops around it have the same lines
+    bool is_split_off; // it is a part of the same statement as its parent
 };
 
 struct compiled_loop {
@@ -41,6 +42,9 @@ struct loop_nest {
 // Finds the loops and their nesting. loop_source.h and loop_trips.h fill in the rest.
 void loop_nest_init(struct loop_nest *nest, struct function_use *function);
 void loop_nest_deinit(struct loop_nest *nest);
+
+// Gives the loop's blocks and inner loops to its parent. The loops after it move up by one.
+void loop_nest_dissolve(struct loop_nest *nest, uint32_t loop);
 
 // Every block is in the loop NO_INDEX.
 static inline bool loop_nest_holds(const struct loop_nest *nest, uint32_t loop, uint32_t block)

@@ -41,8 +41,7 @@ static void weigh_place(struct loop_sum *sum, const struct code_place *place, ui
 static void add_counts(const struct loop_nest *nest, const struct function_use *piece,
                        struct loop_sum *sums)
 {
-    for_each_counted(entry, piece)
-    {
+    for_each_counted (entry, piece) {
         uint32_t loop = loop_at(nest, entry->offset);
         if (loop == NO_INDEX)
             continue;
@@ -97,7 +96,8 @@ static const struct code_place *busiest_place(const struct loop_sum *sum,
 static uint64_t address_of(const struct loop_nest *nest, const struct compiled_loop *loop)
 {
     array_for_each (block, &loop->blocks)
-        for_each_instruction_of(instruction, &nest->flow, *block) return instruction->step.address;
+        for_each_instruction_of (instruction, &nest->flow, *block)
+            return instruction->step.address;
     return 0;
 }
 
@@ -229,18 +229,16 @@ void loop_rows_write_coverage(const struct loop_nest *nest, bool has_instruction
 {
     struct module *module = nest->flow.module;
     array_for_each (piece, &nest->flow.pieces) {
-        const struct code_place *place = module_place(
-            module,
-            nest->flow.instructions.items[control_flow_find(&nest->flow, (*piece)->function->start)]
-                .offset);
+        if (!(*piece)->counted.count)
+            continue;
+        const struct code_place *place =
+            module_place(module, (*piece)->counted.items->items->offset);
         uint64_t executions = (*piece)->weight.instructions;
-        if (executions)
-            profile_add_function_coverage(
-                writer,
-                &(struct profile_function_coverage){
-                    .function = function_of_frame(writer, module, &place->frames[place->count - 1]),
-                    .by_loops = executions,
-                    .by_instructions = has_instructions ? executions : 0,
-                });
+        struct profile_function_coverage row = {
+            .function = function_of_frame(writer, module, &place->frames[place->count - 1]),
+            .by_loops = executions,
+            .by_instructions = has_instructions ? executions : 0,
+        };
+        profile_add_function_coverage(writer, &row);
     }
 }

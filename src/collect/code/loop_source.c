@@ -122,7 +122,7 @@ static void gather(const struct loop_nest *nest, uint32_t loop, struct evidence 
     const struct control_flow *flow = &nest->flow;
     array_for_each (block, &nest->loops.items[loop].blocks) {
         for_each_instruction_of (instruction, flow, *block) {
-            if (instruction->effect != EFFECT_MOVES)
+            if (control_flow_effect(instruction) != EFFECT_MOVES)
                 *array_push(&evidence->work) = module_place(flow->module, instruction->offset);
             evidence->has_calls |=
                 instruction->step.kind == STEP_CALL && nest->loop_of[*block] == loop;
@@ -268,6 +268,17 @@ static void give_way_to(const struct loop_nest *nest, struct evidence *all, uint
     }
 }
 
+// Compilers may make a nest of one loop whose body has several ways back to its test. A statement
+// of one line may as well hold a macro or an array statement that is a loop of its own.
+static bool is_split_off(const struct loop_nest *nest, const struct evidence *all, uint32_t loop)
+{
+    const struct loop_statement *statement = all[loop].statement;
+    uint32_t parent = nest->loops.items[loop].parent;
+    return statement && parent != NO_INDEX && !all[parent].deals_out_iterations &&
+           statement->last_line > statement->control_last_line &&
+           outer_loop_with(nest, all, loop, statement) == parent;
+}
+
 static void take_statement(struct loop_source *source, const struct evidence *evidence)
 {
     const struct loop_statement *statement = evidence->statement;
@@ -290,9 +301,12 @@ void loop_sources_locate(struct loop_sources *sources, struct loop_nest *nest)
     struct compiled_loop *loops = nest->loops.items;
     uint32_t count = (uint32_t)nest->loops.count;
     CLEANUP_FREE struct evidence *all = memory_zeroed(count + 1, sizeof *all);
+    bool has_lines = count && !module_why_no_lines(nest->flow.module);
     for (uint32_t i = 0; i < count; i++) {
         struct loop_source *source = &loops[i].source;
         source->place = module_place(nest->flow.module, header_offset(nest, &loops[i]));
+        if (!has_lines)
+            continue;
         gather(nest, i, &all[i]);
         choose_frame(source, &all[i]);
         choose_lines(source, &all[i]);
@@ -311,6 +325,7 @@ void loop_sources_locate(struct loop_sources *sources, struct loop_nest *nest)
     for (uint32_t i = 0; i < count; i++) {
         if (all[i].statement)
             take_statement(&loops[i].source, &all[i]);
+        loops[i].source.is_split_off = is_split_off(nest, all, i);
         for (uint32_t outer = loops[i].parent; outer != NO_INDEX; outer = loops[outer].parent)
             loops[i].source.level += loop_source_is_same(&loops[outer].source, &loops[i].source);
     }

@@ -21,7 +21,7 @@ static enum instruction_effect effect_of(const struct control_flow *flow, uint32
 {
     enum instruction_effect strongest = EFFECT_MOVES;
     for_each_instruction_of (instruction, flow, block)
-        strongest = MAX_OF(strongest, instruction->effect);
+        strongest = MAX_OF(strongest, control_flow_effect(instruction));
     return strongest;
 }
 

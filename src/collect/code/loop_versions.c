@@ -147,3 +147,15 @@ void loop_versions_count_entries(struct loop_nest *nest)
         end_passage(nest, &passage);
     }
 }
+
+void loop_versions_join_split(struct loop_nest *nest)
+{
+    for (uint32_t i = (uint32_t)nest->loops.count; i-- > 0;) {
+        const struct compiled_loop *inner = &nest->loops.items[i];
+        if (!inner->source.is_split_off)
+            continue;
+        nest->loops.items[inner->parent].iterations +=
+            inner->iterations - MIN_OF(inner->entries, inner->iterations);
+        loop_nest_dissolve(nest, i);
+    }
+}

@@ -8,7 +8,8 @@
 #include "symbols/module.h"
 
 struct counted_instruction {
-    uint64_t offset;
+    uint64_t offset : 56;
+    uint64_t length : 8;
     uint64_t executions;
     union { // as in struct executed_instruction
         uint64_t units;

@@ -28,10 +28,14 @@ void code_samples_init(struct code_samples *samples, const struct sampler *sampl
     }
     struct sampled_frame *frames = samples->frames.items;
     array_for_each (timeline, &sampler->timelines)
-        array_for_each (time, &(*timeline)->times)
+        array_for_each (time, &(*timeline)->times) {
             frames[time->context].self_ns += time->cpu_ns;
+            frames[time->context].samples += time->cpu_ns ? time->samples : 0;
+        }
     for (size_t i = samples->frames.count; i-- > 1;) {
         frames[i].total_ns += frames[i].self_ns;
+        frames[i].total_samples += frames[i].samples;
+        frames[frames[i].caller].total_samples += frames[i].total_samples;
         frames[frames[i].caller].total_ns += frames[i].total_ns;
     }
     array_for_each (image, &sampler->images)

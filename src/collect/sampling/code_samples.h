@@ -9,8 +9,10 @@ struct sampled_frame {
     struct module *module; // or NULL
     uint64_t offset;       // of the instruction that ran, or of the last byte of a call
     uint32_t caller;       // a lower index; 0 stands for none
-    uint64_t self_ns;      // on the CPU
-    uint64_t total_ns;     // with the frames that it called
+    uint64_t samples;      // on the CPU
+    uint64_t total_samples;
+    uint64_t self_ns;  // on the CPU
+    uint64_t total_ns; // with the frames that it called
 };
 
 // A PMU's events at one instruction.

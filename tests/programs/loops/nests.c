@@ -5,6 +5,13 @@
 
 #define APART __attribute__((noinline))
 
+// Makes a function so long that only the parts of it that ran are decoded.
+#if defined(LONG_FUNCTIONS)
+#define MAYBE_LONG() __asm__ volatile("jmp 1f; .skip 17000; 1:")
+#else
+#define MAYBE_LONG()
+#endif
+
 enum {
     MOST = 4096
 };
@@ -41,6 +48,7 @@ APART static void triangle(int rows)
 
 APART static int search(int key, int count)
 {
+    MAYBE_LONG();
     for (int i = 0; i < count; i++) { // search
         sink = i;
         if (keys[i] == key)
@@ -51,6 +59,7 @@ APART static int search(int key, int count)
 
 APART static void leave_nest(int rows, int columns)
 {
+    MAYBE_LONG();
     for (int i = 0; i < rows; i++) {        // leave rows
         for (int j = 0; j < columns; j++) { // leave columns
             sink = j;
@@ -102,6 +111,7 @@ APART static long callee(long x)
 
 APART static void call_in_body(int count)
 {
+    MAYBE_LONG();
     for (int i = 0; i < count; i++) { // calls
         if (callee(i) < 0)
             abort();
@@ -130,6 +140,7 @@ APART static void call_in_body(int count)
 
 APART static void switches(int rows, int columns)
 {
+    MAYBE_LONG();
     for (int i = 0; i < columns; i++) { // first switch
         switch (keys[i] & 7) {
             CASES(1, 2, 3, 4, 5, 6);
@@ -156,6 +167,21 @@ APART static void chase(const struct link *link)
         sink = 1;
         link = link->next;
     }
+}
+
+// Each side of the test has a way back of its own, of which compilers make two loops.
+APART static int halve(int count, int key)
+{
+    int low = 0;
+    for (int high = count; low < high;) { // halve
+        int middle = low + (high - low) / 2;
+        if (keys[middle] < key) {
+            sink = low = middle + 1;
+            continue;
+        }
+        high = middle;
+    }
+    return low;
 }
 
 APART static void test_last(int count)
@@ -192,6 +218,7 @@ int main(int argc, char **argv)
     switches(rows, columns);
     chase(links);
     test_last(columns);
+    sink = halve(columns, rows);
     for (int count = 1; count <= rows; count++)
         scale(grid[0], grid[1], columns + count);
     printf("%g\n", sum);

@@ -9,6 +9,13 @@
 
 #define APART __attribute__((noinline))
 
+// Makes a function so long that only the parts of it that ran are decoded.
+#if defined(LONG_FUNCTIONS)
+#define MAYBE_LONG() __asm__ volatile("jmp 1f; .skip 17000; 1:")
+#else
+#define MAYBE_LONG()
+#endif
+
 namespace
 {
 
@@ -72,6 +79,7 @@ APART void check(int number)
 
 APART void catch_some(int count)
 {
+    MAYBE_LONG();
     for (int i = 0; i < count; i++) { // catches
         try {
             check(i);
