@@ -187,8 +187,13 @@ static void add_counts(struct analysis *analysis, row_numbers *numbers)
 {
     struct code *code = &analysis->code;
     profile_id instructions = quantity_find(analysis->profile, "instructions");
+    // Equal sources are the same text, so each is looked up once for each quantity.
+    CLEANUP_FREE const char **last_sources =
+        memory_zeroed(analysis->profile->quantities.count, sizeof *last_sources);
     array_for_each (count, &analysis->profile->location_counts) {
-        take_source(code, count);
+        if (last_sources[count->quantity] != count->source)
+            take_source(code, count);
+        last_sources[count->quantity] = count->source;
         bool spinning = analysis->profile->locations.items[count->owner].spinning;
         code_row_count(spinning ? &code->spin : &code->work, analysis, count);
         for (size_t which = 0; which < ROWS_OF_A_LOCATION; which++) {

@@ -26,15 +26,15 @@ struct place {
 struct column {
     const char *name;
     enum member_type type;
+    enum profile_table target; // of a reference
     uint16_t offset;
     bool is_reference;
-    enum profile_table target; // of a reference
     bool is_optional;
     bool is_null_if_negative;
-    struct place null_unless;
     bool is_key;
     bool is_summed;
     bool is_sorted;
+    struct place null_unless;
     struct place real_if;    // the bool that says how a long double is stored
     struct place blob_size;  // a size_t
     struct place row_number; // if a blob is left on disk, the int64_t by which it can be found
