@@ -11,7 +11,8 @@ static char *copy_or_null(const char *text)
 static uint64_t end_of(const struct ledger_reading *reading)
 {
     const struct ledger_header *header = &reading->reader->header;
-    if (header->end != LEDGER_END_UNKNOWN)
+    // In a sandbox, the agent records an exit but may not read the clock.
+    if (header->end != LEDGER_END_UNKNOWN && header->end_ns)
         return header->end_ns;
     uint64_t latest = MAX_OF(reading->seen_ns, header->image_start_ns);
     array_for_each (thread, &reading->reader->threads) {
@@ -35,6 +36,8 @@ static struct image *add_own(image_list *images, const struct ledger_reading *re
         .lost_data = header->lost_data,
         .lacked_model_memory = header->lacked_model_memory,
         .simulated = reading->estimates->total,
+        .children_started = header->children_started,
+        .lacks_timers = header->lacks_timers,
         .end_ns = end_of(reading),
         .usage = header->usage,
     };

@@ -26,6 +26,8 @@ struct image_facts {
     uint32_t end;   // enum ledger_end
     int32_t end_code;
     uint32_t lost_data;
+    uint32_t children_started;
+    uint32_t lacks_timers;
     uint32_t lacked_model_memory;
     struct simulated_sum simulated;
     uint64_t end_ns;

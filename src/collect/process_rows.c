@@ -172,6 +172,20 @@ static void add_slowdowns(const struct process_rows *rows, profile_id id, bool t
     }
 }
 
+static void note_lack_of_timers(const struct process_rows *rows, profile_id id,
+                                const struct process *process)
+{
+    bool lacks_timers = false;
+    for (size_t i = 0; i < process->image_count; i++)
+        lacks_timers |= process->images[i].facts.lacks_timers;
+    if (!lacks_timers)
+        return;
+    CLEANUP_FREE char *message =
+        text_format("%s are missing: fathom's timers gave way to its limit on queued signals",
+                    rows->job->sample_period_ns ? "samples" : "bursts of simulation");
+    profile_add_note(rows->writer, id, PROFILE_NOTE_WARNING, message, "raise `ulimit -i`");
+}
+
 static void add_uncounted(const struct process_rows *rows, struct profile_scope scope,
                           const char *cause)
 {
@@ -223,6 +237,7 @@ bool process_rows_add(struct process_rows *rows, const struct process *process)
     if (wants_exact_counts(rows) && process->coverage == COVERAGE_NONE)
         add_uncounted(rows, scope, gaps.first);
     free(gaps.first);
+    note_lack_of_timers(rows, scope.process, process);
     add_slowdowns(rows, scope.process, row.translated);
     simulation_rows_add_process(rows->writer, scope, rows->job, process, &rows->simulated);
     if (process->running && rows->job->outcome.end_ns)

@@ -15,6 +15,7 @@
 #include "collect/simulation/rows.h"
 #include "collect/sites/rows.h"
 #include "collect/trace/rows.h"
+#include "collect/unaccounted.h"
 
 static void add_modules(const struct process_rows *rows, const struct collection *collection)
 {
@@ -128,6 +129,18 @@ static void add_counter_readings(struct process_rows *rows, const struct collect
     rank_counters_read(&collection->rank_counters, add_counter_reading, rows);
 }
 
+// A process that has gone native no longer keeps its threads' records, but is sampled from outside.
+static void update_cpu_times(const struct sampler_output *samples, struct process *process)
+{
+    const struct image *last = &process->images[process->image_count - 1];
+    if (!samples || (last->facts.end == LEDGER_END_EXIT && !last->notes.count))
+        return;
+    array_for_each (thread, &process->threads)
+        thread->cpu_ns =
+            MAX_OF(thread->cpu_ns,
+                   sampler_output_cpu_ns(samples, thread->tid, thread->start_ns, thread->end_ns));
+}
+
 static void add_processes_and_run(struct process_rows *rows, struct site_rows *sites,
                                   struct collection *collection)
 {
@@ -144,6 +157,7 @@ static void add_processes_and_run(struct process_rows *rows, struct site_rows *s
             collection->rank_counters.sessions.count ? local_rank->session : collection->counters,
     };
     array_for_each (process, &processes) {
+        update_cpu_times(rows->samples, process);
         intact &= process_rows_add(rows, process);
         trace_rows_add(rows->trace, rows, process);
         region_rows_add(&regions, rows, process);
@@ -155,6 +169,7 @@ static void add_processes_and_run(struct process_rows *rows, struct site_rows *s
     add_total_usage(rows, job);
     simulation_rows_add_host(rows->writer, rows->host, job, &rows->simulated,
                              !intact || !job->outcome.end_ns);
+    unaccounted_write(rows, &processes, &collection->images);
 }
 
 struct error *profile_rows_write(struct collection *collection, struct profile_writer *writer,

@@ -7,6 +7,40 @@
 #include "exact/simulation/bursts.h"
 #include "exact/simulation/setup.h"
 #include "ledger/activity.h"
+#include "ledger/sample_timer.h"
+
+// The child of a vfork has its parent's ledger, but limits and timers of its own.
+static bool owns_ledger(const struct thread *thread)
+{
+    return thread->group->pid == process.identity.pid;
+}
+
+static bool needs_timer(const struct thread *thread)
+{
+    return process.has_ledger && (thread->sampler.ring || simulation.mode == SIMULATION_SAMPLED);
+}
+
+bool sampler_give_way(struct thread *self)
+{
+    bool had_any = false;
+    process_lock();
+    if (needs_timer(self) && owns_ledger(self))
+        process.ledger.header->lacks_timers = true;
+    for (struct thread *thread = threads; thread; thread = thread->next) {
+        if (!thread->busy || thread->group != self->group)
+            continue;
+        had_any |= sample_timer_stop(&thread->sampler.timer);
+        bursts_stop_timer(thread);
+    }
+    process_unlock();
+    return had_any;
+}
+
+void sampler_check_limit(struct thread *thread)
+{
+    if (!sample_timers_fit((uint64_t)thread->group->size))
+        sampler_give_way(thread);
+}
 
 // Bursts of simulation need the timer too, and more often than a slow sampler does.
 static uint64_t tick_period_ns(void)
@@ -26,26 +60,21 @@ bool sampler_tick_is_sample(struct thread *thread)
 
 void sampler_start(struct thread *thread)
 {
-    if (!thread->sampler.ring && simulation.mode != SIMULATION_SAMPLED)
+    if (!needs_timer(thread) || process.ledger.header->lacks_timers)
         return;
-    struct sigevent event = {
-        .sigev_notify = SIGEV_THREAD_ID,
-        .sigev_signo = SAMPLE_SIGNAL,
-        .sigev_value.sival_ptr = thread,
-        ._sigev_un._tid = thread->tid,
-    };
-    uint64_t ns = tick_period_ns();
-    struct timespec period = {(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
-    struct itimerspec times = {.it_interval = period, .it_value = period};
-    if (raw_syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &thread->sampler.timer) == 0)
-        raw_syscall(SYS_timer_settime, thread->sampler.timer, 0, &times, NULL);
+    uint64_t period_ns = tick_period_ns();
+    int timer = sample_timers_fit((uint64_t)thread->group->size)
+                    ? sample_timer_start(thread->tid, thread, period_ns, period_ns)
+                    : NO_TIMER;
+    __atomic_store_n(&thread->sampler.timer, timer, __ATOMIC_SEQ_CST);
+    // Another thread may have given way meanwhile.
+    if (timer == NO_TIMER || process.ledger.header->lacks_timers)
+        sampler_give_way(thread);
 }
 
 void sampler_stop(struct thread *thread)
 {
-    int timer = __atomic_exchange_n(&thread->sampler.timer, -1, __ATOMIC_RELAXED);
-    if (timer >= 0)
-        raw_syscall(SYS_timer_delete, timer);
+    sample_timer_stop(&thread->sampler.timer);
     bursts_stop_timer(thread);
 }
 

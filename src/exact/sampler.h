@@ -6,6 +6,10 @@
 void sampler_start(struct thread *thread);
 void sampler_stop(struct thread *thread);
 
+// Deletes the timers of all the group's threads for good, and says whether there were any.
+bool sampler_give_way(struct thread *self);
+// Gives way if RLIMIT_SIGPENDING has become tight.
+void sampler_check_limit(struct thread *thread);
 bool sampler_owns(const struct thread *thread, const siginfo_t *info);
 // At each signal of the timer.
 bool sampler_tick_is_sample(struct thread *thread);

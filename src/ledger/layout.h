@@ -78,6 +78,9 @@ struct ledger_header {
     uint64_t magic;
     uint32_t version;
     uint32_t mode;
+    // Processes are counted by their parent, since one may be killed before it has a ledger.
+    uint32_t children_started;
+    uint32_t lacks_timers; // it has given them up; see sample_timer.h
     struct ledger_identity identity;
     uint64_t image_start_ns; // CLOCK_MONOTONIC, as are all times
     uint64_t end_ns;

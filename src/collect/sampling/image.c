@@ -332,6 +332,8 @@ void sampled_image_drain(struct sampled_image *image, bool is_live)
     // By now the pid of an ended image may stand for the next one.
     live->maps_are_fresh = !is_live;
     read_notes(image, is_live);
+    if (reader->header.lacks_timers && reader->header.mode == LEDGER_MODE_NATIVE)
+        live->unsampled_cause = live->unsampled_cause ?: "it has no room for timers";
     probe_threads(image, is_live);
     drain_rings(image, is_live);
     live->refreshes = reader->refreshes;

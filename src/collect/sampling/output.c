@@ -227,6 +227,19 @@ static void write_time(struct sampler_output *output, const struct context_time 
     profile_add_context_time(output->writer, &row);
 }
 
+uint64_t sampler_output_cpu_ns(const struct sampler_output *output, int32_t tid, uint64_t start_ns,
+                               uint64_t end_ns)
+{
+    uint64_t cpu_ns = 0;
+    for (uint32_t at = first_in_chain(&output->timelines, tid); at;
+         at = output->timelines.next[at - 1]) {
+        const struct timeline *timeline = output->sampler->timelines.items[at - 1];
+        if (lies_within(timeline->start_ns, start_ns, end_ns))
+            cpu_ns += timeline->known.cpu_ns;
+    }
+    return cpu_ns;
+}
+
 uint64_t sampler_output_thread(struct sampler_output *output, profile_id id,
                                const struct profile_thread *thread, uint64_t burst_ns)
 {

@@ -40,6 +40,10 @@ struct sampler_output *sampler_output_create(struct sampler *sampler,
                                              struct profile_writer *writer);
 void sampler_output_destroy(struct sampler_output *output);
 
+// The CPU time up to the last sample of the thread that had `tid` between those times.
+uint64_t sampler_output_cpu_ns(const struct sampler_output *output, int32_t tid, uint64_t start_ns,
+                               uint64_t end_ns);
+
 // Pass each process and thread as it was added to the profile, with its id. The first call writes
 // lost samples, sampled counts and notes; the second a tree that adds up to the thread's wall time.
 void sampler_output_process(struct sampler_output *output, profile_id id,

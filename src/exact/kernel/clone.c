@@ -141,6 +141,8 @@ long clone_call(struct thread *thread, const struct syscall *call)
         process_unlock();
     long result = context_clone(call->number, call->arguments, &child->context);
     syscall_complete(thread, result);
+    if (result > 0 && !(request.flags & CLONE_THREAD))
+        __atomic_add_fetch(&process.ledger.header->children_started, 1, __ATOMIC_RELAXED);
     signal_restore_kernel_mask(thread);
     if (!shares_memory)
         process_unlock();

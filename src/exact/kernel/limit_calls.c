@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <sys/syscall.h>
 
+#include "exact/kernel/syscalls.h"
 #include "exact/native.h"
+#include "exact/sampler.h"
 #include "loader/memory_limits.h"
 
 long limit_lock_all_call(const struct syscall *call)
@@ -33,4 +35,19 @@ void limit_check_fault(struct thread *thread)
         memory_limits_are_our_fault(process.handoff.folder,
                                     (struct memory_request){0, end - address}))
         native_give_up(LEDGER_NOTE_MEMORY_NEEDED);
+}
+
+long limit_set_call(struct thread *thread, const struct syscall *call)
+{
+    const uint64_t *arguments = &call->arguments[call->number == SYS_prlimit64];
+    long result = syscall_pass(thread, call);
+    if (result == 0 && (int)arguments[0] == RLIMIT_SIGPENDING && arguments[1])
+        sampler_check_limit(thread);
+    return result;
+}
+
+long limit_queueing_call(struct thread *thread, const struct syscall *call)
+{
+    long result = syscall_pass(thread, call);
+    return result == -EAGAIN && sampler_give_way(thread) ? syscall_pass(thread, call) : result;
 }

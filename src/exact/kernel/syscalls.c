@@ -62,6 +62,16 @@ static long perform(struct thread *thread, struct syscall *call)
         return huge_pages_follow(call, memory_call(thread, call));
     case SYS_mlockall:
         return limit_lock_all_call(call);
+    case SYS_setrlimit:
+    case SYS_prlimit64:
+        return limit_set_call(thread, call);
+    case SYS_timer_create:
+    case SYS_rt_sigqueueinfo:
+    case SYS_rt_tgsigqueueinfo:
+    case SYS_pidfd_send_signal:
+    case SYS_tgkill:
+    case SYS_tkill:
+        return limit_queueing_call(thread, call);
     case SYS_write:
     case SYS_writev:
     case SYS_pwrite64:

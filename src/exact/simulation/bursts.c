@@ -5,6 +5,7 @@
 #include "exact/code/flush.h"
 #include "exact/simulation/setup.h"
 #include "exact/simulation/simulator.h"
+#include "ledger/sample_timer.h"
 
 enum {
     TICKS_OF_A_BUSY_THREAD = 3,
@@ -41,11 +42,8 @@ void bursts_begin_thread(struct thread *thread)
 
 void bursts_stop_timer(struct thread *thread)
 {
-    if (thread->bursts.timer < 0)
-        return;
-    int timer = __atomic_exchange_n(&thread->bursts.timer, -1, __ATOMIC_RELAXED);
-    if (timer >= 0)
-        raw_syscall(SYS_timer_delete, timer);
+    if (thread->bursts.timer != NO_TIMER)
+        sample_timer_stop(&thread->bursts.timer);
 }
 
 // Without one, as when the program has used up its limit, the thread joins at its next tick.
@@ -83,7 +81,8 @@ static void look_ahead(struct thread *thread, uint64_t now_ns)
     bursts->is_due = now_ns >= bursts->burst.start_ns;
     look_again_at(thread, bursts->burst.start_ns, now_ns);
     if (!bursts->is_due && bursts->burst.start_ns - now_ns < TICK_NS && bursts->timer < 0 &&
-        bursts->timers_left && !thread->in_syscall && !thread->group->leaving)
+        bursts->timers_left && !thread->in_syscall && !thread->group->leaving &&
+        !process.ledger.header->lacks_timers)
         start_timer(thread);
 }
 

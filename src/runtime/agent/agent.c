@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include "base/raw_lock.h"
 #include "loader/native_exec.h"
@@ -75,6 +76,15 @@ static void after_fork_in_child(void)
         threads_resume_after_fork();
     }
     agent_unlock();
+}
+
+// The handler that runs in the parent cannot tell whether the fork has worked.
+INTERPOSED pid_t fork(void)
+{
+    pid_t child = NEXT_DEFINITION(fork)();
+    if (child > 0 && agent_is_recording())
+        __atomic_add_fetch(&agent.ledger.header->children_started, 1, __ATOMIC_RELAXED);
+    return child;
 }
 
 // exit, quick_exit and _Exit all end here.

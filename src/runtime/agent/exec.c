@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/raw_syscall.h"
@@ -27,6 +28,17 @@ static bool has_same_loader(void)
     return now.st_dev == loader_at_start.st_dev && now.st_ino == loader_at_start.st_ino;
 }
 
+// The child of a vfork or posix_spawn has its parent's ledger mapped, and that of a raw fork has
+// not.
+static bool shares_ledger(void)
+{
+    uint64_t magic = 0;
+    struct iovec to = {&magic, sizeof magic}, from = {agent.ledger.header, sizeof magic};
+    if (agent.pid && !agent.sandboxed)
+        raw_syscall(SYS_process_vm_readv, raw_syscall(SYS_getpid), &to, 1, &from, 1, 0);
+    return magic == LEDGER_MAGIC;
+}
+
 // A sandbox that allows exec allows what a loader does, so the agent goes along there too.
 static int follow(const struct exec_call *call, const char *program)
 {
@@ -44,7 +56,12 @@ static int follow(const struct exec_call *call, const char *program)
         ledger_end(&agent.ledger, LEDGER_END_EXEC, 0);
         agent_unlock();
     }
+    bool is_new_child = !own && shares_ledger();
+    if (is_new_child)
+        __atomic_add_fetch(&header->children_started, 1, __ATOMIC_RELAXED);
     int result = native_exec(&next, call, has_same_loader());
+    if (is_new_child)
+        __atomic_sub_fetch(&header->children_started, 1, __ATOMIC_RELAXED);
     if (own) {
         header->end = LEDGER_END_UNKNOWN;
         header->end_ns = 0;

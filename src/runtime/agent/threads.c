@@ -7,18 +7,19 @@
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
+#include "ledger/sample_timer.h"
 #include "ledger/slots.h"
 #include "ledger/thread_record.h"
 #include "runtime/agent/agent.h"
 #include "runtime/agent/batches.h"
 #include "runtime/agent/capture.h"
+#include "runtime/agent/libc_threads.h"
 #include "runtime/agent/signals.h"
 
 enum {
-    NO_TIMER = -1,
     // An early first tick lets short threads be seen at all.
     FIRST_TICK_DIVISOR = 4,
-    NS_PER_SECOND = 1000000000,
+    SMALLEST_STACK = 8 << 10,
 };
 
 // Room for one thread at a time. It is never unmapped.
@@ -44,6 +45,7 @@ static struct {
     struct slot *free;
     struct slot_numbering slots;
     uint32_t thread_count;
+    uint32_t timer_count;
     pthread_key_t key; // its destructor tells us that a thread ends
 } threads;
 
@@ -71,24 +73,37 @@ static void free_slot(struct slot *slot)
     threads.free = slot;
 }
 
+static void stop_timer(struct slot *slot)
+{
+    threads.timer_count -= sample_timer_stop(&slot->timer);
+}
+
+bool threads_give_up_timers(void)
+{
+    bool had_any = threads.timer_count;
+    agent.ledger.header->lacks_timers = agent.handoff.sample_period_ns != 0;
+    for (struct slot *slot = threads.all; slot; slot = slot->next)
+        stop_timer(slot);
+    return had_any;
+}
+
+void threads_check_signal_limit(void)
+{
+    if (!sample_timers_fit(threads.timer_count))
+        threads_give_up_timers();
+}
+
 static void start_timer(struct slot *slot)
 {
     uint64_t period = agent.handoff.sample_period_ns, first = period / FIRST_TICK_DIVISOR + 1;
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL};
-    struct itimerspec times = {
-        .it_interval = {(time_t)(period / NS_PER_SECOND), (long)(period % NS_PER_SECOND)},
-        .it_value = {(time_t)(first / NS_PER_SECOND), (long)(first % NS_PER_SECOND)},
-    };
-    event._sigev_un._tid = slot->record->tid;
-    if (raw_syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &slot->timer) == 0)
-        raw_syscall(SYS_timer_settime, slot->timer, 0, &times, NULL);
-}
-
-static void stop_timer(struct slot *slot)
-{
-    if (slot->timer != NO_TIMER)
-        raw_syscall(SYS_timer_delete, slot->timer);
-    slot->timer = NO_TIMER;
+    if (agent.ledger.header->lacks_timers)
+        return;
+    if (sample_timers_fit(threads.timer_count + 1))
+        slot->timer = sample_timer_start(slot->record->tid, NULL, first, period);
+    if (slot->timer == NO_TIMER)
+        threads_give_up_timers();
+    else
+        threads.timer_count++;
 }
 
 static bool enter_slot(struct slot *slot)
@@ -174,6 +189,46 @@ static void begin_thread(struct slot *slot, uintptr_t stack_end)
     agent_unlock();
 }
 
+static void finish_creation(struct slot *slot, bool created)
+{
+    agent_lock();
+    signals_claim();
+    if (!created)
+        free_slot(slot);
+    agent_unlock();
+}
+
+// The routine is reached by a tail call, so that the program's backtraces show nothing of ours.
+__attribute__((optimize("O2"))) static void *run_thread(void *value)
+{
+    struct slot *slot = value;
+    void *(*routine)(void *) = slot->routine;
+    void *argument = slot->argument;
+    if (own_slot) {
+        // A library between us and glibc has wrapped this routine, so begin_other_thread has run.
+        own_slot->stack.size = slot->stack.size;
+        finish_creation(slot, false);
+    } else {
+        // glibc puts a thread's descriptor just above its stack.
+        begin_thread(slot, pthread_self());
+    }
+    return routine(argument);
+}
+
+static void begin_other_thread(void *(*routine)(void *))
+{
+    if (routine == run_thread || !agent_is_recording())
+        return;
+    agent_lock();
+    struct slot *slot = take_slot();
+    signals_claim();
+    agent_unlock();
+    if (!slot)
+        return;
+    slot->stack.size = SMALLEST_STACK;
+    begin_thread(slot, pthread_self());
+}
+
 void threads_start_main(void)
 {
     extern void *__libc_stack_end;
@@ -185,17 +240,7 @@ void threads_start_main(void)
     raw_syscall(SYS_prlimit64, 0, RLIMIT_STACK, NULL, &limit);
     slot->stack.size = MIN_OF(limit.rlim_cur, (rlim_t)64 << 20);
     begin_thread(slot, (uintptr_t)__libc_stack_end);
-}
-
-// The routine is reached by a tail call, so that the program's backtraces show nothing of ours.
-__attribute__((optimize("O2"))) static void *run_thread(void *value)
-{
-    struct slot *slot = value;
-    void *(*routine)(void *) = slot->routine;
-    void *argument = slot->argument;
-    // glibc puts a thread's descriptor just above its stack.
-    begin_thread(slot, pthread_self());
-    return routine(argument);
+    libc_threads_follow(begin_other_thread);
 }
 
 static size_t stack_size_of(const pthread_attr_t *attributes)
@@ -223,15 +268,6 @@ static struct slot *prepare_thread(void *(*routine)(void *), void *argument,
         slot->stack.size = stack_size_of(attributes) / 2;
     }
     return slot;
-}
-
-static void finish_creation(struct slot *slot, bool created)
-{
-    agent_lock();
-    signals_claim();
-    if (!created)
-        free_slot(slot);
-    agent_unlock();
 }
 
 INTERPOSED int pthread_create(pthread_t *newthread, const pthread_attr_t *attr,
@@ -300,7 +336,7 @@ void threads_forget_all(void)
 {
     threads.free = NULL;
     threads.slots = (struct slot_numbering){0};
-    threads.thread_count = 0;
+    threads.thread_count = threads.timer_count = 0;
     batches_unmap_rings();
     for (struct slot *slot = threads.all; slot; slot = slot->next) {
         slot->is_sampling = false;

@@ -4,6 +4,7 @@
 // call is interrupted. exec deletes it, with any tick that is pending.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <ucontext.h>
@@ -21,6 +22,10 @@ void threads_update_all(void);
 void threads_stop_all(void);
 // The same, and waits until no thread writes to its ring.
 void threads_stop_sampling(void);
+// Deletes all timers for good, and says whether there were any.
+bool threads_give_up_timers(void);
+// Does that if RLIMIT_SIGPENDING has become tight.
+void threads_check_signal_limit(void);
 // In the child of a fork: before and after it gets a ledger of its own.
 void threads_forget_all(void);
 void threads_resume_after_fork(void);
