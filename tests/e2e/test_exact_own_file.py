@@ -14,7 +14,7 @@ from running import needs_translator, run_prefix, started
 
 pytestmark = needs_translator
 
-STEPS_OF_OTHERS = {"greet", "stand_by", "show_inheritance"}
+STEPS_OF_OTHERS = {"greet", "stand_by", "rest", "show_inheritance"}
 SCENARIOS = [name for _, name, _ in scenarios("own_file.c") if name not in STEPS_OF_OTHERS]
 # Each of these makes the translator take another way; see exact/start/executable.h.
 SYSTEMS = ["as_it_is", "incapable", "no_namespaces"]
@@ -40,7 +40,9 @@ def assert_as_bare(system, scenario, *flags):
     bare = run_fresh_copy(confined(system), scenario, *flags)
     assert bare[0] == 0, bare
     assert run_fresh_copy(confined(system) + run_prefix("exact"), scenario, *flags) == bare
-    assert_translated(report("place/run.fathom"))
+    assert report("place/run.fathom")["processes"][0]["translated"]
+    if scenario != "written_as_soon_as_it_has_started":  # which kills its children at birth
+        assert_translated(report("place/run.fathom"))
 
 
 @pytest.mark.parametrize("system, scenario", [

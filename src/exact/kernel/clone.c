@@ -5,6 +5,7 @@
 
 #include "base/raw_syscall.h"
 #include "exact/dispatch.h"
+#include "exact/kernel/path_calls.h"
 #include "exact/kernel/signal_actions.h"
 #include "exact/kernel/signal_delivery.h"
 #include "exact/native.h"
@@ -141,8 +142,11 @@ long clone_call(struct thread *thread, const struct syscall *call)
         process_unlock();
     long result = context_clone(call->number, call->arguments, &child->context);
     syscall_complete(thread, result);
-    if (result > 0 && !(request.flags & CLONE_THREAD))
+    if (result > 0 && !(request.flags & CLONE_THREAD)) {
         __atomic_add_fetch(&process.ledger.header->children_started, 1, __ATOMIC_RELAXED);
+        if (!shares_memory || (request.flags & CLONE_VFORK))
+            path_calls_note_child((int32_t)result);
+    }
     signal_restore_kernel_mask(thread);
     if (!shares_memory)
         process_unlock();

@@ -79,6 +79,8 @@ static long perform(struct thread *thread, struct syscall *call)
     case SYS_pwritev2:
         return memory_write_call(thread, call);
     case SYS_open:
+    case SYS_creat:
+    case SYS_truncate:
     case SYS_stat:
     case SYS_readlink:
     case SYS_openat:

@@ -186,6 +186,30 @@ SCENARIO(later_program_written, 0)
     write_while_running("./later", "later");
 }
 
+SCENARIO(written_as_soon_as_it_has_started, 0)
+{
+    close(copy("program", "later"));
+    for (int i = 0; i < 6; i++) {
+        pid_t child;
+        char link[64], target[PATH_MAX] = "";
+        REQUIRE(posix_spawn(&child, "later", NULL, NULL, (char *[]){"later", "rest", NULL},
+                            environ) == 0);
+        // Natively too, the parent goes on a little before the link changes.
+        sprintf(link, "/proc/%d/exe", child);
+        while (i % 2 && readlink(link, target, sizeof target - 1) > 0 && strstr(target, "/program"))
+            memset(target, 0, sizeof target);
+        puts(target);
+        show("write", open("later", O_WRONLY));
+        kill(child, SIGKILL);
+        status_of(child);
+    }
+}
+
+SCENARIO(rest, 0)
+{
+    pause();
+}
+
 SCENARIO(interpreter_written, 0)
 {
     close(copy("program", "interpreter"));
