@@ -4,8 +4,10 @@ import statistics
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from bench import (many_ranks, mpi_costs, peaks, perfsuite, programs, regions, threads, top,
-                   tracing, view)
+from bench import (
+    core_model, many_ranks, mpi_costs, peaks, perfsuite, programs, regions, threads, top, tracing,
+    view,
+)
 from bench.estimate import Estimate, geometric_mean, mean
 from bench.programs import Program
 from bench.results import Bench, Row, Table
@@ -167,6 +169,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Row | list[Row] | Table]] = {
     "peak-one": partial(peak_against_peers, False),
     "peak-all": partial(peak_against_peers, True),
     "roofline": roofline_verdicts,
+    "calibration": core_model.calibration,
+    "core-model": core_model.accuracy,
     "mpi-calls": mpi_costs.calls,
     "mpi-memory": mpi_costs.memory,
     "trace-calls": tracing.calls,

@@ -81,7 +81,7 @@ struct data_flow {
     bool can_fuse;      // with a branch that follows, into one slot
 
     uint64_t reads;  // without those of the address
-    uint64_t merges; // of those, a result that is read only for the lanes that a mask leaves out
+    uint64_t merges; // of those, what is read only for the part of the result that is not written
     uint64_t writes;
     struct flow_memory memory;
     int8_t stack_change; // of a push or a pop, which keeps nothing waiting

@@ -1,5 +1,6 @@
 // Loops and instructions as JSON objects.
 #include "analysis/assembly.h"
+#include "analysis/diagnosis/core_profile.h"
 #include "analysis/stack.h"
 #include "base/cleanup.h"
 #include "isa/disassembly.h"
@@ -37,7 +38,8 @@ static json_t *record_versions(const struct analysis *analysis, const struct loo
     return versions;
 }
 
-static json_t *record_loop(const struct analysis *analysis, const struct loop *loop)
+static json_t *record_loop(const struct analysis *analysis, const struct core_index *index,
+                           const struct loop *loop)
 {
     const struct profile *profile = analysis->profile;
     const struct code_row *row = &loop->row;
@@ -65,8 +67,9 @@ static json_t *record_loop(const struct analysis *analysis, const struct loop *l
               loop->has_total ? value_sampled_seconds(analysis, row->total.cpu_ns) : json_null());
     value_set(object, "samples", json_integer((json_int_t)row->self.samples));
     value_set(object, "spin_waiting", json_boolean(code_row_spins(row)));
-    value_set(object, "cycles_per_iteration", json_null());
-    value_set(object, "core_cycles_per_iteration", json_null());
+    value_set(object, "cycles_per_iteration", value_real(loop_cycles_per_iteration(profile, loop)));
+    value_set(object, "core_cycles_per_iteration",
+              value_real(loop_core_cycles_per_iteration(index, loop)));
     value_set(object, "counts",
               value_readings(&row->subject, &analysis->labels.code_counts, false));
     value_set(object, "metrics",
@@ -78,8 +81,10 @@ static json_t *record_loop(const struct analysis *analysis, const struct loop *l
 
 void records_of_loops(const struct analysis *analysis, struct record_sink *sink)
 {
+    CLEANUP(core_index_deinit) struct core_index index;
+    core_index_init(&index, analysis);
     array_for_each (loop, &analysis->loops.all)
-        record_emit(sink, record_loop(analysis, *loop));
+        record_emit(sink, record_loop(analysis, &index, *loop));
 }
 
 static json_t *record_instruction(const struct analysis *analysis,

@@ -16,7 +16,7 @@ struct cached_calibration {
     struct calibration figures;
     int64_t measured_unix;
     int attempts;  // measurements that it is the best of
-    bool finished; // one of them got through
+    bool finished; // one of them got through, with room to measure memory
 };
 
 // False if there is none, or it is damaged.

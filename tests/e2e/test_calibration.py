@@ -10,6 +10,7 @@ import sys
 
 import pytest
 from harness import FATHOM, LONG_ENOUGH_TO_DIAGNOSE, build, fathom, measure, report, run
+from launchers import ENVIRONMENT, job, measuring, needs, needs_hosts, over_two_hosts
 from pytest import approx
 from running import query
 
@@ -53,7 +54,7 @@ def test_a_long_run_takes_the_kept_figures_and_has_roofs(machine_cache):
     before = kept_file(machine_cache).read_text()
     assert run(*long_run()).returncode == 0
     kept, found = entries(kept_file(machine_cache)), figures()
-    if kept["finished"] == "0":
+    if "finished = 0" in before:
         pytest.skip("the machine was too busy to be calibrated in two seconds")
     assert kept_file(machine_cache).read_text() == before
     assert len(found) > 30
@@ -83,7 +84,7 @@ def test_jobs_that_end_together_replace_a_damaged_file_once(machine_cache):
     file = kept_file(machine_cache)
     file.write_text(re.sub(r"(?m)^system_call_ns = ", r"\g<0>7777", file.read_text()))
     jobs = [subprocess.Popen(long_run(f"{number}.fathom")) for number in range(2)]
-    assert [job.wait() for job in jobs] == [0, 0]
+    assert [process.wait() for process in jobs] == [0, 0]
     kept = entries(file)
     assert kept["attempts"] == "1" or kept["finished"] == "0"
     assert not kept["system_call_ns"].startswith("7777")
@@ -99,3 +100,13 @@ def test_a_cache_that_cannot_be_written_has_a_stand_in(tmp_path, monkeypatch):
     assert (result.returncode, result.stderr) == (0, "")
     kept = entries(kept_file(tmp_path / "tmp" / f"fathom-cache-{os.geteuid()}"))
     assert figures()["system_call_ns"] == float(kept["system_call_ns"])
+
+
+@needs_hosts
+@needs("mpich")
+def test_one_node_of_a_job_has_the_figures_and_all_have_their_clock():
+    command = job("around", over_two_hosts(2), measuring("-q"), *LONG_ENOUGH_TO_DIAGNOSE)
+    assert run(*command, env=os.environ | ENVIRONMENT).returncode == 0
+    counts = dict(query("SELECT host, count(*) FROM calibration GROUP BY host"))
+    ((first,),) = query("SELECT host FROM processes WHERE rank = 0")
+    assert counts.pop(first) > 30 and set(counts.values()) == {1}

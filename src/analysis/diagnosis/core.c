@@ -34,6 +34,8 @@ const char *core_operation_name(enum timed_operation operation)
         [TIMED_LOAD_AND_STORE] = "load or store",
         [TIMED_ATOMIC] = "atomic operation",
         [TIMED_BRANCH] = "branch",
+        [TIMED_TO_VECTOR] = "move to a vector register",
+        [TIMED_FROM_VECTOR] = "move or compare from a vector register",
         [TIMED_ADD] = "add",
         [TIMED_MULTIPLY] = "multiply",
         [TIMED_FMA] = "FMA",
@@ -80,7 +82,7 @@ static void add_division(struct core_model *model, const struct core_node *node)
         .instruction = node->instruction,
         .is_integer = is_integer_division(operation),
         .is_sqrt = is_sqrt(operation),
-        .is_invariant = !is_sqrt(operation) && node->divisor == PATTERN_INVARIANT,
+        .is_invariant = !is_sqrt(operation) && node->divisor == TREND_CONSTANT,
         .cycles = node->weight * timing.interval,
     };
 }
@@ -128,7 +130,7 @@ static void find_kind_of_work(struct core_model *model)
         const struct data_flow *flow = &node->flow;
         bool is_real = flow->is_floating_point;
         if (!core_node_is_own(node) || !flow->element_bits || node->weight == 0 ||
-            (!is_real && (node->value != PATTERN_VARYING || node->is_on_stack)))
+            (!is_real && (node->value != TREND_VARYING || node->is_on_stack)))
             continue;
         double lanes =
             flow->width == TIMED_SCALAR ? 1 : (double)(64U << flow->width) / flow->element_bits;
@@ -217,7 +219,7 @@ struct core_model *core_model_create(const struct core_code *code,
         return NULL;
     }
     model->widest_bits = calibration_vector_bits(calibration);
-    core_find_patterns(state);
+    core_find_trends(state);
     core_find_chains(state, &model->chain);
     add_up_instructions(model);
     find_kind_of_work(model);

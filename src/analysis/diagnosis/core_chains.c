@@ -77,8 +77,8 @@ static void search(struct graph *graph, int32_t root)
     }
 }
 
-// Under a mask, a compiler may use a register whose other lanes are left over from an earlier
-// iteration. The core waits for those, but the program's logic does not.
+// An instruction may write only a part of a register, whose rest is left over from an earlier
+// iteration. The core waits for that, but the program's logic does not.
 static bool is_leftover(const struct core_state *state, const struct core_step *step,
                         const struct core_input *input)
 {
@@ -150,10 +150,10 @@ static void weigh_member(const struct core_state *state, const struct core_step 
         if (input->operand == FLOW_MEMORY) {
             cycle->passes_memory = true;
             cycle->passes_stack |= node->is_on_stack;
-            evidence->is_irreducible |= node->address == PATTERN_STEPPING;
+            evidence->is_irreducible |= node->address == TREND_STEPPING;
         }
     }
-    evidence->varies |= node->value == PATTERN_VARYING;
+    evidence->varies |= node->value == TREND_VARYING && !node->is_seldom;
     evidence->has_own |= core_node_is_own(node);
     evidence->compares |= flow->algebra == ALGEBRA_COMPARE;
     cycle->is_floating_point |= flow->is_floating_point;
@@ -165,21 +165,26 @@ static void weigh_member(const struct core_state *state, const struct core_step 
     }
 }
 
-// A reduction's partial results are of no use to anything else. It may be stored to one place again
-// and again, and a minimum may be compared, to note where it was found.
+// A reduction's partial results are of no use to anything else. They may be copied, or stored to
+// one place again and again, and a minimum may be compared, to note where it was found. `copied`
+// has for each node the cycle whose values it passes on, plus 1.
 static void weigh_users(const struct core_state *state, const struct core_step *step,
-                        struct evidence *evidences)
+                        struct evidence *evidences, int32_t *copied)
 {
     const struct core_node *nodes = state->nodes.items, *user = &nodes[step->node];
-    bool is_harmless = user->flow.algebra == ALGEBRA_COPY && user->flow.memory.stores &&
-                       user->address != PATTERN_STEPPING;
+    bool only_copies = user->flow.algebra == ALGEBRA_COPY &&
+                       !(user->flow.memory.stores && user->address == TREND_STEPPING);
     for (unsigned i = 0; i < step->input_count; i++) {
         const struct core_input *input = &step->inputs[i];
-        int32_t cycle = nodes[state->steady.steps.items[input->step].node].cycle;
-        if (cycle == NO_INDEX || cycle == user->cycle || (is_harmless && !input->is_address))
+        int32_t source = state->steady.steps.items[input->step].node;
+        int32_t cycle = copied[source] ? copied[source] - 1 : nodes[source].cycle;
+        if (cycle == NO_INDEX || cycle == user->cycle ||
+            user->flow.merges & FLOW_BIT(input->operand))
             continue;
         bool is_extreme = evidences[cycle].compares || evidences[cycle].algebra == ALGEBRA_EXTREME;
-        if (!is_extreme || user->flow.algebra != ALGEBRA_COMPARE)
+        if (only_copies && !input->is_address && user->cycle == NO_INDEX)
+            copied[step->node] = cycle + 1;
+        else if (!is_extreme || user->flow.algebra != ALGEBRA_COMPARE)
             evidences[cycle].is_irreducible = true;
     }
 }
@@ -208,8 +213,9 @@ static void find_natures(struct core_state *state)
             weigh_member(state, &trace->steps.items[i], &evidences[cycle],
                          &state->cycles.items[cycle]);
     }
+    CLEANUP_FREE int32_t *copied = memory_zeroed(state->nodes.count, sizeof *copied);
     for (size_t i = trace->from; i < trace->to; i++)
-        weigh_users(state, &trace->steps.items[i], evidences);
+        weigh_users(state, &trace->steps.items[i], evidences, copied);
     for (size_t i = 0; i < state->cycles.count; i++)
         state->cycles.items[i].nature = nature_of(&evidences[i], &state->cycles.items[i]);
 }
@@ -284,7 +290,7 @@ static void list_links(const struct core_state *state, const struct path *paths,
         const struct core_node *node = &state->nodes.items[i];
         if (!core_node_is_own(node))
             continue;
-        bool chases = chain->nature == CHAIN_POINTER_CHASE && node->address == PATTERN_VARYING;
+        bool chases = chain->nature == CHAIN_POINTER_CHASE && node->address == TREND_VARYING;
         add_link(chain, (struct chain_link){node->instruction, chases ? "load" : "store and reload",
                                             sums[i][0]});
         add_link(chain,

@@ -42,10 +42,10 @@ static bool is_move(const struct core_cost *cost)
 static void optimize(const struct core_node *node, struct core_cost *cost)
 {
     const struct data_flow *flow = &node->flow;
-    bool is_hoisted = node->value == PATTERN_INVARIANT && !flow->memory.stores;
+    bool is_hoisted = node->value == TREND_CONSTANT && !flow->memory.stores;
     if (node->is_on_stack || (is_hoisted && flow->memory.loads))
         keep_in_register(cost);
-    bool steps = node->value == PATTERN_STEPPING && node->cycle == NO_INDEX && !flow->memory.stores;
+    bool steps = node->value == TREND_STEPPING && node->cycle == NO_INDEX && !flow->memory.stores;
     bool only_moves = is_move(cost) || (flow->algebra == ALGEBRA_COPY && !flow->is_floating_point);
     if (flow->control == CONTROL_NONE && flow->algebra != ALGEBRA_COMPARE &&
         (is_hoisted || steps || only_moves))
@@ -55,9 +55,8 @@ static void optimize(const struct core_node *node, struct core_cost *cost)
 static void replace_division(const struct core_node *node, unsigned changes, struct core_cost *cost)
 {
     enum timed_operation operation = cost->operations[0];
-    bool is_chosen =
-        changes & CORE_WITHOUT_DIVISION ||
-        (changes & CORE_WITHOUT_INVARIANT_DIVISION && node->divisor == PATTERN_INVARIANT);
+    bool is_chosen = changes & CORE_WITHOUT_DIVISION ||
+                     (changes & CORE_WITHOUT_INVARIANT_DIVISION && node->divisor == TREND_CONSTANT);
     if (is_integer_division(operation) && is_chosen) {
         // The quotient takes a multiplication and a shift, and the remainder as much again.
         cost->operations[0] = cost->operations[1] = TIMED_INTEGER_MULTIPLY;
@@ -78,7 +77,7 @@ static void break_chain(const struct core_state *state, const struct core_node *
     if (is_reduction && changes & CORE_SPLIT_REDUCTIONS) {
         cost->is_cut = true;
         if (core_node_accesses(node) && node->flow.algebra == ALGEBRA_COPY &&
-            node->address == PATTERN_INVARIANT)
+            node->address == TREND_CONSTANT)
             keep_in_register(cost);
     }
 }
@@ -173,12 +172,12 @@ static void repeat(struct core_cost *cost, double times)
 static void widen_access(const struct core_node *node, struct widening to, struct core_cost *cost)
 {
     if (node->is_contiguous || node->is_seldom ||
-        (node->is_on_stack && node->value == PATTERN_VARYING)) {
+        (node->is_on_stack && node->value == TREND_VARYING)) {
         cost->is_vector_access = true;
         cost->access_width = to.width;
         // Arrays are seldom aligned better than malloc does it.
         cost->splits = node->is_on_stack ? 0 : (to.bits / 8.0 - MALLOC_ALIGNMENT) / LINE_BYTES;
-    } else if (node->address == PATTERN_INVARIANT) {
+    } else if (node->address == TREND_CONSTANT) {
         keep_in_register(cost);
     } else {
         // Each element is accessed on its own, and shuffled into or out of its lane.
@@ -201,7 +200,7 @@ static void widen(const struct core_state *state, const struct core_node *node, 
         cost->is_chained = nature >= CHAIN_RECURRENCE;
         return;
     }
-    bool is_data = node->value == PATTERN_VARYING || flow->is_floating_point;
+    bool is_data = node->value == TREND_VARYING || flow->is_floating_point;
     if (core_node_accesses(node) && !cost->in_register &&
         !is_gather_or_scatter(cost->operations[0]))
         widen_access(node, to, cost);

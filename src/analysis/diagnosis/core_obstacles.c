@@ -3,6 +3,7 @@
 #include "base/macros.h"
 
 #define RARE 0.001 // of the iterations
+#define USUAL 0.5
 
 enum {
     FEW_TRIPS = 4,
@@ -24,10 +25,13 @@ static const struct core_node *node_at(const struct core_state *state, uint64_t 
     return NULL;
 }
 
-static bool is_inside(const struct core_state *state, uint64_t address)
+// Code that never ran is not in the profile, and may or may not lead back into the loop.
+static bool is_outside(const struct core_state *state, uint64_t address)
 {
-    const struct core_node *node = node_at(state, address);
-    return node && (core_node_is_own(node) || node->instruction->place == CORE_INNER);
+    array_for_each (instruction, &state->code->instructions)
+        if (instruction->address == address)
+            return instruction->place != CORE_OWN && instruction->place != CORE_INNER;
+    return false;
 }
 
 static bool is_one_sided(const struct core_state *state, const struct core_node *branch)
@@ -61,28 +65,26 @@ static void judge_branch(struct core_model *model, const struct core_node *node)
 {
     const struct core_state *state = model->state;
     const struct core_instruction *instruction = node->instruction;
-    if (node->value != PATTERN_VARYING)
+    if (node->value != TREND_VARYING || node->is_seldom)
         return;
     const struct core_node *root = root_guarded_by(state, node);
     if (root)
         return note(model, OBSTACLE_ERRNO, root);
-    bool stays = is_inside(state, node->flow.target) &&
-                 is_inside(state, instruction->address + instruction->size);
-    // A side that never ran may or may not lead back into the loop.
-    note(model, stays || is_one_sided(state, node) ? OBSTACLE_BRANCH : OBSTACLE_EXIT, node);
+    bool leaves = is_outside(state, node->flow.target) ||
+                  is_outside(state, instruction->address + instruction->size);
+    note(model, leaves ? OBSTACLE_EXIT : OBSTACLE_BRANCH, node);
 }
 
-static void judge_access(struct core_model *model, const struct core_node *node, bool has_stores)
+static void judge_access(struct core_model *model, const struct core_node *node, bool may_alias)
 {
     const struct flow_memory *memory = &node->flow.memory;
     bool is_constant = memory->base == FLOW_NONE && memory->is_vector && !memory->stores;
-    if (node->address == PATTERN_VARYING)
+    if (node->address == TREND_VARYING)
         note(model, memory->stores ? OBSTACLE_SCATTER : OBSTACLE_GATHER, node);
-    else if (node->address == PATTERN_STEPPING && !node->is_contiguous)
+    else if (node->address == TREND_STEPPING && !node->is_contiguous)
         note(model, OBSTACLE_STRIDE, node);
     // A compiler keeps what does not move in a register, unless an access beside it may overlap it.
-    else if (node->address == PATTERN_INVARIANT && !is_constant && has_stores &&
-             !model->obstacles[OBSTACLE_CALL])
+    else if (node->address == TREND_CONSTANT && !is_constant && may_alias)
         note(model, OBSTACLE_ALIAS, node);
 }
 
@@ -144,6 +146,7 @@ void core_find_obstacles(struct core_model *model)
     const struct core_state *state = model->state;
     const struct core_code *code = state->code;
     const struct core_node *store = NULL;
+    bool calls = false; // which is reason enough to load a value again
     array_for_each (node, &state->nodes) {
         if (node->instruction->place == CORE_INNER)
             note(model, OBSTACLE_INNER_LOOP, node);
@@ -151,6 +154,7 @@ void core_find_obstacles(struct core_model *model)
             continue;
         if (node->flow.control == CONTROL_CALL)
             note(model, OBSTACLE_CALL, node);
+        calls |= node->flow.control == CONTROL_CALL && node->weight > USUAL;
         if (node->flow.memory.stores && !node->is_on_stack)
             store = store ?: node;
     }
@@ -161,7 +165,7 @@ void core_find_obstacles(struct core_model *model)
             (node->flow.control == CONTROL_JUMP && !node->flow.target))
             judge_branch(model, node);
         if (core_node_accesses(node) && !node->is_on_stack && !node->is_seldom)
-            judge_access(model, node, store);
+            judge_access(model, node, store && !calls);
         if (node->cycle != NO_INDEX)
             judge_chain(model, node);
         if (node->flow.operations[0] == TIMED_ATOMIC)

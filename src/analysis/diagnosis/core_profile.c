@@ -10,6 +10,7 @@
 
 enum {
     FEWEST_SAMPLES = 5,
+    FEWEST_WATCHED = 16,   // executions of an access
     MOST_FUNCTIONS = 16,   // the loop's own, and those that it calls
     WIDEST_GAP = 16 << 10, // between the instructions of one piece of a function
 };
@@ -30,9 +31,58 @@ static uint64_t key_of(const struct profile *profile, profile_id function, uint6
     return (uint64_t)profile->functions.items[function].module << 44 ^ address;
 }
 
-void core_index_init(struct core_index *index, const struct profile *profile)
+static uint64_t key_at(const struct profile *profile, profile_id location, uint64_t address)
 {
-    *index = (struct core_index){.profile = profile};
+    return key_of(profile, profile->locations.items[location].function, address);
+}
+
+static void index_simulation(struct core_index *index)
+{
+    const struct profile *profile = index->profile;
+    for (size_t id = 1; id < profile->accesses.count; id++) {
+        const struct profile_access *seen = &profile->accesses.items[id];
+        if (!seen->operand && seen->watched >= FEWEST_WATCHED)
+            *map_insert(&index->accesses, key_at(profile, seen->location, seen->address), NULL) =
+                id;
+    }
+    for (size_t i = 0; i < profile->branches.count; i++) {
+        const struct profile_branch *seen = &profile->branches.items[i];
+        if (seen->executions > 0)
+            *map_insert(&index->branches, key_at(profile, seen->location, seen->address), NULL) = i;
+    }
+}
+
+static struct core_observed observed_at(const struct core_index *index, uint64_t key)
+{
+    struct core_observed observed = {0};
+    const uint64_t *found = map_find(&index->accesses, key);
+    if (found) {
+        const struct access *access = &index->analysis->accesses.by_id[*found];
+        const struct profile_access *seen = access->seen;
+        observed = (struct core_observed){
+            .has_pattern = true,
+            .is_irregular = access->pattern == PATTERN_IRREGULAR,
+            .stride = seen->stride,
+            .forwarded = fmin(seen->forwarded / seen->watched, 1),
+            .store = seen->store_address,
+            .store_distance = seen->store_distance,
+            .has_splits = true,
+            .splits = fmin(seen->split / seen->watched, 1),
+        };
+    }
+    found = map_find(&index->branches, key);
+    if (found) {
+        const struct profile_branch *seen = &index->profile->branches.items[*found];
+        observed.mispredicted = fmin(seen->mispredictions / seen->executions, 1);
+    }
+    return observed;
+}
+
+void core_index_init(struct core_index *index, const struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    *index = (struct core_index){.analysis = analysis, .profile = profile};
+    index_simulation(index);
     array_for_each (machine, &profile->machines)
         if (!index->calibration && calibration_is_whole(&machine->calibration))
             index->calibration = &machine->calibration;
@@ -52,6 +102,8 @@ void core_index_deinit(struct core_index *index)
 {
     array_deinit(&index->instructions);
     map_deinit(&index->functions);
+    map_deinit(&index->accesses);
+    map_deinit(&index->branches);
 }
 
 void core_code_deinit(struct core_code *code)
@@ -127,6 +179,7 @@ static void add_function(struct gathering *gathering, profile_id function)
             .taken = row->taken,
             .place = place,
             .row = (int32_t)(row - index->profile->instructions.items),
+            .observed = observed_at(index, key_of(index->profile, function, row->address)),
         };
         if (place == CORE_OWN) {
             gathering->code.machine = row->machine;

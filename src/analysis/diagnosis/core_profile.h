@@ -1,23 +1,28 @@
 // Takes from a profile what the model of the core needs.
 #pragma once
 
+#include "analysis/analysis.h"
 #include "analysis/diagnosis/core.h"
-#include "analysis/loops.h"
 #include "base/map.h"
 
 // A profile's instructions, ordered for finding those of a loop.
 struct core_index {
+    const struct analysis *analysis;
     const struct profile *profile;
     const struct calibration *calibration; // the job's, or NULL if no host has more than its clock
     ARRAY(struct indexed_instruction) instructions; // by function and address
-    struct map functions;                           // by module and address
+    // These three are by module and address.
+    struct map functions;
+    struct map accesses; // ids
+    struct map branches; // indices
 };
 
-void core_index_init(struct core_index *index, const struct profile *profile);
+void core_index_init(struct core_index *index, const struct analysis *analysis);
 void core_index_deinit(struct core_index *index);
 
 // These have no instructions if the profile has none for them. The second is for the function's
-// code outside its loops.
+// code outside its loops. They fill in all that the simulation saw but `served_by`, since it is for
+// the caller to judge which misses a prefetcher hides.
 struct core_code core_code_of_loop(const struct core_index *index,
                                    const struct profile_compiled_loop *compiled);
 struct core_code core_code_of_function(const struct core_index *index, profile_id function);

@@ -19,10 +19,10 @@ enum {
 };
 
 // How a value or an address changes from one iteration to the next.
-enum core_pattern {
-    PATTERN_INVARIANT,
-    PATTERN_STEPPING,
-    PATTERN_VARYING,
+enum core_trend {
+    TREND_CONSTANT,
+    TREND_STEPPING,
+    TREND_VARYING,
 };
 
 // An instruction that the walk has met.
@@ -30,12 +30,12 @@ struct core_node {
     const struct core_instruction *instruction;
     struct data_flow flow;
     double weight; // its executions in an iteration
-    enum core_pattern value;
-    enum core_pattern address;
-    enum core_pattern divisor;
+    enum core_trend value;
+    enum core_trend address;
+    enum core_trend divisor;
     int64_t stride;
     bool is_contiguous; // with its neighbours, it uses all the bytes that it strides over
-    bool is_seldom;     // the trace has too few of its steps to show its patterns
+    bool is_seldom;     // the trace has too few of its steps to show its trends
     bool is_on_stack;
     bool is_fused; // a branch that shares the slot of the instruction before it
     int32_t cycle; // the index of the one that it is part of, or NO_INDEX
@@ -139,8 +139,8 @@ static inline bool is_gather_or_scatter(enum timed_operation operation)
 // core_walk.c. Fills in the nodes and the traces. False if the code cannot be followed.
 bool core_walk(struct core_state *state);
 
-// core_patterns.c. Fills in the nodes' weights and patterns.
-void core_find_patterns(struct core_state *state);
+// core_trends.c. Fills in the nodes' weights and trends.
+void core_find_trends(struct core_state *state);
 
 // core_chains.c. Fills in the cycles, and describes the slowest.
 void core_find_chains(struct core_state *state, struct core_chain *chain);

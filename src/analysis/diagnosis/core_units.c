@@ -176,7 +176,7 @@ static void add_access(const struct pricing *pricing, bool is_store, bool is_vec
     if (is_vector) {
         add(pricing, vector, wide + splits * fmax(split - wide, 0));
         add(pricing, TIMED_VECTOR_LOAD_AND_STORE,
-            interval_of(pricing, TIMED_VECTOR_LOAD_AND_STORE));
+            interval_of(pricing, TIMED_VECTOR_LOAD_AND_STORE) * (1 + splits));
     }
     add(pricing, plain, narrow * (1 + splits));
     add(pricing, TIMED_LOAD_AND_STORE, interval_of(pricing, TIMED_LOAD_AND_STORE) * (1 + splits));

@@ -91,12 +91,17 @@ static const struct core_node *node_at(struct walk *walk, int32_t index)
     return &state->nodes.items[walk->positions[index].node - 1];
 }
 
-// Within the function: the one that follows, and the target of a jump.
+// Within the function: the one that follows, and the target of a jump, if the run went that way.
 static void successors_of(struct walk *walk, int32_t index, int32_t next[2])
 {
     const struct data_flow *flow = &node_at(walk, index)->flow;
     bool jumps = flow->control == CONTROL_JUMP || flow->control == CONTROL_BRANCH;
     bool goes_on = flow->control != CONTROL_JUMP && flow->control != CONTROL_RETURN;
+    const struct core_instruction *instruction = &walk->instructions[index];
+    if (flow->control == CONTROL_BRANCH && walk->state->code->is_counted) {
+        jumps = instruction->taken > 0;
+        goes_on = instruction->taken < instruction->executions;
+    }
     next[0] = goes_on ? after(walk, index) : NO_INDEX;
     next[1] = jumps && flow->target ? index_of(walk, flow->target) : NO_INDEX;
 }

@@ -47,6 +47,8 @@ static uint8_t add_register(const ZydisDecodedOperand *operand, struct flow_oper
                   (writes && number < FLOW_FIRST_VECTOR && operand->size < 32);
     if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ || merges)
         flow->reads |= FLOW_BIT(number);
+    if (merges && number < FLOW_FIRST_VECTOR && operand->actions == ZYDIS_OPERAND_ACTION_WRITE)
+        flow->merges = FLOW_BIT(number);
     if (writes)
         flow->writes |= FLOW_BIT(number);
     return is_opmask ? FLOW_NONE : number;

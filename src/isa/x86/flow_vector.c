@@ -71,6 +71,12 @@ static void set_arithmetic(const char *name, struct form form, const struct flow
     flow->is_floating_point = true;
     if (form.precision != PRECISION_NONE)
         flow->element_bits = is_double ? 64 : form.precision == PRECISION_SINGLE ? 32 : 16;
+    // A scalar function of one number keeps the upper lanes of another register.
+    bool is_unary =
+        form.kind == KIND_CONVERT || form.kind == KIND_SQRT || form.kind == KIND_APPROXIMATE;
+    uint8_t kept = operands->sources[0], argument = operands->sources[1];
+    if (is_unary && form.shape == SHAPE_SCALAR && argument != FLOW_NONE && argument != kept)
+        flow->merges |= FLOW_BIT(kept);
     switch (form.kind) {
     case KIND_ADD_OR_MULTIPLY:
         if (starts_with(name, "mul"))

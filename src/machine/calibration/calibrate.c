@@ -49,14 +49,25 @@ static bool wait_for_other(int folder)
     return waited;
 }
 
+// With little time or room, memory is measured on less data, of which the caches hold more. Those
+// figures are too fast, and must not outlast better ones.
+static void forget_memory_if_smaller(struct calibration *one, const struct calibration *other)
+{
+    if (one->levels[MEMORY_DRAM].data_bytes < other->levels[MEMORY_DRAM].data_bytes)
+        one->levels[MEMORY_DRAM] = (struct level_figures){0};
+}
+
 static void measure_again(bool whole_job, struct cached_calibration *cached)
 {
     struct calibration earlier = cached->figures;
-    cached->finished |= calibration_measure(whole_job, &cached->figures);
+    bool got_through = calibration_measure(whole_job, &cached->figures);
+    cached->finished |= got_through && cached->figures.levels[MEMORY_DRAM].data_bytes > 0;
     if (cached->attempts) {
         // An undisturbed measurement on fewer cores does not vouch for this one.
         if (cached->figures.cpus > earlier.cpus)
             earlier.disturbed = 1;
+        forget_memory_if_smaller(&earlier, &cached->figures);
+        forget_memory_if_smaller(&cached->figures, &earlier);
         calibration_keep_best(&cached->figures, &earlier);
     }
     cached->attempts++;

@@ -20,6 +20,7 @@ enum {
     LEAST_BEYOND_CACHE = 2,
     LEAST_MEMORY_BYTES = 64 << 20,
     MOST_MEMORY_BYTES = 1 << 30,
+    MOST_RANDOM_BYTES = 256 << 20,
     CHAINS = 4,
     LOADS = 2048, // in a trial
     TRIALS = 4,
@@ -94,11 +95,22 @@ static uint64_t power_of_two_within(double number)
     return (uint64_t)exp2(floor(log2(number)));
 }
 
+// Stores that pass the caches by also take their lines out of them.
+static void evict(struct buffer *buffer, uint64_t bytes)
+{
+    struct bandwidth_kernels chosen = bandwidth_kernels_for(MEMORY_DRAM);
+    for (size_t i = 0; i < chosen.count; i++)
+        if (chosen.kernels[i]->streams && !chosen.kernels[i]->loads)
+            chosen.kernels[i]->run((double *[]){(double *)buffer->data}, bytes / sizeof(double), 1);
+}
+
 static void measure_latency(struct level_trials *trials, enum memory_level level,
                             struct level_figures *figures)
 {
-    struct places lines = {trials->buffer.data, power_of_two_within(figures->data_bytes / LINE),
-                           .step = LINE};
+    uint64_t bytes = power_of_two_within(fmin(figures->data_bytes, MOST_RANDOM_BYTES));
+    struct places lines = {trials->buffer.data, bytes / LINE, .step = LINE};
+    if (level == MEMORY_DRAM)
+        evict(&trials->buffer, bytes);
     time_loads(trials, lines, level != MEMORY_DRAM, &figures->latency_ns, &figures->random_ns);
 }
 

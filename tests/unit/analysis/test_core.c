@@ -231,6 +231,31 @@ static void test_branches_and_short_loops(void **state)
     assert_non_null(model->obstacles[OBSTACLE_FEW_TRIPS]);
 }
 
+// Neither a counter on a rare path nor the unwritten part of a register makes a recurrence.
+static void test_what_only_looks_carried(void **state)
+{
+    (void)state;
+    LOOP("cvtsi2sdl (%%rdx,%%rax,4), %%xmm1; cmpl $0, (%%rsi,%%rax,4); setg %%bl;" STORE);
+    assert_int_equal(model->chain.nature, CHAIN_NONE);
+    skipped = 0.997;
+    LOOP(LOAD STORE "inc %%r8; cmpl $0, (%%rdx,%%r8,4); je 2f; push %%r8; pop %%r8");
+    assert_int_equal(model->chain.nature, CHAIN_NONE);
+}
+
+static void test_a_function_without_loops(void **state)
+{
+    (void)state;
+    LOOP("divsd %%xmm1, %%xmm0; divsd %%xmm2, %%xmm0");
+    code.is_loop = false;
+    code.header = code.entry;
+    array_for_each (instruction, &code.instructions)
+        *instruction = (struct core_instruction){instruction->address, instruction->code,
+                                                 instruction->size, 100, .place = CORE_OWN};
+    remodel();
+    assert_near(model->cycles, 2 * 8); // successive calls overlap
+    assert_int_equal(model->limit, CORE_DIVIDER);
+}
+
 static void test_unoptimized_code_and_fma(void **state)
 {
     (void)state;
@@ -305,6 +330,8 @@ int main(void)
         cmocka_unit_test_setup(test_what_the_simulation_saw, reset),
         cmocka_unit_test_setup(test_divisions, reset),
         cmocka_unit_test_setup(test_branches_and_short_loops, reset),
+        cmocka_unit_test_setup(test_what_only_looks_carried, reset),
+        cmocka_unit_test_setup(test_a_function_without_loops, reset),
         cmocka_unit_test_setup(test_unoptimized_code_and_fma, reset),
         cmocka_unit_test_setup(test_obstacles, reset),
         cmocka_unit_test_setup(test_any_bytes_and_counts_are_safe, reset),

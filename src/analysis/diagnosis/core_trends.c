@@ -35,25 +35,25 @@ static void extend(struct series *series, uint64_t value, int32_t iterations)
 }
 
 // What ran too seldom to tell is taken to vary.
-static enum core_pattern pattern_of(const struct series *series)
+static enum core_trend trend_of(const struct series *series)
 {
     if (series->changes < 2 || series->regular < REGULAR * (series->changes - 1))
-        return PATTERN_VARYING;
-    return series->difference ? PATTERN_STEPPING : PATTERN_INVARIANT;
+        return TREND_VARYING;
+    return series->difference ? TREND_STEPPING : TREND_CONSTANT;
 }
 
 // Accesses of one kind to one array, such as those of an unrolled loop, count together.
 static bool is_contiguous(const struct core_state *state, const struct history *histories, size_t i)
 {
     const struct core_node *node = &state->nodes.items[i];
-    if (node->address != PATTERN_STEPPING || node->stride > MOST_STRIDE ||
+    if (node->address != TREND_STEPPING || node->stride > MOST_STRIDE ||
         node->stride < -MOST_STRIDE)
         return false;
     int64_t reach = llabs(node->stride), bytes = 0;
     for (size_t j = 0; j < state->nodes.count && bytes < reach; j++) {
         const struct core_node *other = &state->nodes.items[j];
         uint64_t apart = histories[j].address.last - histories[i].address.last;
-        if (core_node_accesses(other) && other->address == PATTERN_STEPPING &&
+        if (core_node_accesses(other) && other->address == TREND_STEPPING &&
             other->stride == node->stride && apart + (uint64_t)reach <= 2 * (uint64_t)reach &&
             (other->flow.memory.loads == node->flow.memory.loads ||
              other->flow.memory.stores == node->flow.memory.stores))
@@ -67,15 +67,16 @@ static void take_observed(struct core_node *node)
     const struct core_observed *seen = &node->instruction->observed;
     // The simulation goes from one execution to the next, which need not be an iteration.
     if (!seen->has_pattern || !core_node_is_own(node) || node->is_on_stack ||
-        (node->address == PATTERN_STEPPING && llabs(node->stride / 2) <= MOST_STRIDE))
+        (node->address == TREND_STEPPING && node->stride <= MOST_STRIDE &&
+         node->stride >= -MOST_STRIDE))
         return;
-    if (!seen->is_irregular && node->address != PATTERN_INVARIANT) {
+    if (!seen->is_irregular && node->address != TREND_CONSTANT) {
         node->stride = seen->stride;
-        node->address = seen->stride ? PATTERN_STEPPING : PATTERN_INVARIANT;
+        node->address = seen->stride ? TREND_STEPPING : TREND_CONSTANT;
     }
 }
 
-void core_find_patterns(struct core_state *state)
+void core_find_trends(struct core_state *state)
 {
     const struct core_trace *trace = &state->steady;
     CLEANUP_FREE struct history *histories = memory_zeroed(state->nodes.count, sizeof *histories);
@@ -103,15 +104,15 @@ void core_find_patterns(struct core_state *state)
         const struct history *history = &histories[i];
         node->weight = state->code->is_counted ? (double)node->instruction->executions / iterations
                                                : (double)history->steps / trace->iterations;
-        node->value = pattern_of(&history->value);
-        node->address = pattern_of(&history->address);
-        node->divisor = pattern_of(&history->divisor);
+        node->value = trend_of(&history->value);
+        node->address = trend_of(&history->address);
+        node->divisor = trend_of(&history->divisor);
         node->is_seldom = history->value.changes < 2;
         node->stride = history->address.difference;
         node->is_on_stack =
             core_node_accesses(node) && node->flow.memory.index == FLOW_NONE &&
             (node->flow.memory.base == FLOW_STACK_POINTER ||
-             (node->address == PATTERN_INVARIANT &&
+             (node->address == TREND_CONSTANT &&
               history->address.last - (INVENTED_STACK - STACK_REACH) < 2 * (uint64_t)STACK_REACH));
         if (core_node_accesses(node))
             take_observed(node);

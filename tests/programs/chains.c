@@ -1,0 +1,36 @@
+// Two loops in which each iteration waits for one instruction of the one before.
+#include <time.h>
+
+enum {
+    STEPS = 1000000
+};
+
+static void *ring[64];
+static void *volatile place = ring;
+static volatile double quotient = 3.3, divisor = 1.0000001;
+
+static __attribute__((noinline)) void divide(void)
+{
+    double value = quotient, by = divisor;
+    for (int i = 0; i < STEPS; i++) // divides
+        value /= by;
+    quotient = value;
+}
+
+static __attribute__((noinline)) void chase(void)
+{
+    void **next = place;
+    for (int i = 0; i < 3 * STEPS; i++) // chases
+        next = *next;
+    place = next;
+}
+
+int main(void)
+{
+    for (int i = 0; i < 64; i++)
+        ring[i] = &ring[(i + 9) % 64];
+    while (clock() < CLOCKS_PER_SEC * 3 / 10) {
+        divide();
+        chase();
+    }
+}
