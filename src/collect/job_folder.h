@@ -12,7 +12,8 @@
 #define JOB_TRACE_PREFIX ".fathom-trace-"
 // Empty files that tell a later run what it may do with the folder (sweep.h).
 #define JOB_IS_BATCH "batch"
-#define JOB_IS_SAVED "saved"
+#define JOB_IS_SAVED "saved"         // in a checkpoint
+#define JOB_IS_DELIVERED "delivered" // as a finished part
 
 struct job_folder {
     char *path; // absolute; NULL if there is no folder
@@ -30,7 +31,7 @@ void job_folder_deinit(struct job_folder *folder);
 // Deletes the folder and all its files. Processes that still run keep their ledgers' mappings.
 void job_folder_remove(const struct job_folder *folder);
 
-// For JOB_IS_BATCH and JOB_IS_SAVED.
+// For the flags above.
 void job_folder_set(const struct job_folder *folder, const char *flag);
 bool job_folder_has(const char *path, const char *flag);
 

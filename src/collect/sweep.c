@@ -23,17 +23,9 @@ static time_t age_of(const char *path)
     return lstat(path, &status) == 0 ? time(NULL) - status.st_mtime : 0;
 }
 
-// Its collector could not deliver it, and has told the user to run `fathom recover`.
-static bool holds_profile(const char *path)
-{
-    CLEANUP_FREE char *staged = delivery_staged_path(&(struct job_folder){.path = (char *)path});
-    return access(staged, F_OK) == 0;
-}
-
 static bool is_due(const char *path)
 {
-    return age_of(path) > DAY_SECONDS ||
-           (job_folder_has(path, JOB_IS_BATCH) && !holds_profile(path));
+    return age_of(path) > DAY_SECONDS || job_folder_has(path, JOB_IS_BATCH);
 }
 
 void sweep_find(text_list *paths)
@@ -64,7 +56,8 @@ static struct error *save(const struct job_folder *folder)
     CLEANUP(job_deinit) struct job job = {0};
     CLEANUP(images_deinit) image_list images = {0};
     TRY(journal_read(folder, &job, &images));
-    bool is_whole = holds_profile(folder->path);
+    CLEANUP_FREE char *staged = delivery_staged_path(folder);
+    bool is_whole = access(staged, F_OK) == 0;
     if ((!job.output && !job.part) || (!is_whole && job_folder_has(folder->path, JOB_IS_SAVED)))
         return NULL;
     assembly_look_around(&job);
@@ -88,7 +81,7 @@ void sweep_folder(const char *path)
     error_destroy(job_folder_adopt(&folder, path));
     if (!folder.path || has_live_ledger(&folder))
         return;
-    struct error *error = save(&folder);
+    struct error *error = job_folder_has(path, JOB_IS_DELIVERED) ? NULL : save(&folder);
     if (!error || age_of(journal) > LAST_CHANCE_SECONDS)
         job_folder_remove(&folder);
     error_destroy(error);

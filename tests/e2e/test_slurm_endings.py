@@ -11,7 +11,7 @@ import pytest
 
 from exact_checks import SOAK
 from harness import FATHOM, build, fathom, report
-from launchers import measuring, notes_in
+from launchers import measuring, notes_in, ranks_in
 from running import flops, needs_translator, wait_until
 
 pytestmark = needs_translator
@@ -38,6 +38,10 @@ class Job:
 
     def profiles(self):
         return list(self.folder.glob("*.fathom"))
+
+    def is_saved(self):
+        return any(len(ranks_in(path)) == self.ranks or self.form == "alone"
+                   for path in self.profiles())
 
 
 def submit_each_shape(slurm, *options, group="jobs"):
@@ -72,7 +76,8 @@ def check_saved(job, share):
 
 def check_nodes_are_cleared(slurm):
     slurm.run("srun", "--nodes=2", *measuring("-q"), "true", check=True)
-    wait_until(lambda: not list(slurm.folder.glob("*/shm/fathom-*")))
+    assert not list(slurm.folder.glob("*/shm/fathom-*/*"))
+    assert not list(slurm.folder.glob("*/shm/fathom-*"))
 
 
 def kill_everything(slurm, jobs):
@@ -87,7 +92,7 @@ def test_a_cancelled_or_killed_job_leaves_half_of_itself_and_no_ledger(seed, slu
     jobs = cancelled + killed
     await_start(jobs)
     time.sleep(random.Random(seed).uniform(5, 20) if seed else 3)
-    wait_until(lambda: all(job.profiles() for job in jobs))
+    wait_until(lambda: all(job.is_saved() for job in jobs), pause=0.05)
     slurm.run("scancel", *(job.id for job in cancelled), check=True)
     kill_everything(slurm, killed)
     slurm.wait()

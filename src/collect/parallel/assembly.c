@@ -145,6 +145,7 @@ static struct error *leave_part(struct collection *collection, struct profile_wr
     CLEANUP_FREE char *path = NULL;
     error_destroy(parts_create_folder(job->parts));
     TRY(delivery_complete(collection, writer, &part, &path));
+    job_folder_set(collection->folder, JOB_IS_DELIVERED);
     parts_leave(job->part);
     return NULL;
 }
