@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "collect/journal.h"
+#include "ledger/short_threads.h"
 
 enum {
     ROUND_NS = 25000000 // without sampling; it bounds the error in the end of a killed process
@@ -114,6 +115,16 @@ static void follow_new_threads(struct collection *collection, struct open_ledger
     while (counters && ledger->threads_seen < ledger->reader.threads.count) {
         const struct reader_thread *thread = &ledger->reader.threads.items[ledger->threads_seen++];
         counter_session_follow(counters, thread->record.pid, thread->record.tid);
+    }
+    if (!counters || ledger->threads_seen <= THREADS_NEVER_SHORT)
+        return;
+    // A thread that has taken over a record is followed once it is sure to keep it.
+    uint64_t now_ns = clock_monotonic_ns();
+    array_for_each (thread, &ledger->reader.threads) {
+        const struct ledger_thread *record = &thread->record;
+        if (record->shared_one && !record->end_ns &&
+            !thread_is_short(&ledger->reader.header, record, now_ns))
+            counter_session_follow(counters, record->pid, record->tid);
     }
 }
 

@@ -69,6 +69,8 @@ static void add_thread(image_list *images, size_t own, const struct ledger_readi
                        size_t number, const struct simulated_sum *simulated)
 {
     const struct ledger_thread *record = &reading->reader->threads.items[number].record;
+    if (record->is_vacant)
+        return;
     struct image *image = &images->items[own];
     uint64_t end_ns = record->end_ns ? record->end_ns : image->facts.end_ns;
     if (record->pid != image->facts.identity.pid) {
@@ -83,6 +85,7 @@ static void add_thread(image_list *images, size_t own, const struct ledger_readi
         .start_ns = record->start_ns,
         .end_ns = end_ns,
         .cpu_ns = record->cpu_ns,
+        .stands_for = record->sharers > 1 ? record->sharers : 0,
         .counts = reading->counts->threads.items[number],
         .simulated = *simulated,
         .burst_ns = record->simulated.burst_ns,

@@ -12,6 +12,7 @@ struct image_thread {
     uint64_t start_ns;
     uint64_t end_ns;
     uint64_t cpu_ns;
+    uint32_t stands_for; // threads, if it is several short ones; else 0
     struct exact_counts counts;
     struct simulated_sum simulated;
     uint64_t burst_ns; // the part of `cpu_ns` in bursts of simulation

@@ -59,16 +59,19 @@ static void add_thread(struct process_rows *rows, struct profile_scope scope,
     // A program that sets its title may have put the start of its arguments in its name.
     const char *name = thread->name;
     CLEANUP_FREE char *hidden = name && strpbrk(name, " =") ? secrets_hide(name) : NULL;
+    CLEANUP_FREE char *shared_name =
+        thread->stands_for ? text_format("%u short threads", thread->stands_for) : NULL;
     const struct profile_thread row = {
         .process = scope.process,
         .tid = thread->tid,
-        .name = hidden ?: name,
+        .name = shared_name ?: hidden ?: name,
+        .stands_for = thread->stands_for,
         .start_ns = thread->start_ns,
         .end_ns = thread->end_ns,
         .cpu_ns = thread->cpu_ns,
     };
     scope.thread = profile_add_thread(rows->writer, &row);
-    if (thread->tid)
+    if (thread->tid && !thread->stands_for)
         *map_insert(&rows->ids, key_of(process->pid, thread->tid), NULL) = (uint64_t)scope.thread;
     uint64_t restored_ns =
         rows->samples ? sampler_output_thread(rows->samples, scope.thread, &row, thread->burst_ns)

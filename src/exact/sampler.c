@@ -123,6 +123,7 @@ void sampler_take(struct thread *thread, enum sample_kind kind, const struct reg
     struct sample sample = {
         .kind = kind,
         .thread = thread->number,
+        .thread_start_ns = thread->record->start_ns,
         .cpu_ns = thread->record->cpu_ns,
         .time_ns = raw_clock_ns(CLOCK_MONOTONIC),
         .burst_ns = thread->record->simulated.burst_ns,

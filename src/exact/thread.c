@@ -119,12 +119,14 @@ void thread_begin(struct thread *thread)
 {
     thread->tid = (int32_t)raw_syscall(SYS_gettid);
     process_lock();
-    struct ledger_thread *record =
-        thread_record_begin(&process.ledger, thread->slot, thread->group->pid);
-    if (!record)
-        native_give_up(LEDGER_NOTE_LEDGER_FULL);
+    struct ledger_thread *record = short_threads_reuse(&thread->short_threads, thread->group->pid);
+    if (!record) {
+        record = thread_record_begin(&process.ledger, thread->slot, thread->group->pid);
+        if (!record)
+            native_give_up(LEDGER_NOTE_LEDGER_FULL);
+        thread->number = record_count++;
+    }
     thread->record = record;
-    thread->number = record_count++;
     process_unlock();
     thread->sampler.last_sample = arch_ticks();
     thread->sampler.last_sample_ns = record->start_ns;
@@ -148,7 +150,7 @@ void thread_end(struct thread *thread)
     if (thread->record) {
         thread->record->slot_totals = totals_of_slot(thread);
         counters_add_up(thread, &thread->record->slot_totals);
-        thread_record_end(thread->record);
+        short_threads_end(&process.ledger, &thread->short_threads, thread->record, thread->number);
     }
     thread->record = NULL;
     // The child of a vfork has ended in a system call, and so may be idle already.
@@ -175,6 +177,7 @@ bool thread_survive_fork(struct thread *thread)
     ended_threads = thread->next = NULL;
     thread->record = NULL;
     thread->cpu_before_ns = 0;
+    thread->short_threads = (struct short_threads){0};
     thread->counter_capacity = 0;
     thread->activity = &no_activity;
     thread->sampler = (struct thread_sampler){.stack_end = thread->sampler.stack_end, .timer = -1};

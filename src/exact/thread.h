@@ -7,6 +7,7 @@
 #include "exact/process.h"
 #include "exact/simulation/state.h"
 #include "ledger/sample.h"
+#include "ledger/short_threads.h"
 
 // Threads that are one process to the kernel. The child of a vfork shares memory, but is its own.
 struct thread_group {
@@ -77,6 +78,7 @@ struct thread {
     struct thread_idleness idleness;
     uint64_t cpu_before_ns;
     struct ledger_thread *record;
+    struct short_threads short_threads; // of its slot
     struct thread_group *group;
     struct thread *next;
     struct range scratch; // see thread_scratch

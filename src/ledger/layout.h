@@ -274,4 +274,8 @@ struct ledger_thread {
     uint64_t end_ns; // stored last; 0 for a thread that lasts as long as the image
     struct exact_counts slot_totals;
     struct observed_thread simulated;
+    // These three: short_threads.h
+    uint32_t sharers;    // how many threads it stands for, if more may yet be added; else 0
+    uint32_t shared_one; // 1 plus the number of the record that its earlier threads went to; or 0
+    uint32_t is_vacant;  // it stands for no thread at present
 };

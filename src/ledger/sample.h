@@ -30,6 +30,7 @@ enum sample_kind {
 struct sample {
     uint32_t kind;
     uint32_t thread; // the number of its record
+    uint64_t thread_start_ns; // tells apart the threads that have had that record
     uint64_t time_ns;
     uint64_t cpu_ns;    // since the thread's `start_ns`
     uint64_t waited_ns; // wall time in system calls that can block, since then; 0 if not measured

@@ -12,6 +12,15 @@ static inline void thread_record_read_name(struct ledger_thread *record)
     raw_syscall(SYS_prctl, PR_GET_NAME, record->name);
 }
 
+// Makes it the calling thread's, from now on.
+static inline void thread_record_describe(struct ledger_thread *record, int32_t pid)
+{
+    record->pid = pid;
+    record->tid = (int32_t)raw_syscall(SYS_gettid);
+    thread_record_read_name(record);
+    record->start_ns = raw_clock_ns(CLOCK_MONOTONIC);
+}
+
 // Appends and publishes the calling thread's. NULL if there is no room.
 static inline struct ledger_thread *thread_record_begin(struct ledger *ledger, uint32_t slot,
                                                         int32_t pid)
@@ -20,10 +29,7 @@ static inline struct ledger_thread *thread_record_begin(struct ledger *ledger, u
     if (!record)
         return NULL;
     record->slot = slot;
-    record->pid = pid;
-    record->tid = (int32_t)raw_syscall(SYS_gettid);
-    thread_record_read_name(record);
-    record->start_ns = raw_clock_ns(CLOCK_MONOTONIC);
+    thread_record_describe(record, pid);
     ledger_publish(ledger);
     return record;
 }

@@ -48,7 +48,9 @@ void section_headline(struct page *page, const struct analysis *analysis)
         title = page_cut_end(page, title, page->width - strlen(outcome) - 3);
     page_heading(page, title, outcome);
 
-    size_t processes = profile->processes.count - 1, threads = profile->threads.count - 1;
+    size_t processes = profile->processes.count - 1, threads = 0;
+    for (size_t id = 1; id < profile->threads.count; id++)
+        threads += profile->threads.items[id].stands_for ?: 1;
     const char *tasks = "";
     if (processes > 1)
         tasks = page_text(page, ", %s", words_counted(page, processes, "process", "processes"));

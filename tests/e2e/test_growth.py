@@ -13,11 +13,11 @@ import pytest
 
 from code_counts import by
 from exact_checks import SOAK, assert_counts, assert_translated, stepped_counts, values
-from harness import build, commented_line, measure, report
+from harness import build, commented_line, fathom, measure, report
 from marking import WITH_LIBRARY, by_label, count
 from running import (collector_of, needs_translator, query, read_number, run_prefix, started,
                      wait_until, words)
-from sampling_modes import SOURCES, sample
+from sampling_modes import SOURCES, TRANSLATED, sample
 
 pytestmark = needs_translator
 
@@ -155,3 +155,25 @@ def test_counts_survive_a_kill(seed):
     counted = values(report("run.fathom"))["flops_x87"]
     assert 0 <= counted - progress().additions <= most_in_a_turn
     assert by("module", "[[]generated]", "flops_x87") == {"[generated]": counted}
+
+
+@pytest.mark.parametrize("mode", ["exact", "off"])
+def test_short_threads_share_a_row(mode, ledger_root):
+    assert_bounded(mode, "threads", 1200, ledger_root)
+    assert query("SELECT sum(coalesce(stands_for, 1)) FROM thread") == [(12001,)]
+    assert "12,001 threads" in fathom("report", "run.fathom").stdout
+    if mode == "exact":
+        assert_all_counted(report("run.fathom"))
+
+
+@pytest.mark.parametrize("mode", SOURCES)
+def test_short_threads_keep_their_samples_and_a_long_one_its_row(mode):
+    _, trees = sample(mode, *churn("uneven_threads", 2000), stdin=subprocess.DEVNULL,
+                      flags=["--sample-rate=1000"])
+    (long,) = [thread for thread in trees.threads if thread.name == "long"]
+    shared = {thread.id for thread in trees.threads if thread.name.endswith("short threads")}
+    assert {row.thread for row in trees.under("run_long")} == {long.id}
+    assert sum(row.cpu for row in trees.under("run_briefly") if row.thread in shared) > 0.05
+    if mode == TRANSLATED:
+        threads = report("run.fathom")["processes"][0]["threads"]
+        assert [count(row, "flops_x87") for row in threads if row["name"] == "long"] == [1000]

@@ -44,7 +44,8 @@ static void choose_workers(struct team *team, const struct analysis *analysis)
         profile_id owner = profile->threads.items[id].process;
         const struct profile_process *process = &profile->processes.items[owner];
         const struct times *times = &analysis->threads[id].times;
-        bool is_busy = times->samples && times_work_ns(times) > busiest_ns / 100 * BUSY_PERCENT;
+        // A row for many short threads says nothing of how evenly they shared their work.
+        bool is_busy = times->samples && !profile->threads.items[id].stands_for && times_work_ns(times) > busiest_ns / 100 * BUSY_PERCENT;
         bool leads =
             ranked && !profile->site_times.count && profile->threads.items[id].tid == process->pid;
         if (operates[id] || ((is_busy || leads) && has_rank(profile, process) == ranked))

@@ -4,6 +4,7 @@
 #include "collect/placement/state.h"
 #include "collect/sampling/timeline.h"
 #include "ledger/io.h"
+#include "ledger/short_threads.h"
 
 enum {
     SHORTEST_INTERVAL_NS = 20000000,
@@ -181,6 +182,10 @@ void placement_look_at(struct placement *placement, const struct ledger_reader *
         locality_init(&process->locality, &placement->topology);
     look_at_process(process);
     array_for_each (thread, &reader->threads) {
+        // It may end without a row of its own.
+        if (thread->record.shared_one &&
+            thread_is_short(&reader->header, &thread->record, clock_monotonic_ns()))
+            continue;
         if (!thread->record.end_ns && thread->record.pid == process->pid &&
             !is_idle(placement, process, reader, &thread->record))
             look_at_thread(placement, process, thread->record.tid);

@@ -83,6 +83,28 @@ struct timeline *image_timeline(struct sampled_image *image, uint32_t thread)
     return *timeline;
 }
 
+// Makes the record's timeline that of the thread which started then. What it had of another thread
+// goes where that one has gone; see ledger/short_threads.h.
+static struct timeline *timeline_since(struct sampled_image *image, uint32_t number,
+                                       uint64_t start_ns)
+{
+    struct timeline *timeline = image_timeline(image, number);
+    const struct ledger_thread *record = &image->live->reader->threads.items[number].record;
+    if (timeline->start_ns == start_ns || !record->shared_one)
+        return timeline;
+    probe_destroy(TAKE(image->live->threads.items[number].probe));
+    timeline_hand_over(timeline, image_timeline(image, record->shared_one - 1));
+    timeline->tid = record->tid;
+    timeline->start_ns = start_ns;
+    return timeline;
+}
+
+// The start of the thread that has the record now; 0 if none has.
+static uint64_t present_start_ns(const struct ledger_thread *record)
+{
+    return record->is_vacant ? 0 : record->start_ns;
+}
+
 // With it, the file is the same module as when the ledger names it later.
 static void read_build_id(struct reader_module *mapping)
 {
@@ -175,7 +197,8 @@ static bool take_sample(void *context, const struct stack_sample *stack_sample)
     bool translated = image->live->reader->header.mode == LEDGER_MODE_TRANSLATED;
     // Its thread or its code may be in records that have not been read yet.
     bool can_wait = visit->is_live && sample->time_ns > image->live->records_read_ns;
-    if (sample->thread >= image->live->threads.count)
+    if (sample->thread >= image->live->threads.count ||
+        sample->thread_start_ns > image->live->reader->threads.items[sample->thread].record.start_ns)
         return !can_wait;
     if (can_wait && sample->time_ns > image->live->reader->refreshed_ns &&
         ledger_reader_mappings_are_stale(image->live->reader))
@@ -190,7 +213,7 @@ static bool take_sample(void *context, const struct stack_sample *stack_sample)
     image->sampler->hurried |=
         stack->missing || stack_sample->window_count > SAMPLE_WINDOW_COUNT / 4;
 
-    struct timeline *timeline = image_timeline(image, sample->thread);
+    struct timeline *timeline = timeline_since(image, sample->thread, sample->thread_start_ns);
     if (translated)
         timeline_advance(timeline, sample);
     else
@@ -282,7 +305,10 @@ static void probe_thread(struct sampled_image *image, uint32_t number, bool is_l
 {
     struct live_image *live = image->live;
     struct sampled_thread *thread = &live->threads.items[number];
-    bool runs = is_live && !live->reader->threads.items[number].record.end_ns;
+    const struct ledger_thread *record = &live->reader->threads.items[number].record;
+    // The timeline is an earlier thread's until the rings have been drained.
+    bool runs = is_live && !record->end_ns &&
+                (!thread->timeline || thread->timeline->start_ns == record->start_ns);
     if (runs && !thread->probe)
         thread->probe = probe_create(image, number);
     if (thread->probe)
@@ -319,6 +345,16 @@ static void probe_threads(struct sampled_image *image, bool is_live)
     polling_end_all(&live->polling);
 }
 
+static void hand_over_short_threads(struct sampled_image *image)
+{
+    struct live_image *live = image->live;
+    for (uint32_t i = 0; i < live->threads.count; i++) {
+        const struct sampled_thread *thread = &live->threads.items[i];
+        if (thread->timeline && !live->rings.items[thread->slot].reader.is_behind)
+            timeline_since(image, i, present_start_ns(&live->reader->threads.items[i].record));
+    }
+}
+
 void sampled_image_drain(struct sampled_image *image, bool is_live)
 {
     struct live_image *live = image->live;
@@ -336,6 +372,7 @@ void sampled_image_drain(struct sampled_image *image, bool is_live)
         live->unsampled_cause = live->unsampled_cause ?: "it has no room for timers";
     probe_threads(image, is_live);
     drain_rings(image, is_live);
+    hand_over_short_threads(image);
     live->refreshes = reader->refreshes;
     address_map_forget_replaced(&live->space.map);
     live->records_read_ns = reader->refreshed_ns;

@@ -361,7 +361,9 @@ void probe_update(struct probe *probe, bool thread_runs)
         poll_thread(probe);
     if (!probe->keeps_files)
         close_files(probe);
-    if (!thread_runs && probe->blocked_slices)
+    // The record no longer says when a short thread ended.
+    if (!thread_runs && probe->blocked_slices && !record_of(probe)->is_vacant &&
+        record_of(probe)->start_ns == probe->timeline->start_ns)
         end_last_wait(probe);
     drain(probe, &probe->clock, take_clock_sample, probe);
     array_for_each (event, &probe->events)

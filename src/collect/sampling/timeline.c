@@ -42,6 +42,21 @@ static struct context_time *time_of(struct timeline *timeline, uint32_t context)
     return &timeline->times.items[*index];
 }
 
+void timeline_hand_over(struct timeline *timeline, struct timeline *shared)
+{
+    for (size_t i = 0; i < timeline->times.count; i++) {
+        struct context_time time = timeline->times.items[i];
+        struct context_time *sum = time_of(shared, time.context);
+        sum->samples += time.samples;
+        sum->cpu_ns += time.cpu_ns;
+        sum->off_cpu_ns += time.off_cpu_ns;
+        sum->preempted_ns += time.preempted_ns;
+    }
+    shared->burst_ns += timeline->burst_ns;
+    timeline_deinit(timeline);
+    *timeline = (struct timeline){.spells = timeline->spells};
+}
+
 static uint64_t take(uint64_t known, uint64_t *taken, uint64_t at_most)
 {
     uint64_t amount = MIN_OF(excess_ns(known, *taken), at_most);

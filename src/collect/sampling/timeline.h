@@ -49,6 +49,9 @@ struct timeline {
 
 void timeline_deinit(struct timeline *timeline);
 
+// Moves all of its times to `shared`, and leaves it empty.
+void timeline_hand_over(struct timeline *timeline, struct timeline *shared);
+
 // Reads the clocks of a sample that says how long the thread has waited in system calls.
 void timeline_advance(struct timeline *timeline, const struct sample *sample);
 // Leaves over the time that no sample has taken, because those that should have were lost.

@@ -36,6 +36,7 @@ long library_call(struct thread *thread, const struct syscall *call)
         describe_process(place);
         break;
     case MONITOR_REQUEST_THREAD:
+        thread->short_threads.keeps_record = true;
         program_write(place, &thread->number, sizeof thread->number);
         break;
     case MONITOR_REQUEST_COUNTS:

@@ -156,6 +156,15 @@ static void divide_among_threads(const struct ledger_reader *reader,
         }
         *successor = i;
     }
+    // A thread may have come and gone between the reading of a vacant record and of its counters.
+    for (size_t i = 0; i < reader->threads.count; i++) {
+        const struct ledger_thread *thread = &reader->threads.items[i].record;
+        for (size_t q = 0; thread->is_vacant && q < EXACT_QUANTITY_COUNT; q++) {
+            uint64_t count = thread_counts[i].of[q];
+            thread_counts[i].of[q] = 0;
+            thread_counts[thread->shared_one - 1].of[q] += count;
+        }
+    }
 }
 
 static void list_instructions(const struct solver *solver, struct ledger_counts *counts)

@@ -225,8 +225,9 @@ struct error *ledger_reader_refresh(struct ledger_reader *reader)
     TRY(read_header(reader));
     TRY(drop_void_notes(reader));
     array_for_each (thread, &reader->threads) {
-        if (!thread->record.end_ns &&
-            ledger_reader_slot_changed(reader, thread->record.slot, reader->refreshes - 1))
+        const struct ledger_thread *record = &thread->record;
+        if ((!record->end_ns || record->sharers || record->is_vacant) &&
+            ledger_reader_slot_changed(reader, record->slot, reader->refreshes - 1))
             TRY(update_thread(reader, thread));
     }
     TRY(read_shelf(reader, LEDGER_SHELF_MONITOR));

@@ -104,7 +104,10 @@ static bool take_slot(struct ledger_reader *reader, const struct ledger_slot *sl
 bool ledger_records_check_thread(const struct ledger_reader *reader, struct ledger_thread *thread)
 {
     thread->name[LEDGER_NAME_CAPACITY - 1] = '\0';
-    return thread->slot < reader->slots.count;
+    if (thread->is_vacant)
+        thread->end_ns = thread->start_ns ?: 1;
+    return thread->slot < reader->slots.count && thread->shared_one <= reader->threads.count &&
+           (thread->shared_one || !thread->is_vacant);
 }
 
 static bool take_thread(struct ledger_reader *reader, const struct ledger_thread *record,

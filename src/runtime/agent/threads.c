@@ -15,6 +15,7 @@
 #include "runtime/agent/capture.h"
 #include "runtime/agent/libc_threads.h"
 #include "runtime/agent/signals.h"
+#include "ledger/short_threads.h"
 
 enum {
     // An early first tick lets short threads be seen at all.
@@ -32,6 +33,7 @@ struct slot {
     struct sample_ring *ring;
     bool is_sampling;
     struct ledger_thread *record; // NULL between threads
+    struct short_threads short_threads;
     uint64_t cpu_at_start_ns;
     int timer;
     void *(*routine)(void *);
@@ -129,12 +131,16 @@ static void record_thread(struct slot *slot)
 {
     if (!enter_slot(slot))
         return;
-    struct ledger_thread *record = thread_record_begin(&agent.ledger, slot->number, agent.pid);
-    if (!record)
+    struct ledger_thread *record = short_threads_reuse(&slot->short_threads, agent.pid);
+    if (record)
+        activity_note(slot->activity);
+    else if ((record = thread_record_begin(&agent.ledger, slot->number, agent.pid)))
+        slot->sample = (struct sample){.kind = SAMPLE_RUNNING, .thread = threads.thread_count++};
+    else
         return;
     slot->cpu_at_start_ns = raw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    slot->sample.thread_start_ns = record->start_ns;
     slot->record = record;
-    slot->sample = (struct sample){.kind = SAMPLE_RUNNING, .thread = threads.thread_count++};
     if (slot->ring)
         start_timer(slot);
 }
@@ -168,7 +174,7 @@ static void end_thread(void *value)
     if (slot->record) {
         thread_record_read_cpu_time(slot->record, slot->cpu_at_start_ns);
         thread_record_read_name(slot->record);
-        thread_record_end(slot->record);
+        short_threads_end(&agent.ledger, &slot->short_threads, slot->record, slot->sample.thread);
         activity_note(slot->activity);
     }
     free_slot(slot);
@@ -296,7 +302,10 @@ INTERPOSED int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
 
 uint32_t threads_own_number(void)
 {
-    return own_slot && own_slot->record ? own_slot->sample.thread : LEDGER_NONE;
+    if (!own_slot || !own_slot->record)
+        return LEDGER_NONE;
+    own_slot->short_threads.keeps_record = true;
+    return own_slot->sample.thread;
 }
 
 size_t threads_count(void)
@@ -343,6 +352,7 @@ void threads_forget_all(void)
         slot->ring = NULL;
         slot->record = NULL;
         slot->number = LEDGER_NONE;
+        slot->short_threads = (struct short_threads){0};
         slot->timer = NO_TIMER;
         if (slot != own_slot)
             free_slot(slot);

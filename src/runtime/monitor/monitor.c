@@ -127,8 +127,11 @@ uint32_t monitor_thread(void)
 
 void monitor_meet_thread(void)
 {
+    uint32_t number;
     if (state->stands_in)
         stand_in_thread();
+    else
+        link_ask(MONITOR_REQUEST_THREAD, &number);
 }
 
 // The collector reads the ledger while the process waits in exit, so the monitor cannot see the

@@ -24,7 +24,8 @@ const struct monitor_facts *monitor_attach(void) FOR_ADAPTERS(monitor_attach);
 
 // The number of the calling thread's ledger_thread record, or LEDGER_NONE. It makes system calls.
 uint32_t monitor_thread(void) FOR_ADAPTERS(monitor_thread);
-// Gives the calling thread that record, where nobody saw it start. The caller holds the lock.
+// Sees to it that the calling thread has such a record for good, even if nobody saw it start or it
+// turns out to be short. The caller holds the lock.
 void monitor_meet_thread(void);
 
 // Guards the calls below. It nests, and blocks signals. The outermost unlock publishes the records.

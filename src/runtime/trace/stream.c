@@ -24,6 +24,7 @@ struct stream *stream_create(struct trace_setup *setup)
     struct ledger_trace *record =
         stream ? monitor_append(LEDGER_RECORD_TRACE, sizeof *record) : NULL;
     if (record) {
+        monitor_meet_thread();
         record->tid = (int32_t)raw_syscall(SYS_gettid);
         record->in_nanoseconds = ticks_are_nanoseconds;
     } else {

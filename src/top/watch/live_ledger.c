@@ -33,6 +33,7 @@ static const struct {
 };
 
 struct thread_state {
+    uint64_t start_ns;
     uint64_t totals[COUNT_OF(counted)];
     uint64_t gains[COUNT_OF(counted)];
     uint64_t samples_taken;
@@ -89,12 +90,16 @@ static bool read_totals(struct live_ledger *ledger)
     if (!succeeds(ledger_counts_init_by_thread(&counts, reader)))
         return false;
     for (size_t i = 0; i < reader->threads.count; i++) {
-        if (i == ledger->threads.count) {
-            *map_insert(&ledger->thread_numbers, (uint32_t)reader->threads.items[i].record.tid,
-                        NULL) = i;
+        if (i == ledger->threads.count)
             array_push(&ledger->threads);
-        }
         struct thread_state *thread = &ledger->threads.items[i];
+        // A record passes from one short thread to the next.
+        const struct ledger_thread *record = &reader->threads.items[i].record;
+        if (thread->start_ns != record->start_ns) {
+            *map_insert(&ledger->thread_numbers, (uint32_t)record->tid, NULL) = i;
+            thread->start_ns = record->start_ns;
+            memset(thread->totals, 0, sizeof thread->totals);
+        }
         for (size_t k = 0; k < COUNT_OF(counted); k++) {
             // Counters that are read while they move can be a few turns of a loop ahead.
             uint64_t total = counts.threads.items[i].of[counted[k].quantity];

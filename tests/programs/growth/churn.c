@@ -16,6 +16,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "generate.h"
@@ -169,6 +170,44 @@ static void threads(long turn)
     start_and_join(1 + turn % 3);
 }
 
+static void burn(long milliseconds)
+{
+    for (struct timespec used = {0}; used.tv_sec * 1000 + used.tv_nsec / 1000000 < milliseconds;) {
+        for (volatile int i = 0; i < 100000; i++)
+            continue;
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    }
+}
+
+static void *run_briefly(void *unused)
+{
+    burn(6);
+    return unused;
+}
+
+static void *run_long(void *unused)
+{
+    pthread_setname_np(pthread_self(), "long");
+    add(1000);
+    burn(200);
+    usleep(200000);
+    return unused;
+}
+
+// Those that run briefly are short only once the process is old.
+static void uneven_threads(long turn)
+{
+    pthread_t thread;
+    if (turn == 1100)
+        sleep(2);
+    if (turn < 1100 || turn % 10) {
+        threads(turn);
+        return;
+    }
+    pthread_create(&thread, NULL, turn == 1500 ? run_long : run_briefly, NULL);
+    pthread_join(thread, NULL);
+}
+
 static void *run_widely(void *unused)
 {
     enum {
@@ -280,6 +319,7 @@ static void (*way_named(const char *name))(long)
     WAY(moving_libraries);
     WAY(busy_library);
     WAY(threads);
+    WAY(uneven_threads);
     WAY(idle_thread);
     errx(2, "no way is named %s", name);
 }
