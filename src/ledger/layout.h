@@ -104,13 +104,13 @@ enum ledger_record_type {
     LEDGER_RECORD_VOID, // skip it
     LEDGER_RECORD_PROGRAM,
     LEDGER_RECORD_MODULE,
-    LEDGER_RECORD_MAPPINGS, // mappings.h
     LEDGER_RECORD_CLASS,
     LEDGER_RECORD_SUPERBLOCK,
     LEDGER_RECORD_COUNTER,
     // A forked child inherits the types above, which describe code, and none of those below.
     LEDGER_RECORD_FIRST_UNINHERITED,
     LEDGER_RECORD_NOTE = LEDGER_RECORD_FIRST_UNINHERITED,
+    LEDGER_RECORD_MAPPINGS, // mappings.h
     LEDGER_RECORD_SLOT,
     LEDGER_RECORD_THREAD,
     LEDGER_RECORD_TOTALS,        // flushed_totals.h; found from the header

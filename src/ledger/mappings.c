@@ -91,36 +91,61 @@ static void note_change(struct ledger *ledger)
     __atomic_store_n(&header->mapping_changes, header->mapping_changes + 1, __ATOMIC_RELEASE);
 }
 
-struct ledger_mapping *ledger_add_mapping(struct ledger *ledger, struct mapping_history *history,
-                                          const struct mapped_code *code,
-                                          const struct ledger_module **module)
+static struct ledger_mapping *add_entry(struct ledger *ledger, struct mapping_history *history,
+                                        struct ledger_mapping contents)
 {
-    uint64_t key = key_of(code);
-    const struct ledger_module *found = history->latest_module;
-    while (found && found->key != key)
-        found = found->earlier;
-    bool is_first = !found;
-    if (is_first)
-        found = add_module(ledger, history, code, key);
-    struct ledger_mapping *mapping = found ? take_entry(ledger, history) : NULL;
+    struct ledger_mapping *mapping = take_entry(ledger, history);
     if (!mapping)
         return NULL;
     ledger_publish(ledger);
     mapping->seal = 0;
     __atomic_thread_fence(__ATOMIC_RELEASE);
-    *mapping = (struct ledger_mapping){
-        .start = code->start,
-        .end = code->end,
-        .file_offset = code->file_offset,
-        .mapped_ns = code->since_ns,
-        .module = found->number,
-        .is_first = is_first,
-    };
+    *mapping = contents;
     __atomic_store_n(&mapping->seal, ledger_mapping_seal(mapping), __ATOMIC_RELEASE);
     note_change(ledger);
-    if (module)
-        *module = found;
     return mapping;
+}
+
+struct ledger_mapping *ledger_add_mapping(struct ledger *ledger, struct mapping_history *history,
+                                          const struct mapped_code *code,
+                                          const struct ledger_module **module)
+{
+    uint64_t key = key_of(code);
+    const struct ledger_module *known = history->latest_module;
+    while (known && known->key != key)
+        known = known->earlier;
+    *module = known ?: add_module(ledger, history, code, key);
+    if (!*module)
+        return NULL;
+    return add_entry(ledger, history,
+                     (struct ledger_mapping){
+                         .start = code->start,
+                         .end = code->end,
+                         .file_offset = code->file_offset,
+                         .mapped_ns = code->since_ns,
+                         .module = (*module)->number,
+                         .is_kept = !known,
+                     });
+}
+
+void ledger_forget_mappings(struct mapping_history *history)
+{
+    *history = (struct mapping_history){.latest_module = history->latest_module};
+}
+
+struct ledger_mapping *ledger_add_inherited_mapping(struct ledger *ledger,
+                                                    struct mapping_history *history,
+                                                    const struct ledger_module *module,
+                                                    struct range range, uint64_t file_offset)
+{
+    return add_entry(ledger, history,
+                     (struct ledger_mapping){
+                         .start = range.start,
+                         .end = range.end,
+                         .file_offset = file_offset,
+                         .module = module->number,
+                         .is_kept = true,
+                     });
 }
 
 void ledger_end_mapping(struct ledger *ledger, struct mapping_history *history,
@@ -128,7 +153,7 @@ void ledger_end_mapping(struct ledger *ledger, struct mapping_history *history,
 {
     mapping->unmapped_ns = raw_clock_ns(CLOCK_MONOTONIC);
     note_change(ledger);
-    if (mapping->is_first)
+    if (mapping->is_kept)
         return;
     bool sampled = __atomic_load_n(&ledger->last_sample_ns, __ATOMIC_RELAXED) >= mapping->mapped_ns;
     struct mapping_queue *queue = &history->ended[sampled];

@@ -7,6 +7,7 @@
 // own, so that a flood of short ones does not push them out.
 #pragma once
 
+#include "base/address_range.h"
 #include "ledger/writer.h"
 
 enum {
@@ -22,8 +23,8 @@ struct ledger_mapping {
     uint64_t unmapped_ns;        // 0 while it lasts
     struct ledger_mapping *next; // the writer's
     uint32_t module;
-    uint32_t is_first; // of its module
-    uint64_t seal;     // ledger_mapping_seal, unless the entry is unused or is being written
+    uint32_t is_kept; // for good
+    uint64_t seal;    // ledger_mapping_seal, unless the entry is unused or is being written
 };
 
 struct ledger_mappings {
@@ -39,7 +40,7 @@ static inline uint64_t ledger_mapping_seal(const struct ledger_mapping *mapping)
            1;
 }
 
-// What the writer remembers. It starts zeroed, and stays right in the child of a fork.
+// What the writer remembers. It starts zeroed.
 struct mapping_history {
     const struct ledger_module *latest_module;
     struct ledger_mappings *latest_record;
@@ -66,11 +67,19 @@ struct mapped_code {
 // Tells a file from another that has had its path. `fd` and `path` are as for fstatat.
 uint64_t ledger_file_stamp(int fd, const char *path);
 
-// Records a mapping, and its module unless that is known. `module` may be NULL. Returns NULL if
-// there is no room.
+// Records a mapping, and its module unless that is known. Returns NULL if there is no room.
 struct ledger_mapping *ledger_add_mapping(struct ledger *ledger, struct mapping_history *history,
                                           const struct mapped_code *code,
                                           const struct ledger_module **module);
 // The entry is no longer the caller's after this.
 void ledger_end_mapping(struct ledger *ledger, struct mapping_history *history,
                         struct ledger_mapping *mapping);
+
+// The child of a fork inherits modules, but no mappings, since its parent may be changing them
+// while it copies the ledger. It calls the first of these once, and the second for each mapping
+// that it has.
+void ledger_forget_mappings(struct mapping_history *history);
+struct ledger_mapping *ledger_add_inherited_mapping(struct ledger *ledger,
+                                                    struct mapping_history *history,
+                                                    const struct ledger_module *module,
+                                                    struct range range, uint64_t file_offset);

@@ -29,7 +29,7 @@ enum sample_kind {
 // The clocks are running totals, so a thread's samples divide all of its time between them.
 struct sample {
     uint32_t kind;
-    uint32_t thread; // the number of its record
+    uint32_t thread;          // the number of its record
     uint64_t thread_start_ns; // tells apart the threads that have had that record
     uint64_t time_ns;
     uint64_t cpu_ns;    // since the thread's `start_ns`

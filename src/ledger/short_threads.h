@@ -29,8 +29,8 @@ struct short_threads {
     bool keeps_record; // for the present thread, since libfathom's records refer to it
 };
 
-// Gives the slot's vacant record to the calling thread, or returns NULL if there is none. The record
-// has the number that the slot's last thread had.
+// Gives the slot's vacant record to the calling thread, or returns NULL if there is none. The
+// record has the number that the slot's last thread had.
 struct ledger_thread *short_threads_reuse(struct short_threads *slot, int32_t pid);
 // Takes the place of thread_record_end. `number` is the record's.
 void short_threads_end(const struct ledger *ledger, struct short_threads *slot,

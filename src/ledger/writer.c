@@ -114,6 +114,28 @@ static long map_header_and_cursor(struct ledger *ledger, long fd)
     return 0;
 }
 
+static void empty_shelf(struct mapped_shelf *shelf, struct ledger_header *header)
+{
+    for (uint32_t i = 0; i < shelf->extent_count; i++) {
+        struct mapped_extent *extent = &shelf->extents[i];
+        memset(extent->address, 0, extent->used);
+        header->shelves[shelf->name].extents[i].used = extent->used = 0;
+    }
+    shelf->current = 0;
+}
+
+// A forked child copies from memory that its parent goes on writing. The header is still the
+// parent's here, and a flush moves its step before it changes anything.
+static void check_copied_code(struct ledger *ledger, struct ledger_header *own_header)
+{
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    ledger->lost_code =
+        __atomic_load_n(&ledger->header->flush_step, __ATOMIC_RELAXED) != ledger->flush_step;
+    ledger->flush_step = 0;
+    if (ledger->lost_code)
+        empty_shelf(&ledger->code, own_header);
+}
+
 static long fill_file(struct ledger *ledger, long fd, struct ledger_header *header)
 {
     uint64_t whole_size = allowed_file_size();
@@ -128,6 +150,8 @@ static long fill_file(struct ledger *ledger, long fd, struct ledger_header *head
         result = move_extents(ledger, &ledger->own, fd, header);
     if (result >= 0)
         result = move_extents(ledger, &ledger->code, fd, header);
+    if (result >= 0 && ledger->header)
+        check_copied_code(ledger, header);
     if (result >= 0)
         result = write_whole(fd, header, sizeof *header, 0);
     return result < 0 ? result : map_header_and_cursor(ledger, fd);
@@ -369,11 +393,5 @@ uint64_t ledger_offset_of(const struct ledger *ledger, const void *record)
 
 void ledger_empty_code_shelf(struct ledger *ledger)
 {
-    struct mapped_shelf *shelf = &ledger->code;
-    for (uint32_t i = 0; i < shelf->extent_count; i++) {
-        struct mapped_extent *extent = &shelf->extents[i];
-        memset(extent->address, 0, extent->used);
-        ledger->header->shelves[shelf->name].extents[i].used = extent->used = 0;
-    }
-    shelf->current = 0;
+    empty_shelf(&ledger->code, ledger->header);
 }

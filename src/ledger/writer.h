@@ -33,6 +33,9 @@ struct ledger {
     uint64_t last_sample_ns;      // of any thread
     struct mapped_shelf own;      // the monitor's or the library's
     struct mapped_shelf code;
+    uint64_t
+        flush_step; // a copy of the header's, which a forked child can compare with its parent's
+    bool lost_code; // see ledger_fork
 };
 
 // Creates and maps a ledger in `folder`. Returns 0 or minus an error number.
@@ -45,6 +48,7 @@ int ledger_join(struct ledger *ledger, const char *folder, const struct ledger_i
 
 // In the child of a fork: moves to a new file, at the same addresses, keeping the inherited
 // records. The caller unmaps or replaces the parent's areas. A failure leaves the ledger unmapped.
+// If the parent has flushed its code shelf meanwhile, the child's is empty, and `lost_code` is set.
 int ledger_fork(struct ledger *ledger, const char *folder, const struct ledger_identity *identity);
 
 // Ends the ledger's life while its process goes on. The caller unmaps the areas.

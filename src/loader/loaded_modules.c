@@ -17,7 +17,9 @@
 
 // A module that is in the ledger and was still mapped at the last look.
 struct known_module {
-    struct ledger_mapping *mapping;
+    const struct ledger_module *record;
+    struct ledger_mapping *mapping; // NULL if there was no room for it in the child of a fork
+    struct range range;
     uint64_t name; // a hash of the loader's name for it
     uint64_t seen; // the number of that look
 };
@@ -97,8 +99,7 @@ static void record_segment(const struct dl_phdr_info *object, const ElfW(Phdr) *
     for (size_t tries = 0; tries < known.count; tries++) {
         known.cursor = known.cursor + 1 < known.count ? known.cursor + 1 : 0;
         struct known_module *module = &known.items[known.cursor];
-        if (module->mapping->start == start && module->mapping->end == end &&
-            module->name == name) {
+        if (module->range.start == start && module->range.end == end && module->name == name) {
             module->seen = MAX_OF(module->seen, look);
             return;
         }
@@ -115,10 +116,11 @@ static void record_segment(const struct dl_phdr_info *object, const ElfW(Phdr) *
     };
     if (!code.build_id_size)
         code.file_stamp = ledger_file_stamp(AT_FDCWD, code.path);
-    struct ledger_mapping *mapping =
-        ledger_add_mapping(known.keeper->ledger, &known.history, &code, NULL);
-    if (mapping)
-        remember((struct known_module){mapping, name, look});
+    struct known_module module = {.range = {start, end}, .name = name, .seen = look};
+    module.mapping =
+        ledger_add_mapping(known.keeper->ledger, &known.history, &code, &module.record);
+    if (module.mapping)
+        remember(module);
 }
 
 // The loader's lock is held, so ours is taken inside it and never before it. It is taken once, at
@@ -145,10 +147,10 @@ static void record_unmapped(uint64_t look)
 {
     size_t kept = 0;
     for (size_t i = 0; i < known.count; i++) {
-        if (known.items[i].seen < look)
-            ledger_end_mapping(known.keeper->ledger, &known.history, known.items[i].mapping);
-        else
+        if (known.items[i].seen >= look)
             known.items[kept++] = known.items[i];
+        else if (known.items[i].mapping)
+            ledger_end_mapping(known.keeper->ledger, &known.history, known.items[i].mapping);
     }
     known.count = kept;
     known.last_look = look;
@@ -164,4 +166,15 @@ void loaded_modules_record(const struct module_keeper *keeper)
     record_unmapped(look);
     keeper->unlock();
     errno = saved_errno;
+}
+
+void loaded_modules_after_fork(void)
+{
+    ledger_forget_mappings(&known.history);
+    for (size_t i = 0; i < known.count; i++) {
+        struct known_module *module = &known.items[i];
+        module->mapping =
+            ledger_add_inherited_mapping(known.keeper->ledger, &known.history, module->record,
+                                         module->range, module->record->file_offset);
+    }
 }

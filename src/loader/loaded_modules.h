@@ -12,3 +12,5 @@ struct module_keeper {
 
 // It remembers what it has recorded, so a library has one keeper for good.
 void loaded_modules_record(const struct module_keeper *keeper);
+// In the child of a fork, once it has its ledger. The caller holds the keeper's lock.
+void loaded_modules_after_fork(void);

@@ -18,7 +18,8 @@
 // The place is left alone if there is no answer.
 enum monitor_request {
     MONITOR_REQUEST_PROCESS, // struct monitor_process
-    MONITOR_REQUEST_THREAD,  // uint32_t: the number of the calling thread's record, which it then keeps
+    MONITOR_REQUEST_THREAD,  // uint32_t: the number of the calling thread's record, which it then
+                             // keeps
     MONITOR_REQUEST_COUNTS,  // a pointer to the calling thread's struct count_source
                              // (ledger/tracked_counters.h)
     MONITOR_REQUEST_MODULES, // no answer: the ledger is to list the libraries that are loaded now

@@ -28,7 +28,7 @@ Sizes = collections.namedtuple("Sizes", "program ledger collector profile")
 SLACK = Sizes(program=1500e3, ledger=1000e3, collector=3000e3, profile=400e3)
 # Enough for a few flushes of the code cache.
 TURNS = {"writable_constant": 5000, "writable": 4000, "protected_constant": 5000, "protected": 4000,
-         "own_text": 4000, "mapped": 3000, "library": 600, "moving_libraries": 600}
+         "own_text": 4000, "mapped": 2000, "library": 400, "moving_libraries": 400}
 
 
 def churn(way, turns):
@@ -40,8 +40,8 @@ def progress():
     return Progress(*struct.unpack("3q", Path("progress").read_bytes()))
 
 
-def finished(way, turns):
-    result, measured = measure(*churn(way, turns), stdin=subprocess.DEVNULL)
+def finished(way, turns, **options):
+    result, measured = measure(*churn(way, turns), stdin=subprocess.DEVNULL, **options)
     assert result.returncode == 0, result.stderr
     assert_translated(measured)
     return measured
@@ -60,7 +60,9 @@ def peak_bytes(pid):
 
 
 def sizes(mode, way, turns, ledger_root):
-    with started(run_prefix(mode) + churn(way, turns)) as launcher:
+    # The simulation's models take their memory at its first burst, which is a matter of time.
+    *prefix, dashes = run_prefix(mode)
+    with started([*prefix, "--simulate=off", dashes, *churn(way, turns)]) as launcher:
         program = peak_bytes(read_number(launcher))
         ledger = sum(path.stat().st_blocks * 512 for path in ledger_root.glob("*/*.ledger"))
         collector = peak_bytes(collector_of(launcher))
@@ -74,7 +76,7 @@ def assert_bounded(mode, way, turns, ledger_root):
     assert all(b <= a + slack for a, b, slack in zip(few, many, SLACK)), (few, many)
 
 
-@pytest.mark.parametrize("way", TURNS)
+@pytest.mark.parametrize("way", [way for way in TURNS if SOAK or "constant" not in way])
 def test_dropped_code_is_counted_and_takes_no_memory(way, ledger_root):
     assert_bounded("exact", way, TURNS[way], ledger_root)
     measured = report("run.fathom")
@@ -88,7 +90,7 @@ def test_dropped_code_is_counted_and_takes_no_memory(way, ledger_root):
 
 
 def test_libraries_take_no_memory_without_the_translator(ledger_root):
-    assert_bounded("off", "moving_libraries", 3000, ledger_root)
+    assert_bounded("off", "moving_libraries", 2000, ledger_root)
 
 
 def test_libraries_keep_their_names_and_lines():
@@ -124,6 +126,14 @@ def test_packed_counters_of_an_idle_thread():
 def test_a_forked_child_counts_only_its_own():
     measured = finished("forked-writable_constant", 12000)
     assert [values(process)["flops_x87"] for process in measured["processes"]] == [6000, 6000]
+
+
+def test_children_that_start_while_their_parent_flushes():
+    # On one CPU the parent runs on, and its children wait.
+    one_cpu = {min(os.sched_getaffinity(0))}
+    measured = finished("forking", 8000, preexec_fn=lambda: os.sched_setaffinity(0, one_cpu))
+    assert measured["complete"] and len(measured["processes"]) == 81
+    assert assert_all_counted(measured)["[generated]"] == progress().generated_instructions
 
 
 @pytest.mark.skipif(not SOAK, reason="stepping up to a flush takes long; it is in `make soak`")

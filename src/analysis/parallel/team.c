@@ -45,7 +45,8 @@ static void choose_workers(struct team *team, const struct analysis *analysis)
         const struct profile_process *process = &profile->processes.items[owner];
         const struct times *times = &analysis->threads[id].times;
         // A row for many short threads says nothing of how evenly they shared their work.
-        bool is_busy = times->samples && !profile->threads.items[id].stands_for && times_work_ns(times) > busiest_ns / 100 * BUSY_PERCENT;
+        bool is_busy = times->samples && !profile->threads.items[id].stands_for &&
+                       times_work_ns(times) > busiest_ns / 100 * BUSY_PERCENT;
         bool leads =
             ranked && !profile->site_times.count && profile->threads.items[id].tid == process->pid;
         if (operates[id] || ((is_busy || leads) && has_rank(profile, process) == ranked))

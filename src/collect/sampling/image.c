@@ -198,7 +198,8 @@ static bool take_sample(void *context, const struct stack_sample *stack_sample)
     // Its thread or its code may be in records that have not been read yet.
     bool can_wait = visit->is_live && sample->time_ns > image->live->records_read_ns;
     if (sample->thread >= image->live->threads.count ||
-        sample->thread_start_ns > image->live->reader->threads.items[sample->thread].record.start_ns)
+        sample->thread_start_ns >
+            image->live->reader->threads.items[sample->thread].record.start_ns)
         return !can_wait;
     if (can_wait && sample->time_ns > image->live->reader->refreshed_ns &&
         ledger_reader_mappings_are_stale(image->live->reader))

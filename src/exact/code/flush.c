@@ -77,7 +77,19 @@ static void restart_counters(struct thread *thread)
 // ledger/flushed_totals.h explains the two steps.
 static void take_step(void)
 {
-    __atomic_add_fetch(&process.ledger.header->flush_step, 1, __ATOMIC_SEQ_CST);
+    __atomic_store_n(&process.ledger.header->flush_step, ++process.ledger.flush_step,
+                     __ATOMIC_SEQ_CST);
+}
+
+static void forget_code(void)
+{
+    lookup_forget_all();
+    tracking_forget_all();
+    counters_forget_all();
+    fragments_forget_all();
+    superblocks_forget_all();
+    arena_empty_all();
+    heap_empty(&cache_heap);
 }
 
 static void flush(void)
@@ -100,14 +112,7 @@ static void flush(void)
     ledger_empty_code_shelf(&process.ledger);
     take_step();
     is_unfinished = false;
-
-    lookup_forget_all();
-    tracking_forget_all();
-    counters_forget_all();
-    fragments_forget_all();
-    superblocks_forget_all();
-    arena_empty_all();
-    heap_empty(&cache_heap);
+    forget_code();
 }
 
 // A thread that leaves by a system call does not look here, so those that wait look again in turn.
@@ -160,4 +165,13 @@ bool flush_hold_off(struct thread *thread)
 void flush_allow(struct thread *thread, bool was_inside)
 {
     __atomic_store_n(&thread->cache_user.is_inside, was_inside, __ATOMIC_RELEASE);
+}
+
+void flush_after_fork(struct thread *thread)
+{
+    if (!process.ledger.lost_code)
+        return;
+    // The child has counted nothing yet.
+    thread->context.listing = 0;
+    forget_code();
 }

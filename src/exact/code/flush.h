@@ -13,7 +13,7 @@
 
 #include "exact/thread.h"
 
-// The caller holds the process lock for both.
+// The caller holds the process lock for all of these.
 
 // While this is true, nothing may be linked, and threads should leave the cache.
 bool flush_is_wanted(void);
@@ -25,3 +25,5 @@ void flush_attend(struct thread *thread);
 // what the first gave.
 bool flush_hold_off(struct thread *thread);
 void flush_allow(struct thread *thread, bool was_inside);
+// In the child of a fork, which must start with an empty cache if its parent has flushed meanwhile.
+void flush_after_fork(struct thread *thread);

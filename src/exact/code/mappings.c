@@ -171,6 +171,7 @@ void mappings_add(struct range range, int protection, bool shared, int fd, uint6
         (code.is_generated || (raw_syscall(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) != O_RDONLY);
     struct mapping mapping = {
         .range = range,
+        .module = module,
         .entry = entry,
         .shift = code.is_generated ? 0 : module->start - range.start,
         .is_generated = code.is_generated,
@@ -225,4 +226,20 @@ const struct mapping *mappings_find(uint64_t address)
     if (mapping && !(mapping->protection & (PROT_READ | PROT_WRITE)))
         native_give_up(LEDGER_NOTE_HIDDEN_CODE);
     return mapping;
+}
+
+bool mappings_record_inherited(void)
+{
+    ledger_forget_mappings(&history);
+    for (size_t i = 0; i < mapping_count; i++) {
+        struct mapping *piece = &mappings[i];
+        const struct ledger_module *module = piece->module;
+        uint64_t file_offset =
+            piece->range.start + piece->shift - module->start + module->file_offset;
+        piece->entry = ledger_add_inherited_mapping(&process.ledger, &history, module, piece->range,
+                                                    file_offset);
+        if (!piece->entry)
+            return false;
+    }
+    return true;
 }

@@ -6,6 +6,7 @@
 
 struct mapping {
     struct range range;
+    const struct ledger_module *module;
     struct ledger_mapping *entry; // shared by the pieces that a mapping has been split into
     uint64_t shift;               // from its addresses to those of its module's first mapping
     uint8_t protection;
@@ -32,3 +33,5 @@ void mappings_remove(struct range range);
 void mappings_protect(struct range range, int protection);
 // The bytes have changed, though the mapping has not.
 void mappings_overwrite(struct range range);
+// In the child of a fork, once it has its ledger. False if there is no room.
+bool mappings_record_inherited(void);

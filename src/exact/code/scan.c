@@ -107,14 +107,14 @@ static void record(struct superblock *superblock, const struct draft *draft)
     size_t size = superblock->count * sizeof draft->counted[0];
     struct ledger_superblock *record =
         process_append(LEDGER_RECORD_SUPERBLOCK, sizeof *record + size);
-    record->module = draft->mapping.entry->module;
+    record->module = draft->mapping.module->number;
     record->address = superblock->address + draft->mapping.shift;
     record->falls_into =
         superblock->next.superblock ? position_number(superblock->next) : LEDGER_NONE;
     record->instruction_count = superblock->count;
     memcpy(record->instructions, draft->counted, size);
     superblock->record = record;
-    superblock->module_offset = (uint32_t)(superblock->address - draft->mapping.entry->start);
+    superblock->module_offset = (uint32_t)(record->address - draft->mapping.module->start);
     superblocks_add(superblock);
 }
 

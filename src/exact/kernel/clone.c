@@ -4,6 +4,8 @@
 #include <linux/sched.h>
 
 #include "base/raw_syscall.h"
+#include "exact/code/flush.h"
+#include "exact/code/mappings.h"
 #include "exact/dispatch.h"
 #include "exact/kernel/path_calls.h"
 #include "exact/kernel/signal_actions.h"
@@ -86,8 +88,9 @@ static void become_process(struct thread *thread)
     };
     process.has_ledger =
         ledger_fork(&process.ledger, process.handoff.folder, &process.identity) == 0;
-    if (!thread_survive_fork(thread))
+    if (!thread_survive_fork(thread) || !mappings_record_inherited())
         native_give_up(LEDGER_NOTE_LEDGER_FULL);
+    flush_after_fork(thread);
     process_unlock();
 }
 

@@ -113,7 +113,8 @@ MUST_USE struct error *ledger_reader_init(struct ledger_reader *reader, int fold
 MUST_USE struct error *ledger_reader_adopt(struct ledger_reader *reader, int fd);
 void ledger_reader_deinit(struct ledger_reader *reader);
 
-// Reads the header again, the records added since the last call, and the threads that may have changed. After a failure the reader keeps what came before the damage, and stays usable.
+// Reads the header again, the records added since the last call, and the threads that may have
+// changed. After a failure the reader keeps what came before the damage, and stays usable.
 MUST_USE struct error *ledger_reader_refresh(struct ledger_reader *reader);
 
 // Whether the slot's ring, counters or thread may have changed since `refreshes` had that value.

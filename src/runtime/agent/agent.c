@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/raw_lock.h"
+#include "loader/loaded_modules.h"
 #include "loader/native_exec.h"
 #include "loader/own_memory.h"
 #include "runtime/agent/adapters.h"
@@ -73,6 +74,7 @@ static void after_fork_in_child(void)
     agent.pid = moved ? identity.pid : 0;
     if (moved) {
         native_admit_collector(&agent.handoff);
+        loaded_modules_after_fork();
         threads_resume_after_fork();
     }
     agent_unlock();

@@ -8,6 +8,7 @@
 #include "base/macros.h"
 #include "base/raw_syscall.h"
 #include "ledger/sample_timer.h"
+#include "ledger/short_threads.h"
 #include "ledger/slots.h"
 #include "ledger/thread_record.h"
 #include "runtime/agent/agent.h"
@@ -15,7 +16,6 @@
 #include "runtime/agent/capture.h"
 #include "runtime/agent/libc_threads.h"
 #include "runtime/agent/signals.h"
-#include "ledger/short_threads.h"
 
 enum {
     // An early first tick lets short threads be seen at all.

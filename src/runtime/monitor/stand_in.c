@@ -84,6 +84,8 @@ static bool open_ledger(struct monitor_process *process)
         return false;
     }
     owner = process->identity.pid;
+    if (inherited)
+        loaded_modules_after_fork();
     stand_in_thread();
     return true;
 }

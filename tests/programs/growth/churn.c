@@ -199,8 +199,8 @@ static void uneven_threads(long turn)
 {
     pthread_t thread;
     if (turn == 1100)
-        sleep(2);
-    if (turn < 1100 || turn % 10) {
+        sleep(1);
+    if (turn < 1100 || turn % 20) {
         threads(turn);
         return;
     }
@@ -235,6 +235,20 @@ static void idle_thread(long turn)
     usleep(1000);
     for (long i = 0; i < 6000; i++)
         writable(6000 * turn + i);
+}
+
+// The parent goes on at once, and soon flushes, while the child may still be copying its ledger.
+static void forking(long turn)
+{
+    if (turn % 100 == 0 && fork() == 0) {
+        library(turn);
+        writable(turn);
+        _exit(0);
+    }
+    if (turn % 20)
+        writable(turn);
+    else
+        moving_libraries(turn / 20);
 }
 
 static atomic_bool is_over;
@@ -319,6 +333,7 @@ static void (*way_named(const char *name))(long)
     WAY(moving_libraries);
     WAY(busy_library);
     WAY(threads);
+    WAY(forking);
     WAY(uneven_threads);
     WAY(idle_thread);
     errx(2, "no way is named %s", name);
@@ -342,6 +357,10 @@ int main(int argc, char **argv)
         run_in_crowd(way, turns);
     else
         run_forked(way, turns);
+    for (int status; wait(&status) > 0;) {
+        if (status != 0)
+            errx(1, "a child failed");
+    }
     printf("%d\n", getpid());
     fflush(stdout);
     return getchar() != EOF;

@@ -35,7 +35,8 @@ static void append_records(struct fixture *f)
     clock->later[0] = (struct tick_anchor){2000, 2000};
     const struct mapped_code code = {
         .start = CODE_START, .end = CODE_START + 0x1000, .file_offset = 0x2000, .path = "/a"};
-    ledger_add_mapping(&f->ledger, &(struct mapping_history){0}, &code, NULL);
+    ledger_add_mapping(&f->ledger, &(struct mapping_history){0}, &code,
+                       &(const struct ledger_module *){NULL});
 
     static const struct rank_range ranges[] = {{0, 1, 4, 0}, {-1, 0, 2, 4}, {9, -2, 3, 6}};
     struct ledger_group *group =

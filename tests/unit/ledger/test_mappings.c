@@ -29,6 +29,7 @@ struct fixture {
     int folder_fd;
     struct ledger ledger;
     struct mapping_history history;
+    const struct ledger_module *module; // of the last mapping
     struct ledger_reader reader;
     uint64_t times_ns[TURNS]; // one at which each turn's mapping lasted
 };
@@ -76,7 +77,8 @@ static void take_turns(struct fixture *f)
     for (int turn = 0; turn < TURNS; turn++) {
         struct mapped_code code = {start_of(turn), start_of(turn) + SIZE, FILE_OFFSET, later_ns(),
                                    .path = paths[turn % 3]};
-        struct ledger_mapping *mapping = ledger_add_mapping(&f->ledger, &f->history, &code, NULL);
+        struct ledger_mapping *mapping =
+            ledger_add_mapping(&f->ledger, &f->history, &code, &f->module);
         f->times_ns[turn] = later_ns();
         if (turn % SAMPLED_EVERY == 0)
             f->ledger.last_sample_ns = f->times_ns[turn];
@@ -110,10 +112,10 @@ static void a_lasting_mapping_is_never_forgotten(void **state)
     struct fixture *f = *state;
     struct mapped_code code = {0x900000, 0x901000, .path = "[generated]", .is_generated = true};
     ledger_end_mapping(&f->ledger, &f->history,
-                       ledger_add_mapping(&f->ledger, &f->history, &code, NULL));
+                       ledger_add_mapping(&f->ledger, &f->history, &code, &f->module));
     code.end += 0x1000;
     code.since_ns = later_ns();
-    ledger_add_mapping(&f->ledger, &f->history, &code, NULL);
+    ledger_add_mapping(&f->ledger, &f->history, &code, &f->module);
     take_turns(f);
     const struct reader_mapping *found =
         ledger_reader_mapping_at(&f->reader, 0x901800, later_ns(), 0);
