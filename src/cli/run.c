@@ -50,7 +50,7 @@ static const struct command_line line = {
         "      --region-cpu-time   CPU time for short regions, even where it takes system calls\n"
         "      --wrapper PATTERN   a function or library of yours around MPI or OpenSHMEM:\n"
         "                          its calls are shown at its callers\n"
-        "      --no-source         keep the program's source text out of the profile\n"
+        "      --no-source         keep source text and machine code out of the profile\n"
         "      --source-map OLD=NEW  sources that were built in OLD are now in NEW\n"
         "      --trace             record each region and parallel operation, to see who waits\n"
         "                          for whom; auto then never counts exactly. These imply it:\n"

@@ -52,8 +52,9 @@ def test_json_csv_and_sql_agree():
     in_json = {loop["id"]: [loop[key] for key in keys] for loop in found["loops"]}
     assert {row[0]: list(row[1:]) for row in query(
         f"SELECT loop_id, {', '.join(keys)} FROM loops")} == in_json
-    assert {int(row["id"]): [row[key] for key in keys] for row in table("run.fathom", "loops")} == {
-        number: ["" if value is None else str(value) for value in values] for number, values in in_json.items()}
+    in_csv = {int(row["id"]): [row[key] or "None" for key in keys]
+              for row in table("run.fathom", "loops")}
+    assert in_csv == {number: list(map(str, values)) for number, values in in_json.items()}
 
     loop = loop_at(found, "hot.c", "choose")
     own = [row for row in found["instructions"] if row["loop"] == loop["id"]]

@@ -100,7 +100,8 @@ void loop_trips_count(struct loop_nest *nest)
     for (uint32_t i = 0; i < nest->loops.count; i++) {
         struct compiled_loop *loop = &nest->loops.items[i];
         loop->iterations = loop->entries = count_entries(nest, i);
-        bool tests_at_bottom = false;
+        // Without lines, an early `return` looks like a test, and the system's code is optimised.
+        bool tests_at_bottom = !loop->source.line && module_is_systems(nest->flow.module);
         for_each_edge_into (edge, &nest->flow, loop->header) {
             if (!loop_nest_holds(nest, i, edge->from))
                 continue;
