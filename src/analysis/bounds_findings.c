@@ -81,6 +81,10 @@ static void explain_latency(const struct roofline_point *point, struct arena *ar
 
 void bounds_explain(struct analysis *analysis, const struct roofline_point *point)
 {
+    // These findings guess a level of memory, so they are only for those who asked for the peaks.
+    const roof_list *roofs = analysis->roofline.roofs;
+    if (roofs && strcmp(roofs->items[0].kernel, ROOF_OF_CALIBRATION) == 0)
+        return;
     double whole = subject_value(&analysis->run.subject, "cpu_seconds");
     if (point->kind != POINT_FUNCTION || !point->bound ||
         point->seconds < SHARE_THAT_MATTERS * whole)

@@ -65,6 +65,8 @@ struct roof {
 typedef ARRAY(struct roof) roof_list;
 
 #define ROOF_OF_MEMORY "memory"
+// The `kernel` of roofs that `fathom peak` did not measure.
+#define ROOF_OF_CALIBRATION "calibration"
 
 static inline bool roof_is_scalar(const struct roof *roof)
 {

@@ -41,3 +41,10 @@ def test_without_counts_only_the_model_gives_cycles():
     loop = loop_at(whole, "chases")
     assert loop["core_cycles_per_iteration"] == approx(latency, rel=0.02)
     assert loop["cycles_per_iteration"] is None
+
+
+def test_the_simulation_shows_a_chain_through_two_pointers():
+    _, whole = measure(build("chains.c"), "shift", flags=("--counters=exact", "--simulate=full"))
+    figures = dict(query("SELECT name, value FROM calibration"))
+    latency = figures["vector_store.scalar.latency"] + figures["multiply.scalar.latency"]
+    assert loop_at(whole, "shifts")["core_cycles_per_iteration"] == approx(latency, rel=0.05)

@@ -1,4 +1,4 @@
-// Two loops in which each iteration waits for one instruction of the one before.
+// Loops in which each iteration waits for the one before.
 #include <time.h>
 
 enum {
@@ -25,8 +25,23 @@ static __attribute__((noinline)) void chase(void)
     place = next;
 }
 
-int main(void)
+static double row[1001] = {1};
+static double *volatile from = row, *volatile to = row + 1;
+
+// Only the addresses at run time show that each load reads the last store.
+static __attribute__((noinline)) void shift(void)
 {
+    double *source = from, *target = to, by = divisor;
+    for (int i = 0; i < 1000; i++) // shifts
+        target[i] = source[i] * by;
+}
+
+int main(int argc, char **argv)
+{
+    (void)argv;
+    while (argc > 1 && clock() < CLOCKS_PER_SEC * 3 / 10)
+        for (int i = 0; i < 100; i++)
+            shift();
     for (int i = 0; i < 64; i++)
         ring[i] = &ring[(i + 9) % 64];
     while (clock() < CLOCKS_PER_SEC * 3 / 10) {

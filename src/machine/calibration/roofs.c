@@ -6,7 +6,7 @@ static void add_roof(const struct calibration *calibration, struct roof roof, ro
 {
     if (roof.one_core < 1)
         return;
-    roof.kernel = "calibration";
+    roof.kernel = ROOF_OF_CALIBRATION;
     roof.cores = (unsigned)calibration->cores;
     roof.cpus = (unsigned)calibration->cpus;
     roof.busy = calibration->disturbed > 0;
