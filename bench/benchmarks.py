@@ -4,8 +4,8 @@ import statistics
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from bench import (core_model, loops, many_ranks, mpi_costs, peaks, perfsuite, programs, regions,
-                   threads, top, tracing, view)
+from bench import (core_model, growth, loops, many_ranks, mpi_costs, peaks, perfsuite, programs,
+                   regions, threads, top, tracing, view)
 from bench.estimate import Estimate, geometric_mean, mean
 from bench.programs import Program
 from bench.results import Bench, Row, Table
@@ -165,6 +165,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Row | list[Row] | Table]] = {
     "thread-time": threads.times,
     "long-run": long_run_memory,
     "loops": loops.cost,
+    "growth": growth.measure,
     "peak-one": partial(peak_against_peers, False),
     "peak-all": partial(peak_against_peers, True),
     "roofline": roofline_verdicts,

@@ -32,7 +32,8 @@ TURNS = {"writable_constant": 5000, "writable": 4000, "protected_constant": 5000
 
 
 def churn(way, turns):
-    plugins = [build("growth/plugin.c", "-shared", "-fPIC", flag) for flag in ("-DFIRST", "-DOTHER")]
+    plugins = [build("growth/plugin.c", "-shared", "-fPIC", flag)
+               for flag in ("-DFIRST", "-DOTHER")]
     return words(build("growth/churn.c", "-pthread"), way, turns, *plugins)
 
 

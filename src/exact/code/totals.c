@@ -23,6 +23,7 @@ static uint32_t flush_at_hand(void)
 }
 
 // Links a new record into one of the header's two lists.
+// NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes to it
 static void enlist(const void *record, uint64_t *earlier, uint64_t *latest)
 {
     *earlier = *latest;
