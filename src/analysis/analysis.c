@@ -1,5 +1,6 @@
 #include "analysis/analysis.h"
 
+#include "analysis/diagnosis/diagnosis.h"
 #include "analysis/parallel/exchanges.h"
 #include "analysis/parallel/imbalance.h"
 #include "analysis/parallel/parallel.h"
@@ -40,6 +41,7 @@ struct error *analysis_create(const char *path, struct analysis **result)
     labels_init(&analysis->labels, analysis);
     phases_build(analysis);
     findings_build(analysis);
+    diagnosis_build(analysis);
     imbalance_find(analysis);
     exchanges_find(analysis);
     waits_find(analysis);

@@ -15,7 +15,10 @@ struct finding {
     profile_id cause_function; // where those were who kept others waiting
     profile_id cause_file;
     unsigned cause_line;
-    double seconds; // at stake, over all ranks and threads
+    // These two are over all ranks and threads.
+    double seconds;          // the gain to expect
+    double at_stake_seconds; // the code's whole time
+    double speedup;          // of the whole run; findings_sort works it out, unless it is set
     ARRAY(int) ranks;
     ARRAY(int) threads; // by their numbers within a process
 };
