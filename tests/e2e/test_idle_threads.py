@@ -5,21 +5,21 @@ import signal
 import time
 from pathlib import Path
 
-from harness import build, report
+from harness import FATHOM, build, report
 from marking import WITH_LIBRARY, by_label, in_both_modes, threads_of
 from running import (collector_of, flops, needs_translator, query, read_number, run_prefix, started,
                      wait_until)
 
 FUNCTIONS, FUNCTIONS_PER_THREAD = 24_000, 60
-MOST_BYTES, DEEP_FRAME = 100_000, 40 << 10
+MOST_BYTES, SAMPLE_BYTES = 100_000, 32 << 10
 
 
 def program(*flags):
     return build("idle_threads.c", "-pthread", *flags)
 
 
-def start(mode, count, rounds, *flags, **options):
-    return started([*run_prefix(mode), program(*flags), str(count), str(rounds)], **options)
+def start(mode, count, rounds, *flags):
+    return started([*run_prefix(mode), program(*flags), str(count), str(rounds)])
 
 
 def finish(launcher):
@@ -32,16 +32,19 @@ def field(path, name):
     return int(line.split()[1])
 
 
+def ledger_size(ledgers):
+    return 512 * sum(path.stat().st_blocks for path in ledgers.glob("*/*.ledger"))
+
+
 def memory(pid, ledgers):
-    return (1024 * field(f"/proc/{pid}/status", "RssAnon:") +
-            512 * sum(path.stat().st_blocks for path in ledgers.glob("*/*.ledger")))
+    return 1024 * field(f"/proc/{pid}/status", "RssAnon:") + ledger_size(ledgers)
 
 
-def memory_of_none(mode, ledgers):
+def sizes_with_no_threads(mode, ledgers):
     with start(mode, 0, 1) as launcher:
-        used = memory(read_number(launcher), ledgers)
+        sizes = memory(read_number(launcher), ledgers), ledger_size(ledgers)
         finish(launcher)
-    return used
+    return sizes
 
 
 def expected_flops(count, rounds):
@@ -55,7 +58,7 @@ def flops_by_thread():
 
 @in_both_modes
 def test_memory_after_each_round_of_work(mode, ledger_root):
-    before = memory_of_none(mode, ledger_root)
+    before, _ = sizes_with_no_threads(mode, ledger_root)
     with start(mode, 100, 2) as launcher:
         for _ in range(2):
             assert memory(read_number(launcher), ledger_root) - before < 100 * MOST_BYTES
@@ -66,10 +69,13 @@ def test_memory_after_each_round_of_work(mode, ledger_root):
 
 @in_both_modes
 def test_the_room_for_samples_is_given_back(mode, ledger_root):
-    before = memory_of_none(mode, ledger_root)
-    with start(mode, 8, 1, env=os.environ | {"SPIN": "1"}) as launcher:
-        pid = read_number(launcher)
-        wait_until(lambda: memory(pid, ledger_root) - before < 8 * (MOST_BYTES + DEEP_FRAME))
+    _, before = sizes_with_no_threads(mode, ledger_root)
+    # Simulation would add records of its own.
+    command = [FATHOM, "run", "-q", "-o", "run.fathom", f"--counters={mode}", "--simulate=off",
+               program(), "16", "1"]
+    with started(command, env=os.environ | {"SPIN": "1"}) as launcher:
+        read_number(launcher)
+        wait_until(lambda: ledger_size(ledger_root) - before < 16 * SAMPLE_BYTES)
         finish(launcher)
     assert not query("SELECT * FROM notes WHERE kind IN ('warning', 'partial')")
 

@@ -27,11 +27,15 @@ static pthread_barrier_t barrier;
 static long rounds;
 
 #if defined(__x86_64__)
-// Each function adds once, and has a counter of its own.
-__asm__(".text\n.balign 16\nfunctions:\n.rept 24000\naddsd %xmm0, %xmm0\nret\n.balign 16\n.endr");
+#define ADDITION "addsd %xmm0, %xmm0"
 #else
-__asm__(".text\n.balign 16\nfunctions:\n.rept 24000\nfadd d0, d0, d0\nret\n.balign 16\n.endr");
+#define ADDITION "fadd d0, d0, d0"
 #endif
+
+// Each function adds once, and has a counter of its own.
+__asm__(".macro function\n.type add\\@, %function\nadd\\@:\n" ADDITION "\nret\n"
+        ".size add\\@, . - add\\@\n.balign 16\n.endm\n"
+        ".text\n.balign 16\nfunctions:\n.rept 24000\nfunction\n.endr");
 extern const char functions[];
 
 static void call(long number)
