@@ -37,6 +37,10 @@ def churn(way, turns):
     return words(build("growth/churn.c", "-pthread"), way, turns, *plugins)
 
 
+def has_contents(name):
+    return Path(name).exists() and Path(name).stat().st_size > 0
+
+
 def progress():
     return Progress(*struct.unpack("3q", Path("progress").read_bytes()))
 
@@ -157,12 +161,10 @@ def test_regions():
 def test_counts_survive_a_kill(seed):
     most_in_a_turn = 61
     with started(run_prefix("exact") + churn("writable", 10**9)) as launcher:
-        wait_until(lambda: Path("progress").exists() and Path("progress").stat().st_size
-                   and progress().turns > 5000)
+        wait_until(lambda: has_contents("progress") and progress().turns > 5000)
         time.sleep(random.Random(seed).uniform(0, 0.01))
         os.killpg(launcher.pid, signal.SIGKILL)
-    wait_until(Path("run.fathom").exists)
-    wait_until(lambda: query("SELECT count(*) FROM line_counts")[0][0])
+    wait_until(lambda: has_contents("run.fathom"))
     counted = values(report("run.fathom"))["flops_x87"]
     assert 0 <= counted - progress().additions <= most_in_a_turn
     assert by("module", "[[]generated]", "flops_x87") == {"[generated]": counted}
