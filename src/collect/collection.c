@@ -1,3 +1,8 @@
+// The collector works in rounds. Each round looks for new ledgers in the job's folder, reads the
+// new records of those that are open, and drains their samples and traces. A ledger whose image has
+// ended is harvested: its counters are solved, added to the counts by instruction, and summed up as
+// an image. The next round writes that image to the journal and deletes the ledger, so that a job
+// of many processes takes little room. The last round harvests the ledgers that still live too.
 #include "collect/collection.h"
 
 #include <errno.h>

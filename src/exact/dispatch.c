@@ -1,3 +1,11 @@
+// A thread arrives through the stub of an exit that is not linked yet, after an indirect branch
+// that the lookup table does not know, or because our signal handler has sent it. The dispatcher
+// finds or makes the fragment that comes next, and links the exit to it, so that the next thread
+// does not come. Every path ends in dispatch_continue, which delivers signals and then jumps back
+// into the cache.
+//
+// Meanwhile `thread->resume` is the place in the cache to go on from. If it is NULL, the thread has
+// the program's own state and goes on at `thread->pc`.
 #include "exact/dispatch.h"
 
 #include "exact/adapters.h"

@@ -1,3 +1,8 @@
+// The first thread to give up leads. It marks its group as leaving and signals the other threads,
+// so that each comes to the dispatcher, recovers the program's own state and waits. When all wait,
+// or after about two seconds, the leader gives the kernel the program's signal handlers back and
+// wakes them. Each thread then returns from a signal frame that it has built, which sets all its
+// registers and its signal mask in one step.
 #include "exact/native.h"
 
 #include <errno.h>

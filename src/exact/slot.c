@@ -1,3 +1,8 @@
+// The array of counters is a hole in the file until it is written, and reading a page would fill
+// it, so `mincore` is asked first which pages there are. An idle thread's counters are packed into
+// a short list, and the array's pages are given back. A counter's value is its entry in the list
+// plus that in the array. The list has two buffers, and one word says which holds it, so that a
+// reader finds whole counts even if the process dies while packing.
 #include "exact/slot.h"
 
 #include <linux/magic.h>

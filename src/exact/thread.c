@@ -1,3 +1,8 @@
+// A thread's memory is one stretch of addresses: our signal handler's stack, the dispatcher's
+// stack, `struct thread`, and then its slot of the ledger, so that translated code reaches the
+// counters at a fixed distance from the context. When a thread ends, the next new one takes all of
+// that over, and goes on adding to the same counters. So the record of a thread that ends keeps the
+// slot's totals at that moment, and a thread's own counts are the difference from the one before.
 #include "exact/thread.h"
 
 #include <sys/mman.h>

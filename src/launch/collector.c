@@ -1,3 +1,8 @@
+// The collector and the launcher share a socket, and exchange one message each way: how the program
+// ended, and then the profile's path or an error. The collector makes its rounds until that socket
+// can be read. If it was closed with no message, the launcher was killed, so the collector kills
+// the program too and still writes the profile. If it is the collector that dies, the launcher
+// forks a substitute, which makes the profile from what is in the job's folder.
 #include "launch/collector.h"
 
 #include <errno.h>

@@ -1,3 +1,8 @@
+// A run starts three processes. The sentinel helps to pass signals on. The program is forked but
+// held back, so that counters can be attached to it before it runs. The collector, once it is
+// ready, lets it go. The launcher then waits for the program's end, tells the collector how it
+// ended, and gets the profile's path in reply. A rank of a parallel job may join its node's
+// collector in place of starting one.
 #include "launch/launch.h"
 
 #include <errno.h>

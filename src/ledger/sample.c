@@ -1,3 +1,8 @@
+// The ring has one writer and one reader, and no lock. An entry holds the registers and copies of
+// parts of the stack: its top, and windows at addresses that the reader has asked for because an
+// earlier stack was too deep. An entry never wraps, and may take a third of the free room at most.
+// Whenever the reader has caught up, the writer starts again at the ring's beginning, so that most
+// of its pages are never touched.
 #include "ledger/sample.h"
 
 #include "base/macros.h"

@@ -1,3 +1,11 @@
+// The file is created at its full length, as a hole, and is closed at once. One page stays mapped
+// at the first unused offset: the cursor. `mremap` can make a second, longer mapping from a shared
+// one, so each new area is mapped from the cursor, with no descriptor, and its last page is the
+// next cursor.
+//
+// Records are appended to extents, each twice as large as the one before. Their pages are committed
+// first, so that a full file system gives an error and not SIGBUS. The reader sees a record only
+// when ledger_publish has stored the extent's new length in the header.
 #include "ledger/writer.h"
 
 #include <errno.h>

@@ -1,3 +1,7 @@
+// Parts are read one at a time, and their rows are written straight to the new profile
+// (merge_rows.c). This file works out the one row that describes the whole run. Rows that are
+// written cannot be taken back, so if a part proves to be damaged halfway, the merge starts again
+// without it, and the profile says what was left out.
 #include "profile/merge.h"
 
 #include <inttypes.h>

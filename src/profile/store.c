@@ -1,3 +1,8 @@
+// A profile starts as a copy of an empty database, under a hidden name beside its final one. All
+// rows go in within one transaction with no journal, and the file is renamed at the end, so nobody
+// ever sees half a profile. A row's id is its place in its table, which is known before SQLite has
+// it, so rows can wait and be inserted in batches. The first error is kept, and makes every later
+// call do nothing; callers learn of it when they finish.
 #include "profile/store.h"
 
 #include <errno.h>

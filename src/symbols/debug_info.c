@@ -1,3 +1,7 @@
+// An address is looked up in two steps: among the ranges of all compilation units, and then among
+// those of that unit's scopes. A scope is a function or an inlined call, and leads to the scope
+// that it was inlined into, so the innermost one gives the whole chain. The line comes from the
+// unit's line table.
 #include "symbols/debug_info.h"
 
 #include <dwarf.h>

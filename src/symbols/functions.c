@@ -1,3 +1,7 @@
+// An address belongs to the first of these that holds it: a symbol with a size, a stub of the PLT,
+// a range of the unwind tables, or the code from a label up to the next function. The unwind tables
+// survive stripping, so a function with no symbol is still told from its neighbours, and is named
+// by its module and offset. Functions are made when they are first asked for.
 #include "symbols/functions.h"
 
 #include <inttypes.h>

@@ -1,3 +1,7 @@
+// Rules from data/ give each module and function a role, and only a runtime's code is searched. In
+// a function's flow graph, an instruction polls if it is a `pause` or calls something that polls.
+// From each one, the distance to every instruction and back is measured. The shortest way round is
+// the wait loop, and whatever lies on a way round that is not much longer is taken to belong to it.
 #include "symbols/waits.h"
 
 #include "base/cleanup.h"

@@ -1,3 +1,7 @@
+// Such requests are kept in a table by their handles, in shards that each have a lock. A call that
+// may complete requests first copies their handles, since MPI overwrites them, and passes statuses
+// of our own if the program ignores them. Afterwards each completed request is looked up by its old
+// handle, and the size in its status is added to the site that posted it.
 #include "adapters/mpi/requests.h"
 
 #include "adapters/mpi/thread.h"

@@ -1,3 +1,8 @@
+// Each suspect's sampled time is compared with the mean of those who waited: by line, by call, and
+// as a whole. A difference counts only if it is more than both the machine's jitter and the chance
+// of sampling would explain, and the largest of the three totals is the suspect's excess. The cause
+// is sought among the calls with the most excess: that which comes nearest before the wait in the
+// source.
 #include "analysis/parallel/excess.h"
 
 #include "base/cleanup.h"

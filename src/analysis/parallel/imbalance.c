@@ -1,3 +1,7 @@
+// Each line at which waits are uneven is judged among the ranks, and among the threads of each
+// process; lateness.c says who was late and why. A line's verdicts are added up into one finding,
+// which is worded from its worst group. If no single line shows a late rank, each rank's waits are
+// summed, and judged once more as a whole.
 #include "analysis/parallel/imbalance.h"
 
 #include "analysis/analysis.h"

@@ -1,3 +1,7 @@
+// The waits at one line divide a group into waiters and suspects. A suspect stays one if its excess
+// of own time (excess.c) explains a fair part of how much less it waited. Excess that has explained
+// one line's waits is set aside, so that it is not blamed again at the next. Others that have much
+// time in the cause that was found are then named too.
 #include "analysis/parallel/lateness.h"
 
 #include "analysis/analysis.h"

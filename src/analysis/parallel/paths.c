@@ -1,3 +1,7 @@
+// Contexts are visited with callers first, so each one's path is its caller's, extended by those of
+// its frames that are the program's own. Paths form a tree. Each also names the first path that is
+// alike for the purpose of comparing: ranks are compared by whole paths, and threads by the last
+// step alone, since a team's threads reach the same code from different callers.
 #include "analysis/parallel/paths.h"
 
 #include <fnmatch.h>

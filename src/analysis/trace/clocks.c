@@ -1,3 +1,7 @@
+//
+// Each host's offset is first guessed from its time of day. Messages and collectives then say which
+// events must come before which, and clock_fit.c fits an offset and a drift to that. If no straight
+// line will do, the events that still come too early are moved on, in a few rounds.
 #include "analysis/trace/clocks.h"
 
 #include "analysis/trace/matching.h"

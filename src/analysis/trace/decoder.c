@@ -1,3 +1,8 @@
+// A record is a few numbers of seven bits to a byte, the first of which holds its type. Times and
+// the fields of items are stored as changes from what the writer expected, so the decoder keeps the
+// same `trace_coder` and makes the same guesses. A call's items come before the call itself. The
+// stream is read from the profile a buffer at a time, and ends at the first thing that cannot be
+// right.
 #include "analysis/trace/decoder.h"
 
 enum {

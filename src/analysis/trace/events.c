@@ -1,3 +1,8 @@
+// A stack holds the calls and regions that are open. A call comes as one step with both its times,
+// so it is left as soon as the next step begins after its end. A region has a step for each end,
+// and may overlap others without nesting: whatever was entered after it is then left with it, and
+// entered again at the same instant. A call's sends are given at its start, and its receives at its
+// end.
 #include "analysis/trace/events.h"
 
 #include "base/cleanup.h"

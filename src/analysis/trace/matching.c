@@ -1,3 +1,8 @@
+// The calls of all threads are taken in the order in which they began. Each message, collective and
+// lock that a call took part in is looked up in a table of pending ones, where it stays until its
+// partners have come. A call stays open for as long as any such entry holds it. Meanwhile each
+// partner that came late proposes a wait, and the longest is reported when the call is let go. Only
+// what is pending is in memory, however long the trace is.
 #include "analysis/trace/matching.h"
 
 #include "analysis/trace/steps.h"

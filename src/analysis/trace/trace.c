@@ -1,3 +1,8 @@
+// Opening a trace reads its streams once without keeping them. A stream holds a thread's steps
+// nearly in order of time, and the few that are out of order, or belong to another thread, are set
+// aside in a sorted list for their thread. Calls that never ended are added to those lists. A
+// thread's events are later had by merging its streams with its list. Last, the hosts' clocks are
+// aligned, and one more pass finds each thread's first and last event.
 #include "analysis/trace/trace.h"
 
 #include "analysis/trace/events.h"

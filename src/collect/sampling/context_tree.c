@@ -1,3 +1,6 @@
+// A context is a PC and the context of its caller, and is found by that pair in one map. A stack is
+// entered from its outermost frame inwards. When it comes back to a PC, and nothing since then is
+// new to it, it is cut back to that PC. So recursion of any depth makes only a few contexts.
 #include "collect/sampling/context_tree.h"
 
 void context_tree_init(struct context_tree *tree)

@@ -1,3 +1,8 @@
+// In each round, the rings whose slots have changed are drained. Each sample is unwound, entered in
+// the tree of contexts and given to its thread's timeline. One that names a thread or code whose
+// record has not been read yet stays in its ring until the next round. If a stack was cut short,
+// the ring's writer is told which address to copy next time. Threads that run natively also have a
+// probe, which watches them from outside for what they cannot sample themselves.
 #include "collect/sampling/image.h"
 
 #include <elfutils/libdwelf.h>

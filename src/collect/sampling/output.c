@@ -1,5 +1,10 @@
 // Writes what the sampler has gathered into a profile.
 
+//
+// Contexts are written as they are first needed, callers first, and only then get their functions
+// and lines. A sample counts as spin-waiting if the innermost frame that is not a mere helper of a
+// runtime is in a wait loop. A thread's rows add up to its own times: what no sample took gets a
+// row with no context.
 #include "base/text.h"
 #include "collect/code/locations.h"
 #include "collect/sampling/state.h"

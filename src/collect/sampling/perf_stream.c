@@ -1,3 +1,7 @@
+// The kernel writes records to a ring that we map; its head and tail are in the first page. Each
+// record is copied out, since it may wrap. A sample carries the event's running count, and stands
+// for the difference from the one before, scaled up if the event had to share its counter
+// meanwhile.
 #include "collect/sampling/perf_stream.h"
 
 #include <sys/mman.h>

@@ -1,3 +1,8 @@
+// At each look, /proc's `schedstat` gives the thread's time on a CPU and its time waiting for one;
+// the rest of its life it was blocked. If it is blocked now, `syscall` gives its stack pointer and
+// PC, and its stack is unwound through `mem`. That stack is kept only if the thread has had no turn
+// on a CPU meanwhile, and serves again until it has one. A thread that uses the CPU but whose own
+// samples have stopped is sampled through perf_event_open from then on.
 #include "collect/sampling/probe.h"
 
 #include <errno.h>

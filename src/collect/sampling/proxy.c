@@ -1,3 +1,8 @@
+// A proxy begins when a ledger notes a program that fathom could not enter. In each round, it reads
+// that process's threads and children from /proc, writes the threads to its ledger, and starts a
+// proxy for each new child. An exec shows as a change of the process's executable file, and an end
+// as a pid that is gone or has another start time. The proxy then unmaps its ledger, which is
+// collected like that of any image that has ended.
 #include "collect/sampling/proxy.h"
 
 #include <limits.h>

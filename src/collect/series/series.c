@@ -1,3 +1,7 @@
+// Each reading is added to the last stretch until that is as wide as the others. Counts are plain
+// sums. Sampled time is kept by place in the code, and a stretch's list of places is bounded too:
+// when it is full, it is thinned by systematic sampling, which keeps its total. Places get their
+// functions' names only when the series is written.
 #include "collect/series/series.h"
 
 #include "base/cleanup.h"

@@ -1,3 +1,9 @@
+// Most counters stand for an edge of the control flow. Each step of one adds an execution to the
+// instruction that the edge leads to and to all that follow it, and takes one from those after the
+// branch that it left; ledger/layout.h has the algorithm. A counter of units adds up the active
+// lanes or the repeats of one instruction. What recovery must correct goes to counters that belong
+// to no fragment. A thread that needs its own totals sums executions by class first, since classes
+// are few.
 #include "exact/code/counters.h"
 
 #include "exact/code/fragments.h"

@@ -1,3 +1,8 @@
+// A sorted array follows the program's calls that map, unmap and protect memory. Each change splits
+// the entries at its ends, and drops the translations of the code between. An address that the
+// array lacks is looked up in /proc when a thread first goes there. Code that can change with no
+// system call, or that is protected anew too often, is called volatile: its translation compares
+// the bytes with the original each time before it runs them.
 #include "exact/code/mappings.h"
 
 #include <fcntl.h>

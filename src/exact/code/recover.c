@@ -1,3 +1,10 @@
+// Each fragment has a list of recovery points. From its offset on, a point says which of the
+// program's instructions comes next, which registers are spilled, and whether the fragment's
+// counter is still to be raised. Recovery takes the last point before the interrupted address, puts
+// the registers back, and finishes or undoes any counting that was half done.
+//
+// A counter stands for all instructions up to the superblock's end. So a thread that leaves in the
+// middle also subtracts one execution, from that instruction on.
 #include "exact/code/recover.h"
 
 #include "exact/arch.h"

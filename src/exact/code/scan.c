@@ -1,3 +1,8 @@
+// A superblock starts where a thread wants to go, and runs on past conditional branches. It ends at
+// any other transfer of control, or where a superblock that is known already begins, and then falls
+// into that one. Superblocks only ever fall into earlier ones, which lets the ledger's reader solve
+// the counts in one pass backwards. Each is decoded into a draft first, since its size is not known
+// until its end is found.
 #include "exact/code/scan.h"
 
 #include "base/macros.h"

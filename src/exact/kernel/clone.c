@@ -1,3 +1,8 @@
+// The program's own call is made, and the child comes out of it in clone_child_start. A child that
+// shares memory (a thread, or the child of a vfork) needs a `struct thread` of its own, which the
+// parent prepares beforehand. A forked child has a copy of the code cache and keeps it. The parent
+// holds the lock across the fork, so that the copy is consistent; the child then moves to a ledger
+// of its own and forgets the other threads.
 #include "exact/kernel/clone.h"
 
 #include <errno.h>

@@ -1,3 +1,8 @@
+// The file is opened and checked first. If it can be translated, the kernel is told to run the
+// translator in its place, with the program's arguments, and one more entry in the environment that
+// names the open file. Otherwise the ledger gets a note of the reason, and the program's own call
+// is made. An exec that works does not return, so the ledger is ended before the call, and all of
+// that is undone if it fails.
 #include "exact/kernel/exec.h"
 
 #include <errno.h>

@@ -1,3 +1,7 @@
+// For each signal that the program handles, and for those that we always need, the kernel has our
+// handler and the program's action is kept in a table here. All other actions go to the kernel as
+// they are, so such signals stop, end or leave the process just as in a bare run. `sigaction` is
+// answered from the table for the first kind, and by the kernel for the second.
 #include "exact/kernel/signal_actions.h"
 
 #include <errno.h>

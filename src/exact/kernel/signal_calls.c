@@ -1,3 +1,7 @@
+// The program's mask and alternate stack are kept in its `struct thread`, and these calls are
+// answered from there. The kernel has the same mask except for the signals that we need ourselves,
+// and it has our alternate stack, never the program's. A call such as `ppoll` waits under a mask of
+// its own, which is read first, since it decides what may be delivered when the wait ends.
 #include "exact/kernel/signal_calls.h"
 
 #include <errno.h>

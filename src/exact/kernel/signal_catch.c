@@ -1,3 +1,8 @@
+// What the handler does depends on where the thread was. In a fragment, it saves the registers and
+// the address, and changes the kernel's frame so that it returns into the dispatcher. In our own
+// code it only sets `attention`, which the dispatcher tests before it leaves. Two short stretches
+// lie after that test, the jump into the cache and the start of a system call, and a thread that is
+// caught in them is sent back. The sampling timer's ticks and our own faults are dealt with here.
 #include "exact/kernel/signal_catch.h"
 
 #include <errno.h>

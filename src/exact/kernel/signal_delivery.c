@@ -1,3 +1,8 @@
+// A thread keeps one noted signal of each number, and further ones stay queued in the kernel. Once
+// the thread has the program's own state again, a frame is pushed on the program's stack for each
+// signal that its mask lets through, and the thread goes on in the translated handler. Signals that
+// have become blocked meanwhile are sent again, so that the kernel holds them. A fault that has no
+// handler ends the process natively, which leaves a true core dump.
 #include "exact/kernel/signal_delivery.h"
 
 #include "base/raw_syscall.h"

@@ -1,3 +1,8 @@
+// The kernel starts the translator in the program's place, with the program's arguments and with no
+// dynamic loader, so it first relocates itself. It then does what the kernel would have done: it
+// maps the program and its loader, and rewrites the auxiliary vector on the stack to describe them.
+// The first thread enters the dispatcher at the loader's entry point. If a step fails before that,
+// the ledger gets a note of the reason and the program is started natively.
 #include "exact/start/main.h"
 
 #include <errno.h>

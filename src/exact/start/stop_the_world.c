@@ -1,3 +1,8 @@
+// Each thread in /proc/self/task is sent a signal, until two passes over the list find all stopped.
+// Its handler puts the thread's signal frame on a list and waits, so that the caller can read the
+// registers there and change where the thread goes on. A signal makes some blocking calls fail with
+// EINTR. So /proc is asked first which call the thread is in, and the handler arranges for that
+// call to be made again with the time that it has left.
 #include "exact/start/stop_the_world.h"
 
 #include <dirent.h>

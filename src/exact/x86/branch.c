@@ -1,3 +1,9 @@
+// A direct branch becomes an exit, which leads to the dispatcher until it is linked to its target's
+// fragment. A call pushes the original return address and then jumps. A return or an indirect
+// branch loads its target into a register, and jumps through the entry of the lookup table that the
+// target's low 16 bits select. The fragment there begins by checking that it is the right one, and
+// else passes on to the next in a chain, which ends in the dispatcher. None of this code changes
+// the flags.
 #include "exact/x86/branch.h"
 
 #include "exact/code/lookup.h"

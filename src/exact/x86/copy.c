@@ -1,3 +1,9 @@
+// Most instructions are copied byte for byte. One that is relative to RIP gets a new displacement
+// or, if its operand is too far from the code cache, a borrowed base register. One whose work
+// varies is preceded by code that adds its active lanes or its repeats to a counter. Code that may
+// be rewritten is preceded by a comparison with the bytes that were translated. The program's flags
+// may be live at any of these places, so the added code does its sums with `lea` and its tests with
+// `jrcxz`.
 #include "exact/x86/copy.h"
 
 #include "base/macros.h"

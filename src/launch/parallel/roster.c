@@ -1,3 +1,8 @@
+// Each rank's `fathom run` connects to the collector's socket and is told the job's folder. It
+// answers with its program's pid and rank, is acknowledged once counters are attached, and later
+// sends how the program ended. A connection that closes before that means that the rank was killed.
+// Where the collector has no program of its own, the last rank to end is kept waiting until the
+// profile is written, since the job's launcher would otherwise return before there is one.
 #include "launch/parallel/roster.h"
 
 #include <errno.h>

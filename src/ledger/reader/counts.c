@@ -1,3 +1,11 @@
+// An edge's counter adds to the instruction that the edge leads to, and subtracts from the one
+// after the branch that it left. A running sum of those steps along a superblock gives each
+// instruction's executions, and what is left at the end is a step for the instruction that it falls
+// into. That is always in an earlier superblock, so one pass from the last to the first solves them
+// all.
+//
+// Threads that used one slot in turn are told apart by the totals that each recorded at its end.
+// What earlier flushes of the code cache counted is added last.
 #include "ledger/reader/counts.h"
 
 #include "base/cleanup.h"

@@ -1,3 +1,8 @@
+// A region's record has the totals of the calls that have ended. A call that was still open,
+// because the process lives or was killed, has a record of its own, and is added as if it had ended
+// with its thread. Records name each other by their addresses in the measured process. Those serve
+// here only as keys into maps, and every size is checked against its record's, since the program
+// may have overwritten any of it.
 #include "ledger/reader/regions.h"
 
 #include <sys/stat.h>

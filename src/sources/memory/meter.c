@@ -1,3 +1,7 @@
+// Each channel has one group of perf events, for reads and writes or for both together, opened on
+// the CPU that its PMU names. A reading is the difference from the one before, times the bytes of
+// an event, and scaled up if the group had to share its counters. A channel that cannot be opened
+// or read, or whose count is impossible, is absent with its reason, and the others go on.
 #include "sources/memory/meter.h"
 
 #include <errno.h>

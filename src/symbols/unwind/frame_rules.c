@@ -1,3 +1,7 @@
+// libdw finds the rules for an address, which is slow, so they are copied once into a flat list of
+// simplified operations. Applying them runs a small stack machine: first for the frame's address,
+// which is the caller's stack pointer, and then for each register that the function has saved. A
+// register whose value cannot be had is marked unknown, and matters only if a later rule needs it.
 #include "symbols/unwind/frame_rules.h"
 
 #include <dwarf.h>

@@ -1,3 +1,8 @@
+// Each step applies the DWARF rules of the frame's address. Where there are none, or they need a
+// register that the sample lacks, x86-64 has two more ways to find the return address: where the
+// function's prologue has left it, and a search up the stack for the end of a direct call of that
+// function. Either guess is kept only if the walk goes on from it to the outermost frame. A stack
+// that cannot be finished ends in PC_CUT, and says which address could not be read.
 #include "symbols/unwind/unwind.h"
 
 #include <signal.h>
