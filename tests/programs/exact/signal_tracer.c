@@ -178,14 +178,14 @@ static void number_visits(void)
     free(order);
 }
 
+// The translator runs from a nameless copy of its file, but unlike the code cache it is read-only.
 static void mark_code_of_files(pid_t child)
 {
     char line[4096];
     snprintf(line, sizeof line, "/proc/%d/maps", child);
     FILE *maps = fopen(line, "r");
     for (uint64_t start, end; fgets(line, sizeof line, maps);) {
-        if (sscanf(line, "%lx-%lx", &start, &end) != 2 || !strstr(line, " r-xp ") ||
-            !strpbrk(line, "/["))
+        if (sscanf(line, "%lx-%lx", &start, &end) != 2 || !strstr(line, " r-xp "))
             continue;
         for (size_t i = 0; i < place_count; i++)
             places[i].in_file |= places[i].address >= start && places[i].address < end;
