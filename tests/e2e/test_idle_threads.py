@@ -40,11 +40,11 @@ def memory(pid, ledgers):
     return 1024 * field(f"/proc/{pid}/status", "RssAnon:") + ledger_size(ledgers)
 
 
-def sizes_with_no_threads(mode, ledgers):
+def memory_of_none(mode, ledgers):
     with start(mode, 0, 1) as launcher:
-        sizes = memory(read_number(launcher), ledgers), ledger_size(ledgers)
+        used = memory(read_number(launcher), ledgers)
         finish(launcher)
-    return sizes
+    return used
 
 
 def expected_flops(count, rounds):
@@ -58,7 +58,7 @@ def flops_by_thread():
 
 @in_both_modes
 def test_memory_after_each_round_of_work(mode, ledger_root):
-    before, _ = sizes_with_no_threads(mode, ledger_root)
+    before = memory_of_none(mode, ledger_root)
     with start(mode, 100, 2) as launcher:
         for _ in range(2):
             assert memory(read_number(launcher), ledger_root) - before < 100 * MOST_BYTES
@@ -69,10 +69,13 @@ def test_memory_after_each_round_of_work(mode, ledger_root):
 
 @in_both_modes
 def test_the_room_for_samples_is_given_back(mode, ledger_root):
-    _, before = sizes_with_no_threads(mode, ledger_root)
     # Simulation would add records of its own.
     command = [FATHOM, "run", "-q", "-o", "run.fathom", f"--counters={mode}", "--simulate=off",
                program(), "16", "1"]
+    with started(command) as launcher:
+        read_number(launcher)
+        before = ledger_size(ledger_root)
+        finish(launcher)
     with started(command, env=os.environ | {"SPIN": "1"}) as launcher:
         read_number(launcher)
         wait_until(lambda: ledger_size(ledger_root) - before < 16 * SAMPLE_BYTES)
