@@ -33,6 +33,7 @@ struct error *analysis_create(const char *path, struct analysis **result)
     TRY(load_catalog(analysis));
     scopes_build(analysis);
     parallel_build(analysis);
+    simulation_build(analysis);
     code_build(analysis);
     coverage_init(&analysis->coverage, analysis->profile, &analysis->arena);
     loops_build(analysis);

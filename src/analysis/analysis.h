@@ -13,6 +13,7 @@
 #include "analysis/regions.h"
 #include "analysis/roofline.h"
 #include "analysis/scope.h"
+#include "analysis/simulation.h"
 #include "analysis/trace/waits.h"
 
 struct analysis {
@@ -25,6 +26,7 @@ struct analysis {
     struct scope run;
     struct scope *processes; // by id
     struct scope *threads;   // by id
+    struct simulation simulation;
     struct code code;
     struct coverage coverage;
     struct loops loops;

@@ -8,12 +8,6 @@
 #define NEAR_ARITHMETIC 0.4
 #define NEAR_BANDWIDTH 0.3
 #define NEAR_LOAD_UNITS 0.6
-#define NARROW 0.75              // of the widest accesses
-#define STREAMING_BYTES 3.25     // for each instruction: a scalar triad has 3.4
-#define STALLED_INSTRUCTIONS 0.8 // in a cycle
-#define SCALAR_FLOPS_OF_A_CYCLE 4
-// Sampled times and roofs are both a little uncertain.
-#define OVERSHOOT 1.15
 // In the time of these, a core could start that many FMAs.
 #define DIVIDE_COST 8.0
 #define SQRT_COST 12.0
@@ -62,96 +56,61 @@ static double own_peak_of(const struct roofline *roofline, const struct roofline
     return placed > flops / 2 ? fmin(placed / seconds, point->peak) : point->peak;
 }
 
-// Whether anything rules out that the point's bytes came from beyond this cache.
-static bool stays_within(const struct analysis *analysis, const struct roofline_point *point,
-                         const struct roof *cache, const struct roof *next)
+static void find_limits(const struct roofline *roofline, struct roofline_point *point)
 {
-    double resident = 1024 * subject_value(&analysis->run.subject, "max_rss_kb");
-    if (analysis->profile->processes.count > 2)
-        resident *= analysis->roofline.busy_cores;
-    if (resident > 0 && resident <= (double)cache->cache_bytes)
-        return true;
-    double bytes = (double)point->core_bytes.value;
-    if (!next->cache_bytes && (reading_is_present(point->dram_bytes) ||
-                               memory_most_dram_bytes(&analysis->memory) < bytes / 4))
-        return true;
-    return bytes / point->seconds > OVERSHOOT * roofline_rate(&analysis->roofline, next);
+    for (enum traffic_level level = 0; level < TRAFFIC_LEVELS; level++) {
+        struct level_traffic *traffic = &point->levels[level];
+        traffic->roof =
+            roofline->roofs ? bounds_fastest(roofline->roofs, traffic_level_name(level)) : NULL;
+        traffic->limit = traffic->roof && reading_is_present(traffic->bytes)
+                             ? (double)point->flops.value / (double)traffic->bytes.value *
+                                   roofline_rate(roofline, traffic->roof)
+                             : NAN;
+    }
 }
-
-struct ceiling {
-    const struct roof *level;
-    double flop_rate; // that its bandwidth allows
-    double nearer;    // that the level before it allows
-};
 
 // L1 serves a number of accesses, however narrow; its roof was measured with the widest.
-static struct ceiling first_level(const struct roofline *roofline,
-                                  const struct roofline_point *point)
+static double limit_of_accesses(const struct roofline *roofline, const struct roofline_point *point)
 {
-    struct ceiling ceiling = {NULL, NAN, NAN};
     unsigned widest_bits = 0;
-    array_for_each (roof, roofline->roofs) {
+    array_for_each (roof, roofline->roofs)
         widest_bits = MAX_OF(widest_bits, roof->vector_bits);
-        if (strcmp(roof->name, "L1") == 0)
-            ceiling.level = roof;
-    }
-    if (!ceiling.level || !reading_is_present(point->core_bytes))
-        return (struct ceiling){NULL, NAN, NAN};
     double accesses =
         subject_value(point->subject, "loads") + subject_value(point->subject, "stores");
-    double bytes = (double)point->core_bytes.value;
-    double work = (double)point->flops.value * roofline_rate(roofline, ceiling.level);
-    ceiling.flop_rate = work / fmax(bytes, accesses * widest_bits / 8);
-    ceiling.nearer = work / bytes;
-    return ceiling;
+    const struct level_traffic *first = &point->levels[TRAFFIC_L1];
+    return first->limit * fmin(1, (double)first->bytes.value / (accesses * widest_bits / 8));
 }
 
-// A core's bytes do not tell where they came from: this is the farthest level that they can have.
-static struct ceiling farthest_level(const struct analysis *analysis,
-                                     const struct roofline_point *point)
+// The level beyond L1 whose traffic takes the longest, or NULL if none is known.
+static const struct level_traffic *tightest_level(const struct roofline_point *point)
 {
-    struct ceiling ceiling = {NULL, NAN, NAN};
-    array_for_each (roof, analysis->roofline.roofs) {
-        if (roof->vector_bits || !reading_is_present(point->core_bytes))
-            continue;
-        if (ceiling.level && stays_within(analysis, point, ceiling.level, roof))
-            break;
-        double intensity = (double)(point->flops.value / point->core_bytes.value);
-        ceiling = (struct ceiling){roof, intensity * roofline_rate(&analysis->roofline, roof),
-                                   ceiling.flop_rate};
+    const struct level_traffic *tightest = NULL;
+    for (enum traffic_level level = TRAFFIC_L2; level < TRAFFIC_LEVELS; level++) {
+        const struct level_traffic *traffic = &point->levels[level];
+        if (!isnan(traffic->limit) && (!tightest || traffic->limit <= tightest->limit))
+            tightest = traffic;
     }
-    return ceiling;
+    return tightest;
 }
 
-static struct ceiling controllers_level(const struct roofline *roofline,
-                                        const struct roofline_point *point, double nearer)
+static bool knows_every_level(const struct roofline_point *point)
 {
-    const struct roof *roof = bounds_fastest(roofline->roofs, ROOF_OF_MEMORY);
-    if (!roof || !reading_is_present(point->dram_bytes))
-        return (struct ceiling){NULL, NAN, NAN};
-    return (struct ceiling){roof, point->intensity * roofline_rate(roofline, roof), nearer};
+    for (enum traffic_level level = 0; level < TRAFFIC_LEVELS; level++)
+        if (point->levels[level].roof && isnan(point->levels[level].limit))
+            return false;
+    return !isnan(point->levels[TRAFFIC_L1].limit);
 }
 
-static bool is_near(const struct roofline_point *point, struct ceiling ceiling, double share)
+// `others` is the lowest roof that is not of a level beyond L1.
+static void bind_to_level(struct roofline_point *point, const struct level_traffic *level,
+                          double others)
 {
-    return point->flop_rate >= share * ceiling.flop_rate && ceiling.flop_rate < point->own_peak;
-}
-
-// Code that is busy with other instructions can load from L1 at just the rate that memory has.
-static bool may_wait_for_data(const struct roofline *roofline, const struct roofline_point *point)
-{
-    double instructions = subject_value(point->subject, "instructions");
-    double hertz = arithmetic_rate(roofline, "dp", 64, true) / SCALAR_FLOPS_OF_A_CYCLE;
-    return point->core_bytes.value >= STREAMING_BYTES * instructions ||
-           instructions < STALLED_INSTRUCTIONS * hertz * point->seconds;
-}
-
-static void bind_to_level(struct roofline_point *point, struct ceiling ceiling, double arithmetic)
-{
-    point->bound = ceiling.level->cache_bytes ? BOUND_CACHE : BOUND_MEMORY;
-    point->level = ceiling.level;
-    point->limit = ceiling.flop_rate;
-    point->next_limit = fmin(ceiling.nearer, arithmetic);
+    point->bound = level->roof->cache_bytes ? BOUND_CACHE : BOUND_MEMORY;
+    point->level = level->roof;
+    point->limit = level->limit;
+    point->next_limit = others;
+    for (const struct level_traffic *nearer = &point->levels[TRAFFIC_L2]; nearer < level; nearer++)
+        point->next_limit = fmin(point->next_limit, nearer->limit);
 }
 
 void bounds_judge(const struct analysis *analysis, struct roofline_point *point)
@@ -160,30 +119,29 @@ void bounds_judge(const struct analysis *analysis, struct roofline_point *point)
     const struct roof *peak =
         roofline->roofs ? bounds_fastest(roofline->roofs, point->precision) : NULL;
     point->peak = point->own_peak = point->limit = point->next_limit = NAN;
-    if (!peak)
+    find_limits(roofline, point);
+    // The rates of a full simulation are those of the simulator.
+    if (!peak || analysis->simulation.is_full)
         return;
     point->peak = roofline_rate(roofline, peak);
     point->own_peak = own_peak_of(roofline, point);
-    struct ceiling first = first_level(roofline, point), far = farthest_level(analysis, point);
-    struct ceiling dram = controllers_level(roofline, point, far.flop_rate);
+    const struct level_traffic *first = &point->levels[TRAFFIC_L1], *far = tightest_level(point);
+    double of_accesses = limit_of_accesses(roofline, point);
+    double of_core = fmin(point->own_peak, of_accesses);
 
-    // What was measured comes before what is inferred.
-    if (is_near(point, dram, NEAR_BANDWIDTH)) {
-        bind_to_level(point, dram, point->own_peak);
-    } else if (is_near(point, first, NEAR_LOAD_UNITS) &&
-               (first.level == far.level || first.flop_rate < NARROW * first.nearer)) {
-        bind_to_level(point, first, point->peak);
+    if (far && far->limit < of_core && point->flop_rate >= NEAR_BANDWIDTH * far->limit) {
+        bind_to_level(point, far, of_core);
+    } else if (of_accesses < point->own_peak && point->flop_rate >= NEAR_LOAD_UNITS * of_accesses) {
+        point->bound = BOUND_CACHE;
+        point->level = first->roof;
+        point->limit = of_accesses;
+        point->next_limit = fmin(fmin(first->limit, point->peak), far ? far->limit : NAN);
     } else if (point->flop_rate >= NEAR_ARITHMETIC * point->own_peak) {
         point->bound = BOUND_COMPUTE;
         point->limit = point->own_peak;
-        point->next_limit = fmin(point->peak, first.nearer);
-    } else if (is_near(point, far, NEAR_BANDWIDTH) && may_wait_for_data(roofline, point)) {
-        bind_to_level(point, far, fmin(point->own_peak, first.flop_rate));
-    } else if (!isnan(point->intensity)) {
+        point->next_limit = fmin(fmin(first->limit, point->peak), far ? far->limit : NAN);
+    } else if (knows_every_level(point)) {
         point->bound = BOUND_LATENCY;
-        point->limit = fmin(fmin(point->own_peak, first.flop_rate), dram.flop_rate);
-        if (may_wait_for_data(roofline, point))
-            point->limit = fmin(point->limit, far.flop_rate);
-        point->next_limit = point->limit;
+        point->limit = point->next_limit = fmin(of_core, far ? far->limit : NAN);
     }
 }

@@ -3,7 +3,7 @@
 
 #include "analysis/roofline.h"
 
-// Sets the point's fields from `peak` on.
+// Sets the point's fields from `peak` on, and the roof and limit of each of its levels.
 void bounds_judge(const struct analysis *analysis, struct roofline_point *point);
 // Adds the finding on a function's point, if it has one.
 void bounds_explain(struct analysis *analysis, const struct roofline_point *point);

@@ -9,10 +9,13 @@
 
 static const char *bytes_of(const struct roofline_point *point, struct arena *arena)
 {
-    bool dram = point->bound == BOUND_MEMORY && reading_is_present(point->dram_bytes);
-    double bytes = (double)(dram ? point->dram_bytes : point->core_bytes).value;
-    return arena_format(arena, "%.3g GB/s of %s", bytes / point->seconds / 1e9,
-                        dram ? "DRAM traffic" : "loads and stores");
+    const struct level_traffic *level = point->levels;
+    while (level->roof != point->level)
+        level++;
+    return arena_format(arena, "%.3g GB/s of %s%s",
+                        (double)level->bytes.value / point->seconds / 1e9,
+                        level->bytes.source == READING_SIMULATED ? "simulated " : "",
+                        level == point->levels ? "loads and stores" : "traffic");
 }
 
 static const char *gain_of(const struct roofline_point *point, const char *how, struct arena *arena)
@@ -83,7 +86,7 @@ void bounds_explain(struct analysis *analysis, const struct roofline_point *poin
 {
     // These findings guess a level of memory, so they are only for those who asked for the peaks.
     const roof_list *roofs = analysis->roofline.roofs;
-    if (roofs && strcmp(roofs->items[0].kernel, ROOF_OF_CALIBRATION) == 0)
+    if (roofs && strcmp(roofs->items[0].kernel ?: "", ROOF_OF_CALIBRATION) == 0)
         return;
     double whole = subject_value(&analysis->run.subject, "cpu_seconds");
     if (point->kind != POINT_FUNCTION || !point->bound ||

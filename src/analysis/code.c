@@ -59,6 +59,11 @@ static bool lookup(void *context, const char *name, struct reading *reading)
                        : reading_absent("it has too few samples of time", NULL);
         return true;
     }
+    // Sampled times leave the bursts out.
+    if (strcmp(name, "simulation_seconds") == 0) {
+        *reading = reading_of(0, READING_SAMPLED);
+        return true;
+    }
     profile_id quantity = quantity_find(row->subject.analysis->profile, name);
     if (quantity)
         *reading = count_of(row, quantity);

@@ -61,6 +61,11 @@ static bool tells_nothing(const struct analysis *analysis, const struct figure *
     const char *set = analysis->profile->run.event_set;
     if (set && strcmp(set, CATALOG_DEFAULT_SET) != 0)
         return false;
+    // The time of a short run is mostly that of translating it, and a full simulation hides it.
+    if (analysis->simulation.clock_hz > 0 &&
+        (is_named(figure, "cycles") || is_named(figure, "ipc")))
+        return analysis->simulation.is_full ||
+               subject_value(run, "cpu_seconds") < SHORTEST_DIAGNOSED_SECONDS;
     if (subject_hardly_has_flops(run))
         return figure->label->is_about_flops && !is_named(figure, "mflops") &&
                !is_named(figure, "flops");

@@ -22,8 +22,9 @@ static const char *unit_of_event(const char *name)
     return fnmatch("@(task|cpu)-clock*", name, FNM_EXTMATCH) == 0 ? "ns" : "";
 }
 
-static void add_label(label_list *list, const struct catalog *catalog, const char *name)
+static void add_label(label_list *list, const struct analysis *analysis, const char *name)
 {
+    const struct catalog *catalog = analysis->catalog;
     array_for_each (label, list)
         if (strcmp(label->name, name) == 0)
             return;
@@ -40,6 +41,7 @@ static void add_label(label_list *list, const struct catalog *catalog, const cha
     catalog_inputs(catalog, name, &inputs);
     array_for_each (input, &inputs) {
         label->is_timed |= label->is_metric && is_time(*input);
+        label->is_timed |= analysis->simulation.clock_hz > 0 && strcmp(*input, "cycles") == 0;
         label->is_about_flops |=
             strcmp(*input, "flops") == 0 || strcmp(*input, "vector_instructions") == 0;
     }
@@ -52,7 +54,7 @@ static void add_asked_events(struct labels *labels, struct analysis *analysis)
     if (analysis->profile->run.events)
         name_list_split(&names, analysis->profile->run.events, &analysis->arena);
     array_for_each (name, &names)
-        add_label(&labels->chosen_events, analysis->catalog, *name);
+        add_label(&labels->chosen_events, analysis, *name);
     array_deinit(&names);
 }
 
@@ -69,31 +71,33 @@ static void add_chosen(struct labels *labels, struct analysis *analysis)
     if (!set)
         return;
     array_for_each (name, &set->events)
-        add_label(&labels->chosen_events, analysis->catalog, *name);
+        add_label(&labels->chosen_events, analysis, *name);
     array_for_each (metric, &set->metrics)
-        add_label(&labels->chosen_metrics, analysis->catalog, (*metric)->name);
+        add_label(&labels->chosen_metrics, analysis, (*metric)->name);
 }
 
 static void add_code_labels(struct labels *labels, const struct analysis *analysis)
 {
     array_for_each (column, catalog_columns(analysis->catalog)) {
-        add_label(&labels->code_columns, analysis->catalog, column->name);
+        add_label(&labels->code_columns, analysis, column->name);
         struct label *label = &labels->code_columns.items[labels->code_columns.count - 1];
         *array_push(label->is_metric ? &labels->code_metrics : &labels->code_counts) = *label;
         label->column = column;
     }
     array_for_each (label, &labels->counts)
         if (code_has_quantity(&analysis->code, quantity_find(analysis->profile, label->name)))
-            add_label(&labels->code_counts, analysis->catalog, label->name);
+            add_label(&labels->code_counts, analysis, label->name);
+    if (analysis->simulation.clock_hz > 0)
+        add_label(&labels->code_counts, analysis, "cycles");
 }
 
-static void add_access_labels(struct labels *labels, const struct catalog *catalog)
+static void add_access_labels(struct labels *labels, const struct analysis *analysis)
 {
     static const char *const names[] = {"l1d_misses",      "l2_misses",  "llc_accesses",
                                         "llc_misses",      "tlb_misses", "dram_read_bytes",
                                         "dram_write_bytes"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        add_label(&labels->access_counts, catalog, names[i]);
+        add_label(&labels->access_counts, analysis, names[i]);
 }
 
 void labels_init(struct labels *labels, struct analysis *analysis)
@@ -103,23 +107,23 @@ void labels_init(struct labels *labels, struct analysis *analysis)
     array_for_each (item, catalog_definitions(catalog)) {
         const struct definition *definition = *item;
         if (definition->kind == DEFINITION_METRIC)
-            add_label(&labels->metrics, catalog, definition->name);
+            add_label(&labels->metrics, analysis, definition->name);
         else if (definition->kind == DEFINITION_QUANTITY &&
                  definition->sources & ~(1U << READING_KERNEL))
-            add_label(&labels->counts, catalog, definition->name);
+            add_label(&labels->counts, analysis, definition->name);
     }
     array_for_each (name, &analysis->profile->quantities)
         if (*name && is_count(*name))
-            add_label(&labels->counts, catalog, *name);
+            add_label(&labels->counts, analysis, *name);
     for (size_t i = 0; i < PROFILE_RESOURCE_TOTAL; i++)
-        add_label(&labels->resources, catalog, profile_resources[i].name);
+        add_label(&labels->resources, analysis, profile_resources[i].name);
 
     add_chosen(labels, analysis);
     array_for_each (label, &labels->chosen_events)
         if (!label->is_metric && is_count(label->name))
-            add_label(&labels->counts, catalog, label->name);
+            add_label(&labels->counts, analysis, label->name);
     add_code_labels(labels, analysis);
-    add_access_labels(labels, catalog);
+    add_access_labels(labels, analysis);
 }
 
 void labels_deinit(struct labels *labels)

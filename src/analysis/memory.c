@@ -136,16 +136,6 @@ struct reading memory_dram_bytes(const struct memory *memory)
     return is_noise ? reading_absent("the memory traffic was noise", NULL) : bytes;
 }
 
-double memory_most_dram_bytes(const struct memory *memory)
-{
-    double bytes = 0;
-    array_for_each (host, &memory->hosts) {
-        const struct flow *machine = &host->traffic.machine;
-        bytes += machine->reason || machine->partial ? INFINITY : machine->bytes[DIRECTION_BOTH];
-    }
-    return bytes;
-}
-
 struct reading memory_dram_bytes_of(const struct analysis *analysis, profile_id function,
                                     double cpu_seconds)
 {

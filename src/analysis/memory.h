@@ -29,8 +29,6 @@ void memory_deinit(struct memory *memory);
 bool memory_is_measured(const struct memory *memory);
 // What all hosts moved beyond their background. It is absent if that is noise.
 struct reading memory_dram_bytes(const struct memory *memory);
-// The most that the program can have moved, or INFINITY.
-double memory_most_dram_bytes(const struct memory *memory);
 
 // An estimate of one function's part of those bytes: what moved while it had the cores nearly to
 // itself. It is absent for a function that mostly shared them. With a `function` of 0, or one that

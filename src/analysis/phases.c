@@ -11,9 +11,10 @@
 // Below this share of the top speed, all are alike: the program is doing something else.
 #define FLOOR_SHARE (1.0 / 32)
 
-// A burst that does less of the work than this is not what the others are held against.
+// A spurt that does less of the work than this is not what the others are held against.
 #define TOP_SHARE 0.1
 #define WAITING_CPU_SHARE 0.25
+#define MOST_IN_BURSTS 0.6
 
 // Stretches `first` up to `end`.
 struct segment {
@@ -28,11 +29,26 @@ struct splitting {
     double floor;
 };
 
+// The seconds in which the basis was measured, less those that bursts of simulation added. It is 0
+// for a stretch that was mostly a burst, whose speed says nothing of the program.
+static double steady_seconds(const struct stretch *stretch, enum stretch_quantity basis)
+{
+    double seconds = stretch->counted_seconds[basis];
+    double added = (double)stretch->amounts[STRETCH_SIMULATION_SECONDS].value;
+    if (!(added > 0) || basis >= STRETCH_USER_SECONDS)
+        return seconds;
+    struct reading cpu = stretch->amounts[STRETCH_CPU_SECONDS];
+    double share =
+        added / (cpu.reason ? seconds : fmax((double)cpu.value, WAITING_CPU_SHARE * seconds));
+    return share > MOST_IN_BURSTS ? 0 : seconds * (1 - share);
+}
+
 static double speed_of(const struct stretch *stretch, enum stretch_quantity basis)
 {
-    return stretch->amounts[basis].reason
+    double seconds = steady_seconds(stretch, basis);
+    return stretch->amounts[basis].reason || !(seconds > 0)
                ? NAN
-               : (double)stretch->amounts[basis].value / stretch->counted_seconds[basis];
+               : (double)stretch->amounts[basis].value / seconds;
 }
 
 double phases_relative_speed(const struct phases *phases, const struct stretch *stretch)
@@ -102,9 +118,9 @@ static void split(struct phases *phases, const struct analysis *analysis)
     struct splitting splitting = {0};
     for (size_t i = 0; i < phases->series.count; i++) {
         const struct stretch *stretch = &phases->series.items[i];
-        *array_push(&splitting.segments) =
-            (struct segment){i, i + 1, (double)stretch->amounts[phases->basis].value,
-                             stretch->counted_seconds[phases->basis]};
+        double seconds = steady_seconds(stretch, phases->basis);
+        *array_push(&splitting.segments) = (struct segment){
+            i, i + 1, seconds > 0 ? (double)stretch->amounts[phases->basis].value : 0, seconds};
         splitting.floor = fmax(splitting.floor, FLOOR_SHARE * speed_of(stretch, phases->basis));
     }
     for (size_t i; (i = next_to_join(&splitting)) < splitting.segments.count;) {
@@ -181,6 +197,14 @@ void phases_build(struct analysis *analysis)
     sort_functions(phases, &phases->slow, 1);
     choose_labels(&phases->counts, &analysis->labels.counts, counts, COUNT_OF(counts));
     choose_labels(&phases->metrics, &analysis->labels.metrics, metrics, COUNT_OF(metrics));
+    if (analysis->simulation.clock_hz > 0) {
+        choose_labels(&phases->counts, &analysis->labels.counts, (const char *[]){"cycles"}, 1);
+        choose_labels(&phases->metrics, &analysis->labels.metrics, (const char *[]){"ipc"}, 1);
+    }
+    if (analysis->simulation.is_sampled || analysis->simulation.is_full)
+        choose_labels(&phases->counts, &analysis->labels.counts,
+                      stretch_quantity_names + STRETCH_FIRST_SIMULATED,
+                      STRETCH_QUANTITY_COUNT - STRETCH_FIRST_SIMULATED);
 }
 
 void phases_deinit(struct phases *phases)

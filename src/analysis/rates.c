@@ -44,7 +44,10 @@ static change_list list_changes(const struct profile *profile, rate_list *rates)
     CLEANUP(map_deinit) struct map known = {0};
     array_for_each (point, &profile->points) {
         const struct profile_series *series = &profile->series.items[point->series];
-        if (series->function || point->end_ns <= point->start_ns ||
+        // Simulated counts have gaps, which a rate would show as zeros.
+        bool is_of_simulation = strcmp(series->source ?: "", "simulated") == 0 ||
+                                strcmp(series->quantity, "simulation_seconds") == 0;
+        if (series->function || is_of_simulation || point->end_ns <= point->start_ns ||
             !(point->value >= 0 && point->value < 1e30))
             continue;
         size_t rate = rate_of(rates, &known, series);

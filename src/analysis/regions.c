@@ -41,6 +41,10 @@ static bool count_of(const struct analysis *analysis, const struct region_part *
         *reading = reading_of_row(row);
         return true;
     }
+    if (analysis->simulation.is_sampled && strcmp(name, "simulation_seconds") == 0) {
+        *reading = reading_of(0, READING_KERNEL);
+        return true;
+    }
     const struct subject *thread = &analysis->threads[part->time->thread].subject;
     if (!thread->lookup((void *)thread, name, reading))
         return false;
@@ -51,6 +55,10 @@ static bool count_of(const struct analysis *analysis, const struct region_part *
     if (reading->source == READING_EXACT && row) {
         *reading = reading_of_row(row);
         reading->value = 0;
+    } else if (reading->source == READING_SIMULATED) {
+        *reading =
+            reading_absent("its calls are too short, or too few, for the bursts of simulation",
+                           "use --simulate=full");
     } else {
         *reading = reading_absent("it was not counted by region", NULL);
     }
@@ -67,6 +75,7 @@ static bool lookup(void *context, const char *name, struct reading *reading)
     bool is_cpu = strcmp(name, "cpu_seconds") == 0;
     struct reading total = reading_of(0, READING_KERNEL), lack = {0};
     bool counted = false;
+    float error_bound = 0;
     array_for_each (part, &sum->parts) {
         struct reading more = cpu_ns_of((*part)->time);
         if (!is_cpu && !count_of(sum->subject.analysis, *part, name, &more))
@@ -76,7 +85,9 @@ static bool lookup(void *context, const char *name, struct reading *reading)
         else
             lack = more;
         counted |= reading_is_present(more);
+        error_bound += more.error_bound;
     }
+    total.error_bound = error_bound;
     total.partial |= !reading_is_present(lack);
     *reading = counted ? total : lack;
     if (is_cpu)
@@ -104,6 +115,8 @@ void region_sum_add(struct region_sum *sum, const struct region_part *part)
     sum->overhead_ns += time->overhead_ns;
     sum->durations_ns += (double)time->wall_ns + (double)time->recursive_ns;
     sum->squared_ns += time->squared_ns;
+    sum->slowed_calls += time->slowed_calls;
+    sum->slowed_ns += time->slowed_ns;
     sum->pairs_ns += time->pair_ns * (double)time->calls;
     sum->translated |= sum->subject.analysis->profile->processes.items[part->process].translated;
 }
@@ -221,8 +234,11 @@ double region_mean(const struct region_sum *sum)
 
 double region_deviation(const struct region_sum *sum)
 {
-    double mean_ns = per_call(sum, sum->durations_ns);
-    double variance = per_call(sum, sum->squared_ns) - mean_ns * mean_ns;
+    if (sum->slowed_calls && sum->slowed_calls >= sum->calls)
+        return sum->calls > 1 ? NAN : 0;
+    double calls = (double)MAX_OF(sum->calls - sum->slowed_calls, 1);
+    double mean_ns = (sum->durations_ns - (double)sum->slowed_ns) / calls;
+    double variance = sum->squared_ns / calls - mean_ns * mean_ns;
     // Times are rounded to nanoseconds, and their squares are not.
     return variance > 0 && sum->min_ns < sum->max_ns ? sqrt(variance) * 1e-9 : 0;
 }

@@ -25,6 +25,8 @@ struct region_sum {
     uint64_t overhead_ns; // fathom's part of `wall_ns`
     double durations_ns;  // of all calls
     double squared_ns;
+    uint64_t slowed_calls; // by bursts of simulation; `squared_ns` and `max_ns` leave them out
+    uint64_t slowed_ns;
     double pairs_ns; // what its own begins and ends cost
     bool translated;
 };
@@ -44,7 +46,8 @@ void region_sum_deinit(struct region_sum *sum);
 region_list region_by_process(const struct region_sum *sum);
 region_list region_by_thread(const struct region_sum *sum);
 
-// Of one call, in seconds. The deviation is that of all calls, not of a sample.
+// Of one call, in seconds. The deviation is that of all calls, not of a sample, but for those
+// that bursts of simulation have slowed. It is NAN if they have slowed all.
 double region_mean(const struct region_sum *sum);
 double region_deviation(const struct region_sum *sum);
 double region_pair_cost(const struct region_sum *sum);

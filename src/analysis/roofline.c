@@ -6,6 +6,7 @@
 #include "analysis/analysis.h"
 #include "analysis/bounds.h"
 
+#define LINE_BYTES 64
 #define HOT_SHARE 0.01       // of the run's CPU time
 #define MOST_OF_FUNCTION 0.8 // of its time
 #define IMPOSSIBLE_SHARE 2   // of a roof that counts no write-allocation
@@ -20,6 +21,12 @@ const char *bound_name(enum bound bound)
         [BOUND_LATENCY] = "latency",
     };
     return names[bound];
+}
+
+const char *traffic_level_name(enum traffic_level level)
+{
+    static const char *const names[TRAFFIC_LEVELS] = {"L1", "L2", "L3", ROOF_OF_MEMORY};
+    return names[level];
 }
 
 double roofline_rate(const struct roofline *roofline, const struct roof *roof)
@@ -43,6 +50,24 @@ static struct reading core_bytes_of(const struct subject *subject)
     return reading_derive(loaded.value + stored.value, loaded, stored);
 }
 
+static struct reading bytes_of_misses(const struct subject *subject, const char *name)
+{
+    struct reading misses = subject_reading(subject, name);
+    misses.value *= LINE_BYTES;
+    return misses;
+}
+
+// The controllers' count of the run is a measurement. Their share of a part of it is a guess, which
+// the simulation is better than.
+static struct reading dram_bytes_of(const struct roofline_point *point)
+{
+    struct reading read = subject_reading(point->subject, "dram_read_bytes");
+    struct reading written = subject_reading(point->subject, "dram_write_bytes");
+    struct reading simulated = reading_derive(read.value + written.value, read, written);
+    bool is_measured = point->kind == POINT_RUN && reading_is_present(point->dram_bytes);
+    return reading_is_present(simulated) && !is_measured ? simulated : point->dram_bytes;
+}
+
 // The controllers count for the other jobs on a node too.
 static bool is_beyond_its_cores(const struct roofline *roofline, const struct roofline_point *point)
 {
@@ -62,13 +87,18 @@ static void place(struct analysis *analysis, struct roofline_point point)
     if (is_beyond_its_cores(&analysis->roofline, &point))
         point.dram_bytes =
             reading_absent("much of the memory traffic was that of other programs", NULL);
-    point.core_bytes = core_bytes_of(point.subject);
+    point.core_bytes = point.levels[TRAFFIC_L1].bytes = core_bytes_of(point.subject);
+    point.levels[TRAFFIC_L2].bytes = bytes_of_misses(point.subject, "l1d_misses");
+    point.levels[TRAFFIC_LAST_CACHE].bytes = bytes_of_misses(point.subject, "l2_misses");
+    point.dram_bytes = point.levels[TRAFFIC_MEMORY].bytes = dram_bytes_of(&point);
     point.flop_rate = (double)point.flops.value / point.seconds;
     point.precision = precision_of(point.subject);
-    struct reading bytes =
-        reading_is_present(point.dram_bytes) ? point.dram_bytes : point.core_bytes;
-    point.intensity = reading_is_present(bytes) ? (double)(point.flops.value / bytes.value) : NAN;
     bounds_judge(analysis, &point);
+    point.is_placed_by_dram =
+        reading_is_present(point.dram_bytes) &&
+        (point.dram_bytes.source == READING_HARDWARE || point.bound == BOUND_MEMORY);
+    struct reading bytes = point.is_placed_by_dram ? point.dram_bytes : point.core_bytes;
+    point.intensity = reading_is_present(bytes) ? (double)(point.flops.value / bytes.value) : NAN;
     bounds_explain(analysis, &point);
     *array_push(&analysis->roofline.points) = point;
 }
@@ -98,6 +128,7 @@ static struct reading dram_bytes_of_loop(const struct roofline *roofline, const 
 {
     array_for_each (point, &roofline->points) {
         if (point->kind != POINT_FUNCTION || point->code->function != loop->row.function ||
+            point->dram_bytes.source == READING_SIMULATED ||
             seconds < MOST_OF_FUNCTION * point->seconds)
             continue;
         struct reading bytes = point->dram_bytes;
@@ -137,6 +168,7 @@ static void place_regions(struct analysis *analysis)
         double seconds = reading_is_present(cpu) && !cpu.partial
                              ? (double)cpu.value
                              : subject_value(&sum->subject, "wall_seconds");
+        seconds -= subject_value(&sum->subject, "simulation_seconds");
         place(analysis, (struct roofline_point){
                             .kind = POINT_REGION,
                             .name = sum->region->label,
@@ -174,7 +206,8 @@ void roofline_build(struct analysis *analysis)
             roofline->roofs = &machine->roofs;
     roofline->busy_cores =
         isfinite(analysis->memory.busy_cpus) ? fmax(analysis->memory.busy_cpus, 1) : 1;
-    double run_seconds = subject_value(&analysis->run.subject, "cpu_seconds");
+    double run_seconds = subject_value(&analysis->run.subject, "cpu_seconds") -
+                         subject_value(&analysis->run.subject, "simulation_seconds");
     place(analysis, (struct roofline_point){
                         .kind = POINT_RUN,
                         .name = "whole run",

@@ -19,6 +19,21 @@ enum point_kind {
     POINT_LOOP,
 };
 
+// Beyond L1, a cache's traffic is the lines that the level before it missed.
+enum traffic_level {
+    TRAFFIC_L1,
+    TRAFFIC_L2,
+    TRAFFIC_LAST_CACHE,
+    TRAFFIC_MEMORY,
+    TRAFFIC_LEVELS
+};
+
+struct level_traffic {
+    struct reading bytes;
+    const struct roof *roof; // or NULL
+    double limit;            // the FLOP rate that its bandwidth allows
+};
+
 struct roofline_point {
     enum point_kind kind;
     const char *name;
@@ -29,7 +44,9 @@ struct roofline_point {
     struct reading core_bytes; // loaded and stored
     struct reading dram_bytes;
     double flop_rate;
-    double intensity; // FLOPs per byte of DRAM if those are known, else of the core
+    struct level_traffic levels[TRAFFIC_LEVELS];
+    bool is_placed_by_dram; // the controllers counted its bytes, or memory bounds it
+    double intensity;       // FLOPs per byte of DRAM if so, else of the core
     const char *precision;
 
     double peak;     // in that precision
@@ -58,5 +75,7 @@ double roofline_rate(const struct roofline *roofline, const struct roof *roof);
 const struct roofline_point *roofline_of_run(const struct roofline *roofline);
 // Why it has no points or no roofs, as an absent reading; else a present one.
 struct reading roofline_lack(const struct analysis *analysis);
+// As the roofs are named: "L1", "L2", "L3" or "memory".
+const char *traffic_level_name(enum traffic_level level);
 // "compute", "cache", "memory", "latency" or NULL.
 const char *bound_name(enum bound bound);

@@ -1,16 +1,45 @@
 #include "analysis/series.h"
 
+#include <math.h>
+
 #include "analysis/analysis.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
 
-const char *const stretch_quantity_names[] = {
-    "flops",       "instructions",        "user_seconds",
-    "cpu_seconds", "vector_instructions", "vector_elements"};
+const char *const stretch_quantity_names[] = {"flops",
+                                              "instructions",
+                                              "user_seconds",
+                                              "cpu_seconds",
+                                              "vector_instructions",
+                                              "vector_elements",
+                                              "simulation_seconds",
+                                              "l1d_misses",
+                                              "l2_misses",
+                                              "llc_accesses",
+                                              "llc_misses",
+                                              "tlb_misses",
+                                              "branch_misses",
+                                              "dram_read_bytes",
+                                              "dram_write_bytes"};
 
 enum {
     MOST_STRETCHES = 512
 };
+
+// Bursts cover only some stretches of a phase, and the others are taken to be like those.
+static struct reading simulated_amount(const struct stretch *stretch, size_t quantity)
+{
+    struct reading amount = stretch->amounts[quantity];
+    double covered = stretch->covered_instructions[quantity];
+    if (!reading_is_present(amount))
+        return reading_absent(NOT_SIMULATED);
+    double factor =
+        covered > 0 ? (double)stretch->amounts[STRETCH_INSTRUCTIONS].value / covered : 1;
+    amount.value = roundl(amount.value * factor);
+    amount.error_bound *= (float)factor;
+    amount.estimate = true;
+    return amount;
+}
 
 static bool look_up(void *context, const char *name, struct reading *reading)
 {
@@ -24,6 +53,8 @@ static bool look_up(void *context, const char *name, struct reading *reading)
             continue;
         *reading = stretch->amounts[i];
         reading->partial |= stretch->counted_seconds[i] < 0.99 * stretch_seconds(stretch);
+        if (i >= STRETCH_FIRST_SIMULATED)
+            *reading = simulated_amount(stretch, i);
         struct reading whole = subject_reading(&stretch->subject.analysis->run.subject, name);
         if (reading->reason && whole.reason)
             *reading = whole;
@@ -42,8 +73,11 @@ struct stretch stretch_empty(const struct analysis *analysis, double start_secon
 
 static void add_amount(struct reading *sum, struct reading more)
 {
-    if (!more.reason)
-        *sum = sum->reason ? more : reading_derive(sum->value + more.value, *sum, more);
+    if (more.reason)
+        return;
+    float error_bound = sum->error_bound + more.error_bound;
+    *sum = sum->reason ? more : reading_derive(sum->value + more.value, *sum, more);
+    sum->error_bound = error_bound;
 }
 
 static void add_function(struct stretch *stretch, struct function_time more)
@@ -64,6 +98,7 @@ void stretch_add(struct stretch *sum, const struct stretch *more)
     for (size_t i = 0; i < STRETCH_QUANTITY_COUNT; i++) {
         add_amount(&sum->amounts[i], more->amounts[i]);
         sum->counted_seconds[i] += more->counted_seconds[i];
+        sum->covered_instructions[i] += more->covered_instructions[i];
     }
     array_for_each (function, &more->functions)
         add_function(sum, *function);
@@ -142,8 +177,10 @@ static void lay_out(stretch_list *stretches, const struct analysis *analysis,
     }
 }
 
-static void add_share(struct stretch *stretch, const struct profile_series *series, double value)
+static void add_share(struct stretch *stretch, const struct profile_series *series,
+                      const struct profile_series_point *point, double share)
 {
+    double value = point->value * share;
     if (series->function) {
         bool is_blocked = strcmp(series->quantity, "blocked_seconds") == 0;
         add_function(stretch, (struct function_time){series->function, is_blocked ? 0 : value,
@@ -152,6 +189,7 @@ static void add_share(struct stretch *stretch, const struct profile_series *seri
     }
     struct reading amount = reading_of(value, READING_SAMPLED);
     reading_source_parse(series->source, &amount.source);
+    amount.error_bound = point->error_bound * (float)share;
     for (size_t i = 0; i < STRETCH_QUANTITY_COUNT; i++) {
         if (strcmp(series->quantity, stretch_quantity_names[i]) == 0) {
             add_amount(&stretch->amounts[i], amount);
@@ -168,7 +206,7 @@ static void share_out(stretch_list *stretches, const struct placing *placing,
     array_for_each (stretch, stretches) {
         double overlap = MIN_OF(end, stretch->end_seconds) - MAX_OF(start, stretch->start_seconds);
         if (overlap > 0 && point->value >= 0 && point->value < 1e30)
-            add_share(stretch, series_of(placing, point), point->value * (overlap / (end - start)));
+            add_share(stretch, series_of(placing, point), point, overlap / (end - start));
     }
 }
 
@@ -182,6 +220,11 @@ stretch_list stretches_build(const struct analysis *analysis)
     array_for_each (point, &profile->points)
         if (series_of(&placing, point))
             share_out(&stretches, &placing, point);
+    array_for_each (stretch, &stretches)
+        for (size_t i = STRETCH_FIRST_SIMULATED; i < STRETCH_QUANTITY_COUNT; i++)
+            if (reading_is_present(stretch->amounts[i]))
+                stretch->covered_instructions[i] =
+                    (double)stretch->amounts[STRETCH_INSTRUCTIONS].value;
     return stretches;
 }
 

@@ -3,7 +3,7 @@
 
 #include "analysis/subject.h"
 
-// In the order in which they are preferred as the measure of speed, but for the last two.
+// In the order in which they are preferred as the measure of speed, up to CPU time.
 enum stretch_quantity {
     STRETCH_FLOPS,
     STRETCH_INSTRUCTIONS,
@@ -11,7 +11,9 @@ enum stretch_quantity {
     STRETCH_CPU_SECONDS,
     STRETCH_VECTOR_INSTRUCTIONS,
     STRETCH_VECTOR_ELEMENTS,
-    STRETCH_QUANTITY_COUNT
+    STRETCH_SIMULATION_SECONDS,
+    STRETCH_FIRST_SIMULATED,
+    STRETCH_QUANTITY_COUNT = STRETCH_FIRST_SIMULATED + 8
 };
 
 extern const char *const stretch_quantity_names[STRETCH_QUANTITY_COUNT];
@@ -28,7 +30,8 @@ struct stretch {
     double start_seconds;
     double end_seconds;
     struct reading amounts[STRETCH_QUANTITY_COUNT];
-    double counted_seconds[STRETCH_QUANTITY_COUNT]; // how much of it each amount covers
+    double counted_seconds[STRETCH_QUANTITY_COUNT];      // how much of it each amount covers
+    double covered_instructions[STRETCH_QUANTITY_COUNT]; // the same, for the simulated ones
     ARRAY(struct function_time) functions;
 };
 

@@ -6,9 +6,39 @@ enum {
     INSTRUCTIONS_PER_STRAY_FLOP = 1000
 };
 
+struct attempt {
+    const struct subject *subject;
+    bool may_estimate;
+    bool lacked_cycles;
+};
+
+static bool look_up_or_estimate(void *context, const char *name, struct reading *reading)
+{
+    struct attempt *attempt = context;
+    const struct subject *subject = attempt->subject;
+    bool found = subject->lookup((void *)subject, name, reading);
+    if (found && reading_is_present(*reading))
+        return true;
+    bool is_cycles = strcmp(name, "cycles") == 0;
+    attempt->lacked_cycles |= is_cycles;
+    if (!attempt->may_estimate || !(is_cycles || strcmp(name, "clock_hz") == 0))
+        return found;
+    *reading = is_cycles ? simulation_cycles(subject) : simulation_clock(subject);
+    return true;
+}
+
+// Estimated cycles are the last resort, so a formula that can do without them stays a measurement.
 struct reading subject_reading(const struct subject *subject, const char *name)
 {
-    return catalog_evaluate(subject->analysis->catalog, name, subject->lookup, (void *)subject);
+    const struct analysis *analysis = subject->analysis;
+    struct attempt attempt = {.subject = subject};
+    struct reading reading =
+        catalog_evaluate(analysis->catalog, name, look_up_or_estimate, &attempt);
+    if (reading_is_present(reading) || !attempt.lacked_cycles ||
+        !(analysis->simulation.clock_hz > 0))
+        return reading;
+    attempt.may_estimate = true;
+    return catalog_evaluate(analysis->catalog, name, look_up_or_estimate, &attempt);
 }
 
 struct reading subject_tool_event(const struct subject *subject, const struct tool_event *event)

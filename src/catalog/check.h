@@ -3,10 +3,16 @@
 
 #include "catalog/reading.h"
 
+enum checked_source {
+    CHECK_OF_COUNTS, // that `fathom run` takes
+    CHECK_OF_CONTROLLERS,
+    CHECK_OF_SIMULATION,
+};
+
 struct check {
-    const char *name;    // such as "read_bytes"
-    bool of_controllers; // or else of the counts that `fathom run` takes
-    bool streaming;      // the kernels used streaming stores
+    const char *name; // such as "read_bytes"
+    enum checked_source of;
+    bool streaming; // the kernels used streaming stores
     double expected;
     struct reading measured; // if it is absent, there is no verdict
     bool passed;

@@ -14,6 +14,8 @@ static struct reading not_recorded(const struct definition *quantity)
         return reading_absent("the event was not counted in this run", "name it with -e");
     if (quantity->sources == 1U << READING_EXACT)
         return reading_absent("only exact counting measures it", "run with --counters=exact");
+    if (quantity->sources == 1U << READING_SIMULATED)
+        return reading_absent("only the simulation gives it", "run with --counters=exact");
     if (quantity->sources == 1U << READING_HARDWARE)
         return reading_absent("only hardware counters measure it",
                               "run with --counters=hardware on a machine with a PMU");

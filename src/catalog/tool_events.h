@@ -20,6 +20,7 @@ struct tool_event {
 struct tool_events {
     struct arena arena;
     const char *set;     // that the events are those of, or NULL
+    bool is_default;     // the user has chosen none
     const char *domain;  // PerfSuite's, or NULL
     const char *problem; // why the user's choice was not followed, or NULL
     ARRAY(struct tool_event) list;

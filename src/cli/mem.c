@@ -7,6 +7,7 @@
 #include "base/install.h"
 #include "cli/commands.h"
 #include "cli/machine_program.h"
+#include "cli/mem_simulated.h"
 #include "cli/mem_watch.h"
 #include "cli/options.h"
 #include "cli/progress.h"
@@ -16,6 +17,7 @@
 #include "machine/background.h"
 #include "render/machine_json.h"
 #include "render/traffic.h"
+#include "sources/caches.h"
 #include "sources/machine_cache.h"
 
 enum {
@@ -24,6 +26,8 @@ enum {
     OPTION_NO_BACKGROUND,
     OPTION_CHECK,
     OPTION_COUNTERS,
+    OPTION_SIMULATE,
+    OPTION_CACHES,
 };
 
 static const struct command_line line = {
@@ -33,14 +37,17 @@ static const struct command_line line = {
         "       fathom mem --background [--json]\n"
         "       fathom mem --check [--counters SOURCE] [--json]\n"
         "Shows what the memory controllers read and write, for the whole machine, beside\n"
-        "the background that they count anyway.\n\n"
+        "the background that they count anyway. Where they cannot be read, it shows a\n"
+        "program's own traffic, from a simulation of the caches.\n\n"
         "  -d, --delay SECONDS    the length of an interval (default: 1, or a program's run)\n"
         "      --json             print one JSON object for each interval\n"
         "  -o, --output FILE      print there, and not among a program's own output\n"
+        "      --simulate MODE    simulate even so: sampled, or full for a short program\n"
+        "      --caches L1,L2,L3  simulate these, not this machine's: 48K:12,1M:16,32M:16\n"
         "      --no-background    do not measure the background, if it is still unknown\n"
         "      --background       measure it thoroughly, show it and keep it\n"
-        "      --check            compare the controllers, and the counts of 'fathom run',\n"
-        "                         with what STREAM's kernels must give\n"
+        "      --check            compare the controllers, the counts of 'fathom run' and the\n"
+        "                         simulation with what STREAM's kernels must give\n"
         "      --counters SOURCE  the counts to check: auto (default), hardware or exact\n\n"
         "Around a program, the table goes to standard error and it exits as the program did.\n\n"
         "Examples:\n"
@@ -56,6 +63,8 @@ static const struct command_line line = {
             {"no-background", no_argument, NULL, OPTION_NO_BACKGROUND},
             {"check", no_argument, NULL, OPTION_CHECK},
             {"counters", required_argument, NULL, OPTION_COUNTERS},
+            {"simulate", required_argument, NULL, OPTION_SIMULATE},
+            {"caches", required_argument, NULL, OPTION_CACHES},
             {0},
         },
     .usage_status = EXIT_USAGE,
@@ -69,7 +78,19 @@ struct request {
     const char *counters;
     unsigned long intervals;
     char *const *command;
+    bool simulates; // whatever the machine has
+    struct simulation_request simulation;
 };
+
+static void take_simulation(struct request *request, int option)
+{
+    struct simulation_request *simulation = &request->simulation;
+    request->simulates = true;
+    if (option == OPTION_CACHES)
+        options_check(&line, error_wrap(caches_parse(optarg, simulation->caches), "--caches"));
+    else if (!simulation_choice_parse(optarg, &simulation->choice) || !simulation_is_on(simulation))
+        options_reject(&line, "--simulate takes sampled or full, not '%s'", optarg);
+}
 
 static void take_option(struct request *request, int option)
 {
@@ -84,6 +105,8 @@ static void take_option(struct request *request, int option)
         if (!counters_choice_parse(optarg, &choice) || choice == COUNTERS_OFF)
             options_reject(&line, "--counters takes auto, hardware or exact, not '%s'", optarg);
         request->counters = optarg;
+    } else if (option == OPTION_SIMULATE || option == OPTION_CACHES) {
+        take_simulation(request, option);
     } else if (request->mode && request->mode != option) {
         options_reject(&line, "give only one of --check, --background and --no-background");
     } else {
@@ -126,6 +149,8 @@ static struct request parse(int argc, char **argv)
         options_reject(&line, "--check and --background take no program, intervals, -d or -o");
     if (request.counters && request.mode != OPTION_CHECK)
         options_reject(&line, "--counters goes with --check");
+    if (request.simulates && !request.command)
+        options_reject(&line, "--simulate and --caches go with a program");
     return request;
 }
 
@@ -138,9 +163,7 @@ static int refuse(struct refusal refusal, int status)
     page_prose(&page, 2, 4,
                "Instead: %s'fathom peak' measures the bandwidth of caches and memory, and 'fathom "
                "mem --check' checks the other counts.",
-               HAS_TRANSLATOR ? "'fathom run --counters=exact' counts the bytes that the cores "
-                                "load and store, which are not DRAM bytes; "
-                              : "");
+               HAS_TRANSLATOR ? "'fathom mem -- PROGRAM' simulates one program's traffic; " : "");
     return status;
 }
 
@@ -190,6 +213,17 @@ static int serve(const struct request *request)
     CLEANUP(catalog_cleanup) struct catalog *catalog = NULL;
     CLEANUP(memory_meter_deinit) struct memory_meter meter = {0};
     struct error *error = catalog_load(&catalog) ?: memory_meter_init(&meter, catalog);
+    if (!error && request->command &&
+        (request->simulates || (meter.refusal.reason && HAS_TRANSLATOR)))
+        mem_simulate(&(struct mem_simulation){
+            .command = request->command,
+            .catalog = catalog,
+            .simulation = request->simulation,
+            .output = request->output,
+            .json = request->json,
+            .wants_intervals = request->seconds > 0,
+            .why = request->simulates ? NULL : meter.refusal.reason,
+        });
     if (!error && meter.refusal.reason)
         return W_EXITCODE(refuse(meter.refusal, failure), 0);
     if (!error)

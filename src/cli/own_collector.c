@@ -12,6 +12,7 @@
 #include "launch/linked.h"
 #include "launch/preparation.h"
 #include "ledger/sample.h"
+#include "sources/caches.h"
 
 // The program runs whatever is wrong, so it is better measured in some way than not at all.
 static void go_on_after(struct error *error)
@@ -20,6 +21,19 @@ static void go_on_after(struct error *error)
         return;
     command_fail(error_create("%s; the default is used", error->message), 0);
     error_destroy(error);
+}
+
+struct error *options_take_simulation(struct launch_options *options)
+{
+    const char *mode = environment_text("FATHOM_SIMULATE");
+    const char *caches = environment_text("FATHOM_CACHES");
+    struct simulation_request request = {0};
+    if (mode && !simulation_choice_parse(mode, &request.choice))
+        return error_create("FATHOM_SIMULATE takes sampled, full or off, not '%s'", mode);
+    if (caches)
+        TRY(error_wrap(caches_parse(caches, request.caches), "FATHOM_CACHES=%s", caches));
+    options->simulation = request;
+    return NULL;
 }
 
 static void read_environment(struct launch_options *options)
@@ -33,6 +47,7 @@ static void read_environment(struct launch_options *options)
     if (rate && !sample_period_parse(rate, &options->sample_period_ns))
         go_on_after(error_create("FATHOM_SAMPLE_RATE takes a whole number from 0 to %d, not '%s'",
                                  HIGHEST_SAMPLE_RATE, rate));
+    go_on_after(options_take_simulation(options));
     options->output = environment_text("FATHOM_OUTPUT");
     options->set = environment_text("FATHOM_SET");
     events = environment_text("FATHOM_EVENTS");
@@ -44,6 +59,7 @@ void options_take_events(struct launch_options *options, struct tool_events *eve
 {
     name_list counted = tool_events_counted(events);
     options->set = events->set ?: TOOL_EVENTS_BARE_SET;
+    options->is_default_set = events->is_default;
     options->event_lists = counted.items;
     options->event_list_count = counted.count;
 }
@@ -67,6 +83,7 @@ static struct error *start(struct linked *linked, struct launch_options *options
         go_on_after(error);
         options->set = NULL;
         options->event_list_count = 0;
+        options->simulation = (struct simulation_request){0};
         if (options->counters == COUNTERS_EXACT)
             options->counters = COUNTERS_AUTO;
         TRY(linked_prepare(linked, options));

@@ -12,3 +12,5 @@ void options_take_events(struct launch_options *options, struct tool_events *eve
 
 // With a `chooser`, that tool's reports take the place of the profile. Returns the exit status.
 int own_collector_serve(const char *pid, event_chooser *chooser);
+// From FATHOM_SIMULATE and FATHOM_CACHES, for the commands and libraries that have no such options.
+MUST_USE struct error *options_take_simulation(struct launch_options *options);

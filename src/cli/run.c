@@ -38,7 +38,7 @@ static const struct command_line line = {
         "                          and in a batch job %A, %a and so on are as for sbatch\n"
         "  -s, --set SET           the event set; 'fathom list' shows them\n"
         "  -e, --events EVENT,...  more events to count\n"
-        "      --counters SOURCE   auto: hardware if it counts FLOPs here, else exact (default)\n"
+        "      --counters SOURCE   auto: exact, unless -s or -e needs the PMU (default)\n"
         "                          hardware: the CPU's counters\n"
         "                          exact: count every instruction, on any x86-64 machine\n"
         "                          off: times and samples alone\n"

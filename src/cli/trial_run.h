@@ -8,6 +8,7 @@
 // `quantity`, or why there is none. The texts are the arena's.
 struct reading trial_run(const char *counters, const char *quantity, struct arena *arena);
 // The same for any program, with a reading for each of the quantities. Both lists end with NULL.
+// The command may begin with more options of `fathom run`.
 void trial_run_program(const char *counters, const char *const *command,
                        const char *const *quantities, struct arena *arena,
                        struct reading *readings);

@@ -89,6 +89,7 @@ static void add_thread(image_list *images, size_t own, const struct ledger_readi
         .counts = reading->counts->threads.items[number],
         .simulated = *simulated,
         .burst_ns = record->simulated.burst_ns,
+        .observed = record->simulated,
     };
     memcpy(thread->name, record->name, sizeof thread->name);
 }

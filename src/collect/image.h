@@ -16,6 +16,7 @@ struct image_thread {
     struct exact_counts counts;
     struct simulated_sum simulated;
     uint64_t burst_ns; // the part of `cpu_ns` in bursts of simulation
+    struct observed_thread observed;
 };
 
 // No pointers, so that the journal can store it as it is.

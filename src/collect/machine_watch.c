@@ -136,6 +136,13 @@ double machine_watch_clock_hz(struct machine_watch *watch)
     return hz < IDLE_CLOCK * watch->calibration.clock_hz ? watch->calibration.clock_hz : hz;
 }
 
+void machine_watch_write_clock(struct machine_watch *watch, struct profile_writer *writer,
+                               profile_id host)
+{
+    profile_add_calibration_figure(writer, &(struct profile_calibration_figure){
+                                               host, "clock_hz", machine_watch_clock_hz(watch)});
+}
+
 void machine_watch_write(struct machine_watch *watch, struct profile_writer *writer,
                          profile_id host)
 {

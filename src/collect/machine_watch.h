@@ -22,5 +22,8 @@ void machine_watch_calibrate(struct machine_watch *watch, const struct job *job,
                              double cpu_seconds);
 // The rate of the cores during the run, which every run has; 0 only if no timer is fine enough.
 double machine_watch_clock_hz(struct machine_watch *watch);
+// For the profile of a process that asks while the run goes on.
+void machine_watch_write_clock(struct machine_watch *watch, struct profile_writer *writer,
+                               profile_id host);
 void machine_watch_write(struct machine_watch *watch, struct profile_writer *writer,
                          profile_id host);

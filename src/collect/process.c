@@ -61,6 +61,7 @@ static void add_threads(struct process *process, const struct image *image)
         first->end_ns = thread->end_ns;
         first->cpu_ns += thread->cpu_ns;
         first->burst_ns += thread->burst_ns;
+        observed_thread_add_gain(&first->observed, &thread->observed, &(struct observed_thread){0});
         simulated_sum_add(&first->simulated, &thread->simulated, 1);
         for (size_t q = 0; q < EXACT_QUANTITY_COUNT; q++)
             first->counts.of[q] += thread->counts.of[q];

@@ -12,6 +12,7 @@
 #include "collect/process_rows.h"
 #include "collect/regions/rows.h"
 #include "collect/sampling/burst_time.h"
+#include "collect/series/simulated.h"
 #include "collect/simulation/rows.h"
 #include "collect/sites/rows.h"
 #include "collect/trace/rows.h"
@@ -213,9 +214,14 @@ struct error *profile_rows_write(struct collection *collection, struct profile_w
                          "`fathom run` tells which");
     if (!job->is_excerpt)
         run_series_write(&collection->series, writer, rows.host);
+    if (!job->is_excerpt && simulation_is_on(&job->simulation))
+        series_write_simulated(&collection->series.series, writer, rows.host, &rows.simulated,
+                               job->simulation.choice == SIMULATE_FULL);
     locations_finish(writer, collection->symbolizer, &job->sources);
     add_modules(&rows, collection);
-    if (collection->machine && !job->is_excerpt)
+    if (collection->machine && job->is_excerpt)
+        machine_watch_write_clock(collection->machine, writer, rows.host);
+    else if (collection->machine)
         machine_watch_write(collection->machine, writer, rows.host);
     array_for_each (file, &job->catalog_files)
         profile_add_catalog_file(writer, file->path, file->text);

@@ -69,6 +69,7 @@ static void prepare_to_leave(struct thread *thread)
 static void part(struct thread *thread)
 {
     thread->context.counts.counters = NULL;
+    thread->bursts.progress.is_tracing = false;
     signal_return_pending_to_kernel(thread, ALL_SIGNALS);
     arch_set_context(NULL);
 }

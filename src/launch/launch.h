@@ -19,6 +19,7 @@ struct launch_options {
     enum counters_choice counters;
     const struct catalog *catalog;
     const char *set;                // NULL: the default
+    bool is_default_set;            // it is an older tool's, and the user has not named it
     const char *const *event_lists; // the arguments of -e
     size_t event_list_count;
     bool region_cpu_time;        // whatever it costs

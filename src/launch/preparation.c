@@ -39,8 +39,10 @@ static struct error *choose_simulation(const struct launch_options *options, str
 
 struct counter_request prepare_request(const struct launch_options *options)
 {
+    const enum pmu_use beside_translator =
+        options->trace.limit ? PMU_IF_IT_COUNTS_FLOPS : PMU_IF_NEEDED;
     const enum pmu_use uses[] = {
-        [COUNTERS_AUTO] = HAS_TRANSLATOR ? PMU_IF_IT_COUNTS_FLOPS : PMU_ALWAYS,
+        [COUNTERS_AUTO] = HAS_TRANSLATOR ? beside_translator : PMU_ALWAYS,
         [COUNTERS_HARDWARE] = PMU_ALWAYS,
         [COUNTERS_EXACT] = PMU_NEVER,
         [COUNTERS_OFF] = PMU_NEVER,
@@ -48,6 +50,7 @@ struct counter_request prepare_request(const struct launch_options *options)
     return (struct counter_request){
         .catalog = options->catalog,
         .set = options->set,
+        .is_default_set = options->is_default_set,
         .event_lists = options->event_lists,
         .event_list_count = options->event_list_count,
         .pmu_use = uses[wanted_counters(options)],

@@ -7,7 +7,17 @@
 
 #include "ledger/layout.h"
 
-// Counts are words: the exact quantities if the thread has them, then two for each event.
+// What bursts of simulation have done in a region. A call has the thread's `observed` at its begin.
+struct region_burst_words {
+    struct observed_thread observed; // in the calls that were long enough to be followed
+    uint64_t ticks;                  // in bursts
+    // The calls, and the parts of calls, that the longest and the squares leave out.
+    uint64_t slowed_calls;
+    uint64_t slowed_ticks;
+};
+
+// Counts are words: the exact quantities and the above if the thread has them, then two for each
+// event.
 struct region_event_words {
     uint64_t count;
     uint64_t missed_ns; // on a CPU, but not on a counter
@@ -15,6 +25,8 @@ struct region_event_words {
 
 enum {
     REGION_WORDS_PER_EVENT = sizeof(struct region_event_words) / sizeof(uint64_t),
+    REGION_EXACT_WORDS =
+        EXACT_QUANTITY_COUNT + sizeof(struct region_burst_words) / sizeof(uint64_t),
     REGION_CALIBRATED_PAIRS = 32,
     REGION_CPU_PERIOD_NS = 50000,
     REGION_LABEL_CHUNK = 16,
@@ -40,7 +52,8 @@ struct ledger_region_thread {
 // Room for an open call. A thread's are one list: the open ones as they began, then the free ones.
 struct ledger_region_call {
     struct ledger_record record;
-    uint16_t has_exact;
+    uint8_t has_exact;
+    uint8_t is_followed; // by the simulation
     uint16_t traced;
     const void *key;
     struct ledger_region_call *earlier, *later;
@@ -50,6 +63,7 @@ struct ledger_region_call {
     uint64_t began;
     uint64_t off_cpu_at_begin;
     uint64_t calls_at_begin;
+    uint64_t burst_ns_at_begin;
     uint64_t open_children;
     uint64_t children; // the time with a child open, up to `children_since` if one still is
     uint64_t children_since;

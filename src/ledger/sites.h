@@ -43,6 +43,9 @@ struct site_totals {
     uint64_t longest;
     uint64_t sent;
     uint64_t received;
+    // Of the calls that fell mostly into bursts of simulation. Only the rest of each is `longest`.
+    uint64_t slowed_calls;
+    uint64_t slowed_ticks;
 };
 
 // One thread's calls of one operation, by one path of callers, on one group of ranks.

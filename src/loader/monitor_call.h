@@ -25,6 +25,9 @@ enum monitor_request {
     MONITOR_REQUEST_MODULES, // no answer: the ledger is to list the libraries that are loaded now
     MONITOR_REQUEST_FINISH,  // no answer: brings all threads' records up to date
     MONITOR_REQUEST_MEMORY,  // no answer: the place is libfathom's list (loader/own_memory.h)
+    MONITOR_REQUEST_BURSTS,  // a pointer to the calling thread's struct burst_progress, which is
+                             // brought up to date (ledger/burst_progress.h)
+    MONITOR_REQUEST_WINDOW,  // the rest of a struct burst_window
 };
 
 struct monitor_process {

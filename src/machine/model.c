@@ -11,6 +11,7 @@
 #define SHORTFALL 0.02
 #define MOST_BACKGROUND 0.05 // a larger allowance would pass anything
 #define EXACT_TOLERANCE 0.001
+#define SIMULATED_TOLERANCE 0.005
 #define HARDWARE_TOLERANCE 0.03
 
 enum {
@@ -21,6 +22,7 @@ enum {
 };
 
 const char *const model_counts[] = {"flops", "loads", "stores", "load_bytes", "store_bytes", NULL};
+const char *const model_simulated[] = {"dram_read_bytes", "dram_write_bytes", NULL};
 
 static bool is_near(double ratio, double target)
 {
@@ -95,7 +97,7 @@ void model_check_traffic(struct stream_work work, const struct stream_traffic *t
 {
     double array = work.elements * sizeof(double);
     struct check all = {.name = "total_bytes",
-                        .of_controllers = true,
+                        .of = CHECK_OF_CONTROLLERS,
                         .streaming = work.streaming,
                         .measured = traffic->total_bytes};
     struct check reads = all, writes = all;
@@ -148,4 +150,23 @@ void model_check_count(struct stream_work work, const char *name, struct reading
                        "the parts of a wide or paired access, or speculated ones";
     else
         check->cause = wrong_scale(ratio, arena) ?: "the events count something else on this CPU";
+}
+
+void model_check_simulated(struct stream_work work, const char *name, struct reading measured,
+                           check_list *checks)
+{
+    int read = ARRAYS_LOADED + (work.streaming ? 0 : ARRAYS_STORED);
+    struct check *check = array_push(checks);
+    *check = (struct check){
+        .name = name,
+        .of = CHECK_OF_SIMULATION,
+        .streaming = work.streaming,
+        .expected = work.elements * sizeof(double) * (strstr(name, "read") ? read : ARRAYS_STORED),
+        .measured = measured,
+    };
+    check->passed = reading_is_present(measured) &&
+                    fabs((double)measured.value / check->expected - 1) <= SIMULATED_TOLERANCE;
+    if (check_has_failed(check))
+        check->cause =
+            "the simulation does not know an instruction that the kernels use on this CPU";
 }

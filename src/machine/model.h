@@ -24,6 +24,10 @@ void model_check_traffic(struct stream_work work, const struct stream_traffic *t
 // `name` is one of `model_counts`.
 void model_check_count(struct stream_work work, const char *name, struct reading measured,
                        struct arena *arena, check_list *checks);
+// `name` is one of `model_simulated`.
+void model_check_simulated(struct stream_work work, const char *name, struct reading measured,
+                           check_list *checks);
 
-// Ends with NULL.
+// Both end with NULL.
 extern const char *const model_counts[];
+extern const char *const model_simulated[];

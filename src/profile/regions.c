@@ -16,6 +16,8 @@ static void add_time(struct profile_region_time *sum, const struct profile_regio
     sum->pair_ns += (more->pair_ns - sum->pair_ns) / (double)(earlier + 1);
     sum->overhead_ns += more->overhead_ns;
     sum->left_open += more->left_open;
+    sum->slowed_calls += more->slowed_calls;
+    sum->slowed_ns += more->slowed_ns;
 }
 
 static void sum_times(struct profile *profile)

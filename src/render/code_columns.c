@@ -1,6 +1,7 @@
 #include "render/code_columns.h"
 
 #include "render/cells.h"
+#include "render/words.h"
 
 void code_columns_insert(struct grid *grid, size_t at, const struct analysis *analysis,
                          enum column_place place)
@@ -41,6 +42,15 @@ static const char *cell_of(struct page *page, const struct subject *subject,
                : cell_count(page, subject, label->name);
 }
 
+// A table's heading names the source of its counts, which is never the simulation or the clock.
+static const char *marked(struct page *page, const struct subject *subject,
+                          const struct label *label, const char *cell)
+{
+    struct reading reading = subject_reading(subject, label->name);
+    bool is_apart = reading.source >= READING_SAMPLED && reading.estimate;
+    return reading_is_present(reading) && is_apart ? page_text(page, "~%s", cell) : cell;
+}
+
 void code_columns_fill(struct grid *grid, const struct analysis *analysis, enum column_place place,
                        const struct subject *subject)
 {
@@ -50,7 +60,8 @@ void code_columns_fill(struct grid *grid, const struct analysis *analysis, enum 
         // Beside source, most counts of most lines are 0, and would hide the others.
         bool is_blank = !subject || (place == COLUMN_IN_SOURCE && !label->is_metric &&
                                      subject_value(subject, label->name) == 0);
-        grid_add(grid, is_blank ? "" : cell_of(grid->page, subject, label));
+        const char *cell = is_blank ? "" : cell_of(grid->page, subject, label);
+        grid_add(grid, *cell ? marked(grid->page, subject, label, cell) : "");
     }
 }
 

@@ -4,6 +4,7 @@
 #include "base/cleanup.h"
 #include "render/grid.h"
 #include "render/sections.h"
+#include "render/simulation.h"
 #include "render/words.h"
 
 static const char *title_of(const struct label *label)
@@ -103,27 +104,52 @@ static void put_group(struct page *page, const struct analysis *analysis, const 
     grid_finish(&grid);
 }
 
+// Few figures rest on the clock, so one line holds them.
+static void put_by_clock(struct page *page, const struct analysis *analysis,
+                         const figure_list *figures)
+{
+    CLEANUP(name_list_deinit) name_list parts = {0};
+    array_for_each (figure, figures) {
+        long double value = figure->reading.value;
+        if (reading_is_by_clock(figure->reading))
+            *array_push(&parts) =
+                page_text(page, "%s %s%s", figure->label->name,
+                          words_flagged(page, figure->reading, words_short(page, value)),
+                          is_translated(analysis, figure) ? "*" : "");
+    }
+    if (parts.count)
+        page_prose(page, 2, 4, "Estimated from CPU time at %.2f GHz: %s",
+                   analysis->simulation.clock_hz / 1e9, name_list_join(&parts, ", ", &page->arena));
+}
+
 void section_chosen_figures(struct page *page, const struct analysis *analysis, size_t rows)
 {
     static const struct {
         enum reading_source source;
         const char *title;
     } groups[] = {
-        {READING_EXACT, "From exact counts"},
-        {READING_HARDWARE, "From hardware counters"},
-        {READING_SAMPLED, "From sampled counts"},
-        {READING_KERNEL, "From the kernel"},
+        {READING_EXACT, "From exact counts"},         {READING_HARDWARE, "From hardware counters"},
+        {READING_SAMPLED, "From sampled counts"},     {READING_KERNEL, "From the kernel"},
+        {READING_SIMULATED, "From simulated counts"},
     };
     figure_list figures = figures_worth_showing(analysis);
+    bool has_simulated = false;
     for (size_t i = 0; i < COUNT_OF(groups); i++) {
         figure_list group = {0};
         array_for_each (figure, &figures)
-            if (reading_is_present(figure->reading) && figure->reading.source == groups[i].source)
+            if (reading_is_present(figure->reading) && !reading_is_by_clock(figure->reading) &&
+                figure->reading.source == groups[i].source)
                 *array_push(&group) = *figure;
         drop_slight(&group, analysis, rows);
         if (group.count)
             put_group(page, analysis, groups[i].title, &group, rows);
+        has_simulated |= group.count && groups[i].source == READING_SIMULATED;
         array_deinit(&group);
+    }
+    // A summary that has room for a single row has none for these.
+    if (rows > 1) {
+        put_by_clock(page, analysis, &figures);
+        section_simulation(page, analysis, !has_simulated);
     }
     array_deinit(&figures);
 }

@@ -2,6 +2,7 @@
 #include "render/cells.h"
 #include "render/code_columns.h"
 #include "render/sections.h"
+#include "render/simulation.h"
 #include "render/words.h"
 
 // Rows below this share of the time and of every count are shown only when all are asked for.
@@ -160,4 +161,5 @@ void section_flat_profile(struct page *page, const struct analysis *analysis, si
     put_waiting(page, analysis, false, rows);
     put_work(page, analysis, "Modules", &analysis->code.modules, COLUMN_IN_MODULES, rows);
     put_work(page, analysis, "Lines", &analysis->code.lines, COLUMN_IN_LINES, rows);
+    section_misses_by_code(page, analysis, rows);
 }

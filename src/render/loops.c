@@ -5,6 +5,7 @@
 #include "render/cells.h"
 #include "render/grid.h"
 #include "render/sections.h"
+#include "render/simulation.h"
 #include "render/words.h"
 
 // Loops below this share of the time and the instructions are shown only when all are asked for.
@@ -141,4 +142,5 @@ void section_loops(struct page *page, const struct analysis *analysis, size_t ro
         page_prose(page, 2, 4, "n/a: %s", loops_why_none(analysis));
     else if (!analysis->code.has_exact_counts)
         page_prose(page, 2, 4, "n/a entries, iterations: run with --counters=exact");
+    section_misses_by_loop(page, analysis, rows);
 }

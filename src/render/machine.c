@@ -69,8 +69,13 @@ void render_roofs(struct page *page, const roof_list *roofs)
     put_bandwidth(page, roofs, all_cores);
 }
 
-static void put_checks(struct page *page, const check_list *checks, bool of_controllers)
+static void put_checks(struct page *page, const check_list *checks, enum checked_source of)
 {
+    static const char *const titles[] = {
+        [CHECK_OF_COUNTS] = "The counts of 'fathom run' on STREAM's kernels",
+        [CHECK_OF_CONTROLLERS] = "Memory controllers on STREAM's kernels",
+        [CHECK_OF_SIMULATION] = "The simulation of the caches on STREAM's kernels",
+    };
     static const struct grid_column columns[] = {
         {.heading = "count", .left = true},
         {.heading = "stores", .left = true},
@@ -84,7 +89,7 @@ static void put_checks(struct page *page, const check_list *checks, bool of_cont
     name_list remarks = {0};
     array_for_each (check, checks) {
         struct reading measured = check->measured;
-        if (check->of_controllers != of_controllers)
+        if (check->of != of)
             continue;
         if (!reading_is_present(measured)) {
             name_list_add(&remarks, page_text(page, "n/a %s: %s", check->name,
@@ -103,10 +108,8 @@ static void put_checks(struct page *page, const check_list *checks, bool of_cont
             name_list_add(&remarks, page_text(page, "Likely cause for %s with %s stores: %s",
                                               check->name, stores, check->cause));
     }
-    page_heading(page,
-                 of_controllers ? "Memory controllers on STREAM's kernels"
-                                : "The counts of 'fathom run' on STREAM's kernels",
-                 source);
+    if (grid.cells.count || remarks.count)
+        page_heading(page, titles[of], source);
     grid_finish(&grid);
     array_for_each (remark, &remarks)
         page_prose(page, 2, 4, "%s", *remark);
@@ -115,8 +118,9 @@ static void put_checks(struct page *page, const check_list *checks, bool of_cont
 
 void render_checks(struct page *page, const check_list *checks)
 {
-    put_checks(page, checks, true);
-    put_checks(page, checks, false);
+    put_checks(page, checks, CHECK_OF_CONTROLLERS);
+    put_checks(page, checks, CHECK_OF_COUNTS);
+    put_checks(page, checks, CHECK_OF_SIMULATION);
     size_t made = 0, failed = 0;
     array_for_each (check, checks) {
         made += reading_is_present(check->measured);

@@ -59,6 +59,7 @@ json_t *value_traffic(const struct memory_traffic *traffic)
     const struct background_range *range = &traffic->background;
     json_t *object = json_object();
     value_set(object, "scope", json_string("machine"));
+    value_set(object, "source", value_text(traffic->machine.reason ? NULL : "hardware"));
     value_set(object, "controllers", value_text(source->controllers));
     value_set(object, "reason", value_text(traffic->machine.reason));
     value_set(object, "remedy", value_text(source->remedy));
@@ -123,9 +124,12 @@ json_t *value_roofs(const roof_list *roofs)
 
 static json_t *value_check(const struct check *check)
 {
+    static const char *const sources[] = {[CHECK_OF_COUNTS] = "counts",
+                                          [CHECK_OF_CONTROLLERS] = "controllers",
+                                          [CHECK_OF_SIMULATION] = "simulation"};
     bool made = reading_is_present(check->measured);
     json_t *object = json_object();
-    value_set(object, "of", json_string(check->of_controllers ? "controllers" : "counts"));
+    value_set(object, "of", json_string(sources[check->of]));
     value_set(object, "name", value_text(check->name));
     value_set(object, "streaming_stores", json_boolean(check->streaming));
     value_set(object, "expected", check->expected > 0 ? value_count(check->expected) : json_null());

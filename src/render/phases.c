@@ -89,6 +89,16 @@ static const char *functions_cell(struct page *page, const struct stretch *stret
     return name_list_join(&names, ", ", &page->arena);
 }
 
+static const char *traffic_cell(struct page *page, const struct stretch *phase)
+{
+    struct reading read = subject_reading(&phase->subject, "dram_read_bytes");
+    struct reading written = subject_reading(&phase->subject, "dram_write_bytes");
+    struct reading bytes = reading_derive(read.value + written.value, read, written);
+    return reading_is_present(bytes)
+               ? words_flagged(page, bytes, words_bytes(page, (double)bytes.value))
+               : "";
+}
+
 static void add_phase(struct grid *grid, const struct stretch *phase, const char *kind,
                       const char *start)
 {
@@ -104,6 +114,7 @@ static void add_phase(struct grid *grid, const struct stretch *phase, const char
     grid_add(grid, isnan(speed) ? "" : page_text(page, "%.0f%%", 100 * speed));
     grid_add(grid, rate.reason ? "" : words_flagged(page, rate, words_number(page, rate.value)));
     grid_add(grid, busy.reason ? "" : page_text(page, "%.0Lf%%", busy.value));
+    grid_add(grid, traffic_cell(page, phase));
     grid_add(grid, functions_cell(page, phase));
 }
 
@@ -135,6 +146,7 @@ void section_phases(struct page *page, const struct analysis *analysis, size_t r
         {.heading = "speed", .optional = true},
         {.heading = phases->basis == STRETCH_FLOPS ? "MFLOP/s" : "MIPS", .optional = true},
         {.heading = "CPU", .optional = true},
+        {.heading = "simulated DRAM", .optional = true, .dispensable = true},
         {.heading = "functions", .left = true, .shrinks = true, .optional = true},
     };
     if (!phases->all.count) {

@@ -34,12 +34,14 @@ static void set_times(json_t *object, const struct region_sum *sum)
     json_object_set_new(object, "wall_seconds", value_seconds(sum->wall_ns));
     json_object_set_new(object, "exclusive_seconds", value_seconds(sum->exclusive_ns));
     json_object_set_new(object, "cpu_seconds", value_number(cpu));
+    json_object_set_new(object, "simulation_seconds",
+                        value_number(subject_reading(&sum->subject, "simulation_seconds")));
     json_object_set_new(object, "cpu_partial",
                         json_boolean(reading_is_present(cpu) && cpu.partial));
     json_object_set_new(object, "cpu_reason", value_text(cpu.reason));
     json_object_set_new(object, "cpu_remedy", value_text(cpu.remedy));
     json_object_set_new(object, "mean_seconds", json_real(region_mean(sum)));
-    json_object_set_new(object, "stddev_seconds", json_real(region_deviation(sum)));
+    json_object_set_new(object, "stddev_seconds", value_real(region_deviation(sum)));
     json_object_set_new(object, "min_seconds", value_seconds(sum->min_ns));
     json_object_set_new(object, "max_seconds", value_seconds(sum->max_ns));
     json_object_set_new(object, "open", json_boolean(sum->left_open));

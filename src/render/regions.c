@@ -1,9 +1,12 @@
 // The tables of regions.
+#include <math.h>
+
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "render/cells.h"
 #include "render/grid.h"
 #include "render/sections.h"
+#include "render/simulation.h"
 #include "render/words.h"
 
 // From this share on, fathom's own time is shown for a region that is not short.
@@ -134,12 +137,17 @@ static void put_calls(struct page *page, const struct analysis *analysis, size_t
         {.heading = "minimum"}, {.heading = "maximum"},
         LABEL_COLUMN,           {.heading = "where", .left = true, .optional = true},
     };
-    page_heading(page, "One call of each region", "wall time");
+    bool is_slowed = false;
+    array_for_each (sum, &analysis->regions)
+        is_slowed |= sum->slowed_ns > 0;
+    page_heading(page, "One call of each region",
+                 is_slowed ? "wall time; only the mean has the bursts of simulation" : "wall time");
     struct grid grid = GRID(page, columns);
     for (size_t i = 0; i < MIN_OF(analysis->regions.count, rows); i++) {
         const struct region_sum *sum = &analysis->regions.items[i];
         grid_add(&grid, duration(page, region_mean(sum)));
-        grid_add(&grid, duration(page, region_deviation(sum)));
+        grid_add(&grid,
+                 isnan(region_deviation(sum)) ? "n/a" : duration(page, region_deviation(sum)));
         grid_add(&grid, duration_ns(page, sum->min_ns));
         grid_add(&grid, duration_ns(page, sum->max_ns));
         grid_add(&grid, label_cell(page, sum));
@@ -221,6 +229,7 @@ void section_regions(struct page *page, const struct analysis *analysis, size_t 
     section_top_regions(page, analysis, rows);
     put_calls(page, analysis, rows);
     put_chosen(page, analysis, rows);
+    section_misses_by_region(page, analysis, rows);
     put_shares(page, analysis, false, rows);
     put_shares(page, analysis, true, rows);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "render/grid.h"
+#include "render/simulation.h"
 #include "render/traffic.h"
 #include "render/words.h"
 
@@ -18,7 +19,7 @@ static void put_share(struct page *page, const struct analysis *analysis)
     const struct roofline *roofline = &analysis->roofline;
     const struct roofline_point *run = roofline_of_run(roofline);
     struct reading lack = roofline_lack(analysis);
-    if (!run)
+    if (!run || analysis->simulation.is_full)
         return;
     if (isnan(run->peak)) {
         page_prose(page, 2, 4, "n/a share of peak: %s",
@@ -55,19 +56,22 @@ static const char *bound_cell(struct page *page, const struct roofline_point *po
                                        : bound_name(point->bound) ?: "";
 }
 
+static const char *intensity_cell(struct page *page, const struct roofline_point *point,
+                                  struct reading bytes)
+{
+    if (!reading_is_present(bytes))
+        return "";
+    double intensity = (double)point->flops.value / (double)bytes.value;
+    return words_flagged(page, bytes, intensity < 999.5 ? words_number(page, intensity) : ">999");
+}
+
 static void add_point(struct grid *grid, const struct roofline_point *point)
 {
     struct page *page = grid->page;
-    bool dram = reading_is_present(point->dram_bytes);
-    struct reading bytes = dram ? point->dram_bytes : point->core_bytes;
     grid_add(grid, page_text(page, "%.3f", point->seconds));
     grid_add(grid, words_flagged(page, point->flops, words_number(page, point->flop_rate / 1e9)));
-    grid_add(grid, isinf(point->intensity)
-                       ? "no bytes"
-                       : words_flagged(
-                             page, bytes,
-                             words_number(page, isnan(point->intensity) ? 0 : point->intensity)));
-    grid_add(grid, dram ? "DRAM" : reading_is_present(bytes) ? "core" : "");
+    for (enum traffic_level level = 0; level < TRAFFIC_LEVELS; level++)
+        grid_add(grid, intensity_cell(page, point, point->levels[level].bytes));
     grid_add(grid, percent(page, point->flop_rate / point->peak));
     grid_add(grid, bound_cell(page, point));
     grid_add(grid, percent(page, point->flop_rate / point->limit));
@@ -94,20 +98,32 @@ static void put_roofs(struct page *page, const struct roofline *roofline)
         page_prose(page, 2, 4, "The roofs were measured on a busy machine, and may be low");
 }
 
-static void put_legend(struct page *page, const struct roofline *roofline)
+static void put_legend(struct page *page, const struct analysis *analysis)
 {
-    bool core = false, dram = false, neither = false;
-    array_for_each (point, &roofline->points) {
-        dram |= reading_is_present(point->dram_bytes);
-        core |= !reading_is_present(point->dram_bytes) && reading_is_present(point->core_bytes);
-        neither |= isnan(point->intensity);
+    bool core = false, simulated = false, measured = false, unbound = false;
+    array_for_each (point, &analysis->roofline.points) {
+        core |= reading_is_present(point->core_bytes);
+        for (enum traffic_level level = TRAFFIC_L2; level < TRAFFIC_LEVELS; level++)
+            simulated |= point->levels[level].bytes.source == READING_SIMULATED;
+        measured |=
+            reading_is_present(point->dram_bytes) && point->dram_bytes.source == READING_HARDWARE;
+        unbound |= !point->bound && !isnan(point->peak);
     }
     if (core)
-        page_prose(page, 2, 4, "core: the bytes that the core loads and stores, not DRAM bytes");
-    if (dram)
-        page_prose(page, 2, 4, "DRAM: the whole machine's traffic, less its background");
-    if (neither)
-        page_prose(page, 2, 4, "n/a: its bytes are unknown; run with --counters=exact");
+        page_prose(
+            page, 2, 4, "FLOP/B: for the bytes that the core loads and stores, not DRAM bytes%s",
+            simulated ? "; L2, L3, DRAM: the same for the simulated traffic from there" : "");
+    if (measured)
+        page_prose(
+            page, 2, 4,
+            "DRAM%s: FLOPs for each byte of the whole machine's traffic, less its background",
+            simulated ? " of the whole run" : "");
+    if (analysis->simulation.is_full)
+        page_prose(page, 2, 4, "n/a bound: the full simulation took most of the time");
+    else if (unbound)
+        page_prose(page, 2, 4, "n/a bound: the traffic of some level is unknown; %s",
+                   analysis->simulation.is_sampled ? "a longer run has more bursts of simulation"
+                                                   : "use --simulate=sampled");
 }
 
 void section_roofline(struct page *page, const struct analysis *analysis, size_t rows)
@@ -115,9 +131,11 @@ void section_roofline(struct page *page, const struct analysis *analysis, size_t
     static const struct grid_column columns[] = {
         {.heading = "seconds", .dispensable = true},
         {.heading = "GFLOP/s"},
-        {.heading = "FLOP/B"},
-        {.heading = "of", .left = true, .tight = true, .optional = true},
-        {.heading = "of peak", .optional = true},
+        {.heading = "FLOP/B", .optional = true},
+        {.heading = "L2", .optional = true},
+        {.heading = "L3", .optional = true},
+        {.heading = "DRAM", .optional = true},
+        {.heading = "of peak", .optional = true, .dispensable = true},
         {.heading = "bound", .left = true, .optional = true},
         {.heading = "of roof", .optional = true},
         {.heading = "code", .left = true, .shrinks = true, .keeps_end = true},
@@ -133,7 +151,7 @@ void section_roofline(struct page *page, const struct analysis *analysis, size_t
         add_point(&grid, &roofline->points.items[i]);
     grid_finish(&grid);
     page_rest(page, roofline->points.count - MIN_OF(roofline->points.count, rows));
-    put_legend(page, roofline);
+    put_legend(page, analysis);
     if (roofline->points.count && roofline->roofs)
         put_roofs(page, roofline);
     else
@@ -143,6 +161,10 @@ void section_roofline(struct page *page, const struct analysis *analysis, size_t
 void section_memory(struct page *page, const struct analysis *analysis, size_t rows)
 {
     const struct memory *memory = &analysis->memory;
+    bool is_simulated =
+        reading_is_present(subject_reading(&analysis->run.subject, "dram_read_bytes"));
+    if (is_simulated)
+        section_simulated_traffic(page, analysis);
     if (page->started && !memory_is_measured(memory))
         return;
     for (size_t i = 0; i < MIN_OF(memory->hosts.count, rows); i++) {

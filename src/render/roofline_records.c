@@ -5,6 +5,32 @@
 #include "render/machine_json.h"
 #include "render/roofline.h"
 
+static json_t *value_source(struct reading reading)
+{
+    return value_text(reading_is_present(reading) ? reading_source_name(reading.source) : NULL);
+}
+
+static json_t *record_levels(const struct roofline_point *point)
+{
+    json_t *levels = json_array();
+    for (enum traffic_level level = 0; level < TRAFFIC_LEVELS; level++) {
+        const struct level_traffic *traffic = &point->levels[level];
+        if (!reading_is_present(traffic->bytes))
+            continue;
+        json_t *object = json_object();
+        value_set(object, "level", json_string(traffic_level_name(level)));
+        value_set(object, "bytes", value_number(traffic->bytes));
+        value_set(object, "source", value_source(traffic->bytes));
+        value_set(object, "estimate", json_boolean(traffic->bytes.estimate));
+        value_set(object, "flops_per_byte",
+                  value_real((double)point->flops.value / (double)traffic->bytes.value));
+        value_set(object, "percent_of_roof",
+                  value_real(isnan(point->peak) ? NAN : 100 * point->flop_rate / traffic->limit));
+        json_array_append_new(levels, object);
+    }
+    return levels;
+}
+
 static json_t *record_point(const struct analysis *analysis, const struct roofline_point *point)
 {
     static const char *const kinds[] = {[POINT_RUN] = "run",
@@ -12,7 +38,7 @@ static json_t *record_point(const struct analysis *analysis, const struct roofli
                                         [POINT_REGION] = "region",
                                         [POINT_LOOP] = "loop"};
     const struct code_row *code = point->code;
-    bool dram = reading_is_present(point->dram_bytes);
+    bool dram = point->is_placed_by_dram;
     struct reading bytes = dram ? point->dram_bytes : point->core_bytes;
     bool has_bytes = reading_is_present(bytes);
     json_t *object = json_object();
@@ -27,6 +53,8 @@ static json_t *record_point(const struct analysis *analysis, const struct roofli
     value_set(object, "flops_source", json_string(reading_source_name(point->flops.source)));
     value_set(object, "core_bytes", value_number(point->core_bytes));
     value_set(object, "dram_bytes", value_number(point->dram_bytes));
+    value_set(object, "dram_source", value_source(point->dram_bytes));
+    value_set(object, "levels", record_levels(point));
     value_set(object, "bytes_of", value_text(!has_bytes ? NULL : dram ? "dram" : "core"));
     value_set(object, "flops_per_byte", value_real(point->intensity));
     value_set(object, "flops_per_second", value_real(point->flop_rate));

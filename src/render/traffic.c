@@ -10,13 +10,6 @@ enum {
     BAR_COLUMNS = 20
 };
 
-static const char *amount(struct page *page, double bytes)
-{
-    const char *text = words_short(page, round(bytes));
-    int digits = (int)strspn(text, "0123456789.,");
-    return page_text(page, "%.*s %sB", digits, text, text + digits);
-}
-
 static const char *marked(struct page *page, const struct flow *flow, const char *text)
 {
     return words_flagged(
@@ -47,8 +40,9 @@ static void add_row(struct grid *grid, const struct flow *flow, const char *last
         // The sum of the two tells nothing new.
         bool shown = !isnan(flow->rates[i]) && !flow->empty &&
                      (i != DIRECTION_BOTH || isnan(flow->rates[DIRECTION_READ]));
-        const char *rate = shown ? page_text(page, "%s/s", amount(page, flow->rates[i])) : NULL;
-        grid_add(grid, shown ? marked(page, flow, amount(page, flow->bytes[i])) : "");
+        const char *rate =
+            shown ? page_text(page, "%s/s", words_bytes(page, flow->rates[i])) : NULL;
+        grid_add(grid, shown ? marked(page, flow, words_bytes(page, flow->bytes[i])) : "");
         grid_add(grid, shown ? marked(page, flow, rate) : "");
     }
     grid_add(grid, last);
@@ -89,12 +83,12 @@ static const char *judgement(struct page *page, const struct memory_traffic *tra
     const struct background_range *range = &traffic->background;
     const char *rate =
         marked(page, &traffic->machine,
-               page_text(page, "%s/s", amount(page, traffic->machine.rates[DIRECTION_BOTH])));
+               page_text(page, "%s/s", words_bytes(page, traffic->machine.rates[DIRECTION_BOTH])));
     if (traffic->verdict == VERDICT_NONE)
         return page_text(page, "%s; 'fathom mem --background' tells how much of it is noise", rate);
     return page_text(page, "%s, %s the background of %s/s to %s/s", rate,
                      traffic->verdict == VERDICT_NOISE ? "noise: within" : "signal: above",
-                     amount(page, range->least), amount(page, range->most));
+                     words_bytes(page, range->least), words_bytes(page, range->most));
 }
 
 static void warn_of_busy_background(struct page *page)
@@ -172,7 +166,7 @@ void render_background(struct page *page, const background *points)
         grid_add(&grid, page_text(page, "%g", point->seconds));
         const double rates[] = {point->least, point->most, point->most_in_a_channel};
         for (size_t i = 0; i < COUNT_OF(rates); i++)
-            grid_add(&grid, page_text(page, "%s/s", amount(page, rates[i])));
+            grid_add(&grid, page_text(page, "%s/s", words_bytes(page, rates[i])));
         busy |= point->busy;
     }
     grid_finish(&grid);

@@ -42,6 +42,13 @@ const char *words_short(struct page *page, long double number)
     return page_text(page, "%s%c", words_number(page, number), *prefix);
 }
 
+const char *words_bytes(struct page *page, double bytes)
+{
+    const char *text = words_short(page, round(bytes));
+    int digits = (int)strspn(text, "0123456789.,");
+    return page_text(page, "%.*s %sB", digits, text, text + digits);
+}
+
 const char *words_counted(struct page *page, uint64_t count, const char *one, const char *many)
 {
     return page_text(page, "%s %s", words_whole(page, count), count == 1 ? one : many);

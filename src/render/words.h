@@ -10,6 +10,8 @@ const char *words_number(struct page *page, long double number);
 const char *words_whole(struct page *page, long double number);
 // With an SI prefix from a thousand on: 6.43G.
 const char *words_short(struct page *page, long double number);
+// "6.43 GB".
+const char *words_bytes(struct page *page, double bytes);
 // "1 thread", "2 threads".
 const char *words_counted(struct page *page, uint64_t count, const char *one, const char *many);
 

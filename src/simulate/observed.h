@@ -128,4 +128,22 @@ struct observed_thread {
     uint64_t filtered_l2_misses;
     uint64_t filtered_last_misses;
     uint64_t filtered_written_bytes;
+    // How unlike the pieces are, into which bursts and regions cut the above. See observed_count.
+    uint64_t l1_squares;
+    uint64_t tlb_squares;
+    uint64_t misprediction_squares;
+    uint64_t filtered_l2_squares;
+    uint64_t filtered_last_squares;
 };
+
+// Adds what `now` has more than `before`, if anything.
+static inline void observed_thread_add_gain(struct observed_thread *sum,
+                                            const struct observed_thread *now,
+                                            const struct observed_thread *before)
+{
+    typedef uint64_t word __attribute__((may_alias));
+    for (unsigned i = 0; i < sizeof *sum / sizeof(word); i++) {
+        word later = ((const word *)now)[i], earlier = ((const word *)before)[i];
+        ((word *)sum)[i] += later > earlier ? later - earlier : 0;
+    }
+}

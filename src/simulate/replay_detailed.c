@@ -256,6 +256,7 @@ ALWAYS_INLINE void replay(struct model *model, const uint64_t *trace, const uint
         } else {
             accesses += replay_any_block(model, block, trace, watches);
         }
+        accesses += description->more_accesses;
         trace += description->words;
         if (description->ending == BLOCK_BRANCHES) {
             bool missed = predictor_conditional(

@@ -101,6 +101,7 @@ void replay_filtered(struct model *model, const uint64_t *trace, const uint64_t 
         } else {
             accesses += follow_any_block(model, block, trace, counts_blocks);
         }
+        accesses += description->more_accesses;
         trace += words;
     }
     (was_filled ? &model->l2_filled : &model->l2_filling)->accesses += accesses;

@@ -45,6 +45,8 @@ struct traced_block {
     uint32_t module;
     uint16_t last_offset; // of its last instruction
     uint16_t words;       // after the header
+    // What exact counts have beyond one for each operand: an update's store, a gather's lanes.
+    uint16_t more_accesses;
     uint8_t ending;
     uint8_t access_count;
     bool is_plain; // so are all of its accesses, and none streams

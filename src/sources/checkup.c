@@ -67,15 +67,15 @@ void diagnose_counters(struct survey *survey, struct checkup *checkup)
     describe_machine(survey, checkup);
     struct reading pmu = survey_probe(survey, "instructions");
     checkup_add(checkup, "hardware_counters", "Hardware counters (PMU)", pmu);
-    bool counts_flops = checkup_add(checkup, "hardware_flops", "FLOPs from the PMU",
-                                    pmu.reason ? pmu : survey_probe(survey, "flops"));
+    checkup_add(checkup, "hardware_flops", "FLOPs from the PMU",
+                pmu.reason ? pmu : survey_probe(survey, "flops"));
     checkup_add(checkup, "event_sampling", "Hardware counts by function",
                 pmu.reason ? pmu : try_event_sampling());
     checkup_add(checkup, "software_events", "Software events, such as page-faults",
                 survey_probe(survey, "page-faults"));
     checkup_add(checkup, "kernel_events", "Events in the kernel, such as context-switches",
                 survey_probe(survey, "context-switches"));
-    checkup->default_counters = counts_flops || !HAS_TRANSLATOR ? "hardware" : "exact";
+    checkup->default_counters = HAS_TRANSLATOR ? "exact" : "hardware";
 
     if (!HAS_TRANSLATOR)
         *array_push(&checkup->build_lacks) =

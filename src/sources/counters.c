@@ -30,22 +30,72 @@ static struct error *probe_flops(struct counter_session *session)
     }
     TRY(probe_name(plan->catalog, plan->cores, "flops", &plan->arena, &reading));
     session->uses_pmu = !reading.reason;
-    session->no_pmu.reason = "this PMU cannot count FLOPs, so exact counting was used";
-    return NULL;
-}
-
-static struct error *choose_source(struct counter_session *session, enum pmu_use use)
-{
-    session->uses_pmu = use == PMU_ALWAYS;
-    session->no_pmu = session->cores.may_have_pmu ? not_asked_for : refusal_no_pmu;
-    if (use == PMU_IF_IT_COUNTS_FLOPS && session->cores.may_have_pmu)
-        return probe_flops(session);
+    session->no_pmu.reason = "this PMU cannot count FLOPs, so it was not used";
     return NULL;
 }
 
 static bool counted_by(const struct definition *quantity, enum reading_source source)
 {
     return quantity->sources & 1U << source;
+}
+
+// Takes the PMU if it counts `name`, and exact counting does not. A simulated count does not do in
+// its place: whoever names it on such a machine wants the real one.
+static struct error *take_pmu_for(struct counter_session *session, const char *name)
+{
+    struct plan *plan = &session->plan;
+    const struct definition *quantity = catalog_find(plan->catalog, name);
+    if (session->uses_pmu || (quantity && (counted_by(quantity, READING_EXACT) ||
+                                           !counted_by(quantity, READING_HARDWARE))))
+        return NULL;
+    if (!quantity) {
+        CLEANUP(plan_deinit) struct plan trial = {.catalog = plan->catalog, .cores = plan->cores};
+        TRY(plan_add_event(&trial, name, &not_asked_for));
+        if (trial.measures.items[0].refusal.reason != not_asked_for.reason)
+            return NULL; // the kernel counts it
+    }
+    struct reading reading;
+    TRY(probe_name(plan->catalog, plan->cores, name, &plan->arena, &reading));
+    session->uses_pmu = reading_is_present(reading);
+    if (!session->uses_pmu && !quantity)
+        session->no_pmu = (struct refusal){reading.reason, reading.remedy};
+    return NULL;
+}
+
+static struct error *take_pmu_if_needed(struct counter_session *session,
+                                        const struct event_set *named_set, const name_list *events)
+{
+    const struct catalog *catalog = session->plan.catalog;
+    CLEANUP(name_list_deinit) name_list asked = {0};
+    CLEANUP(name_list_deinit) name_list of_set = {0};
+    array_for_each (event, events)
+        catalog_inputs(catalog, *event, &asked);
+    array_for_each (name, &asked)
+        TRY(take_pmu_for(session, *name));
+    if (!named_set)
+        return NULL;
+    array_for_each (event, &named_set->events)
+        catalog_inputs(catalog, *event, &of_set);
+    array_for_each (metric, &named_set->metrics)
+        catalog_inputs(catalog, (*metric)->name, &of_set);
+    // Nearly every set has cycles, which are no reason to give up exact counts. A mistake in a set
+    // is named later, with its place.
+    array_for_each (name, &of_set)
+        if (strcmp(*name, "cycles") != 0)
+            error_destroy(take_pmu_for(session, *name));
+    return NULL;
+}
+
+static struct error *choose_source(struct counter_session *session, enum pmu_use use,
+                                   const struct event_set *named_set, const name_list *events)
+{
+    session->uses_pmu = use == PMU_ALWAYS;
+    session->no_pmu = session->cores.may_have_pmu ? not_asked_for : refusal_no_pmu;
+    if (use == PMU_ALWAYS || use == PMU_NEVER || !session->cores.may_have_pmu)
+        return NULL;
+    if (use == PMU_IF_IT_COUNTS_FLOPS)
+        TRY(probe_flops(session));
+    return take_pmu_if_needed(session, named_set, events);
 }
 
 static struct error *add_inputs(struct counter_session *session, const char *name)
@@ -108,13 +158,14 @@ static struct error *make_plan(struct counter_session *session,
 {
     const struct event_set *set;
     TRY(catalog_find_set(request->catalog, request->set ?: CATALOG_DEFAULT_SET, &set));
-    TRY(choose_source(session, request->pmu_use));
 
     CLEANUP(name_list_deinit) name_list events = {0};
     for (size_t i = 0; i < request->event_list_count; i++)
         name_list_split(&events, request->event_lists[i], &session->plan.arena);
     if (request->event_list_count && events.count == 0)
         return error_create("the list of events is empty");
+    bool is_named = request->set && !request->is_default_set;
+    TRY(choose_source(session, request->pmu_use, is_named ? set : NULL, &events));
     // Named events come first: they are the last to be refused for want of descriptors.
     array_for_each (event, &events)
         TRY(add_inputs(session, *event));

@@ -10,7 +10,8 @@
 #include "catalog/catalog.h"
 
 enum pmu_use {
-    PMU_IF_IT_COUNTS_FLOPS, // --counters=auto, where there is a translator to fall back on
+    PMU_IF_NEEDED,          // --counters=auto, where there is a translator: for what the user names
+    PMU_IF_IT_COUNTS_FLOPS, // the same in a traced run, which is not translated; or if needed
     PMU_ALWAYS,             // --counters=hardware
     PMU_NEVER,              // --counters=exact or off; software events are still counted
 };
@@ -18,6 +19,7 @@ enum pmu_use {
 struct counter_request {
     const struct catalog *catalog;  // outlives the session
     const char *set;                // NULL: the default set
+    bool is_default_set;            // it is an older tool's, and the user has not named it
     const char *const *event_lists; // the arguments of -e as typed, commas and all
     size_t event_list_count;
     enum pmu_use pmu_use;

@@ -57,6 +57,10 @@ static struct reading imagine_quantity(const struct imagined_run *run,
         return reading_absent("no source measures it", NULL);
     if (quantity->sources & 1U << READING_KERNEL)
         return reading_of(0, READING_KERNEL);
+    // These two come with exact counts.
+    for (enum reading_source source = READING_SAMPLED; source <= READING_SIMULATED; source++)
+        if (HAS_TRANSLATOR && run->counters == READING_EXACT && quantity->sources & 1U << source)
+            return reading_of(0, source);
     if (quantity->sources & 1U << READING_HARDWARE &&
         (run->counters == READING_HARDWARE || !(quantity->sources & 1U << READING_EXACT))) {
         struct reading reading = survey_probe(run->survey, quantity->name);

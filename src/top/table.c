@@ -11,11 +11,12 @@ struct table {
     bool explains;
 };
 
-// Scripts read veperf's figures, so they carry no marks; and on an engine, it gives 0 for 0/0.
+// Scripts read veperf's figures, so only the simulated ones carry a mark; and on an engine, it
+// gives 0 for 0/0.
 static struct cell_text cell_of(const struct table *table, enum task_column column,
                                 struct reading reading, bool on_engine)
 {
-    if (!table->is_veperf)
+    if (!table->is_veperf || (!reading.reason && reading.source == READING_SIMULATED))
         return column_cell(column, reading, on_engine);
     if (reading.reason && !on_engine)
         return (struct cell_text){"n/a"};

@@ -17,6 +17,7 @@ static const struct command_line line = {
             "  MFLOPS      FLOPs per user second       PORTCONF    time in port conflicts\n"
             "  AVGVL       mean vector length          VLLCHIT     loads that hit the last cache\n"
             "\n"
+            "~ marks an estimate from the simulation of a job under 'fathom run'.\n"
             "'fathom top --why' gives each figure's source, and says why one is n/a.\n"
             "\n"
             "Examples:\n"

@@ -3,25 +3,27 @@
 from made_profile import SECOND, MadeProfile
 
 GIGA = 10**9
+SIMULATED = "l1d_misses", "l2_misses", "dram_read_bytes", "dram_write_bytes"
 # Of one core and of all four: the bandwidth of memory does not grow with them.
 LEVELS = {"L1": (1 << 15, 200, 800), "L3": (1 << 25, 80, 320), "memory": (None, 20, 40)}
 
 
-def made(functions, cpu_seconds=2, resident=GIGA, roofs=True, source="exact"):
+def made(functions, cpu_seconds=2, roofs=True, source="exact"):
     """A run of two seconds, whose functions have their seconds and counts."""
     profile = MadeProfile()
     process = profile.process()
     thread = profile.thread(process, cpu_ns=cpu_seconds * SECOND)
-    profile.reading("max_rss_kb", resident // 1024, "kernel")
     totals = {}
     for name, (seconds, counts) in functions.items():
         location = profile.location(name)
-        profile.count(location, source, **counts)
+        profile.count(location, source, **{k: v for k, v in counts.items() if k not in SIMULATED})
+        profile.count(location, "simulated", **{k: v for k, v in counts.items() if k in SIMULATED})
         profile.time(thread, [location], cpu=seconds)
         for quantity, value in counts.items():
             totals[quantity] = totals.get(quantity, 0) + value
     for quantity, value in totals.items():
         counted_by = "hardware" if source == "sampled" else source
+        counted_by = "simulated" if quantity in SIMULATED else counted_by
         profile.reading(quantity, value, counted_by, process=process, thread=thread)
     if roofs:
         add_roofs(profile)
@@ -51,9 +53,14 @@ def add_traffic(profile, gigabytes, background=0.001):
     profile.add("background", host=1, cpus=1, seconds=1, busy=0, **rates)
 
 
-def work(flops, gigabytes, bits=256, fused=1.0, instructions=None, **more):
+def work(flops, gigabytes, bits=256, fused=1.0, data_in=None, **more):
+    """With `data_in`, the simulation has found that all bytes come from that level."""
+    if data_in:
+        lines = 0 if data_in == "L1" else gigabytes / 64
+        more.update(l1d_misses=lines, l2_misses=lines, dram_write_bytes=0,
+                    dram_read_bytes=gigabytes if data_in == "memory" else 0)
     accesses = gigabytes * 8 / bits
     counts = dict(flops=flops, fma_operations=fused * flops / 2, load_bytes=gigabytes, **more)
-    counts.update(store_bytes=0, loads=accesses, instructions=instructions or 2 * accesses)
+    counts.update(store_bytes=0, loads=accesses, instructions=2 * accesses)
     counts["flops_scalar" if bits == 64 else f"flops_{bits}"] = flops
     return {name: round(value * GIGA) for name, value in counts.items()}

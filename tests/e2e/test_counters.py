@@ -44,11 +44,11 @@ def replay(modalias=ZEN3, **pmus):
     return {**os.environ, "FATHOM_SYSFS_ROOT": "sys", "FATHOM_DATA_PATH": "mine"}
 
 
-def add_mapping(flops):
+def add_mapping(flops, more=""):
     write(
         "mine/cpus/play.ini",
         f"[cpu play]\nmatch = amd-19-*\nevent instructions = {TASK_CLOCK}\nevent work = {flops}\n"
-        "instructions = instructions\nflops = 8 * work",
+        f"instructions = instructions\nflops = 8 * work\n{more}",
     )
 
 
@@ -79,32 +79,40 @@ def test_a_lone_thread_has_the_whole_count(perf_events):
 
 
 @x86_only
-@pytest.mark.parametrize("event", ["cycles", "cache-misses", "r01c7", "cpu/event=0x3c,umask=0/"])
+@pytest.mark.parametrize("event", ["l1i_misses", "cache-misses", "r01c7", "cpu/event=0x3c,umask=0/"])
 def test_without_a_pmu_the_event_is_absent_and_the_run_goes_on(event):
     process, result = measure(*work(), flags=("-e", event), env=replay())
     assert process.returncode == 0
     assert "no PMU" in result["counts"][event]["reason"]
-    assert "no PMU" in result["metrics"]["ipc"]["reason"]
+    assert "no PMU" in result["metrics"]["l1i_mpki"]["reason"]
     assert result["counts"]["instructions"]["source"] == "exact"
 
 
 @x86_only
-def test_auto_takes_a_pmu_that_counts_flops(perf_events):
+@pytest.mark.parametrize("flags, source", [
+    ((), "exact"), (("-s", "flops"), "exact"), (("-e", "page-faults,loads"), "exact"),
+    (("-e", "itlb_misses"), "exact"), (("-s", "tlb"), "exact"),
+    (("-e", "cycles"), "hardware"), (("-s", "cache"), "hardware"), (("-e", "cpu/faults/"), "hardware"),
+    (("--trace",), "hardware"),
+])
+def test_auto_takes_the_pmu_only_for_what_is_named_and_needs_it(perf_events, flags, source):
+    """This PMU counts cycles and L1 misses, and nothing of the TLB."""
     environment = replay(cpu=None)
-    add_mapping(flops=TASK_CLOCK)
-    _, result = measure(*work(), flags=(), env=environment)
-    assert result["counts"]["flops"]["source"] == "hardware"
-    assert count(result, "flops") == 8 * count(result, "instructions")
-    assert "--counters=exact" in result["counts"]["load_bytes"]["remedy"]
+    add_mapping(flops=TASK_CLOCK, more="cycles = work\nl1d_misses = work")
+    _, result = measure(*work(), flags=flags, env=environment)
+    assert result["counts"]["instructions"]["source"] == source
+    if source == "hardware":
+        assert "--counters=exact" in result["counts"]["load_bytes"]["remedy"]
+    else:
+        assert result["counts"]["l1i_misses"]["remedy"] == "run with --counters=hardware"
 
 
 @x86_only
-def test_auto_leaves_a_pmu_whose_flop_event_stays_at_zero(perf_events):
+def test_a_trace_leaves_a_pmu_whose_flop_event_stays_at_zero(perf_events):
     environment = replay(cpu=None)
     add_mapping(flops=ALIGNMENT_FAULTS)
-    _, result = measure(*work(), flags=(), env=environment)
-    assert result["counts"]["flops"]["source"] == "exact"
-    assert "--counters=hardware" in result["counts"]["cycles"]["remedy"]
+    _, result = measure(*work(), flags=("--trace",), env=environment)
+    assert result["counters"] == "off"
 
 
 def test_the_first_process_is_not_charged_for_its_children(perf_events):
@@ -241,7 +249,7 @@ def test_list_promises_what_a_run_delivers():
     for name, reading in {**result["counts"], **result["metrics"]}.items():
         # These reasons are about the program, and not about the machine.
         works = reading["value"] is not None or any(
-            words in reading["reason"] for words in ("is zero", "no call of MPI"))
+            words in reading["reason"] for words in ("is zero", "no call of MPI", "bursts"))
         assert listed[name]["available"] == works, name
     assert {"1", "2", "3", "4", "default", "flops", "cache", "branch", "tlb"} <= set(listed)
 

@@ -1,5 +1,6 @@
 """hpmcount: HPM's options and layout."""
 
+import os
 import platform
 import re
 from pathlib import Path
@@ -36,17 +37,20 @@ def events(report):
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="needs the translator")
-def test_without_a_pmu_only_three_metrics_are_absent():
+def test_without_a_pmu_all_eleven_metrics_are_there():
     program = build("findings.c", "-fno-tree-vectorize", "-lm")
-    result = run(build("deny_perf.c"), HPMCOUNT, program, "triad")
+    result = run(build("deny_perf.c"), HPMCOUNT, program, "triad",
+                 env=os.environ | {"FATHOM_BURST_SPEED": "2"})
     assert (result.returncode, result.stderr) == (0, "")
     flops = int(result.stdout.split()[0])
     shown = values(result.stdout)
 
     assert len(shown) == 1 + 15 + 8 + 11
     assert list(shown)[-19:] == [f"PM_{event}" for event in EVENTS] + METRICS
-    assert [title for title in METRICS if shown[title] == "n/a"] == [METRICS[i] for i in (1, 5, 6)]
-    assert shown["PM_CYC"] == shown["Number of IPC messages sent"] == "n/a"
+    assert [title for title in list(shown)[-19:] if shown[title] == "n/a"] == []
+    assert re.findall(r"^ (\w+|\S.*?)(?: \(.*\))? *:.* \(estimate\)$", result.stdout, re.M) == [
+        "PM_CYC", "PM_TLB_MISS", *(METRICS[i] for i in (1, 5, 6))]
+    assert shown["Number of IPC messages sent"] == "n/a"
     assert int(shown["PM_FPU0_CMPL"]) + int(shown["PM_FPU1_CMPL"]) == flops
 
     wall = float(shown["Total execution time (wall clock time)"])

@@ -56,7 +56,7 @@ def test_reports_are_complete_after_terminate(program, launcher):
     assert outer["file"] == "sections.c, lines: %d <--> %d" % lines
     assert (outer["task"], outer["Count"], inner["Count"]) == (7, "1", "10")
     assert inner["Floating point instructions + FMAs"] == "0.010 M"
-    assert inner["PM_CYC"] == inner["Instructions per cycle"] == "n/a"
+    assert "(estimate)" in inner["PM_CYC"] and "(estimate)" in inner["Instructions per cycle"]
     assert "Average duration" in inner and "Standard deviation" in inner
     assert "Average duration" not in outer and "Exclusive duration" not in nap
 
@@ -65,7 +65,7 @@ def test_reports_are_complete_after_terminate(program, launcher):
     assert text.number(1, "Exclusive duration") == pytest.approx(wall[0] - wall[1] - wall[2], 1e-3)
     assert float(re.search(r"\(wall time\): (\S+)", text.head)[1]) >= wall[0]
     assert re.search(r"Maximum resident set size : \d+ Kbytes", text.head)
-    assert "n/a PM_CYC" in text.head
+    assert "cycles are CPU time at a measured" in text.head
 
     profile = report(only("*.viz"))
     assert profile["complete"]

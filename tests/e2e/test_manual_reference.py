@@ -40,10 +40,15 @@ def test_every_metric_is_there_with_its_formula_and_the_sources_of_its_inputs():
     sources = {name: set(row[-1].split(", ")) for name, row in (rows | table("Quantity")).items()}
     for name, (formula, unit, _) in rows.items():
         assert (formula, unit) == (f"`{metrics[name]['formula']}`", metrics[name].get("unit") or "")
-        inputs = re.findall(r"\b[a-z]\w+", formula)
+        inputs = re.findall(r"\b[a-z]\w+\b(?!\()", formula)
         if "else" not in inputs:
             counted = [sources[word] for word in inputs if sources[word] != {"kernel"}]
-            assert sources[name] == set.intersection(*counted or [{"kernel"}]), name
+            # The clock and the simulation go with exact counts.
+            beside_exact = {"sampled", "simulated"}
+            estimated = beside_exact & set().union(*counted)
+            if not all(each & (beside_exact | {"exact"}) for each in counted):
+                estimated = set()
+            assert sources[name] == set.intersection(*counted or [{"kernel"}]) | estimated, name
 
 
 def test_every_set_is_there():

@@ -124,7 +124,11 @@ def test_the_self_check_passes_exact_counts_and_names_what_it_could_not_check():
     result = Machine(0, 6, 0x3F).fathom("mem", "--check", "--counters=exact", "--json")
     outcome = json.loads(result.stdout)
     assert (result.returncode, outcome["verdict"]) == (0, "pass")
-    absent, *counts = outcome["checks"]
+    absent, *others = outcome["checks"]
+    counts, simulated = others[:10], others[10:]
+    array = simulated[1]["expected"] / 4
+    assert [(check["of"], check["measured"] / array) for check in simulated] == [
+        ("simulation", approx(arrays, rel=0.001)) for arrays in (6, 4, 10, 4)]
     assert absent["passed"] is None and "no memory controllers" in absent["reason"]
     assert [check["name"] for check in counts] == 2 * [
         "flops", "loads", "stores", "load_bytes", "store_bytes"

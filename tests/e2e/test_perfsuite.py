@@ -50,7 +50,9 @@ def test_report_is_complete_after_stop(program, launcher):
     assert len(files()) == 1 + bool(launcher)
     report = Hwpcreport("out.*.xml")
     assert report.counts["PAPI_FP_OPS"] == report.counts["PAPI_FP_INS"] == 3000
-    assert list(report.absent) == ["PAPI_TOT_CYC"] and report.absent["PAPI_TOT_CYC"]
+    assert not report.absent and report.counts["PAPI_TOT_CYC"] > 0
+    assert [event.get("name") for event in report.root.iter("hwpcevent")
+            if event.get("estimate")] == ["PAPI_TOT_CYC"]
     assert counts_in(read) == {**report.counts, "PAPI_TOT_CYC": -1}
     assert 0 < report.cpu_seconds() <= float(report.text("wallclock"))
     assert only(f"out.{report.text('pid')}.xml")

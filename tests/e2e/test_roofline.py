@@ -18,24 +18,24 @@ def point_of(profile, name="f"):
 
 
 @pytest.mark.parametrize(
-    "counts, run, bound, level, percent_of_roof, speedup",
+    "counts, bound, level, percent_of_roof, speedup",
     [
-        (work(72, 100), {}, "compute", None, 75, 48 / 36),
-        (work(9, 8, bits=64, fused=0), {}, "compute", None, 75, 48 / 4.5),
-        (work(3, 8, bits=64, fused=0, divide_operations=2), {}, "compute", None, 133.3, 32),
-        (work(2.5, 30), {}, "memory", "memory", 75, 80 / 15),
-        (work(2.5, 30), {"resident": 1 << 14}, "latency", None, 7.5, 200 / 15),
-        (work(10, 120), {}, "cache", "L3", 75, 200 / 60),
-        (work(25, 300), {}, "cache", "L1", 75, 200 / 150),
-        (work(6, 80, bits=64), {}, "cache", "L1", 80, 200 / 40),
-        (work(2.5, 30, instructions=14), {}, "latency", None, 7.5, 200 / 15),
-        (work(0.25, 3), {}, "latency", None, 7.5, 20 / 1.5),
+        (work(72, 100), "compute", None, 75, 48 / 36),
+        (work(9, 8, bits=64, fused=0), "compute", None, 75, 48 / 4.5),
+        (work(3, 8, bits=64, fused=0, divide_operations=2), "compute", None, 133.3, 32),
+        (work(2.5, 30, data_in="memory"), "memory", "memory", 75, 80 / 15),
+        (work(2.5, 30, data_in="L1"), "latency", None, 7.5, 200 / 15),
+        (work(10, 120, data_in="L3"), "cache", "L3", 75, 200 / 60),
+        (work(25, 300), "cache", "L1", 75, 200 / 150),
+        (work(6, 80, bits=64), "cache", "L1", 80, 200 / 40),
+        (work(0.25, 3, data_in="memory"), "latency", None, 7.5, 20 / 1.5),
     ],
 )
-def test_what_bounds_a_function(counts, run, bound, level, percent_of_roof, speedup):
-    profile = made({"f": (2, counts)}, **run)
+def test_what_bounds_a_function(counts, bound, level, percent_of_roof, speedup):
+    profile = made({"f": (2, counts)})
     point = point_of(profile)
-    assert (point["bound"], point["level"], point["bytes_of"]) == (bound, level, "core")
+    assert (point["bound"], point["level"]) == (bound, level)
+    assert point["bytes_of"] == ("dram" if bound == "memory" else "core")
     assert point["flops_per_byte"] == approx(counts["flops"] / counts["load_bytes"])
     assert point["percent_of_peak"] == approx(100 * counts["flops"] / 2 / (48 * GIGA))
     assert point["percent_of_roof"] == approx(percent_of_roof, rel=0.001)
@@ -46,8 +46,20 @@ def test_what_bounds_a_function(counts, run, bound, level, percent_of_roof, spee
     assert f"{speedup:.1f} times as fast" in finding["message"]
 
 
+def test_each_level_has_its_own_traffic_and_none_is_guessed():
+    counts = work(2.5, 30, l1d_misses=20 / 64, l2_misses=10 / 64, dram_read_bytes=4,
+                  dram_write_bytes=1)
+    profile = made({"f": (1, counts), "g": (1, work(1.2, 15))})
+    assert [(level["level"], level["source"], level["flops_per_byte"], level["percent_of_roof"])
+            for level in point_of(profile)["levels"]] == [
+        ("L1", "exact", approx(2.5 / 30), approx(15)), ("L2", "simulated", 2.5 / 20, None),
+        ("L3", "simulated", 2.5 / 10, approx(12.5)), ("memory", "simulated", 2.5 / 5, approx(25))]
+    assert point_of(profile, "g")["bound"] is point_of(profile, "g")["level"] is None
+    assert "traffic of some level is unknown" in text(profile.path, "--roofline")
+
+
 def test_busy_cores_share_the_memory_roof():
-    profile = made({"f": (8, work(6, 72))}, cpu_seconds=8)
+    profile = made({"f": (8, work(6, 72, data_in="memory"))}, cpu_seconds=8)
     roofline = report(profile.path)["roofline"]
     assert roofline["busy_cores"] == 4
     assert roofline["roofs"]["bytes_per_second"][-1]["per_busy_core"] == 10 * GIGA
@@ -61,7 +73,7 @@ def test_single_precision_has_its_own_peak():
 
 
 def test_the_reports_give_the_share_of_peak_and_label_the_bytes():
-    profile = made({"f": (1, work(36, 50)), "g": (1, work(1.2, 15))})
+    profile = made({"f": (1, work(36, 50)), "g": (1, work(1.2, 15, data_in="memory"))})
     summary = text(profile.path, "--summary")
     assert_fits_one_screen(summary)
     assert "Share of peak*: 39% of a busy core's 48.0 GFLOP/s" in summary
@@ -106,11 +118,11 @@ def test_each_phase_gets_the_traffic_of_its_time():
     series("cpu_seconds", [(2, 3, 1)], function=2)
     first, second = point_of(profile, "f"), point_of(profile, "g")
     assert (first["dram_bytes"], first["bound"]) == (approx(15.75e9), "memory")
-    assert (second["dram_bytes"], second["bound"]) == (approx(0.25e9), "latency")
+    assert (second["dram_bytes"], second["bound"]) == (approx(0.25e9), None)
 
 
-def test_controllers_that_saw_only_noise_rule_out_memory():
-    profile = made({"f": (2, work(2.5, 30))})
+def test_noise_is_not_laid_on_the_program():
+    profile = made({"f": (2, work(2.5, 30, data_in="L1"))})
     add_traffic(profile, [0.0015, 0.0001])
     assert (point_of(profile)["bytes_of"], point_of(profile)["bound"]) == ("core", "latency")
     assert "noise" in text(profile.path, "--summary") and "neven" not in text(profile.path)
@@ -171,7 +183,7 @@ def test_a_run_is_placed_against_the_cached_peak():
         [r["one_core"] for r in peaks["bytes_per_second"]]
     )
     triad = named(whole["roofline"]["points"], "stream_triad")
-    assert triad["flops_per_byte"] == approx(1 / 12, rel=0.001) and triad["bound"]
+    assert triad["flops_per_byte"] == approx(1 / 12, rel=0.001) and triad["percent_of_peak"]
 
 
 @needs_translator
@@ -184,6 +196,6 @@ def test_regions_are_placed_by_their_own_counts():
     points = report("run.fathom")["roofline"]["points"]
     for label, flops_per_byte in {"triad": 2 / 24, "power": 16 / 16}.items():
         point = named([point for point in points if point["kind"] == "region"], label)
-        assert point["flops_per_byte"] == approx(flops_per_byte, rel=0.001)
-        assert point["bound"] and point["percent_of_peak"] > 0
+        assert point["levels"][0]["flops_per_byte"] == approx(flops_per_byte, rel=0.001)
+        assert point["percent_of_peak"] > 0
     assert "region triad" in text("run.fathom", "--roofline")

@@ -149,6 +149,8 @@ export interface RooflinePoint extends Place, Marks {
   seconds: Maybe;
   precision: string | null;
   bytes_of: string | null;
+  levels: { level: string; source: string; estimate: boolean; flops_per_byte: Maybe }[];
+  level: string | null;
   flops_per_byte: Maybe;
   flops_per_second: Maybe;
   percent_of_peak: Maybe;

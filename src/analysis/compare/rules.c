@@ -72,6 +72,14 @@ static struct error *check_side(struct diff *diff, const struct rule *rule,
     if (reading.partial)
         return error_create("in %s, %s covers only a part of the run", run->analysis->path,
                             rule->quantity);
+    if (reading.source == READING_SIMULATED && !run->analysis->simulation.is_full)
+        return error_create("in %s, %s is an estimate from bursts of simulation, which differs "
+                            "from run to run; use --simulate=full",
+                            run->analysis->path, rule->quantity);
+    if (run->analysis->simulation.clock_hz > 0 && reading_is_by_clock(reading))
+        return error_create("in %s, %s is an estimate from CPU time; use instructions or "
+                            "cpu_seconds, or --counters=hardware",
+                            run->analysis->path, rule->quantity);
     if (item_may_hold_spinning(item, rule->quantity))
         return error_create("in %s, %s may hold spin-waiting that cannot be told from work; use "
                             "exact counts of the run or of a function",
@@ -99,6 +107,12 @@ static struct error *measure(struct rule *rule, struct diff *diff)
         return error_create("one count is %s and the other %s",
                             reading_source_name(rule->change.before.source),
                             reading_source_name(rule->change.after.source));
+    const char *old_caches = runs[BEFORE].analysis->simulation.caches ?: "";
+    const char *new_caches = runs[AFTER].analysis->simulation.caches ?: "";
+    if (rule->change.before.source == READING_SIMULATED && strcmp(old_caches, new_caches) != 0)
+        return error_create("the runs simulated different caches, %s and %s; give both the same "
+                            "with --caches",
+                            old_caches, new_caches);
     return isnan(rule->change.amount) ? error_create("its value is no number") : NULL;
 }
 

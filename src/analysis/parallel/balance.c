@@ -32,7 +32,7 @@ struct distribution site_distribution(const struct parallel *parallel, const str
                                       const struct group *group)
 {
     const unsigned flags = DISTRIBUTE_LONGEST | DISTRIBUTE_TAKERS_ONLY;
-    struct distribution result = distribution_of(&site->spread, group, flags);
+    struct distribution result = distribution_of(&site->steady_spread, group, flags);
     if (!group->of_ranks || !(site->traits & CLASS_COLLECTIVE))
         return result;
     // The line with the most time stands for them all, and sites are in that order.
@@ -43,7 +43,7 @@ struct distribution site_distribution(const struct parallel *parallel, const str
             !has_none_of(&result, group, &other->spread))
             continue;
         CLEANUP(distribution_deinit)
-        struct distribution more = distribution_of(&other->spread, group, flags);
+        struct distribution more = distribution_of(&other->steady_spread, group, flags);
         for (size_t member = 0; member < result.count; member++)
             result.seconds[member] = fmax(result.seconds[member], more.seconds[member]);
         distribution_measure(&result);

@@ -104,7 +104,7 @@ static void judge_all_waits(const struct analysis *analysis, verdict_list *verdi
             !analysis->profile->processes.items[worker->process].complete)
             continue;
         double at_end = parallel->elapsed_seconds - seconds_from_ns(worker->elapsed_ns);
-        spread_add_worker(&waiting, i, worker->waiting_ns + ns_from_double(at_end * 1e9));
+        spread_add_worker(&waiting, i, worker->steady_waiting_ns + ns_from_double(at_end * 1e9));
         seconds_at_end += at_end;
     }
     CLEANUP(blame_search_deinit) struct blame_search search;

@@ -132,8 +132,12 @@ static void time_workers(struct team *team, const struct profile *profile, const
     CLEANUP_FREE struct worker_sums *sums = memory_zeroed(team->workers.count + 1, sizeof *sums);
     array_for_each (site, sites) {
         array_for_each (share, &site->spread) {
-            if (site->traits & CLASS_WAITS && !(site->traits & CLASS_DELAYS))
-                team->workers.items[share->worker].waiting_ns += share->ns;
+            if (site->traits & CLASS_WAITS && !(site->traits & CLASS_DELAYS)) {
+                struct worker *worker = &team->workers.items[share->worker];
+                worker->waiting_ns += share->ns;
+                worker->steady_waiting_ns +=
+                    site->steady_spread.items[share - site->spread.items].ns;
+            }
             if (site->traits & CLASS_STARTUP)
                 sums[share->worker].startup_ns += share->ns;
             else if (site->traits & CLASS_REGION)
@@ -154,6 +158,16 @@ static int compare_sites(const void *first, const void *second)
     return COMPARE(b->sums.ns, a->sums.ns) ?: by_place ?: strcmp(a->operation, b->operation);
 }
 
+// A burst slows some code more than other, so the waits in it are no sign of imbalance. Its calls
+// are taken to be like the rest, if those are many enough to tell.
+static uint64_t steady_ns(const struct profile_site_time *row)
+{
+    if (!row->slowed_calls || row->slowed_calls > row->calls / 2)
+        return row->total_ns;
+    return ns_from_double((double)less(row->total_ns, row->slowed_ns) * (double)row->calls /
+                          (double)(row->calls - row->slowed_calls));
+}
+
 site_list site_list_build(const struct profile *profile, struct team *team)
 {
     site_list sites = {0};
@@ -162,11 +176,13 @@ site_list site_list_build(const struct profile *profile, struct team *team)
         struct site *site = &sites.items[indexes[row->site]];
         call_sums_add(&site->sums, call_sums_of_row(row));
         spread_add(&site->spread, team, row->thread, row->total_ns);
+        spread_add(&site->steady_spread, team, row->thread, steady_ns(row));
         *array_push(&site->rows) = row;
     }
     size_t kept = 0;
     array_for_each (site, &sites) {
         spread_settle(&site->spread);
+        spread_settle(&site->steady_spread);
         if (site->rows.count)
             sites.items[kept++] = *site;
     }
@@ -180,6 +196,7 @@ void site_list_deinit(site_list *sites)
 {
     array_for_each (site, sites) {
         array_deinit(&site->spread);
+        array_deinit(&site->steady_spread);
         array_deinit(&site->rows);
     }
     array_deinit(sites);

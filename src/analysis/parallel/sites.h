@@ -38,6 +38,7 @@ struct site {
     unsigned line;
     struct call_sums sums;
     share_list spread;
+    share_list steady_spread; // as it would be without the bursts of simulation
     ARRAY(const struct profile_site_time *) rows;
 };
 

@@ -24,9 +24,10 @@ struct worker {
 
     // Between the start-up of the parallel runtime and its end.
     uint64_t elapsed_ns;
-    uint64_t computation_ns; // in no operation, and not idle
-    uint64_t waiting_ns;     // in operations that wait for others
-    uint64_t idle_ns;        // an OpenMP thread between parallel regions
+    uint64_t computation_ns;    // in no operation, and not idle
+    uint64_t waiting_ns;        // in operations that wait for others
+    uint64_t steady_waiting_ns; // the same, as it would be without the bursts of simulation
+    uint64_t idle_ns;           // an OpenMP thread between parallel regions
 };
 
 struct team {

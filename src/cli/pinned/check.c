@@ -18,6 +18,8 @@ enum {
     LENGTH = 1 << 16,
     FEW_REPEATS = 100,
     MANY_REPEATS = 400,
+    FEW_SIMULATED_REPEATS = 2,
+    MANY_SIMULATED_REPEATS = 10,
     MOST_COUNTS = 8,
 };
 
@@ -43,6 +45,33 @@ static void check_counts(const char *counters, bool streaming, struct arena *are
                           checks);
 }
 
+// Every access is simulated, on caches so small that no array stays in them.
+static void simulate_stream(bool streaming, unsigned repeats, struct arena *arena,
+                            struct reading *readings)
+{
+    const char *command[] = {"--simulate=full",
+                             "--caches=8K:8,32K:8,128K:16",
+                             arena_keep(arena, install_path("libexec/fathom/stream")),
+                             arena_format(arena, "%d", LENGTH),
+                             arena_format(arena, "%u", repeats),
+                             streaming ? "streaming" : "plain",
+                             NULL};
+    trial_run_program("exact", command, model_simulated, arena, readings);
+}
+
+static void check_simulation(bool streaming, struct arena *arena, check_list *checks)
+{
+    struct reading few[MOST_COUNTS], many[MOST_COUNTS];
+    simulate_stream(streaming, FEW_SIMULATED_REPEATS, arena, few);
+    simulate_stream(streaming, MANY_SIMULATED_REPEATS, arena, many);
+    struct stream_work work = {(double)LENGTH * (MANY_SIMULATED_REPEATS - FEW_SIMULATED_REPEATS),
+                               streaming};
+    for (size_t i = 0; model_simulated[i]; i++)
+        model_check_simulated(work, model_simulated[i],
+                              reading_derive(many[i].value - few[i].value, many[i], few[i]),
+                              checks);
+}
+
 static struct error *check_controllers(struct memory_meter *meter, struct arena *arena,
                                        check_list *checks)
 {
@@ -64,6 +93,11 @@ static struct error *check_all(const struct catalog *catalog, bool json, const c
     progress_begin("checking the counts");
     check_counts(counters, true, &arena, &checks);
     check_counts(counters, false, &arena, &checks);
+    if (HAS_TRANSLATOR && strcmp(counters, "hardware") != 0) {
+        progress_begin("checking the simulation");
+        check_simulation(true, &arena, &checks);
+        check_simulation(false, &arena, &checks);
+    }
     progress_end();
     *passed = strcmp(checks_verdict(&checks), "pass") == 0;
 

@@ -3,7 +3,9 @@
 #include <fnmatch.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "collect/regions/events.h"
+#include "collect/simulation/parts.h"
 #include "collect/trace/rows.h"
 
 enum {
@@ -92,6 +94,8 @@ static struct profile_region_time time_of(const struct region_figures *figures)
         .pair_ns = figures->pair_ns,
         .overhead_ns = figures->overhead_ns,
         .left_open = figures->open_calls,
+        .slowed_calls = figures->slowed_calls,
+        .slowed_ns = figures->slowed_ns,
     };
 }
 
@@ -115,6 +119,42 @@ static void add_exact_counts(const struct region_row *row, bool partial)
                                   .partial = partial,
                               });
     }
+}
+
+static void add_simulated_counts(const struct region_row *row, const struct job *job,
+                                 const struct image_thread *thread, bool partial)
+{
+    const struct region_figures *figures = row->figures;
+    if (!simulation_is_on(&job->simulation) || !figures->has_exact)
+        return;
+    struct simulated_sum sum = estimate_of_part(&figures->observed, &figures->exact, thread,
+                                                job->simulation.choice == SIMULATE_FULL);
+    simulated_sum_write(&sum, row->writer, row->scope, partial);
+    // The bursts do not follow a short region's accesses, so there the calls tell their share.
+    double share = figures->observed.accesses
+                       ? share_in_bursts(&figures->observed, &figures->exact)
+                       : (double)figures->slowed_calls / (double)figures->calls;
+    uint64_t added_ns = time_added_by_bursts(figures->cpu_ns, figures->observed.burst_ns, share);
+    if (added_ns)
+        profile_add_seconds(row->writer, row->scope,
+                            &(struct profile_count){.quantity = "simulation_seconds",
+                                                    .source = "kernel",
+                                                    .estimate = true},
+                            seconds_from_ns(added_ns));
+}
+
+// NULL if it is not known.
+static const struct image_thread *thread_of(struct region_rows *rows, const struct image *image,
+                                            int32_t tid)
+{
+    // Regions come thread by thread, more or less, so the search starts at the last one's.
+    for (size_t tried = 0; tried < image->threads.count; tried++, rows->last_thread++) {
+        const struct image_thread *thread =
+            &image->threads.items[rows->last_thread % image->threads.count];
+        if (thread->tid == tid)
+            return thread;
+    }
+    return NULL;
 }
 
 static void add_event_reading(void *context, const struct counter_reading *counter)
@@ -171,8 +211,9 @@ static void add_region(struct region_rows *rows, const struct process_rows *writ
     bool went_native = false;
     array_for_each (note, &image->notes)
         went_native |= !*note->program;
-    add_exact_counts(&row,
-                     went_native || image->facts.lost_data || figures->flags & REGION_MISSED_EXACT);
+    bool partial = went_native || image->facts.lost_data || figures->flags & REGION_MISSED_EXACT;
+    add_exact_counts(&row, partial);
+    add_simulated_counts(&row, written->job, thread_of(rows, image, figures->tid), partial);
     if (rows->counters && region->events.count)
         region_events_read(rows->counters, region->events.items, region->events.count, figures,
                            add_event_reading, &row);

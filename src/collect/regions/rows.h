@@ -8,6 +8,7 @@ struct region_rows {
     struct symbolizer *symbolizer;
     const struct counter_session *counters; // NULL when recovering
     struct misuse_notes misuse;
+    size_t last_thread; // in the image whose region was written last
 };
 
 // Call it before any module_place.

@@ -48,10 +48,15 @@ static void record_total(struct run_series *series, size_t quantity, double tota
     series_add_count(&series->series, quantity, gain, source);
 }
 
-static void add_counts(struct exact_counts *sum, const struct exact_counts *more)
+static void add_thread(struct series_bursts *sum, const struct observed_thread *observed)
 {
-    for (size_t i = 0; i < SERIES_COUNTED; i++)
-        sum->of[exact_quantities[i]] += more->of[exact_quantities[i]];
+    observed_thread_add_gain(&sum->observed, observed, &(struct observed_thread){0});
+}
+
+static void add_counts(struct series_bursts *sum, const struct exact_counts *more)
+{
+    for (size_t q = 0; q < EXACT_QUANTITY_COUNT; q++)
+        sum->counts.of[q] += more->of[q];
 }
 
 static void read_exact(struct run_series *series, const image_list *ended,
@@ -59,18 +64,26 @@ static void read_exact(struct run_series *series, const image_list *ended,
 {
     while (series->ended_images < ended->count) {
         const struct image *image = &ended->items[series->ended_images++];
-        array_for_each (thread, &image->threads)
+        array_for_each (thread, &image->threads) {
             add_counts(&series->ended, &thread->counts);
+            add_thread(&series->ended, &thread->observed);
+        }
     }
-    struct exact_counts totals = series->ended;
+    struct series_bursts totals = series->ended, gain = {0};
     array_for_each (ledger, live) {
         if (ledger->reader->header.mode != LEDGER_MODE_TRANSLATED)
             continue;
         error_destroy(ledger_totals_update(ledger->totals, ledger->reader));
         add_counts(&totals, &ledger->totals->sum);
+        array_for_each (thread, &ledger->reader->threads)
+            if (thread->record.simulated.accesses)
+                add_thread(&totals, &thread->record.simulated);
     }
-    for (size_t i = 0; totals.of[EXACT_INSTRUCTIONS] && i < SERIES_COUNTED; i++)
-        record_total(series, i, (double)totals.of[exact_quantities[i]], "exact");
+    for (size_t i = 0; totals.counts.of[EXACT_INSTRUCTIONS] && i < SERIES_COUNTED; i++)
+        record_total(series, i, (double)totals.counts.of[exact_quantities[i]], "exact");
+    series_bursts_add_gain(&gain, &totals, &series->recorded_bursts);
+    series_bursts_add_gain(&series->recorded_bursts, &gain, &(struct series_bursts){0});
+    series_add_bursts(&series->series, &gain);
 }
 
 static void add_session(struct counter_session *session, double totals[SERIES_COUNTED])

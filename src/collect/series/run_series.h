@@ -14,7 +14,8 @@ struct run_series {
     const struct rank_counters *local_ranks;
     uint64_t due_ns;
     double recorded[SERIES_QUANTITY_COUNT];
-    struct exact_counts ended; // of the first `ended_images`
+    struct series_bursts recorded_bursts;
+    struct series_bursts ended; // of the first `ended_images`
     size_t ended_images;
     struct map module_numbers;
     ARRAY(struct module *) modules;

@@ -71,10 +71,19 @@ static void add_place(struct series *series, place_time_list *times, struct plac
         thin(series, times);
 }
 
+void series_bursts_add_gain(struct series_bursts *sum, const struct series_bursts *now,
+                            const struct series_bursts *before)
+{
+    observed_thread_add_gain(&sum->observed, &now->observed, &before->observed);
+    for (size_t q = 0; q < EXACT_QUANTITY_COUNT; q++)
+        sum->counts.of[q] += now->counts.of[q] - MIN_OF(before->counts.of[q], now->counts.of[q]);
+}
+
 static void absorb(struct series *series, struct series_stretch *into, struct series_stretch *next)
 {
     into->end_ns = next->end_ns;
     into->counted |= next->counted;
+    series_bursts_add_gain(&into->bursts, &next->bursts, &(struct series_bursts){0});
     for (size_t i = 0; i < SERIES_QUANTITY_COUNT; i++)
         into->counts[i] += next->counts[i];
     for (size_t kind = 0; kind < SERIES_TIME_COUNT; kind++)
@@ -119,6 +128,19 @@ void series_add_count(struct series *series, size_t quantity, double value, cons
     series->sources[quantity] = source;
 }
 
+void series_add_bursts(struct series *series, const struct series_bursts *gain)
+{
+    series_bursts_add_gain(&last_stretch(series)->bursts, gain, &(struct series_bursts){0});
+}
+
+double series_cpu_ns(const struct series_stretch *stretch)
+{
+    double ns = (double)stretch->bursts.observed.burst_ns;
+    array_for_each (time, &stretch->times[SERIES_ON_CPU])
+        ns += time->ns;
+    return ns;
+}
+
 void series_add_time(struct series *series, enum series_time kind, struct place_time time,
                      uint64_t end_ns)
 {
@@ -159,9 +181,8 @@ static int compare_times(const void *a, const void *b)
     return COMPARE(((const struct place_time *)b)->ns, ((const struct place_time *)a)->ns);
 }
 
-// Returns all of that kind of time.
-static double write_functions(struct series_output *output, const struct series_stretch *stretch,
-                              enum series_time kind)
+static void write_functions(struct series_output *output, const struct series_stretch *stretch,
+                            enum series_time kind)
 {
     place_time_list functions = {0};
     array_for_each (time, &stretch->times[kind]) {
@@ -171,7 +192,7 @@ static double write_functions(struct series_output *output, const struct series_
             *function = (uint64_t)output->function_of(output->context, time->place);
         *array_push(&functions) = (struct place_time){*function, time->ns};
     }
-    double total = sum_by_place(&functions);
+    sum_by_place(&functions);
     array_sort(&functions, compare_times);
     functions.count = MIN_OF(functions.count, SERIES_MOST_FUNCTIONS);
     array_for_each (function, &functions) {
@@ -184,7 +205,6 @@ static double write_functions(struct series_output *output, const struct series_
             write_point(output, stretch, row, function->ns / 1e9);
     }
     array_deinit(&functions);
-    return total;
 }
 
 void series_write(const struct series *series, struct profile_writer *writer, profile_id host,
@@ -201,12 +221,12 @@ void series_write(const struct series *series, struct profile_writer *writer, pr
             if (stretch->counted & 1U << i)
                 write_point(&output, stretch, row, stretch->counts[i]);
         }
-        double cpu_ns = write_functions(&output, stretch, SERIES_ON_CPU);
+        write_functions(&output, stretch, SERIES_ON_CPU);
         write_functions(&output, stretch, SERIES_BLOCKED);
         if (has_cpu_time)
             write_point(&output, stretch,
                         (struct profile_series){.quantity = "cpu_seconds", .source = "kernel"},
-                        cpu_ns / 1e9);
+                        series_cpu_ns(stretch) / 1e9);
     }
     map_deinit(&output.functions);
 }

@@ -3,7 +3,9 @@
 #pragma once
 
 #include "base/array.h"
+#include "isa/class.h"
 #include "profile/writer.h"
+#include "simulate/observed.h"
 
 enum {
     SERIES_MOST_STRETCHES = 256,
@@ -31,12 +33,23 @@ struct place_time {
 
 typedef ARRAY(struct place_time) place_time_list;
 
+// What the simulation's counts of a stretch are worked out from, summed over threads.
+struct series_bursts {
+    struct observed_thread observed;
+    struct exact_counts counts;
+};
+
+// Adds what `now` has more than `before`, if anything.
+void series_bursts_add_gain(struct series_bursts *sum, const struct series_bursts *now,
+                            const struct series_bursts *before);
+
 struct series_stretch {
     uint64_t start_ns;
     uint64_t end_ns;
     double counts[SERIES_QUANTITY_COUNT];
     unsigned counted; // a bit for each
     place_time_list times[SERIES_TIME_COUNT];
+    struct series_bursts bursts;
 };
 
 // Starts as {.end_ns = the start of the run}.
@@ -54,10 +67,14 @@ void series_deinit(struct series *series);
 void series_extend(struct series *series, uint64_t now_ns);
 // Adds what was counted in the time that the last series_extend added.
 void series_add_count(struct series *series, size_t quantity, double value, const char *source);
+void series_add_bursts(struct series *series, const struct series_bursts *gain);
 // Adds one thread's time that ended at `end_ns`. A long wait is known only when it is over, and
 // reaches back over many stretches.
 void series_add_time(struct series *series, enum series_time kind, struct place_time time,
                      uint64_t end_ns);
+
+// Sampled, and in bursts of simulation, where no sample is taken.
+double series_cpu_ns(const struct series_stretch *stretch);
 
 // The function of a place that is not 0, or 0.
 typedef profile_id place_namer(void *context, uint64_t place);

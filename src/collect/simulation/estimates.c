@@ -78,6 +78,11 @@ static void add_access(struct estimation *estimation, size_t index,
     struct instruction_estimate *instruction = &estimation->estimates->instructions.items[index];
     const struct observed_access *observed = &record->observed;
     struct simulated_rates rates = rates_of_access(observed, is_full);
+    for (int level = 0; level < CACHE_LEVELS; level++) {
+        struct rate misses = rates.of[SIMULATED_L1_MISSES + level];
+        rates.of[SIMULATED_L1_STORE_MISSES + level] =
+            record->place.flags & ACCESS_READS ? (struct rate){misses.is_known, 0, 0} : misses;
+    }
     double times = record->place.form == ACCESS_REPEATED ? estimation->executed.items[index].units
                                                          : instruction->executions;
     if (!(times > 0))

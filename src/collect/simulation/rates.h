@@ -13,9 +13,18 @@ enum simulated_quantity {
     SIMULATED_HALF_LAST_MISSES, // if others took half of that cache
     SIMULATED_WRITTEN_BYTES,
     SIMULATED_TLB_MISSES,
+    // Of the first three, those of accesses that only write. They are not kept by code.
+    SIMULATED_L1_STORE_MISSES,
+    SIMULATED_L2_STORE_MISSES,
+    SIMULATED_LAST_STORE_MISSES,
     SIMULATED_MISPREDICTIONS, // the one that is of branches, not of accesses
     SIMULATED_QUANTITIES
 };
+
+static inline bool is_of_stores(enum simulated_quantity quantity)
+{
+    return quantity >= SIMULATED_L1_STORE_MISSES && quantity <= SIMULATED_LAST_STORE_MISSES;
+}
 
 struct rate {
     bool is_known;

@@ -19,6 +19,9 @@ static const struct output {
     {"dram_read_bytes", SIMULATED_LAST_MISSES, LINE_BYTES},
     {"dram_write_bytes", SIMULATED_WRITTEN_BYTES, 1},
     {"dram_read_bytes_half_llc", SIMULATED_HALF_LAST_MISSES, LINE_BYTES},
+    {"l1d_store_misses", SIMULATED_L1_STORE_MISSES, 1},
+    {"l2_store_misses", SIMULATED_L2_STORE_MISSES, 1},
+    {"llc_store_misses", SIMULATED_LAST_STORE_MISSES, 1},
 };
 
 bool class_is_predicted(const struct instruction_class *class)
@@ -78,6 +81,16 @@ static bool count_of(const struct simulated_sum *sum, const struct output *outpu
     return true;
 }
 
+size_t simulated_sum_counts(const struct simulated_sum *sum,
+                            struct profile_count counts[MOST_SIMULATED_COUNTS])
+{
+    _Static_assert(COUNT_OF(outputs) <= MOST_SIMULATED_COUNTS, "");
+    size_t known = 0;
+    for (const struct output *output = outputs; output < outputs + COUNT_OF(outputs); output++)
+        known += count_of(sum, output, &counts[known]);
+    return known;
+}
+
 void simulated_sum_write(const struct simulated_sum *sum, struct profile_writer *writer,
                          struct profile_scope scope, bool is_partial)
 {
@@ -95,7 +108,7 @@ void simulated_sum_write_for_code(const struct simulated_sum *sum, struct profil
 {
     struct profile_count count;
     for (const struct output *output = outputs; output < outputs + COUNT_OF(outputs); output++) {
-        if (count_of(sum, output, &count))
+        if (!is_of_stores(output->quantity) && count_of(sum, output, &count))
             profile_add_code_count(writer, table, owner, 0, &count);
     }
 }

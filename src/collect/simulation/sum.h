@@ -33,6 +33,13 @@ void simulated_sum_add(struct simulated_sum *sum, const struct simulated_sum *mo
 bool simulated_sum_estimate(const struct simulated_sum *sum, enum simulated_quantity quantity,
                             struct simulated_part *estimate);
 
+enum {
+    MOST_SIMULATED_COUNTS = 16
+};
+
+// Gives what is known of the profile's simulated quantities, and how many that is.
+size_t simulated_sum_counts(const struct simulated_sum *sum,
+                            struct profile_count counts[MOST_SIMULATED_COUNTS]);
 // Each writes what is known of the profile's simulated quantities.
 void simulated_sum_write(const struct simulated_sum *sum, struct profile_writer *writer,
                          struct profile_scope scope, bool is_partial);

@@ -26,6 +26,8 @@ struct site_figures {
     uint64_t total_ns;
     uint64_t min_ns;
     uint64_t max_ns;
+    uint64_t slowed_calls; // by bursts of simulation
+    uint64_t slowed_ns;
 };
 
 struct kept_transfer {

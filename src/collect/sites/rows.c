@@ -99,6 +99,8 @@ static void add_site(const struct process_rows *written, struct profile_scope sc
         .total_ns = figures->total_ns,
         .min_ns = figures->min_ns,
         .max_ns = figures->max_ns,
+        .slowed_calls = figures->slowed_calls,
+        .slowed_ns = figures->slowed_ns,
     };
     profile_add_site_time(writer, &time);
     trace_rows_name(written->trace, image,

@@ -3,6 +3,7 @@
 #include "exact/code/tracking.h"
 #include "exact/program_memory.h"
 #include "exact/sampler.h"
+#include "exact/simulation/progress.h"
 #include "loader/monitor_call.h"
 #include "loader/own_memory.h"
 
@@ -28,6 +29,22 @@ static void give_counts(struct thread *thread, uint64_t place)
     program_write(place, &source, sizeof(struct count_source *));
 }
 
+static void give_progress(struct thread *thread, uint64_t place)
+{
+    const struct burst_progress *progress = &thread->bursts.progress;
+    progress_catch_up(thread);
+    if (place)
+        program_write(place, &progress, sizeof(struct burst_progress *));
+}
+
+static void give_window(uint64_t place)
+{
+    struct burst_window window = {0};
+    program_read(&window, place, sizeof window);
+    progress_find_window(&window);
+    program_write(place, &window, sizeof window);
+}
+
 long library_call(struct thread *thread, const struct syscall *call)
 {
     uint64_t place = call->arguments[2];
@@ -47,6 +64,12 @@ long library_call(struct thread *thread, const struct syscall *call)
         break;
     case MONITOR_REQUEST_MEMORY:
         own_memory_include((const struct own_memory_list *)place);
+        break;
+    case MONITOR_REQUEST_BURSTS:
+        give_progress(thread, place);
+        break;
+    case MONITOR_REQUEST_WINDOW:
+        give_window(place);
         break;
     default:
         break;

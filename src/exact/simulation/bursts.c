@@ -3,6 +3,7 @@
 #include "base/macros.h"
 #include "base/raw_syscall.h"
 #include "exact/code/flush.h"
+#include "exact/simulation/progress.h"
 #include "exact/simulation/setup.h"
 #include "exact/simulation/simulator.h"
 #include "ledger/sample_timer.h"
@@ -32,6 +33,7 @@ static void look_again_at(struct thread *thread, uint64_t then_ns, uint64_t now_
 
 void bursts_begin_thread(struct thread *thread)
 {
+    progress_begin_thread(thread);
     // The child of a vfork shares the models' locks, and may be killed while it holds one.
     thread->bursts.is_due = simulation.mode == SIMULATION_FULL && !thread->group->sharing_parent;
     if (simulation.mode == SIMULATION_SAMPLED && !anchor.ns) {
@@ -89,10 +91,12 @@ static void look_ahead(struct thread *thread, uint64_t now_ns)
 static void look_at_clock(struct thread *thread)
 {
     uint64_t now_ns = raw_clock_ns(CLOCK_MONOTONIC);
-    if (thread->bursts.variant == VARIANT_PLAIN)
+    if (thread->bursts.variant == VARIANT_PLAIN) {
         look_ahead(thread, now_ns);
-    else
-        thread->bursts.is_due = now_ns >= thread->bursts.burst.end_ns;
+        return;
+    }
+    thread->bursts.is_due = now_ns >= thread->bursts.burst.end_ns;
+    thread_read_cpu_time(thread); // the time series follows the time in bursts
 }
 
 // The dispatcher may be in the middle of one of the functions here, and then looks for itself.
@@ -160,6 +164,7 @@ static void begin_burst(struct thread *thread, uint64_t now_ns)
     }
     bursts->simulator = simulator;
     bursts->variant = VARIANT_TRACED;
+    progress_note(thread);
     if (simulation.mode == SIMULATION_SAMPLED)
         look_again_at(thread, bursts->burst.end_ns, now_ns);
 }
@@ -172,6 +177,7 @@ static void end_burst(struct thread *thread, uint64_t now_ns)
     flush_allow(thread_self(), was_inside);
     thread_read_cpu_time(thread);
     bursts->variant = VARIANT_PLAIN;
+    progress_note(thread);
 }
 
 void bursts_switch(struct thread *thread)

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "ledger/burst_progress.h"
 #include "simulate/schedule.h"
 
 // Fragments come in two variants. Each leads only to fragments of its own.
@@ -25,4 +26,5 @@ struct thread_bursts {
     uint64_t deadline;           // in arch_ticks: when to look at the clock again; 0: never
     uint64_t start_cpu_ns;       // of the present burst
     uint64_t earlier_ns;         // CPU time in the bursts before it
+    struct burst_progress progress;
 };

@@ -126,6 +126,10 @@ static const struct traced_block *describe_block(const struct tracer *tracer,
                 describe_access(&tracer->instructions[i], operand, block->last_offset);
             block->accesses[block->access_count++] = access;
             block->words += access.words;
+            block->more_accesses +=
+                access.form == ACCESS_GATHERED
+                    ? access.lanes - 1
+                    : access.flags & ACCESS_READS && access.flags & ACCESS_WRITES;
             block->is_plain &= access.form == ACCESS_PLAIN && !(access.flags & ACCESS_STREAMS);
         }
     }

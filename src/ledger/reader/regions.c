@@ -16,8 +16,9 @@
 struct owner {
     const struct ledger_region_thread *record;
     uint64_t end_ns;
-    const struct exact_counts *counts; // at that end; NULL if they are not known
-    const struct exact_counts *origin; // what its running totals started from, or NULL
+    const struct exact_counts *counts;      // at that end; NULL if they are not known
+    const struct exact_counts *origin;      // what its running totals started from, or NULL
+    const struct observed_thread *observed; // at its end, if it has `counts`
 };
 
 struct visit {
@@ -185,6 +186,29 @@ static void take_exact(struct region_figures *figures, const struct owner *owner
     }
 }
 
+static void take_bursts(struct region_figures *figures, const struct tick_scale *scale,
+                        const struct owner *owner, const uint64_t *totals,
+                        const struct ledger_region_call *open)
+{
+    struct region_burst_words words;
+    if (!owner->record->exact_words)
+        return;
+    memcpy(&words, totals + EXACT_QUANTITY_COUNT, sizeof words);
+    figures->observed = words.observed;
+    figures->observed.burst_ns = tick_scale_duration_ns(scale, words.ticks);
+    figures->slowed_calls = MIN_OF(words.slowed_calls, figures->calls);
+    figures->slowed_ns = tick_scale_duration_ns(scale, words.slowed_ticks);
+    // The mean has the bursts in it, and no maximum is below the mean.
+    if (words.slowed_ticks && figures->calls)
+        figures->max_ns = MAX_OF(figures->max_ns,
+                                 (figures->wall_ns + figures->recursive_ns + figures->calls - 1) /
+                                     figures->calls);
+    if (open && open->is_followed && owner->observed) {
+        memcpy(&words, open->words + EXACT_QUANTITY_COUNT, sizeof words);
+        observed_thread_add_gain(&figures->observed, owner->observed, &words.observed);
+    }
+}
+
 static void take_events(struct region_event *events, const struct ledger_region_thread *thread,
                         const uint64_t *totals, const struct ledger_region_call *open)
 {
@@ -235,6 +259,7 @@ static struct error *visit_region(struct visit *visit, const struct reader_span 
                  record->totals.inner_calls +
                      (open ? less_or_zero(thread->calls, open->calls_at_begin) : 0));
     take_exact(figures, owner, totals, open);
+    take_bursts(figures, &visit->scale, owner, totals, open);
     take_events(events, thread, totals, open);
     if (figures->calls)
         visit->visitor->region(visit->visitor->context, &region);
@@ -277,7 +302,7 @@ static struct error *add_owner(struct visit *visit, const struct reader_span *sp
     arena_keep(&visit->arena, record);
     TRY(error);
     size_t words = (span->size - sizeof *record) / sizeof(uint64_t);
-    if ((record->exact_words && record->exact_words != EXACT_QUANTITY_COUNT) ||
+    if ((record->exact_words && record->exact_words != REGION_EXACT_WORDS) ||
         record->event_count > words / (REGION_WORDS_PER_EVENT + 1))
         return damaged(span);
     struct owner *owner = arena_zeroed(&visit->arena, 1, sizeof *owner);
@@ -288,6 +313,7 @@ static struct error *add_owner(struct visit *visit, const struct reader_span *sp
     if (number) {
         owner->end_ns = visit->reader->threads.items[*number].record.end_ns ?: end_ns;
         owner->counts = &counts->threads.items[*number];
+        owner->observed = &visit->reader->threads.items[*number].record.simulated;
         owner->origin = visit->origins.items[*number];
     }
     *map_insert(&visit->owners, span->key, NULL) = (uintptr_t)owner;

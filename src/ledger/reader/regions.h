@@ -25,6 +25,10 @@ struct region_figures {
     uint32_t has_exact;
     uint32_t open_call_unseen; // its CPU time and events are known for none of its time
     struct exact_counts exact;
+    struct observed_thread observed; // by bursts of simulation; its `burst_ns` is of all calls
+    // The calls, and the time, that `max_ns` and `squared_ns` leave out, since bursts slowed them.
+    uint64_t slowed_calls;
+    uint64_t slowed_ns;
 };
 
 struct region_event {

@@ -85,7 +85,7 @@ struct error *traffic_check(struct memory_meter *meter, double background_rate, 
     if (refusal.reason) {
         *array_push(checks) = (struct check){
             .name = "total_bytes",
-            .of_controllers = true,
+            .of = CHECK_OF_CONTROLLERS,
             .measured = reading_absent(refusal.reason, refusal.remedy),
         };
         return NULL;

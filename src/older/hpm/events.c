@@ -135,5 +135,6 @@ void hpm_events_choose(struct tool_events *events, const struct catalog *catalog
                                                          "%s", variables[i])))
             return;
     }
+    events->is_default = true;
     tool_events_blame(events, tool_events_take_set(events, catalog, HPM_DEFAULT_SET));
 }

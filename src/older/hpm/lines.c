@@ -2,6 +2,7 @@
 
 #include "profile/resources.h"
 #include "render/sections.h"
+#include "render/simulation.h"
 
 enum {
     TITLE_WIDTH = 45,
@@ -76,5 +77,8 @@ void hpm_put_notes(struct page *page, const struct analysis *analysis)
     page_heading(page, " Notes", NULL);
     page_prose(page, 2, 4, "Source of the counts: %s%s. Times and resources: kernel.", counters,
                analysis->translated ? " (times and rates include the cost of translation)" : "");
+    const char *estimates = words_estimates_of_tools(page, analysis);
+    if (estimates)
+        page_prose(page, 2, 4, "Estimates: %s.", estimates);
     section_notes(page, analysis, SIZE_MAX);
 }

@@ -6,10 +6,12 @@
 #include "base/cleanup.h"
 #include "base/large_stack.h"
 #include "cli/options.h"
+#include "cli/own_collector.h"
 #include "cli/progress.h"
 #include "launch/copied.h"
 #include "launch/launch.h"
 #include "launch/unmeasured.h"
+#include "older/hpm/events.h"
 #include "older/hpm/report.h"
 
 static const struct command_line line = {
@@ -87,7 +89,7 @@ static struct error *check_folder(const char *file)
 static struct error *parse(struct request *request, int argc, char **argv)
 {
     struct launch_options *options = &request->options;
-    *options = (struct launch_options){.discards_profile = true, .keeps_stdout = true, .set = "1"};
+    *options = (struct launch_options){.discards_profile = true, .keeps_stdout = true};
     struct error *error = catalog_load(&request->catalog);
     for (int option; (option = options_next(&line, argc, argv)) != -1;) {
         if (option == 'o')
@@ -99,11 +101,14 @@ static struct error *parse(struct request *request, int argc, char **argv)
     }
     if (optind == argc)
         options_reject(&line, "name a program to run");
+    options->is_default_set = !options->set;
+    options->set = options->set ?: HPM_DEFAULT_SET;
     options->command = argv + optind;
     TRY(error);
     options->catalog = request->catalog;
     options->event_lists = request->events.items;
     options->event_list_count = request->events.count;
+    TRY(options_take_simulation(options));
     return request->file ? check_folder(request->file) : NULL;
 }
 

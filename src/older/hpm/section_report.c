@@ -1,5 +1,7 @@
 // The file perfhpmNNNN.PID. Its readers take every line from the first section on as NAME: VALUE,
 // so the notes come before the sections.
+#include <math.h>
+
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "older/hpm/events.h"
@@ -98,7 +100,9 @@ static void put_times(struct page *page, const struct libhpm_report *report,
     page_line(page, " Wall Clock Time: %.9f seconds", (double)seconds_from_ns(section->wall_ns));
     if (section->calls > 1) {
         page_line(page, " Average duration: %.9f seconds", region_mean(section));
-        page_line(page, " Standard deviation: %.9f seconds", region_deviation(section));
+        double deviation = region_deviation(section);
+        page_line(page, " Standard deviation: %s",
+                  isnan(deviation) ? "n/a" : page_text(page, "%.9f seconds", deviation));
     }
     // Each is rounded by itself, for each thread.
     bool is_outer = section->exclusive_ns + section->parts.count < section->wall_ns;

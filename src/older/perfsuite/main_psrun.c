@@ -111,6 +111,7 @@ static struct error *parse(struct request *request, int argc, char **argv)
     request->options = (struct launch_options){
         .command = argv + optind, .discards_profile = true, .catalog = request->catalog};
     options_take_events(&request->options, &request->events);
+    TRY(options_take_simulation(&request->options));
     return check_folder();
 }
 

@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "catalog/formula.h"
 #include "older/perfsuite/machine.h"
+#include "render/simulation.h"
 
 // libiberty's, whose header is not installed.
 int md5_stream(FILE *stream, void *digest);
@@ -100,7 +101,13 @@ static void add_notes(xmlNode *report, const struct report_source *source)
     if (source->events->problem)
         xml_add_text(report, "note", "%s; the default was used", source->events->problem);
     if (profile->processes.items[source->process].translated)
-        xml_add_text(report, "note", "counts are exact; times include the cost of translation");
+        xml_add_text(report, "note",
+                     "counts are exact unless marked as estimates; times include the cost of "
+                     "translation");
+    CLEANUP(page_deinit) struct page page = {0};
+    const char *estimates = words_estimates_of_tools(&page, source->analysis);
+    if (estimates)
+        xml_add_text(report, "note", "%s", estimates);
     if (source->region && region_is_short(source->region))
         xml_add_text(report, "note",
                      "a start and a suspend cost %.0f ns, and %.1f%% of the time is fathom's",

@@ -1,6 +1,7 @@
 #include "runtime/regions/calls.h"
 
 #include "base/macros.h"
+#include "runtime/regions/bursts.h"
 #include "runtime/trace/trace.h"
 
 enum {
@@ -83,8 +84,11 @@ void call_begin(struct recorder *recorder, struct ledger_region *region,
     call->outer = region->innermost;
     call->parent = parent;
     thread->calls++;
-    for (size_t i = 0; i < recorder->width; i += WORDS_PER_LINE)
+    size_t busy_words =
+        thread->event_count || !recorder->exact ? recorder->width : (size_t)EXACT_QUANTITY_COUNT;
+    for (size_t i = 0; i < busy_words; i += WORDS_PER_LINE)
         __builtin_prefetch(region_counts(region) + i, 1);
+    region_bursts_begin(recorder, call, region);
     uint64_t now = recorder_now(recorder);
     call_start(thread, call, now);
     if (UNLIKELY(region->trace_name))
@@ -149,7 +153,10 @@ void call_end(struct recorder *recorder, struct ledger_region *region,
         move_after(call, thread->latest);
     }
     call_leave_parent(call->parent, now);
-    call_add_duration(&region->totals, duration, call->children);
+    if (UNLIKELY(region_bursts_have_touched(recorder, call)))
+        region_bursts_add_call(recorder, call, duration);
+    else
+        call_add_duration(&region->totals, duration, call->children);
     if (call->outer) {
         region->totals.recursive += duration;
     } else {
@@ -169,6 +176,7 @@ void calls_reset(struct recorder *recorder, struct ledger_region *region)
         region_counts(region)[i] = 0;
     uint64_t now = recorder_now(recorder);
     for (struct ledger_region_call *call = region->innermost; call; call = call->outer) {
+        region_bursts_begin(recorder, call, region);
         call_start(recorder->thread, call, now);
         call->children_since = now;
         if (!call->outer)

@@ -33,6 +33,13 @@ ALWAYS_INLINE void call_publish(struct ledger_region_thread *thread, struct ledg
     region->innermost = thread->latest = call;
 }
 
+ALWAYS_INLINE void call_add_square(struct region_totals *totals, uint64_t duration)
+{
+    unsigned __int128 sum = (unsigned __int128)duration * duration + totals->squares[0];
+    totals->squares[0] = (uint64_t)sum;
+    totals->squares[1] += (uint64_t)(sum >> 64);
+}
+
 ALWAYS_INLINE void call_add_duration(struct region_totals *totals, uint64_t duration,
                                      uint64_t children)
 {
@@ -42,9 +49,7 @@ ALWAYS_INLINE void call_add_duration(struct region_totals *totals, uint64_t dura
         totals->shortest = duration;
     if (UNLIKELY(duration > totals->longest))
         totals->longest = duration;
-    unsigned __int128 sum = (unsigned __int128)duration * duration + totals->squares[0];
-    totals->squares[0] = (uint64_t)sum;
-    totals->squares[1] += (uint64_t)(sum >> 64);
+    call_add_square(totals, duration);
 }
 
 ALWAYS_INLINE void call_add_outermost(const struct ledger_region_thread *thread,

@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "runtime/monitor/monitor.h"
+#include "runtime/regions/bursts.h"
 #include "runtime/regions/calibration.h"
 #include "runtime/regions/records.h"
 #include "runtime/regions/setup.h"
@@ -33,7 +34,7 @@ static struct recorder *allocate(const struct region_setup *setup)
         return recorder;
     }
     size_t events_size = setup->event_count * sizeof(struct thread_event);
-    size_t most_words = region_label_words(0) + EXACT_QUANTITY_COUNT +
+    size_t most_words = region_label_words(0) + REGION_EXACT_WORDS +
                         (size_t)setup->event_count * REGION_WORDS_PER_EVENT;
     recorder = monitor_allocate(sizeof *recorder + events_size + sizeof(struct ledger_region) +
                                 most_words * sizeof(uint64_t));
@@ -68,6 +69,7 @@ static struct recorder *create(const struct monitor_facts *monitor,
         return NULL;
     monitor_meet_thread();
     recorder->exact = interrupted ? interrupted->exact : count_source_open();
+    region_bursts_open(recorder);
     if (!records_add_thread(recorder))
         return NULL;
     recorder->free_state =

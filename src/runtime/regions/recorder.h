@@ -26,6 +26,8 @@ struct recorder {
     struct table by_label;
 
     struct count_source *exact;
+    const struct burst_progress *bursts; // never NULL
+    uint64_t shortest_followed;          // the mean call, in ticks, from which bursts are followed
     struct thread_event *events;
     size_t width; // the words of a set of counts
     const struct region_setup *setup;

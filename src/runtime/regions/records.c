@@ -59,7 +59,7 @@ bool records_add_calls(struct recorder *recorder)
 bool records_add_thread(struct recorder *recorder)
 {
     size_t events = recorder->setup->event_count;
-    uint32_t exact_words = recorder->exact ? EXACT_QUANTITY_COUNT : 0;
+    uint32_t exact_words = recorder->exact ? REGION_EXACT_WORDS : 0;
     recorder->width = exact_words + events * REGION_WORDS_PER_EVENT;
     struct ledger_region_call *root = add_call(recorder, NULL);
     struct ledger_region_thread *thread =

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/macros.h"
 #include "runtime/clock/ticks.h"
+#include "runtime/sites/bursts.h"
 #include "runtime/sites/records.h"
 #include "runtime/trace/trace.h"
 
@@ -35,7 +36,13 @@ static inline void add_call(struct ledger_site *site, uint64_t began, uint64_t e
     uint64_t ticks = excess_ns(ended, began + excluded);
     struct site_totals *totals = &site->totals;
     totals->shortest = MIN_OF(totals->shortest, ticks);
-    totals->longest = MAX_OF(totals->longest, ticks);
+    uint64_t in_bursts = site_ticks_in_bursts(began, ended), own = ticks;
+    if (__builtin_expect(in_bursts > ticks / 2, false)) {
+        own = excess_ns(ticks, in_bursts);
+        totals->slowed_calls++;
+        totals->slowed_ticks += ticks;
+    }
+    totals->longest = MAX_OF(totals->longest, own);
     totals->ticks += ticks;
     totals->sent += sent;
     totals->received += received;

@@ -90,8 +90,10 @@ static void fill_row(const struct row_maker *maker, struct watched_process *proc
     if (!is_damaged)
         add_samples(maker, process, thread, &addresses, row);
     array_deinit(&addresses);
-    row->counts[COUNT_L1_MISS_SECONDS] = row->counts[COUNT_PORT_CONFLICT_SECONDS] =
+    row->counts[COUNT_PORT_CONFLICT_SECONDS] =
         reading_absent("only a vector engine measures this time", NULL);
+    if (row->source != SOURCE_LEDGER)
+        row->counts[COUNT_L1_MISS_SECONDS] = row->counts[COUNT_PORT_CONFLICT_SECONDS];
     row_derive(row);
 }
 

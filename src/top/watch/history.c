@@ -62,9 +62,9 @@ bool slow_limits_miss(const struct slow_limits *limits, const struct task_row *r
 static bool waits_for_memory(const struct task_row *row)
 {
     double instructions = count_of(row, COUNT_INSTRUCTIONS);
-    if (row->source == SOURCE_ENGINE)
+    if (row->source == SOURCE_ENGINE || !isnan(metric_of(row, COLUMN_L1CMISS)))
         return metric_of(row, COLUMN_L1CMISS) >= STALLED_PERCENT;
-    if (!isnan(count_of(row, COUNT_CYCLES)))
+    if (row->source == SOURCE_PMU && !isnan(count_of(row, COUNT_CYCLES)))
         return instructions < STALLED_INSTRUCTIONS_PER_CYCLE * count_of(row, COUNT_CYCLES);
     // A chain of divisions is as slow, but loads next to nothing.
     return instructions < STALLED_INSTRUCTIONS_PER_SECOND * count_of(row, COUNT_USER_SECONDS) &&

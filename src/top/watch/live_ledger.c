@@ -9,6 +9,7 @@
 #include "ledger/reader/regions.h"
 #include "ledger/sample_ring.h"
 #include "top/watch/procfs.h"
+#include "top/watch/simulated.h"
 
 // More than any core can do, with a margin for the lag of the kernel's times.
 #define MOST_PER_CPU_SECOND 1e14
@@ -37,6 +38,7 @@ struct thread_state {
     uint64_t totals[COUNT_OF(counted)];
     uint64_t gains[COUNT_OF(counted)];
     uint64_t samples_taken;
+    struct thread_simulation simulation;
 };
 
 struct live_ledger {
@@ -106,6 +108,8 @@ static bool read_totals(struct live_ledger *ledger)
             thread->gains[k] = total - MIN_OF(total, thread->totals[k]);
             thread->totals[k] = total;
         }
+        thread_simulation_advance(&thread->simulation, &reader->threads.items[i].record.simulated,
+                                  &counts.threads.items[i]);
     }
     return true;
 }
@@ -113,8 +117,10 @@ static bool read_totals(struct live_ledger *ledger)
 void live_ledger_advance(struct live_ledger *ledger, bool process_ran)
 {
     if (!process_ran) {
-        array_for_each (thread, &ledger->threads)
+        array_for_each (thread, &ledger->threads) {
             memset(thread->gains, 0, sizeof thread->gains);
+            thread->simulation.gained_accesses = thread->simulation.burst_seconds = 0;
+        }
         return;
     }
     bool had_totals = ledger->has_totals;
@@ -191,10 +197,10 @@ static bool fill_counts(const struct thread_state *thread, struct task_row *row)
     for (size_t k = 0; k < COUNT_OF(counted); k++)
         if (thread->gains[k] > MOST_PER_CPU_SECOND * (row_cpu_seconds(row) + LAG_SECONDS))
             return false;
-    row_fill_counts(row, reading_absent("exact counting does not see caches or cycles",
-                                        "use fathom run --counters=hardware"));
+    row_fill_counts(row, reading_absent("only a vector engine counts it", NULL));
     for (size_t k = 0; k < COUNT_OF(counted); k++)
         row->counts[counted[k].count] = reading_of(thread->gains[k], READING_EXACT);
+    thread_simulation_fill(&thread->simulation, row);
     row->source = SOURCE_LEDGER;
     return true;
 }

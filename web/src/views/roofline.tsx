@@ -12,9 +12,26 @@ import { choose, isSelected, selecting, usePage } from "../state";
 const HEIGHT = 400;
 const KINDS = ["function", "region", "run", "loop"];
 
+function intensityColumn(name: string, title: string): Column<RooflinePoint> {
+  const trafficOf = (point: RooflinePoint) => point.levels.find(({ level }) => level === name);
+  return {
+    title,
+    value: (point) => trafficOf(point)?.flops_per_byte ?? null,
+    text: (point) => {
+      const traffic = trafficOf(point);
+      return traffic?.flops_per_byte
+        ? show.marked(traffic, show.plain(traffic.flops_per_byte))
+        : "–";
+    },
+  };
+}
+
 const COLUMNS: Column<RooflinePoint>[] = [
   column("Seconds", (point) => point.seconds, show.seconds),
-  column("FLOP/B", (point) => point.flops_per_byte),
+  intensityColumn("L1", "FLOP/B of the core"),
+  intensityColumn("L2", "of L2"),
+  intensityColumn("L3", "of L3"),
+  intensityColumn("memory", "of DRAM"),
   {
     title: "Rate",
     value: (point) => point.flops_per_second,
@@ -27,7 +44,7 @@ const COLUMNS: Column<RooflinePoint>[] = [
   {
     title: "Bound by",
     value: (point) => point.bound?.charCodeAt(0),
-    text: (point) => point.bound ?? "–",
+    text: (point) => point.level ?? point.bound ?? "–",
   },
   column("Could gain ×", (point) => point.most_speedup),
 ];
@@ -121,6 +138,8 @@ export function Roofline() {
     [HEIGHT - 42, 10],
   );
   const ofCore = placed.some((point) => point.bytes_of === "core");
+  const ofDram = placed.some((point) => point.bytes_of === "dram");
+  const simulated = placed.some(({ levels }) => levels.some(({ source }) => source === "simulated"));
   const chosen =
     placed.find((point) => isSelected(choices, point)) ??
     placed.find(({ kind }) => kind !== "run") ??
@@ -144,7 +163,7 @@ export function Roofline() {
                 format={show.plain}
                 title={
                   ofCore
-                    ? "FLOPs per byte of loads and stores (not of DRAM)"
+                    ? `FLOPs per byte of loads and stores (${ofDram ? "or" : "not"} of DRAM)`
                     : "FLOPs per byte of DRAM"
                 }
               />
@@ -180,6 +199,7 @@ export function Roofline() {
           roofline.points.some((point) => point.kind === kind),
         )}
       />
+      {simulated && <p class="faint">~ The traffic beyond L1 is simulated.</p>}
       <Table
         title="Points"
         rows={rows}
