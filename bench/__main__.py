@@ -26,8 +26,8 @@ def print_row(row: Row) -> None:
         row.title,
         f"{estimate.value:.{digits}f} {row.unit}".strip(),
         f"{estimate.low:.{digits}f} to {estimate.high:.{digits}f}",
-        f"{row.limit:g} {row.unit}".strip() if row.limit else "",
-        estimate.verdict(row.limit) if row.limit else "",
+        f"{row.limit:g} {row.unit}".strip() if row.limit is not None else "",
+        estimate.verdict(row.limit) if row.limit is not None else "",
         row.native, row.collector, row.valgrind,
     ])
 
@@ -46,6 +46,10 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of: {', '.join(known)}")
     parser.add_argument("-n", "--repeats", type=int, default=6, help="pairs of runs (default: 6)")
     parser.add_argument("--no-valgrind", action="store_true", help="leave its column empty")
+    parser.add_argument("--case", action="append", default=[], metavar="PATTERN",
+                        help="for diagnosis: only these cases, such as short or '*_stride'")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER",
+                        help="for diagnosis: keep times and profiles there, and use them again")
     parser.add_argument("--fathom", type=Path, default=Path(build, "bin", "fathom"))
     arguments = parser.parse_args()
     for name in set(arguments.names) - set(known):
@@ -61,13 +65,15 @@ def main() -> int:
     if "real-codes" in chosen:
         chosen |= set(REAL_CODES)
     fathom = arguments.fathom.resolve()
+    keep = arguments.keep.resolve() if arguments.keep else None
     print(f"{machine()}; {arguments.repeats} pairs of runs.\n")
     print_cells(COLUMNS)
     print_cells(["---"] * len(COLUMNS))
     status = 0
     tables = []
     with scratch_folders() as ledgers:
-        bench = Bench(Runner(fathom, ledgers), arguments.repeats, not arguments.no_valgrind)
+        bench = Bench(Runner(fathom, ledgers), arguments.repeats, not arguments.no_valgrind,
+                      arguments.case, keep)
         for result in benchmarks.run(bench, [name for name in BENCHMARKS if name in chosen]):
             if isinstance(result, Failure):
                 print(f"not measured: {result}", file=sys.stderr)

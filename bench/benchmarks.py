@@ -4,8 +4,8 @@ import statistics
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from bench import (core_model, growth, loops, many_ranks, mpi_costs, peaks, perfsuite, programs,
-                   regions, threads, top, tracing, view)
+from bench import (core_model, diagnosis, growth, loops, many_ranks, mpi_costs, peaks, perfsuite,
+                   programs, regions, threads, top, tracing, view)
 from bench.estimate import Estimate, geometric_mean, mean
 from bench.programs import Program
 from bench.results import Bench, Row, Table
@@ -146,7 +146,7 @@ def roofline_verdicts(bench: Bench) -> list[Row]:
     return [single_figure(figure) for figure in peaks.roofline_verdicts(bench.runner)]
 
 
-BENCHMARKS: dict[str, Callable[[Bench], Row | list[Row] | Table]] = {
+BENCHMARKS: dict[str, Callable[[Bench], Row | Table | Sequence[Row | Table]]] = {
     "dgemm": partial(slowdown, "OpenBLAS dgemm", programs.DGEMM, 2, 1.02),
     "lammps-2s": partial(slowdown, "LAMMPS melt, 2 s", programs.LAMMPS, 2, 1.15),
     "lammps-5s": partial(slowdown, "LAMMPS melt, 5 s", programs.LAMMPS, 5, 1.10),
@@ -171,6 +171,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Row | list[Row] | Table]] = {
     "roofline": roofline_verdicts,
     "calibration": core_model.calibration,
     "core-model": core_model.accuracy,
+    "diagnosis": diagnosis.scorecard,
     "mpi-calls": mpi_costs.calls,
     "mpi-memory": mpi_costs.memory,
     "trace-calls": tracing.calls,
@@ -198,7 +199,7 @@ def run(bench: Bench, names: Sequence[str]) -> Iterator[Row | Table | Failure]:
         except (Failure, OSError) as failure:
             yield Failure(f"{name}: {failure}")
             continue
-        if isinstance(row, list):
+        if isinstance(row, Sequence):
             yield from row
             continue
         yield row

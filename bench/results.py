@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from bench.estimate import Estimate
 from bench.runner import Cost, Runner
@@ -36,6 +37,8 @@ class Bench:
     runner: Runner
     repeats: int
     with_valgrind: bool
+    cases: Sequence[str] = ()  # patterns that choose among the scorecard's; none stands for all
+    keep: Path | None = None  # where its programs, times and profiles stay
 
     def rounds(self, *runs: Callable[[], Cost], repeats: int = 0) -> list[list[Cost]]:
         """The costs of each run. The order alternates, so that drift favours none."""

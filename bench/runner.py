@@ -14,6 +14,7 @@ from pathlib import Path
 
 PR_SET_CHILD_SUBREAPER = 36
 PROFILE = "run.fathom"
+OUTPUT = "output"  # what the last command printed
 MEGABYTE = 1e6
 ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
@@ -105,7 +106,7 @@ class Runner:
         if watch_memory:
             pid_file.write_text("")
             command = ["sh", "-c", f'echo $$ > {pid_file}; exec "$@"', "sh", *command]
-        with open("output", "w+", errors="replace") as output:
+        with open(OUTPUT, "w+", errors="replace") as output:
             start = time.perf_counter()
             try:
                 process = subprocess.Popen(
