@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Callable, Iterator
 from functools import partial
+from unittest.mock import patch
 
 from bench import programs
 from bench.estimate import geometric_mean, mean
@@ -58,9 +59,11 @@ def time_rows(bench: Bench, mode: str) -> Iterator[Row]:
     )
     added = [(b.tool_cpu - a.tool_cpu) - (d.tool_cpu - c.tool_cpu)
              for a, b, c, d in zip(many, long, none, long_none)]
-    yield Row(f"The share of a core that {MANY:,} idle threads add to the collector",
+    yield Row(f"The share of a core that {MANY:,} idle threads add to the collector's rounds",
               mean([100 * seconds / IDLE_SECONDS for seconds in added]), 1, "%")
 
 
 def times(bench: Bench) -> list[Row]:
-    return [row for mode in MODES for row in time_rows(bench, mode)]
+    # A checkpoint is a whole profile, with rows for every thread, whether it has run or not.
+    with patch.dict(bench.runner.environment, FATHOM_CHECKPOINT_SECONDS="3600"):
+        return [row for mode in MODES for row in time_rows(bench, mode)]
