@@ -20,6 +20,7 @@ CAP_IPC_LOCK, CAP_SYS_RESOURCE, PR_CAPBSET_DROP = 14, 24, 24
 MB = 1024  # figures are in KB
 # What cannot be given back: fathom's code, and a part of each native thread's signal stack.
 KEPT, KEPT_BY_THREAD, KEPT_MAPPINGS = 1.5 * MB, 40, 100
+RECORDS = 2  # of each native thread, in the agent and in the ledger
 # The stack and the heap differ by a few pages with the environment and the libraries.
 NOISE = 64
 
@@ -174,7 +175,7 @@ def test_an_inherited_limit(way):
 def test_threads_up_to_the_limit(mode):
     bare, measured = compare(("plain", mode), f"limit as {100 * MB} threads 1000")
     assert bare["threads"] < 1000
-    assert 0 <= bare["threads"] - measured["threads"] <= KEPT / 128
+    assert 0 <= bare["threads"] - measured["threads"] <= (KEPT + bare["threads"] * RECORDS) / 128
 
 
 @in_both_modes
