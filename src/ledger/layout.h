@@ -204,15 +204,15 @@ struct ledger_note {
 
 // Exact counts.
 //
-// Only taken branches are counted. A run is a stretch of instructions that fall through one into
-// the next; instructions are numbered from 0 in the order of the file, across runs. The executions
-// of an instruction are those of the one before it, minus the edges that leave after that one, plus
-// the edges that arrive at it. A run's last instruction falls, jumps or calls into `falls_into`, an
-// instruction of an earlier run, so one pass over the runs in reverse order solves all.
-// All this describes the time since the last flush of the code cache; flushed_totals.h has the time
-// before. The same address can occur in several runs. A thread that is killed, or read while it
-// runs, may be charged once for the rest of its current run, or lack a few turns of its current
-// loop.
+// Only taken branches are counted. A superblock is a stretch of instructions that fall through one
+// into the next; instructions are numbered from 0 in the order of the file, across superblocks. The
+// executions of an instruction are those of the one before it, minus the edges that leave after
+// that one, plus the edges that arrive at it. A superblock's last instruction falls, jumps or calls
+// into `falls_into`, an instruction of an earlier superblock, so one pass over the superblocks in
+// reverse order solves all. All this describes the time since the last flush of the code cache;
+// flushed_totals.h has the time before. The same address can occur in several superblocks. A thread
+// that is killed, or read while it runs, may be charged once for the rest of its current
+// superblock, or lack a few iterations of its current loop.
 
 #define LEDGER_NONE UINT32_MAX
 
@@ -236,7 +236,8 @@ struct ledger_superblock {
 };
 
 enum ledger_counter_kind {
-    LEDGER_COUNTER_EDGE,  // control went from `from` (LEDGER_NONE: the end of any run) to `to`
+    LEDGER_COUNTER_EDGE,  // control went from `from` (LEDGER_NONE: the end of any superblock) to
+                          // `to`
     LEDGER_COUNTER_UNITS, // run-time units of instruction `to`; see instruction_class_add
     LEDGER_COUNTER_SPARE, // no count: room that goes with the counter before
                           // (ledger/tracked_counters.h)

@@ -21,6 +21,6 @@ struct context_tree {
 void context_tree_init(struct context_tree *tree);
 void context_tree_deinit(struct context_tree *tree);
 
-// `pcs` start with the innermost. A turn of recursion that brings no new PC is left out, so
+// `pcs` start with the innermost. A level of recursion that brings no new PC is left out, so
 // that the tree stays small; each caller is still a true one, and no function is dropped.
 uint32_t context_tree_intern(struct context_tree *tree, const pc_list *pcs);

@@ -1,5 +1,5 @@
-// A fragment is translated code for one way into a run: it counts that edge, and follows the run
-// until a branch is taken. Falling through a branch therefore costs nothing.
+// A fragment is translated code for one way into a superblock: it counts that edge, and follows the
+// superblock until a branch is taken. Falling through a branch therefore costs nothing.
 #pragma once
 
 #include "exact/arch.h"
@@ -8,7 +8,7 @@
 #include "exact/table.h"
 
 // Where control comes from, if not from the conditional branch with that number.
-#define FROM_ANYWHERE LEDGER_NONE       // the end of some run
+#define FROM_ANYWHERE LEDGER_NONE       // the end of some superblock
 #define FROM_LOOKUP (LEDGER_NONE - 1)   // likewise, by an indirect branch that may mean another
 #define FROM_BEFORE (LEDGER_NONE - 2)   // the instruction before, so there is nothing to count
 #define FROM_STEPPING (LEDGER_NONE - 3) // likewise, and only one instruction is run
@@ -25,7 +25,8 @@ enum recovery_kind {
     RECOVERY_UNITS_ADDED,   // its units are counted
     RECOVERY_REPEATS_ADDED, // the repeats that it has left are counted already
     RECOVERY_REPEATS_LEFT,  // likewise, but it has completed
-    RECOVERY_IN_LOOKUP,     // no instruction: a run has ended, and LOOKUP_TARGET says what is next
+    RECOVERY_IN_LOOKUP, // no instruction: a superblock has ended, and LOOKUP_TARGET says what is
+                        // next
 };
 
 // Holds from `offset` in the fragment up to the next recovery point.
@@ -34,12 +35,12 @@ struct recovery_point {
     uint16_t ordinal; // instructions from the fragment's start
     uint16_t spilled; // a bit for each register whose value is in its spill slot
     uint8_t kind;
-    uint8_t owed; // passes over the fragment's edge that are not counted yet
+    uint8_t uncounted; // passes over the fragment's edge that are not counted yet
 };
 
 enum exit_kind {
     EXIT_BRANCH,
-    EXIT_CONTINUE, // the run goes on, in a fragment of its own
+    EXIT_CONTINUE, // the superblock goes on, in a fragment of its own
     EXIT_LOOP,    // likewise, after `from` uncounted iterations back to instruction number `target`
     EXIT_SYSCALL, // `from` is its instruction, and `target` the address after it
     EXIT_STALE,   // memory no longer holds this code
@@ -77,7 +78,7 @@ struct fragment {
     struct landing *landing;
     uint32_t from;
     uint32_t counter;
-    uint16_t ordinal; // in the run
+    uint16_t ordinal; // in the superblock
     uint16_t offset;
     uint16_t size;
     uint16_t point_count;

@@ -1,5 +1,5 @@
-// Finds runs by address: each line of the address space lists the runs that have bytes in it,
-// newest first. The caller holds the process lock.
+// Finds superblocks by address: each line of the address space lists the superblocks that have
+// bytes in it, newest first. The caller holds the process lock.
 #pragma once
 
 #include "exact/process.h"
@@ -16,7 +16,7 @@ struct presence {
 struct presence *lines_at(uint64_t address);
 void lines_add(struct superblock *superblock, struct range range);
 void lines_remove(const struct superblock *superblock, struct range range);
-// The start of the first line in `range` that has a run, or the end of `range`.
+// The start of the first line in `range` that has a superblock, or the end of `range`.
 uint64_t lines_first_used(struct range range);
 // For a flush.
 void lines_forget_all(void);

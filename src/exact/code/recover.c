@@ -101,8 +101,8 @@ static struct interruption settle(struct thread *thread)
         return stop;
     bool tracked = stop.fragment->tracked;
     tracking_complete(thread);
-    if (stop.point.owed)
-        tracking_step(thread, stop.fragment->counter, stop.point.owed);
+    if (stop.point.uncounted)
+        tracking_step(thread, stop.fragment->counter, stop.point.uncounted);
     uint32_t number = position_number(stop.position);
     if (stop.point.kind == RECOVERY_UNITS_ADDED)
         counters[counters_of_units(number, tracked)] = thread->context.units_before;

@@ -28,10 +28,10 @@ struct draft {
     enum decoding stopped_by;
 };
 
-// Volatile code is decoded from a copy, so that the run says just what was decoded.
+// Volatile code is decoded from a copy, so that the superblock says just what was decoded.
 static uint8_t copy[MOST_INSTRUCTIONS * LONGEST_INSTRUCTION];
 
-// The first run that starts from `address` on in its line.
+// The first superblock that starts from `address` on in its line.
 static struct superblock *next_superblock_in_line(uint64_t address)
 {
     struct superblock *best = NULL;
@@ -125,8 +125,8 @@ static void record(struct superblock *superblock, const struct draft *draft)
 
 static struct superblock *finish(const struct draft *draft, unsigned depth);
 
-// A direct jump or call to an earlier run is as good as falling into it, and needs no counter. The
-// target is made earlier by scanning it first.
+// A direct jump or call to an earlier superblock is as good as falling into it, and needs no
+// counter. The target is made earlier by scanning it first.
 static void follow_transfer(struct superblock *superblock, const struct draft *draft,
                             unsigned depth)
 {

@@ -1,4 +1,4 @@
-// Decodes the program's code into new runs, and records them in the ledger.
+// Decodes the program's code into new superblocks, and records them in the ledger.
 #pragma once
 
 #include "exact/code/superblocks.h"

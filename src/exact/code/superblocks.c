@@ -62,7 +62,7 @@ static void write_off(struct superblock *superblock)
     superblock->memory = 0;
 }
 
-// A fragment may reach into a run from any of its sources, so they go with it.
+// A fragment may reach into a superblock from any of its sources, so they go with it.
 static void discard(struct superblock *superblock)
 {
     if (superblock->next.superblock) {

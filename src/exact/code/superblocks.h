@@ -1,4 +1,4 @@
-// Runs: the program's instructions, decoded once, in stretches that end at an unconditional
+// Superblocks: the program's instructions, decoded once, in stretches that end at an unconditional
 // transfer. ledger/layout.h says how they are counted. The caller holds the process lock.
 #pragma once
 
@@ -23,7 +23,7 @@ struct superblock {
     struct fragment *fragments; // those that start in it
     const struct ledger_superblock *record;
     struct position next;           // what it falls into, if anything
-    struct superblock *sources;     // the runs that fall into it
+    struct superblock *sources;     // the superblocks that fall into it
     struct superblock *next_source; // of `next`
     bool is_volatile;               // `bytes` is a copy, and memory may differ from it at any time
     bool is_own;
@@ -33,19 +33,19 @@ struct superblock {
 
 void superblocks_add(struct superblock *superblock);
 
-// Only among the runs that there are.
+// Only among the superblocks that there are.
 bool superblocks_look_up(uint64_t address, struct position *position);
 // Decodes the code at `address` unless it is known. False if the CPU could not fetch it. Goes
 // native if it cannot be translated.
 bool superblocks_find(uint64_t address, struct position *position);
-// The run that holds the instruction with this number.
+// The superblock that holds the instruction with this number.
 struct superblock *superblocks_numbered(uint32_t number);
 
 // The code is gone. Its memory here stays until a flush, since a thread may still be in one of its
 // fragments.
 void superblocks_discard(struct range range);
-// The code may change or stop being executable. True if any was there. Volatile runs are kept,
-// since such code often changes back.
+// The code may change or stop being executable. True if any was there. Volatile superblocks are
+// kept, since such code often changes back.
 bool superblocks_withdraw(struct range range);
 // All code is translated again when it is next reached.
 void superblocks_drop_fragments(void);

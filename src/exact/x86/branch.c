@@ -68,7 +68,8 @@ struct exit *branch_conditional(struct builder *builder)
     if (position_instruction(position).kind == INSTRUCTION_LOOP) {
         exit = translate_loop(builder);
     } else {
-        // A run of copies may end in any one instruction that has no effect until it completes.
+        // A series of copied instructions may end in any one instruction that has no effect until
+        // it completes.
         builder_add_point(builder, RECOVERY_COPIES);
         exit = builder_exit(builder, (int)branch_condition(position), EXIT_BRANCH,
                             branch_target(position), position_number(position));
@@ -137,7 +138,7 @@ static void pop_target(struct builder *builder)
     emit_lea(&builder->at, RSP, at_register(RSP, (int32_t)sizeof(uint64_t) + released));
 }
 
-// Each site has its own jump, so that the CPU predicts it apart from the others.
+// Each indirect branch has its own jump, so that the CPU predicts it apart from the others.
 static void translate_indirect(struct builder *builder, enum instruction_kind kind,
                                uint32_t counter)
 {
@@ -149,7 +150,7 @@ static void translate_indirect(struct builder *builder, enum instruction_kind ki
     if (kind == INSTRUCTION_INDIRECT_CALL)
         push_return_address(builder);
     builder_add_point(builder, RECOVERY_IN_LOOKUP);
-    if (builder->owed)
+    if (builder->uncounted)
         count_through_scratch(builder, counter);
     // The table is aligned to its size, so the target's low bits complete an entry's address.
     emit_move_immediate(&builder->at, LOOKUP_SCRATCH,

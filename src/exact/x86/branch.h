@@ -10,7 +10,8 @@ unsigned branch_condition(struct position position);
 struct exit *branch_conditional(struct builder *builder);
 // The builder's instruction is a followed jump or call. Advances to its target.
 void branch_follow(struct builder *builder);
-// The builder's instruction ends its run. If it is indirect, it pays what is owed to `counter`.
+// The builder's instruction ends its superblock. If it is indirect, it also steps `counter`, unless
+// that has been done.
 void branch_end_superblock(struct builder *builder, uint32_t counter);
 
 // Starts a landing. It leaves the borrowed registers spilled.

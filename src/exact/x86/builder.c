@@ -28,7 +28,7 @@ void builder_init(struct builder *builder, struct entrance entrance, unsigned al
     builder->code = builder->at = (uint8_t *)ALIGN_UP((uintptr_t)arena->hot, alignment);
     builder->position = start;
     builder->variant = entrance.variant;
-    builder->ordinal = builder->spilled = builder->owed = 0;
+    builder->ordinal = builder->spilled = builder->uncounted = 0;
     builder->exit_count = builder->point_count = 0;
 }
 
@@ -65,14 +65,15 @@ enum recovery_kind builder_last_kind(const struct builder *builder)
 void builder_add_point(struct builder *builder, enum recovery_kind kind)
 {
     struct recovery_point point = {(uint16_t)(builder->at - builder->code), builder->ordinal,
-                                   builder->spilled, (uint8_t)kind, builder->owed};
+                                   builder->spilled, (uint8_t)kind, builder->uncounted};
     if (builder->point_count) {
         struct recovery_point *last = &builder->points[builder->point_count - 1];
         if (last->offset == point.offset) {
             *last = point;
             return;
         }
-        if (last->kind == kind && last->spilled == point.spilled && last->owed == point.owed &&
+        if (last->kind == kind && last->spilled == point.spilled &&
+            last->uncounted == point.uncounted &&
             (kind == RECOVERY_COPIES || last->ordinal == point.ordinal))
             return;
     }

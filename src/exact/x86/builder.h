@@ -21,7 +21,7 @@ struct builder {
     struct position position; // of the instruction at hand
     uint16_t ordinal;
     uint16_t spilled;
-    uint8_t owed;
+    uint8_t uncounted;
     enum variant variant;
     uint16_t exit_count;
     uint16_t point_count;
@@ -32,7 +32,7 @@ void builder_init(struct builder *builder, struct entrance entrance, unsigned al
 bool builder_is_full(const struct builder *builder);
 struct fragment *builder_finish(struct builder *builder, struct position start);
 
-// What follows is in this state, with the builder's instruction, spills and debt.
+// What follows is in this state, with the builder's instruction, spills and uncounted passes.
 void builder_add_point(struct builder *builder, enum recovery_kind kind);
 enum recovery_kind builder_last_kind(const struct builder *builder);
 void builder_advance(struct builder *builder);

@@ -179,7 +179,7 @@ void copy_unchanged(struct builder *builder, unsigned most)
 {
     struct position *position = &builder->position;
     const struct instruction *first = &position->superblock->instructions[position->ordinal];
-    // The last of a run is left to builder_advance, which finds the run that follows.
+    // The last of a superblock is left to builder_advance, which finds the superblock that follows.
     unsigned count = 0, size = 0;
     for (; count < most && position->ordinal + count + 1 < position->superblock->count;
          size += first[count++].length) {

@@ -14,7 +14,7 @@ void copy_unchanged(struct builder *builder, unsigned most);
 // The address that the instruction's RIP-relative operand names.
 uint64_t copy_operand_address(struct position position);
 
-// Leaves the fragment unless memory still holds the next `size` bytes of a volatile run.
+// Leaves the fragment unless memory still holds the next `size` bytes of a volatile superblock.
 void copy_guard(struct builder *builder, size_t size);
 
 // Puts a bit for each lane of an instruction's mask into a general register.

@@ -54,7 +54,7 @@ void count_changing_flags(struct builder *builder, uint32_t counter)
         builder_add_point(builder, RECOVERY_COPIES);
     }
     emit_increment_changing_flags(&builder->at, counter_memory(counter));
-    builder->owed = 0;
+    builder->uncounted = 0;
 }
 
 static void count_through(struct builder *builder, enum reg borrowed, uint32_t counter)
@@ -62,7 +62,7 @@ static void count_through(struct builder *builder, enum reg borrowed, uint32_t c
     emit_load(&builder->at, borrowed, counter_memory(counter));
     emit_lea(&builder->at, borrowed, at_register(borrowed, 1));
     emit_store(&builder->at, counter_memory(counter), borrowed);
-    builder->owed = 0;
+    builder->uncounted = 0;
     builder_add_point(builder, builder_last_kind(builder));
 }
 

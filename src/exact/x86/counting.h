@@ -1,4 +1,5 @@
-// The code that steps a counter. Each of the three forms pays off what the builder owes.
+// Writes the code that adds one to the counter of a fragment's edge. There are three ways, which
+// differ in what they may overwrite. After each, the builder no longer has an uncounted pass.
 #pragma once
 
 #include "exact/x86/builder.h"

@@ -12,7 +12,7 @@ enum instruction_kind {
     INSTRUCTION_PLAIN,
     INSTRUCTION_CONDITIONAL,
     INSTRUCTION_LOOP, // loop, loope, loopne and jrcxz, which have no long form
-    // Direct transfers to the instruction that their run falls into.
+    // Direct transfers to the instruction that their superblock falls into.
     INSTRUCTION_FOLLOWED_JUMP,
     INSTRUCTION_FOLLOWED_CALL,
     // Nothing falls out of the rest.
@@ -24,7 +24,7 @@ enum instruction_kind {
     INSTRUCTION_SYSCALL,
     INSTRUCTION_TRAP, // raises a signal, or may set the trap flag
     INSTRUCTION_BREAKPOINT,
-    INSTRUCTION_ONWARD, // no instruction: the run was cut here
+    INSTRUCTION_ONWARD, // no instruction: the superblock was cut here
 };
 
 struct instruction {

@@ -117,7 +117,7 @@ static void write_unrolled(struct plan *plan)
         bool is_last = iterations == UNROLLED_COPIES;
         builder.position = start;
         builder.ordinal = 0;
-        builder.owed = (uint8_t)iterations;
+        builder.uncounted = (uint8_t)iterations;
         if (is_last && plan->counter_place == NO_PLACE)
             count_keeping_flags(&builder, counter);
         while (builder.ordinal + 1U < plan->loop_length)
@@ -133,7 +133,7 @@ static void write_unrolled(struct plan *plan)
 
 static bool should_stop(const struct plan *plan, bool after_branch)
 {
-    if (builder.owed || tracer_is_in_block(&tracer) ||
+    if (builder.uncounted || tracer_is_in_block(&tracer) ||
         position_instruction(builder.position).kind == INSTRUCTION_ONWARD)
         return false;
     return builder_is_full(&builder) ||
@@ -145,8 +145,9 @@ static void write_superblock(struct plan *plan)
     for (bool after_branch = false; !should_stop(plan, after_branch);) {
         bool is_volatile = builder.position.superblock->is_volatile;
         if (!is_volatile && builder.variant == VARIANT_PLAIN)
-            copy_unchanged(&builder, builder.owed ? (unsigned)plan->counter_place - builder.ordinal
-                                                  : UINT_MAX);
+            copy_unchanged(&builder, builder.uncounted
+                                         ? (unsigned)plan->counter_place - builder.ordinal
+                                         : UINT_MAX);
         struct instruction instruction = position_instruction(builder.position);
         guard(plan);
         if (builder.variant == VARIANT_TRACED)
@@ -158,7 +159,7 @@ static void write_superblock(struct plan *plan)
         }
         after_branch = instruction.kind != INSTRUCTION_PLAIN;
         if (!after_branch) {
-            copy_and_count(plan, plan->counter, builder.owed);
+            copy_and_count(plan, plan->counter, builder.uncounted);
         } else if (instruction_is_followed(instruction)) {
             branch_follow(&builder);
         } else {
@@ -175,9 +176,9 @@ static void write_entry(const struct plan *plan, struct landing *landing)
 {
     if (landing)
         branch_check_target(&builder, landing);
-    builder.owed = plan->counter != LEDGER_NONE;
+    builder.uncounted = plan->counter != LEDGER_NONE;
     builder_add_point(&builder, RECOVERY_BEFORE);
-    if (builder.owed && plan->counter_place == NO_PLACE && !plan->unrolled)
+    if (builder.uncounted && plan->counter_place == NO_PLACE && !plan->unrolled)
         count_keeping_flags(&builder, plan->counter);
     if (builder.variant == VARIANT_TRACED)
         tracer_begin(&tracer, &builder, landing);

@@ -1,5 +1,5 @@
 // Loads and stores. Each memory operand that is read or written is one, hidden operands too; in a
-// gather, a scatter or a `rep`, each element is. Lanes that a mask iterations off move no bytes, if
+// gather, a scatter or a `rep`, each element is. Lanes that a mask turns off move no bytes, if
 // the CPU promises not to touch them.
 #include "base/macros.h"
 #include "isa/x86/classify_parts.h"

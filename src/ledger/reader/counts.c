@@ -18,8 +18,8 @@ struct class_sum {
     uint64_t units;
 };
 
-// Slots are solved one at a time, and only over the runs that each has entered: most threads of a
-// large program run little of its code. Sums wrap, since counters are signed.
+// Slots are solved one at a time, and only over the superblocks that each has entered: most threads
+// of a large program run little of its code. Sums wrap, since counters are signed.
 struct solver {
     const struct ledger_reader *reader;
     uint64_t *steps;               // by instruction: its executions minus those of the one before

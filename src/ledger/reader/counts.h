@@ -19,8 +19,9 @@ struct executed_instruction {
 };
 
 struct ledger_counts {
-    ARRAY(struct executed_instruction) instructions; // run by run, so mostly in address order
-    ARRAY(struct exact_counts) threads;              // one for each of the reader's `threads`
+    ARRAY(struct executed_instruction)
+        instructions;                   // superblock by superblock, so mostly in address order
+    ARRAY(struct exact_counts) threads; // one for each of the reader's `threads`
 };
 
 // Reads the counters as they are now, for the code that the reader knew at its last refresh. The

@@ -59,7 +59,7 @@ struct reader_superblock {
     uint32_t module;
     uint32_t first; // instruction
     uint32_t count;
-    uint32_t falls_into; // an instruction of an earlier run, or LEDGER_NONE
+    uint32_t falls_into; // an instruction of an earlier superblock, or LEDGER_NONE
 };
 
 // A record that its thread goes on updating, and that is therefore read when it is wanted.
@@ -134,7 +134,7 @@ bool ledger_reader_is_live(const struct ledger_reader *reader);
 MUST_USE struct error *ledger_reader_read(const struct ledger_reader *reader, void *bytes,
                                           size_t size, uint64_t offset);
 
-// The number of the run that holds `instruction`, which must be in range.
+// The number of the superblock that holds `instruction`, which must be in range.
 uint32_t ledger_reader_superblock_of(const struct ledger_reader *reader, uint32_t instruction);
 
 // Completes "... ran natively because ".

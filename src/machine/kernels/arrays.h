@@ -9,7 +9,7 @@
 
 enum {
     LANES = sizeof(vector) / sizeof(double),
-    STEP = 8, // vectors in one turn of a loop
+    STEP = 8, // vectors in one iteration of a loop
 };
 
 #define STORE_PAIR(place, first, second) ((place)[0] = (first), (place)[1] = (second))

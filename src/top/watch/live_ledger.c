@@ -103,7 +103,7 @@ static bool read_totals(struct live_ledger *ledger)
             memset(thread->totals, 0, sizeof thread->totals);
         }
         for (size_t k = 0; k < COUNT_OF(counted); k++) {
-            // Counters that are read while they move can be a few turns of a loop ahead.
+            // Counters that are read while they move can be a few iterations of a loop ahead.
             uint64_t total = counts.threads.items[i].of[counted[k].quantity];
             thread->gains[k] = total - MIN_OF(total, thread->totals[k]);
             thread->totals[k] = total;
