@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from bench import (core_model, diagnosis, growth, loops, many_ranks, mpi_costs, peaks, perfsuite,
-                   programs, regions, threads, top, tracing, view)
+                   programs, regions, simulation, threads, top, tracing, view)
 from bench.estimate import Estimate, geometric_mean, mean
 from bench.programs import Program
 from bench.results import Bench, Row, Table
@@ -164,6 +164,13 @@ BENCHMARKS: dict[str, Callable[[Bench], Row | Table | Sequence[Row | Table]]] = 
     "thread-memory": threads.memory,
     "thread-time": threads.times,
     "long-run": long_run_memory,
+    "simulation-cost": partial(simulation.cost, [("LAMMPS", programs.LAMMPS), *REAL_CODES.values()]),
+    "simulation-minute": simulation.cost_of_a_minute,
+    "simulation-meeting": simulation.meeting,
+    "simulation-memory": simulation.memory,
+    "simulation-bias": simulation.time_bias,
+    "simulation-accuracy": simulation.accuracy,
+    "cachegrind": simulation.beside_cachegrind,
     "loops": loops.cost,
     "growth": growth.measure,
     "peak-one": partial(peak_against_peers, False),

@@ -77,9 +77,11 @@ class Runner:
         return self._run([], command, watch_memory)
 
     def measured(
-        self, command: Sequence[str], counters: str = "exact", watch_memory: bool = False
+        self, command: Sequence[str], counters: str = "exact", watch_memory: bool = False,
+        simulate: str = "off", flags: Sequence[str] = (),
     ) -> Cost:
-        tool = [str(self.fathom), "run", "-q", "-o", PROFILE, f"--counters={counters}", "--"]
+        tool = [str(self.fathom), "run", "-q", "-o", PROFILE, f"--counters={counters}",
+                f"--simulate={simulate}", *flags, "--"]
         whole = self._run(tool, command, watch_memory)
         with contextlib.closing(sqlite3.connect(PROFILE)) as profile:
             excuse = profile.execute("SELECT message FROM notes WHERE kind = 'native'").fetchone()
