@@ -19,12 +19,12 @@ def build_target(layout, *flags):
     return build("exact/signal_target.S", "-nostdlib", *LAYOUTS[layout], *flags)
 
 
-def tracer_commands(fathom, target, stride, simulate="off"):
+def tracer_commands(fathom, target, stride, every=1, flags=("--simulate=off",)):
     """The command that steps the bare target, and the one that interrupts the translated one."""
     tracer = build("exact/signal_tracer.c")
     return ([tracer, "states", target],
-            [tracer, "inject", stride, fathom, "run", "-q", "-o", "run.fathom", "--counters=exact",
-             "--sample-rate=0", f"--simulate={simulate}", target])
+            [tracer, "inject", stride, every, fathom, "run", "-q", "-o", "run.fathom",
+             "--counters=exact", "--sample-rate=0", *flags, target])
 
 
 def state_of(words):
@@ -64,7 +64,7 @@ def check_lists(undisturbed, children, tracked):
     assert not wrong, "the list of changed counters is incomplete"
 
 
-def check_injections(native_output, injected_output, report, tracked=False):
+def check_injections(native_output, injected_output, report, tracked=False, every=1):
     *steps, native = map(json.loads, native_output.splitlines())
     undisturbed, _, *children = map(json.loads, injected_output.splitlines())
     del native["record"][LISTED]
@@ -84,5 +84,5 @@ def check_injections(native_output, injected_output, report, tracked=False):
 
     roles = [child["role"] for child in children]
     print({role: roles.count(role) for role in set(roles)})
-    assert roles.count("in generated code") > len(steps)
-    assert roles.count("in a file") > 50
+    assert roles.count("in generated code") > len(steps) / every
+    assert roles.count("in a file") > 50 / every

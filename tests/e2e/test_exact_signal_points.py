@@ -12,17 +12,20 @@ pytestmark = [needs_translator, needs_cpu("avx2")]
 NO_BREAKPOINTS = 77
 
 
-@pytest.mark.parametrize("layout, tracked, simulate", [
-    ("low", False, "off"), ("high", False, "off"), ("high", True, "off"),
+@pytest.mark.parametrize("layout, tracked, in_burst", [
+    ("low", False, False), ("high", False, False), ("high", True, False), ("high", False, True),
 ])
-def test_signal_at_every_instruction(layout, tracked, simulate):
+def test_signal_at_every_instruction(layout, tracked, in_burst):
     target = build_target(layout, *(["-mavx512bw"] if cpu_has("avx512bw") else []),
                           *(["-DTRACKED"] if tracked else []))
-    commands = tracer_commands(FATHOM, target, 1 if SOAK else 40, simulate)
+    # Traced code is several times as long, and each child clears its own caches.
+    every = 11 if in_burst and not SOAK else 1
+    flags = ("--simulate=full", "--caches=1K:2,2K:2,4K:2") if in_burst else ("--simulate=off",)
+    commands = tracer_commands(FATHOM, target, 1 if SOAK else 40, every, flags)
     native, injected = (run(*command, timeout=1800) for command in commands)
     if injected.returncode == NO_BREAKPOINTS:
         pytest.skip(injected.stderr)
     assert (native.returncode, injected.returncode) == (0, 0), native.stderr + injected.stderr
     measured = report("run.fathom")
-    check_injections(native.stdout, injected.stdout, measured, tracked)
+    check_injections(native.stdout, injected.stdout, measured, tracked, every)
     assert_translated(measured)

@@ -1,13 +1,14 @@
 // Drives signal_target, which COMMAND starts, and prints JSON, one object a line.
 //
-//   signal_tracer states COMMAND...          the registers at each step of one child
-//   signal_tracer inject STRIDE COMMAND...   one child undisturbed, then one for each host
-//                                            instruction, which gets SIGUSR1 there
+//   signal_tracer states COMMAND...                the registers at each step of one child
+//   signal_tracer inject STRIDE EVERY COMMAND...   one child undisturbed, then one for each host
+//                                                  instruction, which gets SIGUSR1 there
 //
 // Stepping every child to its place would take quadratic time. One child is stepped; the others are
 // forked from the same state, so a hardware breakpoint takes them to the same places. In translated
 // code every step is tried. In the translator's own code, only the first visit to each instruction
-// is, and of those each STRIDEth, save for the ones near translated code.
+// is, and of those each STRIDEth, save for the ones near translated code. Of all those, one in
+// EVERY is taken.
 #define _GNU_SOURCE
 #include <err.h>
 #include <signal.h>
@@ -226,7 +227,7 @@ static void inject_at(const struct place *place)
                  place->address);
 }
 
-static void inject_everywhere(unsigned stride)
+static void inject_everywhere(unsigned stride, unsigned every)
 {
     enum {
         MOST_TURNS = 3
@@ -237,11 +238,12 @@ static void inject_everywhere(unsigned stride)
     mark_code_of_files(child);
     finish_child(child, 0, "stepped", 0);
     number_visits();
-    for (size_t step = 0, passed = 0; step < place_count; step++) {
+    for (size_t step = 0, passed = 0, chosen = 0; step < place_count; step++) {
         const struct place *place = &places[step];
         if (place->in_file && (place->visit || place->turn > MOST_TURNS))
             continue;
-        if (!place->in_file || is_near_generated_code(step) || passed++ % stride == 0)
+        bool is_chosen = !place->in_file || is_near_generated_code(step) || passed++ % stride == 0;
+        if (is_chosen && chosen++ % every == 0)
             inject_at(place);
     }
 }
@@ -254,11 +256,11 @@ int main(int argc, char **argv)
         pid_t child = next_child();
         step_between_markers(child, print_state);
         finish_child(child, 0, "stepped", 0);
-    } else if (argc > 3 && strcmp(argv[1], "inject") == 0) {
-        start_target(argv + 3);
-        inject_everywhere((unsigned)atoi(argv[2]));
+    } else if (argc > 4 && strcmp(argv[1], "inject") == 0) {
+        start_target(argv + 4);
+        inject_everywhere((unsigned)atoi(argv[2]), (unsigned)atoi(argv[3]));
     } else {
-        errx(2, "usage: signal_tracer states|inject STRIDE COMMAND...");
+        errx(2, "usage: signal_tracer states|inject STRIDE EVERY COMMAND...");
     }
     fclose(to_target);
     for (int status, pid; (pid = waitpid(-1, &status, __WALL)) > 0;) {
