@@ -17,6 +17,7 @@ from bench.runner import PROFILE, Cost, Runner
 from bench.side_by_side import side_by_side
 
 Report = dict[str, Any]
+ByFunction = dict[str, dict[str, float]]
 
 SECONDS = 10
 CASES = ("time-step", "transpose", "structs", "sparse", "tosses")
@@ -81,8 +82,8 @@ def memory(bench: Bench) -> Row:
     command = programs.lammps(bench.runner, 1000)
     runs = [partial(run, watch_memory=True) for run in off_and_sampled(bench.runner, command)]
     off, sampled = bench.rounds(*runs, repeats=2)
-    return Row("Memory that simulating adds to LAMMPS",
-               mean([after.memory - before.memory for before, after in zip(off, sampled)]), 18, "MB")
+    added = [after.memory - before.memory for before, after in zip(off, sampled)]
+    return Row("Memory that simulating adds to LAMMPS, on one thread", mean(added), 16 + 2, "MB")
 
 
 def case(name: str) -> Program:
@@ -92,7 +93,7 @@ def case(name: str) -> Program:
     return Program(command, 10 * FULL_STEPS)
 
 
-def per_step(runner: Runner, command: Sequence[str], simulate: str) -> dict[str, dict[str, float]]:
+def per_step(runner: Runner, command: Sequence[str], simulate: str) -> ByFunction:
     """The counts and the sampled time of each hot function, divided by the number of steps."""
     runner.measured(command, simulate=simulate)
     steps = int(command[-1])
@@ -104,7 +105,7 @@ def per_step(runner: Runner, command: Sequence[str], simulate: str) -> dict[str,
     }
 
 
-def errors(full: dict[str, dict[str, float]], sampled: dict[str, dict[str, float]]) -> Iterator[str]:
+def errors(full: ByFunction, sampled: ByFunction) -> Iterator[str]:
     def total(*names: str) -> float:
         return sum(counts[name] for counts in full.values() for name in names)
 
@@ -118,7 +119,8 @@ def errors(full: dict[str, dict[str, float]], sampled: dict[str, dict[str, float
         yield (f"{error(name) / total(name):.1%}" if is_common
                else f"{1000 * error(name) / accesses:.1f} in 1,000")
     traffic = ("dram_read_bytes", "dram_write_bytes")
-    yield f"{error(*traffic) / total(*traffic):.1%}" if total("llc_misses") >= 1e-4 * accesses else ""
+    uses_memory = total("llc_misses") >= COMMON * accesses
+    yield f"{error(*traffic) / total(*traffic):.1%}" if uses_memory else ""
     yield f"{100 * error('branch_misses') / total('branches'):.2f}"
 
 

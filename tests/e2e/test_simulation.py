@@ -108,7 +108,8 @@ def test_a_coin_toss_is_mispredicted_half_the_time_and_a_loop_never():
 
 
 @pytest.mark.parametrize("kernel, pattern, stride, line_use", [
-    ("in_l3", "unit", 8, 1), ("reading", "strided", 16, 1 / 2), ("one_field", "strided", 256, 1 / 8),
+    ("in_l3", "unit", 8, 1), ("reading", "strided", 16, 1 / 2),
+    ("one_field", "strided", 256, 1 / 8),
     ("at_random", "irregular", None, 1 / 8),
 ])
 def test_an_access_has_its_pattern(kernel, pattern, stride, line_use):
