@@ -86,11 +86,12 @@ def memory(bench: Bench) -> Row:
     return Row("Memory that simulating adds to LAMMPS, on one thread", mean(added), 16 + 2, "MB")
 
 
-def case(name: str) -> Program:
-    def command(runner: Runner, steps: int) -> list[str]:
-        return [programs.compiled(runner, "cache_cases"), name, str(steps)]
+def case(name: str, runner: Runner, steps: int) -> list[str]:
+    return [programs.compiled(runner, "cache_cases"), name, str(steps)]
 
-    return Program(command, 10 * FULL_STEPS)
+
+def steps_in_a_second(name: str, runner: Runner) -> int:
+    return int(Program(partial(case, name), 10 * FULL_STEPS).lasting(runner, 1)[-1])
 
 
 def per_step(runner: Runner, command: Sequence[str], simulate: str) -> ByFunction:
@@ -127,16 +128,18 @@ def errors(full: ByFunction, sampled: ByFunction) -> Iterator[str]:
 def accuracy(bench: Bench) -> Table:
     runner, rows = bench.runner, []
     for name in CASES:
-        full = per_step(runner, case(name).command(runner, FULL_STEPS), "full")
+        full = per_step(runner, case(name, runner, FULL_STEPS), "full")
+        pace = steps_in_a_second(name, runner)
         for seconds in SECONDS, 2:
-            sampled = per_step(runner, case(name).lasting(runner, seconds), "sampled")
+            sampled = per_step(runner, case(name, runner, pace * seconds), "sampled")
             rows.append([name, f"{seconds} s", *errors(full, sampled)])
     return Table(["Sampled against full", "Run", "L1", "L2", "Last level", "TLB", "DRAM bytes",
                   "Mispredictions, points"], rows)
 
 
 def time_bias(bench: Bench) -> Row:
-    command = case("time-step").lasting(bench.runner, SECONDS)
+    command = case("time-step", bench.runner,
+                   SECONDS * steps_in_a_second("time-step", bench.runner))
 
     def share_of_hottest(simulate: str) -> float:
         times = [counts["seconds"] for counts in per_step(bench.runner, command, simulate).values()]
@@ -150,7 +153,7 @@ def time_bias(bench: Bench) -> Row:
 def beside_cachegrind(bench: Bench) -> Table:
     runner, rows = bench.runner, []
     for name in CASES:
-        command = case(name).command(runner, FULL_STEPS)
+        command = case(name, runner, FULL_STEPS)
         peer_cpu = runner.native([*CACHEGRIND, *command]).cpu
         peer = [int(number.replace(",", "")) for number in
                 re.findall(r"(?:D1 |LLd) misses: +([\d,]+)", Path("output").read_text())]
