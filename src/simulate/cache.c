@@ -22,6 +22,12 @@ void cache_clear(struct cache *cache)
     memset(cache->entries, 0, cache_shape_lines(cache->shape) * sizeof *cache->entries);
 }
 
+void cache_clean(struct cache *cache)
+{
+    for (uint64_t i = 0; i < cache_shape_lines(cache->shape); i++)
+        cache->entries[i] &= ~(uint32_t)DIRTY;
+}
+
 static inline uint32_t *find_set(const struct cache *cache, uint64_t line, uint32_t *entry)
 {
     uint64_t tag = cache->set_bits >= 0 ? line >> cache->set_bits : line / cache->shape.sets;

@@ -19,6 +19,8 @@ enum cache_outcome {
 
 void cache_init(struct cache *cache, struct cache_shape shape, struct carver *carver);
 void cache_clear(struct cache *cache);
+// Keeps every line, but none is dirty any more.
+void cache_clean(struct cache *cache);
 
 // Gives bits of enum cache_outcome. A line that misses is brought in, whether it is read or
 // written.

@@ -16,7 +16,7 @@ void last_level_init(struct last_level *level, const struct simulation_setup *se
     level->is_exact = setup->mode == SIMULATION_FULL;
     if (level->is_exact || level->lines <= MOST_SAMPLED_LINES)
         cache_init(&level->cache, shape, carver);
-    reuse_stack_init(&level->stack, level->lines, REUSE_SEGMENTS, carver);
+    reuse_stack_init(&level->stack, shape, REUSE_SEGMENTS, carver);
 }
 
 void last_level_enter_burst(struct last_level *level, uint64_t start_ns, bool is_detailed)

@@ -19,7 +19,19 @@ void model_init(struct model *model, const struct simulation_setup *setup, struc
     first_level_init(&model->l1, setup->caches[CACHE_L1], carver);
     cache_init(&model->l2, setup->caches[CACHE_L2], carver);
     cache_init(&model->tlb, setup->tlb, carver);
-    reuse_stack_init(&model->filtered_l2, cache_shape_lines(setup->caches[CACHE_L2]), 1, carver);
+    reuse_stack_init(&model->filtered_l2, setup->caches[CACHE_L2], 1, carver);
+}
+
+// The TLB keeps its pages between bursts, which are too short to fill it. But if the last burst
+// pushed many out, the program has since pushed out all that it does not use often.
+static void age_tlb(struct model *model)
+{
+    enum {
+        OLD_HITS_PER_EVICTION = 8
+    };
+    model->tlb_overflows = model->tlb_evictions * OLD_HITS_PER_EVICTION > model->tlb_old_hits;
+    model->tlb_evictions = model->tlb_old_hits = 0;
+    cache_clean(&model->tlb);
 }
 
 void model_begin_burst(struct model *model, struct burst burst)
@@ -30,8 +42,10 @@ void model_begin_burst(struct model *model, struct burst burst)
     model->reported_accesses = model->totals->accesses;
     reuse_stack_begin_burst(&model->filtered_l2);
     model->l2_filling = model->l2_filled = (struct l2_traffic){0};
-    if (burst.kind == BURST_DETAILED && !model->is_exact)
+    if (burst.kind == BURST_DETAILED && !model->is_exact) {
         cache_clear(&model->l2);
+        age_tlb(model);
+    }
     model->owner->lock(model, MODEL_LAST_LEVEL);
     last_level_enter_burst(model->last_level, burst.start_ns, burst.kind == BURST_DETAILED);
     model->owner->unlock(model, MODEL_LAST_LEVEL);

@@ -58,7 +58,10 @@ struct model {
     struct block_counts *jumped_from; // an indirect branch whose target comes next
     struct first_level l1;
     struct cache l2;
-    struct cache tlb;
+    struct cache tlb; // its dirty entries are those that this burst has used
+    uint64_t tlb_evictions;
+    uint64_t tlb_old_hits; // first uses of pages that an earlier burst left
+    bool tlb_overflows;
     struct reuse_stack filtered_l2;
     // Of the burst, before `filtered_l2` had filled and after.
     struct l2_traffic {

@@ -24,13 +24,21 @@ static unsigned count_bits(uint64_t bits)
     return (unsigned)(bits * UINT64_C(0x0101010101010101) >> 56);
 }
 
-static bool misses_tlb(struct model *model, uint64_t line)
+static bool misses_tlb(struct model *model, const struct access_counts *counts, uint64_t line)
 {
     uint64_t address = line * LINE_BYTES;
     uint64_t page = model->owner->is_in_huge_page(address)
                         ? FIRST_HUGE_PAGE + address / HUGE_PAGE_BYTES
                         : address / SMALL_PAGE_BYTES;
-    return !(cache_access(&model->tlb, page, false) & CACHE_HIT);
+    unsigned outcome = cache_access(&model->tlb, page, true);
+    bool is_old_hit = outcome == (CACHE_HIT | CACHE_DIRTIED);
+    model->tlb_evictions += outcome == CACHE_DIRTIED;
+    model->tlb_old_hits += is_old_hit;
+    // For random accesses, an old TLB is as good as the present one. A sweep would find its own
+    // pages of an earlier pass there, which it has pushed out since.
+    const struct observed_pattern *pattern = &counts->detailed.pattern;
+    return !(outcome & CACHE_HIT) ||
+           (is_old_hit && model->tlb_overflows && 2 * pattern->regular_steps > pattern->steps);
 }
 
 static void access_l2(struct model *model, struct access_counts *counts, uint64_t line,
@@ -73,7 +81,7 @@ static struct first_level_line *find_line(struct model *model, struct block_coun
     uint32_t name = (uint32_t)((uint8_t *)counts - model->blocks.pool);
     counts->detailed.pattern.l1_conflicts += first_level_fill(&model->l1, found, line, name);
     found->is_dirty = writes;
-    bool missed_tlb = misses_tlb(model, line);
+    bool missed_tlb = misses_tlb(model, counts, line);
     counts->detailed.tlb_misses += missed_tlb;
     totals->tlb_misses += missed_tlb;
     totals->l1_misses++;
@@ -113,7 +121,7 @@ static void stream(struct model *model, struct access_counts *counts, uint64_t a
     if (line == model->streamed_line)
         return;
     model->streamed_line = line;
-    bool missed_tlb = misses_tlb(model, line);
+    bool missed_tlb = misses_tlb(model, counts, line);
     counts->detailed.tlb_misses += missed_tlb;
     replay_detailed_totals(model)->tlb_misses += missed_tlb;
     first_level_invalidate(&model->l1, line);

@@ -1,11 +1,26 @@
 #include "simulate/reuse_stack.h"
 
-void reuse_stack_init(struct reuse_stack *stack, uint64_t lines, uint32_t segments,
+#include <string.h>
+
+// The filter gives a group only about its share of lines, so groups are large and have room to
+// spare.
+enum {
+    LEAST_GROUP_LINES = 32,
+    SPARE_PART = 8,
+};
+
+void reuse_stack_init(struct reuse_stack *stack, struct cache_shape shape, uint32_t segments,
                       struct carver *carver)
 {
     stack->segment_count = segments;
-    stack->segment_capacity = (uint32_t)MAX_OF(lines / FILTER_RATIO / segments, 1);
+    stack->segment_capacity =
+        (uint32_t)MAX_OF(cache_shape_lines(shape) / FILTER_RATIO / segments, 1);
     uint64_t capacity = (uint64_t)segments * stack->segment_capacity;
+    stack->groups = MOST_REUSE_GROUPS;
+    while (stack->groups > 1 &&
+           (shape.sets % stack->groups || capacity / stack->groups < LEAST_GROUP_LINES))
+        stack->groups /= 2;
+    stack->group_capacity = (uint32_t)((capacity + capacity / SPARE_PART) / stack->groups + 1);
     stack->bucket_shift = __builtin_clzll(capacity);
     stack->entries = carve(carver, REUSE_SEGMENTS + capacity, sizeof *stack->entries);
     stack->buckets = carve(carver, UINT64_C(1) << (64 - stack->bucket_shift), sizeof(uint32_t));
@@ -16,7 +31,8 @@ void reuse_stack_init(struct reuse_stack *stack, uint64_t lines, uint32_t segmen
 void reuse_stack_begin_burst(struct reuse_stack *stack)
 {
     stack->burst++;
-    stack->fresh = 0;
+    stack->fresh = stack->conflicts = 0;
+    memset(stack->group_fills, 0, sizeof stack->group_fills);
 }
 
 // The filter has used up the high bits of the golden ratio's product, so this takes another factor.
@@ -78,7 +94,14 @@ struct reuse reuse_stack_access(struct reuse_stack *stack, uint64_t line, bool w
     uint32_t number = *link_to(stack, line);
     struct reuse reuse = {.known_segments = (uint8_t)(stack->fresh / stack->segment_capacity)};
     bool is_fresh = number && stack->entries[number].burst == stack->burst;
-    if (is_fresh && !stack->entries[number].is_invalid) {
+    uint32_t *fills = &stack->group_fills[line & (stack->groups - 1)];
+    bool is_crowded_out =
+        *fills - (is_fresh ? stack->entries[number].group_fills : 0) >= stack->group_capacity;
+    if (is_crowded_out && (is_fresh || !reuse_stack_is_filled(stack))) {
+        reuse.outcome = REUSE_MISS;
+        stack->conflicts++;
+        stack->fresh += !is_fresh;
+    } else if (is_fresh && !stack->entries[number].is_invalid) {
         reuse.outcome = REUSE_HIT;
         reuse.segment = stack->entries[number].segment;
     } else if (is_fresh || reuse_stack_is_filled(stack)) {
@@ -96,6 +119,8 @@ struct reuse reuse_stack_access(struct reuse_stack *stack, uint64_t line, bool w
     put_on_top(stack, number);
 
     struct reuse_entry *entry = &stack->entries[number];
+    *fills += reuse.outcome != REUSE_HIT;
+    entry->group_fills = *fills;
     if (reuse.outcome != REUSE_HIT) {
         entry->burst = stack->burst;
         entry->is_dirty = entry->is_invalid = false;

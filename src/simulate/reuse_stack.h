@@ -2,6 +2,10 @@
 // go anywhere, since so few lines would fill sets unevenly. Lines are in the order of their last
 // use, in segments of equal size, so each hit also tells roughly how large a cache it needed.
 //
+// A stride such as 256 bytes reaches only some of a real cache's sets, and so finds it smaller. To
+// see that, lines are put in groups by their place in a page. A line has been pushed out once its
+// group has brought in clearly more lines than its share of the room.
+//
 // Between bursts the stack misses what the program does. So each line carries the number of the
 // burst that last used it, and only those of the present burst are known to be cached.
 #pragma once
@@ -9,10 +13,12 @@
 #include <stdbool.h>
 
 #include "simulate/carver.h"
+#include "simulate/setup.h"
 
 enum {
     FILTER_RATIO = 64,
     REUSE_SEGMENTS = 4,
+    MOST_REUSE_GROUPS = 64,
 };
 
 struct reuse_entry {
@@ -21,6 +27,7 @@ struct reuse_entry {
     uint32_t older;
     uint32_t next_in_bucket; // or 0
     uint32_t burst;
+    uint32_t group_fills; // at its last use
     uint8_t segment;
     uint8_t unknown_in; // as in struct reuse, while the line is still clean
     bool is_dirty;
@@ -37,6 +44,10 @@ struct reuse_stack {
     uint32_t count;
     uint32_t burst;
     uint32_t fresh; // lines that this burst has used, up to the capacity
+    uint32_t groups;
+    uint32_t group_capacity;
+    uint32_t group_fills[MOST_REUSE_GROUPS]; // in this burst
+    uint32_t conflicts;                      // its misses that only a group's room explains
 };
 
 enum reuse_outcome {
@@ -61,8 +72,8 @@ static inline bool filter_keeps(uint64_t line)
     return line * UINT64_C(0x9e3779b97f4a7c15) < UINT64_MAX / FILTER_RATIO;
 }
 
-// `lines` are those of the cache that it stands for.
-void reuse_stack_init(struct reuse_stack *stack, uint64_t lines, uint32_t segments,
+// `shape` is that of the cache that it stands for.
+void reuse_stack_init(struct reuse_stack *stack, struct cache_shape shape, uint32_t segments,
                       struct carver *carver);
 void reuse_stack_begin_burst(struct reuse_stack *stack);
 

@@ -68,7 +68,7 @@ static void the_reuse_stack_is_a_cache_of_one_set(void **state)
     static uint8_t memory[1 << 16] __attribute__((aligned(64)));
     static struct reference reference = {.shape = {1, 64}};
     struct reuse_stack stack = {0};
-    reuse_stack_init(&stack, UINT64_C(64) * FILTER_RATIO, REUSE_SEGMENTS,
+    reuse_stack_init(&stack, (struct cache_shape){4 * FILTER_RATIO, 16}, REUSE_SEGMENTS,
                      &(struct carver){memory, 0});
     reuse_stack_begin_burst(&stack);
     uint64_t seed = 7, unknown = 0;
@@ -79,6 +79,38 @@ static void the_reuse_stack_is_a_cache_of_one_set(void **state)
         unknown += reuse.outcome == REUSE_UNKNOWN;
     }
     assert_int_equal(unknown, 64);
+}
+
+// Of the second pass over so many lines, in a cache of 32 MB.
+static uint64_t percent_missed(uint64_t lines, uint64_t stride)
+{
+    static uint8_t memory[1 << 20] __attribute__((aligned(64)));
+    struct reuse_stack stack = {0};
+    memset(memory, 0, sizeof memory);
+    reuse_stack_init(&stack, (struct cache_shape){32768, 16}, REUSE_SEGMENTS,
+                     &(struct carver){memory, 0});
+    reuse_stack_begin_burst(&stack);
+    uint64_t followed = 0, missed = 0;
+    for (uint64_t i = 0; i < 2 * lines; i++) {
+        uint64_t line = i % lines * stride;
+        if (!filter_keeps(line))
+            continue;
+        bool hit = reuse_stack_access(&stack, line, false).outcome == REUSE_HIT;
+        followed += i >= lines;
+        missed += i >= lines && !hit;
+    }
+    return followed ? 100 * missed / followed : 0;
+}
+
+static void a_stride_finds_only_its_share_of_the_sets(void **state)
+{
+    (void)state;
+    for (uint64_t stride = 1; stride <= 64; stride *= 2) {
+        uint64_t room = UINT64_C(32768) * 16 / stride;
+        assert_int_equal(percent_missed(room * 9 / 10, stride), 0);
+        assert_int_equal(percent_missed(room * 5 / 4, stride), 100);
+    }
+    assert_int_equal(percent_missed(400000, 5), 0);
 }
 
 static void the_filter_keeps_its_share_at_any_stride(void **state)
@@ -217,6 +249,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(caches_agree_with_the_definition_of_lru),
         cmocka_unit_test(the_reuse_stack_is_a_cache_of_one_set),
+        cmocka_unit_test(a_stride_finds_only_its_share_of_the_sets),
         cmocka_unit_test(the_filter_keeps_its_share_at_any_stride),
         cmocka_unit_test(the_predictor_learns_patterns_and_not_chance),
         cmocka_unit_test(the_predictor_learns_the_targets_of_an_interpreter),
