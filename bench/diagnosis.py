@@ -69,7 +69,7 @@ class Workshop:
         """Also gives the CPU time that it took."""
         profile = self.folder / PROFILE
         if not profile.exists():
-            self.runner.measured([self.program()])
+            self.runner.measured([self.program()], simulate="sampled")
             shutil.move(PROFILE, profile)
         cost = self.runner.native([str(self.runner.fathom), "report", str(profile), "--json"])
         return json.loads(Path(OUTPUT).read_text()), cost.cpu
