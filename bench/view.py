@@ -43,7 +43,7 @@ def typical(bench: Bench) -> list[Row]:
 
 
 def of_many_ranks(bench: Bench) -> list[Row]:
-    parts = many_ranks.generate(many_ranks.RANKS)
+    parts = many_ranks.generate(bench, many_ranks.RANKS)
     output_of([bench.runner.fathom, "merge", "--keep", "-o", "job.fathom", parts])
     shutil.rmtree(parts.parent)
     return page_of(bench, f"{many_ranks.RANKS:,} ranks", "job.fathom", 3)

@@ -231,16 +231,21 @@ static void add_table_edges(struct control_flow *flow, const struct jump_table *
 // another function, and a jump there comes back just as often.
 static void add_detours(struct control_flow *flow, bool needs_equal_counts)
 {
+    ARRAY(uint32_t) sources = {0};
+    for (uint32_t from = 0; from < flow->blocks.count; from++) {
+        const struct flow_instruction *last = control_flow_last(flow, from);
+        if (last && other_departures(flow, from) &&
+            (needs_equal_counts ? last->step.kind != STEP_END : last->step.kind == STEP_CALL))
+            *array_push(&sources) = from;
+    }
     for (uint32_t to = 0; to < flow->blocks.count; to++) {
-        for (uint32_t from = 0; from < flow->blocks.count && has_unknown_way_in(flow, to); from++) {
-            const struct flow_instruction *last = control_flow_last(flow, from);
-            uint64_t left = other_departures(flow, from);
-            if (left && last && last->step.kind != STEP_END &&
-                (needs_equal_counts ? left == other_arrivals(flow, to)
-                                    : last->step.kind == STEP_CALL))
-                add_derived_edge(flow, from, to);
+        for (size_t i = 0; i < sources.count && has_unknown_way_in(flow, to); i++) {
+            uint64_t left = other_departures(flow, sources.items[i]);
+            if (left && (!needs_equal_counts || left == other_arrivals(flow, to)))
+                add_derived_edge(flow, sources.items[i], to);
         }
     }
+    array_deinit(&sources);
 }
 
 // A loop whose last test never chose another iteration is still a loop, also if the way back leads
