@@ -129,14 +129,19 @@ void bounds_judge(const struct analysis *analysis, struct roofline_point *point)
     double of_accesses = limit_of_accesses(roofline, point);
     double of_core = fmin(point->own_peak, of_accesses);
 
-    if (far && far->limit < of_core && point->flop_rate >= NEAR_BANDWIDTH * far->limit) {
+    bool is_near_far = far && point->flop_rate >= NEAR_BANDWIDTH * far->limit;
+    bool is_near_first =
+        of_accesses < point->own_peak && point->flop_rate >= NEAR_LOAD_UNITS * of_accesses;
+    bool is_near_peak = point->flop_rate >= NEAR_ARITHMETIC * point->own_peak;
+    // A roof of the core's own comes first only if it is both lower and near.
+    if (is_near_far && (far->limit < of_core || !(is_near_first || is_near_peak))) {
         bind_to_level(point, far, of_core);
-    } else if (of_accesses < point->own_peak && point->flop_rate >= NEAR_LOAD_UNITS * of_accesses) {
+    } else if (is_near_first) {
         point->bound = BOUND_CACHE;
         point->level = first->roof;
         point->limit = of_accesses;
         point->next_limit = fmin(fmin(first->limit, point->peak), far ? far->limit : NAN);
-    } else if (point->flop_rate >= NEAR_ARITHMETIC * point->own_peak) {
+    } else if (is_near_peak) {
         point->bound = BOUND_COMPUTE;
         point->limit = point->own_peak;
         point->next_limit = fmin(fmin(first->limit, point->peak), far ? far->limit : NAN);

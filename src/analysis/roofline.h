@@ -36,6 +36,7 @@ struct level_traffic {
 
 struct roofline_point {
     enum point_kind kind;
+    bool is_placed_by_dram; // the controllers counted its bytes, or memory bounds it
     const char *name;
     const struct subject *subject;
     const struct code_row *code; // of a function or a loop, or else NULL
@@ -43,10 +44,9 @@ struct roofline_point {
     struct reading flops;
     struct reading core_bytes; // loaded and stored
     struct reading dram_bytes;
-    double flop_rate;
     struct level_traffic levels[TRAFFIC_LEVELS];
-    bool is_placed_by_dram; // the controllers counted its bytes, or memory bounds it
-    double intensity;       // FLOPs per byte of DRAM if so, else of the core
+    double flop_rate;
+    double intensity; // FLOPs per byte of DRAM if it is placed by that, else of the core
     const char *precision;
 
     double peak;     // in that precision

@@ -62,7 +62,7 @@ static const char *intensity_cell(struct page *page, const struct roofline_point
     if (!reading_is_present(bytes))
         return "";
     double intensity = (double)point->flops.value / (double)bytes.value;
-    return words_flagged(page, bytes, intensity < 999.5 ? words_number(page, intensity) : ">999");
+    return intensity < 999.5 ? words_flagged(page, bytes, words_number(page, intensity)) : ">999";
 }
 
 static void add_point(struct grid *grid, const struct roofline_point *point)

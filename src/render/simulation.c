@@ -16,6 +16,8 @@
 // Below this share of the CPU time, the cost of bursts that gave no figures is not worth a line.
 #define NOTABLE_COST 0.01
 #define NOTABLE_CONFLICTS 0.1
+// The summary leaves out a smaller share of misses.
+#define SLIGHT_PERCENT 0.05
 
 enum {
     ACCESSES_OF_A_LOOP = 4
@@ -30,13 +32,13 @@ static const char *bytes_text(struct page *page, const struct subject *subject, 
     return words_flagged(page, bytes, words_bytes(page, (double)bytes.value));
 }
 
-// Empty if it is absent. `whole` is what could have missed.
+// Empty if it is absent or slight. `whole` is what could have missed.
 static const char *miss_text(struct page *page, const struct subject *run, const char *title,
                              const char *name, const char *whole)
 {
     struct reading misses = subject_reading(run, name);
     double percent = 100 * (double)misses.value / subject_value(run, whole);
-    if (!reading_is_present(misses) || !isfinite(percent))
+    if (!reading_is_present(misses) || !isfinite(percent) || percent < SLIGHT_PERCENT)
         return "";
     const char *number = page_text(page, "%.*f%%", percent < 9.95, percent);
     return page_text(page, "%s %s", title, words_flagged(page, misses, number));
@@ -58,12 +60,17 @@ static const char *main_figures(struct page *page, const struct subject *run)
     if (levels.count)
         *array_push(&parts) =
             page_text(page, "accesses miss %s", name_list_join(&levels, ", ", &page->arena));
-    if (reading_is_present(subject_reading(run, "dram_read_bytes")))
+    double dram_bytes =
+        subject_value(run, "dram_read_bytes") + subject_value(run, "dram_write_bytes");
+    double core_bytes = subject_value(run, "load_bytes") + subject_value(run, "store_bytes");
+    if (100 * dram_bytes > SLIGHT_PERCENT * core_bytes)
         *array_push(&parts) =
             page_text(page, "DRAM %s read, %s written", bytes_text(page, run, "dram_read_bytes"),
                       bytes_text(page, run, "dram_write_bytes"));
     add_unless_empty(&parts,
                      miss_text(page, run, "mispredicted branches", "branch_misses", "branches"));
+    if (!parts.count && reading_is_present(subject_reading(run, "l1d_misses")))
+        return "next to no misses";
     return name_list_join(&parts, "; ", &page->arena);
 }
 

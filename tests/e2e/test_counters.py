@@ -79,7 +79,8 @@ def test_a_lone_thread_has_the_whole_count(perf_events):
 
 
 @x86_only
-@pytest.mark.parametrize("event", ["l1i_misses", "cache-misses", "r01c7", "cpu/event=0x3c,umask=0/"])
+@pytest.mark.parametrize("event", [
+    "l1i_misses", "cache-misses", "r01c7", "cpu/event=0x3c,umask=0/"])
 def test_without_a_pmu_the_event_is_absent_and_the_run_goes_on(event):
     process, result = measure(*work(), flags=("-e", event), env=replay())
     assert process.returncode == 0
@@ -92,8 +93,8 @@ def test_without_a_pmu_the_event_is_absent_and_the_run_goes_on(event):
 @pytest.mark.parametrize("flags, source", [
     ((), "exact"), (("-s", "flops"), "exact"), (("-e", "page-faults,loads"), "exact"),
     (("-e", "itlb_misses"), "exact"), (("-s", "tlb"), "exact"),
-    (("-e", "cycles"), "hardware"), (("-s", "cache"), "hardware"), (("-e", "cpu/faults/"), "hardware"),
-    (("--trace",), "hardware"),
+    (("-e", "cycles"), "hardware"), (("-s", "cache"), "hardware"),
+    (("-e", "cpu/faults/"), "hardware"), (("--trace",), "hardware"),
 ])
 def test_auto_takes_the_pmu_only_for_what_is_named_and_needs_it(perf_events, flags, source):
     """This PMU counts cycles and L1 misses, and nothing of the TLB."""

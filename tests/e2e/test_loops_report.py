@@ -36,7 +36,7 @@ def test_loops_have_the_time_of_their_functions(counters):
 
     in_sql = dict(query("SELECT loop_id, self_seconds FROM loops"))
     assert in_sql == pytest.approx({loop["id"]: loop["self_seconds"] for loop in found["loops"]})
-    rows = text("run.fathom", "--loops").splitlines()
+    rows = text("run.fathom", "--loops").partition("Misses by loop")[0].splitlines()
     (row,) = [row for row in rows if row.endswith("  mix")]
     assert f"hot.c:{line_of('hot.c', 'mix')}-{line_of('hot.c', 'mix') + 1}" in row
     assert ("100M" in row) == (counters == "exact")

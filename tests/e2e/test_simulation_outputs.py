@@ -8,15 +8,14 @@ import sqlite3
 import tempfile
 from pathlib import Path
 
-import pytest
 from pytest import approx
 
 from exact_checks import needs_cpu, values
 from harness import BUILD, build, fathom, measure, report, run
 from made_job import MadeJob, ns
-from made_profile import SECOND, MadeProfile, assert_fits_one_screen, named, text
+from made_profile import SECOND, MadeProfile, assert_fits_one_screen, text
 from marking import WITH_LIBRARY, by_label
-from older_tools import Hwpcreport, event_list, needs_perfsuite
+from older_tools import Hwpcreport, Perfhpm, event_list, linked, needs_perfsuite
 from replayed_machines import Machine
 from running import needs_translator, run_prefix
 from watching import counted, stepped, value, work, worker
@@ -152,7 +151,8 @@ def test_waits_in_bursts_are_no_imbalance():
     for rank, seconds in enumerate((0.02, 0.22)):
         job.call(rank, [("main", 5)], "MPI_Barrier", "barrier", seconds, calls=10000)
     assert [finding["kind"] for finding in report(job.path)["findings"]] == ["load_imbalance"]
-    job.db.execute("UPDATE site_time SET slowed_calls = 200, slowed_ns = total_ns - ?", [ns(0.0196)])
+    job.db.execute("UPDATE site_time SET slowed_calls = 200, slowed_ns = total_ns - ?",
+                   [ns(0.0196)])
     whole = report(job.path)
     assert whole["findings"] == whole["uneven_lines"] == []
     assert whole["sites"][0]["seconds"] == approx(0.24)
@@ -203,7 +203,8 @@ def test_mem_simulates_a_program_where_there_are_no_controllers():
     machine = Machine(0, 6, 0x3F)
     result = machine.fathom("mem", "--", "sh", "-c", "cat; exit 3", input="its own\n")
     assert (result.returncode, result.stdout) == (3, "its own\n")
-    assert "simulated" in result.stderr and "no memory controllers" in " ".join(result.stderr.split())
+    assert "simulated" in result.stderr
+    assert "no memory controllers" in " ".join(result.stderr.split())
     result = machine.fathom("mem", "--json", "--simulate=full", CACHES, "--", patterns(), 20,
                             "writing")
     shown = json.loads(result.stdout)
@@ -218,6 +219,14 @@ def test_a_program_without_a_launcher_chooses_the_simulation():
     assert values(by_label(report("own"))["updating"])["llc_misses"] == approx(2 * LINES, abs=20)
     result = run(regions(), "sweeps", 1, env=os.environ | {"FATHOM_SIMULATE": "fast"})
     assert result.returncode == 0 and "FATHOM_SIMULATE takes" in result.stderr
+
+
+def test_a_section_of_libhpm_has_all_eleven_metrics():
+    run(linked("sweep.c", "-lhpm"))
+    section = Perfhpm().sections[1]
+    assert [name for name, shown in section.items() if shown == "n/a"] == []
+    assert "(estimate)" in section["PM_TLB_MISS"]
+    assert 1 <= float(section["Avg number of loads per TLB miss"].split()[0])
 
 
 @needs_perfsuite

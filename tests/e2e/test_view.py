@@ -84,7 +84,7 @@ def test_a_finding_leads_to_its_wait_in_the_timeline():
 
 @needs_browser
 def test_the_roofline_and_the_channels():
-    profile = made({"dense": (1, work(40, 20)), "stream": (1, work(2, 18))})
+    profile = made({"dense": (1, work(40, 20)), "stream": (1, work(2, 18, data_in="memory"))})
     add_traffic(profile, [4, 10, 6])
     view(profile.path)
     walk("machine", profile.path)

@@ -177,8 +177,9 @@ const tours = {
     await openView(page, "Roofline");
     await page.locator("circle.point").first().waitFor();
     assert.equal(await page.locator("circle.point").count(), report.roofline.points.length);
-    for (const { name, bound } of report.roofline.points)
-      assert.equal(await cell(rowNamed(page, name), "Bound by"), bound);
+    for (const { name, bound, level } of report.roofline.points)
+      assert.equal(await cell(rowNamed(page, name), "Bound by"), level ?? bound ?? "–");
+    assert.equal(await cell(rowNamed(page, "stream"), "of DRAM"), "~0.111");
     await openView(page, "Memory");
     const [{ channels }] = report.memory;
     const rate = `${channels[1].total_bytes_per_second / 1e9} GB/s`;

@@ -139,7 +139,9 @@ export function Roofline() {
   );
   const ofCore = placed.some((point) => point.bytes_of === "core");
   const ofDram = placed.some((point) => point.bytes_of === "dram");
-  const simulated = placed.some(({ levels }) => levels.some(({ source }) => source === "simulated"));
+  const simulated = placed.some(({ levels }) =>
+    levels.some(({ source }) => source === "simulated"),
+  );
   const chosen =
     placed.find((point) => isSelected(choices, point)) ??
     placed.find(({ kind }) => kind !== "run") ??

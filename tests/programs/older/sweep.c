@@ -1,0 +1,18 @@
+// One section that is long enough for several bursts of simulation.
+#include <libhpm.h>
+#include <time.h>
+
+static double numbers[1 << 21];
+
+int main(void)
+{
+    double sum = 0;
+    hpmInit(0, "sweep");
+    hpmStart(1, "sum");
+    while (clock() < CLOCKS_PER_SEC / 2)
+        for (unsigned i = 0; i < sizeof numbers / sizeof *numbers; i++)
+            sum += numbers[i] += 1;
+    hpmStop(1);
+    hpmTerminate(0);
+    return sum < 0;
+}
