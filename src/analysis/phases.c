@@ -140,6 +140,26 @@ static void split(struct phases *phases, const struct analysis *analysis)
     array_deinit(&splitting.segments);
 }
 
+// A phase's simulated counts come from the few of its stretches that bursts covered, and the run's
+// are better. The phases add up to those, or to no more if some have none.
+static void scale_to_run(struct phases *phases, const struct analysis *analysis, size_t quantity)
+{
+    const char *name = stretch_quantity_names[quantity];
+    double sum = 0, most_factor = INFINITY;
+    array_for_each (phase, &phases->all) {
+        sum += subject_value(&phase->subject, name);
+        most_factor = reading_is_present(phase->amounts[quantity]) ? most_factor : 1;
+    }
+    if (!(sum > 0))
+        return;
+    double factor = fmin(subject_value(&analysis->run.subject, name) / sum, most_factor);
+    array_for_each (phase, &phases->all) {
+        struct reading *amount = &phase->amounts[quantity];
+        amount->error_bound += (float)(fabs(factor - 1) * (double)amount->value);
+        amount->value *= factor;
+    }
+}
+
 static double find_top_speed(const struct phases *phases)
 {
     double top = 0;
@@ -187,6 +207,8 @@ void phases_build(struct analysis *analysis)
     phases->series = stretches_build(analysis);
     phases->basis = choose_basis(analysis, &phases->series);
     split(phases, analysis);
+    for (size_t quantity = STRETCH_FIRST_SIMULATED; quantity < STRETCH_QUANTITY_COUNT; quantity++)
+        scale_to_run(phases, analysis, quantity);
     phases->top_speed = find_top_speed(phases);
     phases->fast = phases->slow = stretch_empty(analysis, 0);
     array_for_each (phase, &phases->all)

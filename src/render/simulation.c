@@ -242,10 +242,10 @@ static const char *share_cell(struct page *page, bool is_shown, double share)
     return is_shown ? page_text(page, "%.0f%%", 100 * share) : "";
 }
 
-static void add_access(struct grid *grid, const struct profile *profile,
-                       const struct access_group *group)
+static void add_access(struct grid *grid, const struct loop *loop, const struct access_group *group)
 {
     struct page *page = grid->page;
+    const struct profile *profile = loop->row.subject.analysis->profile;
     const struct access *access = group->first;
     const struct profile_access *seen = access->seen;
     const char *verb = seen->reads && seen->writes ? "update" : seen->writes ? "write" : "read";
@@ -259,8 +259,9 @@ static void add_access(struct grid *grid, const struct profile *profile,
     grid_add(grid,
              share_cell(page, access->conflict_share >= NOTABLE_CONFLICTS, access->conflict_share));
     grid_add(grid, access_sharing_name(access->sharing) ?: "");
-    grid_add(grid,
-             words_place(page, profile, access->row.file, access->row.line, access->row.module));
+    grid_add(grid, access->row.line ? words_place(page, profile, access->row.file, access->row.line,
+                                                  access->row.module)
+                                    : words_loop_place(page, profile, loop));
 }
 
 // An access that next to never misses tells nothing, unless its line is shared.
@@ -278,7 +279,7 @@ static void add_accesses(struct grid *grid, const struct loop *loop, size_t most
     access_group_list groups = groups_of(loop);
     array_for_each (group, &groups) {
         if (most && is_telling(group, loop)) {
-            add_access(grid, loop->row.subject.analysis->profile, group);
+            add_access(grid, loop, group);
             most--;
         }
     }

@@ -64,7 +64,7 @@ def test_every_view_agrees_with_the_programs_own_count():
     assert re.search(r"MFLOP/s\*", result.stderr)
 
     triad = named(table("p", "functions"), "triad")
-    assert (int(triad["flops"]), triad["source"]) == (flops, "exact")
+    assert (int(triad["flops"]), triad["source"].split()[0]) == (flops, "exact")
     assert (float(triad["dp_percent"]), float(triad["vector_flops_percent"])) == (100, 0)
     assert float(triad["flops_per_byte"]) == approx(2 / 24, rel=0.01)
     (line,) = (row for row in table("p", "lines") if row["text"].endswith("// triad"))
