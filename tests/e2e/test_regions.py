@@ -246,7 +246,8 @@ def test_signal_handlers_may_interrupt_the_calls(mode):
 
 @in_both_modes
 def test_a_thread_reads_its_own_counts(mode):
-    output, _, profile = scenario(mode, "direct_read", flags=["-e", "page-faults"])
+    output, _, profile = scenario(mode, "direct_read",
+                                  flags=["-e", "page-faults", "--simulate=off"])
     flops, wall_ns, cpu_ns, faults, unknown = map(int, output.split())
     assert (flops, unknown) == (1234 if mode == "exact" else -1, -1)
     assert 9.9e6 < cpu_ns < min(18e6, wall_ns - 19e6)
