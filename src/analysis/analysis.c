@@ -1,6 +1,7 @@
 #include "analysis/analysis.h"
 
 #include "analysis/diagnosis/diagnosis.h"
+#include "analysis/parallel/communication.h"
 #include "analysis/parallel/exchanges.h"
 #include "analysis/parallel/imbalance.h"
 #include "analysis/parallel/parallel.h"
@@ -49,7 +50,8 @@ struct error *analysis_create(const char *path, struct analysis **result)
     memory_build(analysis);
     roofline_build(analysis);
     placement_find(analysis);
-    findings_sort(&analysis->findings);
+    communication_find(analysis);
+    findings_finish(analysis);
     *result = TAKE(analysis);
     return NULL;
 }

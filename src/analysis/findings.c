@@ -128,32 +128,3 @@ void findings_build(struct analysis *analysis)
             examine(analysis, *loop);
     }
 }
-
-static int compare_findings(const void *first, const void *second)
-{
-    const struct finding *a = first, *b = second;
-    return COMPARE(b->seconds, a->seconds) ?: strcmp(a->kind, b->kind);
-}
-
-void findings_sort(finding_list *findings)
-{
-    array_sort(findings, compare_findings);
-}
-
-const char *findings_why_impossible(const struct analysis *analysis)
-{
-    if (!analysis->code.has_exact_counts)
-        return analysis->profile->site_times.count
-                   ? "those on loops need --counters=exact"
-                   : "they need exact counts: run with --counters=exact";
-    return analysis_why_no_times(analysis);
-}
-
-void findings_deinit(finding_list *findings)
-{
-    array_for_each (finding, findings) {
-        array_deinit(&finding->ranks);
-        array_deinit(&finding->threads);
-    }
-    array_deinit(findings);
-}

@@ -18,7 +18,9 @@ struct finding {
     // These two are over all ranks and threads.
     double seconds;          // the gain to expect
     double at_stake_seconds; // the code's whole time
-    double speedup;          // of the whole run; findings_sort works it out, unless it is set
+    double speedup;          // of the whole run; findings_finish works it out, unless it is set
+    bool is_of_operation;    // its time is in the calls of a parallel runtime
+    bool is_of_blocking;     // its time includes that off the CPU
     ARRAY(int) ranks;
     ARRAY(int) threads; // by their numbers within a process
 };
@@ -27,8 +29,17 @@ typedef ARRAY(struct finding) finding_list;
 
 // Adds those on loops to the analysis's `findings`, once it has its code.
 void findings_build(struct analysis *analysis);
-// Puts the most costly first.
-void findings_sort(finding_list *findings);
+// Gives each of the analysis's findings its speed-up, and puts the largest gain first.
+void findings_finish(struct analysis *analysis);
+// The part of a row's time off the CPU in which the thread waited for something other than a CPU.
+double findings_blocked_seconds(const struct analysis *analysis,
+                                const struct profile_context_time *time);
+// The run's wall time, without what preemption and fathom's simulation added to it.
+double findings_run_seconds(const struct analysis *analysis);
+// How many threads work in a function side by side: the time of all, over that of the busiest.
+double findings_threads_sharing(const struct analysis *analysis, profile_id function);
+double findings_speedup(double saved_seconds, double run_seconds);
 // Why the run could have none, whatever it did, or NULL.
 const char *findings_why_impossible(const struct analysis *analysis);
+void finding_deinit(struct finding *finding);
 void findings_deinit(finding_list *findings);

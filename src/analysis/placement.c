@@ -104,15 +104,18 @@ struct group {
     struct finding finding;
     number_list ranks;
     size_t count;
+    size_t sharers; // the threads over which the finding's seconds are summed
     const struct placed *worst;
     double worst_seconds;
 };
 
-static void group_add(struct group *group, const struct placed *place, double seconds)
+static void group_add(struct group *group, const struct placed *place, double seconds,
+                      size_t threads)
 {
     if (place->process->has_rank)
         *array_push(&group->ranks) = place->process->rank;
     group->count++;
+    group->sharers += MAX_OF(threads, 1);
     group->finding.seconds += seconds;
     if (!group->worst || seconds > group->worst_seconds) {
         group->worst = place;
@@ -133,6 +136,8 @@ static void group_conclude(struct group *group, struct analysis *analysis)
     struct finding *finding = &group->finding;
     finding->message =
         arena_format(&analysis->arena, "%s: %s.", finding->headline, finding->evidence);
+    finding->speedup = findings_speedup(finding->seconds / (double)group->sharers,
+                                        (double)analysis->run.wall_seconds.value);
     array_for_each (rank, &group->ranks)
         *array_push(&finding->ranks) = *rank;
     array_deinit(&group->ranks);
@@ -162,7 +167,7 @@ static void find_shared_cores(struct analysis *analysis, const struct placements
         long double lost = seconds_from_ns(place->cpus.crowded_ns);
         if (lost >= least &&
             lost >= CROWDED_SHARE * analysis->threads[place->cpus.thread].wall_seconds.value)
-            group_add(&group, place, (double)lost);
+            group_add(&group, place, (double)lost, 1);
     }
     if (!group.count)
         return;
@@ -192,7 +197,8 @@ static void find_remote_memory(struct analysis *analysis, const struct placement
         double share = (double)memory->remote_bytes / (double)memory->located_bytes;
         long double cpu_seconds = analysis->processes[memory->process].thread_cpu_seconds.value;
         if (share >= REMOTE_SHARE && cpu_seconds >= NOTICEABLE_SECONDS)
-            group_add(&group, place, REMOTE_LOSS * share * (double)cpu_seconds);
+            group_add(&group, place, REMOTE_LOSS * share * (double)cpu_seconds,
+                      analysis->processes[memory->process].child_count);
     }
     if (!group.count)
         return;

@@ -115,6 +115,27 @@ static void put_spinning(struct page *page, const struct analysis *analysis)
                100.0 * (double)times->spin_ns / (double)times->cpu_ns, instructions);
 }
 
+static void put_kernel_time(struct page *page, const struct analysis *analysis)
+{
+    const double least_seconds = 0.05, least_share = 0.1;
+    // Fewer faults than these, for each second of system time, explain little of it.
+    const double telling_faults = 5e4, telling_major_faults = 100;
+    const struct subject *run = &analysis->run.subject;
+    double system = subject_value(run, "system_seconds"), cpu = subject_value(run, "cpu_seconds");
+    if (system < least_seconds || system < least_share * cpu || cpu < system)
+        return;
+    double major = subject_value(run, "major_faults");
+    double all = subject_value(run, "minor_faults") + major;
+    const char *faults = "";
+    if (major > telling_major_faults * system)
+        faults = page_text(page, "; %s page faults, %s from disk", words_short(page, all),
+                           words_short(page, major));
+    else if (all > telling_faults * system)
+        faults = page_text(page, "; %s page faults", words_short(page, all));
+    page_prose(page, 2, 4, "System time: %s s of the CPU time (%.0f%%)%s",
+               words_number(page, system), 100 * system / cpu, faults);
+}
+
 // On a busy machine, or with more threads than CPUs, rates and waits say little of the program.
 static void put_preemption(struct page *page, const struct analysis *analysis)
 {
@@ -129,6 +150,7 @@ static void put_preemption(struct page *page, const struct analysis *analysis)
 void section_notes(struct page *page, const struct analysis *analysis, size_t rows)
 {
     const struct profile *profile = analysis->profile;
+    put_kernel_time(page, analysis);
     put_spinning(page, analysis);
     put_preemption(page, analysis);
     size_t count = 0;
@@ -146,38 +168,44 @@ void section_notes(struct page *page, const struct analysis *analysis, size_t ro
                   words_whole(page, analysis->run.times.samples));
 }
 
-void section_findings(struct page *page, const struct analysis *analysis, size_t rows,
-                      bool with_advice)
+static void put_finding(struct page *page, const struct profile *profile,
+                        const struct finding *finding, bool with_advice)
 {
-    const struct profile *profile = analysis->profile;
-    size_t count = analysis->findings.count;
-    if (!count && with_advice)
-        page_heading(page, "No findings", findings_why_impossible(analysis));
-    if (!count || !rows)
-        return;
-    const char *remark =
-        page_text(page, "%sseconds at stake%s%s", profile->site_times.count ? "" : "sampled ",
-                  analysis->translated ? ", translated" : "",
-                  count > rows ? page_text(page, "; %zu of %zu", rows, count) : "");
-    page_heading(page, "Findings", remark);
-    for (size_t i = 0; i < MIN_OF(count, rows); i++) {
-        const struct finding *finding = &analysis->findings.items[i];
-        const struct profile_function *function = &profile->functions.items[finding->function];
-        if (!finding->function && !finding->file) {
-            page_line(page, "%8.2f s  %s", finding->seconds, finding->headline);
-            page_prose(page, 12, 12, "%s.%s%s", finding->evidence, with_advice ? " " : "",
-                       with_advice ? finding->advice : "");
-            continue;
-        }
-        const char *title =
+    const struct profile_function *function = &profile->functions.items[finding->function];
+    const char *title = page_text(page, "%8.2f s  %s", finding->seconds, finding->headline);
+    const char *factor = page_text(page, " (%s)", words_speedup(page, finding->speedup));
+    const char *where = "";
+    if (finding->function || finding->file) {
+        title =
             page_text(page, "%8.2f s  %s: %s", finding->seconds,
                       words_place(page, profile, finding->file, finding->line, function->module),
                       finding->headline);
         const char *name = words_function(page, function->name);
-        bool fits =
-            !page->width || text_columns(page_text(page, "%s in %s", title, name)) <= page->width;
-        page_line(page, "%s%s", title, fits ? page_text(page, " in %s", name) : "");
-        page_prose(page, 12, 12, "%s%s.%s%s", fits ? "" : page_text(page, "in %s: ", name),
-                   finding->evidence, with_advice ? " " : "", with_advice ? finding->advice : "");
+        const char *whole = page_text(page, "%s in %s", title, name);
+        if (!page->width || text_columns(whole) + strlen(factor) <= page->width)
+            title = whole;
+        else
+            where = page_text(page, "in %s: ", name);
     }
+    page_line(page, "%s%s", title, factor);
+    page_prose(page, 12, 12, "%s%s.", where, finding->evidence);
+    if (with_advice)
+        page_prose(page, 12, 12, "%s", finding->advice);
+}
+
+void section_findings(struct page *page, const struct analysis *analysis, size_t rows,
+                      size_t advised)
+{
+    size_t count = analysis->findings.count;
+    if (!count && advised == SIZE_MAX)
+        page_heading(page, "No findings", findings_why_impossible(analysis));
+    if (!count || !rows)
+        return;
+    const char *remark =
+        page_text(page, "seconds to gain and the run's speed-up%s%s",
+                  analysis->translated ? ", translated" : "",
+                  count > rows ? page_text(page, "; %zu of %zu", rows, count) : "");
+    page_heading(page, "Findings", remark);
+    for (size_t i = 0; i < MIN_OF(count, rows); i++)
+        put_finding(page, analysis->profile, &analysis->findings.items[i], i < advised);
 }

@@ -218,7 +218,9 @@ void records_of_findings(const struct analysis *analysis, struct record_sink *si
         value_set(object, "cause_line", value_integer_if(finding->cause_line, finding->cause_line));
         value_set(object, "ranks", ranks);
         value_set(object, "threads", threads);
-        value_set(object, "seconds", json_real(finding->seconds));
+        value_set(object, "seconds", value_real(finding->seconds));
+        value_set(object, "at_stake_seconds", value_real(finding->at_stake_seconds));
+        value_set(object, "speedup", value_real(finding->speedup));
         value_set(object, "translated", json_boolean(analysis->translated));
         record_emit(sink, object);
     }

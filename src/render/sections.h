@@ -7,8 +7,9 @@
 // overview.c
 void section_headline(struct page *page, const struct analysis *analysis);
 void section_notes(struct page *page, const struct analysis *analysis, size_t rows);
+// The first `advised` have their advice. With SIZE_MAX, it also says so if there are none.
 void section_findings(struct page *page, const struct analysis *analysis, size_t rows,
-                      bool with_advice);
+                      size_t advised);
 
 // figures.c
 void section_chosen_figures(struct page *page, const struct analysis *analysis, size_t rows);

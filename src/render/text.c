@@ -9,7 +9,8 @@
 #include "render/words.h"
 
 enum {
-    SUMMARY_LINES = 23
+    SUMMARY_LINES = 23,
+    WHOLE_PROSE_LINES = 3,
 };
 
 void render_text(const struct analysis *analysis, const struct text_options *options, FILE *out)
@@ -44,7 +45,7 @@ void render_text(const struct analysis *analysis, const struct text_options *opt
         section_chosen_figures(&page, analysis, SIZE_MAX);
         section_limits(&page, analysis, true);
         section_chosen_absences(&page, analysis, SIZE_MAX);
-        section_findings(&page, analysis, options->rows, true);
+        section_findings(&page, analysis, options->rows, SIZE_MAX);
     }
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         if (options->views & tables[i].view)
@@ -81,7 +82,10 @@ static char *summary_within(const struct analysis *analysis, const char *path, b
     if (budget->findings)
         section_limits(&page, analysis, with_hints);
     section_chosen_absences(&page, analysis, budget->absences);
-    section_findings(&page, analysis, budget->findings, false);
+    // A finding is what the summary is read for, so it is the last to be cut short.
+    page.prose_lines += budget->prose_lines >= WHOLE_PROSE_LINES ? 2 : 0;
+    section_findings(&page, analysis, budget->findings, 1);
+    page.prose_lines = budget->prose_lines;
     // The regions that the user marked take the place of the functions that fathom would pick.
     if (analysis->regions.count)
         section_top_regions(&page, analysis, budget->functions);
@@ -109,8 +113,8 @@ void render_summary(const struct analysis *analysis, const char *path, bool bold
     static const struct budget budgets[] = {
         {16, 6, 4, 3, 5, 3}, {8, 6, 4, 2, 4, 3}, {8, 6, 4, 2, 3, 3}, {6, 6, 4, 2, 3, 3},
         {6, 6, 4, 1, 3, 3},  {6, 4, 3, 1, 2, 3}, {5, 4, 3, 1, 2, 3}, {5, 4, 3, 1, 1, 3},
-        {8, 4, 3, 1, 0, 3},  {5, 3, 3, 1, 0, 3}, {5, 2, 2, 1, 0, 2}, {3, 2, 2, 1, 0, 2},
-        {4, 2, 2, 0, 0, 2},  {1, 2, 2, 0, 0, 1},
+        {8, 4, 3, 1, 0, 3},  {5, 3, 3, 1, 0, 3}, {3, 2, 3, 1, 0, 3}, {5, 2, 2, 1, 0, 2},
+        {3, 2, 2, 1, 0, 2},  {2, 1, 2, 1, 0, 2}, {4, 2, 2, 0, 0, 2}, {1, 2, 2, 0, 0, 1},
     };
     CLEANUP_FREE char *text = NULL;
     // Each is tried with hints, which take only lines that are spare, and then without.

@@ -49,6 +49,13 @@ const char *words_bytes(struct page *page, double bytes)
     return page_text(page, "%.*s %sB", digits, text, text + digits);
 }
 
+const char *words_speedup(struct page *page, double factor)
+{
+    if (factor > 10)
+        return "over 10x";
+    return page_text(page, "%.*fx", factor < 1.15 ? 2 : factor < 3, factor);
+}
+
 const char *words_counted(struct page *page, uint64_t count, const char *one, const char *many)
 {
     return page_text(page, "%s %s", words_whole(page, count), count == 1 ? one : many);

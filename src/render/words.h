@@ -12,6 +12,8 @@ const char *words_whole(struct page *page, long double number);
 const char *words_short(struct page *page, long double number);
 // "6.43 GB".
 const char *words_bytes(struct page *page, double bytes);
+// A factor that is expected and not measured, so with few digits: 1.05x, 2.5x, 6x, over 10x.
+const char *words_speedup(struct page *page, double factor);
 // "1 thread", "2 threads".
 const char *words_counted(struct page *page, uint64_t count, const char *one, const char *many);
 

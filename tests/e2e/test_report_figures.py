@@ -184,7 +184,7 @@ def test_counts_by_function_from_a_pmu_are_marked_sampled():
     assert hot["metrics"]["mflops"] == {"value": approx(2000), "source": "sampled"}
     assert cold["counts"]["flops"]["value"] is None
     assert "Functions (sampled seconds; sampled counts)" in text(made.path)
-    assert "No findings (they need exact counts" in text(made.path)
+    assert "No findings (those on loops need exact counts" in text(made.path)
 
 
 def test_time_that_was_not_sampled_is_not_zero():

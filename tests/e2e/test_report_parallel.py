@@ -42,11 +42,38 @@ def test_the_tour_reaches_its_conclusion():
     assert (first["kind"], first["ranks"]) == ("load_imbalance", [0, 31])
     assert (first["file"], first["line"], first["seconds"]) == ("/src/a.c", 50, approx(30))
     assert (first["cause_function"], first["cause_line"]) == ("edges", 40)
-    assert (second["kind"], second["line"], second["seconds"]) == ("all_to_all", 20, approx(12.8))
+    # Even work would take a 32nd of the waits off each rank's two seconds.
+    assert (first["at_stake_seconds"], first["speedup"]) == approx((33.2, 2 / (2 - 30 / 32)))
+    assert (second["kind"], second["line"]) == ("all_to_all", 20)
+    assert (second["at_stake_seconds"], second["seconds"]) == approx((12.8, 6.4))
     summary = text(path, "--summary")
     assert_fits_one_screen(summary)
     assert "efficiency 28%: load balance 38%, communication efficiency 75%" in summary
     assert "ranks 0 and 31 are late" in summary and "a.c:40" in summary
+
+
+def exchanging(calls, size, preempted=0.0):
+    """Two ranks that each spend 1.2 of their 2 seconds in one send."""
+    job = MadeJob(2)
+    for rank in 0, 1:
+        job.compute(rank, WORK, cpu=0.8 - preempted, preempted=preempted)
+        job.call(rank, FETCH, "MPI_Send", "send", 1.2, calls=calls, sent=calls * size)
+    return report(job.path)["findings"]
+
+
+@pytest.mark.parametrize("calls, size, advice", [
+    (200000, 8, "pack the data"), (1000, 4 << 20, "Move less data"), (100, 8, "wait for each other"),
+])
+def test_balanced_communication_has_a_finding(calls, size, advice):
+    (finding,) = exchanging(calls, size)
+    assert (finding["kind"], finding["line"]) == ("communication", 20)
+    assert finding["at_stake_seconds"] == approx(2.4, rel=0.02)
+    assert finding["speedup"] == approx(2 / (2 - finding["seconds"] / 2))
+    assert f"{2 * calls} calls of MPI_Send" in finding["message"] and advice in finding["advice"]
+
+
+def test_waiting_for_a_rank_that_has_no_cpu_is_no_finding():
+    assert exchanging(100, 8, preempted=0.7) == []
 
 
 def test_each_table_divides_all_of_the_time():

@@ -91,6 +91,8 @@ void diff_init(struct diff *diff, struct analysis *before, struct analysis *afte
             *array_push(&diff->totals) = (struct total_change){
                 label, change_of(comparison->rows[ITEM_TOTALS].items, label->name)};
     array_sort(&diff->totals, compare_totals);
+    diff->findings = finding_changes(before, after);
+    diff->speedup = measured_speedup(before, after);
     diff->setup = setup_changes(before, after, &comparison->arena);
 }
 
@@ -99,6 +101,7 @@ void diff_deinit(struct diff *diff)
     for (enum item_kind kind = 0; kind < ITEM_KIND_COUNT; kind++)
         array_deinit(&diff->labels[kind]);
     array_deinit(&diff->totals);
+    array_deinit(&diff->findings);
     array_deinit(&diff->setup);
     comparison_deinit(&diff->comparison);
 }

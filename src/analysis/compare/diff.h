@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/compare/comparison.h"
+#include "analysis/compare/finding_changes.h"
 #include "analysis/compare/setup.h"
 
 enum {
@@ -31,6 +32,8 @@ struct diff {
     // What orders regions and functions: exact instructions, or else their time.
     const char *order_names[ITEM_KIND_COUNT];
     ARRAY(struct total_change) totals; // the main ones, by relative change
+    finding_change_list findings;
+    double speedup; // of the whole run, as a finding predicts it
     setup_change_list setup;
 };
 

@@ -1,5 +1,6 @@
 #include "analysis/diagnosis/diagnosis.h"
 
+#include "analysis/diagnosis/outside.h"
 #include "base/clock.h"
 
 #define LEAST_GAIN 0.03 // of the run's work
@@ -64,6 +65,7 @@ void diagnosis_build(struct analysis *analysis)
         if (!diagnosis.calibration && calibration_is_whole(&machine->calibration))
             diagnosis.calibration = &machine->calibration;
 
+    outside_find(&diagnosis);
     choose(&diagnosis);
     array_deinit(&diagnosis.offers);
 }

@@ -1,6 +1,7 @@
 #include "analysis/parallel/exchanges.h"
 
 #include "analysis/analysis.h"
+#include "analysis/parallel/communication.h"
 #include "analysis/parallel/parallel.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
@@ -73,7 +74,9 @@ void exchanges_find(struct analysis *analysis)
             .function = site->function,
             .file = site->file,
             .line = site->line,
-            .seconds = seconds_from_ns(ns),
+            .seconds = AVOIDABLE_COMMUNICATION * seconds_from_ns(ns),
+            .at_stake_seconds = seconds_from_ns(ns),
+            .is_of_operation = true,
         };
     }
 }

@@ -199,6 +199,7 @@ static void add_finding(struct analysis *analysis, struct verdict *verdict)
         .cause_file = cause->file,
         .cause_line = cause->line,
         .seconds = verdict->seconds,
+        .is_of_operation = true,
     };
     array_for_each (rank, &verdict->ranks)
         *array_push(&finding.ranks) = (int)*rank;

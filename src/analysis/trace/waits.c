@@ -171,6 +171,7 @@ static void add_finding(struct analysis *analysis, const struct cell *cell)
         .cause_file = cause->file,
         .cause_line = cause->line,
         .seconds = seconds_from_ns(cell->ns),
+        .is_of_operation = true,
     };
     const char *late = name_the_late(analysis, cell, &finding);
     bool is_together =

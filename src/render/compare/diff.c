@@ -107,6 +107,51 @@ static void put_totals(struct document *document, const struct diff *diff)
     document_table(document, &grid, 0);
 }
 
+static const char *seconds_cell(struct page *page, double seconds)
+{
+    return isnan(seconds) ? "" : page_text(page, "%.2f", seconds);
+}
+
+static void put_findings(struct document *document, const struct diff *diff)
+{
+    static const struct grid_column columns[] = {
+        {.heading = "change", .left = true},
+        {.heading = "predicted"},
+        {.heading = "measured"},
+        {.heading = "left", .optional = true},
+        {.heading = "finding", .left = true, .shrinks = true},
+    };
+    if (!diff->findings.count)
+        return;
+    struct page *page = &document->page;
+    struct grid grid = GRID(page, columns);
+    size_t shown = MIN_OF(diff->findings.count, document->rows);
+    for (size_t i = 0; i < shown; i++) {
+        const struct finding_change *change = &diff->findings.items[i];
+        const struct finding *finding = change->before ?: change->after;
+        const struct profile *profile =
+            diff->comparison.runs.items[change->before ? BEFORE : AFTER].analysis->profile;
+        const char *place = "";
+        if (finding->function || finding->file)
+            place = page_text(page, "%s: ",
+                              words_place(page, profile, finding->file, finding->line,
+                                          profile->functions.items[finding->function].module));
+        grid_add(&grid, finding_change_name(change));
+        grid_add(&grid, seconds_cell(page, finding->seconds));
+        grid_add(&grid, seconds_cell(page, change->measured_seconds));
+        grid_add(&grid,
+                 change->before && change->after ? seconds_cell(page, change->after->seconds) : "");
+        grid_add(&grid, page_text(page, "%s%s", place, finding->headline));
+    }
+    document_heading(document, "Findings", "seconds gained");
+    document_table(document, &grid, diff->findings.count - shown);
+    const struct finding_change *first = diff->findings.items;
+    if (first->before && !first->after && isfinite(diff->speedup))
+        document_paragraph(
+            document, page_text(page, "The first predicted a speed-up of %s; the run's is %.2fx.",
+                                words_speedup(page, first->before->speedup), diff->speedup));
+}
+
 static void add_change(struct grid *grid, const struct matched_row *row, const char *name)
 {
     struct change change = change_of(row, name);
@@ -169,6 +214,7 @@ void render_diff(const struct diff *diff, const rule_list *rules, struct documen
         document_paragraph(document, render_rule(page, rule));
     document_warnings(document, &diff->comparison.warnings);
     put_totals(document, diff);
+    put_findings(document, diff);
     put_rows(document, diff, ITEM_REGION, "Regions");
     put_rows(document, diff, ITEM_FUNCTION, "Functions");
     put_rows(document, diff, ITEM_SITE, "Sites");

@@ -78,6 +78,25 @@ static json_t *record_rule(const struct rule *rule)
                      value_real(judged ? change->percent : NAN));
 }
 
+static json_t *record_finding_change(const struct diff *diff, const struct finding_change *change)
+{
+    const struct finding *finding = change->before ?: change->after;
+    const struct profile *profile =
+        diff->comparison.runs.items[change->before ? BEFORE : AFTER].analysis->profile;
+    json_t *object = json_object();
+    value_set(object, "change", value_text(finding_change_name(change)));
+    value_set(object, "kind", value_text(finding->kind));
+    value_set(object, "message", value_text(finding->message));
+    value_set(object, "function", value_text(profile->functions.items[finding->function].name));
+    field_place(object, profile, finding->file, finding->line);
+    value_set(object, "predicted_seconds", value_real(finding->seconds));
+    value_set(object, "predicted_speedup", value_real(finding->speedup));
+    value_set(object, "measured_seconds", value_real(change->measured_seconds));
+    value_set(object, "remaining_seconds",
+              value_real(change->after ? change->after->seconds : NAN));
+    return object;
+}
+
 json_t *record_diff(const struct diff *diff, const rule_list *rules)
 {
     const struct comparison *comparison = &diff->comparison;
@@ -96,6 +115,11 @@ json_t *record_diff(const struct diff *diff, const rule_list *rules)
                   "warnings", value_texts(&comparison->warnings), "setup", setup, "totals",
                   with_changes(json_object(), comparison->rows[ITEM_TOTALS].items,
                                &diff->labels[ITEM_TOTALS]));
+    json_t *findings = json_array();
+    array_for_each (change, &diff->findings)
+        json_array_append_new(findings, record_finding_change(diff, change));
+    value_set(object, "findings", findings);
+    value_set(object, "speedup", value_real(diff->speedup));
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         json_t *rows = json_array();
         array_for_each (row, &comparison->rows[tables[i].kind])

@@ -1,0 +1,91 @@
+"""Time in libraries and in the kernel is told at the user's line that asks for it."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+from harness import PROGRAMS, build, commented_line, fathom, measure
+from made_profile import assert_fits_one_screen, text
+from pytest import approx
+
+SOURCE = "library_calls.cpp"
+CALLS = 1000
+KINDS = {"math_calls", "allocation", "copying", "system_calls", "formatted_io", "page_faults"}
+HUGE_PAGES = Path("/sys/kernel/mm/transparent_hugepage/enabled")
+
+
+def diagnose(*arguments, mode="exact"):
+    """The number of rounds, and the report."""
+    result, profile = measure(build(SOURCE, "-pthread"), *arguments, flags=[f"--counters={mode}"])
+    return int(result.stdout), profile
+
+
+def assert_first(profile, kernel, kind):
+    first = profile["findings"][0]
+    assert (first["kind"], first["file"]) == (kind, str(PROGRAMS / SOURCE))
+    assert first["line"] == commented_line(SOURCE, kernel)
+    assert 0 < first["seconds"] <= first["at_stake_seconds"] and first["speedup"] > 1.1
+    return first
+
+
+def calls_in(finding):
+    number, prefix = re.search(r"([\d.]+)([kMG]?) calls of", finding["message"]).groups()
+    return float(number) * 1000 ** ["", "k", "M", "G"].index(prefix)
+
+
+@pytest.mark.parametrize("kernel, kind, advice", [
+    ("power", "math_calls", "-ffast-math"),
+    ("allocate", "allocation", "once"),
+    ("by_value", "copying", "by reference"),
+    ("small_writes", "system_calls", "blocks"),
+    ("flushes", "system_calls", "std::endl"),
+    ("format", "formatted_io", "binary"),
+])
+def test_a_call_is_found_at_its_line_and_counted(kernel, kind, advice):
+    rounds, profile = diagnose(kernel)
+    first = assert_first(profile, kernel, kind)
+    assert advice in first["advice"]
+    if profile["counts"]["instructions"]["value"] is not None:
+        assert calls_in(first) == approx(rounds * CALLS, rel=0.01)
+
+
+@pytest.mark.parametrize("kernel, kind", [("copy", "copying"), ("locks", "contention")])
+def test_samples_alone_find_the_line_but_give_no_count(kernel, kind):
+    first = assert_first(diagnose(kernel, mode="off")[1], kernel, kind)
+    assert ": calls of " in first["message"]
+
+
+@pytest.mark.parametrize("kernel", ["large_writes", "sort"])
+def test_work_that_is_needed_is_no_finding(kernel):
+    assert not KINDS & {finding["kind"] for finding in diagnose(kernel)[1]["findings"]}
+
+
+@pytest.mark.skipif(HUGE_PAGES.exists() and "[always]" in HUGE_PAGES.read_text(),
+                    reason="with huge pages the program has few faults")
+def test_page_faults_go_to_the_allocation_and_show_in_the_summary():
+    rounds, profile = diagnose("fresh_pages")
+    first = assert_first(profile, "fresh_pages", "page_faults")
+    assert calls_in(first) == rounds
+    summary = text("run.fathom", "--summary")
+    assert_fits_one_screen(summary)
+    assert re.search(r"System time: .*k page faults", summary)
+    assert first["advice"] in " ".join(summary.split())
+
+
+def test_diff_sets_the_measured_gain_beside_the_predicted():
+    rounds, before = diagnose("copy")
+    os.rename("run.fathom", "before.fathom")
+    diagnose("copy", rounds)
+    result = json.loads(fathom("diff", "--json", "before.fathom", "run.fathom").stdout)
+    (change,) = [each for each in result["findings"] if each["kind"] == "copying"]
+    assert (change["change"], change["remaining_seconds"]) == ("gone", None)
+    assert change["predicted_seconds"] == before["findings"][0]["seconds"]
+    assert change["measured_seconds"] == approx(change["predicted_seconds"], rel=0.3)
+    assert result["speedup"] > 2
+    assert re.search(r"gone +[\d.]+ +[\d.]+ +library_calls.cpp:\d+: Copying",
+                     fathom("diff", "before.fathom", "run.fathom").stdout)
+    for pair, word in (("run.fathom", "before.fathom"), "new"), (("before.fathom",) * 2, "stays"):
+        changes = json.loads(fathom("diff", "--json", *pair).stdout)["findings"]
+        assert [each["change"] for each in changes if each["kind"] == "copying"] == [word]
