@@ -11,6 +11,13 @@ static const double CONFLICT_FACTOR = 1.25;
 // Cold bursts are used only where they have seen this many times as much as the warm ones.
 static const double COLD_FACTOR = 8;
 
+// Bursts that saw no event may have passed over about three. Code that they hardly saw would add up
+// to a bound that says nothing, so it is taken to be no worse than one event in a thousand.
+static double chance_of(uint64_t count, double executions, double step)
+{
+    return MAX_OF(2 * sqrt(step * (double)count) / executions, MIN_OF(3 * step / executions, 1e-3));
+}
+
 // The bound is a 95% interval from the spread between bursts, and the chance of a rare event.
 // `step` is how much one observed event counts for.
 static struct rate rate_of(struct observed_count count, uint64_t executions, uint64_t bursts,
@@ -19,7 +26,7 @@ static struct rate rate_of(struct observed_count count, uint64_t executions, uin
     if (!executions)
         return (struct rate){0};
     double n = (double)executions, value = (double)count.sum / n;
-    double chance = 2 * sqrt(step * (double)count.sum) / n;
+    double chance = chance_of(count.sum, n, step);
     if (bursts < 2)
         return (struct rate){true, value, MAX_OF(chance, value / 2)};
     double degrees = (double)bursts - 1;
@@ -32,7 +39,7 @@ static struct rate rate_beside(uint64_t count, uint64_t executions, struct rate 
 {
     double value = (double)count / (double)executions;
     double bound = other.value > 0 ? value * other.bound / other.value
-                                   : 2 * sqrt(step * (double)count) / (double)executions;
+                                   : chance_of(count, (double)executions, step);
     return (struct rate){true, value, bound};
 }
 

@@ -85,7 +85,6 @@ KERNEL void huge_pages(void)
 {
     madvise(area, AREA, MADV_HUGEPAGE);
     SWEEP(AREA - PAGE, PAGE + LINE) LOAD(at);
-    madvise(area, AREA, MADV_NOHUGEPAGE);
 }
 
 KERNEL void at_random(void)
