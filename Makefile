@@ -14,8 +14,8 @@ all:
 	cmake --build $(BUILD) -j $(JOBS)
 
 demo: all
-	$(CC) -O2 -g examples/heat.c -o $(BUILD)/heat -lm
-	$(BUILD)/bin/fathom run -o $(BUILD)/heat.fathom $(BUILD)/heat
+	$(CC) -O2 -g examples/waves.c -o $(BUILD)/waves
+	$(BUILD)/bin/fathom run -o $(BUILD)/waves.fathom $(BUILD)/waves
 
 test-build:
 	@scripts/install-packages build test

@@ -1,4 +1,4 @@
-// Heat spreading through a plate, by Jacobi iteration: something for `make demo` to measure.
+// Heat spreading through a plate, by Jacobi iteration: a program with two hot loops.
 #include <math.h>
 #include <stdio.h>
 

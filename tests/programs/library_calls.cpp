@@ -1,6 +1,6 @@
 // Each kernel spends its time in a library or in the kernel, at the line that bears its name. It
 // runs for a fixed CPU time, and the program prints how many rounds that was. With a second
-// argument, the kernel does as many rounds as that says, in the way that its finding advises.
+// argument, it does that many rounds, and `copy` follows the advice of its finding.
 #include <fcntl.h>
 #include <pthread.h>
 #include <unistd.h>

@@ -68,6 +68,24 @@ static const char *vector_math(struct arena *arena, const struct caller *caller)
                         has_fast_math(caller) ? "" : ", which changes rounding");
 }
 
+// The letter after _ZGV is the width: b stands for 128 bits on x86-64.
+static struct remedy of_vector_math(struct remedy remedy, const struct caller *caller,
+                                    const struct library_call *call)
+{
+    remedy.share = 0.3;
+    remedy.advice = "The calls are in vectors already. Compute each value once, in a table or "
+                    "outside the loop, if arguments repeat.";
+    if (strstr(call->name, "_pow")) {
+        remedy.share = 0.75;
+        remedy.advice = "Write a fixed power as products and sqrt, or compute it once.";
+    } else if (starts_with(call->name, "_ZGVb") && is_for_plain_x86(caller)) {
+        remedy.share = 0.6;
+        remedy.advice = "Compute each value once, in a table or outside the loop, if arguments "
+                        "repeat. Or use wider vectors, with -march=native.";
+    }
+    return remedy;
+}
+
 static struct remedy of_math(struct arena *arena, const struct caller *caller,
                              const struct library_call *call)
 {
@@ -108,6 +126,8 @@ static struct remedy of_math(struct arena *arena, const struct caller *caller,
         remedy.advice = "Write the real and imaginary parts out, and compare squared magnitudes. "
                         "That leaves out the checks for overflow and NaN.";
         break;
+    case MATH_VECTOR:
+        return of_vector_math(remedy, caller, call);
     case MATH_RANDOM:
         remedy.headline = "Calls for random numbers";
         remedy.share = 0.75;

@@ -10,6 +10,7 @@ static const struct {
     struct library_function function;
 } functions[] = {
     {"@(pow?(f|l)|powi?f2|_gfortran_pow_*)", {.work = WORK_MATH, .detail = MATH_POWER}},
+    {"_ZGV[a-z]N*_*", {.work = WORK_MATH, .detail = MATH_VECTOR}},
     {"@(sqrt|hypot)?(f|l)", {.work = WORK_MATH, .detail = MATH_ROOT}},
     {"@(floor|ceil|trunc|nearbyint|?(l|ll)@(round|rint))?(f|l)",
      {.work = WORK_MATH, .detail = MATH_ROUNDING}},
@@ -44,10 +45,11 @@ static const struct {
      "omp_@(set|test)_?(nest_)lock*|GOMP_@(critical|atomic)*_start|kmpc_@(critical|atomic_)*)",
      {.work = WORK_LOCKING}},
 
+    {"@(fclose|_gfortran_st_close)", {.work = WORK_FORMATTING, .ends = true}},
     {"@(fflush|_gfortran_?(st_)flush*|std::@(endl|flush|ostream::flush)*)",
      {.work = WORK_FORMATTING, .detail = SYSTEM_FLUSH}},
     {"@(?(v)?(f|s|sn|as|d)printf|?(v)?(f|s)scanf|strto@(d|f|ld|l|ll|ul|ull)|ato@(f|i|l|ll)|"
-     "?(f)@(put|get)@(c|s|char)|get@(line|delim)|f@(write|read|open|close|seek?(o)|tell?(o))|"
+     "?(f)@(put|get)@(c|s|char)|get@(line|delim)|f@(write|read|open|seek?(o)|tell?(o))|"
      "_gfortran_@(st_|transfer_)*|for_@(write|read)_*)",
      {.work = WORK_FORMATTING}},
     {"std::@(?(basic_)[io]stream?(<*>)::*|__ostream_insert*|operator@(<<|>>)*|getline*|"
@@ -56,7 +58,8 @@ static const struct {
 
     {"?(p)@(read|write)?(v|v2)?(64)", {.work = WORK_SYSTEM_CALL, .detail = SYSTEM_TRANSFER}},
     {"@(f?(data)sync|msync|sync_file_range)", {.work = WORK_SYSTEM_CALL, .detail = SYSTEM_SYNC}},
-    {"@(open?(at)|creat|close|unlink?(at)|rename?(at))?(64)",
+    {"close", {.work = WORK_SYSTEM_CALL, .detail = SYSTEM_OPEN, .ends = true}},
+    {"@(open?(at)|creat|unlink?(at)|rename?(at))?(64)",
      {.work = WORK_SYSTEM_CALL, .detail = SYSTEM_OPEN}},
     {"@(@(lseek|?(f|l)stat?(at|x)|?(f)access?(at)|f@(cntl|truncate|lock))?(64)|ioctl|syscall|"
      "get@(pid|ppid|tid|uid|rusage|random|cwd)|sysinfo|times|clock|sig@(procmask|action)|"

@@ -34,6 +34,7 @@ enum library_detail {
     MATH_REMAINDER,
     MATH_COMPLEX,
     MATH_RANDOM,
+    MATH_VECTOR, // the form of a function that takes a vector of arguments
     ALLOCATION_GROWTH,
     COPYING_FILL,
     COPYING_STRING,

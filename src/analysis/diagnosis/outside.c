@@ -53,6 +53,8 @@ static const char *name_of(const struct library_call *call)
         name = call->callee;
     if (starts_with(name, "_gfortran_st_") || starts_with(name, "_gfortran_transfer_"))
         return "Fortran's input and output";
+    if (call->function.detail == MATH_VECTOR)
+        return strchr(name + 1, '_') + 1;
     if (starts_with(name, "_gfortran_"))
         return name + strlen("_gfortran_");
     if (!strstr(name, "::") && strlen(name) <= LONGEST_NAME)
@@ -235,7 +237,7 @@ static const char *evidence_of(struct analysis *analysis, const struct group *gr
     if (count > 1)
         each = arena_format(arena, ", %s each", duration_in_words(arena, seconds / (double)count));
     if (group->busiest->is_buffered)
-        where = arena_format(arena, " in the kernel's %s", group->busiest->name);
+        where = " in the kernel";
     else if (seconds > 2 * group->cpu_seconds)
         where = ", most of it blocked";
     return arena_format(arena, "%s%s take %.*f s%s%s",

@@ -129,16 +129,16 @@ static const char *evidence_of(struct analysis *analysis, const struct site *sit
 {
     struct arena *arena = &analysis->arena;
     double calls = (double)site->sums.calls, each = seconds_of(site) / calls;
-    const char *size = site->sums.bytes
-                           ? arena_format(arena, " of %.0f bytes", (double)site->sums.bytes / calls)
-                           : "";
+    const char *size = site->sums.bytes ? arena_format(arena, " and move %.0f bytes",
+                                                       (double)site->sums.bytes / calls)
+                                        : "";
     return arena_format(arena,
-                        "the %s spend %.0f%% of their time %s, most of all in %ju calls of %s%s, "
-                        "which take %.1f %s each",
+                        "the %s spend %.0f%% of their time %s, most of all in %ju calls of %s, "
+                        "which take %.1f %s%s each",
                         site->among_threads ? "threads" : "ranks", 100 * share,
                         site->among_threads ? "meeting" : "communicating",
-                        (uintmax_t)site->sums.calls, operation, size,
-                        each * (each < 1e-3 ? 1e6 : 1e3), each < 1e-3 ? "us" : "ms");
+                        (uintmax_t)site->sums.calls, operation, each * (each < 1e-3 ? 1e6 : 1e3),
+                        each < 1e-3 ? "us" : "ms", size);
 }
 
 static void find_balanced_loss(struct analysis *analysis)
@@ -201,8 +201,11 @@ static void weigh(const struct analysis *analysis, struct finding *finding)
             members = MAX_OF(parallel->operating_count, 1);
     }
     finding->at_stake_seconds = fmax(finding->at_stake_seconds, on_line);
-    finding->speedup = findings_speedup(finding->seconds / (double)members,
-                                        seconds_from_ns(analysis->profile->run.wall_ns));
+    // The other findings' waits include preemption, as the wall time does.
+    double run_seconds = is_kind(finding, "communication")
+                             ? findings_run_seconds(analysis)
+                             : seconds_from_ns(analysis->profile->run.wall_ns);
+    finding->speedup = findings_speedup(finding->seconds / (double)members, run_seconds);
 }
 
 void communication_find(struct analysis *analysis)

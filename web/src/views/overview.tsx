@@ -174,7 +174,7 @@ export function Overview() {
         ))}
       </div>
       <p class="faint">{facts.filter(Boolean).join(" · ")}</p>
-      <h3>What to fix, with the time at stake</h3>
+      <h3>What to fix, with the time to gain</h3>
       <Findings />
       <Pies />
       <details>
