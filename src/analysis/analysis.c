@@ -42,7 +42,6 @@ struct error *analysis_create(const char *path, struct analysis **result)
     regions_build(analysis);
     labels_init(&analysis->labels, analysis);
     phases_build(analysis);
-    findings_build(analysis);
     diagnosis_build(analysis);
     imbalance_find(analysis);
     exchanges_find(analysis);

@@ -27,8 +27,6 @@ struct finding {
 
 typedef ARRAY(struct finding) finding_list;
 
-// Adds those on loops to the analysis's `findings`, once it has its code.
-void findings_build(struct analysis *analysis);
 // Gives each of the analysis's findings its speed-up, and puts the largest gain first.
 void findings_finish(struct analysis *analysis);
 // The part of a row's time off the CPU in which the thread waited for something other than a CPU.

@@ -79,6 +79,8 @@ static void add_time(struct loop *loop, const struct profile *profile,
 static void add_times(struct loops *loops, const struct profile *profile)
 {
     CLEANUP_FREE const struct profile_loop_range **ranges = ranges_of_contexts(profile);
+    for (size_t id = 1; id < profile->contexts.count; id++)
+        loops->of_contexts[id] = ranges[id] ? &loops->versions[ranges[id]->compiled_loop] : NULL;
     array_for_each (time, &profile->times) {
         if (!ranges[time->context] || !time->cpu_ns)
             continue;
@@ -179,6 +181,7 @@ void loops_build(struct analysis *analysis)
     loops->by_id = arena_zeroed(&analysis->arena, profile->loops.count, sizeof *loops->by_id);
     loops->versions =
         arena_zeroed(&analysis->arena, profile->compiled_loops.count, sizeof *loops->versions);
+    loops->of_contexts = arena_zeroed(&analysis->arena, profile->contexts.count, sizeof(void *));
     for (size_t id = 1; id < profile->loops.count; id++) {
         const struct profile_loop *source = &profile->loops.items[id];
         struct loop *loop = &loops->by_id[id];

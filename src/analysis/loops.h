@@ -10,6 +10,12 @@ struct loop_version {
     struct times self;
 };
 
+// Why a hot loop has no finding.
+struct loop_verdict {
+    const char *kind; // docs/findings.md lists them; NULL if it has no verdict
+    const char *message;
+};
+
 struct loop {
     struct code_row row; // at its first line; of `total`, only the time on the CPU is known
     const struct profile_loop *source;
@@ -24,12 +30,15 @@ struct loop {
     unsigned vector_bits; // the widest that all CPUs that ran it have; 0 if unknown
     access_list accesses; // its own, those with the most misses first
     ARRAY(int) ranks;     // that were seen to run it, in order
+    struct loop_verdict verdict;
 };
 
 struct loops {
     ARRAY(struct loop *) all;      // most work first
     struct loop *by_id;            // of the profile's `loops`
     struct loop_version *versions; // by the id of the profile's `compiled_loops`
+    // By the id of a context: the innermost loop around its instruction, or NULL.
+    const struct loop_version **of_contexts;
 };
 
 // Fills in the analysis's `loops`, once it has its code.

@@ -99,7 +99,6 @@ static void place(struct analysis *analysis, struct roofline_point point)
         (point.dram_bytes.source == READING_HARDWARE || point.bound == BOUND_MEMORY);
     struct reading bytes = point.is_placed_by_dram ? point.dram_bytes : point.core_bytes;
     point.intensity = reading_is_present(bytes) ? (double)(point.flops.value / bytes.value) : NAN;
-    bounds_explain(analysis, &point);
     *array_push(&analysis->roofline.points) = point;
 }
 

@@ -65,7 +65,7 @@ struct roofline {
     ARRAY(struct roofline_point) points;
 };
 
-// Fills in the analysis's `roofline` and adds its findings, once it has its code and memory.
+// Fills in the analysis's `roofline`, once it has its code and memory.
 void roofline_build(struct analysis *analysis);
 void roofline_deinit(struct roofline *roofline);
 

@@ -70,6 +70,8 @@ static json_t *record_loop(const struct analysis *analysis, const struct core_in
     value_set(object, "cycles_per_iteration", value_real(loop_cycles_per_iteration(profile, loop)));
     value_set(object, "core_cycles_per_iteration",
               value_real(loop_core_cycles_per_iteration(index, loop)));
+    value_set(object, "verdict", value_text(loop->verdict.kind));
+    value_set(object, "verdict_message", value_text(loop->verdict.message));
     value_set(object, "counts",
               value_readings(&row->subject, &analysis->labels.code_counts, false));
     value_set(object, "metrics",

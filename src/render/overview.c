@@ -193,12 +193,33 @@ static void put_finding(struct page *page, const struct profile *profile,
         page_prose(page, 12, 12, "%s", finding->advice);
 }
 
+// Why the loops that took much of the run, and have no finding, have none.
+static void put_verdicts(struct page *page, const struct analysis *analysis, size_t rows)
+{
+    const uint64_t least_ns = times_work_ns(&analysis->run.times) / 10;
+    size_t shown = 0;
+    array_for_each (item, &analysis->loops.all) {
+        const struct loop *loop = *item;
+        const struct code_row *row = &loop->row;
+        if (!loop->verdict.kind || times_work_ns(&row->self) < least_ns || shown == rows)
+            continue;
+        if (!shown++)
+            page_heading(page, "Hot loops without a finding", "sampled seconds");
+        page_line(page, "%8.2f s  %s in %s", seconds_from_ns(times_work_ns(&row->self)),
+                  words_place(page, analysis->profile, row->file, row->line, row->module),
+                  words_function(page, analysis->profile->functions.items[row->function].name));
+        page_prose(page, 12, 12, "%s", loop->verdict.message);
+    }
+}
+
 void section_findings(struct page *page, const struct analysis *analysis, size_t rows,
                       size_t advised)
 {
     size_t count = analysis->findings.count;
     if (!count && advised == SIZE_MAX)
         page_heading(page, "No findings", findings_why_impossible(analysis));
+    if (!count && (advised == SIZE_MAX || analysis->code.has_exact_counts))
+        put_verdicts(page, analysis, advised == SIZE_MAX ? rows : MIN_OF(rows, (size_t)1));
     if (!count || !rows)
         return;
     const char *remark =
@@ -208,4 +229,6 @@ void section_findings(struct page *page, const struct analysis *analysis, size_t
     page_heading(page, "Findings", remark);
     for (size_t i = 0; i < MIN_OF(count, rows); i++)
         put_finding(page, analysis->profile, &analysis->findings.items[i], i < advised);
+    if (advised == SIZE_MAX)
+        put_verdicts(page, analysis, rows);
 }

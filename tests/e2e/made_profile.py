@@ -84,6 +84,11 @@ class MadeProfile:
         samples = round((cpu + off) * 100)
         self.add("context_time", thread=thread, context=context, samples=samples, **spent)
 
+    def build_unoptimized(self):
+        """Makes the module the user's own, built with -O0, which is enough for a finding."""
+        self.db.execute("UPDATE module SET path = '/home/a.out' WHERE id = ?", [self.module])
+        self.add("setting", section="compilers", name="/home/a.out", value="GNU C++17 12.2.0 -O0")
+
     def loop(self, location, start, end, **counts):
         sql = "SELECT function, file, line FROM location WHERE id = ?"
         function, file, line = self.db.execute(sql, [location]).fetchone()

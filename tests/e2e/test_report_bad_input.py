@@ -30,6 +30,7 @@ def profile_with_name(name, path="made.fathom"):
     made.reading("cycles", None, reason=name, remedy=name)
     made.count(line, **counts)
     made.loop(line, 16, 32, **counts)
+    made.build_unoptimized()
     made.time(thread, [line], cpu=1, off=1, address=20)
     made.add("note", process=process, kind="native", message=name, remedy=name)
     made.add("note", process=process, kind="slowdown", message=name)

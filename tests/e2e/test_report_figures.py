@@ -197,42 +197,27 @@ def test_time_that_was_not_sampled_is_not_zero():
 
 
 SCALAR = dict(instructions=800, fp_instructions=200, flops=200, flops_scalar=200)
-VECTOR = dict(instructions=800, fp_instructions=200, vector_instructions=200)
 
 
-@pytest.mark.parametrize(
-    "bits, counts, kinds",
-    [
-        (256, SCALAR, ["scalar_loop"]),
-        (256, dict(SCALAR, instructions=20000), []),
-        (256, dict(SCALAR, divide_operations=100), ["division", "scalar_loop"]),
-        (256, dict(SCALAR, divide_operations=10), ["scalar_loop"]),
-        (256, dict(VECTOR, flops=400, flops_128=400), ["narrow_vectors"]),
-        (128, dict(VECTOR, flops=400, flops_128=400), []),
-        (None, dict(VECTOR, flops=400, flops_128=400), []),
-        (256, dict(VECTOR, flops=800, flops_256=800), []),
-        (512, dict(VECTOR, flops=800, flops_256=800), ["narrow_vectors"]),
-        (512, dict(VECTOR, flops=1600, flops_512=1600), []),
-        (256, dict(VECTOR, flops=800, flops_256=800, sqrt_operations=400), ["division"]),
-        (256, dict(instructions=800), []),
-    ],
-)
-def test_findings_follow_the_loops_counts_and_the_cpu(bits, counts, kinds):
-    made = MadeProfile(vector_bits=bits)
+def test_loops_that_one_change_mends_share_a_finding(made):
+    made.build_unoptimized()
     thread = made.thread(made.process(rank=3))
+    source = made.add("file", path="/src/k.c")
+    for number, seconds in (7, 0.6), (20, 0.3):
+        line = made.location(f"kernel_{number}", source, number)
+        made.loop(line, 0x100 * number, 0x100 * number + 0x40)
+        made.time(thread, [line], cpu=seconds, address=0x100 * number)
+    (finding,) = report(made.path)["findings"]
+    assert (finding["kind"], finding["line"], finding["ranks"]) == ("unoptimized", 7, [3])
+    assert finding["seconds"] < finding["at_stake_seconds"] == approx(0.9)
+
+
+def test_a_loop_of_the_systems_gets_no_finding(made):
+    made.add("setting", section="compilers", name="/bin/a.out", value="GNU C17 12.2.0 -g -O0")
     line = made.location("kernel", made.add("file", path="/src/k.c"), 7)
-    for name in {*SCALAR, *VECTOR, *counts, "flops_128", "flops_256", "fma_operations"}:
-        made.reading(name, counts.get(name, 0))
-    made.count(line, **counts)
-    made.loop(line, 0x100, 0x140, **counts)
-    made.loop(line, 0x80, 0x200, **SCALAR)  # around it, and cold
-    made.time(thread, [line], cpu=0.9, address=0x120)
-    made.time(thread, [line], cpu=0.02, address=0x140)
-    findings = report(made.path)["findings"]
-    assert [finding["kind"] for finding in findings] == kinds
-    for finding in findings:
-        assert (finding["file"], finding["line"], finding["ranks"]) == ("/src/k.c", 7, [3])
-        assert finding["seconds"] == approx(0.9)
+    made.loop(line, 16, 32)
+    made.time(made.thread(made.process()), [line], cpu=1, address=16)
+    assert report(made.path)["findings"] == []
 
 
 def test_a_loop_from_a_system_header_is_found_where_it_is_used(made):
@@ -243,6 +228,7 @@ def test_a_loop_from_a_system_header_is_found_where_it_is_used(made):
         made.reading(name, value)
     made.count(line, **SCALAR)
     made.loop(line, 16, 32, **SCALAR)
+    made.build_unoptimized()
     made.time(made.thread(made.process()), [line], cpu=1, address=16)
     (finding,) = report(made.path)["findings"]
     assert (finding["function"], finding["file"], finding["line"]) == ("main", "/src/a.cpp", 16)

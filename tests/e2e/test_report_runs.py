@@ -1,4 +1,4 @@
-"""Reports of real runs: planted loops, the summary, and the SQL views."""
+"""Reports of real runs: the summary, the views and the SQL views."""
 
 import os
 import platform
@@ -14,37 +14,11 @@ from pytest import approx
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs the translator")
 
-CPU_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
 SCALAR = ("-fno-tree-vectorize", "-lm")
-SSE2 = ("-O3", "-fno-math-errno", "-lm")
-WIDEST = (*SSE2, "-march=native", "-mprefer-vector-width=512")
 
 
 def line_of(kernel):
     return commented_line("findings.c", kernel)
-
-
-@pytest.mark.parametrize(
-    "kernel, flags, kinds",
-    [
-        ("triad", SCALAR, ["scalar_loop"]),
-        ("triad", ("-O0", "-lm"), ["scalar_loop"]),
-        ("triad", SSE2, ["narrow_vectors"] if "avx" in CPU_FLAGS else []),
-        ("triad", WIDEST, []),
-        ("divide", WIDEST, ["division"]),
-        ("root", WIDEST, ["division"]),
-        ("divide", SCALAR, ["division", "scalar_loop"]),
-        ("hash", SCALAR, []),
-        ("nested", SCALAR, []),
-    ],
-)
-def test_a_planted_loop_is_found_at_its_line(kernel, flags, kinds):
-    result, profile = measure(build("findings.c", *flags), kernel)
-    seconds = int(result.stdout.split()[1]) / 1000
-    assert [finding["kind"] for finding in profile["findings"]] == kinds
-    for finding in profile["findings"]:
-        assert (finding["file"], finding["line"]) == (str(PROGRAMS / "findings.c"), line_of(kernel))
-        assert finding["seconds"] == approx(seconds, rel=0.3)
 
 
 def test_an_interpreter_doing_arithmetic_gets_no_finding():
@@ -56,11 +30,9 @@ def test_an_interpreter_doing_arithmetic_gets_no_finding():
 def test_every_view_agrees_with_the_programs_own_count():
     result = fathom("run", "-o", "p", "--counters=exact", build("findings.c", *SCALAR), "triad")
     flops = int(result.stdout.split()[0])
-    place = f"findings.c:{line_of('triad')}"
 
     assert_fits_one_screen(result.stderr)
     assert result.stderr == text("p", "--summary")
-    assert f"{place}: Scalar loop in triad" in result.stderr
     assert re.search(r"MFLOP/s\*", result.stderr)
 
     triad = named(table("p", "functions"), "triad")

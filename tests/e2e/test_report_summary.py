@@ -84,8 +84,10 @@ def test_a_finding_keeps_a_long_name_whole():
     line = made.location(name, made.add("file", path="/src/kernel.c"), 7)
     made.count(line, **loop)
     made.loop(line, 16, 32, **loop)
+    made.build_unoptimized()
     made.time(made.thread(1), [line], cpu=1, address=16)
-    assert "kernel.c:7: Scalar loop" in summary_of(made) and f" in {name}: " in summary_of(made)
+    summary = summary_of(made)
+    assert "kernel.c:7: Unoptimised code" in summary and f" in {name}: " in summary
 
 
 @pytest.mark.parametrize("orphan_ns, seconds", [(0, 1.25), (SECOND // 2, 1.5)])

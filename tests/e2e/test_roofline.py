@@ -40,10 +40,6 @@ def test_what_bounds_a_function(counts, bound, level, percent_of_roof, speedup):
     assert point["percent_of_peak"] == approx(100 * counts["flops"] / 2 / (48 * GIGA))
     assert point["percent_of_roof"] == approx(percent_of_roof, rel=0.001)
     assert point["most_speedup"] == approx(speedup)
-    (finding,) = report(profile.path)["findings"]
-    assert (finding["kind"], finding["function"]) == (f"{bound}_bound", "f")
-    assert finding["seconds"] == approx(2 - 2 / speedup)
-    assert f"{speedup:.1f} times as fast" in finding["message"]
 
 
 def test_each_level_has_its_own_traffic_and_none_is_guessed():
@@ -77,7 +73,6 @@ def test_the_reports_give_the_share_of_peak_and_label_the_bytes():
     summary = text(profile.path, "--summary")
     assert_fits_one_screen(summary)
     assert "Share of peak*: 39% of a busy core's 48.0 GFLOP/s" in summary
-    assert "Memory-bound in g" in summary
     assert "not DRAM bytes" in text(profile.path)
     assert named(table(profile.path, "roofline"), "f")["bound"] == "compute"
 

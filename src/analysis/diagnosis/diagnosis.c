@@ -1,21 +1,15 @@
 #include "analysis/diagnosis/diagnosis.h"
 
+#include "analysis/diagnosis/causes.h"
 #include "analysis/diagnosis/outside.h"
+#include "base/cleanup.h"
 #include "base/clock.h"
 
 #define LEAST_GAIN 0.03 // of the run's work
 
-static bool is_same_spot(const struct offer *a, const struct offer *b)
-{
-    if (a->loop && a->loop == b->loop)
-        return true;
-    return a->finding.line && a->finding.file == b->finding.file &&
-           a->finding.line == b->finding.line;
-}
-
 void diagnosis_offer(struct diagnosis *diagnosis, const struct loop *loop, struct finding finding)
 {
-    *array_push(&diagnosis->offers) = (struct offer){loop, finding};
+    *array_push(&diagnosis->offers) = (struct offer){.loop = loop, .finding = finding};
 }
 
 static int compare_offers(const void *first, const void *second)
@@ -26,12 +20,34 @@ static int compare_offers(const void *first, const void *second)
                   ?: COMPARE(a->finding.line, b->finding.line);
 }
 
-static bool is_best_of_its_spot(const struct diagnosis *diagnosis, const struct offer *offer)
+static bool is_same_spot(const struct offer *a, const struct offer *b)
 {
-    for (const struct offer *better = diagnosis->offers.items; better < offer; better++)
-        if (is_same_spot(better, offer))
-            return false;
-    return true;
+    return (a->loop && a->loop == b->loop) || (a->spot && a->spot == b->spot);
+}
+
+static bool is_same_line(const struct offer *a, const struct offer *b)
+{
+    return a->finding.line && a->finding.file == b->finding.file &&
+           a->finding.line == b->finding.line;
+}
+
+// An offer gives way to a better one for its spot or its line. If one change mends both, as a flag
+// does, or as mending a line does that was compiled into two loops, their gains add up.
+static void weigh_against_better(struct offer *first, struct offer *offer)
+{
+    for (const struct offer *better = first; better < offer; better++)
+        offer->is_dropped |= is_same_spot(better, offer);
+    for (struct offer *better = first; better < offer && !offer->is_dropped; better++) {
+        bool is_same_kind = strcmp(better->finding.kind, offer->finding.kind) == 0;
+        bool is_same_change = is_same_kind && offer->change && better->change == offer->change;
+        if (better->is_dropped || !(is_same_change || is_same_line(better, offer)))
+            continue;
+        offer->is_dropped = true;
+        if (is_same_kind) {
+            better->finding.seconds += offer->finding.seconds;
+            better->finding.at_stake_seconds += offer->finding.at_stake_seconds;
+        }
+    }
 }
 
 static void choose(struct diagnosis *diagnosis)
@@ -39,11 +55,12 @@ static void choose(struct diagnosis *diagnosis)
     struct analysis *analysis = diagnosis->analysis;
     double least = LEAST_GAIN * seconds_from_ns(times_work_ns(&analysis->run.times));
     array_sort(&diagnosis->offers, compare_offers);
+    array_for_each (offer, &diagnosis->offers)
+        weigh_against_better(diagnosis->offers.items, offer);
     array_for_each (offer, &diagnosis->offers) {
         struct finding *finding = &offer->finding;
-        if (!(finding->seconds >= least) || !is_best_of_its_spot(diagnosis, offer)) {
-            array_deinit(&finding->ranks);
-            array_deinit(&finding->threads);
+        if (!(finding->seconds >= least) || offer->is_dropped) {
+            finding_deinit(finding);
             continue;
         }
         if (!finding->message)
@@ -51,6 +68,20 @@ static void choose(struct diagnosis *diagnosis)
                 &analysis->arena, "%s in %s: %s.", finding->headline,
                 analysis->profile->functions.items[finding->function].name, finding->evidence);
         *array_push(&analysis->findings) = *finding;
+    }
+}
+
+static void give_verdicts(const struct diagnosis *diagnosis, const spot_list *spots)
+{
+    array_for_each (spot, spots) {
+        bool has_offer = false;
+        array_for_each (offer, &diagnosis->offers)
+            has_offer |= offer->loop == spot->loop &&
+                         (offer->spot || 4 * offer->finding.seconds > spot->whole_seconds);
+        // The rest of such a loop's time is the kernel's.
+        if (spot->loop && !has_offer &&
+            2 * spot->whole_seconds > seconds_from_ns(times_work_ns(&spot->loop->row.self)))
+            verdict_give(spot);
     }
 }
 
@@ -66,6 +97,12 @@ void diagnosis_build(struct analysis *analysis)
             diagnosis.calibration = &machine->calibration;
 
     outside_find(&diagnosis);
+    CLEANUP(core_index_deinit) struct core_index index;
+    core_index_init(&index, analysis);
+    CLEANUP(sources_deinit) struct sources sources = {.profile = analysis->profile};
+    CLEANUP(spots_deinit) spot_list spots = spots_find(&diagnosis, &index, &sources);
+    causes_find(&spots);
     choose(&diagnosis);
+    give_verdicts(&diagnosis, &spots);
     array_deinit(&diagnosis.offers);
 }

@@ -7,6 +7,9 @@
 struct offer {
     const struct loop *loop;
     struct finding finding;
+    const struct spot *spot; // these two are those of a `struct cause`, or NULL
+    const void *change;
+    bool is_dropped;
 };
 
 struct diagnosis {

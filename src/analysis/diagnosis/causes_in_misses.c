@@ -1,0 +1,239 @@
+// Accesses that miss more than their data requires: by their stride, by falling into few sets, by
+// having no order, or by touching too many pages.
+#include <math.h>
+
+#include "analysis/diagnosis/causes.h"
+#include "analysis/diagnosis/expression.h"
+#include "analysis/diagnosis/wording.h"
+
+#define MOST 0.6 // of what the accesses of a kind cost
+
+enum {
+    LINE_BYTES = 64,
+    LARGEST_STRUCT = 512, // a longer stride is taken for a row, unless the source shows a member
+};
+
+// The accesses of one kind.
+struct group {
+    const struct missing_access *costliest;
+    double seconds;
+    double conflict_seconds;
+    double tlb_seconds;
+    double misses;
+    double l1_conflicts;
+};
+
+static struct group group_of(const struct spot *spot, enum miss_kind kind)
+{
+    struct group group = {0};
+    array_for_each (missing, &spot->account.missing) {
+        if (missing->kind != kind)
+            continue;
+        if (!group.costliest ||
+            (kind == MISS_STREAM && missing->conflict_seconds > group.costliest->conflict_seconds))
+            group.costliest = missing;
+        group.seconds += missing->seconds;
+        group.conflict_seconds += missing->conflict_seconds;
+        group.tlb_seconds += missing->tlb_seconds;
+        group.misses += missing->misses;
+        group.l1_conflicts += missing->access->seen->l1_conflicts;
+    }
+    return group;
+}
+
+static double stride_of(const struct missing_access *missing)
+{
+    return fabs((double)missing->access->seen->stride);
+}
+
+static double percent_of_executions(const struct missing_access *missing, double count)
+{
+    return 100 * fmin(count / missing->access->seen->executions, 1);
+}
+
+static const char *misses_in_words(const struct spot *spot, const struct missing_access *missing)
+{
+    enum memory_level level = account_costliest_level(spot, missing);
+    double beyond = 0;
+    for (enum memory_level from = level; from < MEMORY_LEVELS; from++)
+        beyond += missing->served[from];
+    return spot_format(spot, "%smisses %s on %.0f%% of these accesses",
+                       wording_object(spot, missing->access),
+                       level == MEMORY_DRAM ? "every cache" : wording_level(level - 1),
+                       percent_of_executions(missing, beyond));
+}
+
+static void offer(const struct spot *spot, const struct missing_access *missing, struct cause cause)
+{
+    cause.location = spot_user_location(spot, missing->access->seen->location);
+    spot_offer(spot, cause);
+}
+
+static bool is_member_of_struct(const struct spot *spot, const struct missing_access *missing)
+{
+    struct expression expression = expression_of_access(spot, missing);
+    return expression.length ? expression.has_member
+                             : stride_of(missing) > 0 && stride_of(missing) <= LARGEST_STRUCT;
+}
+
+static bool walks_a_column(const struct spot *spot, const struct missing_access *missing)
+{
+    return spot->around.count && !is_member_of_struct(spot, missing) &&
+           (spot_outer_loop(spot) || spot->around.count > 1);
+}
+
+// Swapping the loops of a transposition only moves the stride to the other array.
+static bool transposes(const struct spot *spot)
+{
+    bool stores_in_order = false, stores_with_stride = false, loads_in_order = false;
+    array_for_each (access, &spot->accesses) {
+        bool in_order = (*access)->pattern == PATTERN_UNIT;
+        stores_in_order |= (*access)->seen->writes && in_order;
+        stores_with_stride |= (*access)->seen->writes && (*access)->pattern == PATTERN_STRIDED;
+        loads_in_order |= (*access)->seen->reads && in_order;
+    }
+    return stores_in_order || (stores_with_stride && loads_in_order);
+}
+
+static const char *advice_on_stride(const struct spot *spot, const struct missing_access *missing)
+{
+    if (is_member_of_struct(spot, missing))
+        return "Keep the fields that this loop uses in arrays of their own, apart from the rest.";
+    if (!walks_a_column(spot, missing))
+        return "Store the elements that this loop uses next to each other.";
+    if (transposes(spot))
+        return "Another array is walked the other way, so work on tiles of about 32 by 32, or "
+               "store this one transposed.";
+    const struct loop *outer = spot_outer_loop(spot);
+    const char *index = spot->build.language == LANGUAGE_FORTRAN ? "first" : "last";
+    if (outer && !outer->parent && outer->row.line && outer->row.line != spot->loop->row.line)
+        return spot_format(spot,
+                           "Swap the loops at lines %u and %u, so that the inner one runs over the "
+                           "%s index, or store the array transposed.",
+                           outer->row.line, spot->loop->row.line, index);
+    return spot_format(spot,
+                       "Reorder the loops so that the innermost runs over the %s index, or store "
+                       "the array transposed.",
+                       index);
+}
+
+static void offer_stride(const struct spot *spot, const struct group *group)
+{
+    const struct missing_access *missing = group->costliest;
+    offer(spot, missing,
+          (struct cause){
+              .kind = "strided_access",
+              .headline = "Strided access",
+              .evidence = spot_format(
+                  spot, "%s %suses %.0f of each line's %d bytes%s", wording_access(spot, missing),
+                  stride_of(missing) > 0
+                      ? spot_format(spot, "steps %s and ", wording_bytes(spot, stride_of(missing)))
+                      : "",
+                  missing->line_use * LINE_BYTES, LINE_BYTES, misses_in_words(spot, missing)),
+              .advice = advice_on_stride(spot, missing),
+              .gain = account_gain(spot, account_in_order(spot, MISS_STRIDED)),
+          });
+}
+
+static void offer_conflict(const struct spot *spot, const struct group *group)
+{
+    const struct missing_access *missing = group->costliest;
+    const struct profile_access *seen = missing->access->seen;
+    struct parts after = spot->account.parts;
+    after.waits *= 1 - group->conflict_seconds / group->seconds;
+    bool is_stream = missing->kind == MISS_STREAM || stride_of(missing) < LINE_BYTES;
+    const char *why = is_stream
+                          ? "and its neighbours lie a multiple of a power of two apart"
+                          : spot_format(spot, "steps %s", wording_bytes(spot, stride_of(missing)));
+    offer(spot, missing,
+          (struct cause){
+              .kind = "cache_conflict",
+              .headline = "Cache conflicts",
+              .evidence = spot_format(
+                  spot, "%s %s, so the lines fall into few sets of %s and evict each other%s",
+                  wording_access(spot, missing), why,
+                  seen->l1_conflicts > missing->misses / 2 ? "L1" : "L2",
+                  misses_in_words(spot, missing)),
+              .advice = spot_format(spot, "Pad %s by one cache line (64 bytes).",
+                                    is_stream ? "each array, or each of its rows,"
+                                    : spot->build.language == LANGUAGE_FORTRAN
+                                        ? "the array's first dimension"
+                                        : "each row of the array"),
+              .gain = account_gain(spot, after),
+          });
+}
+
+static void offer_tlb(const struct spot *spot, const struct group *group)
+{
+    const struct missing_access *missing = group->costliest;
+    struct parts after = spot->account.parts;
+    after.tlb -= group->tlb_seconds;
+    offer(spot, missing,
+          (struct cause){
+              .kind = "tlb_misses",
+              .headline = "TLB misses",
+              .evidence = spot_format(
+                  spot,
+                  "%s touches more pages than the TLB holds%smisses it on %.0f%% of these accesses",
+                  wording_access(spot, missing), wording_object(spot, missing->access),
+                  percent_of_executions(missing, missing->tlb_misses)),
+              .advice = "Pack the data that the loop uses into fewer pages, or ask for huge pages: "
+                        "madvise(MADV_HUGEPAGE), or GLIBC_TUNABLES=glibc.malloc.hugetlb=1.",
+              .gain = account_gain(spot, after),
+          });
+}
+
+static void offer_irregular(const struct spot *spot, const struct group *group)
+{
+    const struct missing_access *missing = group->costliest;
+    bool chases = account_chases_pointers(spot);
+    const char *advice = "Sort or renumber the indices so that neighbours in time are neighbours "
+                         "in memory, or make the table smaller. If neither can be done, prefetch "
+                         "some iterations ahead.";
+    if (spot_is_in_header(spot))
+        advice = "Use a container that keeps its elements together, such as a vector or an open "
+                 "hash table, or visit the keys in order.";
+    else if (chases)
+        advice = "Keep the nodes in an array, in the order in which they are visited, or follow "
+                 "several chains at once.";
+    offer(spot, missing,
+          (struct cause){
+              .kind = "irregular_access",
+              .headline = chases ? "Pointer chasing" : "Irregular access",
+              .evidence = spot_format(spot, "%s jumps about%s%s", wording_access(spot, missing),
+                                      chases ? ", and each address waits for the load before" : "",
+                                      misses_in_words(spot, missing)),
+              .advice = advice,
+              .gain = account_gain(spot, account_in_order(spot, MISS_IRREGULAR)),
+          });
+}
+
+static bool is_mostly_tlb(const struct group *group)
+{
+    return group->tlb_seconds > MOST * (group->seconds + group->tlb_seconds);
+}
+
+// Putting the accesses in order would also end their conflicts and their TLB misses, so those are
+// the cause only where they are most of the cost and a smaller change removes them.
+void cause_misses(const struct spot *spot)
+{
+    struct group strided = group_of(spot, MISS_STRIDED);
+    if (strided.costliest) {
+        bool conflicts = strided.conflict_seconds > MOST * (strided.seconds + strided.tlb_seconds);
+        if (conflicts && (strided.l1_conflicts > strided.misses / 2 || transposes(spot)))
+            offer_conflict(spot, &strided);
+        else if (is_mostly_tlb(&strided) && !walks_a_column(spot, strided.costliest))
+            offer_tlb(spot, &strided);
+        else
+            offer_stride(spot, &strided);
+    }
+    struct group irregular = group_of(spot, MISS_IRREGULAR);
+    if (irregular.costliest && is_mostly_tlb(&irregular))
+        offer_tlb(spot, &irregular);
+    else if (irregular.costliest)
+        offer_irregular(spot, &irregular);
+
+    struct group streams = group_of(spot, MISS_STREAM);
+    if (streams.conflict_seconds > MOST * streams.seconds)
+        offer_conflict(spot, &streams);
+}

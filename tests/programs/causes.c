@@ -1,0 +1,146 @@
+// Loops with one planted cause each, and some with none. The one that is named runs for 0.3 s of
+// CPU time. A comment with its name marks the line to blame.
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define KERNEL __attribute__((noipa)) static void
+
+enum {
+    SMALL = 1024,
+    COIN_TOSSES = 1 << 17,
+    SIDE = 2000,
+    PADLESS_ROW = 512,
+    NODES = 1 << 19,
+    LARGE = 1 << 23,
+};
+
+struct node {
+    struct node *next;
+    double mass, spare[6];
+};
+
+double a[SMALL], b[SMALL], c[SMALL], result = 0.3;
+double grid[SIDE][SIDE], rows[PADLESS_ROW / 2][PADLESS_ROW], x[LARGE], y[LARGE];
+unsigned tosses[COIN_TOSSES], kept[COIN_TOSSES], places[NODES];
+struct node nodes[NODES];
+
+KERNEL column(void)
+{
+    for (int j = 0; j < SIDE; j++)
+        for (int i = 0; i < SIDE; i++)
+            grid[i][j] = 0.5 * grid[i][j] + 1; // column
+}
+
+KERNEL field(void)
+{
+    for (int i = 0; i < NODES; i++)
+        nodes[i].mass += 1; // field
+}
+
+KERNEL conflict(void)
+{
+    for (int i = 0; i < PADLESS_ROW / 2; i++)
+        for (int j = 0; j < PADLESS_ROW / 2; j++)
+            a[j] += rows[j][i]; // conflict
+}
+
+KERNEL chase(void)
+{
+    int length = 0;
+    for (struct node *node = &nodes[places[0]]; node; node = node->next) // chase
+        length++;
+    result = length;
+}
+
+KERNEL gather(void)
+{
+    for (int i = 0; i < NODES; i++)
+        y[i] += nodes[places[i]].mass; // gather
+}
+
+KERNEL branch(void)
+{
+    for (int i = 0, count = 0; i < COIN_TOSSES; i++)
+        if (tosses[i] & 1) // branch
+            kept[count++] = tosses[i];
+}
+
+KERNEL sum(void)
+{
+    double total = 0;
+    for (int i = 0; i < SMALL; i++)
+        total += a[i] * b[i] + c[i]; // sum
+    result = total;
+}
+
+KERNEL scale(void)
+{
+    double norm = result;
+    for (int i = 0; i < SMALL; i++)
+        a[i] = b[i] / norm; // scale
+}
+
+KERNEL polynomial(void)
+{
+    for (int i = 0; i < SMALL; i++)
+        a[i] = 1 + b[i] * (2 + b[i] * (3 + b[i] * (4 + b[i] * (5 + b[i] * 6)))); // polynomial
+}
+
+KERNEL orbit(void)
+{
+    double point = result;
+    for (int i = 0; i < 1000 * SMALL; i++) // orbit
+        point = 1 - 1.9 * point * point;
+    result = point;
+}
+
+KERNEL stream(void)
+{
+    for (int i = 0; i < LARGE; i++) // stream
+        x[i] = 0.5 * x[i] + y[i];
+}
+
+static void link_nodes(void)
+{
+    // An odd multiplier permutes the numbers below a power of two, and so does the shift.
+    for (unsigned i = 0; i < NODES; i++) {
+        unsigned place = i * 2654435761U % NODES;
+        places[i] = (place ^ place >> 9) * 40503U % NODES;
+    }
+    for (int i = 0; i + 1 < NODES; i++)
+        nodes[places[i]].next = &nodes[places[i + 1]];
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+        int repeats;
+    } kernels[] = {
+        {"column", column, 1}, {"field", field, 1},    {"conflict", conflict, 20},
+        {"chase", chase, 1},   {"gather", gather, 1},  {"branch", branch, 5},
+        {"sum", sum, 2000},    {"scale", scale, 2000}, {"polynomial", polynomial, 2000},
+        {"orbit", orbit, 1},   {"stream", stream, 1},
+    };
+    for (size_t k = 0; argc > 1 && k < sizeof kernels / sizeof *kernels; k++) {
+        if (strcmp(argv[1], kernels[k].name) != 0)
+            continue;
+        for (int i = 0; i < COIN_TOSSES; i++)
+            tosses[i] = (unsigned)rand() >> 8;
+        for (int i = 0; i < SMALL; i++)
+            b[i] = c[i] = i + 1;
+        if (kernels[k].run == chase || kernels[k].run == gather)
+            link_nodes();
+        if (kernels[k].run == stream)
+            memset(y, 0, sizeof y);
+        kernels[k].run();
+        for (clock_t end = clock() + CLOCKS_PER_SEC * 3 / 10; clock() < end;)
+            for (int i = 0; i < kernels[k].repeats; i++)
+                kernels[k].run();
+        return 0;
+    }
+    return 1;
+}
