@@ -1,14 +1,13 @@
 #include "collect/code/loop_statements.h"
 
-#include <fnmatch.h>
+#include "collect/code/source_text.h"
 
 void loop_statements_init(struct loop_statements *statements, const char *path, const char *text)
 {
-    bool is_fixed_form = fnmatch("*.@(f|for|f77|ftn)", path, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
-    *statements = (struct loop_statements){
-        .is_fortran = is_fixed_form || fnmatch("*.f[0-9][0-9]", path, FNM_CASEFOLD) == 0};
+    enum source_language language = source_language_of(path);
+    *statements = (struct loop_statements){.is_fortran = language != LANGUAGE_C};
     if (statements->is_fortran)
-        loop_statements_read_fortran(statements, text, is_fixed_form);
+        loop_statements_read_fortran(statements, text, language == LANGUAGE_FIXED_FORTRAN);
     else
         loop_statements_read_c(statements, text);
 }

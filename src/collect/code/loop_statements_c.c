@@ -1,14 +1,12 @@
 // Finds the loops of C and C++ by their keywords and brackets. Macros are not expanded, and both
 // sides of an #if are read, so a statement that never closes is left out.
-#include <ctype.h>
-
 #include "base/macros.h"
 #include "base/text.h"
 #include "collect/code/loop_statements.h"
+#include "collect/code/source_text.h"
 
 enum {
     DEEPEST_STATEMENT = 64, // without braces
-    LONGEST_RAW_DELIMITER = 16,
 };
 
 // Punctuation stands for itself.
@@ -30,70 +28,25 @@ struct token {
 
 typedef ARRAY(struct token) token_list;
 
-static bool is_word_character(char c)
-{
-    return isalnum((unsigned char)c) || c == '_';
-}
-
-static const char *after(const char *text, const char *end)
-{
-    const char *found = strstr(text, end);
-    return found ? found + strlen(end) : strchr(text, '\0');
-}
-
-// Up to `end`, or the end of a line that no backslash continues.
-static const char *skip_to(const char *at, char end)
-{
-    while (*at && *at != '\n' && *at != end)
-        at += starts_with(at, "\\\r\n") ? 3 : at[0] == '\\' && at[1] ? 2 : 1;
-    return at;
-}
-
-static const char *skip_raw_string(const char *quote)
-{
-    size_t length = strcspn(quote + 1, "(\"\n");
-    char end[LONGEST_RAW_DELIMITER + 3] = ")";
-    if (length > LONGEST_RAW_DELIMITER)
-        return quote + 1;
-    memcpy(end + 1, quote + 1, length);
-    end[length + 1] = '"';
-    return after(quote, end);
-}
-
-static const char *read_word(const char *start, int *kind)
+// Gives the end of the token, comment or directive at `at`. `kind` stays as it is for the last two.
+static const char *read_token(const char *at, int *kind)
 {
     static const struct {
         const char *word;
         int kind;
     } keywords[] = {{"for", TOKEN_LOOP}, {"while", TOKEN_LOOP}, {"do", TOKEN_DO},
                     {"if", TOKEN_IF},    {"switch", TOKEN_IF},  {"else", TOKEN_ELSE}};
-    const char *at = start;
-    while (is_word_character(*at) || (*at == '\'' && isdigit((unsigned char)*start)))
-        at++;
-    size_t length = (size_t)(at - start);
-    *kind = TOKEN_OTHER;
-    for (size_t i = 0; i < COUNT_OF(keywords); i++)
-        if (strncmp(start, keywords[i].word, length) == 0 && !keywords[i].word[length])
-            *kind = keywords[i].kind;
-    return *at == '"' && at[-1] == 'R' ? skip_raw_string(at) : at;
-}
-
-// Gives the end of the token, comment or directive at `at`. `kind` stays as it is for the last two.
-static const char *read_token(const char *at, int *kind)
-{
-    if (*at == '#' || (at[0] == '/' && at[1] == '/'))
-        return skip_to(at, '\n');
-    if (at[0] == '/' && at[1] == '*')
-        return after(at + 2, "*/");
-    if (*at == '"' || *at == '\'') {
-        const char *end = skip_to(at + 1, *at);
-        return end + (*end == *at);
-    }
-    if (is_word_character(*at))
-        return read_word(at, kind);
+    const char *end = c_token_end(at);
+    size_t length = (size_t)(end - at);
     if (strchr("(){};", *at))
         *kind = (unsigned char)*at;
-    return at + 1;
+    if (!is_word_character(*at))
+        return end;
+    *kind = TOKEN_OTHER;
+    for (size_t i = 0; i < COUNT_OF(keywords); i++)
+        if (strncmp(at, keywords[i].word, length) == 0 && !keywords[i].word[length])
+            *kind = keywords[i].kind;
+    return end;
 }
 
 static bool is_openmp_directive(const char *at)

@@ -5,13 +5,10 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "collect/code/loop_statements.h"
+#include "collect/code/source_text.h"
 
 #define BLANKS " \t\r"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_"
-
-enum {
-    CONTINUATION_COLUMN = 5 // of fixed form
-};
 
 struct open_loop {
     size_t index;
