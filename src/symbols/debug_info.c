@@ -198,6 +198,12 @@ static const char *file_attribute(struct debug_info *info, Dwarf_Die *die, unsig
     return path_of(info, &unit, dwarf_filesrc(files, index, NULL, NULL));
 }
 
+struct source_position debug_info_declaration(struct debug_info *info, Dwarf_Die *die)
+{
+    return (struct source_position){.file = file_attribute(info, die, DW_AT_decl_file),
+                                    .line = number_attribute(die, DW_AT_decl_line)};
+}
+
 static const char *name_of(struct debug_info *info, Dwarf_Die *die)
 {
     // All inlined copies of a function share the entry that names it.

@@ -32,3 +32,5 @@ void debug_info_destroy(struct debug_info *info);
 Dwarf *debug_info_dwarf(const struct debug_info *info);
 // What the result points to belongs to `info`. Equal paths are equal pointers within one unit.
 struct source_position debug_info_find(struct debug_info *info, uint64_t address);
+// The file and line at which an entry is declared.
+struct source_position debug_info_declaration(struct debug_info *info, Dwarf_Die *die);

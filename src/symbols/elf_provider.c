@@ -30,7 +30,7 @@ static const struct elf_file *file_with_dwarf(struct module *module)
     return has_dwarf(file) ? file : NULL;
 }
 
-static struct debug_info *debug_info(struct module *module)
+struct debug_info *elf_provider_debug_info(struct module *module)
 {
     if (!module->sought_debug_info && file_with_dwarf(module))
         module->debug_info = debug_info_create(file_with_dwarf(module));
@@ -48,7 +48,8 @@ struct functions *elf_provider_functions(struct module *module)
 const char *module_compiler(struct module *module)
 {
     if (!module->sought_compiler && module->file) {
-        if ((module->wants_lines || !module_lines_cost_ns(module)) && debug_info(module))
+        if ((module->wants_lines || !module_lines_cost_ns(module)) &&
+            elf_provider_debug_info(module))
             module->compiler = compilers_from_dwarf(debug_info_dwarf(module->debug_info));
         if (!module->compiler)
             module->compiler = compilers_from_comment(module->file);
@@ -76,7 +77,7 @@ const char *module_why_no_lines(struct module *module)
         return "it has no debug information (build it with -g, or install its debug package)";
     if (!module->wants_lines)
         return "it took too little of the run to be worth reading its debug information";
-    return debug_info(module) ? NULL : "its debug information cannot be read";
+    return elf_provider_debug_info(module) ? NULL : "its debug information cannot be read";
 }
 
 const struct function *elf_provider_function(struct module *module, uint64_t offset)
@@ -89,8 +90,9 @@ const struct function *elf_provider_function(struct module *module, uint64_t off
 
 struct source_position elf_provider_position(struct module *module, uint64_t offset)
 {
-    return debug_info(module) ? debug_info_find(module->debug_info, module_address(module, offset))
-                              : (struct source_position){0};
+    return elf_provider_debug_info(module)
+               ? debug_info_find(module->debug_info, module_address(module, offset))
+               : (struct source_position){0};
 }
 
 static Dwarf_CFI *debug_frame(struct module *module)
@@ -99,8 +101,9 @@ static Dwarf_CFI *debug_frame(struct module *module)
     GElf_Shdr header;
     bool present = file && (elf_file_section(file, ".debug_frame", &header) ||
                             elf_file_section(file, ".zdebug_frame", &header));
-    return present && debug_info(module) ? dwarf_getcfi(debug_info_dwarf(module->debug_info))
-                                         : NULL;
+    return present && elf_provider_debug_info(module)
+               ? dwarf_getcfi(debug_info_dwarf(module->debug_info))
+               : NULL;
 }
 
 Dwarf_Frame *elf_provider_unwind_rules(struct module *module, uint64_t offset)

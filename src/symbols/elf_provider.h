@@ -9,3 +9,5 @@ struct source_position elf_provider_position(struct module *module, uint64_t off
 Dwarf_Frame *elf_provider_unwind_rules(struct module *module, uint64_t offset);
 
 struct functions *elf_provider_functions(struct module *module);
+// NULL if the module has none.
+struct debug_info *elf_provider_debug_info(struct module *module);

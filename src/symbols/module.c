@@ -4,6 +4,7 @@
 
 #include "symbols/elf_provider.h"
 #include "symbols/module_parts.h"
+#include "symbols/variables.h"
 #include "symbols/waits.h"
 
 void module_rename(struct module *module, const char *path)
@@ -36,6 +37,7 @@ void module_destroy(struct module *module)
 {
     places_deinit(&module->places);
     waits_destroy(module->waits);
+    variables_destroy(module->variables);
     functions_destroy(module->functions);
     debug_info_destroy(module->debug_info);
     dwarf_cfi_end(module->cfi);

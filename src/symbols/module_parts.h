@@ -28,6 +28,7 @@ struct module {
     Dwarf_CFI *cfi;
     char *compiler;
     struct functions *functions;
+    struct variables *variables;
     struct waits *waits;
     struct places places;
 };
