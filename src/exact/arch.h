@@ -15,6 +15,7 @@
 struct entrance;
 struct exit;
 struct fragment;
+struct image;
 struct kernel_action;
 struct position;
 struct range;
@@ -47,6 +48,20 @@ void arch_registers_for_dwarf(const struct registers *registers, uint64_t *to);
 bool arch_prepare_call(struct registers *registers, uint64_t return_address);
 // Undoes the call that has just been made, and gives its return address.
 uint64_t arch_return_from_call(struct registers *registers);
+
+// Walking the program's stack. Each step gives false if it cannot be taken.
+
+struct unwound_frame {
+    uint64_t pc; // just after a call
+    uint64_t stack_pointer;
+    uint64_t frame_pointer;
+};
+
+// The caller of a function that has just been entered.
+bool unwind_from_entry(const struct registers *registers, struct unwound_frame *caller);
+struct unwound_frame unwind_from_syscall(const struct registers *registers, uint64_t pc);
+// Moves from a frame in `image` to its caller. The caller holds the process lock.
+bool unwind_step(const struct image *image, struct unwound_frame *frame);
 
 // Decoding. The caller holds the process lock.
 

@@ -17,6 +17,7 @@
 #include "exact/kernel/signal_delivery.h"
 #include "exact/kernel/syscalls.h"
 #include "exact/native.h"
+#include "exact/objects/allocations.h"
 #include "exact/simulation/bursts.h"
 
 static _Noreturn void resume_at(struct thread *thread, uint64_t address)
@@ -179,6 +180,17 @@ static void empty_trace(struct thread *thread, const struct exit *exit)
     process_unlock();
 }
 
+static void follow_allocation(struct thread *thread, const struct exit *exit)
+{
+    if (exit->kind == EXIT_ALLOCATING)
+        allocations_catch_call(thread, (enum allocator_kind)exit->target);
+    else if (exit->kind == EXIT_ALLOCATED)
+        allocations_catch_return(thread, exit->target);
+    else
+        allocations_catch_free(thread);
+    thread->resume += exit->branch_size;
+}
+
 // A call may block for good, so the thread first lets go of the code cache.
 static void leave_for_syscall(struct thread *thread, const struct exit *exit)
 {
@@ -209,6 +221,11 @@ void dispatch_exit(struct thread *thread)
         break;
     case EXIT_TRACE_FULL:
         empty_trace(thread, exit);
+        break;
+    case EXIT_ALLOCATING:
+    case EXIT_ALLOCATED:
+    case EXIT_FREEING:
+        follow_allocation(thread, exit);
         break;
     case EXIT_SYSCALL:
         leave_for_syscall(thread, exit);

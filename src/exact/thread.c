@@ -13,6 +13,7 @@
 #include "exact/code/lookup.h"
 #include "exact/code/totals.h"
 #include "exact/native.h"
+#include "exact/objects/objects.h"
 #include "exact/sampler.h"
 #include "exact/simulation/bursts.h"
 #include "exact/simulation/simulator.h"
@@ -135,6 +136,7 @@ void thread_begin(struct thread *thread)
     process_unlock();
     thread->sampler.last_sample = arch_ticks();
     thread->sampler.last_sample_ns = record->start_ns;
+    objects_begin_thread(thread);
     bursts_begin_thread(thread);
     sampler_start(thread);
 }

@@ -84,6 +84,7 @@ struct thread {
     struct range scratch; // see thread_scratch
     struct thread_sampler sampler;
     struct thread_bursts bursts;
+    struct thread_allocations allocations;
     struct cache_user cache_user;
     struct thread_group own_group;
     struct clone_request origin;

@@ -126,6 +126,8 @@ enum ledger_record_type {
     LEDGER_RECORD_WARNING,
     LEDGER_RECORD_SIMULATED_ACCESS, // these two: simulation.h
     LEDGER_RECORD_SIMULATED_BRANCH,
+    LEDGER_RECORD_ALLOCATION_SITE, // these two: data_objects.h
+    LEDGER_RECORD_SIGHTINGS,
     LEDGER_RECORD_TRACE,    // trace.h
     LEDGER_RECORD_ACTIVITY, // activity.h
 };

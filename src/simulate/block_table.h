@@ -40,6 +40,8 @@ struct filtered_counts {
 struct access_counts {
     uint64_t elements; // of a repeated instruction, in the whole burst
     uint32_t object_countdown;
+    uint32_t followed;  // uses of lines that the filter kept
+    uint32_t sightings; // its list in the model's pool
     struct detailed_counts detailed;
     struct filtered_counts filtered;
 };

@@ -1,6 +1,7 @@
 #include "simulate/last_level.h"
 
 #include "simulate/cold_start.h"
+#include "simulate/sightings.h"
 
 // Detailed bursts use the sets only to find conflicts, which is not worth more memory than this.
 enum {
@@ -35,8 +36,8 @@ void last_level_enter_burst(struct last_level *level, uint64_t start_ns, bool is
 
 // A line that is written reaches memory once for each stay in the cache. That write is counted when
 // the line gets dirty, since the store that is to blame is known then.
-static void serve_detailed(struct last_level *level, struct request request,
-                           struct observed_thread *thread)
+static uint8_t serve_detailed(struct last_level *level, struct request request,
+                              struct observed_thread *thread)
 {
     struct detailed_counts *counts = &request.counts->detailed;
     unsigned outcome = cache_access(&level->cache, request.line, request.kind != REQUEST_READ);
@@ -47,6 +48,10 @@ static void serve_detailed(struct last_level *level, struct request request,
     counts->written_bytes += written;
     thread->last_misses += missed;
     thread->written_bytes += written;
+    if (!level->is_exact)
+        return 0;
+    return (missed && sighting_is_due(counts->last_misses)) << SIGHTING_LAST_MISS |
+           (written && sighting_is_due(counts->written_bytes / LINE_BYTES)) << SIGHTING_WRITE_BACK;
 }
 
 static void add_odds(struct reuse_odds *odds, struct reuse reuse)
@@ -75,8 +80,8 @@ static void count_fetch(struct last_level *level, struct filtered_counts *counts
     level->late_unknown += level->is_late;
 }
 
-static void serve_filtered(struct last_level *level, struct request request,
-                           struct observed_thread *thread, uint32_t cold_share)
+static uint8_t serve_filtered(struct last_level *level, struct request request,
+                              struct observed_thread *thread, uint32_t cold_share)
 {
     struct filtered_counts *counts = &request.counts->filtered;
     struct reuse reuse =
@@ -88,28 +93,33 @@ static void serve_filtered(struct last_level *level, struct request request,
             thread->filtered_last_misses += reuse.outcome == REUSE_MISS ? FILTER_RATIO : guessed;
     } else if (reuse.outcome != REUSE_HIT && !reuse.unknown_in) {
         // The line has left this level, but stays in a nearer one, where it is hot.
-        return;
+        return 0;
     }
+    uint8_t sightings = (request.kind != REQUEST_WRITE && reuse.outcome != REUSE_HIT)
+                        << SIGHTING_LAST_MISS;
     if (!reuse.dirtied)
-        return;
+        return sightings;
     if (reuse.unknown_in)
         counts->unknown_written[reuse.unknown_in - 1]++;
     else
         counts->written++;
     thread->filtered_written_bytes += LINE_BYTES * (reuse.unknown_in ? guessed : FILTER_RATIO);
+    return sightings | 1 << SIGHTING_WRITE_BACK;
 }
 
 void last_level_serve(struct last_level *level, const struct request *requests, size_t count,
-                      struct observed_thread *thread, uint32_t cold_share)
+                      struct observed_thread *thread, uint32_t cold_share, uint8_t *sightings)
 {
-    for (const struct request *request = requests; request < requests + count; request++) {
+    for (const struct request *request = requests; request < requests + count;
+         request++, sightings++) {
+        *sightings = 0;
         if (request->is_filtered && request->kind == REQUEST_INVALIDATE)
             reuse_stack_invalidate(&level->stack, request->line);
         else if (request->is_filtered)
-            serve_filtered(level, *request, thread, cold_share);
+            *sightings = serve_filtered(level, *request, thread, cold_share);
         else if (level->cache.entries && request->kind == REQUEST_INVALIDATE)
             cache_invalidate(&level->cache, request->line);
         else if (level->cache.entries)
-            serve_detailed(level, *request, thread);
+            *sightings = serve_detailed(level, *request, thread);
     }
 }

@@ -42,5 +42,6 @@ void last_level_init(struct last_level *level, const struct simulation_setup *se
 // The caller of these holds the lock of this level. The first thread into a burst resets it.
 void last_level_enter_burst(struct last_level *level, uint64_t start_ns, bool is_detailed);
 // `cold_share` is what part of a cold start's first uses to count for the thread, in ODDS_UNIT.
+// For each request, `sightings` gets a bit for each enum sighting_kind that is due.
 void last_level_serve(struct last_level *level, const struct request *requests, size_t count,
-                      struct observed_thread *thread, uint32_t cold_share);
+                      struct observed_thread *thread, uint32_t cold_share, uint8_t *sightings);

@@ -7,6 +7,8 @@
 enum {
     SAMPLED_TABLE_BYTES = 1 << 20,
     FULL_TABLE_BYTES = 16 << 20,
+    SAMPLED_SIGHTINGS = 2 << 10,
+    FULL_SIGHTINGS = 32 << 10,
     WARM_UP_PART = 4,
     LATE_PART = 3,
 };
@@ -16,6 +18,8 @@ void model_init(struct model *model, const struct simulation_setup *setup, struc
     model->is_exact = setup->mode == SIMULATION_FULL;
     block_table_init(&model->blocks, model->is_exact ? FULL_TABLE_BYTES : SAMPLED_TABLE_BYTES,
                      carver);
+    sighting_pool_init(&model->sightings, model->is_exact ? FULL_SIGHTINGS : SAMPLED_SIGHTINGS,
+                       carver);
     first_level_init(&model->l1, setup->caches[CACHE_L1], carver);
     cache_init(&model->l2, setup->caches[CACHE_L2], carver);
     cache_init(&model->tlb, setup->tlb, carver);
@@ -51,10 +55,20 @@ void model_begin_burst(struct model *model, struct burst burst)
     model->owner->unlock(model, MODEL_LAST_LEVEL);
 }
 
+static void sight_requests(struct model *model, const uint8_t *sightings)
+{
+    for (size_t i = 0; i < model->request_count; i++) {
+        for (unsigned left = sightings[i]; left; left &= left - 1)
+            replay_sight_line(model, model->requests[i].counts, model->requests[i].line,
+                              __builtin_ctz(left));
+    }
+}
+
 void replay_serve_requests(struct model *model)
 {
     const struct burst *burst = &model->burst;
     struct observed_thread served = {0};
+    uint8_t sightings[MODEL_REQUESTS];
     model->owner->lock(model, MODEL_LAST_LEVEL);
     model->last_level->is_late |=
         model->now_ns >= burst->end_ns - (burst->end_ns - burst->start_ns) / LATE_PART;
@@ -63,8 +77,9 @@ void replay_serve_requests(struct model *model)
     model->last_level->accesses += accesses;
     model->last_level->late_accesses += model->last_level->is_late ? accesses : 0;
     last_level_serve(model->last_level, model->requests, model->request_count, &served,
-                     model->cold_share);
+                     model->cold_share, sightings);
     model->owner->unlock(model, MODEL_LAST_LEVEL);
+    sight_requests(model, sightings);
     model->request_count = 0;
     replay_detailed_totals(model)->last_misses += served.last_misses;
     replay_detailed_totals(model)->written_bytes += served.written_bytes;

@@ -11,6 +11,7 @@
 #include "simulate/predictor.h"
 #include "simulate/schedule.h"
 #include "simulate/sharing.h"
+#include "simulate/sightings.h"
 
 enum {
     MODEL_REQUESTS = 2048,
@@ -32,10 +33,7 @@ struct model_owner {
     // The table of blocks is full. The owner publishes it, with model_publish.
     void (*make_room)(struct model *model);
     bool (*is_in_huge_page)(uint64_t address);
-    // Shows one in so many of the addresses of each access, and of its misses, so that the owner
-    // can tell which data they belong to. `weight` is how many it stands for. It may be NULL.
-    void (*show_address)(struct model *model, const struct traced_block *block,
-                         const struct traced_access *access, uint64_t address, bool missed);
+    struct sighted_object (*object_at)(uint64_t address);
 };
 
 struct model {
@@ -55,6 +53,7 @@ struct model {
     uint64_t streamed_line;
 
     struct block_table blocks;
+    struct sighting_pool sightings;
     struct block_counts *jumped_from; // an indirect branch whose target comes next
     struct first_level l1;
     struct cache l2;
@@ -100,6 +99,9 @@ struct model_visitor {
     struct observed_access *(*access)(const struct traced_block *block,
                                       const struct traced_access *access, uint64_t executions);
     struct observed_branch *(*branch)(const struct traced_block *block, uint64_t executions);
+    // Takes what an access that has sums was seen to touch, one object at a time.
+    void (*object)(const struct traced_block *block, const struct traced_access *access,
+                   uint64_t object, const struct sightings *sightings);
 };
 
 // Adds what the model has counted to the visitor's sums, and forgets all blocks.

@@ -74,6 +74,11 @@ static void publish_access(struct publication *publication, const struct model_v
     if (!access)
         return;
     access->executions += executions;
+    for (uint32_t next = description->flags & ACCESS_ON_STACK ? 0 : counts->sightings; next;) {
+        const struct sighting_entry *entry = &model->sightings.entries[next];
+        visitor->object(block->block, description, entry->object, &entry->sightings);
+        next = entry->next;
+    }
     if (detailed && model->is_warm)
         add_detailed(access, &counts->detailed, detailed);
     if (!model->is_exact)
@@ -124,6 +129,7 @@ void model_publish(struct model *model, const struct model_visitor *visitor, boo
     if (publication.unknown && (is_filtered || !model->totals->filtered))
         model->cold_share = (uint32_t)(publication.guessed / publication.unknown);
     block_table_clear(&model->blocks);
+    model->sightings.count = 0;
     first_level_forget_fetchers(&model->l1);
     model->jumped_from = NULL;
 }

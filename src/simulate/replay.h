@@ -30,6 +30,20 @@ static inline void replay_request(struct model *model, struct request request)
         replay_serve_requests(model);
 }
 
+static inline void replay_sight(struct model *model, struct access_counts *counts, uint64_t address,
+                                enum sighting_kind kind)
+{
+    sighting_pool_add(&model->sightings, &counts->sightings, model->owner->object_at(address),
+                      kind);
+}
+
+// The outer caches know only the line.
+static inline void replay_sight_line(struct model *model, struct access_counts *counts,
+                                     uint64_t line, enum sighting_kind kind)
+{
+    replay_sight(model, counts, line * LINE_BYTES + LINE_BYTES / 2, kind);
+}
+
 // Where the counts of the detailed models go.
 static inline struct observed_thread *replay_detailed_totals(struct model *model)
 {

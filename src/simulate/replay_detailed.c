@@ -8,8 +8,7 @@
 enum {
     // A full simulation watches the patterns of one trace in so many.
     TRACES_PER_WATCHED = 16,
-    ADDRESSES_PER_SHOWN = 61,
-    MISSES_PER_SHOWN = 13,
+    USES_PER_SIGHTING = 61,
     LONGEST_FORWARDING = 512, // in accesses; about what a CPU has in flight
 };
 
@@ -51,17 +50,11 @@ static void access_l2(struct model *model, struct access_counts *counts, uint64_
     } else if (kind != REQUEST_WRITE && is_certain) {
         counts->detailed.l2_misses++;
         replay_detailed_totals(model)->l2_misses++;
+        if (model->is_exact && sighting_is_due(counts->detailed.l2_misses))
+            replay_sight_line(model, counts, line, SIGHTING_L2_MISS);
     }
     if (kind != REQUEST_WRITE || (outcome & CACHE_DIRTIED))
         replay_request(model, (struct request){line, kind, false, is_certain, counts});
-}
-
-static void show_address(struct model *model, const struct block_counts *block, unsigned number,
-                         uint64_t address, bool missed)
-{
-    if (model->owner->show_address)
-        model->owner->show_address(model, block->block, &block->block->accesses[number], address,
-                                   missed);
 }
 
 static struct first_level_line *find_line(struct model *model, struct block_counts *block,
@@ -85,8 +78,10 @@ static struct first_level_line *find_line(struct model *model, struct block_coun
     counts->detailed.tlb_misses += missed_tlb;
     totals->tlb_misses += missed_tlb;
     totals->l1_misses++;
-    if (++counts->detailed.l1_misses % MISSES_PER_SHOWN == 0)
-        show_address(model, block, number, address, true);
+    if (sighting_is_due(++counts->detailed.l1_misses))
+        replay_sight(model, counts, address, SIGHTING_L1_MISS);
+    if (missed_tlb && sighting_is_due(counts->detailed.tlb_misses))
+        replay_sight(model, counts, address, SIGHTING_TLB_MISS);
     access_l2(model, counts, line, writes ? REQUEST_READ_TO_WRITE : REQUEST_READ);
     return found;
 }
@@ -192,9 +187,9 @@ static void watch(struct model *model, struct block_counts *block, unsigned numb
     if ((flags & (ACCESS_WRITES | ACCESS_ON_STACK)) == ACCESS_WRITES && size <= LINE_BYTES)
         written_lines_add(&model->written, address / LINE_BYTES, bytes_in_line(address, size),
                           counts);
-    if (!counts->object_countdown--) {
-        counts->object_countdown = ADDRESSES_PER_SHOWN - 1;
-        show_address(model, block, number, address, false);
+    if (!(flags & ACCESS_ON_STACK) && !counts->object_countdown--) {
+        counts->object_countdown = USES_PER_SIGHTING - 1;
+        replay_sight(model, counts, address, SIGHTING_USE);
     }
 }
 

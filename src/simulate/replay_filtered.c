@@ -28,6 +28,12 @@ static void follow_line(struct model *model, struct access_counts *counts, uint6
         if (model->burst.kind == BURST_FILTERED)
             model->totals->filtered_l2_misses += FILTER_RATIO;
     }
+    if (sighting_is_due(++counts->followed))
+        replay_sight_line(model, counts, line,
+                          model->burst.kind == BURST_FILTERED ? SIGHTING_IN_LONG_BURST
+                                                              : SIGHTING_IN_SHORT_BURST);
+    if (reuse.outcome != REUSE_HIT)
+        replay_sight_line(model, counts, line, SIGHTING_L2_MISS);
     if (kind != REQUEST_WRITE || reuse.dirtied)
         replay_request(model, (struct request){line, kind, true, true, counts});
 }

@@ -9,6 +9,7 @@ from random_programs import LAYOUTS
 NAMES = "r8 r9 r10 r11 r12 r13 r14 r15 rdi rsi rbp rbx rdx rax rcx rsp rip flags".split()
 LISTED = 1 + len(NAMES) + 15  # the record's word for what the list of changed counters adds up to
 TRAP_FLAG, RESUME_FLAG = 0x100, 0x10000
+ARITHMETIC_FLAGS, ENTERING_ALLOCATOR = 0x8d5, 0xa110c
 
 # signal_target's handler, with its return.
 HANDLER = {"instructions": 8, "loads": 20, "stores": 19, "load_bytes": 160, "store_bytes": 152,
@@ -32,6 +33,8 @@ def state_of(words):
     state = dict(zip(NAMES, words))
     state["flags"] &= ~(TRAP_FLAG | RESUME_FLAG)
     state["r11"] &= ~(TRAP_FLAG | RESUME_FLAG)
+    if state["rax"] == ENTERING_ALLOCATOR:
+        state["flags"] &= ~ARITHMETIC_FLAGS
     return tuple(state.values())
 
 

@@ -10,6 +10,18 @@ from signal_injection import build_target, check_injections, tracer_commands
 pytestmark = [needs_translator, needs_cpu("avx2")]
 
 NO_BREAKPOINTS = 77
+IN_BURST = ("--simulate=full", "--caches=1K:2,2K:2,4K:2")
+
+
+def check_target(target, flags, every, tracked=False):
+    commands = tracer_commands(FATHOM, target, 1 if SOAK else 40, every, flags)
+    native, injected = (run(*command, timeout=1800) for command in commands)
+    if injected.returncode == NO_BREAKPOINTS:
+        pytest.skip(injected.stderr)
+    assert (native.returncode, injected.returncode) == (0, 0), native.stderr + injected.stderr
+    measured = report("run.fathom")
+    check_injections(native.stdout, injected.stdout, measured, tracked, every)
+    assert_translated(measured)
 
 
 @pytest.mark.parametrize("layout, tracked, in_burst", [
@@ -20,12 +32,8 @@ def test_signal_at_every_instruction(layout, tracked, in_burst):
                           *(["-DTRACKED"] if tracked else []))
     # Traced code is several times as long, and each child clears its own caches.
     every = 11 if in_burst and not SOAK else 1
-    flags = ("--simulate=full", "--caches=1K:2,2K:2,4K:2") if in_burst else ("--simulate=off",)
-    commands = tracer_commands(FATHOM, target, 1 if SOAK else 40, every, flags)
-    native, injected = (run(*command, timeout=1800) for command in commands)
-    if injected.returncode == NO_BREAKPOINTS:
-        pytest.skip(injected.stderr)
-    assert (native.returncode, injected.returncode) == (0, 0), native.stderr + injected.stderr
-    measured = report("run.fathom")
-    check_injections(native.stdout, injected.stdout, measured, tracked, every)
-    assert_translated(measured)
+    check_target(target, IN_BURST if in_burst else ("--simulate=off",), every, tracked)
+
+
+def test_signal_while_an_allocation_is_followed():
+    check_target(build_target("high", "-DONLY_ALLOCATOR"), IN_BURST, 1 if SOAK else 17)

@@ -46,6 +46,10 @@ enum exit_kind {
     EXIT_STALE,   // memory no longer holds this code
     EXIT_STEP,
     EXIT_TRACE_FULL, // the fragment goes on after the exit, once the trace has been replayed
+    // The fragment goes on after these too; see exact/objects/allocations.h.
+    EXIT_ALLOCATING, // `target` is the function's kind
+    EXIT_ALLOCATED,  // `target` is the address that a call has returned to
+    EXIT_FREEING,
 };
 
 // Lies in the cold part of the arena. The branch goes to `stub` until it is linked.

@@ -104,6 +104,18 @@ void fragments_suspend(struct superblock *superblock)
     }
 }
 
+void fragments_retire_landings(struct position position)
+{
+    for (struct fragment *fragment = position.superblock->fragments; fragment;
+         fragment = fragment->next_in_superblock) {
+        if (!fragment->landing || fragment->ordinal != position.ordinal)
+            continue;
+        if (fragment->landing->enabled)
+            disable(fragment->landing);
+        fragment->from = FROM_LOOP; // which fragments_get is never asked for
+    }
+}
+
 void fragments_forget_all(void)
 {
     enabled_landings = (struct table){0};

@@ -14,5 +14,7 @@ uint64_t fragments_first_landing(uint64_t key);
 
 // Makes the fragments that start in `superblock` unreachable until they are asked for again.
 void fragments_suspend(struct superblock *superblock);
+// Makes indirect branches to `position` go through a new translation.
+void fragments_retire_landings(struct position position);
 // For a flush.
 void fragments_forget_all(void);

@@ -13,6 +13,7 @@
 #include "exact/code/superblocks.h"
 #include "exact/kernel/proc_files.h"
 #include "exact/native.h"
+#include "exact/objects/images.h"
 #include "loader/elf_file.h"
 
 // In order of address.
@@ -99,8 +100,10 @@ void mappings_remove(struct range range)
         if (!has_piece(mappings[i].entry, first, i + 1))
             ledger_end_mapping(&process.ledger, &history, mappings[i].entry);
     }
-    if (end > first)
-        erase(first, end);
+    if (end == first)
+        return;
+    erase(first, end);
+    images_remove(range);
 }
 
 void mappings_overwrite(struct range range)
@@ -185,6 +188,7 @@ void mappings_add(struct range range, int protection, bool shared, int fd, uint6
         .shared = shared || may_be_written,
     };
     insert(first_ending_after(range.start), mapping);
+    images_add(range.start, code.is_generated ? -1 : fd, file_offset, module);
 }
 
 // Stacks, moved mappings and memory that became executable later are known only to the kernel.

@@ -13,6 +13,7 @@
 #include "exact/code/mappings.h"
 #include "exact/kernel/proc_files.h"
 #include "exact/native.h"
+#include "exact/objects/allocations.h"
 #include "loader/measurable.h"
 
 enum {
@@ -95,6 +96,7 @@ static struct superblock *allocate(const struct draft *draft)
     struct superblock *superblock =
         heap_allocate(&cache_heap, sizeof *superblock + size + sizeof *instructions);
     *superblock = draft->superblock;
+    superblock->allocator = (uint8_t)allocations_function_at(superblock->address);
     superblock->bytes =
         superblock->is_volatile
             ? memcpy(heap_allocate(&cache_heap, superblock->size), copy, superblock->size)

@@ -29,6 +29,7 @@ struct superblock {
     bool is_own;
     bool is_generated;
     bool dead;
+    uint8_t allocator; // the enum allocator_kind of the function that starts here
 };
 
 void superblocks_add(struct superblock *superblock);

@@ -16,6 +16,7 @@
 #include "exact/kernel/signal_delivery.h"
 #include "exact/kernel/signal_unwanted.h"
 #include "exact/native.h"
+#include "exact/objects/allocations.h"
 #include "exact/sampler.h"
 #include "exact/simulation/bursts.h"
 #include "exact/slot.h"
@@ -137,6 +138,7 @@ void signal_caught(int number, const siginfo_t *info, struct kernel_ucontext *in
         bool had_attention = thread->context.attention;
         if (sampler_tick_is_sample(thread))
             take_sample(thread, interrupted);
+        allocations_tick(thread);
         bursts_tick(thread);
         if (had_attention || !(thread->context.attention || thread->bursts.is_due))
             return;

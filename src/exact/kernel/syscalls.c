@@ -17,6 +17,7 @@
 #include "exact/kernel/signal_delivery.h"
 #include "exact/kernel/signal_unwanted.h"
 #include "exact/native.h"
+#include "exact/objects/objects.h"
 #include "exact/program_memory.h"
 #include "exact/sampler.h"
 #include "exact/simulation/huge_pages.h"
@@ -59,7 +60,7 @@ static long perform(struct thread *thread, struct syscall *call)
     case SYS_shmat:
     case SYS_shmdt:
     case SYS_brk:
-        return huge_pages_follow(call, memory_call(thread, call));
+        return objects_follow(thread, call, huge_pages_follow(call, memory_call(thread, call)));
     case SYS_mlockall:
         return limit_lock_all_call(call);
     case SYS_setrlimit:

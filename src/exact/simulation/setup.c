@@ -1,9 +1,11 @@
 #include "exact/simulation/setup.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 
 #include "base/raw_syscall.h"
 #include "exact/process.h"
+#include "loader/memory_limits.h"
 
 struct simulation_setup simulation;
 
@@ -20,4 +22,18 @@ void simulation_read_setup(void)
     if (raw_syscall(SYS_read, fd, &read, sizeof read) == sizeof read)
         simulation = read;
     raw_syscall(SYS_close, fd);
+}
+
+// Under a limit, the program and the exact counts need the room more.
+void *simulation_map(size_t size)
+{
+    enum {
+        SHARE_OF_LIMIT = 32
+    };
+    static uint64_t mapped;
+    if (mapped + size > memory_limits_bytes() / SHARE_OF_LIMIT)
+        return NULL;
+    long memory = process_map(size, MAP_NORESERVE);
+    mapped += raw_failed(memory) ? 0 : size;
+    return raw_failed(memory) ? NULL : (void *)memory;
 }

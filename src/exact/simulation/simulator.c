@@ -1,13 +1,12 @@
 #include "exact/simulation/simulator.h"
 
-#include <sys/mman.h>
-
 #include "base/raw_syscall.h"
 #include "exact/code/lookup.h"
+#include "exact/objects/objects.h"
+#include "exact/objects/records.h"
 #include "exact/simulation/huge_pages.h"
 #include "exact/simulation/records.h"
 #include "exact/simulation/setup.h"
-#include "loader/memory_limits.h"
 #include "loader/own_memory.h"
 
 enum {
@@ -74,7 +73,8 @@ static bool all_fits_last_level(const struct model *model)
 
 static void publish(struct model *model)
 {
-    static const struct model_visitor visitor = {records_of_access, records_of_branch};
+    static const struct model_visitor visitor = {records_of_access, records_of_branch,
+                                                 object_records_add};
     bool all_fits = all_fits_last_level(model), held = thread_self()->holds_lock;
     if (!held)
         process_lock();
@@ -89,21 +89,8 @@ static const struct model_owner owner = {
     .unlock = unlock_share,
     .make_room = publish,
     .is_in_huge_page = huge_pages_hold,
+    .object_at = objects_at,
 };
-
-// Under a limit, the program and the exact counts need the room more.
-static void *map(size_t size)
-{
-    enum {
-        SHARE_OF_LIMIT = 32
-    };
-    static uint64_t mapped;
-    if (mapped + size > memory_limits_bytes() / SHARE_OF_LIMIT)
-        return NULL;
-    long memory = process_map(size, MAP_NORESERVE);
-    mapped += raw_failed(memory) ? 0 : size;
-    return raw_failed(memory) ? NULL : (void *)memory;
-}
 
 static struct domain *carve_domain(struct carver *carver)
 {
@@ -117,19 +104,19 @@ static struct domain *create_domain(void)
     struct carver measure = {0};
     simulation_read_setup();
     carve_domain(&measure);
-    struct carver carver = {map(measure.size), 0};
+    struct carver carver = {simulation_map(measure.size), 0};
     return carver.memory ? carve_domain(&carver) : NULL;
 }
 
 // The model is too large for the stack, so its sizes are worked out in the simulator itself.
 static struct simulator *create_simulator(void)
 {
-    struct simulator *simulator = map(sizeof *simulator);
+    struct simulator *simulator = simulation_map(sizeof *simulator);
     if (!simulator)
         return NULL;
     struct carver measure = {0};
     model_init(&simulator->model, &simulation, &measure);
-    struct carver carver = {map(measure.size + 2 * (size_t)TRACE_ROOM), 0};
+    struct carver carver = {simulation_map(measure.size + 2 * (size_t)TRACE_ROOM), 0};
     if (!carver.memory) {
         own_memory_unmap(simulator, sizeof *simulator);
         return NULL;
@@ -166,7 +153,7 @@ static uint32_t present_domain(void)
 // The caller holds the process lock.
 static struct simulator *claim(struct thread *thread, uint32_t domain, uint64_t now_ns)
 {
-    shared_lines = shared_lines ?: map(sizeof *shared_lines);
+    shared_lines = shared_lines ?: simulation_map(sizeof *shared_lines);
     domains[domain] = domains[domain] ?: create_domain();
     struct simulator *simulator = shared_lines && domains[domain] && lookup_create(VARIANT_TRACED)
                                       ? find_simulator(thread, now_ns)
@@ -215,8 +202,18 @@ void simulator_replay(struct simulator *simulator, uint64_t now_ns)
     lock(&simulator->lock);
     replay_new_part(simulator, now_ns);
     simulator->replayed = simulator->thread->context.trace = simulator->trace;
-    if (simulator->model.is_exact && simulator->model.replays % REPLAYS_PER_PUBLICATION == 0)
+    if (simulator->model.is_exact && ++simulator->full_traces % REPLAYS_PER_PUBLICATION == 0)
         publish(&simulator->model);
+    unlock(&simulator->lock);
+}
+
+void simulator_catch_up(struct thread *thread)
+{
+    struct simulator *simulator = thread->bursts.simulator;
+    if (thread->bursts.variant != VARIANT_TRACED)
+        return;
+    lock(&simulator->lock);
+    replay_new_part(simulator, simulator->model.now_ns);
     unlock(&simulator->lock);
 }
 
@@ -251,4 +248,5 @@ void simulators_forget_all(void)
     shared_lines_lock = false;
     memset(domains, 0, sizeof domains);
     records_forget_all();
+    object_records_forget_all();
 }

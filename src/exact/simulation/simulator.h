@@ -14,6 +14,7 @@ struct simulator {
     uint64_t released_ns;
     uint32_t lock; // for when a thread that ends the process finishes the others' work
     uint32_t domain;
+    uint32_t full_traces;
     uint64_t *trace;
     const uint64_t *replayed; // the trace is new from here
 };
@@ -24,6 +25,8 @@ struct simulator *simulator_take(struct thread *thread, struct burst burst, uint
 void simulator_replay(struct simulator *simulator, uint64_t now_ns);
 // The same, and then adds the burst's counts to the ledger.
 void simulator_release(struct simulator *simulator, uint64_t now_ns);
+// Replays what a thread that is in a burst has traced so far, as it is about to free some data.
+void simulator_catch_up(struct thread *thread);
 
 // Adds to the ledger what all threads have traced so far, so that nothing is lost with the image,
 // and nothing refers to the code cache. A caller that holds the lock has stopped the others.

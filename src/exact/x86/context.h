@@ -23,6 +23,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "exact/objects/state.h"
 #include "ledger/tracked_counters.h"
 
 // In the order of their encoding.
@@ -75,6 +76,9 @@ struct context {
     uint32_t listing; // the counter that was last on its way onto the list of `counts`
     struct count_source counts;
     uint8_t set_bits[4][256]; // among a byte's low 1, 2, 4 and 8, since popcnt changes the flags
+    // These two: exact/objects/allocations.h
+    uint64_t awaited_slot; // the stack pointer at the start of the call that has been caught, or 0
+    int32_t allocation_countdowns[SIZE_CLASSES];
 };
 
 _Static_assert(offsetof(struct context, registers) == CONTEXT_REGISTERS, "");

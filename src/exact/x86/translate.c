@@ -3,6 +3,7 @@
 #include "exact/code/counters.h"
 #include "exact/code/fragments.h"
 #include "exact/code/lookup.h"
+#include "exact/x86/allocation_hooks.h"
 #include "exact/x86/branch.h"
 #include "exact/x86/copy.h"
 #include "exact/x86/counting.h"
@@ -144,6 +145,8 @@ static void write_superblock(struct plan *plan)
 {
     for (bool after_branch = false; !should_stop(plan, after_branch);) {
         bool is_volatile = builder.position.superblock->is_volatile;
+        if (!is_volatile && !tracer_is_in_block(&tracer))
+            allocation_hooks_write(&builder);
         if (!is_volatile && builder.variant == VARIANT_PLAIN)
             copy_unchanged(&builder, builder.uncounted
                                          ? (unsigned)plan->counter_place - builder.ordinal

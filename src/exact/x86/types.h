@@ -8,6 +8,8 @@
 
 #define STACK_POINTER RSP
 #define FIRST_ARGUMENT RDI
+#define SECOND_ARGUMENT RSI
+#define THIRD_ARGUMENT RDX
 #define RESULT_REGISTER RAX
 #define REPEAT_REGISTER RCX // the steps that a string instruction has left
 

@@ -90,6 +90,7 @@ void ledger_reader_deinit(struct ledger_reader *reader)
     array_deinit(&reader->threads);
     array_deinit(&reader->site_records);
     array_deinit(&reader->simulated);
+    array_deinit(&reader->data_records);
     array_deinit(&reader->traces);
     array_deinit(&reader->classes);
     array_deinit(&reader->superblocks);

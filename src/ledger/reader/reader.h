@@ -94,6 +94,7 @@ struct ledger_reader {
     ARRAY(struct reader_thread) threads;
     ARRAY(struct reader_place) site_records; // all those of ledger/sites.h
     ARRAY(struct reader_place) simulated;    // those of ledger/simulation.h
+    ARRAY(struct reader_place) data_records; // those of ledger/data_objects.h
     ARRAY(struct instruction_class) classes;
     uint64_t flush_step; // the header's, when the next three were read
     ARRAY(struct reader_superblock) superblocks;

@@ -3,6 +3,7 @@
 #include <stddef.h>
 
 #include "ledger/activity.h"
+#include "ledger/data_objects.h"
 #include "ledger/mappings.h"
 #include "ledger/packed_counters.h"
 #include "ledger/regions.h"
@@ -162,6 +163,8 @@ bool ledger_records_take(struct ledger_reader *reader, const struct ledger_recor
         [LEDGER_RECORD_WARNING] = sizeof(struct ledger_warning),
         [LEDGER_RECORD_SIMULATED_ACCESS] = sizeof(struct ledger_simulated_access),
         [LEDGER_RECORD_SIMULATED_BRANCH] = sizeof(struct ledger_simulated_branch),
+        [LEDGER_RECORD_ALLOCATION_SITE] = sizeof(struct ledger_allocation_site),
+        [LEDGER_RECORD_SIGHTINGS] = sizeof(struct ledger_sightings),
         [LEDGER_RECORD_TRACE] = sizeof(struct ledger_trace),
         [LEDGER_RECORD_CLOCK] = sizeof(struct ledger_clock),
         [LEDGER_RECORD_REGION_THREAD] = sizeof(struct ledger_region_thread),
@@ -211,6 +214,10 @@ bool ledger_records_take(struct ledger_reader *reader, const struct ledger_recor
     case LEDGER_RECORD_SIMULATED_ACCESS:
     case LEDGER_RECORD_SIMULATED_BRANCH:
         *array_push(&reader->simulated) = (struct reader_place){*record, offset};
+        return true;
+    case LEDGER_RECORD_ALLOCATION_SITE:
+    case LEDGER_RECORD_SIGHTINGS:
+        *array_push(&reader->data_records) = (struct reader_place){*record, offset};
         return true;
     case LEDGER_RECORD_TRACE:
         *array_push(&reader->traces) = offset;

@@ -51,6 +51,14 @@ _start:
         mov [rip + action + 16], rax
         mov r10d, 8
         system_call __NR_rt_sigaction, SIGUSR1, [rip + action], 0
+#ifdef ONLY_ALLOCATOR
+        // The first replay of a trace reads the variables. All children must find that done.
+        lea rsi, [rip + scratch]
+        mov ecx, 200000
+1:      mov rax, [rsi]
+        dec ecx
+        jnz 1b
+#endif
         start_tracking [rip + source]
         system_call __NR_getpid, 0, [0], 0
         mov [rip + scratch], rax
@@ -73,8 +81,12 @@ child:
         .endr
         xor ecx, ecx
         marked_call __NR_sched_getscheduler
+#ifdef ONLY_ALLOCATOR
+1:      call allocations
+#else
 1:      call masks
-#ifndef ONLY_AVX512
+#endif
+#if !defined ONLY_AVX512 && !defined ONLY_ALLOCATOR
         call branches
         call loops
         call operands
@@ -213,6 +225,34 @@ masks:
         vgatherdps zmm0{k1}, [rdi + zmm2]
 #endif
         ret
+
+// The translator knows an allocator by its functions' names. No function takes flags from its
+// caller, so they may differ at the entry, which the value of RAX marks.
+#ifdef ONLY_ALLOCATOR
+#define ENTERING_ALLOCATOR 0xa110c
+allocations:
+        addsd xmm0, xmm0
+        mov edi, 64
+        mov eax, ENTERING_ALLOCATOR
+        call malloc
+        adc rbx, rcx
+        mov rdi, rax
+        mov esi, 32
+        mov eax, ENTERING_ALLOCATOR
+        call realloc
+        mov rdi, rax
+        mov eax, ENTERING_ALLOCATOR
+        call free
+        ret
+
+        .irp name, malloc, realloc, free
+        .type \name, @function
+\name:  xor eax, eax
+        lea rax, [rip + data]
+        add rcx, rbx
+        ret
+        .endr
+#endif
 
 handler:
         inc qword ptr [rip + record]
