@@ -74,8 +74,7 @@ static void judge(struct access *access)
                share_of(seen->l2_conflicts, subject_value(subject, "l2_misses")));
     if (share_of(seen->falsely_shared + seen->truly_shared, seen->watched) >= LEAST_SHARED)
         access->sharing = seen->falsely_shared > seen->truly_shared ? SHARING_FALSE : SHARING_TRUE;
-    access->row.weight = subject_value(subject, "l1d_misses") +
-                         subject_value(subject, "l2_misses") + subject_value(subject, "llc_misses");
+    access->row.weight = code_row_misses(&access->row);
 }
 
 static int compare_accesses(const void *first, const void *second)

@@ -25,7 +25,9 @@ struct access {
     enum access_pattern pattern;
     enum access_sharing sharing;
     double line_use; // the share of each line that it fetched that was used; negative: unknown
-    double conflict_share; // of its misses, in L1 or in L2, whichever has the larger
+    double conflict_share;            // of its misses, in L1 or in L2, whichever has the larger
+    const struct data_object *object; // that has the largest share of its misses; NULL if unknown
+    double object_share;
 };
 
 typedef ARRAY(const struct access *) access_list;

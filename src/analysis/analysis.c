@@ -39,6 +39,7 @@ struct error *analysis_create(const char *path, struct analysis **result)
     coverage_init(&analysis->coverage, analysis->profile, &analysis->arena);
     loops_build(analysis);
     accesses_build(analysis);
+    data_objects_build(analysis);
     regions_build(analysis);
     labels_init(&analysis->labels, analysis);
     phases_build(analysis);
@@ -66,6 +67,7 @@ void analysis_destroy(struct analysis *analysis)
     phases_deinit(&analysis->phases);
     labels_deinit(&analysis->labels);
     region_list_deinit(&analysis->regions);
+    data_objects_deinit(&analysis->data_objects);
     accesses_deinit(&analysis->accesses);
     loops_deinit(&analysis->loops);
     code_deinit(&analysis->code);

@@ -4,6 +4,7 @@
 #include "analysis/accesses.h"
 #include "analysis/code.h"
 #include "analysis/coverage.h"
+#include "analysis/data_objects.h"
 #include "analysis/figures.h"
 #include "analysis/findings.h"
 #include "analysis/labels.h"
@@ -31,6 +32,7 @@ struct analysis {
     struct coverage coverage;
     struct loops loops;
     struct accesses accesses;
+    struct data_objects data_objects;
     struct parallel *parallel; // in parallel/parallel.h
     region_list regions;
     struct memory memory;

@@ -100,6 +100,12 @@ void code_row_count(struct code_row *row, struct analysis *analysis,
     *bound = MAX_OF(*bound, 0) + count->error_bound;
 }
 
+double code_row_misses(const struct code_row *row)
+{
+    return subject_value(&row->subject, "l1d_misses") + subject_value(&row->subject, "l2_misses") +
+           subject_value(&row->subject, "llc_misses");
+}
+
 bool code_row_spins(const struct code_row *row)
 {
     if (row->self.cpu_ns)

@@ -53,6 +53,8 @@ static inline uint64_t code_spin_count(const struct code *code, profile_id quant
 void code_row_init(struct code_row *row, const struct analysis *analysis, profile_id location);
 void code_row_count(struct code_row *row, struct analysis *analysis,
                     const struct profile_code_count *count);
+// Those of all three caches together, for sorting.
+double code_row_misses(const struct code_row *row);
 // Whether spin-waiting is most of what the code did.
 bool code_row_spins(const struct code_row *row);
 

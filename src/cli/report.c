@@ -16,7 +16,7 @@
 enum {
     DEFAULT_ROWS = 12,
     DEFAULT_VIEWS = TEXT_OVERVIEW | TEXT_REGIONS | TEXT_ROOFLINE | TEXT_MEMORY | TEXT_FLAT |
-                    TEXT_LOOPS | TEXT_TREE | TEXT_SOURCE | TEXT_PROCESSES,
+                    TEXT_LOOPS | TEXT_DATA | TEXT_TREE | TEXT_SOURCE | TEXT_PROCESSES,
     PARALLEL_VIEWS = TEXT_OPERATIONS | TEXT_BALANCE | TEXT_MATRIX,
 
     OPTION_JSON = 256,
@@ -33,15 +33,16 @@ enum {
 static const struct command_line line = {
     .name = "fathom report",
     .help = "Usage: fathom report FILE [OPTION]...\n"
-            "Shows a profile: by default its overview, regions, flat profile, loops, call\n"
-            "tree, source and processes; for a parallel run, its load balance, operations\n"
-            "and matrix too.\n"
+            "Shows a profile: by default its overview, regions, flat profile, loops, data,\n"
+            "call tree, source and processes; for a parallel run, its load balance,\n"
+            "operations and matrix too.\n"
             "\n"
             "Views, which can be combined:\n"
             "  --overview     the main figures, and findings with advice\n"
             "  --regions      the regions that the program marked, also by process and thread\n"
             "  --flat         time and counts by function, module and line\n"
             "  --loops        the hot loops, nested, with their entries and iterations\n"
+            "  --data         misses and memory traffic by variable and allocation\n"
             "  --assembly [FUNCTION]\n"
             "                 the instructions of the hot code, or of that function\n"
             "  --tree         the call tree, with time off the CPU apart\n"
@@ -80,6 +81,7 @@ static const struct command_line line = {
             {"regions", no_argument, NULL, OPTION_VIEW + TEXT_REGIONS},
             {"flat", no_argument, NULL, OPTION_VIEW + TEXT_FLAT},
             {"loops", no_argument, NULL, OPTION_VIEW + TEXT_LOOPS},
+            {"data", no_argument, NULL, OPTION_VIEW + TEXT_DATA},
             {"assembly", optional_argument, NULL, OPTION_ASSEMBLY},
             {"tree", no_argument, NULL, OPTION_VIEW + TEXT_TREE},
             {"threads", no_argument, NULL, OPTION_VIEW + TEXT_THREAD_TREES},

@@ -122,6 +122,22 @@ SELECT access AS access_id, q.name AS quantity, sum(value) AS value, o.name AS s
 FROM access_count JOIN quantity q ON q.id = quantity JOIN source o ON o.id = source
 GROUP BY 1, 2, 4;
 
+CREATE VIEW data_objects AS
+SELECT d.id AS object_id, kind, d.name, m.path AS module, f.name AS function, s.path AS file, d.line,
+       c.path AS caller_file, caller_line, bytes / nullif(processes, 0) AS bytes,
+       block_bytes / nullif(processes, 0) AS block_bytes
+FROM data_object d LEFT JOIN module m ON m.id = d.module LEFT JOIN function f ON f.id = d.function
+     LEFT JOIN file s ON s.id = d.file LEFT JOIN file c ON c.id = caller_file;
+
+CREATE VIEW data_object_counts AS
+SELECT data_object AS object_id, q.name AS quantity, sum(value) AS value, o.name AS source,
+       sum(error_bound) AS error_bound
+FROM data_object_count JOIN quantity q ON q.id = quantity JOIN source o ON o.id = source
+GROUP BY 1, 2, 4;
+
+CREATE VIEW access_objects AS
+SELECT access AS access_id, data_object AS object_id, misses FROM access_object;
+
 CREATE VIEW branches AS
 SELECT module, address, function, file, line, executions, mispredictions, error_bound
 FROM branch JOIN locations ON location_id = location;

@@ -32,7 +32,7 @@ static json_t *record_access(const struct analysis *analysis, const struct acces
     value_set(object, "conflict_share",
               value_share(access->pattern != PATTERN_UNKNOWN, access->conflict_share));
     value_set(object, "sharing", value_text(access_sharing_name(access->sharing)));
-    value_set(object, "object", json_null());
+    value_set(object, "object", value_text(access->object ? access->object->name : NULL));
     value_set(object, "counts",
               value_readings(&access->row.subject, &analysis->labels.access_counts, false));
     return object;

@@ -22,6 +22,9 @@ void section_all_figures(struct page *page, const struct analysis *analysis);
 void section_top_functions(struct page *page, const struct analysis *analysis, size_t rows);
 void section_flat_profile(struct page *page, const struct analysis *analysis, size_t rows);
 
+// data_objects.c
+void section_data_objects(struct page *page, const struct analysis *analysis, size_t rows);
+
 // loops.c
 void section_loops(struct page *page, const struct analysis *analysis, size_t rows);
 

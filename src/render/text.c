@@ -19,21 +19,14 @@ void render_text(const struct analysis *analysis, const struct text_options *opt
         enum text_view view;
         void (*section)(struct page *page, const struct analysis *analysis, size_t rows);
     } tables[] = {
-        {TEXT_BALANCE, section_balance},
-        {TEXT_OPERATIONS, section_operations},
-        {TEXT_TREE, section_operation_tree},
-        {TEXT_MATRIX, section_matrix},
-        {TEXT_REGIONS, section_regions},
-        {TEXT_ROOFLINE, section_roofline},
-        {TEXT_MEMORY, section_memory},
-        {TEXT_FLAT, section_flat_profile},
-        {TEXT_LOOPS, section_loops},
-        {TEXT_TREE, section_call_tree},
-        {TEXT_THREAD_TREES, section_thread_trees},
-        {TEXT_SOURCE, section_source},
-        {TEXT_PROCESSES, section_processes},
-        {TEXT_PHASES, section_phases},
-        {TEXT_PLACEMENT, section_placement},
+        {TEXT_BALANCE, section_balance},     {TEXT_OPERATIONS, section_operations},
+        {TEXT_TREE, section_operation_tree}, {TEXT_MATRIX, section_matrix},
+        {TEXT_REGIONS, section_regions},     {TEXT_ROOFLINE, section_roofline},
+        {TEXT_MEMORY, section_memory},       {TEXT_FLAT, section_flat_profile},
+        {TEXT_LOOPS, section_loops},         {TEXT_DATA, section_data_objects},
+        {TEXT_TREE, section_call_tree},      {TEXT_THREAD_TREES, section_thread_trees},
+        {TEXT_SOURCE, section_source},       {TEXT_PROCESSES, section_processes},
+        {TEXT_PHASES, section_phases},       {TEXT_PLACEMENT, section_placement},
     };
     CLEANUP(page_deinit)
     struct page page = {

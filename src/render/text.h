@@ -23,6 +23,7 @@ enum text_view {
     TEXT_MEMORY = 1 << 21,
     TEXT_PHASES = 1 << 16,
     TEXT_LOOPS = 1 << 9,
+    TEXT_DATA = 1 << 23,
 };
 
 struct text_options {

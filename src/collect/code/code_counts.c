@@ -19,6 +19,7 @@ struct code_counts {
     struct map index_by_module;
     struct map class_by_hash;
     struct simulated_sum simulated; // of all modules
+    struct data_tally data;
     struct arena arena;
 };
 
@@ -41,6 +42,7 @@ void code_counts_destroy(struct code_counts *counts)
     array_deinit(&counts->modules);
     map_deinit(&counts->index_by_module);
     map_deinit(&counts->class_by_hash);
+    data_tally_deinit(&counts->data);
     arena_deinit(&counts->arena);
     free(counts);
 }
@@ -122,6 +124,7 @@ void code_counts_add(struct code_counts *counts, const struct ledger_reader *rea
         add_executed(modules[instruction->module], &entry);
     }
     simulated_sum_add(&counts->simulated, &estimates->total, 1);
+    data_tally_add(&counts->data, counts->symbolizer, reader, estimates);
     array_for_each (estimate, &estimates->instructions) {
         const struct reader_module *mapping = &reader->modules.items[estimate->module];
         if (modules[estimate->module])
@@ -178,6 +181,7 @@ void code_counts_want_lines(const struct code_counts *counts)
     array_for_each (executed, &counts->modules)
         if (is_worth_lines(*executed, total))
             module_want_lines((*executed)->module);
+    data_rows_want_lines(&counts->data, &counts->simulated);
 }
 
 // The entries of one place and activity, as a list, so that one set of counts serves all in turn.
@@ -239,9 +243,12 @@ void code_counts_write(const struct code_counts *counts, const struct sampler *s
     code_samples_init(&samples, sampler);
     CLEANUP(code_use_deinit) struct code_use use;
     code_use_init(&use, &samples);
+    CLEANUP(data_rows_deinit) struct data_rows objects;
+    data_rows_init(&objects, &counts->data, &counts->simulated, sources, writer);
     array_for_each (executed, &counts->modules) {
         write_locations(*executed, &use, writer);
-        access_rows_write(&(*executed)->simulated, (*executed)->module, &counts->simulated, writer);
+        access_rows_write(&(*executed)->simulated, (*executed)->module, &counts->simulated,
+                          &objects, writer);
     }
     hot_code_write(&use, sources, writer);
 }

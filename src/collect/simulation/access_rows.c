@@ -20,8 +20,8 @@ static bool is_hot(const struct simulated_sum *sum, const struct simulated_sum *
 }
 
 // Each figure of the pattern was seen in so many steps, and is scaled up to all executions.
-static void write_access(const struct access_estimate *access, struct profile_access row,
-                         struct profile_writer *writer)
+static profile_id write_access(const struct access_estimate *access, struct profile_access row,
+                               struct profile_writer *writer)
 {
     const struct observed_pattern *seen = &access->pattern;
     double executions = access->sum.accesses, steps = (double)MAX_OF(seen->steps, 1);
@@ -54,23 +54,28 @@ static void write_access(const struct access_estimate *access, struct profile_ac
     row.used_bytes = lines * (double)seen->used_bytes / (double)MAX_OF(seen->lines, 1);
     row.l1_conflicts = access->l1_conflicts;
     row.l2_conflicts = access->l2_conflicts;
-    simulated_sum_write_for_code(&access->sum, writer, PROFILE_TABLE_access_count,
-                                 profile_add_access(writer, &row));
+    profile_id id = profile_add_access(writer, &row);
+    simulated_sum_write_for_code(&access->sum, writer, PROFILE_TABLE_access_count, id);
+    return id;
 }
 
 static void write_instruction(const struct simulated_instruction *instruction,
-                              struct module *module, struct profile_writer *writer)
+                              struct module *module, const struct data_rows *objects,
+                              struct profile_writer *writer)
 {
     const struct instruction_estimate *estimate = &instruction->estimate;
     profile_id location =
         location_of_place(writer, module, module_place(module, instruction->offset), false);
     uint64_t address = module_address(module, instruction->offset);
     for (unsigned operand = 0; operand < COUNT_OF(estimate->accesses); operand++) {
-        if (estimate->accesses[operand].size)
-            write_access(&estimate->accesses[operand],
-                         (struct profile_access){
-                             .location = location, .address = address, .operand = operand},
-                         writer);
+        if (!estimate->accesses[operand].size)
+            continue;
+        profile_id id = write_access(
+            &estimate->accesses[operand],
+            (struct profile_access){.location = location, .address = address, .operand = operand},
+            writer);
+        data_rows_add_access(objects, (struct data_frame){module, instruction->offset}, operand,
+                             id);
     }
     const struct simulated_part *branch = &estimate->sum.of[SIMULATED_MISPREDICTIONS];
     if (branch->covered > 0)
@@ -82,10 +87,11 @@ static void write_instruction(const struct simulated_instruction *instruction,
 }
 
 void access_rows_write(const struct simulated_code *code, struct module *module,
-                       const struct simulated_sum *whole, struct profile_writer *writer)
+                       const struct simulated_sum *whole, const struct data_rows *objects,
+                       struct profile_writer *writer)
 {
     array_for_each (instruction, &code->instructions) {
         if (is_hot(&instruction->estimate.sum, whole))
-            write_instruction(instruction, module, writer);
+            write_instruction(instruction, module, objects, writer);
     }
 }

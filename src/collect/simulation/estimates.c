@@ -91,6 +91,7 @@ static void add_access(struct estimation *estimation, size_t index,
     *access = (struct access_estimate){
         .sum.accesses = instruction->sum.accesses,
         .pattern = observed->pattern,
+        .bursts = observed->filtered[BURST_WARM].bursts + observed->filtered[BURST_COLD].bursts,
         .size = record->place.size,
         .form = record->place.form,
         .flags = record->place.flags,

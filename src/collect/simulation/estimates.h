@@ -11,7 +11,8 @@ struct access_estimate {
     struct observed_pattern pattern;
     double l1_conflicts; // of the sum's misses
     double l2_conflicts;
-    uint16_t size; // 0 if the instruction has no such operand, or no burst met it
+    uint64_t bursts; // that met it, in one ledger; 0 in a full simulation
+    uint16_t size;   // 0 if the instruction has no such operand, or no burst met it
     uint8_t form;
     uint8_t flags;
 };
