@@ -66,12 +66,14 @@ class Workshop:
                    > SLOWER * self.timing(number=number).cpu for number in range(TIMINGS_OF_SLOWER))
 
     def report(self) -> tuple[scoring.Json, float]:
-        """Also gives the CPU time that it took."""
+        """Also gives the CPU time of the text, which has the diagnosis and little else."""
         profile = self.folder / PROFILE
         if not profile.exists():
             self.runner.measured([self.program()], simulate="sampled")
             shutil.move(PROFILE, profile)
-        cost = self.runner.native([str(self.runner.fathom), "report", str(profile), "--json"])
+        command = [str(self.runner.fathom), "report", str(profile)]
+        cost = self.runner.native([*command, "--overview"])
+        self.runner.native([*command, "--json"])
         return json.loads(Path(OUTPUT).read_text()), cost.cpu
 
 

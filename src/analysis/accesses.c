@@ -30,7 +30,9 @@ static double bytes_of_copies(const struct access *access, const access_list *ne
     double bytes = 0;
     array_for_each (other, neighbours) {
         const struct profile_access *seen = (*other)->seen;
-        if ((*other)->version == access->version && seen->stride == access->seen->stride &&
+        bool may_be_copy = seen->watched > 0 ? seen->stride == access->seen->stride
+                                             : seen->size == access->seen->size;
+        if ((*other)->version == access->version && may_be_copy &&
             seen->writes == access->seen->writes)
             bytes += seen->size;
     }
@@ -52,11 +54,12 @@ static enum access_pattern pattern_of(const struct access *access, const access_
         return PATTERN_INVARIANT;
     if (step <= seen->size)
         return PATTERN_UNIT;
-    bool leaves_no_gaps = access->line_use >= 0
-                              ? access->line_use >= WHOLE_LINE
-                              : neighbours && bytes_of_copies(access, neighbours) >= step;
-    return leaves_no_gaps && step <= (double)MOST_UNROLLED * seen->size ? PATTERN_UNIT
-                                                                        : PATTERN_STRIDED;
+    bool copies_fill_step = neighbours && bytes_of_copies(access, neighbours) >= step;
+    if (access->line_use < 0)
+        return copies_fill_step ? PATTERN_UNIT : PATTERN_STRIDED;
+    // A walk down a short column uses whole lines too, since the next column finds them in L1.
+    bool is_unrolled = copies_fill_step || step <= (double)MOST_UNROLLED * seen->size;
+    return access->line_use >= WHOLE_LINE && is_unrolled ? PATTERN_UNIT : PATTERN_STRIDED;
 }
 
 static double share_of(double part, double whole)

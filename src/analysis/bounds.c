@@ -56,16 +56,24 @@ static double own_peak_of(const struct roofline *roofline, const struct roofline
     return placed > flops / 2 ? fmin(placed / seconds, point->peak) : point->peak;
 }
 
+// A roof is the best that a kernel of ours reached. Code that does better, as it can where the
+// roofs were measured on a busy machine, shows that the machine's limit is at least its own rate.
+static double reached(const struct roofline_point *point, double limit)
+{
+    return limit < point->flop_rate ? point->flop_rate : limit;
+}
+
 static void find_limits(const struct roofline *roofline, struct roofline_point *point)
 {
     for (enum traffic_level level = 0; level < TRAFFIC_LEVELS; level++) {
         struct level_traffic *traffic = &point->levels[level];
         traffic->roof =
             roofline->roofs ? bounds_fastest(roofline->roofs, traffic_level_name(level)) : NULL;
-        traffic->limit = traffic->roof && reading_is_present(traffic->bytes)
-                             ? (double)point->flops.value / (double)traffic->bytes.value *
-                                   roofline_rate(roofline, traffic->roof)
-                             : NAN;
+        traffic->limit = NAN;
+        if (traffic->roof && reading_is_present(traffic->bytes))
+            traffic->limit =
+                reached(point, (double)point->flops.value / (double)traffic->bytes.value *
+                                   roofline_rate(roofline, traffic->roof));
     }
 }
 
@@ -78,7 +86,11 @@ static double limit_of_accesses(const struct roofline *roofline, const struct ro
     double accesses =
         subject_value(point->subject, "loads") + subject_value(point->subject, "stores");
     const struct level_traffic *first = &point->levels[TRAFFIC_L1];
-    return first->limit * fmin(1, (double)first->bytes.value / (accesses * widest_bits / 8));
+    // A string instruction counts an access for each element, and moves whole lines.
+    if (accesses > subject_value(point->subject, "instructions"))
+        return first->limit;
+    double use = fmin(1, (double)first->bytes.value / (accesses * widest_bits / 8));
+    return reached(point, first->limit * use);
 }
 
 // The level beyond L1 whose traffic takes the longest, or NULL if none is known.
@@ -123,8 +135,8 @@ void bounds_judge(const struct analysis *analysis, struct roofline_point *point)
     // The rates of a full simulation are those of the simulator.
     if (!peak || analysis->simulation.is_full)
         return;
-    point->peak = roofline_rate(roofline, peak);
-    point->own_peak = own_peak_of(roofline, point);
+    point->peak = reached(point, roofline_rate(roofline, peak));
+    point->own_peak = reached(point, own_peak_of(roofline, point));
     const struct level_traffic *first = &point->levels[TRAFFIC_L1], *far = tightest_level(point);
     double of_accesses = limit_of_accesses(roofline, point);
     double of_core = fmin(point->own_peak, of_accesses);

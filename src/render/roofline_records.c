@@ -25,7 +25,7 @@ static json_t *record_levels(const struct roofline_point *point)
         value_set(object, "flops_per_byte",
                   value_real((double)point->flops.value / (double)traffic->bytes.value));
         value_set(object, "percent_of_roof",
-                  value_real(isnan(point->peak) ? NAN : 100 * point->flop_rate / traffic->limit));
+                  value_real(isnan(point->peak) ? NAN : 100 * (point->flop_rate / traffic->limit)));
         json_array_append_new(levels, object);
     }
     return levels;
@@ -59,11 +59,11 @@ static json_t *record_point(const struct analysis *analysis, const struct roofli
     value_set(object, "flops_per_byte", value_real(point->intensity));
     value_set(object, "flops_per_second", value_real(point->flop_rate));
     value_set(object, "peak_flops_per_second", value_real(point->peak));
-    value_set(object, "percent_of_peak", value_real(100 * point->flop_rate / point->peak));
+    value_set(object, "percent_of_peak", value_real(100 * (point->flop_rate / point->peak)));
     value_set(object, "bound", value_text(bound_name(point->bound)));
     value_set(object, "level", value_text(point->level ? point->level->name : NULL));
     value_set(object, "roof_flops_per_second", value_real(point->limit));
-    value_set(object, "percent_of_roof", value_real(100 * point->flop_rate / point->limit));
+    value_set(object, "percent_of_roof", value_real(100 * (point->flop_rate / point->limit)));
     value_set(object, "most_speedup",
               value_real(point->bound ? fmax(point->next_limit / point->flop_rate, 1) : NAN));
     value_set(object, "estimate",

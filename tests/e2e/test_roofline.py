@@ -22,7 +22,7 @@ def point_of(profile, name="f"):
     [
         (work(72, 100), "compute", None, 75, 48 / 36),
         (work(9, 8, bits=64, fused=0), "compute", None, 75, 48 / 4.5),
-        (work(3, 8, bits=64, fused=0, divide_operations=2), "compute", None, 133.3, 32),
+        (work(3, 8, bits=64, fused=0, divide_operations=2), "compute", None, 100, 32),
         (work(2.5, 30, data_in="memory"), "memory", "memory", 75, 80 / 15),
         (work(2.5, 30, data_in="L1"), "latency", None, 7.5, 200 / 15),
         (work(10, 120, data_in="L3"), "cache", "L3", 75, 200 / 60),

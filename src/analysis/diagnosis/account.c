@@ -106,6 +106,12 @@ enum memory_level account_costliest_level(const struct spot *spot,
     return most;
 }
 
+static enum core_addressing addressing_of(const struct spot *spot, const struct access *access)
+{
+    return spot->model ? core_model_addressing(spot->model, access->seen->address)
+                       : ADDRESSING_UNKNOWN;
+}
+
 // An index that is read from a table can step evenly for a while, and is still no stride that
 // another order of the loops would shorten. So the code is asked too.
 static enum miss_kind kind_of(const struct spot *spot, const struct missing_access *missing)
@@ -119,10 +125,23 @@ static enum miss_kind kind_of(const struct spot *spot, const struct missing_acce
     if (access->pattern == PATTERN_UNIT || access->pattern == PATTERN_INVARIANT ||
         missing->line_use >= WELL_USED)
         return MISS_STREAM;
-    if (access->pattern == PATTERN_UNKNOWN && (gathers || account_chases_pointers(spot)))
-        return MISS_IRREGULAR;
+    if (access->pattern == PATTERN_UNKNOWN) {
+        enum core_addressing addressing = addressing_of(spot, access);
+        if (addressing == ADDRESSING_FROM_DATA || account_chases_pointers(spot))
+            return MISS_IRREGULAR;
+        return addressing == ADDRESSING_STRIDED ? MISS_STRIDED : MISS_STREAM;
+    }
     return gathers && !obstacles[OBSTACLE_STRIDE] && !has_short_stride(access) ? MISS_IRREGULAR
                                                                                : MISS_STRIDED;
+}
+
+static double line_use_of(const struct spot *spot, const struct access *access, double misses)
+{
+    if (access->line_use >= 0)
+        return access->line_use;
+    if (addressing_of(spot, access) == ADDRESSING_CONTIGUOUS)
+        return 1;
+    return fmin(access->seen->executions * access->seen->size / (LINE_BYTES * misses), 1);
 }
 
 static void price_conflicts(const struct spot *spot, struct missing_access *missing)
@@ -151,16 +170,17 @@ static struct missing_access examine(const struct spot *spot, const struct acces
 {
     const struct subject *counts = &access->row.subject;
     double from_dram = subject_value(counts, "llc_misses");
+    if (spot->account.has_half_of_last_cache)
+        from_dram =
+            fmax(from_dram, fmin(subject_value(counts, "l2_misses"),
+                                 subject_value(counts, "dram_read_bytes_half_llc") / LINE_BYTES));
     double beyond_l2 = fmax(subject_value(counts, "l2_misses"), from_dram);
     double misses = fmax(subject_value(counts, "l1d_misses"), beyond_l2);
     struct missing_access missing = {
         .access = access,
         .served = {0, misses - beyond_l2, beyond_l2 - from_dram, from_dram},
         .misses = misses,
-        .line_use =
-            access->line_use >= 0
-                ? access->line_use
-                : fmin(access->seen->executions * access->seen->size / (LINE_BYTES * misses), 1),
+        .line_use = line_use_of(spot, access, misses),
         .tlb_misses = subject_value(counts, "tlb_misses"),
     };
     missing.kind = kind_of(spot, &missing);
@@ -251,6 +271,25 @@ static void add_core(struct spot *spot)
     }
 }
 
+static void add_up(struct spot *spot, bool has_half_of_last_cache)
+{
+    struct account *account = &spot->account;
+    array_deinit(&account->missing);
+    *account = (struct account){
+        .is_known = true,
+        .has_half_of_last_cache = has_half_of_last_cache,
+        .clock_hz = account->clock_hz,
+        .cycle_seconds = spot->iterations / account->clock_hz,
+    };
+    add_memory(spot);
+    add_core(spot);
+}
+
+static double error_of_account(const struct spot *spot)
+{
+    return fabs(log(parts_total(&spot->account.parts) / spot->seconds));
+}
+
 void account_init(struct spot *spot)
 {
     struct account *account = &spot->account;
@@ -260,10 +299,14 @@ void account_init(struct spot *spot)
     if (!(calibration && account->clock_hz > 0 && spot->iterations > 0 && spot->seconds > 0) ||
         (!spot->model && !spot->loop))
         return;
-    account->is_known = true;
-    account->cycle_seconds = spot->iterations / account->clock_hz;
-    add_memory(spot);
-    add_core(spot);
+    add_up(spot, false);
+    if (CORE_ALLOWANCE * parts_total(&account->parts) >= spot->seconds || !account->missing.count)
+        return;
+    // Other programs and virtual machines take a part of the last cache, which only the time shows.
+    double error = error_of_account(spot);
+    add_up(spot, true);
+    if (error_of_account(spot) > error - log(SHORTFALL))
+        add_up(spot, false);
 }
 
 void account_deinit(struct spot *spot)

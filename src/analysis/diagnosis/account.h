@@ -36,7 +36,8 @@ struct parts {
 };
 
 struct account {
-    bool is_known; // else the parts are 0, as without counts
+    bool is_known;               // else the parts are 0, as without counts
+    bool has_half_of_last_cache; // since that explains the time better than the whole does
     double clock_hz;
     double cycle_seconds; // what one more cycle in each iteration would cost
     struct parts parts;

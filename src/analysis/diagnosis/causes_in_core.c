@@ -51,6 +51,12 @@ bool cause_unoptimized(const struct spot *spot)
         evidence =
             spot_format(spot, "%s, and %.0f of the %.0f instructions of %s use the stack", evidence,
                         model->stack_accesses, model->instructions, wording_each(spot));
+    // Such code is slower than its model, through calls and stalls that optimisation removes too.
+    struct parts before = spot->account.parts;
+    before.core = fmax(before.core, spot->seconds - 2 * (parts_total(&before) - before.core));
+    struct parts after = before;
+    after.core *= factor;
+    double gain = 1 - parts_total(&after) / parts_total(&before);
     const struct profile *profile = spot->analysis->profile;
     spot_offer(
         spot,
@@ -59,8 +65,7 @@ bool cause_unoptimized(const struct spot *spot)
             .headline = "Unoptimised code",
             .evidence = evidence,
             .advice = "Build it with -O2 or -O3, which -g can stay beside.",
-            .gain =
-                spot->account.is_known ? fmax(account_gain_in_core(spot, factor), 0) : 1 - factor,
+            .gain = gain,
             .change = &profile->modules.items[profile->functions.items[spot->function].module],
         });
     return true;
@@ -228,6 +233,41 @@ static void offer_reduction(const struct spot *spot)
     offer_chain(spot, advice, fmin(split, vectors_factor(spot, CORE_SPLIT_REDUCTIONS)));
 }
 
+static struct data_flow flow_of(const struct core_code *code,
+                                const struct core_instruction *instruction)
+{
+    struct data_flow flow;
+    bool is_known = data_flow_decode(code->machine, instruction->code, instruction->size,
+                                     instruction->address, &flow);
+    return is_known ? flow : (struct data_flow){0};
+}
+
+// Whether the loop around starts the recurrence from the value at which it last ended. The
+// registers that hold that value are followed from the inner loop's end round to its start.
+static bool continues_in(const struct spot *spot, const struct core_code *outer)
+{
+    const uint64_t values = ~(FLOW_BIT(FLOW_FLAGS) | FLOW_BIT(FLOW_MEMORY));
+    uint64_t read = 0, derived = 0;
+    array_for_each (link, &spot->model->chain.links) {
+        struct data_flow flow = flow_of(&spot->code, link->instruction);
+        read |= flow.reads;
+        derived |= flow.writes & values;
+    }
+    uint64_t of_chain = read & derived, last = 0;
+    array_for_each (instruction, &spot->code.instructions)
+        last = instruction->place == CORE_OWN ? instruction->address : last;
+    for (int after = 1; after >= 0; after--) {
+        array_for_each (instruction, &outer->instructions) {
+            if (instruction->place != CORE_OWN || (instruction->address > last) != after)
+                continue;
+            struct data_flow flow = flow_of(outer, instruction);
+            derived =
+                flow.reads & derived ? derived | (flow.writes & values) : derived & ~flow.writes;
+        }
+    }
+    return of_chain && (derived & of_chain) == of_chain;
+}
+
 // One recurrence cannot be shortened. Those of a loop around it can run side by side, unless that
 // loop carries a recurrence too, or is the outermost and so probably the steps of time.
 static bool has_independent_instances(const struct spot *spot)
@@ -239,7 +279,8 @@ static bool has_independent_instances(const struct spot *spot)
         return false;
     struct core_code code = core_code_of_loop(spot->index, outer->versions.items[0]->compiled);
     struct core_model *model = core_model_create(&code, spot->diagnosis->calibration);
-    bool is_independent = model && model->chain.nature != CHAIN_RECURRENCE;
+    bool is_independent = model && model->chain.nature != CHAIN_RECURRENCE &&
+                          !(outer == spot->loop->parent && continues_in(spot, &code));
     core_model_destroy(model);
     core_code_deinit(&code);
     return is_independent;

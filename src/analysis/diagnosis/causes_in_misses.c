@@ -6,7 +6,8 @@
 #include "analysis/diagnosis/expression.h"
 #include "analysis/diagnosis/wording.h"
 
-#define MOST 0.6 // of what the accesses of a kind cost
+#define MOST 0.6    // of what the accesses of a kind cost
+#define NOTABLE 0.4 // of the core's own time
 
 enum {
     LINE_BYTES = 64,
@@ -117,9 +118,28 @@ static const char *advice_on_stride(const struct spot *spot, const struct missin
                        index);
 }
 
+// A chain runs along the column, so it leaves the inner loop when the loops are swapped. The
+// accesses are then neighbours, which a compiler that tries will vectorise.
+static double core_after_swap(const struct spot *spot)
+{
+    const double most_gained = 4; // since a sum that was in a register now passes through memory
+    const struct core_model *model = spot->model;
+    if (!model || model->obstacles[OBSTACLE_CALL] || model->obstacles[OBSTACLE_INNER_LOOP])
+        return 1;
+    bool gets_vectors =
+        build_vectorizes(&spot->build) && !model->vector_bits && !model->obstacles[OBSTACLE_BRANCH];
+    double factor = core_model_cycles(model, CORE_WITHOUT_CHAINS) / model->cycles;
+    return fmax(gets_vectors ? 0.75 * factor : factor, 1 / most_gained);
+}
+
 static void offer_stride(const struct spot *spot, const struct group *group)
 {
     const struct missing_access *missing = group->costliest;
+    struct parts after = account_in_order(spot, MISS_STRIDED);
+    // The misses must matter by themselves, or the chain alone is the cause.
+    if (walks_a_column(spot, missing) &&
+        group->seconds + group->tlb_seconds > NOTABLE * spot->account.parts.core)
+        after.core *= core_after_swap(spot);
     offer(spot, missing,
           (struct cause){
               .kind = "strided_access",
@@ -131,7 +151,7 @@ static void offer_stride(const struct spot *spot, const struct group *group)
                       : "",
                   missing->line_use * LINE_BYTES, LINE_BYTES, misses_in_words(spot, missing)),
               .advice = advice_on_stride(spot, missing),
-              .gain = account_gain(spot, account_in_order(spot, MISS_STRIDED)),
+              .gain = account_gain(spot, after),
           });
 }
 

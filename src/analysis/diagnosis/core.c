@@ -251,3 +251,17 @@ double core_model_cycles(const struct core_model *model, unsigned changes)
 {
     return core_time_changed(model, changes).own;
 }
+
+enum core_addressing core_model_addressing(const struct core_model *model, uint64_t address)
+{
+    array_for_each (node, &model->state->nodes) {
+        if (node->instruction->address != address || node->is_seldom ||
+            !model->state->code->is_loop)
+            continue;
+        if (node->address == TREND_VARYING)
+            return ADDRESSING_FROM_DATA;
+        return node->address == TREND_CONSTANT || node->is_contiguous ? ADDRESSING_CONTIGUOUS
+                                                                      : ADDRESSING_STRIDED;
+    }
+    return ADDRESSING_UNKNOWN;
+}

@@ -184,6 +184,16 @@ void core_model_destroy(struct core_model *model);
 // them.
 double core_model_cycles(const struct core_model *model, unsigned changes);
 
+// How the address of one of the loop's own instructions moves, as far as the code shows.
+enum core_addressing {
+    ADDRESSING_UNKNOWN,
+    ADDRESSING_CONTIGUOUS, // with its neighbours it leaves no gaps, or it does not move
+    ADDRESSING_STRIDED,
+    ADDRESSING_FROM_DATA,
+};
+
+enum core_addressing core_model_addressing(const struct core_model *model, uint64_t address);
+
 // "issue", "units", "divider", "chain" or "latency".
 const char *core_limit_name(enum core_limit limit);
 // In the words of a finding: "add", "load", "shuffle".

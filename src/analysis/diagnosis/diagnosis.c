@@ -12,6 +12,22 @@ void diagnosis_offer(struct diagnosis *diagnosis, const struct loop *loop, struc
     *array_push(&diagnosis->offers) = (struct offer){.loop = loop, .finding = finding};
 }
 
+const struct loop *loop_around_location(const struct analysis *analysis, profile_id location)
+{
+    const struct profile_location *place = &analysis->profile->locations.items[location];
+    const struct loop *innermost = NULL;
+    array_for_each (item, &analysis->loops.all) {
+        const struct profile_loop *loop = (*item)->source;
+        if (!place->line || loop->function != place->function || loop->file != place->file ||
+            place->line < loop->line || place->line > loop->last_line)
+            continue;
+        if (!innermost || (COMPARE(loop->line, innermost->source->line)
+                               ?: COMPARE(loop->level, innermost->source->level)) > 0)
+            innermost = *item;
+    }
+    return innermost;
+}
+
 static int compare_offers(const void *first, const void *second)
 {
     const struct offer *a = first, *b = second;

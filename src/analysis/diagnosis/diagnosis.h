@@ -26,5 +26,8 @@ struct diagnosis {
 // gains too little of the run is dropped.
 void diagnosis_offer(struct diagnosis *diagnosis, const struct loop *loop, struct finding finding);
 
+// The innermost loop of the location's own function around its line, or NULL.
+const struct loop *loop_around_location(const struct analysis *analysis, profile_id location);
+
 // Adds to the analysis's `findings` and gives its loops their verdicts, once it has its accesses.
 void diagnosis_build(struct analysis *analysis);

@@ -335,19 +335,3 @@ void library_calls_deinit(library_call_list *calls)
         array_deinit(&call->ranks);
     array_deinit(calls);
 }
-
-const struct loop *loop_around_location(const struct analysis *analysis, profile_id location)
-{
-    const struct profile_location *place = &analysis->profile->locations.items[location];
-    const struct loop *innermost = NULL;
-    array_for_each (item, &analysis->loops.all) {
-        const struct profile_loop *loop = (*item)->source;
-        if (loop->function != place->function || loop->file != place->file ||
-            place->line < loop->line || place->line > loop->last_line)
-            continue;
-        if (!innermost || (COMPARE(loop->line, innermost->source->line)
-                               ?: COMPARE(loop->level, innermost->source->level)) > 0)
-            innermost = *item;
-    }
-    return innermost;
-}

@@ -30,6 +30,3 @@ typedef ARRAY(struct library_call) library_call_list;
 // The longest first. Their texts belong to the analysis.
 library_call_list library_calls_find(struct analysis *analysis);
 void library_calls_deinit(library_call_list *calls);
-
-// The innermost loop of the location's own function around it, or NULL.
-const struct loop *loop_around_location(const struct analysis *analysis, profile_id location);

@@ -18,7 +18,7 @@ enum {
 };
 
 // The sampled time of a loop, or of a function outside its loops.
-struct tally {
+struct sampled_code {
     struct loop *loop;
     profile_id function;
     profile_id context; // the busiest
@@ -26,16 +26,16 @@ struct tally {
     struct times times;
 };
 
-typedef ARRAY(struct tally) tally_list;
+typedef ARRAY(struct sampled_code) sampled_list;
 
-static int compare_tallies(const void *first, const void *second)
+static int compare_sampled(const void *first, const void *second)
 {
-    const struct tally *a = first, *b = second;
+    const struct sampled_code *a = first, *b = second;
     return COMPARE(times_work_ns(&b->times), times_work_ns(&a->times))
                ?: COMPARE(a->context, b->context);
 }
 
-static tally_list tally_samples(struct analysis *analysis)
+static sampled_list add_up_samples(struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
     CLEANUP_FREE struct times *times = memory_zeroed(profile->contexts.count, sizeof *times);
@@ -43,24 +43,25 @@ static tally_list tally_samples(struct analysis *analysis)
         if (time->cpu_ns)
             times_add(&times[time->context], times_of_row(profile, time));
 
-    tally_list tallies = {0};
+    sampled_list all = {0};
     for (size_t i = 0; i < profile->loops.count + profile->functions.count; i++)
-        array_push(&tallies);
-    for (profile_id id = 1; (size_t)id < profile->contexts.count && tallies.items; id++) {
+        array_push(&all);
+    for (profile_id id = 1; (size_t)id < profile->contexts.count && all.items; id++) {
         uint64_t ns = times_work_ns(&times[id]);
         if (!ns)
             continue;
         const struct loop_version *version = analysis->loops.of_contexts[id];
         profile_id function = outermost_function(profile, profile->contexts.items[id].location);
-        struct tally *tally = &tallies.items[version ? (size_t)version->compiled->loop
-                                                     : profile->loops.count + (size_t)function];
-        tally->loop = version ? &analysis->loops.by_id[version->compiled->loop] : NULL;
-        times_add(&tally->times, times[id]);
-        if (ns > tally->context_ns && (!version || version == tally->loop->versions.items[0]))
-            *tally = (struct tally){tally->loop, function, id, ns, tally->times};
+        struct sampled_code *sampled =
+            &all.items[version ? (size_t)version->compiled->loop
+                               : profile->loops.count + (size_t)function];
+        sampled->loop = version ? &analysis->loops.by_id[version->compiled->loop] : NULL;
+        times_add(&sampled->times, times[id]);
+        if (ns > sampled->context_ns && (!version || version == sampled->loop->versions.items[0]))
+            *sampled = (struct sampled_code){sampled->loop, function, id, ns, sampled->times};
     }
-    array_sort(&tallies, compare_tallies);
-    return tallies;
+    array_sort(&all, compare_sampled);
+    return all;
 }
 
 static bool is_in_header(const struct profile *profile, profile_id location)
@@ -115,28 +116,21 @@ const struct loop *spot_outer_loop(const struct spot *spot)
     return outer && outer->row.function == spot->loop->row.function ? outer : NULL;
 }
 
-static size_t depth_of(const struct loop *loop)
-{
-    size_t depth = 0;
-    for (; loop; loop = loop->parent)
-        depth++;
-    return depth;
-}
-
 // A caller's frame has no address, so its loop is found by the line of the call.
 static const struct loop *loop_around_call(const struct analysis *analysis, profile_id location)
 {
-    const struct loop *best = NULL;
-    for (; location && !best; location = analysis->profile->locations.items[location].inlined_at) {
-        const struct profile_location *call = &analysis->profile->locations.items[location];
-        array_for_each (loop, &analysis->loops.all) {
-            const struct profile_loop *source = (*loop)->source;
-            if (source->function == call->function && source->line <= call->line &&
-                call->line <= source->last_line && depth_of(*loop) > depth_of(best))
-                best = *loop;
-        }
-    }
-    return best;
+    const struct loop *loop = NULL;
+    for (; location && !loop; location = analysis->profile->locations.items[location].inlined_at)
+        loop = loop_around_location(analysis, location);
+    return loop;
+}
+
+static bool is_around(const struct spot *spot, const struct loop *loop)
+{
+    array_for_each (other, &spot->around)
+        if (*other == loop)
+            return true;
+    return loop == spot->loop;
 }
 
 static void find_loops_around(struct spot *spot)
@@ -144,7 +138,7 @@ static void find_loops_around(struct spot *spot)
     const struct profile *profile = spot->analysis->profile;
     const struct loop *loop = spot->loop ? spot->loop->parent : NULL;
     for (profile_id context = spot->context; context && spot->around.count < MOST_LOOPS_AROUND;) {
-        for (; loop; loop = loop->parent)
+        for (; loop && !is_around(spot, loop); loop = loop->parent)
             *array_push(&spot->around) = loop;
         context = profile->contexts.items[context].parent;
         loop = loop_around_call(spot->analysis, profile->contexts.items[context].location);
@@ -191,14 +185,14 @@ spot_list spots_find(struct diagnosis *diagnosis, const struct core_index *index
     struct analysis *analysis = diagnosis->analysis;
     const struct profile *profile = analysis->profile;
     double least = HOT_SHARE * seconds_from_ns(times_work_ns(&analysis->run.times));
-    tally_list tallies = tally_samples(analysis);
+    sampled_list all = add_up_samples(analysis);
     spot_list spots = {0};
-    array_for_each (tally, &tallies) {
-        double seconds = seconds_from_ns(times_work_ns(&tally->times));
+    array_for_each (sampled, &all) {
+        double seconds = seconds_from_ns(times_work_ns(&sampled->times));
         if (seconds < least || spots.count == MOST_SPOTS)
             break;
-        profile_id module = profile->functions.items[tally->function].module;
-        if (!tally->context || tally->times.samples < FEWEST_SAMPLES ||
+        profile_id module = profile->functions.items[sampled->function].module;
+        if (!sampled->context || sampled->times.samples < FEWEST_SAMPLES ||
             !build_is_users(profile->modules.items[module].path))
             continue;
         struct spot *spot = array_push(&spots);
@@ -207,14 +201,14 @@ spot_list spots_find(struct diagnosis *diagnosis, const struct core_index *index
             .analysis = analysis,
             .sources = sources,
             .index = index,
-            .loop = tally->loop,
-            .function = tally->function,
-            .context = tally->context,
+            .loop = sampled->loop,
+            .function = sampled->function,
+            .context = sampled->context,
             .whole_seconds = seconds,
         };
         fill_in(spot, index);
     }
-    array_deinit(&tallies);
+    array_deinit(&all);
     // A model borrows its spot's code, so the list must have stopped moving.
     array_for_each (spot, &spots)
         account_init(spot);
