@@ -19,13 +19,16 @@ static uint64_t late_rate(const struct last_level *level)
 
 struct cold_start cold_start_of(const struct last_level *level, struct burst burst, bool all_fits)
 {
-    struct cold_start start = {.odds = level->odds, .beyond = ODDS_UNIT, .quality = BURST_WARM};
+    uint64_t lately = late_rate(level);
+    bool has_settled = lately < ODDS_UNIT / SETTLED_BELOW;
+    struct cold_start start = {.odds = level->odds,
+                               .beyond = ODDS_UNIT,
+                               .lately = has_settled ? 0 : (uint32_t)lately,
+                               .quality = BURST_WARM};
     if (reuse_stack_is_filled(&level->stack) || level->stack.conflicts > level->unknown)
         return start;
     // A program that has stopped meeting new lines fits the cache. One that goes on meeting them
     // fits only as far as earlier bursts have met the same ones.
-    uint64_t lately = late_rate(level);
-    bool has_settled = lately < ODDS_UNIT / SETTLED_BELOW;
     start.beyond = all_fits || has_settled
                        ? 0
                        : (uint32_t)(lately * (level->unknown - level->stale) / level->unknown);

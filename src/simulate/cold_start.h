@@ -17,6 +17,7 @@ enum {
 struct cold_start {
     struct reuse_odds odds;
     uint32_t beyond; // the chance of a miss for a line deeper than the burst has filled
+    uint32_t lately; // how often its end met new lines, beside all of it; 0 if it has settled
     enum burst_quality quality;
 };
 

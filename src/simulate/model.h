@@ -66,6 +66,7 @@ struct model {
     struct l2_traffic {
         uint64_t accesses;
         uint64_t new_lines;
+        uint64_t stale_lines; // of those: the ones that earlier bursts have left in the model
     } l2_filling, l2_filled;
     struct predictor predictor;
     struct written_lines written;

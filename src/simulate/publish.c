@@ -50,6 +50,7 @@ static void add_filtered(struct publication *publication, struct observed_by_fil
     }
     uint64_t l2_misses =
         (uint64_t)counts->l2_misses * ODDS_UNIT + counts->l2_unknown * publication->l2_chance;
+    l2_misses = MAX_OF(l2_misses, misses); // the two were guessed apart
     total->bursts++;
     total->executions += executions;
     add_count(&total->l2_misses, l2_misses * FILTER_RATIO / ODDS_UNIT, executions);
@@ -101,24 +102,28 @@ static void publish_branch(const struct model *model, const struct model_visitor
 }
 
 // L2 fills early in a burst, if at all. Its first uses are taken to have missed as often, for each
-// access, as lines did once it was full.
-static uint64_t l2_chance(const struct model *model)
+// access, as lines did once it was full. If it never filled, they missed as far as the program went
+// on meeting lines that no recent burst had met.
+static uint64_t l2_chance(const struct model *model, const struct cold_start *start)
 {
     const struct l2_traffic *before = &model->l2_filling, *after = &model->l2_filled;
-    if (!before->new_lines || !after->accesses)
+    if (!before->new_lines)
         return 0;
+    if (!after->accesses)
+        return start->lately * (before->new_lines - before->stale_lines) / before->new_lines;
     uint64_t expected = ODDS_UNIT * after->new_lines / before->new_lines;
     return MIN_OF(expected * before->accesses / after->accesses, (uint64_t)ODDS_UNIT);
 }
 
 void model_publish(struct model *model, const struct model_visitor *visitor, bool all_fits)
 {
-    struct publication publication = {.model = model, .l2_chance = l2_chance(model)};
+    struct publication publication = {.model = model};
     bool is_filtered = model->burst.kind == BURST_FILTERED;
     replay_serve_requests(model);
     model->owner->lock(model, MODEL_LAST_LEVEL);
     publication.cold_start = cold_start_of(model->last_level, model->burst, all_fits);
     model->owner->unlock(model, MODEL_LAST_LEVEL);
+    publication.l2_chance = l2_chance(model, &publication.cold_start);
     for (struct block_counts *block = NULL; (block = block_table_next(&model->blocks, block));) {
         for (unsigned number = 0; number < block->block->access_count; number++)
             publish_access(&publication, visitor, block, number);

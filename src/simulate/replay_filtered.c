@@ -22,6 +22,7 @@ static void follow_line(struct model *model, struct access_counts *counts, uint6
     if (reuse.outcome == REUSE_UNKNOWN) {
         counts->filtered.l2_unknown++;
         model->l2_filling.new_lines++;
+        model->l2_filling.stale_lines += reuse.was_stale;
     } else if (reuse.outcome == REUSE_MISS) {
         model->l2_filled.new_lines++;
         counts->filtered.l2_misses++;

@@ -11,7 +11,7 @@ static void find_in_core(const struct spot *spot)
 void causes_find(const spot_list *spots)
 {
     array_for_each (spot, spots) {
-        if (cause_sharing(spot) || cause_copying(spot))
+        if (cause_sharing(spot, spots) || cause_copying(spot))
             continue;
         find_in_core(spot);
         if (!spot->account.is_known)

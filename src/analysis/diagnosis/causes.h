@@ -26,7 +26,7 @@ void cause_misses(const struct spot *spot);
 void cause_streams(const struct spot *spot, const spot_list *spots);
 bool streams_are_the_limit(const struct spot *spot);
 bool cause_copying(const struct spot *spot);
-bool cause_sharing(const struct spot *spot);
+bool cause_sharing(const struct spot *spot, const spot_list *spots);
 
 // For a loop that got no finding.
 void verdict_give(const struct spot *spot);

@@ -5,6 +5,8 @@
 #include "analysis/diagnosis/wording.h"
 #include "analysis/stack.h"
 
+#define NOTABLE 0.03 // of the spot's time, for its worst branch alone
+
 static const struct profile_branch *worst_branch(const struct spot *spot)
 {
     const struct profile *profile = spot->analysis->profile;
@@ -57,9 +59,14 @@ void cause_misprediction(const struct spot *spot)
     const struct profile_branch *branch = after.branches > 0 ? worst_branch(spot) : NULL;
     if (!branch || after.branches < after.waits + after.tlb)
         return;
+    // The model also follows calls, whose branches are their own spot's.
+    double least_lost = branch->mispredictions *
+                        spot->diagnosis->calibration->misprediction_cycles / spot->account.clock_hz;
+    if (least_lost < NOTABLE * spot->seconds)
+        return;
     after.branches = 0;
     after.core *= both_sides;
-    profile_id location = spot_user_location(spot, branch->location);
+    profile_id location = spot_location_at(spot, branch->location, branch->address);
     spot_offer(
         spot,
         (struct cause){

@@ -66,7 +66,8 @@ static const char *misses_in_words(const struct spot *spot, const struct missing
 
 static void offer(const struct spot *spot, const struct missing_access *missing, struct cause cause)
 {
-    cause.location = spot_user_location(spot, missing->access->seen->location);
+    cause.location =
+        spot_location_at(spot, missing->access->seen->location, missing->access->seen->address);
     spot_offer(spot, cause);
 }
 

@@ -4,7 +4,7 @@
 #include "analysis/diagnosis/causes.h"
 #include "analysis/diagnosis/wording.h"
 
-#define LEAST_FACTOR 0.1
+#define LEAST_FACTOR 0.05
 #define UNSHARED_SLACK 1.2 // over its account, for a loop that shares nothing
 
 static bool is_atomic(const struct data_flow *flow)
@@ -60,7 +60,7 @@ static const char *advice_on_contention(const struct spot *spot)
 
 static double offer_false_sharing(const struct spot *spot, const struct access *shared)
 {
-    profile_id location = spot_user_location(spot, shared->seen->location);
+    profile_id location = spot_location_at(spot, shared->seen->location, shared->seen->address);
     double gain = gain_of(spot, shared_writes(shared), true);
     spot_offer(
         spot,
@@ -85,41 +85,59 @@ static double offer_false_sharing(const struct spot *spot, const struct access *
     return gain;
 }
 
-static double offer_contention(const struct spot *spot, const struct access *shared)
+// An atomic update of a floating-point number is a short loop that tries until it succeeds. The
+// loop around it loads the variable first, and waits for the same line.
+static const struct spot *spot_around_retries(const struct spot *spot, const spot_list *spots)
+{
+    const double few_trips = 4;
+    array_for_each (other, spots)
+        if (spot->loop && spot->code.trips < few_trips && other->loop &&
+            other->loop == spot->loop->parent && other->account.is_known)
+            return other;
+    return NULL;
+}
+
+static double offer_contention(const struct spot *spot, const struct access *shared,
+                               const spot_list *spots)
 {
     const struct core_instruction *atomic =
         spot->model ? spot->model->obstacles[OBSTACLE_ATOMIC] : NULL;
     if (!shared && !atomic)
         return 0;
     profile_id location =
-        atomic ? spot_location_of(spot, atomic) : spot_user_location(spot, shared->seen->location);
+        atomic ? spot_location_of(spot, atomic)
+               : spot_location_at(spot, shared->seen->location, shared->seen->address);
     const char *at = wording_at_line(spot, spot->analysis->profile->locations.items[location].line);
     double gain = 0;
     if (spot->account.is_known && shared)
         gain = gain_of(spot, shared_writes(shared), false);
     else if (!spot->account.is_known || account_is_core_bound(spot))
-        gain = (1 - 2 * LEAST_FACTOR) * spot_sampled_share(spot, is_atomic);
-    spot_offer(spot,
-               (struct cause){
-                   .kind = "contention",
-                   .headline = shared ? "Contended variable" : "Atomic operation",
-                   .evidence = shared
-                                   ? spot_format(spot, "threads keep writing the same variable%s%s",
-                                                 atomic ? " with an atomic operation" : "", at)
-                                   : spot_format(spot, "%s waits for an atomic operation%s",
-                                                 wording_each(spot), at),
-                   .advice = advice_on_contention(spot),
-                   .location = location,
-                   .gain = gain,
-               });
+        gain = (1 - 4 * LEAST_FACTOR) * spot_sampled_share(spot, is_atomic);
+    struct cause cause = {
+        .kind = "contention",
+        .headline = shared ? "Contended variable" : "Atomic operation",
+        .evidence = shared ? spot_format(spot, "threads keep writing the same variable%s%s",
+                                         atomic ? " with an atomic operation" : "", at)
+                           : spot_format(spot, "%s waits for an atomic operation%s",
+                                         wording_each(spot), at),
+        .advice = advice_on_contention(spot),
+        .location = location,
+        .gain = gain,
+    };
+    spot_offer(spot, cause);
+    const struct spot *around = atomic && shared ? spot_around_retries(spot, spots) : NULL;
+    if (around) {
+        cause.gain = gain_of(around, shared_writes(shared), false);
+        spot_offer(around, cause);
+    }
     return gain;
 }
 
-bool cause_sharing(const struct spot *spot)
+bool cause_sharing(const struct spot *spot, const spot_list *spots)
 {
     const double plainly = 0.3;
     const struct access *shared = spot->account.is_known ? most_shared(spot) : NULL;
     if (shared && shared->sharing == SHARING_FALSE)
         return offer_false_sharing(spot, shared) > plainly;
-    return offer_contention(spot, shared) > plainly;
+    return offer_contention(spot, shared, spots) > plainly;
 }

@@ -108,8 +108,8 @@ static bool fits(const struct shape *shape, enum miss_kind kind)
 struct expression expression_of_access(const struct spot *spot,
                                        const struct missing_access *missing)
 {
-    const char *line =
-        spot_text_at(spot, spot_user_location(spot, missing->access->seen->location));
+    const char *line = spot_text_at(spot, spot_location_at(spot, missing->access->seen->location,
+                                                           missing->access->seen->address));
     struct name counter = counter_of(spot);
     struct expression found = {.text = ""};
     for (const char *at = line; *at;) {

@@ -142,7 +142,6 @@ static struct remedy of_math(struct arena *arena, const struct caller *caller,
         }
         break;
     default:
-        remedy.share = 0.75;
         remedy.advice = arena_format(
             arena,
             "Compute each value once, in a table or outside the loop, if arguments repeat. %s",
@@ -158,7 +157,8 @@ static struct remedy of_allocation(const struct caller *caller, const struct lib
     if (call->function.detail == ALLOCATION_GROWTH) {
         remedy.headline = "Growing by reallocation";
         remedy.advice = call->is_in_container
-                            ? "Call reserve() with the final size, and keep the container between "
+                            ? "Call reserve() with the final size, append in place (s += x, not s "
+                              "= s + x), and keep the container between "
                               "uses with clear()."
                             : "Allocate the final size at once, or double the capacity each time.";
     } else if (!is_undone) {

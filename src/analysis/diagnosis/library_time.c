@@ -6,6 +6,7 @@
 #include "analysis/diagnosis/library_time.h"
 
 #include "analysis/diagnosis/call_instructions.h"
+#include "analysis/diagnosis/diagnosis.h"
 #include "analysis/stack.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
@@ -250,6 +251,9 @@ static bool read_context(struct search *search, profile_id context, struct libra
            wraps_allocator(search, frame_at(search, own)) &&
            may_be_own(search, frame_at(search, own + 1)))
         find_site(search, ++own, call);
+    for (; own < search->stack.count && !call->loop; own++)
+        if (may_be_own(search, frame_at(search, own)))
+            call->loop = loop_around_location(search->analysis, search->stack.items[own]);
     return true;
 }
 
@@ -278,11 +282,11 @@ static int compare_calls(const void *first, const void *second)
 }
 
 // One more than the index of the call that a context's time belongs to, or 0.
-static size_t call_number(struct search *search, profile_id context, struct map *numbers,
-                          library_call_list *calls)
+static size_t call_number(struct search *search, const struct profile_context_time *time,
+                          struct map *numbers, library_call_list *calls)
 {
     struct library_call call = {0};
-    if (!read_context(search, context, &call))
+    if (!read_context(search, time->context, &call))
         return 0;
     const struct profile_location *own = &search->profile->locations.items[call.own];
     uint64_t key = map_key_of_text(call.name) ^ (line_of(own) * 0x9e3779b97f4a7c15) ^
@@ -291,6 +295,11 @@ static size_t call_number(struct search *search, profile_id context, struct map 
     if (!*number) {
         *array_push(calls) = call;
         *number = calls->count;
+    }
+    struct library_call *kept = &calls->items[*number - 1];
+    if (seconds_from_ns(time->cpu_ns) > kept->longest_context) {
+        kept->longest_context = seconds_from_ns(time->cpu_ns);
+        kept->loop = call.loop;
     }
     return *number;
 }
@@ -316,7 +325,7 @@ library_call_list library_calls_find(struct analysis *analysis)
         bool added;
         uint64_t *number = map_insert(&of_contexts, (uint64_t)time->context, &added);
         if (added)
-            *number = call_number(&search, time->context, &numbers, &calls);
+            *number = call_number(&search, time, &numbers, &calls);
         if (*number && calls.items)
             add_time(analysis, &calls.items[*number - 1], time);
     }

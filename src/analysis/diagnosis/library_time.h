@@ -8,10 +8,12 @@
 
 // One line's calls of one library function.
 struct library_call {
-    profile_id own;     // the user's location
-    profile_id site;    // that of the call instruction, which may be in a header inlined at `own`
-    const char *callee; // the plain name of what that instruction calls
-    const char *name;   // and of the function that decides the work
+    profile_id own;  // the user's location
+    profile_id site; // that of the call instruction, which may be in a header inlined at `own`
+    const struct loop *loop; // the innermost around it or its callers, or NULL
+    double longest_context;  // the seconds of the stack that `loop` was taken from
+    const char *callee;      // the plain name of what that instruction calls
+    const char *name;        // and of the function that decides the work
     struct library_function function;
     enum library_detail through; // of a function on the way to it, such as fflush before write
     bool is_buffered;            // the way led through a stream of the C, C++ or Fortran library

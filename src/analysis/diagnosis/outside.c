@@ -20,6 +20,7 @@ enum {
     FEWEST_SAMPLES = 5,
     FEWEST_CALLS = 8, // of each thread; the time of fewer lies in their size, which may be needed
     LONGEST_NAME = 40,
+    SMALLEST_BLOCK_BYTES = 32,
 };
 
 struct group {
@@ -32,6 +33,7 @@ struct group {
     double blocked_seconds;
     uint64_t samples;
     bool is_undone;
+    bool has_other_lines; // that make the busiest's call too
 };
 
 typedef ARRAY(struct group) group_list;
@@ -92,14 +94,17 @@ static struct group *group_of(const struct analysis *analysis, group_list *group
                               const struct library_call *call)
 {
     struct group wanted = {
-        .loop = loop_around_location(analysis, call->own),
+        .loop = call->loop,
         .function = analysis->profile->locations.items[call->own].function,
         .work = call->function.work,
         .busiest = call,
     };
     array_for_each (group, groups)
-        if (group->work == wanted.work && group->function == wanted.function &&
-            (group->loop == wanted.loop || call->function.ends))
+        if (group->work == wanted.work && group->loop == wanted.loop &&
+            (wanted.loop || group->function == wanted.function))
+            return group;
+    array_for_each (group, groups)
+        if (group->work == wanted.work && group->function == wanted.function && call->function.ends)
             return group;
     struct group *added = array_push(groups);
     *added = wanted;
@@ -118,14 +123,16 @@ static void add_call(struct group *group, const struct library_call *call)
     group->cpu_seconds += call->cpu_seconds;
     group->blocked_seconds += blocks_needlessly(call) ? call->blocked_seconds : 0;
     group->samples += call->samples;
-    group->is_undone |= call->function.ends;
+    group->is_undone |= call->function.ends && call->loop == group->loop;
     // Growth is the reason for the allocations beside it.
     if (call->function.detail == ALLOCATION_GROWTH &&
         call->cpu_seconds > group->busiest->cpu_seconds / 2 &&
         group->busiest->function.detail != ALLOCATION_GROWTH)
         group->busiest = call;
-    if (!group->second && strcmp(name_of(call), name_of(group->busiest)) != 0)
-        group->second = call;
+    if (strcmp(name_of(call), name_of(group->busiest)) == 0)
+        group->has_other_lines |= call != group->busiest;
+    else
+        group->second = group->second ?: call;
 }
 
 // What is freed in another function goes away with the allocations, whichever of them made it.
@@ -234,7 +241,9 @@ static const char *evidence_of(struct analysis *analysis, const struct group *gr
     const char *with = "", *each = "", *where = "";
     if (group->second)
         with = arena_format(arena, ", with those of %s,", name_of(group->second));
-    if (count > 1)
+    else if (group->has_other_lines)
+        with = ", with more on other lines of the loop,";
+    if (count > 1 && !group->has_other_lines)
         each = arena_format(arena, ", %s each", duration_in_words(arena, seconds / (double)count));
     if (group->busiest->is_buffered)
         where = " in the kernel";
@@ -267,7 +276,11 @@ static void examine(struct diagnosis *diagnosis, const struct group *group,
         if (is_large || needed > seconds / 2)
             return;
     }
-    struct remedy remedy = remedy_for(analysis, call, group->is_undone);
+    // More blocks than the program's memory could hold at once were given back meanwhile.
+    bool is_undone =
+        group->is_undone || (double)count * SMALLEST_BLOCK_BYTES >
+                                1024 * subject_value(&analysis->run.subject, "max_rss_kb");
+    struct remedy remedy = remedy_for(analysis, call, is_undone);
     struct finding finding = finding_of_call(analysis, call);
     finding.kind = remedy.kind;
     finding.headline = remedy.headline;

@@ -2,10 +2,12 @@
 
 #include <math.h>
 
+#include "analysis/diagnosis/library_names.h"
 #include "analysis/diagnosis/wording.h"
 #include "analysis/stack.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/text.h"
 
 #define HOT_SHARE 0.01     // of the run's work
 #define LEAST_SPEEDUP 1.15 // of the spot; a smaller one is within the error of the model
@@ -85,10 +87,24 @@ profile_id spot_user_location(const struct spot *spot, profile_id location)
 
 profile_id spot_location_of(const struct spot *spot, const struct core_instruction *instruction)
 {
+    // clang gives no line to an instruction that stands for several, such as the jump of a switch.
     const struct profile *profile = spot->analysis->profile;
-    profile_id location =
-        spot_user_location(spot, profile->instructions.items[instruction->row].location);
-    return profile->locations.items[location].line ? location : spot->location;
+    for (size_t i = (size_t)(instruction - spot->code.instructions.items) + 1;
+         i-- > 0 && spot->code.instructions.items[i].place == instruction->place;) {
+        profile_id location = spot_user_location(
+            spot, profile->instructions.items[spot->code.instructions.items[i].row].location);
+        if (profile->locations.items[location].line)
+            return location;
+    }
+    return spot->location;
+}
+
+profile_id spot_location_at(const struct spot *spot, profile_id location, uint64_t address)
+{
+    array_for_each (instruction, &spot->code.instructions)
+        if (instruction->address == address)
+            return spot_location_of(spot, instruction);
+    return spot_user_location(spot, location);
 }
 
 unsigned spot_line_of(const struct spot *spot, const struct core_instruction *instruction)
@@ -179,11 +195,22 @@ static void fill_in(struct spot *spot, const struct core_index *index)
     spot->build = build_of(spot->analysis, spot->function, &spot->code);
 }
 
+// The compiler's helpers, and all of libc in a static program, lie in the user's own file.
+static bool is_users(struct analysis *analysis, profile_id id)
+{
+    const struct profile *profile = analysis->profile;
+    const struct profile_function *function = &profile->functions.items[id];
+    if (!build_is_users(profile->modules.items[function->module].path))
+        return false;
+    return function->line ||
+           !(starts_with(function->name, "__") ||
+             library_function_named(library_plain_name(&analysis->arena, function->name)).work);
+}
+
 spot_list spots_find(struct diagnosis *diagnosis, const struct core_index *index,
                      struct sources *sources)
 {
     struct analysis *analysis = diagnosis->analysis;
-    const struct profile *profile = analysis->profile;
     double least = HOT_SHARE * seconds_from_ns(times_work_ns(&analysis->run.times));
     sampled_list all = add_up_samples(analysis);
     spot_list spots = {0};
@@ -191,9 +218,8 @@ spot_list spots_find(struct diagnosis *diagnosis, const struct core_index *index
         double seconds = seconds_from_ns(times_work_ns(&sampled->times));
         if (seconds < least || spots.count == MOST_SPOTS)
             break;
-        profile_id module = profile->functions.items[sampled->function].module;
         if (!sampled->context || sampled->times.samples < FEWEST_SAMPLES ||
-            !build_is_users(profile->modules.items[module].path))
+            !is_users(analysis, sampled->function))
             continue;
         struct spot *spot = array_push(&spots);
         *spot = (struct spot){

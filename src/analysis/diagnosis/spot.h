@@ -44,6 +44,8 @@ void spots_deinit(spot_list *spots);
 // used.
 profile_id spot_user_location(const struct spot *spot, profile_id location);
 profile_id spot_location_of(const struct spot *spot, const struct core_instruction *instruction);
+// The same for an instruction of which the profile may have only the `location`.
+profile_id spot_location_at(const struct spot *spot, profile_id location, uint64_t address);
 unsigned spot_line_of(const struct spot *spot, const struct core_instruction *instruction);
 // The source of a location's line, or "".
 const char *spot_text_at(const struct spot *spot, profile_id location);

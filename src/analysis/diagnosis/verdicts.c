@@ -7,6 +7,7 @@
 static struct loop_verdict verdict_on_core(const struct spot *spot)
 {
     const struct core_model *model = spot->model;
+    double measured = spot->seconds / spot->account.cycle_seconds;
     if (model->limit == CORE_CHAIN && model->chain.links.count &&
         model->chain.nature >= CHAIN_RECURRENCE)
         return (struct loop_verdict){
@@ -22,9 +23,9 @@ static struct loop_verdict verdict_on_core(const struct spot *spot)
     return (struct loop_verdict){
         "at_core_limit",
         spot_format(spot,
-                    "It runs as fast as its %.0f instructions allow, %.1f cycles an "
-                    "iteration; only less work would gain.",
-                    model->instructions, model->cycles)};
+                    "Its %.0f instructions are the limit: they need %.1f of the %.1f cycles of "
+                    "an iteration, so only less work would gain much.",
+                    model->instructions, fmin(model->cycles, measured), measured)};
 }
 
 static struct loop_verdict verdict_of(const struct spot *spot)
@@ -48,6 +49,13 @@ static struct loop_verdict verdict_of(const struct spot *spot)
                         account->streamed_bytes / spot->seconds / 1e9)};
     if (spot->model && account_is_core_bound(spot) && 2 * account->parts.core >= spot->seconds)
         return verdict_on_core(spot);
+    if (!reading_is_present(subject_reading(&spot->loop->row.subject, "llc_misses")))
+        return (struct loop_verdict){
+            "unknown", spot->analysis->simulation.is_sampled
+                           ? "No cause could be established: the core is not its limit, and no "
+                             "burst of simulation covered it. A longer run has more."
+                           : "No cause could be established: the core is not its limit. Run with "
+                             "--simulate=sampled to see its misses."};
     return (struct loop_verdict){
         "unknown",
         spot_format(spot,

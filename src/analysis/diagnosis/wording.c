@@ -46,7 +46,7 @@ const char *wording_access(const struct spot *spot, const struct missing_access 
     struct expression found = expression_of_access(spot, missing);
     if (found.length)
         return spot_format(spot, "'%.*s'", (int)found.length, found.text);
-    profile_id location = spot_user_location(spot, seen->location);
+    profile_id location = spot_location_at(spot, seen->location, seen->address);
     return spot_format(
         spot, "%s%s", seen->reads ? "a load" : "a store",
         wording_at_line(spot, spot->analysis->profile->locations.items[location].line));
