@@ -4,33 +4,44 @@
 #include <stdlib.h>
 
 enum {
-    SIZE = 2000,
-    STEPS = 60
+    USUAL_SIZE = 2000,
+    STEPS = 40
 };
 
-typedef double row[SIZE];
-
-// Turns the heights of the step before `u` into those of the step after it.
-static void advance(row *old, row *u)
+// Each point is drawn towards the mean height of its neighbours.
+static void accelerate(long n, double v[n][n], double u[n][n])
 {
-    for (int x = 1; x < SIZE - 1; x++)
-        for (int y = 1; y < SIZE - 1; y++)
-            old[y][x] = (u[y - 1][x] + u[y + 1][x] + u[y][x - 1] + u[y][x + 1]) / 2 - old[y][x];
+    for (long x = 1; x < n - 1; x++)
+        for (long y = 1; y < n - 1; y++)
+            v[y][x] += (u[y - 1][x] + u[y + 1][x] + u[y][x - 1] + u[y][x + 1]) / 4 - u[y][x];
 }
 
-int main(void)
+static void move(long n, double u[n][n], double v[n][n])
 {
-    row *ponds[2] = {calloc(SIZE, sizeof(row)), calloc(SIZE, sizeof(row))};
-    if (!ponds[0] || !ponds[1])
-        abort();
-    for (int y = 0; y < SIZE; y++)
-        for (int x = 0; x < SIZE; x++)
-            ponds[0][y][x] = ponds[1][y][x] = x * y % 101;
+    for (long y = 0; y < n; y++)
+        for (long x = 0; x < n; x++)
+            u[y][x] += v[y][x];
+}
 
-    for (int step = 0; step < STEPS; step++)
-        advance(ponds[step % 2], ponds[1 - step % 2]);
-    printf("height in the middle after %d steps: %.6f\n", STEPS, ponds[1][SIZE / 2][SIZE / 2]);
-    free(ponds[0]);
-    free(ponds[1]);
+int main(int argc, char **argv)
+{
+    long n = argc > 1 ? strtol(argv[1], NULL, 10) : USUAL_SIZE;
+    if (n < 1)
+        abort();
+    double(*u)[n] = calloc(n, sizeof *u); // the heights
+    double(*v)[n] = calloc(n, sizeof *v); // and their speeds
+    if (!u || !v)
+        abort();
+    for (long y = 0; y < n; y++)
+        for (long x = 0; x < n; x++)
+            u[y][x] = (double)(x * y % 101);
+
+    for (int step = 0; step < STEPS; step++) {
+        accelerate(n, v, u);
+        move(n, u, v);
+    }
+    printf("height in the middle after %d steps: %.6f\n", STEPS, u[n / 2][n / 2]);
+    free(u);
+    free(v);
     return 0;
 }

@@ -36,6 +36,7 @@ def finding_of(profile, kernel):
     "kernel, flags, kind, evidence, advice",
     [
         ("column", PLAIN, "strided_access", "'grid[i][j]' steps 16,000 bytes", "Swap the loops"),
+        ("horner", PLAIN, "dependency_chain", "(multiply, add", "work on four of them at once"),
         ("chase", PLAIN, "irregular_access", "waits for the load before", "nodes in an array"),
         ("branch", PLAIN, "branch_misprediction", "is mispredicted", "without the branch"),
         ("sum", PLAIN, "dependency_chain", "(add", "changes the rounding"),
@@ -66,6 +67,7 @@ def test_advice_names_no_flag_that_is_in_use():
 @pytest.mark.parametrize(
     "kernel, verdict, words",
     [("orbit", "serial", "serial by nature"),
+     ("hash", "serial", "serial by nature"),
      pytest.param("stream", "at_bandwidth", "runs at the speed of", marks=soak)],
 )
 def test_a_loop_with_nothing_to_gain_has_a_verdict(kernel, verdict, words):
@@ -76,6 +78,25 @@ def test_a_loop_with_nothing_to_gain_has_a_verdict(kernel, verdict, words):
     assert [found for found in profile["findings"] if found["function"] == kernel] == []
     (path,) = Path().glob("*.fathom")
     assert words in text(path, "--overview")
+
+
+def test_a_stream_that_is_unrolled_has_no_stride_and_misses_each_level_before_the_last():
+    profile = diagnose("unrolled", WIDEST)
+    loop = next(loop for loop in profile["loops"] if loop["function"] == "unrolled")
+    assert {access["pattern"] for access in loop["accesses"]} - {None} == {"unit"}
+    assert [found for found in profile["findings"] if found["function"] == "unrolled"] == []
+    assert loop["counts"]["l2_misses"]["value"] >= loop["counts"]["llc_misses"]["value"]
+
+
+def test_steps_of_time_are_not_told_to_work_on_blocks():
+    findings = diagnose("steps", WIDEST)["findings"]
+    assert [found for found in findings if "blocks" in found["advice"]] == []
+
+
+def test_a_helper_of_the_compiler_is_blamed_on_the_line_that_calls_it():
+    profile = diagnose("quotient")
+    assert finding_of(profile, "quotient")["kind"] == "math_calls"
+    assert "__divdc3" not in [found["function"] for found in profile["findings"]]
 
 
 def test_samples_alone_show_a_division():

@@ -153,25 +153,17 @@ def test_the_commands_of_a_page_succeed(page, ledger_root):
 def test_the_tutorial_goes_as_it_says():
     assert len(script_of("tutorial.md").splitlines()) == len(shell_lines("tutorial.md"))
     output = follow("tutorial.md")
-    before, vectors, after = (report(f"{name}.fathom") for name in ("before", "vectors", "after"))
+    before, after = report("before.fathom"), report("after.fathom")
     if before["counts"]["flops"]["source"] != "exact":
         pytest.skip("its commands succeed, but its figures are those of exact counts")
     text = PAGES["tutorial.md"].read_text()
-    findings = re.findall(r" s  (heat\.c:\d+: .*)", text)
-    assert len(findings) == 2 and all(finding in output for finding in findings)
+    for words in ("waves.c:16: Strided access in accelerate", "steps 16,000 bytes",
+                  "Swap the loops at lines 14 and 15"):
+        assert words in text and words in output
     assert f"{flops(before) / 1e9:.2f}G floating-point operations" in text
-
-    def relax(run, part="counts"):
-        (function,) = [function for function in run["functions"] if function["name"] == "relax"]
-        return function[part]
-
-    assert relax(vectors)["flops"] == relax(before)["flops"]
-    # -march=native means vectors of four on most CPUs, but of two on some that have AVX.
-    length = relax(vectors, "metrics")["avg_vector_length"]["value"]
-    assert length > 1.9
-    shrinkage = relax(before)["instructions"]["value"] / relax(vectors)["instructions"]["value"]
-    assert shrinkage > 0.7 * min(length, 4)
-    assert "division" not in [finding["kind"] for finding in after["findings"]]
+    assert flops(after) == flops(before)
+    assert len(set(re.findall(r"height in the middle.*", output))) == 1
+    assert "strided_access" not in [finding["kind"] for finding in after["findings"]]
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -102,6 +102,53 @@ KERNEL stream(void)
         x[i] = 0.5 * x[i] + y[i];
 }
 
+KERNEL unrolled(void)
+{
+#pragma GCC unroll 32
+    for (int i = 0; i < LARGE; i++)
+        x[i] = 0.5 * x[i] + y[i]; // unrolled
+}
+
+// Each row has a recurrence of its own.
+KERNEL horner(void)
+{
+    for (int i = 0; i < SMALL; i++) {
+        double value = 0;
+        for (int j = 0; j < SMALL; j++)
+            value = value * a[i] + b[j]; // horner
+        c[i] = value;
+    }
+}
+
+// One recurrence runs through all rows.
+KERNEL hash(void)
+{
+    unsigned long value = 0;
+    for (int i = 0; i < SMALL; i++) {
+        tosses[i] = (unsigned)value;
+        for (int j = 0; j < SMALL; j++) // hash
+            value = (value ^ tosses[j]) * 1099511628211UL;
+    }
+    result = (double)value;
+}
+
+// Each step needs all of the one before, so they cannot be done block by block.
+KERNEL steps(void)
+{
+    for (int step = 0; step < 50; step++)
+        for (int i = 0; i < SIDE / 4; i++)
+            for (int j = 0; j < SIDE; j++)
+                grid[i][j] = 0.5 * (grid[i][j] + grid[i + 1][j]) + x[i * SIDE + j];
+}
+
+// The compiler's helper for this is linked into the program.
+KERNEL quotient(void)
+{
+    static double _Complex z[SMALL];
+    for (int i = 0; i < SMALL; i++)
+        z[i] = 1 + z[i] / __builtin_complex(b[i], c[i]); // quotient
+}
+
 static void link_nodes(void)
 {
     // An odd multiplier permutes the numbers below a power of two, and so does the shift.
@@ -120,10 +167,12 @@ int main(int argc, char **argv)
         void (*run)(void);
         int repeats;
     } kernels[] = {
-        {"column", column, 1}, {"field", field, 1},    {"conflict", conflict, 20},
-        {"chase", chase, 1},   {"gather", gather, 1},  {"branch", branch, 5},
-        {"sum", sum, 2000},    {"scale", scale, 2000}, {"polynomial", polynomial, 2000},
-        {"orbit", orbit, 1},   {"stream", stream, 1},
+        {"column", column, 1},       {"field", field, 1},    {"conflict", conflict, 20},
+        {"chase", chase, 1},         {"gather", gather, 1},  {"branch", branch, 5},
+        {"sum", sum, 2000},          {"scale", scale, 2000}, {"polynomial", polynomial, 2000},
+        {"orbit", orbit, 1},         {"stream", stream, 1},  {"unrolled", unrolled, 1},
+        {"horner", horner, 1},       {"hash", hash, 1},      {"steps", steps, 1},
+        {"quotient", quotient, 200},
     };
     for (size_t k = 0; argc > 1 && k < sizeof kernels / sizeof *kernels; k++) {
         if (strcmp(argv[1], kernels[k].name) != 0)
@@ -134,7 +183,7 @@ int main(int argc, char **argv)
             b[i] = c[i] = i + 1;
         if (kernels[k].run == chase || kernels[k].run == gather)
             link_nodes();
-        if (kernels[k].run == stream)
+        if (kernels[k].run == stream || kernels[k].run == unrolled)
             memset(y, 0, sizeof y);
         kernels[k].run();
         for (clock_t end = clock() + CLOCKS_PER_SEC * 3 / 10; clock() < end;)

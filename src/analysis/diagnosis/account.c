@@ -71,6 +71,16 @@ static bool is_waited_for(const struct missing_access *missing)
     return !is_prefetched(missing) || missing->conflict_seconds > missing->seconds / 2;
 }
 
+const struct data_object *access_main_object(const struct access *access)
+{
+    const double most = 0.6;
+    const struct data_object *object = access->object;
+    return object && object->bytes && access->object_share >= most &&
+                   (object->variable || object->kind == DATA_HEAP || object->kind == DATA_MAPPING)
+               ? object
+               : NULL;
+}
+
 bool account_chases_pointers(const struct spot *spot)
 {
     return spot->model && spot->model->chain.nature == CHAIN_POINTER_CHASE;

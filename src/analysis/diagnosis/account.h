@@ -4,6 +4,7 @@
 #pragma once
 
 #include "analysis/accesses.h"
+#include "analysis/data_objects.h"
 #include "base/calibration.h"
 
 struct spot;
@@ -61,6 +62,9 @@ double account_gain_in_core(const struct spot *spot, double factor);
 double account_gain(const struct spot *spot, struct parts after);
 // The parts if all accesses of a kind used their lines in order.
 struct parts account_in_order(const struct spot *spot, enum miss_kind kind);
+
+// The variable or allocation, of known size, that has most of an access's misses; or NULL.
+const struct data_object *access_main_object(const struct access *access);
 
 bool account_chases_pointers(const struct spot *spot);
 // The level that costs an access the most.

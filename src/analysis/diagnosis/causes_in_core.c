@@ -57,17 +57,14 @@ bool cause_unoptimized(const struct spot *spot)
     struct parts after = before;
     after.core *= factor;
     double gain = 1 - parts_total(&after) / parts_total(&before);
-    const struct profile *profile = spot->analysis->profile;
-    spot_offer(
-        spot,
-        (struct cause){
-            .kind = "unoptimized",
-            .headline = "Unoptimised code",
-            .evidence = evidence,
-            .advice = "Build it with -O2 or -O3, which -g can stay beside.",
-            .gain = gain,
-            .change = &profile->modules.items[profile->functions.items[spot->function].module],
-        });
+    spot_offer(spot, (struct cause){
+                         .kind = "unoptimized",
+                         .headline = "Unoptimised code",
+                         .evidence = evidence,
+                         .advice = "Build it with -O2 or -O3, which -g can stay beside.",
+                         .gain = gain,
+                         .change = spot_module(spot),
+                     });
     return true;
 }
 

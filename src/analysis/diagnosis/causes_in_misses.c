@@ -90,7 +90,7 @@ static bool transposes(const struct spot *spot)
     bool stores_in_order = false, stores_with_stride = false, loads_in_order = false;
     array_for_each (access, &spot->accesses) {
         bool in_order = (*access)->pattern == PATTERN_UNIT;
-        stores_in_order |= (*access)->seen->writes && in_order;
+        stores_in_order |= (*access)->seen->writes && in_order && !(*access)->seen->on_stack;
         stores_with_stride |= (*access)->seen->writes && (*access)->pattern == PATTERN_STRIDED;
         loads_in_order |= (*access)->seen->reads && in_order;
     }
@@ -108,7 +108,15 @@ static const char *advice_on_stride(const struct spot *spot, const struct missin
                "store this one transposed.";
     const struct loop *outer = spot_outer_loop(spot);
     const char *index = spot->build.language == LANGUAGE_FORTRAN ? "first" : "last";
-    if (outer && !outer->parent && outer->row.line && outer->row.line != spot->loop->row.line)
+    const struct loop *in_order =
+        expression_loop_in_order(spot, expression_of_access(spot, missing));
+    if (in_order && in_order != outer)
+        return spot_format(spot,
+                           "Make the loop at line %u the innermost, so that this runs over the %s "
+                           "index, or store the array transposed.",
+                           in_order->row.line, index);
+    if (outer && (in_order || !outer->parent) && outer->row.line &&
+        outer->row.line != spot->loop->row.line)
         return spot_format(spot,
                            "Swap the loops at lines %u and %u, so that the inner one runs over the "
                            "%s index, or store the array transposed.",
@@ -193,11 +201,12 @@ static void offer_tlb(const struct spot *spot, const struct group *group)
           (struct cause){
               .kind = "tlb_misses",
               .headline = "TLB misses",
-              .evidence = spot_format(
-                  spot,
-                  "%s touches more pages than the TLB holds%smisses it on %.0f%% of these accesses",
-                  wording_access(spot, missing), wording_object(spot, missing->access),
-                  percent_of_executions(missing, missing->tlb_misses)),
+              .evidence =
+                  spot_format(spot,
+                              "%s touches more pages than the TLB holds%smisses the TLB on %.0f%% "
+                              "of these accesses",
+                              wording_access(spot, missing), wording_object(spot, missing->access),
+                              percent_of_executions(missing, missing->tlb_misses)),
               .advice = "Pack the data that the loop uses into fewer pages, or ask for huge pages: "
                         "madvise(MADV_HUGEPAGE), or GLIBC_TUNABLES=glibc.malloc.hugetlb=1.",
               .gain = account_gain(spot, after),

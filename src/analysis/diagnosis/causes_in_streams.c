@@ -8,6 +8,7 @@
 #include "analysis/diagnosis/wording.h"
 #include "base/text.h"
 
+#define NEGLIGIBLE 0.01   // of the time of a spot's streams
 #define FEWEST_PASSES 3.0 // over the data, for blocks to be worth the trouble
 
 enum {
@@ -32,9 +33,26 @@ static double most_data_bytes(const struct spot *spot)
     return cache > 0 ? fmin(bytes, cache) : bytes;
 }
 
+// The size of the objects that it streams, or infinity if one is not known.
+static double bytes_of_objects(const struct spot *spot)
+{
+    double bytes = 0;
+    array_for_each (missing, &spot->account.missing) {
+        const struct data_object *object = access_main_object(missing->access);
+        bool is_counted = missing->seconds < NEGLIGIBLE * spot->account.parts.streams;
+        for (const struct missing_access *other = spot->account.missing.items; other < missing;
+             other++)
+            is_counted |= object && other->access->object == object;
+        if (!is_counted)
+            bytes += object ? (double)object->bytes : INFINITY;
+    }
+    return bytes > 0 ? bytes : INFINITY;
+}
+
 static double passes_in(const struct spot *spot, const struct loop *loop)
 {
-    return spot->account.streamed_bytes / fmax((double)loop->entries, 1) / most_data_bytes(spot);
+    return spot->account.streamed_bytes / fmax((double)loop->entries, 1) /
+           fmin(most_data_bytes(spot), bytes_of_objects(spot));
 }
 
 // The innermost loop around the spot in which the same data is fetched several times, or NULL.
@@ -53,6 +71,21 @@ static const struct loop *step_loop(const struct spot *spot)
                                      : NULL;
 }
 
+// Whether much of the data that it fetches from the level that limits it is data that it writes.
+static bool rewrites_its_data(const struct spot *spot)
+{
+    const double much = 0.1;
+    double fetched = 0, written = 0;
+    array_for_each (missing, &spot->account.missing) {
+        bool is_written = missing->access->seen->writes;
+        array_for_each (other, &spot->accesses)
+            is_written |= (*other)->seen->writes && (*other)->object == missing->access->object;
+        fetched += missing->served[spot->account.stream_level];
+        written += is_written ? missing->served[spot->account.stream_level] : 0;
+    }
+    return written > much * fetched;
+}
+
 // A loop nest of a function other than main is that function's own algorithm, such as a product of
 // matrices, if it reads the same data again and again without writing it.
 static bool can_be_blocked(const struct spot *spot, const struct loop *repeating)
@@ -61,10 +94,23 @@ static bool can_be_blocked(const struct spot *spot, const struct loop *repeating
         return true;
     const char *name = spot->analysis->profile->functions.items[repeating->row.function].name;
     const struct subject *counts = &spot->loop->row.subject;
-    bool writes_little = subject_value(counts, "dram_write_bytes") <
-                         0.1 * fmax(subject_value(counts, "dram_read_bytes"), 1);
+    bool writes_little = spot->account.stream_level == MEMORY_DRAM
+                             ? subject_value(counts, "dram_write_bytes") <
+                                   0.1 * fmax(subject_value(counts, "dram_read_bytes"), 1)
+                             : !rewrites_its_data(spot);
     return repeating->row.function == spot->loop->row.function && repeating != spot->loop->parent &&
            strcmp(name, "main") != 0 && writes_little;
+}
+
+// "'b' (8 MB) at ", or "".
+static const char *objects_in_words(const struct spot *spot)
+{
+    const struct data_object *object = access_main_object(spot->account.missing.items[0].access);
+    if (!object || !object->variable)
+        return "";
+    return spot_format(spot, "'%s' (%s)%s at ", object->variable,
+                       wording_bytes(spot, (double)object->bytes),
+                       bytes_of_objects(spot) > (double)object->bytes ? " and more" : "");
 }
 
 static struct cause bound_by_level(const struct spot *spot)
@@ -75,7 +121,7 @@ static struct cause bound_by_level(const struct spot *spot)
         .headline = level == MEMORY_DRAM ? "Memory-bound loop"
                                          : spot_format(spot, "%s-bound loop", wording_level(level)),
         .evidence =
-            spot_format(spot, "it streams %.0f GB/s from %s",
+            spot_format(spot, "it streams %s%.0f GB/s from %s", objects_in_words(spot),
                         spot->account.streamed_bytes / spot->seconds / 1e9, wording_level(level)),
     };
 }

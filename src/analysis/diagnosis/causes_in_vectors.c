@@ -102,6 +102,7 @@ static void offer_scalar(const struct spot *spot)
         advice = spot_format(spot, "%s%s ", advice, hindrance.advice);
     }
     const char *flags = build_missing_vector_flags(build, &spot->analysis->arena);
+    bool needs_only_flags = *flags && !*advice;
     if (*flags)
         advice =
             spot_format(spot, "%sBuild with%s%s. ", advice, flags, rounding_remark(spot, flags));
@@ -121,6 +122,7 @@ static void offer_scalar(const struct spot *spot)
                          .advice = spot_format(spot, "%s%s tells what still stops the compiler.",
                                                advice, build_remarks_flag(build)),
                          .gain = gain >= LEAST_GAIN ? gain : 0,
+                         .change = needs_only_flags ? spot_module(spot) : NULL,
                      });
 }
 
@@ -151,6 +153,7 @@ static void offer_wider(const struct spot *spot)
                 model->vector_bits, model->widest_bits),
             .advice = spot_format(spot, "Build with%s%s.", flags, rounding_remark(spot, flags)),
             .gain = gain >= LEAST_GAIN ? gain : 0,
+            .change = spot_module(spot),
         });
 }
 

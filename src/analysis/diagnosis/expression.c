@@ -33,10 +33,9 @@ static size_t word_length(const char *text)
 }
 
 // The name before the first = of the innermost `for` or `do` on the loop's first line.
-static struct name counter_of(const struct spot *spot)
+static struct name counter_of(const struct spot *spot, const struct loop *loop)
 {
-    const char *line =
-        spot->loop ? sources_line(spot->sources, spot->loop->row.file, spot->loop->row.line) : NULL;
+    const char *line = loop ? sources_line(spot->sources, loop->row.file, loop->row.line) : NULL;
     const char *keyword = spot->build.language == LANGUAGE_FORTRAN ? "do" : "for", *end = NULL;
     for (const char *at = line ?: ""; *at; at += word_length(at) ?: 1)
         if (word_length(at) == strlen(keyword) && strncasecmp(at, keyword, strlen(keyword)) == 0)
@@ -104,14 +103,43 @@ static bool fits(const struct shape *shape, enum miss_kind kind)
     return !shape->is_indirect && shape->counts && shape->skips == (kind == MISS_STRIDED);
 }
 
+static bool is_of_variable(const struct expression *expression, const char *variable)
+{
+    return strlen(variable) == expression->name_length &&
+           strncasecmp(variable, expression->text, expression->name_length) == 0;
+}
+
+static const char *skip_constants(const char *at, const char *end)
+{
+    while (at < end &&
+           (strchr(" +-", *at) || (isdigit((unsigned char)*at) && !isalpha((unsigned char)at[-1]))))
+        at++;
+    return at;
+}
+
+// Whether the indices are the same but for what is added to them, as in u[i][j] and v[i - 1][j].
+static bool differ_by_constants(const struct expression *one, const struct expression *other)
+{
+    const char *a = one->text + one->name_length, *a_end = one->text + one->length;
+    const char *b = other->text + other->name_length, *b_end = other->text + other->length;
+    for (;; a++, b++) {
+        a = skip_constants(a, a_end);
+        b = skip_constants(b, b_end);
+        if (a == a_end || b == b_end || *a != *b)
+            return a == a_end && b == b_end;
+    }
+}
+
 // Where several arrays skip alike, as in u[i][j] = f[i][j], any of them is true to the evidence.
 struct expression expression_of_access(const struct spot *spot,
                                        const struct missing_access *missing)
 {
     const char *line = spot_text_at(spot, spot_location_at(spot, missing->access->seen->location,
                                                            missing->access->seen->address));
-    struct name counter = counter_of(spot);
+    struct name counter = counter_of(spot, spot->loop);
+    const struct data_object *object = access_main_object(missing->access);
     struct expression found = {.text = ""};
+    bool is_ambiguous = false;
     for (const char *at = line; *at;) {
         struct shape shape = {0};
         if (isalpha((unsigned char)*at) || *at == '_')
@@ -123,16 +151,26 @@ struct expression expression_of_access(const struct spot *spot,
             continue;
         }
         const struct expression *next = &shape.expression;
-        size_t rest = next->length - next->name_length;
+        if (object && object->variable && is_of_variable(next, object->variable))
+            return *next;
         bool same_array = found.name_length == next->name_length &&
                           strncmp(found.text, next->text, next->name_length) == 0;
-        bool same_indices =
-            missing->kind == MISS_STRIDED && found.length - found.name_length == rest &&
-            strncmp(found.text + found.name_length, at + next->name_length, rest) == 0;
-        if (found.length && !same_array && !same_indices)
-            return (struct expression){0};
+        bool same_indices = missing->kind == MISS_STRIDED && differ_by_constants(&found, next);
+        is_ambiguous |= found.length && !same_array && !same_indices;
         found = found.length ? found : *next;
         at += next->length;
     }
-    return found;
+    return is_ambiguous ? (struct expression){0} : found;
+}
+
+const struct loop *expression_loop_in_order(const struct spot *spot, struct expression expression)
+{
+    for (const struct loop *loop = expression.length ? spot_outer_loop(spot) : NULL;
+         loop && loop->row.function == spot->loop->row.function; loop = loop->parent) {
+        struct shape shape = shape_at(expression.text, counter_of(spot, loop),
+                                      spot->build.language == LANGUAGE_FORTRAN);
+        if (shape.counts && !shape.skips)
+            return loop;
+    }
+    return NULL;
 }

@@ -15,6 +15,7 @@ enum language {
 struct caller {
     enum language language;
     const char *producer;
+    bool is_in_long_loop; // so that a compiler could vectorise the calls
 };
 
 static struct caller caller_of(const struct analysis *analysis, const struct library_call *call)
@@ -24,7 +25,9 @@ static struct caller caller_of(const struct analysis *analysis, const struct lib
     const char *path = profile->files.items[own->file].path ?: "";
     const char *module =
         profile->modules.items[profile->functions.items[own->function].module].path;
-    struct caller caller = {IN_C, ""};
+    const uint64_t fewest_trips = 8;
+    const struct loop *loop = call->loop;
+    struct caller caller = {IN_C, "", loop && loop->iterations >= fewest_trips * loop->entries};
     array_for_each (setting, &profile->settings)
         if (strcmp(setting->section, "compilers") == 0 && strcmp(setting->name, module) == 0)
             caller.producer = setting->value;
@@ -57,6 +60,8 @@ static bool is_for_plain_x86(const struct caller *caller)
 
 static const char *vector_math(struct arena *arena, const struct caller *caller)
 {
+    if (!caller->is_in_long_loop)
+        return "Or use a short polynomial, where fewer digits will do.";
     bool vectorises = uses(caller, "-O3") || uses(caller, "-Ofast") || is_clang(caller);
     const char *flags = arena_format(
         arena, "%s%s%s%s", vectorises ? "" : " -O3", has_fast_math(caller) ? "" : " -ffast-math",

@@ -282,6 +282,12 @@ double spot_sampled_share(const struct spot *spot, bool (*test)(const struct dat
     return all > 0 ? passed / all : 0;
 }
 
+const void *spot_module(const struct spot *spot)
+{
+    const struct profile *profile = spot->analysis->profile;
+    return &profile->modules.items[profile->functions.items[spot->function].module];
+}
+
 void spot_offer(const struct spot *spot, struct cause cause)
 {
     double speedup = 1 / (1 - fmin(cause.gain, 0.99));

@@ -57,6 +57,9 @@ const struct loop *spot_outer_loop(const struct spot *spot);
 // The share of its samples that fell on instructions which pass the test, or just after them.
 double spot_sampled_share(const struct spot *spot, bool (*test)(const struct data_flow *flow));
 
+// The `change` of a cause that other flags for the whole module would mend.
+const void *spot_module(const struct spot *spot);
+
 // What a kind of cause has to say about a spot.
 struct cause {
     const char *kind;

@@ -54,6 +54,11 @@ const char *wording_access(const struct spot *spot, const struct missing_access 
 
 const char *wording_object(const struct spot *spot, const struct access *access)
 {
-    (void)spot, (void)access;
-    return "; it ";
+    const struct data_object *object = access_main_object(access);
+    if (!object)
+        return "; it ";
+    const char *size = wording_bytes(spot, (double)object->bytes);
+    if (object->variable)
+        return spot_format(spot, "; '%s' (%s) ", object->variable, size);
+    return spot_format(spot, "; the %s (%s) ", object->name, size);
 }
