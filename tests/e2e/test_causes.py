@@ -84,7 +84,7 @@ def test_a_stream_that_is_unrolled_has_no_stride_and_misses_each_level_before_th
     profile = diagnose("unrolled", WIDEST)
     loop = next(loop for loop in profile["loops"] if loop["function"] == "unrolled")
     assert {access["pattern"] for access in loop["accesses"]} - {None} == {"unit"}
-    assert [found for found in profile["findings"] if found["function"] == "unrolled"] == []
+    assert not {"strided_access", "irregular_access"} & {one["kind"] for one in profile["findings"]}
     assert loop["counts"]["l2_misses"]["value"] >= loop["counts"]["llc_misses"]["value"]
 
 

@@ -86,10 +86,30 @@ static bool rewrites_its_data(const struct spot *spot)
     return written > much * fetched;
 }
 
+// Whether it loads several elements of one object for each that it steps over, as a stencil does.
+static bool reads_neighbours(const struct spot *spot)
+{
+    array_for_each (access, &spot->accesses) {
+        double bytes = 0, step = fabs((double)(*access)->seen->stride);
+        array_for_each (other, &spot->accesses)
+            if ((*other)->seen->reads && (*other)->object == (*access)->object)
+                bytes += (*other)->seen->size;
+        // Arrays that one line allocates are one object, and have a comma in their name.
+        const struct data_object *object = access_main_object(*access);
+        if (object && !strchr(object->name, ',') && (*access)->pattern == PATTERN_UNIT &&
+            step > 0 && bytes >= 2 * step)
+            return true;
+    }
+    return false;
+}
+
 // A loop nest of a function other than main is that function's own algorithm, such as a product of
 // matrices, if it reads the same data again and again without writing it.
 static bool can_be_blocked(const struct spot *spot, const struct loop *repeating)
 {
+    // A block of a stencil needs its neighbours' results of the pass before.
+    if (rewrites_its_data(spot) && reads_neighbours(spot))
+        return false;
     if (repeating != spot->around.items[spot->around.count - 1])
         return true;
     const char *name = spot->analysis->profile->functions.items[repeating->row.function].name;
