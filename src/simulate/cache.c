@@ -35,12 +35,19 @@ static inline uint32_t *find_set(const struct cache *cache, uint64_t line, uint3
     return cache->entries + (line - tag * cache->shape.sets) * cache->shape.ways;
 }
 
+void cache_prepare(const struct cache *cache, uint64_t line)
+{
+    uint32_t entry;
+    __builtin_prefetch(find_set(cache, line, &entry));
+}
+
 // One pass both searches the set and moves the entries that it passes back by one.
 unsigned cache_access(struct cache *cache, uint64_t line, bool writes)
 {
     uint32_t wanted;
     uint32_t *set = find_set(cache, line, &wanted), *end = set + cache->shape.ways;
     uint32_t moved = wanted | writes;
+#pragma GCC unroll 4
     for (uint32_t *way = set; way < end; way++) {
         uint32_t entry = *way;
         *way = moved;

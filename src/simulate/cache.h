@@ -25,4 +25,6 @@ void cache_clean(struct cache *cache);
 // Gives bits of enum cache_outcome. A line that misses is brought in, whether it is read or
 // written.
 unsigned cache_access(struct cache *cache, uint64_t line, bool writes);
+// Fetches the model's own copy of the line's set, which for a large cache is itself far away.
+void cache_prepare(const struct cache *cache, uint64_t line);
 void cache_invalidate(struct cache *cache, uint64_t line);

@@ -8,6 +8,10 @@ enum {
     MOST_SAMPLED_LINES = 1 << 20
 };
 
+enum {
+    REQUESTS_AHEAD = 8
+};
+
 void last_level_init(struct last_level *level, const struct simulation_setup *setup,
                      struct carver *carver)
 {
@@ -112,6 +116,8 @@ void last_level_serve(struct last_level *level, const struct request *requests, 
 {
     for (const struct request *request = requests; request < requests + count;
          request++, sightings++) {
+        if (level->cache.entries && requests + count - request > REQUESTS_AHEAD)
+            cache_prepare(&level->cache, request[REQUESTS_AHEAD].line);
         *sightings = 0;
         if (request->is_filtered && request->kind == REQUEST_INVALIDATE)
             reuse_stack_invalidate(&level->stack, request->line);

@@ -120,7 +120,7 @@ static bool predict_by_history(struct predictor *predictor, const struct base_en
     return is_right;
 }
 
-bool predictor_conditional(struct predictor *predictor, uint64_t address, bool taken)
+bool predictor_consult(struct predictor *predictor, uint64_t address, bool taken)
 {
     uint64_t branch = address * MIX;
     struct base_entry *base = &predictor->base[branch >> (64 - PREDICTOR_BASE_BITS)];
@@ -131,6 +131,9 @@ bool predictor_conditional(struct predictor *predictor, uint64_t address, bool t
         base->mistakes += !is_right;
     train(&base->confidence, taken);
     remember(predictor, taken ? branch : ~branch);
+    uint64_t event = 2 * address + taken;
+    predictor->repeats = (predictor->repeats + 1) * (is_right & (event == predictor->last_event));
+    predictor->last_event = event;
     return !is_right;
 }
 
@@ -162,5 +165,6 @@ bool predictor_indirect(struct predictor *predictor, uint64_t address, uint64_t 
     else if (!is_right && longer)
         *longer = (struct target_entry){(uint32_t)target, longer_tag, 0};
     remember(predictor, target * MIX);
+    predictor->repeats = 0;
     return !is_right;
 }

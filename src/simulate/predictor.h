@@ -19,6 +19,8 @@ enum {
 struct predictor {
     uint64_t hashes[PREDICTOR_HISTORY]; // of all outcomes up to each of the last branches
     uint32_t branches;
+    uint32_t repeats;    // how often the last branch has gone the same way running, as predicted
+    uint64_t last_event; // its address, and whether it was taken
     struct base_entry {
         int8_t confidence; // taken if it is not negative
         uint8_t mistakes;  // up to a limit; a branch with none needs no other table
@@ -36,5 +38,13 @@ struct predictor {
 };
 
 // Each learns the outcome, and says whether it was mispredicted.
-bool predictor_conditional(struct predictor *predictor, uint64_t address, bool taken);
+bool predictor_consult(struct predictor *predictor, uint64_t address, bool taken);
 bool predictor_indirect(struct predictor *predictor, uint64_t address, uint64_t target);
+
+// Once a long loop has filled the whole history, another iteration changes nothing.
+static inline bool predictor_conditional(struct predictor *predictor, uint64_t address, bool taken)
+{
+    if (predictor->repeats >= PREDICTOR_HISTORY && predictor->last_event == 2 * address + taken)
+        return false;
+    return predictor_consult(predictor, address, taken);
+}

@@ -238,6 +238,8 @@ ALWAYS_INLINE void replay(struct model *model, const uint64_t *trace, const uint
                           bool watches)
 {
     uint64_t accesses = 0, predictions = 0, mispredictions = 0;
+    struct block_counts *block = NULL;
+    const struct traced_block *previous = NULL;
     while (trace < end) {
         const struct traced_block *description = trace_header_block(*trace);
         bool taken = trace_header_taken(*trace++);
@@ -250,7 +252,8 @@ ALWAYS_INLINE void replay(struct model *model, const uint64_t *trace, const uint
             mispredictions += missed;
             predictions++;
         }
-        struct block_counts *block = replay_counts_of(model, description);
+        if (!block || description != previous)
+            block = replay_counts_of(model, previous = description);
         block->executions++;
         block->detailed_executions++;
         if (description->is_plain) {
