@@ -26,8 +26,10 @@ compare() {
 }
 compare 0 all
 compare 1 user
-PS_HWPC_CONFIG=list2 ./counting tiny && mv out.*.xml tiny.xml
-PS_HWPC_CONFIG=list2 ./counting simple >simple.out && mv out.*.xml simple.xml
+PS_HWPC_CONFIG=list2 ./counting tiny
+mv out.*.xml tiny.xml
+PS_HWPC_CONFIG=list2 ./counting simple >simple.out
+mv out.*.xml simple.xml
 ./sections nested
 psrun -c list2 -o user ./unmarked || true
 psrun -c list2 -o all -d all ./unmarked || true

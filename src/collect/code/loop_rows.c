@@ -15,6 +15,7 @@ struct loop_sum {
     struct exact_counts counts;
     struct simulated_sum simulated;
     uint64_t total_ns;
+    bool has_sampled_counts; // in it, or in a loop inside it
     ARRAY(struct place_weight) places;
     struct map place_indexes;
     profile_id source_loop;
@@ -80,6 +81,17 @@ static void add_time(const struct loop_nest *nest, const struct code_use *use, u
     for (; loop != NO_INDEX && !is_reentered(nest, use, index, loop);
          loop = nest->loops.items[loop].parent)
         sums[loop].total_ns += frame->total_ns;
+}
+
+// A counter's samples come apart from those of time, and may meet a loop that these have missed.
+static void note_sampled_counts(const struct loop_nest *nest, const struct function_use *piece,
+                                struct loop_sum *sums)
+{
+    array_for_each (count, &piece->sampled_counts) {
+        for (uint32_t loop = loop_at(nest, (*count)->offset); loop != NO_INDEX;
+             loop = nest->loops.items[loop].parent)
+            sums[loop].has_sampled_counts = true;
+    }
 }
 
 static const struct code_place *busiest_place(const struct loop_sum *sum,
@@ -206,13 +218,14 @@ profile_id *loop_rows_write(const struct loop_nest *nest, const struct code_use 
     CLEANUP_FREE struct loop_sum *sums = memory_zeroed(count, sizeof *sums);
     array_for_each (piece, &nest->flow.pieces) {
         add_counts(nest, *piece, sums);
+        note_sampled_counts(nest, *piece, sums);
         array_for_each (frame, &(*piece)->frames)
             add_time(nest, use, *frame, sums);
     }
     for (size_t i = 0; i < count; i++) {
         const struct compiled_loop *loop = &nest->loops.items[i];
         // Without counts, a loop that no sample met may never have run.
-        if (nest->flow.is_counted || sums[i].total_ns)
+        if (nest->flow.is_counted || sums[i].total_ns || sums[i].has_sampled_counts)
             ids[i] = write_loop(nest, loop, loop->parent == NO_INDEX ? 0 : ids[loop->parent],
                                 &sums[i], writer);
         array_deinit(&sums[i].places);
