@@ -13,7 +13,8 @@
 #include "ledger/short_threads.h"
 
 enum {
-    ROUND_NS = 25000000 // without sampling; it bounds the error in the end of a killed process
+    ROUND_NS = 25000000, // without sampling; it bounds the error in the end of a killed process
+    LOOK_NOTED_NS = 100000000, // this bounds that error if the collector is killed too
 };
 
 struct open_ledger {
@@ -133,6 +134,13 @@ static void follow_new_threads(struct collection *collection, struct open_ledger
     }
 }
 
+// A recovery comes at any time after the processes have died, so its own clock tells nothing.
+static uint64_t last_seen_ns(const struct collection *collection, bool live)
+{
+    return collection->counters || live ? clock_monotonic_ns()
+                                        : job_folder_last_look(collection->folder);
+}
+
 static void harvest(struct collection *collection, struct open_ledger *ledger, bool live)
 {
     CLEANUP(ledger_counts_deinit) struct ledger_counts counts;
@@ -152,7 +160,7 @@ static void harvest(struct collection *collection, struct open_ledger *ledger, b
                                         .estimates = &estimates,
                                         .damage = ledger->damage ? ledger->damage : error,
                                         .live = live,
-                                        .seen_ns = collection->counters ? clock_monotonic_ns() : 0,
+                                        .seen_ns = last_seen_ns(collection, live),
                                     });
     error_destroy(error);
 }
@@ -228,7 +236,7 @@ static void visit_all(struct collection *collection, enum pass pass)
 }
 
 // If the journal cannot be written the file system is full, and the program needs the room more
-// than a recovery would: the images are still in memory, and are offered again next time.
+// than a recovery would: the images are still in memory, and the next round tries again.
 static void delete_harvested(struct collection *collection)
 {
     image_list *images = &collection->images;
@@ -263,10 +271,20 @@ static void look_at_placement(struct collection *collection)
     placement_end_look(collection->placement);
 }
 
+static void note_look(struct collection *collection)
+{
+    uint64_t now_ns = clock_monotonic_ns();
+    if (now_ns - MAX_OF(collection->noted_look_ns, collection->job->start_ns) < LOOK_NOTED_NS)
+        return;
+    job_folder_set_last_look(collection->folder, now_ns);
+    collection->noted_look_ns = now_ns;
+}
+
 uint64_t collection_advance(struct collection *collection)
 {
     // A round late, so that the last ledgers of a run stay until its profile is safe.
     delete_harvested(collection);
+    note_look(collection);
     visit_all(collection, PASS_ROUND);
     if (run_series_is_due(&collection->series))
         extend_series(collection, 0);

@@ -26,6 +26,7 @@ struct collection {
     struct machine_watch *machine; // NULL when recovering
     struct spool *spool;           // NULL if the job is not traced
     struct run_series series;
+    uint64_t noted_look_ns; // the time last given to job_folder_set_last_look
     image_list images;
     size_t journaled_images; // how many of them are in the journal
     size_t deleted_images;   // how many have had their ledgers deleted

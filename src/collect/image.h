@@ -56,8 +56,7 @@ struct ledger_reading {
     const struct ledger_estimates *estimates;
     const struct error *damage; // or NULL
     bool live;
-    uint64_t
-        seen_ns; // stands for the end if the ledger records none; 0 if it is of no use for that
+    uint64_t seen_ns; // stands for the end if the ledger records none; 0 if unknown
 };
 
 // Adds the ledger's own image, and one for each guest.

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -11,6 +12,8 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
+
+#define LAST_LOOK_NAME "last-look"
 
 enum {
     REMOVAL_ATTEMPTS = 100,
@@ -92,6 +95,23 @@ bool job_folder_has(const char *path, const char *flag)
 {
     CLEANUP_FREE char *file = text_format("%s/%s", path, flag);
     return access(file, F_OK) == 0;
+}
+
+// A link holds the time as its text. So it needs no descriptor, takes no page that a ledger may
+// need, and is replaced in one step.
+void job_folder_set_last_look(const struct job_folder *folder, uint64_t time_ns)
+{
+    CLEANUP_FREE char *text = text_format("%" PRIu64, time_ns);
+    if (symlinkat(text, folder->fd, LAST_LOOK_NAME ".new") == 0)
+        renameat(folder->fd, LAST_LOOK_NAME ".new", folder->fd, LAST_LOOK_NAME);
+}
+
+uint64_t job_folder_last_look(const struct job_folder *folder)
+{
+    char text[32] = "";
+    return readlinkat(folder->fd, LAST_LOOK_NAME, text, sizeof text - 1) > 0
+               ? strtoull(text, NULL, 10)
+               : 0;
 }
 
 // Reads through the folder's own descriptor, so it works when there is none to spare.

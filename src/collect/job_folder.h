@@ -35,6 +35,12 @@ void job_folder_remove(const struct job_folder *folder);
 void job_folder_set(const struct job_folder *folder, const char *flag);
 bool job_folder_has(const char *path, const char *flag);
 
+// The collector leaves word of when it last looked at the ledgers, on the monotonic clock. A
+// process that sleeps writes nothing, so after a kill only this tells how long it has lived.
+void job_folder_set_last_look(const struct job_folder *folder, uint64_t time_ns);
+// Gives 0 if there was none.
+uint64_t job_folder_last_look(const struct job_folder *folder);
+
 // The names in the folder that end in `suffix`.
 void job_folder_list(const struct job_folder *folder, const char *suffix, text_list *names);
 // The paths of this user's job folders that hold something and are not in use. Those that have

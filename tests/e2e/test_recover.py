@@ -3,6 +3,7 @@
 import os
 import shlex
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -105,6 +106,34 @@ def test_orphaned_ledgers_are_recovered_under_a_new_name(ledger_root):
     assert [flops(process) for process in profile["processes"]] == [1000, 200]
     assert not profile["complete"] and profile["exit_status"] is None
     assert not os.listdir(ledger_root)
+
+
+@in_each_mode
+@pytest.mark.parametrize("still_runs", [False, True])
+def test_a_sleeping_program_keeps_its_wall_time(mode, still_runs, ledger_root):
+    def last_look():
+        (folder,) = ledger_root.iterdir()
+        link = folder / "last-look"
+        return int(os.readlink(link)) / 1e9 if link.is_symlink() else 0
+
+    before_start = time.monotonic()
+    with started(run_prefix(mode) + words(steps(), "pid wait")) as launcher:
+        program = read_number(launcher)
+        asleep = time.monotonic()
+        wait_until(lambda: last_look() > asleep + 0.3)
+        kill_collector(launcher, ledger_root)
+        if still_runs:
+            launcher.kill()
+            launcher.wait()
+            time.sleep(0.2)
+        else:
+            os.killpg(launcher.pid, signal.SIGKILL)
+            wait_until(lambda: state_of(program) == "Z")
+        over = time.monotonic()
+        time.sleep(0 if still_runs else 0.2)
+        wait_until(lambda: fathom("recover", "-o", "saved.fathom").returncode == 0)
+        least, most = (over, time.monotonic()) if still_runs else (asleep + 0.3, over)
+    assert least - asleep <= report("saved.fathom")["wall_seconds"] <= most - before_start
 
 
 @needs_translator
