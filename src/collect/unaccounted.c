@@ -30,7 +30,11 @@ static uint64_t count_launchers(const image_list *images)
 static void note_unseen_processes(const struct process_rows *rows, const process_list *processes,
                                   const image_list *images)
 {
-    uint64_t started = job_has_program(rows->job) + rows->job->local_ranks.count;
+    const struct job *job = rows->job;
+    uint64_t started = job_has_program(job);
+    // A rank that has a collector to itself is also the job's program.
+    array_for_each (local_rank, &job->local_ranks)
+        started += !job_has_program(job) || local_rank->pid != job->pid;
     array_for_each (image, images)
         started += image->facts.children_started;
     uint64_t seen = processes->count + count_launchers(images);

@@ -166,6 +166,7 @@ def test_hpmcount_labels_its_lines_by_rank(mpi):
     result = run(*LAUNCHERS[mpi], *rank, 111, ":", *rank, 222)
     assert result.returncode == 0 and files_here() == []
     assert {line[:5] for line in result.stdout.splitlines()} == {"   0:", "   1:"}
+    assert "left no record" not in result.stdout
     counts = re.findall(r"^ +(\d): flops .*: +(\d+)$", result.stdout, re.MULTILINE)
     assert sorted(counts) == [("0", "111"), ("1", "222")]
 

@@ -1,8 +1,16 @@
 #include "older/hpm/report.h"
 
+#include <unistd.h>
+
 #include "base/cleanup.h"
 #include "older/hpm/lines.h"
 #include "render/sections.h"
+
+// Open MPI gives each rank a terminal, which cuts a write into pieces of under 2 KB, and another
+// rank's output may come between them. So we end such a piece ourselves, at the end of a line.
+enum {
+    TERMINAL_PIECE = 1400 // without the ranks' labels
+};
 
 // As in HPM, the events of -e take the place of the set's.
 static void put_events(struct page *page, const struct analysis *analysis)
@@ -54,7 +62,13 @@ void render_hpmcount(const struct analysis *analysis, int rank, FILE *out)
     FILE *report = memory_checked(open_memstream(&text, &size));
     put_report(analysis, report);
     fclose(report);
+    bool is_terminal = isatty(fileno(out));
+    const char *unwritten = text;
     for (char *rest = text, *line; (line = strsep(&rest, "\n")) && rest;) {
+        if (is_terminal && rest - unwritten > TERMINAL_PIECE) {
+            (void)fflush(out);
+            unwritten = line;
+        }
         if (rank >= 0)
             fprintf(out, "%4d:", rank);
         fprintf(out, "%s\n", line);
