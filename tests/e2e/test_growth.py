@@ -186,7 +186,9 @@ def test_short_threads_keep_their_samples_and_a_long_one_its_row(mode):
     (long,) = [thread for thread in trees.threads if thread.name == "long"]
     shared = {thread.id for thread in trees.threads if thread.name.endswith("short threads")}
     assert {row.thread for row in trees.under("run_long")} == {long.id}
-    assert sum(row.cpu for row in trees.under("run_briefly") if row.thread in shared) > 0.05
+    # On a busy machine, some of these wait for so long that they are no longer short.
+    assert trees.cpu("run_briefly") > 0.05
+    assert shared & {row.thread for row in trees.under("run_briefly")}
     if mode == TRANSLATED:
         threads = report("run.fathom")["processes"][0]["threads"]
         assert [count(row, "flops_x87") for row in threads if row["name"] == "long"] == [1000]

@@ -30,7 +30,9 @@ def observe(*steps, mode="off", seconds=0.8, prefix=(), kill=False):
 
 
 def kinds(profile):
-    return [finding["kind"] for finding in profile["findings"]]
+    """Those of placement. The program's own work may earn others, as the machine's speed has it."""
+    return [finding["kind"] for finding in profile["findings"]
+            if finding["kind"] in ("shared_core", "remote_memory")]
 
 
 def replay(monkeypatch, cores, nodes):

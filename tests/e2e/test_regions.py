@@ -16,6 +16,9 @@ from marking import (WITH_LIBRARY, by_label, count, in_both_modes, line_of, mark
                      threads_of, warnings)
 from running import needs_translator, query, run_prefix
 
+# The maximum and the deviation leave out the bursts of simulation, and the other times do not.
+PLAIN_TIMES = ["--simulate=off"]
+
 
 def random_script(seed):
     """Begins and ends that nest, recurse and overlap, and leave nothing open."""
@@ -65,7 +68,7 @@ def is_within(seconds, bounds, combine):
 def test_any_order_of_calls_agrees_with_a_model(mode, seed):
     steps = random_script(seed)
     script = "".join(f"{verb} {label} {additions}\n" for verb, label, additions in steps)
-    output, regions, profile = scenario(mode, "script", input=script)
+    output, regions, profile = scenario(mode, "script", input=script, flags=PLAIN_TIMES)
     earliest, latest = zip(*(map(int, line.split()) for line in output.splitlines()))
     flops, calls, inclusive, exclusive = model(steps, earliest, latest)
     assert regions.keys() == calls.keys() and not warnings(profile)
@@ -165,7 +168,7 @@ def test_long_labels_that_differ_in_their_last_byte_stay_apart():
 
 @needs_translator
 def test_deep_recursion_counts_its_work_once():
-    _, regions, profile = scenario("exact", "deep", 50000)
+    _, regions, profile = scenario("exact", "deep", 50000, flags=PLAIN_TIMES)
     deep = regions["deep"]
     assert (deep["calls"], count(deep), warnings(profile)) == (50000, 50000, [])
     assert deep["exclusive_seconds"] == deep["wall_seconds"] == deep["max_seconds"]

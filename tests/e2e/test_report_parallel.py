@@ -57,12 +57,14 @@ def exchanging(calls, size, preempted=0.0):
     job = MadeJob(2)
     for rank in 0, 1:
         job.compute(rank, WORK, cpu=0.8 - preempted, preempted=preempted)
+        job.compute(rank, FETCH, asleep=1.2)
         job.call(rank, FETCH, "MPI_Send", "send", 1.2, calls=calls, sent=calls * size)
     return report(job.path)["findings"]
 
 
 @pytest.mark.parametrize("calls, size, advice", [
-    (200000, 8, "pack the data"), (1000, 4 << 20, "Move less data"), (100, 8, "wait for each other"),
+    (200000, 8, "pack the data"), (1000, 4 << 20, "Move less data"),
+    (100, 8, "wait for each other"),
 ])
 def test_balanced_communication_has_a_finding(calls, size, advice):
     (finding,) = exchanging(calls, size)

@@ -212,7 +212,7 @@ def test_the_main_job_as_an_ordinary_user_without_perf():
         assert "MFLOP/s" in result.stderr
         profile = report(Path(folder, "steps.fathom"))
         assert profile["counts"]["flops"] == {"value": 12346678, "source": "exact"}
-        assert profile["counts"]["cycles"]["value"] is None
+        assert profile["counts"]["cycles"]["estimate"], "no PMU has counted them"
         assert profile["metrics"]["mflops"]["value"] > 0
 
         refused = run(moved, "run", "-o", "/run.fathom", "true", **user)

@@ -5,13 +5,20 @@ import platform
 import signal
 
 import pytest
+import sampling_modes
 from calling_contexts import CUT, Trees
 from harness import build, report
 from pytest import approx
-from running import children_of, started, wait_until
-from sampling_modes import ALL_MODES, NATIVE, NATIVE_DENIED, SOURCES, launcher, needs_perf, sample
+from running import children_of, needs_translator, started, wait_until
+from sampling_modes import (ALL_MODES, NATIVE, NATIVE_DENIED, SOURCES, TRANSLATED, launcher,
+                            needs_perf)
 
 PLAIN = ("-pthread", "-fomit-frame-pointer")
+
+
+def sample(mode, *command, simulate="off", **options):
+    """The work is planted by the CPU clock, which would count fathom's bursts as part of it."""
+    return sampling_modes.sample(mode, *command, flags=[f"--simulate={simulate}"], **options)
 
 
 def times_program(*flags):
@@ -44,6 +51,17 @@ def test_cpu_time_splits_as_planted(mode):
     assert_trees_add_up(trees)
     functions = {function["name"]: function for function in report("run.fathom")["functions"]}
     assert functions["heavy"]["total_seconds"] >= 0.39
+
+
+@needs_translator
+def test_the_time_of_bursts_is_all_that_a_tree_lacks():
+    _, trees = sample(TRANSLATED, times_program(), "split", simulate="sampled")
+    in_bursts = report("run.fathom")["simulation_seconds"]
+    (thread,) = trees.threads
+    assert in_bursts > 0
+    assert trees.cpu("main", "split") + in_bursts == about(0.6)
+    in_tree = sum(time.cpu + time.off_cpu for time in trees.times)
+    assert in_tree + in_bursts == approx(thread.wall, abs=1e-6)
 
 
 @pytest.mark.parametrize("mode", ALL_MODES)
@@ -159,7 +177,7 @@ def find_collector(job):
 
 @pytest.mark.parametrize("mode", ALL_MODES)
 def test_lost_samples_are_reported(mode):
-    with started([*launcher(mode), times_program(), "unattended"]) as job:
+    with started([*launcher(mode, "--simulate=off"), times_program(), "unattended"]) as job:
         assert job.stdout.readline() == b"ready\n"
         collector = wait_until(lambda: find_collector(job))
         os.kill(collector, signal.SIGSTOP)

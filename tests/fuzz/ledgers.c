@@ -43,13 +43,17 @@ void fuzz_ledger(struct input input)
         return;
     accepted(ledger_reader_refresh(&reader));
     struct ledger_counts counts = {0};
-    accepted(ledger_counts_init(&counts, &reader));
+    struct ledger_estimates estimates = {0};
+    if (accepted(ledger_counts_init(&counts, &reader)))
+        accepted(ledger_estimates_init(&estimates, &reader, &counts, false));
     CLEANUP(images_deinit) image_list images = {0};
-    images_add(&images, &(struct ledger_reading){"input", &reader, &counts, .seen_ns = 1});
+    images_add(&images,
+               &(struct ledger_reading){"input", &reader, &counts, &estimates, .seen_ns = 1});
     array_for_each (slot, &reader.slots)
         accepted(sample_reader_drain(&(struct sample_reader){0}, &reader, slot, read_stack, NULL));
     array_for_each (thread, &reader.threads)
         free(ledger_current_region(&reader, thread->record.tid));
+    ledger_estimates_deinit(&estimates);
     ledger_counts_deinit(&counts);
     ledger_reader_deinit(&reader);
 }
