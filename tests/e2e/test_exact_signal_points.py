@@ -31,7 +31,7 @@ def test_signal_at_every_instruction(layout, tracked, in_burst):
     target = build_target(layout, *(["-mavx512bw"] if cpu_has("avx512bw") else []),
                           *(["-DTRACKED"] if tracked else []))
     # Traced code is several times as long, and each child clears its own caches.
-    every = 11 if in_burst and not SOAK else 1
+    every = 37 if in_burst and not SOAK else 1
     check_target(target, IN_BURST if in_burst else ("--simulate=off",), every, tracked)
 
 

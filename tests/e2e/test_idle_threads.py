@@ -5,6 +5,7 @@ import signal
 import time
 from pathlib import Path
 
+from calling_contexts import Trees
 from harness import FATHOM, build, report
 from marking import WITH_LIBRARY, by_label, in_both_modes, threads_of
 from running import (collector_of, flops, needs_translator, query, read_number, run_prefix, started,
@@ -52,8 +53,9 @@ def expected_flops(count, rounds):
 
 
 def flops_by_thread():
-    (process,) = report("run.fathom")["processes"]
-    return sorted(map(flops, process["threads"]))
+    """A report of so many functions would take seconds."""
+    return [value for value, in query("SELECT value FROM readings WHERE quantity = 'flops' "
+                                      "AND thread_id IS NOT NULL ORDER BY value")]
 
 
 @in_both_modes
@@ -126,6 +128,5 @@ def test_a_short_spell_of_work_between_two_waits_is_noticed(mode):
             time.sleep(0.7)
             launcher.stdin.write(b"\n")
         finish(launcher)
-    seconds = {function["name"]: function["total_off_cpu_seconds"] / 20
-               for function in report("run.fathom")["functions"]}
-    assert min(seconds["wait_in_even_round"], seconds["wait_in_odd_round"]) > 0.5
+    trees = Trees("run.fathom")
+    assert min(trees.off_cpu("wait_in_even_round"), trees.off_cpu("wait_in_odd_round")) > 20 * 0.5
