@@ -166,7 +166,7 @@ struct error *output_create_draft(const struct output *output, char **draft)
 }
 
 // Claims a name by creating it, which is atomic on NFS too; a rename that refuses to replace is
-// not offered there.
+// not supported there.
 static struct error *claim_free_name(const struct output *output, char **path)
 {
     for (unsigned number = 1;; number++) {

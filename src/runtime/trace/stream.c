@@ -76,7 +76,7 @@ static struct trace_chunk *find_chunk(struct stream *stream, struct trace_setup 
     return stream->chunks[place];
 }
 
-bool stream_turn(struct stream *stream, struct trace_setup *setup)
+bool stream_next_chunk(struct stream *stream, struct trace_setup *setup)
 {
     struct ledger_trace *record = stream->record;
     uint64_t size = stream->chunk ? TRACE_CHUNK_SIZE : TRACE_FIRST_CHUNK_SIZE, offset = 0;

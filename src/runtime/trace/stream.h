@@ -22,4 +22,4 @@ struct stream {
 // NULL if there is no memory.
 struct stream *stream_create(struct trace_setup *setup);
 // Leaves the chunk to the collector, and begins another. False if the trace has stopped.
-bool stream_turn(struct stream *stream, struct trace_setup *setup);
+bool stream_next_chunk(struct stream *stream, struct trace_setup *setup);

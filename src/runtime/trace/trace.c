@@ -71,7 +71,7 @@ static __attribute__((noinline)) struct stream *take_slowly(void)
         return NULL;
     stream->busy = true;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    if (stream->at < stream->end || stream_turn(stream, setup))
+    if (stream->at < stream->end || stream_next_chunk(stream, setup))
         return stream;
     stream->busy = false;
     return NULL;

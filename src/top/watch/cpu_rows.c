@@ -10,7 +10,7 @@ static struct reading refused(struct refusal refusal)
     return reading_absent(refusal.reason, refusal.remedy);
 }
 
-// Why a thread has no source at all, or something present if it has been offered some.
+// Why a thread has no source at all, or something present if one was tried for it.
 static struct reading why_unattached(const struct watched_process *process,
                                      const struct watched_thread *thread)
 {

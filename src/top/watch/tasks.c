@@ -106,9 +106,8 @@ static bool read_status(struct tasks *tasks, struct watched_process *process)
 static bool has_moved(const struct tasks *tasks, const struct watched_process *process,
                       uint64_t cpu_ns)
 {
-    bool has_turn =
-        process->is_chosen || (tasks->round + (uint64_t)process->pid) % STIR_ROUNDS == 0;
-    return !process->round || cpu_ns - process->seen_cpu_ns >= (has_turn ? 1 : STIR_NS);
+    bool is_due = process->is_chosen || (tasks->round + (uint64_t)process->pid) % STIR_ROUNDS == 0;
+    return !process->round || cpu_ns - process->seen_cpu_ns >= (is_due ? 1 : STIR_NS);
 }
 
 // Most processes sleep, and their CPU clock tells so at a fraction of the cost of their files.
