@@ -20,7 +20,7 @@ bool code_has_quantity(const struct code *code, profile_id quantity)
 
 static struct reading simulated_count_of(const struct code_row *row, profile_id quantity)
 {
-    if (!row->error_bounds || row->error_bounds[quantity] < 0)
+    if (!row->values || !row->error_bounds || row->error_bounds[quantity] < 0)
         return reading_absent(NOT_SIMULATED);
     return (struct reading){
         .value = row->values[quantity],

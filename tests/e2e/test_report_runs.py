@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import PROGRAMS, ROOT, build, commented_line, fathom, measure
+from harness import ROOT, build, commented_line, fathom, measure
 from made_profile import assert_fits_one_screen, named, table, text
 from pytest import approx
 

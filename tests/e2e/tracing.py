@@ -47,7 +47,7 @@ def assert_found(profile, kind, truth, **culprits):
     line, cause_line, seconds = truth
     (finding,) = [f for f in profile["findings"] if (f["kind"], f["line"]) == (kind, line)]
     assert finding["seconds"] == pytest.approx(seconds, rel=0.1)
-    assert not [f for f in profile["findings"] if (f["kind"], f["line"]) == ("load_imbalance", line)]
+    assert ("load_imbalance", line) not in [(f["kind"], f["line"]) for f in profile["findings"]]
     assert {key: finding[key] for key in culprits} == culprits
     assert finding["cause_file"] == finding["file"] or kind.startswith("wait_at")
     assert finding["cause_line"] == cause_line or cause_line is None

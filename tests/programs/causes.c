@@ -178,7 +178,7 @@ int main(int argc, char **argv)
         if (strcmp(argv[1], kernels[k].name) != 0)
             continue;
         for (int i = 0; i < COIN_TOSSES; i++)
-            tosses[i] = (unsigned)rand() >> 8;
+            tosses[i] = (unsigned)random() >> 8;
         for (int i = 0; i < SMALL; i++)
             b[i] = c[i] = i + 1;
         if (kernels[k].run == chase || kernels[k].run == gather)

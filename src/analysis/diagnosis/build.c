@@ -49,7 +49,7 @@ static bool uses_avx(const struct core_code *code)
     // These bytes begin the VEX and EVEX encodings.
     array_for_each (instruction, &code->instructions)
         if (code->machine == EM_X86_64 && instruction->place != CORE_CALLEE &&
-            memchr("\xc4\xc5\x62", instruction->code[0], 3))
+            memchr((const uint8_t[]){0xc4, 0xc5, 0x62}, instruction->code[0], 3))
             return true;
     return false;
 }

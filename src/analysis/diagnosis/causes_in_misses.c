@@ -264,6 +264,6 @@ void cause_misses(const struct spot *spot)
         offer_irregular(spot, &irregular);
 
     struct group streams = group_of(spot, MISS_STREAM);
-    if (streams.conflict_seconds > MOST * streams.seconds)
+    if (streams.costliest && streams.conflict_seconds > MOST * streams.seconds)
         offer_conflict(spot, &streams);
 }

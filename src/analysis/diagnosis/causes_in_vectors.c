@@ -182,7 +182,7 @@ void cause_vectors(const struct spot *spot)
 {
     if (spot->loop && !spot->model && spot->account.is_known)
         offer_double(spot);
-    if (is_ruled_out(spot) || !account_is_core_bound(spot))
+    if (!spot->model || is_ruled_out(spot) || !account_is_core_bound(spot))
         return;
     if (!spot->model->vector_bits)
         offer_scalar(spot);

@@ -50,7 +50,7 @@ static void add_executions(struct estimation *estimation, const struct ledger_re
     estimation->estimates->total.branches += branches;
     const uint64_t *index =
         map_find(&estimation->indexes, key_of(executed->module, executed->address));
-    if (!index)
+    if (!index || *index >= estimation->executed.count)
         return;
     struct instruction_estimate *estimate = &estimation->estimates->instructions.items[*index];
     estimate->executions += executions;

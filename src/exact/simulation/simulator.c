@@ -30,6 +30,7 @@ static struct shared_lines *shared_lines;
 static uint32_t shared_lines_lock;
 
 // Only the dispatcher takes these, so no signal handler can find its own thread holding one.
+// NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes to it
 static void lock(uint32_t *word)
 {
     enum {
@@ -43,6 +44,7 @@ static void lock(uint32_t *word)
     }
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes to it
 static void unlock(uint32_t *word)
 {
     __atomic_store_n(word, false, __ATOMIC_RELEASE);

@@ -221,6 +221,7 @@ static void trace_access(struct tracer *tracer, struct builder *builder,
 static void add_block_to_trace(const struct tracer *tracer, struct builder *builder)
 {
     code_cursor *at = &builder->at;
+    unsigned borrowed = 1U << tracer->cursor | 1U << tracer->scratch;
     emit_move_immediate(at, tracer->scratch, (uint64_t)tracer->block);
     emit_store(at, at_register(tracer->cursor, 0), tracer->scratch);
     if (tracer->block->ending == BLOCK_BRANCHES)
@@ -228,7 +229,7 @@ static void add_block_to_trace(const struct tracer *tracer, struct builder *buil
                          0, at_register(tracer->cursor, TRACE_TAKEN_BYTE));
     emit_lea(at, tracer->cursor, at_register(tracer->cursor, (int32_t)(tracer->words * WORD)));
     emit_store(at, trace_cursor(0), tracer->cursor);
-    builder_restore(builder, 1U << tracer->cursor | 1U << tracer->scratch);
+    builder_restore(builder, borrowed);
 }
 
 void tracer_before_instruction(struct tracer *tracer, struct builder *builder, unsigned most_bytes)

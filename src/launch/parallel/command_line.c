@@ -192,8 +192,8 @@ static char **add_word(text_list *command, const char *word)
 
 // The courier has the program's name, since the launcher may name its copies after it. Open MPI 4
 // copies a program only if its path is relative.
-static struct error *add_courier(struct rewriting *rewriting, bool is_absolute,
-                                 const char *program, text_list *command)
+static struct error *add_courier(struct rewriting *rewriting, bool is_absolute, const char *program,
+                                 text_list *command)
 {
     if (!rewriting->folder)
         return error_create("there is no folder for a copy of the program");

@@ -19,8 +19,8 @@ struct executed_instruction {
 };
 
 struct ledger_counts {
-    ARRAY(struct executed_instruction)
-        instructions;                   // superblock by superblock, so mostly in address order
+    // These come superblock by superblock, and so mostly in the order of their addresses.
+    ARRAY(struct executed_instruction) instructions;
     ARRAY(struct exact_counts) threads; // one for each of the reader's `threads`
 };
 

@@ -79,8 +79,8 @@ static int silent_socket(int option)
 static long accept_nobody(void)
 {
     int listener = socket(AF_UNIX, SOCK_STREAM, 0);
-    bind(listener, &(struct sockaddr){AF_UNIX}, sizeof(sa_family_t));
-    listen(listener, 1);
+    if (bind(listener, &(struct sockaddr){AF_UNIX}, sizeof(sa_family_t)) || listen(listener, 1))
+        abort();
     return accept(timed(listener, SO_RCVTIMEO), NULL, NULL);
 }
 

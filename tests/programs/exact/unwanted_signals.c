@@ -81,10 +81,10 @@ SCENARIO(a_handler_still_interrupts, 0)
     signal(SIGBUS, SIG_IGN);
     handle(SIGUSR1, note_thread, SA_RESTART);
     pid_t child = fork();
-    while (!child) {
-        usleep(2000);
-        kill(parent, SIGBUS);
-        kill(parent, SIGUSR1);
+    if (child == 0) {
+        while (usleep(2000) == 0 && kill(parent, SIGBUS) == 0)
+            kill(parent, SIGUSR1);
+        _exit(0);
     }
     for (int i = 0; i < 20; i++) {
         handled_in = 0;
