@@ -254,7 +254,7 @@ def test_top_fills_the_cache_columns_of_a_simulated_job():
                 top.step()
                 job.do("chase=0.4")
                 task = top.task(job.pid)
-                if value(task, "l1cmiss"):
+                if value(task, "l1cmiss") and value(task, "vllchit") is not None:
                     break
     assert value(task, "l1cmiss") > 60 and value(task, "vllchit") < 20
     for column in "l1cmiss", "vllchit":
