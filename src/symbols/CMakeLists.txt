@@ -1,3 +1,11 @@
-pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw libelf zlib)
+pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw libelf liblzma zlib)
 fathom_folder(symbols USES base isa ledger catalog LINKS iberty)
 target_link_libraries(fathom_symbols PUBLIC PkgConfig::LIBDW)
+
+pkg_check_modules(ZSTD IMPORTED_TARGET libzstd)
+if(ZSTD_FOUND)
+  target_link_libraries(fathom_symbols PUBLIC PkgConfig::ZSTD)
+else()
+  fathom_left_out("debug information that is compressed with zstd" libzstd-dev)
+endif()
+target_compile_definitions(fathom_symbols PRIVATE HAS_ZSTD=$<BOOL:${ZSTD_FOUND}>)

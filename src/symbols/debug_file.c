@@ -1,15 +1,21 @@
 #include "symbols/debug_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <zlib.h>
 
 #include "base/cleanup.h"
+#include "base/text.h"
+#include "symbols/byte_cursor.h"
 
 struct search {
-    const struct elf_file *module;
-    const char *link; // or NULL
+    const struct elf_file *owner;
+    struct build_id id; // if it is empty, the checksum decides
     GElf_Word link_checksum;
-    char *folder;
+    const char *link;  // the name that the owner gives, or NULL
+    char *within_root; // where that lies in a folder of debug files, or NULL
+    struct elf_file *found;
+    struct error *rejection; // of the first file that was there and would not do
 };
 
 static uLong checksum(const struct elf_file *file)
@@ -22,61 +28,121 @@ static uLong checksum(const struct elf_file *file)
     return sum;
 }
 
+// Takes a name and an id from .gnu_debugaltlink, or from .debug_sup, which DWARF 5 has in its
+// place. The supplement itself has that section too, with no name. NULL if there is neither.
+static const char *read_supplement_link(const struct elf_file *file, struct build_id *id)
+{
+    GElf_Shdr header;
+    Elf_Scn *standard = elf_file_section(file, ".debug_sup", &header);
+    const Elf_Data *data =
+        elf_rawdata(standard ?: elf_file_section(file, ".gnu_debugaltlink", &header), NULL);
+    if (!data || !data->d_buf)
+        return NULL;
+    const uint8_t *bytes = data->d_buf;
+    struct byte_cursor cursor = {.at = bytes, .end = bytes + data->d_size};
+    cursor_take(&cursor, standard ? 3 : 0); // a version, and whether this is the supplement
+    const char *name = (const char *)cursor.at;
+    cursor_take(&cursor, strnlen(name, (size_t)(cursor.end - cursor.at)) + 1);
+    if (standard)
+        cursor = cursor_take(&cursor, cursor_leb128(&cursor, false));
+    if (cursor.overran || cursor.at == cursor.end)
+        return NULL;
+    *id = (struct build_id){cursor.at, (size_t)(cursor.end - cursor.at)};
+    return name;
+}
+
 static bool belongs(const struct search *search, const struct elf_file *file)
 {
-    const struct elf_file *module = search->module;
-    if (file->status.st_dev == module->status.st_dev &&
-        file->status.st_ino == module->status.st_ino)
-        return false;
-    if (module->build_id.size)
-        return elf_file_has_build_id(file, module->build_id);
-    return checksum(file) == search->link_checksum;
+    if (!search->id.size)
+        return checksum(file) == search->link_checksum;
+    struct build_id own;
+    const char *link = read_supplement_link(file, &own);
+    if (link && !*link)
+        return own.size == search->id.size && !memcmp(own.bytes, search->id.bytes, own.size);
+    return elf_file_has_build_id(file, search->id);
 }
 
 // Takes `path`.
-static struct elf_file *try_path(const struct search *search, char *path)
+static void try_path(struct search *search, char *path)
 {
+    CLEANUP_FREE char *taken = path;
+    if (search->found)
+        return;
     struct elf_file *file = NULL;
-    error_destroy(elf_file_open(path, &file));
-    free(path);
-    if (file && belongs(search, file))
-        return file;
+    struct error *error = elf_file_open(taken, &file);
+    const struct stat *owner = &search->owner->status;
+    bool is_other =
+        file && (file->status.st_dev != owner->st_dev || file->status.st_ino != owner->st_ino);
+    if (is_other && belongs(search, file))
+        search->found = TAKE(file);
+    else if (is_other && !search->rejection)
+        search->rejection = error_create("%s belongs to another build", taken);
+    else if (error && error->number != ENOENT && error->number != ENOTDIR && !search->rejection)
+        search->rejection = error_wrap(TAKE(error), "%s", taken);
+    error_destroy(error);
     elf_file_close(file);
-    return NULL;
 }
 
-static char *path_by_build_id(const char *root, struct build_id id)
+static void try_roots(struct search *search)
 {
-    CLEANUP_FREE char *digits = build_id_text(id);
-    return text_format("%s/.build-id/%.2s/%s.debug", root, digits, digits + 2);
-}
-
-static struct elf_file *search_root(const struct search *search, const char *root)
-{
-    struct elf_file *file = NULL;
-    if (search->module->build_id.size)
-        file = try_path(search, path_by_build_id(root, search->module->build_id));
-    if (!file && search->link)
-        file = try_path(search, text_format("%s%s/%s", root, search->folder, search->link));
-    return file;
-}
-
-struct elf_file *debug_file_open(const struct elf_file *module, const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    CLEANUP_FREE char *folder = text_format("%.*s", slash ? (int)(slash - path) : 0, path);
-    struct search search = {.module = module, .folder = folder};
-    search.link = dwelf_elf_gnu_debuglink(module->elf, &search.link_checksum);
-
-    const char *extra = getenv("FATHOM_DEBUG_DIRS");
-    CLEANUP_FREE char *roots = text_format("%s:/usr/lib/debug", extra ? extra : "");
-    struct elf_file *file = NULL;
+    CLEANUP_FREE char *roots = text_format("%s:/usr/lib/debug", getenv("FATHOM_DEBUG_DIRS") ?: "");
+    CLEANUP_FREE char *digits = build_id_text(search->id);
     char *rest = NULL;
-    for (char *root = strtok_r(roots, ":", &rest); root && !file; root = strtok_r(NULL, ":", &rest))
-        file = search_root(&search, root);
-    if (!file && search.link)
-        file = try_path(&search, text_format("%s/%s", folder, search.link));
-    if (!file && search.link)
-        file = try_path(&search, text_format("%s/.debug/%s", folder, search.link));
-    return file;
+    for (char *root = strtok_r(roots, ":", &rest); root; root = strtok_r(NULL, ":", &rest)) {
+        if (search->id.size)
+            try_path(search, text_format("%s/.build-id/%.2s/%s.debug", root, digits, digits + 2));
+        if (search->within_root)
+            try_path(search, text_format("%s%s", root, search->within_root));
+    }
+}
+
+static struct error *conclude(struct search *search, struct elf_file **result)
+{
+    free(search->within_root);
+    *result = search->found;
+    if (search->found)
+        error_destroy(TAKE(search->rejection));
+    else if (!search->rejection && search->link)
+        return error_create(
+            "%s was not found (install its debug package, or set FATHOM_DEBUG_DIRS)", search->link);
+    return search->rejection;
+}
+
+// With its last slash.
+static char *folder_of(const char *path)
+{
+    return text_format("%.*s", (int)(path_file_name(path) - path), path);
+}
+
+struct error *debug_file_open(const struct elf_file *module, const char *path,
+                              struct elf_file **result)
+{
+    CLEANUP_FREE char *folder = folder_of(path);
+    struct search search = {.owner = module, .id = module->build_id};
+    search.link = dwelf_elf_gnu_debuglink(module->elf, &search.link_checksum);
+    if (search.link)
+        search.within_root = text_format("%s%s", folder, search.link);
+    try_roots(&search);
+    if (search.link) {
+        try_path(&search, text_format("%s%s", folder, search.link));
+        try_path(&search, text_format("%s.debug/%s", folder, search.link));
+    }
+    return conclude(&search, result);
+}
+
+struct error *debug_file_open_supplement(const struct elf_file *file, struct elf_file **result)
+{
+    struct search search = {.owner = file};
+    search.link = read_supplement_link(file, &search.id);
+    if (!search.link || !file->path)
+        return NULL;
+    // Distributions keep supplements in this folder, and reach a debug file by a symbolic link.
+    const char *packaged = strstr(search.link, "/.dwz/");
+    CLEANUP_FREE char *real = realpath(file->path, NULL);
+    CLEANUP_FREE char *folder = folder_of(real ?: file->path);
+    search.within_root = packaged ? text_copy(packaged) : NULL;
+    try_roots(&search);
+    try_path(&search, text_format("%s%s", search.link[0] == '/' ? "" : folder, search.link));
+    try_path(&search, text_format("%s%s", folder, path_file_name(search.link)));
+    return conclude(&search, result);
 }

@@ -2,12 +2,20 @@
 // those of that unit's scopes. A scope is a function or an inlined call, and leads to the scope
 // that it was inlined into, so the innermost one gives the whole chain. The line comes from the
 // unit's line table.
+//
+// A linker may fold functions with the same code into one. The lines of each then remain at that
+// one address, and with some linkers their scopes too. The first scope stands for all, and gets the
+// sequence of lines that begins where it is declared.
 #include "symbols/debug_info.h"
 
 #include <dwarf.h>
 
+#include "base/cleanup.h"
 #include "base/map.h"
+#include "symbols/die_attributes.h"
 #include "symbols/die_names.h"
+#include "symbols/dwarf_file.h"
+#include "symbols/line_table.h"
 #include "symbols/range_index.h"
 
 // Units are indexed when first asked about, and scopes are named then too: a library's DWARF is far
@@ -26,24 +34,19 @@ struct scope {
     bool described;
 };
 
-// A function that the linker dropped. Its line rows remain, from address 0 to `end`.
-struct dropped {
-    Dwarf_Die die;
-    uint64_t end;
-};
-
 struct unit {
     Dwarf_Die die;     // has the addresses and lines
     Dwarf_Die entries; // the same, or its counterpart in a .dwo file
     bool indexed;
     ARRAY(struct scope) scopes;
     struct range_index scope_ranges;
-    ARRAY(struct dropped) dropped;
-    uint64_t dropped_end; // of the longest
+    struct line_table lines;
+    Dwarf_Files *files; // or NULL
 };
 
 struct debug_info {
-    Dwarf *dwarf;
+    struct dwarf_file file;
+    char *gap; // the first that was met
     bool indexed;
     ARRAY(struct unit) units;
     struct range_index unit_ranges;
@@ -51,16 +54,13 @@ struct debug_info {
     struct map text_by_source; // keyed by the address of libdw's file name, or of an entry
 };
 
-struct debug_info *debug_info_create(const struct elf_file *file)
+struct error *debug_info_create(struct elf_file *file, struct debug_info **result)
 {
-    Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-    if (!dwarf || !elf_file_is_intact(file)) {
-        dwarf_end(dwarf);
-        return NULL;
-    }
-    struct debug_info *info = memory_zeroed(1, sizeof *info);
-    info->dwarf = dwarf;
-    return info;
+    struct dwarf_file opened;
+    TRY(dwarf_file_open(&opened, file));
+    *result = memory_zeroed(1, sizeof **result);
+    (*result)->file = opened;
+    return NULL;
 }
 
 void debug_info_destroy(struct debug_info *info)
@@ -69,7 +69,7 @@ void debug_info_destroy(struct debug_info *info)
         return;
     array_for_each (unit, &info->units) {
         array_deinit(&unit->scopes);
-        array_deinit(&unit->dropped);
+        line_table_deinit(&unit->lines);
         range_index_deinit(&unit->scope_ranges);
     }
     array_for_each (text, &info->texts)
@@ -78,13 +78,33 @@ void debug_info_destroy(struct debug_info *info)
     array_deinit(&info->units);
     range_index_deinit(&info->unit_ranges);
     map_deinit(&info->text_by_source);
-    dwarf_end(info->dwarf);
+    dwarf_file_close(&info->file);
+    free(info->gap);
     free(info);
 }
 
 Dwarf *debug_info_dwarf(const struct debug_info *info)
 {
-    return info->dwarf;
+    return info->file.dwarf;
+}
+
+const char *debug_info_gap(const struct debug_info *info)
+{
+    return info->gap;
+}
+
+// Takes `gap`.
+static void note_gap(struct debug_info *info, char *gap)
+{
+    if (info->gap)
+        free(gap);
+    else
+        info->gap = gap;
+}
+
+static void note_damage(struct debug_info *info, const char *cause)
+{
+    note_gap(info, text_format("some of its debug information cannot be read: %s", cause));
 }
 
 static bool add_ranges(struct range_index *index, Dwarf_Die *die, size_t value)
@@ -102,22 +122,31 @@ static void index_units(struct debug_info *info)
 {
     info->indexed = true;
     Dwarf_Die die;
-    for (Dwarf_CU *unit = NULL; !dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, &die, NULL);)
-        if (die.addr && add_ranges(&info->unit_ranges, &die, info->units.count))
+    Dwarf_CU *unit = NULL;
+    int status;
+    while (!(status = dwarf_get_units(info->file.dwarf, unit, &unit, NULL, NULL, &die, NULL))) {
+        if (!die.addr)
+            note_damage(info, "its version of DWARF is unknown");
+        else if (add_ranges(&info->unit_ranges, &die, info->units.count))
             array_push(&info->units)->die = die;
+    }
+    if (status < 0)
+        note_damage(info, dwarf_errmsg(-1));
     range_index_sort(&info->unit_ranges);
 }
 
-static void note_if_dropped(struct unit *unit, Dwarf_Die *die)
+// Whether a function that the walk has met before starts at the same address.
+static bool is_folded(struct map *starts, Dwarf_Die *die)
 {
     Dwarf_Addr base = 0, start = 0, end = 0;
-    if (dwarf_ranges(die, 0, &base, &start, &end) <= 0 || start > 1)
-        return;
-    *array_push(&unit->dropped) = (struct dropped){*die, end};
-    unit->dropped_end = MAX_OF(unit->dropped_end, end);
+    bool added = true;
+    if (dwarf_ranges(die, 0, &base, &start, &end) > 0 && start < end)
+        map_insert(starts, start, &added);
+    return !added;
 }
 
-static void index_children(struct unit *unit, Dwarf_Die *parent, uint32_t caller, int depth)
+static void index_children(struct unit *unit, struct map *starts, Dwarf_Die *parent,
+                           uint32_t caller, int depth)
 {
     Dwarf_Die die;
     if (depth > MAX_NESTING || dwarf_child(parent, &die))
@@ -130,27 +159,39 @@ static void index_children(struct unit *unit, Dwarf_Die *parent, uint32_t caller
             bool is_inlined = tag == DW_TAG_inlined_subroutine;
             if (dwarf_hasattr(&die, DW_AT_declaration) || (is_inlined && caller == NO_SCOPE))
                 continue;
-            if (add_ranges(&unit->scope_ranges, &die, unit->scopes.count)) {
+            if ((is_inlined || !is_folded(starts, &die)) &&
+                add_ranges(&unit->scope_ranges, &die, unit->scopes.count)) {
                 inner = (uint32_t)unit->scopes.count;
                 *array_push(&unit->scopes) =
                     (struct scope){.die = die, .caller = is_inlined ? caller : NO_SCOPE};
-            } else if (!is_inlined) {
-                note_if_dropped(unit, &die);
             }
         }
-        index_children(unit, &die, inner, depth + 1);
+        index_children(unit, starts, &die, inner, depth + 1);
     } while (!dwarf_siblingof(&die, &die));
 }
 
-static void index_scopes(struct unit *unit)
+static void index_scopes(struct debug_info *info, struct unit *unit)
 {
-    unit->indexed = true;
-    uint8_t type = 0;
-    if (dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &unit->entries, NULL, NULL, NULL) ||
-        type != DW_UT_skeleton || !unit->entries.addr)
-        unit->entries = unit->die;
-    index_children(unit, &unit->entries, NO_SCOPE, 0);
+    CLEANUP_FREE char *cause = dwarf_file_entries(&info->file, &unit->die, &unit->entries);
+    if (cause) {
+        note_gap(info, text_format("its inlined calls are unknown: %s", cause));
+        return;
+    }
+    CLEANUP(map_deinit) struct map starts = {0};
+    index_children(unit, &starts, &unit->entries, NO_SCOPE, 0);
     range_index_sort(&unit->scope_ranges);
+}
+
+static void index_lines(struct debug_info *info, struct unit *unit)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word offset = 0;
+    if (dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &offset))
+        return;
+    if (dwarf_getsrcfiles(&unit->die, &unit->files, NULL))
+        note_damage(info, dwarf_errmsg(-1));
+    else if (!line_table_read(&unit->lines, info->file.lines, offset))
+        note_damage(info, "a table of lines is damaged");
 }
 
 // The place for the text made from `source`; it holds NULL at first, and moves at the next call.
@@ -179,8 +220,7 @@ static uint32_t number_attribute(Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word number = 0;
-    return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) ? 0
-                                                                                 : (uint32_t)number;
+    return dwarf_formudata(die_attribute(die, name, &attribute), &number) ? 0 : (uint32_t)number;
 }
 
 // Unlike dwarf_decl_file, this knows call sites, and file 0 of DWARF 5.
@@ -191,7 +231,7 @@ static const char *file_attribute(struct debug_info *info, Dwarf_Die *die, unsig
     Dwarf_Half version = 0;
     Dwarf_Die unit;
     Dwarf_Files *files = NULL;
-    if (dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &index) ||
+    if (dwarf_formudata(die_attribute(die, name, &attribute), &index) ||
         !dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
         (index == 0 && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL))
         return NULL;
@@ -207,67 +247,30 @@ struct source_position debug_info_declaration(struct debug_info *info, Dwarf_Die
 static const char *name_of(struct debug_info *info, Dwarf_Die *die)
 {
     // All inlined copies of a function share the entry that names it.
-    Dwarf_Attribute link;
     Dwarf_Die origin;
-    if (!dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &link), &origin))
+    if (!dwarf_hasattr(die, DW_AT_abstract_origin) || !die_origin(die, &origin))
         origin = *die;
     char **name = text_for(info, origin.addr);
     if (!*name)
-        *name = die_function_name(&origin);
+        *name = die_function_name(die);
     return *name;
 }
 
 // GCC marks lambdas and OpenMP bodies so too, though they hold what people wrote.
 static bool is_artificial(Dwarf_Die *die)
 {
-    const char *name = dwarf_diename(die);
-    return dwarf_hasattr_integrate(die, DW_AT_artificial) && name && !strstr(name, "operator()") &&
+    const char *name = die_text(die, DW_AT_name);
+    Dwarf_Attribute mark;
+    return die_attribute(die, DW_AT_artificial, &mark) && name && !strstr(name, "operator()") &&
            !strchr(name, '.');
 }
 
-static struct source_position line_of(struct debug_info *info, struct unit *unit, Dwarf_Line *row)
+static struct source_position line_of(struct debug_info *info, struct unit *unit,
+                                      const struct line_row *row)
 {
-    int line = 0;
-    if (!row || dwarf_lineno(row, &line) || line <= 0)
-        return (struct source_position){0};
-    return (struct source_position){
-        .file = path_of(info, &unit->die, dwarf_linesrc(row, NULL, NULL)),
-        .line = (uint32_t)line,
-    };
-}
-
-static size_t count_rows_before(Dwarf_Lines *rows, size_t count, uint64_t address)
-{
-    size_t low = 0;
-    for (size_t high = count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        Dwarf_Addr at;
-        if (!dwarf_lineaddr(dwarf_onesrcline(rows, middle), &at) && at < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-// Of several rows at one address, libdw gives the last.
-static Dwarf_Line *first_statement_at(struct unit *unit, uint64_t address)
-{
-    Dwarf_Lines *rows;
-    Dwarf_Addr at;
-    size_t count;
-    if (dwarf_getsrclines(&unit->die, &rows, &count))
-        return NULL;
-    for (size_t low = count_rows_before(rows, count, address); low < count; low++) {
-        Dwarf_Line *row = dwarf_onesrcline(rows, low);
-        bool begins = false, ends = false;
-        if (dwarf_lineaddr(row, &at) || at != address)
-            break;
-        if (!dwarf_linebeginstatement(row, &begins) && !dwarf_lineendsequence(row, &ends) &&
-            begins && !ends)
-            return row;
-    }
-    return dwarf_getsrc_die(&unit->die, address);
+    const char *file = row->line ? dwarf_filesrc(unit->files, row->file, NULL, NULL) : NULL;
+    return (struct source_position){.file = path_of(info, &unit->die, file),
+                                    .line = file ? row->line : 0};
 }
 
 // What the compiler outlined, such as an OpenMP region, is declared nowhere, but starts somewhere.
@@ -276,7 +279,11 @@ static void place_at_entry(struct debug_info *info, struct unit *unit, struct sc
     Dwarf_Addr base, start, end;
     if (dwarf_ranges(&scope->die, 0, &base, &start, &end) <= 0)
         return;
-    struct source_position entry = line_of(info, unit, first_statement_at(unit, start));
+    const struct range *sequence = line_table_sequence(&unit->lines, start);
+    if (!sequence)
+        return;
+    struct source_position entry =
+        line_of(info, unit, line_table_first_statement(&unit->lines, sequence, start));
     scope->outlined_at = start;
     scope->source.file = entry.file;
     scope->source.first_line = entry.line;
@@ -306,68 +313,66 @@ static const struct source_scope *describe(struct debug_info *info, struct unit 
     return &scope->source;
 }
 
-// The line is in the scope's file, and no dropped function that reaches `address` begins nearer.
-static bool is_line_of(struct debug_info *info, struct unit *unit, const struct source_scope *scope,
-                       struct source_position at, uint64_t address)
+// How far after the declaration of `function` the sequence begins.
+static uint32_t distance_from(struct debug_info *info, struct unit *unit,
+                              const struct source_scope *function, const struct range *sequence)
 {
-    if (!at.file || !scope->file || strcmp(at.file, scope->file) != 0 ||
-        at.line < scope->first_line)
-        return false;
-    array_for_each (dropped, &unit->dropped) {
-        uint32_t line =
-            dropped->end < address ? 0 : number_attribute(&dropped->die, DW_AT_decl_line);
-        if (line > scope->first_line && line <= at.line &&
-            strcmp(file_attribute(info, &dropped->die, DW_AT_decl_file) ?: "", at.file) == 0)
-            return false;
-    }
-    return true;
+    struct source_position first =
+        line_of(info, unit, line_table_first_statement(&unit->lines, sequence, sequence->start));
+    bool follows = function && function->file && first.file &&
+                   strcmp(first.file, function->file) == 0 && first.line >= function->first_line;
+    return follows ? first.line - function->first_line : UINT32_MAX;
 }
 
-// libdw sorts a unit's rows by address and forgets their sequences, so a dropped function's mingle
-// with those of the code that lies low in a position-independent file.
-static struct source_position line_among_dropped(struct debug_info *info, struct unit *unit,
-                                                 const struct range *range, uint64_t address)
+// `function` is the outermost scope, or NULL. Where it does not tell which of several folded
+// functions' lines are meant, there is none.
+static struct source_position line_at(struct debug_info *info, struct unit *unit,
+                                      const struct source_scope *function, uint64_t address)
 {
-    const struct source_scope *scope = describe(info, unit, range->value);
-    Dwarf_Lines *rows;
-    size_t count;
-    if (dwarf_getsrclines(&unit->die, &rows, &count))
+    const struct line_table *lines = &unit->lines;
+    const struct range *first = line_table_sequence(lines, address);
+    if (!first)
         return (struct source_position){0};
-    size_t first = count_rows_before(rows, count, range->start);
-    for (size_t next = count_rows_before(rows, count, address + 1); next > first; next--) {
-        Dwarf_Line *row = dwarf_onesrcline(rows, next - 1);
-        struct source_position at = line_of(info, unit, row);
-        bool ends = false;
-        if (!dwarf_lineendsequence(row, &ends) && !ends &&
-            is_line_of(info, unit, scope, at, range->start))
-            return at;
+    struct source_position best = line_of(info, unit, line_table_row(lines, first, address));
+    const struct range *twin = line_table_twin(lines, first);
+    uint32_t nearest = twin ? distance_from(info, unit, function, first) : 0;
+    for (; twin; twin = line_table_twin(lines, twin)) {
+        struct source_position at = line_of(info, unit, line_table_row(lines, twin, address));
+        uint32_t distance = distance_from(info, unit, function, twin);
+        if (distance < nearest)
+            best = at;
+        else if (distance == nearest && (at.file != best.file || at.line != best.line))
+            best = (struct source_position){0};
+        nearest = MIN_OF(nearest, distance);
     }
-    return (struct source_position){0};
+    return best;
 }
 
 struct source_position debug_info_find(struct debug_info *info, uint64_t address)
 {
-    struct source_position position = {0};
     if (!info->indexed)
         index_units(info);
     const struct range *range = range_index_find(&info->unit_ranges, address);
     if (!range)
-        return position;
+        return (struct source_position){0};
     struct unit *unit = &info->units.items[range->value];
-    if (!unit->indexed)
-        index_scopes(unit);
+    if (!unit->indexed) {
+        unit->indexed = true;
+        index_lines(info, unit);
+        index_scopes(info, unit);
+    }
     range = range_index_find(&unit->scope_ranges, address);
-    position = range && range->start <= unit->dropped_end
-                   ? line_among_dropped(info, unit, range, address)
-                   : line_of(info, unit, dwarf_getsrc_die(&unit->die, address));
-    position.scope = describe(info, unit, range ? range->value : NO_SCOPE);
-
-    // The entry of an OpenMP region stands for its directive, whatever was inlined there.
+    const struct source_scope *innermost = describe(info, unit, range ? range->value : NO_SCOPE);
     const struct scope *outermost = range ? &unit->scopes.items[range->value] : NULL;
     while (outermost && outermost->caller != NO_SCOPE)
         outermost = &unit->scopes.items[outermost->caller];
+
+    // The entry of an OpenMP region stands for its directive, whatever was inlined there.
     if (outermost && outermost->outlined_at == address && outermost->source.file)
         return (struct source_position){&outermost->source, outermost->source.file,
                                         outermost->source.first_line};
+    struct source_position position =
+        line_at(info, unit, outermost ? &outermost->source : NULL, address);
+    position.scope = innermost;
     return position;
 }

@@ -14,7 +14,7 @@ struct source_scope {
     const char *call_file; // where `caller` calls it
     uint32_t call_line;
     bool is_artificial; // a wrapper that asks to be seen as its caller, as intrinsics do
-    bool is_c;          // its symbol is as good a name, and of several aliases the better one
+    bool is_c;          // its name is not qualified, and may be one of several aliases
 };
 
 struct source_position {
@@ -25,11 +25,13 @@ struct source_position {
 
 struct debug_info;
 
-// NULL if `file` has no DWARF that can be read. The file must outlive the result.
-struct debug_info *debug_info_create(const struct elf_file *file);
+// The file must outlive the result.
+MUST_USE struct error *debug_info_create(struct elf_file *file, struct debug_info **result);
 void debug_info_destroy(struct debug_info *info);
 
 Dwarf *debug_info_dwarf(const struct debug_info *info);
+// What the look-ups so far could not find out, and why; or NULL.
+const char *debug_info_gap(const struct debug_info *info);
 // What the result points to belongs to `info`. Equal paths are equal pointers within one unit.
 struct source_position debug_info_find(struct debug_info *info, uint64_t address);
 // The file and line at which an entry is declared.

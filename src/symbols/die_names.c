@@ -6,34 +6,8 @@
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "symbols/die_attributes.h"
 #include "symbols/names.h"
-
-// Damaged entries can refer to each other in a ring.
-enum {
-    MAX_REFERENCES = 16
-};
-
-static const char *text_attribute(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-// The entry that stands where the source declares the function.
-static Dwarf_Die declaration_of(Dwarf_Die die)
-{
-    for (int i = 0; i < MAX_REFERENCES; i++) {
-        Dwarf_Attribute link;
-        Dwarf_Die next;
-        if (!dwarf_attr(&die, DW_AT_abstract_origin, &link) &&
-            !dwarf_attr(&die, DW_AT_specification, &link))
-            break;
-        if (!dwarf_formref_die(&link, &next))
-            break;
-        die = next;
-    }
-    return die;
-}
 
 // Moves `die` to its child that is or holds the entry at `offset`. Entries have no link to their
 // parent, and dwarf_getscopes_die would visit every one in the unit.
@@ -51,7 +25,7 @@ static bool descend_towards(Dwarf_Die *die, Dwarf_Off offset)
 // What an entry adds to the names inside it, or NULL.
 static const char *scope_name(Dwarf_Die *die)
 {
-    const char *name = dwarf_diename(die);
+    const char *name = die_text(die, DW_AT_name);
     switch (dwarf_tag(die)) {
     case DW_TAG_namespace:
         return name ? name : "(anonymous namespace)";
@@ -72,8 +46,8 @@ static char *nest(char *outer, const char *inner)
 {
     char *name = NULL;
     if (!outer)
-        return name_readable(inner);
-    if (strstr(inner, "._omp_fn.")) {
+        return name_readable_as(inner, name_is_outlined(inner) ? NAMING_ANY : NAMING_NOT_INTEL);
+    if (name_is_outlined(inner)) {
         char *outer_region = strstr(outer, " [OpenMP");
         if (outer_region)
             *outer_region = '\0';
@@ -87,7 +61,7 @@ static char *nest(char *outer, const char *inner)
 
 static char *qualified_name(Dwarf_Die *die)
 {
-    Dwarf_Die declaration = declaration_of(*die), scope;
+    Dwarf_Die declaration = die_declaration(*die), scope;
     Dwarf_Off offset = dwarf_dieoffset(&declaration);
     if (!dwarf_diecu(&declaration, &scope, NULL, NULL))
         return NULL;
@@ -100,32 +74,57 @@ static char *qualified_name(Dwarf_Die *die)
     return name;
 }
 
+static int language_of_unit(Dwarf_Die die)
+{
+    Dwarf_Die unit;
+    return dwarf_diecu(&die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
+}
+
+// After link-time optimisation only the declaration's unit knows the language. The units into which
+// dwz moves shared declarations have none.
+static int language_of(Dwarf_Die *die)
+{
+    int language = language_of_unit(die_declaration(*die));
+    return language > 0 ? language : language_of_unit(*die);
+}
+
 bool die_is_c(Dwarf_Die *die)
 {
-    Dwarf_Die declaration = declaration_of(*die), unit;
-    if (!dwarf_diecu(&declaration, &unit, NULL, NULL))
-        return true;
-    int language = dwarf_srclang(&unit);
+    enum {
+        LANG_C17 = 0x2c // older elfutils lack its name
+    };
+    int language = language_of(die);
     return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
-           language == DW_LANG_C11 || language == DW_LANG_Mips_Assembler;
+           language == DW_LANG_C11 || language == LANG_C17;
 }
 
 char *die_function_name(Dwarf_Die *die)
 {
-    const char *symbol = text_attribute(die, DW_AT_linkage_name);
+    const char *symbol = die_text(die, DW_AT_linkage_name);
     if (!symbol)
-        symbol = text_attribute(die, DW_AT_MIPS_linkage_name);
-    const char *name = dwarf_diename(die);
-    if (symbol && (!name || !strncmp(symbol, "_Z", 2)))
+        symbol = die_text(die, DW_AT_MIPS_linkage_name);
+    const char *name = die_text(die, DW_AT_name);
+    int language = language_of(die);
+    // An assembler describes each alias of a function alike, and the symbols tell the best one.
+    if (language == DW_LANG_Mips_Assembler)
+        return NULL;
+    if (name && language == DW_LANG_Go)
+        return name_readable_as(name, NAMING_GO);
+    // flang gives every main program one symbol.
+    if (symbol && (!name || (name_is_mangled(symbol) && strcmp(symbol, "_QQmain") != 0)))
         return name_readable(symbol);
     if (!name)
         return NULL;
-    return die_is_c(die) || !strncmp(name, "_Z", 2) ? name_readable(name) : qualified_name(die);
+    if (die_is_c(die))
+        return name_readable_as(name, NAMING_C);
+    return starts_with(name, "_Z") ? name_readable(name) : qualified_name(die);
 }
 
 char *die_source_path(Dwarf_Die *unit, const char *file)
 {
-    const char *folder = text_attribute(unit, DW_AT_comp_dir);
+    // A split unit has this from its skeleton.
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute));
     // libdw puts the folder of compilation before some names, even if it is relative.
     bool is_whole =
         file[0] == '/' || !folder || (starts_with(file, folder) && file[strlen(folder)] == '/');

@@ -5,9 +5,9 @@
 #include <stdbool.h>
 
 // The readable name of a function or of an inlined call, with its namespaces or Fortran module.
-// NULL if it has none.
+// NULL if it has none, or is assembly code.
 char *die_function_name(Dwarf_Die *die);
-// Whether it is written in C or assembly, whose names are not qualified.
+// Whether it is written in C, whose names are not qualified.
 bool die_is_c(Dwarf_Die *die);
 
 // The full path of a file that the line table of `unit` names.

@@ -8,6 +8,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "base/cleanup.h"
 #include "base/text.h"
 #include "ledger/layout.h"
 
@@ -56,11 +57,23 @@ struct error *elf_file_open(const char *path, struct elf_file **result)
         return error_from_errno(errno, "the file cannot be opened");
     struct elf_file *file = memory_zeroed(1, sizeof *file);
     file->fd = fd;
+    file->path = text_copy(path);
     elf_version(EV_CURRENT);
     if (!fstat(fd, &file->status) && S_ISREG(file->status.st_mode))
         file->elf = elf_begin(fd, access_method(path), NULL);
     if (access_method(path) == ELF_C_READ_MMAP)
         file->bytes = elf_rawfile(file->elf, NULL);
+    return read_headers(file, result);
+}
+
+struct error *elf_file_open_image(char *image, size_t size, struct elf_file **result)
+{
+    struct elf_file *file = memory_zeroed(1, sizeof *file);
+    file->fd = -1;
+    file->bytes = file->image = image;
+    file->status.st_size = (off_t)size;
+    elf_version(EV_CURRENT);
+    file->elf = elf_memory(file->image, size);
     return read_headers(file, result);
 }
 
@@ -70,13 +83,7 @@ struct error *elf_file_open_vdso(struct elf_file **result)
     if (!header)
         return error_create("the collector has no vDSO to read");
     size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
-    struct elf_file *file = memory_zeroed(1, sizeof *file);
-    file->fd = -1;
-    file->bytes = file->image = memcpy(memory_zeroed(size, 1), header, size);
-    file->status.st_size = (off_t)size;
-    elf_version(EV_CURRENT);
-    file->elf = elf_memory(file->image, size);
-    return read_headers(file, result);
+    return elf_file_open_image(memcpy(memory_zeroed(size, 1), header, size), size, result);
 }
 
 void elf_file_close(struct elf_file *file)
@@ -87,6 +94,10 @@ void elf_file_close(struct elf_file *file)
     if (file->fd >= 0)
         close(file->fd);
     free(file->image);
+    free(file->path);
+    array_for_each (contents, &file->inflated)
+        free(*contents);
+    array_deinit(&file->inflated);
     array_deinit(&file->code_segments);
     free(file);
 }
@@ -197,6 +208,13 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
     while (section && strcmp(elf_file_section_name(file, header), name) != 0)
         section = next_section(file, section, header);
     return section;
+}
+
+Elf_Scn *elf_file_debug_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+    CLEANUP_FREE char *plain = text_format(".debug_%s", name);
+    CLEANUP_FREE char *compressed = text_format(".zdebug_%s", name);
+    return elf_file_section(file, plain, header) ?: elf_file_section(file, compressed, header);
 }
 
 Elf_Scn *elf_file_section_of_type(const struct elf_file *file, uint32_t type, GElf_Shdr *header)

@@ -16,18 +16,22 @@ struct build_id {
 
 struct elf_file {
     Elf *elf;
+    char *path;        // NULL for an image in memory
     int fd;            // -1 for an image in memory
     char *image;       // or NULL
     const char *bytes; // all of the file, if it is in memory or mapped; or NULL
     struct stat status;
     struct build_id build_id;
     ARRAY(GElf_Phdr) code_segments;
+    ARRAY(void *) inflated; // contents that its sections have been given
 };
 
 // In hexadecimal. The caller frees it.
 char *build_id_text(struct build_id id);
 
 struct error *elf_file_open(const char *path, struct elf_file **result);
+// Takes `image`.
+struct error *elf_file_open_image(char *image, size_t size, struct elf_file **result);
 // The kernel gives every process of one architecture the same vDSO, so this reads our own.
 struct error *elf_file_open_vdso(struct elf_file **result);
 void elf_file_close(struct elf_file *file);
@@ -49,6 +53,8 @@ size_t elf_file_read_data(const struct elf_file *file, uint64_t address, void *t
 
 // These fill `header`, and give NULL if there is no such section with contents.
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
+// The section ".debug_NAME", or ".zdebug_NAME" as older tools call a compressed one.
+Elf_Scn *elf_file_debug_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 Elf_Scn *elf_file_section_of_type(const struct elf_file *file, uint32_t type, GElf_Shdr *header);
 Elf_Scn *elf_file_code_section(const struct elf_file *file, uint64_t address, GElf_Shdr *header);
 const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header);

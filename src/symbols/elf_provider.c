@@ -12,28 +12,31 @@ enum {
 static bool has_dwarf(const struct elf_file *file)
 {
     GElf_Shdr header;
-    return file && (elf_file_section(file, ".debug_info", &header) ||
-                    elf_file_section(file, ".zdebug_info", &header));
+    return file && elf_file_debug_section(file, "info", &header);
 }
 
-static const struct elf_file *debug_file(struct module *module)
+static struct elf_file *debug_file(struct module *module)
 {
     if (!module->sought_debug_file && module->file && !has_dwarf(module->file))
-        module->debug_file = debug_file_open(module->file, module->path);
+        module->no_lines =
+            error_wrap(debug_file_open(module->file, module->path, &module->debug_file),
+                       "it has no debug information");
     module->sought_debug_file = true;
     return module->debug_file;
 }
 
-static const struct elf_file *file_with_dwarf(struct module *module)
+static struct elf_file *file_with_dwarf(struct module *module)
 {
-    const struct elf_file *file = debug_file(module) ? module->debug_file : module->file;
+    struct elf_file *file = debug_file(module) ? module->debug_file : module->file;
     return has_dwarf(file) ? file : NULL;
 }
 
 struct debug_info *elf_provider_debug_info(struct module *module)
 {
     if (!module->sought_debug_info && file_with_dwarf(module))
-        module->debug_info = debug_info_create(file_with_dwarf(module));
+        module->no_lines =
+            error_wrap(debug_info_create(file_with_dwarf(module), &module->debug_info),
+                       "its debug information cannot be read");
     module->sought_debug_info = true;
     return module->debug_info;
 }
@@ -74,10 +77,20 @@ uint64_t module_lines_cost_ns(struct module *module)
 const char *module_why_no_lines(struct module *module)
 {
     if (!file_with_dwarf(module))
-        return "it has no debug information (build it with -g, or install its debug package)";
+        return module->no_lines
+                   ? module->no_lines->message
+                   : "it has no debug information (build it with -g, or install its debug package)";
+    if (!module->wants_lines && module->deserves_lines)
+        return "the run was too short for the time that reading its debug information takes";
     if (!module->wants_lines)
         return "it took too little of the run to be worth reading its debug information";
-    return elf_provider_debug_info(module) ? NULL : "its debug information cannot be read";
+    return elf_provider_debug_info(module) ? NULL : module->no_lines->message;
+}
+
+const char *module_gap(const struct module *module)
+{
+    const char *gap = module->functions ? functions_problem(module->functions) : NULL;
+    return gap || !module->debug_info ? gap : debug_info_gap(module->debug_info);
 }
 
 const struct function *elf_provider_function(struct module *module, uint64_t offset)
@@ -99,8 +112,7 @@ static Dwarf_CFI *debug_frame(struct module *module)
 {
     const struct elf_file *file = file_with_dwarf(module);
     GElf_Shdr header;
-    bool present = file && (elf_file_section(file, ".debug_frame", &header) ||
-                            elf_file_section(file, ".zdebug_frame", &header));
+    bool present = file && elf_file_debug_section(file, "frame", &header);
     return present && elf_provider_debug_info(module)
                ? dwarf_getcfi(debug_info_dwarf(module->debug_info))
                : NULL;

@@ -7,18 +7,31 @@
 #include <inttypes.h>
 
 #include "base/cleanup.h"
+#include "symbols/compressed.h"
 #include "symbols/imports.h"
 #include "symbols/names.h"
 #include "symbols/range_index.h"
 #include "symbols/unwind_ranges.h"
 
+struct symbol_table {
+    Elf *elf;
+    Elf_Data *symbols;
+    size_t string_section;
+    uint32_t first_number;
+};
+
 struct functions {
     const struct elf_file *file;
     const char *module_name;
-    Elf *symbol_file;
-    Elf_Data *symbols;
-    size_t string_section;
+    struct elf_file *mini_debug_info;
+    struct error *problem;
+    // Symbols are numbered through both. MiniDebugInfo leaves out those that the file exports.
+    struct symbol_table tables[2];
+    size_t table_count;
+    uint32_t symbol_count;
     bool has_local_symbols;
+    uint64_t go_start; // Go's linker puts all of a file's Go code together
+    uint64_t go_end;
     struct range_index sized;  // values are symbol numbers
     struct range_index labels; // symbols without a size, as assembly code has them
     struct range_index unwound;
@@ -31,33 +44,57 @@ struct functions {
     struct function last_stretch; // from the last address to the next function's start
 };
 
-static bool is_code_label(const struct functions *functions, const GElf_Sym *symbol)
+static const char *name_in(const struct symbol_table *table, const GElf_Sym *symbol)
 {
-    const char *name =
-        elf_strptr(functions->symbol_file, functions->string_section, symbol->st_name);
+    return elf_strptr(table->elf, table->string_section, symbol->st_name) ?: "";
+}
+
+static bool is_code_label(const struct symbol_table *table, const GElf_Sym *symbol)
+{
+    const char *name = name_in(table, symbol);
     GElf_Shdr section;
     // AArch64 marks stretches of code and data with "$x" and "$d".
-    return name && *name && *name != '$' &&
-           gelf_getshdr(elf_getscn(functions->symbol_file, symbol->st_shndx), &section) &&
+    return *name && *name != '$' &&
+           gelf_getshdr(elf_getscn(table->elf, symbol->st_shndx), &section) &&
            (section.sh_flags & SHF_EXECINSTR);
 }
 
-static void index_symbols(struct functions *functions)
+static void note_go_bounds(struct functions *functions, const char *name, uint64_t address)
+{
+    if (!strcmp(name, "runtime.text"))
+        functions->go_start = address;
+    else if (!strcmp(name, "runtime.etext"))
+        functions->go_end = address;
+}
+
+static void index_symbols(struct functions *functions, const struct symbol_table *table)
 {
     GElf_Sym symbol;
-    for (uint32_t i = 0; gelf_getsym(functions->symbols, (int)i, &symbol); i++) {
+    GElf_Shdr header;
+    bool has_go = elf_file_section(functions->file, ".go.buildinfo", &header);
+    for (int i = 0; gelf_getsym(table->symbols, i, &symbol); i++) {
+        uint32_t number = functions->symbol_count++;
         int type = GELF_ST_TYPE(symbol.st_info);
         bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
+        if (has_go)
+            note_go_bounds(functions, name_in(table, &symbol), symbol.st_value);
         if (symbol.st_shndx == SHN_UNDEF || (!is_function && type != STT_NOTYPE))
             continue;
         if (is_function && symbol.st_size)
             range_index_add(&functions->sized, symbol.st_value, symbol.st_value + symbol.st_size,
-                            i);
-        else if (is_code_label(functions, &symbol))
-            range_index_add(&functions->labels, symbol.st_value, symbol.st_value + 1, i);
+                            number);
+        else if (is_code_label(table, &symbol))
+            range_index_add(&functions->labels, symbol.st_value, symbol.st_value + 1, number);
     }
-    range_index_sort(&functions->sized);
-    range_index_sort(&functions->labels);
+}
+
+// Intel Fortran gives each module a symbol "NAME._", and its main program calls the other.
+static bool shows_intel_fortran(const Elf_Data *names)
+{
+    static const char module[] = "._", call[] = "for_set_reentrancy";
+    return names && names->d_buf &&
+           (memmem(names->d_buf, names->d_size, module, sizeof module) ||
+            memmem(names->d_buf, names->d_size, call, sizeof call));
 }
 
 static bool read_symbols(struct functions *functions, const struct elf_file *file, uint32_t type)
@@ -67,11 +104,22 @@ static bool read_symbols(struct functions *functions, const struct elf_file *fil
     // Asking for one name reads them all.
     if (!data || !elf_strptr(file->elf, header.sh_link, 0) || !elf_file_is_intact(file))
         return false;
-    functions->symbol_file = file->elf;
-    functions->symbols = data;
-    functions->string_section = header.sh_link;
-    index_symbols(functions);
+    struct symbol_table *table = &functions->tables[functions->table_count++];
+    *table = (struct symbol_table){file->elf, data, header.sh_link, functions->symbol_count};
+    index_symbols(functions, table);
     return true;
+}
+
+// Few symbols look like Intel's, so the file is searched only for those.
+static enum naming naming_of(const struct functions *functions, const struct function *function)
+{
+    if (function->start >= functions->go_start && function->start < functions->go_end)
+        return NAMING_GO;
+    const struct symbol_table *table = &functions->tables[0];
+    bool is_intel =
+        strstr(function->symbol, "_mp_") &&
+        shows_intel_fortran(elf_getdata(elf_getscn(table->elf, table->string_section), NULL));
+    return is_intel ? NAMING_ANY : NAMING_NOT_INTEL;
 }
 
 struct functions *functions_create(const struct elf_file *file, const struct elf_file *debug_file,
@@ -82,9 +130,19 @@ struct functions *functions_create(const struct elf_file *file, const struct elf
     functions->module_name = module_name;
     functions->has_local_symbols = read_symbols(functions, debug_file, SHT_SYMTAB) ||
                                    read_symbols(functions, file, SHT_SYMTAB);
-    if (!functions->has_local_symbols)
+    if (!functions->has_local_symbols) {
+        functions->problem = mini_debug_info_open(file, &functions->mini_debug_info);
+        read_symbols(functions, functions->mini_debug_info, SHT_SYMTAB);
         read_symbols(functions, file, SHT_DYNSYM);
+    }
+    range_index_sort(&functions->sized);
+    range_index_sort(&functions->labels);
     return functions;
+}
+
+const char *functions_problem(const struct functions *functions)
+{
+    return functions->problem ? functions->problem->message : NULL;
 }
 
 void functions_destroy(struct functions *functions)
@@ -101,6 +159,8 @@ void functions_destroy(struct functions *functions)
     range_index_deinit(&functions->sized);
     range_index_deinit(&functions->labels);
     range_index_deinit(&functions->unwound);
+    elf_file_close(functions->mini_debug_info);
+    error_destroy(functions->problem);
     free(functions);
 }
 
@@ -122,11 +182,13 @@ static const char *best_alias(const struct functions *functions, const struct ra
     size_t lowest = SIZE_MAX;
     for (uint64_t start = range->start; range && range->start == start;
          range = range_index_enclosing(index, range)) {
+        const struct symbol_table *table = &functions->tables[functions->table_count - 1];
+        if (range->value < table->first_number)
+            table--;
         GElf_Sym symbol;
-        gelf_getsym(functions->symbols, (int)range->value, &symbol);
-        const char *name =
-            elf_strptr(functions->symbol_file, functions->string_section, symbol.st_name);
-        if (name && *name && obscurity(name, &symbol) < lowest) {
+        gelf_getsym(table->symbols, (int)(range->value - table->first_number), &symbol);
+        const char *name = name_in(table, &symbol);
+        if (*name && obscurity(name, &symbol) < lowest) {
             lowest = obscurity(name, &symbol);
             best = name;
         }
@@ -202,14 +264,15 @@ static struct function extent_without_size(struct functions *functions, uint64_t
                              .symbol = symbol_at(functions, &functions->labels, range->start)};
 }
 
-static char *name_of(const struct function *function, const char *module_name)
+static char *name_of(const struct functions *functions, const struct function *function)
 {
+    const char *module_name = functions->module_name;
     if (!function->symbol && function->is_stub)
         return text_format("%s@plt", module_name);
     if (!function->symbol)
         return function->end ? text_format("%s+0x%" PRIx64, module_name, function->start)
                              : text_format("[unknown in %s]", module_name);
-    CLEANUP_FREE char *name = name_readable(function->symbol);
+    CLEANUP_FREE char *name = name_readable_as(function->symbol, naming_of(functions, function));
     return function->is_stub ? text_format("%s@plt", name) : TAKE(name);
 }
 
@@ -222,9 +285,12 @@ static const struct function *search(struct functions *functions, uint64_t addre
     uint64_t *number = map_insert(&functions->known_by_start, extent.start, &added);
     if (added) {
         *number = extent.number = (uint32_t)functions->known.count;
-        if (sized)
+        if (sized) {
+            const struct range *other = range_index_enclosing(&functions->sized, sized);
+            extent.has_aliases = other && other->start == sized->start;
             extent.symbol = best_alias(functions, &functions->sized, sized);
-        extent.name = name_of(&extent, functions->module_name);
+        }
+        extent.name = name_of(functions, &extent);
         struct function *function = memory_zeroed(1, sizeof *function);
         *function = extent;
         *array_push(&functions->known) = function;

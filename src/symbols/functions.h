@@ -9,7 +9,8 @@ struct function {
     char *name;         // readable
     const char *symbol; // as the linker knows it, or NULL; for a stub, that of its target
     bool is_stub;
-    uint32_t number; // from 0, in the order of first use
+    bool has_aliases; // other symbols start there too
+    uint32_t number;  // from 0, in the order of first use
 };
 
 // gcc moves a function's rare code far away, under a symbol such as "solve.cold".
@@ -25,6 +26,9 @@ struct functions;
 struct functions *functions_create(const struct elf_file *file, const struct elf_file *debug_file,
                                    const char *module_name);
 void functions_destroy(struct functions *functions);
+
+// Why symbols that the file holds could not be read, or NULL.
+const char *functions_problem(const struct functions *functions);
 
 // Never NULL. Code between two symbols is never given to either.
 const struct function *functions_find(struct functions *functions, uint64_t address);

@@ -44,6 +44,7 @@ void module_destroy(struct module *module)
     elf_file_close(module->debug_file);
     elf_file_close(module->file);
     error_destroy(module->problem);
+    error_destroy(module->no_lines);
     free(module->anywhere.name);
     free(module->compiler);
     free(module->build_id);
@@ -77,6 +78,12 @@ const char *module_problem(const struct module *module)
 void module_want_lines(struct module *module)
 {
     module->wants_lines = true;
+}
+
+void module_want_lines_within(struct module *module, uint64_t affordable_ns)
+{
+    module->deserves_lines = true;
+    module->wants_lines |= module_lines_cost_ns(module) <= affordable_ns;
 }
 
 const struct function *module_function(struct module *module, uint64_t offset)

@@ -41,10 +41,15 @@ const char *module_compiler(struct module *module);
 // Reading debug information can take far longer than a short run, so a library's places have files,
 // lines and inlined frames only after this call. Make it before the module's first module_place.
 void module_want_lines(struct module *module);
+// The same if it costs no more than that, for a module that took a notable share of the run.
+void module_want_lines_within(struct module *module, uint64_t affordable_ns);
 // Roughly what that call would cost.
 uint64_t module_lines_cost_ns(struct module *module);
 // Why its places have no lines, or NULL.
 const char *module_why_no_lines(struct module *module);
+// What its places so far lack because a part of its symbols or debug information could not be
+// read, or NULL.
+const char *module_gap(const struct module *module);
 
 // For a caller's frame, pass the offset of its return address minus one.
 const struct code_place *module_place(struct module *module, uint64_t offset);

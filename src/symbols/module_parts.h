@@ -17,6 +17,7 @@ struct module {
     struct error *problem;                  // or NULL
     struct function anywhere;               // all of its code, if there is no file
     bool wants_lines;
+    bool deserves_lines; // by its share of the run
     struct wait_rules *wait_rules;
 
     bool sought_debug_file;
@@ -25,6 +26,7 @@ struct module {
     bool sought_compiler;
     struct elf_file *debug_file;
     struct debug_info *debug_info;
+    struct error *no_lines; // why one of those two could not be had, or NULL
     Dwarf_CFI *cfi;
     char *compiler;
     struct functions *functions;

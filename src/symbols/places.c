@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "base/text.h"
+
 void places_deinit(struct places *places)
 {
     array_for_each (known, &places->known)
@@ -10,11 +12,25 @@ void places_deinit(struct places *places)
     map_deinit(&places->number_by_hash);
 }
 
+// Several symbols at one address are aliases of one function, or functions with the same code that
+// the linker has folded. The lines are those of the scope, so the name must be its own too, unless
+// the symbol is just its public form: malloc for __libc_malloc.
+static bool symbol_is_better(const struct function *function, const struct source_scope *scope)
+{
+    if (!scope->is_c || !function->symbol)
+        return false;
+    if (function->has_aliases)
+        return scope->name[0] == '_' && strstr(scope->name, function->name);
+    // The symbol was decoded with no knowledge of its language.
+    return !starts_with(function->symbol, scope->name) ||
+           !strchr(".@", function->symbol[strlen(scope->name)]);
+}
+
 static const char *frame_name(const struct function *function, const struct source_scope *scope)
 {
     if (scope->caller)
         return scope->name ? scope->name : "[inlined]";
-    return !scope->name || (scope->is_c && function->symbol) ? function->name : scope->name;
+    return !scope->name || symbol_is_better(function, scope) ? function->name : scope->name;
 }
 
 // Intrinsics are marked artificial, except after link-time optimisation.
@@ -42,7 +58,7 @@ static struct code_place *place_create(const struct function *function, struct s
                 .line = at.line,
             };
         at.file = scope->call_file;
-        at.line = scope->call_line;
+        at.line = at.file ? scope->call_line : 0;
     }
     return place;
 }

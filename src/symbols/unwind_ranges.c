@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "base/map.h"
+#include "symbols/byte_cursor.h"
 
 // libdw splits .eh_frame into entries, but leaves their addresses encoded.
 
@@ -13,13 +14,8 @@ enum {
     BASE_MASK = 0x70
 };
 
-struct cursor {
-    const uint8_t *at;
-    const uint8_t *end;
-};
-
 // False for the variable-length formats, which no toolchain uses for addresses.
-static bool read_number(struct cursor *cursor, uint8_t encoding, uint64_t *number)
+static bool read_number(struct byte_cursor *cursor, uint8_t encoding, uint64_t *number)
 {
     size_t size = 0;
     switch (encoding & FORMAT_MASK & ~DW_EH_PE_signed) {
@@ -36,24 +32,20 @@ static bool read_number(struct cursor *cursor, uint8_t encoding, uint64_t *numbe
     default:
         return false;
     }
-    if (cursor->end - cursor->at < (ptrdiff_t)size)
-        return false;
-    *number = 0;
-    memcpy(number, cursor->at, size);
-    cursor->at += size;
+    *number = cursor_fixed(cursor, size);
     if (encoding & DW_EH_PE_signed) {
         uint64_t sign = UINT64_C(1) << (8 * size - 1);
         *number = (*number ^ sign) - sign;
     }
-    return true;
+    return !cursor->overran;
 }
 
 static uint8_t address_encoding(const Dwarf_CIE *cie)
 {
     if (cie->augmentation[0] != 'z' || !cie->augmentation_data)
         return DW_EH_PE_absptr;
-    struct cursor cursor = {cie->augmentation_data,
-                            cie->augmentation_data + cie->augmentation_data_size};
+    struct byte_cursor cursor = {.at = cie->augmentation_data,
+                                 .end = cie->augmentation_data + cie->augmentation_data_size};
     for (const char *letter = cie->augmentation + 1; *letter && cursor.at < cursor.end; letter++) {
         if (!strchr("RPL", *letter))
             continue;
@@ -70,7 +62,7 @@ static uint8_t address_encoding(const Dwarf_CIE *cie)
 static void add_entry(struct range_index *index, const Dwarf_FDE *entry, uint8_t encoding,
                       uint64_t entry_address)
 {
-    struct cursor cursor = {entry->start, entry->end};
+    struct byte_cursor cursor = {.at = entry->start, .end = entry->end};
     uint64_t start = 0, size = 0;
     if (!read_number(&cursor, encoding, &start) || !read_number(&cursor, encoding, &size))
         return;

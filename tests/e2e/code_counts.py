@@ -37,3 +37,36 @@ def tool(*command, **options):
     result = run(*command, **options)
     assert result.returncode == 0, result.stderr
     return result.stdout
+
+
+LINE = tagged_lines("kernels.c")
+ELEMENTS = 50 * 1000
+FLOPS_BY_LINE = {
+    LINE["cube"]: 2 * ELEMENTS,
+    LINE["shift"]: ELEMENTS,
+    LINE["divide"]: ELEMENTS,
+    LINE["packed"]: 10 * ELEMENTS,
+    LINE["outer"]: 10 * 50,
+}
+FLOPS_BY_FUNCTION = {
+    "cube": 2 * ELEMENTS, "shifted_cube": ELEMENTS, "divide": ELEMENTS,
+    "nested": 10 * ELEMENTS + 500,
+}
+FLOPS_BY_SYMBOL = {"exported": 3 * ELEMENTS, "divide": ELEMENTS, "nested": 10 * ELEMENTS + 500}
+KERNELS = SOURCES / "kernels.c"
+
+
+def compile_kernels(*flags, compiler="gcc", output="kernels"):
+    tool(compiler, "-O2", KERNELS, "-o", output, *flags)
+
+
+def link_library(*flags):
+    compile_kernels("-shared", "-fPIC", "-DLIBRARY", *flags, output="libk.so")
+    tool("gcc", SOURCES / "library_user.c", "-o", "user", "-L.", "-lk", "-Wl,-rpath,$ORIGIN")
+
+
+def assert_kernels_have_lines(module="/kernels"):
+    assert by("function", module) == FLOPS_BY_FUNCTION
+    assert by("line", module) == FLOPS_BY_LINE
+    assert set(by("file", module)) == {str(KERNELS)}
+    assert reason(module) is None

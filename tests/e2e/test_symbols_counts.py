@@ -4,38 +4,14 @@ import platform
 import shutil
 
 import pytest
-from code_counts import SOURCES, by, count, reason, tagged_lines, tool
+from code_counts import (
+    ELEMENTS, FLOPS_BY_FUNCTION, FLOPS_BY_LINE, FLOPS_BY_SYMBOL, KERNELS, LINE, SOURCES,
+    assert_kernels_have_lines, by, compile_kernels, count, link_library, reason, tagged_lines, tool,
+)
 from harness import build, fathom
 from running import query
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="exact counts need x86-64")
-
-LINE = tagged_lines("kernels.c")
-ELEMENTS = 50 * 1000
-FLOPS_BY_LINE = {
-    LINE["cube"]: 2 * ELEMENTS,
-    LINE["shift"]: ELEMENTS,
-    LINE["divide"]: ELEMENTS,
-    LINE["packed"]: 10 * ELEMENTS,
-    LINE["outer"]: 10 * 50,
-}
-FLOPS_BY_FUNCTION = {
-    "cube": 2 * ELEMENTS, "shifted_cube": ELEMENTS, "divide": ELEMENTS,
-    "nested": 10 * ELEMENTS + 500,
-}
-FLOPS_BY_SYMBOL = {"exported": 3 * ELEMENTS, "divide": ELEMENTS, "nested": 10 * ELEMENTS + 500}
-KERNELS = SOURCES / "kernels.c"
-
-
-def compile_kernels(*flags, compiler="gcc", output="kernels"):
-    tool(compiler, "-O2", KERNELS, "-o", output, *flags)
-
-
-def assert_kernels_have_lines(module="/kernels"):
-    assert by("function", module) == FLOPS_BY_FUNCTION
-    assert by("line", module) == FLOPS_BY_LINE
-    assert set(by("file", module)) == {str(KERNELS)}
-    assert reason(module) is None
 
 
 @pytest.mark.parametrize("flags", [
@@ -113,7 +89,7 @@ def test_separate_debug_file(way, tmp_path, monkeypatch):
     compile_kernels("-g", "-O0", output=debug_file)
     count("./kernels")
     assert all(name.startswith("kernels+0x") for name in by("function", "/kernels"))
-    assert "no debug information" in reason("/kernels")
+    assert f"no debug information: {debug_file} belongs to another build" in reason("/kernels")
 
 
 def test_symbols_alone_give_functions_with_clones_under_their_own_names():
@@ -122,11 +98,6 @@ def test_symbols_alone_give_functions_with_clones_under_their_own_names():
     count("./kernels")
     assert by("function", "/kernels") == FLOPS_BY_SYMBOL
     assert set(by("line", "/kernels")) == {None}
-
-
-def link_library(*flags):
-    compile_kernels("-shared", "-fPIC", "-DLIBRARY", *flags, output="libk.so")
-    tool("gcc", SOURCES / "library_user.c", "-o", "user", "-L.", "-lk", "-Wl,-rpath,$ORIGIN")
 
 
 def test_a_library_has_lines():
@@ -242,8 +213,14 @@ def test_the_profile_keeps_the_source_unless_it_changed_after_the_build(tmp_path
 def test_a_short_run_leaves_the_lines_of_libc_unread_and_says_so():
     count("true")
     assert set(by("line", "libc.so.6", "instructions")) == {None}
-    assert "too little of the run" in reason("libc.so.6")
+    assert "the run was too short" in reason("/ld-linux*")
     assert "_dl_relocate_object" in by("function", "/ld-linux*", "instructions")
+
+
+@pytest.mark.parametrize("mode", ["exact", "off"])
+def test_a_library_that_had_most_of_the_run_is_not_said_to_have_had_little(mode):
+    count(build("symbols/formatting.c"), flags=[f"--counters={mode}"])
+    assert "too little" not in (reason("libc.so.6") or "")
 
 
 @pytest.mark.parametrize("flag, expected", [("-g", "-O2 -fno-plt"), ("-g0", "GCC: (")])

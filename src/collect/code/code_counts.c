@@ -163,24 +163,23 @@ static struct weight weigh_all(const struct code_counts *counts)
 }
 
 // Lines may cost about a nanosecond for each instruction that the module ran.
-static bool is_worth_lines(const struct module_counts *executed, struct weight total)
+static void want_lines(const struct module_counts *executed, struct weight total)
 {
     struct weight own = {0};
     weigh(executed, &own);
     bool is_hot = own.instructions >= total.instructions / SHARE_WORTH_LINES ||
                   (own.flops && own.flops >= total.flops / SHARE_WORTH_LINES);
-    if (!is_hot && !own.flops)
-        return false;
-    return module_lines_cost_ns(executed->module) <=
-           NEGLIGIBLE_COST_NS + (is_hot ? own.instructions : 0);
+    if (is_hot)
+        module_want_lines_within(executed->module, NEGLIGIBLE_COST_NS + own.instructions);
+    else if (own.flops && module_lines_cost_ns(executed->module) <= NEGLIGIBLE_COST_NS)
+        module_want_lines(executed->module);
 }
 
 void code_counts_want_lines(const struct code_counts *counts)
 {
     struct weight total = weigh_all(counts);
     array_for_each (executed, &counts->modules)
-        if (is_worth_lines(*executed, total))
-            module_want_lines((*executed)->module);
+        want_lines(*executed, total);
     data_rows_want_lines(&counts->data, &counts->simulated);
 }
 

@@ -112,7 +112,7 @@ static void write_module(struct profile_writer *writer, struct module *module,
                          const struct source_choice *choice, struct map *done)
 {
     const char *problem = module_problem(module);
-    const char *reason = problem ? problem : module_why_no_lines(module);
+    const char *reason = problem ?: module_gap(module) ?: module_why_no_lines(module);
     if (reason)
         profile_add_setting(writer, 0, section, module->path, reason);
     if (problem && module->path[0] != '[') {

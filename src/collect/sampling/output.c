@@ -14,6 +14,8 @@ enum {
     LINES_SHARE_DIVISOR = 100,
     // and a system library's only if that takes much less than was spent in it.
     LINES_COST_FACTOR = 50,
+    // Where it had most of the time, there is little else to show.
+    MAIN_LINES_COST_FACTOR = 10,
 };
 
 // Finds, by a pid or tid, the items of one of the sampler's lists. Numbers are indexes plus one.
@@ -72,18 +74,24 @@ static void want_lines(const struct sampler *sampler)
 {
     module_time_list modules = {0};
     struct map indexes = {0};
-    uint64_t longest_ns = 0;
+    uint64_t longest_ns = 0, cpu_ns = 0;
     array_for_each (timeline, &sampler->timelines) {
         array_for_each (time, &(*timeline)->times)
             add_module_times(sampler, time, &modules, &indexes);
     }
-    array_for_each (sum, &modules)
-        longest_ns = MAX_OF(longest_ns, sum->total_ns);
     array_for_each (sum, &modules) {
-        if (sum->module && sum->total_ns >= longest_ns / LINES_SHARE_DIVISOR &&
-            (!is_system_library(sum->module) ||
-             sum->self_ns / LINES_COST_FACTOR > module_lines_cost_ns(sum->module)))
+        longest_ns = MAX_OF(longest_ns, sum->total_ns);
+        cpu_ns += sum->self_ns;
+    }
+    array_for_each (sum, &modules) {
+        if (!sum->module || sum->total_ns < longest_ns / LINES_SHARE_DIVISOR)
+            continue;
+        uint64_t factor = 2 * sum->self_ns > cpu_ns ? MAIN_LINES_COST_FACTOR : LINES_COST_FACTOR;
+        if (!is_system_library(sum->module))
             module_want_lines(sum->module);
+        else if (sum->self_ns > cpu_ns / LINES_SHARE_DIVISOR ||
+                 sum->self_ns / factor > module_lines_cost_ns(sum->module))
+            module_want_lines_within(sum->module, sum->self_ns / factor);
     }
     array_deinit(&modules);
     map_deinit(&indexes);
