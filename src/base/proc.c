@@ -2,16 +2,35 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 
 #include "base/cleanup.h"
+
+static __thread int failure;
+
+static void note_errno(void)
+{
+    if (errno == EMFILE || errno == ENFILE || errno == ENOMEM)
+        failure = errno;
+}
+
+int proc_take_failure(void)
+{
+    int taken = failure;
+    failure = 0;
+    return taken;
+}
 
 bool proc_list(pid_t pid, pid_list *ids)
 {
     CLEANUP_FREE char *path = pid ? text_format("/proc/%d/task", pid) : text_copy("/proc");
     DIR *folder = opendir(path);
-    if (!folder)
+    if (!folder) {
+        note_errno();
+        failure = pid ? failure : errno;
         return false;
+    }
     for (const struct dirent *entry; (entry = readdir(folder));)
         if (isdigit((unsigned char)entry->d_name[0]))
             *array_push(ids) = (pid_t)strtol(entry->d_name, NULL, 10);
@@ -26,7 +45,10 @@ int proc_open(pid_t pid, pid_t tid, const char *name)
         snprintf(path, sizeof path, "/proc/%d/task/%d/%s", pid, tid, name);
     else
         snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-    return open(path, O_RDONLY | O_CLOEXEC);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        note_errno();
+    return fd;
 }
 
 FILE *proc_open_stream(pid_t pid, const char *name)
@@ -62,6 +84,24 @@ bool proc_read_stat(pid_t pid, pid_t tid, struct proc_stat *stat)
     for (int i = STAT_PARENT; i <= STAT_PROCESSOR; i++)
         stat->fields[i] = strtoull(at, &at, 10);
     return true;
+}
+
+// A thread gives up its memory a little before it becomes a zombie.
+static bool has_memory(pid_t pid, pid_t tid)
+{
+    struct proc_stat stat;
+    return proc_read_stat(pid, tid, &stat) && stat.fields[STAT_MAPPED_BYTES];
+}
+
+pid_t proc_live_thread(pid_t pid)
+{
+    CLEANUP(pid_list_deinit) pid_list tids = {0};
+    if (has_memory(pid, pid) || !proc_list(pid, &tids))
+        return pid;
+    array_for_each (tid, &tids)
+        if (has_memory(pid, *tid))
+            return *tid;
+    return pid;
 }
 
 uint64_t proc_ticks_ns(uint64_t ticks)

@@ -20,6 +20,15 @@ static inline void pid_list_deinit(pid_list *ids)
 // gone.
 bool proc_list(pid_t pid, pid_list *ids);
 
+// Once the main thread has ended, /proc/PID shows nothing of the process's memory: no maps, exe,
+// root, cmdline, environ or VmHWM, and `io` is root's alone. /proc/TID shows them all. This gives
+// the id to use there: `pid`, unless it has ended and another thread has not.
+pid_t proc_live_thread(pid_t pid);
+
+// Why a file or folder of /proc could not be opened since the last call, if that was no matter of
+// the task: as for want of descriptors. Otherwise 0. The task will have looked as if it were gone.
+int proc_take_failure(void);
+
 // A file of a thread, or with a `tid` of 0 of the whole process. -1 or NULL with errno set.
 int proc_open(pid_t pid, pid_t tid, const char *name);
 FILE *proc_open_stream(pid_t pid, const char *name);

@@ -49,7 +49,7 @@ static inline bool request_address(struct sockaddr_un *address, const char *fold
     raw_text_add(&path, "/" REQUEST_SOCKET);
     bool is_long = path.truncated;
     path = RAW_TEXT(address->sun_path);
-    raw_text_add(&path, is_long ? "/proc/self/fd/" : folder);
+    raw_text_add(&path, is_long ? "/proc/thread-self/fd/" : folder);
     if (is_long)
         raw_text_add_number(&path, (uint64_t)folder_fd);
     raw_text_add(&path, "/");

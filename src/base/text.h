@@ -19,6 +19,14 @@ static inline const char *path_file_name(const char *path)
     return name;
 }
 
+// Whether /proc marks the path as that of a file which is gone, or never had a name.
+static inline bool path_is_deleted(const char *path)
+{
+    static const char mark[] = " (deleted)";
+    size_t length = strlen(path);
+    return length >= strlen(mark) && strcmp(path + length - strlen(mark), mark) == 0;
+}
+
 // Cuts the characters of `unwanted` off both ends, in place.
 static inline char *text_trim(char *text, const char *unwanted)
 {

@@ -28,14 +28,15 @@ struct error *linked_prepare(struct linked *linked, const struct launch_options 
 
 static void describe_program(struct job *job)
 {
-    CLEANUP_FCLOSE FILE *command = proc_open_stream(job->pid, "cmdline");
+    pid_t tid = proc_live_thread(job->pid);
+    CLEANUP_FCLOSE FILE *command = proc_open_stream(tid, "cmdline");
     CLEANUP_FREE char *word = NULL;
     for (size_t capacity = 0; command && getdelim(&word, &capacity, '\0', command) > 0;)
         *array_push(&job->command) = text_copy(word);
     if (!job->command.count)
         *array_push(&job->command) = text_copy("program");
     secrets_hide_in_command(job->command.items, job->command.count);
-    CLEANUP_FREE char *link = text_format("/proc/%d/exe", job->pid);
+    CLEANUP_FREE char *link = text_format("/proc/%d/exe", tid);
     job->program = realpath(link, NULL) ?: text_copy(job->command.items[0]);
 }
 
@@ -46,7 +47,9 @@ static void attach_counters(struct counter_session *counters, pid_t pid)
     CLEANUP(pid_list_deinit) pid_list tids = {0};
     if (!proc_list(pid, &tids) || !tids.count)
         *array_push(&tids) = pid;
-    counter_session_attach_running(counters, pid, tids.items, tids.count);
+    // A main thread that has ended is still listed first, but takes no counters.
+    size_t ended = tids.count > 1 && proc_live_thread(pid) != pid;
+    counter_session_attach_running(counters, pid, tids.items + ended, tids.count - ended);
 }
 
 static struct error *choose_output(struct linked *linked, const struct launch_options *options)

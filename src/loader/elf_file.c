@@ -5,6 +5,7 @@
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
+#include "base/text.h"
 
 enum {
     PAGE = 4096, // only the translator maps files itself, and x86-64 has this one size
@@ -165,4 +166,11 @@ uint64_t elf_file_dynamic(const struct elf_file *file, int64_t tag)
     while (entry->d_tag != DT_NULL && entry->d_tag != tag)
         entry++;
     return entry->d_tag == tag ? entry->d_un.d_val : 0;
+}
+
+bool elf_starts_file(int fd)
+{
+    char magic[SELFMAG + 1] = "";
+    raw_syscall(SYS_pread64, fd, magic, SELFMAG, 0);
+    return starts_with(magic, ELFMAG);
 }

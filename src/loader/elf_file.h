@@ -30,6 +30,8 @@ bool elf_file_interpreter(const struct elf_file *file, char path[PATH_MAX]);
 // All zeros if `fd` is negative or no ELF file.
 struct elf_notes elf_read_notes(int fd);
 bool elf_has_section(int fd, const char *name);
+// Whether the file starts as an ELF file does.
+bool elf_starts_file(int fd);
 
 // A file that can go anywhere is put below `end_hint`, or where the kernel likes if that is 0.
 bool elf_file_map(struct elf_file *file, uint64_t end_hint);

@@ -72,7 +72,8 @@ static const char *path_of(const struct dl_phdr_info *object)
         return "[vdso]";
     if (object->dlpi_name[0])
         return realpath(object->dlpi_name, path) ? path : object->dlpi_name;
-    long length = raw_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path - 1);
+    long length =
+        raw_syscall(SYS_readlinkat, AT_FDCWD, "/proc/thread-self/exe", path, sizeof path - 1);
     if (length < 0)
         return known.keeper->program;
     path[length] = '\0';

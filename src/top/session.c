@@ -150,7 +150,8 @@ struct error *session_run(struct session *session, struct watch *watch)
         if (!(session->steps_on_input ? wait_for_line(&caught)
                                       : wait_until(session, due_ns, &caught)))
             break;
-        const struct interval *interval = watch_advance(watch);
+        TRY(watch_advance(watch));
+        const struct interval *interval = watch_interval(watch);
         if (interval->is_last) {
             session->saw_end = true;
             break;

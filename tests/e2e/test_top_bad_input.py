@@ -215,6 +215,19 @@ def limited(kind, limit):
     return dict(preexec_fn=lambda: resource.setrlimit(kind, (limit, limit)))
 
 
+@pytest.mark.parametrize("output", [[], ["-o", "top.fathom"]])
+def test_with_hardly_any_descriptors_it_shows_the_task_or_fails_and_says_why(output):
+    with worker() as job:
+        for limit in range(4, 10):
+            result = fathom("top", "--plain", "-p", job.pid, "-d", 0.01, *output, 1,
+                            **limited(resource.RLIMIT_NOFILE, limit))
+            if result.returncode == 0:
+                assert str(job.pid) in result.stdout.split(), limit
+            else:
+                assert "Too many open files" in result.stderr, limit
+        assert result.returncode == 0
+
+
 @needs_translator
 def test_with_few_descriptors_the_busiest_job_keeps_its_ledger():
     with contextlib.ExitStack() as stack:

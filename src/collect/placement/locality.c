@@ -1,6 +1,7 @@
 #include "collect/placement/locality.h"
 
 #include "base/cleanup.h"
+#include "base/proc.h"
 
 #define PAGE_SIZE_KEY " kernelpagesize_kB="
 
@@ -46,8 +47,7 @@ static void add_mapping(const char *line, uint64_t *bytes, size_t limit)
 
 void locality_look(struct locality *locality, const struct topology *topology, pid_t pid)
 {
-    CLEANUP_FREE char *path = text_format("/proc/%d/numa_maps", pid);
-    CLEANUP_FCLOSE FILE *file = fopen(path, "re");
+    CLEANUP_FCLOSE FILE *file = proc_open_stream(proc_live_thread(pid), "numa_maps");
     CLEANUP_FREE uint64_t *bytes = memory_zeroed(node_limit(topology), sizeof *bytes);
     CLEANUP_FREE char *line = NULL;
     for (size_t capacity = 0; file && getline(&line, &capacity, file) > 0;)

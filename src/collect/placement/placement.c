@@ -147,11 +147,12 @@ static bool is_foreign(const struct job *job, const struct ledger_identity *iden
 static void look_at_process(struct placed_process *process)
 {
     char text[TEXT_SIZE];
-    int64_t peak_kb = proc_read_file(process->pid, process->pid, "status", text, sizeof text)
+    pid_t tid = proc_live_thread(process->pid);
+    int64_t peak_kb = proc_read_file(process->pid, tid, "status", text, sizeof text)
                           ? number_after(text, "VmHWM")
                           : -1;
     process->peak_bytes = MAX_OF(process->peak_bytes, 1024 * (uint64_t)MAX_OF(peak_kb, 0));
-    ledger_io_read(&process->io, process->pid);
+    ledger_io_read(&process->io, tid);
 }
 
 // A thread that neither counts nor samples itself gives no sign of running. One that does may run a

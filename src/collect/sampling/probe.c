@@ -142,7 +142,7 @@ static void open_files(struct probe *probe)
         remark_on_totals(probe, "fathom has too few descriptors", "raise `ulimit -Hn`");
     probe->syscall_fd = proc_open(probe->pid, tid, "syscall");
     if (live->memory_fd < 0)
-        live->memory_fd = proc_open(probe->pid, tid, "mem");
+        live->memory_fd = proc_open(proc_live_thread(probe->pid), 0, "mem");
     if (live->memory_fd < 0 && (errno == EACCES || errno == EPERM) && still_exists(probe))
         remark_on_totals(probe, "the kernel does not let fathom read its stacks", NULL);
 }

@@ -3,6 +3,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/raw_syscall.h"
+#include "symbols/process_maps.h"
 
 // The line is "running", or ends in the stack pointer and the program counter.
 bool proc_read_blocked_frame(int fd, struct frame *frame)
@@ -20,20 +21,18 @@ bool proc_read_blocked_frame(int fd, struct frame *frame)
 bool proc_visit_code(pid_t pid, ino_t inode, code_visitor *visit, void *context)
 {
     static char generated[] = "[generated]";
-    CLEANUP_FCLOSE FILE *maps = proc_open_stream(pid, "maps");
-    CLEANUP_FREE char *line = NULL;
-    bool found = false;
     uint64_t now = clock_monotonic_ns();
-    for (size_t size = 0; maps && getline(&line, &size, maps) > 0;) {
-        struct maps_line mapping = proc_parse_maps_line(line);
-        bool is_named = mapping.path[0] == '/' || strcmp(mapping.path, "[vdso]") == 0;
-        found |= mapping.inode == inode;
-        if (mapping.executable)
+    CLEANUP(process_maps_deinit) process_maps maps = process_maps_read(pid);
+    bool found = false;
+    array_for_each (mapping, &maps) {
+        bool is_named = mapping->path[0] == '/' || strcmp(mapping->path, "[vdso]") == 0;
+        found |= mapping->inode == inode;
+        if (mapping->executable)
             visit(context, &(struct reader_module){
-                               .start = mapping.start,
-                               .end = mapping.end,
-                               .file_offset = mapping.file_offset,
-                               .path = is_named ? mapping.path : generated,
+                               .start = mapping->start,
+                               .end = mapping->end,
+                               .file_offset = mapping->file_offset,
+                               .path = is_named ? mapping->path : generated,
                                .mapped_ns = now,
                            });
     }

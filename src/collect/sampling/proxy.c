@@ -35,6 +35,7 @@ struct proxy {
     uint64_t forked_ns; // tells the process from a later one with its pid
     ino_t program;      // 0 if it is hidden from us
     uint64_t updated_ns;
+    bool main_has_ended; // before the others, and so it stays among them in /proc
     ARRAY(struct proxy_thread) threads;
 };
 
@@ -63,7 +64,7 @@ const char *proxies_cause(const struct proxies *proxies, int32_t pid)
 
 static ino_t program_of(int32_t pid, char path[PATH_MAX])
 {
-    CLEANUP_FREE char *link = text_format("/proc/%d/exe", pid);
+    CLEANUP_FREE char *link = text_format("/proc/%d/exe", proc_live_thread(pid));
     struct stat status;
     path[MAX_OF(readlink(link, path, PATH_MAX - 1), 0)] = '\0';
     return stat(link, &status) == 0 ? status.st_ino : 0;
@@ -145,7 +146,7 @@ static void update_thread(struct proxy *proxy, int32_t tid)
     struct proxy_thread *thread = find_or_add_thread(proxy, tid, schedule.cpu_ns);
     if (!thread)
         return;
-    thread->seen = true;
+    thread->seen = tid != pid || !proxy->main_has_ended;
     struct ledger_thread *record = thread->record;
     record->cpu_ns = MAX_OF(record->cpu_ns, excess_ns(schedule.cpu_ns, thread->cpu_at_start_ns));
     if (proc_read_file(pid, tid, "comm", name, sizeof name)) {
@@ -159,9 +160,14 @@ static void update_threads(struct proxies *proxies, struct proxy *proxy)
     CLEANUP(pid_list_deinit) pid_list tids = {0};
     uint64_t now = clock_monotonic_ns();
     size_t known = proxy->threads.count;
-    if (!proc_list(proxy->ledger.header->identity.pid, &tids))
+    int32_t pid = proxy->ledger.header->identity.pid;
+    if (!proc_list(pid, &tids))
         return;
+    bool main_had_ended = proxy->main_has_ended;
+    proxy->main_has_ended = tids.count > 1 && proc_live_thread(pid) != pid;
     array_for_each (tid, &tids) {
+        if (*tid == pid && main_had_ended && proxy->main_has_ended)
+            continue;
         update_thread(proxy, *tid);
         add_children(proxies, proxy, *tid);
     }

@@ -10,6 +10,7 @@
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
+#include "exact/code/copied_code.h"
 #include "exact/code/superblocks.h"
 #include "exact/kernel/proc_files.h"
 #include "exact/native.h"
@@ -142,13 +143,6 @@ void mappings_protect(struct range range, int protection)
         join_with_next(i);
 }
 
-static bool is_elf(int fd)
-{
-    char magic[SELFMAG + 1] = "";
-    raw_syscall(SYS_pread64, fd, magic, SELFMAG, 0);
-    return starts_with(magic, ELFMAG);
-}
-
 void mappings_add(struct range range, int protection, bool shared, int fd, uint64_t file_offset,
                   const char *path)
 {
@@ -164,10 +158,12 @@ void mappings_add(struct range range, int protection, bool shared, int fd, uint6
         .path = path,
         .build_id = notes.build_id,
         .build_id_size = notes.build_id_size,
-        .is_generated = fd >= 0 ? !is_elf(fd) : !strcmp(path, GENERATED_CODE),
+        .is_generated = fd >= 0 ? !elf_starts_file(fd) : !strcmp(path, GENERATED_CODE),
     };
     if (fd >= 0 && !code.is_generated && !code.build_id_size)
         code.file_stamp = ledger_file_stamp(fd, "");
+    bool may_be_copy =
+        (code.is_generated || path_is_deleted(path)) && copied_code_may_lie_in(&history, range);
     const struct ledger_module *module;
     struct ledger_mapping *entry = ledger_add_mapping(&process.ledger, &history, &code, &module);
     if (!entry)
@@ -183,6 +179,7 @@ void mappings_add(struct range range, int protection, bool shared, int fd, uint6
         .entry = entry,
         .shift = code.is_generated ? 0 : module->start - range.start,
         .is_generated = code.is_generated,
+        .may_be_copy = may_be_copy,
         .is_own = notes.is_own,
         .protection = (uint8_t)protection,
         .shared = shared || may_be_written,
@@ -219,6 +216,23 @@ static bool discover(uint64_t address)
     return true;
 }
 
+// A copy is filled only after it has been mapped, so it is looked at when code first runs in it.
+static void recognize_copy(uint64_t address)
+{
+    struct mapping *copy = &mappings[first_ending_after(address)];
+    const struct ledger_module *module;
+    int fd = copied_code_open(&history, address, &module);
+    if (fd < 0) {
+        copy->may_be_copy = !copied_code_may_lie_in(&history, (struct range){address, address + 1});
+        return;
+    }
+    struct range range = {MAX_OF(copy->range.start, module->start),
+                          MIN_OF(copy->range.end, module->end)};
+    mappings_add(range, copy->protection, copy->shared, fd,
+                 module->file_offset + range.start - module->start, module->path);
+    raw_syscall(SYS_close, fd);
+}
+
 static const struct mapping *known_executable(uint64_t address)
 {
     size_t index = first_ending_after(address);
@@ -234,6 +248,10 @@ const struct mapping *mappings_find(uint64_t address)
         mapping = known_executable(address);
     if (mapping && !(mapping->protection & (PROT_READ | PROT_WRITE)))
         native_give_up(LEDGER_NOTE_HIDDEN_CODE);
+    if (mapping && mapping->may_be_copy) {
+        recognize_copy(address);
+        mapping = known_executable(address);
+    }
     return mapping;
 }
 

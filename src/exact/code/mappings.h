@@ -12,6 +12,7 @@ struct mapping {
     uint8_t protection;
     bool shared;       // its bytes can change through another mapping or a file
     bool is_generated; // no ELF file holds it, so nothing names its code
+    bool may_be_copy;  // of a module's code that lay there before
     bool is_own;       // of fathom's libraries, whose instructions are not counted
     uint8_t rewrites;  // times that it was made writable after code in it had run
 };

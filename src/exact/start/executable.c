@@ -50,9 +50,9 @@ static bool leave_own_file(void)
 bool executable_may_start_helper(void)
 {
     struct stat own = {0}, of_children = {0};
-    return raw_syscall(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &own, 0) == 0 &&
-           raw_syscall(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid_for_children", &of_children,
-                       0) == 0 &&
+    return raw_syscall(SYS_newfstatat, AT_FDCWD, "/proc/thread-self/ns/pid", &own, 0) == 0 &&
+           raw_syscall(SYS_newfstatat, AT_FDCWD, "/proc/thread-self/ns/pid_for_children",
+                       &of_children, 0) == 0 &&
            own.st_ino == of_children.st_ino;
 }
 

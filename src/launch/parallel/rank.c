@@ -34,7 +34,7 @@ static int length_of_list(const name_list *variables)
 static void add_option_values(pid_t pid, const name_list *options, struct arena *arena,
                               name_list *values)
 {
-    CLEANUP_FCLOSE FILE *file = proc_open_stream(pid, "cmdline");
+    CLEANUP_FCLOSE FILE *file = proc_open_stream(proc_live_thread(pid), "cmdline");
     CLEANUP_FREE char *word = NULL;
     size_t capacity = 0;
     for (bool is_value = false; file && getdelim(&word, &capacity, '\0', file) > 0;) {

@@ -24,11 +24,13 @@ static size_t copy_own_stack(void *to, uint64_t from, size_t size)
     return size;
 }
 
-// The kernel's copy stops safely at the end of any stack, but some containers deny it.
+// The kernel's copy stops safely at the end of any stack, but some containers deny it. It is asked
+// of this thread, since the main one may have ended.
 static size_t copy_memory(void *to, uint64_t from, size_t size)
 {
     struct iovec local = {to, size}, remote = {(void *)from, size};
-    long copied = raw_syscall(SYS_process_vm_readv, agent.pid, &local, 1, &remote, 1, 0);
+    long copied =
+        raw_syscall(SYS_process_vm_readv, raw_syscall(SYS_gettid), &local, 1, &remote, 1, 0);
     if (copied == -EPERM || copied == -ENOSYS)
         return copy_own_stack(to, from, size);
     return copied < 0 ? 0 : (size_t)copied;

@@ -35,7 +35,7 @@ static bool shares_ledger(void)
     uint64_t magic = 0;
     struct iovec to = {&magic, sizeof magic}, from = {agent.ledger.header, sizeof magic};
     if (agent.pid && !agent.sandboxed)
-        raw_syscall(SYS_process_vm_readv, raw_syscall(SYS_getpid), &to, 1, &from, 1, 0);
+        raw_syscall(SYS_process_vm_readv, raw_syscall(SYS_gettid), &to, 1, &from, 1, 0);
     return magic == LEDGER_MAGIC;
 }
 
@@ -85,7 +85,7 @@ INTERPOSED int execveat(int fd, const char *path, char *const argv[], char *cons
     char buffer[PATH_MAX];
     struct raw_text program = RAW_TEXT(buffer);
     if (fd != AT_FDCWD && path[0] != '/') {
-        raw_text_add(&program, "/proc/self/fd/");
+        raw_text_add(&program, "/proc/thread-self/fd/");
         raw_text_add_number(&program, (uint64_t)fd);
         raw_text_add(&program, path[0] ? "/" : "");
     }

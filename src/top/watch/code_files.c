@@ -78,12 +78,12 @@ static bool is_same_version(const struct stat *a, const struct stat *b)
            memcmp(&a->st_mtim, &b->st_mtim, sizeof a->st_mtim) == 0;
 }
 
-static struct code_file *find_file(struct code_files *files, const struct mapping *mapping,
+static struct code_file *find_file(struct code_files *files, const struct maps_line *mapping,
                                    pid_t pid)
 {
     bool is_vdso = strcmp(mapping->path, "[vdso]") == 0;
     struct stat status = {0};
-    CLEANUP_CLOSE int located = mapping->inode ? mapping_locate(mapping, pid) : -1;
+    CLEANUP_CLOSE int located = mapping->inode ? process_maps_locate(pid, mapping) : -1;
     if (!is_vdso && fstat(located, &status) != 0)
         return NULL;
     array_for_each (file, &files->all)
@@ -153,18 +153,18 @@ static struct code_mix look_up(struct lookup *lookup, uint64_t address)
     if (!mapping)
         return (struct code_mix){0};
     if (mapping->file_round != round) {
-        mapping->file = find_file(lookup->files, mapping, lookup->pid);
+        mapping->file = find_file(lookup->files, &mapping->line, lookup->pid);
         mapping->file_round = round;
     }
     struct code_file *file = mapping->file;
     if (file)
         file->used_round = round;
     if (!file || !file->is_elf) {
-        count_function(lookup, mapping->inode ? "[unknown]" : "[generated code]", "[unknown]");
+        count_function(lookup, mapping->line.inode ? "[unknown]" : "[generated code]", "[unknown]");
         return stretch_mix(read_memory, lookup, address);
     }
     struct known_address known =
-        know_address(file, address - mapping->start + mapping->file_offset);
+        know_address(file, address - mapping->line.start + mapping->line.file_offset);
     count_function(lookup, known.function, file->path);
     return known.mix;
 }

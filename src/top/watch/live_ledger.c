@@ -53,11 +53,11 @@ struct live_ledger {
 const struct mapping *live_ledger_find(const struct mappings *mappings, pid_t pid)
 {
     array_for_each (mapping, &mappings->all) {
-        if (!strstr(mapping->path, LEDGER_SUFFIX))
+        if (!strstr(mapping->line.path, LEDGER_SUFFIX))
             continue;
         CLEANUP_FREE char *pattern =
             text_format("*/%d-*-*" LEDGER_SUFFIX "*", procfs_inner_id(pid));
-        if (fnmatch(pattern, mapping->path, 0) == 0)
+        if (fnmatch(pattern, mapping->line.path, 0) == 0)
             return mapping;
     }
     return NULL;
@@ -148,7 +148,7 @@ static void take_addresses(struct live_ledger *ledger, size_t number, address_li
 
 const char *live_ledger_open(const struct mapping *mapping, pid_t pid, struct live_ledger **result)
 {
-    CLEANUP_CLOSE int located = mapping_locate(mapping, pid);
+    CLEANUP_CLOSE int located = process_maps_locate(pid, &mapping->line);
     CLEANUP_FREE char *path = text_format("/proc/self/fd/%d", located);
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)

@@ -44,9 +44,11 @@ bool procfs_status(pid_t pid, pid_t tid, struct task_status *status)
     status->birth = fields[STAT_START_TIME];
     status->image =
         fields[STAT_START_CODE] + 3 * fields[STAT_END_CODE] + 5 * fields[STAT_START_STACK];
-    status->mapped_bytes = fields[STAT_MAPPED_BYTES];
     status->user_ticks = fields[STAT_USER_TIME];
     status->system_ticks = fields[STAT_SYSTEM_TIME];
+    if (!tid && stat.state == 'Z' && status->threads > 1)
+        proc_read_stat(pid, proc_live_thread(pid), &stat);
+    status->mapped_bytes = fields[STAT_MAPPED_BYTES];
     return true;
 }
 
@@ -186,7 +188,8 @@ void task_owner_init(struct task_owner *owner, pid_t pid, const char *fallback, 
 {
     static const char dashes[] = {'\0', '-', '-', '\0'};
     char words[LONGEST_COMMAND + 1];
-    CLEANUP_CLOSE int fd = proc_open(pid, 0, "cmdline");
+    pid_t tid = proc_live_thread(pid);
+    CLEANUP_CLOSE int fd = proc_open(tid, 0, "cmdline");
     ssize_t length = read(fd, words, LONGEST_COMMAND);
     char *end = words + MAX_OF(length, 0);
     *end = '\0';
@@ -201,7 +204,7 @@ void task_owner_init(struct task_owner *owner, pid_t pid, const char *fallback, 
     else
         describe_command(owner, fallback, fallback + strlen(fallback));
     owner->user = user_name(pid);
-    owner->slurm_job = find_slurm_job(pid);
+    owner->slurm_job = find_slurm_job(tid);
 }
 
 void task_owner_deinit(struct task_owner *owner)

@@ -1,5 +1,6 @@
 #include "top/watch/watch.h"
 
+#include <errno.h>
 #include <math.h>
 #include <sys/resource.h>
 
@@ -13,6 +14,7 @@ enum {
     SAMPLES_PER_INTERVAL = 200,    // a ring holds 256
     SHORTEST_PERIOD_NS = 10000000, // on a virtual machine, a sample can cost the task 40 us
     PERIOD_ODDITY_NS = 12347,      // so that samples keep step with no program's timer
+    FEWEST_DESCRIPTORS = 2,        // for a task's folder and a file in it
 };
 
 struct watch {
@@ -28,6 +30,12 @@ struct watch {
     struct interval interval;
     struct arena texts; // of the interval
 };
+
+static struct error *cannot_read_tasks(int number)
+{
+    return error_create("cannot read the tasks in /proc: %s%s", strerror(number),
+                        number == EMFILE ? "; raise ulimit -Hn" : "");
+}
 
 static struct error *choose_pid(struct task_choice *choice, pid_t id)
 {
@@ -55,6 +63,8 @@ static struct error *prepare(struct watch *watch)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){descriptors.rlim_max, descriptors.rlim_max});
     if (access("/proc/self/stat", R_OK) != 0)
         return error_create("cannot watch any task: /proc is not mounted");
+    if (!descriptors_are_free(FEWEST_DESCRIPTORS))
+        return cannot_read_tasks(errno);
     TRY(pmu_init(&watch->pmu));
     array_for_each (pid, &options->pids)
         TRY(choose_pid(&watch->choice, *pid));
@@ -74,12 +84,11 @@ struct error *watch_create(const struct watch_options *options, struct watch **r
     watch->interval.nodes = &watch->nodes;
     watch->interval.sample_period_ns =
         MAX_OF(options->delay_ns / SAMPLES_PER_INTERVAL, SHORTEST_PERIOD_NS) + PERIOD_ODDITY_NS;
-    struct error *error = prepare(watch);
+    struct error *error = prepare(watch) ?: watch_advance(watch);
     if (error) {
         watch_destroy(watch);
         return error;
     }
-    watch_advance(watch);
     *result = watch;
     return NULL;
 }
@@ -222,7 +231,26 @@ static void sum_nodes(struct nodes *nodes, const task_row_list *threads)
     }
 }
 
-const struct interval *watch_advance(struct watch *watch)
+// A task that could not be read looks like one that has ended.
+static struct error *check_for_missed_tasks(struct watch *watch)
+{
+    int number = proc_take_failure();
+    if (!number)
+        return NULL;
+    struct error *error = cannot_read_tasks(number);
+    if (!watch->interval.threads.count)
+        return error;
+    add_notice(watch, "some tasks may be missing: %s", error->message);
+    error_destroy(error);
+    return NULL;
+}
+
+const struct interval *watch_interval(const struct watch *watch)
+{
+    return &watch->interval;
+}
+
+struct error *watch_advance(struct watch *watch)
 {
     struct interval *interval = &watch->interval;
     interval->start_ns = interval->end_ns;
@@ -240,5 +268,5 @@ const struct interval *watch_advance(struct watch *watch)
     interval->is_last = watch->choice.pids.count;
     array_for_each (process, &watch->tasks.processes)
         interval->is_last &= !(*process)->is_watched;
-    return interval;
+    return check_for_missed_tasks(watch);
 }

@@ -33,5 +33,7 @@ struct watch;
 MUST_USE struct error *watch_create(const struct watch_options *options, struct watch **result);
 void watch_destroy(struct watch *watch);
 
-// Ends an interval and starts the next.
-const struct interval *watch_advance(struct watch *watch);
+// Ends an interval and starts the next. It fails if no task could be read.
+MUST_USE struct error *watch_advance(struct watch *watch);
+// The interval that has ended last.
+const struct interval *watch_interval(const struct watch *watch);
