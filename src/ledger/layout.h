@@ -206,14 +206,14 @@ struct ledger_note {
 
 // Exact counts.
 //
-// Only taken branches are counted. A superblock is a stretch of instructions that fall through one
-// into the next; instructions are numbered from 0 in the order of the file, across superblocks. The
-// executions of an instruction are those of the one before it, minus the edges that leave after
-// that one, plus the edges that arrive at it. A superblock's last instruction falls, jumps or calls
-// into `falls_into`, an instruction of an earlier superblock, so one pass over the superblocks in
-// reverse order solves all. All this describes the time since the last flush of the code cache;
-// flushed_totals.h has the time before. The same address can occur in several superblocks. A thread
-// that is killed, or read while it runs, may be charged once for the rest of its current
+// Only taken branches, the edges, have counters. A superblock is a sequence of instructions that
+// fall one into the next, and all instructions are numbered from 0 in the order of the file. Each
+// has run as often as the one before it, less the edges that leave there, plus those that arrive.
+// A superblock's last instruction may go on into an earlier superblock, at `falls_into`, so one
+// pass from the last superblock to the first gives every count. An address can occur in several.
+//
+// These records cover the time since the code cache's last flush; flushed_totals.h has the rest.
+// A thread that is killed, or read while it runs, may be charged once for the rest of its current
 // superblock, or lack a few iterations of its current loop.
 
 #define LEDGER_NONE UINT32_MAX
