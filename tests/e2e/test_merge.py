@@ -132,7 +132,7 @@ def leave_parts(ranks, job="one"):
 @pytest.mark.parametrize("name", ["a.fathom.parts", "a.fathom.parts/one/", "a.fathom"])
 def test_a_folder_of_parts_becomes_the_profile_that_the_job_was_to_write(name):
     leave_parts([0, 1, 2])
-    assert "fathom merge a.fathom.parts" in fathom("report", "a.fathom").stderr
+    assert "has not finished; reading a.checkpoint-one" in fathom("report", "a.fathom").stderr
     result = fathom("merge", name)
     assert result.returncode == 0 and "Merged 3 parts" in result.stderr
     assert os.listdir() == ["a.fathom"]
