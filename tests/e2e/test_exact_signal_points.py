@@ -25,7 +25,8 @@ def check_target(target, flags, every, tracked=False):
 
 
 @pytest.mark.parametrize("layout, tracked, in_burst", [
-    ("low", False, False), ("high", False, False), ("high", True, False), ("high", False, True),
+    ("low", False, False), ("high", True, False), ("high", False, True),
+    *([("high", False, False)] if SOAK else []),
 ])
 def test_signal_at_every_instruction(layout, tracked, in_burst):
     target = build_target(layout, *(["-mavx512bw"] if cpu_has("avx512bw") else []),

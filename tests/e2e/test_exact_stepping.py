@@ -44,26 +44,26 @@ def check_random_program(program, *arguments, bursts="default"):
 
 
 @needs_avx2
-@pytest.mark.parametrize("seed", range(600 if SOAK else 24))
+@pytest.mark.parametrize("seed", range(600 if SOAK else 12))
 def test_random_program(seed):
     check_random_program(build_random(seed, avx512=cpu_has("avx512bw", "avx512vl")))
 
 
 @needs_avx2
-@pytest.mark.parametrize("seed", range(1000, 1100 if SOAK else 1006))
+@pytest.mark.parametrize("seed", range(1000, 1100 if SOAK else 1003))
 def test_random_program_under_a_fast_timer(seed):
     assert check_random_program(build_random(seed, passes=12), "timer") > 0
 
 
 @needs_avx2
-@pytest.mark.parametrize("seed", range(2000, 2300 if SOAK else 2012))
+@pytest.mark.parametrize("seed", range(2000, 2300 if SOAK else 2006))
 def test_random_program_in_a_burst(seed):
     check_random_program(build_random(seed, avx512=cpu_has("avx512bw", "avx512vl")),
                          bursts="in_a_burst")
 
 
 @needs_avx2
-@pytest.mark.parametrize("seed", range(3000, 3100 if SOAK else 3003))
+@pytest.mark.parametrize("seed", range(3000, 3100 if SOAK else 3002))
 def test_random_program_in_a_burst_under_a_fast_timer(seed):
     assert check_random_program(build_random(seed, passes=12), "timer", bursts="in_a_burst") > 0
 
@@ -92,7 +92,7 @@ def test_static_program_from_its_first_instruction():
     check_program_with_libc("-static", in_child=False)
 
 
-@pytest.mark.parametrize("linking", ["-static-pie", "-no-pie", "-pie"])
+@pytest.mark.parametrize("linking", ["-static-pie", "-no-pie", "-pie"] if SOAK else ["-pie"])
 def test_forked_child(linking):
     """These programs begin by sorting their modules by address, and the translator's loader puts
     them in another order than the kernel does. A child is past that, and binds symbols lazily."""

@@ -5,6 +5,7 @@ import signal
 import time
 from pathlib import Path
 
+import pytest
 from calling_contexts import Trees
 from harness import FATHOM, build, report
 from marking import WITH_LIBRARY, by_label, in_both_modes, threads_of
@@ -96,6 +97,7 @@ def test_counts_of_idle_threads_outlive_a_kill():
 
 
 @needs_translator
+@pytest.mark.unsanitized  # its report of 24,000 functions takes seconds even without
 def test_a_region_that_is_open_while_its_thread_is_idle():
     with start("exact", 20, 3, "-DWITH_REGIONS", *WITH_LIBRARY) as launcher:
         finish(launcher)
