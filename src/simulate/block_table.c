@@ -33,6 +33,7 @@ void block_table_clear(struct block_table *table)
             slot = (slot + 1) % slot_count(table);
         table->slots[slot] = NULL;
     }
+    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): every table has a pool
     memset(table->pool, 0, table->used);
     table->used = table->count = 0;
 }

@@ -95,6 +95,7 @@ void replay_filtered(struct model *model, const uint64_t *trace, const uint64_t 
         const struct traced_block *description = trace_header_block(*trace++);
         if (description != previous)
             block = replay_counts_of(model, previous = description);
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no description is NULL
         block->executions += counts_blocks;
         unsigned words = description->words;
         if (description->is_plain) {

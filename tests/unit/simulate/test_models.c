@@ -150,6 +150,7 @@ static bool one_in_ten_at_random(uint64_t number, uint64_t *seed)
     return next_random(seed) % 10 == 0;
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): all outcomes have one type
 static bool end_of_100_iterations(uint64_t number, uint64_t *seed)
 {
     (void)seed;
