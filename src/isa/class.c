@@ -41,6 +41,8 @@ static void add_width(enum class_width width, uint64_t flops, uint64_t *of)
 
 static void add_operations(enum class_operation operation, uint64_t lanes, uint64_t *of)
 {
+    of[EXACT_ADD_OPERATIONS] += operation == OPERATION_ADD ? lanes : 0;
+    of[EXACT_MULTIPLY_OPERATIONS] += operation == OPERATION_MULTIPLY ? lanes : 0;
     of[EXACT_DIVIDE_OPERATIONS] += operation == OPERATION_DIVIDE ? lanes : 0;
     of[EXACT_SQRT_OPERATIONS] += operation == OPERATION_SQRT ? lanes : 0;
     of[EXACT_MINMAX_OPERATIONS] += operation == OPERATION_MINMAX ? lanes : 0;
@@ -63,14 +65,17 @@ static void add_flops(const struct instruction_class *class, uint64_t executions
     of[EXACT_FMA_OPERATIONS] += class->fused * work;
     if (class->width != WIDTH_SCALAR && class->width != WIDTH_TILE) {
         of[EXACT_VECTOR_INSTRUCTIONS] += executions;
+        of[EXACT_VECTOR_INSTRUCTIONS_DP] += class->precision == PRECISION_DOUBLE ? executions : 0;
+        of[EXACT_VECTOR_INSTRUCTIONS_SP] += class->precision == PRECISION_SINGLE ? executions : 0;
         of[EXACT_VECTOR_ELEMENTS] += class->lanes * work;
     }
 }
 
-static void add_branches(unsigned branch, uint64_t executions, uint64_t *of)
+static void add_branches(unsigned branch, uint64_t executions, uint64_t taken, uint64_t *of)
 {
     of[EXACT_BRANCHES] += executions;
     of[EXACT_CONDITIONAL_BRANCHES] += branch & BRANCH_CONDITIONAL ? executions : 0;
+    of[EXACT_TAKEN_BRANCHES] += branch & BRANCH_CONDITIONAL ? taken : 0;
     of[EXACT_INDIRECT_BRANCHES] += branch & BRANCH_INDIRECT ? executions : 0;
     of[EXACT_CALLS] += branch & BRANCH_CALL ? executions : 0;
 }
@@ -89,7 +94,7 @@ void instruction_class_add(const struct instruction_class *class, uint64_t execu
     of[EXACT_LOAD_BYTES] += class->load_bytes * transfers;
     of[EXACT_STORE_BYTES] += class->store_bytes * transfers;
     if (class->branch)
-        add_branches(class->branch, executions, of);
+        add_branches(class->branch, executions, units, of);
     if (class->flops)
         add_flops(class, executions, work, of);
     else if (class->width != WIDTH_SCALAR)

@@ -13,6 +13,7 @@
     X(STORE_BYTES, store_bytes)                             \
     X(BRANCHES, branches)                                   \
     X(CONDITIONAL_BRANCHES, conditional_branches)           \
+    X(TAKEN_BRANCHES, taken_branches)                       \
     X(INDIRECT_BRANCHES, indirect_branches)                 \
     X(CALLS, calls)                                         \
     X(FLOPS, flops)                                         \
@@ -30,7 +31,11 @@
     X(FMA_INSTRUCTIONS, fma_instructions)                   \
     X(FMA_OPERATIONS, fma_operations)                       \
     X(VECTOR_INSTRUCTIONS, vector_instructions)             \
+    X(VECTOR_INSTRUCTIONS_DP, vector_instructions_dp)       \
+    X(VECTOR_INSTRUCTIONS_SP, vector_instructions_sp)       \
     X(VECTOR_ELEMENTS, vector_elements)                     \
+    X(ADD_OPERATIONS, add_operations)                       \
+    X(MULTIPLY_OPERATIONS, multiply_operations)             \
     X(DIVIDE_OPERATIONS, divide_operations)                 \
     X(SQRT_OPERATIONS, sqrt_operations)                     \
     X(MINMAX_OPERATIONS, minmax_operations)                 \
@@ -59,8 +64,10 @@ bool exact_count_is_estimate(const struct exact_counts *counts, enum exact_quant
 
 enum class_operation {
     OPERATION_NONE, // integer work, moves, shuffles, logic and changes of sign
-    // These three make FLOPs.
-    OPERATION_ARITHMETIC, // add, subtract and multiply, fused or not
+    // These five make FLOPs.
+    OPERATION_ADD, // and subtract
+    OPERATION_MULTIPLY,
+    OPERATION_MULTIPLY_ADD, // fused forms, and dot and complex products
     OPERATION_DIVIDE,
     OPERATION_SQRT,
     // These are counted apart, one for each active lane.
@@ -122,7 +129,8 @@ struct instruction_class {
 };
 
 // Adds the quantities of `executions` runs of one instruction. `units` is what was measured at run
-// time over all of them: the active lanes of a masked instruction, or the repeats of a `rep`.
-// Arithmetic wraps, so negative amounts subtract. Any bit pattern is a safe class.
+// time over all of them: the active lanes of a masked instruction, the repeats of a `rep`, or how
+// often a conditional branch was taken. Arithmetic wraps, so negative amounts subtract. Any bit
+// pattern is a safe class.
 void instruction_class_add(const struct instruction_class *class, uint64_t executions,
                            uint64_t units, struct exact_counts *counts);

@@ -1,5 +1,6 @@
 """Judges what signal_tracer prints."""
 
+import collections
 import json
 
 from exact_checks import values
@@ -69,20 +70,26 @@ def check_lists(undisturbed, children, tracked):
 
 def check_injections(native_output, injected_output, report, tracked=False, every=1):
     *steps, native = map(json.loads, native_output.splitlines())
-    undisturbed, _, *children = map(json.loads, injected_output.splitlines())
+    undisturbed, counting, *children = map(json.loads, injected_output.splitlines())
     del native["record"][LISTED]
     check_lists(undisturbed, children, tracked)
     states = {state_of(step["state"]) for step in steps}
-    processes = {process["pid"]: process for process in report["processes"]}
+    # On a busy machine pids wrap around during the run, so one may name several children in turn.
+    processes = collections.defaultdict(list)
+    for process in report["processes"]:
+        processes[process["pid"]].append(process)
+    first = processes[undisturbed["pid"]].pop(0)
+    processes[counting["pid"]].pop(0)
     assert undisturbed["record"] == native["record"]
 
     results = native["record"][1 + len(NAMES):]
     expected = {name: reading["value"] + HANDLER.get(name, 0)
-                for name, reading in processes[undisturbed["pid"]]["counts"].items()
+                for name, reading in first["counts"].items()
                 if reading.get("source") == "exact"}
     assert expected["flops"] > 0
     faults = [f"{child['at']:#x} {child['role']}: {fault}" for child in children
-              if (fault := fault_of(child, states, results, processes[child["pid"]], expected))]
+              if (fault := fault_of(child, states, results, processes[child["pid"]].pop(0),
+                                    expected))]
     assert not faults, f"{len(faults)} of {len(children)}:\n" + "\n".join(faults[:40])
 
     roles = [child["role"] for child in children]

@@ -243,6 +243,40 @@ def test_perfsuite_has_the_presets_of_the_caches():
             for event in shown.root.iter("hwpcevent")} == {("simulated", "yes")}
 
 
+def read_presets(names, *arguments, **variables):
+    """What the program reads of its own counts, as lines of numbers."""
+    Path("events").write_text(event_list(*(f"PAPI_{name}" for name in names)))
+    result = run(linked("presets.c", "-lpshwpc", "-lhpm"), *arguments,
+                 env=os.environ | {"PS_HWPC_CONFIG": "events", **variables})
+    assert result.returncode == 0, result.stderr
+    return [[int(word) for word in line.split()] for line in result.stdout.splitlines()]
+
+
+@needs_perfsuite
+def test_perfsuite_has_the_presets_of_branches_and_arithmetic():
+    each_line = {"FAD_INS": 3, "FML_INS": 3, "VEC_DP": 1, "VEC_SP": 0.75, "BR_TKN": 1.25,
+                 "BR_NTK": 0.75}
+    first, second = read_presets(each_line)
+    written = [Hwpcreport("out.*.xml").counts[f"PAPI_{name}"] for name in each_line]
+    for counts, rounds in (first, 1), (second, 2), (written, 2):
+        expected = [rounds * LINES * times for times in each_line.values()]
+        assert counts[:4] == expected[:4]
+        assert counts[4:] == approx(expected[4:], abs=6)  # the loop around the rounds
+
+
+@needs_perfsuite
+def test_a_program_reads_the_counts_of_a_full_simulation_and_no_others():
+    names = "L1_DCM", "L2_DCM", "L3_TCM", "L2_DCH"
+    first, second = read_presets(names, **IN_FULL)
+    assert first == approx([LINES] * 3 + [0], abs=100)
+    assert second == approx([2 * LINES] * 3 + [0], abs=100)
+    assert second == approx(list(Hwpcreport("out.*.xml").counts.values()), abs=20)
+    assert read_presets(names, FATHOM_SIMULATE="sampled") == [[-1] * 4] * 2
+    # The fourth event of HPM's set 3 is PM_LD_MISS_L1.
+    (gained,) = read_presets((), "libhpm", HPM_EVENT_SET="3", **IN_FULL)
+    assert gained[3] == approx(LINES, abs=100)
+
+
 def test_top_fills_the_cache_columns_of_a_simulated_job():
     options = run_prefix("exact")
     command = [*options[:2], "--caches=32K:8,64K:8,128K:16", *options[2:]]

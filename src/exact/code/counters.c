@@ -146,18 +146,25 @@ static void add_flow(uint32_t number, uint32_t skipped, uint64_t events)
     }
 }
 
+static struct class_sum *class_sum_of(uint32_t number)
+{
+    const struct superblock *superblock = superblocks_numbered(number);
+    return &class_sums[superblock->record->instructions[number - superblock->first].class];
+}
+
 static void add_counter(const struct ledger_counter *counter, uint64_t events)
 {
     if (counter->kind == LEDGER_COUNTER_UNITS) {
-        const struct superblock *superblock = superblocks_numbered(counter->to);
-        class_sums[superblock->record->instructions[counter->to - superblock->first].class].units +=
-            events;
+        class_sum_of(counter->to)->units += events;
         return;
     }
     if (counter->to != LEDGER_NONE)
         add_flow(counter->to, 0, events);
-    if (counter->from != LEDGER_NONE)
-        add_flow(counter->from, 1, -events);
+    if (counter->from == LEDGER_NONE)
+        return;
+    add_flow(counter->from, 1, -events);
+    struct class_sum *branch = class_sum_of(counter->from);
+    branch->units += branch->class->branch & BRANCH_CONDITIONAL ? events : 0;
 }
 
 static void take_class_sums(struct exact_counts *totals)

@@ -104,9 +104,7 @@ static void add_to_instruction(struct position position, struct instruction_even
         __atomic_signal_fence(__ATOMIC_SEQ_CST);
     }
     total->after.executions += events.executions;
-    // Branches of generated code share their totals, so how often they were taken says nothing.
-    if (!position.superblock->is_generated || position_instruction(position).has_units)
-        total->after.units += events.units;
+    total->after.units += events.units;
 }
 
 static void add_to_slot(struct thread *thread)

@@ -6,7 +6,8 @@
 
 enum form_kind {
     KIND_NONE,
-    KIND_ADD_OR_MULTIPLY,
+    KIND_ADD, // and subtract
+    KIND_MULTIPLY,
     KIND_FMA,
     KIND_FOUR_FMAS,
     KIND_PAIR_DOT, // adds two products to each sum

@@ -16,12 +16,13 @@ static const struct lane_work {
     uint8_t flops;
     uint8_t fused;
 } lane_work[] = {
-    [KIND_ADD_OR_MULTIPLY] = {OPERATION_ARITHMETIC, 1, 1, 0},
-    [KIND_FMA] = {OPERATION_ARITHMETIC, 1, 2, 1},
-    [KIND_FOUR_FMAS] = {OPERATION_ARITHMETIC, 1, 8, 4},
-    [KIND_PAIR_DOT] = {OPERATION_ARITHMETIC, 2, 4, 2},
-    [KIND_COMPLEX_MULTIPLY] = {OPERATION_ARITHMETIC, 2, 6, 2},
-    [KIND_COMPLEX_FMA] = {OPERATION_ARITHMETIC, 2, 8, 4},
+    [KIND_ADD] = {OPERATION_ADD, 1, 1, 0},
+    [KIND_MULTIPLY] = {OPERATION_MULTIPLY, 1, 1, 0},
+    [KIND_FMA] = {OPERATION_MULTIPLY_ADD, 1, 2, 1},
+    [KIND_FOUR_FMAS] = {OPERATION_MULTIPLY_ADD, 1, 8, 4},
+    [KIND_PAIR_DOT] = {OPERATION_MULTIPLY_ADD, 2, 4, 2},
+    [KIND_COMPLEX_MULTIPLY] = {OPERATION_MULTIPLY_ADD, 2, 6, 2},
+    [KIND_COMPLEX_FMA] = {OPERATION_MULTIPLY_ADD, 2, 8, 4},
     [KIND_DIVIDE] = {OPERATION_DIVIDE, 1, 1, 0},
     [KIND_SQRT] = {OPERATION_SQRT, 1, 1, 0},
     [KIND_MINMAX] = {OPERATION_MINMAX, 1, 0, 0},
@@ -88,7 +89,7 @@ static void set_dot_product(const ZydisDecodedInstruction *instruction, struct f
     for (unsigned i = 0; i < form_lanes(form, 128, 1); i++)
         products += selected >> i & 1;
     unsigned parts = vector_bits(instruction) / 128;
-    class->operation = OPERATION_ARITHMETIC;
+    class->operation = OPERATION_MULTIPLY_ADD;
     class->lanes = products * parts;
     class->flops = products ? (2 * products - 1) * parts : 0;
 }
@@ -131,7 +132,7 @@ void classify_work(const ZydisDecodedInstruction *instruction, const ZydisDecode
         set_dot_product(instruction, form, class);
         break;
     case KIND_TILE_PRODUCT:
-        class->operation = OPERATION_ARITHMETIC;
+        class->operation = OPERATION_MULTIPLY_ADD;
         class->width = WIDTH_TILE;
         class->fused = TILE_MULTIPLY_ADDS;
         class->flops = 2 * TILE_MULTIPLY_ADDS;

@@ -78,9 +78,9 @@ static void set_arithmetic(const char *name, struct form form, const struct flow
     if (is_unary && form.shape == SHAPE_SCALAR && argument != FLOW_NONE && argument != kept)
         flow->merges |= FLOW_BIT(kept);
     switch (form.kind) {
-    case KIND_ADD_OR_MULTIPLY:
-        if (starts_with(name, "mul"))
-            return set(flow, TIMED_MULTIPLY, ALGEBRA_PRODUCT);
+    case KIND_MULTIPLY:
+        return set(flow, TIMED_MULTIPLY, ALGEBRA_PRODUCT);
+    case KIND_ADD:
         if (starts_with(name, "sub"))
             flow->terms = FLOW_BIT(operands->sources[0]);
         flow->operations[1] = name[0] == 'h' ? TIMED_SHUFFLE : TIMED_NOTHING;

@@ -58,6 +58,13 @@ static void fall_out_of(struct solver *solver, const struct reader_superblock *s
                  superblock->falls_into, events);
 }
 
+static void add_units(struct solver *solver, uint32_t instruction, uint64_t units)
+{
+    if (solver->by_instruction)
+        solver->by_instruction[instruction].units += units;
+    solver->by_class[solver->reader->instructions.items[instruction].class].units += units;
+}
+
 static void add_edge(struct solver *solver, uint32_t from, uint32_t to, uint64_t events)
 {
     const struct ledger_reader *reader = solver->reader;
@@ -66,9 +73,8 @@ static void add_edge(struct solver *solver, uint32_t from, uint32_t to, uint64_t
     if (from == LEDGER_NONE)
         return;
     // A branch has no units, so their place holds how often it was taken.
-    if (solver->by_instruction &&
-        reader->classes.items[reader->instructions.items[from].class].branch & BRANCH_CONDITIONAL)
-        solver->by_instruction[from].units += events;
+    if (reader->classes.items[reader->instructions.items[from].class].branch & BRANCH_CONDITIONAL)
+        add_units(solver, from, events);
     uint32_t number = ledger_reader_superblock_of(reader, from);
     const struct reader_superblock *superblock = &reader->superblocks.items[number];
     if (from + 1 < superblock->first + superblock->count)
@@ -86,9 +92,7 @@ static bool add_counter(struct solver *solver, size_t number, uint64_t value)
     if (counter->kind == LEDGER_COUNTER_SPARE)
         return true;
     if (counter->kind == LEDGER_COUNTER_UNITS && counter->to < known) {
-        if (solver->by_instruction)
-            solver->by_instruction[counter->to].units += events;
-        solver->by_class[reader->instructions.items[counter->to].class].units += events;
+        add_units(solver, counter->to, events);
         return true;
     }
     if (counter->kind != LEDGER_COUNTER_EDGE ||

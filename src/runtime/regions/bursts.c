@@ -31,12 +31,17 @@ static void catch_up(const struct recorder *recorder)
         link_ask(MONITOR_REQUEST_BURSTS, NULL);
 }
 
+const struct observed_thread *region_bursts_read(const struct recorder *recorder)
+{
+    catch_up(recorder);
+    return &recorder->bursts->totals;
+}
+
 void region_bursts_follow(struct recorder *recorder, struct ledger_region_call *call)
 {
     if (!recorder->exact || call->outer)
         return;
-    catch_up(recorder);
-    burst_words(call->words)->observed = recorder->bursts->totals;
+    burst_words(call->words)->observed = *region_bursts_read(recorder);
     call->is_followed = true;
 }
 

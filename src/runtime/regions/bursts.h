@@ -11,6 +11,9 @@
 // Once the recorder has its `exact`.
 void region_bursts_open(struct recorder *recorder);
 
+// The thread's totals, up to this moment.
+const struct observed_thread *region_bursts_read(const struct recorder *recorder);
+
 void region_bursts_follow(struct recorder *recorder, struct ledger_region_call *call);
 // Before the call's time begins.
 ALWAYS_INLINE void region_bursts_begin(struct recorder *recorder, struct ledger_region_call *call,

@@ -2,15 +2,33 @@
 #include <fathom.h>
 
 #include "base/macros.h"
+#include "runtime/regions/bursts.h"
 #include "runtime/regions/marks.h"
 #include "runtime/regions/records.h"
 #include "runtime/regions/setup.h"
+
+#define SIMULATED(name, member)                                           \
+    {                                                                     \
+        name, offsetof(struct observed_thread, member) / sizeof(uint64_t) \
+    }
+
+// Only a full simulation has counts to read. What bursts have seen so far is biased towards slow
+// code until the collector weighs it by instruction, and an estimate from it could even fall.
+static const struct {
+    char name[16];
+    size_t word; // of struct observed_thread
+} simulated_counts[] = {
+    SIMULATED("l1d_misses", l1_misses),   SIMULATED("l2_misses", l2_misses),
+    SIMULATED("llc_accesses", l2_misses), SIMULATED("llc_misses", last_misses),
+    SIMULATED("tlb_misses", tlb_misses),  SIMULATED("branch_misses", mispredictions),
+};
 
 enum {
     COUNTER_WALL,
     COUNTER_CPU,
     COUNTER_FIRST_EXACT,
-    COUNTER_FIRST_MEASURE = COUNTER_FIRST_EXACT + EXACT_QUANTITY_COUNT,
+    COUNTER_FIRST_SIMULATED = COUNTER_FIRST_EXACT + EXACT_QUANTITY_COUNT,
+    COUNTER_FIRST_MEASURE = COUNTER_FIRST_SIMULATED + COUNT_OF(simulated_counts),
     COUNTER_FIRST_EVENT = 1 << 20, // for a measure that is just one event's count
 };
 
@@ -36,6 +54,11 @@ static int find_counter(const struct recorder *recorder, struct label name)
     for (int q = 0; recorder->exact && q < EXACT_QUANTITY_COUNT; q++) {
         if (same_name(name, exact_quantity_name(q)))
             return COUNTER_FIRST_EXACT + q;
+    }
+    for (size_t i = 0; i < COUNT_OF(simulated_counts); i++) {
+        if (recorder->exact && recorder->bursts->is_full &&
+            same_name(name, simulated_counts[i].name))
+            return COUNTER_FIRST_SIMULATED + (int)i;
     }
     for (size_t i = 0; i < recorder->setup->measure_count; i++) {
         if (same_name(name, setup_measure(recorder->setup, i)->name))
@@ -67,6 +90,7 @@ struct view {
     bool has_times, has_exact;
     uint64_t wall, off_cpu;
     const struct exact_counts *exact;
+    const uint64_t *observed;
 };
 
 static void take_times(struct view *view)
@@ -112,6 +136,16 @@ static int64_t read_exact(struct view *view, size_t quantity)
     return (int64_t)word_of(view, quantity, view->exact->of[quantity]);
 }
 
+static int64_t read_simulated(struct view *view, size_t word)
+{
+    const struct recorder *recorder = view->recorder;
+    // Where exact counting has ended, so has the simulation.
+    if (read_exact(view, EXACT_INSTRUCTIONS) == REGIONS_NO_COUNT || !recorder->bursts->is_full)
+        return REGIONS_NO_COUNT;
+    view->observed = view->observed ?: (const uint64_t *)region_bursts_read(recorder);
+    return (int64_t)word_of(view, EXACT_QUANTITY_COUNT + word, view->observed[word]);
+}
+
 // An event that shared its counter is scaled to the whole time on the CPU.
 static int64_t scaled(struct view *view, uint64_t count, uint64_t missed_ns)
 {
@@ -155,8 +189,11 @@ ALWAYS_INLINE void read_any(struct recorder *recorder, struct ledger_region *reg
         size_t counter = (size_t)counters[i];
         if (counter < COUNTER_FIRST_EXACT)
             values[i] = read_time(&view, counter == COUNTER_CPU);
-        else if (counter < COUNTER_FIRST_MEASURE)
+        else if (counter < COUNTER_FIRST_SIMULATED)
             values[i] = read_exact(&view, counter - COUNTER_FIRST_EXACT);
+        else if (counter < COUNTER_FIRST_MEASURE)
+            values[i] =
+                read_simulated(&view, simulated_counts[counter - COUNTER_FIRST_SIMULATED].word);
         else if (counter - COUNTER_FIRST_EVENT < recorder->thread->event_count)
             values[i] = read_event(&view, counter - COUNTER_FIRST_EVENT, true);
         else if (counter - COUNTER_FIRST_MEASURE < recorder->setup->measure_count)

@@ -48,7 +48,7 @@ static void refuse_rseq(void)
         err(1, "seccomp");
 }
 
-static struct classification classify_at(uint64_t address)
+static struct classification classify_at(uint64_t address, uint64_t *end)
 {
     long words[2] = {ptrace(PTRACE_PEEKTEXT, child, address, 0),
                      ptrace(PTRACE_PEEKTEXT, child, address + sizeof(long), 0)};
@@ -58,6 +58,7 @@ static struct classification classify_at(uint64_t address)
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, words, sizeof words, &instruction, operands)))
         return (struct classification){0};
+    *end = address + instruction.length;
     return instruction_classify(&instruction, operands);
 }
 
@@ -103,7 +104,8 @@ static int step_to_the_end(struct exact_counts *counts)
     ptrace(PTRACE_GETREGS, child, 0, &after);
     for (int signal = 0, status;;) {
         before = after;
-        struct classification next = classify_at(before.rip);
+        uint64_t end = 0;
+        struct classification next = classify_at(before.rip, &end);
         bool repeats = next.units.source == UNITS_REPEATS;
         uint64_t units = next.units.source && !repeats ? active_lanes(next.units) : 0;
         // A step that delivers a signal stops at the handler, with nothing run.
@@ -120,6 +122,8 @@ static int step_to_the_end(struct exact_counts *counts)
             continue;
         bool completed = after.rip != before.rip || !(signal || repeats);
         units = repeats ? before.rcx - after.rcx : completed ? units : 0;
+        if (next.class.branch & BRANCH_CONDITIONAL)
+            units = completed && after.rip != end;
         instruction_class_add(&next.class, completed, units, counts);
     }
 }

@@ -71,6 +71,10 @@ static void check(const char *text, const uint8_t *code, struct expectation expe
 #define FLOPS(count, precision, width) \
     .fp_instructions = 1, .flops = (count), .flops_##precision = (count), .flops_##width = (count)
 #define VECTOR(elements) .vector_instructions = 1, .vector_elements = (elements)
+#define VECTOR_DP(elements) VECTOR(elements), .vector_instructions_dp = 1
+#define VECTOR_SP(elements) VECTOR(elements), .vector_instructions_sp = 1
+#define ADDS(count) .add_operations = (count)
+#define MULTIPLIES(count) .multiply_operations = (count)
 #define FUSED(count) .fma_instructions = 1, .fma_operations = (count)
 #define OTHER_VECTOR .other_vector_instructions = 1
 #define OPMASK(k, lanes) .units = {UNITS_OPMASK, k, lanes, 0}
@@ -80,30 +84,31 @@ static void check(const char *text, const uint8_t *code, struct expectation expe
 static void arithmetic_by_precision_and_width(void **state)
 {
     (void)state;
-    CHECK("addsd xmm0, xmm1", FLOPS(1, dp, scalar));
-    CHECK("mulss xmm0, [rax]", FLOPS(1, sp, scalar), LOAD(4));
-    CHECK("subps xmm0, [rax]", FLOPS(4, sp, 128), VECTOR(4), LOAD(16));
-    CHECK("divpd xmm0, xmm1", FLOPS(2, dp, 128), VECTOR(2), .divide_operations = 2);
-    CHECK("vsqrtps ymm0, ymm1", FLOPS(8, sp, 256), VECTOR(8), .sqrt_operations = 8);
+    CHECK("addsd xmm0, xmm1", FLOPS(1, dp, scalar), ADDS(1));
+    CHECK("mulss xmm0, [rax]", FLOPS(1, sp, scalar), LOAD(4), MULTIPLIES(1));
+    CHECK("subps xmm0, [rax]", FLOPS(4, sp, 128), VECTOR_SP(4), LOAD(16), ADDS(4));
+    CHECK("divpd xmm0, xmm1", FLOPS(2, dp, 128), VECTOR_DP(2), .divide_operations = 2);
+    CHECK("vsqrtps ymm0, ymm1", FLOPS(8, sp, 256), VECTOR_SP(8), .sqrt_operations = 8);
     CHECK("vsqrtsd xmm0, xmm1, xmm2", FLOPS(1, dp, scalar), .sqrt_operations = 1);
-    CHECK("vaddpd zmm0, zmm1, [rax]", FLOPS(8, dp, 512), VECTOR(8), LOAD(64));
-    CHECK("vaddpd zmm0, zmm1, zmm2, {rn-sae}", FLOPS(8, dp, 512), VECTOR(8));
-    CHECK("vaddsd xmm0, xmm1, xmm2, {rz-sae}", FLOPS(1, dp, scalar));
-    CHECK("vmulps ymm20, ymm1, [rax]{1to8}", FLOPS(8, sp, 256), VECTOR(8), LOAD(4));
-    CHECK("vaddph zmm0, zmm1, zmm2", FLOPS(32, hp, 512), VECTOR(32));
+    CHECK("vaddpd zmm0, zmm1, [rax]", FLOPS(8, dp, 512), VECTOR_DP(8), LOAD(64), ADDS(8));
+    CHECK("vaddpd zmm0, zmm1, zmm2, {rn-sae}", FLOPS(8, dp, 512), VECTOR_DP(8), ADDS(8));
+    CHECK("vaddsd xmm0, xmm1, xmm2, {rz-sae}", FLOPS(1, dp, scalar), ADDS(1));
+    CHECK("vmulps ymm20, ymm1, [rax]{1to8}", FLOPS(8, sp, 256), VECTOR_SP(8), LOAD(4),
+          MULTIPLIES(8));
+    CHECK("vaddph zmm0, zmm1, zmm2", FLOPS(32, hp, 512), VECTOR(32), ADDS(32));
     CHECK("vdivsh xmm0, xmm1, [rax]", FLOPS(1, hp, scalar), LOAD(2), .divide_operations = 1);
-    CHECK("pfmul mm0, [rax]", FLOPS(2, sp, 128), VECTOR(2), LOAD(8));
+    CHECK("pfmul mm0, [rax]", FLOPS(2, sp, 128), VECTOR_SP(2), LOAD(8), MULTIPLIES(2));
 }
 
 static void fused_forms(void **state)
 {
     (void)state;
     CHECK("vfmadd231sd xmm0, xmm1, xmm2", FLOPS(2, dp, scalar), FUSED(1));
-    CHECK("vfnmsub132ps ymm0, ymm1, [rax]", FLOPS(16, sp, 256), VECTOR(8), FUSED(8), LOAD(32));
-    CHECK("vfmaddsub213pd zmm0, zmm1, zmm2", FLOPS(16, dp, 512), VECTOR(8), FUSED(8));
-    CHECK("vfmaddpd ymm0, ymm1, ymm2, [rax]", FLOPS(8, dp, 256), VECTOR(4), FUSED(4), LOAD(32));
+    CHECK("vfnmsub132ps ymm0, ymm1, [rax]", FLOPS(16, sp, 256), VECTOR_SP(8), FUSED(8), LOAD(32));
+    CHECK("vfmaddsub213pd zmm0, zmm1, zmm2", FLOPS(16, dp, 512), VECTOR_DP(8), FUSED(8));
+    CHECK("vfmaddpd ymm0, ymm1, ymm2, [rax]", FLOPS(8, dp, 256), VECTOR_DP(4), FUSED(4), LOAD(32));
     CHECK("vfnmaddss xmm0, xmm1, xmm2, xmm3", FLOPS(2, sp, scalar), FUSED(1));
-    CHECK("v4fmaddps zmm0, zmm4, [rax]", FLOPS(128, sp, 512), VECTOR(16), FUSED(64), LOAD(16));
+    CHECK("v4fmaddps zmm0, zmm4, [rax]", FLOPS(128, sp, 512), VECTOR_SP(16), FUSED(64), LOAD(16));
     CHECK("vfmadd132ph xmm0, xmm1, xmm2", FLOPS(16, hp, 128), VECTOR(8), FUSED(8));
     CHECK("vfmaddcph zmm0, zmm1, zmm2", FLOPS(128, hp, 512), VECTOR(32), FUSED(64));
     CHECK("vfcmulcph xmm0, xmm1, xmm2", FLOPS(24, hp, 128), VECTOR(8), FUSED(8));
@@ -125,20 +130,20 @@ static void counts_with_tiles_are_estimates(void **state)
 static void horizontal_forms(void **state)
 {
     (void)state;
-    CHECK("haddpd xmm0, xmm1", FLOPS(2, dp, 128), VECTOR(2));
-    CHECK("vhsubps ymm0, ymm1, ymm2", FLOPS(8, sp, 256), VECTOR(8));
-    CHECK("addsubps xmm0, xmm1", FLOPS(4, sp, 128), VECTOR(4));
-    CHECK("dpps xmm0, xmm1, 0xf1", FLOPS(7, sp, 128), VECTOR(4));
-    CHECK("vdpps ymm0, ymm1, ymm2, 0x7f", FLOPS(10, sp, 256), VECTOR(6));
-    CHECK("dppd xmm0, xmm1, 0xff", FLOPS(3, dp, 128), VECTOR(2));
+    CHECK("haddpd xmm0, xmm1", FLOPS(2, dp, 128), VECTOR_DP(2), ADDS(2));
+    CHECK("vhsubps ymm0, ymm1, ymm2", FLOPS(8, sp, 256), VECTOR_SP(8), ADDS(8));
+    CHECK("addsubps xmm0, xmm1", FLOPS(4, sp, 128), VECTOR_SP(4), ADDS(4));
+    CHECK("dpps xmm0, xmm1, 0xf1", FLOPS(7, sp, 128), VECTOR_SP(4));
+    CHECK("vdpps ymm0, ymm1, ymm2, 0x7f", FLOPS(10, sp, 256), VECTOR_SP(6));
+    CHECK("dppd xmm0, xmm1, 0xff", FLOPS(3, dp, 128), VECTOR_DP(2));
     CHECK("dppd xmm0, xmm1, 0xc1", OTHER_VECTOR);
 }
 
 static void x87(void **state)
 {
     (void)state;
-    CHECK("faddp", FLOPS(1, x87, scalar));
-    CHECK("fimul word ptr [rax]", FLOPS(1, x87, scalar), LOAD(2));
+    CHECK("faddp", FLOPS(1, x87, scalar), ADDS(1));
+    CHECK("fimul word ptr [rax]", FLOPS(1, x87, scalar), LOAD(2), MULTIPLIES(1));
     CHECK("fdivr qword ptr [rax]", FLOPS(1, x87, scalar), LOAD(8), .divide_operations = 1);
     CHECK("fsqrt", FLOPS(1, x87, scalar), .sqrt_operations = 1);
     CHECK("fsincos", .transcendental_operations = 1);
@@ -176,12 +181,12 @@ static void work_that_is_counted_apart(void **state)
 static void masks(void **state)
 {
     (void)state;
-    CHECK("vaddpd zmm0{k1}, zmm1, zmm2", FLOPS(3, dp, 512), VECTOR(3), OPMASK(1, 8));
-    CHECK("vfmadd231ps xmm0{k7}{z}, xmm1, [rax]", FLOPS(6, sp, 128), VECTOR(3), FUSED(3), LOAD(12),
-          OPMASK(7, 4));
-    CHECK("vmulpd zmm0{k2}, zmm1, [rax]{1to8}", FLOPS(3, dp, 512), VECTOR(3), LOAD(8),
-          OPMASK(2, 8));
-    CHECK("vaddsd xmm0{k1}, xmm1, [rax]", FLOPS(3, dp, scalar), LOAD(24), OPMASK(1, 1));
+    CHECK("vaddpd zmm0{k1}, zmm1, zmm2", FLOPS(3, dp, 512), VECTOR_DP(3), OPMASK(1, 8), ADDS(3));
+    CHECK("vfmadd231ps xmm0{k7}{z}, xmm1, [rax]", FLOPS(6, sp, 128), VECTOR_SP(3), FUSED(3),
+          LOAD(12), OPMASK(7, 4));
+    CHECK("vmulpd zmm0{k2}, zmm1, [rax]{1to8}", FLOPS(3, dp, 512), VECTOR_DP(3), LOAD(8),
+          OPMASK(2, 8), MULTIPLIES(3));
+    CHECK("vaddsd xmm0{k1}, xmm1, [rax]", FLOPS(3, dp, scalar), LOAD(24), OPMASK(1, 1), ADDS(3));
     CHECK("vfmaddcph zmm0{k1}, zmm1, [rax]", FLOPS(24, hp, 512), VECTOR(6), FUSED(12), LOAD(12),
           OPMASK(1, 16));
     CHECK("vcmppd k1{k2}, ymm0, ymm1, 1", .compare_operations = 3, OTHER_VECTOR, OPMASK(2, 4));
@@ -265,9 +270,9 @@ static void branches(void **state)
 {
     (void)state;
     CHECK("jmp .", .branches = 1);
-    CHECK("jnz .", .branches = 1, .conditional_branches = 1);
-    CHECK("loop .", .branches = 1, .conditional_branches = 1);
-    CHECK("jrcxz .", .branches = 1, .conditional_branches = 1);
+    CHECK("jnz .", .branches = 1, .conditional_branches = 1, .taken_branches = UNITS);
+    CHECK("loop .", .branches = 1, .conditional_branches = 1, .taken_branches = UNITS);
+    CHECK("jrcxz .", .branches = 1, .conditional_branches = 1, .taken_branches = UNITS);
     CHECK("notrack jmp rax", .branches = 1, .indirect_branches = 1);
     CHECK("call .", .branches = 1, .calls = 1, STORE(8));
     CHECK("call [rip+8]", .branches = 1, .calls = 1, .indirect_branches = 1, LOAD(8), STORE(8));

@@ -143,14 +143,14 @@ static const struct naming {
     enum class_operation operation;
     unsigned flops_per_element; // 0 where it is not a whole number
 } namings[] = {
-    {"^(v?(add|sub|mul|addsub|hadd|hsub)" ENDING
-     "|fi?(add|subr?|mul)p?$|pf(add|subr?|mul|p?n?acc))",
-     OPERATION_ARITHMETIC, 1},
-    {"^(vfn?m(add|sub)+[123]*" ENDING "|vdpbf16ps)", OPERATION_ARITHMETIC, 2},
-    {"^vfc?mulc", OPERATION_ARITHMETIC, 3},
-    {"^vfc?maddc", OPERATION_ARITHMETIC, 4},
-    {"^v4fn?madd", OPERATION_ARITHMETIC, 8},
-    {"^(v?dpp[sd]|tdpbf16ps)$", OPERATION_ARITHMETIC, 0},
+    {"^(v?(add|sub|addsub|hadd|hsub)" ENDING "|fi?(add|subr?)p?$|pf(add|subr?|p?n?acc))",
+     OPERATION_ADD, 1},
+    {"^(v?mul" ENDING "|fi?mulp?$|pfmul)", OPERATION_MULTIPLY, 1},
+    {"^(vfn?m(add|sub)+[123]*" ENDING "|vdpbf16ps)", OPERATION_MULTIPLY_ADD, 2},
+    {"^vfc?mulc", OPERATION_MULTIPLY_ADD, 3},
+    {"^vfc?maddc", OPERATION_MULTIPLY_ADD, 4},
+    {"^v4fn?madd", OPERATION_MULTIPLY_ADD, 8},
+    {"^(v?dpp[sd]|tdpbf16ps)$", OPERATION_MULTIPLY_ADD, 0},
     {"^(v?div" ENDING "|fi?div)", OPERATION_DIVIDE, 1},
     {"^[vf]?sqrt", OPERATION_SQRT, 1},
     {"^(v?(min|max|range)" ENDING "|pf(min|max))", OPERATION_MINMAX, 0},
