@@ -35,7 +35,10 @@ static void print_row(const struct table *table, const struct task_row *row)
 {
     printf("%-8d", row->tid);
     for (size_t i = 0; i < TASK_COLUMN_TOTAL; i++) {
-        struct cell_text cell = cell_of(table, i, row->metrics[i], row->source == SOURCE_ENGINE);
+        struct reading reading = row->metrics[i];
+        if (table->is_veperf && i == COLUMN_VLLCHIT && row->original_vllchit > 0)
+            reading = reading_of(row->original_vllchit, READING_HARDWARE);
+        struct cell_text cell = cell_of(table, i, reading, row->source == SOURCE_ENGINE);
         for (int blanks = 2 + MAX_OF(column_formats[i].width - (int)strlen(cell.text), 0); blanks;
              blanks--)
             putchar_unlocked(' ');

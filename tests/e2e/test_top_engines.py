@@ -120,6 +120,19 @@ def test_veperf_prints_its_published_example(version):
     assert [line.rstrip() for line in result.stdout.splitlines()] == expected.splitlines()
 
 
+@pytest.mark.parametrize("mode", [0, 1])
+def test_hits_come_from_missed_elements_and_not_from_filled_lines(mode):
+    engines = Engines(3)
+    for frame in 0, 1:
+        registers = [frame * register for register in gains(1, 4380, 1318, 222, 95, 20, 71, 2, 75)]
+        registers[PMMR] = mode << 60 - 4 * 12
+        engines.add(frame, TID, registers)
+    ((task,),) = (interval["tasks"] for interval in engines.intervals(1))
+    hits = task["metrics"]["vllchit"]
+    assert hits["value"] == approx(75) if mode else "filled lines" in hits["reason"]
+    assert "75%" in engines.run(VEPERF, "-n", 0, 1).stdout
+
+
 USUAL = gains(1, 4380, 1318, 222, 95.3, 20.8, 71, 2, 100)
 TID = 2**22 + 5  # no task of the host has it
 

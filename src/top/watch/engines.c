@@ -6,8 +6,13 @@
 // A reading is stamped a little after it was taken.
 #define LARGEST_EFFTIME 1.5
 
+enum {
+    MISS_COUNTER = 12 // of elements in mode 1, and of the lines that they bring in, in mode 0
+};
+
 // What a counter counts depends on its mode. VE_PERF_MODE=VECTOR-MEM sets mode 1 for two of them.
-static const struct {
+// The third generation starts with mode 1 for counter 12.
+static const struct meaning {
     enum task_count count;
     unsigned counter;
     unsigned mode;
@@ -23,7 +28,7 @@ static const struct {
     {COUNT_LOAD_BYTES, 9, 1, 4},            // LTRC
     {COUNT_STORE_BYTES, 10, 1, 4},          // STRC
     {COUNT_LLC_ACCESSES, 11, 0, 1},         // VLEC
-    {COUNT_LLC_MISSES, 12, 0, 1},           // VLCME
+    {COUNT_LLC_MISSES, MISS_COUNTER, 1, 1}, // LLVME
     {COUNT_FMA_OPERATIONS, 13, 0, 1},       // FMAEC
 };
 
@@ -54,17 +59,30 @@ static unsigned mode_of(const struct engine_registers *registers, unsigned count
     return registers->modes >> (60 - 4 * counter) & 15;
 }
 
-static struct reading counted(const struct engine_task *task, size_t meaning)
+static struct reading counted(const struct engine_task *task, struct meaning meaning)
 {
     const struct engine_registers *now = &task->reading.registers, *then = &task->earlier.registers;
-    unsigned counter = meanings[meaning].counter, mode = meanings[meaning].mode;
+    unsigned counter = meaning.counter, mode = meaning.mode;
     if (mode_of(now, counter) != mode || mode_of(then, counter) != mode)
         return reading_absent("the task has set the engine's counter to another mode (PMMR)",
                               "see VE_PERF_MODE");
     if (now->counters[counter] < then->counters[counter])
         return wrapped;
-    long double scale = meanings[meaning].scale ?: 1 / (long double)task->reading.hertz;
+    long double scale = meaning.scale ?: 1 / (long double)task->reading.hertz;
     return reading_of(scale * (now->counters[counter] - then->counters[counter]), READING_HARDWARE);
+}
+
+// One line serves up to 32 elements, so lines give no share of hits.
+static void take_filled_lines(struct task_row *row, const struct engine_task *task)
+{
+    struct reading lines = counted(task, (struct meaning){.counter = MISS_COUNTER, .scale = 1});
+    struct reading elements = row->counts[COUNT_LLC_ACCESSES];
+    if (lines.reason)
+        return;
+    row->counts[COUNT_LLC_MISSES] = reading_absent(
+        "the engine counts filled lines, not missed elements (PMC12 is in mode 0)", NULL);
+    if (!elements.reason && elements.value > lines.value)
+        row->original_vllchit = (double)(100 - 100 * lines.value / elements.value);
 }
 
 static void fill_row(struct task_row *row, const struct engine_task *task)
@@ -80,7 +98,8 @@ static void fill_row(struct task_row *row, const struct engine_task *task)
         row->counts[COUNT_USER_SECONDS] = reading_of(cycles / now->hertz, READING_HARDWARE);
         row->counts[COUNT_CYCLES] = reading_of(cycles, READING_HARDWARE);
         for (size_t i = 0; i < COUNT_OF(meanings); i++)
-            row->counts[meanings[i].count] = counted(task, i);
+            row->counts[meanings[i].count] = counted(task, meanings[i]);
+        take_filled_lines(row, task);
     }
     row_derive(row);
     row->metrics[COLUMN_USRSEC].source = READING_HARDWARE;

@@ -126,6 +126,7 @@ struct task_row {
     enum task_source source;
     double elapsed_seconds;
     double runnable_seconds; // waiting for a CPU
+    double original_vllchit; // what the original veperf makes of an engine's filled lines, or 0
     double total_user_seconds;
     struct reading counts[TASK_COUNT_TOTAL];
     struct code_mix mix;
