@@ -1,6 +1,7 @@
 #include "analysis/traffic.h"
 
 #include <math.h>
+#include <string.h>
 
 // The next repeat of a load may well pass the highest of a few.
 #define NOISE_MARGIN 1.1
@@ -53,6 +54,7 @@ static struct flow flow_absent(int socket, int channel, const char *reason)
 static struct flow flow_of(const struct channel_traffic *channel)
 {
     struct flow flow = flow_absent(channel->socket, channel->channel, channel->reason);
+    flow.memory = channel->memory;
     if (!flow.reason && !(channel->seconds > 0))
         flow.reason = "it was not counted for any time";
     if (flow.reason)
@@ -94,11 +96,12 @@ static struct flow sum_of(const flow_list *channels, int socket, const char *rea
 }
 
 // The whole background could lie on one channel: the system polls a few addresses.
-static bool is_uneven(const struct memory_traffic *traffic, int socket)
+static bool is_uneven(const struct memory_traffic *traffic, const struct flow *like)
 {
     double least = INFINITY, most = 0;
     array_for_each (channel, &traffic->channels) {
-        if (channel->socket == socket && !channel->reason && !channel->empty) {
+        if (channel->socket == like->socket && !channel->reason && !channel->empty &&
+            strcmp(channel->memory ?: "", like->memory ?: "") == 0) {
             least = fmin(least, channel->rates[DIRECTION_BOTH]);
             most = fmax(most, channel->rates[DIRECTION_BOTH]);
         }
@@ -123,12 +126,15 @@ void traffic_init(struct memory_traffic *traffic, const struct machine_traffic *
                 ? VERDICT_SIGNAL
                 : VERDICT_NOISE;
     array_for_each (channel, &traffic->channels) {
-        if (channel > traffic->channels.items && channel->socket == channel[-1].socket)
-            continue;
-        struct flow *socket = array_push(&traffic->sockets);
-        *socket = sum_of(&traffic->channels, channel->socket, NULL);
+        bool starts_socket =
+            channel == traffic->channels.items || channel->socket != channel[-1].socket;
+        if (starts_socket)
+            *array_push(&traffic->sockets) = sum_of(&traffic->channels, channel->socket, NULL);
+        struct flow *socket = &traffic->sockets.items[traffic->sockets.count - 1];
         socket->partial |= source->lacks_channels;
-        socket->uneven = traffic->verdict == VERDICT_SIGNAL && is_uneven(traffic, socket->socket);
+        // Only the channels of one memory are interleaved.
+        if (starts_socket || channel->memory != channel[-1].memory)
+            socket->uneven |= traffic->verdict == VERDICT_SIGNAL && is_uneven(traffic, channel);
     }
 }
 

@@ -21,6 +21,7 @@ struct flow {
     bool empty;         // a channel that counted nothing at all, as one without memory does
     bool uneven;        // a socket whose channels differ by more than the background can explain
     const char *reason; // not NULL: it was not measured
+    const char *memory; // of a channel, unless it is the ordinary one
 };
 
 typedef ARRAY(struct flow) flow_list;

@@ -11,6 +11,7 @@
 struct channel_traffic {
     int socket;
     int channel;
+    const char *memory; // such as "HBM"; NULL for the ordinary one
     double seconds;
     double total_bytes;
     double read_bytes; // these two only if it is `split`

@@ -31,8 +31,8 @@ static const char *mistake_in(const struct data_section *section,
         if (!event->alias && !event->terms)
             return "it needs codes or an alias for 'read' and 'write', or else for 'total'";
         if (kind->channels > 1 &&
-            (event->alias || !strstr(event->terms, "event=") || !kind->event_step))
-            return "several channels need an 'event_step', codes with an event, and no alias";
+            (!event->terms || !strstr(event->terms, "event=") || !kind->event_step))
+            return "several channels need an 'event_step', and codes with an event";
     }
     return kind->channels && kind->bytes > 0 ? NULL : "'channels' and 'bytes' cannot be 0";
 }
@@ -40,14 +40,16 @@ static const char *mistake_in(const struct data_section *section,
 static struct error *read_kind(void *context, const struct data_section *section)
 {
     static const char *const keys[] = {
-        "description", "note",        "pmu",   "match",       "guess",       "channels",
-        "event_step",  "bytes",       "read",  "read_alias",  "wrong_read",  "write",
-        "write_alias", "wrong_write", "total", "total_alias", "wrong_bytes", NULL,
+        "description", "note",        "pmu",         "match",       "guess",
+        "channels",    "event_step",  "bytes",       "read",        "read_alias",
+        "wrong_read",  "write",       "write_alias", "wrong_write", "total",
+        "total_alias", "wrong_bytes", "memory",      NULL,
     };
     TRY(data_section_check_keys(section, keys));
     struct controller_kind kind = {
         .name = section->name,
         .description = data_section_text(section, "description", section->name),
+        .memory = data_section_text(section, "memory", NULL),
         .note = data_section_text(section, "note", NULL),
         .pmu = data_section_text(section, "pmu", NULL),
         .match = data_section_text(section, "match", ""),

@@ -5,7 +5,7 @@
 
 // Any of these may be NULL.
 struct controller_event {
-    const char *alias; // the kernel's name for it
+    const char *alias; // the kernel's name for it, less the channel's number if there are several
     const char *terms; // its codes, for a kernel that has no alias
     const char *wrong; // codes that some kernels give the alias by mistake
 };
@@ -13,11 +13,12 @@ struct controller_event {
 struct controller_kind {
     const char *name;
     const char *description;
-    const char *note;  // what users should know of its figures, or NULL
-    const char *pmu;   // an extended shell pattern
-    const char *match; // patterns for the CPUs that are known to have it
-    bool may_guess;    // its codes may be tried on other CPUs
-    unsigned channels; // of one PMU
+    const char *memory; // what it controls, if that is beside the ordinary memory; or NULL
+    const char *note;   // what users should know of its figures, or NULL
+    const char *pmu;    // an extended shell pattern
+    const char *match;  // patterns for the CPUs that are known to have it
+    bool may_guess;     // its codes may be tried on other CPUs
+    unsigned channels;  // of one PMU
     unsigned event_step;
     double bytes;       // of one count, where the kernel gives no scale
     double wrong_bytes; // a scale that some kernels give by mistake, or 0

@@ -193,7 +193,7 @@ GROUP BY label, thread, q.name, o.name, reason, remedy;
 
 CREATE VIEW memory_channels AS
 SELECT h.name AS host, socket, number AS channel, seconds, read_bytes, write_bytes, total_bytes,
-       estimate, partial, reason
+       estimate, partial, reason, memory
 FROM channel JOIN host h ON h.id = host;
 
 CREATE VIEW roofs AS

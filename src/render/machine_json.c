@@ -19,6 +19,8 @@ static json_t *value_flow(const struct flow *flow)
         value_set(object, "socket", json_integer(flow->socket));
     if (flow->channel >= 0)
         value_set(object, "channel", json_integer(flow->channel));
+    if (flow->memory)
+        value_set(object, "memory", value_text(flow->memory));
     for (size_t i = 0; i < DIRECTION_COUNT; i++) {
         value_set(object, keys[i][0], value_count(flow->bytes[i]));
         value_set(object, keys[i][1], value_real(flow->rates[i]));

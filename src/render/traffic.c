@@ -35,7 +35,8 @@ static void add_row(struct grid *grid, const struct flow *flow, const char *last
 {
     struct page *page = grid->page;
     grid_add(grid, flow->socket < 0 ? "all" : page_text(page, "%d", flow->socket));
-    grid_add(grid, flow->channel < 0 ? "all" : page_text(page, "%d", flow->channel));
+    const char *channel = flow->channel < 0 ? "all" : page_text(page, "%d", flow->channel);
+    grid_add(grid, flow->memory ? page_text(page, "%s %s", flow->memory, channel) : channel);
     for (size_t i = 0; i < DIRECTION_COUNT; i++) {
         // The sum of the two tells nothing new.
         bool shown = !isnan(flow->rates[i]) && !flow->empty &&

@@ -282,7 +282,7 @@ int machine_cache_open_for_calibration(void)
 static const char *background_name(const struct controllers *controllers, struct arena *arena)
 {
     const char *all =
-        arena_format(arena, "%s %s", getenv("FATHOM_SYSFS_ROOT") ?: "", controllers->kind->name);
+        arena_format(arena, "%s %s", getenv("FATHOM_SYSFS_ROOT") ?: "", controllers->name);
     array_for_each (channel, &controllers->channels)
         if (!channel->problem)
             all = arena_format(arena, "%s %d.%d %g", all, channel->socket, channel->number,

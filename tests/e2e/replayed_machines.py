@@ -86,6 +86,20 @@ def sapphire_rapids():
     return machine
 
 
+def clearwater_forest():
+    machine = Machine(0, 6, 0xDD)
+    for number in range(3):
+        machine.pmu(f"uncore_imc_{number}", {"event": "config1:0-7", "umask": "config1:8-15"})
+    return machine
+
+
+def xeon_max(name):
+    machine = sapphire_rapids()
+    for number in range(4):
+        machine.pmu(f"{name}_{number}", {"event": "config1:0-7", "umask": "config1:8-15"})
+    return machine
+
+
 def old_client():
     machine = Machine(0, 6, 0x9E)
     machine.pmu("uncore_imc", aliases=("data_reads", "data_writes"))

@@ -34,6 +34,7 @@ def words(text):
             machines.haswell, [(s, c) for s in (0, 1) for c in (0, 1, 4, 5)], marks=needs_two_cpus
         ),
         (machines.sapphire_rapids, [(0, c) for c in range(12)]),
+        (machines.clearwater_forest, [(0, c) for c in range(6)]),
         (machines.old_client, [(0, 0)]),
         (machines.tiger_lake, [(0, 0), (0, 1)]),
         (machines.zen4, [(0, c) for c in range(12)]),
@@ -50,6 +51,20 @@ def test_each_channel_is_found_once_and_scaled(replay, channels):
     assert sum(socket["read_bytes"] for socket in interval["sockets"]) == approx(
         sum(channel["read_bytes"] for channel in interval["channels"])
     )
+
+
+@pytest.mark.parametrize("name", ["uncore_hbm", "uncore_type_14"])
+def test_xeon_max_has_hbm_beside_ddr_in_counts_of_32_bytes(name):
+    machine = machines.xeon_max(name)
+    interval = machine.interval()
+    assert [(channel.get("memory"), channel["read_bytes_per_second"])
+            for channel in interval["channels"]] == (
+        [(None, rate(LINE_RATE))] * 12 + [("HBM", rate(LINE_RATE / 2))] * 4)
+    assert interval["total"]["read_bytes_per_second"] == rate(14 * LINE_RATE)
+    assert "HBM" in interval["notes"][0]
+
+    assert machine.fathom("run", "-q", "-o", "run", "sleep", "0.1").returncode == 0
+    assert "HBM 12" in machine.fathom("report", "run", "--memory").stdout
 
 
 def test_zen2_does_not_pretend_to_tell_reads_from_writes():

@@ -31,8 +31,9 @@ static bool has_evidence(const struct controller_kind *kind, enum evidence evide
     const struct controller_event *event = &kind->events[0];
     if (evidence == EVIDENCE_CPU)
         return names_cpu(kind, cpu_identity(arena), arena);
+    const char *alias = pmu_alias(kind, event, 0, arena);
     if (evidence == EVIDENCE_ALIASES)
-        return event->alias && sysfs_read(arena, SYSFS_PMUS "/%s/events/%s", pmu, event->alias);
+        return alias && sysfs_read(arena, SYSFS_PMUS "/%s/events/%s", pmu, alias);
     return kind->may_guess && event->terms;
 }
 
@@ -51,7 +52,11 @@ static struct error *add_pmu(struct controllers *controllers, const struct contr
     size_t before = controllers->channels.count;
     for (unsigned index = 0; index < kind->channels; index++) {
         struct controller_channel channel = {
-            .pmu = pmu, .number = number_of(pmu) * (int)kind->channels + (int)index};
+            .pmu = pmu,
+            .memory = kind->memory,
+            .event_count = kind->event_count,
+            .number = number_of(pmu) * (int)kind->channels + (int)index,
+        };
         struct error *error = pmu_encode_channel(controllers, kind, index, &channel);
         if (error) {
             controllers->channels.count = before;
@@ -89,29 +94,62 @@ static void try_kind(struct controllers *controllers, const struct controller_ki
             *array_push(&problems) = arena_format(arena, "%s: %s", *pmu, error->message);
         error_destroy(error);
     }
-    if (controllers->channels.count)
-        controllers->kind = kind;
+    if (controllers->channels.count) {
+        controllers->name = kind->name;
+        controllers->description = kind->description;
+    }
     // Of kinds that fail altogether, the likeliest one tells why.
-    if (controllers->kind || !controllers->problems.count) {
+    if (controllers->description || !controllers->problems.count) {
         name_list earlier = controllers->problems;
         controllers->problems = problems;
         problems = earlier;
     }
-    if (controllers->kind && evidence == EVIDENCE_FORMAT)
+    if (controllers->description && evidence == EVIDENCE_FORMAT)
         *array_push(&controllers->notes) = arena_format(
             arena, "the codes of %s are assumed for this CPU (%s); 'fathom mem --check' tests them",
             kind->name, cpu_identity(arena));
-    if (controllers->kind && kind->note)
+    if (controllers->description && kind->note)
         *array_push(&controllers->notes) = kind->note;
+}
+
+static bool is_for(const struct controller_kind *kind, const char *memory)
+{
+    return strcmp(kind->memory ?: "", memory) == 0;
+}
+
+static const char *both(const char *first, const char *second, struct arena *arena)
+{
+    return first && second ? arena_format(arena, "%s and %s", first, second) : first ?: second;
+}
+
+static void add_memory(struct controllers *all, const char *memory, const name_list *pmus)
+{
+    struct controllers found = {.arena = all->arena};
+    for (enum evidence evidence = 0; evidence < EVIDENCE_COUNT; evidence++)
+        array_for_each (kind, &all->kinds)
+            if (!found.description && is_for(kind, memory))
+                try_kind(&found, kind, evidence, pmus);
+    all->arena = found.arena;
+    found.arena = (struct arena){0};
+    all->name = both(all->name, found.name, &all->arena);
+    all->description = both(all->description, found.description, &all->arena);
+    array_for_each (channel, &found.channels)
+        *array_push(&all->channels) = *channel;
+    array_for_each (note, &found.notes)
+        *array_push(&all->notes) = *note;
+    array_for_each (problem, &found.problems)
+        *array_push(&all->problems) = *problem;
+    controllers_deinit(&found);
 }
 
 static int compare_channels(const void *first, const void *second)
 {
     const struct controller_channel *a = first, *b = second;
-    return COMPARE(a->socket, b->socket) ?: COMPARE(a->number, b->number) ?: COMPARE(a->cpu, b->cpu);
+    return COMPARE(a->socket, b->socket) ?: strcmp(a->memory ?: "", b->memory ?: "") ?: COMPARE(a->number, b->number) ?: COMPARE(a->cpu, b->cpu);
 }
 
-// A socket of several dies has each PMU once on every die; their channels are numbered on.
+// A socket of several dies has each PMU once on every die; their channels are numbered on, and
+// so are those of a second memory.
 static void order_channels(struct controllers *controllers)
 {
     array_sort(&controllers->channels, compare_channels);
@@ -139,10 +177,12 @@ struct error *controllers_init(struct controllers *controllers, const struct cat
     CLEANUP(name_list_deinit) name_list pmus = {0};
     sysfs_list(&controllers->arena, SYSFS_PMUS, &pmus);
     TRY(controller_kinds_read(catalog, &controllers->arena, &controllers->kinds));
-    for (enum evidence evidence = 0; evidence < EVIDENCE_COUNT; evidence++)
-        array_for_each (kind, &controllers->kinds)
-            if (!controllers->kind)
-                try_kind(controllers, kind, evidence, &pmus);
+    CLEANUP(name_list_deinit) name_list memories = {0};
+    name_list_add(&memories, "");
+    array_for_each (kind, &controllers->kinds)
+        name_list_add(&memories, kind->memory ?: "");
+    array_for_each (memory, &memories)
+        add_memory(controllers, *memory, &pmus);
     order_channels(controllers);
     return NULL;
 }

@@ -6,6 +6,8 @@
 
 struct controller_channel {
     const char *pmu;
+    const char *memory; // as in its kind
+    size_t event_count;
     int socket;
     int number; // the kernel's, so there may be gaps
     int cpu;    // on which its events are opened
@@ -17,7 +19,9 @@ struct controller_channel {
 struct controllers {
     struct arena arena;
     controller_kind_list kinds;
-    const struct controller_kind *kind;        // NULL if none was found
+    // Of their kinds; NULL if none was found.
+    const char *name;
+    const char *description;
     ARRAY(struct controller_channel) channels; // by socket and number
     name_list notes;    // what was corrected or assumed, and what the figures leave out
     name_list problems; // PMUs that are left out, and why

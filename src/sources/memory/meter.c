@@ -44,10 +44,9 @@ static int open_event(const struct event_code *code, int cpu, int leader)
 }
 
 // 0, or the error number.
-static int open_channel(const struct controller_channel *channel, size_t events,
-                        struct channel_counter *counter)
+static int open_channel(const struct controller_channel *channel, struct channel_counter *counter)
 {
-    for (size_t i = 0; i < events; i++) {
+    for (size_t i = 0; i < channel->event_count; i++) {
         counter->fds[i] = open_event(&channel->codes[i], channel->cpu, i ? counter->fds[0] : -1);
         if (counter->fds[i] < 0)
             return -counter->fds[i];
@@ -92,7 +91,7 @@ static struct refusal open_all(struct memory_meter *meter)
             refusal = (struct refusal){channel->problem, "bring it online"};
             continue;
         }
-        int number = open_channel(channel, controllers->kind->event_count, &meter->counters[i]);
+        int number = open_channel(channel, &meter->counters[i]);
         any |= !number;
         if (!number)
             continue;
@@ -119,7 +118,7 @@ struct error *memory_meter_init(struct memory_meter *meter, const struct catalog
     *meter = (struct memory_meter){0};
     struct controllers *controllers = &meter->controllers;
     TRY(controllers_init(controllers, catalog));
-    if (!controllers->kind) {
+    if (!controllers->description) {
         meter->refusal = explain_none(controllers);
         return NULL;
     }
@@ -158,14 +157,17 @@ static struct channel_counts counts_between(const struct channel_counts *before,
 
 static struct channel_traffic absent(const struct controller_channel *channel, const char *reason)
 {
-    return (struct channel_traffic){
-        .socket = channel->socket, .channel = channel->number, .reason = reason};
+    return (struct channel_traffic){.socket = channel->socket,
+                                    .channel = channel->number,
+                                    .memory = channel->memory,
+                                    .reason = reason};
 }
 
 struct channel_traffic channel_traffic_between(const struct controller_channel *channel,
-                                               size_t events, const struct channel_counts *before,
+                                               const struct channel_counts *before,
                                                const struct channel_counts *after)
 {
+    size_t events = channel->event_count;
     struct channel_counts counts = counts_between(before, after);
     if (channel->problem)
         return absent(channel, channel->problem);
@@ -177,6 +179,7 @@ struct channel_traffic channel_traffic_between(const struct controller_channel *
     struct channel_traffic traffic = {
         .socket = channel->socket,
         .channel = channel->number,
+        .memory = channel->memory,
         .seconds = seconds_from_ns(counts.enabled_ns),
         .total_bytes = bytes[0] + bytes[1],
         .split = events == 2,
@@ -189,9 +192,10 @@ struct channel_traffic channel_traffic_between(const struct controller_channel *
                : traffic;
 }
 
-static struct channel_traffic read_channel(const struct controller_channel *channel, size_t events,
+static struct channel_traffic read_channel(const struct controller_channel *channel,
                                            struct channel_counter *counter)
 {
+    size_t events = channel->event_count;
     struct {
         uint64_t events;
         struct channel_counts counts;
@@ -204,7 +208,7 @@ static struct channel_traffic read_channel(const struct controller_channel *chan
     }
     struct channel_counts more = counts_between(&counter->last, &group.counts);
     struct channel_traffic traffic =
-        channel_traffic_between(channel, events, &counter->last, &group.counts);
+        channel_traffic_between(channel, &counter->last, &group.counts);
     counter->last = group.counts;
     if (traffic.reason == jumped) {
         counter->lost_some = true;
@@ -232,8 +236,7 @@ void memory_meter_read(struct memory_meter *meter, channel_list *interval)
     const struct controllers *controllers = &meter->controllers;
     interval->count = 0;
     for (size_t i = 0; i < controllers->channels.count; i++)
-        *array_push(interval) = read_channel(&controllers->channels.items[i],
-                                             controllers->kind->event_count, &meter->counters[i]);
+        *array_push(interval) = read_channel(&controllers->channels.items[i], &meter->counters[i]);
     reject_if_stuck(interval);
 }
 
@@ -243,9 +246,8 @@ void memory_meter_totals(const struct memory_meter *meter, channel_list *totals)
     totals->count = 0;
     for (size_t i = 0; i < controllers->channels.count; i++) {
         struct channel_traffic *traffic = array_push(totals);
-        *traffic =
-            channel_traffic_between(&controllers->channels.items[i], controllers->kind->event_count,
-                                    &(struct channel_counts){0}, &meter->counters[i].sum);
+        *traffic = channel_traffic_between(&controllers->channels.items[i],
+                                           &(struct channel_counts){0}, &meter->counters[i].sum);
         traffic->partial = meter->counters[i].lost_some;
     }
     reject_if_stuck(totals);
@@ -265,7 +267,7 @@ struct machine_traffic memory_meter_describe(const struct memory_meter *meter)
 {
     const struct controllers *controllers = &meter->controllers;
     struct machine_traffic traffic = {
-        .controllers = controllers->kind ? controllers->kind->description : NULL,
+        .controllers = controllers->description,
         .reason = meter->refusal.reason,
         .remedy = meter->refusal.remedy,
         .lacks_channels = controllers->problems.count > 0,

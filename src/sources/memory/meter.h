@@ -35,7 +35,7 @@ void memory_meter_restart(struct memory_meter *meter);
 // All but the channels and the background. The texts last as long as the meter.
 struct machine_traffic memory_meter_describe(const struct memory_meter *meter);
 
-// What a channel carried between two readings of its `events` counters.
+// What a channel carried between two readings of its counters.
 struct channel_traffic channel_traffic_between(const struct controller_channel *channel,
-                                               size_t events, const struct channel_counts *before,
+                                               const struct channel_counts *before,
                                                const struct channel_counts *after);

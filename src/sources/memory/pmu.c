@@ -147,6 +147,13 @@ static struct error *encode_event(struct controllers *controllers,
     return pmu_terms_encode(pmu, terms, code);
 }
 
+const char *pmu_alias(const struct controller_kind *kind, const struct controller_event *event,
+                      unsigned index, struct arena *arena)
+{
+    return event->alias && kind->channels > 1 ? arena_format(arena, "%s%u", event->alias, index)
+                                              : event->alias;
+}
+
 struct error *pmu_encode_channel(struct controllers *controllers,
                                  const struct controller_kind *kind, unsigned index,
                                  struct controller_channel *channel)
@@ -156,11 +163,12 @@ struct error *pmu_encode_channel(struct controllers *controllers,
     if (!parse_whole(sysfs_read(&controllers->arena, SYSFS_PMUS "/%s/type", pmu), INT32_MAX, &type))
         return error_create("its type is missing or not a number");
     for (size_t i = 0; i < kind->event_count; i++) {
-        const struct controller_event *event = &kind->events[i];
-        TRY(encode_event(controllers, event, pmu, index * kind->event_step, &channel->codes[i]));
+        struct controller_event event = kind->events[i];
+        event.alias = pmu_alias(kind, &event, index, &controllers->arena);
+        TRY(encode_event(controllers, &event, pmu, index * kind->event_step, &channel->codes[i]));
         channel->codes[i].type = (uint32_t)type;
         channel->bytes[i] =
-            event->alias ? bytes_of_count(controllers, kind, pmu, event->alias) : kind->bytes;
+            event.alias ? bytes_of_count(controllers, kind, pmu, event.alias) : kind->bytes;
     }
     return NULL;
 }

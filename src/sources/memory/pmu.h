@@ -19,6 +19,10 @@ static inline void pmu_seat_list_deinit(pmu_seat_list *seats)
 
 MUST_USE struct error *pmu_find_seats(const char *pmu, struct arena *arena, pmu_seat_list *seats);
 
+// The kernel's name for an event of the `index`th channel of its PMU, or NULL.
+const char *pmu_alias(const struct controller_kind *kind, const struct controller_event *event,
+                      unsigned index, struct arena *arena);
+
 // Sets the codes and scales of the channel, which is the `index`th of its PMU, and notes what it
 // had to correct.
 MUST_USE struct error *pmu_encode_channel(struct controllers *controllers,

@@ -86,22 +86,34 @@ static void intel_s_missing_and_mistaken_aliases(void **state)
     assert_last_channel(0x0f04, 0x3004);
 }
 
+static void both_subchannels_are_known_by_the_cpu_or_by_their_aliases(void **state)
+{
+    (void)state;
+    const char *imc = SYSFS_PMUS "/uncore_imc_0";
+    put_pmu("cpu:type:x86,ven0000fam0006mod00DD", imc, "config:0-7", "config:8-15");
+    assert_last_channel(0xcf06, 0xf006);
+    put("devices/system/cpu", "modalias", "cpu:type:x86,ven0000fam0013mod0001");
+    put(imc, "events/cas_count_read_sch0", "event=0x07,umask=0xcf");
+    put(imc, "events/cas_count_read_sch1", "event=0x08,umask=0xcf");
+    assert_last_channel(0xcf08, 0xf006);
+}
+
 static void counters_that_wrap_jump_or_take_turns(void **state)
 {
     (void)state;
-    const struct controller_channel channel = {.bytes = {64, 64}};
+    const struct controller_channel channel = {.event_count = 2, .bytes = {64, 64}};
     const struct channel_counts before = {1000, 1000, {UINT64_MAX - 9, 500}};
-    struct channel_traffic wrapped = channel_traffic_between(
-        &channel, 2, &before, &(struct channel_counts){3000, 3000, {10, 600}});
+    struct channel_traffic wrapped =
+        channel_traffic_between(&channel, &before, &(struct channel_counts){3000, 3000, {10, 600}});
     assert_true(wrapped.read_bytes == 20 * 64 && wrapped.write_bytes == 100 * 64 &&
                 !wrapped.estimate);
-    struct channel_traffic halved = channel_traffic_between(
-        &channel, 2, &before, &(struct channel_counts){3000, 2000, {10, 600}});
+    struct channel_traffic halved =
+        channel_traffic_between(&channel, &before, &(struct channel_counts){3000, 2000, {10, 600}});
     assert_true(halved.read_bytes == 40 * 64 && halved.estimate);
     assert_non_null(
-        channel_traffic_between(&channel, 2, &before, &(struct channel_counts){3000, 3000, {10, 7}})
+        channel_traffic_between(&channel, &before, &(struct channel_counts){3000, 3000, {10, 7}})
             .reason);
-    assert_non_null(channel_traffic_between(&channel, 2, &before, &before).reason);
+    assert_non_null(channel_traffic_between(&channel, &before, &before).reason);
 }
 
 int main(void)
@@ -112,6 +124,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(amd_s_split_fields, make_root, remove_root),
         cmocka_unit_test_setup_teardown(intel_s_missing_and_mistaken_aliases, make_root,
                                         remove_root),
+        cmocka_unit_test_setup_teardown(both_subchannels_are_known_by_the_cpu_or_by_their_aliases,
+                                        make_root, remove_root),
         cmocka_unit_test(counters_that_wrap_jump_or_take_turns),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
