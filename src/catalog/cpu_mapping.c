@@ -99,6 +99,23 @@ static struct error *read_rule(const struct reader *reader, struct cpu_mapping *
     return NULL;
 }
 
+// A later formula for the quantity replaces these with the rule.
+static struct error *add_to_rule(const struct reader *reader, struct cpu_mapping *mapping,
+                                 const struct data_entry *entry, const char *origin)
+{
+    const char *merged = after_word(entry->key, "merged");
+    const char *quantity = merged ?: after_word(entry->key, "note");
+    struct cpu_rule *rule = (struct cpu_rule *)cpu_mapping_rule(mapping, quantity);
+    if (!rule)
+        return error_create("%s: a formula for '%s' must come first", origin, quantity);
+    if (!merged) {
+        rule->note = entry->value;
+        return NULL;
+    }
+    TRY(formula_parse(entry->value, origin, &reader->mappings->arena, &rule->merged));
+    return rule->merged->names.count ? NULL : error_create("%s: the formula uses no event", origin);
+}
+
 static struct error *read_entry(const struct reader *reader, struct cpu_mapping *mapping,
                                 const struct data_entry *entry, const char *origin)
 {
@@ -106,6 +123,8 @@ static struct error *read_entry(const struct reader *reader, struct cpu_mapping 
     const char *label = after_word(entry->key, "event");
     if (label)
         return read_event(arena, mapping, label, entry->value, origin);
+    if (after_word(entry->key, "merged") || after_word(entry->key, "note"))
+        return add_to_rule(reader, mapping, entry, origin);
     if (strcmp(entry->key, "match") == 0)
         name_list_split(&mapping->patterns, entry->value, arena);
     else if (strcmp(entry->key, "description") == 0)
@@ -152,8 +171,10 @@ static struct error *read_mapping(void *context, const struct data_section *sect
     array_for_each (entry, &section->entries)
         TRY(read_entry(reader, mapping, entry,
                        arena_format(arena, "%s:%u", section->path, entry->line)));
-    array_for_each (rule, &mapping->rules)
+    array_for_each (rule, &mapping->rules) {
         TRY(check_labels(mapping, rule->formula));
+        TRY(rule->merged ? check_labels(mapping, rule->merged) : NULL);
+    }
     return NULL;
 }
 

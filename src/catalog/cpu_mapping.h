@@ -14,7 +14,9 @@ struct cpu_event {
 struct cpu_rule {
     const char *quantity;
     struct formula *formula; // over the labels of events
+    struct formula *merged;  // or NULL: an equal one over fewer events, of less use to other rules
     bool estimate;           // the events are only similar to the quantity
+    const char *note;        // or NULL: how they differ
 };
 
 struct cpu_mapping {

@@ -123,11 +123,41 @@ static void add_total_usage(const struct process_rows *rows, const struct job *j
     }
 }
 
+static void add_counter_remark(void *context, const char *message, const char *remedy)
+{
+    const struct process_rows *rows = context;
+    profile_add_note(rows->writer, 0, PROFILE_NOTE_WARNING, message, remedy);
+}
+
+static void add_counted_share(const struct process_rows *rows, double share)
+{
+    CLEANUP_FREE char *value = text_format("%.3f", share);
+    profile_add_setting(rows->writer, rows->host, "fathom", "hardware_counted_share", value);
+    // Events that are read while they count are read one after the other, and so differ a little.
+    if (share > 0.995)
+        return;
+    CLEANUP_FREE char *message = text_format(
+        "events took turns on the PMU's counters, and totals are scaled up from as little as "
+        "%.0f%% of the run",
+        100 * share);
+    profile_add_note(rows->writer, 0, PROFILE_NOTE_WARNING, message, NULL);
+}
+
 static void add_counter_readings(struct process_rows *rows, const struct collection *collection)
 {
-    if (collection->job->role == JOB_ALONE || !collection->rank_counters.sessions.count)
+    double share = 1;
+    if (collection->job->role == JOB_ALONE || !collection->rank_counters.sessions.count) {
         counter_session_read(collection->counters, add_counter_reading, rows);
+        counter_session_remarks(collection->counters, add_counter_remark, rows);
+        share = counter_session_counted_share(collection->counters);
+    }
     rank_counters_read(&collection->rank_counters, add_counter_reading, rows);
+    array_for_each (local_rank, &collection->rank_counters.sessions) {
+        counter_session_remarks(local_rank->session, add_counter_remark, rows);
+        share = MIN_OF(share, counter_session_counted_share(local_rank->session));
+    }
+    if (share < 1)
+        add_counted_share(rows, share);
 }
 
 // A process that has gone native no longer keeps its threads' records, but is sampled from outside.

@@ -13,9 +13,8 @@ struct collector_task {
     const struct job_folder *folder;
     const struct output *output;
     struct counter_session *counters;
-    struct counter_request request; // that it was made from; ranks that join get one each
-    struct program *program;        // the collector releases it when all is ready
-    const struct helper *sentinel;  // whose socket must close when the launcher dies
+    struct program *program;       // the collector releases it when all is ready
+    const struct helper *sentinel; // whose socket must close when the launcher dies
     uint64_t checkpoint_interval_ns;
 };
 

@@ -204,7 +204,6 @@ static struct error *start_program(struct stage *stage, struct launch *launch)
         .folder = &launch->folder,
         .output = &launch->output,
         .counters = stage->counters,
-        .request = prepare_request(stage->options),
         .program = &stage->program,
         .sentinel = &stage->sentinel,
         .checkpoint_interval_ns = stage->checkpoint_interval_ns,

@@ -37,7 +37,7 @@ static struct error *choose_simulation(const struct launch_options *options, str
     return NULL;
 }
 
-struct counter_request prepare_request(const struct launch_options *options)
+static struct counter_request prepare_request(const struct launch_options *options)
 {
     const enum pmu_use beside_translator =
         options->trace.limit ? PMU_IF_IT_COUNTS_FLOPS : PMU_IF_NEEDED;
@@ -57,6 +57,7 @@ struct counter_request prepare_request(const struct launch_options *options)
         // With no command, the program has linked a library of ours and started this process.
         .has_regions = uses[wanted_counters(options)] != PMU_NEVER &&
                        (!options->command || program_marks_regions(options->command[0])),
+        .is_sampled = options->sample_period_ns > 0,
     };
 }
 

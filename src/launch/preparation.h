@@ -4,7 +4,6 @@
 #include "launch/launch.h"
 #include "sources/counters.h"
 
-struct counter_request prepare_request(const struct launch_options *options);
 // Decides between hardware and exact counts, in `job->counters`.
 MUST_USE struct error *prepare_source(const struct launch_options *options, struct job *job,
                                       struct counter_session **counters);

@@ -1,6 +1,6 @@
 #include "sources/bank.h"
 
-#include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
@@ -25,27 +25,50 @@ static bool inherits(enum bank_reach reach)
     return reach == BANK_PROGRAM || reach == BANK_RUNNING;
 }
 
-static struct counter open_counter(const struct bank *bank, const struct plan *plan, size_t index,
-                                   pid_t tid, enum bank_reach reach)
+static struct counter open_counter(const struct plan *plan, size_t index, pid_t tid,
+                                   enum bank_reach reach)
 {
     const struct planned_event *event = &plan->events.items[index];
-    // If the leader was refused, the others count on their own.
-    int leader_fd = event->leader == index ? -1 : bank->counters.items[event->leader].fd;
+    if (event->kind && !inherits(reach) && plan->thread_counters == THREAD_COUNTERS_NEVER)
+        return (struct counter){.fd = -1, .refusal = refusal_totals_first};
+    bool is_pinned = event->pinned && inherits(reach);
     struct perf_event_attr attr = event->attr;
     attr.read_format = PERF_COUNT_FORMAT;
     attr.inherit = inherits(reach);
-    attr.disabled = leader_fd < 0;
-    attr.enable_on_exec = leader_fd < 0 && !starts_now(reach);
-    attr.pinned = event->clock == index || (event->pinned && attr.inherit);
-    int fd = perf_open(&attr, tid, -1, leader_fd);
+    attr.disabled = attr.enable_on_exec = !starts_now(reach);
+    attr.pinned = is_pinned || event->clock == index;
+    int fd = perf_open(&attr, tid, -1, -1);
     if (fd < 0)
         return (struct counter){.fd = -1, .refusal = perf_explain(-fd, &attr)};
-    bool is_pinned = attr.inherit && plan->events.items[event->leader].pinned;
     return (struct counter){.fd = fd, .is_pinned = is_pinned};
 }
 
-// A pinned group that loses its counters stops for good, and so do its clocks. The kernel tells
-// only through the first thread's leader, and only until that thread ends.
+// The kernel takes turns in the order of opening, so each round has every event once. Half of the
+// descriptors are left for what cannot do without one.
+static void open_repeats(struct bank *bank, const struct plan *plan, pid_t tid,
+                         enum bank_reach reach)
+{
+    struct rlimit limit = {0};
+    unsigned rounds = 0;
+    array_for_each (event, &plan->events)
+        rounds = MAX_OF(rounds, event->repeats);
+    getrlimit(RLIMIT_NOFILE, &limit);
+    for (unsigned round = 0; round < rounds; round++) {
+        for (size_t i = 0; i < plan->events.count; i++) {
+            struct counter *counter = &bank->counters.items[i];
+            if (round >= plan->events.items[i].repeats || counter->fd < 0)
+                continue;
+            int fd = open_counter(plan, i, tid, reach).fd;
+            if (fd < 0)
+                return;
+            *array_push(&bank->repeats) = (struct repeat){i, fd};
+            counter->is_repeated = true;
+            if ((rlim_t)fd > limit.rlim_cur / 2)
+                return;
+        }
+    }
+}
+
 static void open_reference(struct bank *bank, pid_t tid, enum bank_reach reach)
 {
     struct perf_event_attr attr = {
@@ -53,7 +76,7 @@ static void open_reference(struct bank *bank, pid_t tid, enum bank_reach reach)
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_DUMMY,
         .read_format = PERF_COUNT_FORMAT,
-        .inherit = true,
+        .inherit = inherits(reach),
         .disabled = !starts_now(reach),
         .enable_on_exec = !starts_now(reach),
         .exclude_kernel = true,
@@ -68,17 +91,34 @@ void bank_init(struct bank *bank, const struct plan *plan, pid_t tid, enum bank_
     *bank = (struct bank){0};
     bool any_pinned = false;
     for (size_t i = 0; i < plan->events.count; i++) {
-        struct counter counter = open_counter(bank, plan, i, tid, reach);
+        struct counter counter = open_counter(plan, i, tid, reach);
         *array_push(&bank->counters) = counter;
         any_pinned |= counter.is_pinned;
     }
-    // Only now, so that a group starts whole.
-    if (starts_now(reach))
-        array_for_each (counter, &bank->counters)
-            if (counter->fd >= 0)
-                ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
+    // A pinned event that loses its counter stops for good, and so do its clocks. The kernel tells
+    // only through the first thread's event, and only until that thread ends.
     if (any_pinned)
         open_reference(bank, tid, reach);
+    if (inherits(reach))
+        open_repeats(bank, plan, tid, reach);
+}
+
+void bank_init_deferred(struct bank *bank, const struct plan *plan, pid_t tid,
+                        enum bank_reach reach)
+{
+    *bank = (struct bank){0};
+    for (size_t i = 0; i < plan->events.count; i++)
+        *array_push(&bank->counters) = plan->events.items[i].kind
+                                           ? (struct counter){.fd = -1}
+                                           : open_counter(plan, i, tid, reach);
+    open_reference(bank, tid, reach);
+}
+
+void bank_complete(struct bank *bank, const struct plan *plan, pid_t tid)
+{
+    for (size_t i = 0; i < plan->events.count; i++)
+        if (plan->events.items[i].kind)
+            bank->counters.items[i] = open_counter(plan, i, tid, BANK_THREAD);
 }
 
 void bank_deinit(struct bank *bank)
@@ -89,8 +129,10 @@ void bank_deinit(struct bank *bank)
 
 void bank_read(struct bank *bank)
 {
-    // It starts last and is read first, so it is never ahead of a group that has kept counting.
-    uint64_t due_ns = bank->has_reference ? perf_count_read(bank->reference_fd).enabled_ns : 0;
+    // It starts last and is read first, so it is never ahead of an event that has kept counting.
+    if (bank->has_reference)
+        bank->reference_ns = perf_count_read(bank->reference_fd).enabled_ns;
+    uint64_t due_ns = bank->reference_ns;
     uint64_t slack_ns = REFERENCE_SLACK_NS + due_ns / REFERENCE_SLACK_PARTS;
     array_for_each (counter, &bank->counters) {
         if (counter->fd < 0)
@@ -98,6 +140,12 @@ void bank_read(struct bank *bank)
         counter->raw = perf_count_read(counter->fd);
         if (counter->is_pinned && counter->raw.enabled_ns + slack_ns < due_ns)
             counter->raw.enabled_ns = due_ns;
+    }
+    array_for_each (repeat, &bank->repeats) {
+        struct perf_count more = perf_count_read(repeat->fd);
+        struct perf_count *raw = &bank->counters.items[repeat->counter].raw;
+        raw->count += more.count;
+        raw->running_ns += more.running_ns;
     }
 }
 
@@ -128,6 +176,9 @@ void bank_close(struct bank *bank)
             close(counter->fd);
         counter->fd = -1;
     }
+    array_for_each (repeat, &bank->repeats)
+        close(repeat->fd);
+    array_deinit(&bank->repeats);
     if (bank->has_reference)
         close(bank->reference_fd);
     bank->has_reference = false;

@@ -22,21 +22,34 @@ enum bank_reach {
 };
 
 struct counter {
-    int fd;         // or -1
-    bool is_pinned; // it, or its group's leader
+    int fd; // or -1
+    bool is_pinned;
+    bool is_repeated;
     struct refusal refusal;
-    struct perf_count raw; // as of the last bank_read
+    struct perf_count raw; // as of the last bank_read, with that of its repeats
+};
+
+// A further descriptor for a counter's event.
+struct repeat {
+    size_t counter;
+    int fd;
 };
 
 // The counters are in the order of the plan's events. `{0}` is empty.
 struct bank {
     ARRAY(struct counter) counters;
+    ARRAY(struct repeat) repeats;
     bool has_reference;
-    int reference_fd; // tells for how long pinned events should have counted
+    int reference_fd;      // an event that needs no counter, and so never stops
+    uint64_t reference_ns; // its time on a CPU, as of the last bank_read
 };
 
 // `tid` 0 is the calling thread.
 void bank_init(struct bank *bank, const struct plan *plan, pid_t tid, enum bank_reach reach);
+// The same for one thread, with a reference, but without the PMU's events until bank_complete.
+void bank_init_deferred(struct bank *bank, const struct plan *plan, pid_t tid,
+                        enum bank_reach reach);
+void bank_complete(struct bank *bank, const struct plan *plan, pid_t tid);
 void bank_deinit(struct bank *bank);
 
 void bank_read(struct bank *bank);

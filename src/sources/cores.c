@@ -1,7 +1,6 @@
 #include "sources/cores.h"
 
 #include <linux/perf_event.h>
-#include <sched.h>
 
 #include "base/cleanup.h"
 #include "sources/sysfs.h"
@@ -87,15 +86,22 @@ struct error *cores_identify(struct cores *cores, const struct catalog *catalog)
     return NULL;
 }
 
-bool core_kind_is_allowed(const struct core_kind *kind)
+cpu_set_t core_kind_cpus(const struct core_kind *kind)
 {
-    cpu_set_t allowed;
-    if (!kind->hybrid || !kind->cpus || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-        return true;
-    const char *list = kind->cpus;
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    const char *list = kind->cpus ?: "";
     for (unsigned long first, last; sysfs_next_range(&list, &first, &last);)
         for (unsigned long cpu = first; cpu <= last && cpu < CPU_SETSIZE; cpu++)
-            if (CPU_ISSET(cpu, &allowed))
-                return true;
-    return false;
+            CPU_SET(cpu, &cpus);
+    return cpus;
+}
+
+bool core_kind_is_allowed(const struct core_kind *kind)
+{
+    cpu_set_t allowed, cpus = core_kind_cpus(kind);
+    if (!kind->hybrid || !kind->cpus || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return true;
+    CPU_AND(&allowed, &allowed, &cpus);
+    return CPU_COUNT(&allowed) > 0;
 }

@@ -1,6 +1,7 @@
 // The kinds of core in this machine, each with a PMU of its own.
 #pragma once
 
+#include <sched.h>
 #include <stdint.h>
 
 #include "catalog/cpu_mapping.h"
@@ -33,5 +34,7 @@ MUST_USE struct error *cores_identify(struct cores *cores, const struct catalog 
 // The `identity` of the first CPU.
 const char *cpu_identity(struct arena *arena);
 
+// Empty if sysfs lists none for it.
+cpu_set_t core_kind_cpus(const struct core_kind *kind);
 // Whether this process's affinity lets it run on such a core.
 bool core_kind_is_allowed(const struct core_kind *kind);

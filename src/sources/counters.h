@@ -5,6 +5,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "catalog/catalog.h"
@@ -24,6 +25,7 @@ struct counter_request {
     size_t event_list_count;
     enum pmu_use pmu_use;
     bool has_regions; // the program will count the same events for itself
+    bool is_sampled;  // counter_session_terms will be asked for
 };
 
 struct counter_session;
@@ -32,6 +34,8 @@ struct counter_session;
 // reading. Where there is no PMU and no event is asked for, it makes no perf_event_open call.
 MUST_USE struct error *counter_session_create(const struct counter_request *request,
                                               struct counter_session **session);
+// Another session for the same events. It can be used for as long as `model` lasts.
+struct counter_session *counter_session_create_like(const struct counter_session *model);
 void counter_session_destroy(struct counter_session *session);
 
 // If so, the program must not be translated: the PMU would count the translator.
@@ -72,10 +76,21 @@ void counter_session_read(struct counter_session *session, counter_visitor *visi
 void counter_session_read_totals(struct counter_session *session);
 struct reading counter_session_total(const struct counter_session *session, const char *name);
 
+// These two tell of the totals as they were last read. The share is that of the run for which the
+// least lucky of them had a counter.
+double counter_session_counted_share(const struct counter_session *session);
+// Visits what users should know of them. A message lasts only for the call, and a remedy may be
+// NULL.
+typedef void counter_remark_visitor(void *context, const char *message, const char *remedy);
+void counter_session_remarks(const struct counter_session *session, counter_remark_visitor *visit,
+                             void *context);
+
 // One of the events that make up a quantity: the quantity is the sum of count times weight.
 struct counter_term {
     struct perf_event_attr attr; // size, type, config and the exclude bits; all else is zero
     double weight;
+    // For a counter. A longer pause is a stay on another kind of core, where another term counts.
+    uint64_t longest_wait_ns;
 };
 
 typedef ARRAY(struct counter_term) counter_term_list;

@@ -23,6 +23,11 @@ const struct refusal refusal_busy = {
     "stop other profilers, or free one with: sudo sysctl kernel.nmi_watchdog=0",
 };
 
+const struct refusal refusal_totals_first = {
+    "the run's totals left no counter for it",
+    "count fewer events, or free a counter with: sudo sysctl kernel.nmi_watchdog=0",
+};
+
 const struct refusal refusal_ended = {"it ended before it could be counted apart", NULL};
 
 static bool read_setting(const char *path, int *value)

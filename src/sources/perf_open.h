@@ -21,6 +21,7 @@ struct refusal perf_explain(int number, const struct perf_event_attr *attr);
 
 extern const struct refusal refusal_no_pmu;
 extern const struct refusal refusal_busy;
+extern const struct refusal refusal_totals_first;
 extern const struct refusal refusal_ended;
 
 // False if the kernel has no such setting.

@@ -46,8 +46,7 @@ static size_t intern(struct plan *plan, const struct event_code *code, const str
         if (event->kind == kind && memcmp(&event->attr, &attr, sizeof attr) == 0)
             return (size_t)(event - plan->events.items);
     size_t index = plan->events.count;
-    *array_push(&plan->events) =
-        (struct planned_event){.attr = attr, .kind = kind, .leader = index, .clock = clock};
+    *array_push(&plan->events) = (struct planned_event){.attr = attr, .kind = kind, .clock = clock};
     return index;
 }
 
@@ -109,9 +108,12 @@ struct error *plan_add_quantity(struct plan *plan, const struct definition *quan
         struct measure_part *part;
         TRY(add_part(plan, measure, kind, &part));
         part->rule = cpu_mapping_rule(kind->mapping, quantity->name);
-        if (part->rule)
-            array_for_each (label, &part->rule->formula->names)
-                TRY(add_labelled(plan, part, label->text, array_push(&part->events)));
+        if (!part->rule)
+            continue;
+        part->formula =
+            part->rule->merged && !plan->splits ? part->rule->merged : part->rule->formula;
+        array_for_each (label, &part->formula->names)
+            TRY(add_labelled(plan, part, label->text, array_push(&part->events)));
     }
     explain_lacks(plan, measure,
                   HAS_TRANSLATOR && quantity->sources & 1U << READING_EXACT

@@ -22,7 +22,6 @@ struct reading reading_unless_stuck(struct reading reading)
 static struct refusal try_event(const struct plan *plan, size_t index, struct counter *counter)
 {
     struct planned_event event = plan->events.items[index];
-    event.leader = 0;
     event.clock = NO_EVENT;
     struct plan alone = {.events = {.items = &event, .count = 1}};
     CLEANUP(bank_deinit) struct bank bank;

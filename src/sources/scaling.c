@@ -13,6 +13,25 @@ static struct reading refused(struct refusal refusal)
     return reading_absent(refusal.reason, refusal.remedy);
 }
 
+// For how long it would have counted with a counter to itself.
+static uint64_t wanted_ns_of(const struct plan *plan, const struct counter *counters, size_t index)
+{
+    size_t clock = plan->events.items[index].clock;
+    return clock == NO_EVENT ? counters[index].raw.enabled_ns : counters[clock].raw.running_ns;
+}
+
+double least_counted_share(const struct plan *plan, const struct counter *counters)
+{
+    double least = 1;
+    for (size_t i = 0; i < plan->events.count; i++) {
+        uint64_t running_ns = counters[i].raw.running_ns;
+        uint64_t wanted_ns = wanted_ns_of(plan, counters, i);
+        if (plan->events.items[i].kind && running_ns && wanted_ns)
+            least = fmin(least, (double)running_ns / (double)wanted_ns);
+    }
+    return least;
+}
+
 static struct reading event_reading(const struct inputs *inputs, size_t index)
 {
     const struct planned_event *event = &inputs->plan->events.items[index];
@@ -20,8 +39,7 @@ static struct reading event_reading(const struct inputs *inputs, size_t index)
     if (counter->refusal.reason)
         return refused(counter->refusal);
     const struct perf_count *raw = &counter->raw;
-    uint64_t wanted_ns =
-        event->clock == NO_EVENT ? raw->enabled_ns : inputs->counters[event->clock].raw.running_ns;
+    uint64_t wanted_ns = wanted_ns_of(inputs->plan, inputs->counters, index);
     if (raw->enabled_ns == 0)
         return reading_absent("it never ran while it had counters", NULL);
     if (raw->running_ns == 0)
@@ -30,7 +48,8 @@ static struct reading event_reading(const struct inputs *inputs, size_t index)
 
     struct reading reading =
         reading_of(raw->count, event->kind ? READING_HARDWARE : READING_KERNEL);
-    if (event->kind && raw->running_ns < wanted_ns) {
+    // Where an event is open several times, two may have counted at once.
+    if (event->kind && (raw->running_ns < wanted_ns || counter->is_repeated)) {
         reading.value = reading.value * wanted_ns / raw->running_ns;
         reading.estimate = true;
     }
@@ -40,7 +59,7 @@ static struct reading event_reading(const struct inputs *inputs, size_t index)
 static size_t event_of_label(const struct measure_part *part, const char *label)
 {
     size_t use = 0;
-    while (strcmp(part->rule->formula->names.items[use].text, label) != 0)
+    while (strcmp(part->formula->names.items[use].text, label) != 0)
         use++;
     return part->events.items[use];
 }
@@ -58,7 +77,7 @@ static struct reading part_reading(struct inputs *inputs)
         return refused(part->lack);
     if (!part->rule)
         return event_reading(inputs, part->events.items[0]);
-    struct reading reading = formula_evaluate(part->rule->formula, labelled_reading, inputs);
+    struct reading reading = formula_evaluate(part->formula, labelled_reading, inputs);
     reading.estimate |= part->rule->estimate;
     return reading;
 }
@@ -110,7 +129,7 @@ static struct reading unit_reading(void *context, const char *label)
 
 bool part_weight(const struct measure_part *part, size_t event, double *weight)
 {
-    const struct formula *formula = part->rule->formula;
+    const struct formula *formula = part->formula;
     struct reading one =
         formula_evaluate(formula, unit_reading, &(struct unit_counts){part, event, 1});
     struct reading two =

@@ -1,9 +1,11 @@
 #include "sources/threads.h"
 
 #include <errno.h>
+#include <math.h>
 #include <signal.h>
 #include <sys/resource.h>
 
+#include "base/cleanup.h"
 #include "sources/scaling.h"
 
 void threads_deinit(struct threads *threads)
@@ -11,6 +13,7 @@ void threads_deinit(struct threads *threads)
     array_for_each (thread, &threads->followed)
         bank_deinit(&thread->bank);
     array_deinit(&threads->followed);
+    array_deinit(&threads->early);
     map_deinit(&threads->seen);
 }
 
@@ -34,18 +37,35 @@ static bool has_descriptors(const struct threads *threads)
            (threads->open_count + 1) * threads->plan->events.count <= limit.rlim_cur / 2;
 }
 
+static void end_solitude(struct threads *threads)
+{
+    struct followed_thread *first = threads->followed.items;
+    struct bank *totals = TAKE(threads->totals);
+    if (!first->open)
+        return;
+    bank_read(totals);
+    array_for_each (counter, &totals->counters)
+        *array_push(&threads->early) = *counter;
+    bank_read(&first->bank);
+    threads->early_ns = first->bank.reference_ns;
+    bank_complete(&first->bank, threads->plan, first->tid);
+}
+
 static void follow(struct threads *threads, pid_t pid, pid_t tid, enum bank_reach reach)
 {
     bool added;
     map_insert(&threads->seen, (uint64_t)pid << 32 | (uint32_t)tid, &added);
     if (!added)
         return;
+    if (threads->totals && threads->followed.count)
+        end_solitude(threads);
     if (threads->open_count >= threads->sweep_at)
         close_ended(threads);
     struct followed_thread *thread = array_push(&threads->followed);
     *thread = (struct followed_thread){.pid = pid, .tid = tid, .open = has_descriptors(threads)};
     if (thread->open) {
-        bank_init(&thread->bank, threads->plan, tid, reach);
+        (threads->totals ? bank_init_deferred : bank_init)(&thread->bank, threads->plan, tid,
+                                                           reach);
         threads->open_count++;
         return;
     }
@@ -54,10 +74,12 @@ static void follow(struct threads *threads, pid_t pid, pid_t tid, enum bank_reac
             (struct counter){.fd = -1, .refusal = perf_explain(EMFILE, &event->attr)};
 }
 
-void threads_init(struct threads *threads, const struct plan *plan, pid_t pid)
+void threads_init(struct threads *threads, const struct plan *plan, pid_t pid,
+                  enum bank_reach reach, struct bank *totals)
 {
-    *threads = (struct threads){.plan = plan};
-    follow(threads, pid, pid, BANK_FIRST_THREAD);
+    bool waits = plan->thread_counters == THREAD_COUNTERS_UNLESS_ALONE;
+    *threads = (struct threads){.plan = plan, .totals = waits ? totals : NULL};
+    follow(threads, pid, pid, reach);
 }
 
 void threads_follow(struct threads *threads, pid_t pid, pid_t tid)
@@ -71,6 +93,37 @@ void threads_read(struct threads *threads)
         bank_read(&thread->bank);
 }
 
+// Other threads ran for a moment before they were seen. They are taken to have worked at the first
+// one's rate.
+static struct reading early_reading(const struct threads *threads, const struct measure *measure)
+{
+    struct reading reading = measure_reading(threads->plan, measure, threads->early.items);
+    uint64_t all_ns = 0;
+    array_for_each (counter, &threads->early)
+        all_ns = MAX_OF(all_ns, counter->raw.enabled_ns);
+    if (all_ns > threads->early_ns)
+        reading.value = roundl(reading.value * threads->early_ns / all_ns);
+    reading.estimate = true;
+    return reading;
+}
+
+static struct reading own_reading(const struct threads *threads,
+                                  const struct followed_thread *thread,
+                                  const struct measure *measure)
+{
+    struct reading own = measure_reading(threads->plan, measure, thread->bank.counters.items);
+    own.partial = thread != threads->followed.items;
+    if (own.partial || !threads->early.count || !measure->parts.items[0].kind)
+        return own;
+    struct reading early = early_reading(threads, measure);
+    if (early.reason || !threads->early_ns) {
+        own.partial = true;
+        return own;
+    }
+    early.partial = own.reason && thread->bank.reference_ns > threads->early_ns;
+    return own.reason ? early : reading_derive(early.value + own.value, early, own);
+}
+
 void threads_visit(const struct threads *threads, const struct measure *measure,
                    struct reading total, counter_visitor *visit, void *context)
 {
@@ -78,10 +131,8 @@ void threads_visit(const struct threads *threads, const struct measure *measure,
     bool one_process = true;
     array_for_each (thread, &threads->followed) {
         one_process &= thread->pid == first->pid;
-        struct reading reading = total;
-        if (threads->followed.count > 1)
-            reading = measure_reading(threads->plan, measure, thread->bank.counters.items);
-        reading.partial = thread != first;
+        struct reading reading =
+            threads->followed.count > 1 ? own_reading(threads, thread, measure) : total;
         visit(context, &(struct counter_reading){thread->pid, thread->tid, measure->name, reading});
     }
     if (one_process)

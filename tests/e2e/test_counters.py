@@ -208,6 +208,9 @@ def cores_of(environment):
         (0, 6, 140, "icelake"),
         (0, 6, 106, "icelake-server"),
         (0, 6, 143, "sapphire-rapids"),
+        (0, 6, 173, "granite-rapids"),
+        (0, 6, 175, "sierra-forest"),
+        (0, 6, 221, "clearwater-forest"),
         (0, 6, 63, "generic"),
         (2, 23, 1, "generic"),
         (2, 23, 49, "zen2"),
@@ -215,6 +218,9 @@ def cores_of(environment):
         (2, 25, 17, "zen4"),
         (2, 25, 160, "zen4"),
         (2, 26, 68, "zen5"),
+        (2, 26, 0xD7, "zen5"),
+        (2, 26, 0xD8, "zen6"),
+        (2, 26, 0x50, "zen6"),
     ],
 )
 def test_x86_models_get_their_mapping(vendor, family, model, mapping):
@@ -222,19 +228,53 @@ def test_x86_models_get_their_mapping(vendor, family, model, mapping):
     assert [core["mapping"] for core in cores_of(replay(modalias, cpu=None))] == [mapping]
 
 
-def test_alder_lake_has_two_kinds_of_core():
-    environment = replay("cpu:type:x86,ven0000fam0006mod0097:", cpu_core="0-15", cpu_atom="16-23")
-    mappings = {core["pmu"]: core["mapping"] for core in cores_of(environment)}
-    assert mappings == {"cpu_core": "alder-lake-p", "cpu_atom": "alder-lake-e"}
+@pytest.mark.parametrize("model, mappings", [
+    (0x97, {"cpu_core": "alder-lake-p", "cpu_atom": "alder-lake-e"}),
+    (0xAA, {"cpu_core": "meteor-lake-p", "cpu_atom": "meteor-lake-e"}),
+    (0xBD, {"cpu_core": "lunar-lake-p", "cpu_atom": "lunar-lake-e"}),
+    (0xC5, {"cpu_core": "lunar-lake-p", "cpu_atom": "lunar-lake-e",
+            "cpu_lowpower": "arrow-lake-low-power"}),
+])
+def test_each_kind_of_core_gets_its_mapping(model, mappings):
+    cpus = {pmu: str(number) for number, pmu in enumerate(mappings)}
+    environment = replay(f"cpu:type:x86,ven0000fam0006mod{model:04X}:", **cpus)
+    assert {core["pmu"]: core["mapping"] for core in cores_of(environment)} == mappings
 
 
-@pytest.mark.parametrize(
-    "midr, core", [("413fd0c1", "n1"), ("410fd490", "n2"), ("411fd401", "v1"), ("410fd4f1", "v2")]
-)
-def test_neoverse_cores_get_their_mapping(midr, core):
+@pytest.mark.parametrize("midr, mapping", [
+    ("413fd0c1", "neoverse-n1"), ("410fd490", "neoverse-n2"), ("410fd8e0", "neoverse-n3"),
+    ("411fd401", "neoverse-v1"), ("410fd4f1", "neoverse-v2"), ("410fd841", "neoverse-v3"),
+    ("461f0010", "a64fx"),
+])
+def test_arm_cores_get_their_mapping(midr, mapping):
     environment = replay("cpu:type:aarch64:feature:,0000", armv8_pmuv3_0="0-63")
     write("sys/devices/system/cpu/cpu0/regs/identification/midr_el1", f"0x00000000{midr}")
-    assert [kind["mapping"] for kind in cores_of(environment)] == [f"neoverse-{core}"]
+    assert [kind["mapping"] for kind in cores_of(environment)] == [mapping]
+
+
+def test_what_intel_s_flops_include_is_marked_and_told(perf_events):
+    environment = replay("cpu:type:x86,ven0000fam0006mod00AD:", cpu=None)
+    labels = "scalar dp_128 four_lanes eight_lanes sp_512".split()
+    write("mine/cpus/play.ini", "[cpu play]\nmatch = *\nextends = granite-rapids\n"
+          + "".join(f"event {label} = {PAGE_FAULTS}\n" for label in labels))
+    flags = ("--counters=hardware", "-s", "times", "-e", "flops,page-faults")
+    _, result = measure(*work(), flags=flags, env=environment)
+    assert count(result, "flops") == (1 + 2 + 4 + 8 + 16) * count(result, "page-faults")
+    assert result["counts"]["flops"]["estimate"]
+    assert any("minimums" in note["message"] and "AMX" in note["message"]
+               for note in result["notes"])
+
+
+@pytest.mark.parametrize("line, message", [
+    ("merged loads = work", "a formula for 'loads' must come first"),
+    ("merged flops = 2 * wrok", "nearest: work"),
+    ("merged flops = 2", "uses no event"),
+])
+def test_a_wrong_merged_formula_is_named_with_its_place(line, message):
+    environment = replay(cpu=None)
+    add_mapping(flops=TASK_CLOCK, more=line)
+    result = fathom("run", "--counters=hardware", "true", env=environment)
+    assert result.returncode == 125 and "play.ini:7" in result.stderr and message in result.stderr
 
 
 def offers(*arguments, **options):

@@ -10,11 +10,9 @@ void rank_counters_deinit(struct rank_counters *counters)
 
 void rank_counters_attach(struct rank_counters *counters, const struct local_rank *local_rank)
 {
-    struct counter_session *session = NULL;
-    if (counters->request)
-        error_destroy(counter_session_create(counters->request, &session));
-    if (!session)
+    if (!counters->model)
         return;
+    struct counter_session *session = counter_session_create_like(counters->model);
     counter_session_attach(session, local_rank->pid);
     *map_insert(&counters->by_pid, (uint64_t)local_rank->pid, NULL) = counters->sessions.count;
     *array_push(&counters->sessions) = (struct rank_session){session, local_rank->is_in_totals};

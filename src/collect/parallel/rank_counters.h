@@ -14,7 +14,7 @@ struct rank_session {
 
 // `{0}` counts nothing.
 struct rank_counters {
-    const struct counter_request *request;
+    const struct counter_session *model;
     ARRAY(struct rank_session) sessions;
     struct map by_pid; // indexes of `sessions`, for local ranks and their descendants
 };

@@ -15,9 +15,8 @@ enum {
     LARGEST_CLOCK_RING = 512 << 10,
     SMALLEST_CLOCK_RING = 64 << 10,
     EVENT_RING = 8 << 10,
-    // Events that share counters take turns at each tick, so none waits for longer than this.
-    LONGEST_WAIT_NS = 50000000,
-    LONGEST_WAIT_IN_SLICES = 4, // of its own, in addition
+    // A sample of a rare event spans several rounds. Each adds a wait, and some time on a counter.
+    SHORTEST_TURN_NS = 4000000,
 };
 
 #if defined(__x86_64__)
@@ -91,11 +90,15 @@ bool perf_stream_open_clock(struct perf_stream *stream, pid_t tid, uint64_t peri
 }
 
 bool perf_stream_open_event(struct perf_stream *stream, pid_t tid, uint64_t period_ns,
-                            struct perf_event_attr event, struct refusal *refusal)
+                            const struct counter_term *term, struct refusal *refusal)
 {
+    struct perf_event_attr event = term->attr;
     event.freq = 1;
     event.sample_freq = perf_allowed_rate(MAX_OF(1000000000 / period_ns, 1));
-    return open_stream(stream, tid, &event, EVENT_RING, EVENT_RING, refusal);
+    if (!open_stream(stream, tid, &event, EVENT_RING, EVENT_RING, refusal))
+        return false;
+    stream->longest_wait_ns = term->longest_wait_ns;
+    return true;
 }
 
 void perf_stream_close(struct perf_stream *stream)
@@ -124,10 +127,10 @@ static void read_stack(const uint64_t *words, struct perf_sample *sample)
 
 // The kernel's times do not tell a wait for a counter from a stay on another kind of core, where
 // another stream counts. Only their lengths differ.
-static double stretch(uint64_t enabled_ns, uint64_t running_ns)
+static double stretch(const struct perf_stream *stream, uint64_t enabled_ns, uint64_t running_ns)
 {
-    bool waited = running_ns &&
-                  enabled_ns - running_ns <= LONGEST_WAIT_NS + LONGEST_WAIT_IN_SLICES * running_ns;
+    uint64_t rounds = 1 + running_ns / SHORTEST_TURN_NS;
+    bool waited = running_ns && (enabled_ns - running_ns) / rounds <= stream->longest_wait_ns;
     return waited ? (double)enabled_ns / (double)running_ns : 1;
 }
 
@@ -139,8 +142,8 @@ static void visit_sample(struct perf_stream *stream, const struct sample_record 
                   .after_gap = stream->gap},
         .events = (double)(record->count - stream->count),
     };
-    sample.events *=
-        stretch(record->enabled_ns - stream->enabled_ns, record->running_ns - stream->running_ns);
+    sample.events *= stretch(stream, record->enabled_ns - stream->enabled_ns,
+                             record->running_ns - stream->running_ns);
     if (stream->with_stacks)
         read_stack(record->words, &sample);
     stream->gap = false;

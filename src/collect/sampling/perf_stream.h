@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ledger/reader/samples.h"
+#include "sources/counters.h"
 #include "sources/perf_open.h"
 #include "symbols/unwind/frame_rules.h"
 
@@ -9,7 +10,8 @@ struct perf_stream {
     struct perf_event_mmap_page *page; // NULL if the stream is not open
     size_t size;
     bool with_stacks;
-    uint64_t lost; // since the caller last cleared it
+    uint64_t longest_wait_ns; // as in its term
+    uint64_t lost;            // since the caller last cleared it
     bool gap;
     uint64_t count; // this and the next two as of the last sample
     uint64_t enabled_ns;
@@ -28,7 +30,7 @@ typedef void perf_visitor(void *context, const struct perf_sample *sample);
 bool perf_stream_open_clock(struct perf_stream *stream, pid_t tid, uint64_t period_ns,
                             struct refusal *refusal);
 bool perf_stream_open_event(struct perf_stream *stream, pid_t tid, uint64_t period_ns,
-                            struct perf_event_attr event, struct refusal *refusal);
+                            const struct counter_term *term, struct refusal *refusal);
 void perf_stream_close(struct perf_stream *stream);
 
 void perf_stream_drain(struct perf_stream *stream, perf_visitor *visit, void *context);

@@ -80,7 +80,7 @@ static void open_events(struct probe *probe)
             struct event_stream event = {{0}, probe->image, quantity, term->weight};
             struct refusal refusal;
             if (perf_stream_open_event(&event.stream, probe->timeline->tid,
-                                       sampler->options.period_ns, term->attr, &refusal))
+                                       sampler->options.period_ns, term, &refusal))
                 *array_push(&probe->events) = event;
             else if (still_exists(probe))
                 image_remark(probe->image,

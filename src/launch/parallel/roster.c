@@ -66,7 +66,7 @@ struct roster *roster_create(struct collection *collection, const struct collect
     };
     watch_descriptor(roster, listener, NULL);
     if (counter_session_has_events(task->counters))
-        collection->rank_counters.request = &task->request;
+        collection->rank_counters.model = task->counters;
     return roster;
 }
 

@@ -1,7 +1,6 @@
 #include "top/watch/pmu.h"
 
 #include "base/cleanup.h"
-#include "sources/grouping.h"
 #include "sources/probe.h"
 #include "sources/scaling.h"
 
@@ -38,7 +37,6 @@ struct error *pmu_init(struct pmu *pmu)
     pmu->plan.catalog = pmu->catalog;
     for (size_t i = 0; i < COUNT_OF(counted) && !pmu->refusal.reason; i++)
         TRY(plan_count(pmu, counted[i]));
-    plan_group(&pmu->plan, false);
     return NULL;
 }
 

@@ -1,4 +1,4 @@
-// A pinned group of software events stands in for one on a PMU.
+// Pinned software events stand in for those of a PMU.
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -30,7 +30,7 @@ static void work_and_read(struct bank *bank)
     bank_read(bank);
 }
 
-static void a_pinned_group_that_stops_is_known_to_have_missed_time(void **state)
+static void a_pinned_event_that_stops_is_known_to_have_missed_time(void **state)
 {
     (void)state;
     struct planned_event events[2];
@@ -41,14 +41,14 @@ static void a_pinned_group_that_stops_is_known_to_have_missed_time(void **state)
                      .config = PERF_COUNT_SW_PAGE_FAULTS,
                      .exclude_kernel = true},
             .clock = NO_EVENT,
-            .pinned = i == 0,
+            .pinned = true,
         };
     struct plan plan = {.events = {.items = events, .count = COUNT_OF(events)}};
     struct bank bank;
     bank_init(&bank, &plan, 0, BANK_RUNNING);
-    const struct counter *leader = bank.counters.items;
-    if (leader->refusal.reason) {
-        print_message("%s\n", leader->refusal.reason);
+    const struct counter *first = bank.counters.items;
+    if (first->refusal.reason) {
+        print_message("%s\n", first->refusal.reason);
         bank_deinit(&bank);
         skip();
     }
@@ -56,11 +56,11 @@ static void a_pinned_group_that_stops_is_known_to_have_missed_time(void **state)
     array_for_each (counter, &bank.counters)
         assert_int_equal(counter->raw.enabled_ns, counter->raw.running_ns);
 
-    // This stops the group's clocks, as the loss of its counters does.
-    assert_int_equal(ioctl(leader->fd, PERF_EVENT_IOC_DISABLE, 0), 0);
+    // This stops its clocks, as the loss of its counter does.
+    assert_int_equal(ioctl(first->fd, PERF_EVENT_IOC_DISABLE, 0), 0);
     work_and_read(&bank);
-    array_for_each (counter, &bank.counters)
-        assert_true(counter->raw.enabled_ns > counter->raw.running_ns + SPELL_NS / 2);
+    assert_true(first[0].raw.enabled_ns > first[0].raw.running_ns + SPELL_NS / 2);
+    assert_int_equal(first[1].raw.enabled_ns, first[1].raw.running_ns);
     bank_deinit(&bank);
 }
 
@@ -83,7 +83,7 @@ static void a_sum_that_lacks_a_living_thread_is_absent(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_pinned_group_that_stops_is_known_to_have_missed_time),
+        cmocka_unit_test(a_pinned_event_that_stops_is_known_to_have_missed_time),
         cmocka_unit_test(a_sum_that_lacks_a_living_thread_is_absent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

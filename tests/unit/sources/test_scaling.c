@@ -87,6 +87,7 @@ static void intel_flops_are_lanes_times_instructions(void **state)
 {
     (void)state;
     add_kind("intel-06-6a", "cpu", P_CORE, NULL);
+    machine.plan.splits = true;
     want("flops");
     want("flops_dp");
     want("flops_sp");
@@ -101,7 +102,7 @@ static void intel_flops_are_lanes_times_instructions(void **state)
         assert_int_equal(reading("flops").value, 7 * lanes);
         assert_int_equal(reading(bit % 2 ? "flops_sp" : "flops_dp").value, 7 * lanes);
         assert_int_equal(reading(bit % 2 ? "flops_dp" : "flops_sp").value, 0);
-        assert_false(reading("flops").estimate);
+        assert_true(reading("flops").estimate);
         assert_int_equal(reading("flops").source, READING_HARDWARE);
 
         double weight;
@@ -109,6 +110,33 @@ static void intel_flops_are_lanes_times_instructions(void **state)
                                 index_of(P_CORE, config), &weight));
         assert_true(weight == lanes);
     }
+}
+
+// An instruction counts in each event that has its bit of the mask.
+static long double after_one_instruction(const char *identity, const char *quantity, bool splits,
+                                         unsigned bit)
+{
+    forget_machine(NULL);
+    add_kind(identity, "cpu", P_CORE, NULL);
+    machine.plan.splits = splits;
+    want(quantity);
+    assert_true(splits || machine.plan.events.count <= 5);
+    for (size_t i = 0; i < machine.plan.events.count; i++)
+        machine.counters[i].raw.count = machine.plan.events.items[i].attr.config >> (8 + bit) & 1;
+    return reading(quantity).value;
+}
+
+static void merged_masks_count_the_same_in_at_most_five_events(void **state)
+{
+    (void)state;
+    const char *cpus[] = {"intel-06-9e", "intel-06-ad", "intel-06-af"};
+    const char *quantities[] = {"flops", "flops_scalar", "fp_instructions", "vector_instructions",
+                                "vector_elements"};
+    for (size_t cpu = 0; cpu < COUNT_OF(cpus); cpu++)
+        for (size_t i = 0; i < (cpu < 2 ? COUNT_OF(quantities) : 1); i++)
+            for (unsigned bit = 0; bit < 8; bit++)
+                assert_int_equal(after_one_instruction(cpus[cpu], quantities[i], false, bit),
+                                 after_one_instruction(cpus[cpu], quantities[i], true, bit));
 }
 
 static void a_multiplexed_count_is_scaled_and_marked(void **state)
@@ -148,7 +176,7 @@ static void flops_are_absent_once_an_e_core_has_run(void **state)
     (void)state;
     alder_lake();
     spend(E_CORE, 0);
-    raw_of(P_CORE, 0x10c7)->count = 5;
+    raw_of(P_CORE, 0x18c7)->count = 5;
     assert_int_equal(reading("flops").value, 20);
 
     spend(E_CORE, 1);
@@ -179,6 +207,8 @@ int main(void)
         return 1;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(intel_flops_are_lanes_times_instructions, forget_machine),
+        cmocka_unit_test_teardown(merged_masks_count_the_same_in_at_most_five_events,
+                                  forget_machine),
         cmocka_unit_test_teardown(a_multiplexed_count_is_scaled_and_marked, forget_machine),
         cmocka_unit_test_teardown(one_refused_event_leaves_no_part_of_a_sum, forget_machine),
         cmocka_unit_test_teardown(flops_are_absent_once_an_e_core_has_run, forget_machine),
