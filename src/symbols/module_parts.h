@@ -1,8 +1,8 @@
 // The inside of a module. Private to this folder.
 #pragma once
 
+#include "catalog/wait_rules.h"
 #include "symbols/places.h"
-#include "symbols/wait_rules.h"
 
 #define GENERATED_PATH "[generated]"
 #define VDSO_PATH "[vdso]"

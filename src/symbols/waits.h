@@ -2,9 +2,9 @@
 // their shape: a short loop around a `pause`, or around a call of something that polls.
 #pragma once
 
+#include "catalog/wait_rules.h"
 #include "symbols/functions.h"
 #include "symbols/module.h"
-#include "symbols/wait_rules.h"
 
 struct waits;
 

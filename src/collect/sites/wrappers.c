@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/install.h"
 #include "catalog/data_file.h"
+#include "catalog/runtimes.h"
 
 struct error *wrappers_init(wrapper_list *wrappers, const text_list *users)
 {
@@ -20,6 +21,10 @@ struct error *wrappers_init(wrapper_list *wrappers, const text_list *users)
         for (const char *word; (word = strtok_r(rest, " \t", &rest));)
             array_push(wrappers)->text = text_copy(word);
     }
+    CLEANUP(name_list_deinit) name_list libraries = {0};
+    TRY(runtime_libraries_read(&arena, &libraries));
+    array_for_each (pattern, &libraries)
+        array_push(wrappers)->text = text_copy(*pattern);
     return NULL;
 }
 

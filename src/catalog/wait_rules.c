@@ -1,10 +1,11 @@
-#include "symbols/wait_rules.h"
+#include "catalog/wait_rules.h"
 
 #include <fnmatch.h>
 
 #include "base/cleanup.h"
 #include "base/install.h"
 #include "catalog/data_file.h"
+#include "catalog/runtimes.h"
 
 static const char *const role_names[] = {
     [ROLE_NONE] = "",           [ROLE_WORKS] = "works", [ROLE_POLLS] = "polls",
@@ -59,6 +60,11 @@ static struct error *load(struct wait_rules *rules)
             return error_create("%s:%u: expected a role, then 'module' or 'function'", path,
                                 number);
     }
+    CLEANUP(name_list_deinit) name_list libraries = {0};
+    TRY(runtime_libraries_read(&arena, &libraries));
+    array_for_each (pattern, &libraries)
+        *array_push(&rules->rules) =
+            (struct wait_rule){ROLE_RUNTIME, SUBJECT_MODULE, text_copy(*pattern)};
     return NULL;
 }
 

@@ -1,4 +1,5 @@
-// What data/waiting.txt says about the code of parallel runtimes.
+// What data/waiting.txt says about the code of parallel runtimes. Its last rules are the libraries
+// of data/runtimes.txt.
 #pragma once
 
 #include <stdbool.h>
