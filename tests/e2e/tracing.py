@@ -67,6 +67,19 @@ def unmatched(profile):
     return [profile["trace"][f"unmatched_{what}"] for what in ("sends", "receives", "collectives")]
 
 
+def assert_requests_are_matched(output, profile):
+    """Of a run of requests.c."""
+    for name in "freed", "cancelled", "too-late", "wildcard", "truncated", "seen", "copies":
+        assert_found(profile, "late_sender", planted(output, name), ranks=[0])
+    assert_found(profile, "wait_at_collective", planted(output, "starts"), ranks=[0])
+    assert (profile["trace"]["messages"], unmatched(profile)) == (14, [2, 1, 0])
+    never_filled = line_marked("requests.c", "never filled")
+    assert query(f"SELECT bytes FROM sites WHERE line = {never_filled}") == [(0,)]
+    # Each rank sends and receives 110 integers.
+    assert query("SELECT sum(bytes) FROM sites WHERE operation = 'MPI_Start'") == [(2 * 2 * 440,)]
+    assert len(profile["workers"]) == 2
+
+
 def alter(*statements):
     with contextlib.closing(sqlite3.connect("run.fathom")) as database, database:
         for statement in statements:

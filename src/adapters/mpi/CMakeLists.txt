@@ -1,4 +1,5 @@
-# One adapter for each ABI, from the same sources. Only MPI's headers are used.
+# One adapter for each ABI, from the same sources. Only MPI's headers are used, and for the standard
+# ABI not even those.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/unknown\\.c$")
 
@@ -11,6 +12,8 @@ function(mpi_adapter name)
 endfunction()
 
 fathom_adapter(mpi-unknown unknown.c)
+mpi_adapter(mpi-abi)
+target_compile_definitions(adapter_mpi-abi PRIVATE STANDARD_ABI)
 
 if(NOT CMAKE_CROSSCOMPILING)
   pkg_check_modules(OPENMPI ompi-c)

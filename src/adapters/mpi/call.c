@@ -27,6 +27,30 @@ uint64_t mpi_bytes_in_status(const MPI_Status *status)
     return bytes > 0 ? (uint64_t)bytes : 0;
 }
 
+bool mpi_was_cancelled(const MPI_Status *status)
+{
+    int cancelled = false;
+    if (mpi.has_cancelled)
+        mpi.Test_cancelled(status, &cancelled);
+    return cancelled;
+}
+
+bool mpi_is_complete(MPI_Request handle, MPI_Status *status)
+{
+    int complete = false;
+    *status = (MPI_Status){0};
+    mpi.Request_get_status(handle, &complete, status);
+    return complete;
+}
+
+int mpi_error_class(int code)
+{
+    int class = code;
+    if (code != MPI_SUCCESS)
+        mpi.Error_class(code, &class);
+    return class;
+}
+
 void mpi_moved(struct mpi_call *call, uint64_t sent, uint64_t received)
 {
     if (call->plan) {

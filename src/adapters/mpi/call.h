@@ -7,6 +7,13 @@
 
 struct library;
 
+#define WARN_ONCE(message)                                     \
+    do {                                                       \
+        static bool warned;                                    \
+        if (!__atomic_test_and_set(&warned, __ATOMIC_RELAXED)) \
+            sites_warn(message, NULL);                         \
+    } while (0)
+
 struct mpi_call {
     struct site_call measured;
     MPI_Comm handle; // set only for a call on a communicator
@@ -24,6 +31,10 @@ bool mpi_wrap_large_calls(const struct library *library);
 // The datatype is not touched if there is no element.
 uint64_t mpi_bytes(MPI_Count count, MPI_Datatype type);
 uint64_t mpi_bytes_in_status(const MPI_Status *status);
+bool mpi_was_cancelled(const MPI_Status *status);
+// Asks about a request that no other thread can be using, and leaves it to the program.
+bool mpi_is_complete(MPI_Request handle, MPI_Status *status);
+int mpi_error_class(int code);
 
 // Bytes that have no one peer.
 void mpi_moved(struct mpi_call *call, uint64_t sent, uint64_t received);
@@ -37,7 +48,7 @@ void mpi_exchanged_with(struct mpi_call *call, int peer, uint64_t sent, uint64_t
 static inline void mpi_learn_communicator(struct mpi_call *call)
 {
     if (!call->comm.size && call->handle != mpi.comm_null)
-        call->comm = communicator_learn(call->handle);
+        call->comm = communicator_learn(call->handle, LABEL_UNSEEN);
 }
 
 // The status to pass to MPI in place of the program's.

@@ -52,17 +52,20 @@ struct communicator scope_find(enum scope_kind kind, uint64_t handle)
     return cached->comm;
 }
 
-int scope_keep(enum scope_kind kind, uint64_t handle, const struct communicator *comm)
+static void scope_keep(enum scope_kind kind, uint64_t handle, struct communicator comm)
 {
-    int context = trace_is_on ? mpi_trace_new_context(comm->members) : 0;
     struct handle_shard *shard = shard_lock(&scopes[kind], handle);
     struct scope *scope = (struct scope *)shard_add(shard, handle, sizeof *scope);
-    if (scope) {
-        scope->comm = *comm;
-        scope->comm.context = context;
-    }
+    if (scope)
+        scope->comm = comm;
     shard_unlock(shard);
-    return context;
+}
+
+void scope_derive(enum scope_kind kind, uint64_t handle, const struct communicator *parent)
+{
+    struct communicator comm = *parent;
+    IF_TRACED(comm.context = mpi_trace_child_context(parent));
+    scope_keep(kind, handle, comm);
 }
 
 struct communicator scope_forget(enum scope_kind kind, uint64_t handle)
@@ -97,7 +100,9 @@ static bool learn_world(void)
         &(struct rank_range){.first = spawned ? FOREIGN : 0, .stride = !spawned, .count = job_size},
         1);
     found.members = spawned ? found.peers : NULL;
-    mpi.serial = level != MPI_THREAD_MULTIPLE && !open_sessions;
+    // Drafts of the standard ABI gave the levels other values, which must not pass for serial.
+    mpi.serial = !open_sessions && (level == MPI_THREAD_SINGLE || level == MPI_THREAD_FUNNELED ||
+                                    level == MPI_THREAD_SERIALIZED);
     world = found;
     return true;
 }
@@ -106,7 +111,7 @@ void world_start(void)
 {
     if (!learn_world())
         return;
-    communicator_learn(mpi.comm_self);
+    communicator_learn(mpi.comm_self, LABEL_NONE);
     sites_started(spawned ? FOREIGN : world.rank, world.size);
 }
 
@@ -202,7 +207,8 @@ static void find_groups(struct communicator *comm, MPI_Group local, MPI_Group re
         comm->members = sites_group(list.items, list.count);
 }
 
-struct communicator communicator_learn(MPI_Comm handle)
+// All but its context. It is all zeros for MPI_COMM_NULL.
+static struct communicator describe(MPI_Comm handle)
 {
     struct communicator comm = {0};
     bool has_world = learn_world();
@@ -226,6 +232,37 @@ struct communicator communicator_learn(MPI_Comm handle)
     if (comm.inter)
         mpi.Group_free(&remote);
     mpi.Group_free(&local);
-    comm.context = scope_keep(SCOPE_COMM, HANDLE(handle), &comm);
     return comm;
+}
+
+void communicator_learn_child(MPI_Comm handle, const struct communicator *parent)
+{
+    struct communicator comm = describe(handle);
+    // Those who get no communicator count it too, or their next would differ from the others'.
+    IF_TRACED(comm.context = mpi_trace_child_context(parent));
+    if (comm.size)
+        scope_keep(SCOPE_COMM, HANDLE(handle), comm);
+}
+
+struct communicator communicator_learn(MPI_Comm handle, uint64_t label)
+{
+    struct communicator comm = describe(handle);
+    if (!comm.size || handle == mpi.comm_world)
+        return comm;
+    IF_TRACED(comm.context = mpi_trace_labelled_context(comm.members, label));
+    scope_keep(SCOPE_COMM, HANDLE(handle), comm);
+    return comm;
+}
+
+uint64_t label_of_text(const char *text)
+{
+    uint64_t label = 0;
+    while (text && *text)
+        label = handle_hash(label + (unsigned char)*text++);
+    return label;
+}
+
+uint64_t label_of_tag(const struct communicator *parent, int tag)
+{
+    return handle_hash(((uint64_t)parent->context + 1) << 32 | (uint32_t)tag);
 }

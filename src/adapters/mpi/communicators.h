@@ -18,7 +18,7 @@ struct communicator {
     int rank;
     int size;
     int peer_count;
-    int context; // tells those with the same members apart, in a traced run
+    int context; // the same in all members, and no other's there; only in a traced run
     bool inter;
 };
 
@@ -34,13 +34,24 @@ bool world_close_session(void);
 
 // Never calls MPI, so the handle may be invalid.
 struct communicator scope_find(enum scope_kind kind, uint64_t handle);
-// Gives its context.
-int scope_keep(enum scope_kind kind, uint64_t handle, const struct communicator *comm);
+// For a copy of `parent`, or a window or file on it.
+void scope_derive(enum scope_kind kind, uint64_t handle, const struct communicator *parent);
 // Gives what was known.
 struct communicator scope_forget(enum scope_kind kind, uint64_t handle);
 
-// Asks MPI, and keeps the answer. The handle is valid or MPI_COMM_NULL.
-struct communicator communicator_learn(MPI_Comm handle);
+// Labels for communicators whose makers have nothing in common that could tell them apart.
+enum {
+    LABEL_NONE,
+    LABEL_UNSEEN, // no wrapper saw it being made
+};
+
+// These ask MPI, and keep the answer. The handle is valid or MPI_COMM_NULL. The first is for a
+// communicator that all of `parent` took part in making. In the second, all members give one
+// `label`, which differs from that of any other that they might be making at the same time.
+void communicator_learn_child(MPI_Comm handle, const struct communicator *parent);
+struct communicator communicator_learn(MPI_Comm handle, uint64_t label);
+uint64_t label_of_text(const char *text);
+uint64_t label_of_tag(const struct communicator *parent, int tag);
 
 // The job's rank of the communicator's, or a negative number.
 static inline int32_t communicator_peer(const struct communicator *comm, int rank)

@@ -29,7 +29,7 @@
 #define BYTES mpi_bytes(count, type)
 #define IN_BYTES mpi_bytes(in_count, in_type)
 #define AT_MOST(room) (call.measured.received = MIN_OF(call.measured.received, room))
-#define KEEP(kind, handle) scope_keep(kind, HANDLE(handle), &call.comm)
+#define KEEP(kind, handle) scope_derive(kind, HANDLE(handle), &call.comm)
 #define EXPECT(room) request_expect(&call, *request, room)
 #define PLAN request_plan(&call, *request)
 #define TRACE_FORM(request_) IF_TRACED((call.request = (request_), call.root = -1))
@@ -56,13 +56,18 @@
 #define QUOTE_NOW(word) #word
 #define ITEMS(...) __VA_ARGS__
 #define NAMED(prefix, name) JOIN(prefix, SUFFIXED(name))
-#define NAME_TEXT(name) "MPI_" QUOTE(SUFFIXED(name))
+#define NAME_TEXT(name) PREFIX QUOTE(SUFFIXED(name))
+#define PREFIX "MPI_"
 
 // The tests' build compares each wrapper with mpi.h, as far as that declares it.
 #define SAME_AS_DECLARED(name)                                                         \
     _Static_assert(__builtin_types_compatible_p(__typeof__(NAMED(PMPI_, name)),        \
                                                 __typeof__(NAMED(wrapper_of_, name))), \
                    NAME_TEXT(name) " is declared otherwise");
+#ifdef STANDARD_ABI
+#undef CHECK_DECLARATIONS
+#define CHECK_DECLARATIONS 0
+#endif
 #if CHECK_DECLARATIONS && MPI_VERSION >= 4
 #define CHECK4(name) SAME_AS_DECLARED(name)
 #else
@@ -98,12 +103,24 @@
     PERSISTENT(name##_init, class, (ITEMS names, request), __VA_ARGS__)
 #define COLLECTIVE(name, immediate, names, ...)                                           \
     TWO_FORMS(name, immediate, COLLECTIVE, names, ON_COMM, __VA_ARGS__; TRACE_COLLECTIVE) \
+    ALSO_AS_EXTENSION(name##_init)                                                        \
     CALL4(name##_init, COLLECTIVE, (ITEMS names, info, request), ON_COMM, PLAN;           \
           TRACE_FORM(request); __VA_ARGS__; TRACE_COLLECTIVE)
 // Its status tells how much it has received.
 #define RECEIVING(name, class, names, scope, ...)                             \
     AROUND(name, class, names, scope, status = mpi_status_for(&call, status), \
            ON_SUCCESS(mpi_moved(&call, 0, mpi_bytes_in_status(status)); __VA_ARGS__))
+// It takes a message even if that is too long, so a trace must count it then too.
+#define MATCHING(name, class, names, moved, traced)                             \
+    AROUND(name, class, names, ON_COMM, status = mpi_status_for(&call, status), \
+           ON_SUCCESS(mpi_moved(&call, 0, mpi_bytes_in_status(status)); moved)  \
+               IF_TRACED(if (!result || mpi_error_class(result) == MPI_ERR_TRUNCATE) { traced; }))
+// It tells which requests are complete, and leaves them to the program.
+#define INQUIRING(name, names, done, indexes, statuses, status_count) \
+    WRAPPER(name, WAIT, (DECLARED names), names, ALONE,               \
+            statuses = statuses_for(statuses, status_count),          \
+            ON_SUCCESS(                                               \
+                requests_seen_complete(&call.measured, request_values, done, indexes, statuses)))
 // Only a trace needs its status. A message that a probe takes counts as received there.
 #define PROBING(name, names, found, ...)                                                  \
     AROUND(name, WAIT, names, ON_COMM, IF_TRACED(status = mpi_status_for(&call, status)), \
@@ -111,7 +128,8 @@
 #define IGNORED_status MPI_STATUS_IGNORE
 #define IGNORED_statuses MPI_STATUSES_IGNORE
 #define COMPLETING(name, names, length, requests, statuses, status_count, done, indexes)          \
-    AROUND(name, WAIT, names, ALONE, struct completion completion;                                \
+    AROUND(name, WAIT, names, ALONE;                                                              \
+           IF_TRACED(receives_wait_begins()), struct completion completion;                       \
            statuses = completion_begin(&completion, length, requests, statuses, status_count,     \
                                        IGNORED_##statuses),                                       \
            completion_end(&completion, &call.measured, result, has_statuses(result) ? (done) : 0, \
@@ -149,6 +167,8 @@
         return NAMED(real_, name) names; \
     }
 #define CHECKED(check, name) check(name)
+// Before MPI 4, Open MPI had this function with the prefix MPIX_.
+#define ALSO_AS_EXTENSION(name)
 
 #include "adapters/mpi/table.def"
 
@@ -156,9 +176,11 @@
 #undef WRAPPER
 #undef UNDECLARED
 #undef CHECKED
+#undef ALSO_AS_EXTENSION
 #define BINDING(prefix, name) \
-    {prefix NAME_TEXT(name), NAMED(wrapper_of_, name), (void **)&NAMED(real_, name)},
-#define WRAPPER(name, ...) BINDING("", name) BINDING("P", name)
+    {prefix QUOTE(SUFFIXED(name)), NAMED(wrapper_of_, name), (void **)&NAMED(real_, name)},
+#define WRAPPER(name, ...) BINDING(PREFIX, name) BINDING("P" PREFIX, name)
+#define ALSO_AS_EXTENSION(name) BINDING("MPIX_", name) BINDING("PMPIX_", name)
 #define UNDECLARED WRAPPER
 #define CHECKED(check, name)
 

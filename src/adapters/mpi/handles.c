@@ -8,20 +8,25 @@ enum {
     SPINS_BEFORE_YIELD = 256,
 };
 
-struct handle_shard *shard_lock(struct handle_table *table, uint64_t handle)
+void mpi_lock(bool *locked)
 {
-    struct handle_shard *shard = &table->shards[handle_hash(handle) >> (64 - SHARD_BITS)];
-    for (unsigned spins = 0; !mpi.serial && __atomic_test_and_set(&shard->locked, __ATOMIC_ACQUIRE);
+    for (unsigned spins = 0; !mpi.serial && __atomic_test_and_set(locked, __ATOMIC_ACQUIRE);
          spins++) {
         if (spins >= SPINS_BEFORE_YIELD)
             raw_syscall(SYS_sched_yield);
     }
+}
+
+struct handle_shard *shard_lock(struct handle_table *table, uint64_t handle)
+{
+    struct handle_shard *shard = &table->shards[handle_hash(handle) >> (64 - SHARD_BITS)];
+    mpi_lock(&shard->locked);
     return shard;
 }
 
 void shard_unlock(struct handle_shard *shard)
 {
-    __atomic_clear(&shard->locked, __ATOMIC_RELEASE);
+    mpi_unlock(&shard->locked);
 }
 
 static struct handle_entry **bucket_of(const struct handle_shard *shard, uint64_t handle)

@@ -30,6 +30,14 @@ struct handle_table {
     struct handle_shard shards[1 << SHARD_BITS];
 };
 
+// It does nothing in a serial program.
+void mpi_lock(bool *locked);
+
+static inline void mpi_unlock(bool *locked)
+{
+    __atomic_clear(locked, __ATOMIC_RELEASE);
+}
+
 struct handle_shard *shard_lock(struct handle_table *table, uint64_t handle);
 void shard_unlock(struct handle_shard *shard);
 

@@ -1,11 +1,16 @@
 // The MPI library that was loaded: what the adapter calls in it, and its predefined handles.
 #pragma once
 
-#include <mpi.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-// None of these is wrapped.
+#ifdef STANDARD_ABI
+#include "adapters/mpi/standard_abi.h"
+#else
+#include <mpi.h>
+#endif
+
+// These are looked up before anything is wrapped, so they are MPI's own.
 #define MPI_HELPERS(X)            \
     X(Cart_shift)                 \
     X(Cartdim_get)                \
@@ -17,6 +22,7 @@
     X(Comm_test_inter)            \
     X(Dist_graph_neighbors)       \
     X(Dist_graph_neighbors_count) \
+    X(Error_class)                \
     X(Get_count)                  \
     X(Get_elements_x)             \
     X(Graph_neighbors)            \
@@ -27,6 +33,7 @@
     X(Group_translate_ranks)      \
     X(Initialized)                \
     X(Query_thread)               \
+    X(Request_get_status)         \
     X(Test_cancelled)             \
     X(Topo_test)                  \
     X(Type_size_x)

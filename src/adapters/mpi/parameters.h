@@ -37,6 +37,7 @@ typedef MPI_Win type_of_window, *type_of_new_window, *type_of_old_window;
 typedef MPI_File type_of_file, *type_of_new_file, *type_of_old_file;
 typedef MPI_Group type_of_group, type_of_other_group;
 typedef MPI_Request type_of_request_value, *type_of_request, *type_of_requests;
+typedef const MPI_Request *type_of_request_values;
 typedef MPI_Status *type_of_status, *type_of_statuses;
 typedef MPI_Message *type_of_message;
 typedef MPI_Op type_of_op;
@@ -44,7 +45,7 @@ typedef MPI_Errhandler type_of_handler;
 typedef MPI_Info type_of_info;
 typedef const MPI_Info *type_of_infos;
 #if MPI_VERSION >= 4
-typedef MPI_Session *type_of_session;
+typedef MPI_Session *type_of_session, type_of_session_value;
 #endif
 
 // DECLARED(a, b) is `type_of_a a, type_of_b b`.

@@ -41,10 +41,18 @@ void request_add_leg(struct request *request, int32_t peer, uint64_t bytes);
 // For a receive that `call` has posted or planned.
 void request_expect(struct mpi_call *call, MPI_Request handle, uint64_t room);
 void requests_start(struct mpi_call *call, int count, const MPI_Request *handles);
-// The program may now free it, and never wait for it.
-void request_seen_complete(MPI_Request handle, const MPI_Status *status);
-// Before MPI frees it. Nobody will learn the size of a pending receive, so its buffer's counts.
+// Before MPI is asked to cancel it.
+void request_cancel(const MPI_Request *handle);
+// MPI has told that `done` of them are complete: those at `indexes`, or else the first. The program
+// may now free them, and never wait for them.
+void requests_seen_complete(const struct site_call *call, const MPI_Request *handles, int done,
+                            const int *indexes, const MPI_Status *statuses);
+// Before MPI frees it. Nobody will learn the size of a receive that is still pending, so its
+// buffer's counts.
 void request_forget(const MPI_Request *handle);
+
+// Room for the statuses of a call whose program ignores them, or else `statuses`.
+MPI_Status *statuses_for(MPI_Status *statuses, int count);
 
 // Gives the statuses to pass to MPI: ours, if the program's are `ignored`.
 MPI_Status *completion_begin(struct completion *completion, int count, const MPI_Request *requests,
@@ -57,11 +65,16 @@ void completion_settle(struct completion *completion, const struct site_call *ca
 static inline void completion_end(struct completion *completion, const struct site_call *call,
                                   int result, int done, const int *indexes)
 {
+    IF_TRACED(if (result == MPI_SUCCESS && completion->count) receives_wait_ends());
     if (done || result != MPI_SUCCESS || !mpi.serial)
         completion_settle(completion, call, result, done, indexes);
 }
 
+// A message that was too long for its buffer has been received all the same.
 static inline bool has_statuses(int result)
 {
-    return result == MPI_SUCCESS || result == MPI_ERR_IN_STATUS;
+    if (result == MPI_SUCCESS)
+        return true;
+    int class = mpi_error_class(result);
+    return class == MPI_ERR_IN_STATUS || class == MPI_ERR_TRUNCATE;
 }

@@ -1,10 +1,7 @@
 #include "adapters/mpi/tracing.h"
 
 #include "adapters/mpi/requests.h"
-
-enum {
-    ANY = -3
-};
+#include "runtime/sites/table.h"
 
 static inline struct trace_item item_on(const struct communicator *comm, enum trace_item_kind kind,
                                         int peer, int tag, uint64_t bytes)
@@ -24,11 +21,6 @@ static inline void number(struct trace_item *item)
     item->sequence = trace_count(item, 1, mpi.serial);
 }
 
-static bool has_wildcard(const struct trace_item *item)
-{
-    return item->peer == ANY || item->tag == ANY;
-}
-
 // Collectives are in one order, whatever their roots.
 static void number_collective(struct trace_item *item)
 {
@@ -38,9 +30,7 @@ static void number_collective(struct trace_item *item)
     item->peer = root;
 }
 
-// MPI matches receives in the order of their posting. A wildcard's channel is known only at its
-// end.
-void mpi_trace_start(struct mpi_call *call, struct traced_request *request)
+void mpi_trace_start(struct mpi_call *call, struct traced_request *request, MPI_Request handle)
 {
     struct trace_item *item = &request->item;
     const struct ledger_site *site = call->measured.site;
@@ -49,13 +39,16 @@ void mpi_trace_start(struct mpi_call *call, struct traced_request *request)
     item->origin = 0;
     if (item->kind == TRACE_ITEM_COLLECTIVE)
         number_collective(item);
-    else if (!has_wildcard(item))
+    else if (item->kind == TRACE_ITEM_RECEIVE)
+        request->receive = receive_post(item, &request->comm, handle);
+    else
         number(item);
     if (item->kind == TRACE_ITEM_SEND)
         trace_item(site, item);
     item->origin = site ? site->trace_name : 0;
     request->started = call->measured.began;
     request->active = true;
+    request->is_being_cancelled = false;
 }
 
 static void follow(struct mpi_call *call, const struct trace_item *item)
@@ -65,7 +58,7 @@ static void follow(struct mpi_call *call, const struct trace_item *item)
         call->plan->traced = traced;
         return;
     }
-    mpi_trace_start(call, &traced);
+    mpi_trace_start(call, &traced, *call->request);
     request_keep_traced(*call->request, &traced);
 }
 
@@ -84,10 +77,10 @@ void mpi_trace_send(struct mpi_call *call, int peer, int tag, uint64_t bytes)
 
 void mpi_trace_posted(struct mpi_call *call, int peer, int tag, uint64_t room)
 {
-    struct trace_item item =
-        item_on(&call->comm, TRACE_ITEM_RECEIVE, peer, tag == MPI_ANY_TAG ? ANY : tag, room);
+    struct trace_item item = item_on(&call->comm, TRACE_ITEM_RECEIVE, peer,
+                                     tag == MPI_ANY_TAG ? RECEIVE_ANY : tag, room);
     if (peer == MPI_ANY_SOURCE)
-        item.peer = ANY;
+        item.peer = RECEIVE_ANY;
     if (peer != MPI_PROC_NULL)
         follow(call, &item);
 }
@@ -98,7 +91,7 @@ void mpi_trace_received(struct mpi_call *call, const MPI_Status *status, uint64_
         return;
     struct trace_item item =
         item_on(&call->comm, TRACE_ITEM_RECEIVE, status->MPI_SOURCE, status->MPI_TAG, bytes);
-    number(&item);
+    item.sequence = receives_number(&item, 1);
     trace_item(call->measured.site, &item);
 }
 
@@ -108,7 +101,7 @@ void mpi_trace_probed(struct mpi_call *call, const MPI_Status *status)
         return;
     struct trace_item item =
         item_on(&call->comm, TRACE_ITEM_RECEIVE, status->MPI_SOURCE, status->MPI_TAG, 0);
-    item.sequence = trace_count(&item, 0, mpi.serial);
+    item.sequence = receives_number(&item, 0);
     item.kind = TRACE_ITEM_PROBE;
     trace_item(call->measured.site, &item);
 }
@@ -116,6 +109,9 @@ void mpi_trace_probed(struct mpi_call *call, const MPI_Status *status)
 void mpi_trace_collective(struct mpi_call *call)
 {
     struct trace_item item = item_on(&call->comm, TRACE_ITEM_COLLECTIVE, call->root, 0, 0);
+    // Members may start persistent collectives in different orders, so each is counted by itself.
+    if (call->plan)
+        item.context = mpi_trace_child_context(&call->comm);
     if (call->request) {
         // Alone, it is over at once, and its request may be one that all such calls share.
         if (call->comm.size > 1 || call->comm.inter)
@@ -133,34 +129,75 @@ void mpi_trace_lock(struct mpi_call *call, enum trace_item_kind kind, int peer)
         trace_item(call->measured.site, &item);
 }
 
+void mpi_trace_cancel(struct traced_request *request)
+{
+    request->is_being_cancelled = true;
+    receive_cancel(request->receive);
+}
+
+// A send's status says nothing else, and may be unwritten unless a cancel was asked for.
+static bool withdraw_send(const struct traced_request *request, const MPI_Status *status)
+{
+    bool was_cancelled = request->item.kind == TRACE_ITEM_SEND && request->is_being_cancelled &&
+                         status && mpi_was_cancelled(status);
+    if (was_cancelled)
+        trace_count(&request->item, -1, mpi.serial);
+    return was_cancelled;
+}
+
 void mpi_trace_complete(const struct site_call *call, struct traced_request *request,
                         const MPI_Status *status, uint64_t bytes)
 {
     struct trace_item item = request->item;
+    struct receive *receive = request->receive;
     request->active = false;
-    if (!status) {
-        if (item.kind == TRACE_ITEM_RECEIVE && !has_wildcard(&item))
-            trace_count(&item, -1, mpi.serial);
+    request->receive = NULL;
+    if (withdraw_send(request, status))
         return;
-    }
     if (item.kind == TRACE_ITEM_SEND) {
         item.kind = TRACE_ITEM_SEND_DONE;
         item.origin = 0;
     } else {
         item.posted = (int64_t)(call->began - request->started);
     }
-    if (item.kind == TRACE_ITEM_RECEIVE)
+    if (item.kind == TRACE_ITEM_RECEIVE) {
         item.amount = (int64_t)bytes;
-    if (has_wildcard(&item)) {
-        item.peer = communicator_peer(&request->comm, status->MPI_SOURCE);
-        item.tag = status->MPI_TAG;
-        number(&item);
+        receive_learn(receive, status);
+        if (!receive_end(receive, &item))
+            return;
     }
     trace_item(call->site, &item);
 }
 
-int mpi_trace_new_context(const struct ledger_group *members)
+void mpi_trace_drop(struct traced_request *request, const MPI_Status *status)
 {
-    const struct trace_item made = {.group = trace_group_number(members)};
-    return (int)trace_count(&made, 1, mpi.serial) + 1;
+    withdraw_send(request, status);
+    if (status)
+        receive_learn(request->receive, status);
+    receive_abandon(request->receive);
+    request->active = false;
+    request->receive = NULL;
+}
+
+// Contexts are positive, since 0 is the world's.
+static int next_context(uint64_t origin)
+{
+    const struct trace_item made = {.context = (int64_t)(origin >> 8)};
+    return (int)(hash_mix(origin, (uint64_t)trace_count(&made, 1, mpi.serial)) >> 33) ?: 1;
+}
+
+int mpi_trace_child_context(const struct communicator *parent)
+{
+    return next_context(hash_mix(UINT64_C(1) << 33, (uint64_t)parent->context));
+}
+
+int mpi_trace_labelled_context(const struct ledger_group *members, uint64_t label)
+{
+    uint64_t origin = hash_mix(UINT64_C(1) << 32, label);
+    for (uint32_t i = 0; members && i < members->range_count; i++) {
+        const struct rank_range *range = &members->ranges[i];
+        origin = hash_mix(hash_mix(origin, (uint32_t)range->first),
+                          (uint64_t)range->count << 32 | (uint32_t)range->stride);
+    }
+    return next_context(origin);
 }

@@ -5,8 +5,6 @@
 #include "runtime/trace/trace.h"
 
 enum {
-    // Tags this far apart share a count, which bounds the table where every message has its own.
-    DISTINCT_TAGS = 32749,
     SITE_CONTEXT = -1, // no communicator has it
 };
 
@@ -42,9 +40,9 @@ int64_t trace_count(const struct trace_item *item, int step, bool alone)
 {
     if (!__atomic_load_n(&counts, __ATOMIC_ACQUIRE) && !create_counts())
         return -1;
-    struct table_key key = TABLE_KEY((uint64_t)item->peer << 32 | (uint32_t)item->group,
-                                     (uint32_t)item->tag % DISTINCT_TAGS,
-                                     (uint64_t)item->context << 4 | (uint64_t)item->kind);
+    struct table_key key =
+        TABLE_KEY((uint64_t)item->peer << 32 | (uint32_t)item->group, trace_tag_key(item->tag),
+                  (uint64_t)item->context << 4 | (uint64_t)item->kind);
     while (!alone && __atomic_exchange_n(&counts->locked, true, __ATOMIC_ACQUIRE))
         raw_syscall(SYS_sched_yield);
     struct table_entry *entry = counts->table.count ? table_probe(&counts->table, key) : NULL;

@@ -40,6 +40,12 @@ void trace_region_end(uint32_t name, uint64_t ticks);
 // filter on one side leaves a gap and no false match. `alone`: no other thread can be in here.
 int64_t trace_count(const struct trace_item *item, int step, bool alone) FOR_ADAPTERS(trace_count);
 
+// Tags that are far apart share a count, which bounds the table where every message has its own.
+static inline uint32_t trace_tag_key(int64_t tag)
+{
+    return (uint32_t)tag % 32749;
+}
+
 // For a runtime whose collectives have no context but their site's group.
 void trace_collective(const struct ledger_site *site) FOR_ADAPTERS(trace_collective);
 
