@@ -85,6 +85,7 @@ struct team *team_begin(const void *address, unsigned most_threads)
     // Programs ask for absurd numbers to get as many as the runtime's limit allows.
     struct team *team = claim_team(MIN_OF(most_threads, 1U << 14));
     if (team) {
+        team->operation = &op_parallel;
         team->address = address;
         team->outer = self;
         team->size = 0;
@@ -103,7 +104,7 @@ void team_join(struct team *team)
         return;
     self = &team->members[index];
     *self = (struct member){
-        .region_site = site_find_address(&op_parallel, team->address),
+        .region_site = site_find_address(team->operation, team->address),
         .barrier_site = site_find_address(&op_implicit_barrier, team->address),
         .task_ticks = task_ticks,
         .team = team,

@@ -7,6 +7,7 @@
 // X(variable, name in the profile, class)
 #define OPENMP_OPERATIONS(X)                                \
     X(op_parallel, "omp parallel", PARALLEL)                \
+    X(op_teams, "omp teams", PARALLEL)                      \
     X(op_for, "omp for", LOOP)                              \
     X(op_sections, "omp sections", LOOP)                    \
     X(op_task, "omp task", TASK)                            \
@@ -60,6 +61,7 @@ struct team {
     void *data;
     const struct operation *loop; // that the region is combined with, or NULL
 
+    const struct operation *operation; // op_parallel, unless it is changed before any thread joins
     const void *address;
     struct member *outer; // the master's part in the enclosing region
     struct team *next;

@@ -1,5 +1,6 @@
 // OpenMP runtimes that have the standard's tool interface: LLVM's, and those derived from it.
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -27,9 +28,14 @@ static THREAD_LOCAL struct {
     struct ledger_site *lock_site;
     uint64_t lock_asked;
     const void *taskloop; // the address of the one whose tasks it is making
+    bool starts_team;     // it has just joined a league
 } thread;
 
 static struct loaded_elf runtime;
+static bool is_finalized;
+
+// What stands in the place of a team for a region that the runtime makes for itself.
+static const char runtimes_own;
 
 static void push(const union ompt_data *task, const union ompt_data *interrupted,
                  const void *address)
@@ -100,23 +106,71 @@ static const void *find_caller(const struct operation *operation, const void *re
 #define PLACE(operation, address) \
     (is_in_program(address) ? address : find_caller(operation, CALLER))
 
+// LLVM's runtime reports two regions that the program never wrote: one that holds the threads of
+// each team in a league, and one for the hidden threads that run target tasks. A thread that the
+// runtime has started begins the second, so only the C library's frames are above the runtime's.
+static bool is_runtimes_own(const void *address, const void *return_address)
+{
+    enum {
+        FRAMES_THAT_START_A_THREAD = 2
+    };
+    bool starts_team = thread.starts_team;
+    thread.starts_team = false;
+    if (is_in_program(address))
+        return false;
+    if (starts_team || !address || team_current())
+        return starts_team;
+    const struct ledger_site *path = site_find(&op_parallel, return_address);
+    unsigned outside = 0;
+    for (unsigned i = 0; path && i < path->frame_count; i++)
+        outside += is_in_program((const void *)path->frames[i]);
+    return path && path->whole_stack && outside <= FRAMES_THAT_START_A_THREAD;
+}
+
+static void join_league(const union ompt_data *league)
+{
+    team_join((struct team *)league->pointer);
+    thread.starts_team = true;
+}
+
+// The master's own task does not always name its league, so the league's events stand in for it.
 static void on_parallel_begin(UNUSED union ompt_data *task, UNUSED const void *frame,
                               union ompt_data *parallel, unsigned threads, int flags,
                               const void *address)
 {
-    bool of_program = !(flags & OMPT_PARALLEL_IS_LEAGUE);
-    parallel->pointer = of_program ? team_begin(PLACE(&op_parallel, address), threads) : NULL;
+    if (flags & OMPT_PARALLEL_IS_LEAGUE) {
+        struct team *league = team_begin(PLACE(&op_teams, address), threads);
+        if (league)
+            league->operation = &op_teams;
+        parallel->pointer = league;
+        join_league(parallel);
+    } else if (is_runtimes_own(address, CALLER)) {
+        parallel->pointer = &runtimes_own;
+    } else {
+        parallel->pointer = team_begin(PLACE(&op_parallel, address), threads);
+    }
+}
+
+static void on_parallel_end(UNUSED union ompt_data *parallel, UNUSED union ompt_data *task,
+                            int flags, UNUSED const void *address)
+{
+    struct team *team = flags & OMPT_PARALLEL_IS_LEAGUE ? team_current() : NULL;
+    if (team && team->operation == &op_teams)
+        team_end(team);
 }
 
 static void on_implicit_task(enum ompt_endpoint endpoint, union ompt_data *parallel,
                              union ompt_data *task, UNUSED unsigned threads, unsigned index,
                              int flags)
 {
-    if (flags & OMPT_TASK_IS_INITIAL)
-        return;
-    if (endpoint == OMPT_BEGIN) {
-        task->pointer = index == 0 ? parallel->pointer : NULL;
-        team_join((struct team *)parallel->pointer);
+    if (flags & OMPT_TASK_IS_INITIAL) {
+        if (endpoint == OMPT_BEGIN && index > 0 && parallel && parallel->pointer)
+            join_league(parallel);
+    } else if (endpoint == OMPT_BEGIN) {
+        bool of_program = parallel->pointer != &runtimes_own;
+        task->pointer = index == 0 && of_program ? parallel->pointer : NULL;
+        if (of_program)
+            team_join((struct team *)parallel->pointer);
     } else if (index == 0) {
         team_end((struct team *)task->pointer);
     }
@@ -259,6 +313,7 @@ static int initialize(ompt_lookup *lookup, UNUSED int device, UNUSED union ompt_
 {
     int (*set_callback)(enum ompt_callback, void *) = lookup("ompt_set_callback");
     set_callback(OMPT_PARALLEL_BEGIN, on_parallel_begin);
+    set_callback(OMPT_PARALLEL_END, on_parallel_end);
     set_callback(OMPT_IMPLICIT_TASK, on_implicit_task);
     set_callback(OMPT_WORK, on_work);
     set_callback(OMPT_SYNC_REGION_WAIT, on_wait);
@@ -273,6 +328,19 @@ static int initialize(ompt_lookup *lookup, UNUSED int device, UNUSED union ompt_
 
 static void finalize(UNUSED union ompt_data *data)
 {
+    is_finalized = true;
+}
+
+// A hard pause ends the tool as an exit does, and the runtime never asks for one again. That
+// matters only if the runtime then starts anew, which it begins by making a key for its threads.
+static int create_key(pthread_key_t *key, void (*destroy)(void *))
+{
+    if (is_finalized)
+        sites_warn("OpenMP was measured only up to omp_pause_hard, after which its runtime takes "
+                   "no tool",
+                   "pause with omp_pause_soft while measuring");
+    is_finalized = false;
+    return pthread_key_create(key, destroy);
 }
 
 // A runtime takes one tool, and the program's own goes first.
@@ -294,6 +362,8 @@ bool adapter_attach(const struct library *library)
 {
     const char *setting = getenv("OMP_TOOL");
     runtime = library->elf;
+    is_finalized = false;
+    binding_redirect(library, "pthread_key_create", create_key);
     if (setting && *setting && strcasecmp(setting, "enabled") != 0)
         sites_warn("OpenMP was not measured, since OMP_TOOL forbids it", "unset OMP_TOOL");
     else if (!binding_redirect(library, "ompt_start_tool", start_tool))

@@ -19,6 +19,7 @@ struct ompt_tool {
 
 enum ompt_callback {
     OMPT_PARALLEL_BEGIN = 3,
+    OMPT_PARALLEL_END = 4,
     OMPT_TASK_CREATE = 5,
     OMPT_TASK_SCHEDULE = 6,
     OMPT_IMPLICIT_TASK = 7,
