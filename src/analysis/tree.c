@@ -1,6 +1,6 @@
 #include "analysis/tree.h"
 
-#include "analysis/stack.h"
+#include "analysis/own_frames.h"
 #include "base/cleanup.h"
 #include "base/map.h"
 
@@ -90,10 +90,13 @@ call_tree call_tree_build(const struct profile *profile, profile_id thread)
     struct builder builder = {0};
     array_push(&builder.nodes);
     location_list stack = {0};
+    CLEANUP(own_frames_deinit) struct own_frames own;
+    own_frames_init(&own, profile);
     size_t end = thread ? first_time_of(profile, thread + 1) : profile->times.count;
     for (size_t i = first_time_of(profile, thread); i < end; i++) {
         const struct profile_context_time *time = &profile->times.items[i];
         stack_of_context(profile, time->context, &stack);
+        own_frames_drop(&own, &stack);
         if (stack.count == 0)
             array_push(&stack);
         add_stack(&builder, profile, &stack, times_of_row(profile, time));

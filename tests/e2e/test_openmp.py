@@ -189,6 +189,40 @@ print([copy.sum_of_thread_numbers() for copy in copies])"""
     assert "only three" in notes()
 
 
+@pytest.mark.parametrize("way, regions, leagues", [("teams", 3 * 2 + 2, 3), ("target", 2, 0)])
+def test_the_runtimes_own_regions_are_left_out(compiled, monkeypatch, way, regions, leagues):
+    monkeypatch.setenv("KMP_TEAMS_THREAD_LIMIT", "4")
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    result, _ = measure_in("off", compiled("clang-14", "runtimes_own"), way)
+    assert (result.returncode, result.stderr) == (0, "")
+    calls = totals("calls")
+    assert (calls["omp parallel"], calls.get("omp teams", 0)) == (regions, leagues)
+
+
+@pytest.mark.parametrize("compiler, way, regions, warns", [
+    ("gcc", "hard", 4, False), ("clang-14", "soft", 4, False), ("clang-14", "last", 2, False),
+    ("clang-14", "hard", 2, True),
+])
+def test_a_pause_loses_nothing_silently(compiled, compiler, way, regions, warns):
+    result, _ = measure_in("off", compiled(compiler, "runtimes_own"), way)
+    assert result.returncode == 0
+    assert (totals("calls")["omp parallel"], "omp_pause_hard" in notes()) == (regions, warns)
+
+
+def test_call_trees_have_no_frames_of_fathom_above_the_programs(compiled):
+    _, profile = measure_in("off", compiled("gcc", "delays"))
+    tree = profile["call_tree"]
+    bodies = [node for node in tree if "OpenMP region" in node["name"]]
+    above = set()
+    for node in bodies:
+        while node["depth"]:
+            callee, node = node, tree[node["parent"]]
+            assert (callee["name"], node["name"]) != ("GOMP_parallel", "GOMP_parallel")
+            if "adapter-" in node["module"]:
+                above.add(node["name"])
+    assert bodies and all(name.startswith("GOMP_") for name in above)
+
+
 def test_the_programs_own_tool_goes_first(compiled):
     result, _ = measure_in("off", compiled("clang-14", "own_tool"))
     assert result.stdout == "tool\nregion\n"
