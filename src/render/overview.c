@@ -1,4 +1,5 @@
 // How the run went, and what to change.
+#include "analysis/parallel/parallel.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "render/sections.h"
@@ -141,7 +142,11 @@ static void put_preemption(struct page *page, const struct analysis *analysis)
 {
     const uint64_t least_ns = 1000000000;
     const struct times *times = &analysis->run.times;
-    if (times->preempted_ns > MAX_OF(times->cpu_ns / 4, least_ns))
+    if (parallel_was_preempted(analysis->parallel))
+        page_prose(page, 2, 4,
+                   "Preempted: ready threads had no CPU for %s s; load balance leaves that out",
+                   words_number(page, seconds_from_ns(times->preempted_ns)));
+    else if (times->preempted_ns > MAX_OF(times->cpu_ns / 4, least_ns))
         page_prose(page, 2, 4,
                    "Preempted: ready threads had no CPU for %s s, which stretches wall times",
                    words_number(page, seconds_from_ns(times->preempted_ns)));

@@ -8,8 +8,8 @@ from harness import BUILD, report, run
 from launchers import (LAUNCHERS, SCRIPTS, job_environment, needs, needs_hosts,  # noqa: F401
                        notes_in, over_two_hosts, with_each_mpi)
 from running import query
-from tracing import (SOURCES, alter, assert_found, calls_in_profile, compiled, line_marked,
-                     planted, trace_job, unmatched)
+from tracing import (SOURCES, alter, assert_found, assert_requests_are_matched, calls_in_profile,
+                     compiled, line_marked, planted, trace_job, unmatched)
 
 DELAYS = {
     "recv": "late_sender",
@@ -115,6 +115,21 @@ def test_every_form_of_message_is_matched(mpi):
 def test_messages_match_by_posting_order_and_communicator(way):
     output, profile = exchange("mpich", way)
     assert_found(profile, "late_sender", planted(output, way), ranks=[0])
+
+
+@with_each_mpi
+def test_messages_match_however_requests_end_and_communicators_are_made(mpi):
+    program = compiled(f"mpicc.{mpi}", "requests")
+    assert_requests_are_matched(*trace_job([*LAUNCHERS[mpi], "-n", 2], program, flags=UNSAMPLED))
+
+
+@needs("openmpi")
+def test_ranks_that_are_late_on_different_lines_each_get_their_own():
+    _, profile = trace_job([*LAUNCHERS["openmpi"], "-n", 4], compiled("mpicc.openmpi", "two_late"))
+    causes = [([rank], line_marked("two_late.c", f"rank {rank}")) for rank in (1, 2)]
+    line = line_marked("two_late.c", "all meet")
+    assert sorted((f["ranks"], f["cause_line"]) for f in profile["findings"]
+                  if (f["kind"], f["line"]) == ("wait_at_barrier", line)) == causes
 
 
 @needs("mpich")

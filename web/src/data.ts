@@ -185,7 +185,7 @@ export interface Report extends Figures {
   functions: Code[];
   lines: (Place & Figures & { self_seconds: Maybe })[];
   call_tree: Call[];
-  workers: { rank: Maybe; thread: number }[];
+  workers: { rank: Maybe; thread: number; seconds: Maybe; preempted_seconds: Maybe }[];
   sites: Site[];
   classes: Activity[];
   activities: Activity[];

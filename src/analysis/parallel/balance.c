@@ -1,6 +1,7 @@
 #include "analysis/parallel/balance.h"
 
 #include "analysis/parallel/parallel.h"
+#include "analysis/parallel/partners.h"
 #include "base/cleanup.h"
 #include "base/map.h"
 
@@ -67,13 +68,36 @@ static double gain_of(const struct blame_search *search, const struct uneven_lin
     return gain;
 }
 
-static void flag_late(struct uneven_line *line)
+static void flag_longest(struct uneven_line *line)
 {
     const struct distribution *times = &line->distribution;
     for (size_t member = 0; member < times->count; member++)
-        if (uneven_line_waits(line) ? times->seconds[member] < (times->least + times->mean) / 2
-                                    : times->seconds[member] > (times->most + times->mean) / 2)
+        if (times->seconds[member] > (times->most + times->mean) / 2)
             *array_push(&line->late) = member;
+}
+
+static void flag_last(struct uneven_line *line, const struct distribution *waits)
+{
+    if (waits->most - waits->least < (line->distribution.most - line->distribution.least) / 4)
+        return;
+    for (size_t member = 0; member < waits->count; member++)
+        if (waits->seconds[member] < (waits->least + waits->mean) / 2)
+            *array_push(&line->late) = member;
+}
+
+static void flag_late(const struct parallel *parallel, struct uneven_line *line)
+{
+    if (!uneven_line_waits(line)) {
+        flag_longest(line);
+    } else if (site_holds_all_back(line->site) && line->group.of_ranks) {
+        CLEANUP(distribution_list_deinit)
+        distribution_list parts = partners_divide(parallel, line->site, &line->distribution, 0);
+        array_for_each (waits, &parts)
+            flag_last(line, waits);
+        members_settle(&line->late);
+    } else if (site_holds_all_back(line->site)) {
+        flag_last(line, &line->distribution);
+    }
 }
 
 // Gives the gain, and keeps the distribution in the line if it has more than `*best`.
@@ -112,7 +136,7 @@ static void examine(struct blame_search *search, struct uneven_line line, const 
                 try_group(search, &line, spread, group, &best) / (double)team->rank_count;
     }
     if (best > 0) {
-        flag_late(&line);
+        flag_late(search->parallel, &line);
         *array_push(&search->lines) = line;
     }
 }
@@ -180,6 +204,43 @@ uneven_line_list uneven_lines_find(const struct profile *profile, const struct p
     examine_computation(&search);
     array_sort(&search.lines, compare_lines);
     return search.lines;
+}
+
+static bool blames_at(const struct finding *finding, const struct uneven_line *line)
+{
+    const struct group *group = &line->group;
+    if (!finding->is_of_operation || line_key(finding->function, finding->file, finding->line) !=
+                                         line_key(line->function, line->file, line->line))
+        return false;
+    if (group->of_ranks)
+        return !finding->threads.count;
+    bool has_rank = !finding->ranks.count;
+    array_for_each (rank, &finding->ranks)
+        has_rank |= (unsigned)*rank == group->team->workers.items[group->first_worker].rank;
+    return has_rank;
+}
+
+void uneven_lines_take_blame(uneven_line_list *lines, const finding_list *findings)
+{
+    array_for_each (line, lines) {
+        member_list late = {0};
+        array_for_each (finding, findings) {
+            bool names_the_late = strcmp(finding->kind, "all_to_all") != 0;
+            if (!names_the_late || !uneven_line_waits(line) || !blames_at(finding, line))
+                continue;
+            const int *members =
+                line->group.of_ranks ? finding->ranks.items : finding->threads.items;
+            size_t count = line->group.of_ranks ? finding->ranks.count : finding->threads.count;
+            for (size_t i = 0; i < count; i++)
+                if ((size_t)members[i] < line->distribution.count)
+                    *array_push(&late) = (size_t)members[i];
+        }
+        if (!late.count)
+            continue;
+        members_settle(&late);
+        array_deinit(&line->late);
+        line->late = late;
+    }
 }
 
 void uneven_lines_deinit(uneven_line_list *lines)

@@ -1,6 +1,7 @@
 // The lines whose time varies across ranks or threads.
 #pragma once
 
+#include "analysis/findings.h"
 #include "analysis/parallel/sites.h"
 
 struct parallel;
@@ -15,7 +16,9 @@ struct uneven_line {
     double gain_seconds;
     struct group group; // all ranks, or the threads of the process that has the most to gain
     struct distribution distribution;
-    member_list late; // those who take longest, or wait least
+    // Those who take longest. At a wait, those who kept the others waiting, if that is known; they
+    // need not call on this line.
+    member_list late;
 };
 
 // The most to gain first.
@@ -23,6 +26,9 @@ typedef ARRAY(struct uneven_line) uneven_line_list;
 
 uneven_line_list uneven_lines_find(const struct profile *profile, const struct parallel *parallel);
 void uneven_lines_deinit(uneven_line_list *lines);
+
+// Samples and traces tell more of who was late than a line's times alone can.
+void uneven_lines_take_blame(uneven_line_list *lines, const finding_list *findings);
 
 bool uneven_line_waits(const struct uneven_line *line);
 

@@ -187,16 +187,39 @@ static void find_balanced_loss(struct analysis *analysis)
     };
 }
 
+// Few ranks may wait for a message, and yet all for the end of the run. If the late ones compute
+// longer than any other, sharing their lead out shortens the run by nearly all of it.
+static double gain_from_lead(const struct parallel *parallel, const struct finding *finding)
+{
+    const struct team *team = &parallel->team;
+    if (!finding->ranks.count || finding->threads.count || is_kind(finding, "all_to_all"))
+        return 0;
+    CLEANUP_FREE bool *is_late = memory_zeroed(team->rank_count, sizeof *is_late);
+    array_for_each (rank, &finding->ranks)
+        if ((size_t)*rank < team->rank_count)
+            is_late[*rank] = true;
+    double longest[2] = {0};
+    array_for_each (worker, &team->workers)
+        longest[is_late[worker->rank]] =
+            fmax(longest[is_late[worker->rank]],
+                 seconds_from_ns(worker->computation_ns - worker->preempted_ns));
+    double late = (double)finding->ranks.count;
+    return fmin(longest[true] - longest[false], finding->seconds / late) *
+           (1 - late / (double)team->rank_count);
+}
+
 // Those who wait are all ranks or all threads, so each of them gains its part of the sum.
 static void weigh(const struct analysis *analysis, struct finding *finding)
 {
     const struct parallel *parallel = analysis->parallel;
-    double on_line = 0;
+    double on_line = 0, lead = 0;
     size_t members = parallel->team.rank_count;
     array_for_each (site, &parallel->sites) {
         if (site->traits & CLASS_SPAN || !is_at(finding, site->function, site->file, site->line))
             continue;
         on_line += seconds_from_ns(site->sums.ns);
+        if (site->traits == CLASS_WAITS)
+            lead = gain_from_lead(parallel, finding);
         if (site->among_threads)
             members = MAX_OF(parallel->operating_count, 1);
     }
@@ -205,12 +228,14 @@ static void weigh(const struct analysis *analysis, struct finding *finding)
     double run_seconds = is_kind(finding, "communication")
                              ? findings_run_seconds(analysis)
                              : seconds_from_ns(analysis->profile->run.wall_ns);
-    finding->speedup = findings_speedup(finding->seconds / (double)members, run_seconds);
+    finding->speedup =
+        findings_speedup(fmax(finding->seconds / (double)members, lead), run_seconds);
 }
 
 void communication_find(struct analysis *analysis)
 {
     drop_repeats(&analysis->findings);
+    uneven_lines_take_blame(&analysis->parallel->uneven_lines, &analysis->findings);
     find_balanced_loss(analysis);
     array_for_each (finding, &analysis->findings)
         if (finding->is_of_operation)

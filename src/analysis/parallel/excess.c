@@ -16,6 +16,8 @@
 #define LIKELY_SHARE 0.5
 // An accomplice has this much of what the suspects have, and the waiters at most this much of its.
 #define ACCOMPLICE_SHARE 0.2
+// A suspect with less than this of the worst one's excess on a line is late for another reason.
+#define STRANGER_SHARE 0.1
 
 // Extra time on one line may be offset on another, and may be too thinly spread to show on any.
 enum grain {
@@ -223,21 +225,48 @@ struct cause excess_cause(const struct paths *paths, const struct group *group,
     return cause;
 }
 
+// By member: the own seconds on the line or in the call of `path`. The caller frees them.
+static double *seconds_at(const struct paths *paths, const struct group *group, size_t path,
+                          enum grain grain, struct sum *all)
+{
+    struct path_kinds wanted = kinds_of(paths, group, path);
+    double *seconds = memory_zeroed(group_size(group), sizeof *seconds);
+    for (size_t worker = group->first_worker; worker < group->end_worker; worker++) {
+        array_for_each (effort, &paths->efforts[worker]) {
+            struct path_kinds kinds = kinds_of(paths, group, effort->path);
+            if (grain == GRAIN_LINE ? kinds.line != wanted.line : kinds.call != wanted.call)
+                continue;
+            seconds[member_of(group, worker)] += effort->cpu_seconds + effort->blocked_seconds;
+            all->cpu_seconds += effort->cpu_seconds;
+            all->samples += effort->samples;
+        }
+    }
+    return seconds;
+}
+
+bool *excess_find_strangers(const struct profile *profile, const struct paths *paths,
+                            const struct group *group, const enum party *parties, size_t cause)
+{
+    size_t members = group_size(group), suspects = count_party(group, parties, PARTY_SUSPECT);
+    struct sum all = {0};
+    CLEANUP_FREE double *seconds = seconds_at(paths, group, cause, GRAIN_LINE, &all);
+    double sample = sample_seconds(profile, all.cpu_seconds, all.samples), most = 0;
+    double usual = party_mean(seconds, parties, members, PARTY_WAITER);
+    for (size_t member = 0; member < members; member++)
+        most = parties[member] == PARTY_SUSPECT ? fmax(most, seconds[member]) : most;
+    bool *strangers = memory_zeroed(members, sizeof *strangers);
+    for (size_t member = 0; member < members; member++)
+        strangers[member] = seconds[member] - usual < STRANGER_SHARE * (most - usual) &&
+                            exceeds_chance(most, seconds[member], sample, suspects, 1);
+    return strangers;
+}
+
 void excess_find_accomplices(const struct profile *profile, const struct paths *paths,
                              const struct group *group, enum party *parties, size_t cause)
 {
-    size_t call = kinds_of(paths, group, cause).call, members = group_size(group);
-    CLEANUP_FREE double *seconds = memory_zeroed(members, sizeof *seconds);
+    size_t members = group_size(group);
     struct sum all = {0};
-    for (size_t worker = group->first_worker; worker < group->end_worker; worker++) {
-        array_for_each (effort, &paths->efforts[worker]) {
-            if (kinds_of(paths, group, effort->path).call != call)
-                continue;
-            seconds[member_of(group, worker)] += effort->cpu_seconds + effort->blocked_seconds;
-            all.cpu_seconds += effort->cpu_seconds;
-            all.samples += effort->samples;
-        }
-    }
+    CLEANUP_FREE double *seconds = seconds_at(paths, group, cause, GRAIN_CALL, &all);
     size_t waiters = count_party(group, parties, PARTY_WAITER);
     double sample = sample_seconds(profile, all.cpu_seconds, all.samples);
     double usual = party_mean(seconds, parties, members, PARTY_WAITER);

@@ -27,6 +27,11 @@ struct cause {
 struct cause excess_cause(const struct paths *paths, const struct group *group,
                           const enum party *parties, const struct site *site, double delay);
 
+// Whether each member has next to no time on the line of `cause`, beyond chance, where some suspect
+// has much. The caller frees the result.
+bool *excess_find_strangers(const struct profile *profile, const struct paths *paths,
+                            const struct group *group, const enum party *parties, size_t cause);
+
 // Makes suspects of the members that also have time in the cause's function, where the waiters have
 // next to none.
 void excess_find_accomplices(const struct profile *profile, const struct paths *paths,

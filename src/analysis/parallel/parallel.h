@@ -12,10 +12,12 @@ struct parallel {
     struct paths paths;
     // Over the workers that called operations.
     size_t operating_count;
-    double elapsed_seconds; // the longest
-    double worker_seconds;  // the sum
-    double mean_computation_seconds;
+    double elapsed_seconds;          // the longest
+    double worker_seconds;           // the sum
+    double mean_computation_seconds; // these two are without preemption
     double max_computation_seconds;
+    double preemption_seconds;     // by which it lengthened the longest computation
+    double most_preempted_seconds; // of one worker's computation; 0 if it is too slight to matter
 
     struct activities activities;
     uneven_line_list uneven_lines;
@@ -31,6 +33,9 @@ const char *parallel_why_none(const struct parallel *parallel);
 
 // Of all the workers' time. NAN for a time with the traits of start-up, which is outside that.
 double parallel_share(const struct parallel *parallel, uint64_t ns, unsigned traits);
+
+// Whether preemption was enough to show in the waits and efficiencies.
+bool parallel_was_preempted(const struct parallel *parallel);
 
 // The quantities that the efficiencies are built on. False for any other name.
 bool parallel_lookup(const struct parallel *parallel, const char *name, struct reading *reading);

@@ -32,6 +32,15 @@ unsigned class_traits(const char *class)
     return CLASS_DELAYS;
 }
 
+bool site_holds_all_back(const struct site *site)
+{
+    static const char *const words[] = {"All", "_all", "collect", "Reduce_scatter"};
+    bool holds = site->traits & CLASS_COLLECTIVE && strcmp(site->class, "collective") != 0;
+    for (size_t i = 0; i < COUNT_OF(words) && site->traits & CLASS_COLLECTIVE; i++)
+        holds |= strstr(site->operation, words[i]) && !strstr(site->operation, "eighbor");
+    return holds;
+}
+
 uint64_t line_key(profile_id function, profile_id file, unsigned line)
 {
     return file && line ? (uint64_t)file << 32 | line : (uint64_t)function;
@@ -100,15 +109,22 @@ static uint64_t less(uint64_t ns, uint64_t part_ns)
 }
 
 struct worker_sums {
-    uint64_t operations_ns, startup_ns, regions_ns;
+    uint64_t operations_ns, startup_ns, regions_ns, teams_ns, tasks_ns;
 };
+
+// The time for which OpenMP had work for the thread. A league's time holds that of the regions in
+// it, and the hidden threads of LLVM's runtime run tasks in no region at all.
+static uint64_t hired_ns(const struct worker_sums *sums)
+{
+    return MAX_OF(sums->regions_ns, sums->teams_ns) ?: sums->tasks_ns;
+}
 
 static void time_worker(struct worker *worker, const struct profile *profile,
                         const struct worker_sums *sums)
 {
     const struct profile_process *process = &profile->processes.items[worker->process];
     const struct profile_thread *thread = &profile->threads.items[worker->thread];
-    bool is_hired = sums->regions_ns && worker->number;
+    bool is_hired = hired_ns(sums) && worker->number;
     // A thread that has yet to be started is as idle as one that waits for the next region.
     uint64_t start_ns = is_hired || !thread->start_ns ? process->start_ns : thread->start_ns;
     uint64_t end_ns = is_hired || !thread->end_ns ? process->end_ns : thread->end_ns;
@@ -123,7 +139,7 @@ static void time_worker(struct worker *worker, const struct profile *profile,
     worker->elapsed_ns = MAX_OF(elapsed_ns, sums->operations_ns);
     uint64_t rest_ns = worker->elapsed_ns - sums->operations_ns;
     worker->computation_ns =
-        is_hired ? MIN_OF(rest_ns, less(sums->regions_ns, sums->operations_ns)) : rest_ns;
+        is_hired ? MIN_OF(rest_ns, less(hired_ns(sums), sums->operations_ns)) : rest_ns;
     worker->idle_ns = rest_ns - worker->computation_ns;
 }
 
@@ -140,6 +156,10 @@ static void time_workers(struct team *team, const struct profile *profile, const
             }
             if (site->traits & CLASS_STARTUP)
                 sums[share->worker].startup_ns += share->ns;
+            else if (strcmp(site->operation, "omp teams") == 0)
+                sums[share->worker].teams_ns += share->ns;
+            else if (strcmp(site->class, "task") == 0)
+                sums[share->worker].tasks_ns += share->ns;
             else if (site->traits & CLASS_REGION)
                 sums[share->worker].regions_ns += share->ns;
             else if (!(site->traits & CLASS_SPAN))

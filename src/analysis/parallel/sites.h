@@ -50,6 +50,10 @@ void site_list_deinit(site_list *sites);
 
 unsigned class_traits(const char *class);
 
+// Whether no member leaves before the last has come, so that those who wait least came last. That
+// is not so for a message, nor for a collective with a root.
+bool site_holds_all_back(const struct site *site);
+
 // The same for all code on one source line, or else in one function that has no lines.
 uint64_t line_key(profile_id function, profile_id file, unsigned line);
 

@@ -1,6 +1,7 @@
 #include "analysis/parallel/team.h"
 
 #include "analysis/analysis.h"
+#include "analysis/parallel/helper_threads.h"
 #include "analysis/parallel/sites.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
@@ -36,16 +37,18 @@ static void choose_workers(struct team *team, const struct analysis *analysis)
     bool ranked = false;
     array_for_each (process, &profile->processes)
         ranked |= has_rank(profile, process);
+    CLEANUP_FREE bool *helps = helper_threads_find(profile);
     uint64_t busiest_ns = 0;
     for (size_t id = 1; id < profile->threads.count; id++)
-        busiest_ns = MAX_OF(busiest_ns, times_work_ns(&analysis->threads[id].times));
+        if (!helps[id])
+            busiest_ns = MAX_OF(busiest_ns, times_work_ns(&analysis->threads[id].times));
 
     for (size_t id = 1; id < profile->threads.count; id++) {
         profile_id owner = profile->threads.items[id].process;
         const struct profile_process *process = &profile->processes.items[owner];
         const struct times *times = &analysis->threads[id].times;
         // A row for many short threads says nothing of how evenly they shared their work.
-        bool is_busy = times->samples && !profile->threads.items[id].stands_for &&
+        bool is_busy = times->samples && !helps[id] && !profile->threads.items[id].stands_for &&
                        times_work_ns(times) > busiest_ns / 100 * BUSY_PERCENT;
         bool leads =
             ranked && !profile->site_times.count && profile->threads.items[id].tid == process->pid;
@@ -195,6 +198,21 @@ size_t group_size(const struct group *group)
 size_t member_of(const struct group *group, size_t worker)
 {
     return group->of_ranks ? group->team->workers.items[worker].rank : worker - group->first_worker;
+}
+
+static int compare_members(const void *first, const void *second)
+{
+    return COMPARE(*(const size_t *)first, *(const size_t *)second);
+}
+
+void members_settle(member_list *members)
+{
+    array_sort(members, compare_members);
+    size_t kept = 0;
+    array_for_each (member, members)
+        if (!kept || members->items[kept - 1] != *member)
+            members->items[kept++] = *member;
+    members->count = kept;
 }
 
 const char *members_in_words(struct arena *arena, const member_list *members)

@@ -25,6 +25,7 @@ struct worker {
     // Between the start-up of the parallel runtime and its end.
     uint64_t elapsed_ns;
     uint64_t computation_ns;    // in no operation, and not idle
+    uint64_t preempted_ns;      // the part of that in which it had no CPU, by its samples
     uint64_t waiting_ns;        // in operations that wait for others
     uint64_t steady_waiting_ns; // the same, as it would be without the bursts of simulation
     uint64_t idle_ns;           // an OpenMP thread between parallel regions
@@ -39,7 +40,7 @@ struct team {
     bool is_partial;              // some rank is missing, or ended early
 };
 
-// Launchers and the idle helper threads of runtimes are left out.
+// Launchers, idle threads and the helper threads of runtimes are left out.
 void team_init(struct team *team, const struct analysis *analysis);
 void team_deinit(struct team *team);
 
@@ -84,6 +85,9 @@ size_t group_size(const struct group *group);
 size_t member_of(const struct group *group, size_t worker);
 
 typedef ARRAY(size_t) member_list;
+
+// Puts them in rising order, each once.
+void members_settle(member_list *members);
 
 // Of members in rising order: "0, 4-7 and 31".
 const char *members_in_words(struct arena *arena, const member_list *members);

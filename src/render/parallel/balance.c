@@ -47,11 +47,16 @@ static void put_line(struct page *page, const struct profile *profile,
     if (!group->of_ranks && group->team->has_ranks)
         of_rank =
             page_text(page, " of rank %u", group->team->workers.items[group->first_worker].rank);
+    size_t waits_most = times->most_at;
+    const member_list *named = line->late.count ? &line->late : &(member_list){&waits_most, 1, 1};
+    const char *role = !uneven_line_waits(line)          ? "longest"
+                       : !line->late.count               ? "waiting most"
+                       : site_holds_all_back(line->site) ? "waiting least"
+                                                         : "waiting for";
     page_prose(page, 12, 12, "%s to %s s, mean %s; %s: %s%s %s%s", cell_seconds(page, times->least),
-               cell_seconds(page, times->most), cell_seconds(page, times->mean),
-               uneven_line_waits(line) ? "waiting least" : "longest", cell_member_kind(group),
-               line->late.count > 1 ? "s" : "", members_in_words(&page->arena, &line->late),
-               of_rank);
+               cell_seconds(page, times->most), cell_seconds(page, times->mean), role,
+               cell_member_kind(group), named->count > 1 ? "s" : "",
+               members_in_words(&page->arena, named), of_rank);
     size_t per_column = (times->count - 1) / GRAPH_COLUMNS + 1;
     page_line(page, "%12s[%s]", "", graph_of(page, times, per_column));
 }
@@ -72,6 +77,10 @@ void section_balance(struct page *page, const struct analysis *analysis, size_t 
         put_line(page, analysis->profile, &lines->items[i]);
     page_rest(page, lines->count - shown);
     page_line(page, "  [...]: the time of each rank or thread in turn, in tenths of the most");
+    if (parallel_was_preempted(parallel))
+        page_prose(page, 2, 4,
+                   "Waits include those for partners that were preempted, for up to %s s each",
+                   words_number(page, parallel->most_preempted_seconds));
 }
 
 static void put_figures(struct page *page, const struct matrix *matrix)

@@ -105,6 +105,10 @@ void records_of_workers(const struct analysis *analysis, struct record_sink *sin
         set_measured(object, "computation_seconds", worker, worker->computation_ns);
         set_measured(object, "waiting_seconds", worker, worker->waiting_ns);
         set_measured(object, "idle_seconds", worker, worker->idle_ns);
+        json_object_set_new(object, "preempted_seconds",
+                            worker->operates && !analysis_why_no_times(analysis)
+                                ? value_seconds(worker->preempted_ns)
+                                : json_null());
         record_emit(sink, object);
     }
 }

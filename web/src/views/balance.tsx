@@ -8,6 +8,20 @@ import { column, Table } from "../parts/table";
 import { isSelected, usePage } from "../state";
 
 const MOST_NAMED = 12;
+const NOTABLE_PREEMPTED_SHARE = 0.05;
+
+function Preemption() {
+  const { workers } = usePage().report;
+  const most = (key: "seconds" | "preempted_seconds") =>
+    workers.reduce((found, worker) => Math.max(found, worker[key] ?? 0), 0);
+  if (most("preempted_seconds") <= NOTABLE_PREEMPTED_SHARE * most("seconds")) return null;
+  return (
+    <p>
+      Waits include those for partners that were preempted, for up to{" "}
+      {show.duration(most("preempted_seconds"))} each. Load balance leaves that time out.
+    </p>
+  );
+}
 
 function Chosen({ row: { name, item } }: { row: Row<UnevenLine> }) {
   const of = item.among === "ranks" ? "rank" : "thread";
@@ -29,11 +43,15 @@ function Chosen({ row: { name, item } }: { row: Row<UnevenLine> }) {
       {late && (
         <p>
           <span class="late">▼</span> Late: {item.late.length > 1 ? `${of}s` : of} {late}.{" "}
-          {item.waits
-            ? "Those who wait least here came last, and kept the others waiting."
-            : "They spend longest here."}
+          {item.waits ? "The others wait here for them." : "They spend longest here."}
         </p>
       )}
+      {!late && item.waits && (
+        <p>
+          These times do not tell who was late. <code>fathom run --trace</code> does.
+        </p>
+      )}
+      {item.waits && <Preemption />}
     </section>
   );
 }
