@@ -14,6 +14,14 @@
 
 #define CALLER __builtin_return_address(0)
 
+// For tables of thunks. These apply X to each number from 0 on, in octal.
+#define EACH_OF_8(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
+#define EACH_OF_32(X, a, b, c, d) EACH_OF_8(X, a) EACH_OF_8(X, b) EACH_OF_8(X, c) EACH_OF_8(X, d)
+#define EACH_OF_64(X, n) EACH_OF_32(X, n##0, n##1, n##2, n##3) EACH_OF_32(X, n##4, n##5, n##6, n##7)
+#define EACH_OF_256(X, a, b, c, d) \
+    EACH_OF_64(X, a) EACH_OF_64(X, b) EACH_OF_64(X, c) EACH_OF_64(X, d)
+#define EACH_OF_512(X) EACH_OF_256(X, 00, 01, 02, 03) EACH_OF_256(X, 04, 05, 06, 07)
+
 // Puts all the adapter's wrappers in place. False as for binding_wrap.
 static inline bool wrappers_install(const struct library *library)
 {

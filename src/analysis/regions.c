@@ -16,7 +16,7 @@ static struct reading cpu_ns_of(const struct profile_region_time *time)
         reading.partial = time->left_open;
         return reading;
     }
-    if (time->left_open == time->calls)
+    if (time->calls && time->left_open == time->calls)
         return reading_absent("the region was left open", NULL);
     return reading_absent("perf_event_open was not available, and without it a short region's CPU "
                           "time takes two system calls",
@@ -69,7 +69,8 @@ static bool lookup(void *context, const char *name, struct reading *reading)
 {
     const struct region_sum *sum = context;
     if (strcmp(name, "wall_seconds") == 0) {
-        *reading = reading_of(seconds_from_ns(sum->wall_ns), READING_KERNEL);
+        uint64_t ns = sum->wall_ns + (sum->is_of_thread ? sum->worker_ns : 0);
+        *reading = reading_of(seconds_from_ns(ns), READING_KERNEL);
         return true;
     }
     bool is_cpu = strcmp(name, "cpu_seconds") == 0;
@@ -110,7 +111,8 @@ void region_sum_add(struct region_sum *sum, const struct region_part *part)
     sum->left_open += time->left_open;
     sum->wall_ns += time->wall_ns;
     sum->exclusive_ns += time->exclusive_ns;
-    sum->min_ns = MIN_OF(sum->min_ns, time->min_ns);
+    sum->worker_ns += time->worker_ns;
+    sum->min_ns = time->calls ? MIN_OF(sum->min_ns, time->min_ns) : sum->min_ns;
     sum->max_ns = MAX_OF(sum->max_ns, time->max_ns);
     sum->overhead_ns += time->overhead_ns;
     sum->durations_ns += (double)time->wall_ns + (double)time->recursive_ns;
@@ -174,7 +176,10 @@ region_list region_by_process(const struct region_sum *sum)
 
 region_list region_by_thread(const struct region_sum *sum)
 {
-    return split(sum, by_thread);
+    region_list threads = split(sum, by_thread);
+    array_for_each (thread, &threads)
+        thread->is_of_thread = true;
+    return threads;
 }
 
 static int compare_parts(const void *a, const void *b)
@@ -229,11 +234,13 @@ static double per_call(const struct region_sum *sum, double amount)
 
 double region_mean(const struct region_sum *sum)
 {
-    return per_call(sum, sum->durations_ns) * 1e-9;
+    return sum->calls ? per_call(sum, sum->durations_ns) * 1e-9 : NAN;
 }
 
 double region_deviation(const struct region_sum *sum)
 {
+    if (!sum->calls)
+        return NAN;
     if (sum->slowed_calls && sum->slowed_calls >= sum->calls)
         return sum->calls > 1 ? NAN : 0;
     double calls = (double)MAX_OF(sum->calls - sum->slowed_calls, 1);

@@ -18,7 +18,8 @@ struct region_sum {
     const struct profile_region *region; // gives the label and the place
     uint64_t calls;
     uint64_t left_open;
-    uint64_t wall_ns; // a recursive call adds nothing to it
+    uint64_t wall_ns;   // a recursive call adds nothing to it
+    uint64_t worker_ns; // of the threads that worked for its calls; they add nothing to `wall_ns`
     uint64_t exclusive_ns;
     uint64_t min_ns;
     uint64_t max_ns;
@@ -29,6 +30,7 @@ struct region_sum {
     uint64_t slowed_ns;
     double pairs_ns; // what its own begins and ends cost
     bool translated;
+    bool is_of_thread; // its rates are then over its time as a worker too
 };
 
 typedef ARRAY(struct region_sum) region_list;
@@ -47,7 +49,8 @@ region_list region_by_process(const struct region_sum *sum);
 region_list region_by_thread(const struct region_sum *sum);
 
 // Of one call, in seconds. The deviation is that of all calls, not of a sample, but for those
-// that bursts of simulation have slowed. It is NAN if they have slowed all.
+// that bursts of simulation have slowed. It is NAN if they have slowed all, and both are NAN for a
+// worker that made no call.
 double region_mean(const struct region_sum *sum);
 double region_deviation(const struct region_sum *sum);
 double region_pair_cost(const struct region_sum *sum);

@@ -164,9 +164,10 @@ static void place_regions(struct analysis *analysis)
 {
     array_for_each (sum, &analysis->regions) {
         struct reading cpu = subject_reading(&sum->subject, "cpu_seconds");
-        double seconds = reading_is_present(cpu) && !cpu.partial
-                             ? (double)cpu.value
-                             : subject_value(&sum->subject, "wall_seconds");
+        double seconds =
+            reading_is_present(cpu) && !cpu.partial
+                ? (double)cpu.value
+                : subject_value(&sum->subject, "wall_seconds") + (double)sum->worker_ns * 1e-9;
         seconds -= subject_value(&sum->subject, "simulation_seconds");
         place(analysis, (struct roofline_point){
                             .kind = POINT_REGION,

@@ -145,7 +145,7 @@ static void transfer_region(struct stream *stream, struct kept_region *region)
     transfer_text(stream, &region->label);
     transfer_text(stream, &region->file);
     transfer_array(stream, &region->events, transfer_plain_item);
-    stream->failed |= !region->figures.calls;
+    stream->failed |= !region->figures.calls && !region->figures.stints;
 }
 
 static void transfer_misuse(struct stream *stream, struct kept_misuse *misuse)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <stddef.h>
 
 #include "ledger/layout.h"
 
@@ -23,10 +24,18 @@ struct region_event_words {
     uint64_t missed_ns; // on a CPU, but not on a counter
 };
 
+// The stints in which a thread has worked for other threads' calls of a region
+// (runtime/regions/teams.c). They are no calls, but their time is a part of `inclusive`.
+struct region_stint_words {
+    uint64_t count;
+    uint64_t ticks;
+};
+
 enum {
     REGION_WORDS_PER_EVENT = sizeof(struct region_event_words) / sizeof(uint64_t),
     REGION_EXACT_WORDS =
         EXACT_QUANTITY_COUNT + sizeof(struct region_burst_words) / sizeof(uint64_t),
+    REGION_STINT_WORDS = sizeof(struct region_stint_words) / sizeof(uint64_t),
     REGION_CALIBRATED_PAIRS = 32,
     REGION_CPU_PERIOD_NS = 50000,
     REGION_LABEL_CHUNK = 16,
@@ -49,12 +58,19 @@ struct ledger_region_thread {
     uint64_t words[];
 };
 
+// The words of a set of counts.
+static inline size_t region_thread_width(const struct ledger_region_thread *thread)
+{
+    return thread->exact_words + (size_t)thread->event_count * REGION_WORDS_PER_EVENT;
+}
+
 // Room for an open call. A thread's are one list: the open ones as they began, then the free ones.
 struct ledger_region_call {
     struct ledger_record record;
     uint8_t has_exact;
     uint8_t is_followed; // by the simulation
-    uint16_t traced;
+    uint8_t traced;
+    uint8_t is_stint; // the thread works for another's call; this one is in no list
     const void *key;
     struct ledger_region_call *earlier, *later;
     struct ledger_region *region;
@@ -112,7 +128,7 @@ struct ledger_region {
     uint64_t label_length;
     struct region_totals totals;
     // The label padded with zeros or, if it is too long for a record, the offset of its area; the
-    // totals of counts; the file, which may be empty.
+    // totals of counts; the words of stints; the file, which may be empty.
     uint64_t words[];
 };
 

@@ -4,13 +4,15 @@
 static void add_time(struct profile_region_time *sum, const struct profile_region_time *more,
                      size_t earlier)
 {
+    if (more->calls)
+        sum->min_ns = sum->calls ? MIN_OF(sum->min_ns, more->min_ns) : more->min_ns;
     sum->calls += more->calls;
+    sum->worker_ns += more->worker_ns;
     sum->wall_ns += more->wall_ns;
     sum->exclusive_ns += more->exclusive_ns;
     sum->recursive_ns += more->recursive_ns;
     sum->has_cpu &= more->has_cpu;
     sum->cpu_ns += more->cpu_ns;
-    sum->min_ns = MIN_OF(sum->min_ns, more->min_ns);
     sum->max_ns = MAX_OF(sum->max_ns, more->max_ns);
     sum->squared_ns += more->squared_ns;
     sum->pair_ns += (more->pair_ns - sum->pair_ns) / (double)(earlier + 1);

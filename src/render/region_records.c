@@ -32,6 +32,7 @@ static void set_times(json_t *object, const struct region_sum *sum)
     struct reading cpu = subject_reading(&sum->subject, "cpu_seconds");
     json_object_set_new(object, "calls", json_integer((json_int_t)sum->calls));
     json_object_set_new(object, "wall_seconds", value_seconds(sum->wall_ns));
+    json_object_set_new(object, "worker_seconds", value_seconds(sum->worker_ns));
     json_object_set_new(object, "exclusive_seconds", value_seconds(sum->exclusive_ns));
     json_object_set_new(object, "cpu_seconds", value_number(cpu));
     json_object_set_new(object, "simulation_seconds",
@@ -40,10 +41,12 @@ static void set_times(json_t *object, const struct region_sum *sum)
                         json_boolean(reading_is_present(cpu) && cpu.partial));
     json_object_set_new(object, "cpu_reason", value_text(cpu.reason));
     json_object_set_new(object, "cpu_remedy", value_text(cpu.remedy));
-    json_object_set_new(object, "mean_seconds", json_real(region_mean(sum)));
+    json_object_set_new(object, "mean_seconds", value_real(region_mean(sum)));
     json_object_set_new(object, "stddev_seconds", value_real(region_deviation(sum)));
-    json_object_set_new(object, "min_seconds", value_seconds(sum->min_ns));
-    json_object_set_new(object, "max_seconds", value_seconds(sum->max_ns));
+    json_object_set_new(object, "min_seconds",
+                        sum->calls ? value_seconds(sum->min_ns) : json_null());
+    json_object_set_new(object, "max_seconds",
+                        sum->calls ? value_seconds(sum->max_ns) : json_null());
     json_object_set_new(object, "open", json_boolean(sum->left_open));
     json_object_set_new(object, "short", json_boolean(region_is_short(sum)));
     json_object_set_new(object, "pair_cost_seconds", json_real(region_pair_cost(sum)));

@@ -74,8 +74,10 @@ static void add_totals(struct grid *grid, const struct region_sum *sum, const ch
     struct page *page = grid->page;
     const struct subject *subject = &sum->subject;
     grid_add(grid, words_whole(page, sum->calls));
-    grid_add(grid, duration_ns(page, sum->wall_ns));
-    grid_add(grid, duration_ns(page, sum->exclusive_ns));
+    bool only_works = sum->worker_ns && !sum->wall_ns;
+    grid_add(grid, only_works ? "" : duration_ns(page, sum->wall_ns));
+    grid_add(grid, only_works ? "" : duration_ns(page, sum->exclusive_ns));
+    grid_add(grid, sum->worker_ns ? duration_ns(page, sum->worker_ns) : "");
     grid_add(grid, cpu_cell(page, sum));
     grid_add(grid, marked(page, sum, "instructions", cell_count(page, subject, "instructions")));
     grid_add(grid, marked(page, sum, "flops", cell_flops(page, subject)));
@@ -88,6 +90,7 @@ static const struct grid_column total_columns[] = {
     {.heading = "calls"},
     {.heading = "wall"},
     {.heading = "exclusive"},
+    {.heading = "workers", .optional = true, .dispensable = true},
     {.heading = "CPU"},
     {.heading = "instr", .optional = true, .dispensable = true},
     {.heading = "FLOPs", .optional = true},
@@ -182,7 +185,8 @@ static void put_chosen(struct page *page, const struct analysis *analysis, size_
     }
     array_deinit(&figures);
     if (any)
-        page_heading(page, "Counts and metrics of regions", "rates are those of one thread");
+        page_heading(page, "Counts and metrics of regions",
+                     "rates are those of one thread with its workers");
     else
         grid.cells.count = 0;
     grid_finish(&grid);

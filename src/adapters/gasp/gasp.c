@@ -13,6 +13,7 @@ static struct gasp_context *create_context(void)
 {
     if (!monitor_attach())
         return NULL;
+    sites_set_recording(true);
     monitor_lock();
     struct gasp_context *context = monitor_allocate_inherited(sizeof *context);
     monitor_unlock();

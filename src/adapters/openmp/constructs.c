@@ -67,7 +67,7 @@ static struct team *claim_team(unsigned capacity)
             !__atomic_exchange_n(&team->in_use, true, __ATOMIC_ACQUIRE))
             return team;
     }
-    if (!monitor_attach())
+    if (!monitor_attach_if_started())
         return NULL;
     capacity = ALIGN_UP(capacity, 8);
     monitor_lock();
@@ -89,6 +89,7 @@ struct team *team_begin(const void *address, unsigned most_threads)
         team->address = address;
         team->outer = self;
         team->size = 0;
+        team->for_regions = regions_team_begin();
         IF_TRACED(team->run = __atomic_add_fetch(&runs, 1, __ATOMIC_RELAXED));
     }
     return team;
@@ -113,6 +114,7 @@ void team_join(struct team *team)
     // One region may last the whole run, which may be killed.
     if (self->region_site)
         self->region_site->open_since = self->joined;
+    team_resume_work();
 }
 
 struct team *team_current(void)
@@ -122,6 +124,8 @@ struct team *team_current(void)
 
 void team_arrive(void)
 {
+    if (self && self->team && self->team->for_regions)
+        regions_team_leave(self->team->for_regions);
     if (self)
         self->barrier = stretch_begin();
 }
@@ -130,6 +134,13 @@ void team_depart(void)
 {
     if (self)
         self->barrier.began = 0;
+    team_resume_work();
+}
+
+struct region_team *team_resume_work(void)
+{
+    struct region_team *team = self && self->team ? self->team->for_regions : NULL;
+    return team && regions_team_join(team) ? team : NULL;
 }
 
 void team_end(struct team *team)
@@ -148,6 +159,7 @@ void team_end(struct team *team)
         }
         site_add(member->region_site, member->joined, now, 0, 0, 0);
     }
+    regions_team_end(team->for_regions);
     self = team->outer;
     __atomic_store_n(&team->in_use, false, __ATOMIC_RELEASE);
 }

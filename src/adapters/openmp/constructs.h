@@ -1,6 +1,7 @@
 // The timing of OpenMP's constructs, whichever runtime reports them.
 #pragma once
 
+#include "runtime/regions/teams.h"
 #include "runtime/sites/sites.h"
 #include "runtime/trace/trace.h"
 
@@ -64,6 +65,7 @@ struct team {
     const struct operation *operation; // op_parallel, unless it is changed before any thread joins
     const void *address;
     struct member *outer; // the master's part in the enclosing region
+    struct region_team *for_regions;
     struct team *next;
     int64_t run; // tells it from all others, in a traced run
     bool in_use;
@@ -80,6 +82,8 @@ struct team *team_current(void);
 // The thread enters a barrier, which closes the region unless it departs again.
 void team_arrive(void);
 void team_depart(void);
+// Before a task, which may run in the closing barrier. Give regions_team_leave the result after it.
+struct region_team *team_resume_work(void);
 // On the master, after the closing barrier. Workers are not told of its end until there is more
 // work, if ever, so this counts the region and the barrier for them all.
 void team_end(struct team *team);

@@ -28,6 +28,9 @@ const void *gomp_caller(const void *return_address)
 static struct team *prepare(outlined *function, void *data, unsigned threads,
                             const struct operation *loop)
 {
+    // Another thread may get here while the adapter is being attached.
+    if (!max_threads)
+        return NULL;
     struct team *team = team_begin(address_of(function), threads ?: (unsigned)max_threads());
     if (team) {
         team->function = function;

@@ -12,16 +12,11 @@ static outlined *functions[THUNK_COUNT];
 __attribute__((noinline)) static void run_task(void *data, unsigned slot)
 {
     struct stretch task = stretch_begin();
+    struct region_team *joined = team_resume_work();
     gomp_run(functions[slot], data);
+    regions_team_leave(joined);
     stretch_end_task(task, address_of(functions[slot]), true);
 }
-
-// Applies X to each slot's number, in octal.
-#define EACH_8(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
-#define EACH_32(X, a, b, c, d) EACH_8(X, a) EACH_8(X, b) EACH_8(X, c) EACH_8(X, d)
-#define EACH_64(X, n) EACH_32(X, n##0, n##1, n##2, n##3) EACH_32(X, n##4, n##5, n##6, n##7)
-#define EACH_256(X, a, b, c, d) EACH_64(X, a) EACH_64(X, b) EACH_64(X, c) EACH_64(X, d)
-#define EACH_SLOT(X) EACH_256(X, 00, 01, 02, 03) EACH_256(X, 04, 05, 06, 07)
 
 #define DEFINE_THUNK(slot)               \
     static void thunk_##slot(void *data) \
@@ -30,8 +25,8 @@ __attribute__((noinline)) static void run_task(void *data, unsigned slot)
     }
 #define NAME_THUNK(slot) thunk_##slot,
 
-EACH_SLOT(DEFINE_THUNK)
-static outlined *const thunks[THUNK_COUNT] = {EACH_SLOT(NAME_THUNK)};
+EACH_OF_512(DEFINE_THUNK)
+static outlined *const thunks[THUNK_COUNT] = {EACH_OF_512(NAME_THUNK)};
 
 static outlined *thunk_of(outlined *function)
 {

@@ -18,7 +18,8 @@ struct level {
     struct stretch stretch;
     const union ompt_data *task; // NULL for a wait
     const union ompt_data *interrupted;
-    const void *address; // of a wait for dependences, whose end names none
+    const void *address;        // of a wait for dependences, whose end names none
+    struct region_team *joined; // for the time of a task
 };
 
 static THREAD_LOCAL struct {
@@ -40,7 +41,7 @@ static const char runtimes_own;
 static void push(const union ompt_data *task, const union ompt_data *interrupted,
                  const void *address)
 {
-    if (thread.depth == thread.capacity && monitor_attach()) {
+    if (thread.depth == thread.capacity && monitor_attach_if_started()) {
         unsigned capacity = MAX_OF(2 * thread.capacity, 8);
         monitor_lock();
         struct level *levels = monitor_allocate_inherited(capacity * sizeof *levels);
@@ -53,7 +54,8 @@ static void push(const union ompt_data *task, const union ompt_data *interrupted
         }
     }
     if (thread.depth < thread.capacity)
-        thread.levels[thread.depth] = (struct level){stretch_begin(), task, interrupted, address};
+        thread.levels[thread.depth] = (struct level){stretch_begin(), task, interrupted, address,
+                                                     task ? team_resume_work() : NULL};
     thread.depth++;
 }
 
@@ -78,8 +80,10 @@ static const struct level *pop_wait(void)
 static void resume(const union ompt_data *task)
 {
     const struct level *level = innermost();
-    if (level && level->task && level->task != task && level->interrupted == task)
+    if (level && level->task && level->task != task && level->interrupted == task) {
         thread.depth--;
+        regions_team_leave(level->joined);
+    }
 }
 
 static bool is_in_program(const void *address)
@@ -213,7 +217,8 @@ static void on_wait(enum ompt_sync kind, enum ompt_endpoint endpoint, union ompt
 {
     resume(task);
     const struct operation *operation = wait_operation(kind);
-    bool may_close = operation == &op_implicit_barrier;
+    // Workers add up a reduction inside the runtime's own barrier, which never closes a region.
+    bool may_close = operation == &op_implicit_barrier && kind != OMPT_SYNC_BARRIER_IMPLEMENTATION;
     if (endpoint == OMPT_BEGIN) {
         push(NULL, NULL, NULL);
         if (may_close)
@@ -267,6 +272,7 @@ static void on_task_schedule(union ompt_data *prior, enum ompt_task_status statu
     const struct level *level = innermost();
     if (level && level->task == prior && (finished || level->interrupted == next)) {
         thread.depth--;
+        regions_team_leave(level->joined);
         stretch_end_task(level->stretch, prior->pointer, finished);
     } else if (!finished) {
         push(next, prior, NULL);

@@ -44,6 +44,9 @@ static bool region_may_wait(const struct item *item)
     const struct region_sum *sum = (const struct region_sum *)item->counted;
     const struct profile_region *last = NULL;
     array_for_each (part, &sum->parts) {
+        // A worker has only the first line of the leader's region.
+        if (!(*part)->time->calls)
+            continue;
         if ((*part)->region != last &&
             place_may_wait(item->subject.analysis->profile, (*part)->region))
             return true;

@@ -90,8 +90,9 @@ void region_events_announce(const struct job_folder *folder, const struct counte
 // readings.
 static bool surely_ran(const struct region_figures *figures, uint64_t running_ns)
 {
-    return (double)running_ns > SHORTEST_TIME_SLICE_NS + (double)figures->cpu_ns / 20 +
-                                    2 * (double)figures->calls * figures->pair_ns;
+    return (double)running_ns >
+           SHORTEST_TIME_SLICE_NS + (double)figures->cpu_ns / 20 +
+               2 * (double)(figures->calls + figures->stints) * figures->pair_ns;
 }
 
 static struct counter counter_of(const struct region_event *event,

@@ -77,18 +77,26 @@ static unsigned last_line(struct source_place begin, struct source_place end)
     return together && end.line >= begin.line ? end.line : 0;
 }
 
+// Whether the thread was never seen again after it had entered the region.
+static bool is_all_unseen(const struct region_figures *figures)
+{
+    return figures->open_call_unseen && figures->calls == figures->open_calls &&
+           figures->stints <= 1;
+}
+
 static struct profile_region_time time_of(const struct region_figures *figures)
 {
-    bool all_unseen = figures->open_call_unseen && figures->calls == figures->open_calls;
-    bool long_enough = figures->wall_ns / figures->calls >= SHORTEST_WITH_PERIODIC_CPU_NS;
+    uint64_t stretches = MAX_OF(figures->calls + figures->stints, 1);
+    bool long_enough =
+        (figures->wall_ns + figures->worker_ns) / stretches >= SHORTEST_WITH_PERIODIC_CPU_NS;
     return (struct profile_region_time){
         .calls = figures->calls,
         .wall_ns = figures->wall_ns,
         .exclusive_ns = figures->exclusive_ns,
         .recursive_ns = figures->recursive_ns,
-        .has_cpu = !all_unseen && (figures->flags & REGION_PRECISE_CPU || long_enough),
+        .has_cpu = !is_all_unseen(figures) && (figures->flags & REGION_PRECISE_CPU || long_enough),
         .cpu_ns = figures->cpu_ns,
-        .min_ns = figures->min_ns,
+        .min_ns = figures->calls ? figures->min_ns : 0,
         .max_ns = figures->max_ns,
         .squared_ns = figures->squared_ns,
         .pair_ns = figures->pair_ns,
@@ -96,6 +104,7 @@ static struct profile_region_time time_of(const struct region_figures *figures)
         .left_open = figures->open_calls,
         .slowed_calls = figures->slowed_calls,
         .slowed_ns = figures->slowed_ns,
+        .worker_ns = figures->worker_ns,
     };
 }
 
@@ -133,7 +142,7 @@ static void add_simulated_counts(const struct region_row *row, const struct job 
     // The bursts do not follow a short region's accesses, so there the calls tell their share.
     double share = figures->observed.accesses
                        ? share_in_bursts(&figures->observed, &figures->exact)
-                       : (double)figures->slowed_calls / (double)figures->calls;
+                       : (double)figures->slowed_calls / (double)MAX_OF(figures->calls, 1);
     uint64_t added_ns = time_added_by_bursts(figures->cpu_ns, figures->observed.burst_ns, share);
     if (added_ns)
         profile_add_seconds(row->writer, row->scope,
@@ -163,7 +172,7 @@ static void add_event_reading(void *context, const struct counter_reading *count
     const struct region_figures *figures = row->figures;
     struct counter_reading marked = *counter;
     marked.reading.partial |= figures->open_calls > 0;
-    if (figures->open_call_unseen && figures->calls == figures->open_calls)
+    if (is_all_unseen(figures))
         marked.reading = reading_absent("the region was left open", NULL);
     process_rows_add_counter(row->writer, row->scope, &marked);
 }

@@ -80,9 +80,12 @@ static uint64_t less_or_zero(uint64_t whole, uint64_t part)
 }
 
 static struct region_figures ended_calls(const struct tick_scale *scale,
-                                         const struct ledger_region *region)
+                                         const struct ledger_region *region,
+                                         const uint64_t *stint_words)
 {
     const struct region_totals *totals = &region->totals;
+    struct region_stint_words stints;
+    memcpy(&stints, stint_words, sizeof stints);
     double squares = (double)totals->squares[1] * 0x1p64 + (double)totals->squares[0];
     return (struct region_figures){
         .flags = region->flags,
@@ -90,7 +93,9 @@ static struct region_figures ended_calls(const struct tick_scale *scale,
         .number = region->number,
         .created_ns = tick_scale_instant_ns(scale, region->created),
         .calls = totals->calls,
-        .wall_ns = tick_scale_duration_ns(scale, totals->inclusive),
+        .stints = stints.count,
+        .worker_ns = tick_scale_duration_ns(scale, stints.ticks),
+        .wall_ns = tick_scale_duration_ns(scale, less_or_zero(totals->inclusive, stints.ticks)),
         .exclusive_ns = tick_scale_duration_ns(scale, totals->exclusive),
         .cpu_ns = tick_scale_duration_ns(scale, less_or_zero(totals->inclusive, totals->off_cpu)),
         .recursive_ns = tick_scale_duration_ns(scale, totals->recursive),
@@ -98,11 +103,6 @@ static struct region_figures ended_calls(const struct tick_scale *scale,
         .max_ns = tick_scale_duration_ns(scale, totals->longest),
         .squared_ns = squares * scale->ns_per_tick * scale->ns_per_tick,
     };
-}
-
-static size_t width_of(const struct ledger_region_thread *thread)
-{
-    return thread->exact_words + (size_t)thread->event_count * REGION_WORDS_PER_EVENT;
 }
 
 static uint64_t ns_since(const struct tick_scale *scale, const struct owner *owner, uint64_t ticks)
@@ -119,19 +119,23 @@ static void add_open_call(struct region_figures *figures, const struct tick_scal
     uint64_t ns = ns_since(scale, owner, call->began);
     uint64_t children_ns = tick_scale_duration_ns(scale, call->children) +
                            (call->open_children ? ns_since(scale, owner, call->children_since) : 0);
-    figures->calls++;
-    figures->open_calls += 1 + call->untimed_calls;
-    figures->exclusive_ns += less_or_zero(ns, children_ns);
-    figures->min_ns = MIN_OF(figures->min_ns, ns);
-    figures->max_ns = MAX_OF(figures->max_ns, ns);
-    figures->squared_ns += (double)ns * (double)ns;
+    if (call->is_stint) {
+        figures->stints++;
+    } else {
+        figures->calls++;
+        figures->open_calls += 1 + call->untimed_calls;
+        figures->exclusive_ns += less_or_zero(ns, children_ns);
+        figures->min_ns = MIN_OF(figures->min_ns, ns);
+        figures->max_ns = MAX_OF(figures->max_ns, ns);
+        figures->squared_ns += (double)ns * (double)ns;
+    }
     if (call->outer) {
         figures->recursive_ns += ns;
         return;
     }
     uint64_t seen = less_or_zero(thread->last_seen, call->began);
     figures->open_call_unseen = seen == 0;
-    figures->wall_ns += ns;
+    *(call->is_stint ? &figures->worker_ns : &figures->wall_ns) += ns;
     figures->cpu_ns +=
         tick_scale_duration_ns(scale, less_or_zero(seen, thread->off_cpu - call->off_cpu_at_begin));
 }
@@ -152,7 +156,7 @@ static struct error *add_open_calls(struct visit *visit, struct region_figures *
         TRY(load(visit->reader, span, &call));
         if (call->region != region->key)
             break;
-        if (width_of(thread) * sizeof(uint64_t) > span->size - sizeof *call)
+        if (region_thread_width(thread) * sizeof(uint64_t) > span->size - sizeof *call)
             return damaged(span);
         add_open_call(figures, &visit->scale, call, owner);
         key = call->outer;
@@ -235,16 +239,17 @@ static struct error *visit_region(struct visit *visit, const struct reader_span 
     const struct owner *owner = (const struct owner *)*found;
     const struct ledger_region_thread *thread = owner->record;
     size_t label_words = region_label_words(record->label_length);
-    if ((label_words + width_of(thread)) * sizeof(uint64_t) > span->size - sizeof *record)
+    size_t width = region_thread_width(thread);
+    if ((label_words + width + REGION_STINT_WORDS) * sizeof(uint64_t) > span->size - sizeof *record)
         return damaged(span);
 
     const uint64_t *totals = record->words + label_words;
     CLEANUP_FREE struct region_event *events = memory_zeroed(thread->event_count, sizeof *events);
     CLEANUP_FREE struct ledger_region_call *open = NULL;
     struct reader_region region = {
-        .figures = ended_calls(&visit->scale, record),
+        .figures = ended_calls(&visit->scale, record, totals + width),
         .label = label,
-        .file = (const char *)(totals + width_of(thread)),
+        .file = (const char *)(totals + width + REGION_STINT_WORDS),
         .begin = {record->begin_address, record->begin_line},
         .end = {record->end_address, record->end_line},
         .events = events,
@@ -255,13 +260,14 @@ static struct error *visit_region(struct visit *visit, const struct reader_span 
     TRY(add_open_calls(visit, figures, record, owner, &open));
     // A thread that was stopped in the middle of an end has stored one and not the other.
     figures->exclusive_ns = MIN_OF(figures->exclusive_ns, figures->wall_ns);
-    add_own_cost(figures, &visit->scale, thread,
-                 record->totals.inner_calls +
-                     (open ? less_or_zero(thread->calls, open->calls_at_begin) : 0));
+    add_own_cost(
+        figures, &visit->scale, thread,
+        record->totals.inner_calls +
+            (open && !open->is_stint ? less_or_zero(thread->calls, open->calls_at_begin) : 0));
     take_exact(figures, owner, totals, open);
     take_bursts(figures, &visit->scale, owner, totals, open);
     take_events(events, thread, totals, open);
-    if (figures->calls)
+    if (figures->calls || figures->stints)
         visit->visitor->region(visit->visitor->context, &region);
     return NULL;
 }

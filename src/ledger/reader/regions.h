@@ -12,6 +12,8 @@ struct region_figures {
     uint64_t created_ns;
     uint64_t calls;
     uint64_t open_calls;
+    uint64_t stints;    // in which it worked for other threads' calls,
+    uint64_t worker_ns; // and their time, which is no part of `wall_ns`
     uint64_t wall_ns;
     uint64_t exclusive_ns;
     uint64_t cpu_ns;

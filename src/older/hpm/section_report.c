@@ -74,7 +74,9 @@ static void put_notes(struct page *page, const struct libhpm_report *report,
         page_prose(page, 2, 4, "%s; event set %s was used", report->events->problem,
                    report->events->set);
     if (analysis->processes[report->process].child_count > 1)
-        page_prose(page, 2, 4, "A section holds only the work of the threads that started it.");
+        page_prose(page, 2, 4,
+                   "A section holds only the work of the threads that started it, "
+                   "and of their OpenMP and OpenBLAS workers.");
     figure_list absent = {0};
     array_for_each (section, sections) {
         const struct subject *subject = &section->subject;

@@ -1,13 +1,11 @@
-// Chooses and loads the adapter of a library that is about to be initialized.
+#include "runtime/binding/adapt.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
 
 #include "loader/own_memory.h"
-#include "loader/runtime_table.h"
 #include "runtime/binding/binding.h"
-
-void adapt(const struct runtime_table *table, const void *address) FOR_ADAPTERS(adapt);
 
 struct search {
     uint64_t address;

@@ -116,6 +116,22 @@ void *binding_find(const struct library *library, const char *name)
     return (void *)(library->elf.bias + symbol->st_value);
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the type of a visitor
+static void strike_out(const char *name, uint64_t *slot, void *state)
+{
+    (void)slot;
+    const char **wanted = state;
+    if (*wanted && strcmp(*wanted, name) == 0)
+        *wanted = NULL;
+}
+
+bool binding_imports(const struct library *library, const char *name)
+{
+    loaded_elf_each_import(&library->elf, (struct loaded_elf_span){0, UINT64_MAX}, strike_out,
+                           &name);
+    return !name;
+}
+
 bool binding_redirect(const struct library *library, const char *name, void *replacement)
 {
     return loaded_elf_redirect(&library->elf, (uint64_t)getpagesize(), name, replacement);

@@ -215,6 +215,11 @@ const struct monitor_facts *monitor_attach(void)
     return state->attached;
 }
 
+const struct monitor_facts *monitor_attach_if_started(void)
+{
+    return known.folder[0] ? monitor_attach() : NULL;
+}
+
 // Joining early keeps the ledger within reach of a process that later goes native, or gives up its
 // privileges or its descriptors.
 __attribute__((constructor(101))) static void start(void)
@@ -223,8 +228,7 @@ __attribute__((constructor(101))) static void start(void)
     own_memory_adopt_self();
     state = map_private(sizeof *state, true);
     link_ask(MONITOR_REQUEST_PROCESS, &known);
-    if (known.folder[0])
-        monitor_attach();
+    monitor_attach_if_started();
 }
 
 static void finish_child(int exit_status, void *unused)

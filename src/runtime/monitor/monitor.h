@@ -21,6 +21,8 @@ struct monitor_facts {
 // Call it before the others, and again in the child of a fork, where all from monitor_allocate
 // reads as zeros; further calls cost little. NULL if this process cannot be measured.
 const struct monitor_facts *monitor_attach(void) FOR_ADAPTERS(monitor_attach);
+// The same, but it never starts a collector.
+const struct monitor_facts *monitor_attach_if_started(void) FOR_ADAPTERS(monitor_attach_if_started);
 
 // The number of the calling thread's ledger_thread record, or LEDGER_NONE. It makes system calls.
 uint32_t monitor_thread(void) FOR_ADAPTERS(monitor_thread);

@@ -52,6 +52,11 @@ static bool is_turned_off(void)
            getgid() != getegid();
 }
 
+const char *own_collector_prefix(void)
+{
+    return is_turned_off() ? NULL : prefix;
+}
+
 // A preloaded library that uses ours would have the collector start a collector.
 static void copy_environment(char **copy, size_t count)
 {

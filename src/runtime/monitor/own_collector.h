@@ -19,6 +19,9 @@ struct own_collector {
 // and waits for the profile. A forked child does neither, and keeps its ledger in the same folder.
 const struct own_collector *own_collector_start(void (*before_end)(int exit_status));
 
+// The installation's folder, with its last slash. NULL if measuring is turned off.
+const char *own_collector_prefix(void);
+
 // The use of this process and its children, less what came before own_collector_start.
 struct rusage own_collector_usage(void);
 

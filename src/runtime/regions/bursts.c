@@ -56,16 +56,25 @@ static uint64_t ticks_in_bursts(const struct recorder *recorder,
                   duration - MIN_OF(off_cpu, duration));
 }
 
+uint64_t region_bursts_add_observed(struct recorder *recorder,
+                                    const struct ledger_region_call *call, uint64_t duration)
+{
+    struct region_burst_words *words = burst_words(region_counts(call->region));
+    uint64_t in_bursts = ticks_in_bursts(recorder, call, duration);
+    if (call->is_followed)
+        observed_thread_add_gain(&words->observed, &recorder->bursts->totals,
+                                 &burst_words((uint64_t *)call->words)->observed);
+    words->ticks += call->outer ? 0 : in_bursts;
+    return in_bursts;
+}
+
 void region_bursts_add_call(struct recorder *recorder, const struct ledger_region_call *call,
                             uint64_t duration)
 {
     struct region_totals *totals = &call->region->totals;
     struct region_burst_words *words = burst_words(region_counts(call->region));
-    uint64_t in_bursts = ticks_in_bursts(recorder, call, duration), rest = duration - in_bursts;
-    if (call->is_followed)
-        observed_thread_add_gain(&words->observed, &recorder->bursts->totals,
-                                 &burst_words((uint64_t *)call->words)->observed);
-    words->ticks += call->outer ? 0 : in_bursts;
+    uint64_t in_bursts = region_bursts_add_observed(recorder, call, duration);
+    uint64_t rest = duration - in_bursts;
     totals->calls++;
     totals->exclusive += duration - call->children;
     totals->shortest = MIN_OF(totals->shortest, duration);

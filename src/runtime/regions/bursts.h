@@ -33,6 +33,9 @@ ALWAYS_INLINE bool region_bursts_have_touched(const struct recorder *recorder,
            (recorder->bursts->totals.burst_ns != call->burst_ns_at_begin);
 }
 
+// Adds to the region what the bursts saw of such a call, and gives its ticks in them.
+uint64_t region_bursts_add_observed(struct recorder *recorder,
+                                    const struct ledger_region_call *call, uint64_t duration);
 // Takes the place of call_add_duration for such a call.
 void region_bursts_add_call(struct recorder *recorder, const struct ledger_region_call *call,
                             uint64_t duration);

@@ -169,10 +169,62 @@ void call_end(struct recorder *recorder, struct ledger_region *region,
     }
 }
 
+void call_begin_stint(struct recorder *recorder, struct ledger_region *region,
+                      struct ledger_region_call *call, const struct ledger_region *leaders)
+{
+    // The bursts follow all of a region's threads, or none.
+    region_bursts_begin(recorder, call, leaders);
+    call_start(recorder->thread, call, recorder_now(recorder));
+    note_counts(recorder, call);
+    call->region = region;
+    __atomic_signal_fence(__ATOMIC_RELEASE);
+    region->innermost = call;
+}
+
+// A call that the worker has begun in the stint and leaves open takes over the stint's counts.
+static struct ledger_region_call *pass_on_counts(const struct recorder *recorder,
+                                                 const struct ledger_region_call *stint)
+{
+    struct ledger_region_call *heir = stint->region->innermost;
+    while (heir->outer != stint)
+        heir = heir->outer;
+    for (size_t i = 0; i < recorder->width; i++)
+        heir->words[i] = stint->words[i];
+    heir->has_exact = stint->has_exact;
+    heir->is_followed = stint->is_followed;
+    heir->outer = NULL;
+    return heir;
+}
+
+void call_end_stint(struct recorder *recorder, struct ledger_region_call *call)
+{
+    struct ledger_region *region = call->region;
+    uint64_t ended, off_cpu;
+    if (region->innermost == call) {
+        recorder_read_events(recorder);
+        const struct exact_counts *exact = recorder_read_exact(recorder);
+        ended = recorder_now(recorder);
+        off_cpu = recorder->thread->off_cpu;
+        region->innermost = NULL;
+        if (region_bursts_have_touched(recorder, call))
+            region_bursts_add_observed(recorder, call, ended - call->began);
+        add_counts(recorder, call, exact);
+    } else {
+        const struct ledger_region_call *heir = pass_on_counts(recorder, call);
+        ended = heir->began;
+        off_cpu = heir->off_cpu_at_begin;
+    }
+    struct region_stint_words *stints = region_stints(region, recorder->width);
+    region->totals.inclusive += ended - call->began;
+    region->totals.off_cpu += off_cpu - call->off_cpu_at_begin;
+    stints->ticks += ended - call->began;
+    stints->count++;
+}
+
 void calls_reset(struct recorder *recorder, struct ledger_region *region)
 {
     region->totals = (struct region_totals){.shortest = UINT64_MAX};
-    for (size_t i = 0; i < recorder->width; i++)
+    for (size_t i = 0; i < recorder->width + REGION_STINT_WORDS; i++)
         region_counts(region)[i] = 0;
     uint64_t now = recorder_now(recorder);
     for (struct ledger_region_call *call = region->innermost; call; call = call->outer) {

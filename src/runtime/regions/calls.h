@@ -10,6 +10,11 @@ void call_begin(struct recorder *recorder, struct ledger_region *region,
 void call_end(struct recorder *recorder, struct ledger_region *region,
               const struct region_place *place);
 
+// A worker's part in the leader's call of the same region. The region must not be open.
+void call_begin_stint(struct recorder *recorder, struct ledger_region *region,
+                      struct ledger_region_call *call, const struct ledger_region *leaders);
+void call_end_stint(struct recorder *recorder, struct ledger_region_call *call);
+
 // Starts the region's totals afresh, and the calls that are open.
 void calls_reset(struct recorder *recorder, struct ledger_region *region);
 

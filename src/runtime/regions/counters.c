@@ -1,4 +1,4 @@
-// A thread's counts, read by the program itself.
+// A thread's counts, read by the program itself. Its running totals hold those of its workers.
 #include <fathom.h>
 
 #include "base/macros.h"
@@ -107,6 +107,12 @@ static void take_times(struct view *view)
     }
 }
 
+// A region's record holds the share of one thread.
+ALWAYS_INLINE uint64_t of_workers(const struct view *view, size_t total)
+{
+    return view->region ? 0 : view->recorder->of_workers[total];
+}
+
 static int64_t read_time(struct view *view, bool on_cpu)
 {
     if (on_cpu && !cpu_clock_is_precise(&view->recorder->cpu)) {
@@ -115,7 +121,8 @@ static int64_t read_time(struct view *view, bool on_cpu)
     }
     if (!view->has_times)
         take_times(view);
-    return (int64_t)ticks_to_ns(view->wall - (on_cpu ? MIN_OF(view->off_cpu, view->wall) : 0));
+    uint64_t cpu = view->wall - MIN_OF(view->off_cpu, view->wall) + of_workers(view, TOTAL_CPU);
+    return (int64_t)ticks_to_ns(on_cpu ? cpu : view->wall);
 }
 
 // `now` is the thread's word at that index.
@@ -133,7 +140,8 @@ static int64_t read_exact(struct view *view, size_t quantity)
     view->has_exact = true;
     if (!view->exact || (view->open && !view->open->has_exact))
         return REGIONS_NO_COUNT;
-    return (int64_t)word_of(view, quantity, view->exact->of[quantity]);
+    return (int64_t)(word_of(view, quantity, view->exact->of[quantity]) +
+                     of_workers(view, quantity));
 }
 
 static int64_t read_simulated(struct view *view, size_t word)
@@ -160,8 +168,10 @@ ALWAYS_INLINE int64_t read_event(struct view *view, size_t number, bool is_scale
     struct thread_event *event = &view->recorder->events[number];
     thread_event_read(event);
     size_t index = view->recorder->thread->exact_words + number * REGION_WORDS_PER_EVENT;
-    int64_t count = (int64_t)word_of(view, index, event->words->count);
-    uint64_t missed_ns = word_of(view, index + 1, event->words->missed_ns);
+    size_t total = TOTAL_FIRST_EVENT + number * REGION_WORDS_PER_EVENT;
+    int64_t count = (int64_t)(word_of(view, index, event->words->count) + of_workers(view, total));
+    uint64_t missed_ns =
+        word_of(view, index + 1, event->words->missed_ns) + of_workers(view, total + 1);
     if (missed_ns && is_scaled)
         count = scaled(view, (uint64_t)count, missed_ns);
     return *event->error || count < 0 ? REGIONS_NO_COUNT : count;
@@ -251,8 +261,11 @@ void regions_read(const int *counters, size_t count, int64_t *values)
         read_nothing(count, values);
         return;
     }
-    if (!read_plain(recorder, NULL, NULL, counters, count, values))
+    if (recorder->reads != READS_OWN ||
+        !read_plain(recorder, NULL, NULL, counters, count, values)) {
+        recorder->reads = recorder->of_workers[TOTAL_CPU] ? READS_WITH_WORKERS : READS_OWN;
         read_any(recorder, NULL, NULL, counters, count, values);
+    }
     recorder_release(recorder);
 }
 

@@ -102,7 +102,7 @@ ALWAYS_INLINE void begin_and_release(struct recorder *recorder, struct ledger_re
 ALWAYS_INLINE bool end_and_release(struct recorder *recorder, struct ledger_region *region,
                                    const struct region_place *place)
 {
-    bool open = region && region->innermost;
+    bool open = region_is_open(region);
     if (open)
         call_end(recorder, region, place);
     recorder_release(recorder);
@@ -244,7 +244,7 @@ bool regions_enter(const struct fathom_region *region, enum region_parent choice
         above = recorder->thread->latest;
     } else if (choice == REGION_PARENT_GIVEN && parent) {
         const struct ledger_region *given = records_find_by_handle(recorder, parent);
-        above = given ? given->innermost : NULL;
+        above = region_is_open(given) ? given->innermost : NULL;
     }
     if (own)
         call_begin(recorder, own, above, place);
@@ -299,8 +299,7 @@ bool regions_is_open(const struct fathom_region *region)
     struct recorder *recorder = region ? recorder_take() : NULL;
     if (!recorder)
         return false;
-    const struct ledger_region *own = records_find_by_handle(recorder, region);
-    bool open = own && own->innermost;
+    bool open = region_is_open(records_find_by_handle(recorder, region));
     recorder_release(recorder);
     return open;
 }

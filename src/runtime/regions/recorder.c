@@ -8,6 +8,7 @@
 #include "runtime/regions/calibration.h"
 #include "runtime/regions/records.h"
 #include "runtime/regions/setup.h"
+#include "runtime/regions/teams.h"
 #include "runtime/trace/trace.h"
 
 static struct recorder none;
@@ -17,6 +18,7 @@ static THREAD_LOCAL bool unmeasured;
 static THREAD_LOCAL unsigned exit_rounds;
 static pthread_key_t exit_key;
 static bool has_exit_key;
+static bool is_in_use;
 static struct recorder **spares; // of threads that have ended; points to NULL in a forked child
 
 static struct recorder *allocate(const struct region_setup *setup)
@@ -30,6 +32,10 @@ static struct recorder *allocate(const struct region_setup *setup)
         for (size_t i = 0; i < recorder->handle_capacity; i++)
             recorder->by_handle[i] = NULL;
         recorder->call_count = 0;
+        recorder->reads = READS_NONE;
+        recorder->stint = (struct stint){.totals = recorder->stint.totals};
+        for (size_t i = 0; i < totals_width(setup); i++)
+            recorder->of_workers[i] = 0;
         recorder->next = NULL;
         return recorder;
     }
@@ -37,11 +43,13 @@ static struct recorder *allocate(const struct region_setup *setup)
     size_t most_words = region_label_words(0) + REGION_EXACT_WORDS +
                         (size_t)setup->event_count * REGION_WORDS_PER_EVENT;
     recorder = monitor_allocate(sizeof *recorder + events_size + sizeof(struct ledger_region) +
-                                most_words * sizeof(uint64_t));
+                                (most_words + 2 * totals_width(setup)) * sizeof(uint64_t));
     if (recorder) {
         recorder->setup = setup;
         recorder->events = (void *)(recorder + 1);
         recorder->scratch = (void *)(recorder->events + setup->event_count);
+        recorder->of_workers = recorder->scratch->words + most_words;
+        recorder->stint.totals = recorder->of_workers + totals_width(setup);
     }
     return recorder;
 }
@@ -106,7 +114,13 @@ static struct recorder *add_to_thread(const struct monitor_facts *monitor)
     if (!last && has_exit_key)
         pthread_setspecific(exit_key, recorder);
     calibration_run(recorder);
+    is_in_use = true;
     return recorder;
+}
+
+bool regions_are_in_use(void)
+{
+    return is_in_use;
 }
 
 struct recorder *recorder_take_another(void)

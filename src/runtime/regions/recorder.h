@@ -14,6 +14,33 @@ enum recorder_state {
     RECORDER_FULL,
 };
 
+// Whether the program has read the thread's running totals, and what they hold.
+enum recorder_reads {
+    READS_NONE,
+    READS_OWN,
+    READS_WITH_WORKERS,
+};
+
+// Running totals, as words: the exact quantities, the ticks on the CPU, and the events' words.
+enum {
+    TOTAL_CPU = EXACT_QUANTITY_COUNT,
+    TOTAL_FIRST_EVENT,
+};
+
+static inline size_t totals_width(const struct region_setup *setup)
+{
+    return TOTAL_FIRST_EVENT + (size_t)setup->event_count * REGION_WORDS_PER_EVENT;
+}
+
+// The thread's work in another's team. teams.c explains it.
+struct stint {
+    struct region_team *team;         // NULL between stints
+    struct ledger_region_call *calls; // linked by `later`; the first `call_count` are open
+    size_t call_count;
+    bool has_totals;
+    uint64_t *totals; // at its begin
+};
+
 struct recorder {
     volatile enum recorder_state state;
     enum recorder_state free_state;
@@ -32,6 +59,11 @@ struct recorder {
     size_t width; // the words of a set of counts
     const struct region_setup *setup;
     uint64_t started;
+
+    enum recorder_reads reads;
+    uint64_t *of_workers; // the running totals of the teams that it has led
+    struct region_team *spare_teams;
+    struct stint stint;
 
     size_t call_count;             // how many records of calls it has
     struct ledger_region *scratch; // not in the ledger: for calibration

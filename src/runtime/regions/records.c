@@ -56,6 +56,16 @@ bool records_add_calls(struct recorder *recorder)
     return recorder->thread->latest->later;
 }
 
+struct ledger_region_call *records_add_stint_call(struct recorder *recorder)
+{
+    monitor_lock();
+    struct ledger_region_call *call = add_call(recorder, NULL);
+    if (call)
+        call->is_stint = true;
+    monitor_unlock();
+    return call;
+}
+
 bool records_add_thread(struct recorder *recorder)
 {
     size_t events = recorder->setup->event_count;
@@ -89,10 +99,9 @@ static struct ledger_region *add_region(struct recorder *recorder, struct label 
         !(area = monitor_map_area(label.length + REGION_LABEL_CHUNK, &area_offset)))
         return NULL;
     struct label file = label_within(place->file ?: "", place->file ? PATH_MAX : 0);
-    size_t words = region_label_words(label.length) + recorder->width;
-    // A reader ends the file's name at the end of the record.
-    struct ledger_region *region =
-        append_apart(LEDGER_RECORD_REGION, sizeof *region + words * sizeof(uint64_t) + file.length);
+    size_t words = region_label_words(label.length) + recorder->width + REGION_STINT_WORDS;
+    struct ledger_region *region = append_apart(
+        LEDGER_RECORD_REGION, sizeof *region + words * sizeof(uint64_t) + file.length + 1);
     if (!region)
         return NULL;
     region->flags = cpu_clock_is_precise(&recorder->cpu) ? REGION_PRECISE_CPU : 0;
@@ -108,7 +117,7 @@ static struct ledger_region *add_region(struct recorder *recorder, struct label 
     region->totals.shortest = UINT64_MAX;
     region->words[0] = area_offset;
     label_copy((char *)region->label, label);
-    label_copy((char *)(region->words + words), file);
+    label_copy(region_file(region, recorder->width), file);
     return region;
 }
 

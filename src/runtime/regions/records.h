@@ -12,6 +12,7 @@ bool records_add_thread(struct recorder *recorder);
 bool records_add_calls(struct recorder *recorder);
 
 // These give NULL if the ledger is full.
+struct ledger_region_call *records_add_stint_call(struct recorder *recorder);
 struct ledger_region *records_add_labelled(struct recorder *recorder, struct label label,
                                            const struct region_place *place);
 struct ledger_region *records_add_for_handle(struct recorder *recorder,
@@ -48,4 +49,21 @@ ALWAYS_INLINE struct ledger_region *records_find_by_handle(const struct recorder
 ALWAYS_INLINE uint64_t *region_counts(struct ledger_region *region)
 {
     return region->words + region_label_words(region->label_length);
+}
+
+// `width` is that of the counts of the region's thread.
+static inline struct region_stint_words *region_stints(struct ledger_region *region, size_t width)
+{
+    return (struct region_stint_words *)(region_counts(region) + width);
+}
+
+static inline char *region_file(struct ledger_region *region, size_t width)
+{
+    return (char *)(region_stints(region, width) + 1);
+}
+
+// Whether the thread has begun it and not ended it. A stint in it is no such call.
+ALWAYS_INLINE bool region_is_open(const struct ledger_region *region)
+{
+    return region && region->innermost && !region->innermost->is_stint;
 }

@@ -63,7 +63,8 @@ enum {
 // A number for a quantity ("flops"), an event as the user named it, "wall_ns" or "cpu_ns"; or
 // REGIONS_NO_COUNT if the run does not count it.
 int regions_counter(const char *name) FOR_ADAPTERS(regions_counter);
-// Running totals, from an arbitrary start. A value that cannot be had is REGIONS_NO_COUNT.
+// Running totals, from an arbitrary start, with those of the thread's teams that have ended. A
+// value that cannot be had is REGIONS_NO_COUNT.
 void regions_read(const int *counters, size_t count, int64_t *values) FOR_ADAPTERS(regions_read);
 // This thread's totals inside the region, an open call included.
 void regions_read_inside(const struct fathom_region *region, const int *counters, size_t count,

@@ -119,7 +119,7 @@ void sites_aborting(int32_t code)
 
 void sites_warn(const char *message, const char *remedy)
 {
-    if (!monitor_attach())
+    if (!monitor_attach_if_started())
         return;
     size_t message_size = strlen(message) + 1, remedy_length = remedy ? strlen(remedy) : 0;
     monitor_lock();

@@ -11,9 +11,16 @@ enum {
     LONGEST_FILE = 4096
 };
 
+static bool is_recording = true;
+
+void sites_set_recording(bool is_on)
+{
+    is_recording = is_on;
+}
+
 struct site_thread *site_thread_create(void)
 {
-    if (!monitor_attach() || !ticks_start())
+    if (!is_recording || !monitor_attach() || !ticks_start())
         return NULL;
     uint32_t number = monitor_thread();
     monitor_lock();

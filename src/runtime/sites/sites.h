@@ -82,5 +82,8 @@ void sites_stopping(void) FOR_ADAPTERS(sites_stopping);
 void sites_stopped(void) FOR_ADAPTERS(sites_stopped);
 void sites_aborting(int32_t code) FOR_ADAPTERS(sites_aborting);
 
+// It is on, unless the adapters were loaded only to tell regions of workers.
+void sites_set_recording(bool is_on) FOR_ADAPTERS(sites_set_recording);
+
 // Puts a warning in the profile.
 void sites_warn(const char *message, const char *remedy) FOR_ADAPTERS(sites_warn);

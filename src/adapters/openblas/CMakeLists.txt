@@ -1,0 +1,1 @@
+fathom_adapter(openblas openblas.c)
