@@ -6,6 +6,7 @@
 #include "cli/progress.h"
 #include "cli/summary.h"
 #include "launch/launch.h"
+#include "launch/repeatable.h"
 #include "launch/unmeasured.h"
 #include "ledger/sample.h"
 #include "sources/caches.h"
@@ -17,6 +18,7 @@ enum {
     OPTION_CACHES,
     OPTION_TICKET,
     OPTION_REGION_CPU_TIME,
+    OPTION_REPEATABLE,
     OPTION_WRAPPER,
     OPTION_TRACE, // the rest imply it
     OPTION_TRACE_LIMIT,
@@ -48,6 +50,8 @@ static const struct command_line line = {
         "      --caches L1,L2,L3   simulate these, not this machine's: 48K:12,1M:16,32M:16\n"
         "      --sample-rate HZ    call stacks per second and thread (default: 200; 0: none)\n"
         "      --region-cpu-time   CPU time for short regions, even where it takes system calls\n"
+        "      --repeatable        no address randomisation, and fixed hash seeds, so that\n"
+        "                          counts are the same in each run\n"
         "      --wrapper PATTERN   a function or library of yours around MPI or OpenSHMEM:\n"
         "                          its calls are shown at its callers\n"
         "      --no-source         keep source text and machine code out of the profile\n"
@@ -75,6 +79,7 @@ static const struct command_line line = {
             {"quiet", no_argument, NULL, 'q'},
             {"counters", required_argument, NULL, OPTION_COUNTERS},
             {"region-cpu-time", no_argument, NULL, OPTION_REGION_CPU_TIME},
+            {"repeatable", no_argument, NULL, OPTION_REPEATABLE},
             {"simulate", required_argument, NULL, OPTION_SIMULATE},
             {"caches", required_argument, NULL, OPTION_CACHES},
             {"sample-rate", required_argument, NULL, OPTION_SAMPLE_RATE},
@@ -145,6 +150,8 @@ static void parse(int argc, char **argv, struct launch_options *options, const c
             *quiet = true;
         else if (option == OPTION_REGION_CPU_TIME)
             options->region_cpu_time = true;
+        else if (option == OPTION_REPEATABLE)
+            options->is_repeatable = true;
         else if (option == OPTION_SAMPLE_RATE)
             options->sample_period_ns = period_of_rate(optarg);
         else if (option >= OPTION_TRACE && option <= OPTION_TRACE_PAUSED)
@@ -162,6 +169,9 @@ static void parse(int argc, char **argv, struct launch_options *options, const c
     options->command = argv + optind;
     options->event_lists = event_lists;
     options->wrappers = wrappers;
+    // The run around a launcher has said once what all its ranks would.
+    if (options->is_repeatable)
+        repeatable_apply(!options->ticket.job);
 }
 
 char *const *run_nested_command(int argc, char **argv)

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <gnu/libc-version.h>
 #include <sched.h>
+#include <sys/personality.h>
 #include <sys/utsname.h>
 
 #include "base/cleanup.h"
@@ -31,6 +32,8 @@ static const char *const recorded_variables[] = {
     "LD_LIBRARY_PATH",
     "GLIBC_TUNABLES",
     "MALLOC_*",
+    "PYTHONHASHSEED",
+    "PERL_HASH_SEED",
     "SLURM_JOB_ID",
     "SLURM_ARRAY_JOB_ID",
     "SLURM_ARRAY_TASK_ID",
@@ -109,6 +112,15 @@ static void add_affinity(struct run_context *context)
     add_setting(context, "system", "allowed_cpus", count);
 }
 
+bool addresses_are_randomized(void)
+{
+    int current = personality(QUERY_PERSONALITY);
+    if (current != -1 && current & ADDR_NO_RANDOMIZE)
+        return false;
+    CLEANUP_FCLOSE FILE *file = fopen("/proc/sys/kernel/randomize_va_space", "re");
+    return !file || fgetc(file) != '0';
+}
+
 void run_context_gather(struct run_context *context)
 {
     struct utsname system = {0};
@@ -122,6 +134,8 @@ void run_context_gather(struct run_context *context)
     add_setting(context, "system", "kernel", system.release);
     add_setting(context, "system", "architecture", system.machine);
     add_setting(context, "system", "glibc", gnu_get_libc_version());
+    add_setting(context, "system", "address_randomization",
+                addresses_are_randomized() ? "on" : "off");
     add_affinity(context);
     add_environment(context);
 }

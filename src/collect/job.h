@@ -81,6 +81,7 @@ struct job {
     int32_t pid;
     uint64_t sample_period_ns;
     bool region_cpu_time; // whatever it costs
+    bool is_repeatable;
     struct trace_request trace;
     struct simulation_request simulation;
     int64_t started_unix;

@@ -89,6 +89,8 @@ static void transfer_job(struct stream *stream, struct job *job)
     transfer(stream, job->counters);
     transfer(stream, job->pid);
     transfer(stream, job->sample_period_ns);
+    transfer(stream, job->region_cpu_time);
+    transfer(stream, job->is_repeatable);
     transfer(stream, job->trace.limit);
     transfer(stream, job->trace.starts_paused);
     transfer_array(stream, &job->trace.patterns, transfer_text);

@@ -23,6 +23,7 @@ struct launch_options {
     const char *const *event_lists; // the arguments of -e
     size_t event_list_count;
     bool region_cpu_time;        // whatever it costs
+    bool is_repeatable;          // the caller has seen to that; ranks must be told
     const char *const *wrappers; // the arguments of --wrapper
     size_t wrapper_count;
     struct source_choice sources;

@@ -113,6 +113,7 @@ void prepare_job(struct job *job, const struct launch_options *options, const st
     job->event_set = options->set ? text_copy(options->set) : NULL;
     job->output = output_is_file(output) ? text_copy(output->path) : NULL;
     job->sample_period_ns = options->sample_period_ns;
+    job->is_repeatable = options->is_repeatable;
     trace_request_copy(&job->trace, &options->trace);
     const char *wish = getenv("FATHOM_REGION_CPU_TIME");
     job->region_cpu_time = options->region_cpu_time || (wish && *wish && strcmp(wish, "0") != 0);

@@ -49,6 +49,8 @@ static void write_prefix(const struct job *job, text_list *words)
     }
     if (job->region_cpu_time)
         *array_push(words) = text_copy("--region-cpu-time");
+    if (job->is_repeatable)
+        *array_push(words) = text_copy("--repeatable");
     if (job->trace.limit)
         *array_push(words) = text_format("--trace-limit=%ju", (uintmax_t)job->trace.limit);
     if (job->trace.starts_paused)
