@@ -18,7 +18,7 @@ static const struct command_line line = {
             "judged\n" COMPARING_HELP "\n"
             "A rule is about a change, in percent or in the quantity's unit. It may start\n"
             "with region:LABEL:, function:NAME:, module:FILE: or operation:NAME:. Counts\n"
-            "leave spin-waiting out.\n"
+            "leave spin-waiting out. For a gate on them, measure with run --repeatable.\n"
             "\n"
             "Examples:\n"
             "  fathom diff old.fathom new.fathom --fail-if 'instructions>+2%'\n"
@@ -64,6 +64,9 @@ static int conclude(const struct diff *diff, const rule_list *rules, struct page
         if (rule->outcome != RULE_NOT_MET && !is_seen)
             command_fail(error_create("%s", render_rule(page, rule)), 0);
     }
+    const char *suggestion = rules_suggestion(rules, diff);
+    if (worst == RULE_MET && suggestion && !is_seen)
+        command_fail(error_create("%s", suggestion), 0);
     return (int)worst;
 }
 

@@ -53,7 +53,7 @@ json_t *value_number(struct reading reading)
     return known ? json_real((double)reading.value) : json_null();
 }
 
-static json_t *value_reading(struct reading reading, const struct label *label, bool translated)
+json_t *value_reading(struct reading reading, const struct label *label, bool translated)
 {
     if (!reading_is_present(reading))
         return json_pack("{s:n, s:o, s:o*}", "value", "reason", value_text(reading.reason),

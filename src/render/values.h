@@ -23,6 +23,7 @@ json_t *value_number(struct reading reading);
 // Null for what is not finite, such as the NAN of a figure that is unknown.
 json_t *value_real(double number);
 
+json_t *value_reading(struct reading reading, const struct label *label, bool translated);
 // An object that maps the labels' names to readings. Timed ones are marked if `translated` is set.
 json_t *value_readings(const struct subject *subject, const label_list *labels, bool translated);
 

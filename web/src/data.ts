@@ -235,11 +235,24 @@ export interface SetupChange {
   brief_after: string | null;
 }
 
+export interface FindingChange extends Place {
+  function: string | null;
+  change: string;
+  kind: string;
+  predicted_seconds: Maybe;
+  measured_seconds: Maybe;
+  remaining_seconds: Maybe;
+}
+
 export interface Diff extends Parts<Change> {
   before: { profile: string };
   after: { profile: string };
   totals: Change;
   setup: SetupChange[];
+  findings: FindingChange[];
+  suggestion: string | null;
+  // By a table's title: the quantity that has put its first row first.
+  leading: Record<string, string>;
 }
 
 export interface ScalingRow extends Place {

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+#define LEAST_CLEAR_SECONDS 0.05
+#define LEAST_CLEAR_SHARE 0.25
+
 static struct reading reading_in(const struct item *item, const char *name)
 {
     return item ? subject_reading(&item->subject, name) : reading_absent("the run lacks it", NULL);
@@ -32,19 +35,48 @@ static double distance(const struct matched_row *row, const char *name)
     return fabs(value_in(row->items[AFTER], name) - value_in(row->items[BEFORE], name));
 }
 
+// Times vary from run to run and exact counts do not, so beside those a change must be clear.
+static double clear_change_in_time(const struct matched_row *row)
+{
+    double before = row->items[BEFORE] ? row->items[BEFORE]->steady_seconds : 0;
+    double after = row->items[AFTER] ? row->items[AFTER]->steady_seconds : 0;
+    double change = fabs(after - before);
+    return change >= fmax(LEAST_CLEAR_SECONDS, LEAST_CLEAR_SHARE * fmax(before, after)) ? change
+                                                                                        : 0;
+}
+
+static double seconds_per_instruction(const struct comparison *comparison)
+{
+    double seconds = 0, instructions = 0;
+    array_for_each (run, &comparison->runs) {
+        seconds += subject_value(&run->analysis->run.subject, "cpu_seconds");
+        instructions += subject_value(&run->analysis->run.subject, "instructions");
+    }
+    return seconds > 0 && instructions > 0 ? seconds / instructions : 1e-9;
+}
+
+// A row's weight is in seconds.
 static void order_rows(struct diff *diff, enum item_kind kind, const char *time_name)
 {
+    matched_row_list *rows = &diff->comparison.rows[kind];
     bool is_exact = kind != ITEM_SITE;
     array_for_each (run, &diff->comparison.runs)
         is_exact &= run->analysis->code.has_exact_counts;
-    diff->time_names[kind] = time_name;
-    diff->order_names[kind] = is_exact ? "instructions" : time_name;
-    array_for_each (row, &diff->comparison.rows[kind]) {
-        double seconds = distance(row, time_name);
-        // Time, brought below one instruction, only orders rows whose counts changed alike.
-        row->weight = is_exact ? distance(row, "instructions") + seconds / (1 + seconds) : seconds;
+    double instruction = seconds_per_instruction(&diff->comparison);
+    array_for_each (row, rows) {
+        // A library's function has CPU time, and its wall time is its caller's.
+        double seconds = fmax(distance(row, time_name),
+                              kind == ITEM_FUNCTION ? distance(row, "self_seconds") : 0);
+        // Time, brought below one instruction, also orders rows whose counts changed alike.
+        double counted = (distance(row, "instructions") + seconds / (1 + seconds)) * instruction;
+        row->weight = is_exact ? fmax(counted, clear_change_in_time(row)) : seconds;
     }
-    matched_rows_sort(&diff->comparison.rows[kind]);
+    matched_rows_sort(rows);
+    bool counts_lead =
+        is_exact && rows->count && rows->items->weight > clear_change_in_time(rows->items);
+    diff->time_names[kind] = time_name;
+    diff->is_by_counts[kind] = is_exact;
+    diff->leading_names[kind] = counts_lead ? "instructions" : time_name;
 }
 
 static bool is_main(const struct diff *diff, const char *name)
@@ -84,7 +116,7 @@ void diff_init(struct diff *diff, struct analysis *before, struct analysis *afte
         array_for_each (run, &comparison->runs)
             item_labels_add(&diff->labels[kind], run->analysis, kind);
     order_rows(diff, ITEM_REGION, "wall_seconds");
-    order_rows(diff, ITEM_FUNCTION, "self_seconds");
+    order_rows(diff, ITEM_FUNCTION, "self_wall_seconds");
     order_rows(diff, ITEM_SITE, "seconds");
     array_for_each (label, &diff->labels[ITEM_TOTALS])
         if (is_main(diff, label->name))

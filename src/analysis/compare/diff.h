@@ -29,9 +29,9 @@ struct diff {
     struct comparison comparison; // its rows have the largest change first
     label_list labels[ITEM_KIND_COUNT];
     const char *time_names[ITEM_KIND_COUNT];
-    // What orders regions and functions: exact instructions, or else their time.
-    const char *order_names[ITEM_KIND_COUNT];
-    ARRAY(struct total_change) totals; // the main ones, by relative change
+    bool is_by_counts[ITEM_KIND_COUNT];         // exact instructions order the rows, beside time
+    const char *leading_names[ITEM_KIND_COUNT]; // the quantity that has put the first row first
+    ARRAY(struct total_change) totals;          // the main ones, by relative change
     finding_change_list findings;
     double speedup; // of the whole run, as a finding predicts it
     setup_change_list setup;

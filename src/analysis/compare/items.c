@@ -1,7 +1,9 @@
 #include "analysis/compare/items.h"
 
+#include "analysis/compare/wall_time.h"
 #include "analysis/parallel/parallel.h"
 #include "analysis/source.h"
+#include "analysis/stack.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/map.h"
@@ -60,18 +62,34 @@ static void add_regions(item_list *items, const struct analysis *analysis)
         item->counted = &sum->subject;
         item->figures[0] = counted("calls", sum->calls);
         item->figures[1] = measured("exclusive_seconds", seconds_from_ns(sum->exclusive_ns));
+        item->steady_seconds = seconds_from_ns(sum->wall_ns);
         CLEANUP(region_list_deinit) region_list threads = region_by_thread(sum);
         array_for_each (thread, &threads)
             item->path_seconds = fmax(item->path_seconds, seconds_from_ns(thread->wall_ns));
     }
 }
 
-// All functions of one name.
-struct namesakes {
-    struct code_row row;
+// A time that is added thread after thread.
+struct thread_sums {
     profile_id thread; // whose time is being summed
     uint64_t thread_ns;
     uint64_t longest_ns;
+    uint64_t all_ns;
+};
+
+static void thread_sums_add(struct thread_sums *sums, profile_id thread, uint64_t ns)
+{
+    sums->thread_ns = ns + (sums->thread == thread ? sums->thread_ns : 0);
+    sums->thread = thread;
+    sums->longest_ns = MAX_OF(sums->longest_ns, sums->thread_ns);
+    sums->all_ns += ns;
+}
+
+// All functions of one name.
+struct namesakes {
+    struct code_row row;
+    struct thread_sums self_wall, total_wall;
+    uint64_t unpreempted_ns; // of `self_wall`
 };
 
 // By function id: those of one name share the first one's entry.
@@ -97,6 +115,33 @@ static struct namesakes **join_functions(struct analysis *analysis)
     return all;
 }
 
+static void add_times(struct namesakes **all, struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    wall_share_list shares = wall_shares(analysis);
+    location_list stack = {0};
+    array_for_each (share, &shares) {
+        const struct profile_context_time *time = &profile->times.items[share - shares.items];
+        if (all[share->function]) {
+            thread_sums_add(&all[share->function]->self_wall, time->thread, share->ns);
+            all[share->function]->unpreempted_ns += share->unpreempted_ns;
+        }
+        stack_of_context(profile, time->context, &stack);
+        array_for_each (location, &stack) {
+            const struct profile_location *place = &profile->locations.items[*location];
+            struct namesakes *function = all[place->function];
+            if (!function || function->row.last_row == time)
+                continue;
+            function->row.last_row = time;
+            thread_sums_add(&function->total_wall, time->thread, time->cpu_ns + time->off_cpu_ns);
+            if (location == stack.items && !place->spinning)
+                times_add(&function->row.self, times_of_row(profile, time));
+        }
+    }
+    array_deinit(&stack);
+    array_deinit(&shares);
+}
+
 static void add_functions(item_list *items, struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
@@ -106,30 +151,24 @@ static void add_functions(item_list *items, struct analysis *analysis)
         if (!place->spinning)
             code_row_count(&all[place->function]->row, analysis, count);
     }
-    array_for_each (time, &profile->times) {
-        const struct profile_location *place =
-            &profile->locations.items[profile->contexts.items[time->context].location];
-        struct namesakes *function = all[place->function];
-        if (!function || place->spinning)
-            continue;
-        times_add(&function->row.self, times_of_row(profile, time));
-        function->thread_ns =
-            time->cpu_ns + (function->thread == time->thread ? function->thread_ns : 0);
-        function->thread = time->thread;
-        function->longest_ns = MAX_OF(function->longest_ns, function->thread_ns);
-    }
+    add_times(all, analysis);
     for (size_t id = 1; id < profile->functions.count; id++) {
         const struct code_row *row = all[id] ? &all[id]->row : NULL;
-        if (!row || row->function != (profile_id)id || !(row->values || times_work_ns(&row->total)))
+        if (!row || row->function != (profile_id)id ||
+            !(row->values || times_all_ns(&row->total) > row->total.spin_ns))
             continue;
         struct item *item =
             add_item(items, analysis, ITEM_FUNCTION, profile->functions.items[id].name);
         item->file = profile->files.items[row->file].path;
         item->line = row->line;
         item->counted = &row->subject;
-        item->path_seconds = seconds_from_ns(all[id]->longest_ns);
+        item->path_seconds = seconds_from_ns(all[id]->self_wall.longest_ns);
+        item->total_path_seconds = seconds_from_ns(all[id]->total_wall.longest_ns);
+        item->steady_seconds = seconds_from_ns(all[id]->unpreempted_ns);
         item->figures[0] = sampled(analysis, "self_seconds", row->self.cpu_ns);
         item->figures[1] = sampled(analysis, "total_seconds", times_work_ns(&row->total));
+        item->figures[2] = sampled(analysis, "self_wall_seconds", all[id]->self_wall.all_ns);
+        item->figures[3] = sampled(analysis, "total_wall_seconds", all[id]->total_wall.all_ns);
     }
 }
 
@@ -241,7 +280,9 @@ void item_labels_add(label_list *labels, const struct analysis *analysis, enum i
         [ITEM_REGION] = {TIME_LABEL("wall_seconds", "Wall time"),
                          TIME_LABEL("exclusive_seconds", "Exclusive time"),
                          TIME_LABEL("cpu_seconds", "CPU time"), calls},
-        [ITEM_FUNCTION] = {TIME_LABEL("self_seconds", "Self time"),
+        [ITEM_FUNCTION] = {TIME_LABEL("self_wall_seconds", "Self wall time"),
+                           TIME_LABEL("total_wall_seconds", "Total wall time"),
+                           TIME_LABEL("self_seconds", "Self time"),
                            TIME_LABEL("total_seconds", "Total time")},
         [ITEM_SITE] = {TIME_LABEL("seconds", "Time"),
                        calls,

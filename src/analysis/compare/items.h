@@ -27,6 +27,8 @@ struct item {
     unsigned line;
     uint64_t keys[ITEM_KEYS];      // that outlast a rebuild, the strictest first
     double path_seconds;           // of the thread that has the most
+    double total_path_seconds;     // the same for a function with all that it calls
+    double steady_seconds;         // its own time, for a function without preemption
     const struct subject *counted; // has its counts, or is NULL
     struct item_figure {
         const char *name;

@@ -5,6 +5,8 @@
 #include "analysis/compare/spinning.h"
 #include "base/cleanup.h"
 
+#define LARGEST_PERCENT_BY_CHANCE 20
+
 // The parameters of a C++ function may be left out.
 static bool has_short_name(const struct item *item, const char *name)
 {
@@ -114,6 +116,38 @@ static struct error *measure(struct rule *rule, struct diff *diff)
                             "with --caches",
                             old_caches, new_caches);
     return isnan(rule->change.amount) ? error_create("its value is no number") : NULL;
+}
+
+static bool has_setting(const struct profile *profile, const char *name, const char *value)
+{
+    array_for_each (setting, &profile->settings)
+        if (strcmp(setting->name, name) == 0 && strcmp(setting->value, value) == 0)
+            return true;
+    return false;
+}
+
+// A script is no part of a build, so it may have been edited.
+static bool counts_differ_in_one_build(const struct diff *diff)
+{
+    array_for_each (change, &diff->setup)
+        if (strcmp(change->section, "build_id") == 0 || strcmp(change->name, "command") == 0)
+            return false;
+    struct change change = change_of(diff->comparison.rows[ITEM_TOTALS].items, "instructions");
+    return fabs(change.percent) > 0 && fabs(change.percent) < LARGEST_PERCENT_BY_CHANCE;
+}
+
+const char *rules_suggestion(const rule_list *rules, const struct diff *diff)
+{
+    bool is_randomized = false, is_in_doubt = counts_differ_in_one_build(diff);
+    array_for_each (run, &diff->comparison.runs)
+        is_randomized |= has_setting(run->analysis->profile, "address_randomization", "on");
+    array_for_each (rule, rules)
+        is_in_doubt |= rule->outcome == RULE_MET && rule->change.after.source != READING_KERNEL &&
+                       !strstr(rule->quantity, "seconds");
+    return is_randomized && is_in_doubt
+               ? "Random addresses and hash seeds can change the counts of one program. To rule "
+                 "that out, measure both runs with `fathom run --repeatable`."
+               : NULL;
 }
 
 void rule_judge(struct rule *rule, struct diff *diff)

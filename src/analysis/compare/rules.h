@@ -32,5 +32,9 @@ typedef ARRAY(struct rule) rule_list;
 MUST_USE struct error *rule_parse(const char *text, struct arena *arena, struct rule *rule,
                                   size_t *mistake);
 
+// A sentence that suggests `run --repeatable` if chance may have changed the counts, or NULL. The
+// rules must have been judged.
+const char *rules_suggestion(const rule_list *rules, const struct diff *diff);
+
 // Fills in the rule's last three members.
 void rule_judge(struct rule *rule, struct diff *diff);

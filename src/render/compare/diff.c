@@ -164,6 +164,13 @@ static void add_change(struct grid *grid, const struct matched_row *row, const c
     grid_add(grid, is_known ? percent : "");
 }
 
+// The change in seconds, which tells work from waiting.
+static const char *cpu_cell(struct page *page, const struct matched_row *row)
+{
+    double amount = (double)change_of(row, "self_seconds").amount;
+    return fabs(amount) >= 0.005 ? page_text(page, "%+.2f", amount) : "";
+}
+
 static void put_rows(struct document *document, const struct diff *diff, enum item_kind kind,
                      const char *title)
 {
@@ -175,6 +182,7 @@ static void put_rows(struct document *document, const struct diff *diff, enum it
         {.heading = "seconds", .optional = true},
         {.heading = "after", .optional = true},
         {.heading = "change", .optional = true},
+        {.heading = "CPU", .optional = true, .dispensable = true},
         {.heading = is_site ? "bytes" : "FLOPs", .optional = true, .dispensable = true},
         {.heading = item_kind_name(kind), .left = true, .shrinks = true, .keeps_end = !is_site},
     };
@@ -192,13 +200,15 @@ static void put_rows(struct document *document, const struct diff *diff, enum it
         shown++;
         add_change(&grid, row, is_site ? "calls" : "instructions");
         add_change(&grid, row, diff->time_names[kind]);
+        grid_add(&grid, kind == ITEM_FUNCTION ? cpu_cell(page, row) : "");
         struct change last = change_of(row, is_site ? "bytes" : "flops");
         grid_add(&grid, last.amount != 0 ? percent_cell(page, last.percent) : "");
         grid_add(&grid, document_item(document, row->latest));
     }
     document_heading(document, title,
-                     page_text(page, "by change in %s%s", diff->order_names[kind],
-                               kind == ITEM_FUNCTION ? "; times are sampled" : ""));
+                     page_text(page, "by change in %stime%s",
+                               diff->is_by_counts[kind] ? "instructions or " : "",
+                               kind == ITEM_FUNCTION ? "; sampled, on and off the CPU" : ""));
     document_table(document, &grid, rows->count - shown);
 }
 
@@ -212,6 +222,9 @@ void render_diff(const struct diff *diff, const rule_list *rules, struct documen
                      NULL);
     array_for_each (rule, rules)
         document_paragraph(document, render_rule(page, rule));
+    const char *suggestion = rules_suggestion(rules, diff);
+    if (suggestion)
+        document_paragraph(document, suggestion);
     document_warnings(document, &diff->comparison.warnings);
     put_totals(document, diff);
     put_findings(document, diff);

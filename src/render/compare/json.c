@@ -120,6 +120,7 @@ json_t *record_diff(const struct diff *diff, const rule_list *rules)
         json_array_append_new(findings, record_finding_change(diff, change));
     value_set(object, "findings", findings);
     value_set(object, "speedup", value_real(diff->speedup));
+    value_set(object, "suggestion", value_text(rules_suggestion(rules, diff)));
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         json_t *rows = json_array();
         array_for_each (row, &comparison->rows[tables[i].kind])
@@ -146,6 +147,26 @@ static json_t *record_point(const struct scaling_point *point, const struct comp
     return object;
 }
 
+// By run, of the thread that has the most.
+static json_t *value_wall_times(const struct scaling *scaling, const struct matched_row *row,
+                                const char *name, bool is_total)
+{
+    const struct label label = {.name = name, .is_metric = true, .is_timed = true};
+    json_t *readings = json_array();
+    for (size_t i = 0; i < scaling->points.count; i++) {
+        const struct item *item = row->items[i];
+        if (!item) {
+            json_array_append_new(readings, json_null());
+            continue;
+        }
+        struct reading reading = subject_reading(&item->subject, name);
+        reading.value = is_total ? item->total_path_seconds : item->path_seconds;
+        json_array_append_new(readings,
+                              value_reading(reading, &label, item->subject.analysis->translated));
+    }
+    return readings;
+}
+
 static json_t *with_scaling(json_t *object, const struct scaling *scaling,
                             const struct matched_row *row)
 {
@@ -159,6 +180,9 @@ static json_t *with_scaling(json_t *object, const struct scaling *scaling,
     json_object_set_new(object, "efficiency", efficiencies);
     json_object_set_new(object, "lost_seconds", value_real(row->weight));
     json_object_set_new(object, "stops_at", value_integer_if(stop, (long long)stop));
+    static const char *const wall_names[] = {"self_wall_seconds", "total_wall_seconds"};
+    for (size_t i = 0; row->latest->kind == ITEM_FUNCTION && i < COUNT_OF(wall_names); i++)
+        value_set(object, wall_names[i], value_wall_times(scaling, row, wall_names[i], i == 1));
     return object;
 }
 

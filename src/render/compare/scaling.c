@@ -83,7 +83,7 @@ static void put_rows(struct document *document, const struct scaling *scaling, e
     document_heading(document,
                      document->rows == SIZE_MAX ? kinds
                                                 : page_text(page, "%s that stop scaling", kinds),
-                     kind == ITEM_FUNCTION ? "sampled CPU seconds of the longest thread"
+                     kind == ITEM_FUNCTION ? "the longest thread's seconds on and off the CPU"
                                            : "seconds of the longest thread");
     document_table(document, &grid, hidden);
 }

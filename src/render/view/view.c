@@ -55,6 +55,10 @@ static json_t *record_view_diff(const struct diff *diff, json_t *cuts)
         value_set(row, "brief_before", value_text(diff->setup.items[i].briefs[BEFORE]));
         value_set(row, "brief_after", value_text(diff->setup.items[i].briefs[AFTER]));
     }
+    value_set(record, "leading",
+              json_pack("{s:s, s:s, s:s}", "Regions", diff->leading_names[ITEM_REGION], "Functions",
+                        diff->leading_names[ITEM_FUNCTION], "Sites",
+                        diff->leading_names[ITEM_SITE]));
     return record;
 }
 

@@ -1,5 +1,5 @@
 import { useMemo, useState } from "preact/hooks";
-import type { Change, Diff, Parts, Place } from "../data";
+import type { Change, Diff, FindingChange, Parts, Place } from "../data";
 import * as show from "../format";
 import { Empty } from "../parts/notices";
 import { placeOf, type Row } from "../parts/rows";
@@ -59,14 +59,14 @@ function columnsFor<Item>(pick: (item: Item) => [Change, string]): Column<Item>[
 }
 
 function Changes({ title, rows }: { title: string; rows: Row<Change>[] }) {
-  const { labels } = usePage();
+  const { labels, diff } = usePage();
   const measured = ({ before, after }: Change) =>
     Object.entries({ ...before, ...after })
       .filter(([, one]) => one?.value)
       .map(([name]) => name);
   const names = useMemo(() => [...new Set(rows.flatMap(({ item }) => measured(item)))], []);
   const usual =
-    names.find((each) => each === "instructions") ??
+    names.find((each) => each === diff?.leading[title]) ??
     names.find((each) => each.endsWith("seconds")) ??
     names[0] ??
     "";
@@ -82,6 +82,12 @@ function Changes({ title, rows }: { title: string; rows: Row<Change>[] }) {
   return <Table title={title} rows={rows} tools={tools} columns={columns} />;
 }
 
+const GAINS = [
+  column("Predicted", (row: FindingChange) => row.predicted_seconds, show.seconds),
+  column("Measured", (row: FindingChange) => row.measured_seconds, show.seconds),
+  column("Left", (row: FindingChange) => row.remaining_seconds, show.seconds),
+];
+
 function Comparison({ diff }: { diff: Diff }) {
   const { labels } = usePage();
   const groups = useMemo(() => groupsOf(diff), []);
@@ -92,12 +98,21 @@ function Comparison({ diff }: { diff: Diff }) {
         .map((name): Row<string> => ({ name: show.titleWithUnit(name, labels[name]), item: name })),
     [],
   );
+  const findings = useMemo(
+    () =>
+      diff.findings.map((item): Row<FindingChange> => {
+        const where = item.function ? ` in ${item.function}` : "";
+        return { ...placeOf(item), name: `${item.change}: ${item.kind}${where}`, item };
+      }),
+    [],
+  );
   return (
     <>
       <p>
         From <code>{diff.before.profile}</code> to <code>{diff.after.profile}</code>.
       </p>
       <Warnings {...diff} />
+      {diff.suggestion && <p>{diff.suggestion}</p>}
       <div class="halves">
         <Table
           title="Totals that changed"
@@ -107,6 +122,9 @@ function Comparison({ diff }: { diff: Diff }) {
         {groups.map(([title, rows]) => (
           <Changes title={title} rows={rows} />
         ))}
+        {findings.length > 0 && (
+          <Table title="Findings, in seconds gained" rows={findings} columns={GAINS} />
+        )}
       </div>
       {diff.setup.length > 0 && <h3>Set-up that differs</h3>}
       <table class="setup">
