@@ -6,10 +6,12 @@
 
 static const char blanks[] = " \t";
 
-// These two try every library whose name is like an MPI's, which the user's own may be.
+// Two adapters try every library whose name is like an MPI's, which the user's own may be. A BLAS
+// is no runtime: what it does is work, and its callers make no operations.
 static bool names_libraries(const char *adapter)
 {
-    return strcmp(adapter, "mpi-custom") != 0 && strcmp(adapter, "mpi-unknown") != 0;
+    return strcmp(adapter, "mpi-custom") != 0 && strcmp(adapter, "mpi-unknown") != 0 &&
+           strcmp(adapter, "openblas") != 0;
 }
 
 struct error *runtime_libraries_read(struct arena *arena, name_list *patterns)

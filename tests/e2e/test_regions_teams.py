@@ -102,6 +102,19 @@ def test_a_region_that_is_left_open_keeps_its_workers_counts(teams):
     assert (shares(region), region["calls"], region["open"]) == ([100, 200, 300], 1, True)
 
 
+@needs_translator
+@on_both_runtimes
+def test_the_teams_of_a_league_count(teams, compiler):
+    (region,) = measured(True, teams(compiler), "in_a_league")[1]["regions"]
+    assert (count(region), region["open"]) == (200, False)
+
+
+@needs_translator
+def test_simulated_misses_include_the_workers(teams):
+    result, profile = measure(teams("gcc"), "misses", flags=["--simulate=full"])
+    assert 40_000 <= count(profile["regions"][0], "l1d_misses") <= int(result.stdout) < 60_000
+
+
 @on_both_runtimes
 def test_cpu_time_and_the_kernels_events_include_the_workers(teams, compiler):
     flags = "--counters=off", "--region-cpu-time", "-e", "page-faults"

@@ -151,7 +151,8 @@ static int64_t read_simulated(struct view *view, size_t word)
     if (read_exact(view, EXACT_INSTRUCTIONS) == REGIONS_NO_COUNT || !recorder->bursts->is_full)
         return REGIONS_NO_COUNT;
     view->observed = view->observed ?: (const uint64_t *)region_bursts_read(recorder);
-    return (int64_t)word_of(view, EXACT_QUANTITY_COUNT + word, view->observed[word]);
+    return (int64_t)(word_of(view, EXACT_QUANTITY_COUNT + word, view->observed[word]) +
+                     of_workers(view, TOTAL_FIRST_SIMULATED + word));
 }
 
 // An event that shared its counter is scaled to the whole time on the CPU.

@@ -21,9 +21,11 @@ enum recorder_reads {
     READS_WITH_WORKERS,
 };
 
-// Running totals, as words: the exact quantities, the ticks on the CPU, and the events' words.
+// Running totals, as words: the exact quantities, a full simulation's counts, the ticks on the CPU,
+// and the events' words.
 enum {
-    TOTAL_CPU = EXACT_QUANTITY_COUNT,
+    TOTAL_FIRST_SIMULATED = EXACT_QUANTITY_COUNT,
+    TOTAL_CPU = TOTAL_FIRST_SIMULATED + sizeof(struct observed_thread) / sizeof(uint64_t),
     TOTAL_FIRST_EVENT,
 };
 

@@ -12,6 +12,7 @@
 
 #include "base/report_request.h"
 #include "runtime/monitor/monitor.h"
+#include "runtime/regions/bursts.h"
 #include "runtime/regions/calls.h"
 
 struct region_team {
@@ -140,12 +141,16 @@ static void turn_totals(struct recorder *recorder)
     uint64_t *totals = recorder->stint.totals;
     recorder_read_events(recorder);
     const struct exact_counts *exact = recorder_read_exact(recorder);
+    const uint64_t *simulated =
+        recorder->bursts->is_full ? (const uint64_t *)region_bursts_read(recorder) : NULL;
     uint64_t now = recorder_now(recorder);
     for (size_t i = 0; i < totals_width(recorder->setup); i++) {
         if (i == TOTAL_CPU)
             totals[i] = now - thread->off_cpu - totals[i];
         else if (i >= TOTAL_FIRST_EVENT)
             totals[i] = thread->words[i - TOTAL_FIRST_EVENT] - totals[i];
+        else if (i >= TOTAL_FIRST_SIMULATED)
+            totals[i] = simulated ? simulated[i - TOTAL_FIRST_SIMULATED] - totals[i] : 0;
         else
             totals[i] = exact ? exact->of[i] - totals[i] : 0;
     }

@@ -116,6 +116,14 @@ static void nested(void)
     printf("%ld\n", read_counter("flops") - before);
 }
 
+static void league(void)
+{
+    fathom_begin("league");
+#pragma omp teams num_teams(2)
+    add(200 / omp_get_num_teams()); // a small machine may get only one
+    fathom_end("league");
+}
+
 // Sums of what each thread reads inside a team must not count the workers again.
 static void reads(void)
 {
@@ -152,6 +160,25 @@ SCENARIO(counted, 0)
     lead("another");
     pthread_join(other, NULL);
     nested();
+}
+
+SCENARIO(in_a_league, 0)
+{
+    league();
+    team(1);
+}
+
+// Workers alone read 20,000 cache lines each.
+SCENARIO(misses, 0)
+{
+    static volatile char lines[3][20000][64];
+    long before = read_counter("l1d_misses");
+    fathom_begin("misses");
+#pragma omp parallel num_threads(3)
+    for (int i = 0, t = omp_get_thread_num(); t && i < 20000; i++)
+        (void)lines[t][i][0];
+    fathom_end("misses");
+    printf("%ld\n", read_counter("l1d_misses") - before);
 }
 
 SCENARIO(ended_by_a_worker, 0)
