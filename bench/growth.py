@@ -1,4 +1,4 @@
-"""What ten times the turns add, for programs that make and drop code or threads without end."""
+"""What ten times the iterations add, for programs that keep making and dropping code or threads."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from bench.estimate import mean
 from bench.results import MEMORY_REPEATS, Bench, Row
 from bench.runner import MEGABYTE, PROFILE, Cost
 
-# The title, the workload's way, the smaller number of turns, and the counters. That number is
+# The title, the workload's way, the smaller number of iterations, and the counters. That number is
 # enough for the simulation's first burst, at which its models take their memory.
 CASES = [
     ("`dlopen` and `dlclose` of libm", "dlopen", 4000, "exact"),
@@ -20,19 +20,19 @@ CASES = [
 ]
 
 
-def run(bench: Bench, way: str, turns: int, counters: str) -> tuple[Cost, float]:
+def run(bench: Bench, way: str, iterations: int, counters: str) -> tuple[Cost, float]:
     """Also gives the profile's size in MB."""
-    command = [programs.compiled(bench.runner, "churn", "-pthread"), way, str(turns)]
+    command = [programs.compiled(bench.runner, "churn", "-pthread"), way, str(iterations)]
     cost = bench.runner.measured(command, counters, watch_memory=True)
     return cost, Path(PROFILE).stat().st_size / MEGABYTE
 
 
-def row(bench: Bench, title: str, way: str, turns: int, counters: str) -> Row:
-    pairs = [[run(bench, way, count, counters) for count in (turns, 10 * turns)]
+def row(bench: Bench, title: str, way: str, iterations: int, counters: str) -> Row:
+    pairs = [[run(bench, way, count, counters) for count in (iterations, 10 * iterations)]
              for _ in range(MEMORY_REPEATS)]
     (few, few_profile), (many, many_profile) = pairs[-1]
     return Row(
-        f"Memory added by {10 * turns:,} turns over {turns:,}: {title}",
+        f"Memory added by {10 * iterations:,} iterations over {iterations:,}: {title}",
         mean([more.memory - fewer.memory for (fewer, _), (more, _) in pairs]), 1, "MB",
         native=f"profile {few_profile:.1f}, then {many_profile:.1f} MB",
         collector=f"{few.tool_memory:.0f}, then {many.tool_memory:.0f} MB",

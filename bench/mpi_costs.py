@@ -61,9 +61,9 @@ def calls(bench: Bench) -> list[Row]:
 
 
 def growth(runner: Runner, title: str, small: tuple[int, int], large: tuple[int, int]) -> Row:
-    """The jobs are given as (ranks, turns)."""
-    def kilobytes(ranks: int, turns: int) -> float:
-        command = [*LAUNCH, str(ranks), compiled(runner, "mpi_ring", "openmpi"), str(turns)]
+    """The jobs are given as (ranks, iterations)."""
+    def kilobytes(ranks: int, iterations: int) -> float:
+        command = [*LAUNCH, str(ranks), compiled(runner, "mpi_ring", "openmpi"), str(iterations)]
         return printed_under_fathom(runner, command, "--sample-rate=0")[0]
 
     pairs = [(kilobytes(*small), kilobytes(*large)) for _ in range(MEMORY_REPEATS)]
@@ -72,5 +72,5 @@ def growth(runner: Runner, title: str, small: tuple[int, int], large: tuple[int,
 
 
 def memory(bench: Bench) -> list[Row]:
-    return [growth(bench.runner, "after 100,000 turns, over 100", (1, 100), (1, 100_000)),
+    return [growth(bench.runner, "after 100,000 iterations, over 100", (1, 100), (1, 100_000)),
             growth(bench.runner, "among 32 ranks, over 4", (4, 3), (32, 3))]

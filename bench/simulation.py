@@ -63,10 +63,10 @@ def meeting(bench: Bench) -> list[Row]:
     threads = programs.compiled(runner, "meeting", "-fopenmp")
     ranks = mpi_costs.compiled(runner, "meeting", "openmpi")
     trial = 5000
-    turns = str(round(trial * SECONDS / runner.native([threads, str(trial)]).wall))
+    iterations = str(round(trial * SECONDS / runner.native([threads, str(trial)]).wall))
     rows = []
     for members, command in ("threads", [threads]), ("ranks", [*mpi_costs.LAUNCH, "2", ranks]):
-        off, sampled = off_and_sampled(runner, [*command, turns])
+        off, sampled = off_and_sampled(runner, [*command, iterations])
         ratios, blamed = [], 0
         for _ in range(bench.repeats):
             without = off().wall

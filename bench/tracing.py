@@ -14,7 +14,7 @@ from bench.runner import PROFILE, Failure
 
 RANKS = 4
 EVENTS = 10_000_000  # counted here as calls, each of which is an enter and a leave
-CALLS_PER_TURN = 4
+CALLS_PER_ITERATION = 4
 ROUNDS = 2
 
 
@@ -66,9 +66,9 @@ def move_half_the_ranks_to_a_skewed_host() -> None:
 
 
 def analysis(bench: Bench) -> list[Row]:
-    turns = EVENTS // RANKS // CALLS_PER_TURN
+    iterations = EVENTS // RANKS // CALLS_PER_ITERATION
     program = compiled(bench.runner, "mpi_halo", "openmpi")
-    printed_under_fathom(bench.runner, [*LAUNCH, str(RANKS), program, str(turns)], "--trace")
-    rows = analyse(bench, f"of {RANKS} ranks", turns * RANKS)
+    printed_under_fathom(bench.runner, [*LAUNCH, str(RANKS), program, str(iterations)], "--trace")
+    rows = analyse(bench, f"of {RANKS} ranks", iterations * RANKS)
     move_half_the_ranks_to_a_skewed_host()
-    return rows + analyse(bench, "on two hosts whose clocks drift", turns * RANKS)
+    return rows + analyse(bench, "on two hosts whose clocks drift", iterations * RANKS)

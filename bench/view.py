@@ -50,8 +50,8 @@ def of_many_ranks(bench: Bench) -> list[Row]:
 
 
 def of_a_trace(bench: Bench) -> list[Row]:
-    ranks, calls_per_turn = 4, 4
-    turns = 1_000_000 // ranks // calls_per_turn
+    ranks, calls_per_iteration = 4, 4
+    iterations = 1_000_000 // ranks // calls_per_iteration
     program = compiled(bench.runner, "mpi_halo", "openmpi")
-    printed_under_fathom(bench.runner, [*LAUNCH, str(ranks), program, str(turns)], "--trace")
+    printed_under_fathom(bench.runner, [*LAUNCH, str(ranks), program, str(iterations)], "--trace")
     return page_of(bench, "a million traced calls", PROFILE, 3)
