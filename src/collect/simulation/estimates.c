@@ -20,6 +20,7 @@ struct estimation {
     struct ledger_estimates *estimates;
     struct map indexes;
     ARRAY(struct executed) executed;
+    struct cold_check cold_check;
 };
 
 static uint64_t key_of(uint32_t module, uint64_t address)
@@ -72,19 +73,31 @@ static void apply_rates(struct simulated_sum *sum, const struct simulated_rates 
     }
 }
 
+static size_t index_of(const struct estimation *estimation, const struct ledger_simulated_place *at)
+{
+    return *map_find(&estimation->indexes, key_of(at->module, at->address));
+}
+
+static double times_of(const struct estimation *estimation, const struct ledger_simulated_place *at)
+{
+    size_t index = index_of(estimation, at);
+    return at->form == ACCESS_REPEATED
+               ? estimation->executed.items[index].units
+               : estimation->estimates->instructions.items[index].executions;
+}
+
 static void add_access(struct estimation *estimation, size_t index,
                        const struct ledger_simulated_access *record, bool is_full)
 {
     struct instruction_estimate *instruction = &estimation->estimates->instructions.items[index];
     const struct observed_access *observed = &record->observed;
-    struct simulated_rates rates = rates_of_access(observed, is_full);
+    struct simulated_rates rates = rates_of_access(observed, &estimation->cold_check, is_full);
     for (int level = 0; level < CACHE_LEVELS; level++) {
         struct rate misses = rates.of[SIMULATED_L1_MISSES + level];
         rates.of[SIMULATED_L1_STORE_MISSES + level] =
             record->place.flags & ACCESS_READS ? (struct rate){misses.is_known, 0, 0} : misses;
     }
-    double times = record->place.form == ACCESS_REPEATED ? estimation->executed.items[index].units
-                                                         : instruction->executions;
+    double times = times_of(estimation, &record->place);
     if (!(times > 0))
         return;
     struct access_estimate *access = &instruction->accesses[record->place.operand % 2];
@@ -144,9 +157,12 @@ static struct error *estimate(struct estimation *estimation, const struct ledger
     array_for_each (executed, &counts->instructions)
         add_executions(estimation, reader, executed);
     struct ledger_estimates *estimates = estimation->estimates;
+    for (const union simulated_record *record = records; record < records + count; record++)
+        if (record->place.record.type == LEDGER_RECORD_SIMULATED_ACCESS)
+            cold_check_add(&estimation->cold_check, &record->access.observed,
+                           times_of(estimation, &record->place));
     for (const union simulated_record *record = records; record < records + count; record++) {
-        size_t index =
-            *map_find(&estimation->indexes, key_of(record->place.module, record->place.address));
+        size_t index = index_of(estimation, &record->place);
         if (record->place.record.type == LEDGER_RECORD_SIMULATED_ACCESS)
             add_access(estimation, index, &record->access, is_full);
         else

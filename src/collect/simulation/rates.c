@@ -10,6 +10,7 @@
 static const double CONFLICT_FACTOR = 1.25;
 // Cold bursts are used only where they have seen this many times as much as the warm ones.
 static const double COLD_FACTOR = 8;
+static const double UNCHECKED_WEIGHT = 0.05;
 
 // Bursts that saw no event may have passed over about three. Code that they hardly saw would add up
 // to a bound that says nothing, so it is taken to be no worse than one event in a thousand.
@@ -83,15 +84,49 @@ static bool prefer_filtered(struct rate *detailed, struct rate filtered)
     return is_better;
 }
 
-struct simulated_rates rates_of_access(const struct observed_access *access, bool is_full)
+static bool is_guessed(const struct observed_access *access)
+{
+    return (double)access->filtered[BURST_COLD].executions >
+           COLD_FACTOR * (double)access->filtered[BURST_WARM].executions;
+}
+
+static double last_misses_of(const struct observed_by_filter *seen, double times)
+{
+    return seen->executions ? times * (double)seen->last_misses.sum / (double)seen->executions : 0;
+}
+
+void cold_check_add(struct cold_check *check, const struct observed_access *access, double times)
+{
+    double guessed = last_misses_of(&access->filtered[BURST_COLD], times);
+    if (is_guessed(access)) {
+        check->unchecked += guessed;
+    } else if (access->filtered[BURST_COLD].executions) {
+        check->guessed += guessed;
+        check->measured += last_misses_of(&access->filtered[BURST_WARM], times);
+    }
+}
+
+// A check of a small part of the program says little of the rest.
+static void correct_guesses(struct simulated_rates *rates, const struct cold_check *check)
+{
+    double doubt = UNCHECKED_WEIGHT * check->unchecked;
+    if (!(check->measured < check->guessed))
+        return;
+    double factor = (check->measured + doubt) / (check->guessed + doubt);
+    rates->of[SIMULATED_LAST_MISSES].value *= factor;
+    rates->of[SIMULATED_WRITTEN_BYTES].value *= factor;
+}
+
+struct simulated_rates rates_of_access(const struct observed_access *access,
+                                       const struct cold_check *check, bool is_full)
 {
     struct simulated_rates rates = {0};
     struct rate *of = rates.of;
     take_detailed(&rates, &access->detailed);
-    const struct observed_by_filter *warm = &access->filtered[BURST_WARM];
-    const struct observed_by_filter *cold = &access->filtered[BURST_COLD];
-    struct simulated_rates filtered = filtered_rates(
-        (double)cold->executions > COLD_FACTOR * (double)warm->executions ? cold : warm);
+    struct simulated_rates filtered =
+        filtered_rates(&access->filtered[is_guessed(access) ? BURST_COLD : BURST_WARM]);
+    if (is_guessed(access))
+        correct_guesses(&filtered, check);
     struct rate l2 = filtered.of[SIMULATED_L2_MISSES];
     if (is_full || !prefer_filtered(&of[SIMULATED_L2_MISSES], l2))
         rates.l2_conflicts = l2.is_known && of[SIMULATED_L2_MISSES].value > l2.value

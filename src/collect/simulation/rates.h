@@ -37,5 +37,17 @@ struct simulated_rates {
     double l2_conflicts; // the part of the L2 misses that a cache without sets would not have
 };
 
-struct simulated_rates rates_of_access(const struct observed_access *access, bool is_full);
+// A burst that is too short to fill the last level guesses its misses there, mostly too high. The
+// accesses that longer bursts have seen too show by how much. These are sums of misses.
+struct cold_check {
+    double measured;  // of the accesses that both kinds of burst saw
+    double guessed;   // of the same
+    double unchecked; // guessed of the others
+};
+
+// `times` is how often the access ran in all.
+void cold_check_add(struct cold_check *check, const struct observed_access *access, double times);
+
+struct simulated_rates rates_of_access(const struct observed_access *access,
+                                       const struct cold_check *check, bool is_full);
 struct simulated_rates rates_of_branch(const struct observed_branch *branch, bool is_full);
