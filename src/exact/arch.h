@@ -152,6 +152,7 @@ void context_signal_return(void);
 uint64_t interrupted_pc(const struct kernel_ucontext *context);
 struct registers interrupted_registers(const struct kernel_ucontext *context);
 struct fault_details interrupted_fault(const struct kernel_ucontext *context);
+bool arch_fault_is_write(const struct fault_details *details);
 // Makes the handler return to `code`, which is ours, and so is never single-stepped.
 void interrupted_divert(struct kernel_ucontext *context, const void *code);
 // Makes the handler return into `function(thread)`, on the thread's dispatcher stack.

@@ -13,6 +13,7 @@
 #include "exact/code/fragments.h"
 #include "exact/code/lookup.h"
 #include "exact/code/recover.h"
+#include "exact/code/write_watch.h"
 #include "exact/kernel/limit_calls.h"
 #include "exact/kernel/signal_delivery.h"
 #include "exact/kernel/syscalls.h"
@@ -43,6 +44,15 @@ static struct fragment *entry_fragment(struct thread *thread, uint32_t from)
                : NULL;
 }
 
+static void attend_to_writable_code(struct thread *thread)
+{
+    if (thread->signals.has_fault)
+        thread->signals.has_fault = !write_watch_take_fault(thread);
+    else if (thread->cache_user.is_in_volatile_code)
+        write_watch_renew(thread->pc);
+    thread->cache_user.is_recalled = thread->cache_user.is_in_volatile_code = false;
+}
+
 // A signal that comes between a counter and the instruction that was to overwrite its flags waits
 // for that one instruction.
 static void attend_to_signals(struct thread *thread)
@@ -50,15 +60,19 @@ static void attend_to_signals(struct thread *thread)
     thread->context.attention = false;
     if (arch_is_single_stepping(&thread->context.registers))
         native_give_up(LEDGER_NOTE_SINGLE_STEP);
-    bool switches = thread->bursts.is_due && thread->resume != RESUME_AT_SYSCALL;
+    struct cache_user *user = &thread->cache_user;
+    bool switches = (thread->bursts.is_due || user->is_recalled || user->is_in_volatile_code) &&
+                    thread->resume != RESUME_AT_SYSCALL;
     if (!signal_is_deliverable(thread) && !thread->group->leaving && !switches) {
         signal_deliver(thread);
         return;
     }
     process_lock();
     bool stepping = !thread->signals.has_fault && recover_by_step(thread);
-    if (!stepping)
+    if (!stepping) {
         recover_program_counter(thread);
+        attend_to_writable_code(thread);
+    }
     process_unlock();
     if (stepping)
         return;

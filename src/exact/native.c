@@ -12,6 +12,7 @@
 #include "base/raw_syscall.h"
 #include "exact/arch.h"
 #include "exact/code/recover.h"
+#include "exact/code/write_watch.h"
 #include "exact/give_back.h"
 #include "exact/kernel/signal_actions.h"
 #include "exact/kernel/signal_delivery.h"
@@ -90,6 +91,13 @@ static bool is_in_transfer(const struct thread *thread)
     return native_is_transfer(call.number, call.arguments);
 }
 
+void native_interrupt(struct thread *thread)
+{
+    if (thread->tid && !__atomic_exchange_n(&thread->context.attention, 1, __ATOMIC_SEQ_CST) &&
+        !is_in_transfer(thread))
+        native_request_stop(thread);
+}
+
 // Asks the threads that still run to stop, and says whether there were any.
 static bool stop_stragglers(const struct thread *self)
 {
@@ -100,10 +108,7 @@ static bool stop_stragglers(const struct thread *self)
             any = true;
             // Their timers must not outlast our handler.
             sampler_stop(thread);
-            if (thread->tid &&
-                !__atomic_exchange_n(&thread->context.attention, 1, __ATOMIC_SEQ_CST) &&
-                !is_in_transfer(thread))
-                native_request_stop(thread);
+            native_interrupt(thread);
         }
     }
     process_unlock();
@@ -138,6 +143,7 @@ void native_give_up(enum ledger_note_kind reason)
         __atomic_store_n(&group->leaving, DEPARTURE_GATHERING, __ATOMIC_SEQ_CST);
         if (process.has_ledger)
             ledger_add_note(&process.ledger, reason, thread->pc, "");
+        write_watch_end();
     }
     process_unlock();
     if (!first)

@@ -19,6 +19,8 @@ _Noreturn void native_die(struct thread *thread, const siginfo_t *info);
 
 // Makes another thread of the group come to the dispatcher, by a signal.
 void native_request_stop(struct thread *thread);
+// The same, unless it is on its way there, or is in a call that a signal would cut short.
+void native_interrupt(struct thread *thread);
 // From our handler, once for each signal.
 bool native_is_stop_request(struct thread *thread, const siginfo_t *info);
 // A signal would cut such a call short, and few programs expect that of a blocking one.

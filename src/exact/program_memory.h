@@ -6,6 +6,7 @@
 
 #include "base/macros.h"
 #include "exact/arch.h"
+#include "exact/code/write_watch.h"
 #include "exact/process.h"
 
 static inline bool program_read(void *to, uint64_t from, size_t size)
@@ -15,7 +16,7 @@ static inline bool program_read(void *to, uint64_t from, size_t size)
 
 static inline bool program_write(uint64_t to, const void *from, size_t size)
 {
-    return context_copy((void *)to, from, size) == 0;
+    return context_copy((void *)to, from, size) == 0 || write_watch_write(to, from, size);
 }
 
 // False if the text is unreadable or too long.

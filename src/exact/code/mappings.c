@@ -2,7 +2,8 @@
 // the entries at its ends, and drops the translations of the code between. An address that the
 // array lacks is looked up in /proc when a thread first goes there. Code that can change with no
 // system call, or that is protected anew too often, is called volatile: its translation compares
-// the bytes with the original each time before it runs them.
+// the bytes with the original each time before it runs them. write_watch.c spares most writable
+// code that cost.
 #include "exact/code/mappings.h"
 
 #include <fcntl.h>
@@ -12,10 +13,17 @@
 #include "base/raw_syscall.h"
 #include "exact/code/copied_code.h"
 #include "exact/code/superblocks.h"
+#include "exact/code/write_watch.h"
 #include "exact/kernel/proc_files.h"
 #include "exact/native.h"
 #include "exact/objects/images.h"
 #include "loader/elf_file.h"
+
+enum {
+    // Comparing is cheaper than translating all again each time that a JIT compiler adds code.
+    TOLERATED_REWRITES = 16,
+    QUIET_NS = 100000000,
+};
 
 // In order of address.
 static struct mapping *mappings;
@@ -25,12 +33,13 @@ static struct mapping_history history;
 
 bool mapping_is_volatile(const struct mapping *mapping)
 {
-    // Comparing is cheaper than translating all again each time that a JIT compiler adds code.
-    enum {
-        TOLERATED_REWRITES = 16
-    };
     return mapping->shared || (mapping->protection & PROT_WRITE) ||
            mapping->rewrites > TOLERATED_REWRITES;
+}
+
+bool mapping_can_be_watched(const struct mapping *mapping)
+{
+    return !mapping->shared && (mapping->protection & PROT_WRITE);
 }
 
 static size_t first_ending_after(uint64_t address)
@@ -98,6 +107,7 @@ void mappings_remove(struct range range)
     size_t first = split_at(range.start), end = split_at(range.end);
     for (size_t i = first; i < end; i++) {
         superblocks_discard(mappings[i].range);
+        write_watch_forget(mappings[i].range);
         if (!has_piece(mappings[i].entry, first, i + 1))
             ledger_end_mapping(&process.ledger, &history, mappings[i].entry);
     }
@@ -124,6 +134,7 @@ static void join_with_next(size_t index)
     if (lower->range.end == upper->range.start && lower->entry == upper->entry &&
         lower->protection == upper->protection && lower->rewrites == upper->rewrites) {
         lower->range.end = upper->range.end;
+        lower->rewritten_ns = MAX_OF(lower->rewritten_ns, upper->rewritten_ns);
         erase(index + 1, index + 2);
     }
 }
@@ -137,6 +148,7 @@ void mappings_protect(struct range range, int protection)
             continue;
         if (superblocks_withdraw(mapping->range) && mapping->rewrites < UINT8_MAX)
             mapping->rewrites++;
+        mapping->rewritten_ns = raw_clock_ns(CLOCK_MONOTONIC);
         mapping->protection = (uint8_t)protection;
     }
     for (size_t i = end; end > first && i-- > 0 && i + 1 >= first;)
@@ -233,12 +245,24 @@ static void recognize_copy(uint64_t address)
     raw_syscall(SYS_close, fd);
 }
 
-static const struct mapping *known_executable(uint64_t address)
+const struct mapping *mappings_known_at(uint64_t address)
 {
     size_t index = first_ending_after(address);
-    if (index == mapping_count || mappings[index].range.start > address)
-        return NULL;
-    return mappings[index].protection & PROT_EXEC ? &mappings[index] : NULL;
+    return index < mapping_count && mappings[index].range.start <= address ? &mappings[index] : NULL;
+}
+
+bool mappings_forgive_rewrites(uint64_t address)
+{
+    struct mapping *mapping = &mappings[first_ending_after(address)];
+    if (raw_clock_ns(CLOCK_MONOTONIC) - mapping->rewritten_ns > QUIET_NS)
+        mapping->rewrites = MIN_OF(mapping->rewrites, (uint8_t)TOLERATED_REWRITES);
+    return !mapping_is_volatile(mapping);
+}
+
+static const struct mapping *known_executable(uint64_t address)
+{
+    const struct mapping *mapping = mappings_known_at(address);
+    return mapping && mapping->protection & PROT_EXEC ? mapping : NULL;
 }
 
 const struct mapping *mappings_find(uint64_t address)

@@ -15,13 +15,21 @@ struct mapping {
     bool may_be_copy;  // of a module's code that lay there before
     bool is_own;       // of fathom's libraries, whose instructions are not counted
     uint8_t rewrites;  // times that it was made writable after code in it had run
+    uint64_t rewritten_ns;
 };
 
-// Whether code here must be compared with memory each time that it runs.
+// Whether code here must be compared with memory each time that it runs, unless its page is watched.
 bool mapping_is_volatile(const struct mapping *mapping);
+// Whether it is writable, but only through its own addresses; see write_watch.h.
+bool mapping_can_be_watched(const struct mapping *mapping);
 
 // The executable mapping at `address`, or NULL. The pointer holds until the next call here.
 const struct mapping *mappings_find(uint64_t address);
+// The same without asking the kernel, and for one that is no longer executable too.
+const struct mapping *mappings_known_at(uint64_t address);
+// A mapping that was protected anew too often stops being volatile after a quiet time. True if the
+// one at `address` is not volatile now.
+bool mappings_forgive_rewrites(uint64_t address);
 
 bool mappings_overlap(struct range range);
 

@@ -11,6 +11,7 @@
 #include "exact/code/fragment.h"
 #include "exact/code/lines.h"
 #include "exact/code/mappings.h"
+#include "exact/code/write_watch.h"
 #include "exact/kernel/proc_files.h"
 #include "exact/native.h"
 #include "exact/objects/allocations.h"
@@ -27,6 +28,7 @@ struct draft {
     struct instruction instructions[MOST_INSTRUCTIONS + 1];
     struct ledger_instruction counted[MOST_INSTRUCTIONS];
     enum decoding stopped_by;
+    uint64_t limit; // the end of the memory that it may be decoded from
 };
 
 // Volatile code is decoded from a copy, so that the superblock says just what was decoded.
@@ -45,7 +47,17 @@ static struct superblock *next_superblock_in_line(uint64_t address)
     return best;
 }
 
-static void decode(struct draft *draft, uint64_t limit, unsigned most)
+// Pages are watched only once code in them is reached, since the next may hold data.
+static bool watch_next_page(struct draft *draft)
+{
+    if (draft->superblock.is_volatile || draft->limit >= draft->mapping.range.end ||
+        !write_watch_cover(&draft->mapping, draft->limit))
+        return false;
+    draft->limit += PAGE;
+    return true;
+}
+
+static void decode(struct draft *draft, unsigned most)
 {
     struct superblock *superblock = &draft->superblock, *ahead = NULL;
     for (uint64_t line = UINT64_MAX; superblock->count < most;) {
@@ -57,13 +69,15 @@ static void decode(struct draft *draft, uint64_t limit, unsigned most)
             superblock->next.superblock = ahead;
             return;
         }
-        size_t available = MIN_OF(limit - address, LONGEST_INSTRUCTION);
+        size_t available = MIN_OF(draft->limit - address, LONGEST_INSTRUCTION);
         const uint8_t *bytes = (const uint8_t *)address;
         if (superblock->is_volatile)
             bytes = memcpy(copy + superblock->size, bytes, available);
         struct instruction instruction;
         uint16_t class;
         draft->stopped_by = decoder_decode(bytes, available, &instruction, &class);
+        if (draft->stopped_by == DECODING_CUT_SHORT && watch_next_page(draft))
+            continue;
         if (draft->stopped_by != DECODED)
             return;
         if (superblock->is_own) {
@@ -81,12 +95,16 @@ static void decode(struct draft *draft, uint64_t limit, unsigned most)
 
 static void draft_init(struct draft *draft, uint64_t address, const struct mapping *mapping)
 {
+    bool can_be_watched = mapping_can_be_watched(mapping);
+    bool is_volatile =
+        can_be_watched ? !write_watch_cover(mapping, address) : mapping_is_volatile(mapping);
     draft->mapping = *mapping;
+    draft->limit = can_be_watched ? ALIGN_DOWN(address, PAGE) + PAGE : mapping->range.end;
     draft->superblock = (struct superblock){.address = address,
-                                            .is_volatile = mapping_is_volatile(mapping),
+                                            .is_volatile = is_volatile,
                                             .is_own = mapping->is_own,
                                             .is_generated = mapping->is_generated};
-    decode(draft, mapping->range.end, MOST_INSTRUCTIONS);
+    decode(draft, MOST_INSTRUCTIONS);
 }
 
 static struct superblock *allocate(const struct draft *draft)
@@ -163,7 +181,7 @@ static struct superblock *finish(const struct draft *draft, unsigned depth)
     struct superblock *superblock = allocate(draft);
     // A debugger or a uprobe that planted a breakpoint would not know its copy.
     if (superblock->instructions[superblock->count - 1].kind == INSTRUCTION_BREAKPOINT &&
-        !superblock->is_volatile &&
+        !superblock->is_volatile && !mapping_can_be_watched(&draft->mapping) &&
         (proc_differs_from_file(superblock->address + superblock->size - 1) || is_traced()))
         native_give_up(LEDGER_NOTE_DEBUGGER);
     follow_transfer(superblock, draft, depth);
@@ -178,11 +196,12 @@ struct superblock *scan(uint64_t address)
         return NULL;
     struct draft draft;
     draft_init(&draft, address, mapping);
-    // An instruction that lies in two mappings can change with either.
-    uint64_t end = draft.mapping.range.end;
-    if (!draft.superblock.count && draft.stopped_by == DECODING_CUT_SHORT && mappings_find(end)) {
+    // An instruction that lies in two mappings, or in two writable pages, can change with either.
+    if (!draft.superblock.count && draft.stopped_by == DECODING_CUT_SHORT &&
+        mappings_find(draft.limit)) {
         draft.superblock.is_volatile = true;
-        decode(&draft, end + LONGEST_INSTRUCTION, 1);
+        draft.limit += LONGEST_INSTRUCTION;
+        decode(&draft, 1);
     }
     if (draft.superblock.count)
         return finish(&draft, 0);

@@ -82,7 +82,13 @@ static void discard(struct superblock *superblock)
     }
 }
 
-static bool visit(struct range range, bool keep_volatile)
+enum choice {
+    DISCARD_ALL,
+    DISCARD_VOLATILE,
+    SUSPEND_VOLATILE, // and discard the rest
+};
+
+static bool visit(struct range range, enum choice choice)
 {
     bool any = false;
     for (uint64_t line = lines_first_used(range); line < range.end;
@@ -92,9 +98,9 @@ static bool visit(struct range range, bool keep_volatile)
             if (superblock->dead || !ranges_overlap(range, range_of(superblock)))
                 continue;
             any = true;
-            if (keep_volatile && superblock->is_volatile)
+            if (choice == SUSPEND_VOLATILE && superblock->is_volatile)
                 fragments_suspend(superblock);
-            else
+            else if (choice != DISCARD_VOLATILE || superblock->is_volatile)
                 discard(superblock);
         }
     }
@@ -103,12 +109,17 @@ static bool visit(struct range range, bool keep_volatile)
 
 void superblocks_discard(struct range range)
 {
-    visit(range, false);
+    visit(range, DISCARD_ALL);
+}
+
+void superblocks_discard_volatile(struct range range)
+{
+    visit(range, DISCARD_VOLATILE);
 }
 
 bool superblocks_withdraw(struct range range)
 {
-    return visit(range, true);
+    return visit(range, SUSPEND_VOLATILE);
 }
 
 void superblocks_suspend_all(void)

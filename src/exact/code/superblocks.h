@@ -45,6 +45,7 @@ struct superblock *superblocks_numbered(uint32_t number);
 // The code is gone. Its memory here stays until a flush, since a thread may still be in one of its
 // fragments.
 void superblocks_discard(struct range range);
+void superblocks_discard_volatile(struct range range);
 // The code may change or stop being executable. True if any was there. Volatile superblocks are
 // kept, since such code often changes back.
 bool superblocks_withdraw(struct range range);

@@ -9,6 +9,7 @@
 #include "exact/adapters.h"
 #include "exact/code/arena.h"
 #include "exact/code/mappings.h"
+#include "exact/code/write_watch.h"
 #include "exact/kernel/limit_calls.h"
 #include "exact/kernel/proc_files.h"
 #include "exact/native.h"
@@ -114,6 +115,9 @@ long memory_call(struct thread *thread, const struct syscall *call)
         process_unlock();
         return pass(thread, call);
     }
+    write_watch_release(range);
+    if (moves_onto)
+        write_watch_release(pages(call->arguments[4], call->arguments[2]));
     // The lock is kept, so that no thread translates what is there until we know of the change.
     long result = context_syscall(call->number, call->arguments);
     limit_check_result(call, result);

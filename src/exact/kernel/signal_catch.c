@@ -82,6 +82,16 @@ static void take_sample(struct thread *thread, const struct kernel_ucontext *int
     }
 }
 
+static void note_volatile_code(struct thread *thread, const struct kernel_ucontext *interrupted)
+{
+    const uint8_t *code = (const uint8_t *)interrupted_pc(interrupted);
+    if (is_own_code((uint64_t)code) || recover_place(&code) != PLACE_FRAGMENT ||
+        !recover_position(code).superblock->is_volatile)
+        return;
+    thread->cache_user.is_in_volatile_code = true;
+    thread->context.attention = true;
+}
+
 static void note_fault(struct thread *thread, const siginfo_t *info,
                        const struct kernel_ucontext *interrupted)
 {
@@ -140,6 +150,7 @@ void signal_caught(int number, const siginfo_t *info, struct kernel_ucontext *in
             take_sample(thread, interrupted);
         allocations_tick(thread);
         bursts_tick(thread);
+        note_volatile_code(thread, interrupted);
         if (had_attention || !(thread->context.attention || thread->bursts.is_due))
             return;
     } else if (bursts_take_signal(thread, info)) {

@@ -6,6 +6,7 @@
 #include <sys/ptrace.h>
 
 #include "base/raw_syscall.h"
+#include "exact/code/write_watch.h"
 #include "exact/kernel/clone.h"
 #include "exact/kernel/exec.h"
 #include "exact/kernel/library_call.h"
@@ -143,5 +144,9 @@ static long perform(struct thread *thread, struct syscall *call)
 void syscall_perform(struct thread *thread)
 {
     struct syscall call = arch_syscall(&thread->context.registers);
-    syscall_complete(thread, perform(thread, &call));
+    write_watch_prepare_call(&call);
+    long result = perform(thread, &call);
+    if (result == -EFAULT && thread->resume && write_watch_release_all())
+        result = perform(thread, &call);
+    syscall_complete(thread, result);
 }

@@ -15,6 +15,14 @@ struct fault_details interrupted_fault(const struct kernel_ucontext *context)
     return (struct fault_details){registers[REG_TRAPNO], registers[REG_ERR], registers[REG_CR2]};
 }
 
+bool arch_fault_is_write(const struct fault_details *details)
+{
+    enum {
+        PAGE_FAULT_WRITE = 2
+    };
+    return details->error & PAGE_FAULT_WRITE;
+}
+
 void interrupted_divert(struct kernel_ucontext *context, const void *code)
 {
     context->registers[REG_RIP] = (greg_t)code;

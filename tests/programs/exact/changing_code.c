@@ -3,7 +3,11 @@
 #include "scenario.h"
 
 #include <dlfcn.h>
+#include <linux/aio_abi.h>
 #include <sys/shm.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
 
 enum {
     RW = PROT_READ | PROT_WRITE,
@@ -190,6 +194,136 @@ SCENARIO(code_read_from_a_pipe, 40)
         write_function(function, i);
         REQUIRE(write(ends[1], function, sizeof function) == read(ends[0], code, PAGE));
         expect(code, i);
+    }
+}
+
+// Each use gets a page of its own, since one that is often written to is no longer watched.
+static uint8_t *code_that_has_run(void)
+{
+    uint8_t *code = map_pages(1, RWX);
+    write_function(code, 1);
+    expect(code, 1);
+    return code;
+}
+
+SCENARIO(code_received_in_a_datagram, 8)
+{
+    uint8_t function[FUNCTION_BYTES], head[2];
+    int ends[2];
+    REQUIRE(socketpair(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0, ends) == 0);
+    write_function(function, 2);
+    for (int way = 0; way < 4; way++) {
+        uint8_t *code = code_that_has_run();
+        struct iovec parts[] = {{head, 1}, {code + 1, FUNCTION_BYTES - 1}};
+        struct mmsghdr message = {.msg_hdr = {.msg_iov = parts, .msg_iovlen = 2}};
+        REQUIRE(write(ends[1], function, sizeof function) == sizeof function);
+        REQUIRE((way == 0   ? recv(ends[0], code, PAGE, 0)
+                 : way == 1 ? readv(ends[0], parts, 2)
+                 : way == 2 ? recvmsg(ends[0], &message.msg_hdr, 0)
+                            : recvmmsg(ends[0], &message, 1, 0, NULL) * FUNCTION_BYTES) ==
+                FUNCTION_BYTES);
+        expect(code, 2);
+    }
+}
+
+SCENARIO(results_of_calls_beside_code, 3)
+{
+    struct stat *status = (struct stat *)(code_that_has_run() + 64);
+    REQUIRE(syscall(SYS_stat, "/", status) == 0 && S_ISDIR(status->st_mode));
+    sigset_t *mask = (sigset_t *)(code_that_has_run() + 64);
+    REQUIRE(sigprocmask(SIG_BLOCK, NULL, mask) == 0);
+    int *exit_status = (int *)(code_that_has_run() + 64);
+    pid_t child = fork();
+    if (child == 0)
+        _exit(7);
+    REQUIRE(waitpid(child, exit_status, 0) == child && WEXITSTATUS(*exit_status) == 7);
+}
+
+static int late_ends[2];
+
+static void *receive_code(void *code)
+{
+    REQUIRE(recv(late_ends[0], code, FUNCTION_BYTES, 0) == FUNCTION_BYTES);
+    return NULL;
+}
+
+SCENARIO(code_run_while_a_call_waits_to_write_it, 2)
+{
+    uint8_t *code = map_pages(1, RWX), function[FUNCTION_BYTES];
+    REQUIRE(socketpair(AF_UNIX, SOCK_DGRAM, 0, late_ends) == 0);
+    write_function(code, 1);
+    pthread_t thread = start_thread(receive_code, code);
+    usleep(30000);
+    expect(code, 1);
+    write_function(function, 2);
+    REQUIRE(write(late_ends[1], function, sizeof function) == sizeof function);
+    pthread_join(thread, NULL);
+    expect(code, 2);
+}
+
+SCENARIO(code_read_asynchronously, 2)
+{
+    uint8_t *code = code_that_has_run(), function[FUNCTION_BYTES];
+    int fd = file_of_one_page("code");
+    write_function(function, 2);
+    REQUIRE(write(fd, function, sizeof function) == sizeof function);
+    aio_context_t context = 0;
+    struct iocb request = {.aio_fildes = fd, .aio_buf = (uintptr_t)code, .aio_nbytes = PAGE};
+    struct io_event event;
+    if (syscall(SYS_io_setup, 1, &context) == 0)
+        REQUIRE(syscall(SYS_io_submit, context, 1, &(struct iocb *){&request}) == 1 &&
+                syscall(SYS_io_getevents, context, 1, 1, &event, NULL) == 1 && event.res == PAGE);
+    else
+        write_function(code, 2);
+    expect(code, 2);
+}
+
+SCENARIO(writable_code_moved_and_inherited, 5)
+{
+    uint8_t *code = map_pages(3, RWX), *room = map_pages(3, RW);
+    write_function(code + PAGE - 2, 1);
+    expect(code + PAGE - 2, 1);
+    REQUIRE(mremap(code, 3 * PAGE, 3 * PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, room) == room);
+    code = room + PAGE - 2;
+    write_function(code, 2);
+    expect(code, 2);
+    pid_t child = fork();
+    code[3] = 1;
+    expect(code, 0x10002);
+    if (child == 0)
+        _exit(0);
+    REQUIRE(status_of(child) == 0);
+    code[1] = 3;
+    expect(code, 0x10003);
+}
+
+static void make_writable(int signal, siginfo_t *info, void *context)
+{
+    (void)signal, (void)context;
+    protect(info->si_addr, RWX);
+    work(10);
+}
+
+SCENARIO(own_faults_on_code_reach_the_program, 13)
+{
+    uint8_t *code = code_that_has_run();
+    handle(SIGSEGV, make_writable, 0);
+    protect(code, RX);
+    expect(code, 1);
+    *(volatile uint8_t *)(code + 1) = 2;
+    expect(code, 2);
+}
+
+// The pauses are long enough for a page that was written to often to be watched again.
+SCENARIO(code_rewritten_after_quiet_times, 12)
+{
+    static const uint8_t count_down[] = {0xff, 0xcf, 0x75, 0xfc}; // dec %edi; jnz back
+    uint8_t *code = map_pages(1, RWX);
+    memcpy(code, count_down, sizeof count_down);
+    for (int i = 0; i < 12; i++) {
+        write_function(code + sizeof count_down, i);
+        REQUIRE(((int (*volatile)(int))code)(i < 8 ? 1 : 40000000) == i);
+        work(1);
     }
 }
 
