@@ -4,8 +4,8 @@ import statistics
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from bench import (core_model, diagnosis, growth, loops, many_ranks, mpi_costs, peaks, perfsuite,
-                   programs, regions, simulation, threads, top, tracing, view)
+from bench import (core_model, diagnosis, generated, growth, loops, many_ranks, mpi_costs, peaks,
+                   perfsuite, programs, regions, simulation, threads, top, tracing, view)
 from bench.estimate import Estimate, geometric_mean, mean
 from bench.programs import Program
 from bench.results import Bench, Row, Table
@@ -156,6 +156,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Row | Table | Sequence[Row | Table]]] = 
     "python": partial(slowdown, "Python loop", programs.PYTHON_LOOP, 1, 1.7),
     "sampling": partial(slowdown, "Sampling alone, on LAMMPS", programs.LAMMPS, 2, 1.01,
                         counters="off"),
+    "convolution": generated.convolution,
     "exec": short_execs,
     "true": start_up,
     "threads": two_threads,

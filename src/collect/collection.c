@@ -9,6 +9,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/usage.h"
 #include "collect/journal.h"
 #include "ledger/short_threads.h"
 
@@ -21,6 +22,7 @@ struct open_ledger {
     char *name;
     struct ledger_reader reader;
     struct ledger_totals totals;
+    struct generated_code *generated;
     struct sampled_image *samples;
     size_t modules_seen;
     size_t threads_seen;
@@ -44,7 +46,7 @@ void collection_init(struct collection *collection, struct job *job,
         .placement = placement_create(job),
         .spool = spool_open(folder, !counters),
         .symbolizer = symbolizer,
-        .code_counts = code_counts_create(symbolizer),
+        .code_counts = code_counts_create(),
     };
     if (job->sample_period_ns)
         collection->sampler = sampler_create(&(struct sampler_options){
@@ -63,6 +65,7 @@ void collection_init(struct collection *collection, struct job *job,
 
 static void open_ledger_destroy(struct open_ledger *ledger)
 {
+    generated_code_destroy(ledger->generated);
     ledger_reader_deinit(&ledger->reader);
     ledger_totals_deinit(&ledger->totals);
     error_destroy(ledger->damage);
@@ -74,6 +77,7 @@ void collection_deinit(struct collection *collection)
 {
     if (collection->sampler)
         sampler_destroy(collection->sampler);
+    cell_destroy(collection->cell);
     spool_close(collection->spool);
     run_series_deinit(&collection->series);
     placement_destroy(collection->placement);
@@ -84,6 +88,7 @@ void collection_deinit(struct collection *collection)
         open_ledger_destroy(*ledger);
     array_deinit(&collection->open_ledgers);
     array_deinit(&collection->modules);
+    generated_notes_deinit(&collection->generated_notes);
     images_deinit(&collection->images);
     map_deinit(&collection->known_modules);
     map_deinit(&collection->known_ledgers);
@@ -147,21 +152,28 @@ static void harvest(struct collection *collection, struct open_ledger *ledger, b
     struct error *error = ledger_counts_init(&counts, &ledger->reader);
     CLEANUP(ledger_estimates_deinit) struct ledger_estimates estimates = {0};
     const struct simulation_request *simulation = &collection->job->simulation;
-    if (!error && simulation_is_on(simulation))
+    if (!error && !collection->is_of_cell && simulation_is_on(simulation))
         error = ledger_estimates_init(&estimates, &ledger->reader, &counts,
                                       simulation->choice == SIMULATE_FULL);
-    if (!error)
-        code_counts_add(collection->code_counts, &ledger->reader, &counts, &estimates);
+    struct generated_outcome generated = generated_code_finish(ledger->generated, &counts);
+    generated_notes_add(&collection->generated_notes, &generated, &ledger->reader);
+    if (!error && !collection->is_of_cell)
+        code_counts_add(collection->code_counts, &ledger->reader, ledger->generated, &counts,
+                        &estimates);
     placement_take_end(collection->placement, &ledger->reader.header);
-    images_add(&collection->images, &(struct ledger_reading){
-                                        .name = ledger->name,
-                                        .reader = &ledger->reader,
-                                        .counts = &counts,
-                                        .estimates = &estimates,
-                                        .damage = ledger->damage ? ledger->damage : error,
-                                        .live = live,
-                                        .seen_ns = last_seen_ns(collection, live),
-                                    });
+    const struct ledger_reading reading = {
+        .name = ledger->name,
+        .reader = &ledger->reader,
+        .counts = &counts,
+        .estimates = &estimates,
+        .damage = ledger->damage ? ledger->damage : error,
+        .live = live,
+        .seen_ns = last_seen_ns(collection, live),
+    };
+    images_add(&collection->images, &reading);
+    if (cell_has_member(collection->cell, &ledger->reader))
+        cell_harvest(collection->cell, &ledger->reader, &counts, ledger->generated, collection->job,
+                     reading);
     error_destroy(error);
 }
 
@@ -174,10 +186,12 @@ static bool visit(struct collection *collection, struct open_ledger *ledger, enu
     error_destroy(ledger->damage);
     ledger->damage = ledger_reader_refresh(&ledger->reader);
     open_new_modules(collection, ledger);
+    generated_code_refresh(ledger->generated);
     follow_new_threads(collection, ledger);
     if (collection->sampler && pass != PASS_LAST_OF_COPY) {
         if (!ledger->samples)
-            ledger->samples = sampler_add_image(collection->sampler, &ledger->reader);
+            ledger->samples =
+                sampler_add_image(collection->sampler, &ledger->reader, ledger->generated);
         sampled_image_drain(ledger->samples, stays);
     }
     if (collection->spool)
@@ -214,6 +228,9 @@ static void visit_new_ledger(struct collection *collection, const char *name, en
     }
     struct open_ledger *ledger = memory_zeroed(1, sizeof *ledger);
     *ledger = (struct open_ledger){.name = text_copy(name), .reader = reader};
+    ledger->generated = generated_code_create(collection->symbolizer, &ledger->reader);
+    if (collection->cell)
+        cell_consider(collection->cell, &ledger->reader);
     if (visit(collection, ledger, pass))
         *array_push(&collection->open_ledgers) = ledger;
 }
@@ -345,7 +362,7 @@ void collection_narrow_copy(struct collection *collection)
     job->local_ranks.count = 0;
     job->ranks = 0;
     collection->images.count = 0;
-    collection->code_counts = code_counts_create(collection->symbolizer);
+    collection->code_counts = code_counts_create();
 }
 
 void collection_finish_copy(struct collection *collection)
@@ -353,4 +370,36 @@ void collection_finish_copy(struct collection *collection)
     spool_close(TAKE(collection->spool));
     visit_open_ledgers(collection, PASS_LAST_OF_COPY);
     extend_series(collection, 0);
+}
+
+void collection_begin_cell(struct collection *collection, int32_t pid, const struct rusage *usage)
+{
+    cell_destroy(collection->cell);
+    collection->cell = cell_create(pid, usage, collection->sampler, collection->counters);
+    array_for_each (ledger, &collection->open_ledgers)
+        cell_consider(collection->cell, &(*ledger)->reader);
+    collection->cell->start_ns = clock_monotonic_ns();
+}
+
+void collection_finish_cell(struct collection *collection)
+{
+    struct job *job = collection->job;
+    const struct cell *cell = collection->cell;
+    size_t kept = 0;
+    array_for_each (ledger, &collection->open_ledgers)
+        if (cell_has_member(cell, &(*ledger)->reader))
+            collection->open_ledgers.items[kept++] = *ledger;
+    collection->open_ledgers.count = kept;
+    collection->is_of_cell = job->is_excerpt = true;
+    collection_finish_copy(collection);
+    cell_narrow_samples(cell, collection->sampler);
+    collection->images = cell->images;
+    collection->code_counts = cell->code_counts;
+    job->started_unix += (int64_t)seconds_from_ns(cell->start_ns - job->start_ns);
+    job->start_ns = cell->start_ns;
+    job->local_ranks.count = 0;
+    job->ranks = 0;
+    usage_add(&job->outcome.usage, &cell->usage, -1);
+    if (collection->machine)
+        machine_watch_calibrate(collection->machine, job, cpu_seconds_of(collection));
 }

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "base/map.h"
+#include "collect/cell.h"
 #include "collect/code/code_counts.h"
+#include "collect/generated_notes.h"
 #include "collect/image.h"
 #include "collect/job_folder.h"
 #include "collect/machine_watch.h"
@@ -25,8 +27,11 @@ struct collection {
     struct sampler *sampler;       // NULL if the job is not sampled
     struct machine_watch *machine; // NULL when recovering
     struct spool *spool;           // NULL if the job is not traced
+    struct cell *cell;             // NULL unless one has begun
+    bool is_of_cell;               // it is a copy that has been narrowed to that
     struct run_series series;
     uint64_t noted_look_ns; // the time last given to job_folder_set_last_look
+    struct generated_notes generated_notes;
     image_list images;
     size_t journaled_images; // how many of them are in the journal
     size_t deleted_images;   // how many have had their ledgers deleted
@@ -57,3 +62,9 @@ void collection_finish(struct collection *collection);
 void collection_finish_copy(struct collection *collection);
 // Before that: forgets all but the present image of the job's `pid`, if there were other processes.
 void collection_narrow_copy(struct collection *collection);
+
+// The process `pid` begins a cell, in the place of any other. Call it just after a round.
+void collection_begin_cell(struct collection *collection, int32_t pid, const struct rusage *usage);
+// In a copy of the collector: finishes it, and leaves only the cell, which ends with the job's
+// outcome.
+void collection_finish_cell(struct collection *collection);

@@ -143,6 +143,26 @@ void machine_watch_write_clock(struct machine_watch *watch, struct profile_write
                                                host, "clock_hz", machine_watch_clock_hz(watch)});
 }
 
+static void write_machine(struct machine_watch *watch, struct profile_machine *machine,
+                          struct profile_writer *writer)
+{
+    machine_cache_read_roofs(0, &watch->arena, &machine->roofs);
+    if (!machine->roofs.count)
+        calibration_roofs(&watch->calibration, &machine->roofs);
+    machine->calibration = watch->calibration;
+    machine->calibration.clock_hz = machine_watch_clock_hz(watch);
+    profile_add_machine(writer, machine);
+    array_deinit(&machine->roofs);
+}
+
+void machine_watch_write_calibration(struct machine_watch *watch, struct profile_writer *writer,
+                                     profile_id host)
+{
+    struct profile_machine machine = {
+        .host = host, .traffic.reason = "memory controllers are read only for a whole run"};
+    write_machine(watch, &machine, writer);
+}
+
 void machine_watch_write(struct machine_watch *watch, struct profile_writer *writer,
                          profile_id host)
 {
@@ -153,14 +173,8 @@ void machine_watch_write(struct machine_watch *watch, struct profile_writer *wri
         memory_meter_totals(&watch->meter, &machine.traffic.channels);
         machine_cache_read_background(&watch->meter.controllers, &machine.traffic.background);
     }
-    machine_cache_read_roofs(0, &watch->arena, &machine.roofs);
-    if (!machine.roofs.count)
-        calibration_roofs(&watch->calibration, &machine.roofs);
-    machine.calibration = watch->calibration;
-    machine.calibration.clock_hz = machine_watch_clock_hz(watch);
-    profile_add_machine(writer, &machine);
+    write_machine(watch, &machine, writer);
     machine_traffic_deinit(&machine.traffic);
-    array_deinit(&machine.roofs);
 
     const struct profile_series series = {
         .host = host, .device = MEMORY_DEVICE, .quantity = MEMORY_QUANTITY, .source = "hardware"};

@@ -22,6 +22,9 @@ void machine_watch_calibrate(struct machine_watch *watch, const struct job *job,
                              double cpu_seconds);
 // The rate of the cores during the run, which every run has; 0 only if no timer is fine enough.
 double machine_watch_clock_hz(struct machine_watch *watch);
+// For a cell: the clock, the calibration and the peaks, but no traffic.
+void machine_watch_write_calibration(struct machine_watch *watch, struct profile_writer *writer,
+                                     profile_id host);
 // For the profile of a process that asks while the run goes on.
 void machine_watch_write_clock(struct machine_watch *watch, struct profile_writer *writer,
                                profile_id host);

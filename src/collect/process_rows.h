@@ -11,6 +11,7 @@ struct process_rows {
     struct profile_writer *writer;
     profile_id host;
     const struct job *job;
+    const struct cell *cell; // if the profile is of one
     struct trace_rows *trace;
     struct sampler_output *samples; // or NULL
     struct simulated_sum simulated; // of the processes so far

@@ -40,7 +40,9 @@ static void add_counter_reading(void *context, const struct counter_reading *cou
         return;
     if (counter->pid && !process_rows_find(rows, counter->pid, counter->tid, &scope))
         return;
-    process_rows_add_counter(rows->writer, scope, counter);
+    const struct counter_reading reading =
+        rows->cell ? cell_narrow_reading(rows->cell, *counter) : *counter;
+    process_rows_add_counter(rows->writer, scope, &reading);
 }
 
 static void add_counts_not_asked_for(const struct process_rows *rows)
@@ -214,8 +216,10 @@ struct error *profile_rows_write(struct collection *collection, struct profile_w
         .writer = writer,
         .host = run_context_write(&job->context, writer),
         .job = job,
+        .cell = collection->is_of_cell ? collection->cell : NULL,
     };
     gpus_add_notes(collection, writer); // first, since a summary has room for few notes
+    generated_notes_write(&collection->generated_notes, writer);
     // These choose the modules whose lines are read, before any looks up a place.
     region_rows_want_lines(collection->symbolizer, &collection->images);
     struct site_rows sites;
@@ -228,7 +232,8 @@ struct error *profile_rows_write(struct collection *collection, struct profile_w
     add_processes_and_run(&rows, &sites, collection);
     site_rows_finish(&sites);
     trace_rows_finish(&trace, job);
-    placement_write(collection->placement, &rows);
+    if (!rows.cell)
+        placement_write(collection->placement, &rows);
     code_counts_write(collection->code_counts, collection->sampler, &job->sources, writer);
     if (collection->counters)
         add_counter_readings(&rows, collection);
@@ -249,7 +254,9 @@ struct error *profile_rows_write(struct collection *collection, struct profile_w
                                job->simulation.choice == SIMULATE_FULL);
     locations_finish(writer, collection->symbolizer, &job->sources);
     add_modules(&rows, collection);
-    if (collection->machine && job->is_excerpt)
+    if (collection->machine && rows.cell)
+        machine_watch_write_calibration(collection->machine, writer, rows.host);
+    else if (collection->machine && job->is_excerpt)
         machine_watch_write_clock(collection->machine, writer, rows.host);
     else if (collection->machine)
         machine_watch_write(collection->machine, writer, rows.host);

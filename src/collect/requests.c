@@ -1,6 +1,7 @@
 #include "collect/requests.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/wait.h>
 
@@ -10,7 +11,12 @@
 #include "base/report_request.h"
 #include "collect/delivery.h"
 
+// The tool whose requests are the collector's own; python/fathom/_cell.py makes them. One without a
+// profile begins a cell. One with a profile ends it, and has its path and its title as words.
+#define CELL_TOOL "cell"
+
 enum {
+    CELL_PATIENCE_MS = 5000,
     MOST_ANSWERERS = 16,
     PATIENCE_SECONDS = 60, // with an asker that has been stopped
 };
@@ -80,17 +86,59 @@ static bool read_request(int asker, struct request_head *head, text_list *words)
     return words->count && !ferror(in) && !strchr(words->items[0], '/');
 }
 
-// It is of the asker alone, whose run ends here.
-static struct error *write_snapshot(struct collection *collection, const struct request_head *head,
-                                    const char *path)
+// The request stays for the copy that answers it.
+static bool peek_at_cell(int asker, struct request_head *head)
 {
-    struct job *job = collection->job;
+    char start[sizeof *head + sizeof CELL_TOOL];
+    poll(&(struct pollfd){asker, POLLRDHUP, 0}, 1, CELL_PATIENCE_MS);
+    if (recv(asker, start, sizeof start, MSG_PEEK | MSG_DONTWAIT) != sizeof start)
+        return false;
+    memcpy(head, start, sizeof *head);
+    return memcmp(start + sizeof *head, CELL_TOOL, sizeof CELL_TOOL) == 0;
+}
+
+bool requests_follow_cell(int asker, struct collection *collection)
+{
+    struct request_head head;
+    if (!peek_at_cell(asker, &head))
+        return false;
+    if (head.needs_profile)
+        return collection->cell && collection->cell->pid == head.pid;
+    collection_begin_cell(collection, head.pid, &head.usage);
+    return false;
+}
+
+// The profile is of the asker alone, whose run ends here.
+static void end_job(struct job *job, const struct request_head *head)
+{
     job->role = JOB_ALONE;
     job->pid = head->pid;
     job->outcome = (struct outcome){.end_ns = clock_monotonic_ns(),
                                     .has_usage = true,
                                     .status_unknown = true,
                                     .usage = head->usage};
+}
+
+static struct error *answer_cell(int asker, struct collection *collection,
+                                 const struct request_head *head, const text_list *words)
+{
+    struct job *job = collection->job;
+    if (!collection->cell || collection->cell->pid != head->pid)
+        return error_create("another process of this run has begun a cell meanwhile");
+    if (head->needs_profile && words->count == 3) {
+        end_job(job, head);
+        job->command.count = 0;
+        *array_push(&job->command) = words->items[2];
+        collection_finish_cell(collection);
+        TRY(delivery_snapshot(collection, words->items[1]));
+    }
+    return send(asker, "", 1, MSG_NOSIGNAL) == 1 ? NULL : error_from_errno(errno, "cannot answer");
+}
+
+static struct error *write_snapshot(struct collection *collection, const struct request_head *head,
+                                    const char *path)
+{
+    end_job(collection->job, head);
     collection_narrow_copy(collection);
     collection_finish_copy(collection);
     return delivery_snapshot(collection, path);
@@ -125,6 +173,8 @@ static struct error *answer(int asker, struct collection *collection)
     CLEANUP(text_list_deinit) text_list words = {0};
     if (!read_request(asker, &head, &words))
         return error_create("the collector cannot read a request");
+    if (strcmp(words.items[0], CELL_TOOL) == 0)
+        return answer_cell(asker, collection, &head, &words);
     if (!head.needs_profile)
         return run_helper(asker, head.pid, "", &words);
     CLEANUP_FREE char *path = text_format("%s/snapshot-%d", collection->folder->path, getpid());

@@ -29,3 +29,6 @@ int requests_accept(const struct requests *requests);
 _Noreturn void requests_answer(int asker, struct collection *collection);
 // In the original, with the result of that fork.
 void requests_follow(struct requests *requests, pid_t answerer, int asker);
+// In the collector, before it makes the copy that answers: begins a cell if that is asked for. True
+// if the request ends one, which is of no more use once the copy has it.
+bool requests_follow_cell(int asker, struct collection *collection);

@@ -121,10 +121,13 @@ static void advance(struct watch *watch, const struct pollfd *polled, size_t cou
     if (asker < 0) {
         checkpoint_if_due(watch, polled, count);
     } else {
+        bool ends_cell = requests_follow_cell(asker, &watch->collection);
         pid_t answerer = fork_copy(polled, count);
         if (answerer == 0)
             requests_answer(asker, &watch->collection);
         requests_follow(&watch->requests, answerer, asker);
+        if (ends_cell)
+            cell_destroy(TAKE(watch->collection.cell));
     }
     uint64_t now = clock_monotonic_ns();
     uint64_t look_ns =

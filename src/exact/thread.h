@@ -41,9 +41,9 @@ struct thread_sampler {
 
 // What a flush of the code cache needs to know of a thread.
 struct cache_user {
-    bool is_inside;   // it runs in the cache, or holds a pointer into it
-    bool has_counted; // its slot's counters have been in use since the last flush
-    bool is_recalled; // it must leave its fragment; see code/write_watch.c
+    bool is_inside;           // it runs in the cache, or holds a pointer into it
+    bool has_counted;         // its slot's counters have been in use since the last flush
+    bool is_recalled;         // it must leave its fragment; see code/write_watch.c
     bool is_in_volatile_code; // as the last tick found it
     // The instruction of the system call that it is in: its number, or after a flush its total.
     uint8_t syscall_length;

@@ -84,3 +84,23 @@ struct return_place {
 // Follows a function's first `size` bytes, up to its first call or jump. It is for code without
 // unwinding rules, and knows x86-64 alone, where a return address is always on the stack.
 struct return_place machine_code_return_place(const uint8_t *code, size_t size);
+
+// A word of the stack, `distance` bytes above where the register `base` points.
+struct stack_slot {
+    bool known;
+    uint8_t base; // in DWARF's numbering
+    int64_t distance;
+};
+
+// Where a function will find its return address, and the registers that it restores.
+struct epilogue {
+    struct stack_slot return_address;
+    struct stack_slot registers[16]; // in DWARF's numbering
+};
+
+// Copies up to `size` bytes of code, and returns how many there were.
+typedef size_t code_reader(void *context, uint64_t address, void *to, size_t size);
+
+// Follows the code from `address` to a return. It is for code whose functions have no known start,
+// and knows x86-64 alone.
+struct epilogue machine_code_epilogue(code_reader *read, void *context, uint64_t address);

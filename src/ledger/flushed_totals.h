@@ -38,8 +38,8 @@ struct instruction_events {
     uint64_t units; // for a conditional branch, how often it was taken
 };
 
-// Summed over threads. Generated code has no names and comes in endless variety, so it has one
-// total for each class, whose offset and length are 0.
+// Summed over threads. Generated code comes in endless variety, so what has no kept piece
+// (generated_code.h) has one total for each class, whose offset and length are 0.
 struct ledger_instruction_total {
     struct instruction_events after;
     uint32_t module;

@@ -56,7 +56,7 @@ struct ledger_extent {
 // refer to those of a later shelf, so the header is read in this order and the records in reverse.
 enum ledger_shelf_name {
     LEDGER_SHELF_LIBRARY,
-    LEDGER_SHELF_CODE, // the translator's superblocks and counters; a flush empties it
+    LEDGER_SHELF_CODE, // the translator's superblocks, counters and pieces; a flush empties it
     LEDGER_SHELF_MONITOR,
     LEDGER_SHELF_COUNT
 };
@@ -72,6 +72,13 @@ struct ledger_io {
     uint64_t written_bytes;
     uint64_t storage_read_bytes; // from block devices
     uint64_t storage_written_bytes;
+};
+
+// The perf map that had the process's id when the image began; see generated_code.h.
+struct ledger_stale_map {
+    uint64_t size; // 0 if there was none
+    uint64_t changed_ns;
+    uint64_t hash; // of its end
 };
 
 struct ledger_header {
@@ -96,6 +103,7 @@ struct ledger_header {
     uint64_t flush_step;          // these three: flushed_totals.h
     uint64_t latest_slot_total;
     uint64_t latest_instruction_totals;
+    struct ledger_stale_map stale_map;
     struct ledger_shelf shelves[LEDGER_SHELF_COUNT];
 };
 
@@ -107,6 +115,8 @@ enum ledger_record_type {
     LEDGER_RECORD_CLASS,
     LEDGER_RECORD_SUPERBLOCK,
     LEDGER_RECORD_COUNTER,
+    LEDGER_RECORD_PIECE, // these two: generated_code.h
+    LEDGER_RECORD_JIT_OBJECT,
     // A forked child inherits the types above, which describe code, and none of those below.
     LEDGER_RECORD_FIRST_UNINHERITED,
     LEDGER_RECORD_NOTE = LEDGER_RECORD_FIRST_UNINHERITED,
@@ -114,6 +124,7 @@ enum ledger_record_type {
     LEDGER_RECORD_SLOT,
     LEDGER_RECORD_THREAD,
     LEDGER_RECORD_TOTALS,        // flushed_totals.h; found from the header
+    LEDGER_RECORD_KEPT_PIECE,    // generated_code.h
     LEDGER_RECORD_CLOCK,         // ticks.h
     LEDGER_RECORD_REGION_THREAD, // these four: regions.h
     LEDGER_RECORD_REGION,
@@ -156,7 +167,8 @@ struct ledger_module {
     const struct ledger_module *earlier;
     uint64_t key;
     uint32_t number;
-    char path[]; // or "[vdso]", or "[generated]" for code that no file holds
+    uint32_t is_generated; // no ELF file holds it; see generated_code.h
+    char path[];           // or "[vdso]", or "[generated]" for code that no file holds
 };
 
 // Why some of this process, or a program that it started, has no exact counts.

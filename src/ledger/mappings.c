@@ -52,6 +52,7 @@ static const struct ledger_module *add_module(struct ledger *ledger,
     module->end = code->end;
     module->file_offset = code->file_offset;
     module->mapped_ns = raw_clock_ns(CLOCK_MONOTONIC);
+    module->is_generated = code->is_generated;
     module->build_id_size = code->build_id_size;
     if (code->build_id_size)
         memcpy(module->build_id, code->build_id, code->build_id_size);

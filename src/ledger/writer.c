@@ -18,6 +18,7 @@
 #include "base/macros.h"
 #include "base/raw_syscall.h"
 #include "base/raw_text.h"
+#include "ledger/generated_code.h"
 
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
@@ -183,6 +184,7 @@ static int open_file(struct ledger *ledger, const char *folder,
         .mode = mode,
         .identity = *identity,
         .own_written_bytes = sizeof header,
+        .stale_map = perf_map_look(identity->pid),
         .image_start_ns = raw_clock_ns(CLOCK_MONOTONIC),
     };
     long result = fill_file(ledger, fd, &header);
@@ -361,7 +363,8 @@ static struct mapped_extent *extent_with_room(struct ledger *ledger, struct mapp
 void *ledger_append(struct ledger *ledger, enum ledger_record_type type, size_t size)
 {
     size = ALIGN_UP(size, LEDGER_RECORD_ALIGNMENT);
-    bool is_code = type == LEDGER_RECORD_SUPERBLOCK || type == LEDGER_RECORD_COUNTER;
+    bool is_code = type == LEDGER_RECORD_SUPERBLOCK || type == LEDGER_RECORD_COUNTER ||
+                   type == LEDGER_RECORD_PIECE;
     struct mapped_extent *extent =
         extent_with_room(ledger, is_code ? &ledger->code : &ledger->own, size);
     if (!extent)

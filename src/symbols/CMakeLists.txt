@@ -1,5 +1,5 @@
 pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw libelf liblzma zlib)
-fathom_folder(symbols USES base isa ledger catalog LINKS iberty)
+fathom_folder(symbols USES base isa ledger loader catalog LINKS iberty)
 target_link_libraries(fathom_symbols PUBLIC PkgConfig::LIBDW)
 
 pkg_check_modules(ZSTD IMPORTED_TARGET libzstd)

@@ -4,6 +4,7 @@
 // its agent last looked, and all of a process that has no agent. That is found in /proc, and added.
 #pragma once
 
+#include "base/text.h"
 #include "ledger/reader/reader.h"
 
 struct code_range {
@@ -45,5 +46,8 @@ struct code_module *address_map_find(struct address_map *map, uint64_t address, 
 
 static inline bool code_module_is_generated(const struct code_module *module)
 {
-    return strcmp(module->record.path, "[generated]") == 0;
+    // A compiler that maps its code twice uses a memfd. An ELF file in one has a build id.
+    const struct reader_module *record = &module->record;
+    return record->is_generated || strcmp(record->path, "[generated]") == 0 ||
+           (starts_with(record->path, "/memfd:") && !record->build_id_size);
 }

@@ -76,6 +76,8 @@ uint64_t module_lines_cost_ns(struct module *module)
 
 const char *module_why_no_lines(struct module *module)
 {
+    if (!module->file)
+        return NULL;
     if (!file_with_dwarf(module))
         return module->no_lines
                    ? module->no_lines->message

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "symbols/elf_provider.h"
+#include "symbols/generated/provider.h"
 #include "symbols/module_parts.h"
 #include "symbols/variables.h"
 #include "symbols/waits.h"
@@ -28,7 +29,11 @@ struct module *module_create(const char *path, const char *build_id, struct elf_
     module->file = file;
     module->problem = problem;
     module->provider = problem ? NULL : provider_of(path);
-    module->wants_lines = file && elf_file_is_program(file);
+    module->wants_lines = file ? elf_file_is_program(file) : !problem;
+    if (file)
+        module->built = file->status.st_mtim;
+    else
+        clock_gettime(CLOCK_REALTIME, &module->built);
     module->wait_rules = wait_rules;
     return module;
 }
@@ -38,6 +43,7 @@ void module_destroy(struct module *module)
     places_deinit(&module->places);
     waits_destroy(module->waits);
     variables_destroy(module->variables);
+    generated_functions_destroy(module->generated);
     functions_destroy(module->functions);
     debug_info_destroy(module->debug_info);
     dwarf_cfi_end(module->cfi);
@@ -72,7 +78,9 @@ const char *module_problem(const struct module *module)
 {
     if (module->problem)
         return module->problem->message;
-    return elf_file_is_intact(module->file) ? NULL : "the file was overwritten after it ran";
+    return !module->file || elf_file_is_intact(module->file)
+               ? NULL
+               : "the file was overwritten after it ran";
 }
 
 void module_want_lines(struct module *module)
@@ -93,6 +101,17 @@ const struct function *module_function(struct module *module, uint64_t offset)
     return function ?: &module->anywhere;
 }
 
+const struct function *module_function_at_address(struct module *module, uint64_t address)
+{
+    return module->file ? functions_find(elf_provider_functions(module), address)
+                        : generated_provider_function(module, address);
+}
+
+const char *module_symbol_in_slot(struct module *module, uint64_t slot)
+{
+    return module->file ? functions_symbol_in_slot(elf_provider_functions(module), slot) : NULL;
+}
+
 const char *module_function_name(struct module *module, uint64_t offset)
 {
     return module_function(module, offset)->name;
@@ -101,7 +120,9 @@ const char *module_function_name(struct module *module, uint64_t offset)
 bool module_function_start(struct module *module, uint64_t offset, uint64_t *start_offset)
 {
     const struct function *function = module_function(module, offset);
-    return function->end && elf_file_offset(module->file, function->start, start_offset);
+    *start_offset = function->start;
+    return function->end &&
+           (!module->file || elf_file_offset(module->file, function->start, start_offset));
 }
 
 uint64_t module_address(const struct module *module, uint64_t offset)
@@ -132,7 +153,7 @@ static struct waits *waits(struct module *module)
 enum code_activity module_activity(struct module *module, uint64_t offset)
 {
     const struct function *function = module_function(module, offset);
-    return function == &module->anywhere
+    return function == &module->anywhere || !module->file
                ? CODE_WORKS
                : waits_activity(waits(module), function, module_address(module, offset));
 }
@@ -140,15 +161,19 @@ enum code_activity module_activity(struct module *module, uint64_t offset)
 bool module_is_runtime_at(struct module *module, uint64_t offset)
 {
     const struct function *function = module_function(module, offset);
-    return function != &module->anywhere && waits_is_runtime(waits(module), function);
+    return function != &module->anywhere && module->file &&
+           waits_is_runtime(waits(module), function);
 }
 
 Dwarf_Frame *module_unwind_rules(struct module *module, uint64_t offset)
 {
-    return module->provider ? module->provider->unwind_rules(module, offset) : NULL;
+    return module->provider && module->provider->unwind_rules
+               ? module->provider->unwind_rules(module, offset)
+               : NULL;
 }
 
 size_t module_read(const struct module *module, uint64_t offset, void *to, size_t size)
 {
-    return module->file ? elf_file_read(module->file, offset, to, size) : 0;
+    return module->file ? elf_file_read(module->file, offset, to, size)
+                        : generated_provider_read(module, offset, to, size);
 }

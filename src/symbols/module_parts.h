@@ -2,9 +2,9 @@
 #pragma once
 
 #include "catalog/wait_rules.h"
+#include "ledger/generated_code.h"
 #include "symbols/places.h"
 
-#define GENERATED_PATH "[generated]"
 #define VDSO_PATH "[vdso]"
 
 // All but the file itself is read when first needed.
@@ -14,6 +14,8 @@ struct module {
     char *build_id;
     const struct symbol_provider *provider; // NULL if there is a problem
     struct elf_file *file;                  // NULL if there is a problem
+    struct generated_functions *generated;  // what stands for the file of generated code, or NULL
+    struct timespec built;                  // a source file that is newer has other lines
     struct error *problem;                  // or NULL
     struct function anywhere;               // all of its code, if there is no file
     bool wants_lines;
@@ -41,5 +43,9 @@ struct module *module_create(const char *path, const char *build_id, struct elf_
 void module_destroy(struct module *module);
 
 const struct function *module_function(struct module *module, uint64_t offset);
+// The function that a branch leads to. NULL if the module cannot tell.
+const struct function *module_function_at_address(struct module *module, uint64_t address);
+// The symbol whose address the dynamic linker stores in a GOT slot, or NULL.
+const char *module_symbol_in_slot(struct module *module, uint64_t slot);
 // Whether a parallel runtime's code, not merely a clock or a lock, may be at `offset`.
 bool module_is_runtime_at(struct module *module, uint64_t offset);

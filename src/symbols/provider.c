@@ -1,12 +1,13 @@
 #include "symbols/provider.h"
 
 #include "symbols/elf_provider.h"
+#include "symbols/generated/provider.h"
 #include "symbols/module_parts.h"
 
 static struct error *open_generated(const char *path, struct elf_file **file)
 {
     (void)path, (void)file;
-    return error_create("the program made this code while it ran");
+    return NULL;
 }
 
 static struct error *open_vdso(const char *path, struct elf_file **file)
@@ -16,7 +17,8 @@ static struct error *open_vdso(const char *path, struct elf_file **file)
 }
 
 static const struct symbol_provider providers[] = {
-    {.path = GENERATED_PATH, .open = open_generated},
+    {GENERATED_PATH, open_generated, generated_provider_function, generated_provider_position,
+     NULL},
     {VDSO_PATH, open_vdso, elf_provider_function, elf_provider_position, elf_provider_unwind_rules},
     {NULL, elf_file_open, elf_provider_function, elf_provider_position, elf_provider_unwind_rules},
 };

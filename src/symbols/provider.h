@@ -16,7 +16,7 @@ struct symbol_provider {
     // NULL if `offset` is in none of the module's code.
     const struct function *(*function)(struct module *module, uint64_t offset);
     struct source_position (*position)(struct module *module, uint64_t offset);
-    Dwarf_Frame *(*unwind_rules)(struct module *module, uint64_t offset);
+    Dwarf_Frame *(*unwind_rules)(struct module *module, uint64_t offset); // may be NULL
 };
 
 const struct symbol_provider *provider_of(const char *path);

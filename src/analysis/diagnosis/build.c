@@ -63,6 +63,9 @@ struct build build_of(struct analysis *analysis, profile_id function, const stru
     struct build build = {
         .language = language_of(profile, function),
         .units = arena_zeroed(&analysis->arena, strlen(list) / 2 + 1, sizeof *build.units),
+        .is_generated =
+            strcmp(profile->modules.items[profile->functions.items[function].module].path,
+                   "[generated]") == 0,
         .uses_avx = uses_avx(code),
     };
     size_t with_flags = 0;
@@ -147,6 +150,8 @@ bool build_targets_avx(const struct build *build)
 
 const char *build_missing_vector_flags(const struct build *build, struct arena *arena)
 {
+    if (build->is_generated)
+        return "";
     const char *against = flag_against_vectors(build);
     bool needs_level = !build_vectorizes(build) && highest_level(build) < 3;
     return arena_format(arena, "%s%s%s%s", needs_level ? " -O3" : "",
@@ -156,6 +161,8 @@ const char *build_missing_vector_flags(const struct build *build, struct arena *
 
 const char *build_simd_directive(const struct build *build, const char *clause, struct arena *arena)
 {
+    if (build->is_generated)
+        return "a hint such as Numba's 'fastmath=True' or Julia's '@inbounds @simd'";
     return arena_format(arena, "'%s simd%s'%s",
                         build->language == LANGUAGE_FORTRAN ? "!$omp" : "#pragma omp", clause,
                         build_has(build, "-fopenmp") ? "" : " (with -fopenmp-simd)");
@@ -163,6 +170,8 @@ const char *build_simd_directive(const struct build *build, const char *clause, 
 
 const char *build_no_alias_advice(const struct build *build)
 {
+    if (build->is_generated)
+        return "say so, as Julia's '@simd ivdep' does, or store into a new array";
     switch (build->language) {
     case LANGUAGE_FORTRAN:
         return "pass them as contiguous dummy arguments, without 'pointer' or 'target'";

@@ -12,6 +12,7 @@ enum language {
 
 struct build {
     enum language language;
+    bool is_generated; // by a JIT compiler, which takes none of a C compiler's flags
     bool is_gcc;
     bool is_clang;
     // The compiler and flags of each unit of the module in this language. A profile does not say

@@ -35,7 +35,8 @@ bool cause_unoptimized(const struct spot *spot)
     const struct core_model *model = spot->model;
     bool by_flags = build_is_unoptimized(&spot->build);
     // The flags may be unknown, or differ between the units of a module.
-    bool may_be = !spot->build.has_flags || spot->build.unit_count > 1;
+    bool may_be =
+        !spot->build.is_generated && (!spot->build.has_flags || spot->build.unit_count > 1);
     if (!by_flags && !(may_be && model && model->looks_unoptimized))
         return false;
     if (model && model->stack_accesses == 0)

@@ -134,7 +134,7 @@ static void offer_wider(const struct spot *spot)
     const char *flags =
         spot_format(spot, "%s%s", build_targets_avx(&spot->build) ? "" : " -march=native",
                     asks_for_512 ? " -mprefer-vector-width=512" : "");
-    if (!*flags)
+    if (!*flags || spot->build.is_generated)
         return;
     double at_256 = core_model_cycles(model, CORE_VECTORS_256 | CORE_WITH_FMA);
     double widest = core_model_cycles(model, CORE_WIDEST_VECTORS | CORE_WITH_FMA);

@@ -117,6 +117,8 @@ enum library_module library_module_at(const char *path)
                 "imf|svml|intlc|ifcore*|jemalloc|tcmalloc*|mimalloc)[-.]*",
                 path_file_name(path), FNM_EXTMATCH) == 0)
         return LIBRARY_RUNTIME;
+    if (strcmp(path, "[generated]") == 0)
+        return LIBRARY_NONE;
     return path[0] == '[' || fnmatch("/@(usr/|)lib*.so*", path, FNM_EXTMATCH) == 0 ? LIBRARY_SYSTEM
                                                                                    : LIBRARY_NONE;
 }

@@ -14,7 +14,6 @@ enum {
 };
 
 struct code_counts {
-    struct symbolizer *symbolizer;
     ARRAY(struct module_counts *) modules;
     struct map index_by_module;
     struct map class_by_hash;
@@ -23,11 +22,9 @@ struct code_counts {
     struct arena arena;
 };
 
-struct code_counts *code_counts_create(struct symbolizer *symbolizer)
+struct code_counts *code_counts_create(void)
 {
-    struct code_counts *counts = memory_zeroed(1, sizeof *counts);
-    counts->symbolizer = symbolizer;
-    return counts;
+    return memory_zeroed(1, sizeof(struct code_counts));
 }
 
 void code_counts_destroy(struct code_counts *counts)
@@ -68,11 +65,8 @@ static uint64_t key_of(const struct counted_instruction *entry)
     return entry->offset + (uintptr_t)entry->class * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-static struct module_counts *counts_of_module(struct code_counts *counts,
-                                              const struct reader_module *mapping)
+static struct module_counts *counts_of_module(struct code_counts *counts, struct module *module)
 {
-    struct module *module = symbolizer_module(counts->symbolizer, mapping->path, mapping->build_id,
-                                              mapping->build_id_size, mapping->mapped_ns);
     uint64_t *known = map_insert(&counts->index_by_module, (uintptr_t)module, NULL);
     if (!*known) {
         struct module_counts *executed = arena_zeroed(&counts->arena, 1, sizeof *executed);
@@ -102,7 +96,8 @@ static void add_executed(struct module_counts *executed, const struct counted_in
 }
 
 void code_counts_add(struct code_counts *counts, const struct ledger_reader *reader,
-                     const struct ledger_counts *ledger, const struct ledger_estimates *estimates)
+                     const struct generated_code *generated, const struct ledger_counts *ledger,
+                     const struct ledger_estimates *estimates)
 {
     CLEANUP_FREE const struct instruction_class **classes =
         memory_zeroed(reader->classes.count + 1, sizeof(void *));
@@ -111,11 +106,11 @@ void code_counts_add(struct code_counts *counts, const struct ledger_reader *rea
     CLEANUP_FREE struct module_counts **modules =
         memory_zeroed(reader->modules.count + 1, sizeof(void *));
     array_for_each (instruction, &ledger->instructions) {
-        const struct reader_module *mapping = &reader->modules.items[instruction->module];
         if (!modules[instruction->module])
-            modules[instruction->module] = counts_of_module(counts, mapping);
+            modules[instruction->module] =
+                counts_of_module(counts, generated_code_module(generated, instruction->module));
         struct counted_instruction entry = {
-            .offset = instruction->address - mapping->start + mapping->file_offset,
+            .offset = generated_code_offset(generated, instruction->module, instruction->address),
             .length = instruction->length,
             .executions = instruction->executions,
             .units = instruction->units,
@@ -124,12 +119,12 @@ void code_counts_add(struct code_counts *counts, const struct ledger_reader *rea
         add_executed(modules[instruction->module], &entry);
     }
     simulated_sum_add(&counts->simulated, &estimates->total, 1);
-    data_tally_add(&counts->data, counts->symbolizer, reader, estimates);
+    data_tally_add(&counts->data, generated, reader, estimates);
     array_for_each (estimate, &estimates->instructions) {
-        const struct reader_module *mapping = &reader->modules.items[estimate->module];
         if (modules[estimate->module])
-            simulated_code_add(&modules[estimate->module]->simulated,
-                               estimate->address - mapping->start + mapping->file_offset, estimate);
+            simulated_code_add(
+                &modules[estimate->module]->simulated,
+                generated_code_offset(generated, estimate->module, estimate->address), estimate);
     }
 }
 

@@ -11,13 +11,14 @@
 
 struct code_counts;
 
-// The symbolizer outlives the result.
-struct code_counts *code_counts_create(struct symbolizer *symbolizer);
+// The modules that are added outlive the result.
+struct code_counts *code_counts_create(void);
 void code_counts_destroy(struct code_counts *counts);
 
-// Once for each ledger.
+// Once for each ledger, after its generated code has been finished.
 void code_counts_add(struct code_counts *counts, const struct ledger_reader *reader,
-                     const struct ledger_counts *ledger, const struct ledger_estimates *estimates);
+                     const struct generated_code *generated, const struct ledger_counts *ledger,
+                     const struct ledger_estimates *estimates);
 
 // A burst_share_function, for a `struct code_counts`.
 double code_counts_burst_share(void *counts, struct module *module, uint64_t offset);

@@ -65,7 +65,8 @@ static void add_code(struct control_flow *flow, const struct function_use *use)
 {
     const struct function *function = use->function;
     struct piece_code piece = {.address = function->start};
-    if (!elf_file_offset(flow->module->file, function->start, &piece.offset))
+    piece.offset = piece.address;
+    if (flow->module->file && !elf_file_offset(flow->module->file, function->start, &piece.offset))
         return;
     piece.size = MIN_OF(function->end - function->start, LONGEST_FUNCTION);
     piece.code = arena_zeroed(&flow->arena, piece.size + 1, 1);

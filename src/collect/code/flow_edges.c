@@ -115,14 +115,15 @@ static bool never_returns(const struct control_flow *flow, const struct step *ca
         "__assert_fail|__stack_chk_fail|_Unwind_Resume|__cxa_@(throw|rethrow|throw_*|bad_*)|"
         "_ZSt*__throw_*|_ZSt9terminatev|_gfortran_?(error_)stop_*|"
         "_gfortran_@(runtime|os)_error*)";
-    struct functions *functions = flow->module->functions;
-    const struct function *callee = call->target ? functions_find(functions, call->target) : NULL;
-    const char *symbol = call->slot ? functions_symbol_in_slot(functions, call->slot)
+    const struct function *callee =
+        call->target ? module_function_at_address(flow->module, call->target) : NULL;
+    const char *symbol = call->slot ? module_symbol_in_slot(flow->module, call->slot)
                          : callee   ? callee->symbol
                                     : NULL;
     if (symbol && fnmatch(names, symbol, FNM_EXTMATCH) == 0)
         return true;
-    return callee && callee->end && !callee->is_stub &&
+    // Only the parts of a generated function that have run are known.
+    return callee && flow->module->file && callee->end && !callee->is_stub &&
            callee->end - callee->start <= LONGEST_FAILURE && !has_way_out(flow, callee);
 }
 

@@ -54,11 +54,12 @@ static struct heat *heat_of_blocks(const struct control_flow *flow, const struct
 static const char *callee_of(const struct control_flow *flow, const struct step *step)
 {
     if (step->slot)
-        return functions_symbol_in_slot(flow->module->functions, step->slot);
+        return module_symbol_in_slot(flow->module, step->slot);
     bool leaves = step->kind == STEP_CALL || (control_flow_find(flow, step->target) == NO_INDEX &&
                                               !control_flow_is_left_out(flow, step->target));
-    return step->target && leaves ? functions_find(flow->module->functions, step->target)->name
-                                  : NULL;
+    const struct function *callee =
+        step->target && leaves ? module_function_at_address(flow->module, step->target) : NULL;
+    return callee ? callee->name : NULL;
 }
 
 static void write_block(const struct control_flow *flow, uint32_t block, profile_id loop,

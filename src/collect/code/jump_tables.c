@@ -22,8 +22,9 @@ static size_t read_targets(const struct control_flow *flow, const struct jump_ta
         uint64_t addresses[MOST_ENTRIES];
     } entries;
     size_t width = table->is_relative ? sizeof(int32_t) : sizeof(uint64_t);
+    const struct elf_file *file = flow->module->file;
     size_t count =
-        elf_file_read_data(flow->module->file, table->address, &entries, most * width) / width;
+        file ? elf_file_read_data(file, table->address, &entries, most * width) / width : 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t address = table->is_relative ? table->address + (uint64_t)entries.distances[i]
                                               : entries.addresses[i];

@@ -74,7 +74,7 @@ struct source_file locations_read_source(const struct module *module,
         return (struct source_file){0};
     struct source_file file = source_file_read(moved ?: path);
     // Copying a tree changes its times.
-    if (!file.text || moved || !is_later(file.changed, module->file->status.st_mtim))
+    if (!file.text || moved || !is_later(file.changed, module->built))
         return file;
     free(file.text);
     return (struct source_file){.problem =

@@ -6,7 +6,7 @@
 
 struct reading_state {
     struct data_tally *tally;
-    struct symbolizer *symbolizer;
+    const struct generated_code *generated;
     const struct ledger_reader *reader;
     struct module **modules; // those that have been needed
     ARRAY(struct ledger_allocation_site) sites;
@@ -66,11 +66,8 @@ static void read_records(struct reading_state *state)
 
 static struct module *module_of(struct reading_state *state, uint32_t number)
 {
-    const struct reader_module *mapped = &state->reader->modules.items[number];
     if (!state->modules[number])
-        state->modules[number] =
-            symbolizer_module(state->symbolizer, mapped->path, mapped->build_id,
-                              mapped->build_id_size, mapped->mapped_ns);
+        state->modules[number] = generated_code_module(state->generated, number);
     return state->modules[number];
 }
 
@@ -156,7 +153,6 @@ static void add_access(struct reading_state *state, const struct instruction_est
                        unsigned operand)
 {
     const struct access_estimate *access = &instruction->accesses[operand];
-    const struct reader_module *mapped = &state->reader->modules.items[instruction->module];
     uint64_t key = access_key(instruction->module, instruction->address, operand);
     const uint64_t *first = map_find(&state->first_by_access, key);
     const struct ledger_sightings *records = first ? &state->sightings.items[*first] : NULL;
@@ -165,8 +161,10 @@ static void add_access(struct reading_state *state, const struct instruction_est
         count++;
     CLEANUP_FREE struct simulated_sum *parts = memory_zeroed(count + 1, sizeof *parts);
     shares_divide(access, records, count, parts);
-    key = access_key((uintptr_t)module_of(state, instruction->module),
-                     instruction->address - mapped->start + mapped->file_offset, operand);
+    key = access_key(
+        (uintptr_t)module_of(state, instruction->module),
+        generated_code_offset(state->generated, instruction->module, instruction->address),
+        operand);
     for (size_t i = 0; i < count; i++)
         add_use(state, key, records[i].object, &parts[i]);
     // An access through the stack pointer has no records.
@@ -174,12 +172,12 @@ static void add_access(struct reading_state *state, const struct instruction_est
     add_use(state, key, rest, &parts[count]);
 }
 
-void data_tally_add(struct data_tally *tally, struct symbolizer *symbolizer,
+void data_tally_add(struct data_tally *tally, const struct generated_code *generated,
                     const struct ledger_reader *reader, const struct ledger_estimates *estimates)
 {
     CLEANUP_FREE struct module **modules = memory_zeroed(reader->modules.count + 1, sizeof(void *));
     struct reading_state state = {
-        .tally = tally, .symbolizer = symbolizer, .reader = reader, .modules = modules};
+        .tally = tally, .generated = generated, .reader = reader, .modules = modules};
     tally->ledgers++;
     read_records(&state);
     array_for_each (instruction, &estimates->instructions) {

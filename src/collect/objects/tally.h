@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "collect/simulation/estimates.h"
 #include "ledger/data_objects.h"
+#include "symbols/generated/generated_code.h"
 #include "symbols/symbolizer.h"
 
 struct data_frame {
@@ -42,7 +43,7 @@ struct data_tally {
 
 void data_tally_deinit(struct data_tally *tally);
 // A record that is damaged leaves its access's data unknown.
-void data_tally_add(struct data_tally *tally, struct symbolizer *symbolizer,
+void data_tally_add(struct data_tally *tally, const struct generated_code *generated,
                     const struct ledger_reader *reader, const struct ledger_estimates *estimates);
 
 // The start of the list of an access's uses, as in `earlier`.

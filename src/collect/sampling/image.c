@@ -22,7 +22,8 @@ struct ring_visit {
     bool is_live;
 };
 
-struct sampled_image *sampler_add_image(struct sampler *sampler, const struct ledger_reader *reader)
+struct sampled_image *sampler_add_image(struct sampler *sampler, const struct ledger_reader *reader,
+                                        struct generated_code *generated)
 {
     struct sampled_image *image = memory_zeroed(1, sizeof *image);
     image->sampler = sampler;
@@ -32,7 +33,8 @@ struct sampled_image *sampler_add_image(struct sampler *sampler, const struct le
         .reader = reader,
         .space = {.map.reader = reader,
                   .symbolizer = sampler->options.symbolizer,
-                  .pcs = &sampler->pcs},
+                  .pcs = &sampler->pcs,
+                  .generated = generated},
         .reach = sampler->options.folder ? REACH_UNTRIED : REACH_NONE,
         .memory_fd = -1,
     };
@@ -207,7 +209,8 @@ static bool take_sample(void *context, const struct stack_sample *stack_sample)
             image->live->reader->threads.items[sample->thread].record.start_ns)
         return !can_wait;
     if (can_wait && sample->time_ns > image->live->reader->refreshed_ns &&
-        ledger_reader_mappings_are_stale(image->live->reader))
+        ((translated && generated_code_exists(image->live->space.generated)) ||
+         ledger_reader_mappings_are_stale(image->live->reader)))
         return false;
     image_unwind_sample(image, stack_sample, UINT32_MAX);
     if (stack->unknown_code && can_wait && (translated || image->live->ledger_knows_more))
@@ -270,13 +273,31 @@ static void drain_rings(struct sampled_image *image, bool is_live)
 }
 
 // The pid in a ledger may be one of another namespace.
-static void try_to_reach(struct sampled_image *image)
+static bool is_within_reach(const struct sampled_image *image)
 {
     struct stat ledger;
-    bool found = proxies_cause(&image->sampler->proxies, image->identity.pid) ||
-                 (fstat(image->live->reader->fd, &ledger) == 0 &&
-                  proc_visit_code(image->identity.pid, ledger.st_ino, skip_mapping, NULL));
-    image->live->reach = found ? REACH_FOUND : REACH_NONE;
+    return proxies_cause(&image->sampler->proxies, image->identity.pid) ||
+           (fstat(image->live->reader->fd, &ledger) == 0 &&
+            proc_visit_code(image->identity.pid, ledger.st_ino, skip_mapping, NULL));
+}
+
+static void try_to_reach(struct sampled_image *image)
+{
+    image->live->reach = is_within_reach(image) ? REACH_FOUND : REACH_NONE;
+    if (image->live->reach == REACH_FOUND)
+        generated_code_allow_reading(image->live->space.generated);
+}
+
+// The ledger of a translated process lacks the code that has not run yet, which unwinding may need.
+static void reach_for_generated_code(struct sampled_image *image)
+{
+    struct live_image *live = image->live;
+    if (live->reach != REACH_UNTRIED || live->has_sought_generated_code ||
+        !generated_code_exists(live->space.generated))
+        return;
+    live->has_sought_generated_code = true;
+    if (is_within_reach(image))
+        generated_code_allow_reading(live->space.generated);
 }
 
 static void read_notes(struct sampled_image *image, bool is_live)
@@ -377,6 +398,7 @@ void sampled_image_drain(struct sampled_image *image, bool is_live)
     if (reader->header.lacks_timers && reader->header.mode == LEDGER_MODE_NATIVE)
         live->unsampled_cause = live->unsampled_cause ?: "it has no room for timers";
     probe_threads(image, is_live);
+    reach_for_generated_code(image);
     drain_rings(image, is_live);
     hand_over_short_threads(image);
     live->refreshes = reader->refreshes;

@@ -8,6 +8,7 @@
 #include "ledger/reader/reader.h"
 #include "profile/writer.h"
 #include "sources/counters.h"
+#include "symbols/generated/generated_code.h"
 #include "symbols/symbolizer.h"
 
 struct sampler_options {
@@ -23,9 +24,9 @@ struct sampled_image;
 struct sampler *sampler_create(const struct sampler_options *options);
 void sampler_destroy(struct sampler *sampler);
 
-// The image belongs to the sampler. `reader` must stay where it is until the last drain.
-struct sampled_image *sampler_add_image(struct sampler *sampler,
-                                        const struct ledger_reader *reader);
+// The image belongs to the sampler. The other two must stay where they are until the last drain.
+struct sampled_image *sampler_add_image(struct sampler *sampler, const struct ledger_reader *reader,
+                                        struct generated_code *generated);
 // The first call with `live` false is the last. Trouble becomes a note in the profile.
 void sampled_image_drain(struct sampled_image *image, bool live);
 

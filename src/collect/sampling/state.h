@@ -72,6 +72,7 @@ struct live_image {
         REACH_NONE,
     } reach;
     int memory_fd;
+    bool has_sought_generated_code;
     bool maps_are_fresh;
     bool ledger_knows_more;   // its mappings have changed during this round
     uint64_t records_read_ns; // the last round had all records from before this time

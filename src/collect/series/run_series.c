@@ -111,9 +111,13 @@ static void read_hardware(struct run_series *series)
 static uint64_t place_of(struct run_series *series, uint32_t context)
 {
     const struct sampler *sampler = series->sampler;
-    const struct pc_entry *pc = &sampler->pcs.all.items[sampler->tree.all.items[context].pc];
+    uint32_t pc_number = sampler->tree.all.items[context].pc;
+    const struct pc_entry *pc = &sampler->pcs.all.items[pc_number];
     if (!pc->module)
         return 0;
+    // Generated code gets its offsets only when its process ends.
+    if (pc->is_generated)
+        return pc_number;
     uint64_t *number = map_insert(&series->module_numbers, (uintptr_t)pc->module, NULL);
     if (!*number) {
         *array_push(&series->modules) = pc->module;
@@ -157,9 +161,14 @@ void run_series_read(struct run_series *series, const image_list *ended,
 static profile_id function_of(void *context, uint64_t place)
 {
     const struct naming *naming = context;
-    struct module *module = naming->series->modules.items[(place >> OFFSET_BITS) - 1];
-    const struct code_place *code = module_place(module, place % (UINT64_C(1) << OFFSET_BITS));
-    return function_of_frame(naming->writer, module, &code->frames[0]);
+    const struct run_series *series = naming->series;
+    uint64_t number = place >> OFFSET_BITS;
+    const struct pc_entry pc =
+        number ? (struct pc_entry){.module = series->modules.items[number - 1],
+                                   .offset = place % (UINT64_C(1) << OFFSET_BITS)}
+               : series->sampler->pcs.all.items[place];
+    return function_of_frame(naming->writer, pc.module,
+                             &module_place(pc.module, pc.offset)->frames[0]);
 }
 
 void run_series_write(struct run_series *series, struct profile_writer *writer, profile_id host)

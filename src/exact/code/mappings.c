@@ -30,6 +30,7 @@ static struct mapping *mappings;
 static size_t mapping_count;
 static size_t most_mappings;
 static struct mapping_history history;
+static bool has_new_files;
 
 bool mapping_is_volatile(const struct mapping *mapping)
 {
@@ -59,6 +60,16 @@ bool mappings_overlap(struct range range)
 {
     size_t index = first_ending_after(range.start);
     return index < mapping_count && mappings[index].range.start < range.end;
+}
+
+void mappings_visit_new_files(void (*visit)(const struct mapping *mapping))
+{
+    for (size_t i = 0; has_new_files && i < mapping_count; i++) {
+        if (mappings[i].module->path[0] == '/' && !mappings[i].is_visited)
+            visit(&mappings[i]);
+        mappings[i].is_visited = true;
+    }
+    has_new_files = false;
 }
 
 static void insert(size_t index, struct mapping mapping)
@@ -197,6 +208,7 @@ void mappings_add(struct range range, int protection, bool shared, int fd, uint6
         .shared = shared || may_be_written,
     };
     insert(first_ending_after(range.start), mapping);
+    has_new_files |= path[0] == '/';
     images_add(range.start, code.is_generated ? -1 : fd, file_offset, module);
 }
 
@@ -248,7 +260,8 @@ static void recognize_copy(uint64_t address)
 const struct mapping *mappings_known_at(uint64_t address)
 {
     size_t index = first_ending_after(address);
-    return index < mapping_count && mappings[index].range.start <= address ? &mappings[index] : NULL;
+    return index < mapping_count && mappings[index].range.start <= address ? &mappings[index]
+                                                                           : NULL;
 }
 
 bool mappings_forgive_rewrites(uint64_t address)

@@ -11,14 +11,16 @@ struct mapping {
     uint64_t shift;               // from its addresses to those of its module's first mapping
     uint8_t protection;
     bool shared;       // its bytes can change through another mapping or a file
-    bool is_generated; // no ELF file holds it, so nothing names its code
+    bool is_generated; // no ELF file holds it
+    bool is_visited;   // by mappings_visit_new_files
     bool may_be_copy;  // of a module's code that lay there before
     bool is_own;       // of fathom's libraries, whose instructions are not counted
     uint8_t rewrites;  // times that it was made writable after code in it had run
     uint64_t rewritten_ns;
 };
 
-// Whether code here must be compared with memory each time that it runs, unless its page is watched.
+// Whether code here must be compared with memory each time that it runs, unless its page is
+// watched.
 bool mapping_is_volatile(const struct mapping *mapping);
 // Whether it is writable, but only through its own addresses; see write_watch.h.
 bool mapping_can_be_watched(const struct mapping *mapping);
@@ -32,6 +34,8 @@ const struct mapping *mappings_known_at(uint64_t address);
 bool mappings_forgive_rewrites(uint64_t address);
 
 bool mappings_overlap(struct range range);
+// Visits the mappings of files that no earlier call has.
+void mappings_visit_new_files(void (*visit)(const struct mapping *mapping));
 
 #define GENERATED_CODE "[generated]"
 

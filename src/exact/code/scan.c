@@ -9,6 +9,7 @@
 #include "exact/arch.h"
 #include "exact/code/counters.h"
 #include "exact/code/fragment.h"
+#include "exact/code/generated.h"
 #include "exact/code/lines.h"
 #include "exact/code/mappings.h"
 #include "exact/code/write_watch.h"
@@ -100,10 +101,8 @@ static void draft_init(struct draft *draft, uint64_t address, const struct mappi
         can_be_watched ? !write_watch_cover(mapping, address) : mapping_is_volatile(mapping);
     draft->mapping = *mapping;
     draft->limit = can_be_watched ? ALIGN_DOWN(address, PAGE) + PAGE : mapping->range.end;
-    draft->superblock = (struct superblock){.address = address,
-                                            .is_volatile = is_volatile,
-                                            .is_own = mapping->is_own,
-                                            .is_generated = mapping->is_generated};
+    draft->superblock = (struct superblock){
+        .address = address, .is_volatile = is_volatile, .is_own = mapping->is_own};
     decode(draft, MOST_INSTRUCTIONS);
 }
 
@@ -129,17 +128,22 @@ static void record(struct superblock *superblock, const struct draft *draft)
     superblock->first = superblocks_instruction_count();
     if (superblock->first + superblock->count >= FROM_LOWEST_SPECIAL)
         native_give_up(LEDGER_NOTE_TOO_MUCH_CODE);
+    uint64_t address = superblock->address + draft->mapping.shift;
+    superblock->module_offset = (uint32_t)(address - draft->mapping.module->start);
+    if (draft->mapping.is_generated) {
+        generated_add_piece(superblock);
+        address = draft->mapping.module->start + superblock->module_offset;
+    }
     size_t size = superblock->count * sizeof draft->counted[0];
     struct ledger_superblock *record =
         process_append(LEDGER_RECORD_SUPERBLOCK, sizeof *record + size);
     record->module = draft->mapping.module->number;
-    record->address = superblock->address + draft->mapping.shift;
+    record->address = address;
     record->falls_into =
         superblock->next.superblock ? position_number(superblock->next) : LEDGER_NONE;
     record->instruction_count = superblock->count;
     memcpy(record->instructions, draft->counted, size);
     superblock->record = record;
-    superblock->module_offset = (uint32_t)(record->address - draft->mapping.module->start);
     superblocks_add(superblock);
 }
 

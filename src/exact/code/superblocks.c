@@ -1,6 +1,7 @@
 #include "exact/code/superblocks.h"
 
 #include "exact/code/fragments.h"
+#include "exact/code/generated.h"
 #include "exact/code/lines.h"
 #include "exact/code/mappings.h"
 #include "exact/code/scan.h"
@@ -191,7 +192,9 @@ bool superblocks_look_up(uint64_t address, struct position *position)
         // It has most likely been written over, though it is kept in case the code changes back.
         if (superblock->is_volatile && range_holds(range_of(superblock), address))
             write_off(superblock);
-        if (starts_here && ++versions >= MOST_VERSIONS && !superblock->dead)
+        // If it came back, it might do so under another name.
+        bool may_be_renamed = superblock->piece && generated_has_names();
+        if (starts_here && (++versions >= MOST_VERSIONS || may_be_renamed) && !superblock->dead)
             discard(superblock);
     }
     return false;

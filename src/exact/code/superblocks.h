@@ -15,19 +15,19 @@ struct superblock {
     uint64_t address;
     uint32_t first;  // the number of its first instruction
     uint32_t memory; // about the bytes that it takes with its fragments, until they are waste
-    uint32_t module_offset; // of its address, from the start of the module's record
+    uint32_t module_offset; // of its address, from the start of the module's record; or its piece's
     uint16_t size;
     uint16_t count;
     struct instruction *instructions; // a last one of kind INSTRUCTION_ONWARD is not in `count`
     const uint8_t *bytes;
     struct fragment *fragments; // those that start in it
     const struct ledger_superblock *record;
-    struct position next;           // what it falls into, if anything
-    struct superblock *sources;     // the superblocks that fall into it
-    struct superblock *next_source; // of `next`
-    bool is_volatile;               // `bytes` is a copy, and memory may differ from it at any time
+    const struct ledger_piece *piece; // if it is generated
+    struct position next;             // what it falls into, if anything
+    struct superblock *sources;       // the superblocks that fall into it
+    struct superblock *next_source;   // of `next`
+    bool is_volatile; // `bytes` is a copy, and memory may differ from it at any time
     bool is_own;
-    bool is_generated;
     bool dead;
     uint8_t allocator; // the enum allocator_kind of the function that starts here
 };

@@ -2,6 +2,7 @@
 
 #include "base/macros.h"
 #include "exact/code/counters.h"
+#include "exact/code/generated.h"
 #include "exact/slot.h"
 #include "ledger/flushed_totals.h"
 
@@ -77,13 +78,18 @@ static uint32_t add_total(const struct ledger_instruction_total *key)
     return known.count;
 }
 
+static bool has_own_totals(const struct superblock *superblock)
+{
+    return !superblock->piece || superblock->module_offset;
+}
+
 static struct ledger_instruction_total *total_at(struct position position)
 {
     const struct superblock *superblock = position.superblock;
     struct ledger_instruction instruction = superblock->record->instructions[position.ordinal];
     struct ledger_instruction_total key = {.module = superblock->record->module,
                                            .class = instruction.class};
-    if (!superblock->is_generated) {
+    if (has_own_totals(superblock)) {
         key.offset = superblock->module_offset + position.offset;
         key.length = instruction.length;
     }
@@ -142,9 +148,22 @@ static void add_counter(void *context, uint32_t number, uint64_t value)
         edges[counter->from].departures += events;
 }
 
+static uint64_t executions_of(const struct superblock *superblock, const struct edges *edges)
+{
+    uint64_t flow = 0, sum = 0;
+    for (uint32_t i = superblock->first; i < superblock->first + superblock->count; i++) {
+        flow += edges[i].arrivals;
+        sum += flow;
+        flow -= edges[i].departures;
+    }
+    return sum;
+}
+
 // The solution that ledger/layout.h describes.
 static void solve(struct superblock *superblock, struct edges *edges)
 {
+    if (superblock->piece)
+        generated_choose_to_keep(superblock, executions_of(superblock, edges));
     uint64_t flow = 0;
     for (struct position at = {.superblock = superblock}; at.ordinal < superblock->count;
          at.offset += superblock->instructions[at.ordinal++].length) {
@@ -203,5 +222,6 @@ struct exact_counts totals_of_slot(const struct thread *thread)
 void totals_forget_all(struct thread *thread)
 {
     known = (struct known_totals){0};
+    generated_forget_kept();
     thread->cache_user.slot_total = NULL;
 }

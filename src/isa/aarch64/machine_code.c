@@ -128,3 +128,9 @@ struct return_place machine_code_return_place(const uint8_t *code, size_t size)
     (void)code, (void)size;
     return (struct return_place){0};
 }
+
+struct epilogue machine_code_epilogue(code_reader *read, void *context, uint64_t address)
+{
+    (void)read, (void)context, (void)address;
+    return (struct epilogue){0};
+}

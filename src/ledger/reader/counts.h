@@ -3,9 +3,9 @@
 
 #include "ledger/reader/reader.h"
 
-// Summed over threads. An address recurs if it was translated more than once. Generated code that
-// ran before a flush of the code cache is known only by class: its `length` is 0, and its `address`
-// and `taken` mean nothing.
+// Summed over threads. An address recurs if it was translated more than once. Generated code whose
+// piece went at a flush of the code cache is known only by class: its `length` is 0, and its
+// `taken` means nothing.
 struct executed_instruction {
     uint64_t address;
     uint64_t executions; // never 0

@@ -71,6 +71,13 @@ struct error *ledger_reader_adopt(struct ledger_reader *reader, int fd)
     return error;
 }
 
+static void forget_pieces(reader_piece_list *pieces)
+{
+    array_for_each (piece, pieces)
+        free(*piece);
+    array_deinit(pieces);
+}
+
 void ledger_reader_deinit(struct ledger_reader *reader)
 {
     cleanup_close(&reader->fd);
@@ -96,6 +103,9 @@ void ledger_reader_deinit(struct ledger_reader *reader)
     array_deinit(&reader->superblocks);
     array_deinit(&reader->instructions);
     array_deinit(&reader->counters);
+    forget_pieces(&reader->pieces);
+    forget_pieces(&reader->kept_pieces);
+    array_deinit(&reader->jit_objects);
     array_deinit(&reader->region_threads);
     array_deinit(&reader->regions);
     array_deinit(&reader->region_calls);
@@ -159,6 +169,7 @@ uint64_t ledger_reader_flush_step(const struct ledger_reader *reader)
 static void forget_code(struct ledger_reader *reader)
 {
     reader->superblocks.count = reader->instructions.count = reader->counters.count = 0;
+    forget_pieces(&reader->pieces);
     memset(reader->consumed[LEDGER_SHELF_CODE], 0, sizeof reader->consumed[0]);
 }
 

@@ -16,6 +16,7 @@ struct reader_module {
     uint64_t end;
     uint64_t file_offset;
     uint64_t mapped_ns;
+    bool is_generated;
 };
 
 struct reader_mapping {
@@ -72,10 +73,11 @@ struct reader_span {
 };
 
 typedef ARRAY(struct reader_span) reader_span_list;
+typedef ARRAY(struct ledger_piece *) reader_piece_list;
 
 // Each array is indexed by the number of its records, and, but for `notes` and `mappings`, only
-// ever grows. The exceptions are `superblocks`, `instructions` and `counters`, which start again at
-// a flush.
+// ever grows. The exceptions are `superblocks`, `instructions`, `counters` and `pieces`, which
+// start again at a flush.
 struct ledger_reader {
     int fd; // open for reading and writing, since sample rings are drained through it
     uint64_t file_size;
@@ -96,10 +98,13 @@ struct ledger_reader {
     ARRAY(struct reader_place) simulated;    // those of ledger/simulation.h
     ARRAY(struct reader_place) data_records; // those of ledger/data_objects.h
     ARRAY(struct instruction_class) classes;
-    uint64_t flush_step; // the header's, when the next three were read
+    uint64_t flush_step; // the header's, when the next four were read
     ARRAY(struct reader_superblock) superblocks;
     ARRAY(struct ledger_instruction) instructions;
     ARRAY(struct ledger_counter) counters;
+    reader_piece_list pieces; // these three: ledger/generated_code.h
+    reader_piece_list kept_pieces;
+    ARRAY(struct reader_place) jit_objects;
     reader_span_list region_threads, regions, region_calls, misuses; // see regions.h
     ARRAY(uint64_t) traces; // the offsets of the records of ledger/trace.h
     uint64_t clock_offset;  // of the clock's record, or 0; see clock.h

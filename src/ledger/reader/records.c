@@ -4,6 +4,7 @@
 
 #include "ledger/activity.h"
 #include "ledger/data_objects.h"
+#include "ledger/generated_code.h"
 #include "ledger/mappings.h"
 #include "ledger/packed_counters.h"
 #include "ledger/regions.h"
@@ -44,6 +45,7 @@ static bool take_module(struct ledger_reader *reader, const struct ledger_module
         .end = record->end,
         .file_offset = record->file_offset,
         .mapped_ns = record->mapped_ns,
+        .is_generated = record->is_generated,
     };
     memcpy(module->build_id, record->build_id, record->build_id_size);
     return true;
@@ -70,6 +72,17 @@ static bool take_superblock(struct ledger_reader *reader, const struct ledger_su
     };
     for (uint32_t i = 0; i < count; i++)
         *array_push(&reader->instructions) = record->instructions[i];
+    return true;
+}
+
+static bool take_piece(reader_piece_list *pieces, const struct ledger_piece *record)
+{
+    if (!record->size ||
+        record->size > record->record.size - offsetof(struct ledger_piece, bytes) ||
+        record->address + record->size < record->address)
+        return false;
+    *array_push(pieces) =
+        memcpy(memory_resize(NULL, record->record.size, 1), record, record->record.size);
     return true;
 }
 
@@ -152,6 +165,9 @@ bool ledger_records_take(struct ledger_reader *reader, const struct ledger_recor
         [LEDGER_RECORD_CLASS] = sizeof(struct ledger_class),
         [LEDGER_RECORD_SUPERBLOCK] = sizeof(struct ledger_superblock),
         [LEDGER_RECORD_COUNTER] = sizeof(struct ledger_counter),
+        [LEDGER_RECORD_PIECE] = sizeof(struct ledger_piece),
+        [LEDGER_RECORD_KEPT_PIECE] = sizeof(struct ledger_piece),
+        [LEDGER_RECORD_JIT_OBJECT] = sizeof(struct ledger_jit_object),
         [LEDGER_RECORD_NOTE] = sizeof(struct ledger_note),
         [LEDGER_RECORD_SLOT] = sizeof(struct ledger_slot),
         [LEDGER_RECORD_ACTIVITY] = sizeof(struct ledger_activity),
@@ -194,6 +210,13 @@ bool ledger_records_take(struct ledger_reader *reader, const struct ledger_recor
     case LEDGER_RECORD_COUNTER:
         // It may name code that is recorded later, so it is checked when it is solved.
         *array_push(&reader->counters) = *(const struct ledger_counter *)body;
+        return true;
+    case LEDGER_RECORD_PIECE:
+        return take_piece(&reader->pieces, body);
+    case LEDGER_RECORD_KEPT_PIECE:
+        return take_piece(&reader->kept_pieces, body);
+    case LEDGER_RECORD_JIT_OBJECT:
+        *array_push(&reader->jit_objects) = (struct reader_place){*record, offset};
         return true;
     case LEDGER_RECORD_NOTE:
         return take_note(reader, body, offset);

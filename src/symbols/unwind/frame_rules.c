@@ -122,6 +122,31 @@ struct frame_rules *frame_rules_create(Dwarf_Frame *source)
     return rules;
 }
 
+static struct expression add_slot(struct frame_rules *rules, struct stack_slot slot)
+{
+    *array_push(&rules->operations) =
+        (struct operation){DW_OP_bregx, slot.base, (uint64_t)slot.distance};
+    return (struct expression){(uint32_t)rules->operations.count - 1, 1};
+}
+
+struct frame_rules *frame_rules_of_epilogue(const struct epilogue *epilogue)
+{
+    struct frame_rules *rules = memory_zeroed(1, sizeof *rules);
+    struct stack_slot above = epilogue->return_address;
+    above.distance += (int64_t)sizeof(uint64_t);
+    rules->return_register = COUNT_OF(epilogue->registers);
+    rules->frame_address = add_slot(rules, above);
+    for (uint8_t number = 0; number <= rules->return_register; number++) {
+        struct stack_slot slot = number < rules->return_register ? epilogue->registers[number]
+                                                                 : epilogue->return_address;
+        if (slot.known && number != SAMPLE_STACK_POINTER) {
+            struct expression place = add_slot(rules, slot);
+            *array_push(&rules->registers) = (struct register_rule){number, true, place};
+        }
+    }
+    return rules;
+}
+
 void frame_rules_destroy(struct frame_rules *rules)
 {
     if (!rules)

@@ -3,6 +3,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "isa/machine_code.h"
 #include "ledger/sample_ring.h"
 
 struct frame {
@@ -24,6 +25,8 @@ struct frame_rules;
 
 // NULL if the rules cannot be read.
 struct frame_rules *frame_rules_create(Dwarf_Frame *source);
+// The return address must be known.
+struct frame_rules *frame_rules_of_epilogue(const struct epilogue *epilogue);
 void frame_rules_destroy(struct frame_rules *rules);
 
 enum frame_step {

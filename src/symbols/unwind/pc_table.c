@@ -39,6 +39,16 @@ uint32_t pc_table_intern(struct pc_table *pcs, struct module *module, uint64_t o
     return (uint32_t)*number;
 }
 
+uint32_t pc_table_add(struct pc_table *pcs, struct module *module, struct frame_rules *rules)
+{
+    *array_push(&pcs->all) = (struct pc_entry){.module = module,
+                                               .is_generated = true,
+                                               .rules_read = true,
+                                               .code_read = true,
+                                               .rules = rules};
+    return (uint32_t)pcs->all.count - 1;
+}
+
 const struct frame_rules *pc_table_rules(struct pc_table *pcs, uint32_t number)
 {
     struct pc_entry *pc = &pcs->all.items[number];

@@ -17,6 +17,7 @@ enum {
 struct pc_entry {
     struct module *module;
     uint64_t offset; // of an interrupted instruction, or of the last byte of a call
+    bool is_generated;
     bool rules_read;
     bool code_read;
     struct frame_rules *rules;
@@ -39,6 +40,8 @@ void pc_table_init(struct pc_table *pcs);
 void pc_table_deinit(struct pc_table *pcs);
 
 uint32_t pc_table_intern(struct pc_table *pcs, struct module *module, uint64_t offset);
+// A PC of generated code, whose offset is set later. It takes `rules`, which may be NULL.
+uint32_t pc_table_add(struct pc_table *pcs, struct module *module, struct frame_rules *rules);
 // NULL if the code has none.
 const struct frame_rules *pc_table_rules(struct pc_table *pcs, uint32_t number);
 // The PC with its `code`.

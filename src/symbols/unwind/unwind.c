@@ -3,6 +3,10 @@
 // function's prologue has left it, and a search up the stack for the end of a direct call of that
 // function. Either guess is kept only if the walk goes on from it to the outermost frame. A stack
 // that cannot be finished ends in PC_CUT, and says which address could not be read.
+//
+// Generated code has the rules that its compiler gave, or those that its epilogue shows. Failing
+// those, its frame pointer is followed, as is that of the runtime's own code without rules, and at
+// last the stack is searched for the end of any indirect call.
 #include "symbols/unwind/unwind.h"
 
 #include <signal.h>
@@ -13,6 +17,7 @@ enum {
     // These bound the work that one sample can cause.
     MOST_STEPS = 16384,
     LONGEST_SEARCH = 256 << 10,
+    LARGEST_GENERATED_FRAME = 64 << 10,
     MOST_NESTED_SEARCHES = 4,
 #if defined(__x86_64__)
     CAN_SEARCH = true,
@@ -53,9 +58,18 @@ static bool try_return_slot(struct walk *walk, struct frame frame, const struct 
     return finished;
 }
 
+static bool is_generated(const struct walk *walk, uint64_t address)
+{
+    return address_space_is_generated(walk->space, address, walk->time_ns);
+}
+
+// The word may be anything, so it is not taken for the start of a generated instruction.
 static struct pc_entry pc_before(struct walk *walk, uint64_t return_address)
 {
-    uint32_t pc = address_space_pc(walk->space, return_address - 1, walk->time_ns);
+    if (is_generated(walk, return_address))
+        return (struct pc_entry){.code.ends_call = generated_code_follows_call(
+                                     walk->space->generated, return_address, walk->time_ns)};
+    uint32_t pc = address_space_caller(walk->space, return_address, walk->time_ns);
     return pc_table_code(walk->space->pcs, pc);
 }
 
@@ -107,6 +121,85 @@ static bool find_caller(struct walk *walk, const struct frame *frame, uint32_t p
     return finished;
 }
 
+// An interpreter may push a return address that no call precedes.
+static bool can_be_return_address(struct walk *walk, uint64_t word)
+{
+    return is_generated(walk, word) || !address_map_holds(&walk->space->map, word, walk->time_ns) ||
+           pc_before(walk, word).code.ends_call;
+}
+
+static bool step_by_frame_pointer(struct walk *walk, struct frame *frame)
+{
+    const uint32_t pointers = 1U << X86_FRAME_POINTER | 1U << SAMPLE_STACK_POINTER;
+    uint64_t saved = frame->registers[X86_FRAME_POINTER];
+    struct frame caller = {.called = true, .known = pointers};
+    caller.registers[SAMPLE_STACK_POINTER] = saved + 2 * (uint64_t)WORD;
+    if (!CAN_SEARCH || (frame->known & pointers) != pointers || saved % WORD ||
+        saved - frame->registers[SAMPLE_STACK_POINTER] > LARGEST_GENERATED_FRAME ||
+        !stack_memory_read(&walk->memory, saved, &caller.registers[X86_FRAME_POINTER]) ||
+        !stack_memory_read(&walk->memory, saved + WORD, &caller.pc) ||
+        !(is_generated(walk, caller.pc) || pc_before(walk, caller.pc).code.ends_call))
+        return false;
+    *frame = caller;
+    return true;
+}
+
+// The runtime's function that enters generated code has a frame pointer, and may have no rules.
+static bool leave_chain(struct walk *walk, struct frame frame)
+{
+    size_t count = walk->stack->pcs.count;
+    bool finished = generated_code_exists(walk->space->generated) &&
+                    step_by_frame_pointer(walk, &frame) && walk_from(walk, frame);
+    if (!finished)
+        walk->stack->pcs.count = count;
+    return finished;
+}
+
+// A file's code can reach generated code only by an indirect call.
+static bool search_any_call(struct walk *walk, const struct frame *frame)
+{
+    if (!CAN_SEARCH || walk->searches == MOST_NESTED_SEARCHES)
+        return false;
+    uint64_t start = frame->registers[SAMPLE_STACK_POINTER], missing = 0;
+    size_t count = walk->stack->pcs.count;
+    struct frame caller = *frame;
+    bool finished = false;
+    caller.called = true;
+    walk->searches++;
+    for (uint64_t slot = start;
+         !finished && slot - start < LARGEST_GENERATED_FRAME && walk->steps < MOST_STEPS &&
+         stack_memory_read(&walk->memory, slot, &caller.pc);
+         slot += WORD) {
+        if (!address_map_holds(&walk->space->map, caller.pc, walk->time_ns))
+            continue;
+        struct pc_code call = pc_before(walk, caller.pc).code;
+        caller.registers[SAMPLE_STACK_POINTER] = slot + WORD;
+        finished = call.ends_call && !call.call_target && walk_from(walk, caller);
+        if (!finished)
+            walk->stack->pcs.count = count;
+        missing = missing ?: walk->memory.missing;
+    }
+    walk->memory.missing = missing ?: walk->memory.missing;
+    walk->searches--;
+    return finished;
+}
+
+// For a process with generated code. FRAME_LACKS_REGISTER leaves the frame to a search.
+static enum frame_step step_among_generated(struct walk *walk, struct frame *frame,
+                                            const struct frame_rules *rules)
+{
+    struct frame caller = *frame;
+    enum frame_step step =
+        rules ? frame_rules_apply(rules, &walk->memory, &caller) : FRAME_LACKS_REGISTER;
+    if (step == FRAME_STEPPED && can_be_return_address(walk, caller.pc)) {
+        *frame = caller;
+        return FRAME_STEPPED;
+    }
+    if (step == FRAME_FAILED && walk->memory.missing)
+        return FRAME_FAILED;
+    return step_by_frame_pointer(walk, frame) ? FRAME_STEPPED : FRAME_LACKS_REGISTER;
+}
+
 #if defined(__aarch64__)
 // The vdso's return from a signal handler has no rules. The kernel's frame is then on the stack.
 static enum frame_step step_without_rules(struct walk *walk, struct frame *frame, uint32_t number)
@@ -130,10 +223,24 @@ static enum frame_step step_without_rules(struct walk *walk, struct frame *frame
     return FRAME_STEPPED;
 }
 #else
+// V8's built-in functions are in its file and have frame pointers, but no rules. A hand-written
+// kernel has neither, and its caller's frame pointer would hide that caller.
+static bool continues_chain(struct walk *walk, struct frame *frame)
+{
+    struct frame caller = *frame;
+    if (!generated_code_exists(walk->space->generated) || !step_by_frame_pointer(walk, &caller) ||
+        (!is_generated(walk, caller.pc) &&
+         pc_table_rules(walk->space->pcs,
+                        address_space_caller(walk->space, caller.pc, walk->time_ns))))
+        return false;
+    *frame = caller;
+    return true;
+}
+
 static enum frame_step step_without_rules(struct walk *walk, struct frame *frame, uint32_t number)
 {
-    (void)walk, (void)frame, (void)number;
-    return FRAME_LACKS_REGISTER;
+    (void)number;
+    return continues_chain(walk, frame) ? FRAME_STEPPED : FRAME_LACKS_REGISTER;
 }
 #endif
 
@@ -141,7 +248,8 @@ static enum frame_step step_without_rules(struct walk *walk, struct frame *frame
 static bool walk_from(struct walk *walk, struct frame frame)
 {
     for (; walk->steps < MOST_STEPS; walk->steps++) {
-        uint32_t pc = address_space_pc(walk->space, frame.pc - frame.called, walk->time_ns);
+        uint32_t pc = frame.called ? address_space_caller(walk->space, frame.pc, walk->time_ns)
+                                   : address_space_pc(walk->space, frame.pc, walk->time_ns);
         uint64_t pointer = frame.registers[SAMPLE_STACK_POINTER];
         uint64_t address = frame.pc;
         walk->memory.missing = 0;
@@ -150,14 +258,18 @@ static bool walk_from(struct walk *walk, struct frame frame)
             return false;
         *array_push(&walk->stack->pcs) = pc;
         const struct frame_rules *rules = pc_table_rules(walk->space->pcs, pc);
-        enum frame_step step = rules ? frame_rules_apply(rules, &walk->memory, &frame)
-                                     : step_without_rules(walk, &frame, pc);
+        bool generated = walk->space->pcs->all.items[pc].is_generated;
+        enum frame_step step = generated ? step_among_generated(walk, &frame, rules)
+                               : rules   ? frame_rules_apply(rules, &walk->memory, &frame)
+                                         : step_without_rules(walk, &frame, pc);
         if (step == FRAME_OUTERMOST) {
             walk->stack->end = MAX_OF(pointer, frame.registers[SAMPLE_STACK_POINTER]);
             return true;
         }
         if (step == FRAME_LACKS_REGISTER)
-            return find_caller(walk, &frame, pc);
+            return generated
+                       ? search_any_call(walk, &frame)
+                       : find_caller(walk, &frame, pc) || (!rules && leave_chain(walk, frame));
         uint64_t next = frame.registers[SAMPLE_STACK_POINTER];
         bool advanced = next > pointer || !frame.called || (next == pointer && frame.pc != address);
         if (step == FRAME_FAILED || !advanced)

@@ -219,9 +219,9 @@ SCENARIO(code_received_in_a_datagram, 8)
         REQUIRE(write(ends[1], function, sizeof function) == sizeof function);
         REQUIRE((way == 0   ? recv(ends[0], code, PAGE, 0)
                  : way == 1 ? readv(ends[0], parts, 2)
-                 : way == 2 ? recvmsg(ends[0], &message.msg_hdr, 0)
-                            : recvmmsg(ends[0], &message, 1, 0, NULL) * FUNCTION_BYTES) ==
-                FUNCTION_BYTES);
+                 : way == 2
+                     ? recvmsg(ends[0], &message.msg_hdr, 0)
+                     : recvmmsg(ends[0], &message, 1, 0, NULL) * FUNCTION_BYTES) == FUNCTION_BYTES);
         expect(code, 2);
     }
 }
