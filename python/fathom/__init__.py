@@ -1,4 +1,4 @@
-"""fathom's regions for Python.
+"""fathom for Python: regions, a profile's tables (`load`), and the magic %%fathom.
 
     with fathom.region("solve"):
         ...
@@ -11,17 +11,22 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import importlib
 import inspect
 import os
 import sys
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-__all__ = ["begin", "end", "read", "region", "trace_pause", "trace_resume"]
+from fathom import _installation
+
+if TYPE_CHECKING:
+    from fathom._profile import Profile, ProfileError, load
+
+__all__ = ["Profile", "ProfileError", "begin", "end", "load", "read", "region", "trace_pause",
+           "trace_resume"]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_LIBRARY = "libfathom.so.1"
 _NO_COUNT = -1
 _DISABLED = os.environ.get("FATHOM_DISABLE", "") not in ("", "0")
 
@@ -29,8 +34,10 @@ _DISABLED = os.environ.get("FATHOM_DISABLE", "") not in ("", "0")
 @functools.cache
 def _library() -> ctypes.PyDLL:
     """As a PyDLL it keeps the GIL, so no other thread gets in at a region's edge."""
-    beside = Path(__file__).resolve().parents[2] / _LIBRARY
-    library = ctypes.PyDLL(str(beside) if beside.exists() else _LIBRARY)
+    try:
+        library = ctypes.PyDLL(_installation.library())
+    except OSError as error:
+        raise OSError(_installation.missing("libfathom")) from error
     library.fathom_handle_of.restype = ctypes.c_void_p
     for function in library.fathom_enter_at, library.fathom_leave_at, library.fathom_read:
         function.restype = None
@@ -131,3 +138,20 @@ def trace_pause() -> None:
 def trace_resume() -> None:
     if not _DISABLED:
         _library().fathom_trace_resume()
+
+
+def load_ipython_extension(shell: object) -> None:
+    """For `%load_ext fathom`."""
+    importlib.import_module("fathom._cell").register(shell)
+
+
+if not TYPE_CHECKING:
+    def __getattr__(name: str) -> object:
+        """A measured program that only marks regions does not pay for importing SQLite."""
+        if name not in ("Profile", "ProfileError", "load"):
+            raise AttributeError(f"module 'fathom' has no attribute '{name}'")
+        return getattr(importlib.import_module("fathom._profile"), name)
+
+
+if _shell := getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)():
+    load_ipython_extension(_shell)

@@ -13,8 +13,9 @@ import json
 import subprocess
 import tempfile
 from dataclasses import dataclass, fields
-from pathlib import Path
 from typing import Any
+
+from fathom import _installation
 
 __all__ = ["Reading", "Task", "Watch", "WatchError"]
 
@@ -61,11 +62,6 @@ def _task(record: dict[str, Any]) -> Task:
     return Task(**{field.name: record[field.name] for field in fields(Task)})
 
 
-def _command() -> str:
-    beside = Path(__file__).resolve().parent.joinpath("../../../bin/fathom")
-    return str(beside) if beside.exists() else "fathom"
-
-
 class Watch:
     """Starts to count at once. `seconds` is about how far apart the readings will be."""
 
@@ -74,7 +70,8 @@ class Watch:
         self._messages = tempfile.TemporaryFile("w+", errors="replace")
         # In a session of its own, so that Ctrl-C at Python's prompt leaves it running.
         self._top = subprocess.Popen(
-            [_command(), "top", "--json", "--step", *options, *["--processes"] * by_process],
+            [_installation.command(), "top", "--json", "--step", *options,
+             *["--processes"] * by_process],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._messages,
             start_new_session=True,
         )
