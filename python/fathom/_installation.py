@@ -10,7 +10,7 @@ _LIBRARY = "libfathom.so.1"
 
 def _prefix() -> Path | None:
     beside = Path(__file__).resolve().parent.joinpath("../../../bin")
-    for folder in beside, *os.get_exec_path():
+    for folder in [str(beside), *os.get_exec_path()]:
         # A link to the command may be all that is on the PATH.
         prefix = Path(os.path.realpath(Path(folder, "fathom"))).parent.parent
         if os.path.exists(prefix / "bin/fathom") and os.path.exists(prefix / "lib" / _LIBRARY):

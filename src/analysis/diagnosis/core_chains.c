@@ -279,7 +279,8 @@ static void list_links(const struct core_state *state, const struct path *paths,
 {
     const struct core_trace *trace = &state->steady;
     CLEANUP_FREE double(*sums)[2] = memory_zeroed(state->nodes.count, sizeof *sums);
-    for (int32_t i = last; i >= (int32_t)trace->from; i = paths[i].before) {
+    // A step that no path was extended to has only zeros, and so leads nowhere earlier.
+    for (int32_t i = last; i >= (int32_t)trace->from && paths[i].before < i; i = paths[i].before) {
         double cycles =
             paths[i].cycles - (paths[i].before == NO_INDEX ? 0 : paths[paths[i].before].cycles);
         sums[trace->steps.items[i].node][0] += paths[i].through_memory / trace->iterations;

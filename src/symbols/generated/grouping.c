@@ -174,6 +174,17 @@ static bool is_listed(const struct group *group, const struct announcement *anno
             group->executions >= (announcement ? 1 : FEWEST_LISTED_EXECUTIONS));
 }
 
+// Code that is rewritten at one address can be linked across its versions, whose bytes must not
+// mix.
+static bool fits_in(const struct group *group, const struct piece *piece)
+{
+    const uint8_t *code = group->code + (piece->address - group->start);
+    size_t differing = 0;
+    for (size_t i = 0; !piece->announcement && !piece->is_unread && i < piece->size; i++)
+        differing += code[i] != FILLER && code[i] != piece->bytes[i];
+    return differing <= LARGEST_PATCH;
+}
+
 void grouping_place(const piece_list *pieces, struct module *module)
 {
     link_all(pieces);
@@ -189,7 +200,7 @@ void grouping_place(const piece_list *pieces, struct module *module)
                                                   piece->announcement) -
                            group->start;
         }
-        piece->is_placed = group->code != NULL;
+        piece->is_placed = group->code && fits_in(group, piece);
         piece->shift = group->shift;
         if (piece->is_placed && !piece->is_unread)
             memcpy(group->code + (piece->address - group->start), piece->bytes,

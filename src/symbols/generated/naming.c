@@ -8,8 +8,6 @@
 #include "symbols/range_index.h"
 
 enum {
-    // Compilers patch a call's target, a constant or a function's entry.
-    LARGEST_PATCH = 8,
     PATCHED_SHARE = 4, // one part in so many
     // A piece is compared with each that it overlaps, so the oldest of very many count as replaced.
     MOST_VERSIONS = 256,

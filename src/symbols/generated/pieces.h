@@ -8,6 +8,11 @@
 
 #define UNKNOWN_MAP_SIZE UINT64_MAX
 
+enum {
+    // In bytes. Compilers patch a call's target, a constant or a function's entry.
+    LARGEST_PATCH = 8
+};
+
 struct piece {
     uint64_t address;
     uint64_t time_ns;       // when it was first seen to run
