@@ -202,7 +202,8 @@ static bool is_users(struct analysis *analysis, profile_id id)
     const struct profile_function *function = &profile->functions.items[id];
     if (!build_is_users(profile->modules.items[function->module].path))
         return false;
-    return function->line ||
+    // Numba calls a script's function `__main__::solve`.
+    return function->line || starts_with(function->name, "__main__::") ||
            !(starts_with(function->name, "__") ||
              library_function_named(library_plain_name(&analysis->arena, function->name)).work);
 }
