@@ -46,7 +46,7 @@ if(NOT XML_FOUND)
 endif()
 
 # The build tree has the layout of an installed one: bin/, lib/, libexec/fathom/, share/fathom/.
-foreach(folder base isa simulate ledger loader catalog sources machine exact runtime adapters profile symbols
+foreach(folder base isa simulate cpython ledger loader catalog sources machine exact runtime adapters profile symbols
         collect launch analysis render cli older top)
   add_subdirectory(src/${folder})
 endforeach()

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from bench import (core_model, diagnosis, generated, growth, loops, many_ranks, mpi_costs, peaks,
-                   perfsuite, programs, regions, simulation, threads, top, tracing, view)
+                   perfsuite, programs, python_frames, regions, simulation, threads, top, tracing,
+                   view)
 from bench.estimate import Estimate, geometric_mean, mean
 from bench.programs import Program
 from bench.results import Bench, Row, Table
@@ -154,6 +155,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Row | Table | Sequence[Row | Table]]] = 
     **{name: partial(slowdown, *code, 2, None) for name, code in REAL_CODES.items()},
     "qsort": partial(slowdown, "qsort with a callback", programs.QSORT, 1, 1.4),
     "python": partial(slowdown, "Python loop", programs.PYTHON_LOOP, 1, 1.7),
+    "python-frames": python_frames.cost,
+    "python-lines": python_frames.accuracy,
     "sampling": partial(slowdown, "Sampling alone, on LAMMPS", programs.LAMMPS, 2, 1.01,
                         counters="off"),
     "convolution": generated.convolution,

@@ -9,13 +9,13 @@ from pathlib import Path
 from bench.runner import Failure
 
 FOLDER = Path(__file__).resolve().parent / "planted"
-SUFFIXES = (".c", ".cpp", ".f90")
+SUFFIXES = (".c", ".cpp", ".f90", ".py")
 
 
 @dataclass(frozen=True)
 class Case:
     source: Path
-    build: list[str]  # the compiler and its flags
+    build: list[str]  # the compiler and its flags, or a script's interpreter
     fix: list[str]  # the flags that are added for the fixed program
     kinds: list[str]  # of a right finding; none for a tuned control
     lines: list[int]  # of a right finding
@@ -28,7 +28,7 @@ class Case:
 def read_case(source: Path) -> Case:
     text = source.read_text()
     words = {key: value.split()
-             for key, value in re.findall(r"(?m)^(?://|!) (build|fix|kinds): (.*)", text)}
+             for key, value in re.findall(r"(?m)^(?://|!|#) (build|fix|kinds): (.*)", text)}
     lines = [number for number, line in enumerate(text.splitlines(), 1) if line.endswith(" HERE")]
     if "build" not in words or "kinds" not in words:
         raise Failure(f"{source} needs a line `build:` and a line `kinds:`")

@@ -37,18 +37,20 @@ class Workshop:
         folder.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(case.source, copy)
 
-    def program(self, flags: Sequence[str] = ()) -> str:
+    def command(self, flags: Sequence[str] = ()) -> list[str]:
+        if self.case.source.suffix == ".py":
+            return [*self.case.build, str(self.case.source), *flags]
         path = self.folder / "".join([self.case.source.stem, *flags]).replace("=", "_")
         if not path.exists():
             self.runner.native([*self.case.build, "-g", *flags, str(self.case.source),
                                 "-o", str(path), "-lm"])
-        return str(path)
+        return [str(path)]
 
     def timing(self, flags: Sequence[str] = (), variables: Sequence[str] = (),
                number: int = 0) -> Timing:
         kept = self.folder / "".join([f"time{number}", *flags, *variables, ".json"])
         if not kept.exists():
-            cpu = self.runner.native(["env", *variables, self.program(flags)]).cpu
+            cpu = self.runner.native(["env", *variables, *self.command(flags)]).cpu
             kept.write_text(json.dumps([cpu, Path(OUTPUT).read_text()]))
         return Timing(*json.loads(kept.read_text()))
 
@@ -69,7 +71,7 @@ class Workshop:
         """Also gives the CPU time of the text, which has the diagnosis and little else."""
         profile = self.folder / PROFILE
         if not profile.exists():
-            self.runner.measured([self.program()], simulate="sampled")
+            self.runner.measured(self.command(), simulate="sampled")
             shutil.move(PROFILE, profile)
         command = [str(self.runner.fathom), "report", str(profile)]
         cost = self.runner.native([*command, "--overview"])

@@ -36,6 +36,7 @@ struct error *analysis_create(const char *path, struct analysis **result)
     parallel_build(analysis);
     simulation_build(analysis);
     code_build(analysis);
+    scripts_build(analysis);
     coverage_init(&analysis->coverage, analysis->profile, &analysis->arena);
     loops_build(analysis);
     accesses_build(analysis);
@@ -70,6 +71,7 @@ void analysis_destroy(struct analysis *analysis)
     data_objects_deinit(&analysis->data_objects);
     accesses_deinit(&analysis->accesses);
     loops_deinit(&analysis->loops);
+    scripts_deinit(&analysis->scripts);
     code_deinit(&analysis->code);
     parallel_destroy(analysis->parallel);
     scopes_deinit(analysis);

@@ -14,6 +14,7 @@
 #include "analysis/regions.h"
 #include "analysis/roofline.h"
 #include "analysis/scope.h"
+#include "analysis/scripts.h"
 #include "analysis/simulation.h"
 #include "analysis/trace/waits.h"
 
@@ -29,6 +30,7 @@ struct analysis {
     struct scope *threads;   // by id
     struct simulation simulation;
     struct code code;
+    struct scripts scripts;
     struct coverage coverage;
     struct loops loops;
     struct accesses accesses;

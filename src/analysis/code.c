@@ -39,6 +39,9 @@ static struct reading count_of(const struct code_row *row, profile_id quantity)
     if (!code_has_quantity(code, quantity))
         return reading_is_present(run) ? reading_absent("it was not counted by function", NULL)
                                        : run;
+    if (!row->values && row->module && row->module == row->subject.analysis->scripts.module)
+        return reading_absent("Python code is counted as the native code that runs it",
+                              "see total_counts");
     if (code->sources[quantity] == READING_SIMULATED)
         return simulated_count_of(row, quantity);
     if (code->sources[quantity] != READING_EXACT)
@@ -104,6 +107,11 @@ double code_row_misses(const struct code_row *row)
 {
     return subject_value(&row->subject, "l1d_misses") + subject_value(&row->subject, "l2_misses") +
            subject_value(&row->subject, "llc_misses");
+}
+
+const struct subject *code_row_shown(const struct code_row *row)
+{
+    return row->script ? &row->script->subject : &row->subject;
 }
 
 bool code_row_spins(const struct code_row *row)

@@ -15,6 +15,7 @@ struct code_row {
     uint64_t *values;    // by quantity id; NULL if nothing was counted
     float *error_bounds; // of simulated counts, by quantity id; negative where there is no count
     bool is_partial;     // its exact counts lack those of some host
+    const struct script_figures *script; // with what it calls; NULL unless it is Python's
     uint64_t spin_instructions;
     double weight;        // orders rows of equal time: FLOPs plus instructions
     const void *last_row; // the row of time last added to `total`
@@ -55,6 +56,8 @@ void code_row_count(struct code_row *row, struct analysis *analysis,
                     const struct profile_code_count *count);
 // Those of all three caches together, for sorting.
 double code_row_misses(const struct code_row *row);
+// What is shown beside its source: for Python, the figures that include what it calls.
+const struct subject *code_row_shown(const struct code_row *row);
 // Whether spin-waiting is most of what the code did.
 bool code_row_spins(const struct code_row *row);
 

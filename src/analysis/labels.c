@@ -124,6 +124,9 @@ void labels_init(struct labels *labels, struct analysis *analysis)
             add_label(&labels->counts, analysis, label->name);
     add_code_labels(labels, analysis);
     add_access_labels(labels, analysis);
+    for (size_t i = 0; i < SCRIPT_COUNTS; i++)
+        add_label(&labels->script_counts, analysis, script_count_names[i]);
+    add_label(&labels->script_metrics, analysis, "mflops");
 }
 
 void labels_deinit(struct labels *labels)
@@ -134,6 +137,8 @@ void labels_deinit(struct labels *labels)
     array_deinit(&labels->chosen_events);
     array_deinit(&labels->chosen_metrics);
     array_deinit(&labels->access_counts);
+    array_deinit(&labels->script_counts);
+    array_deinit(&labels->script_metrics);
     array_deinit(&labels->code_counts);
     array_deinit(&labels->code_metrics);
     array_deinit(&labels->code_columns);

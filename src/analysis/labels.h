@@ -25,7 +25,9 @@ struct labels {
     label_list chosen_metrics; // of the run's set
     size_t asked_count;        // how many of the chosen events came from -e
     label_list access_counts;  // what the simulation counts of one access
-    label_list code_counts;    // the counts and metrics that modules, functions and lines have
+    label_list script_counts;  // those that a line of Python has, with what it calls
+    label_list script_metrics;
+    label_list code_counts; // the counts and metrics that modules, functions and lines have
     label_list code_metrics;
     label_list code_columns; // those of them that have a column, in its order
 };

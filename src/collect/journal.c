@@ -165,6 +165,7 @@ static void transfer_site(struct stream *stream, struct kept_site *site)
     transfer_text(stream, &site->operation);
     transfer_text(stream, &site->file);
     transfer_array(stream, &site->frames, transfer_plain_item);
+    transfer_array(stream, &site->python, transfer_plain_item);
     transfer_array(stream, &site->transfers, transfer_plain_item);
 }
 
@@ -177,6 +178,7 @@ static void transfer_warning(struct stream *stream, struct kept_warning *warning
 static void transfer_sites(struct stream *stream, struct kept_sites *kept)
 {
     transfer(stream, kept->rank);
+    transfer(stream, kept->image_start_ns);
     transfer_array(stream, &kept->modules, transfer_module);
     transfer_array(stream, &kept->groups, transfer_text);
     transfer_array(stream, &kept->sites, transfer_site);

@@ -230,6 +230,8 @@ struct error *profile_rows_write(struct collection *collection, struct profile_w
         rows.samples = sampler_output_create(collection->sampler, writer);
     }
     add_processes_and_run(&rows, &sites, collection);
+    if (rows.samples)
+        sampler_output_scripts(rows.samples);
     site_rows_finish(&sites);
     trace_rows_finish(&trace, job);
     if (!rows.cell)

@@ -4,6 +4,8 @@
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
+#include "cpython/stack.h"
+#include "exact/python.h"
 #include "exact/simulation/bursts.h"
 #include "exact/simulation/setup.h"
 #include "ledger/activity.h"
@@ -111,6 +113,33 @@ static uint64_t total_wait_ns(struct thread *thread, uint64_t now_ns)
     return sampler->waited_ns += (uint64_t)((unsigned __int128)elapsed_ns * share >> FRACTION_BITS);
 }
 
+struct interruption {
+    struct thread *thread;
+    uint64_t pc;
+};
+
+static size_t write_flop_gains(void *context, void *to, size_t capacity)
+{
+    const struct interruption *interruption = context;
+    return flop_gains_write(interruption->thread, interruption->pc, to, capacity);
+}
+
+static void write_sample(struct thread *thread, struct sample *sample, bool is_in_cache)
+{
+    struct interruption interruption = {thread, sample->pc};
+    struct sample_annex annexes[SAMPLE_ANNEX_KINDS];
+    size_t count = 0;
+    if (python_find_thread(thread))
+        annexes[count++] = (struct sample_annex){SAMPLE_ANNEX_PYTHON, PYTHON_STACK_CAPACITY,
+                                                 python_write_frames, thread};
+    if (count && sample->kind == SAMPLE_RUNNING)
+        sample_read_usage(sample);
+    if (python_is_present() && is_in_cache)
+        annexes[count++] =
+            (struct sample_annex){SAMPLE_ANNEX_FLOPS, PAGE, write_flop_gains, &interruption};
+    sample_ring_write(thread->sampler.ring, &process.ledger, sample, copy_stack, annexes, count);
+}
+
 void sampler_take(struct thread *thread, enum sample_kind kind, const struct registers *registers,
                   uint64_t pc)
 {
@@ -127,11 +156,14 @@ void sampler_take(struct thread *thread, enum sample_kind kind, const struct reg
         .cpu_ns = thread->record->cpu_ns,
         .time_ns = raw_clock_ns(CLOCK_MONOTONIC),
         .burst_ns = thread->record->simulated.burst_ns,
+        .filtered_accesses = thread->record->simulated.filtered,
+        .filtered_misses = thread->record->simulated.filtered_last_misses,
         .pc = pc,
     };
     sample.waited_ns = total_wait_ns(thread, sample.time_ns);
     arch_registers_for_dwarf(registers, sample.registers);
-    sample_ring_write(thread->sampler.ring, &process.ledger, &sample, copy_stack);
+    // Outside the code cache, the registers are those that the dispatcher has saved.
+    write_sample(thread, &sample, registers != &thread->context.registers);
     activity_note(thread->activity);
     __atomic_store_n(&thread->sampler.busy, false, __ATOMIC_RELEASE);
 }

@@ -261,6 +261,7 @@ void slot_pack_counters(struct thread *thread)
         return;
     memcpy(list, packing.start, size);
     set_packed_state(thread, state | PACKED_HAS_ALL);
+    flop_gains_before_packing(thread);
     zero_array(thread);
     set_packed_state(thread, state);
     // The first page of the first buffer also has the state.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "exact/arch.h"
+#include "exact/code/flop_gains.h"
 #include "exact/idle.h"
 #include "exact/kernel/signal_state.h"
 #include "exact/process.h"
@@ -85,6 +86,8 @@ struct thread {
     struct thread *next;
     struct range scratch; // see thread_scratch
     struct thread_sampler sampler;
+    uint64_t python_state; // as it was last found
+    struct reported_flops reported_flops;
     struct thread_bursts bursts;
     struct thread_allocations allocations;
     struct cache_user cache_user;

@@ -21,6 +21,7 @@ union ledger_name {
 };
 
 // A call stack from which memory was allocated or mapped. The process keeps its sizes up to date.
+// If Python code has led there, a struct python_line follows.
 struct ledger_allocation_site {
     struct ledger_record record;
     uint16_t number;

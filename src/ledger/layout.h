@@ -12,6 +12,7 @@
 #include <stdint.h>
 #include <sys/resource.h>
 
+#include "cpython/interpreter.h"
 #include "isa/class.h"
 #include "simulate/observed.h"
 
@@ -104,6 +105,7 @@ struct ledger_header {
     uint64_t latest_slot_total;
     uint64_t latest_instruction_totals;
     struct ledger_stale_map stale_map;
+    struct python_interpreter python; // as the monitor has found it; a forked child inherits it
     struct ledger_shelf shelves[LEDGER_SHELF_COUNT];
 };
 

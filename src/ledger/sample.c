@@ -6,6 +6,7 @@
 #include "ledger/sample.h"
 
 #include "base/macros.h"
+#include "base/raw_syscall.h"
 #include "ledger/sample_ring.h"
 
 enum {
@@ -27,6 +28,19 @@ struct draft {
     char *limit;
     uint64_t copied_up_to; // an address on the stack
 };
+
+void sample_read_usage(struct sample *sample)
+{
+    struct rusage usage;
+    if (raw_syscall(SYS_getrusage, RUSAGE_THREAD, &usage) != 0)
+        return;
+    // NOLINTBEGIN(clang-analyzer-core.*): the kernel has filled it in
+    sample->page_faults = (uint64_t)usage.ru_minflt;
+    sample->system_ns =
+        (uint64_t)usage.ru_stime.tv_sec * 1000000000 + (uint64_t)usage.ru_stime.tv_usec * 1000;
+    sample->peak_kb = (uint64_t)usage.ru_maxrss;
+    // NOLINTEND(clang-analyzer-core.*)
+}
 
 struct sample_ring *sample_ring_init(struct ledger *ledger, struct ledger_slot *slot, void *area,
                                      uint64_t offset)
@@ -111,6 +125,18 @@ static void add_stack(struct draft *draft, const struct sample *sample)
     }
 }
 
+// It leaves half of the room to the stack.
+static void add_annex(struct draft *draft, const struct sample_annex *annex)
+{
+    struct sample_window *head = (struct sample_window *)draft->end;
+    uint64_t room = MIN_OF((uint64_t)(draft->limit - draft->end) / 2, annex->most_bytes);
+    if (room < sizeof *head || !commit(draft, sizeof *head + room))
+        return;
+    *head = (struct sample_window){annex->kind, annex->write(annex->context, head + 1, room)};
+    if (head->size)
+        draft->end += sizeof *head + head->size;
+}
+
 static uint64_t next_lap(uint64_t position)
 {
     return (position + SAMPLE_RING_CAPACITY - 1) / SAMPLE_RING_CAPACITY * SAMPLE_RING_CAPACITY;
@@ -152,7 +178,8 @@ static uint64_t room_despite_trimming(const struct draft *draft, uint64_t room)
 }
 
 static void write_entry(struct sample_ring *ring, struct ledger *ledger,
-                        const struct sample *sample, sample_copy_function *copy)
+                        const struct sample *sample, sample_copy_function *copy,
+                        const struct sample_annex *annexes, size_t annex_count)
 {
     struct draft draft = {.ring = ring, .ledger = ledger, .copy = copy};
     uint64_t position;
@@ -169,15 +196,18 @@ static void write_entry(struct sample_ring *ring, struct ledger *ledger,
     entry->lost = ring->lost;
     entry->sample = *sample;
     draft.end += sizeof *entry;
+    for (size_t i = 0; i < annex_count; i++)
+        add_annex(&draft, &annexes[i]);
     add_stack(&draft, sample);
     entry->size = (uint64_t)(draft.end - (char *)entry);
     __atomic_store_n(&ring->head, position + entry->size, __ATOMIC_RELEASE);
 }
 
 void sample_ring_write(struct sample_ring *ring, struct ledger *ledger, const struct sample *sample,
-                       sample_copy_function *copy)
+                       sample_copy_function *copy, const struct sample_annex *annexes,
+                       size_t annex_count)
 {
     __atomic_store_n(&ring->writing, true, __ATOMIC_SEQ_CST);
-    write_entry(ring, ledger, sample, copy);
+    write_entry(ring, ledger, sample, copy, annexes, annex_count);
     __atomic_store_n(&ring->writing, false, __ATOMIC_RELEASE);
 }

@@ -7,6 +7,7 @@
 
 #include <stdint.h>
 
+#include "cpython/own_line.h"
 #include "ledger/sample.h"
 
 enum {
@@ -36,6 +37,7 @@ struct sample_trail {
     uint64_t thread; // the record that it is for
     uint64_t count;  // address N is at N % SAMPLE_TRAIL_LENGTH
     uint64_t addresses[SAMPLE_TRAIL_LENGTH];
+    struct python_line script; // of the last sample
 };
 
 // What the reader writes.
@@ -64,7 +66,8 @@ enum {
     SAMPLE_RING_CAPACITY = SAMPLE_AREA_SIZE - sizeof(struct sample_ring)
 };
 
-// Followed by `size` bytes, a multiple of 8.
+// Followed by `size` bytes, a multiple of 8. An annex has the same head, with its kind for an
+// address.
 struct sample_window {
     uint64_t address;
     uint64_t size;

@@ -60,6 +60,8 @@ struct ledger_site {
     uint8_t frame_count;
     uint8_t whole_stack; // the last frame is the thread's first
     uint32_t trace_name; // its number in the trace, or 0
+    // Of a struct python_stack that ends the record, or 0. Its frames have called those below.
+    uint32_t python_size;
     struct site_totals totals;
     uint64_t open_since;     // of a call that has not returned, or 0
     uint64_t received_later; // by requests that it made; any thread adds to this

@@ -187,6 +187,8 @@ static int open_file(struct ledger *ledger, const char *folder,
         .stale_map = perf_map_look(identity->pid),
         .image_start_ns = raw_clock_ns(CLOCK_MONOTONIC),
     };
+    if (ledger->header)
+        header.python = ledger->header->python;
     long result = fill_file(ledger, fd, &header);
     if (result == 0)
         result = raw_syscall(SYS_renameat, AT_FDCWD, draft, AT_FDCWD, path);

@@ -64,6 +64,11 @@ SELECT thread AS thread_id, context AS context_id, module, function, file, line,
 FROM context_time LEFT JOIN context c ON c.id = context
      LEFT JOIN locations ON location_id = c.location;
 
+CREATE VIEW script_flops AS
+SELECT context AS context_id, function, file, line, flops
+FROM script_work JOIN context c ON c.id = context JOIN locations ON location_id = c.location
+WHERE flops > 0;
+
 CREATE VIEW loops AS
 WITH sampled AS (
     SELECT f.module, c.address, sum(samples) AS samples, sum(cpu_ns) AS cpu_ns

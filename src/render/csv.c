@@ -143,8 +143,9 @@ static void put_row(const struct labels *labels, const struct report_table *tabl
     if (table->figures != NO_FIGURES) {
         const label_list none = {0};
         const label_list *counted[] = {NULL, &labels->counts, &labels->code_counts,
-                                       &labels->access_counts};
-        const label_list *derived[] = {NULL, &labels->metrics, &labels->code_metrics, &none};
+                                       &labels->access_counts, &labels->script_counts};
+        const label_list *derived[] = {NULL, &labels->metrics, &labels->code_metrics, &none,
+                                       &labels->script_metrics};
         json_t *counts = json_object_get(record, "counts");
         fputs(record ? "," : ",source", out);
         put_sources(counts, out);

@@ -1,6 +1,7 @@
 // Annotated source: the lines that matter, with their neighbours.
 #include "analysis/source.h"
 #include "base/cleanup.h"
+#include "base/python_paths.h"
 #include "render/cells.h"
 #include "render/code_columns.h"
 #include "render/sections.h"
@@ -28,6 +29,20 @@ static bool is_hot(const struct analysis *analysis, const struct code_row *row, 
     return subject_value(&row->subject, "instructions") > whole / 100 * percent;
 }
 
+// A line of Python is hot through the native code that it calls, wherever it stands among the rest.
+static bool is_listed(const struct listing *listing, const struct code_row *row)
+{
+    const struct analysis *analysis = listing->analysis;
+    for (size_t i = 0; row->script && i < MIN_OF(analysis->scripts.lines.count, listing->hot_count);
+         i++) {
+        const struct script_line *line = analysis->scripts.lines.items[i];
+        if (line->file == row->file && line->line == row->line)
+            return script_line_ns(line) >= analysis->run.times.cpu_ns / 100 * HOT_LINE_PERCENT;
+    }
+    return row < analysis->code.lines.items + listing->hot_count &&
+           is_hot(analysis, row, HOT_LINE_PERCENT);
+}
+
 static void add_line(struct grid *grid, struct listing *listing, const struct code_row *row,
                      profile_id file, unsigned line)
 {
@@ -38,7 +53,7 @@ static void add_line(struct grid *grid, struct listing *listing, const struct co
     grid_add(grid, row ? words_time(page, row->self.cpu_ns, run->cpu_ns) : "");
     grid_add(grid, has_calls ? words_time(page, row->total.cpu_ns, run->cpu_ns) : "");
     grid_add(grid, waits ? words_time(page, row->total.off_cpu_ns, times_all_ns(run)) : "");
-    code_columns_fill(grid, listing->analysis, COLUMN_IN_SOURCE, row ? &row->subject : NULL);
+    code_columns_fill(grid, listing->analysis, COLUMN_IN_SOURCE, row ? code_row_shown(row) : NULL);
     grid_add(grid, line ? page_text(page, "%u", line) : "...");
     grid_add(grid, line ? sources_line(&listing->sources, file, line) : "");
 }
@@ -62,8 +77,7 @@ static void put_file(struct listing *listing, profile_id file)
         if (row->file != file || row->line > count)
             continue;
         rows[row->line] = row;
-        if (row < lines->items + listing->hot_count &&
-            is_hot(listing->analysis, row, HOT_LINE_PERCENT))
+        if (is_listed(listing, row))
             for (unsigned line = row->line + CONTEXT_LINES;
                  line && line + CONTEXT_LINES >= row->line; line--)
                 shown[line] = true;
@@ -87,7 +101,8 @@ static void put_missing_modules(struct page *page, const struct analysis *analys
     const struct profile *profile = analysis->profile;
     array_for_each (row, &analysis->code.modules) {
         const char *path = profile->modules.items[row->module].path;
-        if (!is_hot(analysis, row, HOT_MODULE_PERCENT) || code_row_spins(row))
+        if (!is_hot(analysis, row, HOT_MODULE_PERCENT) || code_row_spins(row) ||
+            python_path_is_installed(path) || python_path_is_interpreter(path))
             continue;
         array_for_each (setting, &profile->settings)
             if (strcmp(setting->section, "symbols") == 0 && strcmp(setting->name, path) == 0)
@@ -102,7 +117,8 @@ static void put_missing_files(const struct listing *listing)
     for (size_t i = 0; i < listing->hot_count; i++) {
         const struct code_row *row = &analysis->code.lines.items[i];
         const struct profile_file *file = &analysis->profile->files.items[row->file];
-        if (!file->text && is_hot(analysis, row, HOT_LINE_PERCENT))
+        if (!file->text && is_hot(analysis, row, HOT_LINE_PERCENT) &&
+            !(row->script && python_path_is_installed(file->path)))
             name_list_add(&names, basename(file->path));
     }
     if (names.count)
@@ -124,11 +140,9 @@ void section_source(struct page *page, const struct analysis *analysis, size_t r
     put_missing_modules(page, analysis);
     put_missing_files(&listing);
     CLEANUP_FREE bool *listed = memory_zeroed(analysis->profile->files.count, sizeof *listed);
-    for (size_t i = 0; i < listing.hot_count; i++) {
-        const struct code_row *row = &lines->items[i];
+    array_for_each (row, lines) {
         const struct profile_file *file = &analysis->profile->files.items[row->file];
-        if (listed[row->file] || !file->text ||
-            !(listing.whole_files || is_hot(analysis, row, HOT_LINE_PERCENT)))
+        if (listed[row->file] || !file->text || !(listing.whole_files || is_listed(&listing, row)))
             continue;
         listed[row->file] = true;
         put_file(&listing, row->file);

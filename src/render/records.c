@@ -157,6 +157,12 @@ static json_t *record_code(const struct code_row *row, json_t *object)
     value_set(object, "counts", value_readings(&row->subject, &labels->code_counts, false));
     value_set(object, "metrics",
               value_readings(&row->subject, &labels->code_metrics, analysis->translated));
+    if (row->script) {
+        const struct subject *total = &row->script->subject;
+        value_set(object, "total_counts", value_readings(total, &labels->script_counts, false));
+        value_set(object, "total_metrics",
+                  value_readings(total, &labels->script_metrics, analysis->translated));
+    }
     return object;
 }
 

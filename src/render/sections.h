@@ -25,6 +25,12 @@ void section_flat_profile(struct page *page, const struct analysis *analysis, si
 // data_objects.c
 void section_data_objects(struct page *page, const struct analysis *analysis, size_t rows);
 
+// scripts.c
+// Whether the lines of Python say more about the run than its hottest functions do.
+bool scripts_lead_the_run(const struct analysis *analysis);
+void section_top_script_lines(struct page *page, const struct analysis *analysis, size_t rows);
+void section_script_lines(struct page *page, const struct analysis *analysis, size_t rows);
+
 // loops.c
 void section_loops(struct page *page, const struct analysis *analysis, size_t rows);
 

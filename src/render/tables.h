@@ -18,6 +18,7 @@ struct report_table {
         SCOPE_FIGURES,  // all counts and metrics, as a process has them
         CODE_FIGURES,   // those that a function has
         ACCESS_FIGURES, // the simulated counts of an access, and no metrics
+        SCRIPT_FIGURES, // those of a line of Python
     } figures;
     const char *columns;
 };

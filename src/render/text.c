@@ -19,14 +19,23 @@ void render_text(const struct analysis *analysis, const struct text_options *opt
         enum text_view view;
         void (*section)(struct page *page, const struct analysis *analysis, size_t rows);
     } tables[] = {
-        {TEXT_BALANCE, section_balance},     {TEXT_OPERATIONS, section_operations},
-        {TEXT_TREE, section_operation_tree}, {TEXT_MATRIX, section_matrix},
-        {TEXT_REGIONS, section_regions},     {TEXT_ROOFLINE, section_roofline},
-        {TEXT_MEMORY, section_memory},       {TEXT_FLAT, section_flat_profile},
-        {TEXT_LOOPS, section_loops},         {TEXT_DATA, section_data_objects},
-        {TEXT_TREE, section_call_tree},      {TEXT_THREAD_TREES, section_thread_trees},
-        {TEXT_SOURCE, section_source},       {TEXT_PROCESSES, section_processes},
-        {TEXT_PHASES, section_phases},       {TEXT_PLACEMENT, section_placement},
+        {TEXT_BALANCE, section_balance},
+        {TEXT_OPERATIONS, section_operations},
+        {TEXT_TREE, section_operation_tree},
+        {TEXT_MATRIX, section_matrix},
+        {TEXT_REGIONS, section_regions},
+        {TEXT_ROOFLINE, section_roofline},
+        {TEXT_MEMORY, section_memory},
+        {TEXT_FLAT, section_script_lines},
+        {TEXT_FLAT, section_flat_profile},
+        {TEXT_LOOPS, section_loops},
+        {TEXT_DATA, section_data_objects},
+        {TEXT_TREE, section_call_tree},
+        {TEXT_THREAD_TREES, section_thread_trees},
+        {TEXT_SOURCE, section_source},
+        {TEXT_PROCESSES, section_processes},
+        {TEXT_PHASES, section_phases},
+        {TEXT_PLACEMENT, section_placement},
     };
     CLEANUP(page_deinit)
     struct page page = {
@@ -69,6 +78,9 @@ static char *summary_within(const struct analysis *analysis, const char *path, b
     section_headline(&page, analysis);
     section_efficiencies(&page, analysis);
     section_notes(&page, analysis, budget->notes);
+    bool has_script = scripts_lead_the_run(analysis) && !analysis->regions.count;
+    if (has_script)
+        section_top_script_lines(&page, analysis, budget->functions);
     // Events that were asked for by name matter more than the tables of functions.
     size_t asked_rows = budget->functions ? (analysis->labels.asked_count + 1) / 2 : 0;
     section_chosen_figures(&page, analysis, MAX_OF(budget->figure_rows, asked_rows));
@@ -82,7 +94,7 @@ static char *summary_within(const struct analysis *analysis, const char *path, b
     // The regions that the user marked take the place of the functions that fathom would pick.
     if (analysis->regions.count)
         section_top_regions(&page, analysis, budget->functions);
-    else
+    else if (!has_script)
         section_top_functions(&page, analysis, budget->functions);
     // A command that is cut could not be copied.
     page.width = 0;
@@ -100,6 +112,19 @@ static size_t count_lines(const char *text)
     return count;
 }
 
+// Or else the last. Each is tried with hints, which take only lines that are spare, and then
+// without.
+static char *first_that_fits(const struct analysis *analysis, const char *path, bool bold,
+                             const struct budget *budgets, size_t count)
+{
+    char *text = NULL;
+    for (size_t i = 0; i < 2 * count && (!text || count_lines(text) > SUMMARY_LINES); i++) {
+        free(text);
+        text = summary_within(analysis, path, bold, &budgets[i / 2], i % 2 == 0);
+    }
+    return text;
+}
+
 void render_summary(const struct analysis *analysis, const char *path, bool bold, FILE *out)
 {
     // The first that fits is taken. The last one fits whatever the profile holds.
@@ -109,12 +134,17 @@ void render_summary(const struct analysis *analysis, const char *path, bool bold
         {8, 4, 3, 1, 0, 3},  {5, 3, 3, 1, 0, 3}, {3, 2, 3, 1, 0, 3}, {5, 2, 2, 1, 0, 2},
         {3, 2, 2, 1, 0, 2},  {2, 1, 2, 1, 0, 2}, {4, 2, 2, 0, 0, 2}, {1, 2, 2, 0, 0, 1},
     };
+    // A script's lines matter more than the figures of the whole run.
+    static const struct budget for_scripts[] = {
+        {8, 6, 4, 2, 5, 3}, {4, 4, 3, 1, 5, 3}, {3, 2, 3, 1, 4, 3}, {1, 2, 3, 1, 5, 3},
+        {1, 2, 3, 1, 4, 3}, {1, 2, 3, 1, 3, 3}, {1, 2, 3, 1, 3, 2}, {1, 1, 3, 0, 3, 2},
+    };
     CLEANUP_FREE char *text = NULL;
-    // Each is tried with hints, which take only lines that are spare, and then without.
-    for (size_t i = 0; i < 2 * COUNT_OF(budgets) && (!text || count_lines(text) > SUMMARY_LINES);
-         i++) {
+    if (scripts_lead_the_run(analysis) && !analysis->regions.count)
+        text = first_that_fits(analysis, path, bold, for_scripts, COUNT_OF(for_scripts));
+    if (!text || count_lines(text) > SUMMARY_LINES) {
         free(text);
-        text = summary_within(analysis, path, bold, &budgets[i / 2], i % 2 == 0);
+        text = first_that_fits(analysis, path, bold, budgets, COUNT_OF(budgets));
     }
     fputs(text, out);
 }

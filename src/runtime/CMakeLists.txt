@@ -25,7 +25,7 @@ add_library(fathom_runtime SHARED ${library_sources} agent/patch.c agent/patch_j
 fathom_own_code(fathom_runtime)
 # The compiler must not turn a loop into a call of libc, which exact counts would include.
 target_compile_options(fathom_runtime PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-builtin>)
-foreach(folder base isa simulate ledger loader runtime)
+foreach(folder base isa simulate cpython ledger loader runtime)
   fathom_publish_headers(fathom_runtime ${folder})
 endforeach()
 target_include_directories(fathom_runtime PUBLIC ${PROJECT_SOURCE_DIR}/include)

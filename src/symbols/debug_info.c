@@ -279,7 +279,7 @@ static void place_at_entry(struct debug_info *info, struct unit *unit, struct sc
     Dwarf_Addr base, start, end;
     if (dwarf_ranges(&scope->die, 0, &base, &start, &end) <= 0)
         return;
-    const struct range *sequence = line_table_sequence(&unit->lines, start);
+    const struct indexed_range *sequence = line_table_sequence(&unit->lines, start);
     if (!sequence)
         return;
     struct source_position entry =
@@ -315,7 +315,8 @@ static const struct source_scope *describe(struct debug_info *info, struct unit 
 
 // How far after the declaration of `function` the sequence begins.
 static uint32_t distance_from(struct debug_info *info, struct unit *unit,
-                              const struct source_scope *function, const struct range *sequence)
+                              const struct source_scope *function,
+                              const struct indexed_range *sequence)
 {
     struct source_position first =
         line_of(info, unit, line_table_first_statement(&unit->lines, sequence, sequence->start));
@@ -330,11 +331,11 @@ static struct source_position line_at(struct debug_info *info, struct unit *unit
                                       const struct source_scope *function, uint64_t address)
 {
     const struct line_table *lines = &unit->lines;
-    const struct range *first = line_table_sequence(lines, address);
+    const struct indexed_range *first = line_table_sequence(lines, address);
     if (!first)
         return (struct source_position){0};
     struct source_position best = line_of(info, unit, line_table_row(lines, first, address));
-    const struct range *twin = line_table_twin(lines, first);
+    const struct indexed_range *twin = line_table_twin(lines, first);
     uint32_t nearest = twin ? distance_from(info, unit, function, first) : 0;
     for (; twin; twin = line_table_twin(lines, twin)) {
         struct source_position at = line_of(info, unit, line_table_row(lines, twin, address));
@@ -352,7 +353,7 @@ struct source_position debug_info_find(struct debug_info *info, uint64_t address
 {
     if (!info->indexed)
         index_units(info);
-    const struct range *range = range_index_find(&info->unit_ranges, address);
+    const struct indexed_range *range = range_index_find(&info->unit_ranges, address);
     if (!range)
         return (struct source_position){0};
     struct unit *unit = &info->units.items[range->value];

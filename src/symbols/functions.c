@@ -176,7 +176,7 @@ static size_t obscurity(const char *name, const GElf_Sym *symbol)
 }
 
 static const char *best_alias(const struct functions *functions, const struct range_index *index,
-                              const struct range *range)
+                              const struct indexed_range *range)
 {
     const char *best = NULL;
     size_t lowest = SIZE_MAX;
@@ -199,7 +199,7 @@ static const char *best_alias(const struct functions *functions, const struct ra
 static const char *symbol_at(const struct functions *functions, const struct range_index *index,
                              uint64_t address)
 {
-    const struct range *range = range_index_find(index, address);
+    const struct indexed_range *range = range_index_find(index, address);
     return range ? best_alias(functions, index, range) : NULL;
 }
 
@@ -210,7 +210,7 @@ const char *functions_symbol_in_slot(struct functions *functions, uint64_t slot)
                            : import.symbol;
 }
 
-static const struct range *unwound_range(struct functions *functions, uint64_t address)
+static const struct indexed_range *unwound_range(struct functions *functions, uint64_t address)
 {
     if (!functions->unwound_loaded) {
         functions->unwound_loaded = true;
@@ -224,7 +224,7 @@ static const struct range *unwound_range(struct functions *functions, uint64_t a
 // Cuts `extent` short where the next range of `index` starts.
 static void stop_at_next(struct function *extent, const struct range_index *index)
 {
-    const struct range *before = range_index_last_starting_by(index, extent->start);
+    const struct indexed_range *before = range_index_last_starting_by(index, extent->start);
     size_t next = before ? (size_t)(before - index->ranges.items) + 1 : 0;
     if (next < index->ranges.count)
         extent->end = MIN_OF(extent->end, index->ranges.items[next].start);
@@ -233,7 +233,7 @@ static void stop_at_next(struct function *extent, const struct range_index *inde
 // A label names the code up to the next function only if no symbol has been stripped.
 static struct function extent_of_label(const struct functions *functions, uint64_t address)
 {
-    const struct range *label = range_index_last_starting_by(&functions->labels, address);
+    const struct indexed_range *label = range_index_last_starting_by(&functions->labels, address);
     GElf_Shdr section;
     if (!functions->has_local_symbols || !label ||
         range_index_find(&functions->sized, label->start) ||
@@ -256,7 +256,7 @@ static struct function extent_without_size(struct functions *functions, uint64_t
                                  .end = stub.end,
                                  .symbol = functions_symbol_in_slot(functions, stub.slot),
                                  .is_stub = true};
-    const struct range *range = unwound_range(functions, address);
+    const struct indexed_range *range = unwound_range(functions, address);
     if (!range)
         return extent_of_label(functions, address);
     return (struct function){.start = range->start,
@@ -278,7 +278,7 @@ static char *name_of(const struct functions *functions, const struct function *f
 
 static const struct function *search(struct functions *functions, uint64_t address)
 {
-    const struct range *sized = range_index_find(&functions->sized, address);
+    const struct indexed_range *sized = range_index_find(&functions->sized, address);
     struct function extent = sized ? (struct function){.start = sized->start, .end = sized->end}
                                    : extent_without_size(functions, address);
     bool added = false;
@@ -286,7 +286,7 @@ static const struct function *search(struct functions *functions, uint64_t addre
     if (added) {
         *number = extent.number = (uint32_t)functions->known.count;
         if (sized) {
-            const struct range *other = range_index_enclosing(&functions->sized, sized);
+            const struct indexed_range *other = range_index_enclosing(&functions->sized, sized);
             extent.has_aliases = other && other->start == sized->start;
             extent.symbol = best_alias(functions, &functions->sized, sized);
         }

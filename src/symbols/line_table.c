@@ -153,19 +153,20 @@ bool line_table_read(struct line_table *table, const Elf_Data *section, uint64_t
     return !machine.program.overran;
 }
 
-const struct range *line_table_sequence(const struct line_table *table, uint64_t address)
+const struct indexed_range *line_table_sequence(const struct line_table *table, uint64_t address)
 {
     return range_index_find(&table->sequences, address);
 }
 
-const struct range *line_table_twin(const struct line_table *table, const struct range *sequence)
+const struct indexed_range *line_table_twin(const struct line_table *table,
+                                            const struct indexed_range *sequence)
 {
-    const struct range *next = range_index_enclosing(&table->sequences, sequence);
+    const struct indexed_range *next = range_index_enclosing(&table->sequences, sequence);
     return next && next->start == sequence->start && next->end == sequence->end ? next : NULL;
 }
 
-const struct line_row *line_table_row(const struct line_table *table, const struct range *sequence,
-                                      uint64_t address)
+const struct line_row *line_table_row(const struct line_table *table,
+                                      const struct indexed_range *sequence, uint64_t address)
 {
     size_t low = first_row_of(table, sequence->value), high = table->ends.items[sequence->value];
     while (high - low > 1) {
@@ -179,7 +180,8 @@ const struct line_row *line_table_row(const struct line_table *table, const stru
 }
 
 const struct line_row *line_table_first_statement(const struct line_table *table,
-                                                  const struct range *sequence, uint64_t address)
+                                                  const struct indexed_range *sequence,
+                                                  uint64_t address)
 {
     const struct line_row *rows = table->rows.items;
     const struct line_row *best = line_table_row(table, sequence, address);

@@ -28,12 +28,14 @@ bool line_table_read(struct line_table *table, const Elf_Data *section, uint64_t
 void line_table_deinit(struct line_table *table);
 
 // A sequence that holds the address, and the next one with the same addresses. NULL if none.
-const struct range *line_table_sequence(const struct line_table *table, uint64_t address);
-const struct range *line_table_twin(const struct line_table *table, const struct range *sequence);
+const struct indexed_range *line_table_sequence(const struct line_table *table, uint64_t address);
+const struct indexed_range *line_table_twin(const struct line_table *table,
+                                            const struct indexed_range *sequence);
 
 // The row of an instruction in a sequence that holds it. Of several rows at one address, that is
 // the last; the second function prefers the first of them that begins a statement.
-const struct line_row *line_table_row(const struct line_table *table, const struct range *sequence,
-                                      uint64_t address);
+const struct line_row *line_table_row(const struct line_table *table,
+                                      const struct indexed_range *sequence, uint64_t address);
 const struct line_row *line_table_first_statement(const struct line_table *table,
-                                                  const struct range *sequence, uint64_t address);
+                                                  const struct indexed_range *sequence,
+                                                  uint64_t address);

@@ -5,6 +5,7 @@
 #include "symbols/elf_provider.h"
 #include "symbols/generated/provider.h"
 #include "symbols/module_parts.h"
+#include "symbols/python_parts.h"
 #include "symbols/variables.h"
 #include "symbols/waits.h"
 
@@ -41,6 +42,7 @@ struct module *module_create(const char *path, const char *build_id, struct elf_
 void module_destroy(struct module *module)
 {
     places_deinit(&module->places);
+    python_code_destroy(module->python);
     waits_destroy(module->waits);
     variables_destroy(module->variables);
     generated_functions_destroy(module->generated);

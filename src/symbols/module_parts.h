@@ -33,6 +33,7 @@ struct module {
     char *compiler;
     struct functions *functions;
     struct variables *variables;
+    struct python_code *python; // only in the module of python_provider.h
     struct waits *waits;
     struct places places;
 };

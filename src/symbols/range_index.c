@@ -15,10 +15,12 @@ void range_index_deinit(struct range_index *index)
 void range_index_add(struct range_index *index, uint64_t start, uint64_t end, uint32_t value)
 {
     if (start < end)
-        *array_push(&index->ranges) = (struct range){.start = start, .end = end, .value = value};
+        *array_push(&index->ranges) =
+            (struct indexed_range){.start = start, .end = end, .value = value};
 }
 
-static void sort_by_digit(const struct range *from, struct range *to, size_t count, unsigned shift)
+static void sort_by_digit(const struct indexed_range *from, struct indexed_range *to, size_t count,
+                          unsigned shift)
 {
     size_t next[DIGIT_VALUES + 1] = {0};
     for (size_t i = 0; i < count; i++)
@@ -36,9 +38,9 @@ static void sort_by_start(struct range_index *index)
     uint64_t varying = 0;
     array_for_each (range, &index->ranges)
         varying |= range->start ^ index->ranges.items[0].start;
-    CLEANUP_FREE struct range *spare = memory_resize(NULL, count, sizeof *spare);
+    CLEANUP_FREE struct indexed_range *spare = memory_resize(NULL, count, sizeof *spare);
     for (unsigned shift = 0; shift < 64 && varying >> shift; shift += DIGIT_BITS) {
-        struct range *sorted = spare;
+        struct indexed_range *sorted = spare;
         sort_by_digit(index->ranges.items, sorted, count, shift);
         spare = index->ranges.items;
         index->ranges.items = sorted;
@@ -51,7 +53,7 @@ void range_index_sort(struct range_index *index)
     if (index->ranges.count < 2)
         return;
     sort_by_start(index);
-    struct range *ranges = index->ranges.items;
+    struct indexed_range *ranges = index->ranges.items;
     for (uint32_t i = 1; i < index->ranges.count; i++) {
         uint32_t outer = i;
         while (outer && ranges[outer - 1].end <= ranges[i].start)
@@ -60,7 +62,8 @@ void range_index_sort(struct range_index *index)
     }
 }
 
-const struct range *range_index_last_starting_by(const struct range_index *index, uint64_t address)
+const struct indexed_range *range_index_last_starting_by(const struct range_index *index,
+                                                         uint64_t address)
 {
     size_t low = 0, high = index->ranges.count;
     while (low < high) {
@@ -73,15 +76,15 @@ const struct range *range_index_last_starting_by(const struct range_index *index
     return low ? &index->ranges.items[low - 1] : NULL;
 }
 
-const struct range *range_index_enclosing(const struct range_index *index,
-                                          const struct range *range)
+const struct indexed_range *range_index_enclosing(const struct range_index *index,
+                                                  const struct indexed_range *range)
 {
     return range->enclosing ? &index->ranges.items[range->enclosing - 1] : NULL;
 }
 
-const struct range *range_index_find(const struct range_index *index, uint64_t address)
+const struct indexed_range *range_index_find(const struct range_index *index, uint64_t address)
 {
-    const struct range *range = range_index_last_starting_by(index, address);
+    const struct indexed_range *range = range_index_last_starting_by(index, address);
     while (range && address >= range->end)
         range = range_index_enclosing(index, range);
     return range;

@@ -5,7 +5,7 @@
 
 #include "base/array.h"
 
-struct range {
+struct indexed_range {
     uint64_t start;
     uint64_t end;
     uint32_t value;
@@ -13,7 +13,7 @@ struct range {
 };
 
 struct range_index {
-    ARRAY(struct range) ranges;
+    ARRAY(struct indexed_range) ranges;
 };
 
 void range_index_deinit(struct range_index *index);
@@ -24,7 +24,8 @@ void range_index_add(struct range_index *index, uint64_t start, uint64_t end, ui
 void range_index_sort(struct range_index *index);
 
 // These give NULL if there is no such range.
-const struct range *range_index_find(const struct range_index *index, uint64_t address);
-const struct range *range_index_last_starting_by(const struct range_index *index, uint64_t address);
-const struct range *range_index_enclosing(const struct range_index *index,
-                                          const struct range *range);
+const struct indexed_range *range_index_find(const struct range_index *index, uint64_t address);
+const struct indexed_range *range_index_last_starting_by(const struct range_index *index,
+                                                         uint64_t address);
+const struct indexed_range *range_index_enclosing(const struct range_index *index,
+                                                  const struct indexed_range *range);

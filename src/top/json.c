@@ -75,6 +75,13 @@ static void put_task(struct json_lines *lines, const struct task_row *row, const
     put_text("slurm_job", row->owner->slurm_job);
     put_text("region", row->region);
     put_text("function", row->functions[0].name);
+    put_text("script_function", row->script.function);
+    put_text("script_file", row->script.file);
+    put_key(", ", "script_line");
+    if (row->script.file)
+        printf("%u", row->script.line);
+    else
+        put("null");
     put_text("slow", slow_cause_names[row->slow]);
     for (size_t i = 0; i < TASK_COLUMN_TOTAL; i++) {
         put_key(i ? ", " : ", \"metrics\": {", column_formats[i].name);

@@ -17,11 +17,20 @@ struct cell_text column_cell(enum task_column column, struct reading reading, bo
     return cell;
 }
 
+char *script_place_words(const struct task_row *row)
+{
+    const struct script_place *place = &row->script;
+    return place->file ? text_format("%s (%s:%u)", place->function, path_file_name(place->file),
+                                     place->line)
+                       : NULL;
+}
+
 char *task_label(const struct task_row *row, const char *command)
 {
     // The kernel cuts the name that it takes from the program's.
     bool has_own_name = !starts_with(basename(row->owner->program), row->comm);
-    const char *function = row->functions[0].name;
+    CLEANUP_FREE char *script = script_place_words(row);
+    const char *function = script ?: row->functions[0].name;
     CLEANUP_FREE char *label = text_format(
         "%s%s%s%s%s%s%s%s%s", command, has_own_name ? " {" : "", has_own_name ? row->comm : "",
         has_own_name ? "}" : "", row->region ? " [" : "", row->region ?: "", row->region ? "]" : "",

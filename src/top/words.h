@@ -17,3 +17,5 @@ char *task_label(const struct task_row *row, const char *command);
 // "MOPS, MFLOPS: cause; remedy", for all columns that are absent for the same cause as `column`.
 // NULL unless it is the first of them.
 char *absence_words(const struct task_row *row, enum task_column column);
+// "solve (heat.py:12)", or NULL. It may have control characters, and the caller frees it.
+char *script_place_words(const struct task_row *row);

@@ -21,10 +21,11 @@ def line_of(kernel):
     return commented_line("findings.c", kernel)
 
 
-def test_an_interpreter_doing_arithmetic_gets_no_finding():
+def test_an_interpreter_doing_arithmetic_is_blamed_only_at_the_scripts_line():
     _, profile = measure(sys.executable, "-c", "x = 0.0\nfor i in range(3000000): x = x / 3 + i")
     assert profile["counts"]["flops"]["value"] >= 6000000
-    assert profile["findings"] == []
+    assert [(finding["kind"], finding["file"], finding["line"])
+            for finding in profile["findings"]] == [("interpreted", "<string>", 2)]
 
 
 def test_every_view_agrees_with_the_programs_own_count():

@@ -1,6 +1,7 @@
 #include "analysis/diagnosis/diagnosis.h"
 
 #include "analysis/diagnosis/causes.h"
+#include "analysis/diagnosis/causes_in_scripts.h"
 #include "analysis/diagnosis/outside.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
@@ -113,6 +114,7 @@ void diagnosis_build(struct analysis *analysis)
             diagnosis.calibration = &machine->calibration;
 
     outside_find(&diagnosis);
+    script_causes_find(&diagnosis);
     CLEANUP(core_index_deinit) struct core_index index;
     core_index_init(&index, analysis);
     CLEANUP(sources_deinit) struct sources sources = {.profile = analysis->profile};

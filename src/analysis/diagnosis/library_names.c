@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "base/python_paths.h"
 #include "base/text.h"
 
 // The first pattern that matches a plain name holds.
@@ -119,6 +120,8 @@ enum library_module library_module_at(const char *path)
         return LIBRARY_RUNTIME;
     if (strcmp(path, "[generated]") == 0)
         return LIBRARY_NONE;
+    if (python_path_is_installed(path) || python_path_is_interpreter(path))
+        return LIBRARY_SYSTEM;
     return path[0] == '[' || fnmatch("/@(usr/|)lib*.so*", path, FNM_EXTMATCH) == 0 ? LIBRARY_SYSTEM
                                                                                    : LIBRARY_NONE;
 }

@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "symbols/module_parts.h"
+#include "symbols/python_provider.h"
 
 static const char section[] = "symbols";
 
@@ -69,6 +70,8 @@ struct source_file locations_read_source(const struct module *module,
                                          const struct source_choice *choice, const char *path)
 {
     CLEANUP_FREE char *moved = source_choice_moved(choice, path);
+    if (!moved && module_is_python(module))
+        return python_module_source(module, path);
     // A relative path is relative to a build folder that nothing records.
     if (!moved && path[0] != '/')
         return (struct source_file){0};
@@ -112,7 +115,8 @@ static void write_module(struct profile_writer *writer, struct module *module,
                          const struct source_choice *choice, struct map *done)
 {
     const char *problem = module_problem(module);
-    const char *reason = problem ?: module_gap(module) ?: module_why_no_lines(module);
+    const char *reason =
+        module_is_python(module) ? NULL : problem ?: module_gap(module) ?: module_why_no_lines(module);
     if (reason)
         profile_add_setting(writer, 0, section, module->path, reason);
     if (problem && module->path[0] != '[') {

@@ -1,5 +1,5 @@
-// Which variable an allocating line of C, C++ or Fortran gives its memory to, by the source's text.
-// Only the usual forms are known, since no name is better than a wrong one.
+// Which variable an allocating line of C, C++, Fortran or Python gives its memory to, by the
+// source's text. Only the usual forms are known, since no name is better than a wrong one.
 #pragma once
 
 #include <stdbool.h>
@@ -16,7 +16,10 @@ struct assignee {
 struct assignee assignee_find(const char *path, const char *text, uint32_t line,
                               const char *callee);
 
-// For assignee_c.c and assignee_fortran.c. A name that is there already is not added again.
+// A script need not be named *.py, so its caller says what it is.
+void assignee_read_python(struct assignee *assignee, const char *text, uint32_t line);
+
+// For the file of each language. A name that is there already is not added again.
 void assignee_add(struct assignee *assignee, const char *name);
 void assignee_read_c(struct assignee *assignee, const char *text, uint32_t line,
                      const char *callee);

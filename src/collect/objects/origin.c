@@ -3,8 +3,10 @@
 #include <fnmatch.h>
 
 #include "base/cleanup.h"
+#include "base/python_paths.h"
 #include "collect/code/locations.h"
 #include "collect/objects/assignee.h"
+#include "symbols/python_provider.h"
 
 // Libraries and functions that only allocate for their callers.
 static const char *const passing_libraries =
@@ -30,6 +32,8 @@ static bool matches(const char *patterns, const char *name)
 
 static enum standing standing_of(const struct module *module, const struct code_frame *frame)
 {
+    if (module_is_python(module))
+        return IS_USERS;
     CLEANUP_FREE char *bare =
         text_format("%.*s", (int)strcspn(frame->function, "<"), frame->function);
     const char *file = frame->line_file ?: "";
@@ -38,7 +42,8 @@ static enum standing standing_of(const struct module *module, const struct code_
         return PASSES_ON;
     if (matches(wrapping_functions, bare))
         return WRAPS;
-    return module_is_systems(module) || module_is_fathoms(module) ||
+    return module_is_systems(module) || python_path_is_installed(module_path(module)) ||
+                   python_path_is_interpreter(module_path(module)) || module_is_fathoms(module) ||
                    matches("/usr/@(include|lib)/*", file)
                ? IS_SYSTEMS
                : IS_USERS;
@@ -50,12 +55,17 @@ struct data_origin origin_of(const struct tallied_object *object)
 {
     struct data_origin origin = {0};
     enum standing best = PASSES_ON;
+    bool has_script =
+        object->frame_count && module_is_python(object->frames[object->frame_count - 1].module);
     for (const struct data_frame *at = object->frames; at < object->frames + object->frame_count;
          at++) {
         const struct code_place *place = module_place(at->module, at->offset);
         for (const struct code_frame *frame = place->frames; frame < place->frames + place->count;
              frame++) {
             enum standing standing = standing_of(at->module, frame);
+            // A line of the script says more than the name of a library's function.
+            if (has_script && !frame->line)
+                standing = MIN_OF(standing, IS_SYSTEMS);
             if (!origin.frame || standing > best) {
                 origin = (struct data_origin){.module = at->module, .frame = frame};
                 best = standing;
@@ -76,7 +86,12 @@ static struct assignee assignee_in(const struct module *module, const struct cod
     CLEANUP_FREE char *text = frame && frame->line && frame->line_file && !sources->left_out
                                   ? locations_read_source(module, sources, frame->line_file).text
                                   : NULL;
-    return text ? assignee_find(frame->line_file, text, frame->line, callee) : (struct assignee){0};
+    struct assignee assignee = {0};
+    if (text && module_is_python(module))
+        assignee_read_python(&assignee, text, frame->line);
+    else if (text)
+        assignee = assignee_find(frame->line_file, text, frame->line, callee);
+    return assignee;
 }
 
 // The caller's name for memory that a function returns says more than that function's own.

@@ -4,6 +4,7 @@
 #include "collect/code/locations.h"
 #include "collect/objects/origin.h"
 #include "symbols/module_parts.h"
+#include "symbols/python_provider.h"
 #include "symbols/variables.h"
 
 // Shares of the run's accesses, or of any kind of its misses.
@@ -95,7 +96,10 @@ static char *name_of(const struct group *group, const struct source_choice *sour
         return text_format("%s in unknown code", names[group->kind]);
     if (!frame)
         return text_copy(group->variable.name ?: names[group->kind]);
-    char *variable = origin_variable(&group->origin, sources);
+    // What a line of Python maps is a library's work space, or the interpreter's, and not its
+    // result.
+    bool is_work_space = group->kind == DATA_MAPPING && module_is_python(group->origin.module);
+    char *variable = is_work_space ? NULL : origin_variable(&group->origin, sources);
     if (variable)
         return variable;
     if (frame->line && frame->line_file)

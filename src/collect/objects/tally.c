@@ -2,7 +2,9 @@
 
 #include "base/cleanup.h"
 #include "collect/objects/shares.h"
+#include "cpython/own_line.h"
 #include "simulate/trace.h"
+#include "symbols/python_provider.h"
 
 struct reading_state {
     struct data_tally *tally;
@@ -10,6 +12,7 @@ struct reading_state {
     const struct ledger_reader *reader;
     struct module **modules; // those that have been needed
     ARRAY(struct ledger_allocation_site) sites;
+    ARRAY(struct data_frame) script_lines; // one for each site, which may have no module
     struct map site_by_number;
     ARRAY(struct ledger_sightings) sightings; // those of one access together
     struct map first_by_access;
@@ -45,6 +48,22 @@ static int compare_accesses(const void *first, const void *second)
     return COMPARE(key_of(first), key_of(second));
 }
 
+static struct data_frame script_line_of(struct reading_state *state,
+                                        const struct reader_place *place)
+{
+    struct python_line line = {0};
+    const size_t at = sizeof(struct ledger_allocation_site);
+    if (place->head.size >= at + sizeof line)
+        error_destroy(ledger_reader_read(state->reader, &line, sizeof line, place->offset + at));
+    if (!line.line)
+        return (struct data_frame){0};
+    python_line_terminate(&line);
+    struct module *module = python_module(generated_code_symbolizer(state->generated));
+    struct python_place own = {line.function, line.file, line.first_line, line.line};
+    return (struct data_frame){
+        module, python_module_offset(module, own, false, state->reader->header.image_start_ns)};
+}
+
 static void read_records(struct reading_state *state)
 {
     array_for_each (place, &state->reader->data_records) {
@@ -55,6 +74,7 @@ static void read_records(struct reading_state *state)
         } else {
             struct ledger_allocation_site *site = array_push(&state->sites);
             error = ledger_reader_read(state->reader, site, sizeof *site, place->offset);
+            *array_push(&state->script_lines) = script_line_of(state, place);
             *map_insert(&state->site_by_number, site->number, NULL) = state->sites.count - 1;
         }
         error_destroy(error);
@@ -99,6 +119,8 @@ static bool describe(struct reading_state *state, union ledger_name name,
         if (!add_frame(state, object, site->frames[i]))
             return false;
     }
+    if (state->script_lines.items[*index].module)
+        object->frames[object->frame_count++] = state->script_lines.items[*index];
     return true;
 }
 
@@ -187,6 +209,7 @@ void data_tally_add(struct data_tally *tally, const struct generated_code *gener
         }
     }
     array_deinit(&state.sites);
+    array_deinit(&state.script_lines);
     array_deinit(&state.sightings);
     map_deinit(&state.site_by_number);
     map_deinit(&state.first_by_access);

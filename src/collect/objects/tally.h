@@ -14,8 +14,8 @@ struct data_frame {
 
 struct tallied_object {
     enum data_kind kind;
-    size_t frame_count; // 1 for a variable
-    struct data_frame frames[ALLOCATION_MOST_FRAMES];
+    size_t frame_count;                                   // 1 for a variable
+    struct data_frame frames[ALLOCATION_MOST_FRAMES + 1]; // the last may be a line of Python
     struct simulated_sum sum;
     uint64_t processes; // that were seen to use it, and over which the next two are summed
     uint64_t peak_bytes;

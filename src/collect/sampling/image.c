@@ -13,12 +13,14 @@
 #include "base/clock.h"
 #include "collect/sampling/probe.h"
 #include "collect/sampling/proc.h"
+#include "collect/sampling/script_stack.h"
 #include "ledger/reader/mappings.h"
 
 // The samples of one ring, while they are visited.
 struct ring_visit {
     struct sampled_image *image;
     struct sample_reader *ring;
+    struct script_trail *script;
     bool is_live;
 };
 
@@ -221,6 +223,9 @@ static bool take_sample(void *context, const struct stack_sample *stack_sample)
         sample_reader_hint_address(visit->ring, stack_sample, stack->missing);
     image->sampler->hurried |=
         stack->missing || stack_sample->window_count > SAMPLE_WINDOW_COUNT / 4;
+    script_stack_merge(image, stack_sample->python, sample->time_ns);
+    if (python_is_readable(&image->live->reader->header.python))
+        script_work_add(image, visit->script, stack_sample);
 
     struct timeline *timeline = timeline_since(image, sample->thread, sample->thread_start_ns);
     if (translated)
@@ -239,7 +244,8 @@ static bool take_sample(void *context, const struct stack_sample *stack_sample)
 static void drain_ring(struct sampled_image *image, size_t slot, bool is_live)
 {
     struct live_image *live = image->live;
-    struct ring_visit visit = {image, &live->rings.items[slot].reader, is_live};
+    struct ring_visit visit = {image, &live->rings.items[slot].reader,
+                               &live->rings.items[slot].script, is_live};
     uint64_t lost = visit.ring->lost;
     struct error *error = sample_reader_drain(
         visit.ring, live->reader, &live->reader->slots.items[slot], take_sample, &visit);
@@ -404,6 +410,7 @@ void sampled_image_drain(struct sampled_image *image, bool is_live)
     live->refreshes = reader->refreshes;
     address_map_forget_replaced(&live->space.map);
     live->records_read_ns = reader->refreshed_ns;
+    script_stack_check_support(image);
     if (!is_live)
         release_live_parts(image);
 }

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "collect/code/locations.h"
 #include "collect/sampling/state.h"
+#include "symbols/python_provider.h"
 
 enum {
     // A module's lines are worth reading for this share of the time,
@@ -183,8 +184,30 @@ static profile_id write_leaf(struct sampler_output *output, uint32_t number)
     const struct pc_entry *pc = pc_of(output->sampler, number);
     profile_id caller = write_caller(output, context->parent);
     profile_id location = write_location(output, context->pc, is_spinning(output->sampler, number));
+    uint64_t address = pc->module ? module_address(pc->module, pc->offset) : 0;
     return profile_intern_context(output->writer, caller, location,
-                                  pc->module ? module_address(pc->module, pc->offset) : 0);
+                                  module_is_python(pc->module) ? address & PYTHON_IN_BYTECODE
+                                                               : address);
+}
+
+void sampler_output_scripts(struct sampler_output *output)
+{
+    const double largest = 0x1p62;
+    context_work_list contexts = script_work_by_context(output->sampler->script_work);
+    array_for_each (work, &contexts) {
+        struct profile_script_work row = {
+            .flops = (uint64_t)MIN_OF(work->flops + 0.5, largest),
+            .filtered_accesses = MIN_OF(work->filtered_accesses, (uint64_t)largest),
+            .filtered_misses = MIN_OF(work->filtered_misses, (uint64_t)largest),
+            .repeated_faults = MIN_OF(work->repeated_faults, (uint64_t)largest),
+            .repeated_faults_ns = MIN_OF(work->repeated_faults_ns, (uint64_t)largest),
+        };
+        if (!row.flops && !row.filtered_accesses && !row.repeated_faults)
+            continue;
+        row.context = write_caller(output, (uint32_t)(work - contexts.items));
+        profile_add_script_work(output->writer, &row);
+    }
+    array_deinit(&contexts);
 }
 
 static bool lies_within(uint64_t time_ns, uint64_t start_ns, uint64_t end_ns)

@@ -12,6 +12,7 @@
 #include "collect/sampling/image.h"
 #include "collect/sampling/perf_stream.h"
 #include "collect/sampling/proc.h"
+#include "collect/sampling/script_stack.h"
 
 enum {
     CHUNK_SIZE = 4096,
@@ -41,6 +42,7 @@ struct probe {
     uint64_t accounted_ns;   // its part of the process's; see polling.h
     uint64_t blocked_slices; // the thread's turns on a CPU when it was last seen blocked, or 0
     uint32_t blocked_context;
+    uint64_t python_state;
     bool needs_clock;
     struct {
         uint64_t recorded_ns; // the CPU time that its last tick left in its record
@@ -218,8 +220,11 @@ static bool find_blocked_context(struct probe *probe, const struct schedule *bef
         return false;
     image_unwind(probe->image, now, frame,
                  (struct stack_memory){.read = read_live_stack, .context = &stack});
+    const struct python_stack *python =
+        script_stack_read(probe->image, probe->timeline->tid, &probe->python_state);
     if (!proc_read_schedule(probe->schedule_fd, &after) || after.slices != before->slices)
         return false;
+    script_stack_merge(probe->image, python, now);
     probe->blocked_context = image_context(probe->image);
     return true;
 }

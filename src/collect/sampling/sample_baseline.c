@@ -11,6 +11,7 @@ struct image_baseline {
 struct sample_baseline {
     ARRAY(struct timeline) timelines;
     ARRAY(struct image_baseline) images;
+    context_work_list scripts;
 };
 
 struct sample_baseline *sample_baseline_create(const struct sampler *sampler)
@@ -31,6 +32,7 @@ struct sample_baseline *sample_baseline_create(const struct sampler *sampler)
         array_for_each (counts, &(*image)->counts)
             *array_push(&copy->counts) = *counts;
     }
+    baseline->scripts = script_work_so_far(sampler->script_work);
     return baseline;
 }
 
@@ -44,6 +46,7 @@ void sample_baseline_destroy(struct sample_baseline *baseline)
         array_deinit(&image->counts);
     array_deinit(&baseline->timelines);
     array_deinit(&baseline->images);
+    array_deinit(&baseline->scripts);
     free(baseline);
 }
 
@@ -77,6 +80,7 @@ static void subtract_image(struct sampled_image *image, const struct image_basel
 void sample_baseline_subtract(const struct sample_baseline *baseline, struct sampler *sampler,
                               const struct map *tids, uint64_t start_ns)
 {
+    script_work_subtract(sampler->script_work, &baseline->scripts);
     for (size_t i = 0; i < sampler->timelines.count; i++) {
         struct timeline *timeline = sampler->timelines.items[i];
         if (i < baseline->timelines.count &&

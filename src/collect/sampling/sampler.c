@@ -47,6 +47,10 @@ void sampler_destroy(struct sampler *sampler)
     array_deinit(&sampler->spells);
     proxies_deinit(&sampler->proxies);
     array_deinit(&sampler->stack.pcs);
+    array_deinit(&sampler->stack.pointers);
+    array_deinit(&sampler->merged);
+    free(sampler->remote);
+    script_work_destroy(sampler->script_work);
     context_tree_deinit(&sampler->tree);
     pc_table_deinit(&sampler->pcs);
     free(sampler);

@@ -41,6 +41,9 @@ struct sampler_output *sampler_output_create(struct sampler *sampler,
                                              struct profile_writer *writer);
 void sampler_output_destroy(struct sampler_output *output);
 
+// Writes the FLOPs of the lines of Python scripts. Call it once.
+void sampler_output_scripts(struct sampler_output *output);
+
 // The CPU time up to the last sample of the thread that had `tid` between those times.
 uint64_t sampler_output_cpu_ns(const struct sampler_output *output, int32_t tid, uint64_t start_ns,
                                uint64_t end_ns);

@@ -5,6 +5,7 @@
 #include "collect/sampling/polling.h"
 #include "collect/sampling/proxy.h"
 #include "collect/sampling/sampler.h"
+#include "collect/sampling/script_work.h"
 #include "collect/sampling/timeline.h"
 #include "ledger/reader/samples.h"
 
@@ -15,12 +16,24 @@ enum {
 // Those that a PMU samples by function.
 extern const char *const sampled_quantities[SAMPLED_QUANTITY_COUNT];
 
+// Where the last stack stands in a Python script.
+struct script_position {
+    uint32_t context;   // of its innermost Python frame, or CONTEXT_NONE
+    size_t depth;       // of that frame
+    uint32_t native_pc; // that was interrupted, even if it is the interpreter's
+};
+
 struct sampler {
     struct sampler_options options;
     counter_term_list terms[SAMPLED_QUANTITY_COUNT];
     struct pc_table pcs;
     struct context_tree tree;
     struct call_stack stack; // the last that was unwound
+    struct script_position script;
+    pc_list merged;        // room for the next stack that has Python frames
+    struct module *python; // these three are NULL until they are needed
+    struct python_remote *remote;
+    struct script_work *script_work;
     struct proxies proxies;
     ARRAY(struct sampled_image *) images;
     ARRAY(struct timeline *) timelines;
@@ -51,6 +64,7 @@ struct sampled_thread {
 
 struct sampled_ring {
     struct sample_reader reader;
+    struct script_trail script;
     uint64_t changed_ns;
 };
 

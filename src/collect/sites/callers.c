@@ -3,7 +3,9 @@
 #include <fnmatch.h>
 
 #include "base/cleanup.h"
+#include "base/python_paths.h"
 #include "collect/code/locations.h"
+#include "symbols/python_provider.h"
 
 enum {
     LONGEST_READING_NS = 200000000
@@ -120,28 +122,69 @@ static bool is_wrapper(struct callers *callers, struct module *module, uint64_t 
     return false;
 }
 
+struct caller {
+    struct module *module; // or NULL
+    uint64_t offset;
+    bool is_in_package; // it is Python's, and not the user's own
+};
+
+typedef ARRAY(struct caller) caller_list;
+
+// The innermost first.
+static caller_list callers_of(const struct callers *callers, struct module *const *modules,
+                              const struct kept_site *site, uint64_t image_start_ns)
+{
+    caller_list list = {0};
+    array_for_each (frame, &site->frames)
+        *array_push(&list) = (struct caller){module_of(modules, frame), frame->offset, false};
+    const struct python_stack *python = kept_site_python(site);
+    struct module *module = python ? python_module(callers->symbolizer) : NULL;
+    for (const struct python_frame *frame = NULL;
+         python && (frame = python_stack_next(python, frame));) {
+        struct python_place place = python_place_of(python, frame);
+        *array_push(&list) =
+            (struct caller){module, python_module_offset(module, place, false, image_start_ns),
+                            python_path_is_installed(place.file)};
+    }
+    return list;
+}
+
+// Packages pass calls on as wrappers do, unless the stack has no line of the user's at all.
+static size_t depth_of_call(struct callers *callers, const caller_list *list,
+                            uint32_t *inlined_wrappers)
+{
+    size_t fallback = list->count - 1;
+    for (size_t depth = 0; depth < list->count; depth++) {
+        const struct caller *caller = &list->items[depth];
+        if (is_wrapper(callers, caller->module, caller->offset, inlined_wrappers))
+            continue;
+        if (!caller->is_in_package)
+            return depth;
+        fallback = MIN_OF(fallback, depth);
+    }
+    return fallback;
+}
+
 struct call_place callers_place(struct callers *callers, struct module *const *modules,
-                                const struct kept_site *site)
+                                const struct kept_site *site, uint64_t image_start_ns)
 {
     struct profile_writer *writer = callers->writer;
     struct call_place place = {0};
     if (site->file[0])
         place.location = location_without_code(writer, "[unknown]", site->file, site->figures.line);
-    if (!site->frames.count)
+    caller_list list = callers_of(callers, modules, site, image_start_ns);
+    if (!list.count)
         return place;
-    const struct kept_frame *call = site->frames.items, *last = call + site->frames.count - 1;
-    uint32_t inlined_wrappers;
-    while (is_wrapper(callers, module_of(modules, call), call->offset, &inlined_wrappers) &&
-           call < last)
-        call++;
+    uint32_t inlined_wrappers = 0;
+    size_t call = depth_of_call(callers, &list, &inlined_wrappers);
     if (!site->figures.whole_stack)
         place.context = profile_intern_context(
             writer, 0, location_without_code(writer, "[unknown callers]", NULL, 0), 0);
-    for (size_t i = site->frames.count; i-- > (size_t)(call - site->frames.items);) {
-        const struct kept_frame *frame = &site->frames.items[i];
-        place.location = location_of(callers, module_of(modules, frame), frame->offset,
-                                     frame == call ? inlined_wrappers : 0);
+    for (size_t i = list.count; i-- > call;) {
+        place.location = location_of(callers, list.items[i].module, list.items[i].offset,
+                                     i == call ? inlined_wrappers : 0);
         place.context = profile_intern_context(writer, place.context, place.location, 0);
     }
+    array_deinit(&list);
     return place;
 }

@@ -27,4 +27,4 @@ void callers_want_lines(struct callers *callers, const struct kept_sites *kept);
 // The caller frees the array, which has an item for each of `kept->modules`.
 struct module **callers_modules(const struct callers *callers, const struct kept_sites *kept);
 struct call_place callers_place(struct callers *callers, struct module *const *modules,
-                                const struct kept_site *site);
+                                const struct kept_site *site, uint64_t image_start_ns);

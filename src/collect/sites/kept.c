@@ -88,7 +88,11 @@ static bool keep_site(struct intake *intake, const struct ledger_site *record)
     const char *cursor = (const char *)(record->frames + record->frame_count);
     const char *operation = next_text(&record->record, &cursor);
     const char *file = next_text(&record->record, &cursor);
-    if (!operation || !file)
+    const char *end = (const char *)record + record->record.size;
+    if (!operation || !file || record->python_size > (size_t)(end - cursor) ||
+        record->python_size % sizeof(uint64_t) ||
+        (record->python_size &&
+         !python_stack_check(end - record->python_size, record->python_size)))
         return false;
     *map_insert(&intake->sites, record->key, NULL) = intake->kept->sites.count;
     struct kept_site *site = array_push(&intake->kept->sites);
@@ -98,6 +102,8 @@ static bool keep_site(struct intake *intake, const struct ledger_site *record)
     uint64_t created_ns = tick_scale_instant_ns(&intake->scale, record->created);
     for (size_t i = 0; i < record->frame_count; i++)
         *array_push(&site->frames) = keep_frame(intake, record->frames[i] - 1, created_ns);
+    for (const char *at = end - record->python_size; at < end; at += sizeof(uint64_t))
+        memcpy(array_push(&site->python), at, sizeof(uint64_t));
     return true;
 }
 
@@ -216,6 +222,7 @@ struct error *kept_sites_read(struct kept_sites *kept, const struct ledger_reade
                             .reader = reader,
                             .end_ns = end_ns,
                             .modules = {.reader = reader, .used = &kept->modules}};
+    kept->image_start_ns = reader->header.image_start_ns;
     struct error *error = keep_records(&intake);
     map_deinit(&intake.sites);
     map_deinit(&intake.groups);
@@ -233,6 +240,7 @@ void kept_sites_deinit(struct kept_sites *kept)
         free(site->operation);
         free(site->file);
         array_deinit(&site->frames);
+        array_deinit(&site->python);
         array_deinit(&site->transfers);
     }
     array_for_each (warning, &kept->warnings) {
@@ -243,6 +251,11 @@ void kept_sites_deinit(struct kept_sites *kept)
     array_deinit(&kept->groups);
     array_deinit(&kept->sites);
     array_deinit(&kept->warnings);
+}
+
+const struct python_stack *kept_site_python(const struct kept_site *site)
+{
+    return python_stack_check(site->python.items, site->python.count * sizeof *site->python.items);
 }
 
 bool kept_sites_are_sound(const struct kept_sites *kept)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/used_modules.h"
+#include "cpython/stack.h"
 #include "ledger/reader/reader.h"
 #include "ledger/sites.h"
 
@@ -52,6 +53,7 @@ struct kept_site {
     char *operation;
     char *file; // as the program gave it, or empty
     ARRAY(struct kept_frame) frames;
+    ARRAY(uint64_t) python; // the words of a struct python_stack, which has called those; or none
     ARRAY(struct kept_transfer) transfers;
 };
 
@@ -62,6 +64,7 @@ struct kept_warning {
 
 struct kept_sites {
     struct rank_facts rank;
+    uint64_t image_start_ns;
     module_record_list modules;
     ARRAY(char *) groups; // their members, as "0-511,1024"
     ARRAY(struct kept_site) sites;
@@ -72,5 +75,7 @@ struct kept_sites {
 MUST_USE struct error *kept_sites_read(struct kept_sites *kept, const struct ledger_reader *reader,
                                        uint64_t end_ns);
 void kept_sites_deinit(struct kept_sites *kept);
+// NULL if it has no Python frames.
+const struct python_stack *kept_site_python(const struct kept_site *site);
 // Whether every index is in range, for what was stored and read back.
 bool kept_sites_are_sound(const struct kept_sites *kept);

@@ -126,7 +126,8 @@ static void add_image(struct site_rows *rows, const struct process_rows *written
         bool known = process_rows_find(written, process->pid, site->figures.tid, &scope) ||
                      process_rows_find(written, process->pid, process->pid, &scope);
         if (known && scope.thread && site->figures.calls)
-            add_site(written, scope, image, site, callers_place(&rows->callers, modules, site));
+            add_site(written, scope, image, site,
+                     callers_place(&rows->callers, modules, site, kept->image_start_ns));
     }
 }
 

@@ -85,6 +85,7 @@ uint32_t counters_add(enum ledger_counter_kind kind, uint32_t from, uint32_t to,
         native_give_up(slots_counter_capacity < slots_counter_limit ? LEDGER_NOTE_NO_MEMORY
                                                                     : LEDGER_NOTE_TOO_MUCH_CODE);
     uint32_t number = record(kind, from, to, weight);
+    flop_gains_add_counter(number);
     if (tracking_is_on()) {
         while (counter_count < number + TRACKED_CELL_WORDS)
             record(LEDGER_COUNTER_SPARE, LEDGER_NONE, LEDGER_NONE, 0);
@@ -105,6 +106,7 @@ const struct ledger_counter *counters_record(uint32_t number)
 
 void counters_forget_all(void)
 {
+    flop_gains_forget_all();
     counters = NULL;
     counter_count = 0;
     memset(shared_counters, 0, sizeof shared_counters);

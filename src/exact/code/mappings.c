@@ -17,6 +17,7 @@
 #include "exact/kernel/proc_files.h"
 #include "exact/native.h"
 #include "exact/objects/images.h"
+#include "exact/python.h"
 #include "loader/elf_file.h"
 
 enum {
@@ -172,6 +173,7 @@ void mappings_add(struct range range, int protection, bool shared, int fd, uint6
     if (process.taken_over && elf_has_section(fd, "__rseq_cs"))
         native_give_up(LEDGER_NOTE_RESTARTABLE_SEQUENCES);
     mappings_remove(range);
+    python_note_mapping(range, fd, file_offset, path);
     struct elf_notes notes = elf_read_notes(fd);
     struct mapped_code code = {
         .start = range.start,

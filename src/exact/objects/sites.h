@@ -2,6 +2,7 @@
 // The caller holds the process lock.
 #pragma once
 
+#include "cpython/own_line.h"
 #include "exact/arch.h"
 #include "ledger/data_objects.h"
 
@@ -12,6 +13,7 @@ enum {
 struct site {
     struct ledger_allocation_site facts;   // its `number` is its index in `sites`
     struct ledger_allocation_site *record; // NULL until an access has been seen to touch its data
+    const struct python_line *script;      // or NULL
     uint64_t hash;
     uint64_t live_bytes;
     uint32_t heaviest;    // the largest weight of any block

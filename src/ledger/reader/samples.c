@@ -17,31 +17,48 @@ static struct error *damaged(void)
     return error_create("the ledger's samples are damaged");
 }
 
+static bool take_window(struct stack_sample *sample, const struct sample_window *window)
+{
+    const void *bytes = window + 1;
+    if (window->address == SAMPLE_ANNEX_PYTHON)
+        return (sample->python = python_stack_check(bytes, window->size)) != NULL;
+    if (window->address == SAMPLE_ANNEX_FLOPS) {
+        sample->flop_gains = bytes;
+        sample->flop_gain_count = window->size / sizeof *sample->flop_gains;
+        return true;
+    }
+    if (sample->window_count == SAMPLE_WINDOW_COUNT)
+        return false;
+    sample->windows[sample->window_count++] =
+        (struct stack_window){window->address, window->size, bytes};
+    return true;
+}
+
 static bool parse_entry(const struct sample_entry *entry, struct stack_sample *sample)
 {
     const char *end = (const char *)entry + entry->size;
-    sample->sample = entry->sample;
-    sample->window_count = 0;
+    *sample = (struct stack_sample){.sample = entry->sample};
     for (const char *at = (const char *)(entry + 1); at < end;) {
         const struct sample_window *window = (const struct sample_window *)at;
-        if (sample->window_count == SAMPLE_WINDOW_COUNT || (size_t)(end - at) < sizeof *window)
+        if ((size_t)(end - at) < sizeof *window)
             return false;
         at += sizeof *window;
-        if (window->size > (size_t)(end - at) || window->size % WORD)
+        if (window->size > (size_t)(end - at) || window->size % WORD ||
+            !take_window(sample, window))
             return false;
-        sample->windows[sample->window_count++] =
-            (struct stack_window){window->address, window->size, at};
         at += window->size;
     }
     return entry->sample.kind <= SAMPLE_BLOCKED;
 }
 
-static void extend_trail(struct sample_trail *trail, const struct sample *sample)
+static void extend_trail(struct sample_trail *trail, const struct stack_sample *stack_sample)
 {
+    const struct sample *sample = &stack_sample->sample;
     if (trail->thread != sample->thread)
         *trail = (struct sample_trail){.thread = sample->thread};
     if (sample->kind == SAMPLE_RUNNING)
         trail->addresses[trail->count++ % SAMPLE_TRAIL_LENGTH] = sample->pc;
+    python_own_line(stack_sample->python, &trail->script);
 }
 
 // Visits the entries in `bytes`, which start at the tail and end at the head or the ring's end.
@@ -61,7 +78,7 @@ static struct error *visit_entries(struct sample_reader *samples, const char *by
         sample.after_gap = samples->gap || entry->lost != samples->lost_before_tail;
         if (!visit(context, &sample))
             break;
-        extend_trail(&samples->feedback.trail, &sample.sample);
+        extend_trail(&samples->feedback.trail, &sample);
         samples->gap = false;
         samples->lost_before_tail = entry->lost;
         samples->feedback.tail += entry->size;

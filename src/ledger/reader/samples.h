@@ -1,6 +1,7 @@
 // Drains one slot's sample ring, and trusts nothing in it.
 #pragma once
 
+#include "cpython/stack.h"
 #include "ledger/reader/reader.h"
 #include "ledger/sample_ring.h"
 
@@ -13,6 +14,9 @@ struct stack_window {
 struct stack_sample {
     struct sample sample; // its kind is valid; its thread may be one that the reader lacks
     bool after_gap;       // samples just before it were lost
+    const struct python_stack *python; // checked; NULL if it has none
+    const struct flop_gain *flop_gains;
+    size_t flop_gain_count;
     size_t window_count;
     struct stack_window windows[SAMPLE_WINDOW_COUNT];
 };

@@ -43,12 +43,18 @@ struct margin {
     label_list metrics;
 };
 
+// A line of Python has the time of what it calls, as it has the counts.
+static uint64_t margin_ns(const struct code_row *row)
+{
+    return row->script ? row->total.cpu_ns : row->self.cpu_ns;
+}
+
 static bool has_margin(const struct code_row *row, const struct margin *margin)
 {
     array_for_each (label, &margin->counts)
-        if (subject_value(&row->subject, label->name))
+        if (subject_value(code_row_shown(row), label->name))
             return true;
-    return row->self.cpu_ns;
+    return margin_ns(row);
 }
 
 static json_t *record_margin(const struct code_row *row, const struct margin *margin)
@@ -57,10 +63,10 @@ static json_t *record_margin(const struct code_row *row, const struct margin *ma
     json_t *object = json_object();
     field_place(object, analysis->profile, row->file, row->line);
     value_set(object, "self_seconds",
-              analysis_why_no_times(analysis) ? json_null() : value_seconds(row->self.cpu_ns));
-    value_set(object, "counts", value_readings(&row->subject, &margin->counts, false));
+              analysis_why_no_times(analysis) ? json_null() : value_seconds(margin_ns(row)));
+    value_set(object, "counts", value_readings(code_row_shown(row), &margin->counts, false));
     value_set(object, "metrics",
-              value_readings(&row->subject, &margin->metrics, analysis->translated));
+              value_readings(code_row_shown(row), &margin->metrics, analysis->translated));
     return object;
 }
 

@@ -6,6 +6,7 @@
 #include "loader/loaded_elf.h"
 #include "loader/runtime_table.h"
 #include "runtime/agent/agent.h"
+#include "runtime/agent/python.h"
 
 #define START_HOOK "__gmon_start__"
 
@@ -27,6 +28,8 @@ static int classify_holder(struct dl_phdr_info *object, size_t size, void *addre
     struct loaded_elf elf = elf_of(object);
     if (!loaded_elf_holds(&elf, (uint64_t)address))
         return 0;
+    if (object->dlpi_name[0])
+        python_note_object(object);
     return runtime_table_lists(&table, object->dlpi_name) ? FOUND_RUNTIME : FOUND_OTHER;
 }
 
@@ -52,8 +55,16 @@ static int claim_hook(struct dl_phdr_info *object, size_t size, void *state)
     return 0;
 }
 
+static int note_object(struct dl_phdr_info *object, size_t size, void *state)
+{
+    (void)size, (void)state;
+    python_note_object(object);
+    return 0;
+}
+
 void adapters_start(void)
 {
     runtime_table_read(&table, agent.handoff.library);
+    dl_iterate_phdr(note_object, NULL);
     dl_iterate_phdr(claim_hook, NULL);
 }

@@ -16,6 +16,7 @@
 #include "runtime/agent/libraries.h"
 #include "runtime/agent/memory_calls.h"
 #include "runtime/agent/patch.h"
+#include "runtime/agent/safe_reads.h"
 #include "runtime/agent/signals.h"
 #include "runtime/agent/threads.h"
 
@@ -70,6 +71,7 @@ static void after_fork_in_child(void)
     identity.forked = true;
     libraries_after_fork(threads_count() > 1);
     threads_forget_all();
+    safe_reads_after_fork();
     bool moved = ledger_fork(&agent.ledger, agent.handoff.folder, &identity) == 0;
     agent.pid = moved ? identity.pid : 0;
     if (moved) {

@@ -7,6 +7,7 @@
 #include "base/raw_syscall.h"
 #include "ledger/sample_ring.h"
 #include "runtime/agent/agent.h"
+#include "runtime/agent/python.h"
 
 static __thread __attribute__((tls_model("initial-exec"))) struct {
     uint64_t start;
@@ -55,12 +56,12 @@ static void copy_registers(struct sample *sample, const mcontext_t *machine)
 }
 
 void capture_sample(struct sample_ring *ring, struct sample *sample, const ucontext_t *context,
-                    struct stack_bounds stack)
+                    struct stack_bounds stack, uint64_t *python_state)
 {
     copy_registers(sample, &context->uc_mcontext);
     uint64_t pointer = sample->registers[SAMPLE_STACK_POINTER];
     // What lies below the stack pointer's page may be a guard.
     readable.start = ALIGN_DOWN(pointer, agent.ledger.page_size);
     readable.end = stack.end - pointer < stack.size ? stack.end : 0;
-    sample_ring_write(ring, &agent.ledger, sample, copy_memory);
+    python_write_sample(ring, sample, copy_memory, python_state);
 }

@@ -11,6 +11,6 @@ struct stack_bounds {
     uint64_t size;
 };
 
-// Fills in the registers of `sample`, and writes it.
+// Fills in the registers of `sample`, and writes it. `*python_state` is for the next call.
 void capture_sample(struct sample_ring *ring, struct sample *sample, const ucontext_t *context,
-                    struct stack_bounds stack);
+                    struct stack_bounds stack, uint64_t *python_state);

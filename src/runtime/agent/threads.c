@@ -39,6 +39,7 @@ struct slot {
     void *(*routine)(void *);
     void *argument;
     struct stack_bounds stack;
+    uint64_t python_state;
     struct sample sample;
 };
 
@@ -157,7 +158,7 @@ void threads_sample(const ucontext_t *context)
     __atomic_store_n(&slot->is_sampling, true, __ATOMIC_SEQ_CST);
     struct sample_ring *ring = __atomic_load_n(&slot->ring, __ATOMIC_SEQ_CST);
     if (ring)
-        capture_sample(ring, &slot->sample, context, slot->stack);
+        capture_sample(ring, &slot->sample, context, slot->stack, &slot->python_state);
     __atomic_store_n(&slot->is_sampling, false, __ATOMIC_RELEASE);
     activity_note(slot->activity);
 }

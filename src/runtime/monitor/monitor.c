@@ -97,6 +97,11 @@ void monitor_unlock(void)
     raw_lock_release(&state->lock);
 }
 
+const struct python_interpreter *monitor_python(void)
+{
+    return &state->ledger.header->python;
+}
+
 void *monitor_append(enum ledger_record_type type, size_t size)
 {
     return ledger_append(&state->ledger, type, size);

@@ -30,6 +30,9 @@ uint32_t monitor_thread(void) FOR_ADAPTERS(monitor_thread);
 // turns out to be short. The caller holds the lock.
 void monitor_meet_thread(void);
 
+// The process's Python interpreter, as its monitor has found it so far.
+const struct python_interpreter *monitor_python(void);
+
 // Guards the calls below. It nests, and blocks signals. The outermost unlock publishes the records.
 void monitor_lock(void) FOR_ADAPTERS(monitor_lock);
 void monitor_unlock(void) FOR_ADAPTERS(monitor_unlock);

@@ -4,6 +4,7 @@
 
 #include "runtime/monitor/link.h"
 #include "runtime/monitor/monitor.h"
+#include "runtime/sites/scripts.h"
 
 // Recursion makes new paths without end, so a call's later ones are cut short, and then left out.
 enum {
@@ -75,6 +76,7 @@ static struct path *make_path(const struct operation *operation, const struct wa
         path->steps[i] = walk->steps[i];
         path->hash = hash_mix(path->hash, path_address_in(walk->steps[i].word));
     }
+    path->native_count = scripts_native_frames(path);
     return path;
 }
 

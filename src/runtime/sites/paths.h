@@ -21,6 +21,7 @@ struct path {
     const struct ledger_group *group;
     struct ledger_site *site;
     uint32_t count;
+    uint32_t native_count; // of its frames that lie inside those of a Python interpreter, or all
     bool whole_stack;
     struct path_step steps[];
 };

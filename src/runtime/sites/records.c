@@ -44,24 +44,44 @@ static void *append(struct site_thread *thread, struct table *table, struct tabl
 
 static struct ledger_site *append_site(struct site_thread *thread, struct table *table,
                                        struct table_key key, const struct operation *operation,
-                                       uint32_t frame_count, const char *file)
+                                       uint32_t frame_count, const char *file, uint32_t python_size)
 {
     size_t name_size = strlen(operation->name) + 1, file_length = strnlen(file, LONGEST_FILE);
-    struct ledger_site *site =
-        append(thread, table, key, LEDGER_RECORD_SITE,
-               sizeof *site + frame_count * sizeof *site->frames + name_size + file_length + 1);
+    size_t size =
+        sizeof(struct ledger_site) + frame_count * sizeof(uint64_t) + name_size + file_length + 1;
+    struct ledger_site *site = append(thread, table, key, LEDGER_RECORD_SITE,
+                                      ALIGN_UP(size, LEDGER_RECORD_ALIGNMENT) + python_size);
     if (!site)
         return NULL;
     site->thread = thread->number;
     site->key = (uint64_t)site;
     site->created = ticks_now();
     site->class = (uint16_t)operation->class;
+    site->python_size = python_size;
     site->frame_count = (uint8_t)frame_count;
     IF_TRACED(site->trace_name = trace_name_for(operation->name, name_size - 1));
     site->totals.shortest = UINT64_MAX;
     char *texts = (char *)(site->frames + frame_count);
     memcpy(texts, operation->name, name_size);
     memcpy(texts + name_size, file, file_length);
+    return site;
+}
+
+struct ledger_site *site_record_add(struct site_thread *thread, struct table_key key,
+                                    const struct path *path, const struct python_stack *python)
+{
+    uint32_t frame_count = path->address ? MAX_OF(path->count, 1) : 0;
+    frame_count = python ? path->native_count : frame_count;
+    struct ledger_site *site = append_site(thread, &thread->sites, key, path->operation,
+                                           frame_count, "", python ? python->size : 0);
+    if (!site)
+        return NULL;
+    site->group = key.third;
+    site->whole_stack = python ? python->is_whole : path->whole_stack;
+    for (uint32_t i = 0; i < frame_count; i++)
+        site->frames[i] = i ? path_address_in(path->steps[i].word) : path->address;
+    if (python)
+        memcpy((char *)site + site->record.size - python->size, python, python->size);
     return site;
 }
 
@@ -72,15 +92,8 @@ struct ledger_site *site_record_of_path(struct site_thread *thread, const struct
     struct ledger_site *site = table_find(&thread->sites, key);
     if (site || thread->ledger_full)
         return site;
-    uint32_t frame_count = path->address ? MAX_OF(path->count, 1) : 0;
     monitor_lock();
-    site = append_site(thread, &thread->sites, key, path->operation, frame_count, "");
-    if (site) {
-        site->group = (uint64_t)group;
-        site->whole_stack = path->whole_stack;
-        for (uint32_t i = 0; i < frame_count; i++)
-            site->frames[i] = i ? path_address_in(path->steps[i].word) : path->address;
-    }
+    site = site_record_add(thread, key, path, NULL);
     monitor_unlock();
     return site;
 }
@@ -94,7 +107,7 @@ struct ledger_site *site_record_of_line(struct site_thread *thread,
     if (site || thread->ledger_full)
         return site;
     monitor_lock();
-    site = append_site(thread, &thread->lines, key, operation, 0, file ?: "");
+    site = append_site(thread, &thread->lines, key, operation, 0, file ?: "", 0);
     if (site)
         site->line = line;
     monitor_unlock();

@@ -1,6 +1,7 @@
 // Makes a thread's records in the ledger. Each function gives NULL if there is no room.
 #pragma once
 
+#include "cpython/stack.h"
 #include "runtime/sites/paths.h"
 
 struct site_thread {
@@ -15,9 +16,16 @@ struct site_thread {
     struct table sites;
     struct table lines;
     struct table transfers;
+    uint32_t script_stacks;            // that have records
+    struct python_stack *script_stack; // room for the next
 };
 
 struct site_thread *site_thread_create(void);
+
+// A record for the path and the group in `key`. If there are Python frames, they take the place of
+// the path's outer ones. The caller holds the monitor's lock.
+struct ledger_site *site_record_add(struct site_thread *thread, struct table_key key,
+                                    const struct path *path, const struct python_stack *python);
 
 // These find the record if it exists.
 struct ledger_site *site_record_of_path(struct site_thread *thread, const struct path *path,

@@ -5,6 +5,7 @@
 #include "runtime/clock/ticks.h"
 #include "runtime/sites/bursts.h"
 #include "runtime/sites/records.h"
+#include "runtime/sites/scripts.h"
 #include "runtime/trace/trace.h"
 
 static THREAD_LOCAL struct site_thread *own_thread;
@@ -21,6 +22,11 @@ static inline struct ledger_site *site_of(struct site_thread *thread, struct pat
 {
     if (!path)
         return NULL;
+    struct ledger_site *of_script = __builtin_expect(path->native_count < path->count, false)
+                                        ? scripts_site(thread, path, group)
+                                        : NULL;
+    if (of_script)
+        return of_script;
     if (!path->site || path->group != group) {
         path->site = site_record_of_path(thread, path, group);
         path->group = group;

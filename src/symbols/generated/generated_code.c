@@ -331,7 +331,7 @@ static struct piece *piece_of(const struct generated_code *code, uint32_t module
                               uint64_t *real_address)
 {
     const struct reader_module *record = &code->reader->modules.items[module];
-    const struct range *range =
+    const struct indexed_range *range =
         record->is_generated ? range_index_find(&code->offsets, address - record->start) : NULL;
     if (!range)
         return NULL;
@@ -411,4 +411,9 @@ uint64_t generated_code_offset(const struct generated_code *code, uint32_t modul
         return address - record->start + record->file_offset;
     const struct piece *piece = piece_of(code, module, address, &address);
     return offset_of(piece, address);
+}
+
+struct symbolizer *generated_code_symbolizer(const struct generated_code *code)
+{
+    return code->symbolizer;
 }

@@ -22,6 +22,7 @@ struct generated_outcome {
 struct generated_code *generated_code_create(struct symbolizer *symbolizer,
                                              const struct ledger_reader *reader);
 void generated_code_destroy(struct generated_code *code);
+struct symbolizer *generated_code_symbolizer(const struct generated_code *code);
 
 // After each refresh of the reader.
 void generated_code_refresh(struct generated_code *code);

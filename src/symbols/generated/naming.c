@@ -50,8 +50,8 @@ static struct announcement *choose(const struct piece *piece, struct announcemen
                                    const struct range_index *index)
 {
     struct announcement *latest_before = NULL, *first_after = NULL, *last = NULL;
-    for (const struct range *range = range_index_last_starting_by(index, piece->address); range;
-         range = range_index_enclosing(index, range)) {
+    for (const struct indexed_range *range = range_index_last_starting_by(index, piece->address);
+         range; range = range_index_enclosing(index, range)) {
         struct announcement *each = &announcements->all.items[range->value];
         if (piece->address >= range->end)
             continue;

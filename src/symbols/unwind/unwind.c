@@ -256,7 +256,10 @@ static bool walk_from(struct walk *walk, struct frame frame)
         walk->stack->unknown_code |= pc == PC_UNKNOWN;
         if (pc == PC_UNKNOWN && frame.called)
             return false;
+        // A guess that has failed takes back only its PCs.
+        walk->stack->pointers.count = walk->stack->pcs.count;
         *array_push(&walk->stack->pcs) = pc;
+        *array_push(&walk->stack->pointers) = pointer;
         const struct frame_rules *rules = pc_table_rules(walk->space->pcs, pc);
         bool generated = walk->space->pcs->all.items[pc].is_generated;
         enum frame_step step = generated ? step_among_generated(walk, &frame, rules)
@@ -282,9 +285,11 @@ void unwind(struct address_space *space, uint64_t time_ns, struct frame frame,
             struct stack_memory memory, struct call_stack *stack)
 {
     struct walk walk = {.space = space, .time_ns = time_ns, .memory = memory, .stack = stack};
-    *stack = (struct call_stack){.pcs = stack->pcs};
-    stack->pcs.count = 0;
-    if (!walk_from(&walk, frame)) {
+    *stack = (struct call_stack){.pcs = stack->pcs, .pointers = stack->pointers};
+    stack->pcs.count = stack->pointers.count = 0;
+    bool finished = walk_from(&walk, frame);
+    stack->pointers.count = stack->pcs.count;
+    if (!finished) {
         *array_push(&stack->pcs) = PC_CUT;
         stack->missing = walk.memory.missing;
     }

@@ -262,6 +262,8 @@ static void draw_details(const struct screen *screen, const struct task_row *row
     draw_fact("Source", task_source_names[row->source]);
     draw_fact("Region", row->region);
     draw_fact("Function", row->functions[0].name);
+    CLEANUP_FREE char *script = script_place_words(row);
+    draw_fact("Script", script);
     draw_fact("Slow", slow_cause_words[row->slow]);
     for (int i = 0; i < TASK_COLUMN_TOTAL; i++) {
         struct reading reading = row->metrics[i];

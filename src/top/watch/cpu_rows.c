@@ -90,6 +90,9 @@ static void fill_row(const struct row_maker *maker, struct watched_process *proc
     if (!is_damaged)
         add_samples(maker, process, thread, &addresses, row);
     array_deinit(&addresses);
+    // A process may have thousands of threads that only wait.
+    if (!row_is_idle(row) || thread->tid == process->pid)
+        script_lines_fill(&process->script, &process->mappings, process->ledger, row, maker->texts);
     row->counts[COUNT_PORT_CONFLICT_SECONDS] =
         reading_absent("only a vector engine measures this time", NULL);
     if (row->source != SOURCE_LEDGER)

@@ -128,18 +128,23 @@ void live_ledger_advance(struct live_ledger *ledger, bool process_ran)
     ledger->has_gains = had_totals && ledger->has_totals;
 }
 
-static void take_addresses(struct live_ledger *ledger, size_t number, address_list *addresses)
+static bool read_trail(const struct live_ledger *ledger, size_t number, struct sample_trail *trail)
 {
     const struct ledger_reader *reader = &ledger->reader;
     const struct ledger_slot *slot =
         &reader->slots.items[reader->threads.items[number].record.slot];
+    return slot->samples_size == SAMPLE_AREA_SIZE &&
+           succeeds(ledger_reader_read(reader, trail, sizeof *trail,
+                                       slot->samples_offset +
+                                           offsetof(struct sample_ring, feedback.trail))) &&
+           trail->thread == number;
+}
+
+static void take_addresses(struct live_ledger *ledger, size_t number, address_list *addresses)
+{
     uint64_t *taken = &ledger->threads.items[number].samples_taken;
     struct sample_trail trail;
-    if (slot->samples_size != SAMPLE_AREA_SIZE ||
-        !succeeds(ledger_reader_read(reader, &trail, sizeof trail,
-                                     slot->samples_offset +
-                                         offsetof(struct sample_ring, feedback.trail))) ||
-        trail.thread != number)
+    if (!read_trail(ledger, number, &trail))
         return;
     for (uint64_t back = MIN_OF(trail.count - *taken, SAMPLE_TRAIL_LENGTH); back; back--)
         *array_push(addresses) = trail.addresses[(trail.count - back) % SAMPLE_TRAIL_LENGTH];
@@ -223,4 +228,21 @@ bool live_ledger_fill(struct live_ledger *ledger, struct task_row *row, address_
     if (number && row_cpu_seconds(row) > 0)
         take_addresses(ledger, *number, addresses);
     return true;
+}
+
+const struct python_interpreter *live_ledger_python(const struct live_ledger *ledger)
+{
+    return &ledger->reader.header.python;
+}
+
+bool live_ledger_script_line(const struct live_ledger *ledger, pid_t tid, struct python_line *line)
+{
+    tid = ledger->in_other_namespace ? procfs_inner_id(tid) : tid;
+    const uint64_t *number = map_find(&ledger->thread_numbers, (uint32_t)tid);
+    struct sample_trail trail;
+    if (!number || !read_trail(ledger, *number, &trail))
+        return false;
+    *line = trail.script;
+    python_line_terminate(line);
+    return line->line != 0;
 }

@@ -1,6 +1,7 @@
 // Reads the ledger of a process that `fathom run` is measuring, and never writes to it.
 #pragma once
 
+#include "cpython/own_line.h"
 #include "top/watch/code_files.h"
 
 struct live_ledger;
@@ -23,3 +24,7 @@ void live_ledger_advance(struct live_ledger *ledger, bool process_ran);
 // sampled between the last two readings. False if the row now says why it has nothing.
 bool live_ledger_fill(struct live_ledger *ledger, struct task_row *row, address_list *addresses,
                       struct arena *texts);
+
+const struct python_interpreter *live_ledger_python(const struct live_ledger *ledger);
+// That of the thread's last sample. False if it had none.
+bool live_ledger_script_line(const struct live_ledger *ledger, pid_t tid, struct python_line *line);

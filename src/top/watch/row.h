@@ -93,6 +93,13 @@ struct hot_function {
     double share; // of the task's samples
 };
 
+// Where a thread is in its Python script.
+struct script_place {
+    const char *function;
+    const char *file; // NULL if it is in none, or that is not known
+    unsigned line;
+};
+
 enum {
     HOT_FUNCTIONS = 6,
     HISTORY_LENGTH = 32,
@@ -123,6 +130,7 @@ struct task_row {
     const char *comm;
     const struct task_owner *owner;
     const char *region; // the innermost that is open, or NULL
+    struct script_place script;
     enum task_source source;
     double elapsed_seconds;
     double runnable_seconds; // waiting for a CPU

@@ -19,6 +19,7 @@ void process_detach(struct watched_process *process)
         thread_detach(thread);
     live_ledger_close(TAKE(process->ledger));
     process->no_ledger = (struct refusal){0};
+    process->script = (struct watched_script){0};
     mappings_deinit(&process->mappings);
 }
 

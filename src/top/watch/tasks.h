@@ -5,6 +5,7 @@
 #include "sources/bank.h"
 #include "top/watch/address_ring.h"
 #include "top/watch/live_ledger.h"
+#include "top/watch/script_lines.h"
 #include "top/watch/task_times.h"
 
 struct watched_thread {
@@ -37,6 +38,7 @@ struct watched_process {
     ARRAY(struct watched_thread) threads; // in the order of their ids
 
     struct mappings mappings;
+    struct watched_script script;
     struct live_ledger *ledger;
     struct refusal no_ledger; // why the ledger that it has cannot be read
 };

@@ -73,7 +73,7 @@ static void write_sample(struct fixture *f, uint64_t depth)
 {
     struct sample sample = {.time_ns = ++f->written};
     sample.registers[SAMPLE_STACK_POINTER] = STACK_END - depth;
-    sample_ring_write(f->ring, &f->ledger, &sample, copy_made_up_stack);
+    sample_ring_write(f->ring, &f->ledger, &sample, copy_made_up_stack, NULL, 0);
 }
 
 static bool check_sample(void *context, const struct stack_sample *sample)
