@@ -147,7 +147,9 @@ struct error *sample_reader_drain(struct sample_reader *samples, const struct le
     samples->is_behind |= feedback->tail < ring.head;
     samples->is_large = ring.committed > SMALL_RING_SIZE;
     uint64_t offset = slot->samples_offset + offsetof(struct sample_ring, feedback);
-    if (pwrite(reader->fd, feedback, sizeof *feedback, (off_t)offset) < 0)
+    // With sanitizers, gcc takes `feedback` for a pointer to its first member alone.
+    struct sample_feedback whole = *feedback;
+    if (pwrite(reader->fd, &whole, sizeof whole, (off_t)offset) < 0)
         return error_from_errno(errno, "cannot write to the ledger");
     return NULL;
 }

@@ -16,8 +16,11 @@ enum {
 static struct profile *profile_of(size_t contexts, bool chain)
 {
     struct profile *profile = memory_zeroed(1, sizeof *profile);
-    for (profile_id id = 0; id <= FUNCTIONS; id++)
+    array_push(&profile->modules);
+    for (profile_id id = 0; id <= FUNCTIONS; id++) {
         array_push(&profile->locations)->function = id;
+        array_push(&profile->functions);
+    }
     array_push(&profile->contexts);
     unsigned seed = 1;
     for (profile_id id = 1; id <= (profile_id)contexts; id++) {
