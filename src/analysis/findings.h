@@ -12,6 +12,7 @@ struct finding {
     profile_id function;
     profile_id file;
     unsigned line;
+    profile_id loop;           // that it is about, or 0
     profile_id cause_function; // where those were who kept others waiting
     profile_id cause_file;
     unsigned cause_line;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/accesses.h"
+#include "base/calibration.h"
 
 // One of the loops that the compiler made of a loop of the source.
 struct loop_version {
@@ -14,6 +15,16 @@ struct loop_version {
 struct loop_verdict {
     const char *kind; // docs/findings.md lists them; NULL if it has no verdict
     const char *message;
+};
+
+// Where a hot loop's own time goes, in seconds, by the models of the core and the caches.
+struct loop_account {
+    bool is_known;
+    double core; // with the data in L1 and the branches predicted
+    double branches;
+    double tlb;
+    double levels[MEMORY_LEVELS]; // for the lines that come from each level beyond L1
+    double other;                 // the kernel's part, and what the models do not explain
 };
 
 struct loop {
@@ -31,6 +42,7 @@ struct loop {
     access_list accesses; // its own, those with the most misses first
     ARRAY(int) ranks;     // that were seen to run it, in order
     struct loop_verdict verdict;
+    struct loop_account account;
 };
 
 struct loops {

@@ -7,6 +7,7 @@
 enum {
     MOST_NAMES_IN_A_CELL = 8,
     FINEST_CELL_NS = 64,
+    MOST_AWAITED = 1000, // messages that are kept beside the even sample
 };
 
 #define STILL_OPEN UINT64_MAX
@@ -20,7 +21,8 @@ struct builder {
     struct outline *outline;
     struct opening *openings; // by lane
     uint64_t origin_ns;
-    size_t tolerated; // so many blocks
+    size_t tolerated;     // so many blocks
+    struct links awaited; // the messages again, ranked by the wait for them
 };
 
 static bool is_short(const struct block *block, uint64_t cell_ns)
@@ -160,14 +162,39 @@ static void links_add(struct links *links, const struct outline *outline, struct
 // Multiples of the golden ratio are spread evenly, and fall in with no period of the program.
 static struct error *on_message(void *context, const struct trace_message *message)
 {
-    struct outline *outline = ((struct builder *)context)->outline;
-    links_add(&outline->messages, outline,
-              (struct link){.rank = outline->messages.seen * 0x9e3779b97f4a7c15,
-                            .start_ns = message->send.ns,
-                            .end_ns = message->receive.ns,
-                            .from = message->send.thread,
-                            .to = message->receive.thread});
+    struct builder *builder = context;
+    struct outline *outline = builder->outline;
+    struct link link = {.rank = outline->messages.seen * 0x9e3779b97f4a7c15,
+                        .start_ns = message->send.ns,
+                        .end_ns = message->receive.ns,
+                        .bytes = message->bytes,
+                        .from = message->send.thread,
+                        .to = message->receive.thread};
+    links_add(&outline->messages, outline, link);
+    link.rank = message->awaited_ns;
+    if (link.rank)
+        links_add(&builder->awaited, outline, link);
     return NULL;
+}
+
+static bool holds_message(const struct links *links, const struct link *link)
+{
+    array_for_each (other, &links->kept)
+        if (other->start_ns == link->start_ns && other->end_ns == link->end_ns &&
+            other->from == link->from && other->to == link->to)
+            return true;
+    return false;
+}
+
+// An even sample would most likely lack the messages that ended the longest waits.
+static void add_awaited(struct links *messages, struct links *awaited)
+{
+    if (messages->kept.count == messages->seen)
+        return;
+    links_thin(awaited);
+    for (size_t i = 0; i < MIN_OF(awaited->kept.count, (size_t)MOST_AWAITED); i++)
+        if (!holds_message(messages, &awaited->kept.items[i]))
+            *array_push(&messages->kept) = awaited->kept.items[i];
 }
 
 static struct error *on_wait(void *context, const struct trace_wait *wait)
@@ -178,6 +205,7 @@ static struct error *on_wait(void *context, const struct trace_wait *wait)
                             .start_ns = wait->waiter.ns,
                             .end_ns = wait->waiter.ns + wait->ns,
                             .from = wait->waiter.thread,
+                            .name = wait->waiter.name,
                             .kind = wait->kind});
     return NULL;
 }
@@ -192,6 +220,8 @@ static void finish(struct builder *builder, uint64_t end_ns)
     if (outline->summed_below_ns)
         coarsen(builder, OUTLINE_MOST_BLOCKS);
     links_thin(&outline->messages);
+    add_awaited(&outline->messages, &builder->awaited);
+    array_deinit(&builder->awaited.kept);
     links_thin(&outline->waits);
     array_sort(&outline->messages.kept, compare_starts);
     array_sort(&outline->waits.kept, compare_starts);
@@ -202,7 +232,7 @@ struct error *outline_init(struct outline *outline, const struct trace *trace)
     size_t lanes = MIN_OF(trace->threads.count, (size_t)OUTLINE_MOST_LANES);
     *outline = (struct outline){memory_zeroed(lanes, sizeof(block_list)), .lane_count = lanes};
     CLEANUP_FREE struct opening *openings = memory_zeroed(lanes, sizeof *openings);
-    struct builder builder = {outline, openings, trace->start_ns, OUTLINE_MOST_BLOCKS};
+    struct builder builder = {outline, openings, trace->start_ns, .tolerated = OUTLINE_MOST_BLOCKS};
     struct trace_visitor visitor = {&builder, on_event, on_message, on_wait};
     struct error *error = trace_replay(trace, &visitor, NULL);
     finish(&builder, trace->end_ns);

@@ -27,6 +27,8 @@ struct link {
     uint64_t rank; // the highest are kept
     uint64_t start_ns;
     uint64_t end_ns;
+    uint64_t bytes; // of a message
+    uint32_t name;  // of the call that waited
     uint32_t from;
     uint32_t to;
     enum trace_wait_kind kind;

@@ -142,6 +142,12 @@ static int by_label(const struct region_part *a, const struct region_part *b)
     return a->region == b->region ? 0 : strcmp(a->region->label, b->region->label);
 }
 
+// libhpm's sections are told apart by their ids, and may share a label.
+static int by_section(const struct region_part *a, const struct region_part *b)
+{
+    return by_label(a, b) ?: COMPARE(a->region->number, b->region->number);
+}
+
 static int by_process(const struct region_part *a, const struct region_part *b)
 {
     return COMPARE(a->process, b->process);
@@ -184,7 +190,7 @@ region_list region_by_thread(const struct region_sum *sum)
 
 static int compare_parts(const void *a, const void *b)
 {
-    return by_label(a, b) ?: by_process(a, b) ?: by_thread(a, b);
+    return by_section(a, b) ?: by_process(a, b) ?: by_thread(a, b);
 }
 
 static int compare_sums(const void *first, const void *second)
@@ -198,6 +204,24 @@ static int compare_owners(const struct profile_reading *reading,
 {
     return COMPARE(reading->scope.region, time->region)
                ?: COMPARE(reading->scope.thread, time->thread);
+}
+
+// Reports and comparisons name a region by its label, so no two may have the same.
+static void tell_labels_apart(struct analysis *analysis)
+{
+    const region_list *sums = &analysis->regions;
+    for (size_t i = 0; i < sums->count; i++) {
+        const struct region_part *own = sums->items[i].parts.items[0];
+        bool is_shared = (i > 0 && !by_label(own, sums->items[i - 1].parts.items[0])) ||
+                         (i + 1 < sums->count && !by_label(own, sums->items[i + 1].parts.items[0]));
+        if (!is_shared || !own->region->has_number)
+            continue;
+        struct profile_region *region = arena_zeroed(&analysis->arena, 1, sizeof *region);
+        *region = *sums->items[i].region;
+        region->label = arena_format(&analysis->arena, "%s (section %lld)", region->label,
+                                     (long long)own->region->number);
+        sums->items[i].region = region;
+    }
 }
 
 void regions_build(struct analysis *analysis)
@@ -223,7 +247,8 @@ void regions_build(struct analysis *analysis)
     }
     qsort(parts, count, sizeof *parts, compare_parts);
     for (size_t i = 0; i < count; i++)
-        add_to_group(&analysis->regions, analysis, &parts[i], by_label);
+        add_to_group(&analysis->regions, analysis, &parts[i], by_section);
+    tell_labels_apart(analysis);
     array_sort(&analysis->regions, compare_sums);
 }
 

@@ -6,7 +6,7 @@
 #include "render/sections.h"
 #include "render/words.h"
 
-static json_t *record_object(const struct analysis *analysis, const struct data_object *object)
+json_t *record_data_object(const struct analysis *analysis, const struct data_object *object)
 {
     const struct profile *profile = analysis->profile;
     const struct profile_data_object *source = object->source;
@@ -29,7 +29,7 @@ static json_t *record_object(const struct analysis *analysis, const struct data_
 void records_of_data_objects(const struct analysis *analysis, struct record_sink *sink)
 {
     array_for_each (object, &analysis->data_objects.all)
-        record_emit(sink, record_object(analysis, *object));
+        record_emit(sink, record_data_object(analysis, *object));
 }
 
 static const char *where_cell(struct page *page, const struct profile *profile,

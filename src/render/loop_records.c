@@ -38,8 +38,23 @@ static json_t *record_versions(const struct analysis *analysis, const struct loo
     return versions;
 }
 
-static json_t *record_loop(const struct analysis *analysis, const struct core_index *index,
-                           const struct loop *loop)
+static json_t *record_account(const struct loop_account *account)
+{
+    if (!account->is_known)
+        return json_null();
+    json_t *object = json_object();
+    value_set(object, "core_seconds", value_real(account->core));
+    value_set(object, "branch_seconds", value_real(account->branches));
+    value_set(object, "l2_seconds", value_real(account->levels[MEMORY_L2]));
+    value_set(object, "llc_seconds", value_real(account->levels[MEMORY_LAST_CACHE]));
+    value_set(object, "memory_seconds", value_real(account->levels[MEMORY_DRAM]));
+    value_set(object, "tlb_seconds", value_real(account->tlb));
+    value_set(object, "other_seconds", value_real(account->other));
+    return object;
+}
+
+json_t *record_loop(const struct analysis *analysis, const struct core_index *index,
+                    const struct loop *loop)
 {
     const struct profile *profile = analysis->profile;
     const struct code_row *row = &loop->row;
@@ -70,6 +85,7 @@ static json_t *record_loop(const struct analysis *analysis, const struct core_in
     value_set(object, "cycles_per_iteration", value_real(loop_cycles_per_iteration(profile, loop)));
     value_set(object, "core_cycles_per_iteration",
               value_real(loop_core_cycles_per_iteration(index, loop)));
+    value_set(object, "account", record_account(&loop->account));
     value_set(object, "verdict", value_text(loop->verdict.kind));
     value_set(object, "verdict_message", value_text(loop->verdict.message));
     value_set(object, "counts",

@@ -218,6 +218,7 @@ void records_of_findings(const struct analysis *analysis, struct record_sink *si
         value_set(object, "advice", value_text(finding->advice));
         value_set(object, "function", value_text(profile->functions.items[finding->function].name));
         field_place(object, profile, finding->file, finding->line);
+        value_set(object, "loop", value_integer_if(finding->loop, finding->loop));
         value_set(object, "cause_function",
                   value_text(profile->functions.items[finding->cause_function].name));
         value_set(object, "cause_file", value_text(profile->files.items[finding->cause_file].path));

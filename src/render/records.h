@@ -17,8 +17,12 @@ typedef void record_source(const struct analysis *analysis, struct record_sink *
 #define TABLE(name, records, ...) record_source records;
 #include "render/tables.def"
 
-// One of `records_of_functions`, as a new reference.
+// One row of the tables of these, as a new reference.
+struct core_index;
 json_t *record_function(const struct code_row *row);
+json_t *record_loop(const struct analysis *analysis, const struct core_index *index,
+                    const struct loop *loop);
+json_t *record_data_object(const struct analysis *analysis, const struct data_object *object);
 
 // All but the tables above, as a new reference.
 json_t *record_run(const struct analysis *analysis);

@@ -52,9 +52,22 @@ def finding_of(profile, kernel):
     ],
 )
 def test_a_planted_cause_is_found_at_its_line(kernel, flags, kind, evidence, advice):
-    finding = finding_of(diagnose(kernel, flags), kernel)
+    profile = diagnose(kernel, flags)
+    finding = finding_of(profile, kernel)
     assert finding["kind"] == kind
     assert evidence in finding["message"] and advice in finding["advice"]
+    if kernel in ("horner", "chase", "branch"):
+        assert_account_shows_the_cause(profile, finding, kernel)
+
+
+def assert_account_shows_the_cause(profile, finding, kernel):
+    (loop,) = [loop for loop in profile["loops"] if loop["id"] == finding["loop"]]
+    account = loop["account"]
+    assert sum(account.values()) == pytest.approx(loop["self_seconds"])
+    misses = sum(account[f"{part}_seconds"] for part in ("l2", "llc", "memory", "tlb"))
+    assert (misses > account["core_seconds"] + account["branch_seconds"]) == (kernel == "chase")
+    if kernel != "chase":
+        assert (account["branch_seconds"] > account["core_seconds"] / 5) == (kernel == "branch")
 
 
 @needs_avx

@@ -166,7 +166,14 @@ def test_the_page_has_every_call_of_a_short_trace():
 def test_the_page_sums_the_short_calls_of_a_long_trace():
     profile = traced_exchange(0, "alone")
     timeline, cuts = page_of(profile)
-    assert "aggregates" in cuts and "sample of 20000 of its 120000 messages" in cuts
+    assert "aggregates" in cuts and "of its 120000 messages: an even sample" in cuts
+    messages, waits = timeline["messages"], timeline["waits"]
+    assert 20_000 <= len(messages["sent"]) <= 21_000
+    late = [wait for wait in zip(waits["lane"], waits["start"], waits["end"], waits["kind"])
+            if wait[3] == "late_sender"]
+    for lane, _, end, _ in sorted(late, key=lambda wait: wait[1] - wait[2])[:3]:
+        assert any(to == lane and abs(sent - end) < 1e-6
+                   for to, sent in zip(messages["to"], messages["sent"]))
     assert sum(len(lane["start"]) for lane in timeline["lanes"]) <= 200_000
     assert min(Counter(timeline["messages"]["from"]).values()) > 4000
     for rank, lane in enumerate(timeline["lanes"]):

@@ -109,7 +109,7 @@ def test_the_page_shows_what_the_release_reported(kept):
         read_only(kept, "view", name, "-o", Path("page.html").absolute())
         now = data_of("page.html")["report"]
         assert now["counts"]["flops"]["value"] == then["counts"]["flops"]["value"]
-        assert [row["name"] for row in now["functions"]] == [
+        assert [row["name"] for row in now["functions"][:1000]] == [
             row["name"] for row in then["functions"][:1000]]
         assert len(now["sites"] + now["regions"]) == len(then["sites"] + then["regions"])
 

@@ -1,4 +1,4 @@
-"""The page of `fathom view`, in Chromium. The walks through it are in web/tests/tours.js."""
+"""The page of `fathom view`, in Chromium. The walks through it are in web/tests."""
 
 import base64
 import ctypes
@@ -11,10 +11,10 @@ import zlib
 from pathlib import Path
 
 import pytest
-from harness import BUILD, ROOT, fathom, report
+from harness import BUILD, ROOT, build, fathom, report
 from launchers import LAUNCHERS, job, job_environment, measuring, needs  # noqa: F401
 from made_job import MadeJob
-from made_profile import MadeProfile, Text
+from made_profile import MadeProfile, Text, text
 from made_roofline import add_traffic, made, work
 from older_tools import linked, needs_exact_counts, only, run_well
 from running import query
@@ -57,7 +57,8 @@ def test_the_ppw_tour():
 def test_the_hpmviz_tour():
     run_well(linked("free_form.F90", '-DHEADER="f_hpm.h"', "-lhpm"))
     viz = only("*.viz")
-    opened = run_well(BUILD / "bin/hpmviz", viz, env=os.environ | {"BROWSER": "echo"}).stdout
+    browser = {"BROWSER": "printf '%s\\n'"}
+    opened = run_well(BUILD / "bin/hpmviz", viz, env=os.environ | browser).stdout
     assert opened == f"{viz.with_suffix('.html').resolve()}\n"
     walk("hpmviz", viz, opened.strip())
 
@@ -101,6 +102,104 @@ def test_runs_are_compared_and_scaled():
     walk("scaling", "4.fathom")
 
 
+def prepare(check, *profiles):
+    view(*profiles)
+    os.rename("page.html", f"{check}.html")
+    Path(f"{check}.json").write_text(json.dumps(report(profiles[-1])))
+
+
+def run_checks(*checks):
+    run_well("node", TOURS.with_name("checks.js"), *checks, timeout=600)
+
+
+@needs_browser
+@needs_exact_counts
+def test_a_finding_leads_to_its_loop_its_assembly_and_its_data():
+    run_well(*measuring("-q", mode="exact"), build("causes.c", "-g"), "column")
+    prepare("diagnosis", "run.fathom")
+    run_checks("diagnosis")
+
+
+def job_with_many_uneven_lines(ranks=260):
+    made_job = MadeJob(ranks, seconds=100, source="\n" * 60)
+    made_job.db.execute("BEGIN")
+    for rank in range(ranks):
+        made_job.compute(rank, [("main", 1), ("hot", 2)], cpu=10)
+        made_job.compute(rank, [("main", 1), ("hot", 2), ("tiny", 3)], cpu=0.1)
+        for line in range(4, 60):
+            seconds = 0.01 if rank == line else 1 + line / 100
+            made_job.call(rank, [("main", line)], "MPI_Allreduce", "collective", seconds)
+    made_job.db.execute("COMMIT")
+    return made_job.path
+
+
+def templates_on_one_line(path, third):
+    profile = made({"scale<float>": (1, work(40, 20)), "scale<double>": (0.6, work(2, 18)),
+                    third: (0.4, work(1, 1))})
+    file = profile.add("file", path="/src/scale.h")
+    profile.db.execute("UPDATE function SET file = ?, line = 7 WHERE name LIKE 'scale%'", [file])
+    profile.db.execute("UPDATE roof SET busy = 1")
+    os.rename(profile.path, path)
+    return path
+
+
+@needs_browser
+def test_rows_keep_their_identity_the_url_its_choices_and_a_failing_view_to_itself():
+    prepare("job", job_with_many_uneven_lines())
+    prepare("templates", templates_on_one_line("a.fathom", "removed"),
+            templates_on_one_line("b.fathom", "added"))
+    data = data_of("templates.html")
+    data["report"]["phases"] = None
+    packed = base64.b64encode(zlib.compress(json.dumps(data).encode())).decode()
+    page = Path("templates.html").read_text()
+    Path("damaged.html").write_text(re.sub('(?<=type="text/plain">)[^<]*', packed, page, 1))
+    shutil.copy("templates.json", "damaged.json")
+    run_checks("job", "templates", "damaged")
+
+
+def test_the_page_has_the_warnings_of_the_report():
+    made_job = MadeJob(2, seconds=4)
+    for rank in range(2):
+        made_job.compute(rank, [("main", 1)], cpu=1, preempted=2)
+        made_job.call(rank, [("main", 2)], "MPI_Barrier", "barrier", 1)
+    made_job.add("note", kind="warning", message="A long story. " * 20 + "The end")
+    view(made_job.path)
+    preempted, story = data_of("page.html")["report"]["notes"]
+    assert preempted.startswith("Preempted") and story.endswith("The end")
+    said = " ".join(text(made_job.path, "--all").split())
+    assert preempted in said and story in said
+
+
+def test_a_caller_without_time_of_its_own_is_among_a_large_programs_functions():
+    profile = MadeProfile()
+    thread, caller = profile.thread(profile.process()), profile.location("command")
+    for number in range(1001):
+        profile.time(thread, [caller, profile.location(f"f{number}")], cpu=0.001)
+    view(profile.path)
+    assert "command" in [row["name"] for row in data_of("page.html")["report"]["functions"]]
+
+
+@needs_exact_counts
+def test_sections_with_one_label_stay_apart_and_find_a_source_that_was_named_relatively():
+    Path("jacobi.c").write_text("""#include <libhpm.h>
+        int main(void) {
+            hpmInit(0, "jacobi");
+            for (int i = 0; i < 3; i++) { hpmStart(1, "sweep"); hpmStop(1); }
+            hpmStart(2, "sweep"); hpmStop(2);
+            hpmTerminate(0);
+        }""")
+    run_well("gcc", "-g", "-DHPM_SOURCE_LINES", f"-I{BUILD}/include", "jacobi.c", f"-L{BUILD}/lib",
+             f"-Wl,-rpath,{BUILD}/lib", "-lhpm", "-o", "jacobi")
+    run_well(*measuring("-q", mode="exact"), "./jacobi")
+    view("run.fathom")
+    page = data_of("page.html")
+    sections = [row for row in page["report"]["regions"] if "sweep" in row["label"]]
+    assert {row["label"]: row["calls"] for row in sections} == {
+        "sweep (section 1)": 3, "sweep (section 2)": 1}
+    assert {row["file"] for row in sections} == {str(Path("jacobi.c").resolve())}
+    assert sections[0]["file"] in [source["path"] for source in page["sources"]]
+
+
 def times_opened(path, *arguments):
     in_open, in_close = 0x20, 0x18  # without the closes, the kernel would join the opens
     libc = ctypes.CDLL(None)
@@ -120,8 +219,8 @@ def test_a_profile_is_read_once_however_it_is_compared():
 def test_sites_are_matched_by_their_text_though_the_page_has_none():
     for path, lines in ("a.fathom", ["one();", "two();"]), ("b.fathom", ["two();", "one();"]):
         made_job = MadeJob(1, path=path, source="\n".join(lines))
-        for line, text in enumerate(lines, 1):
-            calls = 1 if text == "one();" else 2
+        for line, code in enumerate(lines, 1):
+            calls = 1 if code == "one();" else 2
             made_job.call(0, [("main", line)], "MPI_Send", "send", 0.5, calls=calls)
     view("a.fathom", "b.fathom", "--no-source")
     page = data_of("page.html")
@@ -140,7 +239,7 @@ def test_a_large_program_keeps_the_reports_first_functions_and_its_busy_lines():
     profile.reading("flops", 550**2, process=process, thread=thread)
     view(profile.path)
     page, whole = data_of("page.html"), report(profile.path)
-    assert page["cuts"] == ["The page has the first 1000 of 1100 functions."]
+    assert page["cuts"] == ["The page has 1000 of 1100 functions."]
     assert ([row["name"] for row in page["report"]["functions"]] ==
             [row["name"] for row in whole["functions"][:1000]])
     assert sorted((row["line"], row["self_seconds"], row["counts"]["flops"]["value"])
@@ -180,11 +279,11 @@ def test_the_lanes_of_threads_can_be_told_apart():
     walk("lanes", "run.fathom")
 
 
-def with_source(path, text=None, name="main"):
+def with_source(path, source=None, name="main"):
     profile = MadeProfile(command=[name])
     file = profile.add("file", path=path)
-    if text:
-        profile.add("file_text", file=file, text=text)
+    if source:
+        profile.add("file_text", file=file, text=source)
     profile.time(profile.thread(profile.process()), [profile.location(name, file, 1)], cpu=1)
     return profile
 

@@ -1,12 +1,15 @@
 // The frame around every view: the tabs, the switches and their keys.
 import type { FunctionComponent } from "preact";
-import { useEffect, useLayoutEffect } from "preact/hooks";
+import { useEffect, useErrorBoundary, useLayoutEffect } from "preact/hooks";
 import type { Page } from "./data";
 import * as show from "./format";
-import { type Choices, choose, Context, linkTo, selecting, useChoices } from "./state";
+import { Empty } from "./parts/notices";
+import { type Choices, choose, Context, linkTo, selecting, useChoices, usePage } from "./state";
 import { Balance } from "./views/balance";
 import { Compare } from "./views/compare";
+import { Data } from "./views/data";
 import { Flame } from "./views/flame";
+import { Loops } from "./views/loops";
 import { Matrix } from "./views/matrix";
 import { Memory } from "./views/memory";
 import { Overview } from "./views/overview";
@@ -20,6 +23,8 @@ import { Timeline } from "./views/timeline";
 const VIEWS: [string, FunctionComponent, (page: Page) => unknown][] = [
   ["Overview", Overview, () => true],
   ["Source", Source, (page) => page.sources.length + page.report.regions.length],
+  ["Loops", Loops, ({ report }) => report.loops.length],
+  ["Data", Data, ({ report }) => report.data_objects.length],
   ["Profile", Profile, ({ report }) => report.functions.length + report.activities.length],
   ["Tree", Tree, ({ report }) => report.call_tree.length + report.operation_tree.length],
   ["Flame", Flame, ({ report }) => report.call_tree.length],
@@ -52,6 +57,20 @@ function Selection({ choices }: { choices: Choices }) {
         ×
       </button>
     </span>
+  );
+}
+
+// A view that throws takes nothing else with it, and is tried again after the next choice.
+function Guarded({ View }: { View: FunctionComponent }) {
+  const [error, retry] = useErrorBoundary() as [unknown, () => void];
+  useLayoutEffect(() => void (error && retry()), [usePage().choices]);
+  if (!error) return <View />;
+  return (
+    <div role="alert">
+      <Empty why="This view failed, which is a fault of fathom's. The others still work.">
+        <code>{String(error)}</code>
+      </Empty>
+    </div>
   );
 }
 
@@ -109,13 +128,11 @@ export function App({ page }: { page: Page }) {
           </a>
         ))}
       </nav>
-      <main class={NAMES[current]}>
-        <View />
+      <main key={current} class={NAMES[current]}>
+        <Guarded View={View} />
       </main>
       <footer>
-        {page.cuts.map((cut) => (
-          <p class="cut">{cut}</p>
-        ))}
+        {page.cuts.length > 0 && <p class="cut">{page.cuts.join(" ")}</p>}
         <kbd>[</kbd> <kbd>]</kbd> views · <kbd>/</kbd> search · <kbd>s</kbd> source · <kbd>p</kbd>{" "}
         percent · <kbd>t</kbd> theme · arrows in tables · <kbd>Enter</kbd> details
         <span class="marks">

@@ -79,7 +79,75 @@ export interface Finding extends Place {
   function: string | null;
   cause_file: string | null;
   cause_line: Maybe;
+  loop: Maybe;
   seconds: number;
+  speedup: Maybe;
+}
+
+export interface Access extends Place {
+  function: string | null;
+  reads: boolean;
+  writes: boolean;
+  bytes: number;
+  executions: number;
+  pattern: string | null;
+  stride_bytes: Maybe;
+  line_use: Maybe;
+  conflict_share: Maybe;
+  sharing: string | null;
+  object: string | null;
+  counts: Readings;
+}
+
+export interface Accessed {
+  accesses: Access[]; // the costliest
+  access_count: number;
+}
+
+export type AccountPart = "core" | "branch" | "l2" | "llc" | "memory" | "tlb" | "other";
+export type Account = Record<`${AccountPart}_seconds`, number>;
+
+export interface Loop extends Place, Figures, Accessed {
+  id: number;
+  function: string | null;
+  last_line: Maybe;
+  address: string;
+  entries: Maybe;
+  iterations: Maybe;
+  partial: boolean;
+  self_seconds: Maybe;
+  total_seconds: Maybe;
+  cycles_per_iteration: Maybe;
+  core_cycles_per_iteration: Maybe;
+  account: Account | null;
+  verdict: string | null;
+  verdict_message: string | null;
+}
+
+export interface DataObject extends Place, Accessed {
+  name: string;
+  kind: string;
+  function: string | null;
+  caller_file: string | null;
+  caller_line: Maybe;
+  bytes: Maybe;
+  counts: Readings;
+}
+
+export interface Instruction {
+  line: Maybe;
+  address: string;
+  text: string;
+  executions: Maybe;
+  partial: boolean;
+  samples: number;
+}
+
+export interface SourceFile {
+  path: string;
+  lines: string[];
+  figures: { line: number; readings: Readings }[]; // those of `margins` that are not zero
+  instructions: Instruction[];
 }
 
 export interface UnevenLine extends Place {
@@ -89,7 +157,7 @@ export interface UnevenLine extends Place {
   waits: boolean;
   among: string;
   rank: Maybe;
-  late: number[];
+  late: number[] | null;
   least_seconds: number;
   mean_seconds: number;
   most_seconds: number;
@@ -118,7 +186,7 @@ export interface Stretch extends Figures {
   start_seconds: number;
   end_seconds: number;
   relative_speed: Maybe;
-  functions: { name: string; cpu_seconds: number }[];
+  functions: { name: string; cpu_seconds: number; blocked_seconds: number }[];
 }
 
 export interface Absence {
@@ -129,6 +197,10 @@ export interface Absence {
 export interface Channel extends Absence, Marks {
   socket: number;
   channel: number;
+  uneven?: boolean; // of a socket
+  read_bytes: Maybe;
+  write_bytes: Maybe;
+  total_bytes: Maybe;
   read_bytes_per_second: Maybe;
   write_bytes_per_second: Maybe;
   total_bytes_per_second: Maybe;
@@ -140,7 +212,14 @@ export interface Traffic extends Absence {
   verdict: string | null;
   notes: string[];
   channels: Channel[];
-  background: { most_channel_bytes_per_second: number } | null;
+  sockets: Channel[];
+  total: Channel | null;
+  background: {
+    least_bytes_per_second: number;
+    most_bytes_per_second: number;
+    most_channel_bytes_per_second: number;
+    busy: boolean;
+  } | null;
 }
 
 export interface RooflinePoint extends Place, Marks {
@@ -161,6 +240,7 @@ export interface RooflinePoint extends Place, Marks {
 export interface Roofline extends Absence {
   points: RooflinePoint[];
   roofs: {
+    busy: boolean;
     flops_per_second: { precision: string; vector_bits: number; per_busy_core: number }[];
     bytes_per_second: { level: string; per_busy_core: number }[];
   } | null;
@@ -178,8 +258,13 @@ export interface Report extends Figures {
   resources: Readings;
   hosts: { name: string; cpu: string | null }[];
   sampling: Absence;
-  notes: { message: string; remedy: string | null; program: string | null; pid: Maybe }[];
+  notes: string[]; // as the text report words them
   findings: Finding[];
+  findings_reason: string | null;
+  loops: Loop[];
+  loops_reason: string | null;
+  data_objects: DataObject[];
+  margins: string[];
   regions: Region[];
   columns: { functions: FigureColumn[]; source: FigureColumn[] };
   functions: Code[];
@@ -205,13 +290,14 @@ export interface Timeline {
   // A lane's calls come in the order of their starts. `name` is an index into `names`.
   lanes: { title: string; start: number[]; end: number[]; name: number[]; depth: number[] }[];
   // `from`, `to` and `lane` are indexes into `lanes`.
-  messages: { from: number[]; to: number[]; sent: number[]; received: number[] };
-  waits: { lane: number[]; start: number[]; end: number[]; kind: string[] };
+  messages: { from: number[]; to: number[]; sent: number[]; received: number[]; bytes: number[] };
+  waits: { lane: number[]; start: number[]; end: number[]; kind: string[]; name: number[] };
 }
 
 export interface Change extends Place {
   label?: string;
   operation?: string;
+  function?: string | null;
   before: Readings | null;
   after: Readings | null;
   change: Partial<Record<string, Maybe>>;
@@ -251,6 +337,7 @@ export interface Diff extends Parts<Change> {
   setup: SetupChange[];
   findings: FindingChange[];
   suggestion: string | null;
+  speedup: Maybe;
   // By a table's title: the quantity that has put its first row first.
   leading: Record<string, string>;
 }
@@ -258,6 +345,7 @@ export interface Diff extends Parts<Change> {
 export interface ScalingRow extends Place {
   label?: string;
   operation?: string;
+  function?: string | null;
   seconds: Maybe[];
   lost_seconds: Maybe;
   stops_at: Maybe;
@@ -265,7 +353,18 @@ export interface ScalingRow extends Place {
 
 export interface Scaling extends Parts<ScalingRow> {
   weak: boolean;
-  runs: { workers: number; seconds: number; speedup: number; efficiency: number }[];
+  runs: ScaledRun[];
+}
+
+export interface ScaledRun {
+  profile: string;
+  workers: number;
+  ranks: number;
+  seconds: number;
+  speedup: number;
+  efficiency: number;
+  load_balance: Maybe;
+  communication_efficiency: Maybe;
 }
 
 export interface Label {
@@ -276,7 +375,7 @@ export interface Label {
 export interface Page {
   report: Report;
   labels: Partial<Record<string, Label>>;
-  sources: { path: string; lines: string[] }[];
+  sources: SourceFile[];
   cuts: string[]; // what was left out or aggregated to keep the page small
   timeline: Timeline | null;
   diff: Diff | null;

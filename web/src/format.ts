@@ -53,3 +53,7 @@ export const baseName = (path: string) => path.slice(path.lastIndexOf("/") + 1);
 export function place({ file, line }: Place): string {
   return file ? baseName(file) + (line ? `:${line}` : "") : "";
 }
+
+// These metrics go from 0 to 1, and the report gives them as percentages.
+export const isShare = (name: string) =>
+  ["load_balance", "communication_efficiency", "parallel_efficiency"].includes(name);

@@ -14,7 +14,8 @@ export async function withPage(file, visit, options = {}) {
     page.setDefaultTimeout(30_000);
     page.on("pageerror", (error) => problems.push(error.stack));
     page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
-    page.on("request", (request) => request.url().startsWith(url) || problems.push(request.url()));
+    const isOwn = (request) => request.isNavigationRequest() && request.url().startsWith("file:");
+    page.on("request", (request) => isOwn(request) || problems.push(request.url()));
     await page.goto(url);
     await page.locator("nav").waitFor();
     await visit(page).finally(() => assert.deepEqual(problems, []));

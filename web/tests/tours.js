@@ -3,22 +3,10 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { openView, viewTitles, withPage } from "./browser.js";
+import { cell, mainText, markedLines, names, number, percent, rowNamed } from "./reading.js";
 
 const [tour, file, reportFile] = process.argv.slice(2);
 const report = JSON.parse(readFileSync(reportFile));
-
-const percent = (share) => `${(100 * share).toFixed(1)}%`;
-const number = (text) => Number(text.replaceAll(",", ""));
-const rowNamed = (page, name) =>
-  page.locator("tbody tr", { has: page.getByTitle(name, { exact: true }) }).first();
-const cell = (row, column) => row.locator(`[data-column="${column}"]`).textContent();
-const names = (page) => page.locator("td.name").allTextContents();
-const mainText = (page) => page.locator("main").textContent();
-
-async function markedLines(page) {
-  await page.locator(".marked").first().waitFor();
-  return page.locator(".marked").evaluateAll((rows) => rows.map((row) => +row.dataset.line));
-}
 
 async function eachView(page, look) {
   for (const title of await viewTitles(page)) {
@@ -100,7 +88,9 @@ async function treeTable(page) {
     let calls;
     (calls = report.operation_tree.filter(({ parent }) => parent === level)).length;
   ) {
-    hottest = calls.reduce((a, b) => (b.seconds > a.seconds ? b : a));
+    const next = calls.reduce((a, b) => (b.seconds > a.seconds ? b : a));
+    if (hottest && next.seconds < hottest.self_seconds) break;
+    hottest = next;
     level = hottest.id;
   }
   const row = page.locator("tr[aria-selected=true]", { hasText: hottest.name });
@@ -150,6 +140,21 @@ const tours = {
     const finding = report.findings.find(({ kind }) => kind === "late_sender");
     await page.getByText(finding.message).click();
     const chart = page.locator("main.timeline svg");
+    const [near, whole] = [
+      await chart.locator(".outline").boundingBox(),
+      await chart.boundingBox(),
+    ];
+    assert.ok(near.width > whole.width / 3);
+    await chart.dispatchEvent("click", {
+      clientX: near.x + near.width / 2,
+      clientY: near.y + near.height / 2,
+    });
+    await page
+      .getByRole("status")
+      .getByText(/late sender · .*B from rank \d/)
+      .waitFor();
+    await page.getByRole("button", { name: "All" }).click();
+    await page.waitForURL((now) => !now.hash.includes("timeline.to"));
     await chart
       .locator(`.messages[data-count="${report.trace.messages}"]`)
       .waitFor({ state: "attached" });
@@ -180,7 +185,15 @@ const tours = {
     for (const { name, bound, level } of report.roofline.points)
       assert.equal(await cell(rowNamed(page, name), "Bound by"), level ?? bound ?? "–");
     assert.equal(await cell(rowNamed(page, "stream"), "of DRAM"), "~0.111");
+    await rowNamed(page, "stream").click();
+    const { levels } = report.roofline.points.find(({ name }) => name === "stream");
+    await page.locator("[data-level=memory]").waitFor();
+    assert.equal(await page.locator("[data-level]").count(), levels.length);
+    assert.ok((await page.locator(".names text").allTextContents()).includes("dense"));
+    await page.getByLabel("Bytes of").selectOption("memory");
+    await page.getByText("FLOPs per byte from memory").waitFor();
     await openView(page, "Memory");
+    assert.match(await mainText(page), /In all 20 GB.* at 10 GB\/s/);
     const [{ channels }] = report.memory;
     const rate = `${channels[1].total_bytes_per_second / 1e9} GB/s`;
     assert.ok((await page.locator("[data-channel='0.1']").textContent()).endsWith(rate));
@@ -199,6 +212,7 @@ const tours = {
       "100.0%",
       "50.0%",
     ]);
+    assert.equal(await cell(rowNamed(page, "4.fathom"), "Speed-up"), "2");
   },
 
   // Its runs have an estimated 1234 and 4321 FLOPs, and were killed.
@@ -225,13 +239,8 @@ const tours = {
 
   async lanes(page) {
     await openView(page, "Timeline");
-    const [{ pid, threads }] = report.processes;
-    for (const { tid } of threads)
-      await page
-        .locator("main svg")
-        .getByText(tid === pid ? `(pid ${pid})` : `thread ${tid}`)
-        .first()
-        .waitFor();
+    for (const { thread } of report.workers)
+      await page.locator("main svg").getByText(`thread ${thread}`).first().waitFor();
     assert.ok(!(await page.locator(".key").allTextContents()).includes("other"));
   },
 

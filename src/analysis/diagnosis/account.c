@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/diagnosis/spot.h"
+#include "base/clock.h"
 
 // The calibration has the best that the machine can do. A spot may take this many times what its
 // account says before the rest counts as unexplained. The core may be shared with another hardware
@@ -329,6 +330,46 @@ void account_deinit(struct spot *spot)
 double parts_total(const struct parts *parts)
 {
     return hypot(parts->core + parts->branches + parts->waits + parts->tlb, parts->streams);
+}
+
+// Adds `seconds` to the levels in proportion to their weights.
+static void share_out(double *levels, const double *weights, double seconds)
+{
+    double sum = 0;
+    for (enum memory_level level = MEMORY_L2; level < MEMORY_LEVELS; level++)
+        sum += weights[level];
+    for (enum memory_level level = MEMORY_L2; sum > 0 && level < MEMORY_LEVELS; level++)
+        levels[level] += seconds * weights[level] / sum;
+}
+
+// Streams and the rest overlap, so each has the share of the total that its square has in
+// parts_total. The examined version stands for all of the loop's.
+void account_give_to_loop(const struct spot *spot)
+{
+    const struct parts *parts = &spot->account.parts;
+    double total = parts_total(parts), in_core = parts->core + parts->branches;
+    if (!(total > 0))
+        return;
+    double allowed = CORE_ALLOWANCE * in_core + MEMORY_ALLOWANCE * (total - in_core);
+    double scale = fmin(allowed / spot->seconds, 1) * spot->whole_seconds / (total * total);
+    double serial = scale * (in_core + parts->waits + parts->tlb);
+    struct loop_account *given = &spot->loop->account;
+    *given = (struct loop_account){.is_known = true,
+                                   .core = serial * parts->core,
+                                   .branches = serial * parts->branches,
+                                   .tlb = serial * parts->tlb};
+    double waited[MEMORY_LEVELS] = {0};
+    array_for_each (missing, &spot->account.missing)
+        for (enum memory_level level = MEMORY_L2; level < MEMORY_LEVELS; level++)
+            if (is_waited_for(missing))
+                waited[level] += missing->served[level] * seconds_a_line(spot, missing, level);
+    share_out(given->levels, waited, serial * parts->waits);
+    share_out(given->levels, spot->account.streamed, scale * parts->streams * parts->streams);
+    double left = seconds_from_ns(spot->loop->row.self.cpu_ns);
+    for (enum memory_level level = MEMORY_L2; level < MEMORY_LEVELS; level++)
+        left -= given->levels[level];
+    left -= given->core + given->branches + given->tlb;
+    given->other = left > 1e-9 ? left : 0;
 }
 
 bool account_is_core_bound(const struct spot *spot)

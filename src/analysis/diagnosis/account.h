@@ -52,6 +52,9 @@ struct account {
 void account_init(struct spot *spot);
 void account_deinit(struct spot *spot);
 
+// Divides the measured time of the spot's loop among the parts of its account, which must be known.
+void account_give_to_loop(const struct spot *spot);
+
 double parts_total(const struct parts *parts);
 // Whether the core takes most of what the account explains, and that is most of the measured time.
 bool account_is_core_bound(const struct spot *spot);

@@ -10,6 +10,7 @@
 
 void diagnosis_offer(struct diagnosis *diagnosis, const struct loop *loop, struct finding finding)
 {
+    finding.loop = loop ? (profile_id)(loop - diagnosis->analysis->loops.by_id) : 0;
     *array_push(&diagnosis->offers) = (struct offer){.loop = loop, .finding = finding};
 }
 
@@ -122,5 +123,8 @@ void diagnosis_build(struct analysis *analysis)
     causes_find(&spots);
     choose(&diagnosis);
     give_verdicts(&diagnosis, &spots);
+    array_for_each (spot, &spots)
+        if (spot->loop && spot->account.is_known)
+            account_give_to_loop(spot);
     array_deinit(&diagnosis.offers);
 }

@@ -1,5 +1,6 @@
 // Matches sends with receives by the numbers that both ends gave them.
 #include "analysis/trace/matching.h"
+#include "base/clock.h"
 
 struct message {
     struct pending pending;
@@ -28,6 +29,8 @@ static void report(struct matcher *matcher, struct message *message)
     open_call_delay(matcher, message->prober, TRACE_LATE_SENDER, ends->send.ns, ends->send);
     open_call_delay(matcher, message->sender, TRACE_LATE_RECEIVER, message->posted.ns,
                     message->posted);
+    if (message->receiver)
+        ends->awaited_ns = excess_ns(ends->send.ns, message->receiver->wait.waiter.ns);
     matcher->totals.messages++;
     if (visitor->message && !matcher->error)
         matcher->error = visitor->message(visitor->context, ends);

@@ -16,6 +16,7 @@ struct trace_message {
     uint32_t group;
     int tag;
     uint64_t bytes;
+    uint64_t awaited_ns; // for how long the call that completed it had been going when it was sent
 };
 
 // X(constant, the finding's kind)

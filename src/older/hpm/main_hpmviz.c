@@ -50,12 +50,17 @@ int main(int argc, char **argv)
     CLEANUP_FREE char *shown = printable_copy(page);
     (void)fprintf(stderr, "Wrote %s\n", shown);
     // xdg-open would start a text browser, which cannot show the page.
-    const char *browser = getenv("BROWSER")
-                              ?: getenv("DISPLAY") || getenv("WAYLAND_DISPLAY") ? "xdg-open"
-                                                                                : NULL;
+    const char *browser = getenv("BROWSER");
+    if (!browser || !browser[strspn(browser, " \t\n")])
+        browser = getenv("DISPLAY") || getenv("WAYLAND_DISPLAY") ? "xdg-open" : NULL;
     CLEANUP_FREE char *path = realpath(page, NULL);
     if (!browser || !path)
         return 0;
     execlp(browser, browser, path, NULL);
+    // What is not the name of a program may be a command with arguments, as in EDITOR.
+    if (strchr(browser, ' ')) {
+        CLEANUP_FREE char *command = text_format("%s \"$1\"", browser);
+        execl("/bin/sh", "sh", "-c", command, "hpmviz", path, NULL);
+    }
     return command_fail(error_from_errno(errno, "cannot start %s", browser), EXIT_FAILURE);
 }

@@ -13,8 +13,13 @@ json_t *record_view_functions(const struct analysis *analysis, json_t *cuts)
 {
     const struct code_table *functions = &analysis->code.functions;
     json_t *rows = json_array();
-    for (size_t i = 0; i < MIN_OF(functions->count, MOST_FUNCTIONS); i++)
-        json_array_append_new(rows, record_function(&functions->items[i]));
+    uint64_t least_ns = analysis->run.times.cpu_ns / MOST_FUNCTIONS;
+    // The callers of the busy functions have little time of their own, and so come last.
+    for (size_t i = 0; i < functions->count; i++) {
+        const struct code_row *row = &functions->items[i];
+        if (i < MOST_FUNCTIONS || row->total.cpu_ns + row->total.off_cpu_ns > least_ns)
+            json_array_append_new(rows, record_function(row));
+    }
     view_cut_rows(cuts, rows, functions->count, "functions");
     return rows;
 }

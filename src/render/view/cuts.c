@@ -18,5 +18,5 @@ void view_cut(json_t *cuts, const char *format, ...)
 void view_cut_rows(json_t *cuts, const json_t *rows, size_t count, const char *what)
 {
     if (json_array_size(rows) < count)
-        view_cut(cuts, "The page has the first %zu of %zu %s.", json_array_size(rows), count, what);
+        view_cut(cuts, "The page has %zu of %zu %s.", json_array_size(rows), count, what);
 }

@@ -3,11 +3,14 @@
 #include "render/parallel/fields.h"
 #include "render/parallel/records.h"
 #include "render/roofline.h"
+#include "render/sections.h"
 #include "render/tables.h"
 #include "render/view/records.h"
 
 enum {
-    MOST_SPREADS_OF_SITES = 40
+    MOST_SPREADS_OF_SITES = 40,
+    MOST_NOTES = 100,
+    UNWRAPPED_WIDTH = 1 << 20,
 };
 
 struct table;
@@ -51,16 +54,6 @@ static json_t *trim_call(const struct table_sink *sink, const json_t *record)
                : json_incref((json_t *)record);
 }
 
-// Every process has such a note, and the marks on its figures say the same.
-static json_t *trim_note(const struct table_sink *sink, const json_t *record)
-{
-    (void)sink;
-    const char *kind = json_string_value(json_object_get(record, "kind"));
-    return strcmp(kind, profile_note_kind_name(PROFILE_NOTE_SLOWDOWN)) == 0
-               ? NULL
-               : json_incref((json_t *)record);
-}
-
 static json_t *trim_region(const struct table_sink *sink, const json_t *record)
 {
     (void)sink;
@@ -82,9 +75,8 @@ static json_t *trim_site(const struct table_sink *sink, const json_t *record)
 
 // The others are taken whole.
 static const struct table shortened[] = {
-    {"findings", 100, NULL},      {"notes", 100, trim_note},   {"regions", 1000, trim_region},
-    {"sites", 0, trim_site},      {"call_tree", 0, trim_call}, {"memory", 256, NULL},
-    {"uneven_lines", 1000, NULL},
+    {"findings", 100, NULL},     {"regions", 1000, trim_region}, {"sites", 0, trim_site},
+    {"call_tree", 0, trim_call}, {"memory", 256, NULL},          {"uneven_lines", 1000, NULL},
 };
 
 static void take(struct record_sink *base, const json_t *record)
@@ -109,6 +101,22 @@ static json_t *record_table(const struct analysis *analysis, const struct report
     return sink.rows;
 }
 
+// They are taken from the text report, so that the page cannot lack one of its warnings.
+static json_t *record_notes(const struct analysis *analysis)
+{
+    CLEANUP_FREE char *text = NULL;
+    size_t size = 0;
+    CLEANUP(page_deinit)
+    struct page page = {.out = memory_checked(open_memstream(&text, &size)),
+                        .width = UNWRAPPED_WIDTH};
+    section_notes(&page, analysis, MOST_NOTES);
+    (void)fclose(page.out);
+    json_t *notes = json_array();
+    for (char *rest = text, *line; (line = strsep(&rest, "\n")) && *line;)
+        json_array_append_new(notes, value_text(line + strspn(line, " ")));
+    return notes;
+}
+
 json_t *record_view_report(const struct analysis *analysis, json_t *cuts)
 {
     json_t *report = record_run(analysis);
@@ -117,6 +125,12 @@ json_t *record_view_report(const struct analysis *analysis, json_t *cuts)
     value_set(report, "columns", record_view_columns(analysis));
     value_set(report, "functions", record_view_functions(analysis, cuts));
     value_set(report, "lines", record_view_lines(analysis, cuts));
+    value_set(report, "margins", record_view_margins(analysis));
+    value_set(report, "loops", record_view_loops(analysis, cuts));
+    value_set(report, "loops_reason", value_text(loops_why_none(analysis)));
+    value_set(report, "data_objects", record_view_data_objects(analysis, cuts));
+    value_set(report, "notes", record_notes(analysis));
+    value_set(report, "findings_reason", value_text(findings_why_impossible(analysis)));
     for (const struct report_table *table = report_tables; table->name; table++)
         if (table->outputs & IN_PAGE)
             value_set(report, table->name, record_table(analysis, table, cuts));

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "analysis/outline.h"
+#include "analysis/parallel/parallel.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "render/export/titles.h"
@@ -32,24 +33,28 @@ static json_t *record_names(const struct trace *trace)
     return names;
 }
 
-static json_t *record_title(const struct trace *trace, const struct trace_thread *thread)
+// Threads have the numbers that Balance gives them. One that is no worker has only its id.
+static json_t *record_lane(const struct analysis *analysis, const struct trace_thread *thread)
 {
-    const struct profile *profile = trace->profile;
-    CLEANUP_FREE char *process = process_title(profile, thread->process);
-    CLEANUP_FREE char *own = thread_title(profile, thread->thread);
-    CLEANUP_FREE char *both = text_format("%s, %s", process, own);
-    bool is_main =
-        profile->threads.items[thread->thread].tid == profile->processes.items[thread->process].pid;
-    return value_text(is_main ? process : both);
+    const struct team *team = &analysis->parallel->team;
+    size_t index = team->worker_numbers[thread->thread];
+    unsigned number = index ? team->workers.items[index - 1].number : 0;
+    CLEANUP_FREE char *process = process_title(analysis->profile, thread->process);
+    CLEANUP_FREE char *title =
+        !index              ? text_format("%s, tid %d", process,
+                                          analysis->profile->threads.items[thread->thread].tid)
+        : team->has_threads ? text_format("%s, thread %u", process, number)
+                            : text_copy(process);
+    return json_pack("{so s[] s[] s[] s[]}", "title", value_text(title), "start", "end", "name",
+                     "depth");
 }
 
-static json_t *record_lanes(const struct trace *trace, const struct outline *outline)
+static json_t *record_lanes(const struct analysis *analysis, const struct outline *outline)
 {
+    const struct trace *trace = analysis->trace;
     json_t *lanes = json_array();
     for (size_t i = 0; i < outline->lane_count; i++) {
-        json_t *lane = json_pack("{so s[] s[] s[] s[]}", "title",
-                                 record_title(trace, &trace->threads.items[i]), "start", "end",
-                                 "name", "depth");
+        json_t *lane = record_lane(analysis, &trace->threads.items[i]);
         array_for_each (block, &outline->lanes[i]) {
             append_time(lane, "start", trace, block->start_ns);
             append_time(lane, "end", trace, block->end_ns);
@@ -64,10 +69,11 @@ static json_t *record_lanes(const struct trace *trace, const struct outline *out
 
 static json_t *record_messages(const struct trace *trace, const struct outline *outline)
 {
-    json_t *table = json_pack("{s[] s[] s[] s[]}", "from", "to", "sent", "received");
+    json_t *table = json_pack("{s[] s[] s[] s[] s[]}", "from", "to", "sent", "received", "bytes");
     array_for_each (message, &outline->messages.kept) {
         append_number(table, "from", message->from);
         append_number(table, "to", message->to);
+        append_number(table, "bytes", message->bytes);
         append_time(table, "sent", trace, message->start_ns);
         append_time(table, "received", trace, message->end_ns);
     }
@@ -76,9 +82,10 @@ static json_t *record_messages(const struct trace *trace, const struct outline *
 
 static json_t *record_waits(const struct trace *trace, const struct outline *outline)
 {
-    json_t *table = json_pack("{s[] s[] s[] s[]}", "lane", "start", "end", "kind");
+    json_t *table = json_pack("{s[] s[] s[] s[] s[]}", "lane", "start", "end", "kind", "name");
     array_for_each (wait, &outline->waits.kept) {
         append_number(table, "lane", wait->from);
+        append_number(table, "name", wait->name);
         append_time(table, "start", trace, wait->start_ns);
         append_time(table, "end", trace, wait->end_ns);
         json_array_append_new(json_object_get(table, "kind"),
@@ -102,7 +109,9 @@ static void describe_cuts(const struct trace *trace, const struct outline *outli
         view_cut(cuts, "The timeline leaves out %" PRIu64 " calls that nest more than %d deep.",
                  outline->too_deep, OUTLINE_MOST_DEPTH);
     if (outline->messages.kept.count < outline->messages.seen)
-        view_cut(cuts, "The timeline draws an even sample of %zu of its %" PRIu64 " messages.",
+        view_cut(cuts,
+                 "The timeline draws %zu of its %" PRIu64
+                 " messages: an even sample, and those that were awaited longest.",
                  outline->messages.kept.count, outline->messages.seen);
     if (outline->waits.kept.count < outline->waits.seen)
         view_cut(cuts, "The timeline marks the longest %zu of its %" PRIu64 " waits.",
@@ -122,6 +131,6 @@ json_t *record_timeline(const struct analysis *analysis, json_t *cuts)
     describe_cuts(trace, &outline, cuts);
     return json_pack("{so so so so so}", "seconds",
                      value_seconds(excess_ns(trace->end_ns, trace->start_ns)), "names",
-                     record_names(trace), "lanes", record_lanes(trace, &outline), "messages",
+                     record_names(trace), "lanes", record_lanes(analysis, &outline), "messages",
                      record_messages(trace, &outline), "waits", record_waits(trace, &outline));
 }

@@ -25,6 +25,8 @@ static json_t *record_labels(const struct view *view)
     json_t *object = json_object();
     for (enum item_kind kind = 0; view->diff && kind < ITEM_KIND_COUNT; kind++)
         set_labels(object, &view->diff->labels[kind]);
+    set_labels(object, &labels->code_counts);
+    set_labels(object, &labels->code_columns);
     set_labels(object, &labels->counts);
     set_labels(object, &labels->metrics);
     set_labels(object, &labels->resources);
@@ -69,7 +71,9 @@ static json_t *record_view(const struct view *view)
     json_t *report = record_view_report(analysis, cuts);
     json_object_set_new(page, "report", report);
     json_object_set_new(page, "labels", record_labels(view));
-    json_object_set_new(page, "sources", record_view_sources(analysis->profile, report, cuts));
+    json_t *sources = record_view_sources(analysis->profile, report, cuts);
+    view_annotate_sources(analysis, sources, cuts);
+    json_object_set_new(page, "sources", sources);
     json_object_set_new(page, "timeline", record_timeline(analysis, cuts));
     json_object_set_new(page, "diff",
                         view->diff ? record_view_diff(view->diff, cuts) : json_null());

@@ -2,6 +2,7 @@
 import type { ScaleContinuousNumeric } from "d3-scale";
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { type Key, Legend } from "./notices";
 
 export type Scale = ScaleContinuousNumeric<number, number>;
 
@@ -18,16 +19,50 @@ const STYLES = [
 ];
 
 // A file has no style sheet, so each element takes its styles along.
-function save(svg: SVGSVGElement, title: string) {
+function styledCopy(svg: SVGSVGElement): SVGSVGElement {
   const copy = svg.cloneNode(true) as SVGSVGElement;
   const copies = copy.querySelectorAll<SVGElement>("*");
   svg.querySelectorAll("*").forEach((element, i) => {
     const style = getComputedStyle(element);
     for (const name of STYLES) copies[i]?.style.setProperty(name, style.getPropertyValue(name));
   });
-  copy.style.background = getComputedStyle(document.body).backgroundColor;
+  return copy;
+}
+
+function shape(name: string, attributes: Record<string, string | number>, text = "") {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", name);
+  for (const [key, value] of Object.entries(attributes)) element.setAttribute(key, String(value));
+  element.textContent = text;
+  return element;
+}
+
+const [MARGIN, TITLE_HEIGHT, KEY_HEIGHT] = [12, 36, 18];
+
+// The file gets the title, the legend and the background that the chart has from the page.
+function save(figure: HTMLElement, svg: SVGSVGElement, title: string) {
+  const { backgroundColor, color, fontFamily } = getComputedStyle(document.body);
+  const keys = [...figure.querySelectorAll(".key .swatch")];
+  const bottom = TITLE_HEIGHT + svg.clientHeight;
+  const width = Math.max(svg.clientWidth, (LETTER_WIDTH + 1) * title.length) + 2 * MARGIN;
+  const height = bottom + KEY_HEIGHT * keys.length + 2 * MARGIN;
+  const file = shape("svg", { width, height, fill: color, "font-family": fontFamily });
+  const chart = shape("g", { transform: `translate(${MARGIN} ${TITLE_HEIGHT})` });
+  chart.append(styledCopy(svg));
+  file.append(
+    shape("rect", { width, height, fill: backgroundColor }),
+    shape("text", { x: MARGIN, y: 24, "font-size": 14, "font-weight": "bold" }, title),
+    chart,
+    ...keys.flatMap((swatch, number) => {
+      const y = bottom + KEY_HEIGHT * (number + 1);
+      const fill = getComputedStyle(swatch).backgroundColor;
+      return [
+        shape("rect", { x: MARGIN, y: y - 10, width: 10, height: 10, fill }),
+        shape("text", { x: MARGIN + 16, y, "font-size": 12 }, swatch.parentNode?.textContent ?? ""),
+      ];
+    }),
+  );
   const link = document.createElement("a");
-  const text = new XMLSerializer().serializeToString(copy);
+  const text = new XMLSerializer().serializeToString(file);
   link.href = URL.createObjectURL(new Blob([text], { type: "image/svg+xml" }));
   link.download = title.toLowerCase().replace(/\W+/g, "-") + ".svg";
   link.click();
@@ -37,11 +72,12 @@ interface Props {
   title: string;
   height: number | ((width: number) => number);
   tools?: ComponentChildren;
+  keys?: Key[];
   events?: JSX.SVGAttributes<SVGSVGElement>;
   children: (width: number) => ComponentChildren;
 }
 
-export function Chart({ title, height, tools, events, children }: Props) {
+export function Chart({ title, height, tools, keys, events, children }: Props) {
   const figure = useRef<HTMLElement>(null);
   const svg = useRef<SVGSVGElement>(null);
   const [width, setWidth] = useState(0);
@@ -57,7 +93,11 @@ export function Chart({ title, height, tools, events, children }: Props) {
       <figcaption class="bar">
         <h3>{title}</h3>
         {tools}
-        <button onClick={() => svg.current && save(svg.current, title)}>Save SVG</button>
+        <button
+          onClick={() => figure.current && svg.current && save(figure.current, svg.current, title)}
+        >
+          Save SVG
+        </button>
       </figcaption>
       <svg
         ref={svg}
@@ -69,6 +109,7 @@ export function Chart({ title, height, tools, events, children }: Props) {
       >
         {width > 0 && children(width)}
       </svg>
+      {keys && <Legend keys={keys} />}
     </figure>
   );
 }
@@ -127,9 +168,12 @@ export function box(x: number, y: number, width: number, height: number): string
 
 export const LETTER_WIDTH = 7;
 
+// It keeps both ends, since names of one program often begin alike.
 export function fitted(text: string, width: number): string {
   const room = Math.floor(width / LETTER_WIDTH);
-  return text.length <= room ? text : room < 3 ? "" : text.slice(0, room - 1) + "…";
+  if (text.length <= room) return text;
+  const start = Math.floor(room / 3);
+  return room < 4 ? "" : `${text.slice(0, start)}…${text.slice(start + 1 - room)}`;
 }
 
 // For names that differ in their ends.

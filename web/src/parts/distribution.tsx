@@ -32,7 +32,12 @@ export function Distribution({ of, seconds, late = [], nameOf = String }: Props)
     </span>
   );
   return (
-    <Chart title={`Time by ${of}`} height={HEIGHT} tools={readout} events={{ onPointerMove }}>
+    <Chart
+      title={`Time by ${of}`}
+      height={HEIGHT}
+      tools={readout}
+      events={{ onPointerMove, onPointerDown: onPointerMove }}
+    >
       {(width) => {
         const x = across(width);
         const size = Math.max(1, Math.min(60, 0.8 * (x(1) - x(0))));

@@ -4,6 +4,7 @@ import "prismjs/components/prism-clike";
 import "prismjs/components/prism-c";
 import "prismjs/components/prism-cpp";
 import "prismjs/components/prism-fortran";
+import "prismjs/components/prism-python";
 import type { TokenStream } from "prismjs";
 
 export interface Piece {
@@ -14,7 +15,8 @@ export interface Piece {
 const LONGEST_COLOURED = 400_000;
 
 function grammarOf(path: string) {
-  const { fortran = {}, cpp = {} } = Prism.languages;
+  const { fortran = {}, cpp = {}, python = {} } = Prism.languages;
+  if (/\.py[iwx]?$/.test(path)) return python;
   const fixedForm = { ...fortran, comment: { pattern: /^[c*].*|!.*/im, greedy: true } };
   return /\.f(or|77)?$/i.test(path) ? fixedForm : /\.f\d\d$/i.test(path) ? fortran : cpp;
 }

@@ -57,3 +57,28 @@ export function Legend({ keys }: { keys: Key[] }) {
     </p>
   );
 }
+
+const KEPT_LETTERS = 16;
+
+// Names of one program often begin alike, so one that does not fit loses its middle.
+export function Name({ name }: { name: string }) {
+  const letters = [...name];
+  const cut = letters.length > 1.5 * KEPT_LETTERS ? -KEPT_LETTERS : letters.length;
+  return (
+    <span class="shortened" aria-label={name}>
+      <span>{letters.slice(0, cut).join("")}</span>
+      <span>{letters.slice(cut).join("")}</span>
+    </span>
+  );
+}
+
+export function Warnings({ warnings }: { warnings: (string | false | null | undefined)[] }) {
+  const texts = warnings.filter(Boolean);
+  return texts.length ? (
+    <ul class="notes">
+      {texts.map((text) => (
+        <li>{text}</li>
+      ))}
+    </ul>
+  ) : null;
+}

@@ -22,7 +22,9 @@ export function ReadingList({ title, readings }: { title: string; readings: Read
           .map(({ name, one }) => (
             <tr data-name={name}>
               <td title={name}>{titleOf(name)}</td>
-              <td class="number">{show.reading(one, digits)}</td>
+              <td class="number">
+                {show.reading(one, show.isShare(name) ? show.percent : digits)}
+              </td>
               <td class="faint">{labels[name]?.unit}</td>
               <td class="faint">{one.source}</td>
             </tr>

@@ -1,8 +1,11 @@
-// Which rows of a tree a table shows, and in what order.
+// Which rows of a tree a table shows, in what order, and which are selected.
 import type { Place, TreeNode } from "../data";
+import { type Choices, isAtChosenLine } from "../state";
 
 export interface Row<Item> extends Place {
   name: string;
+  note?: string; // follows the name
+  within?: string | null; // the function, if the row is of a line or a loop in one
   item: Item;
   children?: Row<Item>[];
 }
@@ -40,10 +43,46 @@ export function pathsTo<Item>(rows: Row<Item>[], isWanted: (row: Row<Item>) => b
   return { found, above };
 }
 
+// A row's place in this list is its identity, which no sorting or search changes.
+export function allOf<Item>(rows: Row<Item>[], all: Row<Item>[] = []): Row<Item>[] {
+  for (const row of rows) {
+    all.push(row);
+    allOf(row.children ?? [], all);
+  }
+  return all;
+}
+
+export const rowKey = (table: string, number: number) => `${table}-${number}`;
+
+export function rowNumber({ row }: Choices, table: string): number | undefined {
+  return row?.startsWith(`${table}-`) ? Number(row.slice(table.length + 1)) : undefined;
+}
+
+// The very row, if it was selected in this table. Otherwise those that stand for the same code.
+export function selectedAmong<Item>(choices: Choices, table: string, all: Row<Item>[]) {
+  const own = all[rowNumber(choices, table) ?? -1];
+  if (own) return [own];
+  const { name, file, line } = choices;
+  const atLine = all.filter(
+    (row) => isAtChosenLine(choices, row) && (!name || name === row.name || name === row.within),
+  );
+  if (atLine.length) return atLine;
+  return all.filter(
+    (row) =>
+      row.name === name && !(line && row.within) && (!file || !row.file || row.file === file),
+  );
+}
+
+// It ends at the row that spends more by itself than in any one of those under it.
 export function hotPath<Item>(rows: Row<Item>[], weigh: (item: Item) => number): Row<Item>[] {
   const path: Row<Item>[] = [];
-  for (let level = rows; level.length; level = path.at(-1)?.children ?? [])
-    path.push(level.reduce((a, b) => (weigh(b.item) > weigh(a.item) ? b : a)));
+  for (let level = rows, own = 0; level.length;) {
+    const heaviest = level.reduce((a, b) => (weigh(b.item) > weigh(a.item) ? b : a));
+    if (weigh(heaviest.item) < own) break;
+    path.push(heaviest);
+    level = heaviest.children ?? [];
+    own = level.reduce((left, row) => left - weigh(row.item), weigh(heaviest.item));
+  }
   return path;
 }
 

@@ -1,16 +1,26 @@
 // A table or tree that sorts, searches, follows the selection and obeys the arrow keys.
 import type { ComponentChildren } from "preact";
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef } from "preact/hooks";
 import type { Maybe, Reading } from "../data";
 import * as show from "../format";
-import { choose, isSelected, selecting, usePage } from "../state";
-import { SourceLink, Swatch } from "./notices";
-import { flatten, hotPath, type Order, pathsTo, type Row } from "./rows";
+import { choose, selecting, useChoice, usePage } from "../state";
+import { Name, SourceLink, Swatch } from "./notices";
+import {
+  allOf,
+  flatten,
+  hotPath,
+  type Order,
+  pathsTo,
+  type Row,
+  rowKey,
+  rowNumber,
+  selectedAmong,
+} from "./rows";
 
 export interface Column<Item> {
   title: string;
   value: (item: Item) => Maybe | undefined;
-  text: (item: Item) => string;
+  text: (item: Item) => ComponentChildren;
   share?: (item: Item) => Maybe; // draws a bar behind the figure
 }
 
@@ -29,7 +39,15 @@ export function readingColumn<Item>(
   return { title, value: (item) => reading(item)?.value, text: (item) => show.cell(reading(item)) };
 }
 
+// For the table of a view that shows one row in full: the selected one, or else the first.
+export function useShownRow<Item>(id: string, rows: Row<Item>[]): Row<Item> | undefined {
+  return selectedAmong(usePage().choices, id, rows)[0] ?? rows[0];
+}
+
 interface Props<Item> {
+  id: string; // names its choices in the URL
+  shownRow?: Row<Item>; // is marked in place of the selection
+  passive?: boolean; // its rows belong to the selected row of another table, and leave that selected
   title: string;
   rows: Row<Item>[]; // they must stay the same objects from one drawing to the next
   columns: Column<Item>[];
@@ -46,33 +64,55 @@ function orderBy<Item>(by: Column<Item> | undefined, sign: number): Order<Item> 
   return (a, b) => sign * (by ? value(b) - value(a) : a.name.localeCompare(b.name));
 }
 
-export function Table<Item>({ title, rows, columns, ...options }: Props<Item>) {
+export function Table<Item>({ id, title, rows, columns, ...options }: Props<Item>) {
   const { choices } = usePage();
   const body = useRef<HTMLTableSectionElement>(null);
-  const [search, setSearch] = useState("");
-  const [sort, setSort] = useState({ title: "", sign: 1 });
-  const [limit, setLimit] = useState(PAGE_ROWS);
-  const [open, setOpen] = useState(() => pathsTo(rows, (row) => isSelected(choices, row)).above);
+  const [search, setSearch] = useChoice(`${id}.search`);
+  const [sortTitle] = useChoice(`${id}.sort`);
+  const sort = { title: sortTitle, sign: choices[`${id}.reverse`] ? -1 : 1 };
+  const [more, setMore] = useChoice(`${id}.limit`);
+  const all = useMemo(() => allOf(rows), [rows]);
+  const numbers = useMemo(() => new Map(all.map((row, number) => [row, number])), [all]);
+  const selected = new Set(options.shownRow ? [options.shownRow] : selectedAmong(choices, id, all));
+  const open = new Set(choices[`${id}.open`]?.split(".").flatMap((number) => all[+number] ?? []));
+  if (rowNumber(choices, id) === undefined)
+    for (const row of pathsTo(rows, (each) => selected.has(each)).above) open.add(row);
   useEffect(() => {
     body.current?.querySelector("[aria-selected=true]")?.scrollIntoView({ block: "nearest" });
   }, []);
 
   const words = search.toLowerCase();
   const matches = (row: Row<Item>) =>
-    `${row.name} ${show.place(row)}`.toLowerCase().includes(words);
+    `${row.name} ${row.note ?? ""} ${show.place(row)}`.toLowerCase().includes(words);
   const kept = search ? pathsTo(rows, matches).found : undefined;
   const sorted = columns.find((each) => each.title === sort.title);
   const order = sort.title ? orderBy(sorted, sort.sign) : undefined;
   const shown = flatten(rows, order, (row) => !!kept || open.has(row), kept);
   const hasPlaces = useMemo(() => pathsTo(rows, ({ file }) => !!file).found.size > 0, [rows]);
 
+  const limit = Math.max(
+    Number(more) || PAGE_ROWS,
+    shown.findIndex(({ row }) => selected.has(row)) + 1,
+  );
+
+  const select = (row: Row<Item>, opened: Iterable<Row<Item>> = open) =>
+    choose({
+      ...selecting(row, rowKey(id, numbers.get(row) ?? 0)),
+      [`${id}.open`]: [...new Set(opened)].map((each) => numbers.get(each)).join("."),
+    });
   const expand = (row: Row<Item>, wanted: boolean) =>
-    setOpen(new Set(wanted ? [...open, row] : [...open].filter((other) => other !== row)));
+    row.children?.length &&
+    select(row, wanted ? [...open, row] : [...open].filter((other) => other !== row));
   const openHotPath = () => {
     const path = hotPath(rows, options.weigh ?? (() => 0));
-    setOpen(new Set([...open, ...path]));
-    choose(selecting(path.at(-1) ?? {}));
+    const last = path.pop();
+    if (last) select(last, [...open, ...path]);
   };
+  const sortBy = (name: string) =>
+    choose({
+      [`${id}.sort`]: name,
+      [`${id}.reverse`]: sort.title === name && sort.sign > 0 ? "1" : "",
+    });
   const onKey = (event: KeyboardEvent, row: Row<Item>) => {
     const element = event.currentTarget as HTMLElement;
     const action = {
@@ -97,9 +137,7 @@ export function Table<Item>({ title, rows, columns, ...options }: Props<Item>) {
             : "descending"
       }
     >
-      <button onClick={() => setSort({ title: name, sign: sort.title === name ? -sort.sign : 1 })}>
-        {name}
-      </button>
+      <button onClick={() => sortBy(name)}>{name}</button>
     </th>
   );
 
@@ -136,20 +174,23 @@ export function Table<Item>({ title, rows, columns, ...options }: Props<Item>) {
                 key={row}
                 tabIndex={number ? -1 : 0}
                 aria-level={depth + 1}
-                aria-selected={isSelected(choices, row)}
+                aria-selected={selected.has(row)}
                 aria-expanded={row.children?.length ? !!kept || open.has(row) : undefined}
-                onFocus={() => choose(selecting(row))}
+                onFocus={() => options.passive || select(row)}
                 onKeyDown={(event) => onKey(event, row)}
                 onDblClick={() => options.onDetails?.(row)}
               >
                 <td class="name" title={row.name} style={{ "--depth": Math.min(depth, 24) }}>
-                  <span
-                    class="twisty"
-                    onClick={() => expand(row, !open.has(row))}
-                    onDblClick={(event) => event.stopPropagation()}
-                  />
-                  {options.colorOf && <Swatch color={options.colorOf(row.item)} />}
-                  {row.name}
+                  <div>
+                    <span
+                      class="twisty"
+                      onClick={() => expand(row, !open.has(row))}
+                      onDblClick={(event) => event.stopPropagation()}
+                    />
+                    {options.colorOf && <Swatch color={options.colorOf(row.item)} />}
+                    <Name name={row.name} />
+                    {row.note && <span class="note faint"> {row.note}</span>}
+                  </div>
                 </td>
                 {columns.map((each) => (
                   <td
@@ -171,7 +212,7 @@ export function Table<Item>({ title, rows, columns, ...options }: Props<Item>) {
         </table>
         {!shown.length && <p class="faint">No row matches.</p>}
         {shown.length > limit && (
-          <button onClick={() => setLimit(4 * limit)}>Show more of {shown.length} rows</button>
+          <button onClick={() => setMore(4 * limit)}>Show more of {shown.length} rows</button>
         )}
       </div>
     </section>

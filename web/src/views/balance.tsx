@@ -4,8 +4,8 @@ import * as show from "../format";
 import { Distribution } from "../parts/distribution";
 import { Empty } from "../parts/notices";
 import { placeOf, type Row } from "../parts/rows";
-import { column, Table } from "../parts/table";
-import { isSelected, usePage } from "../state";
+import { column, Table, useShownRow } from "../parts/table";
+import { usePage } from "../state";
 
 const MOST_NAMED = 12;
 const NOTABLE_PREEMPTED_SHARE = 0.05;
@@ -23,30 +23,30 @@ function Preemption() {
   );
 }
 
-function Chosen({ row: { name, item } }: { row: Row<UnevenLine> }) {
+function Chosen({ row: { name, note, item } }: { row: Row<UnevenLine> }) {
   const of = item.among === "ranks" ? "rank" : "thread";
+  const members = item.late ?? [];
   const late =
-    item.late.slice(0, MOST_NAMED).join(", ") +
-    (item.late.length > MOST_NAMED ? ` and ${item.late.length - MOST_NAMED} more` : "");
+    members.slice(0, MOST_NAMED).join(", ") +
+    (members.length > MOST_NAMED ? ` and ${members.length - MOST_NAMED} more` : "");
   return (
     <section>
       {item.distribution ? (
-        <Distribution of={of} seconds={item.distribution} late={item.late} />
+        <Distribution of={of} seconds={item.distribution} late={members} />
       ) : (
         <Empty why="So large a run has distributions only for its worst lines." />
       )}
       <p>
-        <b>{name}</b> {show.place(item)}
-        {item.rank !== null && `, in rank ${item.rank}`}: least {show.duration(item.least_seconds)},
-        mean {show.duration(item.mean_seconds)}, most {show.duration(item.most_seconds)}.
+        <b>{name}</b> {note} {show.place(item)}: least {show.duration(item.least_seconds)}, mean{" "}
+        {show.duration(item.mean_seconds)}, most {show.duration(item.most_seconds)}.
       </p>
       {late && (
         <p>
-          <span class="late">▼</span> Late: {item.late.length > 1 ? `${of}s` : of} {late}.{" "}
+          <span class="late">▼</span> Late: {members.length > 1 ? `${of}s` : of} {late}.{" "}
           {item.waits ? "The others wait here for them." : "They spend longest here."}
         </p>
       )}
-      {!late && item.waits && (
+      {item.late && !late && item.waits && (
         <p>
           These times do not tell who was late. <code>fathom run --trace</code> does.
         </p>
@@ -57,17 +57,24 @@ function Chosen({ row: { name, item } }: { row: Row<UnevenLine> }) {
 }
 
 export function Balance() {
-  const { report, choices } = usePage();
+  const { report } = usePage();
   const rows = useMemo(
     () =>
       report.uneven_lines.map((item): Row<UnevenLine> => ({
         ...placeOf(item),
         name: item.operation ?? item.function ?? "",
+        note: [
+          item.operation && item.function && `in ${item.function}`,
+          item.rank !== null && `in rank ${item.rank}`,
+        ]
+          .filter(Boolean)
+          .join(", "),
+        within: item.function,
         item,
       })),
     [],
   );
-  const chosen = rows.find((row) => isSelected(choices, row)) ?? rows[0];
+  const chosen = useShownRow("balance", rows);
   if (!chosen && report.workers.length > 1)
     return <Empty why="No line takes noticeably longer on some ranks or threads than on others." />;
   if (!chosen) {
@@ -82,6 +89,8 @@ export function Balance() {
   return (
     <div class="halves">
       <Table
+        id="balance"
+        shownRow={chosen}
         title="Uneven lines"
         rows={rows}
         columns={[{ ...gain, share: (row) => row.gain_seconds / worst }]}

@@ -1,15 +1,22 @@
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import type { Change, Diff, FindingChange, Parts, Place } from "../data";
 import * as show from "../format";
-import { Empty } from "../parts/notices";
+import { Empty, Warnings } from "../parts/notices";
 import { placeOf, type Row } from "../parts/rows";
 import { type Column, column, readingColumn, Table } from "../parts/table";
-import { usePage } from "../state";
+import { useChoice, usePage } from "../state";
 
-type Part = Place & { label?: string; operation?: string };
+type Part = Place & { label?: string; operation?: string; function?: string | null } & Partial<
+    Pick<Change, "before" | "after">
+  >;
+
+const noteOf = ({ function: within, before, after }: Part) =>
+  [within && `in ${within}`, before === null && "(new)", after === null && "(gone)"]
+    .filter(Boolean)
+    .join(" ");
 
 export function groupsOf<Item extends Part>(parts: Parts<Item>): [string, Row<Item>[]][] {
-  const groups = { Regions: parts.regions, Sites: parts.sites, Functions: parts.functions };
+  const groups = { Functions: parts.functions, Regions: parts.regions, Sites: parts.sites };
   return Object.entries(groups)
     .filter(([, items]) => items.length)
     .map(([title, items]) => [
@@ -17,19 +24,11 @@ export function groupsOf<Item extends Part>(parts: Parts<Item>): [string, Row<It
       items.map((item) => ({
         ...placeOf(item),
         name: item.label ?? item.operation ?? item.name ?? "",
+        note: noteOf(item),
+        within: item.function,
         item,
       })),
     ]);
-}
-
-export function Warnings({ warnings }: { warnings: string[] }) {
-  return warnings.length ? (
-    <ul class="notes">
-      {warnings.map((text) => (
-        <li>{text}</li>
-      ))}
-    </ul>
-  ) : null;
 }
 
 function columnsFor<Item>(pick: (item: Item) => [Change, string]): Column<Item>[] {
@@ -70,7 +69,9 @@ function Changes({ title, rows }: { title: string; rows: Row<Change>[] }) {
     names.find((each) => each.endsWith("seconds")) ??
     names[0] ??
     "";
-  const [name, setName] = useState(usual);
+  const id = `compare-${title.toLowerCase()}`;
+  const [wanted, setName] = useChoice(`${id}.quantity`);
+  const name = names.includes(wanted) ? wanted : usual;
   const tools = (
     <select aria-label="Quantity" value={name} onChange={(e) => setName(e.currentTarget.value)}>
       {names.map((each) => (
@@ -79,7 +80,7 @@ function Changes({ title, rows }: { title: string; rows: Row<Change>[] }) {
     </select>
   );
   const columns = columnsFor((row: Change) => [row, name]);
-  return <Table title={title} rows={rows} tools={tools} columns={columns} />;
+  return <Table id={id} title={title} rows={rows} tools={tools} columns={columns} />;
 }
 
 const GAINS = [
@@ -109,22 +110,29 @@ function Comparison({ diff }: { diff: Diff }) {
   return (
     <>
       <p>
-        From <code>{diff.before.profile}</code> to <code>{diff.after.profile}</code>.
+        From <code>{diff.before.profile}</code> to <code>{diff.after.profile}</code>
+        {diff.speedup ? `: a speed-up of ${show.plain(diff.speedup)}×.` : "."}
       </p>
       <Warnings {...diff} />
       {diff.suggestion && <p>{diff.suggestion}</p>}
       <div class="halves">
+        {findings.length > 0 && (
+          <Table
+            id="compare-findings"
+            title="Findings, in seconds gained"
+            rows={findings}
+            columns={GAINS}
+          />
+        )}
+        {groups.map(([title, rows]) => (
+          <Changes title={title} rows={rows} />
+        ))}
         <Table
+          id="compare-totals"
           title="Totals that changed"
           rows={totals}
           columns={columnsFor((name: string) => [diff.totals, name])}
         />
-        {groups.map(([title, rows]) => (
-          <Changes title={title} rows={rows} />
-        ))}
-        {findings.length > 0 && (
-          <Table title="Findings, in seconds gained" rows={findings} columns={GAINS} />
-        )}
       </div>
       {diff.setup.length > 0 && <h3>Set-up that differs</h3>}
       <table class="setup">

@@ -1,11 +1,11 @@
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { colorNumber } from "../colors";
 import type { Call } from "../data";
 import * as show from "../format";
 import { Chart, fitted } from "../parts/chart";
 import { NoSamples } from "../parts/notices";
-import { type Row, treeOf } from "../parts/rows";
-import { choose, isSelected, selecting, usePage } from "../state";
+import { allOf, type Row, rowKey, selectedAmong, treeOf } from "../parts/rows";
+import { choose, selecting, useChoice, usePage } from "../state";
 
 interface Frame {
   row: Row<Call>;
@@ -37,15 +37,21 @@ export function Flame() {
   const { report, choices } = usePage();
   const roots = useMemo(() => treeOf(report.call_tree), []);
   const modules = useMemo(() => [...new Set(report.call_tree.map((call) => call.module))], []);
-  const [zoomed, setZoomed] = useState<Row<Call>>();
-  const [offCpu, setOffCpu] = useState(false);
-  const [search, setSearch] = useState("");
+  const all = useMemo(() => allOf(roots), []);
+  const [zoom, setZoom] = useChoice("flame.zoom");
+  const [offCpu, setOffCpu] = useChoice("flame.off");
+  const [search, setSearch] = useChoice("flame.search");
+  const zoomed = zoom ? all[Number(zoom)] : undefined;
+  const selected = new Set(selectedAmong(choices, "flame", all));
+  const select = (row: Row<Call>) => choose(selecting(row, rowKey("flame", all.indexOf(row))));
+  const zoomInto = (row: Row<Call>) => setZoom(String(all.indexOf(row)));
   if (!roots.length) return <NoSamples {...report.sampling} />;
 
   const weigh = ({ item }: Row<Call>) =>
     (item.total_seconds ?? 0) + (offCpu ? (item.total_off_cpu_seconds ?? 0) : 0);
   const frames = layOut(zoomed ? [zoomed] : roots, weigh);
   const depth = frames.reduce((deepest, frame) => Math.max(deepest, frame.depth), 0);
+  const shownModules = [...new Set(frames.map(({ row }) => row.item.module))];
   const tools = (
     <>
       <input
@@ -55,10 +61,10 @@ export function Flame() {
         value={search}
         onInput={(event) => setSearch(event.currentTarget.value)}
       />
-      <button aria-pressed={offCpu} onClick={() => setOffCpu(!offCpu)}>
+      <button aria-pressed={!!offCpu} onClick={() => setOffCpu(offCpu ? "" : "1")}>
         With time off CPU
       </button>
-      <button disabled={!zoomed} onClick={() => setZoomed(undefined)}>
+      <button disabled={!zoomed} onClick={() => setZoom("")}>
         Zoom out
       </button>
     </>
@@ -69,18 +75,22 @@ export function Flame() {
         title="Sampled calls, callers on top"
         height={FRAME_HEIGHT * (depth + 1)}
         tools={tools}
+        keys={shownModules.map((module) => [
+          show.baseName(module ?? "unknown"),
+          colorNumber(modules.indexOf(module)),
+        ])}
       >
         {(width) =>
           frames.map(({ row, depth, start, size }) => (
             <g
               key={row}
-              class={isSelected(choices, row) ? "frame chosen" : "frame"}
+              class={selected.has(row) ? "frame chosen" : "frame"}
               tabindex={0}
               transform={`translate(${start * width} ${depth * FRAME_HEIGHT})`}
               opacity={row.name.toLowerCase().includes(search.toLowerCase()) ? 1 : 0.25}
-              onClick={() => choose(selecting(row))}
-              onDblClick={() => setZoomed(row)}
-              onKeyDown={({ key }) => key === "Enter" && (choose(selecting(row)), setZoomed(row))}
+              onClick={() => select(row)}
+              onDblClick={() => zoomInto(row)}
+              onKeyDown={({ key }) => key === "Enter" && (select(row), zoomInto(row))}
             >
               <title>
                 {`${row.name}\n${show.duration(weigh(row))}, ${show.percent(size)}\n`}
@@ -99,7 +109,7 @@ export function Flame() {
           ))
         }
       </Chart>
-      <p class="faint">Each module has its colour. A double click or Enter zooms in.</p>
+      <p class="faint">A double click or Enter zooms in.</p>
     </>
   );
 }

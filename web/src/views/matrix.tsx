@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import * as show from "../format";
 import { BottomAxis, box, Chart, LeftAxis, pointerIn } from "../parts/chart";
 import { Empty } from "../parts/notices";
-import { usePage } from "../state";
+import { useChoice, usePage } from "../state";
 
 const [LEFT, TOP, BELOW, LEGEND, SHADES] = [56, 8, 42, 110, 8];
 const SHADE_NUMBERS = [...Array(SHADES).keys()];
@@ -13,7 +13,9 @@ const opacityOf = (shade: number) => 0.12 + (0.88 * shade) / (SHADES - 1);
 
 export function Matrix() {
   const { matrix, workers } = usePage().report;
-  const [[from, to], setCell] = useState([0, 0]);
+  const [chosen, setChosen] = useChoice("matrix.cell");
+  const [pointed, setPointed] = useState<number[]>();
+  const [from = 0, to = 0] = pointed ?? chosen.split("-").map(Number);
   if (!matrix) {
     return (
       <Empty why="No rank sent anything to another; collectives are not counted here.">
@@ -35,13 +37,22 @@ export function Matrix() {
     const [first, last] = [number * block, Math.min(lastRank, (number + 1) * block - 1)];
     return last > first ? `ranks ${first} to ${last}` : `rank ${first}`;
   };
-  const moveTo = (row: number, column: number) =>
-    bytes[row]?.[column] !== undefined && setCell([row, column]);
-  const onPointerMove = (event: PointerEvent) => {
+  const moveTo = (row: number, column: number) => {
+    if (bytes[row]?.[column] === undefined) return;
+    setPointed(undefined);
+    setChosen(`${row}-${column}`);
+  };
+  const cellAt = (event: MouseEvent): [number, number] => {
     const cell = sideFor((event.currentTarget as Element).clientWidth) / bytes.length;
     const [x, y] = pointerIn(event);
-    moveTo(Math.floor((y - TOP) / cell), Math.floor((x - LEFT) / cell));
+    return [Math.floor((y - TOP) / cell), Math.floor((x - LEFT) / cell)];
   };
+  const onPointerMove = (event: PointerEvent) => {
+    const [row, column] = cellAt(event);
+    setPointed(bytes[row]?.[column] === undefined ? undefined : [row, column]);
+  };
+  const onPointerLeave = () => setPointed(undefined);
+  const onClick = (event: MouseEvent) => moveTo(...cellAt(event));
   const onKeyDown = (event: KeyboardEvent) => {
     const step = (more: string, less: string) => +(event.key === more) - +(event.key === less);
     if (event.key.startsWith("Arrow")) event.preventDefault();
@@ -52,7 +63,7 @@ export function Matrix() {
       <Chart
         title="Bytes from each rank (down) to each other (across)"
         height={(width) => sideFor(width) + TOP + BELOW}
-        events={{ onPointerMove, onKeyDown, tabindex: 0 }}
+        events={{ onPointerMove, onPointerLeave, onClick, onKeyDown, tabindex: 0 }}
       >
         {(width) => {
           const side = sideFor(width),

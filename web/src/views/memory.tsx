@@ -1,20 +1,36 @@
 import { scaleLinear } from "d3-scale";
-import { useState } from "preact/hooks";
 import { colorNumber } from "../colors";
-import type { Traffic } from "../data";
+import type { Channel, Traffic } from "../data";
 import * as show from "../format";
 import { BottomAxis, Chart, fitted } from "../parts/chart";
-import { Empty, explain, Legend } from "../parts/notices";
-import { usePage } from "../state";
+import { Empty, explain, type Key, Warnings } from "../parts/notices";
+import { useChoice, usePage } from "../state";
 
 const [LEFT, RIGHT, ROW] = [140, 92, 26];
+
+const KEYS = ["read", "written", "both, where they are not told apart"].map(
+  (title, number): Key => [title, colorNumber(number)],
+);
+
+function totalOf(flow: Channel): string {
+  const parts =
+    flow.read_bytes === null
+      ? ""
+      : ` (${show.bytes(flow.read_bytes)} read, ${show.bytes(flow.write_bytes)} written)`;
+  const rate = show.marked(flow, show.byteRate(flow.total_bytes_per_second));
+  return `${show.marked(flow, show.bytes(flow.total_bytes))}${parts} at ${rate}`;
+}
 
 function Channels({ channels, background, host }: Traffic) {
   const noise = background?.most_channel_bytes_per_second;
   const most = Math.max(1, noise ?? 0, ...channels.map((each) => each.total_bytes_per_second ?? 0));
   const y = scaleLinear([channels.length, 0], [ROW * channels.length, 0]);
   return (
-    <Chart title={`Memory traffic of all of ${host}`} height={ROW * channels.length + 26}>
+    <Chart
+      title={`Memory traffic of all of ${host}`}
+      height={ROW * channels.length + 26}
+      keys={KEYS}
+    >
       {(width) => {
         const x = scaleLinear([0, most], [LEFT, width - RIGHT]);
         const bar = (row: number, from: number, to: number, color: number) => (
@@ -60,8 +76,8 @@ function Channels({ channels, background, host }: Traffic) {
 export function Memory() {
   const { memory } = usePage().report;
   const counted = memory.filter(({ reason }) => !reason);
-  const [number, setNumber] = useState(0);
-  const traffic = counted[number];
+  const [host, setHost] = useChoice("memory.host");
+  const traffic = counted.find((each) => each.host === host) ?? counted[0];
   if (!traffic) {
     return (
       <Empty why={`Memory traffic was not counted: ${explain(memory[0] ?? {}) || "no record"}.`}>
@@ -70,12 +86,24 @@ export function Memory() {
       </Empty>
     );
   }
+  const { background, sockets, total, verdict } = traffic;
+  const warnings = [
+    background?.busy &&
+      "Other programs ran while the background was measured, so it may hide real traffic.",
+    ...sockets.map(
+      ({ socket, uneven }) =>
+        uneven &&
+        `The channels of socket ${socket} differ by more than the background. Look for a stride of a large power of two, or unequal memory modules.`,
+    ),
+  ];
   return (
     <>
+      <Warnings warnings={warnings} />
       {counted.length > 1 && (
         <select
           aria-label="Host"
-          onChange={(event) => setNumber(event.currentTarget.selectedIndex)}
+          value={traffic.host}
+          onChange={(event) => setHost(event.currentTarget.value)}
         >
           {counted.map(({ host }) => (
             <option>{host}</option>
@@ -83,12 +111,13 @@ export function Memory() {
         </select>
       )}
       <Channels {...traffic} />
-      <Legend
-        keys={["read", "written", "both, where they are not told apart"].map((title, number) => [
-          title,
-          colorNumber(number),
-        ])}
-      />
+      {sockets.length > 1 &&
+        sockets.map((flow) => (
+          <p>
+            Socket {flow.socket}: {totalOf(flow)}.
+          </p>
+        ))}
+      {total && <p>In all {totalOf(total)}.</p>}
       <p>
         {traffic.background ? (
           "The dashed line is the most that the background gives a channel."
@@ -98,9 +127,10 @@ export function Memory() {
           </>
         )}
       </p>
-      {traffic.verdict && (
+      {verdict && background && (
         <p>
-          Against the background, this is <b>{traffic.verdict}</b>.
+          Against the background of {show.byteRate(background.least_bytes_per_second)} to{" "}
+          {show.byteRate(background.most_bytes_per_second)}, this is <b>{verdict}</b>.
         </p>
       )}
       <p class="faint">{[traffic.controllers, ...traffic.notes].join(". ")}</p>

@@ -1,9 +1,11 @@
 import { COLOR_COUNT, colorNumber, colorOfClass } from "../colors";
-import type { Activity, Finding, Maybe, Page, Reading } from "../data";
+import type { Maybe, Reading } from "../data";
 import * as show from "../format";
-import { explain, NoSamples, SourceLink } from "../parts/notices";
+import { Findings } from "../parts/findings";
+import { explain, NoSamples, Warnings } from "../parts/notices";
 import { Pie, type Slice } from "../parts/pie";
 import { ReadingList } from "../parts/readings";
+import { rowKey } from "../parts/rows";
 import { linkTo, selecting, usePage } from "../state";
 
 const HEADLINES = [
@@ -18,70 +20,67 @@ const HEADLINES = [
   "flops",
 ];
 
-function Card({ title, unit, figure }: { title: string; unit?: string | null; figure?: Reading }) {
+interface CardProps {
+  title: string;
+  unit?: string | null;
+  figure?: Reading;
+  format?: typeof show.scaled;
+}
+
+function Card({ title, unit, figure, format }: CardProps) {
   return (
     <div class="card" title={explain(figure ?? {})}>
       <div class="faint">{title}</div>
       <div>
-        <b>{show.reading(figure)}</b> {figure?.value !== null && unit}
+        <b>{show.reading(figure, format)}</b> {figure?.value !== null && unit}
       </div>
       <div class="faint">{figure?.source ?? "not measured"}</div>
     </div>
   );
 }
 
-function evidenceOf({ kind, file, line }: Finding, { report, timeline }: Page): string {
-  if (timeline && /^(late_|wait_|lock_)/.test(kind)) return "timeline";
-  if (kind === "all_to_all" && report.matrix) return "matrix";
-  if (line && report.uneven_lines.some((row) => row.file === file && row.line === line))
-    return "balance";
-  if (kind.endsWith("_bound")) return "roofline";
-  return file && line ? "source" : "profile";
-}
+const LEAST_SHARE_OF_VERDICT = 0.05;
 
-function Cause({ file, line, cause_file, cause_line }: Finding) {
-  if (!cause_file || (cause_file === file && cause_line === line)) return null;
+function Diagnosis() {
+  const { findings, findings_reason: reason, loops, cpu_seconds: cpu } = usePage().report;
+  const judged = loops.filter(
+    (loop) => loop.verdict && (loop.self_seconds ?? 0) >= LEAST_SHARE_OF_VERDICT * (cpu ?? 0),
+  );
   return (
     <>
-      , caused at <SourceLink place={{ file: cause_file, line: cause_line }} />
+      <h3>What to fix, with the time to gain and the run's speed-up</h3>
+      <Findings findings={findings} />
+      {(reason || !findings.length) && (
+        <p class="faint">
+          {reason
+            ? `${findings.length ? "There may be more" : "No findings"}: ${reason}.`
+            : "Nothing stands out in this run."}
+        </p>
+      )}
+      {judged.length > 0 && <h3>Hot loops without a finding</h3>}
+      <ol class="findings">
+        {judged.map((loop) => (
+          <li>
+            <b class="number">{show.duration(loop.self_seconds)}</b>
+            <div>
+              <a
+                href={linkTo({
+                  ...selecting(
+                    { ...loop, name: loop.function },
+                    rowKey("loops", loops.indexOf(loop)),
+                  ),
+                  view: "loops",
+                })}
+              >
+                {show.place(loop) || loop.address} in {loop.function}
+              </a>
+              <p class="faint">{loop.verdict_message}</p>
+            </div>
+          </li>
+        ))}
+      </ol>
     </>
   );
-}
-
-function Findings() {
-  const page = usePage();
-  if (!page.report.findings.length) return <p class="faint">Nothing stands out in this run.</p>;
-  return (
-    <ol class="findings">
-      {page.report.findings.map((finding) => (
-        <li>
-          <b class="number">{show.duration(finding.seconds)}</b>
-          <div>
-            <a
-              href={linkTo({
-                ...selecting({ ...finding, name: finding.function }),
-                view: evidenceOf(finding, page),
-              })}
-            >
-              {finding.message}
-            </a>
-            <p class="faint">
-              {finding.advice} <SourceLink place={finding} />
-              <Cause {...finding} />
-            </p>
-          </div>
-        </li>
-      ))}
-    </ol>
-  );
-}
-
-// That of its class in the other pie, paler for each earlier one of the same colour.
-function colorOfActivity(activities: Activity[], number: number): string {
-  const colors = activities.slice(0, number + 1).map((row) => colorOfClass(row.class));
-  const color = colors.pop();
-  const strength = 100 * 0.62 ** colors.filter((other) => other === color).length;
-  return `color-mix(in srgb, ${color} ${Math.max(20, strength)}%, var(--page))`;
 }
 
 function Pies() {
@@ -94,7 +93,7 @@ function Pies() {
     ...row,
     name: row.name ?? "",
     share: row.share ?? 0,
-    color: activities.length ? colorOfActivity(activities, number) : colorNumber(number),
+    color: colorNumber(number),
   }));
   return (
     <div class="halves">
@@ -123,28 +122,9 @@ function Notes() {
     : status === null
       ? "How the program ended is not known."
       : `The program ended with status ${status}.`;
-  if (complete && !status && !signal && !notes.length) return null;
-  return (
-    <ul class="notes">
-      {(!complete || status !== 0) && (
-        <li>
-          {!complete && <b>This profile is incomplete. </b>}
-          {ending}
-        </li>
-      )}
-      {notes.slice(0, 8).map(({ program, pid, message, remedy }) => (
-        <li>
-          {program && `${show.baseName(program)} (${pid ?? ""}): `}
-          {explain({ reason: message, remedy })}
-        </li>
-      ))}
-      {notes.length > 8 && (
-        <li>
-          <code>fathom report --csv notes</code> has the rest.
-        </li>
-      )}
-    </ul>
-  );
+  const outcome =
+    (!complete || status !== 0) && `${complete ? "" : "This profile is incomplete. "}${ending}`;
+  return <Warnings warnings={[outcome, ...notes]} />;
 }
 
 export function Overview() {
@@ -170,12 +150,12 @@ export function Overview() {
             title={labels[name]?.title ?? name}
             unit={labels[name]?.unit}
             figure={figureOf(name)}
+            format={show.isShare(name) ? show.percent : show.scaled}
           />
         ))}
       </div>
       <p class="faint">{facts.filter(Boolean).join(" · ")}</p>
-      <h3>What to fix, with the time to gain</h3>
-      <Findings />
+      <Diagnosis />
       <Pies />
       <details>
         <summary>Every figure</summary>

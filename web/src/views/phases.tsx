@@ -1,5 +1,5 @@
 import { scaleLinear } from "d3-scale";
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { colorNumber } from "../colors";
 import type { Stretch } from "../data";
 import * as show from "../format";
@@ -7,11 +7,11 @@ import { BottomAxis, box, Chart, LeftAxis } from "../parts/chart";
 import { Empty } from "../parts/notices";
 import type { Row } from "../parts/rows";
 import { column, readingColumn, Table } from "../parts/table";
-import { usePage } from "../state";
+import { useChoice, usePage } from "../state";
 
 const HEIGHT = 280;
 
-type Part = Partial<Stretch> & { seconds: number };
+type Part = Partial<Stretch> & { seconds: number; blocked?: number };
 
 const colorOf = ({ kind }: Partial<Stretch>) => colorNumber(kind === "slow" ? 1 : 0);
 
@@ -20,9 +20,9 @@ function rowOf(phase: Stretch): Row<Part> {
   return {
     name: `${phase.kind ?? ""} from ${show.duration(start)}: ${phase.functions[0]?.name ?? "idle"}`,
     item: { ...phase, seconds: end - start },
-    children: phase.functions.map(({ name, cpu_seconds: seconds }) => ({
+    children: phase.functions.map(({ name, cpu_seconds: cpu, blocked_seconds: blocked }) => ({
       name,
-      item: { kind: phase.kind, seconds },
+      item: { kind: phase.kind, seconds: cpu + blocked, blocked },
     })),
   };
 }
@@ -35,7 +35,8 @@ export function Phases() {
   const names = Object.keys(series[0]?.metrics ?? {}).filter((name) =>
     series.some(({ metrics }) => metrics[name]?.value),
   );
-  const [name = "", setName] = useState(names[0]);
+  const [wanted, setName] = useChoice("phases.rate");
+  const name = names.includes(wanted) ? wanted : (names[0] ?? "");
   const rows = useMemo(() => phases.map(rowOf), []);
   if (!series.length) {
     return (
@@ -50,7 +51,7 @@ export function Phases() {
   const y = scaleLinear([0, most || 1], [HEIGHT - 26, 24]).nice();
   const title = (each: string) => show.titleWithUnit(each, labels[each]);
   const tools = (
-    <select aria-label="Rate" onChange={(event) => setName(event.currentTarget.value)}>
+    <select aria-label="Rate" value={name} onChange={(event) => setName(event.currentTarget.value)}>
       {names.map((each) => (
         <option value={each}>{title(each)}</option>
       ))}
@@ -58,7 +59,7 @@ export function Phases() {
   );
   return (
     <>
-      <Chart title="Over time" height={HEIGHT} tools={tools}>
+      <Chart title={`${title(name)} over time`} height={HEIGHT} tools={tools}>
         {(width) => {
           const x = scaleLinear([0, series.at(-1)?.end_seconds ?? 1], [64, width - 20]);
           const over = ({ start_seconds: start, end_seconds: end }: Stretch, top: number) =>
@@ -92,11 +93,13 @@ export function Phases() {
         }}
       </Chart>
       <Table
-        title="Phases, with the CPU time of their functions"
+        id="phases"
+        title="Phases, with the time of their functions"
         rows={rows}
         colorOf={colorOf}
         columns={[
           column("Seconds", (part: Part) => part.seconds, show.seconds),
+          column("Blocked", (part: Part) => part.blocked, show.seconds),
           column("Of the fastest", (part: Part) => part.relative_speed, show.percent),
           readingColumn(title(name), (part: Part) => part.metrics?.[name]),
         ]}

@@ -3,14 +3,23 @@ import { useMemo } from "preact/hooks";
 import { colorNumber } from "../colors";
 import type { Roofline as Data, RooflinePoint } from "../data";
 import * as show from "../format";
-import { BottomAxis, Chart, fitted, LeftAxis, type Scale } from "../parts/chart";
-import { Empty, explain, type Key, Legend } from "../parts/notices";
-import { placeOf, type Row } from "../parts/rows";
+import { BottomAxis, Chart, fitted, LeftAxis, LETTER_WIDTH, type Scale } from "../parts/chart";
+import { Empty, explain, type Key, Warnings } from "../parts/notices";
+import { placeOf, type Row, rowKey, selectedAmong } from "../parts/rows";
 import { type Column, column, Table } from "../parts/table";
-import { choose, isSelected, selecting, usePage } from "../state";
+import { choose, selecting, useChoice, usePage } from "../state";
 
 const HEIGHT = 400;
 const KINDS = ["function", "region", "run", "loop"];
+const LEVELS = ["L1", "L2", "L3", "memory"];
+// Code that hardly touches a level would stretch the axis over many decades.
+const MOST_LEVEL_INTENSITY = 1000;
+
+interface Dot {
+  row: Row<RooflinePoint>;
+  x: number;
+  y: number;
+}
 
 function intensityColumn(name: string, title: string): Column<RooflinePoint> {
   const trafficOf = (point: RooflinePoint) => point.levels.find(({ level }) => level === name);
@@ -50,23 +59,37 @@ const COLUMNS: Column<RooflinePoint>[] = [
 ];
 
 function decades(values: number[], range: [number, number]) {
-  const scale = scaleLog([Math.min(...values) / 1.5, Math.max(...values) * 1.5], range).nice();
-  const ticks = scale.ticks(100).filter((tick) => Math.abs(Math.log10(tick) % 1) < 1e-9);
-  return { scale, ticks };
+  const low = Math.floor(Math.log10(Math.min(...values) / 1.5));
+  const high = Math.ceil(Math.log10(Math.max(...values) * 1.5));
+  const room = Math.abs(range[1] - range[0]) / (high - low);
+  const steps = room > 170 ? [1, 2, 5] : [1];
+  const ticks = [...Array(high - low).keys()].flatMap((i) =>
+    steps.map((step) => step * 10 ** (low + i)),
+  );
+  return { scale: scaleLog([10 ** low, 10 ** high], range), ticks: [...ticks, 10 ** high] };
 }
 
+// The first point's precision has a roof for each width. Another that is in use has its highest.
 function roofsOf({ roofs, points }: Data) {
-  const precision = points[0]?.precision === "sp" ? "sp" : "dp";
-  const byWidth = new Map<number, number>();
-  for (const roof of roofs?.flops_per_second.filter((each) => each.precision === precision) ?? [])
-    byWidth.set(roof.vector_bits, Math.max(roof.per_busy_core, byWidth.get(roof.vector_bits) ?? 0));
-  const flat = [...byWidth].map(([bits, rate]) => ({
-    title: `${bits > 64 ? `${bits}-bit` : "scalar"} ${precision}`,
-    rate,
-  }));
+  const precisions = new Set(points.map(({ precision }) => (precision === "sp" ? "sp" : "dp")));
+  const flat = [...precisions].flatMap((precision, number) => {
+    const byWidth = new Map<number, number>();
+    for (const roof of roofs?.flops_per_second.filter((each) => each.precision === precision) ?? [])
+      byWidth.set(
+        roof.vector_bits,
+        Math.max(roof.per_busy_core, byWidth.get(roof.vector_bits) ?? 0),
+      );
+    return [...byWidth]
+      .map(([bits, rate]) => ({
+        title: `${bits > 64 ? `${bits}-bit` : "scalar"} ${precision}`,
+        rate,
+      }))
+      .sort((a, b) => b.rate - a.rate)
+      .slice(0, number ? 1 : undefined);
+  });
   const sloped =
     roofs?.bytes_per_second.map((roof) => ({ title: roof.level, rate: roof.per_busy_core })) ?? [];
-  return { flat, sloped, peak: Math.max(0, ...byWidth.values()) };
+  return { flat, sloped, peak: Math.max(0, ...flat.map(({ rate }) => rate)) };
 }
 
 function Roofs({ roofs, x, y }: { roofs: ReturnType<typeof roofsOf>; x: Scale; y: Scale }) {
@@ -105,6 +128,37 @@ function Roofs({ roofs, x, y }: { roofs: ReturnType<typeof roofsOf>; x: Scale; y
   );
 }
 
+// Each dot is named below or above itself, unless an earlier name is in the way in both places.
+function Names({ dots, x, y }: { dots: Dot[]; x: Scale; y: Scale }) {
+  const [left = 0, right = 0] = x.range();
+  const taken: { middle: number; half: number; base: number }[] = [];
+  return (
+    <g class="names" text-anchor="middle">
+      {dots.map((dot, number) => {
+        const text = fitted(dot.row.name, 170);
+        const half = (LETTER_WIDTH * text.length) / 2;
+        const middle = Math.max(left + half, Math.min(x(dot.x), right - half));
+        const base = [y(dot.y) + 19, y(dot.y) - 10].find((each) =>
+          taken.every(
+            (other) =>
+              Math.abs(other.base - each) > 12 ||
+              Math.abs(other.middle - middle) > other.half + half,
+          ),
+        );
+        if (base === undefined) return null;
+        taken.push({ middle, half, base });
+        return (
+          <text x={middle} y={base} font-weight={number ? undefined : "bold"}>
+            {text}
+          </text>
+        );
+      })}
+    </g>
+  );
+}
+
+const levelColor = (level: string) => colorNumber(KINDS.length + LEVELS.indexOf(level));
+
 export function Roofline() {
   const {
     report: { roofline },
@@ -119,12 +173,27 @@ export function Roofline() {
       })),
     [],
   );
-  const placed = roofline.points.flatMap((point) =>
-    point.flops_per_byte && point.flops_per_second
-      ? [{ ...point, x: point.flops_per_byte, y: point.flops_per_second }]
-      : [],
+  const [wanted, setLevel] = useChoice("roofline.level");
+  const levelsOf = (point: RooflinePoint) =>
+    point.levels.flatMap(({ level, flops_per_byte: x }) =>
+      x && x <= MOST_LEVEL_INTENSITY ? [{ level, x }] : [],
+    );
+  const known = LEVELS.filter((name) =>
+    roofline.points.some(
+      (point) => point.flops_per_second && levelsOf(point).some(({ level }) => level === name),
+    ),
   );
-  if (!placed.length) {
+  const level = known.find((name) => name === wanted);
+  const dots = rows.flatMap((row): Dot[] => {
+    const { flops_per_second: y, flops_per_byte: usual } = row.item;
+    const x = level ? levelsOf(row.item).find((each) => each.level === level)?.x : usual;
+    return x && y ? [{ row, x, y }] : [];
+  });
+  const [selected] = selectedAmong(choices, "roofline", rows);
+  const chosen = selected
+    ? dots.find(({ row }) => row === selected)
+    : (dots.find(({ row }) => row.item.kind !== "run") ?? dots[0]);
+  if (!dots.length) {
     return (
       <Empty why={`Nothing can be placed: ${explain(roofline) || "the run has no FLOPs"}.`}>
         It takes <code>fathom peak</code>, and then <code>fathom run --counters=exact</code>.
@@ -132,80 +201,104 @@ export function Roofline() {
     );
   }
   const roofs = roofsOf(roofline);
-  const ridges = roofs.sloped.map(({ rate }) => roofs.peak / rate);
+  const levels = chosen ? levelsOf(chosen.row.item) : [];
+  const intensities = [...dots, ...levels]
+    .map(({ x }) => x)
+    .concat(roofs.sloped.map(({ rate }) => roofs.peak / rate).filter(Boolean));
   const y = decades(
-    [...placed.map((point) => point.y), ...roofs.flat.map(({ rate }) => rate)],
+    [...dots.map((dot) => dot.y), ...roofs.flat.map(({ rate }) => rate)],
     [HEIGHT - 42, 10],
   );
-  const ofCore = placed.some((point) => point.bytes_of === "core");
-  const ofDram = placed.some((point) => point.bytes_of === "dram");
-  const simulated = placed.some(({ levels }) =>
-    levels.some(({ source }) => source === "simulated"),
+  const uses = (bytes: string) => dots.some(({ row }) => row.item.bytes_of === bytes);
+  const axis = level
+    ? `FLOPs per byte from ${level}`
+    : uses("core")
+      ? `FLOPs per byte of loads and stores (${uses("dram") ? "or" : "not"} of DRAM)`
+      : "FLOPs per byte of DRAM";
+  const simulated = roofline.points.some((point) =>
+    point.levels.some(({ source }) => source === "simulated"),
   );
-  const chosen =
-    placed.find((point) => isSelected(choices, point)) ??
-    placed.find(({ kind }) => kind !== "run") ??
-    placed[0];
+  const keys = [
+    ...KINDS.filter((kind) => dots.some(({ row }) => row.item.kind === kind)).map((kind): Key => [
+      kind,
+      colorNumber(KINDS.indexOf(kind)),
+    ]),
+    ...levels.map((each): Key => [
+      `the ringed one by its ${each.level} traffic`,
+      levelColor(each.level),
+    ]),
+  ];
+  const tools = known.length > 1 && (
+    <select
+      aria-label="Bytes of"
+      value={level ?? ""}
+      onChange={(event) => setLevel(event.currentTarget.value)}
+    >
+      <option value="">The usual bytes</option>
+      {known.map((name) => (
+        <option value={name}>Bytes from {name}</option>
+      ))}
+    </select>
+  );
   return (
     <>
-      {roofline.reason && (
-        <ul class="notes">
-          <li>There are no roofs: {explain(roofline)}.</li>
-        </ul>
-      )}
-      <Chart title="Roofline of one busy core" height={HEIGHT}>
+      <Warnings
+        warnings={[
+          roofline.reason && `There are no roofs: ${explain(roofline)}.`,
+          roofline.roofs?.busy && "The roofs were measured on a busy machine, and may be low.",
+        ]}
+      />
+      <Chart title="Roofline of one busy core" height={HEIGHT} tools={tools} keys={keys}>
         {(width) => {
-          const x = decades([...placed.map((point) => point.x), ...ridges], [92, width - 16]);
+          const x = decades(intensities, [92, width - 16]);
+          const across = levels.map((each) => x.scale(each.x));
           return (
             <>
               <LeftAxis {...y} across={x.scale} format={show.flopRate} />
-              <BottomAxis
-                {...x}
-                across={y.scale}
-                format={show.plain}
-                title={
-                  ofCore
-                    ? `FLOPs per byte of loads and stores (${ofDram ? "or" : "not"} of DRAM)`
-                    : "FLOPs per byte of DRAM"
-                }
-              />
+              <BottomAxis {...x} across={y.scale} format={show.plain} title={axis} />
               <Roofs roofs={roofs} x={x.scale} y={y.scale} />
-              {placed.map((point) => (
+              {chosen && levels.length > 0 && (
+                <path
+                  class="ideal"
+                  d={`M${Math.min(...across)} ${y.scale(chosen.y)}H${Math.max(...across)}`}
+                />
+              )}
+              {dots.map((dot) => (
                 <circle
-                  class={point === chosen ? "point chosen" : "point"}
-                  r={6}
-                  cx={x.scale(point.x)}
-                  cy={y.scale(point.y)}
-                  style={{ fill: colorNumber(KINDS.indexOf(point.kind)) }}
-                  onClick={() => choose(selecting(point))}
+                  class={dot === chosen ? "point chosen" : "point"}
+                  r={dot === chosen ? 8 : 6}
+                  cx={x.scale(dot.x)}
+                  cy={y.scale(dot.y)}
+                  style={{ fill: colorNumber(KINDS.indexOf(dot.row.item.kind)) }}
+                  onClick={() =>
+                    choose(selecting(dot.row, rowKey("roofline", rows.indexOf(dot.row))))
+                  }
                 >
-                  <title>{point.name}</title>
+                  <title>{dot.row.name}</title>
                 </circle>
               ))}
-              {chosen && (
-                <text
-                  x={x.scale(chosen.x)}
-                  y={y.scale(chosen.y) + 22}
-                  text-anchor="middle"
-                  font-weight="bold"
-                >
-                  {fitted(chosen.name, 200)}
-                </text>
-              )}
+              {chosen &&
+                levels.map((each) => (
+                  <path
+                    data-level={each.level}
+                    d={`M${x.scale(each.x)} ${y.scale(chosen.y) - 6}l6 6l-6 6l-6 -6z`}
+                    style={{ fill: levelColor(each.level) }}
+                  >
+                    <title>{`${each.level}: ${show.plain(each.x)} FLOP/B`}</title>
+                  </path>
+                ))}
+              <Names dots={[...new Set([chosen ?? [], dots].flat())]} x={x.scale} y={y.scale} />
             </>
           );
         }}
       </Chart>
-      <Legend
-        keys={KINDS.map((kind, number): Key => [kind, colorNumber(number)]).filter(([kind]) =>
-          roofline.points.some((point) => point.kind === kind),
-        )}
-      />
       {simulated && <p class="faint">~ The traffic beyond L1 is simulated.</p>}
       <Table
+        id="roofline"
         title="Points"
         rows={rows}
         columns={COLUMNS}
+        shownRow={selected ?? chosen?.row}
         colorOf={({ kind }) => colorNumber(KINDS.indexOf(kind))}
       />
     </>

@@ -1,15 +1,25 @@
 import { scaleLog } from "d3-scale";
 import { line } from "d3-shape";
 import { useMemo } from "preact/hooks";
-import type { Scaling as Data, ScalingRow } from "../data";
+import type { ScaledRun, Scaling as Data, ScalingRow } from "../data";
 import * as show from "../format";
 import { BottomAxis, Chart, LeftAxis } from "../parts/chart";
-import { Empty } from "../parts/notices";
+import { Empty, Warnings } from "../parts/notices";
 import { column, Table } from "../parts/table";
 import { usePage } from "../state";
-import { groupsOf, Warnings } from "./compare";
+import { groupsOf } from "./compare";
 
 const HEIGHT = 300;
+
+const RUN_COLUMNS = [
+  column("Workers", (run: ScaledRun) => run.workers),
+  column("Ranks", (run: ScaledRun) => run.ranks),
+  column("Seconds", (run: ScaledRun) => run.seconds, show.seconds),
+  column("Speed-up", (run: ScaledRun) => run.speedup),
+  column("Efficiency", (run: ScaledRun) => run.efficiency, show.percent),
+  column("Load balance", (run: ScaledRun) => run.load_balance, show.percent),
+  column("Communication", (run: ScaledRun) => run.communication_efficiency, show.percent),
+];
 
 function Speedup({ runs }: Data) {
   const workers = runs.map((run) => run.workers);
@@ -62,6 +72,7 @@ function Speedup({ runs }: Data) {
 export function Scaling() {
   const { scaling, scaling_reason: reason } = usePage();
   const groups = useMemo(() => (scaling ? groupsOf(scaling) : []), []);
+  const runs = useMemo(() => scaling?.runs.map((item) => ({ name: item.profile, item })) ?? [], []);
   if (!scaling) {
     return (
       <Empty why={reason ? `These runs show no scaling: ${reason}.` : "This page has one run."}>
@@ -80,8 +91,20 @@ export function Scaling() {
     <>
       <Warnings {...scaling} />
       <Speedup {...scaling} />
+      <Table
+        id="runs"
+        title={scaling.weak ? "Weak scaling" : "Strong scaling"}
+        rows={runs}
+        columns={RUN_COLUMNS}
+        passive
+      />
       {groups.map(([title, rows]) => (
-        <Table title={`${title}, in seconds`} rows={rows} columns={columns} />
+        <Table
+          id={`scaling-${title.toLowerCase()}`}
+          title={`${title}, in seconds`}
+          rows={rows}
+          columns={columns}
+        />
       ))}
     </>
   );

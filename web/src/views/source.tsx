@@ -1,13 +1,13 @@
 // Sections on the left and their source on the right, as in hpmviz.
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import type { Figures, Place, Region } from "../data";
 import * as show from "../format";
 import { Dialog } from "../parts/dialog";
-import { highlight } from "../parts/highlight";
-import { Empty } from "../parts/notices";
+import { Empty, Name, SourceLink } from "../parts/notices";
 import { ReadingList } from "../parts/readings";
-import { placeOf } from "../parts/rows";
-import { choose, isSelected, selecting, usePage } from "../state";
+import { placeOf, type Row, rowKey, selectedAmong } from "../parts/rows";
+import { choose, selecting, useChoice, usePage } from "../state";
+import { Listing, MarginChoice } from "./source_listing";
 
 interface Section extends Place, Figures {
   name: string;
@@ -15,8 +15,9 @@ interface Section extends Place, Figures {
   region?: Region;
 }
 
-const MOST_SECTIONS = 300;
-const LINES_AROUND = 2500;
+const FIRST_SECTIONS = 300;
+
+const rowOf = (item: Section): Row<Section> => ({ ...placeOf(item), name: item.name, item });
 
 function Details({ section: { region, ...section } }: { section: Section }) {
   const times: [string, string][] = region
@@ -57,8 +58,10 @@ function Details({ section: { region, ...section } }: { section: Section }) {
   );
 }
 
-function Sections({ title, sections }: { title: string; sections: Section[] }) {
-  const { choices } = usePage();
+function Sections({ id, title, rows }: { id: string; title: string; rows: Row<Section>[] }) {
+  const [selected] = selectedAmong(usePage().choices, id, rows);
+  const [showsAll, setShowsAll] = useChoice(`${id}.all`);
+  const sections = rows.slice(0, showsAll ? undefined : FIRST_SECTIONS).map(({ item }) => item);
   const [opened, setOpened] = useState<Section>();
   const open = (event: Event, section: Section) => {
     event.preventDefault();
@@ -76,22 +79,25 @@ function Sections({ title, sections }: { title: string; sections: Section[] }) {
     <>
       <h3>{title}</h3>
       <ul role="listbox" aria-label={title}>
-        {sections.slice(0, MOST_SECTIONS).map((section, number) => (
+        {sections.map((section, number) => (
           <li
             role="option"
             tabIndex={number ? -1 : 0}
             title={section.name}
-            aria-selected={isSelected(choices, section)}
-            onFocus={() => choose(selecting(section))}
+            aria-selected={section === selected?.item}
+            onFocus={() => choose(selecting(section, rowKey(id, number)))}
             onKeyDown={(e) => onKey(e, section)}
             onContextMenu={(e) => open(e, section)}
             onDblClick={(e) => open(e, section)}
           >
-            <span>{section.name}</span>
+            <Name name={section.name} />
             <span class="number">{show.duration(section.seconds)}</span>
           </li>
         ))}
       </ul>
+      {sections.length < rows.length && (
+        <button onClick={() => setShowsAll(1)}>Show all {rows.length}</button>
+      )}
       {opened && (
         <Dialog title={opened.name} onClose={() => setOpened(undefined)}>
           <Details section={opened} />
@@ -101,113 +107,61 @@ function Sections({ title, sections }: { title: string; sections: Section[] }) {
   );
 }
 
-interface ListingProps {
-  path: string;
-  lines: string[];
-  first: number; // of the lines that are marked
-  last: number;
-}
-
-function Listing({ path, lines, first, last }: ListingProps) {
-  const { report, choices } = usePage();
-  const listing = useRef<HTMLTableElement>(null);
-  const pieces = useMemo(() => highlight(path, lines), [lines]);
-  const inFile = <Row extends Place>(rows: Row[]) => {
-    const byLine = new Map<unknown, Row[]>();
-    for (const row of rows.filter(({ file }) => file === path))
-      byLine.set(row.line, [...(byLine.get(row.line) ?? []), row]);
-    return byLine;
-  };
-  const [code, sites] = useMemo(() => [inFile(report.lines), inFile(report.sites)], [path]);
-  useEffect(() => {
-    const marked = listing.current?.querySelector(".marked");
-    const pane = listing.current?.parentElement;
-    if (!marked || !pane) return;
-    const offset = marked.getBoundingClientRect().top - pane.getBoundingClientRect().top;
-    if (offset < 30 || offset > pane.clientHeight - 60) pane.scrollTop += offset - 100;
-  }, [path, first]);
-
-  // A line can hold several call sites.
-  const sum = <Row,>(rows: Row[] | undefined, value: (row: Row) => number | null | undefined) =>
-    rows?.reduce((total, row) => total + (value(row) ?? 0), 0) ?? 0;
-  const unit = choices.percent ? "%" : "s";
-  const columns = report.columns.source.filter(({ among, name }) =>
-    report.lines.some((row) => row[among][name]?.value),
-  );
-  const start = Math.max(0, LINES_AROUND * (Math.floor(first / LINES_AROUND) - 1));
-  const end = Math.min(lines.length, start + 3 * LINES_AROUND);
+// An operation has no line of its own, but the lines that call it.
+function NoLine({ name }: { name: string }) {
+  const sites = usePage().report.sites.filter((site) => site.operation === name && site.file);
   return (
-    <table ref={listing} class="listing">
-      <thead>
-        <tr>
-          <th class="number">CPU {unit}</th>
-          {sites.size > 0 && <th class="number">In calls {unit}</th>}
-          {columns.map(({ heading }) => (
-            <th class="number">{heading}</th>
-          ))}
-          <th />
-          <th>{lines.length > end - start && `Lines ${start + 1} to ${end} of ${lines.length}`}</th>
-        </tr>
-      </thead>
-      {pieces.slice(start, end).map((parts, index) => {
-        const line = start + index + 1;
-        const figures = code.get(line)?.[0];
-        const time = figures?.self_seconds ?? 0;
-        const share = time / (report.cpu_seconds ?? Infinity);
-        const called = sum(sites.get(line), (row) => (choices.percent ? row.share : row.seconds));
-        const format = choices.percent ? show.percent : show.seconds;
-        return (
-          <tr
-            class={line >= first && line <= last ? "marked" : ""}
-            data-line={line}
-            onClick={() => choose(selecting({ file: path, line }))}
-          >
-            <td class="number" style={{ "--share": share }}>
-              {time > 0 && format(choices.percent ? share : time)}
-            </td>
-            {sites.size > 0 && <td class="number">{called > 0 && format(called)}</td>}
-            {columns.map(({ among, name }) => {
-              const figure = figures?.[among][name];
-              return <td class="number">{!!figure?.value && show.cell(figure)}</td>;
-            })}
-            <td class="number faint">{line}</td>
-            <td class="code">
-              {parts.map(({ text, kind }) => (
-                <span class={kind}>{text}</span>
-              ))}
-            </td>
-          </tr>
-        );
-      })}
-    </table>
+    <Empty why={`The profile has no source line for ${name}.`}>
+      {sites.length ? (
+        "It is called at "
+      ) : (
+        <>
+          Code has lines if it is built with <code>-g</code>.
+        </>
+      )}
+      {sites.map((site) => (
+        <>
+          <SourceLink place={{ ...site, name }} />{" "}
+        </>
+      ))}
+    </Empty>
   );
 }
 
 export function Source() {
   const { report, sources, choices } = usePage();
-  const regions = report.regions.map((region): Section => ({
-    ...region,
-    name: region.label,
-    seconds: region.wall_seconds,
-    region,
-  }));
   const isHeld = ({ file }: Place) => sources.some(({ path }) => path === file);
-  const functions = report.functions
-    .filter((row) => isHeld(row) && (row.self_seconds || row.counts.instructions?.value))
-    .map((row): Section => ({ ...row, name: row.name ?? "", seconds: row.self_seconds }));
-  const named = [...regions, ...functions].find(({ name }) => name === choices.name);
-  const fallback: (Place & { region?: Region }) | undefined =
-    named ?? regions[0] ?? [...report.findings, ...report.lines].map(placeOf).find(isHeld);
-  const path = choices.file ?? fallback?.file ?? sources[0]?.path;
-  const first = choices.file ? Number(choices.line ?? 0) : (fallback?.line ?? 0);
-  const region = (choices.file ? named : fallback)?.region;
-  const last = region?.line === first ? Math.max(first, region.end_line ?? 0) : first;
+  const [regions, functions] = useMemo(
+    () => [
+      report.regions.map((region) =>
+        rowOf({ ...region, name: region.label, seconds: region.wall_seconds, region }),
+      ),
+      report.functions
+        .filter(
+          (row) =>
+            isHeld(row) &&
+            (row.self_seconds || row.total_seconds || row.counts.instructions?.value),
+        )
+        .map((row) => rowOf({ ...row, name: row.name ?? "", seconds: row.self_seconds })),
+    ],
+    [],
+  );
+  const [region] =
+    choices.name || choices.file ? selectedAmong(choices, "regions", regions) : regions;
+  const usual = choices.name
+    ? (region ?? selectedAmong(choices, "sections", functions)[0])
+    : (region ?? [...report.findings, ...report.lines].find(isHeld) ?? { file: sources[0]?.path });
+  const { file: path, line }: Place = choices.file
+    ? { file: choices.file, line: Number(choices.line) }
+    : (usual ?? {});
+  const first = line || 0;
+  const last = region?.line === first ? Math.max(first, region.item.region?.end_line ?? 0) : first;
   const source = sources.find((each) => each.path === path);
   return (
     <>
       <aside>
-        <Sections title="Regions" sections={regions} />
-        <Sections title="Functions" sections={functions} />
+        <Sections id="regions" title="Regions" rows={regions} />
+        <Sections id="sections" title="Functions" rows={functions} />
         <p class="faint">
           {regions.length + functions.length > 0 && "A right click or Enter gives all figures. "}
           {!regions.length && (
@@ -219,19 +173,24 @@ export function Source() {
       </aside>
       <section>
         {sources.length > 0 && (
-          <select
-            aria-label="File"
-            value={source?.path ?? ""}
-            onChange={(event) => choose(selecting({ file: event.currentTarget.value }))}
-          >
-            {sources.map((each) => (
-              <option value={each.path}>{each.path}</option>
-            ))}
-          </select>
+          <div class="bar">
+            <select
+              aria-label="File"
+              value={source?.path ?? ""}
+              onChange={(event) => choose(selecting({ file: event.currentTarget.value }))}
+            >
+              {sources.map((each) => (
+                <option value={each.path}>{each.path}</option>
+              ))}
+            </select>
+            {source && <MarginChoice source={source} />}
+          </div>
         )}
         <div class="scroller">
           {source ? (
-            <Listing {...source} first={first} last={last} />
+            <Listing key={path} source={source} first={first} last={last} />
+          ) : choices.name && !path ? (
+            <NoLine name={choices.name} />
           ) : (
             <Empty why={`The profile does not hold ${path ?? "any source"}.`}>
               Build with <code>-g</code> and run without <code>--no-source</code>. If the file has

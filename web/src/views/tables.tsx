@@ -66,7 +66,12 @@ function useSpread() {
   return {
     ofOperation: (row: Row<Timed>) => setOpened({ row, spread: row.item }),
     ofCode: (row: Place) =>
-      setOpened({ row, spread: activities.find(({ name }) => name === row.name) }),
+      setOpened({
+        row,
+        spread: activities.find(
+          ({ name, file }) => name === row.name && (file ?? null) === (row.file ?? null),
+        ),
+      }),
     dialog: opened && (
       <Dialog
         title={`${opened.row.name ?? ""} ${show.place(opened.row)}`}
@@ -95,7 +100,9 @@ export function Profile() {
           .flatMap((number) => report.sites[number] ?? [])
           .map((site) => ({
             ...placeOf(site),
-            name: `${site.operation} in ${site.function ?? "?"}`,
+            name: site.operation,
+            note: `in ${site.function ?? "?"}`,
+            within: site.function ?? "?",
             item: site,
           })),
       })),
@@ -119,6 +126,7 @@ export function Profile() {
       {sampled ? (
         <Table
           key="code"
+          id="functions"
           title="Functions, in seconds"
           rows={functions}
           tools={tools}
@@ -127,6 +135,7 @@ export function Profile() {
         />
       ) : (
         <Table
+          id="operations"
           title="Operations and functions, in seconds"
           rows={operations}
           columns={timedColumns}
@@ -154,6 +163,7 @@ export function Tree() {
       {sampled ? (
         <Table<Call>
           key="code"
+          id="calls"
           title="Sampled calls, in seconds"
           rows={calls}
           columns={sampledColumns}
@@ -163,6 +173,7 @@ export function Tree() {
         />
       ) : (
         <Table<Operation>
+          id="callers"
           title="Operations by caller, in seconds"
           rows={operations}
           tools={tools}

@@ -12,8 +12,8 @@ import {
   pointerIn,
   type Scale,
 } from "../parts/chart";
-import { Empty, type Key, Legend } from "../parts/notices";
-import { choose, isSelected, selecting, usePage } from "../state";
+import { Empty, type Key } from "../parts/notices";
+import { choose, isAtChosenLine, selecting, useChoice, usePage } from "../state";
 import { callAt, callShapes, messageShapes, MOST_ARROWS, waitShapes } from "./timeline_shapes";
 
 const [RIGHT, MOST_LANES, SHORTEST_SECONDS] = [24, 32, 1e-7];
@@ -25,16 +25,22 @@ function useZoom(seconds: number) {
     const start = Math.max(0, Math.min(from || 0, seconds - length));
     return [start, start + length];
   };
-  const [[from, to], setSpan] = useState(clamped(Number(choices.from), Number(choices.to)));
-  // Browsers limit how often the URL may change.
+  // Browsers limit how often the URL may change, so a span reaches it only after a pause.
+  const [moving, setSpan] = useState<[number, number]>();
+  const [from, to] =
+    moving ?? clamped(Number(choices["timeline.from"]), Number(choices["timeline.to"]));
   useEffect(() => {
+    if (!moving) return;
     const whole = to - from >= seconds;
-    const timer = setTimeout(
-      () => choose({ from: whole ? "" : String(from), to: whole ? "" : String(to) }),
-      300,
-    );
+    const timer = setTimeout(() => {
+      choose({
+        "timeline.from": whole ? "" : String(from),
+        "timeline.to": whole ? "" : String(to),
+      });
+      setSpan(undefined);
+    }, 300);
     return () => clearTimeout(timer);
-  }, [from, to]);
+  }, [moving]);
   return {
     from,
     to,
@@ -60,7 +66,9 @@ function Lanes({ trace, ...window }: LanesProps) {
       calls: callShapes(
         trace,
         window,
-        trace.names.map((name) => isSelected(choices, name)),
+        trace.names.map((call) =>
+          call.line && choices.line ? isAtChosenLine(choices, call) : call.name === choices.name,
+        ),
       ),
       waits: waitShapes(trace, window),
       arrows: messageShapes(trace, window),
@@ -91,12 +99,10 @@ function Lanes({ trace, ...window }: LanesProps) {
           Zoom in to see the messages.
         </text>
       ) : (
-        <path
-          class="messages"
-          d={arrows.join("")}
-          data-count={arrows.length}
-          clip-path="url(#lanes)"
-        />
+        <g clip-path="url(#lanes)">
+          <path class="halo" d={arrows.join("")} />
+          <path class="messages" d={arrows.join("")} data-count={arrows.length} />
+        </g>
       )}
     </>
   );
@@ -111,16 +117,28 @@ function keysOf({ lanes, names, waits }: Trace): Key[] {
 
 function Explorer({ trace }: { trace: Trace }) {
   const { from, to, zoom, pan } = useZoom(trace.seconds);
-  const [firstLane, setFirstLane] = useState(0);
+  const [lane, setFirstLane] = useChoice("timeline.lane");
   const [pointed, setPointed] = useState<ReturnType<typeof callAt>>();
   const dragged = useRef(0);
   const laneCount = Math.min(MOST_LANES, trace.lanes.length);
+  const firstLane = Math.max(0, Math.min(Number(lane) || 0, trace.lanes.length - laneCount));
   const laneHeight = Math.max(15, Math.min(40, Math.floor(480 / laneCount)));
   const titleWidth = LETTER_WIDTH * (2 + Math.max(...trace.lanes.map(({ title }) => title.length)));
   const leftFor = (width: number) => Math.min(titleWidth, width / 4);
   const scaleFor = (width: number) => scaleLinear([from, to], [leftFor(width), width - RIGHT]);
   const keys = useMemo(() => keysOf(trace), []);
   const widthOf = (event: Event) => (event.currentTarget as Element).clientWidth;
+  const acrossOf = (event: Event) => widthOf(event) - leftFor(widthOf(event)) - RIGHT;
+  const callUnder = (event: MouseEvent) => {
+    const [x, y] = pointerIn(event);
+    const seconds = scaleFor(widthOf(event)).invert(x);
+    return callAt(
+      trace,
+      firstLane + Math.floor(y / laneHeight),
+      seconds,
+      (to - from) / acrossOf(event),
+    );
+  };
   const scroll = (lanes: number) =>
     setFirstLane(Math.max(0, Math.min(firstLane + lanes, trace.lanes.length - laneCount)));
   const events = {
@@ -132,21 +150,17 @@ function Explorer({ trace }: { trace: Trace }) {
     },
     onPointerDown: () => (dragged.current = 0),
     onPointerMove: (event: PointerEvent) => {
-      const [x, y] = pointerIn(event),
-        across = widthOf(event) - leftFor(widthOf(event)) - RIGHT;
       dragged.current += Math.abs(event.movementX);
-      if (event.buttons) pan(-event.movementX / across);
-      else
-        setPointed(
-          callAt(
-            trace,
-            firstLane + Math.floor(y / laneHeight),
-            scaleFor(widthOf(event)).invert(x),
-            (to - from) / across,
-          ),
-        );
+      if (event.buttons) pan(-event.movementX / acrossOf(event));
+      else setPointed(callUnder(event));
     },
-    onClick: () => dragged.current < 3 && choose(selecting(pointed ?? {})),
+    // A tap has had no move before it.
+    onClick: (event: MouseEvent) => {
+      if (dragged.current >= 3) return;
+      const call = callUnder(event);
+      setPointed(call);
+      choose(selecting(call ?? {}));
+    },
     onKeyDown: (event: KeyboardEvent) => {
       const action = {
         "+": () => zoom(0.5),
@@ -183,7 +197,13 @@ function Explorer({ trace }: { trace: Trace }) {
   );
   return (
     <>
-      <Chart title="Timeline" height={laneCount * laneHeight + 40} tools={tools} events={events}>
+      <Chart
+        title="Timeline"
+        height={laneCount * laneHeight + 40}
+        tools={tools}
+        keys={keys}
+        events={events}
+      >
         {(width) => (
           <Lanes
             trace={trace}
@@ -201,12 +221,12 @@ function Explorer({ trace }: { trace: Trace }) {
               `${pointed.name} ${show.place(pointed)}`,
               show.duration(pointed.seconds),
               pointed.wait?.replaceAll("_", " "),
+              ...pointed.messages,
             ]
               .filter(Boolean)
               .join(" · ")
           : "The wheel zooms, dragging pans, and a click selects."}
       </p>
-      <Legend keys={keys} />
     </>
   );
 }

@@ -1,6 +1,7 @@
 // The visible part of a trace as a few paths. What falls on one pixel is drawn once.
 import { colorOfClass } from "../colors";
 import type { Timeline } from "../data";
+import * as show from "../format";
 import { box, type Scale } from "../parts/chart";
 
 export interface Window {
@@ -12,6 +13,7 @@ export interface Window {
 
 export const MOST_ARROWS = 1500;
 const DEEPEST = 3;
+const MOST_TOLD = 4; // messages of one call
 
 function spanOf({ x }: Window, start: number, end: number): [number, number] | undefined {
   const [left = 0, right = 0] = x.range();
@@ -88,13 +90,24 @@ export function messageShapes({ messages }: Timeline, window: Window): string[] 
   return arrows;
 }
 
-// The innermost call at a moment, and the wait that it is in.
-export function callAt(
-  { lanes, names, waits }: Timeline,
-  number: number,
-  seconds: number,
-  slack: number,
-) {
+function messagesOf({ lanes, messages }: Timeline, lane: number, start = 0, end = 0): string[] {
+  const holds = (seconds = -1) => start <= seconds && seconds <= end;
+  const told = messages.bytes.flatMap((bytes, i) => {
+    const [from = 0, to = 0] = [messages.from[i], messages.to[i]];
+    if (from === lane && holds(messages.sent[i]))
+      return `${show.bytes(bytes)} to ${lanes[to]?.title}`;
+    return to === lane && holds(messages.received[i])
+      ? `${show.bytes(bytes)} from ${lanes[from]?.title}`
+      : [];
+  });
+  return told.length > MOST_TOLD
+    ? [...told.slice(0, MOST_TOLD), `${told.length - MOST_TOLD} more messages`]
+    : told;
+}
+
+// The innermost call at a moment, with its messages and the wait that it is in.
+export function callAt(timeline: Timeline, number: number, seconds: number, slack: number) {
+  const { lanes, names, waits } = timeline;
   const lane = lanes[number];
   const holds = (start = 0, end = 0) => start - slack <= seconds && seconds <= end + slack;
   const index = lane?.start.findLastIndex((start, i) => holds(start, lane.end[i])) ?? -1;
@@ -108,6 +121,7 @@ export function callAt(
       ...name,
       lane: lane.title,
       wait: waits.kind[wait],
+      messages: messagesOf(timeline, number, lane.start[index], lane.end[index]),
       seconds: (lane.end[index] ?? 0) - (lane.start[index] ?? 0),
     }
   );
