@@ -27,7 +27,9 @@ export const byteRate = withUnit("B/s");
 export const flopRate = withUnit("FLOP/s");
 export const duration = known((value) => (value >= 1 ? `${plain(value)} s` : withUnit("s")(value)));
 // For columns, where one unit is easier to compare.
-export const seconds = known((value) => (value && value < 5e-4 ? "<0.001" : format(",.3f")(value)));
+export const seconds = known((value) =>
+  value > 0 && value < 5e-4 ? "<0.001" : format(",.3f")(value),
+);
 
 export function marked({ estimate, partial, translated }: Marks, text: string): string {
   return (estimate ? "~" : "") + text + (partial ? "+" : "") + (translated ? "*" : "");

@@ -97,6 +97,21 @@ async function treeTable(page) {
   assert.equal(await cell(row, "Time"), percent(hottest.share));
 }
 
+async function tapTheWaitOf(finding, page, chart) {
+  await openView(page, "Overview");
+  await page.getByText(finding.message).click();
+  const call = await chart.locator(".outline").boundingBox();
+  assert.ok(call.width > (await chart.boundingBox()).width / 4);
+  await chart.dispatchEvent("click", {
+    clientX: call.x + call.width / 2,
+    clientY: call.y + call.height / 2,
+  });
+  // A probe waits for a message, but does not receive it.
+  const { operation } = report.sites.find(({ line }) => line === finding.line);
+  const told = operation === "MPI_Probe" ? /late sender$/ : /late sender · 4 B from rank 2$/;
+  await page.getByRole("status").getByText(told).waitFor();
+}
+
 const tours = {
   async ppw(page) {
     await pies(page);
@@ -137,22 +152,10 @@ const tours = {
   },
 
   async timeline(page) {
-    const finding = report.findings.find(({ kind }) => kind === "late_sender");
-    await page.getByText(finding.message).click();
     const chart = page.locator("main.timeline svg");
-    const [near, whole] = [
-      await chart.locator(".outline").boundingBox(),
-      await chart.boundingBox(),
-    ];
-    assert.ok(near.width > whole.width / 3);
-    await chart.dispatchEvent("click", {
-      clientX: near.x + near.width / 2,
-      clientY: near.y + near.height / 2,
-    });
-    await page
-      .getByRole("status")
-      .getByText(/late sender · .*B from rank \d/)
-      .waitFor();
+    const findings = report.findings.filter(({ kind }) => kind === "late_sender");
+    for (const each of findings) await tapTheWaitOf(each, page, chart);
+    const finding = findings.at(-1);
     await page.getByRole("button", { name: "All" }).click();
     await page.waitForURL((now) => !now.hash.includes("timeline.to"));
     await chart

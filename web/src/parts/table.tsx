@@ -78,7 +78,11 @@ export function Table<Item>({ id, title, rows, columns, ...options }: Props<Item
   if (rowNumber(choices, id) === undefined)
     for (const row of pathsTo(rows, (each) => selected.has(each)).above) open.add(row);
   useEffect(() => {
-    body.current?.querySelector("[aria-selected=true]")?.scrollIntoView({ block: "nearest" });
+    // Only the table scrolls, since a chart above it must stay in sight.
+    const row = body.current?.querySelector<HTMLElement>("[aria-selected=true]");
+    const pane = row?.closest(".scroller");
+    if (row && pane && row.offsetTop + row.offsetHeight > pane.clientHeight)
+      pane.scrollTop = row.offsetTop - pane.clientHeight / 2;
   }, []);
 
   const words = search.toLowerCase();

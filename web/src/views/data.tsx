@@ -37,9 +37,9 @@ export function Data() {
   if (!shown) {
     return (
       <Empty
-        why={`No misses were put down to data: ${explain(counts.l1d_misses ?? {}) || "that takes the simulation"}.`}
+        why={`No misses were put down to data: ${explain(counts.l1d_misses ?? {}) || "the profile has no data objects"}.`}
       >
-        <code>fathom run --counters=exact</code> simulates the caches.
+        <code>fathom run --counters=exact</code> simulates the caches, and follows the data.
       </Empty>
     );
   }

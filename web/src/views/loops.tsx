@@ -99,7 +99,7 @@ function Shown({ loop }: { loop: Loop }) {
         id="loop-accesses"
         title="Its accesses"
         of={loop}
-        nameOf={(row) => row.object ?? "?"}
+        nameOf={(row) => row.object ?? row.function ?? ""}
       />
     </section>
   );

@@ -128,22 +128,25 @@ function Roofs({ roofs, x, y }: { roofs: ReturnType<typeof roofsOf>; x: Scale; y
   );
 }
 
-// Each dot is named below or above itself, unless an earlier name is in the way in both places.
+// Each dot is named below or above itself, unless a name or a dot is in the way in both places.
+// The first is always named.
 function Names({ dots, x, y }: { dots: Dot[]; x: Scale; y: Scale }) {
   const [left = 0, right = 0] = x.range();
-  const taken: { middle: number; half: number; base: number }[] = [];
+  const taken = dots.map((dot) => ({ middle: x(dot.x), half: 6, base: y(dot.y) + 4 }));
   return (
     <g class="names" text-anchor="middle">
       {dots.map((dot, number) => {
         const text = fitted(dot.row.name, 170);
         const half = (LETTER_WIDTH * text.length) / 2;
         const middle = Math.max(left + half, Math.min(x(dot.x), right - half));
-        const base = [y(dot.y) + 19, y(dot.y) - 10].find((each) =>
-          taken.every(
-            (other) =>
-              Math.abs(other.base - each) > 12 ||
-              Math.abs(other.middle - middle) > other.half + half,
-          ),
+        const base = [y(dot.y) + 19, y(dot.y) - 10].find(
+          (each) =>
+            !number ||
+            taken.every(
+              (other) =>
+                Math.abs(other.base - each) > 12 ||
+                Math.abs(other.middle - middle) > other.half + half,
+            ),
         );
         if (base === undefined) return null;
         taken.push({ middle, half, base });
