@@ -3,11 +3,13 @@
 kept_profile.py made them, from tests/programs/manual/kept.c and kept_threads.c.
 """
 
+import collections
 import contextlib
 import csv
 import io
 import json
 import os
+import re
 import sqlite3
 import tarfile
 from pathlib import Path
@@ -21,7 +23,9 @@ from test_view import data_of
 # Of kept_threads.c
 FLOPS = sum(2 * 999 * 2000 * (row + 1) for row in range(8))
 # These keys hold what a version concludes or how it words it, and not what was measured.
-JUDGED = {"findings", "roofline", "reason", "remedy"}
+# The efficiencies now leave out preemption; the workers' times that they rest on are compared.
+JUDGED = {"findings", "roofline", "reason", "remedy", "load_balance", "parallel_efficiency"}
+JUDGED_BY_SCALING = {"seconds", "efficiency", "lost_seconds", "stops_at"}
 # Root could write to a file whatever its mode says.
 AS_READER = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
 
@@ -62,12 +66,31 @@ def printed(kept):
     return json.loads((kept / "printed.json").read_text())
 
 
+def times_by_function(tree):
+    """Trees now lack the frames of fathom that only pass a call on. Those have no time of their
+    own, so each function's is as it was."""
+    times = collections.Counter()
+    for node in tree:
+        for key in ("self_seconds", "self_off_cpu_seconds", "samples"):
+            times[node["name"], key] += node[key] or 0
+        times["all", "total_seconds"] += node["total_seconds"] if node["parent"] is None else 0
+    return dict(+times)
+
+
 def assert_holds(now, then, where):
     """All that was there then is the same now. A later version may add keys and fill in gaps."""
     if isinstance(then, dict):
         for key in then.keys() - JUDGED:
             assert key in now, where
             assert_holds(now[key], then[key], f"{where}.{key}")
+    elif where.endswith(".call_tree"):
+        assert times_by_function(now) == pytest.approx(times_by_function(then)), where
+    elif where.startswith(("diff", "scaling")) and where.endswith(".functions"):
+        # These now also list the functions that only wait, and judge scaling by wall time.
+        rows = {(row["name"], row.get("file")): row for row in now}
+        for row in then:
+            measured = {key: row[key] for key in row.keys() - JUDGED_BY_SCALING}
+            assert_holds(rows[row["name"], row.get("file")], measured, f"{where}[{row['name']}]")
     elif isinstance(then, list):
         assert len(now) == len(then), where
         for number, pair in enumerate(zip(now, then)):
@@ -79,7 +102,9 @@ def assert_holds(now, then, where):
 def parsed(command, text):
     if "--csv" in command:
         return list(csv.DictReader(io.StringIO(text)))
-    return text.splitlines() if "folded" in command else json.loads(text)
+    if "folded" in command:
+        return sorted(re.sub(";(GOMP_parallel|take_part|gomp_run)(?=;)", "", text).splitlines())
+    return json.loads(text)
 
 
 def test_every_command_prints_what_the_release_did(kept):
