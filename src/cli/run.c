@@ -123,11 +123,12 @@ static void parse_simulation(int option, struct simulation_request *request)
 {
     if (option == OPTION_SIMULATE && !simulation_choice_parse(optarg, &request->choice))
         options_reject(&line, "--simulate takes sampled, full or off, not '%s'", optarg);
-    struct error *error = option == OPTION_CACHES ? caches_parse(optarg, request->caches) : NULL;
-    if (error)
-        options_reject(
-            &line, "--caches takes three of SIZE:WAYS, such as 48K:12,1M:16,32M:16; in '%s', %s",
-            optarg, error->message);
+    if (option == OPTION_CACHES)
+        options_check(
+            &line,
+            error_wrap(caches_parse(optarg, request->caches),
+                       "--caches takes three of SIZE:WAYS, such as 48K:12,1M:16,32M:16, not '%s'",
+                       optarg));
 }
 
 static void parse(int argc, char **argv, struct launch_options *options, const char **event_lists,

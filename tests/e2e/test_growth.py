@@ -82,6 +82,7 @@ def assert_bounded(mode, way, turns, ledger_root):
 
 
 @pytest.mark.parametrize("way", [way for way in TURNS if SOAK or "constant" not in way])
+@pytest.mark.unsanitized
 def test_dropped_code_is_counted_and_takes_no_memory(way, ledger_root):
     assert_bounded("exact", way, TURNS[way], ledger_root)
     measured = report("run.fathom")
@@ -94,6 +95,7 @@ def test_dropped_code_is_counted_and_takes_no_memory(way, ledger_root):
     assert generated == progress().generated_instructions
 
 
+@pytest.mark.unsanitized
 def test_libraries_take_no_memory_without_the_translator(ledger_root):
     assert_bounded("off", "moving_libraries", 2000, ledger_root)
 
@@ -171,6 +173,7 @@ def test_counts_survive_a_kill(seed):
 
 
 @pytest.mark.parametrize("mode", ["exact", "off"])
+@pytest.mark.unsanitized
 def test_short_threads_share_a_row(mode, ledger_root):
     assert_bounded(mode, "threads", 1200, ledger_root)
     assert query("SELECT sum(coalesce(stands_for, 1)) FROM thread") == [(12001,)]
