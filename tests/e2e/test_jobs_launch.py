@@ -77,6 +77,7 @@ def test_the_rank_is_the_program_and_not_the_script_that_starts_it():
     assert additions_by_rank(quantity="flops") == {0: 3000, 1: 3000}
 
 
+@pytest.mark.unsanitized  # the inner fathom would run natively, as any sanitized program does
 @needs("mpich")
 @pytest.mark.parametrize("mode", [pytest.param("exact", marks=needs_translator), "off"])
 def test_a_nested_run_joins_the_outer_one(mode):
