@@ -97,6 +97,7 @@ struct ledger_header {
     struct rusage usage;          // of the whole process at `end_ns`, earlier generations included
     struct ledger_io io;          // at its exit
     uint64_t own_written_bytes;   // in making this file; the kernel counts them as the program's
+    uint64_t own_read_bytes;      // of symbol tables, which it counts so too
     uint32_t lost_data;           // errno of the first failure to store something, or 0
     uint32_t lacked_model_memory; // a thread had to leave out a burst of simulation
     uint64_t mapping_changes;     // goes up after each change to a ledger_mapping

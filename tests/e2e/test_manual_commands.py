@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,7 @@ ONLY_IN_SOAK = {r"^fathom peak": "it takes ten seconds"}
 # What stands for something else, in the manual or here.
 REPLACED = {
     r"build/bin/fathom": "fathom",
+    r"python3 solve": f"{sys.executable} solve",
     r"report FILE": "report shmem_sort.fathom",
     r"(fathom top .*)-p 4711( -d \S+)?": r"sleep 3 & \1-p $! -d 0.1",
     **({} if SOAK else {r"(run -n) (8|32)\b": r"\1 2", r"in 1 2 4 8;": "in 1 2;",
@@ -82,6 +84,7 @@ STAND_INS = [
     ("examples", r"examples/", lambda: os.symlink(ROOT / "examples", "examples")),
     ("solver", r"(mpirun|srun) .*\./solver", mpi_solver),
     ("solver", r"\./solver", lambda: solver("solver")),
+    ("solve.py", r"solve\.py", lambda: Path("solve.py").write_text("print(sum(range(9999)))")),
     ("a.out", r"\./a\.out", lambda: solver("a.out")),
     ("other", r"\./other", lambda: solver("other")),
     ("openmp_solver", r"\./openmp_solver", lambda: solver("openmp_solver", "-fopenmp")),

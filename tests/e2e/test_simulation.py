@@ -238,6 +238,7 @@ def test_hidden_caches_are_assumed_and_the_profile_says_so():
     assert any("assumed 32K:8,1M:16,32M:16" in note["message"] for note in measured["notes"])
 
 
+@pytest.mark.unsanitized
 def test_exact_counting_goes_on_without_memory_for_the_model():
     def limit():
         resource.setrlimit(resource.RLIMIT_AS, (300 * MB, resource.RLIM_INFINITY))

@@ -230,7 +230,8 @@ void placement_take_end(struct placement *placement, const struct ledger_header 
     bool added;
     struct placed_process *process = find_process(placement, header->identity.pid, &added);
     process->parent_pid = header->identity.parent_pid;
-    process->own_written_bytes += header->own_written_bytes;
+    process->own_io.read_bytes += header->own_read_bytes;
+    process->own_io.written_bytes += header->own_written_bytes;
     if (header->end != LEDGER_END_EXIT)
         return;
     process->has_exited = true;

@@ -26,14 +26,15 @@ static char *main_nodes(const uint64_t *by_node, const struct topology *topology
 }
 
 // By process. A child's bytes pass to its parent when that waits for it.
-static uint64_t *sum_own_writes(const struct placement *placement)
+static struct own_io *sum_own_io(const struct placement *placement)
 {
     const struct placed_process *all = placement->processes.items;
-    uint64_t *sums = memory_zeroed(placement->processes.count + 1, sizeof *sums);
+    struct own_io *sums = memory_zeroed(placement->processes.count + 1, sizeof *sums);
     array_for_each (process, &placement->processes) {
         const uint64_t *index = &(uint64_t){(uint64_t)(process - all)};
         for (int depth = 0; index && depth < MOST_GENERATIONS; depth++) {
-            sums[*index] += process->own_written_bytes;
+            sums[*index].read_bytes += process->own_io.read_bytes;
+            sums[*index].written_bytes += process->own_io.written_bytes;
             if (!all[*index].has_exited)
                 break;
             index = map_find(&placement->process_indexes, (uint32_t)all[*index].parent_pid);
@@ -43,7 +44,7 @@ static uint64_t *sum_own_writes(const struct placement *placement)
 }
 
 static void write_process(const struct placement *placement, const struct placed_process *process,
-                          uint64_t own_bytes, struct profile_writer *writer, profile_id id)
+                          struct own_io own, struct profile_writer *writer, profile_id id)
 {
     const struct topology *topology = &placement->topology;
     const struct locality *locality = &process->locality;
@@ -57,9 +58,9 @@ static void write_process(const struct placement *placement, const struct placed
             .partial = !process->has_exited,
             .peak_bytes = process->peak_bytes,
             .has_io = process->io.is_known,
-            .read_bytes = process->io.read_bytes,
+            .read_bytes = process->io.read_bytes - MIN_OF(own.read_bytes, process->io.read_bytes),
             .written_bytes =
-                process->io.written_bytes - MIN_OF(own_bytes, process->io.written_bytes),
+                process->io.written_bytes - MIN_OF(own.written_bytes, process->io.written_bytes),
             .storage_read_bytes = process->io.storage_read_bytes,
             .storage_written_bytes = process->io.storage_written_bytes,
             .cpu_nodes = cpu_nodes,
@@ -87,7 +88,7 @@ static void write_thread(const struct placed_thread *thread, struct profile_writ
 void placement_write(const struct placement *placement, const struct process_rows *rows)
 {
     struct profile_scope scope;
-    CLEANUP_FREE uint64_t *own_bytes = sum_own_writes(placement);
+    CLEANUP_FREE struct own_io *own_bytes = sum_own_io(placement);
     array_for_each (process, &placement->processes) {
         if (process->peak_bytes && process_rows_find(rows, process->pid, 0, &scope))
             write_process(placement, process, own_bytes[process - placement->processes.items],

@@ -20,8 +20,11 @@ struct placed_thread {
 struct placed_process {
     int32_t pid;
     int32_t parent_pid;
-    uint64_t own_written_bytes; // into its ledgers
-    bool is_foreign;            // its pid is of another namespace
+    struct own_io {
+        uint64_t read_bytes;
+        uint64_t written_bytes;
+    } own_io;        // the part of `io` that was fathom's
+    bool is_foreign; // its pid is of another namespace
     bool has_exited;
     uint32_t generation; // of its ledger at the last look
     uint32_t refreshes;  // of that ledger's reader

@@ -1,6 +1,7 @@
 #include "exact/code/arena.h"
 
 #include <sys/mman.h>
+#include <sys/personality.h>
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
@@ -44,6 +45,16 @@ static uint64_t search(uint64_t from, int64_t step, uint64_t address)
     return start;
 }
 
+// When an arena fills depends on the clock, through the simulation's bursts. One that the kernel
+// placed would then move the program's later mappings, which `run --repeatable` must keep in place.
+static bool has_fixed_addresses(void)
+{
+    static long personality = -1;
+    if (personality == -1)
+        personality = raw_syscall(SYS_personality, UINT32_MAX);
+    return personality > 0 && personality & ADDR_NO_RANDOMIZE;
+}
+
 // The program's own arenas go above its end: OpenSHMEM takes all writable memory below for data.
 static uint64_t map_near(uint64_t address)
 {
@@ -58,10 +69,12 @@ static uint64_t map_near(uint64_t address)
             start = search(ALIGN_DOWN(process.program.start, ARENA_SIZE) - ARENA_SIZE, -ARENA_SIZE,
                            address);
     } else {
-        start = try_map(0, address, false);
+        start = has_fixed_addresses() ? 0 : try_map(0, address, false);
         // Above the translator lies the room into which the stack grows.
         if (!start && address > process.program.end + REACH && address < process.translator.start)
             start = search(ALIGN_DOWN(address, ARENA_SIZE) - REACH / 2, -LIBRARY_STEP, address);
+        if (!start && has_fixed_addresses())
+            start = try_map(0, address, false);
     }
     return start;
 }

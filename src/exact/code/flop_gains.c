@@ -9,9 +9,9 @@
 #include "base/raw_syscall.h"
 #include "exact/code/counters.h"
 #include "exact/code/superblocks.h"
+#include "exact/process.h"
 #include "exact/python.h"
 #include "exact/table.h"
-#include "loader/own_memory.h"
 
 enum {
     MOST_BLOCKS = 1 << 15
@@ -106,8 +106,7 @@ void flop_gains_forget_all(void)
 static bool bring_up_to_date(struct reported_flops *reported)
 {
     if (!reported->totals) {
-        long memory = own_memory_map(0, MOST_BLOCKS * sizeof *reported->totals,
-                                     PROT_READ | PROT_WRITE, MAP_NORESERVE);
+        long memory = process_map(MOST_BLOCKS * sizeof *reported->totals, MAP_NORESERVE);
         if (raw_failed(memory))
             return false;
         reported->totals = (int64_t *)memory;

@@ -13,10 +13,19 @@ enum {
     MOST_NAME_BYTES = 64 << 20,
 };
 
+// The kernel counts these reads as the program's, so the profile takes them off again.
+static bool read_at(const struct elf_file *file, void *to, size_t size, uint64_t offset)
+{
+    bool is_read = elf_read_at(file->fd, to, size, offset);
+    if (is_read && process.ledger.header)
+        __atomic_add_fetch(&process.ledger.header->own_read_bytes, size, __ATOMIC_RELAXED);
+    return is_read;
+}
+
 static bool read_sections(const struct elf_file *file, unsigned first, unsigned count,
                           Elf64_Shdr *to)
 {
-    return elf_read_at(file->fd, to, count * sizeof *to, file->header.e_shoff + first * sizeof *to);
+    return read_at(file, to, count * sizeof *to, file->header.e_shoff + first * sizeof *to);
 }
 
 static bool is_named(const struct elf_file *file, const Elf64_Shdr *section, const char *name)
@@ -24,7 +33,7 @@ static bool is_named(const struct elf_file *file, const Elf64_Shdr *section, con
     Elf64_Shdr names;
     char text[LONGEST_NAME] = "";
     return read_sections(file, file->header.e_shstrndx, 1, &names) &&
-           elf_read_at(file->fd, text, strlen(name) + 1, names.sh_offset + section->sh_name) &&
+           read_at(file, text, strlen(name) + 1, names.sh_offset + section->sh_name) &&
            !memcmp(text, name, strlen(name) + 1);
 }
 
@@ -52,17 +61,17 @@ bool elf_may_export(const struct elf_file *file, const char *name)
     } head;
     Elf64_Shdr table;
     if (!elf_find_section(file, SHT_GNU_HASH, NULL, &table) ||
-        !elf_read_at(file->fd, &head, sizeof head, table.sh_offset) || !head.buckets)
+        !read_at(file, &head, sizeof head, table.sh_offset) || !head.buckets)
         return true;
     uint32_t hash = 5381, symbol = 0, chain[LONGEST_CHAIN] = {0};
     for (; *name; name++)
         hash = hash * 33 + (unsigned char)*name;
     uint64_t buckets = table.sh_offset + sizeof head + head.filter_words * sizeof(uint64_t);
-    elf_read_at(file->fd, &symbol, sizeof symbol, buckets + hash % head.buckets * sizeof symbol);
+    read_at(file, &symbol, sizeof symbol, buckets + hash % head.buckets * sizeof symbol);
     if (!symbol)
         return false;
-    elf_read_at(file->fd, chain, sizeof chain,
-                buckets + ((uint64_t)head.buckets + symbol - head.first_symbol) * sizeof symbol);
+    read_at(file, chain, sizeof chain,
+            buckets + ((uint64_t)head.buckets + symbol - head.first_symbol) * sizeof symbol);
     for (size_t i = 0; i < COUNT_OF(chain) && (chain[i] | 1) != (hash | 1); i++) {
         if (chain[i] & 1)
             return false;
@@ -76,7 +85,7 @@ static void visit_all(const struct elf_file *file, const Elf64_Shdr *table, unsi
     Elf64_Sym symbols[SYMBOLS_AT_ONCE];
     for (uint64_t at = 0; at < table->sh_size; at += sizeof symbols) {
         size_t count = MIN_OF(table->sh_size - at, sizeof symbols) / sizeof *symbols;
-        if (!elf_read_at(file->fd, symbols, count * sizeof *symbols, table->sh_offset + at))
+        if (!read_at(file, symbols, count * sizeof *symbols, table->sh_offset + at))
             return;
         for (const Elf64_Sym *symbol = symbols; symbol < symbols + count; symbol++) {
             if (ELF64_ST_TYPE(symbol->st_info) == type && symbol->st_shndx != SHN_UNDEF)
@@ -99,7 +108,7 @@ void elf_each_symbol(const struct elf_file *file, const Elf64_Shdr *table, unsig
     long names = process_map(size, 0);
     if (raw_failed(names))
         return;
-    if (elf_read_at(file->fd, (void *)names, strings.sh_size, strings.sh_offset))
+    if (read_at(file, (void *)names, strings.sh_size, strings.sh_offset))
         visit_all(file, table, type, (const char *)names, strings.sh_size, visit, state);
     own_memory_unmap((void *)names, size);
 }
