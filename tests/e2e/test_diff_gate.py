@@ -42,10 +42,10 @@ def gate_program(*flags):
 
 
 @pytest.mark.unsanitized
-def test_twenty_runs_never_trip_the_gate_and_one_percent_more_always_does(busy_cpu):
+def test_many_runs_never_trip_the_gate_and_one_percent_more_always_does(busy_cpu):
     record("base", gate_program())
     noise = []
-    for _ in range(20):
+    for _ in range(20 if os.environ.get("FATHOM_SOAK") == "1" else 4):
         status, result = judge("base", record("same", gate_program()))
         assert status == 0, result["rules"]
         noise.append(abs(result["rules"][0]["change_percent"]))

@@ -85,7 +85,8 @@ def assert_gave_way(way):
 
 def assert_locks_the_same(bare, measured):
     assert measured.pop("locked") == pytest.approx(bare.pop("locked"), abs=NOISE)
-    assert measured.pop("resident") == pytest.approx(bare.pop("resident"), abs=NOISE, rel=0.1)
+    # The kernel counts a shared page in proportion, so this changes as other processes use libc.
+    assert measured.pop("resident") == pytest.approx(bare.pop("resident"), abs=4 * NOISE, rel=0.1)
     assert measured == bare
 
 

@@ -3,9 +3,9 @@
 import pytest
 
 from older_tools import Hwpcreport, Perfhpm, event_list, only
-from vm import Guest
+from vm import Guest, only_in_soak
 
-pytestmark = pytest.mark.unsanitized
+pytestmark = only_in_soak
 
 PRESETS = ["PAPI_TOT_INS", "PAPI_TOT_CYC"]
 ASKS_TWICE = pytest.mark.xfail(

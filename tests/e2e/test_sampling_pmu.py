@@ -7,7 +7,7 @@ import vm
 from calling_contexts import Trees
 from pytest import approx
 
-pytestmark = pytest.mark.unsanitized  # the guest has a build of its own
+pytestmark = vm.only_in_soak
 
 SCRIPT = """
 measure split --counters=hardware ./times split

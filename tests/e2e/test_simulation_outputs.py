@@ -284,14 +284,18 @@ def test_top_fills_the_cache_columns_of_a_simulated_job():
         with stepped("-p", job.pid) as top:
             job.do("chase=0.3")
             # On a busy machine, a thread may be off its CPU through several bursts.
-            for _ in range(20):
+            filled = {}
+            for _ in range(40):
                 top.step()
                 job.do("chase=0.4")
                 task = top.task(job.pid)
-                if value(task, "l1cmiss") and value(task, "vllchit") is not None:
+                filled |= {column: task for column in ("l1cmiss", "vllchit")
+                           if value(task, column) is not None}
+                if len(filled) == 2:
                     break
-    assert value(task, "l1cmiss") > 60 and value(task, "vllchit") < 20
-    for column in "l1cmiss", "vllchit":
+    assert value(filled["l1cmiss"], "l1cmiss") > 60 and value(filled["vllchit"], "vllchit") < 20
+    for column, task in filled.items():
         assert task["metrics"][column]["source"] == "simulated"
         assert task["metrics"][column]["estimate"]
+    task = filled["vllchit"]
     assert counted(task, "llc_misses") > 0 and task["counts"]["cycles"]["estimate"]

@@ -9,7 +9,7 @@ from pytest import approx
 import vm
 from watching import WORK_FLAGS, counted, value
 
-pytestmark = pytest.mark.unsanitized  # the guest has a build of its own
+pytestmark = vm.only_in_soak
 
 # `ask` has the program work; `step` ends an interval.
 SCRIPT = """
@@ -39,7 +39,7 @@ done >loops.json
 measure run ./work doubles=0.15 sleep=0.2
 
 echo 3 >/proc/sys/kernel/perf_event_paranoid
-su nobody -c '. ./prelude.sh; ./work doubles=0.2 >/dev/null & fathom top --json -d 0.05 -p $! 1' \\
+su nobody -c '. ./prelude.sh; ./work doubles=2 >/dev/null & fathom top --json -d 0.05 -p $! 1' \\
     >denied.json 2>denied.txt
 """
 

@@ -76,7 +76,8 @@ def test_a_run_is_saved_when_the_shell_of_its_script_dies(monkeypatch):
 
 def age(ledger_root, seconds):
     for path in ledger_root.rglob("*"):
-        os.utime(path, (time.time() - seconds,) * 2)
+        with contextlib.suppress(FileNotFoundError):  # a checkpoint may be under way
+            os.utime(path, (time.time() - seconds,) * 2)
 
 
 def run_another():

@@ -15,6 +15,10 @@ CROSS_BUILD = BUILD / "aarch64"
 TOOLS = ("qemu-system-aarch64", "aarch64-linux-gnu-gcc", "cpio", "apt-get")
 FOR_TESTS = ("linux-perf", "libcmocka-dev", "libpapi-dev")
 
+# Each file boots a guest. `make test` has those of the counters and of regions.
+only_in_soak = pytest.mark.skipif(os.environ.get("FATHOM_SOAK") != "1",
+                                  reason="another guest takes a minute; it is in `make soak`")
+
 
 def _check(*command, **options):
     result = run(*command, timeout=900, **options)

@@ -48,5 +48,9 @@ int main(int argc, char **argv)
     main_thread = pthread_self();
     if (argc < 2 || pthread_create(&thread, NULL, survivor, argv) != 0)
         return 1;
+#ifdef STATIC
+    // The collector attaches to a static program from outside, and must see this thread's end.
+    usleep(300000);
+#endif
     pthread_exit(NULL);
 }
