@@ -189,7 +189,8 @@ def test_an_access_names_the_object_of_most_of_its_misses():
 def test_bursts_find_the_same_objects():
     _, measured = measure(planted(), 800, "many", flags=(CACHES,),
                           env=os.environ | {"FATHOM_BURST_SPEED": "4"})
-    nodes, rows = (values(at_line(measured, PLANTED, comment))["l1d_misses"]
+    # The rows take so little time that only the long bursts, which give L2, surely meet them.
+    nodes, rows = (values(at_line(measured, PLANTED, comment))["l2_misses"]
                    for comment in ("nodes", "rows"))
     assert (nodes, rows) == pytest.approx((800 * 100000, 800 * 20000), rel=0.15)
 

@@ -292,7 +292,7 @@ static size_t call_number(struct search *search, const struct profile_context_ti
     uint64_t key = map_key_of_text(call.name) ^ (line_of(own) * 0x9e3779b97f4a7c15) ^
                    ((uint64_t)own->function << 8 | call.through);
     uint64_t *number = map_insert(numbers, key, NULL);
-    if (!*number) {
+    if (!*number || !calls->items) {
         *array_push(calls) = call;
         *number = calls->count;
     }
