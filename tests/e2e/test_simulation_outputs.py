@@ -100,7 +100,8 @@ def test_a_full_simulation_gives_regions_their_analytic_counts_and_no_cycles():
 
 def test_stretches_and_phases_have_the_run_s_misses():
     whole = swept()[1]
-    covered = [values(stretch) for stretch in whole["series"] if values(stretch)["l1d_misses"]]
+    covered = [values(stretch) for stretch in whole["series"]
+               if values(stretch)["l1d_misses"] is not None]
     rate = values(whole)["l1d_misses"] / values(whole)["instructions"]
     assert len(covered) > 1
     assert sum(counts["l1d_misses"] for counts in covered) == approx(
