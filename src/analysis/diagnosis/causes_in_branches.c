@@ -32,9 +32,7 @@ static const char *advice_on_branch(const struct spot *spot, const struct profil
     array_for_each (instruction, &spot->code.instructions) {
         struct data_flow flow;
         if (instruction->address == branch->address &&
-            data_flow_decode(spot->code.machine, instruction->code, instruction->size,
-                             instruction->address, &flow) &&
-            flow.control != CONTROL_BRANCH)
+            core_decode(&spot->code, instruction, &flow) && flow.control != CONTROL_BRANCH)
             return "Its target changes at random: sort or group the items by their type, so that "
                    "like ones follow each other, or look the result up in a table.";
     }

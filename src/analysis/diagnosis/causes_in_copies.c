@@ -26,9 +26,8 @@ static bool only_copies(const struct spot *spot)
             return false;
         if (instruction->place != CORE_OWN)
             continue;
-        if (!data_flow_decode(spot->code.machine, instruction->code, instruction->size,
-                              instruction->address, &flow) ||
-            flow.control == CONTROL_CALL || flow.operations[0] == TIMED_CONVERT)
+        if (!core_decode(&spot->code, instruction, &flow) || flow.control == CONTROL_CALL ||
+            flow.operations[0] == TIMED_CONVERT)
             return false;
         bool has_data = flow.memory.loads || flow.reads & loaded;
         if (has_data && computes(&flow))

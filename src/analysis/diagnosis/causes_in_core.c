@@ -81,8 +81,7 @@ static bool waits_on_nothing_but_the_core(const struct spot *spot)
     array_for_each (instruction, &spot->code.instructions) {
         struct data_flow flow;
         if (instruction->place == CORE_OWN &&
-            (!data_flow_decode(spot->code.machine, instruction->code, instruction->size,
-                               instruction->address, &flow) ||
+            (!core_decode(&spot->code, instruction, &flow) ||
              (flow.memory.loads && flow.memory.base != FLOW_NONE &&
               flow.memory.base != FLOW_STACK_POINTER)))
             return false;
@@ -235,8 +234,7 @@ static struct data_flow flow_of(const struct core_code *code,
                                 const struct core_instruction *instruction)
 {
     struct data_flow flow;
-    bool is_known = data_flow_decode(code->machine, instruction->code, instruction->size,
-                                     instruction->address, &flow);
+    bool is_known = core_decode(code, instruction, &flow);
     return is_known ? flow : (struct data_flow){0};
 }
 

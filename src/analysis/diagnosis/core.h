@@ -15,6 +15,7 @@
 
 #include "base/array.h"
 #include "base/calibration.h"
+#include "isa/data_flow.h"
 
 enum core_place {
     CORE_OUTSIDE, // elsewhere in the function
@@ -61,6 +62,13 @@ struct core_code {
     bool is_counted; // else branches are guessed, and the loop is taken to be long
     double trips;    // iterations for each entry
 };
+
+static inline bool core_decode(const struct core_code *code,
+                               const struct core_instruction *instruction, struct data_flow *flow)
+{
+    return data_flow_decode(code->machine, instruction->code, instruction->size,
+                            instruction->address, flow);
+}
 
 enum core_limit {
     CORE_ISSUE,   // the number of instructions, and of taken branches

@@ -78,14 +78,20 @@ static struct core_observed observed_at(const struct core_index *index, uint64_t
     return observed;
 }
 
+const struct calibration *profile_whole_calibration(const struct profile *profile)
+{
+    array_for_each (machine, &profile->machines)
+        if (calibration_is_whole(&machine->calibration))
+            return &machine->calibration;
+    return NULL;
+}
+
 void core_index_init(struct core_index *index, const struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
     *index = (struct core_index){.analysis = analysis, .profile = profile};
     index_simulation(index);
-    array_for_each (machine, &profile->machines)
-        if (!index->calibration && calibration_is_whole(&machine->calibration))
-            index->calibration = &machine->calibration;
+    index->calibration = profile_whole_calibration(profile);
     for (size_t id = 1; index->calibration && id < profile->instructions.count; id++) {
         const struct profile_instruction *row = &profile->instructions.items[id];
         profile_id function = outermost_function(profile, row->location);

@@ -35,3 +35,6 @@ double profile_clock_hz(const struct profile *profile);
 // means over its compiled versions, and NAN if they are not known.
 double loop_cycles_per_iteration(const struct profile *profile, const struct loop *loop);
 double loop_core_cycles_per_iteration(const struct core_index *index, const struct loop *loop);
+
+// That of the first host whose calibration is whole, or NULL.
+const struct calibration *profile_whole_calibration(const struct profile *profile);

@@ -82,8 +82,7 @@ static const struct core_node *node_at(struct walk *walk, int32_t index)
         const struct core_instruction *instruction = &walk->instructions[index];
         struct core_node *node = array_push(&state->nodes);
         *node = (struct core_node){.instruction = instruction, .cycle = NO_INDEX};
-        if (!data_flow_decode(state->code->machine, instruction->code, instruction->size,
-                              instruction->address, &node->flow))
+        if (!core_decode(state->code, instruction, &node->flow))
             node->flow =
                 (struct data_flow){.memory = {FLOW_NONE, FLOW_NONE}, .is_unmodelled = true};
         walk->positions[index].node = (int32_t)state->nodes.count;

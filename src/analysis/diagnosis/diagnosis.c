@@ -107,12 +107,10 @@ void diagnosis_build(struct analysis *analysis)
 {
     struct diagnosis diagnosis = {
         .analysis = analysis,
+        .calibration = profile_whole_calibration(analysis->profile),
         .kernel_seconds =
             arena_zeroed(&analysis->arena, analysis->profile->loops.count, sizeof(double)),
     };
-    array_for_each (machine, &analysis->profile->machines)
-        if (!diagnosis.calibration && calibration_is_whole(&machine->calibration))
-            diagnosis.calibration = &machine->calibration;
 
     outside_find(&diagnosis);
     script_causes_find(&diagnosis);

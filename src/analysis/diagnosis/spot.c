@@ -260,9 +260,7 @@ static bool follows_one_that_passes(const struct spot *spot, uint64_t address,
         struct data_flow flow;
         if (instruction->place == CORE_OWN &&
             address - instruction->address <= instruction->size + SKID_BYTES &&
-            data_flow_decode(spot->code.machine, instruction->code, instruction->size,
-                             instruction->address, &flow) &&
-            test(&flow))
+            core_decode(&spot->code, instruction, &flow) && test(&flow))
             return true;
     }
     return false;
