@@ -105,13 +105,21 @@ static void loops(void)
     fathom_end("loops");
 }
 
+// The barrier keeps both inner teams alive at once. Otherwise LLVM's runtime may give the second
+// the threads that the first has returned.
 static void nested(void)
 {
+    pthread_barrier_t all;
+    pthread_barrier_init(&all, NULL, 6);
     long before = read_counter("flops");
     omp_set_max_active_levels(2);
     fathom_begin("nested");
 #pragma omp parallel num_threads(2)
-    team(100);
+#pragma omp parallel num_threads(3)
+    {
+        share(100);
+        pthread_barrier_wait(&all);
+    }
     fathom_end("nested");
     printf("%ld\n", read_counter("flops") - before);
 }
