@@ -1,4 +1,4 @@
-"""What translation costs for code that a JIT compiler keeps in writable memory."""
+"""What translation costs for runtimes that generate code, and for Python's libraries once warm."""
 
 import os
 import statistics
@@ -6,29 +6,40 @@ from functools import partial
 from pathlib import Path
 
 from bench.estimate import geometric_mean
-from bench.programs import SOURCES
+from bench.programs import SOURCES, Program
 from bench.results import Bench, Row
-from bench.runner import OUTPUT, Cost
+from bench.runner import OUTPUT, Cost, Runner
 
 
-def python_with_pytorch(bench: Bench) -> str:
-    folder = os.environ.get("FATHOM_PYTORCH")
-    if not folder:
-        folder = os.path.abspath("pytorch")
-        bench.runner.native(["micromamba", "create", "-y", "-p", folder, "-c", "conda-forge",
-                             "pytorch-cpu", "libblas=*=*openblas"])
-    return f"{folder}/bin/python"
+def java(runner: Runner, rounds: int) -> list[str]:
+    if not Path("Mixed.class").exists():
+        runner.native(["javac", "-d", ".", str(SOURCES / "Mixed.java")])
+    return ["java", "-cp", ".", "Mixed", str(rounds)]
 
 
-def warm_cost(bench: Bench, command: list[str], is_measured: bool) -> Cost:
-    whole = bench.runner.measured(command) if is_measured else bench.runner.native(command)
+JAVA = Program(java, 100)
+NODE = Program(lambda _, rounds: ["node", str(SOURCES / "mixed.js"), str(rounds)], 100)
+
+
+def python_with_libraries(runner: Runner) -> str:
+    # Outside the present folder, which is copied for each run.
+    folder = Path(os.environ.get("FATHOM_PYTORCH") or runner.fathom.parents[1] / "bench-python")
+    if not folder.exists():
+        runner.native(["micromamba", "create", "-y", "-p", str(folder), "-c", "conda-forge",
+                       "pytorch-cpu", "scipy", "jax", "jaxlib=*=cpu*", "libblas=*=*openblas"])
+    return str(folder / "bin/python")
+
+
+def warm_cost(runner: Runner, command: list[str], is_measured: bool) -> Cost:
+    whole = runner.measured(command) if is_measured else runner.native(command)
     return Cost(whole.wall, float(Path(OUTPUT).read_text().split()[-1]))
 
 
-def convolution(bench: Bench) -> Row:
-    command = [python_with_pytorch(bench), str(SOURCES / "convolution.py")]
-    native, measured = bench.rounds(partial(warm_cost, bench, command, False),
-                                    partial(warm_cost, bench, command, True))
-    return Row("PyTorch's warm convolution",
+def warm(title: str, work: str, limit: float, bench: Bench) -> Row:
+    """The runs take turns: side by side, the native one would be over before the other is warm."""
+    command = [python_with_libraries(bench.runner), str(SOURCES / "warm.py"), work]
+    native, measured = bench.rounds(partial(warm_cost, bench.runner, command, False),
+                                    partial(warm_cost, bench.runner, command, True))
+    return Row(title,
                geometric_mean([after.cpu / before.cpu for before, after in zip(native, measured)]),
-               1.15, native=f"{statistics.fmean(run.cpu for run in native):.2f} s")
+               limit, native=f"{statistics.fmean(run.cpu for run in native):.2f} s")
