@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import PROGRAMS, build, commented_line, fathom, measure
-from made_profile import assert_fits_one_screen, text
+from harness import PROGRAMS, build, commented_line, fathom, measure, report
+from made_profile import MadeProfile, assert_fits_one_screen, text
 from pytest import approx
 
 SOURCE = "library_calls.cpp"
@@ -93,3 +93,33 @@ def test_diff_sets_the_measured_gain_beside_the_predicted():
     for pair, word in (("run.fathom", "before.fathom"), "new"), (("before.fathom",) * 2, "stays"):
         changes = json.loads(fathom("diff", "--json", *pair).stdout)["findings"]
         assert [each["change"] for each in changes if each["kind"] == "copying"] == [word]
+
+
+def advice_on(callee, library, path, producer=""):
+    """For a run that spends all its time in that function, called from a file of that name."""
+    made = MadeProfile()
+    made.db.execute("UPDATE module SET path = '/home/a.out'")
+    made.add("setting", section="compilers", name="/home/a.out", value=producer)
+    caller = made.location("step", made.add("file", path=path), 7)
+    made.module = made.add("module", path=f"/usr/lib/x86_64-linux-gnu/{library}.so.6")
+    made.time(made.thread(made.process()), [caller, made.location(callee)], cpu=1)
+    (finding,) = report(made.path)["findings"]
+    return finding["advice"]
+
+
+@pytest.mark.parametrize("suffix, words", [
+    ("c", "fwrite"), ("cpp", "std::to_chars"), ("c++", "std::to_chars"), ("tcc", "std::to_chars"),
+    ("F90", "unformatted"), ("ftn", "unformatted"),
+])
+def test_advice_is_in_the_callers_language(suffix, words):
+    assert words in advice_on("snprintf", "libc", f"/src/a.{suffix}")
+
+
+@pytest.mark.parametrize("producer, is_advised", [
+    ("GNU C17 12.2.0 -O2", True), ("GNU C17 12.2.0 -O2 -march=x86-64", True),
+    ("GNU C17 12.2.0 -march=x86-64-v3 -O2", False),
+    ("GNU C17 12.2.0 -march=x86-64 -O2; GNU Fortran2008 12.2.0 -march=haswell", True),
+    ("GNU C17 12.2.0 -march=haswell -O2; GNU Fortran2008 12.2.0 -march=x86-64 -O2", False),
+])
+def test_advice_goes_by_the_flags_of_the_callers_language(producer, is_advised):
+    assert ("-march=native" in advice_on("floor", "libm", "/src/a.c", producer)) == is_advised

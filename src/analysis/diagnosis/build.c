@@ -12,7 +12,7 @@ bool build_is_users(const char *path)
            fnmatch("/@(usr/|)@(lib|bin|sbin)*", path, FNM_EXTMATCH) != 0;
 }
 
-static enum language language_of(const struct profile *profile, profile_id function)
+enum language build_language_of(const struct profile *profile, profile_id function)
 {
     const struct profile_function *row = &profile->functions.items[function];
     const char *path = profile->files.items[row->file].path ?: "";
@@ -61,12 +61,12 @@ struct build build_of(struct analysis *analysis, profile_id function, const stru
         arena_keep(&analysis->arena,
                    text_copy(compilers_of(profile, profile->functions.items[function].module)));
     struct build build = {
-        .language = language_of(profile, function),
+        .language = build_language_of(profile, function),
         .units = arena_zeroed(&analysis->arena, strlen(list) / 2 + 1, sizeof *build.units),
         .is_generated =
             strcmp(profile->modules.items[profile->functions.items[function].module].path,
                    "[generated]") == 0,
-        .uses_avx = uses_avx(code),
+        .uses_avx = code && uses_avx(code),
     };
     size_t with_flags = 0;
     for (char *unit, *rest = NULL; (unit = strtok_r(rest ? NULL : list, ";", &rest));) {
@@ -146,6 +146,16 @@ bool build_vectorizes(const struct build *build)
 bool build_targets_avx(const struct build *build)
 {
     return build->uses_avx || build_has(build, "-march=native") || build_has(build, "-mavx");
+}
+
+bool build_names_a_cpu(const struct build *build)
+{
+    for (size_t i = 0; i < build->unit_count; i++) {
+        const char *flag = last_flag(build->units[i], "-march=");
+        if (flag && fnmatch("-march=x86-64?( *)", flag, FNM_EXTMATCH) != 0)
+            return true;
+    }
+    return false;
 }
 
 const char *build_missing_vector_flags(const struct build *build, struct arena *arena)

@@ -23,7 +23,10 @@ struct build {
     bool uses_avx;  // as its instructions show
 };
 
+// `code` may be NULL.
 struct build build_of(struct analysis *analysis, profile_id function, const struct core_code *code);
+enum language build_language_of(const struct profile *profile, profile_id function);
+
 // Whether the user can change the module at this path: it is neither the system's nor fathom's.
 bool build_is_users(const char *path);
 
@@ -34,6 +37,8 @@ bool build_is_unoptimized(const struct build *build);
 // Whether the compiler was asked to vectorise all that it can.
 bool build_vectorizes(const struct build *build);
 bool build_targets_avx(const struct build *build);
+// Whether any unit was built for a later CPU than the first of x86-64.
+bool build_names_a_cpu(const struct build *build);
 
 // The flags for vectors that are not yet in use, with a space before each, or "".
 const char *build_missing_vector_flags(const struct build *build, struct arena *arena);

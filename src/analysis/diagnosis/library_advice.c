@@ -4,69 +4,51 @@
 
 #include <fnmatch.h>
 
+#include "analysis/diagnosis/build.h"
 #include "base/text.h"
 
-enum language {
-    IN_C,
-    IN_CXX,
-    IN_FORTRAN,
-};
-
 struct caller {
+    struct build build;
     enum language language;
-    const char *producer;
     bool is_in_long_loop; // so that a compiler could vectorise the calls
 };
 
-static struct caller caller_of(const struct analysis *analysis, const struct library_call *call)
+static profile_id function_of(const struct analysis *analysis, const struct library_call *call)
 {
-    const struct profile *profile = analysis->profile;
-    const struct profile_location *own = &profile->locations.items[call->own];
-    const char *path = profile->files.items[own->file].path ?: "";
-    const char *module =
-        profile->modules.items[profile->functions.items[own->function].module].path;
-    const uint64_t fewest_trips = 8;
-    const struct loop *loop = call->loop;
-    struct caller caller = {IN_C, "", loop && loop->iterations >= fewest_trips * loop->entries};
-    array_for_each (setting, &profile->settings)
-        if (strcmp(setting->section, "compilers") == 0 && strcmp(setting->name, module) == 0)
-            caller.producer = setting->value;
-    if (fnmatch("*.[fF]?(or|[0-9][0-9])", path, FNM_EXTMATCH) == 0)
-        caller.language = IN_FORTRAN;
-    else if (call->is_in_container || fnmatch("*.@(cc|cpp|cxx|C|hpp|hh)", path, FNM_EXTMATCH) == 0)
-        caller.language = IN_CXX;
-    return caller;
+    return analysis->profile->locations.items[call->own].function;
 }
 
-static bool uses(const struct caller *caller, const char *flag)
+// A container shows C++ where the file's name does not, as in a header.
+static enum language language_of(const struct analysis *analysis, const struct library_call *call)
 {
-    return strstr(caller->producer, flag);
+    enum language language = build_language_of(analysis->profile, function_of(analysis, call));
+    return language == LANGUAGE_C && call->is_in_container ? LANGUAGE_CXX : language;
+}
+
+static struct caller caller_of(struct analysis *analysis, const struct library_call *call)
+{
+    const uint64_t fewest_trips = 8;
+    const struct loop *loop = call->loop;
+    return (struct caller){build_of(analysis, function_of(analysis, call), NULL),
+                           language_of(analysis, call),
+                           loop && loop->iterations >= fewest_trips * loop->entries};
 }
 
 static bool has_fast_math(const struct caller *caller)
 {
-    return uses(caller, "-ffast-math") || uses(caller, "-Ofast");
-}
-
-static bool is_clang(const struct caller *caller)
-{
-    return uses(caller, "clang");
-}
-
-static bool is_for_plain_x86(const struct caller *caller)
-{
-    return uses(caller, "-march=x86-64 ") || !uses(caller, "-march=");
+    return build_has(&caller->build, "-ffast-math") || build_has(&caller->build, "-Ofast");
 }
 
 static const char *vector_math(struct arena *arena, const struct caller *caller)
 {
     if (!caller->is_in_long_loop)
         return "Or use a short polynomial, where fewer digits will do.";
-    bool vectorises = uses(caller, "-O3") || uses(caller, "-Ofast") || is_clang(caller);
+    const struct build *build = &caller->build;
+    bool vectorises = build_vectorizes(build) || build_has(build, "-O3");
     const char *flags = arena_format(
         arena, "%s%s%s%s", vectorises ? "" : " -O3", has_fast_math(caller) ? "" : " -ffast-math",
-        is_for_plain_x86(caller) ? " -march=native" : "",
-        is_clang(caller) && !uses(caller, "-fveclib") ? " -fveclib=libmvec" : "");
+        build_names_a_cpu(build) ? "" : " -march=native",
+        build->is_clang && !build_has(build, "-fveclib") ? " -fveclib=libmvec" : "");
     if (!*flags)
         return "Or give the calls a simple loop of their own, which can use the vector forms.";
     return arena_format(arena, "Or use the vector forms, with%s%s.", flags,
@@ -83,7 +65,7 @@ static struct remedy of_vector_math(struct remedy remedy, const struct caller *c
     if (strstr(call->name, "_pow")) {
         remedy.share = 0.75;
         remedy.advice = "Write a fixed power as products and sqrt, or compute it once.";
-    } else if (starts_with(call->name, "_ZGVb") && is_for_plain_x86(caller)) {
+    } else if (starts_with(call->name, "_ZGVb") && !build_names_a_cpu(&caller->build)) {
         remedy.share = 0.6;
         remedy.advice = "Compute each value once, in a table or outside the loop, if arguments "
                         "repeat. Or use wider vectors, with -march=native.";
@@ -100,21 +82,21 @@ static struct remedy of_math(struct arena *arena, const struct caller *caller,
         remedy.share = 0.8;
         remedy.advice = arena_format(
             arena, "Write a fixed power as products and sqrt%s, or compute it once. %s",
-            caller->language == IN_FORTRAN ? " (x**2, not x**2.0)" : "",
+            caller->language == LANGUAGE_FORTRAN ? " (x**2, not x**2.0)" : "",
             vector_math(arena, caller));
         break;
     case MATH_ROOT:
         remedy.advice =
             starts_with(call->name, "hypot")
                 ? "Write sqrt(x*x + y*y), if the squares cannot overflow."
-            : has_fast_math(caller) || uses(caller, "-fno-math-errno")
+            : has_fast_math(caller) || build_has(&caller->build, "-fno-math-errno")
                 ? "Compare squares in place of roots, or let the compiler inline sqrt."
                 : "Optimise with -fno-math-errno, which makes sqrt one instruction; and "
                   "see whether its argument is ever negative.";
         break;
     case MATH_ROUNDING:
         remedy.advice =
-            is_for_plain_x86(caller)
+            !build_names_a_cpu(&caller->build)
                 ? "Build with -march=native, which makes floor, ceil, trunc and rint one "
                   "instruction; or convert to an integer type."
                 : "Use floor(x + 0.5) or rint, which are one instruction though they "
@@ -137,11 +119,11 @@ static struct remedy of_math(struct arena *arena, const struct caller *caller,
         remedy.headline = "Calls for random numbers";
         remedy.share = 0.75;
         remedy.advice =
-            caller->language == IN_FORTRAN
+            caller->language == LANGUAGE_FORTRAN
                 ? "Fill a whole array with one call of random_number."
                 : "Use a small inline generator, such as xoshiro, with a state for each "
                   "thread. The sequence changes.";
-        if (call->is_threaded && caller->language != IN_FORTRAN) {
+        if (call->is_threaded && caller->language != LANGUAGE_FORTRAN) {
             remedy.kind = "contention";
             remedy.headline = "Threads share one generator of random numbers";
         }
@@ -169,15 +151,15 @@ static struct remedy of_allocation(const struct caller *caller, const struct lib
     } else if (!is_undone) {
         remedy.share = 0.7;
         remedy.advice =
-            caller->language == IN_CXX
+            caller->language == LANGUAGE_CXX
                 ? "Keep the objects in one std::vector, or take them from a pool such as "
                   "std::pmr::monotonic_buffer_resource."
                 : "Allocate the objects together in one array, or reuse them.";
-    } else if (caller->language == IN_FORTRAN) {
+    } else if (caller->language == LANGUAGE_FORTRAN) {
         remedy.advice =
             "Allocate the array once, outside the loop. If the compiler made it, for an "
             "automatic array or an expression, pass a work array in or write a loop.";
-    } else if (caller->language == IN_CXX) {
+    } else if (caller->language == LANGUAGE_CXX) {
         remedy.advice = "Create the object once, outside the loop, and reuse it; pass it by "
                         "reference, or use std::array if it is small.";
     } else {
@@ -214,8 +196,9 @@ static struct remedy of_copying(const struct caller *caller, const struct librar
         break;
     default:
         remedy.advice =
-            caller->language == IN_FORTRAN ? "Copy only the section that changes, or swap the "
-                                             "arrays with move_alloc or pointers."
+            caller->language == LANGUAGE_FORTRAN
+                ? "Copy only the section that changes, or swap the "
+                  "arrays with move_alloc or pointers."
             : call->is_in_container
                 ? "Pass the container by reference, or use std::move or std::swap. To insert or "
                   "erase "
@@ -249,12 +232,14 @@ static struct remedy of_formatting(const struct caller *caller, const struct lib
         return (struct remedy){"formatted_io", "Input or output in small pieces",
                                "Read or write a whole array with each call.", 0.8};
     static const char *const advice[] = {
-        [IN_C] = "Keep the numbers in binary, a whole array for each fwrite or fread, or write "
-                 "fewer of them.",
-        [IN_CXX] = "Keep the numbers in binary, a whole array for each write() or read(); or "
-                   "convert them with std::to_chars and std::from_chars.",
-        [IN_FORTRAN] = "Transfer whole arrays with each statement, to a file that is opened with "
-                       "form='unformatted' and access='stream'.",
+        [LANGUAGE_C] =
+            "Keep the numbers in binary, a whole array for each fwrite or fread, or write "
+            "fewer of them.",
+        [LANGUAGE_CXX] = "Keep the numbers in binary, a whole array for each write() or read(); or "
+                         "convert them with std::to_chars and std::from_chars.",
+        [LANGUAGE_FORTRAN] =
+            "Transfer whole arrays with each statement, to a file that is opened with "
+            "form='unformatted' and access='stream'.",
     };
     return (struct remedy){"formatted_io", "Formatted input or output", advice[caller->language],
                            0.85};
@@ -274,11 +259,11 @@ static const char *advice_on_system_calls(const struct caller *caller,
         break;
     }
     if (call->through == SYSTEM_FLUSH)
-        return call->is_in_container || caller->language == IN_CXX
+        return call->is_in_container || caller->language == LANGUAGE_CXX
                    ? "End lines with '\\n' in place of std::endl, and flush only at the end."
                    : "Flush only at the end, so that the buffer can fill.";
     if (call->is_buffered)
-        return caller->language == IN_FORTRAN
+        return caller->language == LANGUAGE_FORTRAN
                    ? "Transfer whole arrays with each statement, to a file that stays open."
                    : "Let the stream's buffer fill: keep it open, give it a large buffer with "
                      "setvbuf, and do not seek or flush between small pieces. stderr has none.";
@@ -315,10 +300,11 @@ const char *advice_on_fresh_pages(const struct analysis *analysis, const struct 
     if (fnmatch("@(mmap*|munmap|madvise)", call->callee, FNM_EXTMATCH) == 0)
         return "Map the memory once, outside the loop, and reuse it.";
     static const char *const advice[] = {
-        [IN_C] = "Allocate once, outside the loop, and reuse the block." KEEP_PAGES,
-        [IN_CXX] = "Keep the array or container between steps, and reuse it." KEEP_PAGES,
-        [IN_FORTRAN] = "Allocate the array once and pass it in, also in place of an automatic or "
-                       "temporary one." KEEP_PAGES,
+        [LANGUAGE_C] = "Allocate once, outside the loop, and reuse the block." KEEP_PAGES,
+        [LANGUAGE_CXX] = "Keep the array or container between steps, and reuse it." KEEP_PAGES,
+        [LANGUAGE_FORTRAN] =
+            "Allocate the array once and pass it in, also in place of an automatic or "
+            "temporary one." KEEP_PAGES,
     };
-    return advice[caller_of(analysis, call).language];
+    return advice[language_of(analysis, call)];
 }
