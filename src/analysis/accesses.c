@@ -1,9 +1,9 @@
 #include "analysis/accesses.h"
 
 #include "analysis/analysis.h"
+#include "analysis/cache_line.h"
 
 enum {
-    LINE_BYTES = 64,
     MOST_UNROLLED = 16,
 };
 

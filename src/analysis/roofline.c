@@ -5,8 +5,8 @@
 
 #include "analysis/analysis.h"
 #include "analysis/bounds.h"
+#include "analysis/cache_line.h"
 
-#define LINE_BYTES 64
 #define HOT_SHARE 0.01       // of the run's CPU time
 #define MOST_OF_FUNCTION 0.8 // of its time
 #define IMPOSSIBLE_SHARE 2   // of a roof that counts no write-allocation

@@ -2,21 +2,17 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/hash.h"
 
 struct ledger_baseline {
     struct ledger_counts counts;
     ARRAY(struct ledger_thread) threads;
 };
 
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ hash >> 32;
-}
-
 static uint64_t key_of_reading(const struct counter_reading *reading)
 {
-    return mix(mix(map_key_of_text(reading->name), (uint32_t)reading->pid), (uint32_t)reading->tid);
+    return hash_mix(hash_mix(map_key_of_text(reading->name), (uint32_t)reading->pid),
+                    (uint32_t)reading->tid);
 }
 
 static void note_reading(void *counters, const struct counter_reading *reading)
@@ -93,7 +89,8 @@ bool cell_has_member(const struct cell *cell, const struct ledger_reader *reader
 
 static uint64_t key_of_instruction(const struct executed_instruction *instruction)
 {
-    return mix(mix(mix(0, instruction->address), instruction->module), instruction->class);
+    return hash_mix(hash_mix(hash_mix(0, instruction->address), instruction->module),
+                    instruction->class);
 }
 
 static uint64_t take_from(uint64_t *debt, uint64_t count)

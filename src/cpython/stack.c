@@ -8,6 +8,7 @@
 // stack itself.
 #include "cpython/stack.h"
 
+#include "base/hash.h"
 #include "base/macros.h"
 #include "cpython/objects.h"
 
@@ -238,12 +239,6 @@ size_t python_stack_write(const struct python_reader *reader, uint64_t thread, v
     return walk.depth ? walk.stack->size : 0;
 }
 
-static uint64_t mix(uint64_t key, uint64_t word)
-{
-    key = (key ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-    return key ^ key >> 32;
-}
-
 // Mixes in a word from each end of the contents of an object.
 static uint64_t mix_contents(const struct python_reader *reader, uint64_t key, uint64_t start,
                              uint64_t size)
@@ -251,7 +246,7 @@ static uint64_t mix_contents(const struct python_reader *reader, uint64_t key, u
     uint64_t first = 0, last = 0, step = MIN_OF(size, sizeof first);
     reader->read(reader->context, &first, start, step);
     reader->read(reader->context, &last, start + size - step, step);
-    return mix(mix(key + size, first), last);
+    return hash_mix(hash_mix(key + size, first), last);
 }
 
 // A code object that takes the place of a freed one often has all of its addresses, so the key also
@@ -269,7 +264,7 @@ uint64_t python_stack_key(const struct python_reader *reader, uint64_t thread, u
             break;
         uint64_t file = python_word(reader, position.code, PYTHON_CODE_FILE);
         uint64_t lines = python_word(reader, position.code, PYTHON_CODE_LINES);
-        key = mix(key + position.code, (uint64_t)position.index);
+        key = hash_mix(key + position.code, (uint64_t)position.index);
         key += python_number(reader, position.code, PYTHON_CODE_FIRST_LINE, sizeof(uint32_t));
         key = mix_contents(reader, key, file + offsets[PYTHON_TEXT_ASCII_DATA],
                            python_plain_length(reader, file));

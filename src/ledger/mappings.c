@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/hash.h"
 #include "base/macros.h"
 #include "base/raw_syscall.h"
 
@@ -13,30 +14,26 @@ enum {
     MOST_ENDED = 2048
 };
 
-static uint64_t mix(uint64_t key, uint64_t more)
-{
-    key = (key ^ more) * UINT64_C(0x9e3779b97f4a7c15);
-    return key ^ key >> 32;
-}
-
 uint64_t ledger_file_stamp(int fd, const char *path)
 {
     struct stat status = {0};
     raw_syscall(SYS_newfstatat, fd, path, &status, AT_EMPTY_PATH);
-    uint64_t stamp = mix(mix(0, status.st_ino), (uint64_t)status.st_size);
-    return mix(mix(stamp, (uint64_t)status.st_ctim.tv_sec), (uint64_t)status.st_ctim.tv_nsec);
+    uint64_t stamp = hash_mix(hash_mix(0, status.st_ino), (uint64_t)status.st_size);
+    return hash_mix(hash_mix(stamp, (uint64_t)status.st_ctim.tv_sec),
+                    (uint64_t)status.st_ctim.tv_nsec);
 }
 
 static uint64_t key_of(const struct mapped_code *code)
 {
     uint64_t key = 0;
     for (const char *letter = code->path; *letter; letter++)
-        key = mix(key, (unsigned char)*letter);
+        key = hash_mix(key, (unsigned char)*letter);
     if (code->is_generated)
         return key;
     for (uint32_t i = 0; i < code->build_id_size; i++)
-        key = mix(key, code->build_id[i]);
-    return mix(mix(mix(key, code->file_stamp), code->file_offset), code->end - code->start);
+        key = hash_mix(key, code->build_id[i]);
+    return hash_mix(hash_mix(hash_mix(key, code->file_stamp), code->file_offset),
+                    code->end - code->start);
 }
 
 static const struct ledger_module *add_module(struct ledger *ledger,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/macros.h"
 #include "loader/elf_file.h"
 
@@ -100,23 +101,17 @@ uint64_t gdb_jit_find_descriptor(int fd, uint64_t address, uint64_t file_offset)
     return 0;
 }
 
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ hash >> 32;
-}
-
 // An entry and its object are often allocated where freed ones were, so the contents count too. An
 // object's names and addresses are near its ends. Never 0.
 static uint64_t hash_of(const struct gdb_jit_reader *reader, const struct entry *entry)
 {
-    uint64_t words[HASHED_WORDS], hash = mix(entry->object, entry->size);
+    uint64_t words[HASHED_WORDS], hash = hash_mix(entry->object, entry->size);
     size_t size = MIN_OF(entry->size, sizeof words) / sizeof *words * sizeof *words;
     const uint64_t starts[] = {entry->object, entry->object + entry->size - size};
     for (size_t end = 0; end < COUNT_OF(starts); end++) {
         bool is_read = reader->read(reader->context, starts[end], words, size);
         for (size_t i = 0; is_read && i < size / sizeof *words; i++)
-            hash = mix(hash, words[i]);
+            hash = hash_mix(hash, words[i]);
     }
     return hash | 1;
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/cache_line.h"
 #include "analysis/diagnosis/spot.h"
 #include "base/clock.h"
 
@@ -19,7 +20,6 @@
 #define INSTRUCTIONS_A_CYCLE 3.0 // for code that the model cannot time
 
 enum {
-    LINE_BYTES = 64,
     LONGEST_PREFETCHED_STRIDE = 256,
 };
 

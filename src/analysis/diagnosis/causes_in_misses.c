@@ -2,6 +2,7 @@
 // having no order, or by touching too many pages.
 #include <math.h>
 
+#include "analysis/cache_line.h"
 #include "analysis/diagnosis/causes.h"
 #include "analysis/diagnosis/expression.h"
 #include "analysis/diagnosis/wording.h"
@@ -10,7 +11,6 @@
 #define NOTABLE 0.4 // of the core's own time
 
 enum {
-    LINE_BYTES = 64,
     LARGEST_STRUCT = 512, // a longer stride is taken for a row, unless the source shows a member
 };
 

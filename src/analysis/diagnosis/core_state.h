@@ -9,13 +9,13 @@
 // the same trace again.
 #pragma once
 
+#include "analysis/cache_line.h"
 #include "analysis/diagnosis/core.h"
 #include "isa/data_flow.h"
 
 enum {
     NO_INDEX = -1,
     MOST_INPUTS = 6,
-    LINE_BYTES = 64,
 };
 
 // How a value or an address changes from one iteration to the next.

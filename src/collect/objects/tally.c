@@ -1,6 +1,7 @@
 #include "collect/objects/tally.h"
 
 #include "base/cleanup.h"
+#include "base/hash.h"
 #include "collect/objects/shares.h"
 #include "cpython/own_line.h"
 #include "simulate/trace.h"
@@ -27,15 +28,9 @@ void data_tally_deinit(struct data_tally *tally)
     map_deinit(&tally->last_use_by_access);
 }
 
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash + word) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ hash >> 29;
-}
-
 static uint64_t access_key(uint64_t module, uint64_t address, uint64_t operand)
 {
-    return mix(mix(mix(0, module), address), operand);
+    return hash_mix(hash_mix(hash_mix(0, module), address), operand);
 }
 
 static uint64_t key_of(const struct ledger_sightings *record)
@@ -130,9 +125,9 @@ static size_t find_object(struct reading_state *state, union ledger_name name)
     struct tallied_object found;
     if (!describe(state, name, &found))
         found = (struct tallied_object){.kind = DATA_UNKNOWN};
-    uint64_t hash = mix(0, found.kind);
+    uint64_t hash = hash_mix(0, found.kind);
     for (size_t i = 0; i < found.frame_count; i++)
-        hash = mix(mix(hash, (uintptr_t)found.frames[i].module), found.frames[i].offset);
+        hash = hash_mix(hash_mix(hash, (uintptr_t)found.frames[i].module), found.frames[i].offset);
     bool added;
     uint64_t *index = map_insert(&tally->object_by_hash, hash, &added);
     if (added) {
@@ -158,7 +153,7 @@ static void add_use(struct reading_state *state, uint64_t access, union ledger_n
     size_t object = find_object(state, name);
     simulated_sum_add(&tally->objects.items[object].sum, part, 1);
     bool added;
-    uint64_t *index = map_insert(&tally->use_by_hash, mix(access, object), &added);
+    uint64_t *index = map_insert(&tally->use_by_hash, hash_mix(access, object), &added);
     if (added) {
         uint64_t *last = map_insert(&tally->last_use_by_access, access, NULL);
         *index = tally->uses.count;

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/hash.h"
+
 struct table_key {
     uint64_t first;
     uint64_t second;
@@ -23,12 +25,6 @@ struct table {
 };
 
 #define TABLE_KEY(a, b, c) ((struct table_key){(uint64_t)(a), (uint64_t)(b), (uint64_t)(c)})
-
-static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ hash >> 32;
-}
 
 static inline struct table_entry *table_probe(const struct table *table, struct table_key key)
 {
