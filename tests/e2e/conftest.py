@@ -54,6 +54,17 @@ def ledger_root(tmp_path_factory, monkeypatch):
     return root
 
 
+@pytest.fixture
+def open_input():
+    """What the test starts inherits a standard input that neither ends nor has anything."""
+    usual, (reader, writer) = os.dup(0), os.pipe()
+    os.dup2(reader, 0)
+    yield
+    os.dup2(usual, 0)
+    for descriptor in usual, reader, writer:
+        os.close(descriptor)
+
+
 @pytest.fixture(scope="session")
 def session_cluster(tmp_path_factory):
     if reason := why_unavailable():

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from harness import PROGRAMS, ROOT, build, measure, run
+from soak import SOAK
 
-SOAK = os.environ.get("FATHOM_SOAK") == "1"
 BROKEN = 99  # the exit status of a scenario whose own check fails
 
 
@@ -47,6 +47,8 @@ BURSTS = {
     "in_a_burst": (("--simulate=full",), {}),
     "switching": (("--simulate=sampled",), {"FATHOM_BURST_SPEED": "100"}),
 }
+# For long programs. Switching runs both kinds of code, and the way between them.
+FEW_BURSTS = list(BURSTS) if SOAK else ["switching"]
 
 
 def assert_same_as_native(*command, bursts="default", **options):

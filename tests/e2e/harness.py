@@ -22,17 +22,9 @@ _binaries = tempfile.TemporaryDirectory(prefix="fathom-tests-")
 os.chmod(_binaries.name, 0o755)
 
 
-@functools.cache
-def _endless_input():
-    return os.pipe()[0]
-
-
 def run(*command, timeout=120, **options):
     """Runs a command to its end and captures its output as text."""
     words = [str(word) for word in command]
-    # MPICH's launcher passes the end of its input on, and dies of SIGPIPE if its ranks have ended.
-    if "mpirun.mpich" in words and not options.keys() & {"stdin", "input"}:
-        options["stdin"] = _endless_input()
     return subprocess.run(
         words, capture_output=True, text=True, errors="replace", timeout=timeout, **options
     )

@@ -44,7 +44,9 @@ needs_hosts = pytest.mark.skipif(
 
 
 @pytest.fixture(autouse=True)
-def job_environment(monkeypatch, ledger_root):
+def job_environment(monkeypatch, ledger_root, open_input):
+    """MPICH's launcher passes the end of its input on, and dies of SIGPIPE if its ranks have ended.
+    So a test that starts it needs `open_input`, if not all of this."""
     for name, value in ENVIRONMENT.items():
         monkeypatch.setenv(name, value)
 

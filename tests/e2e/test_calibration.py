@@ -104,7 +104,7 @@ def test_a_cache_that_cannot_be_written_has_a_stand_in(tmp_path, monkeypatch):
 
 @needs_hosts
 @needs("mpich")
-def test_one_node_of_a_job_has_the_figures_and_all_have_their_clock():
+def test_one_node_of_a_job_has_the_figures_and_all_have_their_clock(open_input):
     command = job("around", over_two_hosts(2), measuring("-q"), *LONG_ENOUGH_TO_DIAGNOSE)
     assert run(*command, env=os.environ | ENVIRONMENT).returncode == 0
     counts = dict(query("SELECT host, count(*) FROM calibration GROUP BY host"))

@@ -1,12 +1,12 @@
 """A loop with a planted cause gets that cause at its line, and a tuned one gets a verdict."""
 
-import os
 from pathlib import Path
 
 import pytest
 from harness import PROGRAMS, build, commented_line, measure
 from made_profile import text
 from running import needs_translator
+from soak import only_in_soak
 
 pytestmark = needs_translator
 
@@ -14,7 +14,7 @@ SOURCE = "causes.c"
 CPU_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
 PLAIN = ("-g",)
 WIDEST = ("-g", "-O3", "-march=native", "-mprefer-vector-width=512")
-soak = pytest.mark.skipif(not os.environ.get("FATHOM_SOAK"), reason="runs with FATHOM_SOAK=1")
+soak = only_in_soak("each cause takes seconds")
 needs_avx = pytest.mark.skipif("avx2" not in CPU_FLAGS, reason="needs vectors of 256 bits")
 
 

@@ -8,6 +8,7 @@ import pytest
 from harness import build, fathom
 from marking import WITH_LIBRARY
 from running import needs_translator
+from soak import SOAK
 
 pytestmark = needs_translator
 
@@ -45,7 +46,7 @@ def gate_program(*flags):
 def test_many_runs_never_trip_the_gate_and_one_percent_more_always_does(busy_cpu):
     record("base", gate_program())
     noise = []
-    for _ in range(20 if os.environ.get("FATHOM_SOAK") == "1" else 4):
+    for _ in range(20 if SOAK else 4):
         status, result = judge("base", record("same", gate_program()))
         assert status == 0, result["rules"]
         noise.append(abs(result["rules"][0]["change_percent"]))

@@ -8,16 +8,17 @@ import pytest
 
 import avx512_vm
 from analytic_kernels import ELEMENT_BYTES, KERNELS, build_kernels, check_kernel
-from exact_checks import SOAK, assert_counts, assert_translated, cpu_has, stepper
+from exact_checks import assert_counts, assert_translated, cpu_has, stepper
 from harness import BUILD, FATHOM, report
 from random_programs import build_random
 from running import needs_translator
 from signal_injection import build_target, check_injections, tracer_commands
+from soak import only_in_soak
 
 pytestmark = [
     needs_translator,
     pytest.mark.skipif(cpu_has("avx512bw"), reason="this CPU has AVX-512, and runs these itself"),
-    pytest.mark.skipif(not SOAK, reason="emulating AVX-512 takes minutes; `make soak` does it"),
+    only_in_soak("emulating AVX-512 takes minutes"),
     pytest.mark.skipif(bool(avx512_vm.missing()), reason=f"missing: {avx512_vm.missing()}"),
 ]
 

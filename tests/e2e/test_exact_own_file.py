@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from exact_checks import SOAK, assert_translated, scenarios
+from exact_checks import assert_translated, scenarios
 from harness import BUILD, build, report, run
 from running import needs_translator, run_prefix, started
+from soak import SOAK
 
 pytestmark = needs_translator
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from exact_checks import BURSTS, SOAK, assert_same_as_native, assert_translated, values
+from exact_checks import BURSTS, FEW_BURSTS, assert_same_as_native, assert_translated, values
 from harness import PROGRAMS, ROOT, build, measure, run
 from running import needs_translator
 
@@ -38,9 +38,8 @@ def needs(tool):
     return pytest.mark.skipif(not shutil.which(tool), reason=f"{tool} is not installed")
 
 
-@pytest.fixture(params=BURSTS if SOAK else ["switching"])
+@pytest.fixture(params=FEW_BURSTS)
 def bursts(request):
-    """Switching runs both kinds of code, and the way between them."""
     return request.param
 
 

@@ -2,10 +2,11 @@
 
 import pytest
 
-from exact_checks import SOAK, assert_translated, cpu_has, needs_cpu
+from exact_checks import assert_translated, cpu_has, needs_cpu
 from harness import FATHOM, report, run
 from running import needs_translator
 from signal_injection import build_target, check_injections, tracer_commands
+from soak import SOAK
 
 pytestmark = [needs_translator, needs_cpu("avx2")]
 

@@ -7,11 +7,12 @@ import subprocess
 
 import pytest
 
-from exact_checks import (BURSTS, SOAK, assert_counts, assert_translated, cpu_has, needs_cpu,
+from exact_checks import (BURSTS, assert_counts, assert_translated, cpu_has, needs_cpu,
                           stepped_counts, values)
 from harness import FATHOM, build, measure, report
 from random_programs import build_random
 from running import needs_translator
+from soak import SOAK
 
 pytestmark = needs_translator
 needs_avx2 = needs_cpu("avx2", "fma", "bmi2")

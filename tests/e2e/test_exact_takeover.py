@@ -4,9 +4,10 @@ import os
 
 import pytest
 
-from exact_checks import SOAK, assert_translated, scenarios, values
+from exact_checks import assert_translated, scenarios, values
 from harness import BUILD, ROOT, build, report, run
 from running import needs_translator
+from soak import SOAK
 
 pytestmark = needs_translator
 

@@ -15,6 +15,7 @@ from harness import BUILD, ROOT, run
 from launchers import ENVIRONMENT, needs
 from marking import marked
 from running import collector_of, query, run_prefix, started, state_of, wait_until
+from soak import only_in_soak
 
 SOURCES = ROOT / "tests" / "fuzz"
 SAMPLES = dict(formula=500, metrics=60, cpus=60, controllers=100, launchers=100, hpm_events=200,
@@ -120,7 +121,7 @@ def guided_fuzzer():
     return build / "libexec/fathom-fuzz"
 
 
-@pytest.mark.skipif(not os.environ.get("FATHOM_SOAK"), reason="it is long; FATHOM_SOAK=1 runs it")
+@only_in_soak("it is long")
 @pytest.mark.unsanitized
 @with_each_target
 def test_a_campaign_under_sanitizers(target):

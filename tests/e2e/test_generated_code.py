@@ -14,6 +14,7 @@ from code_counts import by
 from harness import PROGRAMS, build, commented_line, report, run
 from running import needs_translator, query
 from sampling_modes import NATIVE, SOURCES, TRANSLATED, launcher
+from soak import needs_conda
 
 pytestmark = needs_translator
 
@@ -213,9 +214,7 @@ def test_jvm():
     assert any("JavaMain" in path for path in paths_to("Kernels.divide"))
 
 
-needs_conda = pytest.mark.skipif(
-    not os.environ.get("FATHOM_SOAK") or not shutil.which("micromamba"),
-    reason="it needs FATHOM_SOAK, and micromamba to install the compilers")
+needs_compilers = needs_conda("the compilers")
 
 
 @functools.cache
@@ -237,7 +236,7 @@ def assert_kernels(measured, triad, divide):
     assert not findings(measured) & {(triad, "memory_bound"), (triad, "division")}
 
 
-@needs_conda
+@needs_compilers
 @pytest.mark.parametrize("with_lines", [False, True])
 def test_numba(with_lines):
     measured = measure(program("python"), FOLDER / "numba_kernels.py",
@@ -249,7 +248,7 @@ def test_numba(with_lines):
         assert flops("line")[commented_line("generated/numba_kernels.py", "divides")] == 2 * 10**8
 
 
-@needs_conda
+@needs_compilers
 def test_julia():
     measured = measure(program("julia"), "--startup-file=no", FOLDER / "kernels.jl",
                        env={**os.environ, "ENABLE_GDBLISTENER": "1"})
@@ -258,13 +257,13 @@ def test_julia():
             for comment in ("adds", "divides")] == [2 * 2048 * 200_000, 2 * 10**8]
 
 
-@needs_conda
+@needs_compilers
 def test_jax():
     measure(program("python"), FOLDER / "jax_kernel.py", flags=["--simulate=off"])
     assert sum(count for name, count in flops().items() if "divide" in name) == 2000 << 16
 
 
-@needs_conda
+@needs_compilers
 def test_pythons_trampolines():
     script = "import os; print(os.getpid())\ndef spin():\n  for _ in range(10**6): pass\nspin()"
     measure(program("python"), "-X", "perf", "-c", script, flags=["--simulate=off"])

@@ -12,12 +12,13 @@ from pathlib import Path
 import pytest
 
 from code_counts import by
-from exact_checks import SOAK, assert_counts, assert_translated, stepped_counts, values
+from exact_checks import assert_counts, assert_translated, stepped_counts, values
 from harness import build, commented_line, fathom, measure, report
 from marking import WITH_LIBRARY, by_label, count
 from running import (collector_of, needs_translator, query, read_number, run_prefix, started,
                      wait_until, words)
 from sampling_modes import SOURCES, TRANSLATED, sample
+from soak import SOAK, only_in_soak
 
 pytestmark = needs_translator
 
@@ -143,7 +144,7 @@ def test_children_that_start_while_their_parent_flushes():
     assert assert_all_counted(measured)["[generated]"] == progress().generated_instructions
 
 
-@pytest.mark.skipif(not SOAK, reason="stepping up to a flush takes long; it is in `make soak`")
+@only_in_soak("stepping up to a flush takes long")
 def test_equal_to_single_stepping():
     command = words(build("growth/churn.c", "-pthread", "-static"), "forked-protected", 2400)
     expected = stepped_counts("--child", *command, stdin=subprocess.DEVNULL)

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from exact_checks import SOAK
 from harness import build, fathom, report, run
 from running import flops, needs_translator, run_prefix, started, state_of, wait_until, words
+from soak import SOAK
 
 pytestmark = needs_translator
 

@@ -4,7 +4,6 @@ import configparser
 import os
 import random
 import re
-import shutil
 from pathlib import Path
 
 import pytest
@@ -12,6 +11,7 @@ import pytest
 from harness import FATHOM, ROOT, report, run
 from launchers import LAUNCHERS, files_here, job_environment, measuring, needs  # noqa: F401
 from running import query
+from soak import SOAK, needs_conda
 
 VALUES = {"no_value": 0, "rank_file": 0, "optional_value": 0, "one_value": 1, "command_file": 1,
           "directory": 1, "search_path": 1, "container": 1, "two_values": 2}
@@ -173,7 +173,7 @@ def test_fathom_is_not_sent_into_a_container_that_may_lack_it(words):
 def test_an_unknown_option_never_puts_fathom_in_a_wrong_place():
     generator, measured = random.Random(13), 0
     words = ["test", "true", "./solver", "input", "4", "a=b", "word", "missing/file", "/missing"]
-    for _ in range(2000 if os.environ.get("FATHOM_SOAK") else 25):
+    for _ in range(2000 if SOAK else 25):
         launcher, most = generator.choice([("srun", 1), ("mpirun", 2)])
         options = [["-n", "2"], ["-v"], ["-x", "test"]]
         options += [[f"--new{i}", *generator.choices(words, k=generator.randint(0, most))]
@@ -203,8 +203,7 @@ def test_a_file_of_commands_in_doubt_is_left_alone(line):
     assert words == "-configfile jobs" and "will not be measured" in message
 
 
-@pytest.mark.skipif(not os.environ.get("FATHOM_SOAK") or not shutil.which("micromamba"),
-                    reason="it needs FATHOM_SOAK, and micromamba to install the launcher")
+@needs_conda("the launcher")
 @pytest.mark.parametrize("package, options", [
     ("openmpi=5", "--prepend-env PATH[:] test --pset test --overs -wdir . --path tools"),
     ("impi_rt", "-launcher fork -hosts 127.0.0.1 -iface lo -s all -genv A test -gpath tools"),

@@ -2,7 +2,6 @@
 
 import bisect
 import contextlib
-import os
 import sqlite3
 from pathlib import Path
 
@@ -13,8 +12,8 @@ from launchers import job_environment  # noqa: F401
 from launchers import LAUNCHERS, needs, needs_hosts, over_two_hosts
 from loop_counts import AS_WRITTEN, compiled, line_of, loop_at, measured, trips
 from running import query
+from soak import SOAK
 
-SOAK = os.environ.get("FATHOM_SOAK") == "1"
 LEVELS = ["-O0", "-O1", "-O2", "-O3", *(["-Os", "-Og"] if SOAK else [])]
 ROUNDS, ROWS, COLUMNS = SIZES = 3, 37, 1003
 

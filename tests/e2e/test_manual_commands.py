@@ -14,8 +14,8 @@ from launchers import ENVIRONMENT, needs
 from manual import PAGES, blocks, commands, help_of, quoted, shell_lines, unknown_words
 from replayed_machines import haswell, needs_permission
 from running import flops, needs_translator
+from soak import SOAK
 
-SOAK = os.environ.get("FATHOM_SOAK") == "1"
 SOLVER = PROGRAMS / "manual" / "solver.c"
 
 # The lines that are not run, and why. Their options are checked all the same.

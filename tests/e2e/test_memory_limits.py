@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from exact_checks import SOAK
 from harness import build, report, run
 from launchers import LAUNCHERS, job, measuring
 from marking import WITH_LIBRARY
 from mpi_tools import mpi_program
 from running import flops, needs_translator, query, read_number, run_prefix, started, words
+from soak import SOAK
 
 CURRENT, FUTURE, ON_FAULT = 1, 2, 4
 CAP_IPC_LOCK, CAP_SYS_RESOURCE, PR_CAPBSET_DROP = 14, 24, 24
@@ -209,7 +209,7 @@ def test_the_program_gets_all_of_its_mappings(way):
 
 @as_root
 @in_both_modes
-def test_an_mpi_rank_locks_only_its_own_memory(mode):
+def test_an_mpi_rank_locks_only_its_own_memory(mode, open_input):
     launcher = [*LAUNCHERS["mpich"], "-n", "1"]
     program = words(mpi_program("mpich", "../memory_limits.c", "-DWITH_MPI", "-pthread"),
                     f"mark lock {CURRENT | FUTURE | ON_FAULT} threads 4 mark locked")

@@ -1,17 +1,14 @@
 """The standard ABI and MPI 4.1's calls, on MPIs that are newer than the distribution's."""
 
-import os
-import shutil
-
 import pytest
 
 from harness import run
 from launchers import LAUNCHERS, job, job_environment, measuring  # noqa: F401
 from mpi_tools import SOURCES as MPI_SOURCES, assert_profile_is_as_expected
+from soak import needs_conda
 from tracing import SOURCES, assert_requests_are_matched, trace_job
 
-pytestmark = pytest.mark.skipif(not os.environ.get("FATHOM_SOAK") or not shutil.which("micromamba"),
-                                reason="it needs FATHOM_SOAK, and micromamba to install MPICH 5")
+pytestmark = needs_conda("MPICH 5")
 
 
 @pytest.fixture(scope="module")

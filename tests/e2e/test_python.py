@@ -19,11 +19,11 @@ from launchers import job_environment, needs  # noqa: F401
 from mpi_tools import measure_job
 from running import needs_translator, query, wait_until
 from sampling_modes import NATIVE, SOURCES, TRANSLATED, launcher, sample
+from soak import needs_conda, only_in_soak
 from watching import stepped, worker
 
 SCRIPTS = PROGRAMS / "python"
-needs_soak = pytest.mark.skipif(not os.environ.get("FATHOM_SOAK") or not shutil.which("micromamba"),
-                                reason="it needs FATHOM_SOAK, and micromamba to install Python")
+needs_soak = needs_conda("Python")
 
 
 def versions(*others):
@@ -218,8 +218,7 @@ def test_the_interpreter_and_tiny_arrays_are_findings_but_a_built_in_function_is
 
 
 @needs_translator
-@pytest.mark.skipif(not os.environ.get("FATHOM_SOAK"),
-                    reason="it needs FATHOM_SOAK, to run long enough for bursts of simulation")
+@only_in_soak("it must run long enough for bursts of simulation")
 def test_temporaries_and_a_strided_view_are_findings():
     found = findings_by_function("--caches=32K:8,256K:8,2M:16", 4, "temporaries", "strided")
     for name, kinds, words in (("temporaries", ["page_faults", "memory_bound"], "temporary arrays"),

@@ -10,8 +10,7 @@ from pathlib import Path
 import pytest
 from harness import FATHOM, fathom, report
 from made_profile import TABLES, MadeProfile, Text, assert_fits_one_screen, table, text
-
-SOAK = os.environ.get("FATHOM_SOAK") == "1"
+from soak import SOAK
 
 
 def profile_with_name(name, path="made.fathom"):

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from exact_checks import SOAK
 from harness import FATHOM, build, fathom, report
 from launchers import measuring, notes_in, ranks_in
 from running import flops, needs_translator, wait_until
+from soak import SOAK, only_in_soak
 
 pytestmark = needs_translator
 
@@ -103,7 +103,7 @@ def test_a_cancelled_or_killed_job_leaves_half_of_itself_and_no_ledger(seed, slu
     assert all(len(job.profiles()) == 1 for job in jobs)
 
 
-@pytest.mark.skipif(not SOAK, reason="the shortest time limit is a minute")
+@only_in_soak("the shortest time limit is a minute")
 def test_a_time_limit_does_the_same(slurm):
     jobs = submit_each_shape(slurm, "--time=1")
     time.sleep(55)

@@ -75,7 +75,7 @@ def test_idle_thread_of_openblas():
     ("openmpi", "--oversubscribe", OPEN_MPI),
     ("mpich", "-launcher fork -hosts 127.0.0.1 -iface lo", {"UCX_TLS": "sm,self"}),
 ], ids=["Open MPI", "MPICH"])
-def test_mpi_receive_and_broadcast(library, launch, settings):
+def test_mpi_receive_and_broadcast(library, launch, settings, open_input):
     tool(f"mpicc.{library}", "-O2", "-g", SOURCES / "late_rank.c", "-o", "late_rank")
     result, _ = count(f"mpirun.{library}", *launch.split(), "-n", "2", "./late_rank",
                       env=os.environ | settings)

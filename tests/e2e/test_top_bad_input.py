@@ -17,6 +17,7 @@ from pytest import approx
 
 from harness import FATHOM, fathom, run
 from running import needs_translator, run_prefix, started, state_of, wait_until, words
+from soak import SOAK
 from watching import (
     OTHER_USER, as_user, assert_sane, counted, needs_root, public, read_line,
     skip_without_sampling, stepped, value, work, worker,
@@ -177,7 +178,7 @@ def test_a_corrupt_ledger_cannot_crash_top(ledger_root):
     parts = [(at, data.replace(old, own, at == 0).replace(2 * old, 2 * own)) for at, data in parts]
     chance, outcomes = random.Random(6), set()
     with stepped("-p", os.getpid()) as top:
-        for turn in range(2000 if os.environ.get("FATHOM_SOAK") else 60):
+        for turn in range(2000 if SOAK else 60):
             with open(f"{os.getpid()}-1-{turn}.ledger", "wb+", buffering=0) as file:
                 file.truncate(size)
                 for at, data in parts:

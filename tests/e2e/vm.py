@@ -8,6 +8,7 @@ import shutil
 
 import pytest
 
+import soak
 from harness import BUILD, PROGRAMS, ROOT, run
 
 PMU_VM = ROOT / "tests" / "pmu-vm"
@@ -16,8 +17,7 @@ TOOLS = ("qemu-system-aarch64", "aarch64-linux-gnu-gcc", "cpio", "apt-get")
 FOR_TESTS = ("linux-perf", "libcmocka-dev", "libpapi-dev")
 
 # Each file boots a guest. `make test` has those of the counters and of regions.
-only_in_soak = pytest.mark.skipif(os.environ.get("FATHOM_SOAK") != "1",
-                                  reason="another guest takes a minute; it is in `make soak`")
+only_in_soak = soak.only_in_soak("another guest takes a minute")
 
 
 def _check(*command, **options):
