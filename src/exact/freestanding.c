@@ -4,19 +4,28 @@
 #include <string.h>
 
 typedef uint64_t __attribute__((may_alias, aligned(1))) any_word;
+typedef uint32_t __attribute__((may_alias, aligned(1))) any_half;
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved
 void *memcpy(void *restrict to, const void *restrict from, size_t size)
 {
     char *out = to;
     const char *in = from;
-    for (; size >= sizeof(any_word); size -= sizeof(any_word)) {
-        *(any_word *)out = *(const any_word *)in;
-        out += sizeof(any_word);
-        in += sizeof(any_word);
+    // Most copies are of a few instructions. Moves that overlap spare them a loop over bytes.
+    if (size >= sizeof(any_word)) {
+        size_t last = size - sizeof(any_word);
+        for (size_t at = 0; at < last; at += sizeof(any_word))
+            *(any_word *)(out + at) = *(const any_word *)(in + at);
+        *(any_word *)(out + last) = *(const any_word *)(in + last);
+    } else if (size >= sizeof(any_half)) {
+        size_t last = size - sizeof(any_half);
+        *(any_half *)out = *(const any_half *)in;
+        *(any_half *)(out + last) = *(const any_half *)(in + last);
+    } else if (size) {
+        out[0] = in[0];
+        out[size / 2] = in[size / 2];
+        out[size - 1] = in[size - 1];
     }
-    while (size--)
-        *out++ = *in++;
     return to;
 }
 

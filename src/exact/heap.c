@@ -24,15 +24,21 @@ struct heap lasting_heap, cache_heap;
 
 static struct heap_chunk *map_chunk(struct heap *heap, size_t needed)
 {
-    // The cache's heap fills quickly, and a large one gains from huge pages.
-    bool is_eager = heap == &cache_heap, huge = is_eager && heap->mapped >= HUGE_PAGE;
-    size_t size = ALIGN_UP(needed, huge ? HUGE_PAGE : SMALL_CHUNK);
-    long address = process_map(size, is_eager && !huge ? MAP_POPULATE : 0);
-    if (raw_failed(address))
-        native_give_up(LEDGER_NOTE_NO_MEMORY);
-    if (huge)
-        raw_syscall(SYS_madvise, address, size, MADV_HUGEPAGE);
-    heap->mapped += size;
+    // The cache's heap fills quickly, and so gains from huge pages, or from getting small ones
+    // ahead.
+    bool is_eager = heap == &cache_heap;
+    size_t size = ALIGN_UP(needed, SMALL_CHUNK);
+    long address = process_map_early(size, PAGE);
+    if (raw_failed(address)) {
+        size = is_eager ? ALIGN_UP(needed, HUGE_PAGE) : size;
+        address = process_map(size, 0);
+        if (raw_failed(address))
+            native_give_up(LEDGER_NOTE_NO_MEMORY);
+        if (is_eager)
+            raw_syscall(SYS_madvise, address, size, MADV_HUGEPAGE);
+    } else if (is_eager) {
+        process_populate((void *)address, size);
+    }
     struct heap_chunk *chunk = (struct heap_chunk *)address;
     chunk->size = size;
     return chunk;

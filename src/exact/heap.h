@@ -8,7 +8,6 @@
 struct heap {
     char *next;
     size_t left;
-    size_t mapped;
     struct heap_chunk *used; // the first is where `next` points
     struct heap_chunk *spare;
 };

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/macros.h"
+#include "base/populate.h"
 #include "base/raw_syscall.h"
 #include "exact/native.h"
 #include "exact/simulation/setup.h"
@@ -81,6 +82,28 @@ long process_map_aligned(size_t size, int flags)
     own_memory_unmap((void *)address, size);
     address = process_map(2 * size, flags);
     return raw_failed(address) ? address : (long)ALIGN_UP((uint64_t)address, size);
+}
+
+long process_map_early(size_t size, size_t alignment)
+{
+    static struct range left;
+    if (!left.end) {
+        long block = process_map(HUGE_PAGE, 0);
+        if (raw_failed(block))
+            return block;
+        raw_syscall(SYS_madvise, block, HUGE_PAGE, MADV_HUGEPAGE);
+        left = (struct range){(uint64_t)block, (uint64_t)block + HUGE_PAGE};
+    }
+    uint64_t start = ALIGN_UP(left.start, alignment);
+    if (start + size > left.end)
+        return -ENOMEM;
+    left.start = start + size;
+    return (long)start;
+}
+
+void process_populate(const void *start, size_t size)
+{
+    raw_syscall(SYS_madvise, start, size, MADV_POPULATE_WRITE);
 }
 
 long process_reserve(size_t size)

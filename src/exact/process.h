@@ -44,9 +44,15 @@ void process_unlock(void);
 long process_map(size_t size, int flags);
 // `size` is a power of two, and so is the address a multiple of it.
 long process_map_aligned(size_t size, int flags);
+// A part of the one huge page that holds what every process needs, since hundreds of small pages
+// would take longer to get. It fails once that is used up, and needs the lock. Never unmap it.
+long process_map_early(size_t size, size_t alignment);
 long process_reserve(size_t size);
 // The same where the kernel is unlikely to fill a part that is unmapped again. It needs the lock.
 long process_reserve_with_gap(size_t size);
+
+// Gets pages that are about to be written, which is quicker than a fault for each.
+void process_populate(const void *start, size_t size);
 
 // Like ledger_append, but goes native if there is no room.
 void *process_append(enum ledger_record_type type, size_t size) __attribute__((returns_nonnull));

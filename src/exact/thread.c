@@ -83,6 +83,7 @@ static struct thread *recycle(void)
         return NULL;
     *link = thread->next_ended;
     thread->has_ended = false;
+    thread->is_recycled = true;
     idle_end(thread);
     return thread;
 }
@@ -156,7 +157,11 @@ void thread_end(struct thread *thread)
     process_lock();
     if (thread->record) {
         thread->record->slot_totals = totals_of_slot(thread);
-        counters_add_up(thread, &thread->record->slot_totals);
+        // The first thread of a slot may well be its last.
+        if (thread->is_recycled)
+            counters_add_up_again(thread, &thread->record->slot_totals);
+        else
+            counters_add_up(thread, &thread->record->slot_totals);
         short_threads_end(&process.ledger, &thread->short_threads, thread->record, thread->number);
     }
     thread->record = NULL;

@@ -77,6 +77,7 @@ struct thread {
     uint32_t counter_capacity; // if more is mapped than for the other threads
     uint64_t packed_state;     // a copy, since the original may lie in a hole
     bool has_ended;
+    bool is_recycled; // an earlier thread has had this memory
     struct thread *next_ended;
     struct thread_idleness idleness;
     uint64_t cpu_before_ns;

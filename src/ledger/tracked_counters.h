@@ -19,6 +19,14 @@ struct counter_recipe {
     } terms[];
 };
 
+static inline void counter_recipe_apply(const struct counter_recipe *recipe, uint64_t steps,
+                                        uint64_t *totals)
+{
+    const struct recipe_term *term = recipe->terms, *end = term + recipe->term_count;
+    for (; term < end; term++)
+        totals[term->quantity] += steps * (uint64_t)(int64_t)term->amount;
+}
+
 // A tracked counter takes the room of three.
 struct tracked_counter {
     uint64_t value;
@@ -47,11 +55,9 @@ tracked_counter_take(uint64_t *counters, const struct counter_recipe *recipe, ui
 {
     volatile struct tracked_counter *cell = tracked_counter_at(counters, recipe->counter);
     const struct counter_recipe *next = cell->next;
-    const struct recipe_term *term = recipe->terms, *end = term + recipe->term_count;
     cell->next = NULL;
     uint64_t value = cell->value, steps = value - cell->seen;
     cell->seen = value;
-    for (; term < end; term++)
-        totals[term->quantity] += steps * (uint64_t)(int64_t)term->amount;
+    counter_recipe_apply(recipe, steps, totals);
     return next;
 }

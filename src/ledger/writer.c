@@ -16,17 +16,14 @@
 #include <sys/mman.h>
 
 #include "base/macros.h"
+#include "base/populate.h"
 #include "base/raw_syscall.h"
 #include "base/raw_text.h"
 #include "ledger/generated_code.h"
 
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23
-#endif
-
 enum {
     FIRST_EXTENT_SIZE = 128 << 10,
-    COMMIT_STEP = 64 << 10,
+    COMMIT_STEP = 16 << 10,
     READ_WRITE = PROT_READ | PROT_WRITE,
 };
 

@@ -6,10 +6,6 @@
 #include "base/raw_syscall.h"
 #include "loader/loaded_elf.h"
 
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23
-#endif
-
 enum {
     SMALLEST_PAGE = 4096,
     BLOCK_ENTRIES = 160,
@@ -61,7 +57,7 @@ long own_memory_reserve(uint64_t hint, size_t size, int flags)
 
 static long map_unlisted(uint64_t hint, size_t size, int protection, int flags)
 {
-    long address = own_memory_reserve(hint, size, flags & ~MAP_POPULATE);
+    long address = own_memory_reserve(hint, size, flags);
     if (raw_failed(address))
         return address;
     long result = raw_syscall(SYS_mprotect, address, size, protection);
@@ -69,8 +65,6 @@ static long map_unlisted(uint64_t hint, size_t size, int protection, int flags)
         raw_syscall(SYS_munmap, address, size);
         return result;
     }
-    if (flags & MAP_POPULATE)
-        raw_syscall(SYS_madvise, address, size, MADV_POPULATE_WRITE);
     return address;
 }
 

@@ -11,8 +11,8 @@
 
 struct own_memory_list;
 
-// Like an anonymous, private mmap. `flags` may have MAP_FIXED_NOREPLACE, MAP_NORESERVE, MAP_STACK
-// and MAP_POPULATE.
+// Like an anonymous, private mmap. `flags` may have MAP_FIXED_NOREPLACE, MAP_NORESERVE and
+// MAP_STACK.
 long own_memory_map(uint64_t hint, size_t size, int protection, int flags);
 // The same without access, and not listed: room that the caller fills, or adopts.
 long own_memory_reserve(uint64_t hint, size_t size, int flags);

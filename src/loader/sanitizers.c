@@ -24,7 +24,7 @@ static bool is_sanitizer_name(const char *name)
     };
     for (size_t i = 0; i < COUNT_OF(prefixes) && (*name == 'l' || *name == '_' || *name == 'm');
          i++) {
-        if (starts_with(name, prefixes[i]))
+        if (name[1] == prefixes[i][1] && starts_with(name, prefixes[i]))
             return true;
     }
     return false;

@@ -1,7 +1,6 @@
 #include "exact/code/arena.h"
 
 #include <sys/mman.h>
-#include <sys/personality.h>
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
@@ -10,9 +9,10 @@
 #include "loader/own_memory.h"
 
 enum {
-    ARENA_SIZE = 2 << 20,
     REACH = 1 << 30, // leaves as much again for the distance from code to its data
     CONSTANT_BLOCK = 256,
+    PAGES_BY_FAULTS = 4, // at each end, since many an arena needs no more
+    POPULATED_AT_ONCE = 8 * PAGE,
 };
 
 static struct arena *arenas;
@@ -45,38 +45,42 @@ static uint64_t search(uint64_t from, int64_t step, uint64_t address)
     return start;
 }
 
-// When an arena fills depends on the clock, through the simulation's bursts. One that the kernel
-// placed would then move the program's later mappings, which `run --repeatable` must keep in place.
-static bool has_fixed_addresses(void)
-{
-    static long personality = -1;
-    if (personality == -1)
-        personality = raw_syscall(SYS_personality, UINT32_MAX);
-    return personality > 0 && personality & ADDR_NO_RANDOMIZE;
-}
-
 // The program's own arenas go above its end: OpenSHMEM takes all writable memory below for data.
+// Those of libraries go well below where the kernel puts the next mapping. When an arena fills can
+// depend on the clock, and it must not move the program's later mappings (`run --repeatable`).
 static uint64_t map_near(uint64_t address)
 {
     enum {
         GAP = 64 << 20,
         LIBRARY_STEP = 32 << 20
     };
-    uint64_t start;
-    if (range_holds(process.program, address)) {
-        start = search(ALIGN_UP(process.program.end, ARENA_SIZE) + GAP, ARENA_SIZE, address);
-        if (!start)
-            start = search(ALIGN_DOWN(process.program.start, ARENA_SIZE) - ARENA_SIZE, -ARENA_SIZE,
-                           address);
-    } else {
-        start = has_fixed_addresses() ? 0 : try_map(0, address, false);
-        // Above the translator lies the room into which the stack grows.
-        if (!start && address > process.program.end + REACH && address < process.translator.start)
-            start = search(ALIGN_DOWN(address, ARENA_SIZE) - REACH / 2, -LIBRARY_STEP, address);
-        if (!start && has_fixed_addresses())
-            start = try_map(0, address, false);
+    if (range_holds(process.program, address))
+        return search(ALIGN_UP(process.program.end, ARENA_SIZE) + GAP, ARENA_SIZE, address)
+                   ?: search(ALIGN_DOWN(process.program.start, ARENA_SIZE) - ARENA_SIZE,
+                             -ARENA_SIZE, address);
+    uint64_t start = 0;
+    // Above the translator lies the room into which the stack grows.
+    if (address > process.program.end + REACH && address < process.translator.start) {
+        uint64_t highest = ALIGN_DOWN(address, ARENA_SIZE) - REACH / 2;
+        for (const struct arena *arena = arenas; arena; arena = arena->next) {
+            if (arena->range.start <= highest && is_near(arena->range.start - ARENA_SIZE, address))
+                highest = arena->range.start - ARENA_SIZE;
+        }
+        start = search(highest, -LIBRARY_STEP, address);
     }
-    return start;
+    return start ?: try_map(0, address, false);
+}
+
+static void reset(struct arena *arena)
+{
+    arena->hot = (uint8_t *)arena->range.start;
+    arena->cold = arena->hot + ARENA_SIZE;
+    arena->ready_hot = arena->hot + PAGES_BY_FAULTS * PAGE;
+    arena->ready_cold = arena->cold - PAGES_BY_FAULTS * PAGE;
+    arena->constants = NULL;
+    arena->exit_thunk = NULL;
+    arena->fragments = NULL;
+    arena->fragment_count = arena->stretch_count = 0;
 }
 
 static struct arena *create(uint64_t start)
@@ -89,8 +93,7 @@ static struct arena *create(uint64_t start)
         raw_syscall(SYS_madvise, start, ARENA_SIZE, MADV_HUGEPAGE);
     struct arena *arena = heap_allocate(&lasting_heap, sizeof *arena);
     arena->range = (struct range){start, start + ARENA_SIZE};
-    arena->hot = (uint8_t *)start;
-    arena->cold = arena->hot + ARENA_SIZE;
+    reset(arena);
     arena->next = arenas;
     __atomic_store_n(&arenas, arena, __ATOMIC_RELEASE);
     return arena;
@@ -134,9 +137,30 @@ const uint64_t *arena_add_constant(struct arena *arena, uint64_t value)
     return arena->constants++;
 }
 
+static void populate_ahead(struct arena *arena)
+{
+    enum {
+        USUAL_FRAGMENT = 512
+    };
+    if (arena->ready_cold - arena->ready_hot < 2 * POPULATED_AT_ONCE)
+        return;
+    if (arena->hot + USUAL_FRAGMENT > arena->ready_hot) {
+        process_populate(arena->ready_hot, POPULATED_AT_ONCE);
+        arena->ready_hot += POPULATED_AT_ONCE;
+    }
+    if (arena->cold - USUAL_FRAGMENT < arena->ready_cold) {
+        arena->ready_cold -= POPULATED_AT_ONCE;
+        process_populate(arena->ready_cold, POPULATED_AT_ONCE);
+    }
+}
+
 void arena_add_fragment(struct arena *arena, struct fragment *fragment)
 {
     size_t count = arena->fragment_count;
+    uint64_t end = (uint64_t)fragment->code + fragment->size - arena->range.start;
+    while (arena->stretch_count * ARENA_STRETCH < end)
+        arena->first_in_stretch[arena->stretch_count++] = (uint32_t)count;
+    populate_ahead(arena);
     struct fragment **fragments =
         heap_grow(&cache_heap, arena->fragments, count, sizeof(struct fragment *));
     fragments[count] = fragment;
@@ -151,12 +175,7 @@ void arena_empty_all(void)
         if (!arena->fragment_count && arena->has_stale_pages)
             raw_syscall(SYS_madvise, arena->range.start, ARENA_SIZE, MADV_DONTNEED);
         arena->has_stale_pages = arena->fragment_count > 0;
-        arena->hot = (uint8_t *)arena->range.start;
-        arena->cold = arena->hot + ARENA_SIZE;
-        arena->constants = NULL;
-        arena->exit_thunk = NULL;
-        arena->fragments = NULL;
-        arena->fragment_count = 0;
+        reset(arena);
     }
 }
 
@@ -168,18 +187,19 @@ struct arena *arena_overlapping(struct range range)
     return arena;
 }
 
+static bool ends_after(const struct fragment *fragment, const uint8_t *code)
+{
+    return code < fragment->code + fragment->size;
+}
+
 const struct fragment *arena_fragment_at(const struct arena *arena, const uint8_t *code)
 {
-    size_t low = 0, high = __atomic_load_n(&arena->fragment_count, __ATOMIC_ACQUIRE);
+    size_t count = __atomic_load_n(&arena->fragment_count, __ATOMIC_ACQUIRE);
     struct fragment **fragments = __atomic_load_n(&arena->fragments, __ATOMIC_ACQUIRE);
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (code < fragments[middle]->code)
-            high = middle;
-        else if (code >= fragments[middle]->code + fragments[middle]->size)
-            low = middle + 1;
-        else
-            return fragments[middle];
-    }
-    return NULL;
+    if (!count || !ends_after(fragments[count - 1], code))
+        return NULL;
+    size_t index = arena->first_in_stretch[((uint64_t)code - arena->range.start) / ARENA_STRETCH];
+    while (!ends_after(fragments[index], code))
+        index++;
+    return code >= fragments[index]->code ? fragments[index] : NULL;
 }

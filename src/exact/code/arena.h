@@ -5,16 +5,26 @@
 
 #include "exact/process.h"
 
+enum {
+    ARENA_SIZE = 2 << 20,
+    ARENA_STRETCH = 512,
+};
+
 struct arena {
     struct range range;
     uint8_t *hot;
     uint8_t *cold;
+    uint8_t *ready_hot; // the pages between these two are yet to be asked for
+    uint8_t *ready_cold;
     uint64_t *constants; // the next free one, if it is not at the start of a block
     const uint8_t *exit_thunk;
     struct fragment **fragments; // in order of address
     size_t fragment_count;
     bool has_stale_pages; // from before the last flush
     struct arena *next;
+    // For each stretch of the hot part, the index of the first fragment that ends after its start.
+    size_t stretch_count;
+    uint32_t first_in_stretch[ARENA_SIZE / ARENA_STRETCH];
 };
 
 // These need the lock.

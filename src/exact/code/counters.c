@@ -36,6 +36,13 @@ static struct table shared_counters[2]; // by whether they are tracked
 static const struct ledger_counter **counters;
 static uint32_t counter_count;
 
+// For each counter: how often it has been added up, and from then on its recipe.
+static union recipe_slot {
+    uintptr_t uses;
+    const struct counter_recipe *recipe;
+} * recipe_slots;
+static uint32_t recipe_slot_count;
+
 uint16_t counters_class_number(const struct instruction_class *class)
 {
     uint64_t words[2];
@@ -109,6 +116,8 @@ void counters_forget_all(void)
     flop_gains_forget_all();
     counters = NULL;
     counter_count = 0;
+    recipe_slots = NULL;
+    recipe_slot_count = 0;
     memset(shared_counters, 0, sizeof shared_counters);
 }
 
@@ -180,6 +189,25 @@ static void take_class_sums(struct exact_counts *totals)
     }
 }
 
+const struct counter_recipe *counters_make_recipe(uint32_t counter)
+{
+    struct exact_counts step = {0};
+    add_counter(counters[counter], counters[counter]->weight);
+    take_class_sums(&step);
+    size_t term_count = 0;
+    for (uint32_t quantity = 0; quantity < EXACT_QUANTITY_COUNT; quantity++)
+        term_count += step.of[quantity] != 0;
+    struct counter_recipe *recipe =
+        heap_allocate(&cache_heap, sizeof *recipe + term_count * sizeof(struct recipe_term));
+    recipe->counter = counter;
+    for (uint32_t quantity = 0; quantity < EXACT_QUANTITY_COUNT; quantity++) {
+        if (step.of[quantity])
+            recipe->terms[recipe->term_count++] =
+                (struct recipe_term){quantity, (int32_t)step.of[quantity]};
+    }
+    return recipe;
+}
+
 static void add_value(void *unused, uint32_t number, uint64_t value)
 {
     (void)unused;
@@ -192,8 +220,36 @@ void counters_add_up(struct thread *thread, struct exact_counts *totals)
     take_class_sums(totals);
 }
 
-void counters_add_step(uint32_t counter, struct exact_counts *totals)
+// Making a recipe costs as much as following the flow a few times, and using it a tenth of that.
+static void add_value_again(void *context, uint32_t number, uint64_t value)
 {
-    add_counter(counters[counter], counters[counter]->weight);
+    enum {
+        USES_BEFORE_RECIPE = 8
+    };
+    struct exact_counts *totals = context;
+    union recipe_slot *slot = &recipe_slots[number];
+    if (slot->uses < USES_BEFORE_RECIPE) {
+        slot->uses++;
+        add_value(NULL, number, value);
+        return;
+    }
+    if (slot->uses == USES_BEFORE_RECIPE) {
+        take_class_sums(totals);
+        slot->recipe = counters_make_recipe(number);
+    }
+    counter_recipe_apply(slot->recipe, value, totals->of);
+}
+
+void counters_add_up_again(struct thread *thread, struct exact_counts *totals)
+{
+    if (recipe_slot_count < counter_count) {
+        uint32_t count = counter_count + counter_count / 2;
+        union recipe_slot *slots = heap_allocate(&cache_heap, count * sizeof *slots);
+        if (recipe_slots)
+            memcpy(slots, recipe_slots, recipe_slot_count * sizeof *slots);
+        recipe_slots = slots;
+        recipe_slot_count = count;
+    }
+    slot_visit_counters(thread, add_value_again, totals);
     take_class_sums(totals);
 }

@@ -19,6 +19,9 @@ uint32_t counters_of_units(uint32_t instruction, bool tracked);
 // Counts an edge that translated code did not. It does nothing if there is no room.
 void counters_adjust(struct thread *thread, uint32_t from, uint32_t to, int64_t amount);
 
+// Adds what all the counters of the thread's slot stand for.
 void counters_add_up(struct thread *thread, struct exact_counts *totals);
-// Adds what one step of the counter stands for.
-void counters_add_step(uint32_t counter, struct exact_counts *totals);
+// The same for a slot that is added up again and again. It spends memory to save time.
+void counters_add_up_again(struct thread *thread, struct exact_counts *totals);
+// What one step of the counter stands for. It lasts until the next flush.
+const struct counter_recipe *counters_make_recipe(uint32_t counter);

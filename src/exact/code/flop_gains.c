@@ -34,6 +34,27 @@ struct block {
 static struct table blocks;
 static const struct block *newest;
 
+// The superblocks that have FLOPs or fall into one that has, in the order of their numbers.
+static struct stretch {
+    uint32_t first;
+    uint32_t end;
+    const struct superblock *superblock;
+} * with_flops;
+static size_t with_flops_count;
+
+static bool is_wanted(void)
+{
+    return python_is_present() && process.handoff.sample_period_ns;
+}
+
+static const struct superblock *with_flops_at(uint32_t instruction)
+{
+    const struct stretch *at = with_flops;
+    for (size_t left = with_flops_count; left > 1; left -= left / 2)
+        at += at[left / 2].first <= instruction ? left / 2 : 0;
+    return at && at->first <= instruction && instruction < at->end ? at->superblock : NULL;
+}
+
 static void add_term(const struct superblock *superblock, uint32_t counter, int64_t flops)
 {
     if (!flops)
@@ -62,10 +83,27 @@ static const struct instruction_class *class_at(const struct superblock *superbl
     return counters_class(superblock->record->instructions[index].class);
 }
 
+void flop_gains_add_superblock(const struct superblock *superblock)
+{
+    if (!is_wanted())
+        return;
+    bool has_flops =
+        superblock->next.superblock && with_flops_at(position_number(superblock->next));
+    for (uint32_t i = 0; i < superblock->count; i++)
+        has_flops |= class_at(superblock, i)->flops != 0;
+    if (!has_flops)
+        return;
+    with_flops = heap_grow(&cache_heap, with_flops, with_flops_count, sizeof *with_flops);
+    with_flops[with_flops_count++] =
+        (struct stretch){superblock->first, superblock->first + superblock->count, superblock};
+}
+
 // Each step of the counter adds `executions` to the instructions from one on, or from the next.
 static void add_flow(uint32_t counter, uint32_t instruction, uint32_t skipped, int64_t executions)
 {
-    const struct superblock *superblock = superblocks_numbered(instruction);
+    const struct superblock *superblock = with_flops_at(instruction);
+    if (!superblock)
+        return;
     for (uint32_t i = instruction - superblock->first + skipped; superblock;
          i = superblock->next.ordinal, superblock = superblock->next.superblock) {
         int64_t flops = 0;
@@ -79,7 +117,7 @@ static void add_flow(uint32_t counter, uint32_t instruction, uint32_t skipped, i
 
 void flop_gains_add_counter(uint32_t number)
 {
-    if (!python_is_present() || !process.handoff.sample_period_ns)
+    if (!is_wanted())
         return;
     const struct ledger_counter *counter = counters_record(number);
     if (counter->kind == LEDGER_COUNTER_UNITS) {
@@ -100,6 +138,8 @@ void flop_gains_forget_all(void)
 {
     blocks = (struct table){0};
     newest = NULL;
+    with_flops = NULL;
+    with_flops_count = 0;
 }
 
 // A fork and a flush both leave the thread's array of counters empty.

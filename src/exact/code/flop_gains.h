@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+struct superblock;
 struct thread;
 
 // What one thread has reported so far.
@@ -16,7 +17,8 @@ struct reported_flops {
     uint64_t flush_step;
 };
 
-// For each new counter, and for a flush. The caller holds the lock.
+// For each new superblock and counter, and for a flush. The caller holds the lock.
+void flop_gains_add_superblock(const struct superblock *superblock);
 void flop_gains_add_counter(uint32_t number);
 void flop_gains_forget_all(void);
 // Just before an idle thread's array of counters is emptied. The caller holds the lock.

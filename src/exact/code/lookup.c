@@ -1,7 +1,5 @@
 #include "exact/code/lookup.h"
 
-#include <sys/mman.h>
-
 #include "base/raw_syscall.h"
 #include "exact/arch.h"
 #include "exact/process.h"
@@ -18,9 +16,12 @@ bool lookup_create(enum variant variant)
 {
     if (lookup_tables[variant])
         return true;
-    long table = process_map_aligned(LOOKUP_SIZE, MAP_POPULATE);
+    long table = process_map_early(LOOKUP_SIZE, LOOKUP_SIZE);
+    if (raw_failed(table))
+        table = process_map_aligned(LOOKUP_SIZE, 0);
     if (raw_failed(table))
         return false;
+    process_populate((void *)table, LOOKUP_SIZE);
     lookup_tables[variant] = (uint64_t *)table;
     forget(variant);
     return true;

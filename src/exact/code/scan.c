@@ -8,6 +8,7 @@
 #include "base/macros.h"
 #include "exact/arch.h"
 #include "exact/code/counters.h"
+#include "exact/code/flop_gains.h"
 #include "exact/code/fragment.h"
 #include "exact/code/generated.h"
 #include "exact/code/lines.h"
@@ -60,37 +61,42 @@ static bool watch_next_page(struct draft *draft)
 
 static void decode(struct draft *draft, unsigned most)
 {
-    struct superblock *superblock = &draft->superblock, *ahead = NULL;
-    for (uint64_t line = UINT64_MAX; superblock->count < most;) {
-        uint64_t address = superblock->address + superblock->size;
-        if (address / LINE != line || (ahead && ahead->address < address))
-            ahead = superblock->is_volatile ? NULL : next_superblock_in_line(address);
-        line = address / LINE;
-        if (superblock->count && ahead && ahead->address == address) {
-            superblock->next.superblock = ahead;
-            return;
+    struct superblock *superblock = &draft->superblock;
+    uint64_t address = superblock->address;
+    uint64_t clear_until = superblock->is_volatile ? UINT64_MAX : 0; // no superblock starts before
+    unsigned count = 0;
+    while (count < most) {
+        if (address >= clear_until) {
+            struct superblock *ahead = next_superblock_in_line(address);
+            if (count && ahead && ahead->address == address) {
+                superblock->next.superblock = ahead;
+                break;
+            }
+            clear_until = ahead ? ahead->address : ALIGN_DOWN(address, LINE) + LINE;
         }
         size_t available = MIN_OF(draft->limit - address, LONGEST_INSTRUCTION);
         const uint8_t *bytes = (const uint8_t *)address;
         if (superblock->is_volatile)
-            bytes = memcpy(copy + superblock->size, bytes, available);
+            bytes = memcpy(copy + (address - superblock->address), bytes, available);
         struct instruction instruction;
         uint16_t class;
         draft->stopped_by = decoder_decode(bytes, available, &instruction, &class);
         if (draft->stopped_by == DECODING_CUT_SHORT && watch_next_page(draft))
             continue;
         if (draft->stopped_by != DECODED)
-            return;
-        if (superblock->is_own) {
-            class = counters_class_number(&(struct instruction_class){.operation = OPERATION_OWN});
-            instruction.has_units = false;
-        }
-        draft->instructions[superblock->count] = instruction;
-        draft->counted[superblock->count++] =
-            (struct ledger_instruction){class, instruction.length};
-        superblock->size += instruction.length;
+            break;
+        draft->instructions[count] = instruction;
+        draft->counted[count++] = (struct ledger_instruction){class, instruction.length};
+        address += instruction.length;
         if (instruction_ends_superblock(instruction))
-            return;
+            break;
+    }
+    superblock->count = (uint16_t)count;
+    superblock->size = (uint16_t)(address - superblock->address);
+    for (unsigned i = 0; superblock->is_own && i < count; i++) {
+        draft->counted[i].class =
+            counters_class_number(&(struct instruction_class){.operation = OPERATION_OWN});
+        draft->instructions[i].has_units = false;
     }
 }
 
@@ -145,6 +151,7 @@ static void record(struct superblock *superblock, const struct draft *draft)
     memcpy(record->instructions, draft->counted, size);
     superblock->record = record;
     superblocks_add(superblock);
+    flop_gains_add_superblock(superblock);
 }
 
 static struct superblock *finish(const struct draft *draft, unsigned depth);

@@ -181,9 +181,13 @@ static bool matches_memory(struct position position)
 bool superblocks_look_up(uint64_t address, struct position *position)
 {
     enum {
-        MOST_VERSIONS = 8
+        MOST_VERSIONS = 8,
+        CACHE_LINE_BYTES = 64,
     };
     unsigned versions = 0;
+    // New code is seldom in the CPU's caches, and is about to be decoded.
+    __builtin_prefetch((const void *)address);
+    __builtin_prefetch((const char *)address + CACHE_LINE_BYTES);
     for (struct presence *presence = lines_at(address); presence; presence = presence->next) {
         struct superblock *superblock = presence->superblock;
         bool starts_here = locate(superblock, address, position);

@@ -28,21 +28,8 @@ void tracking_forget_all(void)
 
 void tracking_add(uint32_t counter)
 {
-    struct exact_counts step = {0};
-    counters_add_step(counter, &step);
-    size_t term_count = 0;
-    for (uint32_t quantity = 0; quantity < EXACT_QUANTITY_COUNT; quantity++)
-        term_count += step.of[quantity] != 0;
-    struct counter_recipe *recipe =
-        heap_allocate(&cache_heap, sizeof *recipe + term_count * sizeof(struct recipe_term));
-    recipe->counter = counter;
-    for (uint32_t quantity = 0; quantity < EXACT_QUANTITY_COUNT; quantity++) {
-        if (step.of[quantity])
-            recipe->terms[recipe->term_count++] =
-                (struct recipe_term){quantity, (int32_t)step.of[quantity]};
-    }
     recipes = heap_grow(&cache_heap, recipes, recipe_count, sizeof(struct counter_recipe *));
-    recipes[recipe_count++] = recipe;
+    recipes[recipe_count++] = counters_make_recipe(counter);
 }
 
 const struct counter_recipe *tracking_recipe(uint32_t counter)

@@ -24,7 +24,7 @@ static bool make_anonymous(struct range range, int protection)
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     if (raw_failed(copy))
         return false;
-    memcpy((void *)copy, (const void *)range.start, size);
+    context_copy((void *)copy, (const void *)range.start, size);
     if (raw_syscall(SYS_mprotect, copy, size, protection) == 0 &&
         !raw_failed(
             raw_syscall(SYS_mremap, copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, range.start)))

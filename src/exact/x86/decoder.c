@@ -126,12 +126,11 @@ size_t decoder_encode_vector_store(uint8_t *bytes, enum reg base, int32_t offset
     return encode_request(bytes, &request);
 }
 
-enum decoding decoder_decode(const uint8_t *bytes, size_t available,
-                             struct instruction *instruction, uint16_t *class)
+__attribute__((noinline)) static enum decoding decode_and_learn(const uint8_t *bytes,
+                                                                size_t available,
+                                                                struct instruction *instruction,
+                                                                uint16_t *class)
 {
-    bool has_slack = available == LONGEST_INSTRUCTION;
-    if (has_slack && shapes_find(bytes, instruction, class))
-        return DECODED;
     struct decoded decoded;
     ZyanStatus status = decode_fully(bytes, available, &decoded);
     if (!ZYAN_SUCCESS(status))
@@ -142,9 +141,23 @@ enum decoding decoder_decode(const uint8_t *bytes, size_t available,
     struct classification found = instruction_classify(&decoded.instruction, decoded.operands);
     instruction->has_units = found.units.source != UNITS_NONE;
     *class = counters_class_number(&found.class);
-    if (has_slack)
+    if (available == LONGEST_INSTRUCTION)
         shapes_learn(bytes, &decoded.instruction, *instruction, *class);
     return DECODED;
+}
+
+enum decoding decoder_decode(const uint8_t *bytes, size_t available,
+                             struct instruction *instruction, uint16_t *class)
+{
+    if (available == LONGEST_INSTRUCTION && shapes_find(bytes, instruction, class))
+        return DECODED;
+    // With variables of its own, the caller's can stay in registers.
+    struct instruction learned = {0};
+    uint16_t learned_class = 0;
+    enum decoding decoding = decode_and_learn(bytes, available, &learned, &learned_class);
+    *instruction = learned;
+    *class = learned_class;
+    return decoding;
 }
 
 bool decoder_decode_fully(const uint8_t *bytes, size_t length, struct decoded *decoded)

@@ -8,89 +8,109 @@ enum {
     ESCAPED = 256
 };
 
-// How much of the ModRM byte chooses the operation.
+// Which bits of the ModRM byte choose the operation.
 enum form {
-    FORM_UNKNOWN,
-    FORM_NO_MODRM,
-    FORM_OPERANDS,
-    FORM_GROUP,
-    FORM_WHOLE
+    FORM_NO_MODRM = 0, // also that of an opcode which has no shape yet
+    FORM_HAS_MODRM = 0x100,
+    FORM_OPERANDS = FORM_HAS_MODRM,
+    FORM_GROUP = FORM_HAS_MODRM | 0x38,
+    FORM_WHOLE = FORM_HAS_MODRM | 0xff,
+    FORM_SHAPELESS, // only Zydis can tell
 };
+
+// Bit fields are slow to change one by one, so the parts of an instruction are added as numbers.
+union instruction_bits {
+    struct instruction fields;
+    uint32_t number;
+};
+
+_Static_assert(sizeof(struct instruction) == sizeof(uint32_t), "");
 
 struct shape {
     uint32_t key;
-    struct instruction instruction; // as if it had no prefix, opcode or address
+    union instruction_bits instruction; // as if it had no prefix, opcode or address
     uint16_t class;
 };
 
-static uint8_t forms[OPCODE_COUNT];
+static uint16_t forms[OPCODE_COUNT];
+// A shape lies at the place that its key hashes to, or at the other of that pair.
 static struct shape shapes[1 << SHAPE_BITS];
 
+// A CPU cannot predict what the next instruction looks like, so these are read with few branches.
 struct parts {
     uint32_t key;
     unsigned opcode;
     unsigned size; // of all but the immediate
     unsigned modrm_offset;
     bool rip_relative;
+    uint64_t rest; // the bytes that follow the opcode
 };
 
 // Reads up to the ModRM byte. Anything with a second legacy prefix is left to Zydis.
 static inline struct parts read_opcode(const uint8_t *bytes)
 {
-    enum {
-        OPERAND_SIZE = 0x66,
-        REPEAT_NOT = 0xf2,
-        REPEAT = 0xf3
-    };
-    const uint8_t *at = bytes;
-    bool prefixed = *at == OPERAND_SIZE || *at == REPEAT_NOT || *at == REPEAT || *at == PREFIX_FS;
-    unsigned prefix = prefixed ? *at : 0;
-    at += prefixed;
-    bool has_rex = (*at & 0xf0) == REX;
-    unsigned wide = has_rex & (*at >> 3);
-    at += has_rex;
-    bool escaped = *at == OPCODE_ESCAPE;
-    at += escaped;
-    unsigned opcode = *at | (escaped ? ESCAPED : 0);
+    static const uint8_t prefix_numbers[256] = {
+        [PREFIX_OPERAND_SIZE] = 1, [0xf2] = 2, [0xf3] = 3, [PREFIX_FS] = 4};
+    uint64_t rest;
+    memcpy(&rest, bytes, sizeof rest);
+    unsigned prefix = prefix_numbers[(uint8_t)rest], size = 1;
+    if (__builtin_expect(prefix, 0)) {
+        rest >>= 8;
+        size++;
+    }
+    unsigned has_rex = (rest & 0xf0) == REX, wide = has_rex & (unsigned)(rest >> 3);
+    rest >>= 8 * has_rex;
+    unsigned escaped = (uint8_t)rest == OPCODE_ESCAPE;
+    rest >>= 8 * escaped;
+    unsigned opcode = (uint8_t)rest + escaped * ESCAPED;
     return (struct parts){.key = 1U << 31 | prefix << 10 | wide << 9 | opcode,
                           .opcode = opcode,
-                          .size = (unsigned)(at + 1 - bytes)};
+                          .size = size + has_rex + escaped,
+                          .rest = rest >> 8};
 }
 
-static inline void read_operands(const uint8_t *bytes, enum form form, struct parts *parts)
+static inline void read_operands(unsigned form, struct parts *parts)
 {
-    static const uint8_t displacement_size[] = {
-        [MOD_DISPLACEMENT_8] = 1, [MOD_DISPLACEMENT_32] = 4, [MOD_REGISTER] = 0};
-    static const uint8_t chosen_by[] = {[FORM_GROUP] = 0x38, [FORM_WHOLE] = 0xff};
-    if (form == FORM_NO_MODRM)
-        return;
-    unsigned byte = bytes[parts->size], mod = byte >> 6;
-    bool has_sib = mod != MOD_REGISTER && (byte & 7) == RM_SIB;
-    bool no_base = mod == MOD_INDIRECT && ((has_sib ? bytes[parts->size + 1] : byte) & 7) == RM_RIP;
-    parts->key |= (byte & chosen_by[form]) << 18 | (unsigned)(mod == MOD_REGISTER) << 26;
-    parts->modrm_offset = parts->size;
-    parts->rip_relative = no_base && !has_sib;
-    parts->size += 1U + has_sib + displacement_size[mod] + (no_base ? 4 : 0);
+    // The bytes from ModRM to the displacement, by `mod` and `rm`.
+    static const uint8_t sizes[4][8] = {
+        [MOD_INDIRECT] = {1, 1, 1, 1, [RM_SIB] = 2, [RM_RIP] = 5, 1, 1},
+        [MOD_DISPLACEMENT_8] = {2, 2, 2, 2, [RM_SIB] = 3, 2, 2, 2},
+        [MOD_DISPLACEMENT_32] = {5, 5, 5, 5, [RM_SIB] = 6, 5, 5, 5},
+        [MOD_REGISTER] = {1, 1, 1, 1, 1, 1, 1, 1},
+    };
+    enum {
+        MOD_AND_RM = 0xc7,
+        SIB_BASE = 7 << 8,
+    };
+    unsigned byte = (uint8_t)parts->rest, mod = byte >> 6, has_modrm = form / FORM_HAS_MODRM;
+    bool has_no_base = (parts->rest & (SIB_BASE | MOD_AND_RM)) == (RM_RIP << 8 | RM_SIB);
+    parts->key |= (byte & form) << 18 | (has_modrm & (mod == MOD_REGISTER)) << 26;
+    parts->modrm_offset = parts->size & -has_modrm;
+    parts->rip_relative = has_modrm & ((byte & MOD_AND_RM) == RM_RIP);
+    parts->size += (sizes[mod][byte & 7] + 4U * has_no_base) & -has_modrm;
 }
 
-static struct shape *shape_for(uint32_t key)
+static unsigned place_of(uint32_t key)
 {
-    return &shapes[key * 0x9e3779b1U >> (32 - SHAPE_BITS)];
+    return key * 0x9e3779b1U >> (32 - SHAPE_BITS);
 }
 
 bool shapes_find(const uint8_t *bytes, struct instruction *instruction, uint16_t *class)
 {
+    static const union instruction_bits length = {{.length = 1}}, offset = {{.modrm_offset = 1}},
+                                        relative = {{.rip_relative = 1}};
     struct parts parts = read_opcode(bytes);
-    if (forms[parts.opcode] == FORM_UNKNOWN)
-        return false;
-    read_operands(bytes, forms[parts.opcode], &parts);
-    const struct shape *shape = shape_for(parts.key);
-    if (shape->key != parts.key)
-        return false;
-    *instruction = shape->instruction;
-    instruction->length += parts.size;
-    instruction->modrm_offset = parts.modrm_offset;
-    instruction->rip_relative = parts.rip_relative && instruction->accesses_memory;
+    read_operands(forms[parts.opcode], &parts);
+    const struct shape *shape = &shapes[place_of(parts.key)];
+    if (__builtin_expect(shape->key != parts.key, 0)) {
+        shape = &shapes[place_of(parts.key) ^ 1];
+        if (shape->key != parts.key)
+            return false;
+    }
+    union instruction_bits found = shape->instruction;
+    found.number += parts.size * length.number + parts.modrm_offset * offset.number +
+                    (parts.rip_relative & found.fields.accesses_memory) * relative.number;
+    *instruction = found.fields;
     *class = shape->class;
     return true;
 }
@@ -105,7 +125,7 @@ static enum form form_of(const ZydisDecodedInstruction *decoded, unsigned opcode
     case 0xcd:
     case ESCAPED + 0x20 ... ESCAPED + 0x23: // moves of control registers ignore `mod`
     case ESCAPED + 0x1a ... ESCAPED + 0x1b: // MPX or nop, by their address
-        return FORM_UNKNOWN;
+        return FORM_SHAPELESS;
     case 0x80 ... 0x83:
     case 0x8c:
     case 0x8e:
@@ -141,10 +161,12 @@ void shapes_learn(const uint8_t *bytes, const ZydisDecodedInstruction *decoded,
         parts.size != decoded->raw.prefix_count + 1U + escaped)
         return;
     enum form form = form_of(decoded, parts.opcode);
-    if (form == FORM_UNKNOWN)
+    if (form == FORM_SHAPELESS)
         return;
     forms[parts.opcode] = form;
-    read_operands(bytes, form, &parts);
+    read_operands(form, &parts);
     instruction.length -= parts.size;
-    *shape_for(parts.key) = (struct shape){parts.key, instruction, class};
+    instruction.modrm_offset = instruction.rip_relative = 0;
+    unsigned place = place_of(parts.key);
+    shapes[shapes[place].key ? place ^ 1 : place] = (struct shape){parts.key, {instruction}, class};
 }
