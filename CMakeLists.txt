@@ -17,6 +17,10 @@ add_compile_definitions(_GNU_SOURCE FATHOM_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wvla
                     $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>
                     $<$<BOOL:${FATHOM_WERROR}>:-Werror>)
+# RHEL 8's gcc takes some designated initializers for incomplete ones.
+if(CMAKE_C_COMPILER_VERSION VERSION_LESS 11)
+  add_compile_options(-Wno-missing-field-initializers)
+endif()
 
 # A change to a table or to the ledger's layout recompiles most files, and so does each branch.
 find_program(CCACHE ccache)
@@ -30,10 +34,12 @@ include(cmake/left_out.cmake)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  find_library(ZYDIS_LIBRARY Zydis)
+  # The translator loads it as it runs, so an archive will not do.
+  find_library(ZYDIS_LIBRARY libZydis.so)
   if(ZYDIS_LIBRARY)
     find_path(ZYDIS_INCLUDE_DIR Zydis/Zydis.h REQUIRED)
-    include_directories(SYSTEM ${ZYDIS_INCLUDE_DIR})
+    find_path(ZYCORE_INCLUDE_DIR Zycore/Types.h REQUIRED)
+    include_directories(SYSTEM ${ZYDIS_INCLUDE_DIR} ${ZYCORE_INCLUDE_DIR})
     add_compile_definitions(FATHOM_HAS_ZYDIS)
   else()
     fathom_left_out("exact counts, and all else that decodes instructions" libzydis-dev)

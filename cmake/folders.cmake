@@ -50,6 +50,9 @@ endfunction()
 # libraries' own needs.
 function(fathom_find_bundled_libraries target)
   set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/../lib/fathom
-                        INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+                        BUILD_WITH_INSTALL_RPATH ON)
+  if(NOT FATHOM_SYSROOT)
+    set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  endif()
   target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
 endfunction()

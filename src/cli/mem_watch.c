@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <math.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "cli/options.h"
+#include "cli/stop_request.h"
 #include "cli/terminal.h"
 #include "launch/program.h"
 #include "launch/relay.h"
@@ -26,7 +26,7 @@ struct showing {
     unsigned long intervals;
     bool redraws;
     bool started;
-    sem_t stop;
+    struct stop_request stop;
     struct error *error;
 };
 
@@ -55,16 +55,6 @@ static struct error *show(struct showing *showing, double busy_cpus, const char 
     return fflush(watch->out) == 0 ? NULL : error_from_errno(errno, "cannot write the output");
 }
 
-// False if it is told to stop first.
-static bool wait_until(sem_t *stop, uint64_t ns)
-{
-    const struct timespec time = {(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
-    while (sem_clockwait(stop, CLOCK_MONOTONIC, &time) != 0)
-        if (errno != EINTR)
-            return true;
-    return false;
-}
-
 static void *show_intervals(void *context)
 {
     struct showing *showing = context;
@@ -75,7 +65,7 @@ static void *show_intervals(void *context)
          !showing->error && (!showing->intervals || done < showing->intervals); done++) {
         // After a stop, the intervals that were missed are not made up for.
         due_ns = MAX_OF(due_ns + length_ns, clock_monotonic_ns() + length_ns / 2);
-        if (!wait_until(&showing->stop, due_ns))
+        if (!stop_request_sleep_until(&showing->stop, due_ns))
             break;
         memory_meter_read(watch->meter, &watch->traffic->channels);
         showing->error = show(showing, NAN, "interval");
@@ -90,7 +80,6 @@ struct error *mem_watch_live(const struct mem_watch *watch, unsigned long interv
         .intervals = intervals,
         .redraws = !intervals && !watch->json && terminal_takes_controls(watch->out),
     };
-    sem_init(&showing.stop, 0, 0);
     memory_meter_restart(watch->meter);
     show_intervals(&showing);
     return showing.error;
@@ -121,7 +110,6 @@ static struct error *follow(const struct mem_watch *watch, pid_t program,
                             const struct helper *sentinel, int *wait_status)
 {
     struct showing showing = {.watch = watch};
-    sem_init(&showing.stop, 0, 0);
     uint64_t start_ns = clock_monotonic_ns();
     pthread_t thread;
     bool has_thread =
@@ -129,7 +117,7 @@ static struct error *follow(const struct mem_watch *watch, pid_t program,
     struct rusage usage = {0};
     *wait_status = relay_until_end(program, sentinel, &usage);
     double busy_cpus = cpu_seconds_of(&usage) / seconds_from_ns(clock_monotonic_ns() - start_ns);
-    sem_post(&showing.stop);
+    stop_request_make(&showing.stop);
     if (has_thread)
         pthread_join(thread, NULL);
     // What spoilt an interval spoils the whole too, and is told there.

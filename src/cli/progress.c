@@ -1,13 +1,13 @@
 #include "cli/progress.h"
 
-#include <errno.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "cli/stop_request.h"
 #include "cli/terminal.h"
 
 // The cursor goes back to where it was, and the line never wraps. So a last line that the program
@@ -23,18 +23,9 @@ enum {
 static struct {
     bool is_running;
     pthread_t thread;
-    sem_t stop;
+    struct stop_request stop;
     _Atomic(const char *) step;
 } progress;
-
-// False if it is told to stop first.
-static bool wait_until(const struct timespec *time)
-{
-    while (sem_clockwait(&progress.stop, CLOCK_MONOTONIC, time) != 0)
-        if (errno != EINTR)
-            return true;
-    return false;
-}
 
 // Without stdio or the heap, whose locks a fork in the main thread must not find taken.
 static bool draw(const char *text, size_t length)
@@ -44,11 +35,11 @@ static bool draw(const char *text, size_t length)
 
 static void *tick(void *unused)
 {
-    struct timespec start;
-    clock_gettime(CLOCK_MONOTONIC, &start);
+    uint64_t start_ns = clock_monotonic_ns();
     bool is_shown = false;
     for (int seconds = SILENT_SECONDS;
-         wait_until(&(struct timespec){start.tv_sec + seconds, start.tv_nsec}); seconds++) {
+         stop_request_sleep_until(&progress.stop, start_ns + seconds * UINT64_C(1000000000));
+         seconds++) {
         char line[128];
         int length = snprintf(line, sizeof line,
                               HOLD_CURSOR "fathom: %.60s (%d s)" ERASE_REST RELEASE_CURSOR,
@@ -74,7 +65,7 @@ void progress_begin(const char *step)
     progress.step = step;
     if (progress.is_running || !is_wanted())
         return;
-    sem_init(&progress.stop, 0, 0);
+    progress.stop = (struct stop_request){0};
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -93,7 +84,7 @@ void progress_end(void)
 {
     if (!progress.is_running)
         return;
-    sem_post(&progress.stop);
+    stop_request_make(&progress.stop);
     pthread_join(progress.thread, NULL);
     progress.is_running = false;
 }

@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <time.h>
 
 #include "base/cleanup.h"
@@ -120,7 +121,7 @@ void job_folder_list(const struct job_folder *folder, const char *suffix, text_l
     _Alignas(struct dirent64) char entries[4096];
     size_t suffix_length = strlen(suffix);
     lseek(folder->fd, 0, SEEK_SET);
-    for (ssize_t size; (size = getdents64(folder->fd, entries, sizeof entries)) > 0;) {
+    for (ssize_t size; (size = syscall(SYS_getdents64, folder->fd, entries, sizeof entries)) > 0;) {
         for (ssize_t at = 0; at < size; at += ((struct dirent64 *)&entries[at])->d_reclen) {
             const char *name = &entries[at] + offsetof(struct dirent64, d_name);
             size_t length = strlen(name);

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/macros.h"
-#include "base/populate.h"
+#include "base/old_systems.h"
 #include "base/raw_syscall.h"
 #include "exact/native.h"
 #include "exact/simulation/setup.h"

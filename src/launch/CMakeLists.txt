@@ -13,8 +13,7 @@ if(ZYDIS_LIBRARY)
   get_filename_component(zydis_folder ${ZYDIS_LIBRARY} DIRECTORY)
   execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${ZYDIS_LIBRARY} OUTPUT_VARIABLE zydis_headers)
   string(REGEX MATCH "SONAME +([^\n]+)" _ "${zydis_headers}")
-  target_compile_definitions(fathom_launch PRIVATE
-                             FATHOM_DECODER_PATH="${zydis_folder}/${CMAKE_MATCH_1}")
-else()
-  target_compile_definitions(fathom_launch PRIVATE FATHOM_DECODER_PATH="")
+  set(zydis_name ${CMAKE_MATCH_1})
 endif()
+set_property(SOURCE program.c APPEND PROPERTY COMPILE_DEFINITIONS
+             FATHOM_DECODER_FOLDER="${zydis_folder}" FATHOM_DECODER_NAME="${zydis_name}")

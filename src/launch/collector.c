@@ -5,13 +5,11 @@
 // forks a substitute, which makes the profile from what is in the job's folder.
 #include "launch/collector.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
@@ -25,6 +23,7 @@
 #include "launch/parallel/address.h"
 #include "launch/parallel/ancestry.h"
 #include "launch/parallel/roster.h"
+#include "launch/process_handle.h"
 
 struct reply {
     int start_error;
@@ -35,17 +34,16 @@ struct reply {
 struct service {
     const struct collector_task *task;
     int socket;
-    int pidfd;
+    struct process_handle program;
     struct watch watch;
     struct roster *roster;
 };
 
 // Only SIGKILL ends the launcher early, and in a bare run it would have ended the program.
-static struct outcome kill_program(int pidfd)
+static struct outcome kill_program(const struct process_handle *program)
 {
-    if (syscall(SYS_pidfd_send_signal, pidfd, SIGKILL, NULL, 0) != 0 && errno != ESRCH)
+    if (!process_handle_kill(program, -1))
         return (struct outcome){0};
-    poll(&(struct pollfd){.fd = pidfd, .events = POLLIN}, 1, -1);
     return (struct outcome){.end_ns = clock_monotonic_ns(), .wait_status = SIGKILL};
 }
 
@@ -87,7 +85,7 @@ static void conclude(struct service *service, struct profile_writer *writer)
     struct outcome *outcome = &task->job->outcome;
     bool launcher_waits = recv(service->socket, outcome, sizeof *outcome, 0) == sizeof *outcome;
     if (!launcher_waits)
-        *outcome = kill_program(service->pidfd);
+        *outcome = kill_program(&service->program);
     roster_close(service->roster);
     watch_finish(&service->watch);
 
@@ -102,31 +100,31 @@ static void conclude(struct service *service, struct profile_writer *writer)
 
 // A time limit signals only the shell of a batch script, and kills the rest once that has died. The
 // shell leads the process group; from an interactive one, it is the launcher's parent.
-static int open_shell(pid_t launcher, pid_t group)
+static struct process_handle open_shell(pid_t launcher, pid_t group)
 {
     pid_t parent = ancestry_parent(launcher);
     pid_t shell = parent;
     while (shell && shell != group && group != launcher)
         shell = ancestry_parent(shell);
-    return (int)syscall(SYS_pidfd_open, shell ?: parent, 0);
+    return process_handle_open(shell ?: parent);
 }
 
-static void collect(struct service *service, int shell)
+static void collect(struct service *service, struct process_handle shell)
 {
     struct pollfd signs[] = {
         {service->socket, POLLIN, 0},
         {roster_descriptor(service->roster), POLLIN, 0},
-        {shell, POLLIN, 0},
+        {shell.fd, POLLIN, 0},
     };
     while (!signs[0].revents) {
         watch_until(&service->watch, signs, COUNT_OF(signs));
         roster_serve(service->roster);
-        if (signs[2].revents) {
+        if (signs[2].revents && process_handle_has_ended(&shell)) {
             signs[2].fd = -1;
             watch_want_checkpoint(&service->watch);
         }
     }
-    cleanup_close(&shell);
+    process_handle_close(&shell);
 }
 
 static _Noreturn void serve(const struct collector_task *task, int socket)
@@ -135,7 +133,7 @@ static _Noreturn void serve(const struct collector_task *task, int socket)
     struct service service = {.task = task, .socket = socket};
     pid_t group = getpgrp();
     setsid();
-    service.pidfd = (int)syscall(SYS_pidfd_open, job->pid, 0);
+    service.program = process_handle_open(job->pid);
     watch_init(&service.watch, task->folder, task->checkpoint_interval_ns);
     job->started_unix = time(NULL);
     job->start_ns = clock_monotonic_ns() - program_head_start_ns(task->program);

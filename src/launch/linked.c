@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
@@ -84,8 +83,8 @@ struct error *linked_start(struct linked *linked, const struct launch_options *o
 {
     struct job *job = &linked->job;
     job->pid = linked->pid;
-    linked->pidfd = (int)syscall(SYS_pidfd_open, job->pid, 0);
-    if (linked->pidfd < 0)
+    linked->program = process_handle_open(job->pid);
+    if (linked->program.fd < 0)
         return error_from_errno(errno, "cannot watch process %d", job->pid);
     uint64_t checkpoint_interval_ns;
     TRY(prepare_checkpoint_interval(&checkpoint_interval_ns));
@@ -115,8 +114,10 @@ struct error *linked_start(struct linked *linked, const struct launch_options *o
 // Returns whether the program has told of its exit. It then waits, and reads our standard error.
 static bool await_end(struct linked *linked)
 {
-    struct pollfd signs[] = {{linked->end_listener, POLLIN, 0}, {linked->pidfd, POLLIN, 0}};
-    watch_until(&linked->watch, signs, COUNT_OF(signs));
+    struct pollfd signs[] = {{linked->end_listener, POLLIN, 0}, {linked->program.fd, POLLIN, 0}};
+    do
+        watch_until(&linked->watch, signs, COUNT_OF(signs));
+    while (!signs[0].revents && !process_handle_has_ended(&linked->program));
     struct outcome *outcome = &linked->job.outcome;
     outcome->end_ns = clock_monotonic_ns();
     struct request_end end;

@@ -5,6 +5,7 @@
 
 #include "collect/watch.h"
 #include "launch/launch.h"
+#include "launch/process_handle.h"
 
 // `{0}` with a pid is ready for linked_prepare.
 struct linked {
@@ -14,7 +15,7 @@ struct linked {
     struct job_folder folder;
     struct output output;
     struct watch watch;
-    int pidfd;
+    struct process_handle program;
     int end_listener;
 };
 

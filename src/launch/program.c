@@ -87,12 +87,16 @@ struct error *program_find_as_launcher(const char *name, char **path)
 // Loading it to learn its place is slow, so that is left for a machine unlike the builder's.
 static struct error *find_decoder(char **path)
 {
-    if (access(FATHOM_DECODER_PATH, R_OK) == 0) {
-        *path = text_copy(FATHOM_DECODER_PATH);
-        return NULL;
+    CLEANUP_FREE char *bundled = install_path("lib/fathom/" FATHOM_DECODER_NAME);
+    const char *const places[] = {bundled, FATHOM_DECODER_FOLDER "/" FATHOM_DECODER_NAME};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        if (access(places[i], R_OK) == 0) {
+            *path = text_copy(places[i]);
+            return NULL;
+        }
     }
     struct link_map *map;
-    void *library = dlopen(basename(FATHOM_DECODER_PATH), RTLD_LAZY);
+    void *library = dlopen(FATHOM_DECODER_NAME, RTLD_LAZY);
     if (!library || dlinfo(library, RTLD_DI_LINKMAP, &map) != 0)
         return error_create("exact counts need Zydis: %s", dlerror());
     *path = realpath(map->l_name, NULL);

@@ -16,7 +16,7 @@
 #include <sys/mman.h>
 
 #include "base/macros.h"
-#include "base/populate.h"
+#include "base/old_systems.h"
 #include "base/raw_syscall.h"
 #include "base/raw_text.h"
 #include "ledger/generated_code.h"

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/macros.h"
+#include "base/old_systems.h"
 #include "base/raw_syscall.h"
 #include "loader/loaded_elf.h"
 

@@ -2,6 +2,7 @@
 #include "analysis/parallel/parallel.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/signal_names.h"
 #include "render/sections.h"
 #include "render/words.h"
 
@@ -16,8 +17,8 @@ static const char *command_of(struct page *page, const struct profile_run *run)
 static const char *outcome_of(struct page *page, const struct profile_run *run)
 {
     const char *incomplete = run->complete ? "" : ", INCOMPLETE";
-    if (run->signal && sigabbrev_np(run->signal))
-        return page_text(page, "killed by SIG%s%s", sigabbrev_np(run->signal), incomplete);
+    if (signal_name(run->signal))
+        return page_text(page, "killed by %s%s", signal_name(run->signal), incomplete);
     if (run->exit_status < 0 && run->complete)
         return "up to its own call for a report";
     if (run->exit_status < 0)

@@ -1,6 +1,7 @@
 // The kernel's own events, by the names that perf gives them.
 #include <linux/perf_event.h>
 
+#include "base/old_systems.h"
 #include "sources/event_name.h"
 
 #define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name

@@ -2,10 +2,10 @@
 
 #include <errno.h>
 #include <math.h>
-#include <signal.h>
 #include <sys/resource.h>
 
 #include "base/cleanup.h"
+#include "base/raw_syscall.h"
 #include "sources/scaling.h"
 
 void threads_deinit(struct threads *threads)
@@ -20,7 +20,7 @@ void threads_deinit(struct threads *threads)
 static void close_ended(struct threads *threads)
 {
     array_for_each (thread, &threads->followed) {
-        if (thread->open && tgkill(thread->pid, thread->tid, 0) != 0 && errno == ESRCH) {
+        if (thread->open && raw_syscall(SYS_tgkill, thread->pid, thread->tid, 0) == -ESRCH) {
             bank_close(&thread->bank);
             thread->open = false;
             threads->open_count--;

@@ -1,6 +1,10 @@
 pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw libelf liblzma zlib)
-fathom_folder(symbols USES base isa ledger loader catalog LINKS iberty)
-target_link_libraries(fathom_symbols PUBLIC PkgConfig::LIBDW)
+find_library(IBERTY_LIBRARY iberty REQUIRED)
+# Red Hat's binutils-devel has this header outside the folder that libiberty itself installs.
+find_path(IBERTY_INCLUDE_DIR demangle.h PATH_SUFFIXES libiberty REQUIRED)
+fathom_folder(symbols USES base isa ledger loader catalog)
+target_include_directories(fathom_symbols SYSTEM PUBLIC ${IBERTY_INCLUDE_DIR})
+target_link_libraries(fathom_symbols PUBLIC PkgConfig::LIBDW ${IBERTY_LIBRARY})
 
 pkg_check_modules(ZSTD IMPORTED_TARGET libzstd)
 if(ZSTD_FOUND)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #define HAVE_DECL_BASENAME 1 // or libiberty declares it again
-#include <libiberty/demangle.h>
+#include <demangle.h>
 
 #include "base/cleanup.h"
 #include "base/memory.h"

@@ -14,6 +14,7 @@ install(TARGETS fathom-top DESTINATION libexec)
 
 foreach(program veperf fathom-top)
   target_link_libraries(${program} PRIVATE fathom_top)
+  fathom_find_bundled_libraries(${program})
 endforeach()
 
 pkg_check_modules(NCURSES IMPORTED_TARGET ncursesw)

@@ -1,5 +1,5 @@
 fathom_adapter(ompt constructs.c ompt.c)
-target_link_libraries(adapter_ompt PRIVATE fathom_loader_inside)
+target_link_libraries(adapter_ompt PRIVATE fathom_loader_inside ${CMAKE_DL_LIBS} pthread)
 
 # An adapter leads to one copy of libgomp, and Python's wheels each bring their own.
 set(gomp_sources constructs.c gomp.c gomp_tasks.c)

@@ -6,6 +6,7 @@
 #include <sys/uio.h>
 
 #include "base/macros.h"
+#include "base/old_systems.h"
 #include "exact/program_memory.h"
 
 enum {

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <linux/sched.h>
 
+#include "base/old_systems.h"
 #include "base/raw_syscall.h"
 #include "exact/code/flush.h"
 #include "exact/code/mappings.h"

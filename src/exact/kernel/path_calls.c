@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
+#include "base/old_systems.h"
 #include "base/raw_syscall.h"
 #include "exact/kernel/memory_calls.h"
 #include "exact/kernel/proc_files.h"

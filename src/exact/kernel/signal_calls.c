@@ -6,6 +6,7 @@
 
 #include <errno.h>
 
+#include "base/old_systems.h"
 #include "base/raw_syscall.h"
 #include "exact/kernel/signal_actions.h"
 #include "exact/kernel/signal_delivery.h"

@@ -1,6 +1,7 @@
 // Makes a call for the program so that it cannot tell that signals of ours have come meanwhile.
 #include <errno.h>
 
+#include "base/old_systems.h"
 #include "base/raw_syscall.h"
 #include "exact/kernel/signal_actions.h"
 #include "exact/kernel/signal_delivery.h"

@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 
+#include "base/old_systems.h"
 #include "base/raw_syscall.h"
 #include "exact/code/write_watch.h"
 #include "exact/kernel/clone.h"

@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 
 #include "base/macros.h"
+#include "base/old_systems.h"
 #include "base/raw_syscall.h"
 
 enum {

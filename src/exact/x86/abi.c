@@ -1,11 +1,11 @@
 // The conventions of x86-64 Linux for calls, system calls and the segment registers.
 #include "exact/x86/abi.h"
 
-#include <asm/hwcap2.h>
 #include <asm/prctl.h>
 #include <errno.h>
 
 #include "base/macros.h"
+#include "base/old_systems.h"
 #include "base/raw_syscall.h"
 #include "exact/kernel/syscalls.h"
 #include "exact/native.h"

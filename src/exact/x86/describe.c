@@ -150,7 +150,11 @@ static bool has_extended_base(const ZydisDecodedInstruction *in)
     case ZYDIS_INSTRUCTION_ENCODING_VEX:
         return !in->raw.vex.B;
     case ZYDIS_INSTRUCTION_ENCODING_EVEX:
+#ifdef ZYDIS_ATTRIB_HAS_REX2 // Zydis 5
+        return !in->raw.evex.B3;
+#else
         return !in->raw.evex.B;
+#endif
     case ZYDIS_INSTRUCTION_ENCODING_XOP:
         return !in->raw.xop.B;
     default:

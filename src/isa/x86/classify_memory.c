@@ -109,7 +109,7 @@ static bool opmask_selects_elements(const ZydisDecodedInstruction *instruction,
 {
     if (memory->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
         return true;
-    if (instruction->avx.broadcast.mode != ZYDIS_BROADCAST_MODE_INVALID ||
+    if (instruction->avx.broadcast.mode ||
         instruction->meta.category == ZYDIS_CATEGORY_AVX512_4FMAPS ||
         instruction->meta.category == ZYDIS_CATEGORY_AVX512_4VNNIW)
         return false;

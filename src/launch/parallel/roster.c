@@ -6,12 +6,10 @@
 #include "launch/parallel/roster.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/timerfd.h>
 #include <sys/wait.h>
 
@@ -19,6 +17,7 @@
 #include "base/clock.h"
 #include "collect/journal.h"
 #include "launch/parallel/address.h"
+#include "launch/process_handle.h"
 
 enum {
     // A short program may end on one rank before it has started on another.
@@ -29,7 +28,7 @@ enum {
 
 struct seat {
     int socket;
-    int pidfd;
+    struct process_handle program;
     size_t local_rank_plus_1;
 };
 
@@ -106,7 +105,7 @@ static void seat_newcomers(struct roster *roster)
     snprintf(welcome.folder, sizeof welcome.folder, "%s", roster->collection->folder->path);
     for (int socket; (socket = address_accept(roster->listener)) >= 0;) {
         struct seat *seat = *array_push(&roster->seats) = memory_zeroed(1, sizeof *seat);
-        *seat = (struct seat){.socket = socket, .pidfd = -1};
+        *seat = (struct seat){.socket = socket, .program.fd = -1};
         watch_descriptor(roster, socket, seat);
         send(socket, &welcome, sizeof welcome, MSG_NOSIGNAL);
     }
@@ -143,7 +142,7 @@ static void admit(struct roster *roster, struct seat *seat, const struct hello *
     };
     job->ranks = MAX_OF(job->ranks, hello->size);
     seat->local_rank_plus_1 = job->local_ranks.count;
-    seat->pidfd = (int)syscall(SYS_pidfd_open, hello->pid, 0);
+    seat->program = process_handle_open(hello->pid);
     rank_counters_attach(&roster->collection->rank_counters, local_rank);
     share_cpus_with(job, hello->pid);
     send(seat->socket, "", 1, MSG_NOSIGNAL);
@@ -154,7 +153,7 @@ static void admit(struct roster *roster, struct seat *seat, const struct hello *
 static void vacate(struct roster *roster, struct seat *seat)
 {
     epoll_ctl(roster->epoll, EPOLL_CTL_DEL, seat->socket, NULL);
-    cleanup_close(&seat->pidfd);
+    process_handle_close(&seat->program);
     array_for_each (place, &roster->seats) {
         if (*place == seat)
             *place = roster->seats.items[--roster->seats.count];
@@ -171,10 +170,9 @@ static void vacate(struct roster *roster, struct seat *seat)
 }
 
 // Only SIGKILL ends a local rank early, and in a bare run it would have ended the program.
-static struct outcome kill_orphan(int pidfd)
+static struct outcome kill_orphan(const struct process_handle *program)
 {
-    if (syscall(SYS_pidfd_send_signal, pidfd, SIGKILL, NULL, 0) == 0)
-        poll(&(struct pollfd){.fd = pidfd, .events = POLLIN}, 1, STRAGGLER_MS);
+    process_handle_kill(program, STRAGGLER_MS);
     return (struct outcome){.end_ns = clock_monotonic_ns(), .wait_status = SIGKILL};
 }
 
@@ -184,7 +182,7 @@ static void hear(struct roster *roster, struct seat *seat)
         struct outcome *outcome =
             &roster->job->local_ranks.items[seat->local_rank_plus_1 - 1].outcome;
         if (recv(seat->socket, outcome, sizeof *outcome, 0) != sizeof *outcome)
-            *outcome = kill_orphan(seat->pidfd);
+            *outcome = kill_orphan(&seat->program);
         roster->has_failure |= outcome->wait_status != 0;
         vacate(roster, seat);
         return;

@@ -2,6 +2,7 @@
 
 #include <link.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 #include "loader/loaded_elf.h"
 #include "loader/runtime_table.h"
@@ -36,6 +37,9 @@ static int classify_holder(struct dl_phdr_info *object, size_t size, void *addre
 static void library_starts(void)
 {
     void *initializer = __builtin_return_address(0);
+    // Only one library can be initialized first, and before glibc 2.34 that is libpthread. The
+    // agent's constructor would then run after those that start threads or ask for the agent.
+    agent_start(environ);
     if (table.root[0] && dl_iterate_phdr(classify_holder, initializer) == FOUND_RUNTIME &&
         agent_is_recording())
         runtime_table_adapt(&table, initializer, dlopen, dlsym);

@@ -132,9 +132,12 @@ INTERPOSED int prctl(int option, ...)
     return NEXT_DEFINITION(prctl)(option, arguments[0], arguments[1], arguments[2], arguments[3]);
 }
 
-__attribute__((constructor)) static void start(int argc, char **argv, char **envp)
+void agent_start(char **envp)
 {
-    (void)argc, (void)argv;
+    static bool has_tried;
+    if (has_tried || !envp)
+        return;
+    has_tried = true;
     if (!environment_take_handoff(envp, &agent.handoff))
         return;
     struct ledger_identity identity = native_identity(&agent.handoff);
@@ -152,4 +155,10 @@ __attribute__((constructor)) static void start(int argc, char **argv, char **env
     adapters_start();
     signals_claim();
     threads_start_main();
+}
+
+__attribute__((constructor)) static void start(int argc, char **argv, char **envp)
+{
+    (void)argc, (void)argv;
+    agent_start(envp);
 }

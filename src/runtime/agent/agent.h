@@ -31,6 +31,9 @@ struct agent {
 
 extern struct agent agent;
 
+// Only the first call that has an environment does anything.
+void agent_start(char **envp);
+
 // False in the child of a vfork or of a raw fork, and wherever the agent could not start.
 bool agent_is_recording(void);
 

@@ -7,6 +7,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/old_systems.h"
 #include "base/raw_syscall.h"
 #include "loader/native_exec.h"
 #include "runtime/agent/agent.h"

@@ -69,13 +69,20 @@ INTERPOSED int pthread_sigqueue(pthread_t threadid, int signo, const union sigva
     return error == EAGAIN && give_up_timers() ? queue(threadid, signo, value) : error;
 }
 
-// An older glibc has it in librt, which a plug-in may have loaded where we cannot find it.
-#if __GLIBC_PREREQ(2, 34)
+// Before glibc 2.34 it is in librt, which a plug-in may have loaded for itself alone. And before
+// 2.36, a search with RTLD_NEXT would give its oldest version, whose timer_t is another type.
+static __typeof__(timer_create) *find_timer_create(void)
+{
+    return dlvsym(RTLD_NEXT, "timer_create", "GLIBC_2.34")
+               ?: dlsym(dlopen("librt.so.1", RTLD_LAZY), "timer_create");
+}
+
 INTERPOSED int timer_create(clockid_t clock_id, struct sigevent *evp, timer_t *timerid)
 {
-    __auto_type create = NEXT_DEFINITION(timer_create);
+    static __typeof__(timer_create) *create;
+    if (!create)
+        create = find_timer_create();
     int result = create(clock_id, evp, timerid);
     return result != 0 && errno == EAGAIN && give_up_timers() ? create(clock_id, evp, timerid)
                                                               : result;
 }
-#endif

@@ -5,6 +5,7 @@
 #include <ucontext.h>
 
 #include "base/macros.h"
+#include "base/old_systems.h"
 #include "base/raw_syscall.h"
 #include "ledger/sample.h"
 #include "runtime/agent/agent.h"

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <locale.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -52,7 +53,8 @@ void ask_complain(const char *problem, int error_number)
     raw_text_add(&text, "fathom: ");
     raw_text_add(&text, problem);
     raw_text_add(&text, ": ");
-    raw_text_add(&text, strerrordesc_np(error_number) ?: "unknown error");
+    // A translation would be read into the program's heap. The C locale is a constant of libc.
+    raw_text_add(&text, strerror_l(error_number, newlocale(LC_ALL_MASK, "C", NULL)));
     raw_text_add(&text, "\n");
     tell(line, text.length);
 }

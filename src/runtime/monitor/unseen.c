@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/old_systems.h"
 #include "base/raw_syscall.h"
 #include "base/raw_text.h"
 
