@@ -92,11 +92,22 @@ void patch_check(uint8_t *check, bool enabled);
 // Where a jump between distant arenas at `code` goes, or NULL if there is none. Needs no lock.
 const uint8_t *patch_far_destination(const uint8_t *code);
 
+// A thread's return cache holds the places in the code cache to which its real calls return.
+
+void return_cache_forget(struct context *context, uint64_t return_address);
+void return_cache_forget_all(struct context *context);
+// A real return overwrites the word that it has popped. This puts it back.
+void return_cache_mend_stack(const struct registers *registers, uint64_t return_address);
+
 // Passing between translated code, the dispatcher and the kernel.
 
 // Translated code jumps to these. They save the registers and call the dispatcher.
 void context_leave_by_exit(void);
 void context_leave_by_lookup(void);
+// Takes a return that the return cache did not foresee to the lookup table. A handler that
+// interrupts it sends it to context_leave_by_return, which ends it.
+void context_return_by_lookup(void);
+void context_leave_by_return(void);
 
 // Calls dispatch_continue on an empty stack.
 _Noreturn void context_redispatch(void);

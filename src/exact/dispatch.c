@@ -13,6 +13,7 @@
 #include "exact/code/fragments.h"
 #include "exact/code/lookup.h"
 #include "exact/code/recover.h"
+#include "exact/code/retranslation.h"
 #include "exact/code/write_watch.h"
 #include "exact/kernel/limit_calls.h"
 #include "exact/kernel/signal_delivery.h"
@@ -61,6 +62,12 @@ static void attend_to_signals(struct thread *thread)
     if (arch_is_single_stepping(&thread->context.registers))
         native_give_up(LEDGER_NOTE_SINGLE_STEP);
     struct cache_user *user = &thread->cache_user;
+    if (user->finds_it_quiet) {
+        user->finds_it_quiet = false;
+        process_lock();
+        retranslation_attend();
+        process_unlock();
+    }
     bool switches = (thread->bursts.is_due || user->is_recalled || user->is_in_volatile_code) &&
                     thread->resume != RESUME_AT_SYSCALL;
     if (!signal_is_deliverable(thread) && !thread->group->leaving && !switches) {
@@ -117,7 +124,8 @@ void dispatch_continue(struct thread *thread)
     resume_at(thread, (uint64_t)thread->resume);
 }
 
-void dispatch_lookup(struct thread *thread)
+// `way_back` is the exit of the real call that it returns from, if any.
+static void follow_indirect(struct thread *thread, struct exit *way_back)
 {
     struct context *context = &thread->context;
     uint64_t target = context->registers.of[LOOKUP_TARGET];
@@ -125,17 +133,27 @@ void dispatch_lookup(struct thread *thread)
     context->registers.of[LOOKUP_SCRATCH] = context->spills[LOOKUP_SCRATCH];
     settle_at(thread, target);
     process_lock();
-    struct fragment *landing =
-        adapters_divert(thread) || flush_is_wanted() ? NULL : entry_fragment(thread, FROM_LOOKUP);
-    if (landing) {
+    retranslation_attend();
+    struct fragment *fragment = adapters_divert(thread) || flush_is_wanted()
+                                    ? NULL
+                                    : entry_fragment(thread, way_back ? FROM_RETURN : FROM_LOOKUP);
+    if (fragment) {
         uint64_t key = lookup_key(thread->bursts.variant, target);
-        lookup_set(key, fragments_first_landing(key));
+        if (way_back)
+            fragments_link(way_back, fragment);
+        else
+            lookup_set(key, fragments_first_landing(key));
         // The check is run again, so it finds the registers as the branch left them.
         thread->settled = false;
         context->registers.of[LOOKUP_TARGET] = target;
-        thread->resume = landing->code + landing->landing->entry;
+        thread->resume = fragment_entry(fragment);
     }
     process_unlock();
+}
+
+void dispatch_lookup(struct thread *thread)
+{
+    follow_indirect(thread, NULL);
     dispatch_continue(thread);
 }
 
@@ -152,6 +170,16 @@ static void follow_branch(struct thread *thread, struct exit *exit)
     }
     recover_uncounted_branch(thread);
     process_unlock();
+}
+
+// Calls share the entries of the return cache, so the return may be from another.
+static void follow_return(struct thread *thread, struct exit *exit)
+{
+    uint64_t target = thread->context.registers.of[LOOKUP_TARGET];
+    return_cache_mend_stack(&thread->context.registers, target);
+    if (target != exit->target)
+        return_cache_forget(&thread->context, target);
+    follow_indirect(thread, target == exit->target ? exit : NULL);
 }
 
 static void continue_superblock(struct thread *thread, struct exit *exit)
@@ -224,6 +252,9 @@ void dispatch_exit(struct thread *thread)
     switch ((enum exit_kind)exit->kind) {
     case EXIT_BRANCH:
         follow_branch(thread, exit);
+        break;
+    case EXIT_RETURN:
+        follow_return(thread, exit);
         break;
     case EXIT_CONTINUE:
     case EXIT_LOOP:

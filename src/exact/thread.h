@@ -3,6 +3,7 @@
 
 #include "exact/arch.h"
 #include "exact/code/flop_gains.h"
+#include "exact/code/retranslation.h"
 #include "exact/idle.h"
 #include "exact/kernel/signal_state.h"
 #include "exact/process.h"
@@ -46,6 +47,8 @@ struct cache_user {
     bool has_counted;         // its slot's counters have been in use since the last flush
     bool is_recalled;         // it must leave its fragment; see code/write_watch.c
     bool is_in_volatile_code; // as the last tick found it
+    bool finds_it_quiet;      // likewise; see code/retranslation.h
+    struct quiet_spell quiet_spell;
     // The instruction of the system call that it is in: its number, or after a flush its total.
     uint8_t syscall_length;
     uint32_t syscall_number;

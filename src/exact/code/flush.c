@@ -68,6 +68,7 @@ static bool any_needs_cache(void)
 static void restart_counters(struct thread *thread)
 {
     slot_clear_counters(thread);
+    return_cache_forget_all(&thread->context);
     thread->cache_user.has_counted = false;
     thread->context.listing = 0;
     thread->context.counts.changed = END_OF_CHANGED;
@@ -173,5 +174,6 @@ void flush_after_fork(struct thread *thread)
         return;
     // The child has counted nothing yet.
     thread->context.listing = 0;
+    return_cache_forget_all(&thread->context);
     forget_code();
 }

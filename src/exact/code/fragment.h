@@ -13,7 +13,8 @@
 #define FROM_BEFORE (LEDGER_NONE - 2)   // the instruction before, so there is nothing to count
 #define FROM_STEPPING (LEDGER_NONE - 3) // likewise, and only one instruction is run
 #define FROM_LOOP (LEDGER_NONE - 4) // likewise, but iterations of the loop that it ends are counted
-#define FROM_LOWEST_SPECIAL FROM_LOOP
+#define FROM_RETURN (LEDGER_NONE - 5) // like FROM_LOOKUP, by a return through the return cache
+#define FROM_LOWEST_SPECIAL FROM_RETURN
 
 // How the state at a point in a fragment differs from the program's before the recovery point's
 // instruction.
@@ -27,6 +28,8 @@ enum recovery_kind {
     RECOVERY_REPEATS_LEFT,  // likewise, but it has completed
     RECOVERY_IN_LOOKUP, // no instruction: a superblock has ended, and LOOKUP_TARGET says what is
                         // next
+    RECOVERY_RETURNED,  // likewise, and the stack slot that held it has been overwritten
+    RECOVERY_RETURNING, // likewise, and that slot is still to be popped
 };
 
 // Holds from `offset` in the fragment up to the next recovery point.
@@ -42,6 +45,7 @@ enum exit_kind {
     EXIT_BRANCH,
     EXIT_CONTINUE, // the superblock goes on, in a fragment of its own
     EXIT_LOOP,    // likewise, after `from` uncounted iterations back to instruction number `target`
+    EXIT_RETURN, // reached by a return, which is most likely to `target`
     EXIT_SYSCALL, // `from` is its instruction, and `target` the address after it
     EXIT_STALE,   // memory no longer holds this code
     EXIT_STEP,
@@ -70,7 +74,6 @@ struct landing {
     struct fragment *fragment;
     uint64_t *next;
     uint8_t *check;
-    uint8_t entry; // offset in the fragment
     bool enabled;
 };
 
@@ -88,6 +91,7 @@ struct fragment {
     uint16_t point_count;
     bool tracked;
     uint8_t variant;
+    uint8_t entry; // offset from `code`
     struct recovery_point points[];
 };
 
@@ -98,6 +102,11 @@ struct entrance {
     struct position start;
     enum variant variant;
 };
+
+static inline const uint8_t *fragment_entry(const struct fragment *fragment)
+{
+    return fragment->code + fragment->entry;
+}
 
 static inline uint8_t *exit_branch(const struct exit *exit)
 {

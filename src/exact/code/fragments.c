@@ -3,12 +3,13 @@
 #include "exact/arch.h"
 #include "exact/code/counters.h"
 #include "exact/code/lookup.h"
+#include "exact/code/retranslation.h"
 
 static struct table enabled_landings;
 
 static uint64_t entry_of(const struct landing *landing)
 {
-    return landing ? (uint64_t)landing->fragment->code + landing->entry
+    return landing ? (uint64_t)fragment_entry(landing->fragment)
                    : (uint64_t)context_leave_by_lookup;
 }
 
@@ -44,6 +45,7 @@ static struct fragment *create(struct entrance entrance)
 {
     struct fragment *fragment = translate(entrance);
     fragment->from = entrance.from;
+    retranslation_note(fragment);
     // Its stubs, its counter and their records come to about this much.
     size_t bytes = 3 * sizeof *fragment + fragment->point_count * sizeof fragment->points[0] +
                    2 * (size_t)fragment->size;
@@ -67,7 +69,7 @@ static uint32_t add_counter(uint32_t from, struct position position)
     if (position.superblock->is_own &&
         (from >= FROM_LOWEST_SPECIAL || superblocks_numbered(from)->is_own))
         return LEDGER_NONE;
-    return counters_add(LEDGER_COUNTER_EDGE, from == FROM_LOOKUP ? LEDGER_NONE : from,
+    return counters_add(LEDGER_COUNTER_EDGE, from >= FROM_LOWEST_SPECIAL ? LEDGER_NONE : from,
                         position_number(position), 1);
 }
 
@@ -87,20 +89,36 @@ struct fragment *fragments_get(enum variant variant, uint32_t from, struct posit
 void fragments_link(struct exit *exit, struct fragment *fragment)
 {
     // Another thread may have come the same way.
-    if (patch_is_linked(exit) || !patch_link(exit, fragment->code))
+    if (patch_is_linked(exit) || !patch_link(exit, fragment_entry(fragment)))
         return;
     exit->next_linked = fragment->linked;
     fragment->linked = exit;
 }
 
+static void suspend(struct fragment *fragment)
+{
+    for (; fragment->linked; fragment->linked = fragment->linked->next_linked)
+        patch_link(fragment->linked, fragment->linked->stub);
+    if (fragment->landing && fragment->landing->enabled)
+        disable(fragment->landing);
+}
+
 void fragments_suspend(struct superblock *superblock)
 {
     for (struct fragment *fragment = superblock->fragments; fragment;
-         fragment = fragment->next_in_superblock) {
-        for (; fragment->linked; fragment->linked = fragment->linked->next_linked)
-            patch_link(fragment->linked, fragment->linked->stub);
-        if (fragment->landing && fragment->landing->enabled)
-            disable(fragment->landing);
+         fragment = fragment->next_in_superblock)
+        suspend(fragment);
+}
+
+void fragments_drop(struct superblock *superblock, enum variant variant)
+{
+    for (struct fragment **link = &superblock->fragments, *fragment; (fragment = *link);) {
+        if (fragment->variant == variant) {
+            suspend(fragment);
+            *link = fragment->next_in_superblock;
+        } else {
+            link = &fragment->next_in_superblock;
+        }
     }
 }
 
@@ -108,10 +126,10 @@ void fragments_retire_landings(struct position position)
 {
     for (struct fragment *fragment = position.superblock->fragments; fragment;
          fragment = fragment->next_in_superblock) {
-        if (!fragment->landing || fragment->ordinal != position.ordinal)
+        if ((fragment->from != FROM_LOOKUP && fragment->from != FROM_RETURN) ||
+            fragment->ordinal != position.ordinal)
             continue;
-        if (fragment->landing->enabled)
-            disable(fragment->landing);
+        suspend(fragment);
         fragment->from = FROM_LOOP; // which fragments_get is never asked for
     }
 }

@@ -14,6 +14,8 @@ uint64_t fragments_first_landing(uint64_t key);
 
 // Makes the fragments that start in `superblock` unreachable until they are asked for again.
 void fragments_suspend(struct superblock *superblock);
+// The same for good, for those of one variant.
+void fragments_drop(struct superblock *superblock, enum variant variant);
 // Makes indirect branches to `position` go through a new translation.
 void fragments_retire_landings(struct position position);
 // For a flush.

@@ -4,7 +4,8 @@
 #include "exact/arch.h"
 #include "exact/process.h"
 
-uint64_t *lookup_tables[VARIANT_COUNT];
+// switch.S reads the first.
+__attribute__((used)) uint64_t lookup_origins[VARIANT_COUNT];
 
 static void forget(enum variant variant)
 {
@@ -14,7 +15,7 @@ static void forget(enum variant variant)
 
 bool lookup_create(enum variant variant)
 {
-    if (lookup_tables[variant])
+    if (lookup_origins[variant])
         return true;
     long table = process_map_early(LOOKUP_SIZE, LOOKUP_SIZE);
     if (raw_failed(table))
@@ -22,21 +23,21 @@ bool lookup_create(enum variant variant)
     if (raw_failed(table))
         return false;
     process_populate((void *)table, LOOKUP_SIZE);
-    lookup_tables[variant] = (uint64_t *)table;
+    lookup_origins[variant] = (uint64_t)table / sizeof(uint64_t);
     forget(variant);
     return true;
 }
 
 void lookup_set(uint64_t key, uint64_t entry)
 {
-    __atomic_store_n(&lookup_tables[key / LOOKUP_SLOTS][key % LOOKUP_SLOTS], entry,
-                     __ATOMIC_RELEASE);
+    uint64_t *table = (uint64_t *)(lookup_origins[key / LOOKUP_SLOTS] * sizeof(uint64_t));
+    __atomic_store_n(&table[key % LOOKUP_SLOTS], entry, __ATOMIC_RELEASE);
 }
 
 void lookup_forget_all(void)
 {
     for (enum variant variant = 0; variant < VARIANT_COUNT; variant++) {
-        if (lookup_tables[variant])
+        if (lookup_origins[variant])
             forget(variant);
     }
 }

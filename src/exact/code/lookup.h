@@ -13,8 +13,8 @@ enum {
     LOOKUP_SIZE = LOOKUP_SLOTS * sizeof(uint64_t), // and its alignment
 };
 
-// Each is NULL until it has been created.
-extern uint64_t *lookup_tables[VARIANT_COUNT];
+// Each table's address in units of an entry, or 0 until it has been created.
+extern uint64_t lookup_origins[VARIANT_COUNT];
 
 // False if there is no room.
 bool lookup_create(enum variant variant);

@@ -70,6 +70,10 @@ static uint64_t restore(const struct context *context, struct interruption stop,
             registers->of[reg] = context->spills[reg];
     }
     switch (stop.point.kind) {
+    case RECOVERY_RETURNING:
+        registers->of[STACK_POINTER] += sizeof(uint64_t);
+        return target;
+    case RECOVERY_RETURNED:
     case RECOVERY_IN_LOOKUP:
         return target;
     case RECOVERY_REPEATS_LEFT:
@@ -97,6 +101,8 @@ static struct interruption settle(struct thread *thread)
     thread->settled = false;
     thread->pc = restore(&thread->context, stop, &thread->context.registers);
     thread->resume = NULL;
+    if (stop.point.kind >= RECOVERY_RETURNED)
+        return_cache_mend_stack(&thread->context.registers, thread->pc);
     if (!process.has_ledger)
         return stop;
     bool tracked = stop.fragment->tracked;
@@ -162,7 +168,7 @@ void recover_program_counter(struct thread *thread)
     if (!thread->resume)
         return;
     struct interruption stop = settle(thread);
-    if (stop.point.kind != RECOVERY_IN_LOOKUP &&
+    if (stop.point.kind < RECOVERY_IN_LOOKUP &&
         stop.position.ordinal < stop.position.superblock->count)
         counters_adjust(thread, LEDGER_NONE, position_number(stop.position), -1);
 }

@@ -129,11 +129,10 @@ void superblocks_suspend_all(void)
         fragments_suspend(superblocks[i]);
 }
 
-void superblocks_drop_fragments(void)
+void superblocks_drop_variant(enum variant variant)
 {
-    superblocks_suspend_all();
     for (size_t i = 0; i < superblock_count; i++)
-        superblocks[i]->fragments = NULL;
+        fragments_drop(superblocks[i], variant);
 }
 
 struct superblock *const *superblocks_all(size_t *count)

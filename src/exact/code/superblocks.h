@@ -4,6 +4,7 @@
 
 #include "exact/arch.h"
 #include "exact/process.h"
+#include "exact/simulation/state.h"
 
 struct position {
     struct superblock *superblock;
@@ -49,8 +50,8 @@ void superblocks_discard_volatile(struct range range);
 // The code may change or stop being executable. True if any was there. Volatile superblocks are
 // kept, since such code often changes back.
 bool superblocks_withdraw(struct range range);
-// All code is translated again when it is next reached.
-void superblocks_drop_fragments(void);
+// That variant of all code is translated again when it is next reached.
+void superblocks_drop_variant(enum variant variant);
 // Every thread in the code cache comes to the dispatcher at its next taken branch.
 void superblocks_suspend_all(void);
 

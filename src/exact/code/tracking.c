@@ -10,8 +10,8 @@ static uint32_t recipe_count;
 
 void tracking_start(void)
 {
-    if (!is_on)
-        superblocks_drop_fragments();
+    for (enum variant variant = 0; variant < VARIANT_COUNT && !is_on; variant++)
+        superblocks_drop_variant(variant);
     is_on = true;
 }
 

@@ -82,14 +82,16 @@ static void take_sample(struct thread *thread, const struct kernel_ucontext *int
     }
 }
 
-static void note_volatile_code(struct thread *thread, const struct kernel_ucontext *interrupted)
+static void note_running_code(struct thread *thread, const struct kernel_ucontext *interrupted)
 {
+    struct cache_user *user = &thread->cache_user;
     const uint8_t *code = (const uint8_t *)interrupted_pc(interrupted);
-    if (is_own_code((uint64_t)code) || recover_place(&code) != PLACE_FRAGMENT ||
-        !recover_position(code).superblock->is_volatile)
+    if (is_own_code((uint64_t)code) || recover_place(&code) != PLACE_FRAGMENT)
         return;
-    thread->cache_user.is_in_volatile_code = true;
-    thread->context.attention = true;
+    if (recover_position(code).superblock->is_volatile)
+        thread->context.attention = user->is_in_volatile_code = true;
+    if (retranslation_tick(&user->quiet_spell))
+        thread->context.attention = user->finds_it_quiet = true;
 }
 
 static void note_fault(struct thread *thread, const siginfo_t *info,
@@ -114,6 +116,8 @@ static void steer_to_dispatcher(struct thread *thread, struct kernel_ucontext *i
             interrupted_divert(interrupted, context_redispatch);
         else if (is_between(pc, context_syscall, context_syscall_done))
             interrupted_divert(interrupted, context_syscall_postponed);
+        else if (is_between(pc, context_return_by_lookup, context_leave_by_return))
+            interrupted_divert(interrupted, context_leave_by_return);
         return;
     }
     enum place place = recover_place(&code);
@@ -150,7 +154,7 @@ void signal_caught(int number, const siginfo_t *info, struct kernel_ucontext *in
             take_sample(thread, interrupted);
         allocations_tick(thread);
         bursts_tick(thread);
-        note_volatile_code(thread, interrupted);
+        note_running_code(thread, interrupted);
         if (had_attention || !(thread->context.attention || thread->bursts.is_due))
             return;
     } else if (bursts_take_signal(thread, info)) {

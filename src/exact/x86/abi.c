@@ -48,6 +48,7 @@ struct context *arch_context(void)
 void arch_init_context(struct context *context)
 {
     context->self = context;
+    return_cache_forget_all(context);
     for (unsigned width = 0; width < COUNT_OF(context->set_bits); width++) {
         uint8_t *table = context->set_bits[width];
         for (unsigned byte = 1; byte < COUNT_OF(context->set_bits[0]); byte++) {

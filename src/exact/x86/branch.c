@@ -3,17 +3,14 @@
 // branch loads its target into a register, and jumps through the entry of the lookup table that the
 // target's low 16 bits select. The fragment there begins by checking that it is the right one, and
 // else passes on to the next in a chain, which ends in the dispatcher. None of this code changes
-// the flags.
+// the flags. return_cache.h has another way for calls and returns.
 #include "exact/x86/branch.h"
 
 #include "exact/code/lookup.h"
 #include "exact/x86/copy.h"
 #include "exact/x86/counting.h"
 #include "exact/x86/patch.h"
-
-enum {
-    LOOKUP_REGISTERS = 1U << LOOKUP_TARGET | 1U << LOOKUP_SCRATCH
-};
+#include "exact/x86/return_cache.h"
 
 static uint64_t address_after(struct position position)
 {
@@ -79,9 +76,28 @@ struct exit *branch_conditional(struct builder *builder)
     return exit;
 }
 
+static bool has_operand_below_stack(struct position position)
+{
+    const uint8_t *operand = position_bytes(position) + position_instruction(position).modrm_offset;
+    unsigned mod = *operand >> 6;
+    return mod != MOD_REGISTER && mod != MOD_INDIRECT && (*operand & 7) == RM_SIB &&
+           (operand[1] & 7) == RSP && (int8_t)operand[mod == MOD_DISPLACEMENT_8 ? 2 : 5] < 0;
+}
+
+// A call of the next instruction only finds out its own address, and never returns. A real call
+// that a signal interrupts starts again, by which time the word below the stack has changed.
+static bool can_be_real_call(struct position position)
+{
+    return position_instruction(position).kind == INSTRUCTION_INDIRECT_CALL
+               ? !has_operand_below_stack(position)
+               : branch_target(position) != address_after(position);
+}
+
 static void push_return_address(struct builder *builder)
 {
     uint64_t address = address_after(builder->position);
+    if (return_cache_is_used(builder) && can_be_real_call(builder->position))
+        return_cache_call(builder, address);
     if (fits_32((int64_t)address))
         emit_push_immediate(&builder->at, (int32_t)address);
     else
@@ -152,9 +168,13 @@ static void translate_indirect(struct builder *builder, enum instruction_kind ki
     builder_add_point(builder, RECOVERY_IN_LOOKUP);
     if (builder->uncounted)
         count_through_scratch(builder, counter);
+    if (kind == INSTRUCTION_RETURN && return_cache_is_used(builder) &&
+        !position_instruction(builder->position).immediate_size) {
+        return_cache_return(builder);
+        return;
+    }
     // The table is aligned to its size, so the target's low bits complete an entry's address.
-    emit_move_immediate(&builder->at, LOOKUP_SCRATCH,
-                        (uint64_t)lookup_tables[builder->variant] / sizeof(uint64_t));
+    emit_move_immediate(&builder->at, LOOKUP_SCRATCH, lookup_origins[builder->variant]);
     emit_move_low_word(&builder->at, LOOKUP_SCRATCH, LOOKUP_TARGET);
     emit_jump_through(&builder->at, at_scaled(LOOKUP_SCRATCH, 3));
 }
@@ -191,16 +211,18 @@ void branch_end_superblock(struct builder *builder, uint32_t counter)
     }
 }
 
-void branch_check_target(struct builder *builder, struct landing *landing)
+// Goes on through `*otherwise` if the target is another. Gives the branch that decides.
+static uint8_t *check_target(struct builder *builder, const uint64_t *otherwise, bool is_return)
 {
     code_cursor *at = &builder->at;
     bool by_loop = patch_checks_by_loop();
-    landing->next = (uint64_t *)arena_add_constant(builder->arena, 0);
     builder->spilled = LOOKUP_REGISTERS;
-    builder_add_point(builder, RECOVERY_IN_LOOKUP);
+    builder_add_point(builder, is_return ? RECOVERY_RETURNED : RECOVERY_IN_LOOKUP);
     if (by_loop)
-        emit_jump_through(at, at_address((uint64_t)landing->next));
-    landing->entry = (uint8_t)(*at - builder->code);
+        emit_jump_through(at, at_address((uint64_t)otherwise));
+    builder->entry = (uint8_t)(*at - builder->code);
+    if (is_return)
+        emit_store(at, at_register(RSP, -(int32_t)sizeof(uint64_t)), LOOKUP_TARGET);
 
     int64_t addend = (int64_t)(by_loop - position_address(builder->position));
     if (fits_32(addend)) {
@@ -209,9 +231,22 @@ void branch_check_target(struct builder *builder, struct landing *landing)
         emit_move_immediate(at, LOOKUP_SCRATCH, (uint64_t)addend);
         emit_lea(at, LOOKUP_SCRATCH, at_sum(LOOKUP_SCRATCH, LOOKUP_TARGET, 0));
     }
-    landing->check = *at;
+    uint8_t *check = *at;
     uint8_t *check_end = emit_short(at, by_loop ? OPCODE_LOOP : OPCODE_JRCXZ);
     if (!by_loop)
-        emit_jump_through(at, at_address((uint64_t)landing->next));
+        emit_jump_through(at, at_address((uint64_t)otherwise));
     aim_short(check_end, by_loop ? builder->code : *at);
+    return check;
+}
+
+void branch_check_target(struct builder *builder, struct landing *landing)
+{
+    landing->next = (uint64_t *)arena_add_constant(builder->arena, 0);
+    landing->check = check_target(builder, landing->next, false);
+}
+
+void branch_check_return(struct builder *builder)
+{
+    uint64_t otherwise = (uint64_t)context_return_by_lookup;
+    check_target(builder, arena_add_constant(builder->arena, otherwise), true);
 }

@@ -14,5 +14,7 @@ void branch_follow(struct builder *builder);
 // that has been done.
 void branch_end_superblock(struct builder *builder, uint32_t counter);
 
-// Starts a landing. It leaves the borrowed registers spilled.
+// These start a landing, and the fragment after a real call. They leave the borrowed registers
+// spilled.
 void branch_check_target(struct builder *builder, struct landing *landing);
+void branch_check_return(struct builder *builder);

@@ -28,7 +28,7 @@ void builder_init(struct builder *builder, struct entrance entrance, unsigned al
     builder->code = builder->at = (uint8_t *)ALIGN_UP((uintptr_t)arena->hot, alignment);
     builder->position = start;
     builder->variant = entrance.variant;
-    builder->ordinal = builder->spilled = builder->uncounted = 0;
+    builder->ordinal = builder->spilled = builder->uncounted = builder->entry = 0;
     builder->exit_count = builder->point_count = 0;
 }
 
@@ -50,6 +50,7 @@ struct fragment *builder_finish(struct builder *builder, struct position start)
     fragment->size = (uint16_t)(builder->at - builder->code);
     fragment->point_count = builder->point_count;
     fragment->variant = (uint8_t)builder->variant;
+    fragment->entry = builder->entry;
     fragment->tracked = tracking_is_on();
     memcpy(fragment->points, builder->points, points_size);
     builder->arena->hot = builder->at;

@@ -22,6 +22,7 @@ struct builder {
     uint16_t ordinal;
     uint16_t spilled;
     uint8_t uncounted;
+    uint8_t entry; // the fragment's
     enum variant variant;
     uint16_t exit_count;
     uint16_t point_count;

@@ -53,6 +53,7 @@ enum {
     FLAG_RESUME = 1 << 16,
     RED_ZONE = 128,
     SYSCALL_SIZE = 2,
+    RETURN_CACHE_SIZE = 256, // by the low byte of the return address
 };
 
 // The program's registers, while its thread is in the dispatcher.
@@ -76,6 +77,7 @@ struct context {
     uint32_t listing; // the counter that was last on its way onto the list of `counts`
     struct count_source counts;
     uint8_t set_bits[4][256]; // among a byte's low 1, 2, 4 and 8, since popcnt changes the flags
+    const void *return_cache[RETURN_CACHE_SIZE]; // see return_cache.h
     // These two: exact/objects/allocations.h
     uint64_t awaited_slot; // the stack pointer at the start of the call that has been caught, or 0
     int32_t allocation_countdowns[SIZE_CLASSES];
@@ -90,7 +92,7 @@ _Static_assert(offsetof(struct context, attention) == CONTEXT_ATTENTION, "");
 
 // The thread's slot follows the context, and has the counters at a fixed distance from it.
 enum {
-    CONTEXT_SIZE = 16 << 10,
+    CONTEXT_SIZE = 20 << 10,
     CONTEXT_COUNTERS = CONTEXT_SIZE + (640 << 10),
 };
 

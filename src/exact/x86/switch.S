@@ -94,6 +94,14 @@ symbol _start
 symbol context_leave_by_exit
     leave_program dispatch_exit
 
+symbol context_return_by_lookup
+    mov %r11, -8(%rsp)
+    mov lookup_origins(%rip), %rcx
+    mov %r11w, %cx
+    jmp *(, %rcx, 8)
+
+symbol context_leave_by_return
+    mov %r11, -8(%rsp)
 symbol context_leave_by_lookup
     leave_program dispatch_lookup
 

@@ -179,6 +179,8 @@ static void write_entry(const struct plan *plan, struct landing *landing)
 {
     if (landing)
         branch_check_target(&builder, landing);
+    else if (plan->from == FROM_RETURN)
+        branch_check_return(&builder);
     builder.uncounted = plan->counter != LEDGER_NONE;
     builder_add_point(&builder, RECOVERY_BEFORE);
     if (builder.uncounted && plan->counter_place == NO_PLACE && !plan->unrolled)

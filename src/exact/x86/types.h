@@ -16,6 +16,7 @@
 // An indirect branch borrows these. `loop` and `jrcxz` test RCX without touching the flags.
 #define LOOKUP_TARGET R11
 #define LOOKUP_SCRATCH RCX
+#define LOOKUP_REGISTERS (1U << LOOKUP_TARGET | 1U << LOOKUP_SCRATCH)
 
 struct kernel_ucontext {
     uint64_t flags;
