@@ -255,7 +255,7 @@ struct ledger_superblock {
 enum ledger_counter_kind {
     LEDGER_COUNTER_EDGE,  // control went from `from` (LEDGER_NONE: the end of any superblock) to
                           // `to`
-    LEDGER_COUNTER_UNITS, // run-time units of instruction `to`; see instruction_class_add
+    LEDGER_COUNTER_UNITS, // run-time units of each of `sharers`; see instruction_class_add
     LEDGER_COUNTER_SPARE, // no count: room that goes with the counter before
                           // (ledger/tracked_counters.h)
 };
@@ -264,7 +264,10 @@ struct ledger_counter {
     struct ledger_record record;
     uint16_t kind;
     uint16_t weight; // events for each step of the counter
-    uint32_t from;
+    union {
+        uint32_t from;
+        uint32_t sharers; // bit N stands for instruction `to` + N
+    };
     uint32_t to;
 };
 

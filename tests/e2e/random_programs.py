@@ -8,7 +8,7 @@ import itertools
 import random
 from pathlib import Path
 
-from harness import build
+from harness import PROGRAMS, build
 
 NARROW = {"rax": "eax", "rbx": "ebx", "rcx": "ecx", "rdx": "edx", "rsi": "esi", "rdi": "edi",
           "rbp": "ebp", **{f"r{n}": f"r{n}d" for n in range(8, 16)}}
@@ -18,6 +18,7 @@ LAYOUTS = {
     "high": ("-static", "-Wl,-Ttext-segment=0x7000000000"),
     "pie": ("-static-pie",),
 }
+MUCH_CODE = ("-DMUCH_CODE", str(PROGRAMS / "exact/much_code.S"))
 
 
 class Generator:
@@ -84,7 +85,7 @@ class Generator:
         )
 
     def masked_vector(self):
-        kind, mask = self.pick("xmm", "ymm", "zmm", "zmm"), f"k{self.random.randint(1, 7)}"
+        kind, mask = self.pick("xmm", "ymm", "zmm", "zmm"), f"k{self.pick(1, 1, 1, 2, 2, 7)}"
         a, b = (f"{kind}{self.random.randrange(4)}" for _ in range(2))
         to = f"{a}{{{mask}}}{self.pick('', '{z}')}"
         return self.pick(
@@ -102,6 +103,13 @@ class Generator:
         vector = self.masked_vector if self.avx512 else self.vector
         return [self.integer(avoid) if self.random.random() < 0.75
                 else self.pick(self.vector, vector)() for _ in range(self.random.randint(0, most))]
+
+    def masked_loop(self, _):
+        top, left = next(self.labels), self.register()
+        vector = self.masked_vector if self.avx512 else self.vector
+        body = [self.pick(vector, vector, vector, lambda: self.integer([left]))()
+                for _ in range(self.pick(2, 5, 12, 40))]
+        return [*self.trips(left), f"{top}:", *body, f"sub {left}, 1", f"jnz {top}"]
 
     def long_straight(self, _):
         return self.straight(most=150)
@@ -163,13 +171,15 @@ class Generator:
     def call(self, depth):
         name, scratch = self.function(depth)
         load, pointer = f"lea {scratch}, [rip + {name}]", self.variable(".quad 0")
+        back = next(self.labels)
+        reads_return_address = [f"lea {scratch}, [rip + {back}]", f"sub {scratch}, [rsp - 8]"]
         return ["lea rsp, [rsp - 128]", *self.pick(
             [f"call {name}"],
             [load, f"call {scratch}"],
             [load, f"mov {pointer}, {scratch}", f"call {pointer}"],
             [load, f"mov [rsp - 8], {scratch}", "call [rsp - 8]"],
             [load, f"mov {pointer}, {scratch}", f"lea {scratch}, {pointer}", f"call [{scratch}]"],
-        ), "lea rsp, [rsp + 128]"]
+        ), f"{back}:", *self.pick([], reads_return_address), "lea rsp, [rsp + 128]"]
 
     def return_as_jump(self, _):
         target, scratch = next(self.labels), self.register()
@@ -206,7 +216,7 @@ class Generator:
 
     def block(self, depth):
         pieces = [self.self_loop, self.self_loop, self.counted_by_rcx, self.string, self.gather,
-                  self.red_zone, self.return_as_jump, self.distant_operand]
+                  self.red_zone, self.return_as_jump, self.distant_operand, self.masked_loop]
         if depth:
             pieces += [self.either, self.either, self.loop_with_side_exit, self.switch, self.call,
                        self.call, self.long_straight] * 2
@@ -232,4 +242,4 @@ def build_random(seed, avx512=False, blocks=25, passes=4):
     body.write_text(Generator(seed, avx512).program(blocks, passes))
     layout = list(LAYOUTS.values())[seed % len(LAYOUTS)]
     return build("exact/random_main.S", "-nostdlib", *layout, f'-DBODY="{body}"',
-                 *["-DTRACKED"] * (seed % 2))
+                 *["-DTRACKED"] * (seed % 2), *MUCH_CODE * (seed // 2 % 2))

@@ -11,6 +11,7 @@ NAMES = "r8 r9 r10 r11 r12 r13 r14 r15 rdi rsi rbp rbx rdx rax rcx rsp rip flags
 LISTED = 1 + len(NAMES) + 15  # the record's word for what the list of changed counters adds up to
 TRAP_FLAG, RESUME_FLAG = 0x100, 0x10000
 ARITHMETIC_FLAGS, ENTERING_ALLOCATOR = 0x8d5, 0xa110c
+RET = 0xc3
 
 # signal_target's handler, with its return.
 HANDLER = {"instructions": 8, "loads": 20, "stores": 19, "load_bytes": 160, "store_bytes": 152,
@@ -68,7 +69,8 @@ def check_lists(undisturbed, children, tracked):
     assert not wrong, "the list of changed counters is incomplete"
 
 
-def check_injections(native_output, injected_output, report, tracked=False, every=1):
+def check_injections(native_output, injected_output, report, tracked=False, every=1,
+                     real_calls=False):
     *steps, native = map(json.loads, native_output.splitlines())
     undisturbed, counting, *children = map(json.loads, injected_output.splitlines())
     del native["record"][LISTED]
@@ -92,6 +94,8 @@ def check_injections(native_output, injected_output, report, tracked=False, ever
                                     expected))]
     assert not faults, f"{len(faults)} of {len(children)}:\n" + "\n".join(faults[:40])
 
+    assert real_calls == any(child["role"] == "in generated code" and child["opcode"] == RET
+                             for child in children)
     roles = [child["role"] for child in children]
     print({role: roles.count(role) for role in set(roles)})
     assert roles.count("in generated code") > len(steps) / every

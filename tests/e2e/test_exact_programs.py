@@ -8,8 +8,9 @@ import pytest
 from exact_checks import (BROKEN, assert_counts, assert_same_as_native, assert_translated,
                           needs_cpu, scenarios, stepped_counts)
 from harness import FATHOM, build, report
-from random_programs import LAYOUTS
+from random_programs import LAYOUTS, MUCH_CODE
 from running import needs_translator
+from soak import SOAK
 
 pytestmark = needs_translator
 
@@ -21,12 +22,12 @@ FLAGS = {
 }
 
 
-def check_scenario(source, name, work, linking, limits=(), bursts="default"):
+def check_scenario(source, name, work, linking, limits=(), bursts="default", flags=()):
     def set_limits():
         for limit, value in [(resource.RLIMIT_CORE, 0), *limits]:
             resource.setrlimit(limit, (value, value))
 
-    program = build(f"exact/{source}", linking, "-pthread", *FLAGS[source])
+    program = build(f"exact/{source}", linking, "-pthread", *FLAGS[source], *flags)
     plugins = [build("exact/plugin.c", "-shared", "-fPIC", f"-DANSWER={n}") for n in range(2)]
     native, measured = assert_same_as_native(program, name, *plugins, preexec_fn=set_limits,
                                              env={"PATH": "/usr/bin:/bin"}, timeout=60,
@@ -45,6 +46,20 @@ def test_position_independent(source, name, work):
 @pytest.mark.parametrize("source, name, work", scenarios(*FLAGS))
 def test_with_bursts_forced_on(source, name, work, bursts):
     check_scenario(source, name, work, "-pie", bursts=bursts)
+
+
+@pytest.mark.parametrize("source, name, work",
+                         scenarios(*FLAGS if SOAK else ["signals.c", "unwinding.cpp"]))
+def test_with_real_calls(source, name, work):
+    check_scenario(source, name, work, "-pie", flags=MUCH_CODE)
+
+
+def test_threads_go_on_while_all_code_is_translated_afresh():
+    ((source, name, work),) = scenarios("phases.c")
+    program = build(f"exact/{source}", "-pthread", *MUCH_CODE)
+    _, measured = assert_same_as_native(program, name)
+    assert_translated(measured)
+    assert_counts(measured, {"flops_x87": work})
 
 
 @pytest.mark.parametrize("source, name, work", scenarios("processes.c", "unwinding.cpp"))

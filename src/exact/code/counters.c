@@ -136,12 +136,23 @@ static uint32_t shared_counter(enum ledger_counter_kind kind, uint32_t from, uin
 
 uint32_t counters_of_units(uint32_t instruction, bool tracked)
 {
-    return shared_counter(LEDGER_COUNTER_UNITS, LEDGER_NONE, instruction, tracked);
+    return shared_counter(LEDGER_COUNTER_UNITS, 1, instruction, tracked);
+}
+
+static bool can_adjust(void)
+{
+    return process.has_ledger && !process.ledger.header->lost_data && has_room();
+}
+
+void counters_adjust_units(struct thread *thread, uint32_t instruction, int64_t amount)
+{
+    if (can_adjust())
+        tracking_step(thread, counters_of_units(instruction, tracking_is_on()), amount);
 }
 
 void counters_adjust(struct thread *thread, uint32_t from, uint32_t to, int64_t amount)
 {
-    if (process.has_ledger && !process.ledger.header->lost_data && has_room())
+    if (can_adjust())
         tracking_step(thread, shared_counter(LEDGER_COUNTER_EDGE, from, to, tracking_is_on()),
                       amount);
 }
@@ -166,7 +177,8 @@ static struct class_sum *class_sum_of(uint32_t number)
 static void add_counter(const struct ledger_counter *counter, uint64_t events)
 {
     if (counter->kind == LEDGER_COUNTER_UNITS) {
-        class_sum_of(counter->to)->units += events;
+        for (uint32_t left = counter->sharers; left; left &= left - 1)
+            class_sum_of(counter->to + (uint32_t)__builtin_ctz(left))->units += events;
         return;
     }
     if (counter->to != LEDGER_NONE)

@@ -122,10 +122,13 @@ void flop_gains_add_counter(uint32_t number)
     const struct ledger_counter *counter = counters_record(number);
     if (counter->kind == LEDGER_COUNTER_UNITS) {
         const struct superblock *superblock = superblocks_numbered(counter->to);
-        const struct instruction_class *class =
-            class_at(superblock, counter->to - superblock->first);
-        if (class->scaling & SCALES_WORK)
-            add_term(superblock, number, (int64_t) class->flops * counter->weight);
+        int64_t flops = 0;
+        for (uint32_t left = counter->sharers; left; left &= left - 1) {
+            const struct instruction_class *class = class_at(
+                superblock, counter->to + (uint32_t)__builtin_ctz(left) - superblock->first);
+            flops += class->scaling & SCALES_WORK ? class->flops : 0;
+        }
+        add_term(superblock, number, flops * counter->weight);
         return;
     }
     if (counter->to != LEDGER_NONE)

@@ -41,11 +41,25 @@ struct recovery_point {
     uint8_t uncounted; // passes over the fragment's edge that are not counted yet
 };
 
+// Lanes that masked instructions have used, and that wait in a borrowed register to be counted.
+struct held_mask {
+    uint32_t first;   // an instruction's number
+    uint32_t sharers; // bit N says that instruction `first` + N uses them
+    // Offsets in the fragment from which the register has a bit for each lane, from which it has
+    // their number, and from which they are in a counter.
+    uint16_t loaded;
+    uint16_t summed;
+    uint16_t counted;
+    uint8_t holder;
+    uint8_t lanes : 7;
+    uint8_t has_other_bits : 1; // above those of the lanes
+};
+
 enum exit_kind {
     EXIT_BRANCH,
     EXIT_CONTINUE, // the superblock goes on, in a fragment of its own
     EXIT_LOOP,    // likewise, after `from` uncounted iterations back to instruction number `target`
-    EXIT_RETURN, // reached by a return, which is most likely to `target`
+    EXIT_RETURN,  // reached by a return, which is most likely to `target`
     EXIT_SYSCALL, // `from` is its instruction, and `target` the address after it
     EXIT_STALE,   // memory no longer holds this code
     EXIT_STEP,
@@ -91,8 +105,9 @@ struct fragment {
     uint16_t point_count;
     bool tracked;
     uint8_t variant;
-    uint8_t entry; // offset from `code`
-    struct recovery_point points[];
+    uint8_t entry;      // offset from `code`
+    uint8_t mask_count; // they follow the points
+    _Alignas(struct held_mask) struct recovery_point points[];
 };
 
 // The way into a superblock that a new fragment is for.
@@ -102,6 +117,11 @@ struct entrance {
     struct position start;
     enum variant variant;
 };
+
+static inline const struct held_mask *fragment_masks(const struct fragment *fragment)
+{
+    return (const struct held_mask *)(fragment->points + fragment->point_count);
+}
 
 static inline const uint8_t *fragment_entry(const struct fragment *fragment)
 {

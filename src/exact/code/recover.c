@@ -93,12 +93,41 @@ uint64_t recover_registers(const struct thread *thread, const uint8_t *code,
     return restore(&thread->context, interruption_at(code), registers);
 }
 
+static unsigned lanes_held(const struct held_mask *mask, size_t offset, uint64_t value)
+{
+    unsigned lanes = 0;
+    for (unsigned lane = 0; lane < mask->lanes; lane++)
+        lanes += value >> lane & 1;
+    return offset < mask->summed ? lanes : (unsigned)value;
+}
+
+// For the instructions that have run, while the registers are still the fragment's.
+static void count_held_masks(struct thread *thread, struct interruption stop)
+{
+    size_t offset = (size_t)(thread->resume - stop.fragment->code);
+    for (unsigned i = 0; i < stop.fragment->mask_count; i++) {
+        const struct held_mask *mask = &fragment_masks(stop.fragment)[i];
+        if (offset < mask->loaded || offset >= mask->counted)
+            continue;
+        unsigned lanes = lanes_held(mask, offset, thread->context.registers.of[mask->holder]);
+        for (uint32_t left = mask->sharers; left; left &= left - 1) {
+            uint32_t number = mask->first + (uint32_t)__builtin_ctz(left);
+            if (number < position_number(stop.position))
+                counters_adjust_units(thread, number, lanes);
+        }
+    }
+}
+
 // Leaves the thread as if it had run in the fragment up to the instruction that it returns.
 static struct interruption settle(struct thread *thread)
 {
     struct interruption stop = interruption_at(thread->resume);
     uint64_t *counters = thread_counters(thread);
     thread->settled = false;
+    if (process.has_ledger) {
+        tracking_complete(thread);
+        count_held_masks(thread, stop);
+    }
     thread->pc = restore(&thread->context, stop, &thread->context.registers);
     thread->resume = NULL;
     if (stop.point.kind >= RECOVERY_RETURNED)
@@ -106,7 +135,6 @@ static struct interruption settle(struct thread *thread)
     if (!process.has_ledger)
         return stop;
     bool tracked = stop.fragment->tracked;
-    tracking_complete(thread);
     if (stop.point.uncounted)
         tracking_step(thread, stop.fragment->counter, stop.point.uncounted);
     uint32_t number = position_number(stop.position);

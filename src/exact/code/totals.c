@@ -140,8 +140,10 @@ static void add_counter(void *context, uint32_t number, uint64_t value)
     struct edges *edges = context;
     const struct ledger_counter *counter = counters_record(number);
     uint64_t events = value * counter->weight;
-    if (counter->kind == LEDGER_COUNTER_UNITS)
-        edges[counter->to].units += events;
+    if (counter->kind == LEDGER_COUNTER_UNITS) {
+        for (uint32_t left = counter->sharers; left; left &= left - 1)
+            edges[counter->to + (uint32_t)__builtin_ctz(left)].units += events;
+    }
     if (counter->kind == LEDGER_COUNTER_EDGE && counter->to != LEDGER_NONE)
         edges[counter->to].arrivals += events;
     if (counter->kind == LEDGER_COUNTER_EDGE && counter->from != LEDGER_NONE)

@@ -30,6 +30,7 @@ void builder_init(struct builder *builder, struct entrance entrance, unsigned al
     builder->variant = entrance.variant;
     builder->ordinal = builder->spilled = builder->uncounted = builder->entry = 0;
     builder->exit_count = builder->point_count = 0;
+    builder->mask_count = builder->counted_masks = 0;
 }
 
 bool builder_is_full(const struct builder *builder)
@@ -41,8 +42,9 @@ bool builder_is_full(const struct builder *builder)
 struct fragment *builder_finish(struct builder *builder, struct position start)
 {
     size_t points_size = builder->point_count * sizeof(struct recovery_point);
+    size_t masks_size = builder->mask_count * sizeof(struct held_mask);
     struct fragment *fragment =
-        heap_allocate(&cache_heap, offsetof(struct fragment, points) + points_size);
+        heap_allocate(&cache_heap, offsetof(struct fragment, points) + points_size + masks_size);
     fragment->code = builder->code;
     fragment->superblock = start.superblock;
     fragment->ordinal = start.ordinal;
@@ -53,6 +55,9 @@ struct fragment *builder_finish(struct builder *builder, struct position start)
     fragment->entry = builder->entry;
     fragment->tracked = tracking_is_on();
     memcpy(fragment->points, builder->points, points_size);
+    fragment->mask_count = builder->mask_count;
+    if (masks_size)
+        memcpy((void *)fragment_masks(fragment), builder->masks, masks_size);
     builder->arena->hot = builder->at;
     arena_add_fragment(builder->arena, fragment);
     return fragment;

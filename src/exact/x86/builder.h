@@ -11,6 +11,7 @@ enum {
     BUILDER_MOST_BYTES = 16 << 10,
     BUILDER_MOST_POINTS = 512,
     BUILDER_MOST_EXITS = 128,
+    BUILDER_MOST_MASKS = 64,
     BUILDER_ROOM = 56 << 10,
 };
 
@@ -27,6 +28,13 @@ struct builder {
     uint16_t exit_count;
     uint16_t point_count;
     struct recovery_point points[2 * BUILDER_MOST_POINTS];
+    // The rest is for lanes.h.
+    struct held_mask masks[BUILDER_MOST_MASKS];
+    uint8_t mask_count;
+    uint8_t counted_masks;   // the others are still held
+    uint16_t hold_end;       // the ordinal before which they are counted
+    uint16_t unused_by_loop; // the registers that the loop being unrolled leaves alone
+    uint16_t saved_for_loop; // those of them that are in their spill slots too
 };
 
 void builder_init(struct builder *builder, struct entrance entrance, unsigned alignment);

@@ -1,9 +1,9 @@
 // Most instructions are copied byte for byte. One that is relative to RIP gets a new displacement
 // or, if its operand is too far from the code cache, a borrowed base register. One whose work
-// varies is preceded by code that adds its active lanes or its repeats to a counter. Code that may
-// be rewritten is preceded by a comparison with the bytes that were translated. The program's flags
-// may be live at any of these places, so the added code does its sums with `lea` and its tests with
-// `jrcxz`.
+// varies is preceded by code that adds its repeats or, where lanes.h cannot, its active lanes to a
+// counter. Code that may be rewritten is preceded by a comparison with the bytes that were
+// translated. The program's flags may be live at any of these places, so the added code does its
+// sums with `lea` and its tests with `jrcxz`.
 #include "exact/x86/copy.h"
 
 #include "base/macros.h"
@@ -11,6 +11,7 @@
 #include "exact/code/tracking.h"
 #include "exact/x86/counting.h"
 #include "exact/x86/decoder.h"
+#include "exact/x86/lanes.h"
 
 // Borrowed here; RCX is the one register that can be tested without changing the flags.
 #define SUM R11
@@ -27,11 +28,6 @@ uint64_t copy_operand_address(struct position position)
     return position_address(position) + instruction.length + (uint64_t)(int64_t)displacement;
 }
 
-static struct instruction_details details_of(struct position position)
-{
-    return decoder_details(position_bytes(position), position_instruction(position).length);
-}
-
 static bool is_far(const struct builder *builder)
 {
     return position_instruction(builder->position).rip_relative &&
@@ -42,9 +38,9 @@ static bool is_far(const struct builder *builder)
 static void copy_far(struct builder *builder)
 {
     struct instruction instruction = position_instruction(builder->position);
-    struct instruction_details details = details_of(builder->position);
+    struct instruction_details details = decoder_details(builder->position);
     unsigned candidates = (0xffU & ~(1U << RM_SIB)) << (details.extended_base ? R8 : 0);
-    enum reg base = 31 - __builtin_clz(candidates & ~details.used_registers);
+    enum reg base = 31 - __builtin_clz(candidates & ~details.used_registers & ~builder->spilled);
     builder_spill(builder, 1U << base);
     emit_move_immediate(&builder->at, base, copy_operand_address(builder->position));
     code_cursor operand = builder->at + instruction.modrm_offset;
@@ -96,26 +92,6 @@ static void copy_repeated(struct builder *builder, uint32_t counter)
     builder_restore(builder, 1U << SUM);
 }
 
-void copy_load_mask(struct builder *builder, struct unit_measure units, bool legacy_encoding,
-                    enum reg into)
-{
-    unsigned bytes = units.lanes * units.element_bytes;
-    ZydisMnemonic mnemonic = units.element_bytes == 8   ? ZYDIS_MNEMONIC_VMOVMSKPD
-                             : units.element_bytes == 4 ? ZYDIS_MNEMONIC_VMOVMSKPS
-                             : legacy_encoding          ? ZYDIS_MNEMONIC_PMOVMSKB
-                                                        : ZYDIS_MNEMONIC_VPMOVMSKB;
-    ZydisRegister to = ZYDIS_REGISTER_EAX;
-    ZydisRegister first = bytes > 16 ? ZYDIS_REGISTER_YMM0 : ZYDIS_REGISTER_XMM0;
-    if (mnemonic == ZYDIS_MNEMONIC_PMOVMSKB && bytes == 8)
-        first = ZYDIS_REGISTER_MM0;
-    if (units.source == UNITS_OPMASK) {
-        mnemonic = units.lanes > 16 ? ZYDIS_MNEMONIC_KMOVQ : ZYDIS_MNEMONIC_KMOVW;
-        to = units.lanes > 16 ? ZYDIS_REGISTER_RAX : ZYDIS_REGISTER_EAX;
-        first = ZYDIS_REGISTER_K0;
-    }
-    builder->at += decoder_encode(builder->at, mnemonic, to + into, first + units.mask_register);
-}
-
 // Adds the active lanes among the eight that start at bit 8 * `byte` of RCX.
 static void add_mask_byte(struct builder *builder, unsigned byte, unsigned lanes)
 {
@@ -144,7 +120,7 @@ static void add_lanes(struct builder *builder, uint32_t counter, struct instruct
     emit_load(&builder->at, SUM, counter_memory(counter));
     emit_store(&builder->at, in_context(offsetof(struct context, units_before)), SUM);
     for (unsigned byte = 0; byte * 8 < details.units.lanes; byte++) {
-        copy_load_mask(builder, details.units, details.legacy_encoding, RCX);
+        lanes_load_mask(builder, details.units, details.legacy_encoding, RCX);
         add_mask_byte(builder, byte, details.units.lanes);
     }
     builder_add_point(builder, RECOVERY_UNITS_ADDED);
@@ -157,8 +133,8 @@ void copy_instruction(struct builder *builder, enum recovery_kind before)
     struct instruction instruction = position_instruction(builder->position);
     bool is_simple = !instruction.has_units && !is_far(builder);
     builder_add_point(builder, is_simple && before == RECOVERY_BEFORE ? RECOVERY_COPIES : before);
-    if (instruction.has_units) {
-        struct instruction_details details = details_of(builder->position);
+    if (instruction.has_units && !lanes_hold(builder)) {
+        struct instruction_details details = decoder_details(builder->position);
         uint32_t counter = counters_of_units(position_number(builder->position), tracking_is_on());
         count_prepare(builder, counter, before);
         if (details.units.source == UNITS_REPEATS) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "exact/x86/builder.h"
-#include "isa/x86/classify.h"
 
 // Copies the builder's instruction and advances. `before` is the state in which it starts.
 void copy_instruction(struct builder *builder, enum recovery_kind before);
@@ -16,7 +15,3 @@ uint64_t copy_operand_address(struct position position);
 
 // Leaves the fragment unless memory still holds the next `size` bytes of a volatile superblock.
 void copy_guard(struct builder *builder, size_t size);
-
-// Puts a bit for each lane of an instruction's mask into a general register.
-void copy_load_mask(struct builder *builder, struct unit_measure units, bool legacy_encoding,
-                    enum reg into);

@@ -165,9 +165,10 @@ bool decoder_decode_fully(const uint8_t *bytes, size_t length, struct decoded *d
     return ZYAN_SUCCESS(decode_fully(bytes, length, decoded));
 }
 
-struct instruction_details decoder_details(const uint8_t *bytes, size_t length)
+struct instruction_details decoder_details(struct position position)
 {
     struct decoded decoded;
-    bool valid = decoder_decode_fully(bytes, length, &decoded);
+    bool valid = decoder_decode_fully(position_bytes(position),
+                                      position_instruction(position).length, &decoded);
     return valid ? describe_details(&decoded) : (struct instruction_details){0};
 }

@@ -3,10 +3,11 @@
 
 #include <Zydis/Encoder.h>
 
+#include "exact/code/superblocks.h"
 #include "exact/x86/describe.h"
 
 bool decoder_decode_fully(const uint8_t *bytes, size_t length, struct decoded *decoded);
-struct instruction_details decoder_details(const uint8_t *bytes, size_t length);
+struct instruction_details decoder_details(struct position position);
 
 // Encodes `mnemonic to, from` and returns its length.
 size_t decoder_encode(uint8_t *bytes, ZydisMnemonic mnemonic, ZydisRegister to, ZydisRegister from);

@@ -162,11 +162,40 @@ static bool has_extended_base(const ZydisDecodedInstruction *in)
     }
 }
 
+// These change registers that they do not name, or a mask that they only seem to read.
+static bool may_write_any_mask(const struct decoded *decoded)
+{
+    ZydisInstructionCategory category = decoded->instruction.meta.category;
+    ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
+    return category == ZYDIS_CATEGORY_XSAVE || category == ZYDIS_CATEGORY_GATHER ||
+           category == ZYDIS_CATEGORY_AVX2GATHER || category == ZYDIS_CATEGORY_SCATTER ||
+           mnemonic == ZYDIS_MNEMONIC_VZEROALL || mnemonic == ZYDIS_MNEMONIC_VZEROUPPER ||
+           mnemonic == ZYDIS_MNEMONIC_FXRSTOR || mnemonic == ZYDIS_MNEMONIC_FXRSTOR64;
+}
+
+// Of the `count` registers from `first` on.
+static uint32_t written_among(const struct decoded *decoded, ZydisRegister first, unsigned count)
+{
+    uint32_t written = may_write_any_mask(decoded) ? UINT32_MAX : 0;
+    for (unsigned i = 0; i < decoded->instruction.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &decoded->operands[i];
+        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+            operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
+            (unsigned)(operand->reg.value - first) < count)
+            written |= 1U << (operand->reg.value - first);
+    }
+    return written;
+}
+
 struct instruction_details describe_details(const struct decoded *decoded)
 {
     return (struct instruction_details){
         .units = instruction_classify(&decoded->instruction, decoded->operands).units,
         .used_registers = x86_general_registers(decoded),
+        .written_vectors = written_among(decoded, ZYDIS_REGISTER_XMM0, 32) |
+                           written_among(decoded, ZYDIS_REGISTER_YMM0, 32) |
+                           written_among(decoded, ZYDIS_REGISTER_ZMM0, 32),
+        .written_opmasks = (uint8_t)written_among(decoded, ZYDIS_REGISTER_K0, 8),
         .extended_base = has_extended_base(&decoded->instruction),
         .legacy_encoding = decoded->instruction.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY,
     };

@@ -8,8 +8,10 @@
 // What only rare instructions need.
 struct instruction_details {
     struct unit_measure units;
-    uint16_t used_registers; // a bit for each general one
-    bool extended_base;      // a base register would be one of r8 to r15
+    uint16_t used_registers;  // a bit for each general one
+    uint32_t written_vectors; // likewise for the registers that it may change
+    uint8_t written_opmasks;
+    bool extended_base; // a base register would be one of r8 to r15
     bool legacy_encoding;
 };
 

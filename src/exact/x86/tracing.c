@@ -5,6 +5,7 @@
 #include "exact/x86/branch.h"
 #include "exact/x86/copy.h"
 #include "exact/x86/decoder.h"
+#include "exact/x86/lanes.h"
 
 enum {
     OPCODE_SET_ON_CONDITION = 0x0f90,
@@ -206,7 +207,7 @@ static void trace_access(struct tracer *tracer, struct builder *builder,
     if (traced.form == ACCESS_REPEATED) {
         emit_store(&builder->at, next_words(tracer, 1), RCX);
     } else if (traced.form != ACCESS_PLAIN) {
-        copy_load_mask(builder, planned->units, planned->legacy_encoding, tracer->scratch);
+        lanes_load_mask(builder, planned->units, planned->legacy_encoding, tracer->scratch);
         emit_store(&builder->at, next_words(tracer, 1), tracer->scratch);
     }
     if (traced.form != ACCESS_GATHERED)

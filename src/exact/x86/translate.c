@@ -1,5 +1,6 @@
 // Lays out a fragment: where its counter goes, how far it reaches, and whether its loop is
 // unrolled.
+#include "base/macros.h"
 #include "exact/code/counters.h"
 #include "exact/code/fragments.h"
 #include "exact/code/lookup.h"
@@ -7,6 +8,8 @@
 #include "exact/x86/branch.h"
 #include "exact/x86/copy.h"
 #include "exact/x86/counting.h"
+#include "exact/x86/decoder.h"
+#include "exact/x86/lanes.h"
 #include "exact/x86/tracing.h"
 
 enum {
@@ -15,8 +18,9 @@ enum {
     ENOUGH_INSTRUCTIONS = 24,
     LONGEST_KEPT_LOOP = 400,
     // A counter costs a store and a chain of about seven cycles, too much for each iteration of a
-    // short loop.
+    // short loop. A tiny one may take a single cycle, and gets twice the copies.
     LONGEST_UNROLLED_LOOP = 24,
+    LONGEST_TINY_LOOP = 8,
     UNROLLED_COPIES = 4,
     LONGEST_GUARD = 64,
     NO_PLACE = -1,
@@ -28,12 +32,20 @@ struct plan {
     unsigned loop_length; // instructions up to and with the branch `from`, if it is ahead
     int counter_place;    // the ordinal of the instruction that the counter goes before
     bool unrolled;
+    bool has_masks;
     unsigned guarded; // bytes ahead that have been compared with memory
     struct exit *loop_exit;
 };
 
 static struct builder builder;
 static struct tracer tracer;
+
+// It may run for a long time, during which the counters should be up to date.
+static bool repeats(struct position position)
+{
+    return position_instruction(position).has_units &&
+           decoder_details(position).units.source == UNITS_REPEATS;
+}
 
 // An instruction that cannot fault is best: no handler can then see the counter's flags.
 static int choose_counter_place(struct position position)
@@ -50,7 +62,7 @@ static int choose_counter_place(struct position position)
             return ordinal;
         if (instruction.overwrites_flags && counter_place == NO_PLACE)
             counter_place = ordinal;
-        if (instruction.has_units)
+        if (repeats(position))
             break;
         position = position_next(position);
     }
@@ -66,11 +78,12 @@ static void find_loop(struct plan *plan, struct position position)
             return;
         if (position_number(position) == plan->from) {
             plan->loop_length = length;
-            plan->unrolled = is_simple && instruction.kind == INSTRUCTION_CONDITIONAL &&
-                             length <= LONGEST_UNROLLED_LOOP;
+            plan->unrolled = is_simple && instruction.kind == INSTRUCTION_CONDITIONAL;
             return;
         }
-        is_simple &= instruction.kind == INSTRUCTION_PLAIN && !instruction.has_units;
+        is_simple = is_simple && instruction.kind == INSTRUCTION_PLAIN &&
+                    length < LONGEST_UNROLLED_LOOP && !repeats(position);
+        plan->has_masks |= instruction.has_units;
         position = position_next(position);
     }
 }
@@ -100,22 +113,34 @@ static void guard(struct plan *plan)
 
 static void copy_and_count(const struct plan *plan, uint32_t counter, bool counting)
 {
-    if (!counting || builder.ordinal != plan->counter_place) {
-        copy_instruction(&builder, RECOVERY_BEFORE);
-        return;
-    }
-    count_changing_flags(&builder, counter);
-    copy_instruction(&builder, RECOVERY_FLAGS_LOST);
+    bool counts_edge = counting && builder.ordinal == plan->counter_place;
+    bool counts_lanes = lanes_distance(&builder) == 0;
+    if (counts_edge)
+        count_changing_flags(&builder, counter);
+    if (counts_lanes)
+        lanes_count(&builder);
+    copy_instruction(&builder, counts_edge || counts_lanes ? RECOVERY_FLAGS_LOST : RECOVERY_BEFORE);
+}
+
+static uint16_t unused_registers(struct position position, unsigned length)
+{
+    uint16_t used = 0;
+    for (unsigned i = 0; i < length; i++, position = position_next(position))
+        used |= decoder_details(position).used_registers;
+    return (uint16_t)~used;
 }
 
 // The last copy counts for all of them. The fragment that follows an earlier one counts the rest.
 static void write_unrolled(struct plan *plan)
 {
     struct position start = builder.position;
+    uint16_t copies = plan->loop_length > LONGEST_TINY_LOOP ? UNROLLED_COPIES : 2 * UNROLLED_COPIES;
     uint32_t counter =
-        counters_add(LEDGER_COUNTER_EDGE, plan->from, position_number(start), UNROLLED_COPIES);
-    for (unsigned iterations = 1; iterations <= UNROLLED_COPIES; iterations++) {
-        bool is_last = iterations == UNROLLED_COPIES;
+        counters_add(LEDGER_COUNTER_EDGE, plan->from, position_number(start), copies);
+    if (plan->has_masks)
+        builder.unused_by_loop = unused_registers(start, plan->loop_length);
+    for (unsigned iterations = 1; iterations <= copies; iterations++) {
+        bool is_last = iterations == copies;
         builder.position = start;
         builder.ordinal = 0;
         builder.uncounted = (uint8_t)iterations;
@@ -129,16 +154,24 @@ static void write_unrolled(struct plan *plan)
         builder_exit(&builder, (int)branch_condition(builder.position) ^ 1, EXIT_LOOP,
                      position_number(start), iterations);
     }
+    builder.unused_by_loop = builder.saved_for_loop = 0;
     plan->loop_exit = branch_conditional(&builder);
 }
 
 static bool should_stop(const struct plan *plan, bool after_branch)
 {
-    if (builder.uncounted || tracer_is_in_block(&tracer) ||
+    if (builder.uncounted || lanes_distance(&builder) != UINT_MAX || tracer_is_in_block(&tracer) ||
         position_instruction(builder.position).kind == INSTRUCTION_ONWARD)
         return false;
     return builder_is_full(&builder) ||
            (after_branch && builder.ordinal >= plan->loop_length + ENOUGH_INSTRUCTIONS);
+}
+
+static unsigned distance_to_count(const struct plan *plan)
+{
+    unsigned to_edge =
+        builder.uncounted ? (unsigned)plan->counter_place - builder.ordinal : UINT_MAX;
+    return MIN_OF(to_edge, lanes_distance(&builder));
 }
 
 static void write_superblock(struct plan *plan)
@@ -148,9 +181,7 @@ static void write_superblock(struct plan *plan)
         if (!is_volatile && !tracer_is_in_block(&tracer))
             allocation_hooks_write(&builder);
         if (!is_volatile && builder.variant == VARIANT_PLAIN)
-            copy_unchanged(&builder, builder.uncounted
-                                         ? (unsigned)plan->counter_place - builder.ordinal
-                                         : UINT_MAX);
+            copy_unchanged(&builder, distance_to_count(plan));
         struct instruction instruction = position_instruction(builder.position);
         guard(plan);
         if (builder.variant == VARIANT_TRACED)

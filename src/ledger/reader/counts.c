@@ -92,8 +92,10 @@ static bool add_counter(struct solver *solver, size_t number, uint64_t value)
     if (counter->kind == LEDGER_COUNTER_SPARE)
         return true;
     if (counter->kind == LEDGER_COUNTER_UNITS && counter->to < known) {
-        add_units(solver, counter->to, events);
-        return true;
+        uint32_t left = counter->sharers;
+        for (; left && counter->to + (size_t)__builtin_ctz(left) < known; left &= left - 1)
+            add_units(solver, counter->to + (uint32_t)__builtin_ctz(left), events);
+        return !left;
     }
     if (counter->kind != LEDGER_COUNTER_EDGE ||
         (counter->from >= known && counter->from != LEDGER_NONE) ||

@@ -22,6 +22,9 @@
         .text
         .globl _start
 _start:
+#ifdef MUCH_CODE
+        call reach_much_code
+#endif
         start_tracking [rsp - 8]
         lea rax, [rip + on_timer]
         mov [rip + action], rax

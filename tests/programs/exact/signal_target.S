@@ -59,6 +59,9 @@ _start:
         dec ecx
         jnz 1b
 #endif
+#ifdef MUCH_CODE
+        call reach_much_code
+#endif
         start_tracking [rip + source]
         system_call __NR_getpid, 0, [0], 0
         mov [rip + scratch], rax
@@ -88,6 +91,7 @@ child:
 #endif
 #if !defined ONLY_AVX512 && !defined ONLY_ALLOCATOR
         call branches
+        call returns
         call loops
         call operands
         call strings
@@ -163,6 +167,27 @@ branches:
 6:      adc r14, [rsp + 8]
         ret 8
 
+// A return leaves its address below the stack pointer, and the word below that alone. The inner
+// call has the outer one's entry of the return cache.
+returns:
+        mov [rsp - 16], r9
+        call 2f
+        adc r8, [rsp - 8]
+        adc r8, [rsp - 16]
+        call 3f
+1:      adc r8, [rsp - 8]
+        lea rax, [rip + 2f]
+        mov [rsp - 8], rax
+        call [rsp - 8]
+        call 4f
+4:      pop rax
+        adc r8, rax
+2:      ret
+        .org 1b + 256 - 5, 0xcc
+3:      call 2b
+        adc r8, [rsp - 8]
+        ret
+
 // Unrolled loops that leave from each copy, with dead and live flags; `loop` and `jrcxz`.
 loops:
         mov ecx, [rip + passes]
@@ -216,6 +241,17 @@ masks:
         maskmovdqu xmm0, xmm1
         vgatherdpd ymm0, [rdi + xmm2], ymm1
         vmovdqu [rdi + 32], ymm0
+        // Masks that wait to be counted: two at once, and one whose register changes.
+        vmovdqu ymm1, [rip + vector_mask]
+        vpermq ymm3, ymm1, 0x1b
+        mov ecx, 3
+1:      vmaskmovps ymm0, ymm1, [rdi]
+        vmaskmovpd xmm4, xmm3, [rdi + 32]
+        vmaskmovps [rdi + 32], ymm1, ymm0
+        vpermq ymm1, ymm1, 0x30
+        vmaskmovps [rdi], ymm1, ymm4
+        sub ecx, 1
+        jnz 1b
 #endif
 #ifdef __AVX512BW__
         kmovq k1, [rip + opmask]
@@ -223,6 +259,14 @@ masks:
         vfmadd231ps zmm0{k1}, zmm0, zmm0
         vmovdqu8 [rdi]{k1}, zmm0
         vgatherdps zmm0{k1}, [rdi + zmm2]
+        kmovq k1, [rip + opmask]
+        mov ecx, 2
+1:      vaddpd ymm0{k1}, ymm0, ymm0
+        vmulps zmm0{k1}, zmm0, zmm0
+        vcmppd k1{k1}, ymm0, ymm2, 4
+        vsubpd ymm0{k1}, ymm0, ymm2
+        sub ecx, 1
+        jnz 1b
 #endif
         ret
 

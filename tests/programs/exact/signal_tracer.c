@@ -109,11 +109,13 @@ static pid_t next_child(void)
 
 static void finish_child(pid_t child, int signal, const char *role, uint64_t address)
 {
+    unsigned opcode = (uint8_t)ptrace(PTRACE_PEEKTEXT, child, address, 0);
     int status = resume(child, PTRACE_CONT, signal);
     while (WIFSTOPPED(status))
         status = resume(child, PTRACE_CONT, WSTOPSIG(status));
-    printf("{\"role\": \"%s\", \"pid\": %d, \"at\": %lu, \"status\": %d, \"record\": [", role,
-           child, address, status);
+    printf("{\"role\": \"%s\", \"pid\": %d, \"at\": %lu, \"opcode\": %u, \"status\": %d, "
+           "\"record\": [",
+           role, child, address, opcode, status);
     uint64_t record[RECORD_WORDS];
     if (status == 0 && fread(record, sizeof record, 1, from_target) == 1) {
         for (int i = 0; i < RECORD_WORDS; i++)
