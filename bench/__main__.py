@@ -9,7 +9,7 @@ from pathlib import Path
 from bench import benchmarks
 from bench.benchmarks import BENCHMARKS, REAL_CODES
 from bench.results import Bench, Row, Table
-from bench.runner import Failure, Runner, scratch_folders
+from bench.runner import Failure, NotHere, Runner, scratch_folders
 
 COLUMNS = ["Workload", "fathom", "95% interval", "At most", "Verdict", "Native", "Collector",
            "Valgrind"]
@@ -77,7 +77,7 @@ def main() -> int:
         for result in benchmarks.run(bench, [name for name in BENCHMARKS if name in chosen]):
             if isinstance(result, Failure):
                 print(f"not measured: {result}", file=sys.stderr)
-                status = 1
+                status = status if isinstance(result, NotHere) else 1
             elif isinstance(result, Table):
                 tables.append(result)
             else:

@@ -10,7 +10,7 @@ from bench import (core_model, diagnosis, generated, growth, loops, many_ranks, 
 from bench.estimate import Estimate, geometric_mean, mean
 from bench.programs import Program
 from bench.results import Bench, Row, Table
-from bench.runner import Cost, Failure
+from bench.runner import Cost, Failure, NotHere
 
 EXECS = 200
 OPENMP_REGIONS = 2_000_000
@@ -153,6 +153,9 @@ BENCHMARKS: dict[str, Callable[[Bench], Row | Table | Sequence[Row | Table]]] = 
     "lammps-5s": partial(slowdown, "LAMMPS melt, 5 s", programs.LAMMPS, 5, 1.10),
     "triad": partial(slowdown, "Triad from memory", programs.TRIAD_FROM_MEMORY, 2, 1.10),
     **{name: partial(slowdown, *code, 2, None) for name, code in REAL_CODES.items()},
+    "masked": partial(slowdown, "Masked AVX-512 arithmetic", programs.MASKED, 1, 1.25),
+    "wide-triad": partial(slowdown, "AVX-512 triad in L1", programs.WIDE_TRIAD, 1, 1.25),
+    "exp": partial(slowdown, "A loop that calls `exp`", programs.EXP, 1, 1.25),
     "qsort": partial(slowdown, "qsort with a callback", programs.QSORT, 1, 1.4),
     "python": partial(slowdown, "Python loop", programs.PYTHON_LOOP, 1, 1.7),
     "python-frames": python_frames.cost,
@@ -214,7 +217,7 @@ def run(bench: Bench, names: Sequence[str]) -> Iterator[Row | Table | Failure]:
         try:
             row = BENCHMARKS[name](bench)
         except (Failure, OSError) as failure:
-            yield Failure(f"{name}: {failure}")
+            yield (NotHere if isinstance(failure, NotHere) else Failure)(f"{name}: {failure}")
             continue
         if isinstance(row, Sequence):
             yield from row

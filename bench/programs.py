@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.runner import Runner
+from bench.runner import NotHere, Runner
 
 SOURCES = Path(__file__).resolve().parent / "workloads"
 PYTHON = "/usr/bin/python3"
@@ -44,6 +44,26 @@ def dgemm(runner: Runner, order: int) -> list[str]:
 
 def triad(runner: Runner, passes: int, length: int) -> list[str]:
     return [compiled(runner, "triad", "-O3", "-fopenmp"), str(passes), str(length)]
+
+
+def with_avx512(runner: Runner, name: str, *flags: str) -> str:
+    if "avx512f" not in Path("/proc/cpuinfo").read_text().split():
+        raise NotHere("this CPU has no AVX-512")
+    runner.native(["cc", "-O3", "-g", "-mavx512f", "-mprefer-vector-width=512", *flags,
+                   str(SOURCES / f"{name}.c"), "-o", f"{name}-avx512"])
+    return f"./{name}-avx512"
+
+
+def wide_triad(runner: Runner, passes: int) -> list[str]:
+    return [with_avx512(runner, "triad", "-fopenmp"), str(passes), "1000"]
+
+
+def masked(runner: Runner, passes: int) -> list[str]:
+    return [with_avx512(runner, "masked"), str(passes)]
+
+
+def exp(runner: Runner, passes: int) -> list[str]:
+    return [compiled(runner, "exp", "-lm"), str(passes)]
 
 
 def fftw(runner: Runner, transforms: int) -> list[str]:
@@ -98,6 +118,9 @@ DGEMM = Program(dgemm, 1000, exponent=3)
 LAMMPS = Program(lammps, 200)
 TRIAD_FROM_MEMORY = Program(lambda runner, passes: triad(runner, passes, 8_000_000), 10)
 TRIAD_IN_CACHE = Program(lambda runner, passes: triad(runner, passes, 1000), 500_000)
+WIDE_TRIAD = Program(wide_triad, 500_000)
+MASKED = Program(masked, 500_000)
+EXP = Program(exp, 10_000)
 FFTW = Program(fftw, 200)
 HPCC = Program(hpcc, 500, exponent=2.5)
 SCIPY = Program(python_script("scipy_solvers.py"), 2)

@@ -32,6 +32,10 @@ class Failure(Exception):
     """A figure cannot be had; the text says why."""
 
 
+class NotHere(Failure):
+    """This machine cannot run the workload, which is no fault of fathom's."""
+
+
 @dataclass(frozen=True)
 class Cost:
     wall: float
