@@ -233,15 +233,22 @@ static void follow_allocation(struct thread *thread, const struct exit *exit)
     thread->resume += exit->branch_size;
 }
 
-// A call may block for good, so the thread first lets go of the code cache.
+// Most calls may block for good, so the thread first lets go of the code cache. After a harmless
+// one it goes on in its fragment, and needs neither the lock nor a search for the next.
 static void leave_for_syscall(struct thread *thread, const struct exit *exit)
 {
+    const uint8_t *after_call = thread->resume + exit->branch_size;
     thread->pc = exit->target;
     thread->resume = RESUME_AT_SYSCALL;
     thread->cache_user.syscall_number = exit->from;
     thread->cache_user.syscall_total = NULL;
-    __atomic_store_n(&thread->cache_user.is_inside, false, __ATOMIC_RELEASE);
     thread->settled = true;
+    if (syscall_perform_if_harmless(thread)) {
+        if (!thread->bursts.is_due)
+            thread->resume = after_call;
+        return;
+    }
+    __atomic_store_n(&thread->cache_user.is_inside, false, __ATOMIC_RELEASE);
     syscall_perform(thread);
 }
 

@@ -142,6 +142,48 @@ static long perform(struct thread *thread, struct syscall *call)
     }
 }
 
+// These answer at once, change nothing that we follow, and can be made a second time.
+static bool only_asks(const struct syscall *call)
+{
+    switch (call->number) {
+    case SYS_getpid:
+        return call->arguments[0] != MONITOR_CALL_KEY;
+    case SYS_getppid:
+    case SYS_gettid:
+    case SYS_getuid:
+    case SYS_geteuid:
+    case SYS_getgid:
+    case SYS_getegid:
+    case SYS_getcpu:
+    case SYS_sched_getaffinity:
+    case SYS_clock_gettime:
+    case SYS_gettimeofday:
+    case SYS_getrusage:
+    case SYS_times:
+        return true;
+    default:
+        return false;
+    }
+}
+
+bool syscall_perform_if_harmless(struct thread *thread)
+{
+    struct syscall call = arch_syscall(&thread->context.registers);
+    bool yields = call.number == SYS_sched_yield;
+    if (!yields && !only_asks(&call))
+        return false;
+    if (yields)
+        sampler_enter_kernel(thread);
+    long result = context_syscall(call.number, call.arguments);
+    if (yields)
+        sampler_leave_kernel(thread);
+    // The result may have been meant for a page that we have made read-only.
+    if (result == SYSCALL_POSTPONED || result == -EFAULT)
+        return false;
+    syscall_complete(thread, result);
+    return true;
+}
+
 void syscall_perform(struct thread *thread)
 {
     struct syscall call = arch_syscall(&thread->context.registers);

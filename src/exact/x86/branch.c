@@ -196,6 +196,10 @@ void branch_end_superblock(struct builder *builder, uint32_t counter)
     case INSTRUCTION_SYSCALL:
         builder_exit(builder, ALWAYS, EXIT_SYSCALL, address_after(position),
                      position_number(position));
+        // The dispatcher comes back here after a harmless call.
+        builder_advance(builder);
+        builder_add_point(builder, RECOVERY_BEFORE);
+        exit_to(builder, address_after(position), FROM_ANYWHERE);
         break;
     case INSTRUCTION_TRAP:
     case INSTRUCTION_BREAKPOINT:
