@@ -21,6 +21,7 @@
 enum {
     BEFORE_COUNTERS = SAMPLE_AREA_SIZE + PACKED_AREA_SIZE,
     COUNTERS_PER_PAGE = PAGE / sizeof(uint64_t),
+    COUNTERS_PER_GROUP = 64,
     FIRST_CAPACITY = 32 * COUNTERS_PER_PAGE,
     LEAST_LIMIT = 1 << 17,
     MOST_COUNTERS = 1 << 22,
@@ -158,6 +159,16 @@ static size_t find_filled_pages(struct thread *thread)
     return resident;
 }
 
+// A bit for each value that is not zero. Few are, and a branch on each would often be mispredicted.
+static uint64_t nonzero_among(const uint64_t *values)
+{
+    uint64_t bits = 0;
+#pragma GCC unroll 16
+    for (unsigned i = COUNTERS_PER_GROUP; i-- > 0;)
+        bits = 2 * bits + (values[i] != 0);
+    return bits;
+}
+
 // Merges the list and the filled pages, in order of number.
 static void visit_in_order(struct thread *thread, counter_visitor *visit, void *context)
 {
@@ -166,12 +177,13 @@ static void visit_in_order(struct thread *thread, counter_visitor *visit, void *
     struct packed_entry packed = {0};
     bool has_packed = packed_take(&at, end, &packed);
     const uint64_t *values = thread_counters(thread);
-    for (uint32_t page = 0, count = counters_in_use(); page * COUNTERS_PER_PAGE < count; page++) {
-        uint32_t page_end = MIN_OF((page + 1) * COUNTERS_PER_PAGE, count);
-        for (uint32_t number = page * COUNTERS_PER_PAGE; is_filled[page] && number < page_end;
-             number++) {
+    for (uint32_t first = 0, count = counters_in_use(); first < count;
+         first += COUNTERS_PER_GROUP) {
+        uint64_t left = is_filled[first / COUNTERS_PER_PAGE] ? nonzero_among(values + first) : 0;
+        for (; left; left &= left - 1) {
+            uint32_t number = first + (uint32_t)__builtin_ctzll(left);
             uint64_t value = values[number];
-            if (!value || tracking_is_spare(number))
+            if (number >= count || tracking_is_spare(number))
                 continue;
             for (; has_packed && packed.number <= number;
                  has_packed = packed_take(&at, end, &packed)) {
