@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from bench import (core_model, diagnosis, generated, growth, loops, many_ranks, mpi_costs, peaks,
-                   perfsuite, programs, python_frames, regions, simulation, threads, top, tracing,
-                   view)
+                   perfsuite, programs, python_frames, regions, simulation, start_up, threads, top,
+                   tracing, view)
 from bench.estimate import Estimate, geometric_mean, mean
 from bench.programs import Program
 from bench.results import Bench, Row, Table
 from bench.runner import Cost, Failure, NotHere
 
-EXECS = 200
 OPENMP_REGIONS = 2_000_000
 REAL_CODES = {
     "fftw": ("FFTW", programs.FFTW),
@@ -57,27 +56,7 @@ def real_codes_mean(rows: Sequence[Row]) -> Row:
     return Row(f"Geometric mean of those {len(rows)}", geometric_mean(rounds), 1.10)
 
 
-def short_execs(bench: Bench) -> Row:
-    command = ["sh", "-c", f"i=0; while [ $i -lt {EXECS} ]; do /bin/true; i=$((i+1)); done"]
-    native, measured = bench.rounds(
-        partial(bench.runner.native, command), partial(bench.runner.measured, command)
-    )
-    per_exec = 1e3 / EXECS
-    valgrind = ""
-    if bench.with_valgrind:
-        bare, translated = bench.valgrind(["/bin/true"])
-        valgrind = f"{1e3 * (translated - bare):.0f} ms"
-    return Row(
-        "Added to each short exec",
-        mean([(after.cpu - before.cpu) * per_exec for before, after in zip(native, measured)]),
-        5, "ms",
-        native=f"{statistics.fmean(run.cpu for run in native) * per_exec:.2f} ms",
-        collector=f"{statistics.fmean(run.tool_cpu for run in measured) * per_exec:.1f} ms",
-        valgrind=valgrind,
-    )
-
-
-def start_up(bench: Bench) -> Row:
+def run_of_true(bench: Bench) -> Row:
     runs = (
         partial(bench.runner.native, ["perf", "stat", "true"]),
         partial(bench.runner.measured, ["true"]),
@@ -152,7 +131,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Row | Table | Sequence[Row | Table]]] = 
     "lammps-2s": partial(slowdown, "LAMMPS melt, 2 s", programs.LAMMPS, 2, 1.15),
     "lammps-5s": partial(slowdown, "LAMMPS melt, 5 s", programs.LAMMPS, 5, 1.10),
     "triad": partial(slowdown, "Triad from memory", programs.TRIAD_FROM_MEMORY, 2, 1.10),
-    **{name: partial(slowdown, *code, 2, None) for name, code in REAL_CODES.items()},
+    **{name: partial(slowdown, *code, 2, 1.15 if name == "hpcc" else None)
+       for name, code in REAL_CODES.items()},
     "masked": partial(slowdown, "Masked AVX-512 arithmetic", programs.MASKED, 1, 1.25),
     "wide-triad": partial(slowdown, "AVX-512 triad in L1", programs.WIDE_TRIAD, 1, 1.25),
     "exp": partial(slowdown, "A loop that calls `exp`", programs.EXP, 1, 1.25),
@@ -168,8 +148,14 @@ BENCHMARKS: dict[str, Callable[[Bench], Row | Table | Sequence[Row | Table]]] = 
     "cg": partial(generated.warm, "SciPy's CG, warm", "conjugate_gradients", 1.2),
     "jax": partial(generated.warm, "A JAX stencil, warm", "stencil", 1.2),
     "convolution": partial(generated.warm, "PyTorch's convolution, warm", "convolution", 1.15),
-    "exec": short_execs,
-    "true": start_up,
+    "import-numpy": start_up.import_numpy,
+    "import-torch": start_up.import_torch,
+    "g++": start_up.compiler,
+    "ranks": start_up.ranks,
+    "exec": partial(start_up.short_programs, "Added to each `vfork` with `exec`", "dash"),
+    "fork": partial(start_up.short_programs, "Added to each `fork` with `exec`", "bash"),
+    "thread-start": start_up.thread,
+    "true": run_of_true,
     "threads": two_threads,
     "openmp": openmp_region,
     "memory": lammps_memory,
