@@ -46,6 +46,16 @@ struct site_totals {
     // Of the calls that fell mostly into bursts of simulation. Only the rest of each is `longest`.
     uint64_t slowed_calls;
     uint64_t slowed_ticks;
+    uint64_t untimed_calls; // polls whose part of `ticks` is an estimate
+};
+
+// The writer's own; runtime/sites/polls.h explains it.
+struct site_polls {
+    uint32_t quick;   // timed calls in a row
+    uint16_t to_skip; // calls before the next that is timed
+    uint16_t skipped; // since the last that was
+    uint64_t last_ended;
+    int64_t room; // ticks in which untimed calls lay, less their estimates
 };
 
 // One thread's calls of one operation, by one path of callers, on one group of ranks.
@@ -63,6 +73,7 @@ struct ledger_site {
     // Of a struct python_stack that ends the record, or 0. Its frames have called those below.
     uint32_t python_size;
     struct site_totals totals;
+    struct site_polls polls;
     uint64_t open_since;     // of a call that has not returned, or 0
     uint64_t received_later; // by requests that it made; any thread adds to this
     // Return addresses, innermost first. The operation's name and the file follow, each terminated.

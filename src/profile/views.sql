@@ -160,14 +160,14 @@ CREATE VIEW site_times AS
 SELECT s.operation, s.class, function, file, line, rank, process AS process_id,
        thread AS thread_id, context AS context_id, calls, sent_bytes + received_bytes AS bytes,
        sent_bytes, received_bytes, total_ns / 1e9 AS seconds, min_ns / 1e9 AS min_seconds,
-       max_ns / 1e9 AS max_seconds
+       max_ns / 1e9 AS max_seconds, ifnull(untimed_calls, 0) AS untimed_calls
 FROM site_time JOIN site s ON s.id = site JOIN thread t ON t.id = thread
      JOIN process p ON p.id = t.process LEFT JOIN locations ON location_id = s.location;
 
 CREATE VIEW sites AS
 SELECT operation, class, min(function) AS function, file, line, sum(calls) AS calls,
        sum(bytes) AS bytes, sum(seconds) AS seconds, min(min_seconds) AS min_seconds,
-       max(max_seconds) AS max_seconds
+       max(max_seconds) AS max_seconds, sum(untimed_calls) AS untimed_calls
 FROM site_times GROUP BY operation, file, line, iif(line IS NULL, function, NULL);
 
 CREATE VIEW transfers AS

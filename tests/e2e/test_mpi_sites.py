@@ -55,6 +55,32 @@ def test_a_recursion_loses_no_call_and_takes_bounded_room():
     assert query("SELECT count(*) FROM site_times")[0][0] < 400
 
 
+def polls(operation):
+    (row,) = query("SELECT calls, untimed_calls, seconds FROM sites"
+                   f" WHERE operation = '{operation}'")
+    return row
+
+
+@needs("mpich")
+def test_quick_polls_are_all_counted_and_their_time_is_marked_as_an_estimate():
+    elapsed = float(measure_job("mpich", 1, mpi_program("mpich", "polls.c")).stdout)
+    calls, untimed, seconds = polls("MPI_Test")
+    assert calls == 100_000 and 0 < untimed <= calls - 1024
+    assert 0 < seconds <= 1.01 * elapsed
+    assert polls("MPI_Iprobe")[:2] == (100, 0)
+    assert query("SELECT bytes FROM sites WHERE operation = 'MPI_Irecv'") == [(10 * 4,)]
+    rows = [line.split() for line in fathom("report", "--operations", "--all", "run.fathom")
+            .stdout.splitlines() if line.endswith((" MPI_Test", " MPI_Iprobe"))]
+    is_marked = {row[-1]: row[0].startswith("~") for row in rows}
+    assert is_marked == {"MPI_Test": True, "MPI_Iprobe": False}
+
+
+@needs("mpich")
+def test_a_trace_times_every_poll():
+    measure_job("mpich", 1, mpi_program("mpich", "polls.c"), flags=["--trace"])
+    assert polls("MPI_Test")[:2] == (100_000, 0)
+
+
 @needs("openmpi")
 def test_times_agree_with_the_programs_own_clock():
     output = measure_job("openmpi", 2, mpi_program("openmpi", "endings.c"), "late").stdout

@@ -60,6 +60,7 @@ export interface Timed extends Place {
   seconds: number;
   share: Maybe;
   calls: Maybe;
+  untimed_calls: Maybe;
   bytes: Maybe;
   least_seconds: Maybe;
   mean_seconds: Maybe;

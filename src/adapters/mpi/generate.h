@@ -5,7 +5,8 @@
 // the two, so a call counts once and with C's arguments, whatever language it came from.
 //
 // A row is CALL(name, class, (parameters), scope, effect). The scope finds the ranks that take
-// part, before the call. The effect tells what was moved, after a call that has succeeded.
+// part, before the call. The effect tells what was moved, after a call that has succeeded. The
+// class POLL is WAIT for a call that never blocks, and so need not be timed each time.
 #include <fathom.h>
 
 #include "adapters/mpi/collectives.h"
@@ -14,6 +15,14 @@
 #include "adapters/mpi/thread.h"
 #include "base/macros.h"
 #include "runtime/binding/binding.h"
+
+enum {
+    SITE_CLASS_POLL = SITE_CLASS_COUNT
+};
+#define IS_POLL(class) ((int)JOIN(SITE_CLASS_, class) == SITE_CLASS_POLL)
+#define CLASS_OF(class) \
+    (IS_POLL(class) ? SITE_CLASS_WAIT : (enum site_class)JOIN(SITE_CLASS_, class))
+#define FOR_CLASS(class, function) __builtin_choose_expr(IS_POLL(class), function##_poll, function)
 
 // Scopes
 #define ALONE (call.comm = (struct communicator){0})
@@ -117,18 +126,18 @@
                IF_TRACED(if (!result || mpi_error_class(result) == MPI_ERR_TRUNCATE) { traced; }))
 // It tells which requests are complete, and leaves them to the program.
 #define INQUIRING(name, names, done, indexes, statuses, status_count) \
-    WRAPPER(name, WAIT, (DECLARED names), names, ALONE,               \
+    WRAPPER(name, POLL, (DECLARED names), names, ALONE,               \
             statuses = statuses_for(statuses, status_count),          \
             ON_SUCCESS(                                               \
                 requests_seen_complete(&call.measured, request_values, done, indexes, statuses)))
 // Only a trace needs its status. A message that a probe takes counts as received there.
-#define PROBING(name, names, found, ...)                                                  \
-    AROUND(name, WAIT, names, ON_COMM, IF_TRACED(status = mpi_status_for(&call, status)), \
+#define PROBING(name, class, names, found, ...)                                            \
+    AROUND(name, class, names, ON_COMM, IF_TRACED(status = mpi_status_for(&call, status)), \
            ON_SUCCESS(if (found) IF_TRACED(__VA_ARGS__)))
 #define IGNORED_status MPI_STATUS_IGNORE
 #define IGNORED_statuses MPI_STATUSES_IGNORE
-#define COMPLETING(name, names, length, requests, statuses, status_count, done, indexes)          \
-    AROUND(name, WAIT, names, ALONE;                                                              \
+#define COMPLETING(name, class, names, length, requests, statuses, status_count, done, indexes)   \
+    AROUND(name, class, names, ALONE;                                                             \
            IF_TRACED(receives_wait_begins()), struct completion completion;                       \
            statuses = completion_begin(&completion, length, requests, statuses, status_count,     \
                                        IGNORED_##statuses),                                       \
@@ -141,23 +150,23 @@
     static int NAMED(wrapper_of_, name)                    \
     parameters __asm__(NAME_TEXT(name));                   \
     static int NAMED(wrapper_of_, name) parameters
-#define WRAPPER(name, class, parameters, arguments, scope, before, after)                      \
-    HEAD(name, parameters)                                                                     \
-    {                                                                                          \
-        static const struct operation operation = {NAME_TEXT(name), JOIN(SITE_CLASS_, class)}; \
-        struct mpi_call call;                                                                  \
-        call.handle = mpi.comm_null;                                                           \
-        call.plan = NULL;                                                                      \
-        scope;                                                                                 \
-        if (!site_enter(&call.measured, &operation, __builtin_return_address(0),               \
-                        call.comm.members))                                                    \
-            return NAMED(real_, name) arguments;                                               \
-        before;                                                                                \
-        int result = NAMED(real_, name) arguments;                                             \
-        site_stop(&call.measured);                                                             \
-        after;                                                                                 \
-        site_leave(&call.measured);                                                            \
-        return result;                                                                         \
+#define WRAPPER(name, class, parameters, arguments, scope, before, after)                          \
+    HEAD(name, parameters)                                                                         \
+    {                                                                                              \
+        static const struct operation operation = {NAME_TEXT(name), CLASS_OF(class)};              \
+        struct mpi_call call;                                                                      \
+        call.handle = mpi.comm_null;                                                               \
+        call.plan = NULL;                                                                          \
+        scope;                                                                                     \
+        if (!FOR_CLASS(class, site_enter)(&call.measured, &operation, __builtin_return_address(0), \
+                                          call.comm.members))                                      \
+            return NAMED(real_, name) arguments;                                                   \
+        before;                                                                                    \
+        int result = NAMED(real_, name) arguments;                                                 \
+        FOR_CLASS(class, site_stop)(&call.measured);                                               \
+        after;                                                                                     \
+        FOR_CLASS(class, site_leave)(&call.measured);                                              \
+        return result;                                                                             \
     }
 #define UNMEASURED(name, ...) UNDECLARED(name, __VA_ARGS__) CHECKED(CHECK, name)
 #define UNDECLARED(name, names, before)  \

@@ -162,7 +162,7 @@ void request_forget(const MPI_Request *handle)
 
 // MPI may give a handle to another thread as soon as its request completes, before the call that
 // completed it is back here. That call's claim keeps the old entry apart from the new request.
-static void move_claims(const struct completion *completion, const void *from, const void *to)
+void completion_move_claims(const struct completion *completion, const void *from, const void *to)
 {
     for (int i = 0; i < completion->count; i++) {
         uint64_t handle = HANDLE(completion->handles[i]);
@@ -174,28 +174,6 @@ static void move_claims(const struct completion *completion, const void *from, c
             entry->claim = to;
         shard_unlock(shard);
     }
-}
-
-MPI_Status *completion_begin(struct completion *completion, int count, const MPI_Request *requests,
-                             MPI_Status *statuses, int status_count, const MPI_Status *ignored)
-{
-    completion->count = 0;
-    if (count <= 0 || !requests)
-        return statuses;
-    size_t handles_size = (size_t)count * sizeof(MPI_Request);
-    size_t own_count = statuses == ignored ? (size_t)status_count : 0;
-    char *room = mpi_scratch(handles_size + own_count * sizeof *statuses);
-    if (!room)
-        return statuses;
-    if (own_count)
-        statuses = (MPI_Status *)room;
-    MPI_Request *handles = (MPI_Request *)(room + own_count * sizeof *statuses);
-    for (int i = 0; i < count; i++)
-        handles[i] = requests[i];
-    *completion = (struct completion){count, handles, requests, statuses};
-    if (!mpi.serial)
-        move_claims(completion, NULL, completion);
-    return statuses;
 }
 
 MPI_Status *statuses_for(MPI_Status *statuses, int count)
@@ -298,5 +276,5 @@ void completion_settle(struct completion *completion, const struct site_call *ca
             complete(completion, call, i, NULL, result);
     }
     if (!mpi.serial)
-        move_claims(completion, completion, NULL);
+        completion_move_claims(completion, completion, NULL);
 }

@@ -4,6 +4,7 @@
 
 #include "adapters/mpi/call.h"
 #include "adapters/mpi/handles.h"
+#include "adapters/mpi/thread.h"
 #include "adapters/mpi/tracing.h"
 
 struct request_leg {
@@ -54,9 +55,33 @@ void request_forget(const MPI_Request *handle);
 // Room for the statuses of a call whose program ignores them, or else `statuses`.
 MPI_Status *statuses_for(MPI_Status *statuses, int count);
 
+// With several threads in MPI, a call claims the requests that it may complete.
+void completion_move_claims(const struct completion *completion, const void *from, const void *to);
+
 // Gives the statuses to pass to MPI: ours, if the program's are `ignored`.
-MPI_Status *completion_begin(struct completion *completion, int count, const MPI_Request *requests,
-                             MPI_Status *statuses, int status_count, const MPI_Status *ignored);
+__attribute__((always_inline)) static inline MPI_Status *
+completion_begin(struct completion *completion, int count, const MPI_Request *requests,
+                 MPI_Status *statuses, int status_count, const MPI_Status *ignored)
+{
+    completion->count = 0;
+    if (count <= 0 || !requests)
+        return statuses;
+    size_t handles_size = (size_t)count * sizeof(MPI_Request);
+    size_t own_count = statuses == ignored ? (size_t)status_count : 0;
+    char *room = mpi_scratch(handles_size + own_count * sizeof *statuses);
+    if (!room)
+        return statuses;
+    if (own_count)
+        statuses = (MPI_Status *)room;
+    MPI_Request *handles = (MPI_Request *)(room + own_count * sizeof *statuses);
+    for (int i = 0; i < count; i++)
+        handles[i] = requests[i];
+    *completion = (struct completion){count, handles, requests, statuses};
+    if (!mpi.serial)
+        completion_move_claims(completion, NULL, completion);
+    return statuses;
+}
+
 // `done` requests have completed: those at `indexes`, or else the first.
 void completion_settle(struct completion *completion, const struct site_call *call, int result,
                        int done, const int *indexes);
@@ -66,7 +91,9 @@ static inline void completion_end(struct completion *completion, const struct si
                                   int result, int done, const int *indexes)
 {
     IF_TRACED(if (result == MPI_SUCCESS && completion->count) receives_wait_ends());
-    if (done || result != MPI_SUCCESS || !mpi.serial)
+    // MPI_Testany succeeds when all its requests are null, and then names none.
+    bool has_found = done > 1 || (done == 1 && (!indexes || *indexes >= 0));
+    if (has_found || result != MPI_SUCCESS || !mpi.serial)
         completion_settle(completion, call, result, done, indexes);
 }
 

@@ -69,6 +69,8 @@ void parallel_build(struct analysis *analysis)
     struct parallel *parallel = analysis->parallel = memory_zeroed(1, sizeof *parallel);
     team_init(&parallel->team, analysis);
     parallel->sites = site_list_build(profile, &parallel->team);
+    array_for_each (site, &parallel->sites)
+        parallel->has_untimed_calls |= site->sums.untimed_calls > 0;
     paths_init(&parallel->paths, profile, &parallel->team, &parallel->sites);
     find_preemption(parallel, profile);
     measure_workers(parallel);
@@ -123,7 +125,8 @@ bool parallel_lookup(const struct parallel *parallel, const char *name, struct r
     else
         return false;
     *reading = reading_of(seconds, READING_KERNEL);
-    reading->estimate = !is_elapsed && parallel->most_preempted_seconds > 0;
+    reading->estimate =
+        !is_elapsed && (parallel->most_preempted_seconds > 0 || parallel->has_untimed_calls);
     reading->partial = parallel->team.is_partial;
     reading->reason = parallel_why_none(parallel);
     return true;

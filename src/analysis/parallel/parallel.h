@@ -18,6 +18,7 @@ struct parallel {
     double max_computation_seconds;
     double preemption_seconds;     // by which it lengthened the longest computation
     double most_preempted_seconds; // of one worker's computation; 0 if it is too slight to matter
+    bool has_untimed_calls;        // so some times are estimates
 
     struct activities activities;
     uneven_line_list uneven_lines;

@@ -61,6 +61,7 @@ struct call_sums call_sums_of_row(const struct profile_site_time *row)
         .ns = row->total_ns,
         .min_ns = row->max_ns ? row->min_ns : UINT64_MAX,
         .max_ns = row->max_ns,
+        .untimed_calls = row->untimed_calls,
     };
 }
 
@@ -68,6 +69,7 @@ void call_sums_add(struct call_sums *sums, struct call_sums more)
 {
     sums->calls += more.calls;
     sums->bytes += more.bytes;
+    sums->untimed_calls += more.untimed_calls;
     sums->ns += more.ns;
     sums->min_ns = MIN_OF(sums->min_ns, more.min_ns);
     sums->max_ns = MAX_OF(sums->max_ns, more.max_ns);

@@ -21,6 +21,7 @@ struct call_sums {
     uint64_t ns;
     uint64_t min_ns; // of one call; UINT64_MAX if unknown
     uint64_t max_ns;
+    uint64_t untimed_calls; // polls whose part of `ns` is an estimate
 };
 
 #define NO_CALLS ((struct call_sums){.min_ns = UINT64_MAX})

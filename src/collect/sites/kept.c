@@ -52,9 +52,13 @@ static struct site_figures figures_of(const struct intake *intake, const struct 
     const struct ledger_thread *thread =
         site->thread < reader->threads.count ? &reader->threads.items[site->thread].record : NULL;
     const uint64_t *group = map_find(&intake->groups, site->group);
-    // The mean has the bursts of simulation in it, and no maximum is below the mean.
+    // The mean has the bursts of simulation and the estimates for polls in it, which the extremes
+    // have not. It must lie between them all the same.
+    uint64_t shortest = totals->untimed_calls && totals->calls
+                            ? MIN_OF(totals->shortest, totals->ticks / totals->calls)
+                            : totals->shortest;
     uint64_t longest =
-        totals->slowed_calls && totals->calls
+        (totals->slowed_calls || totals->untimed_calls) && totals->calls
             ? MAX_OF(totals->longest, (totals->ticks + totals->calls - 1) / totals->calls)
             : totals->longest;
     struct site_figures figures = {
@@ -69,10 +73,11 @@ static struct site_figures figures_of(const struct intake *intake, const struct 
         .sent = totals->sent,
         .received = totals->received + site->received_later,
         .total_ns = tick_scale_duration_ns(scale, totals->ticks),
-        .min_ns = tick_scale_duration_ns(scale, MIN_OF(totals->shortest, longest)),
+        .min_ns = tick_scale_duration_ns(scale, MIN_OF(shortest, longest)),
         .max_ns = tick_scale_duration_ns(scale, longest),
         .slowed_calls = totals->slowed_calls,
         .slowed_ns = tick_scale_duration_ns(scale, totals->slowed_ticks),
+        .untimed_calls = MIN_OF(totals->untimed_calls, totals->calls),
     };
     uint64_t end_ns = thread && thread->end_ns ? thread->end_ns : intake->end_ns;
     if (site->open_since)

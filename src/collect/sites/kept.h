@@ -29,6 +29,7 @@ struct site_figures {
     uint64_t max_ns;
     uint64_t slowed_calls; // by bursts of simulation
     uint64_t slowed_ns;
+    uint64_t untimed_calls;
 };
 
 struct kept_transfer {

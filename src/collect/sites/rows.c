@@ -101,6 +101,7 @@ static void add_site(const struct process_rows *written, struct profile_scope sc
         .max_ns = figures->max_ns,
         .slowed_calls = figures->slowed_calls,
         .slowed_ns = figures->slowed_ns,
+        .untimed_calls = figures->untimed_calls,
     };
     profile_add_site_time(writer, &time);
     trace_rows_name(written->trace, image,

@@ -70,7 +70,7 @@ static void put_breakdown(struct page *page, const struct breakdown *breakdown,
         grid_add(&grid, cell_amount(page, sums.bytes));
         grid_add(&grid, sums.min_ns <= sums.max_ns ? cell_duration(page, sums.min_ns) : "");
         grid_add(&grid, sums.min_ns <= sums.max_ns ? cell_duration(page, sums.max_ns) : "");
-        grid_add(&grid, isnan(seconds) ? "n/a" : cell_seconds(page, seconds));
+        grid_add(&grid, isnan(seconds) ? "n/a" : cell_call_seconds(page, seconds, &sums));
         grid_add(&grid, cell_bar(page, seconds / times.most, BAR_COLUMNS));
     }
     grid_finish(&grid);

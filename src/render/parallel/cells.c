@@ -12,6 +12,11 @@ const char *cell_seconds(struct page *page, double seconds)
     return page_text(page, "%.*f", seconds < 100 ? 3 : seconds < 10000, seconds);
 }
 
+const char *cell_call_seconds(struct page *page, double seconds, const struct call_sums *sums)
+{
+    return page_text(page, "%s%s", sums->untimed_calls ? "~" : "", cell_seconds(page, seconds));
+}
+
 const char *cell_share(struct page *page, double share)
 {
     return isnan(share) ? "" : page_text(page, "%.1f%%", 100 * share);
@@ -46,6 +51,8 @@ const char *cell_member_kind(const struct group *group)
 
 const char *cell_time_remark(struct page *page, const struct analysis *analysis, const char *kind)
 {
-    return page_text(page, "%s%s%s", kind, analysis->translated ? ", translated" : "",
+    return page_text(page, "%s%s%s%s", kind,
+                     analysis->parallel->has_untimed_calls ? ", ~ polls estimated" : "",
+                     analysis->translated ? ", translated" : "",
                      analysis->parallel->team.is_partial ? ", partial" : "");
 }

@@ -7,6 +7,8 @@
 // Empty for NAN, as is a share.
 const char *cell_seconds(struct page *page, double seconds);
 const char *cell_share(struct page *page, double share);
+// The time of these calls, which is marked if some of it is an estimate.
+const char *cell_call_seconds(struct page *page, double seconds, const struct call_sums *sums);
 // Of one call: "1.20 us".
 const char *cell_duration(struct page *page, uint64_t ns);
 // Empty for 0.

@@ -23,6 +23,8 @@ void field_calls(json_t *object, const struct call_sums *sums)
     struct call_sums known = sums ? *sums : NO_CALLS;
     bool has_extremes = known.min_ns <= known.max_ns;
     json_object_set_new(object, "calls", value_integer_if(sums, (long long)known.calls));
+    json_object_set_new(object, "untimed_calls",
+                        value_integer_if(sums, (long long)known.untimed_calls));
     json_object_set_new(object, "bytes", value_integer_if(sums, (long long)known.bytes));
     json_object_set_new(object, "min_seconds",
                         has_extremes ? value_seconds(known.min_ns) : json_null());

@@ -12,7 +12,8 @@ enum {
 json_t *value_distribution(const struct distribution *distribution);
 
 void field_place(json_t *object, const struct profile *profile, profile_id file, unsigned line);
-// `calls`, `bytes`, `min_seconds` and `max_seconds`; all are null if `sums` is NULL.
+// `calls`, `untimed_calls`, `bytes`, `min_seconds` and `max_seconds`; all are null if `sums` is
+// NULL.
 void field_calls(json_t *object, const struct call_sums *sums);
 // `least_seconds`, `mean_seconds` and `most_seconds`.
 void field_range(json_t *object, const struct distribution *distribution);

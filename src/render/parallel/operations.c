@@ -60,9 +60,9 @@ static void add_range(struct grid *grid, const struct parallel *parallel, const 
 }
 
 static void add_time(struct grid *grid, const struct parallel *parallel, uint64_t ns,
-                     unsigned traits)
+                     const struct call_sums *sums, unsigned traits)
 {
-    grid_add(grid, cell_seconds(grid->page, seconds_from_ns(ns)));
+    grid_add(grid, cell_call_seconds(grid->page, seconds_from_ns(ns), sums));
     grid_add(grid, cell_share(grid->page, parallel_share(parallel, ns, traits)));
 }
 
@@ -81,7 +81,7 @@ static void put_shares(struct page *page, const struct parallel *parallel,
     size_t shown = MIN_OF(list->count, rows);
     for (size_t i = 0; i < shown; i++) {
         const struct activity *activity = &list->items[i];
-        add_time(&grid, parallel, activity->sums.ns, activity->traits);
+        add_time(&grid, parallel, activity->sums.ns, &activity->sums, activity->traits);
         grid_add(&grid, cell_bar(page, activity->share, BAR_COLUMNS));
         add_range(&grid, parallel, &activity->spread);
         grid_add(&grid, words_function(page, activity->name));
@@ -94,7 +94,7 @@ static void add_calls(struct grid *grid, const struct parallel *parallel, struct
                       unsigned traits)
 {
     struct page *page = grid->page;
-    add_time(grid, parallel, sums.ns, traits);
+    add_time(grid, parallel, sums.ns, &sums, traits);
     grid_add(grid, cell_amount(page, sums.calls));
     grid_add(grid, cell_amount(page, sums.bytes));
     grid_add(grid, sums.min_ns <= sums.max_ns ? cell_duration(page, sums.min_ns) : "");
@@ -213,8 +213,10 @@ void section_operation_tree(struct page *page, const struct analysis *analysis, 
             hidden++;
             continue;
         }
-        add_time(&grid, parallel, node->total_ns, 0);
-        grid_add(&grid, node->self_ns ? cell_seconds(page, seconds_from_ns(node->self_ns)) : "");
+        add_time(&grid, parallel, node->total_ns, &node->sums, 0);
+        grid_add(&grid, node->self_ns
+                            ? cell_call_seconds(page, seconds_from_ns(node->self_ns), &node->sums)
+                            : "");
         grid_add(&grid, cell_amount(page, node->sums.calls));
         add_range(&grid, parallel, &node->spread);
         size_t indent = 2 * node->depth;

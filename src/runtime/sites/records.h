@@ -12,6 +12,8 @@ struct site_thread {
     const struct site_call *open_call;
     const struct path *open_path;
     struct ledger_site *open_site;
+    uint64_t quick_ticks;   // of a poll that is quick; 0 before the first poll
+    uint64_t reading_ticks; // what reading the clock adds to a call's time
     struct paths paths;
     struct table sites;
     struct table lines;

@@ -4,6 +4,7 @@
 #include "base/macros.h"
 #include "runtime/clock/ticks.h"
 #include "runtime/sites/bursts.h"
+#include "runtime/sites/polls.h"
 #include "runtime/sites/records.h"
 #include "runtime/sites/scripts.h"
 #include "runtime/trace/trace.h"
@@ -71,8 +72,10 @@ static bool is_inside_open_call(struct site_thread *thread, const struct site_ca
     return false;
 }
 
-bool site_enter(struct site_call *call, const struct operation *operation,
-                const void *return_address, const struct ledger_group *group)
+__attribute__((always_inline)) static inline bool open_call(struct site_call *call,
+                                                            const struct operation *operation,
+                                                            const void *return_address,
+                                                            const struct ledger_group *group)
 {
     struct site_thread *thread = current_thread();
     if (!thread || (thread->open_call && is_inside_open_call(thread, call)))
@@ -82,9 +85,23 @@ bool site_enter(struct site_call *call, const struct operation *operation,
     thread->open_call = call;
     thread->open_path = path;
     thread->open_site = site;
-    *call = (struct site_call){.site = site, .thread = thread, .began = ticks_now()};
-    if (site)
-        site->open_since = call->began;
+    *call = (struct site_call){.site = site, .thread = thread, .open = &thread->open_call};
+    return true;
+}
+
+static inline void start_clock(struct site_call *call)
+{
+    call->began = ticks_now();
+    if (call->site)
+        call->site->open_since = call->began;
+}
+
+bool site_enter(struct site_call *call, const struct operation *operation,
+                const void *return_address, const struct ledger_group *group)
+{
+    if (!open_call(call, operation, return_address, group))
+        return false;
+    start_clock(call);
     return true;
 }
 
@@ -100,6 +117,62 @@ void site_leave(struct site_call *call)
         call->site->open_since = 0;
         add_call(call->site, call->began, ended, 0, call->sent, call->received);
     }
+}
+
+bool site_enter_poll(struct site_call *call, const struct operation *operation,
+                     const void *return_address, const struct ledger_group *group)
+{
+    if (!open_call(call, operation, return_address, group))
+        return false;
+    struct ledger_site *site = call->site;
+    if (site && site->polls.to_skip) {
+        site->polls.to_skip--;
+        site->totals.calls++;
+        site->totals.untimed_calls++;
+        call->thread->open_site = NULL;
+    } else {
+        start_clock(call);
+    }
+    return true;
+}
+
+static uint64_t ticks_of_a_reading(void)
+{
+    enum {
+        TRIES = 64
+    };
+    uint64_t least = UINT64_MAX;
+    for (int i = 0; i < TRIES; i++) {
+        uint64_t before = ticks_now(), taken = excess_ns(ticks_now(), before);
+        least = MIN_OF(least, taken);
+    }
+    return least;
+}
+
+void site_leave_timed_poll(struct site_call *call)
+{
+    struct site_thread *thread = call->thread;
+    struct ledger_site *site = call->site;
+    // A trace needs the time of every call.
+    if (thread->open_call != call || !site || site->trace_name) {
+        site_leave(call);
+        return;
+    }
+    struct site_totals *totals = &site->totals;
+    uint64_t slowed_before = totals->slowed_calls;
+    site_leave(call);
+    if (!thread->quick_ticks) {
+        thread->quick_ticks = ticks_from_ns(POLL_QUICK_NS);
+        thread->reading_ticks = ticks_of_a_reading();
+    }
+    uint64_t estimate =
+        polls_estimate(&site->polls, call->began, call->ended, thread->reading_ticks);
+    totals->ticks += estimate;
+    if (totals->slowed_calls != slowed_before) {
+        totals->slowed_calls += site->polls.skipped;
+        totals->slowed_ticks += estimate;
+    }
+    polls_plan_next(&site->polls, call->began, call->ended, thread->quick_ticks);
 }
 
 struct ledger_site *site_find(const struct operation *operation, const void *return_address)

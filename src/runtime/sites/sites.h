@@ -27,6 +27,7 @@ struct site_call {
     uint64_t sent; // the wrapper adds payload bytes to these two
     uint64_t received;
     struct site_thread *thread;
+    const struct site_call **open; // where the thread names its open call
 };
 
 // Starts the clock. False inside another entered call, as when a runtime uses its own functions:
@@ -41,6 +42,25 @@ static inline void site_stop(struct site_call *call)
 }
 // Stops the clock and counts the call, with its bytes.
 void site_leave(struct site_call *call) FOR_ADAPTERS(site_leave);
+
+// The same three for a call that only asks whether something has happened, and moves no bytes. Such
+// a call is always counted, but `began` is 0 if it is not timed; see polls.h.
+bool site_enter_poll(struct site_call *call, const struct operation *operation,
+                     const void *return_address, const struct ledger_group *group)
+    FOR_ADAPTERS(site_enter_poll);
+static inline void site_stop_poll(struct site_call *call)
+{
+    if (call->began)
+        site_stop(call);
+}
+void site_leave_timed_poll(struct site_call *call) FOR_ADAPTERS(site_leave_timed_poll);
+static inline void site_leave_poll(struct site_call *call)
+{
+    if (call->began)
+        site_leave_timed_poll(call);
+    else if (*call->open == call)
+        *call->open = NULL;
+}
 
 // Callbacks, and spans inside which other operations count
 // -----------------------------------------

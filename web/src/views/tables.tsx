@@ -21,12 +21,13 @@ function useTimeColumn() {
 }
 
 function useTimedColumns(): Column<Timed>[] {
+  const time = useTimeColumn()<Timed>(
+    "Time",
+    (row) => row.seconds,
+    (row) => row.share,
+  );
   return [
-    useTimeColumn()<Timed>(
-      "Time",
-      (row) => row.seconds,
-      (row) => row.share,
-    ),
+    { ...time, text: (row: Timed) => (row.untimed_calls ? "~" : "") + time.text(row) },
     column("Calls", (row) => row.calls),
     column("Bytes", (row) => row.bytes, show.bytes),
     column("Least", (row) => row.least_seconds, show.seconds),
