@@ -51,6 +51,9 @@ class Task:
     slurm_job: str | None
     region: str | None
     function: str | None
+    script_function: str | None
+    script_file: str | None
+    script_line: int | None
     slow: str | None
     metrics: dict[str, Reading]
     counts: dict[str, Reading]

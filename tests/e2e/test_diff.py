@@ -175,6 +175,7 @@ def test_other_modes_and_machines_bring_a_warning(pair):
         "UPDATE host SET cpu = 'Another'"
     )
     pair[1].add("setting", section="environment", name="OMP_NUM_THREADS", value="8")
+    pair[1].add("setting", section="symbols", name="libc.so.6", value="too few samples for lines")
     result = changes()
     assert ["modes" in result["warnings"][0], "machines" in result["warnings"][1]] == [True, True]
     assert {row["name"]: row["after"] for row in result["setup"]} == dict(

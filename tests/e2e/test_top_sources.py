@@ -212,7 +212,7 @@ def test_python_reads_another_pid():
             input()
             (task,) = watch.read()
             print(task.counts["flops"].value, task.metrics["avgvl"].value,
-                  task.metrics["portconf"].value, flush=True)
+                  task.metrics["portconf"].value, task.script_line, flush=True)
             input()
             for attempt in watch.read, watch.read, lambda: Watch(2**22 + 1):
                 try:
@@ -228,10 +228,10 @@ def test_python_reads_another_pid():
         assert python.stdout.readline() == "ready\n"
         flops, _ = job.do("floats=0.05")
         python.stdin.write("\n")
-        count, length, conflicts = python.stdout.readline().split()
+        count, length, *absent = python.stdout.readline().split()
         job.process.communicate()
         errors = python.communicate("\n")[0].splitlines()
-    assert (float(count), length, conflicts) == (approx(flops, rel=0.001), "4", "None")
+    assert (float(count), length, absent) == (approx(flops, rel=0.001), "4", ["None", "None"])
     assert errors == [
         "what was being watched has ended", "the watch is closed", "there is no process 4194305"
     ]

@@ -75,7 +75,8 @@ static void note_run(struct survey *survey, const struct analysis *analysis)
     }
     array_for_each (setting, &profile->settings) {
         bool names_file = strcmp(setting->section, "compilers") == 0;
-        if (strcmp(setting->section, "fathom") != 0)
+        // These two sections tell of fathom's own work, and not of how the program was run.
+        if (strcmp(setting->section, "fathom") != 0 && strcmp(setting->section, "symbols") != 0)
             note(survey, setting->section,
                  names_file ? role_of(profile, setting->name) : setting->name, setting->value);
     }

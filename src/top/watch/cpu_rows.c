@@ -96,7 +96,8 @@ static void fill_row(const struct row_maker *maker, struct watched_process *proc
     row->counts[COUNT_PORT_CONFLICT_SECONDS] =
         reading_absent("only a vector engine measures this time", NULL);
     if (row->source != SOURCE_LEDGER)
-        row->counts[COUNT_L1_MISS_SECONDS] = row->counts[COUNT_PORT_CONFLICT_SECONDS];
+        row->counts[COUNT_L1_MISS_SECONDS] = reading_absent(
+            "this time is only simulated", "start the program under fathom run, with exact counts");
     row_derive(row);
 }
 
