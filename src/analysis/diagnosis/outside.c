@@ -254,6 +254,15 @@ static const char *evidence_of(struct analysis *analysis, const struct group *gr
                         seconds, where, each);
 }
 
+// A thread that is preempted while it holds a lock makes the others wait for longer. That part of
+// their wait comes from the busy machine, and is no gain for a change to the code.
+static double preempted_share(const struct analysis *analysis)
+{
+    double preempted = seconds_from_ns(analysis->run.times.preempted_ns);
+    return preempted > 0 ? preempted / (preempted + seconds_from_ns(analysis->run.times.cpu_ns))
+                         : 0;
+}
+
 static void examine(struct diagnosis *diagnosis, const struct group *group,
                     struct kernel_shares shares)
 {
@@ -269,7 +278,7 @@ static void examine(struct diagnosis *diagnosis, const struct group *group,
     uint64_t count = library_call_count(analysis, call);
     if (count && count < FEWEST_CALLS * call->threads && group->work != WORK_LOCKING)
         return;
-    double needed = 0;
+    double needed = group->work == WORK_LOCKING ? preempted_share(analysis) * blocked : 0;
     if (call->function.detail == SYSTEM_TRANSFER) {
         needed = shares.data * group->cpu_seconds;
         bool is_large = count && seconds / (double)count > LONGEST_SMALL_CALL_SECONDS;
