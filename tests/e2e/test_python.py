@@ -217,6 +217,26 @@ def test_the_interpreter_and_tiny_arrays_are_findings_but_a_built_in_function_is
     assert "sorting" not in found
 
 
+def test_tiny_calls_that_a_package_makes_are_blamed_on_its_function(monkeypatch):
+    Path("site-packages").mkdir()
+    Path("site-packages/forces.py").write_text(
+        "import numpy as np\n"
+        "def pair(x):\n"
+        "    return np.outer(np.sqrt(x * 0.5 + 1), x)\n"
+        "def step(x=np.ones(3)):\n"
+        "    return [pair(x) for _ in range(100)]\n")
+    Path("user.py").write_text(
+        "import forces, time\n"
+        "end = time.thread_time() + 0.5\n"
+        "while time.thread_time() < end:\n"
+        "    forces.step()\n")
+    monkeypatch.setenv("PYTHONPATH", str(Path("site-packages").resolve()))
+    fathom("run", "-o", "run.fathom", "--counters=off", sys.executable, "user.py")
+    (finding,) = [one for one in report("run.fathom")["findings"] if one["kind"] == "interpreted"]
+    assert (Path(finding["file"]).name, finding["line"]) == ("user.py", 4)
+    assert "most of all in pair (forces.py:2)" in finding["advice"]
+
+
 @needs_translator
 @only_in_soak("it must run long enough for bursts of simulation")
 def test_temporaries_and_a_strided_view_are_findings():

@@ -172,8 +172,18 @@ static void add_line(struct group *group, const struct script_time *time)
     group->sum.interpreter += time->interpreter;
     group->sum.bytecode += time->bytecode;
     group->sum.in_packages += time->in_packages;
+    group->sum.for_packages += time->for_packages;
     group->sum.arrays += time->arrays;
     group->sum.bulk += time->bulk;
+}
+
+static const char *package_function_in_words(struct analysis *analysis, profile_id id)
+{
+    const struct profile *profile = analysis->profile;
+    const struct profile_function *function = &profile->functions.items[id];
+    return arena_format(&analysis->arena, "%s (%s:%u)", function->name,
+                        path_file_name(profile->files.items[function->file].path ?: "[unknown]"),
+                        function->line);
 }
 
 static void offer_overhead(struct diagnosis *diagnosis, const struct group *group)
@@ -208,15 +218,21 @@ static void offer_overhead(struct diagnosis *diagnosis, const struct group *grou
             "Each call of NumPy, and each a[i], costs as much as hundreds of elements. "
             "Stack the small arrays into one and call once, or use Numba's @njit.";
         finding.seconds = SMALL_ARRAY_GAIN * (sum->interpreter + sum->arrays - sum->bulk);
+        if (sum->for_packages > sum->whole / 2 && group->busiest->package) {
+            finding.advice = arena_format(
+                arena,
+                "A package makes these calls, most of all in %s. Call it less often, or use a "
+                "compiled function in its place.",
+                package_function_in_words(analysis, group->busiest->package));
+            finding.seconds *= PACKAGE_GAIN / SMALL_ARRAY_GAIN;
+        }
     } else if (sum->in_packages > sum->interpreter / 2 && group->busiest->package) {
-        const struct profile *profile = analysis->profile;
-        profile_id file = profile->functions.items[group->busiest->package].file;
         finding.headline = "Calls of interpreted code";
         finding.advice = arena_format(
             arena,
-            "The time is in Python code of a package, such as %s. Call it less often, keep "
+            "The time is in Python code of a package, most of all in %s. Call it less often, keep "
             "its results, or use a compiled function in its place.",
-            path_file_name(profile->files.items[file].path ?: "[unknown]"));
+            package_function_in_words(analysis, group->busiest->package));
         finding.seconds = PACKAGE_GAIN * sum->interpreter;
     }
     offer(diagnosis, finding);

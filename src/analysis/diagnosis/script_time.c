@@ -36,14 +36,21 @@ struct search {
     script_time_list times;
     struct map time_by_line;   // one more than its index
     struct map ns_by_function; // by that number and the function
+    struct map ns_by_package;  // by that number and a package's Python function
 };
+
+static bool is_of_array_library(const char *path)
+{
+    return fnmatch("*/@(numpy|scipy|pandas|torch|jaxlib)/*", path, FNM_EXTMATCH) == 0 ||
+           starts_with(path, "<__array_function__");
+}
 
 static enum native_kind kind_of_module(const char *path)
 {
     enum library_module library = library_module_at(path);
     if (fnmatch("*@(blas|lapack|mkl|blis|fft|dnnl)*", path_file_name(path), FNM_EXTMATCH) == 0)
         return NATIVE_TUNED;
-    if (fnmatch("*/@(numpy|scipy|pandas|torch|jaxlib)/*", path, FNM_EXTMATCH) == 0)
+    if (is_of_array_library(path))
         return NATIVE_ARRAYS;
     // Python's own extension modules, such as math, are as good as a part of the interpreter.
     return library == LIBRARY_RUNTIME || library == LIBRARY_FATHOM || strstr(path, "/lib-dynload/")
@@ -136,10 +143,42 @@ static void add_interpreter_time(const struct search *search, struct script_time
         &profile->locations.items[profile->contexts.items[frame].location];
     time->interpreter += seconds;
     time->bytecode += frame == context && profile->contexts.items[frame].address ? seconds : 0;
-    if (at->file != time->line->file) {
-        time->in_packages += seconds;
-        time->package = at->function;
+    time->in_packages += at->file != time->line->file ? seconds : 0;
+}
+
+static uint64_t *package_ns(struct search *search, const struct script_time *time,
+                            profile_id function)
+{
+    return map_insert(&search->ns_by_package,
+                      (uint64_t)(time - search->times.items) << 32 | (uint64_t)function, NULL);
+}
+
+// An array library's own Python functions are mostly thin wrappers, so their time goes to the
+// function of another package that called them, if there is one.
+static void add_package_time(struct search *search, struct script_time *time, profile_id context,
+                             uint64_t ns)
+{
+    const struct profile *profile = search->analysis->profile;
+    const profile_id *frames = search->analysis->scripts.frames;
+    profile_id function = 0;
+    for (profile_id frame = frames[context]; frame;
+         frame = frames[profile->contexts.items[frame].parent]) {
+        const struct profile_location *at =
+            &profile->locations.items[profile->contexts.items[frame].location];
+        if (at->file == time->line->file)
+            break;
+        function = function ?: at->function;
+        if (!is_of_array_library(profile->files.items[at->file].path ?: "")) {
+            function = at->function;
+            time->for_packages += seconds_from_ns(ns);
+            break;
+        }
     }
+    if (!function)
+        return;
+    uint64_t sum = *package_ns(search, time, function) += ns;
+    if (!time->package || sum > *package_ns(search, time, time->package))
+        time->package = function;
 }
 
 static void add_context(struct search *search, profile_id context, uint64_t ns, bool is_first_pass)
@@ -152,6 +191,8 @@ static void add_context(struct search *search, profile_id context, uint64_t ns, 
         time->kernels += kind == NATIVE_ARRAYS && *sum <= least && *sum + ns > least;
         *sum += ns;
         time->whole += seconds_from_ns(ns);
+        if (kind != NATIVE_TUNED)
+            add_package_time(search, time, context, ns);
     } else if (kind == NATIVE_ARRAYS) {
         add_array_time(search, time, context, seconds_from_ns(ns));
     } else if (kind == NATIVE_RUNTIME) {
@@ -182,5 +223,6 @@ script_time_list script_times_find(const struct analysis *analysis)
     }
     map_deinit(&search.time_by_line);
     map_deinit(&search.ns_by_function);
+    map_deinit(&search.ns_by_package);
     return search.times;
 }

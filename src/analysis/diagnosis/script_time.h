@@ -10,11 +10,12 @@ struct script_time {
     double interpreter; // with the C library's functions that it calls
     double bytecode;    // of that: in its loop over the bytecode
     double in_packages; // of that: in the Python code of installed packages
-    profile_id package; // a function of theirs in which it was
     double arrays;      // in an array library, other than in BLAS and its like
     double bulk;        // of that: in long loops over elements
     double strided;     // of that: in loops that use little of the cache lines that they fetch
     const struct access *stride; // the access of those that misses the most
+    double for_packages;         // below the Python code of a package that is no array library
+    profile_id package;          // the function of a package that has the most time
     unsigned kernels;            // how many functions of the array library have much of the time
 };
 
