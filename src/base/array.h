@@ -25,6 +25,20 @@
         (__typeof__(array_->items))memset(&array_->items[array_->count++], 0, item_size_); \
     })
 
+// Appends `more` items, at least one, that are not zeroed, and gives the address of the first.
+#define array_extend(array, more)                                              \
+    ({                                                                         \
+        __auto_type array_ = (array);                                          \
+        size_t first_ = array_->count;                                         \
+        array_->count += (more);                                               \
+        if (array_->count > array_->capacity) {                                \
+            array_->capacity = MAX_OF(2 * array_->capacity, array_->count);    \
+            array_->items = memory_resize(array_->items, array_->capacity,     \
+                                          sizeof(__typeof__(*array_->items))); \
+        }                                                                      \
+        array_->items + first_;                                                \
+    })
+
 #define array_for_each(item, array)                                                             \
     for (__auto_type item = (array)->items; (item) && (item) < (array)->items + (array)->count; \
          (item)++)

@@ -8,10 +8,10 @@
 struct map_entry {
     uint64_t key;
     uint64_t value;
-    bool used;
 };
 
 struct map {
+    // A key of 0 marks an empty one, so that key has an extra one at the end.
     struct map_entry *entries;
     size_t count;
     size_t capacity;
