@@ -33,6 +33,8 @@ static inline uint64_t cursor_fixed(struct byte_cursor *cursor, size_t size)
 // A signed one comes in two's complement.
 static inline uint64_t cursor_leb128(struct byte_cursor *cursor, bool is_signed)
 {
+    if (!is_signed && cursor->at < cursor->end && *cursor->at < 0x80)
+        return *cursor->at++;
     uint64_t number = 0, byte = 0x80, shift = 0;
     for (; byte & 0x80; shift += 7) {
         byte = cursor_fixed(cursor, 1);

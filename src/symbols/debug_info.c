@@ -1,7 +1,7 @@
-// An address is looked up in two steps: among the ranges of all compilation units, and then among
-// those of that unit's scopes. A scope is a function or an inlined call, and leads to the scope
-// that it was inlined into, so the innermost one gives the whole chain. The line comes from the
-// unit's line table.
+// An address is looked up in three steps: among the ranges of all compilation units, among those of
+// that unit's functions, and among those of the calls that were inlined into that function. A scope
+// is a function or an inlined call, and leads to the scope that it was inlined into, so the
+// innermost one gives the whole chain. The line comes from the unit's line table.
 //
 // A linker may fold functions with the same code into one. The lines of each then remain at that
 // one address, and with some linkers their scopes too. The first scope stands for all, and gets the
@@ -14,16 +14,16 @@
 #include "base/map.h"
 #include "symbols/die_attributes.h"
 #include "symbols/die_names.h"
+#include "symbols/die_walk.h"
 #include "symbols/dwarf_file.h"
 #include "symbols/line_table.h"
 #include "symbols/range_index.h"
 
-// Units are indexed when first asked about, and scopes are named then too: a library's DWARF is far
-// larger than the part that one run touches.
+// Units and functions are indexed when first asked about, and scopes are named then too: a
+// library's DWARF is far larger than the part that one run touches.
 
 enum {
-    NO_SCOPE = UINT32_MAX,
-    MAX_NESTING = 1024, // against damaged files
+    NO_SCOPE = UINT32_MAX
 };
 
 struct scope {
@@ -34,12 +34,19 @@ struct scope {
     bool described;
 };
 
+struct unit_function {
+    Dwarf_Die die;
+    ARRAY(struct scope) scopes; // itself, then its inlined calls; empty until it is indexed
+    struct range_index call_ranges;
+};
+
 struct unit {
     Dwarf_Die die;     // has the addresses and lines
     Dwarf_Die entries; // the same, or its counterpart in a .dwo file
     bool indexed;
-    ARRAY(struct scope) scopes;
-    struct range_index scope_ranges;
+    struct die_kinds kinds;
+    ARRAY(struct unit_function) functions;
+    struct range_index function_ranges;
     struct line_table lines;
     Dwarf_Files *files; // or NULL
 };
@@ -51,7 +58,11 @@ struct debug_info {
     ARRAY(struct unit) units;
     struct range_index unit_ranges;
     ARRAY(char *) texts;
-    struct map text_by_source; // keyed by the address of libdw's file name, or of an entry
+    struct map text_by_source;          // keyed by the address of libdw's file name, or of an entry
+    struct map files_by_unit;           // keyed by the address of libdw's unit
+    ARRAY(struct source_scope) callees; // the functions that were inlined
+    struct map callee_by_origin;        // keyed by the address of an entry
+    struct die_nesting nesting;
 };
 
 struct error *debug_info_create(struct elf_file *file, struct debug_info **result)
@@ -68,9 +79,14 @@ void debug_info_destroy(struct debug_info *info)
     if (!info)
         return;
     array_for_each (unit, &info->units) {
-        array_deinit(&unit->scopes);
+        array_for_each (function, &unit->functions) {
+            array_deinit(&function->scopes);
+            range_index_deinit(&function->call_ranges);
+        }
+        array_deinit(&unit->functions);
+        range_index_deinit(&unit->function_ranges);
+        die_kinds_deinit(&unit->kinds);
         line_table_deinit(&unit->lines);
-        range_index_deinit(&unit->scope_ranges);
     }
     array_for_each (text, &info->texts)
         free(*text);
@@ -78,6 +94,10 @@ void debug_info_destroy(struct debug_info *info)
     array_deinit(&info->units);
     range_index_deinit(&info->unit_ranges);
     map_deinit(&info->text_by_source);
+    map_deinit(&info->files_by_unit);
+    array_deinit(&info->callees);
+    map_deinit(&info->callee_by_origin);
+    die_nesting_deinit(&info->nesting);
     dwarf_file_close(&info->file);
     free(info->gap);
     free(info);
@@ -145,32 +165,7 @@ static bool is_folded(struct map *starts, Dwarf_Die *die)
     return !added;
 }
 
-static void index_children(struct unit *unit, struct map *starts, Dwarf_Die *parent,
-                           uint32_t caller, int depth)
-{
-    Dwarf_Die die;
-    if (depth > MAX_NESTING || dwarf_child(parent, &die))
-        return;
-    do {
-        int tag = dwarf_tag(&die);
-        uint32_t inner = caller;
-        if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) {
-            inner = NO_SCOPE;
-            bool is_inlined = tag == DW_TAG_inlined_subroutine;
-            if (dwarf_hasattr(&die, DW_AT_declaration) || (is_inlined && caller == NO_SCOPE))
-                continue;
-            if ((is_inlined || !is_folded(starts, &die)) &&
-                add_ranges(&unit->scope_ranges, &die, unit->scopes.count)) {
-                inner = (uint32_t)unit->scopes.count;
-                *array_push(&unit->scopes) =
-                    (struct scope){.die = die, .caller = is_inlined ? caller : NO_SCOPE};
-            }
-        }
-        index_children(unit, starts, &die, inner, depth + 1);
-    } while (!dwarf_siblingof(&die, &die));
-}
-
-static void index_scopes(struct debug_info *info, struct unit *unit)
+static void index_functions(struct debug_info *info, struct unit *unit)
 {
     CLEANUP_FREE char *cause = dwarf_file_entries(&info->file, &unit->die, &unit->entries);
     if (cause) {
@@ -178,8 +173,42 @@ static void index_scopes(struct debug_info *info, struct unit *unit)
         return;
     }
     CLEANUP(map_deinit) struct map starts = {0};
-    index_children(unit, &starts, &unit->entries, NO_SCOPE, 0);
-    range_index_sort(&unit->scope_ranges);
+    for (struct die_walk walk = die_walk_begin(&unit->kinds, &unit->entries); die_walk_next(&walk);)
+        if (walk.kind.tag == DW_TAG_subprogram && walk.kind.has_code &&
+            !is_folded(&starts, &walk.die) &&
+            add_ranges(&unit->function_ranges, &walk.die, unit->functions.count))
+            array_push(&unit->functions)->die = walk.die;
+    range_index_sort(&unit->function_ranges);
+}
+
+static void index_calls(struct unit *unit, struct unit_function *function)
+{
+    *array_push(&function->scopes) = (struct scope){.die = function->die, .caller = NO_SCOPE};
+    uint32_t scope_at_depth[DEEPEST_ENTRY + 1];
+    scope_at_depth[0] = 0;
+    for (struct die_walk walk = die_walk_begin(&unit->kinds, &function->die);
+         die_walk_next(&walk);) {
+        uint32_t caller = scope_at_depth[walk.depth - 1];
+        bool is_call = walk.kind.tag == DW_TAG_inlined_subroutine;
+        // A function inside this one is indexed by itself.
+        scope_at_depth[walk.depth] =
+            is_call || walk.kind.tag == DW_TAG_subprogram ? NO_SCOPE : caller;
+        if (is_call && caller != NO_SCOPE && walk.kind.has_code &&
+            add_ranges(&function->call_ranges, &walk.die, function->scopes.count)) {
+            scope_at_depth[walk.depth] = (uint32_t)function->scopes.count;
+            *array_push(&function->scopes) = (struct scope){.die = walk.die, .caller = caller};
+        }
+    }
+    range_index_sort(&function->call_ranges);
+}
+
+static Dwarf_Files *files_of(struct debug_info *info, Dwarf_Die *unit)
+{
+    bool added;
+    uint64_t *files = map_insert(&info->files_by_unit, (uintptr_t)unit->cu, &added);
+    if (added)
+        *files = (uintptr_t)dwarf_file_sources(&info->file, unit);
+    return (Dwarf_Files *)(uintptr_t)*files;
 }
 
 static void index_lines(struct debug_info *info, struct unit *unit)
@@ -188,7 +217,8 @@ static void index_lines(struct debug_info *info, struct unit *unit)
     Dwarf_Word offset = 0;
     if (dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &offset))
         return;
-    if (dwarf_getsrcfiles(&unit->die, &unit->files, NULL))
+    unit->files = files_of(info, &unit->die);
+    if (!unit->files)
         note_damage(info, dwarf_errmsg(-1));
     else if (!line_table_read(&unit->lines, info->file.lines, offset))
         note_damage(info, "a table of lines is damaged");
@@ -230,12 +260,11 @@ static const char *file_attribute(struct debug_info *info, Dwarf_Die *die, unsig
     Dwarf_Word index = 0;
     Dwarf_Half version = 0;
     Dwarf_Die unit;
-    Dwarf_Files *files = NULL;
     if (dwarf_formudata(die_attribute(die, name, &attribute), &index) ||
         !dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
-        (index == 0 && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL))
+        (index == 0 && version < 5))
         return NULL;
-    return path_of(info, &unit, dwarf_filesrc(files, index, NULL, NULL));
+    return path_of(info, &unit, dwarf_filesrc(files_of(info, &unit), index, NULL, NULL));
 }
 
 struct source_position debug_info_declaration(struct debug_info *info, Dwarf_Die *die)
@@ -246,13 +275,13 @@ struct source_position debug_info_declaration(struct debug_info *info, Dwarf_Die
 
 static const char *name_of(struct debug_info *info, Dwarf_Die *die)
 {
-    // All inlined copies of a function share the entry that names it.
+    // All copies of a function share the entry that names it.
     Dwarf_Die origin;
     if (!dwarf_hasattr(die, DW_AT_abstract_origin) || !die_origin(die, &origin))
         origin = *die;
     char **name = text_for(info, origin.addr);
     if (!*name)
-        *name = die_function_name(die);
+        *name = die_function_name(&info->nesting, die);
     return *name;
 }
 
@@ -289,24 +318,43 @@ static void place_at_entry(struct debug_info *info, struct unit *unit, struct sc
     scope->source.first_line = entry.line;
 }
 
+// What all copies of a function have in common.
+static struct source_scope describe_function(struct debug_info *info, Dwarf_Die *die)
+{
+    return (struct source_scope){
+        .name = name_of(info, die),
+        .file = file_attribute(info, die, DW_AT_decl_file),
+        .first_line = number_attribute(die, DW_AT_decl_line),
+        .is_artificial = is_artificial(die),
+        .is_c = die_is_c(die),
+    };
+}
+
+static struct source_scope describe_call(struct debug_info *info, Dwarf_Die *die)
+{
+    Dwarf_Die origin;
+    uint64_t key = (uintptr_t)(die_origin(die, &origin) ? origin.addr : die->addr);
+    uint64_t *number = map_insert(&info->callee_by_origin, key, NULL);
+    if (!*number) {
+        *array_push(&info->callees) = describe_function(info, die);
+        *number = info->callees.count;
+    }
+    struct source_scope call = info->callees.items[*number - 1];
+    call.call_file = file_attribute(info, die, DW_AT_call_file);
+    call.call_line = number_attribute(die, DW_AT_call_line);
+    return call;
+}
+
 static const struct source_scope *describe(struct debug_info *info, struct unit *unit,
-                                           uint32_t index)
+                                           struct unit_function *function, uint32_t index)
 {
     if (index == NO_SCOPE)
         return NULL;
-    struct scope *scope = &unit->scopes.items[index];
+    struct scope *scope = &function->scopes.items[index];
     if (!scope->described) {
         scope->described = true;
-        scope->source = (struct source_scope){
-            .caller = describe(info, unit, scope->caller),
-            .name = name_of(info, &scope->die),
-            .file = file_attribute(info, &scope->die, DW_AT_decl_file),
-            .first_line = number_attribute(&scope->die, DW_AT_decl_line),
-            .call_file = file_attribute(info, &scope->die, DW_AT_call_file),
-            .call_line = number_attribute(&scope->die, DW_AT_call_line),
-            .is_artificial = is_artificial(&scope->die),
-            .is_c = die_is_c(&scope->die),
-        };
+        scope->source = (index ? describe_call : describe_function)(info, &scope->die);
+        scope->source.caller = describe(info, unit, function, scope->caller);
         if (!scope->source.file)
             place_at_entry(info, unit, scope);
     }
@@ -326,16 +374,19 @@ static uint32_t distance_from(struct debug_info *info, struct unit *unit,
 }
 
 // `function` is the outermost scope, or NULL. Where it does not tell which of several folded
-// functions' lines are meant, there is none.
+// functions' lines are meant, there is none. `*end` is lowered to where the line may change.
 static struct source_position line_at(struct debug_info *info, struct unit *unit,
-                                      const struct source_scope *function, uint64_t address)
+                                      const struct source_scope *function, uint64_t address,
+                                      uint64_t *end)
 {
     const struct line_table *lines = &unit->lines;
-    const struct indexed_range *first = line_table_sequence(lines, address);
+    const struct indexed_range *first = range_index_find_until(&lines->sequences, address, end);
     if (!first)
         return (struct source_position){0};
-    struct source_position best = line_of(info, unit, line_table_row(lines, first, address));
+    const struct line_row *row = line_table_row(lines, first, address);
+    struct source_position best = line_of(info, unit, row);
     const struct indexed_range *twin = line_table_twin(lines, first);
+    *end = MIN_OF(*end, twin ? address : line_table_line_end(lines, first, row));
     uint32_t nearest = twin ? distance_from(info, unit, function, first) : 0;
     for (; twin; twin = line_table_twin(lines, twin)) {
         struct source_position at = line_of(info, unit, line_table_row(lines, twin, address));
@@ -349,31 +400,48 @@ static struct source_position line_at(struct debug_info *info, struct unit *unit
     return best;
 }
 
-struct source_position debug_info_find(struct debug_info *info, uint64_t address)
+static struct source_position find_in_unit(struct debug_info *info, struct unit *unit,
+                                           uint64_t address, uint64_t *end)
 {
-    if (!info->indexed)
-        index_units(info);
-    const struct indexed_range *range = range_index_find(&info->unit_ranges, address);
-    if (!range)
-        return (struct source_position){0};
-    struct unit *unit = &info->units.items[range->value];
     if (!unit->indexed) {
         unit->indexed = true;
         index_lines(info, unit);
-        index_scopes(info, unit);
+        index_functions(info, unit);
     }
-    range = range_index_find(&unit->scope_ranges, address);
-    const struct source_scope *innermost = describe(info, unit, range ? range->value : NO_SCOPE);
-    const struct scope *outermost = range ? &unit->scopes.items[range->value] : NULL;
-    while (outermost && outermost->caller != NO_SCOPE)
-        outermost = &unit->scopes.items[outermost->caller];
+    const struct indexed_range *range =
+        range_index_find_until(&unit->function_ranges, address, end);
+    if (!range)
+        return line_at(info, unit, NULL, address, end);
+    struct unit_function *function = &unit->functions.items[range->value];
+    if (!function->scopes.count)
+        index_calls(unit, function);
+    range = range_index_find_until(&function->call_ranges, address, end);
+    const struct source_scope *innermost = describe(info, unit, function, range ? range->value : 0);
+    const struct scope *outermost = function->scopes.items;
 
     // The entry of an OpenMP region stands for its directive, whatever was inlined there.
-    if (outermost && outermost->outlined_at == address && outermost->source.file)
-        return (struct source_position){&outermost->source, outermost->source.file,
-                                        outermost->source.first_line};
-    struct source_position position =
-        line_at(info, unit, outermost ? &outermost->source : NULL, address);
+    if (outermost->outlined_at == address && outermost->source.file) {
+        *end = address;
+        return (struct source_position){.scope = &outermost->source,
+                                        .file = outermost->source.file,
+                                        .line = outermost->source.first_line};
+    }
+    struct source_position position = line_at(info, unit, &outermost->source, address, end);
     position.scope = innermost;
     return position;
+}
+
+struct source_position debug_info_find_until(struct debug_info *info, uint64_t address,
+                                             uint64_t *end)
+{
+    if (!info->indexed)
+        index_units(info);
+    const struct indexed_range *range = range_index_find_until(&info->unit_ranges, address, end);
+    return range ? find_in_unit(info, &info->units.items[range->value], address, end)
+                 : (struct source_position){0};
+}
+
+struct source_position debug_info_find(struct debug_info *info, uint64_t address)
+{
+    return debug_info_find_until(info, address, &(uint64_t){0});
 }

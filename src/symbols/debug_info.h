@@ -34,5 +34,8 @@ Dwarf *debug_info_dwarf(const struct debug_info *info);
 const char *debug_info_gap(const struct debug_info *info);
 // What the result points to belongs to `info`. Equal paths are equal pointers within one unit.
 struct source_position debug_info_find(struct debug_info *info, uint64_t address);
+// The same, and lowers `*end` to an address up to which the position stays what it is.
+struct source_position debug_info_find_until(struct debug_info *info, uint64_t address,
+                                             uint64_t *end);
 // The file and line at which an entry is declared.
 struct source_position debug_info_declaration(struct debug_info *info, Dwarf_Die *die);

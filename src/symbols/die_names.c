@@ -7,19 +7,48 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "symbols/die_attributes.h"
+#include "symbols/die_walk.h"
 #include "symbols/names.h"
 
-// Moves `die` to its child that is or holds the entry at `offset`. Entries have no link to their
-// parent, and dwarf_getscopes_die would visit every one in the unit.
-static bool descend_towards(Dwarf_Die *die, Dwarf_Off offset)
+void die_nesting_deinit(struct die_nesting *nesting)
 {
-    Dwarf_Die next;
-    if (dwarf_child(die, &next) || dwarf_dieoffset(&next) > offset)
-        return false;
-    do
-        *die = next;
-    while (!dwarf_siblingof(die, &next) && dwarf_dieoffset(&next) <= offset);
-    return true;
+    array_for_each (index, &nesting->units)
+        range_index_deinit(index);
+    array_deinit(&nesting->units);
+    map_deinit(&nesting->number_by_unit);
+}
+
+static bool may_qualify(int tag)
+{
+    return tag == DW_TAG_namespace || tag == DW_TAG_class_type || tag == DW_TAG_structure_type ||
+           tag == DW_TAG_union_type || tag == DW_TAG_module || tag == DW_TAG_subprogram;
+}
+
+// A range starts one byte after its entry, which is thus not inside itself. Its value is the depth.
+static void index_nesting(struct range_index *index, Dwarf_Die *unit)
+{
+    CLEANUP(die_kinds_deinit) struct die_kinds kinds = {0};
+    size_t open[DEEPEST_ENTRY], open_count = 0;
+    for (struct die_walk walk = die_walk_begin(&kinds, unit); die_walk_next(&walk);) {
+        while (open_count && index->ranges.items[open[open_count - 1]].value >= walk.depth)
+            index->ranges.items[open[--open_count]].end = (uintptr_t)walk.die.addr;
+        if (walk.kind.has_children && may_qualify(walk.kind.tag)) {
+            open[open_count++] = index->ranges.count;
+            range_index_add(index, (uintptr_t)walk.die.addr + 1, UINT64_MAX, walk.depth);
+        }
+    }
+    range_index_sort(index);
+}
+
+// Entries have no link to their parent.
+static const struct range_index *nesting_of_unit(struct die_nesting *nesting, Dwarf_Die *unit)
+{
+    uint64_t *number = map_insert(&nesting->number_by_unit, (uintptr_t)unit->cu, NULL);
+    if (!*number) {
+        index_nesting(array_push(&nesting->units), unit);
+        *number = nesting->units.count;
+    }
+    return &nesting->units.items[*number - 1];
 }
 
 // What an entry adds to the names inside it, or NULL.
@@ -59,19 +88,25 @@ static char *nest(char *outer, const char *inner)
     return name;
 }
 
-static char *qualified_name(Dwarf_Die *die)
+// `around` is the range of the entry that holds `die`, or NULL.
+static char *name_inside(const struct range_index *index, const struct indexed_range *around,
+                         Dwarf_Die *die)
 {
-    Dwarf_Die declaration = die_declaration(*die), scope;
-    Dwarf_Off offset = dwarf_dieoffset(&declaration);
-    if (!dwarf_diecu(&declaration, &scope, NULL, NULL))
+    char *outer = around ? name_inside(index, range_index_enclosing(index, around),
+                                       &(Dwarf_Die){.addr = (void *)(uintptr_t)(around->start - 1),
+                                                    .cu = die->cu})
+                         : NULL;
+    const char *inner = scope_name(die);
+    return inner ? nest(outer, inner) : outer;
+}
+
+static char *qualified_name(struct die_nesting *nesting, Dwarf_Die *die)
+{
+    Dwarf_Die declaration = die_declaration(*die), unit;
+    if (!dwarf_diecu(&declaration, &unit, NULL, NULL))
         return NULL;
-    char *name = NULL;
-    while (dwarf_dieoffset(&scope) != offset && descend_towards(&scope, offset)) {
-        const char *inner = scope_name(&scope);
-        if (inner)
-            name = nest(name, inner);
-    }
-    return name;
+    const struct range_index *index = nesting_of_unit(nesting, &unit);
+    return name_inside(index, range_index_find(index, (uintptr_t)declaration.addr), &declaration);
 }
 
 static int language_of_unit(Dwarf_Die die)
@@ -98,7 +133,7 @@ bool die_is_c(Dwarf_Die *die)
            language == DW_LANG_C11 || language == LANG_C17;
 }
 
-char *die_function_name(Dwarf_Die *die)
+char *die_function_name(struct die_nesting *nesting, Dwarf_Die *die)
 {
     const char *symbol = die_text(die, DW_AT_linkage_name);
     if (!symbol)
@@ -117,7 +152,7 @@ char *die_function_name(Dwarf_Die *die)
         return NULL;
     if (die_is_c(die))
         return name_readable_as(name, NAMING_C);
-    return starts_with(name, "_Z") ? name_readable(name) : qualified_name(die);
+    return starts_with(name, "_Z") ? name_readable(name) : qualified_name(nesting, die);
 }
 
 char *die_source_path(Dwarf_Die *unit, const char *file)

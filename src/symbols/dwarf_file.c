@@ -9,6 +9,7 @@
 #include "symbols/compressed.h"
 #include "symbols/debug_file.h"
 #include "symbols/die_names.h"
+#include "symbols/line_table.h"
 
 static struct error *begin(struct elf_file *elf, Dwarf **dwarf)
 {
@@ -44,14 +45,40 @@ struct error *dwarf_file_open(struct dwarf_file *file, struct elf_file *elf)
         return error;
     }
     GElf_Shdr header;
-    file->lines = elf_rawdata(elf_file_debug_section(elf, "line", &header), NULL);
+    file->line_section = elf_file_debug_section(elf, "line", &header);
+    file->lines = elf_rawdata(file->line_section, NULL);
     return NULL;
+}
+
+// libdw before 0.192 decodes and sorts all of a unit's lines when it is asked for the files, which
+// takes ten times as long as line_table.c does. So it is shown only the tables' headers.
+Dwarf_Files *dwarf_file_sources(struct dwarf_file *file, Dwarf_Die *unit)
+{
+    Dwarf_Files *sources = NULL;
+    Dwarf_Attribute attribute;
+    Dwarf_Word offset = 0;
+    // Which of the two libdw reads depends on its version.
+    Elf_Data *raw = elf_rawdata(file->line_section, NULL);
+    Elf_Data *converted = elf_getdata(file->line_section, NULL);
+    if (!raw || !raw->d_buf || !converted || dwarf_cu_getdwarf(unit->cu) != file->dwarf ||
+        dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset))
+        return dwarf_getsrcfiles(unit, &sources, NULL) ? NULL : sources;
+    if (!file->line_headers)
+        file->line_headers = memory_zeroed(raw->d_size, 1);
+    line_table_copy_header(raw, offset, file->line_headers);
+    void *raw_bytes = raw->d_buf, *converted_bytes = converted->d_buf;
+    raw->d_buf = converted->d_buf = file->line_headers;
+    int status = dwarf_getsrcfiles(unit, &sources, NULL);
+    raw->d_buf = raw_bytes;
+    converted->d_buf = converted_bytes;
+    return status ? NULL : sources;
 }
 
 void dwarf_file_close(struct dwarf_file *file)
 {
     dwarf_end(file->dwarf);
     dwarf_end(file->supplement_dwarf);
+    free(file->line_headers);
     elf_file_close(file->supplement);
     error_destroy(file->no_supplement);
 }

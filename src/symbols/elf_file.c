@@ -6,6 +6,7 @@
 #include <link.h>
 #include <stdio.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/cleanup.h"
@@ -20,12 +21,25 @@ char *build_id_text(struct build_id id)
     return digits;
 }
 
+static bool is_in_conda_environment(const char *path)
+{
+    for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
+        if (!starts_with(slash, "/lib/") && !starts_with(slash, "/bin/"))
+            continue;
+        CLEANUP_FREE char *records = text_format("%.*s/conda-meta", (int)(slash - path), path);
+        if (access(records, F_OK) == 0)
+            return true;
+    }
+    return false;
+}
+
 // Mapping is cheaper, but a mapped file that `cp` then truncates raises SIGBUS. Package managers
-// replace files by renaming, which is harmless.
+// replace files by renaming or removing them, which is harmless.
 static Elf_Cmd access_method(const char *path)
 {
     bool packaged = starts_with(path, "/usr/lib") || starts_with(path, "/usr/bin/") ||
-                    starts_with(path, "/lib");
+                    starts_with(path, "/lib") || strstr(path, "/site-packages/") ||
+                    is_in_conda_environment(path);
     return packaged ? ELF_C_READ_MMAP : ELF_C_READ;
 }
 
@@ -59,9 +73,10 @@ struct error *elf_file_open(const char *path, struct elf_file **result)
     file->fd = fd;
     file->path = text_copy(path);
     elf_version(EV_CURRENT);
+    Elf_Cmd method = access_method(path);
     if (!fstat(fd, &file->status) && S_ISREG(file->status.st_mode))
-        file->elf = elf_begin(fd, access_method(path), NULL);
-    if (access_method(path) == ELF_C_READ_MMAP)
+        file->elf = elf_begin(fd, method, NULL);
+    if (method == ELF_C_READ_MMAP)
         file->bytes = elf_rawfile(file->elf, NULL);
     return read_headers(file, result);
 }
@@ -108,6 +123,14 @@ bool elf_file_is_intact(const struct elf_file *file)
     return file->image || (!fstat(file->fd, &now) && now.st_size == file->status.st_size &&
                            now.st_mtim.tv_sec == file->status.st_mtim.tv_sec &&
                            now.st_mtim.tv_nsec == file->status.st_mtim.tv_nsec);
+}
+
+void elf_file_blank_if_overwritten(struct elf_file *file)
+{
+    // libelf and libdw keep pointers into the mapping, so its addresses must stay readable.
+    if (file && file->bytes && !elf_file_is_intact(file))
+        (void)mmap((void *)TAKE(file->bytes), (size_t)file->status.st_size, PROT_READ,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 }
 
 bool elf_file_has_build_id(const struct elf_file *file, struct build_id id)

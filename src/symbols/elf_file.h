@@ -38,6 +38,9 @@ void elf_file_close(struct elf_file *file);
 
 // Whether the file is still as it was opened. Ask after reading, before trusting what was read.
 bool elf_file_is_intact(const struct elf_file *file);
+// Makes a mapped file that is no longer intact read as zeros. It would otherwise give another
+// file's names, or raise SIGBUS if it has become shorter. `file` may be NULL.
+void elf_file_blank_if_overwritten(struct elf_file *file);
 bool elf_file_has_build_id(const struct elf_file *file, struct build_id id);
 
 // Whether it is a program, not a library.

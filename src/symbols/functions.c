@@ -307,3 +307,9 @@ const struct function *functions_find(struct functions *functions, uint64_t addr
     }
     return functions->last;
 }
+
+uint64_t functions_reach(struct functions *functions, uint64_t address)
+{
+    functions_find(functions, address);
+    return MAX_OF(functions->last_stretch.end, address + 1) - address;
+}

@@ -32,5 +32,7 @@ const char *functions_problem(const struct functions *functions);
 
 // Never NULL. Code between two symbols is never given to either.
 const struct function *functions_find(struct functions *functions, uint64_t address);
+// How many bytes from `address` on are sure to be in the same function; at least 1.
+uint64_t functions_reach(struct functions *functions, uint64_t address);
 // The symbol whose address the dynamic linker stores in a GOT slot, or NULL.
 const char *functions_symbol_in_slot(struct functions *functions, uint64_t slot);

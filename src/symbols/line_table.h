@@ -39,3 +39,10 @@ const struct line_row *line_table_row(const struct line_table *table,
 const struct line_row *line_table_first_statement(const struct line_table *table,
                                                   const struct indexed_range *sequence,
                                                   uint64_t address);
+// The address at which the rows from that one on leave its line.
+uint64_t line_table_line_end(const struct line_table *table, const struct indexed_range *sequence,
+                             const struct line_row *row);
+
+// Copies the header of the table at `offset` to the same place in `headers`, which is as long as
+// the section, and makes it that of a table without rows.
+void line_table_copy_header(const Elf_Data *section, uint64_t offset, uint8_t *headers);

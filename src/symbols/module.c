@@ -135,6 +135,14 @@ uint64_t module_address(const struct module *module, uint64_t offset)
     return address;
 }
 
+uint64_t module_function_reach(struct module *module, uint64_t offset)
+{
+    uint64_t address = 0;
+    return module->file && elf_file_address(module->file, offset, &address)
+               ? functions_reach(elf_provider_functions(module), address)
+               : 1;
+}
+
 const struct code_place *module_place(struct module *module, uint64_t offset)
 {
     const struct function *function = module_function(module, offset);
@@ -142,6 +150,20 @@ const struct code_place *module_place(struct module *module, uint64_t offset)
     if (function != &module->anywhere && module->wants_lines)
         position = module->provider->position(module, offset);
     return places_intern(&module->places, function, position);
+}
+
+const struct code_place *module_place_with_reach(struct module *module, uint64_t offset,
+                                                 uint64_t *reach)
+{
+    *reach = module_function_reach(module, offset);
+    struct debug_info *info =
+        *reach > 1 && module->wants_lines ? elf_provider_debug_info(module) : NULL;
+    if (!info)
+        return module_place(module, offset);
+    uint64_t address = module_address(module, offset), end = address + *reach;
+    struct source_position position = debug_info_find_until(info, address, &end);
+    *reach = MAX_OF(end, address + 1) - address;
+    return places_intern(&module->places, module_function(module, offset), position);
 }
 
 static struct waits *waits(struct module *module)
@@ -165,6 +187,15 @@ bool module_is_runtime_at(struct module *module, uint64_t offset)
     const struct function *function = module_function(module, offset);
     return function != &module->anywhere && module->file &&
            waits_is_runtime(waits(module), function);
+}
+
+void module_prepare(struct module *module, uint64_t offset)
+{
+    if (!module->file || module_function(module, offset) == &module->anywhere)
+        return;
+    module_activity(module, offset);
+    if (module->wants_lines)
+        module->provider->position(module, offset);
 }
 
 Dwarf_Frame *module_unwind_rules(struct module *module, uint64_t offset)

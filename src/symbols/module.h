@@ -53,6 +53,12 @@ const char *module_gap(const struct module *module);
 
 // For a caller's frame, pass the offset of its return address minus one.
 const struct code_place *module_place(struct module *module, uint64_t offset);
+// The same, and how many bytes from `offset` on are sure to have that place too; at least 1.
+const struct code_place *module_place_with_reach(struct module *module, uint64_t offset,
+                                                 uint64_t *reach);
+// Reads what module_place and module_activity will need there, but makes no place, so lines may
+// still be asked for later.
+void module_prepare(struct module *module, uint64_t offset);
 // That of the outermost frame, for which no debug information is read. Never NULL.
 const char *module_function_name(struct module *module, uint64_t offset);
 // False if the instruction is in no known function.

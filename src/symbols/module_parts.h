@@ -44,6 +44,8 @@ struct module *module_create(const char *path, const char *build_id, struct elf_
 void module_destroy(struct module *module);
 
 const struct function *module_function(struct module *module, uint64_t offset);
+// How many bytes from `offset` on are sure to be in the same function; at least 1.
+uint64_t module_function_reach(struct module *module, uint64_t offset);
 // The function that a branch leads to. NULL if the module cannot tell.
 const struct function *module_function_at_address(struct module *module, uint64_t address);
 // The symbol whose address the dynamic linker stores in a GOT slot, or NULL.

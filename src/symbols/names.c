@@ -52,7 +52,7 @@ static const char *end_of_rust_hash(const char *symbol)
 
 static char *without_suffixes(const char *symbol)
 {
-    char *bare = text_format("%.*s", (int)(strcspn(symbol, "@") ?: strlen(symbol)), symbol);
+    char *bare = memory_checked(strndup(symbol, strcspn(symbol, "@") ?: strlen(symbol)));
     char *dot = *bare ? strchr(end_of_rust_hash(bare) ?: bare + 1, '.') : NULL;
     while (dot && !name_is_mangled(bare) && !is_clone_suffix(dot))
         dot = strchr(dot + 1, '.');
@@ -119,6 +119,7 @@ static char *decode(const char *symbol, enum naming naming)
 
 bool name_is_outlined(const char *symbol)
 {
+    symbol = strchrnul(symbol, '.');
     return strstr(symbol, GCC_OUTLINED) || strstr(symbol, CLANG_OUTLINED) ||
            strstr(symbol, FLANG_OUTLINED) || strstr(symbol, INTEL_OUTLINED);
 }
@@ -151,5 +152,5 @@ char *name_readable_as(const char *symbol, enum naming naming)
         return text_copy("[OpenMP region]");
     CLEANUP_FREE char *bare = without_suffixes(symbol);
     CLEANUP_FREE char *origin = decode(bare, naming);
-    return name_derived_from(origin, symbol);
+    return name_is_outlined(symbol) ? name_derived_from(origin, symbol) : TAKE(origin);
 }

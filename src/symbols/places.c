@@ -1,7 +1,5 @@
 #include "symbols/places.h"
 
-#include <fnmatch.h>
-
 #include "base/text.h"
 
 void places_deinit(struct places *places)
@@ -36,7 +34,8 @@ static const char *frame_name(const struct function *function, const struct sour
 // Intrinsics are marked artificial, except after link-time optimisation.
 static bool is_wrapper(const struct source_scope *scope)
 {
-    return scope->is_artificial || (scope->file && !fnmatch("*intrin.h", scope->file, 0));
+    const char *suffix = scope->file ? strstr(scope->file, "intrin.h") : NULL;
+    return scope->is_artificial || (suffix && !suffix[strlen("intrin.h")]);
 }
 
 static struct code_place *place_create(const struct function *function, struct source_position at)

@@ -1,5 +1,7 @@
 #include "symbols/range_index.h"
 
+#include <stdbool.h>
+
 #include "base/cleanup.h"
 
 enum {
@@ -36,10 +38,16 @@ static void sort_by_start(struct range_index *index)
 {
     size_t count = index->ranges.count;
     uint64_t varying = 0;
-    array_for_each (range, &index->ranges)
-        varying |= range->start ^ index->ranges.items[0].start;
+    bool is_sorted = true;
+    for (size_t i = 1; i < count; i++) {
+        varying |= index->ranges.items[i].start ^ index->ranges.items[0].start;
+        is_sorted &= index->ranges.items[i].start >= index->ranges.items[i - 1].start;
+    }
+    if (is_sorted)
+        return;
     CLEANUP_FREE struct indexed_range *spare = memory_resize(NULL, count, sizeof *spare);
-    for (unsigned shift = 0; shift < 64 && varying >> shift; shift += DIGIT_BITS) {
+    for (unsigned shift = (unsigned)__builtin_ctzll(varying); shift < 64 && varying >> shift;
+         shift += DIGIT_BITS) {
         struct indexed_range *sorted = spare;
         sort_by_digit(index->ranges.items, sorted, count, shift);
         spare = index->ranges.items;
@@ -82,10 +90,21 @@ const struct indexed_range *range_index_enclosing(const struct range_index *inde
     return range->enclosing ? &index->ranges.items[range->enclosing - 1] : NULL;
 }
 
-const struct indexed_range *range_index_find(const struct range_index *index, uint64_t address)
+const struct indexed_range *range_index_find_until(const struct range_index *index,
+                                                   uint64_t address, uint64_t *end)
 {
     const struct indexed_range *range = range_index_last_starting_by(index, address);
+    size_t next = range ? (size_t)(range - index->ranges.items) + 1 : 0;
+    if (next < index->ranges.count)
+        *end = MIN_OF(*end, index->ranges.items[next].start);
     while (range && address >= range->end)
         range = range_index_enclosing(index, range);
+    if (range)
+        *end = MIN_OF(*end, range->end);
     return range;
+}
+
+const struct indexed_range *range_index_find(const struct range_index *index, uint64_t address)
+{
+    return range_index_find_until(index, address, &(uint64_t){0});
 }

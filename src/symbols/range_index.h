@@ -25,6 +25,9 @@ void range_index_sort(struct range_index *index);
 
 // These give NULL if there is no such range.
 const struct indexed_range *range_index_find(const struct range_index *index, uint64_t address);
+// The same, and lowers `*end` to an address up to which the answer stays what it is.
+const struct indexed_range *range_index_find_until(const struct range_index *index,
+                                                   uint64_t address, uint64_t *end);
 const struct indexed_range *range_index_last_starting_by(const struct range_index *index,
                                                          uint64_t address);
 const struct indexed_range *range_index_enclosing(const struct range_index *index,

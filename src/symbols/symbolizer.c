@@ -114,6 +114,14 @@ struct module *symbolizer_module(struct symbolizer *symbolizer, const char *path
     return entry.module;
 }
 
+void symbolizer_check_files(struct symbolizer *symbolizer)
+{
+    array_for_each (entry, &symbolizer->entries) {
+        elf_file_blank_if_overwritten(entry->module->file);
+        elf_file_blank_if_overwritten(entry->module->debug_file);
+    }
+}
+
 struct module *symbolizer_known_module(const struct symbolizer *symbolizer, size_t number)
 {
     return number < symbolizer->entries.count ? symbolizer->entries.items[number].module : NULL;

@@ -18,6 +18,10 @@ void symbolizer_destroy(struct symbolizer *symbolizer);
 struct module *symbolizer_module(struct symbolizer *symbolizer, const char *path,
                                  const uint8_t *build_id, size_t build_id_size, uint64_t mapped_ns);
 
+// Call this before asking about the code of a process that has ended, whose files others are now
+// free to overwrite.
+void symbolizer_check_files(struct symbolizer *symbolizer);
+
 // Every module that has been given out, by number; NULL past the last.
 struct module *symbolizer_known_module(const struct symbolizer *symbolizer, size_t number);
 // Why busy-waiting cannot be told from work, or NULL.

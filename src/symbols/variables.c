@@ -4,15 +4,16 @@
 
 #include <dwarf.h>
 
+#include "base/cleanup.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "symbols/die_walk.h"
 #include "symbols/elf_provider.h"
 #include "symbols/module_parts.h"
 #include "symbols/names.h"
 
 enum {
     MOST_WALKED_BYTES = 16 << 20,
-    MOST_NESTING = 64,
 };
 
 struct variables {
@@ -88,23 +89,24 @@ static bool key_of(Dwarf_Die *die, uint64_t *key)
     return symbol != NULL;
 }
 
-static void walk(struct variables *variables, Dwarf_Die *parent, int depth)
+static void walk_unit(struct variables *variables, Dwarf_Die *unit)
 {
-    Dwarf_Die die;
-    if (depth > MOST_NESTING || dwarf_child(parent, &die))
-        return;
-    do {
-        int tag = dwarf_tag(&die);
+    CLEANUP(die_kinds_deinit) struct die_kinds kinds = {0};
+    unsigned deepest = DEEPEST_ENTRY; // what lies below this is inside a type or an inlined call
+    for (struct die_walk walk = die_walk_begin(&kinds, unit); die_walk_next(&walk);) {
+        if (walk.depth > deepest)
+            continue;
+        int tag = walk.kind.tag;
+        bool holds_variables = tag == DW_TAG_namespace || tag == DW_TAG_module ||
+                               tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block;
+        deepest = holds_variables ? DEEPEST_ENTRY : walk.depth;
         uint64_t key = 0;
-        if (tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_subprogram ||
-            tag == DW_TAG_lexical_block) {
-            walk(variables, &die, depth + 1);
-        } else if ((tag == DW_TAG_variable || tag == DW_TAG_common_block) && key_of(&die, &key) &&
-                   !map_find(&variables->entry_by_key, key)) {
+        if (((tag == DW_TAG_variable && walk.kind.has_expression) || tag == DW_TAG_common_block) &&
+            key_of(&walk.die, &key) && !map_find(&variables->entry_by_key, key)) {
             *map_insert(&variables->entry_by_key, key, NULL) = variables->entries.count;
-            *array_push(&variables->entries) = die;
+            *array_push(&variables->entries) = walk.die;
         }
-    } while (!dwarf_siblingof(&die, &die));
+    }
 }
 
 static Dwarf_Die *entry_at(struct variables *variables, Dwarf *dwarf, uint64_t address,
@@ -120,7 +122,7 @@ static Dwarf_Die *entry_at(struct variables *variables, Dwarf *dwarf, uint64_t a
                             NULL) ||
             !unit.addr || dwarf_dieoffset(&unit) > MOST_WALKED_BYTES;
         if (!variables->has_walked_all)
-            walk(variables, &unit, 0);
+            walk_unit(variables, &unit);
     }
     return index ? &variables->entries.items[*index] : NULL;
 }

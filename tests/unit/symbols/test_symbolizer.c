@@ -116,6 +116,32 @@ static void a_file_overwritten_while_open_has_no_names(void **state)
     assert_nameless(module, "overwritten");
 }
 
+static void a_mapped_file_that_is_cut_short_loses_only_unread_names(void **state)
+{
+    CLEANUP_FREE char *top = text_format("%s.d", self.copy);
+    CLEANUP_FREE char *folder = text_format("%s/site-packages", top);
+    CLEANUP_FREE char *path = text_format("%s/copy.so", folder);
+    assert_int_equal(mkdir(top, 0700) || mkdir(folder, 0700) || link(self.copy, path), 0);
+    struct module *module =
+        symbolizer_module(*state, path, self.file->build_id.bytes, self.file->build_id.size, 0);
+    assert_int_equal(unlink(path) || rmdir(folder) || rmdir(top), 0);
+    module_want_lines(module);
+    assert_string_equal(landmark_name(module), "landmark");
+
+    write_copy(self.bytes, 100);
+    symbolizer_check_files(*state);
+    assert_non_null(strstr(module_problem(module), "overwritten"));
+    assert_string_equal(module_function_name(module, self.landmark), "landmark");
+    const GElf_Phdr *code = self.file->code_segments.items;
+    for (uint64_t at = code->p_offset; at < code->p_offset + code->p_filesz; at += 16) {
+        const struct code_place *place = module_place(module, at);
+        const char *name = place->frames[place->count - 1].function;
+        assert_true(!strcmp(name, "landmark") || strstr(name, "copy.so"));
+        module_activity(module, at);
+        free(module_unwind_rules(module, at));
+    }
+}
+
 static void without_a_build_id_the_time_decides(void **state)
 {
     uint64_t later = clock_monotonic_ns() + 1000000;
@@ -176,6 +202,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_deleted_file_has_no_names, start, end),
         cmocka_unit_test_setup_teardown(another_build_has_no_names, start, end),
         cmocka_unit_test_setup_teardown(a_file_overwritten_while_open_has_no_names, start, end),
+        cmocka_unit_test_setup_teardown(a_mapped_file_that_is_cut_short_loses_only_unread_names,
+                                        start, end),
         cmocka_unit_test_setup_teardown(without_a_build_id_the_time_decides, start, end),
         cmocka_unit_test_setup_teardown(what_is_not_elf_has_no_names, start, end),
         cmocka_unit_test(a_damaged_file_still_gives_every_place_a_name),
