@@ -25,8 +25,8 @@ struct solver {
     uint64_t *steps;               // by instruction: its executions minus those of the one before
     uint64_t *touched_superblocks; // a bit for each
     struct class_sum *by_class;    // of the slot at hand
-    struct class_sum *by_instruction; // or NULL
-    counter_values values;            // of the slot at hand
+    struct executed_instruction *by_instruction; // or NULL; only the two sums are filled in
+    counter_values values;                       // of the slot at hand
 };
 
 static void solver_deinit(struct solver *solver)
@@ -117,15 +117,19 @@ static struct error *read_counters(struct solver *solver, const struct ledger_sl
 
 static void solve_superblock(struct solver *solver, const struct reader_superblock *superblock)
 {
-    uint64_t flow = 0;
-    for (uint32_t i = superblock->first; i < superblock->first + superblock->count; i++) {
-        flow += solver->steps[i];
-        solver->steps[i] = 0;
+    // Copies, since the compiler must assume that a store to a sum changes the originals.
+    const struct ledger_instruction *instructions = solver->reader->instructions.items;
+    uint64_t flow = 0, *steps = solver->steps;
+    struct executed_instruction *by_instruction = solver->by_instruction;
+    struct class_sum *by_class = solver->by_class;
+    for (uint32_t i = superblock->first, end = i + superblock->count; i < end; i++) {
+        flow += steps[i];
+        steps[i] = 0;
         // Counters that are read while they move can disagree.
         uint64_t executions = at_least_zero(flow);
-        if (solver->by_instruction)
-            solver->by_instruction[i].executions += executions;
-        solver->by_class[solver->reader->instructions.items[i].class].executions += executions;
+        if (by_instruction)
+            by_instruction[i].executions += executions;
+        by_class[instructions[i].class].executions += executions;
     }
     if (flow)
         fall_out_of(solver, superblock, flow);
@@ -181,21 +185,21 @@ static void divide_among_threads(const struct ledger_reader *reader,
     }
 }
 
-static void list_instructions(const struct solver *solver, struct ledger_counts *counts)
+// The list is made in the place of the sums, which are the largest thing that the collector holds.
+static void list_instructions(struct solver *solver, struct ledger_counts *counts)
 {
     const struct ledger_reader *reader = solver->reader;
-    counts->instructions.capacity = reader->instructions.count + 1;
-    counts->instructions.items =
-        memory_resize(NULL, counts->instructions.capacity, sizeof(struct executed_instruction));
+    struct executed_instruction *sums = counts->instructions.items = TAKE(solver->by_instruction);
+    counts->instructions.capacity = reader->instructions.count;
     array_for_each (superblock, &reader->superblocks) {
         uint64_t address = superblock->address;
         for (uint32_t i = superblock->first; i < superblock->first + superblock->count; i++) {
             struct ledger_instruction instruction = reader->instructions.items[i];
-            if (solver->by_instruction[i].executions)
-                *array_push(&counts->instructions) = (struct executed_instruction){
+            if (sums[i].executions)
+                sums[counts->instructions.count++] = (struct executed_instruction){
                     .address = address,
-                    .executions = solver->by_instruction[i].executions,
-                    .units = at_least_zero(solver->by_instruction[i].units),
+                    .executions = sums[i].executions,
+                    .units = at_least_zero(sums[i].units),
                     .module = superblock->module,
                     .class = instruction.class,
                     .length = instruction.length,
@@ -230,7 +234,8 @@ static struct error *solve(struct ledger_counts *counts, const struct ledger_rea
         array_push(&counts->threads);
     CLEANUP(solver_deinit) struct solver solver = solver_for(reader);
     if (by_instruction)
-        solver.by_instruction = memory_zeroed(reader->instructions.count, sizeof(struct class_sum));
+        solver.by_instruction =
+            memory_zeroed(reader->instructions.count, sizeof *solver.by_instruction);
     CLEANUP_FREE struct exact_counts *totals = memory_zeroed(reader->slots.count, sizeof *totals);
     struct error *error = NULL;
     for (size_t i = 0; !error && i < reader->slots.count; i++)

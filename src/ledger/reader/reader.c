@@ -102,6 +102,7 @@ void ledger_reader_deinit(struct ledger_reader *reader)
     array_deinit(&reader->classes);
     array_deinit(&reader->superblocks);
     array_deinit(&reader->instructions);
+    array_deinit(&reader->beginnings);
     array_deinit(&reader->counters);
     forget_pieces(&reader->pieces);
     forget_pieces(&reader->kept_pieces);
@@ -169,6 +170,7 @@ uint64_t ledger_reader_flush_step(const struct ledger_reader *reader)
 static void forget_code(struct ledger_reader *reader)
 {
     reader->superblocks.count = reader->instructions.count = reader->counters.count = 0;
+    reader->beginnings.count = 0;
     forget_pieces(&reader->pieces);
     memset(reader->consumed[LEDGER_SHELF_CODE], 0, sizeof reader->consumed[0]);
 }
@@ -251,20 +253,6 @@ struct error *ledger_reader_refresh(struct ledger_reader *reader)
 bool ledger_reader_is_live(const struct ledger_reader *reader)
 {
     return flock(reader->fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-}
-
-uint32_t ledger_reader_superblock_of(const struct ledger_reader *reader, uint32_t instruction)
-{
-    size_t low = 0;
-    size_t high = reader->superblocks.count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        if (reader->superblocks.items[middle].first <= instruction)
-            low = middle;
-        else
-            high = middle;
-    }
-    return (uint32_t)low;
 }
 
 const char *ledger_note_cause(enum ledger_note_kind kind)

@@ -63,6 +63,13 @@ struct reader_superblock {
     uint32_t falls_into; // an instruction of an earlier superblock, or LEDGER_NONE
 };
 
+// Of 64 instructions in a row: which begin a superblock, and how many superblocks begin before
+// them.
+struct reader_beginnings {
+    uint64_t bits;
+    uint32_t earlier;
+};
+
 // A record that its thread goes on updating, and that is therefore read when it is wanted.
 struct reader_span {
     uint64_t offset;
@@ -98,9 +105,10 @@ struct ledger_reader {
     ARRAY(struct reader_place) simulated;    // those of ledger/simulation.h
     ARRAY(struct reader_place) data_records; // those of ledger/data_objects.h
     ARRAY(struct instruction_class) classes;
-    uint64_t flush_step; // the header's, when the next four were read
+    uint64_t flush_step; // the header's, when the next five were read
     ARRAY(struct reader_superblock) superblocks;
     ARRAY(struct ledger_instruction) instructions;
+    ARRAY(struct reader_beginnings) beginnings; // an index of those two
     ARRAY(struct ledger_counter) counters;
     reader_piece_list pieces; // these three: ledger/generated_code.h
     reader_piece_list kept_pieces;
@@ -141,7 +149,13 @@ MUST_USE struct error *ledger_reader_read(const struct ledger_reader *reader, vo
                                           size_t size, uint64_t offset);
 
 // The number of the superblock that holds `instruction`, which must be in range.
-uint32_t ledger_reader_superblock_of(const struct ledger_reader *reader, uint32_t instruction);
+static inline uint32_t ledger_reader_superblock_of(const struct ledger_reader *reader,
+                                                   uint32_t instruction)
+{
+    const struct reader_beginnings *beginnings = &reader->beginnings.items[instruction / 64];
+    uint64_t up_to_it = beginnings->bits << (63 - instruction % 64);
+    return beginnings->earlier + (uint32_t)__builtin_popcountll(up_to_it) - 1;
+}
 
 // Completes "... ran natively because ".
 const char *ledger_note_cause(enum ledger_note_kind kind);

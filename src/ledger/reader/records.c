@@ -70,8 +70,13 @@ static bool take_superblock(struct ledger_reader *reader, const struct ledger_su
         .count = count,
         .falls_into = record->falls_into,
     };
-    for (uint32_t i = 0; i < count; i++)
-        *array_push(&reader->instructions) = record->instructions[i];
+    size_t first = reader->instructions.count;
+    memcpy(array_extend(&reader->instructions, count), record->instructions,
+           count * sizeof record->instructions[0]);
+    for (size_t word = reader->beginnings.count; 64 * word < first + count; word++)
+        array_push(&reader->beginnings)->earlier =
+            (uint32_t)reader->superblocks.count - (64 * word == first);
+    reader->beginnings.items[first / 64].bits |= UINT64_C(1) << first % 64;
     return true;
 }
 
