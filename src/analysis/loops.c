@@ -204,6 +204,13 @@ void loops_build(struct analysis *analysis)
         *array_push(&loops->all) = &loops->by_id[id];
     }
     array_sort(&loops->all, compare_loops);
+    loops->first_of_functions =
+        arena_zeroed(&analysis->arena, profile->functions.count, sizeof(void *));
+    for (size_t i = loops->all.count; i-- > 0;) {
+        struct loop *loop = loops->all.items[i];
+        loop->next_of_function = loops->first_of_functions[loop->source->function];
+        loops->first_of_functions[loop->source->function] = loop;
+    }
 }
 
 void loops_deinit(struct loops *loops)

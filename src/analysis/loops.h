@@ -31,6 +31,7 @@ struct loop {
     struct code_row row; // at its first line; of `total`, only the time on the CPU is known
     const struct profile_loop *source;
     struct loop *parent;                   // around its busiest version, or NULL
+    const struct loop *next_of_function;   // in the order of `all`, or NULL
     ARRAY(struct loop_version *) versions; // the busiest first
     // Where most of its work is done, in its own function and outside system headers.
     profile_id busiest;
@@ -46,9 +47,10 @@ struct loop {
 };
 
 struct loops {
-    ARRAY(struct loop *) all;      // most work first
-    struct loop *by_id;            // of the profile's `loops`
-    struct loop_version *versions; // by the id of the profile's `compiled_loops`
+    ARRAY(struct loop *) all;               // most work first
+    struct loop *by_id;                     // of the profile's `loops`
+    struct loop_version *versions;          // by the id of the profile's `compiled_loops`
+    const struct loop **first_of_functions; // by their ids
     // By the id of a context: the innermost loop around its instruction, or NULL.
     const struct loop_version **of_contexts;
 };

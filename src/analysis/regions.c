@@ -23,24 +23,24 @@ static struct reading cpu_ns_of(const struct profile_region_time *time)
                           "run with --region-cpu-time, or FATHOM_REGION_CPU_TIME=1");
 }
 
-static const struct profile_reading *find_reading(const struct region_part *part,
-                                                  profile_id quantity)
+static bool find_reading(const struct profile *profile, const struct region_part *part,
+                         const char *name, struct reading *reading)
 {
-    for (size_t i = 0; i < part->reading_count; i++)
-        if (part->readings[i].quantity == quantity)
-            return &part->readings[i];
-    return NULL;
+    struct profile_reading row;
+    profile_id quantity = quantity_find(profile, name);
+    bool found = quantity && region_readings_find(&profile->region_readings, part->groups,
+                                                  part->group_count, quantity, &row);
+    if (found)
+        *reading = reading_of_row(&row);
+    return found;
 }
 
 // False if not even its thread knows of the quantity.
 static bool count_of(const struct analysis *analysis, const struct region_part *part,
                      const char *name, struct reading *reading)
 {
-    const struct profile_reading *row = find_reading(part, quantity_find(analysis->profile, name));
-    if (row) {
-        *reading = reading_of_row(row);
+    if (find_reading(analysis->profile, part, name, reading))
         return true;
-    }
     if (analysis->simulation.is_sampled && strcmp(name, "simulation_seconds") == 0) {
         *reading = reading_of(0, READING_KERNEL);
         return true;
@@ -51,9 +51,8 @@ static bool count_of(const struct analysis *analysis, const struct region_part *
     if (!reading_is_present(*reading))
         return true;
     // Exact counts of zero are left out, but for that of instructions.
-    row = find_reading(part, quantity_find(analysis->profile, "instructions"));
-    if (reading->source == READING_EXACT && row) {
-        *reading = reading_of_row(row);
+    if (reading->source == READING_EXACT &&
+        find_reading(analysis->profile, part, "instructions", reading)) {
         reading->value = 0;
     } else if (reading->source == READING_SIMULATED) {
         *reading =
@@ -104,7 +103,7 @@ void region_sum_init(struct region_sum *sum, const struct analysis *analysis)
 void region_sum_add(struct region_sum *sum, const struct region_part *part)
 {
     const struct profile_region_time *time = part->time;
-    *array_push(&sum->parts) = part;
+    *array_extend(&sum->parts, 1) = part; // which starts with room for one, as most sums need
     if (!sum->region || (!sum->region->end_line && part->region->end_line))
         sum->region = part->region;
     sum->calls += time->calls;
@@ -199,11 +198,9 @@ static int compare_sums(const void *first, const void *second)
     return COMPARE(b->wall_ns, a->wall_ns) ?: strcmp(a->region->label, b->region->label);
 }
 
-static int compare_owners(const struct profile_reading *reading,
-                          const struct profile_region_time *time)
+static int compare_owners(const struct reading_group *group, const struct profile_region_time *time)
 {
-    return COMPARE(reading->scope.region, time->region)
-               ?: COMPARE(reading->scope.thread, time->thread);
+    return COMPARE(group->region, time->region) ?: COMPARE(group->thread, time->thread);
 }
 
 // Reports and comparisons name a region by its label, so no two may have the same.
@@ -236,13 +233,13 @@ void regions_build(struct analysis *analysis)
             .time = time,
             .process = profile->threads.items[time->thread].process,
         };
-        for (; next < profile->region_readings.count; next++) {
-            const struct profile_reading *reading = &profile->region_readings.items[next];
-            int order = compare_owners(reading, time);
+        for (; next < profile->region_readings.groups.count; next++) {
+            const struct reading_group *group = &profile->region_readings.groups.items[next];
+            int order = compare_owners(group, time);
             if (order > 0)
                 break;
-            if (order == 0 && !parts[i].reading_count++)
-                parts[i].readings = reading;
+            if (order == 0 && !parts[i].group_count++)
+                parts[i].groups = group;
         }
     }
     qsort(parts, count, sizeof *parts, compare_parts);

@@ -7,9 +7,9 @@
 struct region_part {
     const struct profile_region *region;
     const struct profile_region_time *time;
+    const struct reading_group *groups; // of its readings
+    uint32_t group_count;
     profile_id process;
-    const struct profile_reading *readings;
-    size_t reading_count;
 };
 
 struct region_sum {

@@ -77,13 +77,46 @@ static bool is_beyond_its_cores(const struct roofline *roofline, const struct ro
            point->dram_bytes.value / point->seconds > IMPOSSIBLE_SHARE * memory->one_core;
 }
 
-// The point has its kind, name, subject, seconds and DRAM bytes.
-static void place(struct analysis *analysis, struct roofline_point point)
+// The controllers' counts are known by function at best.
+static struct reading dram_bytes_of_loop(const struct analysis *analysis,
+                                         const struct code_row *loop, double seconds)
 {
-    point.flops = subject_reading(point.subject, "flops");
-    if (!reading_is_present(point.flops) || subject_hardly_has_flops(point.subject) ||
-        !(point.seconds > 0))
-        return;
+    array_for_each (item, &analysis->roofline.points) {
+        if (item->kind != POINT_FUNCTION ||
+            ((const struct code_row *)item->subject)->function != loop->function ||
+            seconds < MOST_OF_FUNCTION * item->seconds)
+            continue;
+        struct reading bytes = roofline_point_of(analysis, item).dram_bytes;
+        bytes.value = roundl(bytes.value * fmin(1, seconds / item->seconds));
+        if (bytes.source != READING_SIMULATED)
+            return bytes;
+    }
+    return reading_absent("the controllers cannot tell its traffic from the rest", NULL);
+}
+
+static struct reading counted_dram_bytes(const struct analysis *analysis,
+                                         const struct roofline_point *point)
+{
+    if (point->kind == POINT_RUN)
+        return memory_dram_bytes(&analysis->memory);
+    if (point->kind == POINT_LOOP)
+        return dram_bytes_of_loop(analysis, point->code, point->seconds);
+    return memory_dram_bytes_of(analysis, point->code ? point->code->function : 0, point->seconds);
+}
+
+struct roofline_point roofline_point_of(const struct analysis *analysis,
+                                        const struct roofline_item *item)
+{
+    bool is_code = item->kind == POINT_FUNCTION || item->kind == POINT_LOOP;
+    struct roofline_point point = {
+        .kind = item->kind,
+        .name = item->name,
+        .subject = item->subject,
+        .code = is_code ? (const struct code_row *)item->subject : NULL,
+        .seconds = item->seconds,
+        .flops = subject_reading(item->subject, "flops"),
+    };
+    point.dram_bytes = counted_dram_bytes(analysis, &point);
     if (is_beyond_its_cores(&analysis->roofline, &point))
         point.dram_bytes =
             reading_absent("much of the memory traffic was that of other programs", NULL);
@@ -99,7 +132,14 @@ static void place(struct analysis *analysis, struct roofline_point point)
         (point.dram_bytes.source == READING_HARDWARE || point.bound == BOUND_MEMORY);
     struct reading bytes = point.is_placed_by_dram ? point.dram_bytes : point.core_bytes;
     point.intensity = reading_is_present(bytes) ? (double)(point.flops.value / bytes.value) : NAN;
-    *array_push(&analysis->roofline.points) = point;
+    return point;
+}
+
+static void place(struct analysis *analysis, struct roofline_item item)
+{
+    if (reading_is_present(subject_reading(item.subject, "flops")) &&
+        !subject_hardly_has_flops(item.subject) && item.seconds > 0)
+        *array_push(&analysis->roofline.points) = item;
 }
 
 static void place_functions(struct analysis *analysis, double run_seconds)
@@ -110,31 +150,9 @@ static void place_functions(struct analysis *analysis, double run_seconds)
         double seconds = subject_value(&row->subject, "cpu_seconds");
         if (seconds < HOT_SHARE * run_seconds || code_row_spins(row))
             continue;
-        place(analysis, (struct roofline_point){
-                            .kind = POINT_FUNCTION,
-                            .name = analysis->profile->functions.items[row->function].name,
-                            .subject = &row->subject,
-                            .code = row,
-                            .seconds = seconds,
-                            .dram_bytes = memory_dram_bytes_of(analysis, row->function, seconds),
-                        });
+        const char *name = analysis->profile->functions.items[row->function].name;
+        place(analysis, (struct roofline_item){POINT_FUNCTION, name, &row->subject, seconds});
     }
-}
-
-// The controllers' counts are known by function at best.
-static struct reading dram_bytes_of_loop(const struct roofline *roofline, const struct loop *loop,
-                                         double seconds)
-{
-    array_for_each (point, &roofline->points) {
-        if (point->kind != POINT_FUNCTION || point->code->function != loop->row.function ||
-            point->dram_bytes.source == READING_SIMULATED ||
-            seconds < MOST_OF_FUNCTION * point->seconds)
-            continue;
-        struct reading bytes = point->dram_bytes;
-        bytes.value = roundl(bytes.value * fmin(1, seconds / point->seconds));
-        return bytes;
-    }
-    return reading_absent("the controllers cannot tell its traffic from the rest", NULL);
 }
 
 static void place_loops(struct analysis *analysis, double run_seconds)
@@ -149,14 +167,7 @@ static void place_loops(struct analysis *analysis, double run_seconds)
                                                          function, loop->row.line)
                                           : arena_format(&analysis->arena, "%s, loop at 0x%" PRIx64,
                                                          function, loop->source->address);
-        place(analysis, (struct roofline_point){
-                            .kind = POINT_LOOP,
-                            .name = name,
-                            .subject = &loop->row.subject,
-                            .code = &loop->row,
-                            .seconds = seconds,
-                            .dram_bytes = dram_bytes_of_loop(&analysis->roofline, loop, seconds),
-                        });
+        place(analysis, (struct roofline_item){POINT_LOOP, name, &loop->row.subject, seconds});
     }
 }
 
@@ -169,19 +180,14 @@ static void place_regions(struct analysis *analysis)
                 ? (double)cpu.value
                 : subject_value(&sum->subject, "wall_seconds") + (double)sum->worker_ns * 1e-9;
         seconds -= subject_value(&sum->subject, "simulation_seconds");
-        place(analysis, (struct roofline_point){
-                            .kind = POINT_REGION,
-                            .name = sum->region->label,
-                            .subject = &sum->subject,
-                            .seconds = seconds,
-                            .dram_bytes = memory_dram_bytes_of(analysis, 0, seconds),
-                        });
+        place(analysis,
+              (struct roofline_item){POINT_REGION, sum->region->label, &sum->subject, seconds});
     }
 }
 
 static int compare_points(const void *first, const void *second)
 {
-    const struct roofline_point *a = first, *b = second;
+    const struct roofline_item *a = first, *b = second;
     return COMPARE(b->kind == POINT_RUN, a->kind == POINT_RUN) ?: COMPARE(b->seconds, a->seconds) ?: strcmp(a->name, b->name);
 }
 
@@ -208,13 +214,10 @@ void roofline_build(struct analysis *analysis)
         isfinite(analysis->memory.busy_cpus) ? fmax(analysis->memory.busy_cpus, 1) : 1;
     double run_seconds = subject_value(&analysis->run.subject, "cpu_seconds") -
                          subject_value(&analysis->run.subject, "simulation_seconds");
-    place(analysis, (struct roofline_point){
-                        .kind = POINT_RUN,
-                        .name = "whole run",
-                        .subject = &analysis->run.subject,
-                        .seconds = run_seconds,
-                        .dram_bytes = memory_dram_bytes(&analysis->memory),
-                    });
+    place(analysis,
+          (struct roofline_item){POINT_RUN, "whole run", &analysis->run.subject, run_seconds});
+    if (roofline->points.count)
+        roofline->run = roofline_point_of(analysis, roofline->points.items);
     roofline->machine_share = machine_share_of(analysis);
     place_functions(analysis, run_seconds);
     place_loops(analysis, run_seconds);
@@ -229,8 +232,7 @@ void roofline_deinit(struct roofline *roofline)
 
 const struct roofline_point *roofline_of_run(const struct roofline *roofline)
 {
-    const struct roofline_point *first = roofline->points.items;
-    return roofline->points.count && first->kind == POINT_RUN ? first : NULL;
+    return roofline->run.subject ? &roofline->run : NULL;
 }
 
 struct reading roofline_lack(const struct analysis *analysis)

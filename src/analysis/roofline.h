@@ -57,12 +57,21 @@ struct roofline_point {
     double next_limit;        // what would bound it if that roof did not
 };
 
+// A point is large and there may be a million regions, so it is worked out when it is wanted.
+struct roofline_item {
+    enum point_kind kind;
+    const char *name;
+    const struct subject *subject;
+    double seconds;
+};
+
 struct roofline {
     const roof_list *roofs; // NULL if the profile has none
     double busy_cores;      // that share each roof of a host
     double machine_share;   // of the peak of all cores of all hosts, over the wall time
     // The run first, then the others by time. Code with next to no FLOPs has no point.
-    ARRAY(struct roofline_point) points;
+    ARRAY(struct roofline_item) points;
+    struct roofline_point run; // if it is the first of those
 };
 
 // Fills in the analysis's `roofline`, once it has its code and memory.
@@ -71,6 +80,8 @@ void roofline_deinit(struct roofline *roofline);
 
 // What one of the busy cores has of a roof.
 double roofline_rate(const struct roofline *roofline, const struct roof *roof);
+struct roofline_point roofline_point_of(const struct analysis *analysis,
+                                        const struct roofline_item *item);
 // NULL if the run has no point.
 const struct roofline_point *roofline_of_run(const struct roofline *roofline);
 // Why it has no points or no roofs, as an absent reading; else a present one.

@@ -95,8 +95,6 @@ void times_add(struct times *sum, struct times more)
 
 profile_id quantity_find(const struct profile *profile, const char *name)
 {
-    for (size_t id = 1; id < profile->quantities.count; id++)
-        if (strcmp(profile->quantities.items[id], name) == 0)
-            return (profile_id)id;
-    return 0;
+    const uint64_t *id = map_find(&profile->quantity_by_name, map_key_of_text(name));
+    return id ? (profile_id)*id : 0;
 }

@@ -10,12 +10,14 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/usage.h"
+#include "collect/code/preparation.h"
 #include "collect/journal.h"
 #include "ledger/short_threads.h"
 
 enum {
     ROUND_NS = 25000000, // without sampling; it bounds the error in the end of a killed process
     LOOK_NOTED_NS = 100000000, // this bounds that error if the collector is killed too
+    PREPARATION_NS = 10000000, // in one round
 };
 
 struct open_ledger {
@@ -24,6 +26,7 @@ struct open_ledger {
     struct ledger_totals totals;
     struct generated_code *generated;
     struct sampled_image *samples;
+    struct preparation preparation;
     size_t modules_seen;
     size_t threads_seen;
     struct error *damage;
@@ -186,6 +189,8 @@ static bool visit(struct collection *collection, struct open_ledger *ledger, enu
     error_destroy(ledger->damage);
     ledger->damage = ledger_reader_refresh(&ledger->reader);
     open_new_modules(collection, ledger);
+    if (!live)
+        symbolizer_check_files(collection->symbolizer);
     generated_code_refresh(ledger->generated);
     follow_new_threads(collection, ledger);
     if (collection->sampler && pass != PASS_LAST_OF_COPY) {
@@ -297,6 +302,24 @@ static void note_look(struct collection *collection)
     collection->noted_look_ns = now_ns;
 }
 
+// Returns whether the next round should go on with it at once.
+static bool prepare_code(struct collection *collection)
+{
+    uint64_t until_ns = 0;
+    array_for_each (open, &collection->open_ledgers) {
+        struct open_ledger *ledger = *open;
+        if (!preparation_is_behind(&ledger->preparation, &ledger->reader))
+            continue;
+        if (!until_ns && !preparation_has_cpu())
+            return false;
+        until_ns = until_ns ?: clock_monotonic_ns() + PREPARATION_NS;
+        preparation_advance(&ledger->preparation, &ledger->reader, ledger->generated, until_ns);
+        if (preparation_is_behind(&ledger->preparation, &ledger->reader))
+            return true;
+    }
+    return false;
+}
+
 uint64_t collection_advance(struct collection *collection)
 {
     // A round late, so that the last ledgers of a run stay until its profile is safe.
@@ -307,6 +330,8 @@ uint64_t collection_advance(struct collection *collection)
         extend_series(collection, 0);
     look_at_placement(collection);
     uint64_t wait_ns = collection->sampler ? sampler_tick(collection->sampler) : ROUND_NS;
+    if (prepare_code(collection))
+        return 0;
     return collection->spool ? MIN_OF(wait_ns, ROUND_NS) : wait_ns;
 }
 

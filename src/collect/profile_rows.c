@@ -209,6 +209,7 @@ struct error *profile_rows_write(struct collection *collection, struct profile_w
                                  const char *early)
 {
     const struct job *job = collection->job;
+    symbolizer_check_files(collection->symbolizer);
     struct trace_rows trace;
     trace_rows_init(&trace, collection->spool, writer);
     struct process_rows rows = {

@@ -1,5 +1,6 @@
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
-fathom_folder(profile USES base LINKS PkgConfig::SQLITE EXCLUDE "/run_sql\\.c$")
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
+fathom_folder(profile USES base LINKS PkgConfig::SQLITE PkgConfig::ZLIB EXCLUDE "/run_sql\\.c$")
 
 if(CMAKE_CROSSCOMPILING)
   find_program(run_sql sqlite3 REQUIRED NO_CMAKE_FIND_ROOT_PATH)

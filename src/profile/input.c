@@ -139,6 +139,7 @@ void input_close(struct profile_input *input)
 {
     sqlite3_close(TAKE(input->database));
     array_deinit(&input->tables);
+    array_deinit(&input->name_parts);
     arena_deinit(&input->arena);
 }
 

@@ -10,8 +10,10 @@
 struct profile_input {
     sqlite3 *database; // read-only; it runs no view, trigger or virtual table of the file's
     unsigned format;
-    ARRAY(const char *) tables; // that the file has
-    struct arena arena;         // keeps their names, and the texts of queries
+    ARRAY(const char *) tables;     // that the file has
+    struct arena arena;             // keeps their names, and the texts of queries
+    ARRAY(const char *) name_parts; // by their ids, less 1; see name_parts.h
+    bool has_damaged_name_part;
 };
 
 // The caller closes it, after an error too. Errors do not name the file.

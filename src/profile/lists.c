@@ -11,7 +11,8 @@ static const struct list {
 struct error *profile_read_lists(struct profile *profile, struct profile_input *input,
                                  enum profile_table last)
 {
-    struct table_reader reader = {.input = input, .arena = &profile->arena};
+    struct table_reader reader = {
+        .input = input, .arena = &profile->arena, .region_readings = &profile->region_readings};
     for (size_t i = 0; i < COUNT_OF(lists) && lists[i].table <= last; i++)
         TRY(table_read(&reader, lists[i].table, (char *)profile + lists[i].offset));
     if (!profile->runs.count)
@@ -33,6 +34,8 @@ void profile_deinit(struct profile *profile)
         array_deinit(&machine->roofs);
     }
     array_deinit(&profile->machines);
+    region_readings_deinit(&profile->region_readings);
+    map_deinit(&profile->quantity_by_name);
 #define LIST(name, row, list) free(profile->list.items);
 #include "profile/tables.def"
     arena_deinit(&profile->arena);

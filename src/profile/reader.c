@@ -3,6 +3,8 @@
 #include "profile/reader.h"
 
 #include "base/cleanup.h"
+#include "profile/common_counts.h"
+#include "profile/file_texts.h"
 #include "profile/lists.h"
 #include "profile/ranks.h"
 #include "profile/regions.h"
@@ -19,6 +21,11 @@ static struct error *check_times(const struct profile *profile)
     return NULL;
 }
 
+static void complete_reading(struct profile_reading *reading)
+{
+    reading->reason = reading->has_value ? NULL : reading->reason ?: "it was not measured";
+}
+
 static void complete_rows(struct profile *profile)
 {
     // A kind that a later version added is shown as a warning.
@@ -27,11 +34,13 @@ static void complete_rows(struct profile *profile)
                strcmp(note->kind_name, profile_note_kind_name(note->kind)) != 0)
             note->kind++;
     array_for_each (reading, &profile->readings)
-        reading->reason = reading->has_value ? NULL : reading->reason ?: "it was not measured";
-    array_for_each (text, &profile->file_texts) {
-        profile->files.items[text->file].text = text->text;
-        profile->files.items[text->file].size = text->size;
-    }
+        complete_reading(reading);
+    array_for_each (reading, &profile->region_readings.kinds)
+        complete_reading(reading);
+    region_readings_sort(&profile->region_readings);
+    for (size_t id = profile->quantities.count; id-- > 1;)
+        *map_insert(&profile->quantity_by_name, map_key_of_text(profile->quantities.items[id]),
+                    NULL) = id;
     array_for_each (loss, &profile->sample_losses)
         profile->lost_samples += loss->count;
 }
@@ -63,6 +72,8 @@ static struct error *read_profile(const char *path, struct profile *profile)
     else
         input_close(TAKE(profile->input));
     TRY(check_times(profile));
+    TRY(profile_attach_file_texts(profile));
+    profile_spread_common_counts(profile);
     complete_rows(profile);
     profile_gather_machines(profile);
     profile_sum_regions(profile);

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "profile/machine.h"
+#include "profile/region_readings.h"
 #include "profile/rows.h"
 
 struct profile {
@@ -18,12 +19,8 @@ struct profile {
     struct profile_run run;
     uint64_t lost_samples;
     ARRAY(struct profile_machine) machines; // by host id, or empty
-    // Those of regions are not among `readings`. Like `region_times`, they are by region and
-    // thread, with one row for each.
-    struct {
-        struct profile_reading *items;
-        size_t count;
-    } region_readings;
+    struct region_readings region_readings; // these are not among `readings`
+    struct map quantity_by_name;            // ids, by map_key_of_text
 
     // The file stays open only if it has a trace, which is read on demand.
     struct profile_input *input;

@@ -4,5 +4,5 @@
 
 #include "profile/reader.h"
 
-// Makes those rows one, and moves the readings of regions to `region_readings`.
+// Joins such rows of `region_times` into one.
 void profile_sum_regions(struct profile *profile);

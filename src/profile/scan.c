@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "profile/format.h"
 #include "profile/migrations.h"
+#include "profile/name_parts.h"
 #include "profile/status.h"
 
 struct row_scan {
@@ -37,8 +38,8 @@ static int prepare(const struct profile_input *input, const struct table *table,
         const struct column *column = &table->columns[i];
         bool is_left = column->row_number.size && options & SCAN_LEAVES_BLOBS;
         sqlite3_str_appendf(sql, "%sc%d", i ? "," : "", (int)i);
-        sqlite3_str_appendf(inner, is_left ? "%slength(%s) c%d" : "%s%s c%d", i ? "," : "",
-                            column->name, (int)i);
+        const char *function = is_left ? "length" : column->is_in_parts ? "whole_name" : "";
+        sqlite3_str_appendf(inner, "%s%s(%s) c%d", i ? "," : "", function, column->name, (int)i);
         last = is_left ? "rowid" : last;
     }
     if (last) {
@@ -68,6 +69,9 @@ struct error *table_scan(struct profile_input *input, const struct table *table,
     const char *rows = migrated_table(input, profile_migrations, PROFILE_FORMAT, table->name);
     if (!rows)
         return NULL;
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].is_in_parts)
+            TRY(name_parts_load(input));
     struct row_scan scan = {visit, context, false};
     int status =
         sqlite3_create_function(input->database, "take_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY,

@@ -16,6 +16,7 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "profile/input.h"
+#include "profile/name_parts.h"
 #include "profile/status.h"
 #include "profile/tables.h"
 
@@ -36,6 +37,9 @@ struct output {
     struct cell *waiting; // the cells of the rows that are not inserted yet
     size_t waiting_rows;
     uint32_t key;
+    // Row ids by the hash of their keys. Each table has its own, since inserting one row may intern
+    // the parts of its name, and a map that grows moves its entries.
+    struct map interned;
 };
 
 struct profile_writer {
@@ -44,7 +48,6 @@ struct profile_writer {
     sqlite3 *database;
     struct output outputs[PROFILE_TABLE_COUNT];
     struct map statements; // by the address of their SQL
-    struct map interned;   // row ids by the hash of their keys
     struct error *error;
 };
 
@@ -129,10 +132,11 @@ void profile_writer_discard(struct profile_writer *writer)
         return;
     close_database(writer);
     unlink(writer->hidden_path);
-    for (size_t table = 0; table < PROFILE_TABLE_COUNT; table++)
+    for (size_t table = 0; table < PROFILE_TABLE_COUNT; table++) {
         free(writer->outputs[table].waiting);
+        map_deinit(&writer->outputs[table].interned);
+    }
     map_deinit(&writer->statements);
-    map_deinit(&writer->interned);
     error_destroy(writer->error);
     free(writer->hidden_path);
     free(writer->path);
@@ -218,6 +222,21 @@ static bool can_wait(const struct cell *cells, size_t count)
     return true;
 }
 
+static void insert_now(struct profile_writer *writer, struct output *output,
+                       const struct table *table, const struct cell *cells)
+{
+    struct cell stored[MOST_COLUMNS];
+    CLEANUP(arena_deinit) struct arena texts = {0};
+    for (size_t i = 0; i < table->column_count; i++) {
+        char *split = table->columns[i].is_in_parts && cells[i].type == CELL_TEXT
+                          ? name_parts_split(writer, cells[i].bytes)
+                          : NULL;
+        stored[i] = split ? text_cell(arena_keep(&texts, split)) : cells[i];
+    }
+    flush(writer, output, table);
+    run(writer, output->insert_one, stored, table->column_count);
+}
+
 profile_id store_insert(struct profile_writer *writer, enum profile_table table,
                         const struct cell *cells)
 {
@@ -234,8 +253,7 @@ profile_id store_insert(struct profile_writer *writer, enum profile_table table,
         return 1;
     }
     if (output->rows < ROWS_BEFORE_BATCH || !can_wait(cells, count)) {
-        flush(writer, output, layout);
-        run(writer, output->insert_one, cells, count);
+        insert_now(writer, output, layout, cells);
         return ++output->rows;
     }
     if (!output->waiting)
@@ -312,7 +330,7 @@ profile_id store_intern(struct profile_writer *writer, enum profile_table table,
     struct output *output = &writer->outputs[table];
     if (!output->key)
         output->key = table_key(table_of(table));
-    uint64_t *id = map_insert(&writer->interned, cells_hash(table, cells, output->key), NULL);
+    uint64_t *id = map_insert(&output->interned, cells_hash(table, cells, output->key), NULL);
     if (!*id)
         *id = (uint64_t)store_insert(writer, table, cells);
     return (profile_id)*id;

@@ -10,8 +10,9 @@ struct filling {
     struct table_reader *reader;
     const struct table *table;
     row_list *rows;
-    const char *blank;     // what a row is before its columns are read
-    size_t first_unsorted; // no column from this one on is SORTED
+    const char *blank;                       // what a row is before its columns are read
+    size_t first_unsorted;                   // no column from this one on is SORTED
+    struct region_readings *region_readings; // NULL unless it is the table of readings
     bool is_damaged;
     bool is_out_of_order;
 };
@@ -78,6 +79,8 @@ static void take_number(struct filling *filling, const struct column *column, sq
         return;
     }
     double value = sqlite3_value_double(cell);
+    if (column->real_if.size)
+        AT(bool, row, column->real_if.offset) = true;
     filling->is_damaged |= !isfinite(value);
     check_range(filling, column, value);
     if (column->type == MEMBER_FLOAT)
@@ -155,7 +158,11 @@ static bool take_row(void *context, sqlite3_value **values)
                                sqlite3_value_int64(values[count]) != (int64_t)filling->rows->count;
     if (filling->first_unsorted && filling->rows->count)
         filling->is_out_of_order = is_before(filling, row, row - table->row_size);
-    filling->rows->count++;
+    const struct profile_reading *reading = (const void *)row;
+    if (filling->region_readings && reading->scope.region)
+        region_readings_add(filling->region_readings, reading);
+    else
+        filling->rows->count++;
     return !filling->is_damaged && !filling->is_out_of_order;
 }
 
@@ -166,6 +173,8 @@ static struct error *read_rows(struct table_reader *reader, enum profile_table i
     struct filling filling = {
         .reader = reader, .table = table, .rows = &reader->lists[id], .blank = blank};
     filling.rows->count = 0;
+    if (id == PROFILE_TABLE_reading)
+        filling.region_readings = reader->region_readings;
     if (table->is_numbered) {
         memcpy(next_row(filling.rows, table->row_size), blank, table->row_size);
         filling.rows->count++;

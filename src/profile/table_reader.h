@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/input.h"
+#include "profile/region_readings.h"
 #include "profile/tables.h"
 
 // Has the layout of every ARRAY.
@@ -11,6 +12,8 @@ struct table_reader {
     struct profile_input *input;
     struct arena *arena;                 // keeps the rows' texts
     row_list lists[PROFILE_TABLE_COUNT]; // what references are checked against; borrowed
+    // Unless it is NULL, this takes the readings of regions in place of their list.
+    struct region_readings *region_readings;
 };
 
 // Fills `list`, an empty ARRAY of the table's rows, once the tables that it refers to have been

@@ -33,6 +33,7 @@
 #define KEY .is_key = true
 #define SUMMED .is_summed = true
 #define SORTED .is_sorted = true
+#define IN_PARTS .is_in_parts = true
 #define WITHIN(low, high) .least = (low), .most = (high)
 #define FIGURE WITHIN(0, LARGEST_FIGURE)
 #define REAL_IF(member) .real_if = PLACE(member)

@@ -34,6 +34,7 @@ struct column {
     bool is_key;
     bool is_summed;
     bool is_sorted;
+    bool is_in_parts;
     struct place null_unless;
     struct place real_if;    // the bool that says how a long double is stored
     struct place blob_size;  // a size_t

@@ -42,17 +42,45 @@ FROM reading JOIN quantity q ON q.id = quantity JOIN host h ON h.id = host
      LEFT JOIN source o ON o.id = source
 WHERE region IS NULL;
 
+-- name_parts.h describes how a long name is stored.
+CREATE VIEW functions AS
+SELECT f.id AS function_id, m.path AS module,
+       iif(unicode(f.name) = 1, (
+           WITH RECURSIVE joined(next, so_far) AS (
+               SELECT 2, ''
+               UNION ALL
+               SELECT next + 1, so_far || p.text FROM joined JOIN name_part p
+               ON p.id = unicode(substr(f.name, next, 1))
+                         - 10240 * (unicode(substr(f.name, next, 1)) >= 65536))
+           SELECT so_far FROM joined WHERE next > length(f.name)), f.name) AS name,
+       s.path AS file, line
+FROM function f JOIN module m ON m.id = f.module LEFT JOIN file s ON s.id = f.file;
+
 CREATE VIEW locations AS
-SELECT l.id AS location_id, m.path AS module, f.name AS function, s.path AS file, l.line,
-       inlined_at, spinning
-FROM location l JOIN function f ON f.id = l.function JOIN module m ON m.id = f.module
-     LEFT JOIN file s ON s.id = l.file;
+SELECT l.id AS location_id, f.module, f.name AS function, s.path AS file, l.line, inlined_at,
+       spinning
+FROM location l JOIN functions f ON function_id = l.function LEFT JOIN file s ON s.id = l.file;
 
 CREATE VIEW line_counts AS
-SELECT module, function, file, line, spinning, q.name AS quantity, sum(value) AS value,
-       o.name AS source, sum(error_bound) AS error_bound
-FROM location_count JOIN locations ON location_id = location JOIN quantity q ON q.id = quantity
-     JOIN source o ON o.id = source
+SELECT module, function, file, line, spinning, quantity, sum(value) AS value, source,
+       sum(error_bound) AS error_bound
+FROM (SELECT location, q.name AS quantity, value, o.name AS source, error_bound
+      FROM location_count JOIN quantity q ON q.id = quantity JOIN source o ON o.id = source
+      UNION ALL
+      SELECT location, column1,
+             CASE column1 WHEN 'instructions' THEN instructions WHEN 'loads' THEN loads
+                 WHEN 'stores' THEN stores WHEN 'load_bytes' THEN load_bytes
+                 WHEN 'store_bytes' THEN store_bytes WHEN 'branches' THEN branches
+                 WHEN 'conditional_branches' THEN conditional_branches
+                 WHEN 'taken_branches' THEN taken_branches
+                 WHEN 'indirect_branches' THEN indirect_branches ELSE calls END AS value,
+             'exact', NULL
+      FROM common_count,
+           (VALUES ('instructions'), ('loads'), ('stores'), ('load_bytes'), ('store_bytes'),
+                   ('branches'), ('conditional_branches'), ('taken_branches'),
+                   ('indirect_branches'), ('calls'))
+      WHERE value != 0)
+     JOIN locations ON location_id = location
 GROUP BY 1, 2, 3, 4, 5, 6, 8;
 
 CREATE VIEW contexts AS
@@ -88,14 +116,13 @@ versions AS (
            iif(count(v.iterations) = count(*), sum(v.iterations), NULL) AS iterations,
            p.loop AS parent, v.address, max(coalesce(v.total_ns, 0) + 1e-9 * coalesce(v.iterations, 0))
     FROM compiled_loop v LEFT JOIN compiled_loop p ON p.id = v.parent GROUP BY 1)
-SELECT o.id AS loop_id, nullif(parent, o.id) AS parent_id, m.path AS module, f.name AS function,
+SELECT o.id AS loop_id, nullif(parent, o.id) AS parent_id, f.module, f.name AS function,
        s.path AS file, o.line, last_line, versions.address, entries, iterations,
        coalesce(samples, 0) AS samples,
        iif(EXISTS (SELECT * FROM context_time WHERE samples), coalesce(cpu_ns, 0) / 1e9, NULL)
            AS self_seconds
 FROM loop o JOIN versions ON versions.loop = o.id LEFT JOIN own ON own.loop = o.id
-     JOIN function f ON f.id = o.function JOIN module m ON m.id = f.module
-     LEFT JOIN file s ON s.id = o.file;
+     JOIN functions f ON function_id = o.function LEFT JOIN file s ON s.id = o.file;
 
 CREATE VIEW loop_counts AS
 SELECT loop AS loop_id, q.name AS quantity, sum(value) AS value, o.name AS source,
@@ -131,7 +158,8 @@ CREATE VIEW data_objects AS
 SELECT d.id AS object_id, kind, d.name, m.path AS module, f.name AS function, s.path AS file, d.line,
        c.path AS caller_file, caller_line, bytes / nullif(processes, 0) AS bytes,
        block_bytes / nullif(processes, 0) AS block_bytes
-FROM data_object d LEFT JOIN module m ON m.id = d.module LEFT JOIN function f ON f.id = d.function
+FROM data_object d LEFT JOIN module m ON m.id = d.module
+     LEFT JOIN functions f ON function_id = d.function
      LEFT JOIN file s ON s.id = d.file LEFT JOIN file c ON c.id = caller_file;
 
 CREATE VIEW data_object_counts AS
@@ -153,7 +181,7 @@ SELECT h.name AS host, f.name AS function, device, q.name AS quantity, o.name AS
        (p.end_ns + ifnull(clock_offset_ns, 0) - run.start_ns) / 1e9 AS end_seconds, value,
        error_bound
 FROM series_point p JOIN series s ON s.id = series JOIN quantity q ON q.id = quantity
-     JOIN host h ON h.id = s.host LEFT JOIN function f ON f.id = s.function
+     JOIN host h ON h.id = s.host LEFT JOIN functions f ON function_id = s.function
      LEFT JOIN source o ON o.id = s.source, run;
 
 CREATE VIEW site_times AS

@@ -116,12 +116,6 @@ profile_id profile_intern_context(struct profile_writer *writer, profile_id pare
     return INTERN(writer, context, .parent = parent, .location = location, .address = address);
 }
 
-void profile_set_file_text(struct profile_writer *writer, profile_id file, const void *text,
-                           size_t size)
-{
-    INTERN(writer, file_text, .file = file, .text = text, .size = size);
-}
-
 void profile_add_lost_samples(struct profile_writer *writer, profile_id process, uint64_t count)
 {
     if (count)

@@ -6,14 +6,12 @@
 static void records_of_readings(const struct analysis *analysis, const label_list *labels,
                                 struct record_sink *sink)
 {
-    CLEANUP(value_cleanup)
-    json_t *readings = value_readings(&analysis->run.subject, labels, analysis->translated);
     array_for_each (label, labels) {
-        json_t *name = value_text(label->name);
-        json_t *record = json_object_get(readings, json_string_value(name));
-        json_object_set_new(record, "name", name);
-        json_object_set_new(record, "unit", value_text(label->unit));
-        sink->take(sink, record);
+        struct reading reading = subject_reading(&analysis->run.subject, label->name);
+        json_t *record = value_reading(reading, label, analysis->translated);
+        value_set(record, "name", value_text(label->name));
+        value_set(record, "unit", value_text(label->unit));
+        record_emit(sink, record);
     }
 }
 
@@ -116,14 +114,29 @@ static void put_sources(json_t *counts, FILE *out)
     put_words(words, out);
 }
 
-// With no record, the names of the columns.
-static void put_figures(const label_list *labels, const json_t *readings, FILE *out)
+static bool has_column(const struct report_table *table, const char *name)
 {
+    CLEANUP_FREE char *all = text_format(",%s,source,", table->columns);
+    CLEANUP_FREE char *one = text_format(",%s,", name);
+    return strstr(all, one);
+}
+
+// With no record, the names of the columns. One that the table has already is named as in the JSON:
+// a region's `calls` are not its `counts.calls`.
+static void put_figures(const struct report_table *table, const label_list *labels,
+                        const json_t *record, const char *key, FILE *out)
+{
+    const json_t *readings = json_object_get(record, key);
     array_for_each (label, labels) {
         CLEANUP(value_cleanup) json_t *name = value_text(label->name);
-        const json_t *reading = json_object_get(readings, json_string_value(name));
+        const char *text = json_string_value(name);
         fputc(',', out);
-        put_cell(readings ? json_object_get(reading, "value") : name, out);
+        if (record)
+            put_cell(json_object_get(json_object_get(readings, text), "value"), out);
+        else if (has_column(table, text))
+            fprintf(out, "%s.%s", key, text);
+        else
+            put_cell(name, out);
     }
 }
 
@@ -149,8 +162,8 @@ static void put_row(const struct labels *labels, const struct report_table *tabl
         json_t *counts = json_object_get(record, "counts");
         fputs(record ? "," : ",source", out);
         put_sources(counts, out);
-        put_figures(counted[table->figures], counts, out);
-        put_figures(derived[table->figures], json_object_get(record, "metrics"), out);
+        put_figures(table, counted[table->figures], record, "counts", out);
+        put_figures(table, derived[table->figures], record, "metrics", out);
     }
     fputc('\n', out);
 }

@@ -1,6 +1,7 @@
 #include "render/json.h"
 
 #include "base/cleanup.h"
+#include "render/json_printer.h"
 #include "render/parallel/records.h"
 #include "render/phases.h"
 #include "render/roofline.h"
@@ -9,22 +10,25 @@
 
 struct json_sink {
     struct record_sink sink;
-    FILE *out;
-    const char *separator;
+    struct json_printer *printer;
+    bool is_first;
 };
-
-// Plain ASCII keeps every name harmless on a terminal. Past 15 digits, reals show only noise.
-static void put(const json_t *value, size_t flags, FILE *out)
-{
-    json_dumpf(value, out, flags | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
-}
 
 static void take(struct record_sink *sink, const json_t *record)
 {
     struct json_sink *json = (struct json_sink *)sink;
-    fputs(json->separator, json->out);
-    put(record, 0, json->out);
-    json->separator = ",\n";
+    json_printer_text(json->printer, json->is_first ? "\n" : ",\n");
+    json_printer_value(json->printer, record);
+    json->is_first = false;
+}
+
+static void put_table(struct json_printer *printer, const struct analysis *analysis,
+                      const char *name, record_source *records)
+{
+    CLEANUP_FREE char *start = text_format(",\n\"%s\": [", name);
+    json_printer_text(printer, start);
+    records(analysis, &(struct json_sink){{take}, printer, true}.sink);
+    json_printer_text(printer, "]");
 }
 
 void render_json(const struct analysis *analysis, FILE *out)
@@ -33,16 +37,18 @@ void render_json(const struct analysis *analysis, FILE *out)
     json_object_set_new(run, "phase_basis", value_phase_basis(analysis));
     json_object_set_new(run, "matrix", record_matrix(analysis));
     json_object_set_new(run, "trace", record_trace(analysis));
-    json_object_set_new(run, "roofline", record_roofline(analysis));
-    fputc('{', out);
-    put(run, JSON_EMBED, out);
-    for (const struct report_table *table = report_tables; table->name; table++) {
-        if (!(table->outputs & IN_JSON))
-            continue;
-        struct json_sink json = {{take}, out, "\n"};
-        fprintf(out, ",\n\"%s\": [", table->name);
-        table->records(analysis, &json.sink);
-        fputc(']', out);
-    }
-    fputs("}\n", out);
+    CLEANUP(value_cleanup) json_t *roofline = record_roofline(analysis);
+    CLEANUP_FREE struct json_printer *printer = memory_zeroed(1, sizeof *printer);
+    printer->out = out;
+    json_printer_text(printer, "{");
+    json_printer_members(printer, run);
+    json_printer_text(printer, ", \"roofline\": {");
+    json_printer_members(printer, roofline);
+    put_table(printer, analysis, "points", records_of_points);
+    json_printer_text(printer, "}");
+    for (const struct report_table *table = report_tables; table->name; table++)
+        if (table->outputs & IN_JSON)
+            put_table(printer, analysis, table->name, table->records);
+    json_printer_text(printer, "}\n");
+    json_printer_flush(printer);
 }

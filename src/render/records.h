@@ -22,6 +22,7 @@ struct core_index;
 json_t *record_function(const struct code_row *row);
 json_t *record_loop(const struct analysis *analysis, const struct core_index *index,
                     const struct loop *loop);
+json_t *record_region(const struct region_sum *sum); // without its `processes`
 json_t *record_data_object(const struct analysis *analysis, const struct data_object *object);
 
 // All but the tables above, as a new reference.

@@ -30,37 +30,32 @@ static void shown_deinit(struct shown *shown)
 static void set_times(json_t *object, const struct region_sum *sum)
 {
     struct reading cpu = subject_reading(&sum->subject, "cpu_seconds");
-    json_object_set_new(object, "calls", json_integer((json_int_t)sum->calls));
-    json_object_set_new(object, "wall_seconds", value_seconds(sum->wall_ns));
-    json_object_set_new(object, "worker_seconds", value_seconds(sum->worker_ns));
-    json_object_set_new(object, "exclusive_seconds", value_seconds(sum->exclusive_ns));
-    json_object_set_new(object, "cpu_seconds", value_number(cpu));
-    json_object_set_new(object, "simulation_seconds",
-                        value_number(subject_reading(&sum->subject, "simulation_seconds")));
-    json_object_set_new(object, "cpu_partial",
-                        json_boolean(reading_is_present(cpu) && cpu.partial));
-    json_object_set_new(object, "cpu_reason", value_text(cpu.reason));
-    json_object_set_new(object, "cpu_remedy", value_text(cpu.remedy));
-    json_object_set_new(object, "mean_seconds", value_real(region_mean(sum)));
-    json_object_set_new(object, "stddev_seconds", value_real(region_deviation(sum)));
-    json_object_set_new(object, "min_seconds",
-                        sum->calls ? value_seconds(sum->min_ns) : json_null());
-    json_object_set_new(object, "max_seconds",
-                        sum->calls ? value_seconds(sum->max_ns) : json_null());
-    json_object_set_new(object, "open", json_boolean(sum->left_open));
-    json_object_set_new(object, "short", json_boolean(region_is_short(sum)));
-    json_object_set_new(object, "pair_cost_seconds", json_real(region_pair_cost(sum)));
-    json_object_set_new(object, "overhead_percent", json_real(region_overhead_percent(sum)));
-    json_object_set_new(object, "translated", json_boolean(sum->translated));
+    value_set(object, "calls", json_integer((json_int_t)sum->calls));
+    value_set(object, "wall_seconds", value_seconds(sum->wall_ns));
+    value_set(object, "worker_seconds", value_seconds(sum->worker_ns));
+    value_set(object, "exclusive_seconds", value_seconds(sum->exclusive_ns));
+    value_set(object, "cpu_seconds", value_number(cpu));
+    value_set(object, "simulation_seconds",
+              value_number(subject_reading(&sum->subject, "simulation_seconds")));
+    value_set(object, "cpu_partial", json_boolean(reading_is_present(cpu) && cpu.partial));
+    value_set(object, "cpu_reason", value_text(cpu.reason));
+    value_set(object, "cpu_remedy", value_text(cpu.remedy));
+    value_set(object, "mean_seconds", value_real(region_mean(sum)));
+    value_set(object, "stddev_seconds", value_real(region_deviation(sum)));
+    value_set(object, "min_seconds", sum->calls ? value_seconds(sum->min_ns) : json_null());
+    value_set(object, "max_seconds", sum->calls ? value_seconds(sum->max_ns) : json_null());
+    value_set(object, "open", json_boolean(sum->left_open));
+    value_set(object, "short", json_boolean(region_is_short(sum)));
+    value_set(object, "pair_cost_seconds", json_real(region_pair_cost(sum)));
+    value_set(object, "overhead_percent", json_real(region_overhead_percent(sum)));
+    value_set(object, "translated", json_boolean(sum->translated));
 }
 
 static json_t *with_figures(json_t *object, const struct region_sum *sum, struct shown shown)
 {
     set_times(object, sum);
-    json_object_set_new(object, "counts",
-                        value_readings(&sum->subject, &shown.counts, sum->translated));
-    json_object_set_new(object, "metrics",
-                        value_readings(&sum->subject, &shown.metrics, sum->translated));
+    value_set(object, "counts", value_readings(&sum->subject, &shown.counts, sum->translated));
+    value_set(object, "metrics", value_readings(&sum->subject, &shown.metrics, sum->translated));
     return object;
 }
 
@@ -68,11 +63,11 @@ static json_t *with_name(json_t *object, const struct region_sum *sum)
 {
     const struct profile_region *region = sum->region;
     const struct profile *profile = sum->subject.analysis->profile;
-    json_object_set_new(object, "label", value_text(region->label));
-    json_object_set_new(object, "function", value_text(region->caller));
-    json_object_set_new(object, "file", value_text(profile->files.items[region->file].path));
-    json_object_set_new(object, "line", value_integer_if(region->line, region->line));
-    json_object_set_new(object, "end_line", value_integer_if(region->end_line, region->end_line));
+    value_set(object, "label", value_text(region->label));
+    value_set(object, "function", value_text(region->caller));
+    value_set(object, "file", value_text(profile->files.items[region->file].path));
+    value_set(object, "line", value_integer_if(region->line, region->line));
+    value_set(object, "end_line", value_integer_if(region->end_line, region->end_line));
     return object;
 }
 
@@ -80,8 +75,8 @@ static json_t *with_process(json_t *object, const struct region_sum *sum)
 {
     const struct profile *profile = sum->subject.analysis->profile;
     const struct profile_process *process = &profile->processes.items[sum->parts.items[0]->process];
-    json_object_set_new(object, "pid", json_integer(process->pid));
-    json_object_set_new(object, "rank", value_integer_if(process->has_rank, process->rank));
+    value_set(object, "pid", json_integer(process->pid));
+    value_set(object, "rank", value_integer_if(process->has_rank, process->rank));
     return object;
 }
 
@@ -89,7 +84,7 @@ static json_t *with_thread(json_t *object, const struct region_sum *sum)
 {
     const struct profile *profile = sum->subject.analysis->profile;
     profile_id thread = sum->parts.items[0]->time->thread;
-    json_object_set_new(object, "tid", json_integer(profile->threads.items[thread].tid));
+    value_set(object, "tid", json_integer(profile->threads.items[thread].tid));
     return object;
 }
 
@@ -101,14 +96,19 @@ static json_t *record_process(const struct region_sum *sum, struct shown shown)
     array_for_each (thread, &threads)
         json_array_append_new(array,
                               with_figures(with_thread(json_object(), thread), thread, shown));
-    json_object_set_new(object, "threads", array);
+    value_set(object, "threads", array);
     return object;
+}
+
+json_t *record_region(const struct region_sum *sum)
+{
+    return with_figures(with_name(json_object(), sum), sum, all_figures(sum->subject.analysis));
 }
 
 void records_of_regions(const struct analysis *analysis, struct record_sink *sink)
 {
     array_for_each (sum, &analysis->regions) {
-        json_t *object = with_figures(with_name(json_object(), sum), sum, all_figures(analysis));
+        json_t *object = record_region(sum);
         json_t *array = json_array();
         // Its many parts have only the run's set, and do not repeat why a figure is absent.
         CLEANUP(shown_deinit)
@@ -117,7 +117,7 @@ void records_of_regions(const struct analysis *analysis, struct record_sink *sin
         CLEANUP(region_list_deinit) region_list processes = region_by_process(sum);
         array_for_each (process, &processes)
             json_array_append_new(array, record_process(process, chosen));
-        json_object_set_new(object, "processes", array);
+        value_set(object, "processes", array);
         record_emit(sink, object);
     }
 }

@@ -81,17 +81,18 @@ static void add_point(struct grid *grid, const struct roofline_point *point)
                                                  : page_text(page, "(%s)", point->name));
 }
 
-static void put_roofs(struct page *page, const struct roofline *roofline)
+static void put_roofs(struct page *page, const struct analysis *analysis)
 {
+    const struct roofline *roofline = &analysis->roofline;
     name_list levels = {0};
     array_for_each (roof, roofline->roofs)
         if (!roof->vector_bits)
             *array_push(&levels) = page_text(
                 page, "%s %s", roof->name, words_number(page, roofline_rate(roofline, roof) / 1e9));
-    const struct roofline_point *first = roofline->points.items;
-    if (isfinite(first->peak))
+    const struct roofline_point first = roofline_point_of(analysis, roofline->points.items);
+    if (isfinite(first.peak))
         page_prose(page, 2, 4, "Roofs of a core, with %.1f busy: %s GFLOP/s (%s); %s GB/s",
-                   roofline->busy_cores, words_number(page, first->peak / 1e9), first->precision,
+                   roofline->busy_cores, words_number(page, first.peak / 1e9), first.precision,
                    name_list_join(&levels, ", ", &page->arena));
     array_deinit(&levels);
     if (roofline->roofs->items[0].busy)
@@ -101,7 +102,8 @@ static void put_roofs(struct page *page, const struct roofline *roofline)
 static void put_legend(struct page *page, const struct analysis *analysis)
 {
     bool core = false, simulated = false, measured = false, unbound = false;
-    array_for_each (point, &analysis->roofline.points) {
+    array_for_each (item, &analysis->roofline.points) {
+        const struct roofline_point placed = roofline_point_of(analysis, item), *point = &placed;
         core |= reading_is_present(point->core_bytes);
         for (enum traffic_level level = TRAFFIC_L2; level < TRAFFIC_LEVELS; level++)
             simulated |= point->levels[level].bytes.source == READING_SIMULATED;
@@ -147,13 +149,15 @@ void section_roofline(struct page *page, const struct analysis *analysis, size_t
     page_heading(page, "Roofline",
                  analysis->translated ? "rates of one core, translated" : "rates of one core");
     struct grid grid = GRID(page, columns);
-    for (size_t i = 0; i < MIN_OF(roofline->points.count, rows); i++)
-        add_point(&grid, &roofline->points.items[i]);
+    for (size_t i = 0; i < MIN_OF(roofline->points.count, rows); i++) {
+        const struct roofline_point point = roofline_point_of(analysis, &roofline->points.items[i]);
+        add_point(&grid, &point);
+    }
     grid_finish(&grid);
     page_rest(page, roofline->points.count - MIN_OF(roofline->points.count, rows));
     put_legend(page, analysis);
     if (roofline->points.count && roofline->roofs)
-        put_roofs(page, roofline);
+        put_roofs(page, analysis);
     else
         page_prose(page, 2, 4, "n/a: %s", words_cause(page, lack.reason, lack.remedy));
 }

@@ -11,5 +11,6 @@ void section_limits(struct page *page, const struct analysis *analysis, bool wit
 void section_roofline(struct page *page, const struct analysis *analysis, size_t rows);
 void section_memory(struct page *page, const struct analysis *analysis, size_t rows);
 
-// A new reference.
+// New references. The first lacks its `points`.
 json_t *record_roofline(const struct analysis *analysis);
+json_t *record_point(const struct analysis *analysis, const struct roofline_item *item);

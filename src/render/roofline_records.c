@@ -31,8 +31,9 @@ static json_t *record_levels(const struct roofline_point *point)
     return levels;
 }
 
-static json_t *record_point(const struct analysis *analysis, const struct roofline_point *point)
+json_t *record_point(const struct analysis *analysis, const struct roofline_item *item)
 {
+    const struct roofline_point placed = roofline_point_of(analysis, item), *point = &placed;
     static const char *const kinds[] = {[POINT_RUN] = "run",
                                         [POINT_FUNCTION] = "function",
                                         [POINT_REGION] = "region",
@@ -101,15 +102,12 @@ json_t *record_roofline(const struct analysis *analysis)
 {
     const struct roofline *roofline = &analysis->roofline;
     struct reading lack = roofline_lack(analysis);
-    json_t *object = json_object(), *points = json_array();
-    array_for_each (point, &roofline->points)
-        json_array_append_new(points, record_point(analysis, point));
+    json_t *object = json_object();
     value_set(object, "reason", value_text(lack.reason));
     value_set(object, "remedy", value_text(lack.remedy));
     value_set(object, "busy_cores", value_real(roofline->busy_cores));
     value_set(object, "percent_of_machine_peak", value_real(100 * roofline->machine_share));
     value_set(object, "roofs", record_roofs(roofline));
-    value_set(object, "points", points);
     return object;
 }
 

@@ -4,12 +4,26 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/printable.h"
+
+enum {
+    SHARED_ABSENCES = 1024
+};
+
+static bool is_ascii(const char *text)
+{
+    while (*text && !(*text & 0x80))
+        text++;
+    return !*text;
+}
 
 json_t *value_text(const char *text)
 {
     if (!text)
         return json_null();
+    if (is_ascii(text))
+        return json_string_nocheck(text);
     CLEANUP_FREE char *valid = memory_zeroed(strlen(text) + 1, 3);
     for (char *end = valid; *text;) {
         size_t length = utf8_character_length(text);
@@ -77,14 +91,47 @@ json_t *value_reading(struct reading reading, const struct label *label, bool tr
     return object;
 }
 
+// Most readings of a large report are zero or absent, and one object serves all that are equal.
+static json_t *shared_absence(struct reading reading, const struct label *label)
+{
+    static struct {
+        json_t *object;
+        const char *reason, *remedy; // the object's own
+    } shared[SHARED_ABSENCES];
+    uint64_t hash = hash_mix(hash_mix(0, (uintptr_t)reading.reason), (uintptr_t)reading.remedy);
+    __auto_type known = &shared[hash % SHARED_ABSENCES];
+    if (!known->object || strcmp(known->reason, reading.reason) != 0 ||
+        !known->remedy != !reading.remedy ||
+        (known->remedy && strcmp(known->remedy, reading.remedy) != 0)) {
+        json_decref(known->object);
+        known->object = value_reading(reading, label, false);
+        known->reason = json_string_value(json_object_get(known->object, "reason"));
+        known->remedy = json_string_value(json_object_get(known->object, "remedy"));
+    }
+    return json_incref(known->object);
+}
+
+static json_t *shared_reading(struct reading reading, const struct label *label, bool translated)
+{
+    static json_t *zeros[READING_SIMULATED + 1][2][2][2][2];
+    if (!reading_is_present(reading))
+        return shared_absence(reading, label);
+    if (reading.value != 0 || signbit(reading.value) || reading.error_bound != 0)
+        return value_reading(reading, label, translated);
+    json_t **zero = &zeros[reading.source][reading.estimate][reading.partial][label->is_metric]
+                          [translated && label->is_timed];
+    if (!*zero)
+        *zero = value_reading(reading, label, translated);
+    return json_incref(*zero);
+}
+
 json_t *value_readings(const struct subject *subject, const label_list *labels, bool translated)
 {
     json_t *object = json_object();
     array_for_each (label, labels) {
-        CLEANUP(value_cleanup) json_t *key = value_text(label->name);
-        struct reading reading = subject_reading(subject, label->name);
-        json_object_set_new(object, json_string_value(key),
-                            value_reading(reading, label, translated));
+        CLEANUP(value_cleanup) json_t *key = is_ascii(label->name) ? NULL : value_text(label->name);
+        value_set(object, key ? json_string_value(key) : label->name,
+                  shared_reading(subject_reading(subject, label->name), label, translated));
     }
     return object;
 }

@@ -25,6 +25,7 @@ json_t *value_real(double number);
 
 json_t *value_reading(struct reading reading, const struct label *label, bool translated);
 // An object that maps the labels' names to readings. Timed ones are marked if `translated` is set.
+// Objects share equal readings, so copy one before changing it.
 json_t *value_readings(const struct subject *subject, const label_list *labels, bool translated);
 
 // Takes over `value`. The key is fathom's own, so it need not be checked for UTF-8.

@@ -101,6 +101,8 @@ def assert_holds(now, then, where):
 
 def parsed(command, text):
     if "--csv" in command:
+        # 0.1.0 gave a region's count of call instructions the same heading as its own calls.
+        text = re.sub(r"\A(.*,calls,.*,)calls,", r"\1counts.calls,", text)
         return list(csv.DictReader(io.StringIO(text)))
     if "folded" in command:
         return sorted(re.sub(";(GOMP_parallel|take_part|gomp_run)(?=;)", "", text).splitlines())

@@ -123,3 +123,26 @@ def test_advice_is_in_the_callers_language(suffix, words):
 ])
 def test_advice_goes_by_the_flags_of_the_callers_language(producer, is_advised):
     assert ("-march=native" in advice_on("floor", "libm", "/src/a.c", producer)) == is_advised
+
+
+def test_a_call_is_in_the_loop_that_has_most_of_its_time_over_all_threads():
+    made = MadeProfile()
+    made.db.execute("UPDATE module SET path = '/home/a.out'")
+    file = made.add("file", path="/home/a.c")
+    process = made.process()
+    threads = [made.thread(process, tid) for tid in (100, 101, 102)]
+    helper = made.location("helper", file, 5)
+    rare, usual = made.location("rare", file, 10), made.location("usual", file, 20)
+    made.loop(rare, 0x100, 0x200)
+    made.loop(usual, 0x300, 0x400)
+    made.db.execute("UPDATE loop SET last_line = line")
+    made.module = made.add("module", path="/usr/lib/libm.so.6")
+    power = made.location("pow")
+    made.time(threads[0], [rare, helper, power], cpu=0.6)
+    made.time(threads[0], [usual, helper, power], cpu=0.4)
+    made.db.execute("INSERT INTO context_time(thread, context, samples, cpu_ns, off_cpu_ns)"
+                    " SELECT t.id, context, samples, x.cpu_ns, 0 FROM thread t, context_time x"
+                    " WHERE t.id > 1 AND samples = 40")
+    profile = report(made.path)
+    (finding,) = (each for each in profile["findings"] if each["kind"] == "math_calls")
+    assert finding["loop"] == next(loop["id"] for loop in profile["loops"] if loop["line"] == 20)

@@ -131,6 +131,10 @@ def test_what_is_no_profile_is_refused():
         ("ALTER TABLE context_time DROP COLUMN cpu_ns", "damaged"),
         ("UPDATE location_count SET source = NULL", "damaged"),
         ("UPDATE function SET id = 7", "damaged"),
+        ("INSERT INTO name_part VALUES(1, 'a'); UPDATE function SET name = char(1, 2)", "damaged"),
+        ("INSERT INTO name_part VALUES(1, hex(zeroblob(200)))", "damaged"),
+        ("UPDATE file_text SET inflated_size = 10", "damaged"),
+        ("UPDATE file_text SET inflated_size = 1 << 40", "damaged"),
         ("UPDATE context SET parent = id", "damaged"),
         ("UPDATE location SET inlined_at = id", "damaged"),
         (

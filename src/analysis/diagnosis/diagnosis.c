@@ -18,14 +18,15 @@ const struct loop *loop_around_location(const struct analysis *analysis, profile
 {
     const struct profile_location *place = &analysis->profile->locations.items[location];
     const struct loop *innermost = NULL;
-    array_for_each (item, &analysis->loops.all) {
-        const struct profile_loop *loop = (*item)->source;
-        if (!place->line || loop->function != place->function || loop->file != place->file ||
-            place->line < loop->line || place->line > loop->last_line)
+    for (const struct loop *item = analysis->loops.first_of_functions[place->function]; item;
+         item = item->next_of_function) {
+        const struct profile_loop *loop = item->source;
+        if (!place->line || loop->file != place->file || place->line < loop->line ||
+            place->line > loop->last_line)
             continue;
         if (!innermost || (COMPARE(loop->line, innermost->source->line)
                                ?: COMPARE(loop->level, innermost->source->level)) > 0)
-            innermost = *item;
+            innermost = item;
     }
     return innermost;
 }

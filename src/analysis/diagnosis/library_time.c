@@ -10,6 +10,7 @@
 #include "analysis/stack.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/map.h"
 #include "base/source_files.h"
 #include "base/text.h"
@@ -281,13 +282,19 @@ static int compare_calls(const void *first, const void *second)
                ?: COMPARE(a->own, b->own) ?: strcmp(a->name, b->name);
 }
 
-// One more than the index of the call that a context's time belongs to, or 0.
-static size_t call_number(struct search *search, const struct profile_context_time *time,
-                          struct map *numbers, library_call_list *calls)
+// What a context's time belongs to.
+struct context_call {
+    bool is_read;
+    size_t number; // one more than the index of the call, or 0
+    const struct loop *loop;
+};
+
+static struct context_call call_of_context(struct search *search, profile_id context,
+                                           struct map *numbers, library_call_list *calls)
 {
     struct library_call call = {0};
-    if (!read_context(search, time->context, &call))
-        return 0;
+    if (!read_context(search, context, &call))
+        return (struct context_call){.is_read = true};
     const struct profile_location *own = &search->profile->locations.items[call.own];
     uint64_t key = map_key_of_text(call.name) ^ (line_of(own) * 0x9e3779b97f4a7c15) ^
                    ((uint64_t)own->function << 8 | call.through);
@@ -296,12 +303,19 @@ static size_t call_number(struct search *search, const struct profile_context_ti
         *array_push(calls) = call;
         *number = calls->count;
     }
-    struct library_call *kept = &calls->items[*number - 1];
-    if (seconds_from_ns(time->cpu_ns) > kept->longest_context) {
-        kept->longest_context = seconds_from_ns(time->cpu_ns);
-        kept->loop = call.loop;
+    return (struct context_call){true, *number, call.loop};
+}
+
+// `sums` has the CPU time so far of each call in each loop.
+static void weigh_loop(struct library_call *call, const struct context_call *context,
+                       uint64_t cpu_ns, struct map *sums)
+{
+    uint64_t key = hash_mix(hash_mix(0, context->number), (uintptr_t)context->loop);
+    uint64_t sum = *map_insert(sums, key, NULL) += cpu_ns;
+    if (sum > call->ns_in_loop) {
+        call->ns_in_loop = sum;
+        call->loop = context->loop;
     }
-    return *number;
 }
 
 library_call_list library_calls_find(struct analysis *analysis)
@@ -320,14 +334,17 @@ library_call_list library_calls_find(struct analysis *analysis)
     note_runtime_callees(&search);
 
     library_call_list calls = {0};
-    CLEANUP(map_deinit) struct map numbers = {0}, of_contexts = {0};
+    CLEANUP(map_deinit) struct map numbers = {0}, loop_sums = {0};
+    CLEANUP_FREE struct context_call *contexts =
+        memory_zeroed(profile->contexts.count, sizeof *contexts);
     array_for_each (time, &profile->times) {
-        bool added;
-        uint64_t *number = map_insert(&of_contexts, (uint64_t)time->context, &added);
-        if (added)
-            *number = call_number(&search, time, &numbers, &calls);
-        if (*number && calls.items)
-            add_time(analysis, &calls.items[*number - 1], time);
+        struct context_call *context = &contexts[time->context];
+        if (!context->is_read)
+            *context = call_of_context(&search, time->context, &numbers, &calls);
+        if (!context->number || !calls.items)
+            continue;
+        add_time(analysis, &calls.items[context->number - 1], time);
+        weigh_loop(&calls.items[context->number - 1], context, time->cpu_ns, &loop_sums);
     }
     array_sort(&calls, compare_calls);
     tail_calls_deinit(&search.tails);

@@ -11,7 +11,7 @@ struct library_call {
     profile_id own;  // the user's location
     profile_id site; // that of the call instruction, which may be in a header inlined at `own`
     const struct loop *loop; // the innermost around it or its callers, or NULL
-    double longest_context;  // the seconds of the stack that `loop` was taken from
+    uint64_t ns_in_loop;     // of several such loops, that with the most CPU time is taken
     const char *callee;      // the plain name of what that instruction calls
     const char *name;        // and of the function that decides the work
     struct library_function function;

@@ -7,6 +7,7 @@
 #include "collect/code/module_counts.h"
 #include "collect/code/waiting_counts.h"
 #include "collect/simulation/access_rows.h"
+#include "symbols/range_index.h"
 
 enum {
     SHARE_WORTH_LINES = 100, // one part in this many
@@ -83,7 +84,10 @@ static struct module_counts *counts_of_module(struct code_counts *counts, struct
 
 static void add_executed(struct module_counts *executed, const struct counted_instruction *entry)
 {
-    const uint64_t *index = map_find(&executed->entry_by_offset, key_of(entry));
+    executed->instructions += entry->executions;
+    executed->flops += counted_instruction_flops(entry);
+    const uint64_t *index =
+        executed->indexed ? map_find(&executed->entry_by_offset, key_of(entry)) : NULL;
     if (index) {
         struct counted_instruction *known = &executed->entries.items[*index];
         if (known->offset == entry->offset && known->class == entry->class) {
@@ -93,6 +97,25 @@ static void add_executed(struct module_counts *executed, const struct counted_in
         }
     }
     *array_push(&executed->entries) = *entry;
+}
+
+// Stretches of the ledger's instructions that follow each other in memory, by their address. Names
+// and lines are far cheaper to look up in that order than in the one in which the code first ran.
+// A range's length is in instructions, and its value is the index of the first.
+static struct range_index stretches_of(const struct ledger_counts *ledger)
+{
+    struct range_index stretches = {0};
+    const struct executed_instruction *all = ledger->instructions.items;
+    for (size_t first = 0, end = 1; first < ledger->instructions.count; first = end++) {
+        while (end < ledger->instructions.count && all[end].module == all[first].module &&
+               all[end].address - all[end - 1].address == all[end - 1].length)
+            end++;
+        // Only a damaged ledger has addresses so high that the range would wrap.
+        uint64_t start = MIN_OF(all[first].address, UINT64_MAX / 2);
+        range_index_add(&stretches, start, start + end - first, (uint32_t)first);
+    }
+    range_index_sort(&stretches);
+    return stretches;
 }
 
 void code_counts_add(struct code_counts *counts, const struct ledger_reader *reader,
@@ -105,18 +128,23 @@ void code_counts_add(struct code_counts *counts, const struct ledger_reader *rea
         classes[i] = intern_class(counts, &reader->classes.items[i]);
     CLEANUP_FREE struct module_counts **modules =
         memory_zeroed(reader->modules.count + 1, sizeof(void *));
-    array_for_each (instruction, &ledger->instructions) {
-        if (!modules[instruction->module])
-            modules[instruction->module] =
-                counts_of_module(counts, generated_code_module(generated, instruction->module));
-        struct counted_instruction entry = {
-            .offset = generated_code_offset(generated, instruction->module, instruction->address),
-            .length = instruction->length,
-            .executions = instruction->executions,
-            .units = instruction->units,
-            .class = classes[instruction->class],
-        };
-        add_executed(modules[instruction->module], &entry);
+    CLEANUP(range_index_deinit) struct range_index stretches = stretches_of(ledger);
+    array_for_each (stretch, &stretches.ranges) {
+        const struct executed_instruction *first = &ledger->instructions.items[stretch->value];
+        uint32_t module = first->module;
+        if (!modules[module])
+            modules[module] = counts_of_module(counts, generated_code_module(generated, module));
+        for (const struct executed_instruction *instruction = first;
+             instruction < first + (stretch->end - stretch->start); instruction++) {
+            struct counted_instruction entry = {
+                .offset = generated_code_offset(generated, module, instruction->address),
+                .length = instruction->length,
+                .executions = instruction->executions,
+                .units = instruction->units,
+                .class = classes[instruction->class],
+            };
+            add_executed(modules[module], &entry);
+        }
     }
     simulated_sum_add(&counts->simulated, &estimates->total, 1);
     data_tally_add(&counts->data, generated, reader, estimates);
@@ -141,27 +169,10 @@ struct weight {
     uint64_t flops;
 };
 
-static void weigh(const struct module_counts *executed, struct weight *weight)
-{
-    array_for_each (entry, &executed->entries) {
-        weight->instructions += entry->executions;
-        weight->flops += counted_instruction_flops(entry);
-    }
-}
-
-static struct weight weigh_all(const struct code_counts *counts)
-{
-    struct weight total = {0};
-    array_for_each (executed, &counts->modules)
-        weigh(*executed, &total);
-    return total;
-}
-
 // Lines may cost about a nanosecond for each instruction that the module ran.
 static void want_lines(const struct module_counts *executed, struct weight total)
 {
-    struct weight own = {0};
-    weigh(executed, &own);
+    struct weight own = {executed->instructions, executed->flops};
     bool is_hot = own.instructions >= total.instructions / SHARE_WORTH_LINES ||
                   (own.flops && own.flops >= total.flops / SHARE_WORTH_LINES);
     if (is_hot)
@@ -172,62 +183,134 @@ static void want_lines(const struct module_counts *executed, struct weight total
 
 void code_counts_want_lines(const struct code_counts *counts)
 {
-    struct weight total = weigh_all(counts);
+    struct weight total = {0};
+    array_for_each (executed, &counts->modules) {
+        total.instructions += (*executed)->instructions;
+        total.flops += (*executed)->flops;
+    }
     array_for_each (executed, &counts->modules)
         want_lines(*executed, total);
     data_rows_want_lines(&counts->data, &counts->simulated);
 }
 
-// The entries of one place and activity, as a list, so that one set of counts serves all in turn.
-struct group {
-    const struct code_place *place;
-    size_t last; // one more than an entry's index, or 0
+// Entries in a row that have one place and activity.
+struct stretch {
+    uint32_t first;
+    uint32_t count;
+    uint32_t earlier; // one more than the index of the group's stretch before it, or 0
 };
 
-static void write_group(const struct module_counts *executed, const struct group *group,
-                        const size_t *earlier, bool waiting, struct profile_writer *writer)
+// The stretches of one place and activity, as a list, so that one set of counts serves all in turn.
+struct group {
+    const struct code_place *place;
+    uint32_t last; // one more than a stretch's index, or 0
+};
+
+struct grouping {
+    ARRAY(struct stretch) stretches;
+    ARRAY(struct group) groups; // two for each place: working, then waiting
+};
+
+static void grouping_deinit(struct grouping *grouping)
 {
+    array_deinit(&grouping->stretches);
+    array_deinit(&grouping->groups);
+}
+
+static void add_stretch(struct grouping *grouping, const struct code_place *place, bool waiting,
+                        size_t first, size_t count)
+{
+    size_t number = 2 * (size_t)place->number + waiting;
+    while (grouping->groups.count <= number)
+        array_push(&grouping->groups);
+    struct group *group = &grouping->groups.items[number];
+    *array_push(&grouping->stretches) =
+        (struct stretch){(uint32_t)first, (uint32_t)count, group->last};
+    *group = (struct group){place, (uint32_t)grouping->stretches.count};
+}
+
+static void group_entries(struct grouping *grouping, const struct module_counts *executed,
+                          struct code_use *use)
+{
+    CLEANUP_FREE bool *waiting = waiting_entries(executed);
+    struct module_use *module = code_use_add_module(use, executed);
+    for (size_t first = 0, count, next_span = 0; first < executed->entries.count; first += count) {
+        // In the same pass, since looking up the function that was just looked up costs nothing.
+        while (next_span <= first)
+            next_span += code_use_add_span(use, module, executed, next_span);
+        uint64_t reach;
+        const struct code_place *place = module_place_with_reach(
+            executed->module, executed->entries.items[first].offset, &reach);
+        count = MIN_OF(module_counts_within(executed, first, reach), next_span - first);
+        const bool *change = memchr(&waiting[first], !waiting[first], count);
+        count = change ? (size_t)(change - &waiting[first]) : count;
+        add_stretch(grouping, place, waiting[first], first, count);
+    }
+}
+
+static void write_exact_counts(struct profile_writer *writer, profile_id location,
+                               const struct exact_counts *sum)
+{
+    const uint64_t *of = sum->of;
+    profile_add_common_count(writer, &(struct profile_common_count){
+                                         .location = location,
+                                         .instructions = of[EXACT_INSTRUCTIONS],
+                                         .loads = of[EXACT_LOADS],
+                                         .stores = of[EXACT_STORES],
+                                         .load_bytes = of[EXACT_LOAD_BYTES],
+                                         .store_bytes = of[EXACT_STORE_BYTES],
+                                         .branches = of[EXACT_BRANCHES],
+                                         .conditional_branches = of[EXACT_CONDITIONAL_BRANCHES],
+                                         .taken_branches = of[EXACT_TAKEN_BRANCHES],
+                                         .indirect_branches = of[EXACT_INDIRECT_BRANCHES],
+                                         .calls = of[EXACT_CALLS],
+                                     });
+    _Static_assert(EXACT_CALLS == 9, "the common quantities come first");
+    for (enum exact_quantity quantity = EXACT_CALLS + 1; quantity < EXACT_QUANTITY_COUNT;
+         quantity++)
+        if (of[quantity])
+            profile_add_location_count(
+                writer, location, 0,
+                &(struct profile_count){.quantity = exact_quantity_name(quantity),
+                                        .value = of[quantity],
+                                        .source = "exact"});
+}
+
+static void write_group(const struct module_counts *executed, const struct grouping *grouping,
+                        size_t number, struct location_writer *locations)
+{
+    const struct group *group = &grouping->groups.items[number];
     struct exact_counts sum = {0};
     struct simulated_sum simulated = {0};
-    for (size_t i = group->last; i; i = earlier[i - 1]) {
-        const struct counted_instruction *entry = &executed->entries.items[i - 1];
-        counted_instruction_add_to(entry, &sum);
-        simulated_code_add_to(&executed->simulated, entry->offset, entry->class, entry->executions,
-                              &simulated);
+    bool is_simulated = false;
+    for (uint32_t next = group->last; next;) {
+        const struct stretch *stretch = &grouping->stretches.items[next - 1];
+        const struct counted_instruction *entry = &executed->entries.items[stretch->first];
+        for (uint32_t i = 0; i < stretch->count; i++, entry++) {
+            counted_instruction_add_to(entry, &sum);
+            if (executed->simulated.instructions.count)
+                is_simulated |= simulated_code_add_to(&executed->simulated, entry->offset,
+                                                      entry->class, entry->executions, &simulated);
+        }
+        next = stretch->earlier;
     }
-    profile_id location = location_of_place(writer, executed->module, group->place, waiting);
-    for (enum exact_quantity quantity = 0; quantity < EXACT_QUANTITY_COUNT; quantity++)
-        profile_add_location_count(
-            writer, location, 0,
-            &(struct profile_count){.quantity = exact_quantity_name(quantity),
-                                    .value = sum.of[quantity],
-                                    .source = "exact"});
-    simulated_sum_write_for_code(&simulated, writer, PROFILE_TABLE_location_count, location);
+    profile_id location = location_writer_add(locations, group->place, number % 2);
+    write_exact_counts(locations->writer, location, &sum);
+    if (is_simulated)
+        simulated_sum_write_for_code(&simulated, locations->writer, PROFILE_TABLE_location_count,
+                                     location);
 }
 
 static void write_locations(const struct module_counts *executed, struct code_use *use,
                             struct profile_writer *writer)
 {
-    CLEANUP_FREE bool *waiting = waiting_entries(executed);
-    CLEANUP_FREE size_t *earlier = memory_zeroed(executed->entries.count + 1, sizeof *earlier);
-    ARRAY(struct group) groups = {0}; // two for each place: working, then waiting
-    struct module_use *module = code_use_add_module(use, executed);
-    for (size_t i = 0, next_span = 0; i < executed->entries.count; i++) {
-        // In the same pass, since looking up the function that was just looked up costs nothing.
-        if (i == next_span)
-            next_span += code_use_add_span(use, module, executed, i);
-        const struct code_place *place =
-            module_place(executed->module, executed->entries.items[i].offset);
-        size_t number = 2 * (size_t)place->number + waiting[i];
-        while (groups.count <= number)
-            array_push(&groups);
-        earlier[i] = groups.items[number].last;
-        groups.items[number] = (struct group){place, i + 1};
-    }
-    for (size_t i = 0; i < groups.count; i++)
-        if (groups.items[i].place)
-            write_group(executed, &groups.items[i], earlier, i % 2, writer);
-    array_deinit(&groups);
+    CLEANUP(grouping_deinit) struct grouping grouping = {0};
+    group_entries(&grouping, executed, use);
+    CLEANUP(location_writer_deinit)
+    struct location_writer locations = {.writer = writer, .module = executed->module};
+    for (size_t number = 0; number < grouping.groups.count; number++)
+        if (grouping.groups.items[number].place)
+            write_group(executed, &grouping, number, &locations);
 }
 
 void code_counts_write(const struct code_counts *counts, const struct sampler *sampler,

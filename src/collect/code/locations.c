@@ -1,6 +1,7 @@
 #include "collect/code/locations.h"
 
 #include "base/cleanup.h"
+#include "base/hash.h"
 #include "symbols/module_parts.h"
 #include "symbols/python_provider.h"
 
@@ -61,6 +62,70 @@ profile_id location_of_frame(struct profile_writer *writer, const struct module 
     return intern_frames(writer, module, place, frame, false);
 }
 
+struct written_frame {
+    struct profile_location row;
+    profile_id id;
+};
+
+void location_writer_deinit(struct location_writer *locations)
+{
+    map_deinit(&locations->files);
+    map_deinit(&locations->functions);
+    array_deinit(&locations->last);
+}
+
+static profile_id known_file(struct location_writer *locations, const char *path)
+{
+    uint64_t *id = map_insert(&locations->files, (uintptr_t)path, NULL);
+    if (!*id)
+        *id = (uint64_t)file_id(locations->writer, path);
+    return (profile_id)*id;
+}
+
+static profile_id known_function(struct location_writer *locations, const struct code_frame *frame)
+{
+    uint64_t key =
+        hash_mix(hash_mix(hash_mix(0, (uintptr_t)frame->function), (uintptr_t)frame->file),
+                 frame->first_line);
+    uint64_t *id = map_insert(&locations->functions, key, NULL);
+    if (!*id)
+        *id = (uint64_t)intern_function(locations->writer, locations->module_id, frame);
+    return (profile_id)*id;
+}
+
+static bool is_same_location(const struct profile_location *a, const struct profile_location *b)
+{
+    return a->function == b->function && a->file == b->file && a->line == b->line &&
+           a->inlined_at == b->inlined_at && a->spinning == b->spinning;
+}
+
+profile_id location_writer_add(struct location_writer *locations, const struct code_place *place,
+                               bool spinning)
+{
+    const struct module *module = locations->module;
+    if (!locations->module_id)
+        locations->module_id =
+            profile_intern_module(locations->writer, module->path, module->build_id);
+    while (locations->last.count < place->count)
+        array_push(&locations->last);
+    profile_id location = 0;
+    struct written_frame *last = locations->last.items;
+    for (size_t i = place->count; i-- > 0; last++) {
+        const struct code_frame *frame = &place->frames[i];
+        struct profile_location row = {
+            .function = known_function(locations, frame),
+            .file = known_file(locations, frame->line_file),
+            .line = frame->line,
+            .inlined_at = location,
+            .spinning = spinning && i == 0,
+        };
+        if (!is_same_location(&row, &last->row))
+            *last = (struct written_frame){row, profile_intern_location(locations->writer, &row)};
+        location = last->id;
+    }
+    return location;
+}
+
 static bool is_later(struct timespec a, struct timespec b)
 {
     return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
@@ -98,11 +163,14 @@ static const char *write_source(struct profile_writer *writer, const struct modu
 static void write_sources(struct profile_writer *writer, const struct module *module,
                           const struct source_choice *choice, struct map *done)
 {
+    CLEANUP(map_deinit) struct map seen = {0}; // by address, which is cheaper than by text
     array_for_each (known, &module->places.known) {
         for (size_t i = 0; i < known->place->count; i++) {
             const char *path = known->place->frames[i].line_file;
             bool added = false;
             if (path)
+                map_insert(&seen, (uintptr_t)path, &added);
+            if (added)
                 map_insert(done, (uint64_t)profile_intern_file(writer, path), &added);
             const char *reason = added ? write_source(writer, module, choice, path) : NULL;
             if (reason)

@@ -20,12 +20,26 @@ struct counted_instruction {
 
 struct module_counts {
     struct module *module;
-    ARRAY(struct counted_instruction) entries; // in no order, and an offset may recur
+    ARRAY(struct counted_instruction) entries; // mostly in order, and an offset may recur
     // Most modules of most runs are in one ledger alone, so this is made when a second one comes.
     struct map entry_by_offset;
     size_t indexed;
+    uint64_t instructions; // the sums of the entries
+    uint64_t flops;
     struct simulated_code simulated;
 };
+
+// How many entries, from `first` on and at least that one, lie within `reach` bytes from it.
+static inline size_t module_counts_within(const struct module_counts *counts, size_t first,
+                                          uint64_t reach)
+{
+    const struct counted_instruction *entries = counts->entries.items;
+    size_t end = first + 1;
+    while (end < counts->entries.count &&
+           (uint64_t)entries[end].offset - (uint64_t)entries[first].offset < reach)
+        end++;
+    return end - first;
+}
 
 static inline void counted_instruction_add_to(const struct counted_instruction *entry,
                                               struct exact_counts *counts)

@@ -55,7 +55,7 @@ static void judge_alone(struct survey *survey, size_t index)
 {
     const struct counted_instruction *entry = &survey->executed->entries.items[index];
     struct module *module = survey->executed->module;
-    if (!module_is_runtime_at(module, entry->offset) || counted_instruction_flops(entry))
+    if (counted_instruction_flops(entry))
         return;
     const struct function *function = module_function(module, entry->offset);
     if (function->start == module_address(module, entry->offset))
@@ -102,8 +102,14 @@ bool *waiting_entries(const struct module_counts *executed)
 {
     struct survey survey = {.executed = executed,
                             .waiting = memory_zeroed(executed->entries.count + 1, sizeof(bool))};
-    for (size_t i = 0; i < executed->entries.count; i++)
-        judge_alone(&survey, i);
+    for (size_t first = 0, end; first < executed->entries.count; first = end) {
+        uint64_t offset = executed->entries.items[first].offset;
+        uint64_t reach = module_function_reach(executed->module, offset);
+        end = first + module_counts_within(executed, first, reach);
+        if (module_is_runtime_at(executed->module, offset))
+            for (size_t i = first; i < end; i++)
+                judge_alone(&survey, i);
+    }
     while (judge_by_callers(&survey))
         continue;
     array_deinit(&survey.helpers);

@@ -43,18 +43,21 @@ void simulated_code_add(struct simulated_code *code, uint64_t offset,
         add_access(&total->accesses[i], &estimate->accesses[i]);
 }
 
-void simulated_code_add_to(const struct simulated_code *code, uint64_t offset,
+bool simulated_code_add_to(const struct simulated_code *code, uint64_t offset,
                            const struct instruction_class *class, uint64_t executions,
                            struct simulated_sum *sum)
 {
-    if (!class->loads && !class->stores && !class_is_predicted(class))
-        return;
-    struct simulated_sum own = {
-        .accesses = class->loads || class->stores ? (double)executions : 0,
-        .branches = class_is_predicted(class) ? (double)executions : 0,
-    };
-    const uint64_t *index = map_find(&code->index_by_offset, offset);
-    for (int quantity = 0; index && quantity < SIMULATED_QUANTITIES; quantity++) {
+    double accesses = class->loads || class->stores ? (double)executions : 0;
+    double branches = class_is_predicted(class) ? (double)executions : 0;
+    const uint64_t *index =
+        accesses > 0 || branches > 0 ? map_find(&code->index_by_offset, offset) : NULL;
+    if (!index) {
+        sum->accesses += accesses;
+        sum->branches += branches;
+        return false;
+    }
+    struct simulated_sum own = {.accesses = accesses, .branches = branches};
+    for (int quantity = 0; quantity < SIMULATED_QUANTITIES; quantity++) {
         struct simulated_part seen = code->instructions.items[*index].estimate.sum.of[quantity];
         double weight = simulated_sum_weight(&own, quantity);
         if (seen.covered > 0)
@@ -62,6 +65,7 @@ void simulated_code_add_to(const struct simulated_code *code, uint64_t offset,
                                                        seen.bound * weight / seen.covered};
     }
     simulated_sum_add(sum, &own, 1);
+    return true;
 }
 
 static int compare_offsets(const void *first, const void *second)

@@ -20,7 +20,8 @@ void simulated_code_add(struct simulated_code *code, uint64_t offset,
 
 // Adds to `sum` the counts of so many executions of the instruction. If no burst met it, they are
 // added as not covered. A process that no burst covered has the rates of those that one did.
-void simulated_code_add_to(const struct simulated_code *code, uint64_t offset,
+// Returns whether a burst met it.
+bool simulated_code_add_to(const struct simulated_code *code, uint64_t offset,
                            const struct instruction_class *class, uint64_t executions,
                            struct simulated_sum *sum);
 

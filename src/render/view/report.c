@@ -9,6 +9,7 @@
 
 enum {
     MOST_SPREADS_OF_SITES = 40,
+    MOST_REGIONS = 1000,
     MOST_NOTES = 100,
     UNWRAPPED_WIDTH = 1 << 20,
 };
@@ -54,12 +55,6 @@ static json_t *trim_call(const struct table_sink *sink, const json_t *record)
                : json_incref((json_t *)record);
 }
 
-static json_t *trim_region(const struct table_sink *sink, const json_t *record)
-{
-    (void)sink;
-    return without(record, (const char *const[]){"processes", NULL});
-}
-
 static json_t *trim_site(const struct table_sink *sink, const json_t *record)
 {
     json_t *site =
@@ -75,8 +70,8 @@ static json_t *trim_site(const struct table_sink *sink, const json_t *record)
 
 // The others are taken whole.
 static const struct table shortened[] = {
-    {"findings", 100, NULL},     {"regions", 1000, trim_region}, {"sites", 0, trim_site},
-    {"call_tree", 0, trim_call}, {"memory", 256, NULL},          {"uneven_lines", 1000, NULL},
+    {"findings", 100, NULL}, {"sites", 0, trim_site},      {"call_tree", 0, trim_call},
+    {"memory", 256, NULL},   {"uneven_lines", 1000, NULL},
 };
 
 static void take(struct record_sink *base, const json_t *record)
@@ -117,11 +112,33 @@ static json_t *record_notes(const struct analysis *analysis)
     return notes;
 }
 
+static json_t *record_view_regions(const struct analysis *analysis, json_t *cuts)
+{
+    json_t *rows = json_array();
+    for (size_t i = 0; i < MIN_OF(analysis->regions.count, (size_t)MOST_REGIONS); i++)
+        json_array_append_new(rows, record_region(&analysis->regions.items[i]));
+    view_cut_rows(cuts, rows, analysis->regions.count, "regions");
+    return rows;
+}
+
+static json_t *record_view_roofline(const struct analysis *analysis, json_t *cuts)
+{
+    json_t *roofline = record_roofline(analysis), *points = json_array();
+    size_t regions = 0;
+    array_for_each (item, &analysis->roofline.points)
+        if (item->kind != POINT_REGION || regions++ < MOST_REGIONS)
+            json_array_append_new(points, record_point(analysis, item));
+    view_cut_rows(cuts, points, analysis->roofline.points.count, "points of the roofline");
+    value_set(roofline, "points", points);
+    return roofline;
+}
+
 json_t *record_view_report(const struct analysis *analysis, json_t *cuts)
 {
     json_t *report = record_run(analysis);
     value_set(report, "matrix", record_matrix(analysis));
-    value_set(report, "roofline", record_roofline(analysis));
+    value_set(report, "roofline", record_view_roofline(analysis, cuts));
+    value_set(report, "regions", record_view_regions(analysis, cuts));
     value_set(report, "columns", record_view_columns(analysis));
     value_set(report, "functions", record_view_functions(analysis, cuts));
     value_set(report, "lines", record_view_lines(analysis, cuts));
