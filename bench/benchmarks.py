@@ -4,9 +4,9 @@ import statistics
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from bench import (core_model, diagnosis, generated, growth, loops, many_ranks, mpi_costs, peaks,
-                   perfsuite, programs, python_frames, regions, simulation, start_up, threads, top,
-                   tracing, view)
+from bench import (collector, core_model, diagnosis, generated, growth, loops, many_ranks,
+                   mpi_costs, peaks, perfsuite, programs, python_frames, regions, simulation,
+                   start_up, threads, top, tracing, view)
 from bench.estimate import Estimate, geometric_mean, mean
 from bench.programs import Program
 from bench.results import Bench, Row, Table
@@ -171,6 +171,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Row | Table | Sequence[Row | Table]]] = 
     "simulation-accuracy": simulation.accuracy,
     "cachegrind": simulation.beside_cachegrind,
     "loops": loops.cost,
+    **collector.BENCHMARKS,
     "growth": growth.measure,
     "peak-one": partial(peak_against_peers, False),
     "peak-all": partial(peak_against_peers, True),
