@@ -65,9 +65,10 @@ Dwarf_Files *dwarf_file_sources(struct dwarf_file *file, Dwarf_Die *unit)
         return dwarf_getsrcfiles(unit, &sources, NULL) ? NULL : sources;
     if (!file->line_headers)
         file->line_headers = memory_zeroed(raw->d_size, 1);
-    line_table_copy_header(raw, offset, file->line_headers);
     void *raw_bytes = raw->d_buf, *converted_bytes = converted->d_buf;
-    raw->d_buf = converted->d_buf = file->line_headers;
+    // libdw sees a damaged header itself, so that its error says what is wrong.
+    if (line_table_copy_header(raw, offset, file->line_headers))
+        raw->d_buf = converted->d_buf = file->line_headers;
     int status = dwarf_getsrcfiles(unit, &sources, NULL);
     raw->d_buf = raw_bytes;
     converted->d_buf = converted_bytes;

@@ -153,20 +153,21 @@ bool line_table_read(struct line_table *table, const Elf_Data *section, uint64_t
     return !machine.program.overran;
 }
 
-void line_table_copy_header(const Elf_Data *section, uint64_t offset, uint8_t *headers)
+bool line_table_copy_header(const Elf_Data *section, uint64_t offset, uint8_t *headers)
 {
     const uint8_t *bytes = section->d_buf;
     struct byte_cursor cursor = {.at = bytes, .end = bytes + section->d_size};
     struct machine machine = {0};
     cursor_take(&cursor, offset);
     if (!read_header(&machine, &cursor))
-        return;
+        return false;
     size_t size = (size_t)(machine.program.at - bytes) - offset;
     memcpy(headers + offset, bytes + offset, size);
     // The length is of what follows it. In 64-bit DWARF, a mark of four bytes comes before it.
     bool is_64_bit = !memcmp(bytes + offset, &(uint32_t){UINT32_MAX}, 4);
     uint64_t length = size - (is_64_bit ? 12 : 4);
     memcpy(headers + offset + (is_64_bit ? 4 : 0), &length, is_64_bit ? 8 : 4);
+    return true;
 }
 
 const struct indexed_range *line_table_sequence(const struct line_table *table, uint64_t address)

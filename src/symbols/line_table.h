@@ -44,5 +44,5 @@ uint64_t line_table_line_end(const struct line_table *table, const struct indexe
                              const struct line_row *row);
 
 // Copies the header of the table at `offset` to the same place in `headers`, which is as long as
-// the section, and makes it that of a table without rows.
-void line_table_copy_header(const Elf_Data *section, uint64_t offset, uint8_t *headers);
+// the section, and makes it that of a table without rows. False if it is damaged.
+bool line_table_copy_header(const Elf_Data *section, uint64_t offset, uint8_t *headers);
