@@ -16,8 +16,8 @@ from made_profile import SCHEMA
 from running import query
 
 ROWS = 40
-# A merge joins these two into one of each.
-ONE_FOR_ALL = {"run", "argument"}
+# A merge joins the first two into one of each, and splits long names into their parts afresh.
+NOT_COPIED = {"run", "argument", "name_part"}
 DEFINITIONS = (ROOT / "src/profile/tables.def").read_text()
 
 
@@ -62,7 +62,7 @@ def fill(path, seed):
         db.execute("INSERT INTO run(fathom_version, job, start_ns, wall_ns, complete, counters)"
                    " VALUES('0', 'job', 1, 1, 1, 'off')")
         ids = {table: {} for table in TABLES}
-        pending = [table for table in TABLES if table not in ONE_FOR_ALL]
+        pending = [table for table in TABLES if table not in NOT_COPIED]
         while pending:
             table = next(t for t in pending if not set(TABLES[t].values()) & set(pending) - {t})
             pending.remove(table)
@@ -91,7 +91,7 @@ def contents(path):
             return tuple(value(c, t) for c, t in TABLES[table].items() if c not in left_out)
 
         found = collections.Counter()
-        for table in TABLES.keys() - ONE_FOR_ALL:
+        for table in TABLES.keys() - NOT_COPIED:
             for row in db.execute(f"SELECT * FROM {table}").fetchall():
                 for column in SUMMED.get(table, [None]):
                     found[table, (column, meaning(table, row))] += row[column] if column else 1
@@ -105,7 +105,7 @@ def test_every_row_of_every_table_keeps_its_meaning(seed):
         fill(part, number)
     assert fathom("merge", "-o", "all.fathom", *parts).returncode == 0
     merged, expected = contents("all.fathom"), sum(map(contents, parts), collections.Counter())
-    assert {table for table, _ in merged} == TABLES.keys() - ONE_FOR_ALL
+    assert {table for table, _ in merged} == TABLES.keys() - NOT_COPIED
     assert merged.keys() == expected.keys()
     for (table, row), count in expected.items():
         if table in SUMMED or {"thread", "process"} & set(TABLES[table]) - {"note"}:
