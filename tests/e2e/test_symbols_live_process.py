@@ -45,6 +45,14 @@ def test_a_thread_that_outlives_main_in_a_static_program():
     assert_the_survivor_was_followed(trees)
 
 
+@needs_perf
+def test_an_ended_main_thread_stays_ended_during_a_slow_exit():
+    """The kernel frees this much memory for long enough that the collector looks meanwhile."""
+    sample(NATIVE, main_exits("-static", "-DSTATIC", "-DFILLED_MB=600"), 0)
+    main, survivor = query("SELECT end_ns FROM thread ORDER BY id")
+    assert main < survivor
+
+
 def busy_task(top, job, function):
     """The first row in which top finds that function the hottest."""
     def ticks():

@@ -164,7 +164,10 @@ static void update_threads(struct proxies *proxies, struct proxy *proxy)
     if (!proc_list(pid, &tids))
         return;
     bool main_had_ended = proxy->main_has_ended;
-    proxy->main_has_ended = tids.count > 1 && proc_live_thread(pid) != pid;
+    // Only its own state tells: while the process exits, the other threads look no more alive.
+    struct proc_stat main_stat;
+    if (proc_read_stat(pid, pid, &main_stat))
+        proxy->main_has_ended = main_stat.state == 'Z';
     array_for_each (tid, &tids) {
         if (*tid == pid && main_had_ended && proxy->main_has_ended)
             continue;

@@ -9,14 +9,14 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    FILLED_BYTES = 48 << 20
-};
+#ifndef FILLED_MB
+#define FILLED_MB 48
+#endif
 
 void burn(long milliseconds);
 
 static pthread_t main_thread;
-static char filled[FILLED_BYTES];
+static char filled[FILLED_MB << 20];
 
 static __attribute__((noinline)) void nap(void)
 {
