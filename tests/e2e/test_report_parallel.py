@@ -205,6 +205,19 @@ def test_the_noise_of_sampling_blames_nobody(seed):
     assert imbalances(job.path) == []
 
 
+@pytest.mark.parametrize("lines, is_found", [(2, True), (8, False)])
+def test_one_line_among_many_must_stand_out_further_than_one_among_few(lines, is_found):
+    """28 samples against 9 are 3.2 standard errors, which one line in 1,400 has by chance."""
+    job = MadeJob(2, seconds=3)
+    work = [[first] + [0.14] * (lines - 1) for first in (0.09, 0.28)]
+    for rank, wait in enumerate([0.4, 0.1]):
+        for line, cpu in enumerate(work[rank], 30):
+            job.compute(rank, [("main", 10), ("work", line)], cpu,
+                        preempted=(3 - wait - sum(work[rank])) / lines)
+        job.call(rank, SUM, "MPI_Barrier", "barrier", wait)
+    assert bool(imbalances(job.path)) == is_found
+
+
 def test_a_root_that_calls_from_another_line_is_found():
     job = MadeJob(4)
     job.compute(0, EXTRA, cpu=1.9)

@@ -108,11 +108,23 @@ static struct sum sum_at(const struct sums *sums, size_t key)
     return number ? sums->all.items[*number - 1] : (struct sum){0};
 }
 
+// Each sum with enough samples to stand out is one more chance for the noise of sampling to do so.
+static size_t count_trials(const struct profile *profile, const struct sums *own)
+{
+    const double fewest_samples = 5;
+    size_t trials = 0;
+    array_for_each (sum, &own->all)
+        trials += sum->cpu_seconds >=
+                  fewest_samples * sample_seconds(profile, sum->cpu_seconds, sum->samples);
+    return MAX_OF(trials, 1U);
+}
+
 static double excess_over(const struct profile *profile, const struct sums *own,
                           const struct sums *usual, size_t suspects)
 {
     double waiters = (double)usual->members, total = 0;
     double jitter = JITTER_AMONG_MANY + (JITTER_AMONG_FEW - JITTER_AMONG_MANY) / waiters;
+    size_t tried = suspects * count_trials(profile, own);
     array_for_each (sum, &own->all) {
         struct sum mean = sum_at(usual, sum->key);
         double excess = sum->seconds - mean.seconds;
@@ -121,7 +133,7 @@ static double excess_over(const struct profile *profile, const struct sums *own,
         double asleep = excess - (sum->cpu_seconds - mean.cpu_seconds);
         if (excess > jitter * mean.seconds &&
             (asleep > fmax(2 * sample, excess / 2) ||
-             exceeds_chance(sum->cpu_seconds, mean.cpu_seconds, sample, suspects, usual->members)))
+             exceeds_chance(sum->cpu_seconds, mean.cpu_seconds, sample, tried, usual->members)))
             total += excess;
     }
     return total;
