@@ -144,6 +144,7 @@ def test_hpmcount_uses_the_pmu(guest):
     assert [line.split()[-1] for line in lines if "Instructions per cycle" in line] == ["0.500"]
 
 
+@vm.only_in_soak
 def test_an_event_that_opens_but_never_counts_is_not_zero(guest):
     """QEMU's Neoverse N1 implements neither LD_SPEC nor ST_SPEC."""
     guest.run("measure n1 ./known_work 1000 0 0 0", cpu="neoverse-n1")

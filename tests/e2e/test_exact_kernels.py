@@ -4,19 +4,20 @@ import math
 
 import pytest
 
-from analytic_kernels import ELEMENT_BYTES, KERNELS, build_kernels, check_kernel
+from analytic_kernels import KERNELS, build_kernels, check_kernel
 from exact_checks import assert_translated, needs_cpu, values
 from harness import build, measure
 from running import needs_translator
+from soak import SOAK
 
 pytestmark = needs_translator
 
 
-@pytest.mark.parametrize("precision", ELEMENT_BYTES)
 @pytest.mark.parametrize("width", ["scalar", "128",
                                    pytest.param("256", marks=needs_cpu("avx2", "fma")),
                                    pytest.param("512", marks=needs_cpu("avx512f"))])
-@pytest.mark.parametrize("language", ["c", "f90"])
+@pytest.mark.parametrize("language, precision",
+                         [("c", "sp"), ("c", "dp"), ("f90", "dp"), *[("f90", "sp")] * SOAK])
 def test_kernels(language, width, precision):
     program = build_kernels(language, width, precision)
     for kernel in KERNELS:
@@ -27,7 +28,7 @@ def test_kernels(language, width, precision):
 
 
 def test_openblas_dgemm():
-    n = 4000
+    n = 4000 if SOAK else 2000
     result, report = measure(build("exact/dgemm.c", "-lopenblas"), n, timeout=600)
     assert result.stdout == f"{n}\n"
     assert_translated(report)

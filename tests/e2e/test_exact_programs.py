@@ -10,7 +10,7 @@ from exact_checks import (BROKEN, assert_counts, assert_same_as_native, assert_t
 from harness import FATHOM, build, report
 from random_programs import LAYOUTS, MUCH_CODE
 from running import needs_translator
-from soak import SOAK
+from soak import SOAK, thinned
 
 pytestmark = needs_translator
 
@@ -42,8 +42,9 @@ def test_position_independent(source, name, work):
     check_scenario(source, name, work, "-pie")
 
 
-@pytest.mark.parametrize("bursts", ["in_a_burst", "switching"])
-@pytest.mark.parametrize("source, name, work", scenarios(*FLAGS))
+@pytest.mark.parametrize("source, name, work, bursts", [
+    (*scenario, bursts) for first, bursts in enumerate(["in_a_burst", "switching"])
+    for scenario in thinned(scenarios(*FLAGS), 2, first)])
 def test_with_bursts_forced_on(source, name, work, bursts):
     check_scenario(source, name, work, "-pie", bursts=bursts)
 
@@ -62,7 +63,8 @@ def test_threads_go_on_while_all_code_is_translated_afresh():
     assert_counts(measured, {"flops_x87": work})
 
 
-@pytest.mark.parametrize("source, name, work", scenarios("processes.c", "unwinding.cpp"))
+@pytest.mark.parametrize("source, name, work",
+                         thinned(scenarios("processes.c"), 3) + scenarios("unwinding.cpp"))
 def test_static(source, name, work):
     check_scenario(source, name, work, "-static")
 

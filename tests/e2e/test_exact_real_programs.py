@@ -10,6 +10,7 @@ import pytest
 from exact_checks import BURSTS, FEW_BURSTS, assert_same_as_native, assert_translated, values
 from harness import PROGRAMS, ROOT, build, measure, run
 from running import needs_translator
+from soak import only_in_soak
 
 pytestmark = needs_translator
 
@@ -57,8 +58,10 @@ def test_fftw(bursts):
 
 
 @needs("lmp")
-@pytest.mark.parametrize("launcher", [(), ("mpirun.openmpi", "-n", "2", "--oversubscribe")],
-                         ids=["alone", "open_mpi"])
+@pytest.mark.parametrize("launcher", [
+    pytest.param((), marks=only_in_soak("two ranks run the same code")),
+    ("mpirun.openmpi", "-n", "2", "--oversubscribe"),
+], ids=["alone", "open_mpi"])
 def test_lammps(launcher, bursts):
     def thermodynamics(result):
         assert result.returncode == 0, result.stderr
