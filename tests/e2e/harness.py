@@ -22,7 +22,7 @@ _binaries = tempfile.TemporaryDirectory(prefix="fathom-tests-")
 os.chmod(_binaries.name, 0o755)
 
 
-def run(*command, timeout=120, **options):
+def run(*command, timeout=300, **options):
     """Runs a command to its end and captures its output as text."""
     words = [str(word) for word in command]
     return subprocess.run(

@@ -72,16 +72,35 @@ def state_of(pid):
 
 def children_of(pid):
     found = []
-    for stat in Path("/proc").glob("[0-9]*/stat"):
+    for other in filter(str.isdigit, os.listdir("/proc")):
         with contextlib.suppress(OSError):
-            if int(stat.read_text(errors="replace").rpartition(")")[2].split()[1]) == pid:
-                found.append(int(stat.parent.name))
+            if int(Path(f"/proc/{other}/stat").read_bytes().rpartition(b")")[2].split()[1]) == pid:
+                found.append(int(other))
     return found
 
 
 def collector_of(launcher):
-    (collector,) = [pid for pid in children_of(launcher.pid) if os.getsid(pid) == pid]
+    """It leaves the launcher's session a moment after it starts."""
+    def leads_a_session(pid):
+        with contextlib.suppress(ProcessLookupError):
+            return os.getsid(pid) == pid
+
+    (collector,) = wait_until(lambda: list(filter(leads_a_session, children_of(launcher.pid))))
     return collector
+
+
+def last_look(ledger_root):
+    """When the collector began a round, on the clock of time.monotonic. It notes ten a second."""
+    (folder,) = ledger_root.iterdir()
+    link = folder / "last-look"
+    return int(os.readlink(link)) / 1e9 if link.is_symlink() else 0
+
+
+def await_round(ledger_root):
+    """Until the collector has made a whole round that began after this call."""
+    for _ in range(2):
+        now = time.monotonic()
+        wait_until(lambda: last_look(ledger_root) > now)
 
 
 def kill_collector(launcher, ledger_root):

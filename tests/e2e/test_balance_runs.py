@@ -8,6 +8,7 @@ import pytest
 from harness import PROGRAMS, ROOT, build, fathom, measure, report, run
 from launchers import LAUNCHERS, job, job_environment, measuring, needs, with_each_mpi  # noqa: F401
 from made_profile import assert_fits_one_screen, named
+from soak import only_in_soak
 
 SORT = ROOT / "examples" / "sort"
 LATE = PROGRAMS / "balance" / "late.c"
@@ -41,7 +42,8 @@ def imbalances(result):
     "compiler, launcher, source, waits_in",
     [
         ("mpicc.openmpi", LAUNCHERS["openmpi"], "sort_mpi.c", "MPI_Allreduce("),
-        ("oshcc", OSHRUN, "sort_shmem.c", "shmem_malloc(sizeof"),
+        pytest.param("oshcc", OSHRUN, "sort_shmem.c", "shmem_malloc(sizeof",
+                     marks=only_in_soak("a second job of 32 ranks takes long")),
     ],
     ids=["mpi", "openshmem"],
 )
@@ -80,11 +82,15 @@ def test_a_balanced_sort_has_no_such_finding(mpi):
     def found(ranks, *prefix):
         _, result = launch(LAUNCHERS[mpi], ranks, *prefix, program, "--balanced")
         assert named(result["operations"], "MPI_Allreduce")["calls"] == ROUNDS * ranks
-        return imbalances(result)
+        return imbalances(result), {
+            worker["rank"]: worker["computation_seconds"] - worker["preempted_seconds"]
+            for worker in result["workers"]}
 
-    assert found(2, "taskset", "-c", min(cpus)) == []
-    # A virtual CPU can be slow for a moment, which makes a rank late in earnest, but not twice.
-    assert found(min(len(cpus), 4)) == [] or found(min(len(cpus), 4)) == []
+    assert found(2, "taskset", "-c", min(cpus))[0] == []
+    # One virtual CPU can be slower than another, and its rank's own clock then shows that.
+    findings, seconds = found(min(len(cpus), 4))
+    assert all(seconds[rank] > 1.1 * min(seconds.values())
+               for finding in findings for rank in finding["ranks"])
 
 
 def assert_cause(finding, how):
@@ -103,9 +109,9 @@ def test_a_late_rank_and_its_code_are_named(how):
     assert_cause(finding, how)
 
 
-def run_threads(count, *arguments):
+def run_threads(count, *arguments, macros=()):
     environment = {**os.environ, "OMP_NUM_THREADS": str(count), "OMP_WAIT_POLICY": "passive"}
-    program = build("balance/late.c", "-fopenmp")
+    program = build("balance/late.c", "-fopenmp", *macros)
     return measure(program, *arguments, flags=["--counters=off"], env=environment)[1]
 
 
@@ -123,7 +129,8 @@ def test_balanced_threads_have_no_such_finding():
 
 def test_scaling_names_the_barrier_at_which_more_threads_only_wait():
     for count in 1, 3:
-        run_threads(count, "sleeps", 0)
+        # Threads that had work would also lose time to each other on a busy machine.
+        run_threads(count, "sleeps", 0, macros=["-DSTEPS=1"])
         os.rename("run.fathom", f"{count}.fathom")
     result = json.loads(fathom("scaling", "--weak", "--json", "3.fathom", "1.fathom").stdout)
     assert [each["workers"] for each in result["runs"]] == [1, 3]

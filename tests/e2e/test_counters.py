@@ -62,7 +62,9 @@ def count(result, name):
 
 @pytest.mark.parametrize("counters", ["off", pytest.param("exact", marks=x86_only)])
 def test_software_events_need_no_pmu(perf_events, counters):
-    flags = (f"--counters={counters}", "-e", "page-faults,task-clock")
+    # Samples and bursts touch pages of their own, and only a slow run would have any.
+    flags = (f"--counters={counters}", "-e", "page-faults,task-clock", "--sample-rate=0",
+             "--simulate=off")
     _, idle = measure(*work(2, 1, pages=0), flags=flags, env=replay())
     _, busy = measure(*work(2, 1), flags=flags, env=replay())
     extra = count(busy, "page-faults") - count(idle, "page-faults")

@@ -187,12 +187,13 @@ def test_an_access_names_the_object_of_most_of_its_misses():
 
 
 def test_bursts_find_the_same_objects():
-    _, measured = measure(planted(), 800, "many", flags=(CACHES,),
+    repeats = 2500
+    _, measured = measure(planted(), repeats, "many", flags=(CACHES,),
                           env=os.environ | {"FATHOM_BURST_SPEED": "4"})
     # The rows take so little time that only the long bursts, which give L2, surely meet them.
     nodes, rows = (values(at_line(measured, PLANTED, comment))["l2_misses"]
                    for comment in ("nodes", "rows"))
-    assert (nodes, rows) == pytest.approx((800 * 100000, 800 * 20000), rel=0.15)
+    assert (nodes, rows) == pytest.approx((repeats * 100000, repeats * 20000), rel=0.15)
 
 
 def test_following_allocations_changes_no_exact_count():

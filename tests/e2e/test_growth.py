@@ -15,8 +15,8 @@ from code_counts import by
 from exact_checks import assert_counts, assert_translated, stepped_counts, values
 from harness import build, commented_line, fathom, measure, report
 from marking import WITH_LIBRARY, by_label, count
-from running import (collector_of, needs_translator, query, read_number, run_prefix, started,
-                     wait_until, words)
+from running import (await_round, collector_of, needs_translator, query, read_number, run_prefix,
+                     started, wait_until, words)
 from sampling_modes import SOURCES, TRANSLATED, sample
 from soak import SOAK, only_in_soak
 
@@ -70,6 +70,7 @@ def sizes(mode, way, turns, ledger_root):
     *prefix, dashes = run_prefix(mode)
     with started([*prefix, "--simulate=off", dashes, *churn(way, turns)]) as launcher:
         program = peak_bytes(read_number(launcher))
+        await_round(ledger_root)
         ledger = sum(path.stat().st_blocks * 512 for path in ledger_root.glob("*/*.ledger"))
         collector = peak_bytes(collector_of(launcher))
         launcher.stdin.close()

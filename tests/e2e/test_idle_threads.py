@@ -5,12 +5,11 @@ import signal
 import time
 from pathlib import Path
 
-import pytest
 from calling_contexts import Trees
-from harness import FATHOM, build, report
-from marking import WITH_LIBRARY, by_label, in_both_modes, threads_of
-from running import (collector_of, flops, needs_translator, query, read_number, run_prefix, started,
-                     wait_until)
+from harness import FATHOM, build
+from marking import WITH_LIBRARY, in_both_modes
+from running import (await_round, collector_of, needs_translator, query, read_number, run_prefix,
+                     started, wait_until)
 
 FUNCTIONS, FUNCTIONS_PER_THREAD = 24_000, 60
 MOST_BYTES, SAMPLE_BYTES = 100_000, 32 << 10
@@ -97,13 +96,13 @@ def test_counts_of_idle_threads_outlive_a_kill():
 
 
 @needs_translator
-@pytest.mark.unsanitized  # its report of 24,000 functions takes seconds even without
 def test_a_region_that_is_open_while_its_thread_is_idle():
     with start("exact", 20, 3, "-DWITH_REGIONS", *WITH_LIBRARY) as launcher:
         finish(launcher)
     assert flops_by_thread() == expected_flops(20, 3)
-    found = sorted(map(flops, threads_of(by_label(report("run.fathom"))["life"])))
-    assert found == expected_flops(20, 3)[:-1]
+    found = query("SELECT value FROM region_counts WHERE label = 'life' AND quantity = 'flops' "
+                  "AND thread_id IS NOT NULL ORDER BY value")
+    assert [value for value, in found] == expected_flops(20, 3)[:-1]
 
 
 @in_both_modes
@@ -123,11 +122,13 @@ def test_the_collector_does_not_read_them(mode):
 
 
 @in_both_modes
-def test_a_short_spell_of_work_between_two_waits_is_noticed(mode):
+def test_a_short_spell_of_work_between_two_waits_is_noticed(mode, ledger_root):
     with start(mode, 20, 2) as launcher:
         for _ in range(2):
             read_number(launcher)
-            time.sleep(0.7)
+            await_round(ledger_root)
+            time.sleep(0.4)
+            await_round(ledger_root)
             launcher.stdin.write(b"\n")
         finish(launcher)
     trees = Trees("run.fathom")

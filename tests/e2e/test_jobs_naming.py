@@ -162,12 +162,15 @@ def test_two_launches_of_one_script_are_in_one_profile_which_says_so():
 @needs_translator
 @with_each_mpi
 def test_hpmcount_labels_its_lines_by_rank(mpi):
-    rank = ["-n", 1, BUILD / "bin/hpmcount", "-e", "flops", steps(), "add"]
+    # Open MPI reads its ranks' output in pieces of any length, and mixes those.
+    rank = ["-n", 1, "sh", "-c", 'exec "$@" >>output', "sh", BUILD / "bin/hpmcount", "-e", "flops",
+            steps(), "add"]
     result = run(*LAUNCHERS[mpi], *rank, 111, ":", *rank, 222)
-    assert result.returncode == 0 and files_here() == []
-    assert {line[:5] for line in result.stdout.splitlines()} == {"   0:", "   1:"}
-    assert "left no record" not in result.stdout
-    counts = re.findall(r"^ +(\d): flops .*: +(\d+)$", result.stdout, re.MULTILINE)
+    assert result.returncode == 0 and files_here() == ["output"]
+    output = Path("output").read_text()
+    assert {line[:5] for line in output.splitlines()} == {"   0:", "   1:"}
+    assert "left no record" not in output
+    counts = re.findall(r"^ +(\d): flops .*: +(\d+)$", output, re.MULTILINE)
     assert sorted(counts) == [("0", "111"), ("1", "222")]
 
 

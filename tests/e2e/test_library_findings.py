@@ -61,7 +61,7 @@ def test_samples_alone_find_the_line_but_give_no_count(kernel, kind):
 
 @pytest.mark.parametrize("kernel", ["large_writes", "sort"])
 def test_work_that_is_needed_is_no_finding(kernel):
-    # On a busy machine, the clock that main reads between the rounds can earn a finding.
+    # On a busy machine, the kernel takes the CPU away where main reads its CPU clock.
     assert not KINDS & {finding["kind"] for finding in diagnose(kernel)[1]["findings"]
                         if "calls of clock" not in finding["message"]}
 

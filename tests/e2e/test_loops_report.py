@@ -107,7 +107,8 @@ def test_assembly_of_an_inlined_function_is_shown_where_it_was_inlined():
 
 
 def test_a_function_that_has_no_assembly_is_refused_with_the_cause():
-    measured(hot_program(), 2)
+    # One sample that happened to fall into `exit` would give it a large share of so short a run.
+    measured(hot_program(), 2, flags=["--counters=exact", "--sample-rate=0"])
     for name, cause in ("nonesuch", "no function named 'nonesuch'"), ("exit", "too little"):
         result = fathom("report", "run.fathom", "--assembly", name)
         assert (result.returncode, result.stdout) == (1, "") and cause in result.stderr

@@ -11,7 +11,7 @@ from harness import PROGRAMS, build, measure, run
 from running import query
 
 LLVM = Path("/usr/lib/llvm-14/lib")
-DELAY = 0.1
+DELAY, LONG_DELAY = 0.1, 0.3
 
 
 @pytest.fixture(autouse=True)
@@ -98,7 +98,7 @@ def check_late_thread(output):
     measured = at_line("omp implicit barrier", line, "seconds")
     assert measured.keys() == seen.keys()
     for tid, wait in seen.items():
-        assert wait - DELAY / 2 < measured[tid] <= wait + 0.001
+        assert wait - LONG_DELAY / 2 < measured[tid] <= wait + 0.001
 
 
 @both_runtimes
@@ -109,8 +109,8 @@ def test_planted_delays_are_found(compiled, compiler, mode):
     lines = marked_lines("openmp/delays.c")
     found = {item["line"] for item in profile["findings"] if item["kind"] == "load_imbalance"}
     assert lines["late"] in found
-    assert sum(at_line("omp_set_lock", lines["held"], "seconds").values()) > 0.9 * DELAY
-    assert sum(at_line("omp_set_lock", lines["free"], "seconds").values()) < 0.5 * DELAY
+    assert sum(at_line("omp_set_lock", lines["held"], "seconds").values()) > 0.9 * LONG_DELAY
+    assert sum(at_line("omp_set_lock", lines["free"], "seconds").values()) < 0.5 * LONG_DELAY
 
     tasks = at_line("omp task", lines["sleeper"], "seconds")
     waits = at_line("omp implicit barrier", lines["busy"], "seconds")

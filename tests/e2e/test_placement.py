@@ -2,13 +2,13 @@
 
 import os
 import signal
-import time
 from pathlib import Path
 
 import pytest
 
 from harness import build, fathom, report, run
-from running import in_each_mode, query, read_number, run_prefix, started
+from running import (collector_of, in_each_mode, query, read_number, run_prefix, started, state_of,
+                     wait_until, words)
 
 MB = 1 << 20
 CPUS = sorted(os.sched_getaffinity(0))
@@ -17,16 +17,28 @@ needs_mounts = pytest.mark.skipif(run("unshare", "-rm", "true").returncode != 0,
                                   reason="it needs user namespaces")
 
 
-def observe(*steps, mode="off", seconds=0.8, prefix=(), kill=False):
-    """Takes the steps, stays long enough to be looked at, and gives the report."""
+def observe(*steps, mode="off", until=None, prefix=(), kill=False):
+    """Takes the steps, stays until a checkpoint meets the condition, and gives the report."""
     program = build("jobs/placed.c", "-pthread")
-    with started([*prefix, *run_prefix(mode), program, *map(str, steps), "wait"]) as process:
+    with started([*prefix, *run_prefix(mode), program, *map(str, steps), "wait"],
+                 env=os.environ | {"FATHOM_CHECKPOINT_SECONDS": "0.3"}) as process:
         pid = read_number(process)
-        time.sleep(seconds)
+        checkpoint = Path(f"run.checkpoint-{pid}.fathom")
+        wait_until(lambda: not until or checkpoint.exists() and until(report(checkpoint)), 0.1)
         if kill:
             os.kill(pid, signal.SIGKILL)
         process.communicate(timeout=60)
     return report("run.fathom")
+
+
+def seen(profile, key):
+    """Of the process, and then of each thread that has been looked at."""
+    return [row[key] for row in profile["placement"] if row.get(key) is not None]
+
+
+def crowded_share(profile):
+    return sum(finding["seconds"] for finding in profile["findings"]
+               if finding["kind"] == "shared_core") / profile["wall_seconds"]
 
 
 def kinds(profile):
@@ -53,7 +65,7 @@ def replay(monkeypatch, cores, nodes):
 
 @in_each_mode
 def test_peak_memory_and_io_are_those_at_the_exit(mode):
-    process = observe("touch", 40, "write", 8, mode=mode, seconds=0)["placement"][0]
+    process = observe("touch", 40, "write", 8, mode=mode)["placement"][0]
     assert 40 * MB <= process["peak_memory_bytes"] < 60 * MB and not process["partial"]
     assert 8 * MB <= process["written_bytes"] < 8 * MB + 10, "its pid is printed"
     assert 4 * MB <= process["read_bytes"] < 4.2 * MB, "the loader reads a little too"
@@ -66,7 +78,8 @@ def test_the_ledgers_of_a_script_are_not_among_its_writes(mode):
 
 
 def test_a_killed_process_keeps_its_last_figures_marked_as_partial():
-    process = observe("touch", 40, "write", 8, kill=True)["placement"][0]
+    process = observe("touch", 40, "write", 8, kill=True,
+                      until=lambda run: sum(seen(run, "written_bytes")) > 8 * MB)["placement"][0]
     assert process["partial"] and process["peak_memory_bytes"] >= 40 * MB
     assert process["written_bytes"] >= 8 * MB
     assert "+" in fathom("report", "run.fathom", "--placement").stdout
@@ -74,7 +87,10 @@ def test_a_killed_process_keeps_its_last_figures_marked_as_partial():
 
 @needs_two_cpus
 def test_each_thread_has_its_binding_and_migrations():
-    process, first, second = observe("hop", 50, "spin", CPUS[1])["placement"]
+    # A look that finds the new thread bound comes after the last hop.
+    process, first, second = observe(
+        "hop", 50, "spin", CPUS[1],
+        until=lambda run: seen(run, "binding")[1:] == [str(CPUS[0]), str(CPUS[1])])["placement"]
     assert (first["binding"], second["binding"]) == (str(CPUS[0]), str(CPUS[1]))
     assert process["binding"] in (f"{CPUS[0]}-{CPUS[1]}", f"{CPUS[0]},{CPUS[1]}")
     if first["migrations"] is None:
@@ -84,8 +100,18 @@ def test_each_thread_has_its_binding_and_migrations():
 
 
 def test_what_was_not_seen_is_absent_with_its_cause():
-    fathom("run", "-q", "-o", "run.fathom", "--counters=off", build("steps.c", "-pthread"),
-           "thread", 1)
+    with started(run_prefix("off") + words(build("steps.c", "-pthread"),
+                                           "pid wait thread 1 pid")) as launcher:
+        read_number(launcher)
+        collector = collector_of(launcher)
+        os.kill(collector, signal.SIGSTOP)
+        try:
+            wait_until(lambda: state_of(collector) == "T")
+            launcher.stdin.close()
+            read_number(launcher)
+        finally:
+            os.kill(collector, signal.SIGCONT)
+        assert launcher.wait() == 0
     brief = report("run.fathom")["placement"][-1]
     assert (brief["binding"], brief["migrations"], brief["crowded_seconds"]) == (None,) * 3
     assert brief["reason"] == "it ended before fathom had looked at it"
@@ -103,11 +129,12 @@ def with_still_cpu_times():
 def test_threads_on_one_core_are_found_while_another_idles(cpus, crowded, monkeypatch):
     replay(monkeypatch, cores=(0, 1), nodes=(0, 0))
     steps = [word for cpu in cpus for word in ("spin", CPUS[cpu])]
-    profile = observe(*steps, prefix=with_still_cpu_times(), seconds=1)
+    profile = observe(*steps, prefix=with_still_cpu_times(), until=lambda run: (
+        crowded_share(run) > 0.7 if crowded else run["wall_seconds"] > 1))
     assert kinds(profile) == ["shared_core"] * crowded
     if crowded:
         # A second core would have given each thread the half that it lost.
-        assert 0.4 < profile["findings"][0]["seconds"] / profile["wall_seconds"] <= 1
+        assert 0.4 < crowded_share(profile) <= 1
         assert f"may use CPUs {CPUS[0]} " in profile["findings"][0]["message"]
         assert "Threads share a core" in fathom("report", "run.fathom", "--summary").stdout
 
@@ -120,7 +147,9 @@ def test_threads_on_one_core_are_found_while_another_idles(cpus, crowded, monkey
 def test_memory_on_another_node_than_the_threads_is_found(node, monkeypatch):
     replay(monkeypatch, cores=(0, 1), nodes=(0, 1))
     bound = ["taskset", "-c", str(CPUS[node])]
-    profile = observe("touch", 100, "spin", CPUS[node], prefix=bound, seconds=1.2)
+    profile = observe("touch", 100, "spin", CPUS[node], prefix=bound, until=lambda run: (
+        sum(seen(run, "remote_bytes")) >= 100 * MB and kinds(run) if node else
+        seen(run, "memory_nodes") and run["wall_seconds"] > 1))
     process = profile["placement"][0]
     assert (process["cpu_nodes"], process["memory_nodes"]) == (str(node), "0")
     assert process["remote_bytes"] == pytest.approx(node * 100 * MB, abs=5 * MB)

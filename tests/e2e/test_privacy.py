@@ -1,6 +1,7 @@
 """Who can read what fathom writes, and that no secret is in it."""
 
 import base64
+import contextlib
 import os
 import re
 import shutil
@@ -40,13 +41,14 @@ def mode_of(path):
 
 def files_with_the_secret(*folders):
     return [path for folder in folders for path in Path(folder).rglob("*")
-            if path.is_file() and path.stat().st_blocks and SECRET.encode() in head(path)]
+            if path.is_file() and SECRET.encode() in head(path)]
 
 
 def head(path):
-    """Ledgers are sparse, and huge."""
-    with open(path, "rb") as file:
+    """Ledgers are sparse, and huge, and the collector deletes those of ended processes."""
+    with contextlib.suppress(FileNotFoundError), open(path, "rb") as file:
         return file.read(16 << 20)
+    return b""
 
 
 def measure(output="run.fathom"):

@@ -111,7 +111,7 @@ shell.run_cell('''import ctypes, subprocess
 library = ctypes.CDLL({library!r})
 multiply = lambda steps: library.multiply(ctypes.c_long(steps), ctypes.c_double(1))
 divide = lambda steps: library.divide(ctypes.c_long(steps), ctypes.c_double(1))''')
-shell.run_cell("%%fathom -o first.fathom\\nmultiply(60_000_000); kept = 7")
+shell.run_cell("%%fathom -o first.fathom\\nmultiply(120_000_000); kept = 7")
 shell.run_cell("multiply(1000)")
 second = shell.run_cell("%%fathom -o second.fathom\\n"
                         "multiply(3000); divide(500); subprocess.run({child!r})\\nkept * 6")
@@ -141,7 +141,7 @@ def test_each_cell_gets_a_profile_of_its_own_work_at_once(prefix):
         return dict(query("SELECT function, sum(value) FROM line_counts WHERE quantity = 'flops' "
                           "AND function IN ('multiply', 'divide', 'early') GROUP BY 1", profile))
 
-    assert flops("first.fathom") == {"multiply": 60_000_000}
+    assert flops("first.fathom") == {"multiply": 120_000_000}
     assert flops("second.fathom") == {"multiply": 3000, "divide": 1000, "early": 300}
     assert 0 <= report("second.fathom")["counts"]["flops"]["value"] - 4500 < 1000
     sampled = "SELECT total(samples) FROM times WHERE function = 'multiply'"
@@ -149,4 +149,4 @@ def test_each_cell_gets_a_profile_of_its_own_work_at_once(prefix):
     others = {path.name for path in Path().glob("*.fathom")} - {"first.fathom", "second.fathom"}
     assert others == ({"whole.fathom"} if prefix else set())
     if prefix:
-        assert flops("whole.fathom") == {"multiply": 60_004_000, "divide": 1000, "early": 300}
+        assert flops("whole.fathom") == {"multiply": 120_004_000, "divide": 1000, "early": 300}

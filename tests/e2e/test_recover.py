@@ -13,6 +13,7 @@ from running import (
     flops,
     in_each_mode,
     kill_collector,
+    last_look,
     needs_translator,
     read_number,
     run_prefix,
@@ -111,16 +112,11 @@ def test_orphaned_ledgers_are_recovered_under_a_new_name(ledger_root):
 @in_each_mode
 @pytest.mark.parametrize("still_runs", [False, True])
 def test_a_sleeping_program_keeps_its_wall_time(mode, still_runs, ledger_root):
-    def last_look():
-        (folder,) = ledger_root.iterdir()
-        link = folder / "last-look"
-        return int(os.readlink(link)) / 1e9 if link.is_symlink() else 0
-
     before_start = time.monotonic()
     with started(run_prefix(mode) + words(steps(), "pid wait")) as launcher:
         program = read_number(launcher)
         asleep = time.monotonic()
-        wait_until(lambda: last_look() > asleep + 0.3)
+        wait_until(lambda: last_look(ledger_root) > asleep + 0.3)
         kill_collector(launcher, ledger_root)
         if still_runs:
             launcher.kill()

@@ -87,39 +87,48 @@ def test_any_order_of_calls_agrees_with_a_model(mode, seed):
         assert count(region) == (flops[label] if mode == "exact" else None)
 
 
-def assert_planted_cpu_times(regions):
-    assert regions["sleep"]["wall_seconds"] >= 0.02 > 3 * regions["sleep"]["cpu_seconds"]
+def most_cpu_seconds(output):
+    """By the program's own clock. A hypervisor may steal a little without fathom's noticing."""
+    own = {name: int(ns) / 1e9 for name, ns in map(str.split, output.splitlines())}
+    return {name: max(1.3 * seconds, seconds + 0.002) for name, seconds in own.items()}
+
+
+def assert_planted_cpu_times(output, regions):
+    most = most_cpu_seconds(output)
+    assert regions["sleep"]["wall_seconds"] >= 0.02
+    assert regions["sleep"]["cpu_seconds"] < most["sleep"]
     for label in "burn", "both", "long":
-        assert 0.0195 < regions[label]["cpu_seconds"] < 0.028
+        assert 0.0195 < regions[label]["cpu_seconds"] < most[label]
         assert regions[label]["cpu_seconds"] <= regions[label]["wall_seconds"]
 
 
 @in_both_modes
 def test_cpu_time_leaves_out_sleep(mode):
-    assert_planted_cpu_times(scenario(mode, "sleep_and_burn", flags=["--region-cpu-time"])[1])
+    assert_planted_cpu_times(*scenario(mode, "sleep_and_burn", flags=["--region-cpu-time"])[:2])
 
 
 def without_perf(*words):
     result = run(build("deny_perf.c"), FATHOM, "run", "-q", "-o", "p", "--counters=off", *words)
     assert result.returncode == 0, result.stderr
-    return by_label(report("p"))
+    return result.stdout, by_label(report("p"))
 
 
 def test_without_perf_events_short_regions_name_the_flag_for_cpu_time():
-    regions = without_perf(marked(), "short_and_long")
+    output, regions = without_perf(marked(), "short_and_long")
     assert regions["short"]["cpu_seconds"] is None
     assert "--region-cpu-time" in regions["short"]["cpu_remedy"]
-    assert 0.0048 < regions["long"]["cpu_seconds"] < 0.007
-    assert_planted_cpu_times(without_perf("--region-cpu-time", marked(), "sleep_and_burn"))
+    assert 0.0048 < regions["long"]["cpu_seconds"] < most_cpu_seconds(output)["long"]
+    assert_planted_cpu_times(*without_perf("--region-cpu-time", marked(), "sleep_and_burn"))
 
 
 @in_both_modes
 def test_threads_that_share_a_cpu_are_told_apart(mode):
-    _, regions, _ = scenario(mode, "threads_on_one_cpu", flags=["--region-cpu-time"])
+    output, regions, _ = scenario(mode, "threads_on_one_cpu", flags=["--region-cpu-time"])
     threads = threads_of(regions["turn"])
     assert sorted(thread["calls"] for thread in threads) == [20, 60]
     for thread in threads:
-        assert 0.00049 < thread["cpu_seconds"] / thread["calls"] < 0.0007
+        most = most_cpu_seconds(output)[str(thread["calls"])]
+        assert 0.00049 * thread["calls"] < thread["cpu_seconds"] < most
         assert mode == "off" or count(thread) == 10 * thread["calls"]
 
 
@@ -251,9 +260,9 @@ def test_signal_handlers_may_interrupt_the_calls(mode):
 def test_a_thread_reads_its_own_counts(mode):
     output, _, profile = scenario(mode, "direct_read",
                                   flags=["-e", "page-faults", "--simulate=off"])
-    flops, wall_ns, cpu_ns, faults, unknown = map(int, output.split())
+    most_ns, flops, wall_ns, cpu_ns, faults, unknown = map(int, output.split())
     assert (flops, unknown) == (1234 if mode == "exact" else -1, -1)
-    assert 9.9e6 < cpu_ns < min(18e6, wall_ns - 19e6)
+    assert 9.9e6 < cpu_ns < min(1.5 * most_ns, wall_ns - 19e6)
     skip_without_events(profile)
     assert 100 <= faults < 150
 
@@ -276,7 +285,7 @@ def with_mount(mount, mode, *words):
     result = run("unshare", "-rm", "sh", "-c", f'{mount} && "$@"', "sh", *run_prefix(mode),
                  marked(), *words)
     assert result.returncode == 0, result.stderr
-    return report("run.fathom")
+    return result.stdout, report("run.fathom")
 
 
 @in_both_modes
@@ -284,13 +293,14 @@ def test_times_are_right_where_the_kernel_distrusts_the_tsc(mode, monkeypatch):
     monkeypatch.setenv("FATHOM_REGION_CPU_TIME", "1")
     Path("sources").write_text("hpet acpi_pm \n")
     mount = "mount --bind sources /sys/devices/system/clocksource/*/available_clocksource"
-    assert_planted_cpu_times(by_label(with_mount(mount, mode, "sleep_and_burn")))
+    output, profile = with_mount(mount, mode, "sleep_and_burn")
+    assert_planted_cpu_times(output, by_label(profile))
 
 
 def test_a_full_ledger_stops_nothing_and_is_reported(monkeypatch):
     os.mkdir("small")
     monkeypatch.setenv("FATHOM_LEDGER_DIR", os.path.abspath("small"))
-    profile = with_mount("mount -t tmpfs -o size=896k none small", "off", "long_labels")
+    _, profile = with_mount("mount -t tmpfs -o size=896k none small", "off", "long_labels")
     assert not profile["complete"] and 20 <= len(profile["regions"]) < 29
 
 

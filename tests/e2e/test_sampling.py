@@ -9,7 +9,7 @@ import sampling_modes
 from calling_contexts import CUT, Trees
 from harness import build, report
 from pytest import approx
-from running import children_of, needs_translator, started, wait_until
+from running import await_round, collector_of, needs_translator, started
 from sampling_modes import (ALL_MODES, NATIVE, NATIVE_DENIED, SOURCES, TRANSLATED, launcher,
                             needs_perf)
 
@@ -170,22 +170,18 @@ def test_assembly_without_unwinding_rules(mode):
     assert all(time.path[-2] in ("driver", CUT) for time in trees.under("kernel"))
 
 
-def find_collector(job):
-    """It leaves the launcher's session a moment after it starts."""
-    return next((pid for pid in children_of(job.pid) if os.getsid(pid) == pid), None)
-
-
 @pytest.mark.parametrize("mode", ALL_MODES)
-def test_lost_samples_are_reported(mode):
+def test_lost_samples_are_reported(mode, ledger_root):
     with started([*launcher(mode, "--simulate=off"), times_program(), "unattended"]) as job:
         assert job.stdout.readline() == b"ready\n"
-        collector = wait_until(lambda: find_collector(job))
+        collector = collector_of(job)
         os.kill(collector, signal.SIGSTOP)
         try:
             job.stdin.write(b"1")
             assert job.stdout.readline() == b"done\n"
         finally:
             os.kill(collector, signal.SIGCONT)
+        await_round(ledger_root)  # which empties the ring
         job.stdin.write(b"2")
         assert job.wait(60) == 0
     trees = Trees("run.fathom")

@@ -98,16 +98,27 @@ def test_a_full_simulation_gives_regions_their_analytic_counts_and_no_cycles():
     assert "full simulation" in whole["counts"]["cycles"]["reason"]
 
 
-def test_stretches_and_phases_have_the_run_s_misses():
-    whole = swept()[1]
-    covered = [values(stretch) for stretch in whole["series"]
-               if values(stretch)["l1d_misses"] is not None]
-    rate = values(whole)["l1d_misses"] / values(whole)["instructions"]
-    assert len(covered) > 1
-    assert sum(counts["l1d_misses"] for counts in covered) == approx(
-        rate * sum(counts["instructions"] for counts in covered), rel=0.3)
-    assert sum(values(phase)["l1d_misses"] or 0 for phase in whole["phases"]) == approx(
-        2 * SWEEPS * LINES, rel=0.3)
+def test_stretches_and_phases_that_bursts_cover_have_the_run_s_rate_of_misses():
+    # A stretch has a burst or two, so they stand for it only if the program is alike throughout.
+    repeats = 20000
+    _, whole = measure(patterns(), repeats, "reading", flags=[CACHES])
+    rate = repeats * LINES / values(whole)["instructions"]
+    # Each line misses both levels. On a busy machine, only the long bursts, which give L2, see
+    # enough of any one stretch.
+    for parts, fewest in (whole["series"], 2), (whole["phases"], 1):
+        covered = [(counts[name], counts["instructions"]) for counts in map(values, parts)
+                   for name in ("l1d_misses", "l2_misses") if counts[name] is not None]
+        assert len(covered) >= fewest
+        misses, instructions = map(sum, zip(*covered))
+        assert misses == approx(rate * instructions, rel=0.3)
+
+
+def test_stretches_and_phases_of_a_full_simulation_add_up_to_the_run():
+    repeats = 200
+    _, whole = measure(patterns(), repeats, "reading", flags=["--simulate=full", CACHES])
+    for parts in whole["series"], whole["phases"]:
+        assert sum(values(part)["l1d_misses"] or 0 for part in parts) == approx(
+            repeats * LINES, rel=0.02)
 
 
 def test_a_long_burst_is_no_slow_phase():
@@ -127,7 +138,7 @@ def test_a_long_burst_is_no_slow_phase():
 
 
 def test_calls_that_bursts_slow_are_set_apart_and_a_true_outlier_is_kept():
-    calls = 20000
+    calls = 40000
     _, whole = measure(regions(), "steady", calls)
     step, tiny = by_label(whole)["step"], by_label(whole)["tiny"]
     slowed, slowed_ns = sqlite3.connect("run.fathom").execute(

@@ -11,7 +11,7 @@ import pytest
 
 from harness import FATHOM, build, fathom, report
 from launchers import measuring, notes_in, ranks_in
-from running import flops, needs_translator, wait_until
+from running import flops, needs_translator, query, wait_until
 from soak import SOAK, only_in_soak
 
 pytestmark = needs_translator
@@ -42,6 +42,11 @@ class Job:
     def is_saved(self):
         return any(len(ranks_in(path)) == self.ranks or self.form == "alone"
                    for path in self.profiles())
+
+    def is_half_saved(self):
+        sql = "SELECT value FROM readings WHERE quantity = 'flops' AND value >= ?"
+        half = FLOPS_PER_ROUND * max(self.rounds()) / 2
+        return any(len(query(sql, path, [half])) >= self.ranks for path in self.profiles())
 
 
 def submit_each_shape(slurm, *options, group="jobs"):
@@ -91,8 +96,14 @@ def test_a_cancelled_or_killed_job_leaves_half_of_itself_and_no_ledger(seed, slu
     cancelled, killed = (submit_each_shape(slurm, group=name) for name in ("cancelled", "killed"))
     jobs = cancelled + killed
     await_start(jobs)
-    time.sleep(random.Random(seed).uniform(5, 20) if seed else 3)
+    # A busy machine takes longer over checkpoints than their schedule allows for. So outside the
+    # soak, the jobs that have nothing else rest until one has half of their work.
+    held = [] if seed else [job for job in jobs if job in killed or job.form == "alone"]
+    time.sleep(random.Random(seed).uniform(5, 20) if seed else 2)
+    for job in held:
+        (job.folder / "hold").touch()
     wait_until(lambda: all(job.is_saved() for job in jobs), pause=0.05)
+    wait_until(lambda: all(job.is_half_saved() for job in held), pause=0.05)
     slurm.run("scancel", *(job.id for job in cancelled), check=True)
     kill_everything(slurm, killed)
     slurm.wait()

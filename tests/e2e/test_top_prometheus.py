@@ -52,15 +52,18 @@ def prometheus(target_port):
         "job_name": "fathom", "scrape_interval": "1s",
         "static_configs": [{"targets": [f"127.0.0.1:{target_port}"]}],
     }]}))
-    with socket.create_server(("127.0.0.1", 0)) as trial:
-        port = trial.getsockname()[1]
+    # A socket that is bound and does not listen keeps the port from all who do not ask for it.
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    port = holder.getsockname()[1]
 
     def query(expression):
         with contextlib.suppress(ConnectionError):
             status, text = request(port, f"/api/v1/query?query={urllib.parse.quote(expression)}")
             return status == 200 and json.loads(text)["data"]["result"]
 
-    with started([
+    with holder, started([
         "prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=database",
         f"--web.listen-address=127.0.0.1:{port}", "--log.level=error",
     ]):

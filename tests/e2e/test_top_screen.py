@@ -106,8 +106,7 @@ def test_help_and_causes_are_shown_at_any_size():
     with worker() as job, terminal(job.pid) as screen:
         assert "PORTCONF" not in screen.until("▁▁▁")
         screen.tmux("resize-window", "-x", 220, "-y", 30)
-        text = screen.until("PORTCONF")
-        assert text.splitlines()[29].startswith("? help")
+        screen.until(lambda text: "PORTCONF" in text and text.splitlines()[29].startswith("? help"))
         for width, height in (20, 3), (1, 1), (80, 24):
             screen.tmux("resize-window", "-x", width, "-y", height)
             screen.press("Down", "NPage")

@@ -129,10 +129,10 @@ def test_a_native_job_is_sampled_through_its_ledger_without_perf_events():
 def test_input_and_output_show_in_efftime():
     with worker() as job, stepped("-p", job.pid) as top:
         shares = []
-        for steps in "doubles=0.2", "calls=0.2", "sleep=0.2":
+        for steps in "doubles=0.4", "calls=0.4", "sleep=0.4":
             job.do(steps)
             interval = top.step()
-            shares.append(value(interval["tasks"][0], "efftime") * interval["seconds"] / 0.2)
+            shares.append(value(interval["tasks"][0], "efftime") * interval["seconds"] / 0.4)
     # The kernel tells user time from system time by ticks, of which these have few.
     assert shares == approx([1, 0, 0], abs=0.35)
 

@@ -22,6 +22,8 @@ DELAYS = {
     "ibcast": "wait_at_collective",
 }
 UNSAMPLED = "--trace", "--sample-rate=0"
+# Clocks are aligned no better than the quickest message, which may wait for a CPU for some 10 ms.
+LONG_DELAYS = "-DDELAY_MS=300"
 
 
 def assert_all_delays_are_found(output, profile, late):
@@ -57,12 +59,12 @@ def test_delays_in_mpi(mpi, form):
 @needs_hosts
 @needs("mpich")
 def test_delays_across_hosts_with_skewed_clocks():
-    program = compiled("mpicc.mpich", "delays")
+    program = compiled("mpicc.mpich", "delays", LONG_DELAYS)
     output, profile = trace_job(over_two_hosts(), program, flags=UNSAMPLED)
     assert query("SELECT count(DISTINCT host) FROM process WHERE rank >= 0") == [(2,)]
     assert_all_delays_are_found(output, profile, late=3)
     shutil.copy("run.fathom", "true.fathom")
-    for seconds, drift in (3600, 0), (-2.5, 2e-4), (0.06, 0), (-0.06, -1e-4):
+    for seconds, drift in (3600, 0), (-2.5, 2e-4), (0.09, 0), (-0.09, -1e-4):
         shutil.copy("true.fathom", "run.fathom")
         skew(3, seconds, drift)
         assert_all_delays_are_found(output, report("run.fathom"), late=3)
@@ -82,10 +84,10 @@ def test_delays_across_hosts_that_booted_at_different_times():
 @needs("mpich")
 @pytest.mark.parametrize("way, kind, seconds", [
     ("bcast", "wait_at_collective", 0.008), ("ssend", "late_receiver", 0.008),
-    ("probe", "late_sender", 0.04),
+    ("probe", "late_sender", 0.08),
 ])
 def test_a_wait_is_found_where_little_bounds_the_clocks(way, kind, seconds):
-    output, _ = trace_job(over_two_hosts(2), compiled("mpicc.mpich", "messages"), way,
+    output, _ = trace_job(over_two_hosts(2), compiled("mpicc.mpich", "messages", LONG_DELAYS), way,
                           flags=UNSAMPLED)
     skew(1, seconds, 0)
     assert_found(report("run.fathom"), kind, planted(output, way), ranks=[1])
@@ -158,8 +160,8 @@ def test_delays_among_threads(compiler, monkeypatch):
     assert_found(profile, "lock_contention", (line, line_marked("threads.c", "taken"), seconds),
                  threads=[1])
     assert_found(profile, "wait_at_barrier", planted(output, "barrier"), threads=[1])
-    line, _, seconds = planted(output, "end")
-    assert_found(profile, "wait_at_barrier", (line - 1, None, seconds), threads=[1])
+    line, seconds = line_marked("threads.c", "ends late"), planted(output, "end")[2]
+    assert_found(profile, "wait_at_barrier", (line, None, seconds), threads=[1])
     assert (profile["trace"]["calls"], unmatched(profile)) == (calls_in_profile(), [0, 0, 0])
 
 

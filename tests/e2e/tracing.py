@@ -38,15 +38,22 @@ def planted(output, name):
     sides = defaultdict(list)
     for words in map(str.split, output.splitlines()):
         if words and words[0] == name:
-            sides[words[1]].append((int(words[2]), float(words[3])))
-    ((cause_line, late),) = sides["1"]
-    return sides["0"][0][0], cause_line, sum(late - came for _, came in sides["0"])
+            sides[words[1]].append((int(words[2]), float(words[3]), float(words[4])))
+    waiters, ((cause_line, late, _),) = sides["0"], sides["1"]
+    line, seconds = waiters[0][0], sum(late - came for _, came, _ in waiters)
+    # One may be preempted between reading its clock and entering the call. That is at most the time
+    # between its two readings less the call's own, which the profile has apart from the trace.
+    around = sum(left - came for _, came, left in waiters + sides["1"])
+    ((inside,),) = query("SELECT total(seconds) FROM site_times WHERE line IN (?, ?)",
+                         values=[line, cause_line])
+    doubt = min(max(around - inside, 0) * len(waiters), seconds / 2)
+    return line, cause_line, pytest.approx(seconds, abs=0.1 * seconds + doubt)
 
 
 def assert_found(profile, kind, truth, **culprits):
     line, cause_line, seconds = truth
     (finding,) = [f for f in profile["findings"] if (f["kind"], f["line"]) == (kind, line)]
-    assert finding["seconds"] == pytest.approx(seconds, rel=0.1)
+    assert finding["seconds"] == seconds
     assert ("load_imbalance", line) not in [(f["kind"], f["line"]) for f in profile["findings"]]
     assert {key: finding[key] for key in culprits} == culprits
     assert finding["cause_file"] == finding["file"] or kind.startswith("wait_at")

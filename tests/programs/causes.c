@@ -1,9 +1,11 @@
 // Loops with one planted cause each, and some with none. The one that is named runs for 0.3 s of
-// CPU time. A comment with its name marks the line to blame.
+// CPU time, or for 0.7 s if only bursts of simulation can show its cause: it then meets some 17 of
+// them. A comment with its name marks the line to blame.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+
+#include "cpu_spell.h"
 
 #define KERNEL __attribute__((noipa)) static void
 
@@ -166,12 +168,13 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
         int repeats;
+        bool needs_bursts;
     } kernels[] = {
-        {"column", column, 1},       {"field", field, 1},    {"conflict", conflict, 20},
-        {"chase", chase, 1},         {"gather", gather, 1},  {"branch", branch, 5},
-        {"sum", sum, 2000},          {"scale", scale, 2000}, {"polynomial", polynomial, 2000},
-        {"orbit", orbit, 1},         {"stream", stream, 1},  {"unrolled", unrolled, 1},
-        {"horner", horner, 1},       {"hash", hash, 1},      {"steps", steps, 1},
+        {"column", column, 1, true}, {"field", field, 1, true},   {"conflict", conflict, 20, true},
+        {"chase", chase, 1, true},   {"gather", gather, 1, true}, {"branch", branch, 5, true},
+        {"sum", sum, 2000},          {"scale", scale, 2000},      {"polynomial", polynomial, 2000},
+        {"orbit", orbit, 1},         {"stream", stream, 1, true}, {"unrolled", unrolled, 1, true},
+        {"horner", horner, 1},       {"hash", hash, 1},           {"steps", steps, 1},
         {"quotient", quotient, 200},
     };
     for (size_t k = 0; argc > 1 && k < sizeof kernels / sizeof *kernels; k++) {
@@ -186,7 +189,8 @@ int main(int argc, char **argv)
         if (kernels[k].run == stream || kernels[k].run == unrolled)
             memset(y, 0, sizeof y);
         kernels[k].run();
-        for (clock_t end = clock() + CLOCKS_PER_SEC * 3 / 10; clock() < end;)
+        long ms = kernels[k].needs_bursts ? 700 : 300;
+        for (struct cpu_spell spell = cpu_spell_of_ms(ms); cpu_spell_lasts(&spell);)
             for (int i = 0; i < kernels[k].repeats; i++)
                 kernels[k].run();
         return 0;

@@ -1,5 +1,5 @@
 // Loops in which each iteration waits for the one before.
-#include <time.h>
+#include "cpu_spell.h"
 
 enum {
     STEPS = 1000000
@@ -39,13 +39,17 @@ static __attribute__((noinline)) void shift(void)
 int main(int argc, char **argv)
 {
     (void)argv;
-    while (argc > 1 && clock() < CLOCKS_PER_SEC * 3 / 10)
-        for (int i = 0; i < 100; i++)
-            shift();
+    if (argc > 1) {
+        for (struct cpu_spell spell = cpu_spell_of_ms(300); cpu_spell_lasts(&spell);)
+            for (int i = 0; i < 100; i++)
+                shift();
+        return 0;
+    }
     for (int i = 0; i < 64; i++)
         ring[i] = &ring[(i + 9) % 64];
-    while (clock() < CLOCKS_PER_SEC * 3 / 10) {
+    // If they took turns, they could keep step with the samples, which would all go to one of them.
+    for (struct cpu_spell spell = cpu_spell_of_ms(200); cpu_spell_lasts(&spell);)
         divide();
+    for (struct cpu_spell spell = cpu_spell_of_ms(200); cpu_spell_lasts(&spell);)
         chase();
-    }
 }

@@ -18,8 +18,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "cpu_spell.h"
+
 enum {
-    WORK_NS = 300000000,
+    WORK_MS = 300,
     CHILDREN = 50,
 };
 
@@ -27,11 +29,9 @@ static sem_t done;
 
 __attribute__((noinline)) static void hidden_work(void)
 {
-    for (struct timespec used = {0}; used.tv_nsec < WORK_NS;) {
+    for (struct cpu_spell spell = cpu_spell_of_ms(WORK_MS); cpu_spell_lasts(&spell);)
         for (volatile int i = 0; i < 100000; i++)
             continue;
-        syscall(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &used);
-    }
 }
 
 static void on_event(union sigval letter)

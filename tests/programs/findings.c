@@ -5,6 +5,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "cpu_spell.h"
+
 enum {
     N = 1024
 };
@@ -57,7 +59,7 @@ int main(int argc, char **argv)
     for (int i = 0; i < N; i++)
         b[i] = c[i] = i + 1;
     long calls = 0;
-    while (clock() < CLOCKS_PER_SEC * 2 / 5)
+    for (struct cpu_spell spell = cpu_spell_of_ms(400); cpu_spell_lasts(&spell);)
         for (int i = 0; i < 2000; i++, calls++)
             kernel();
     printf("%ld %ld\n", kernel == hash ? 0 : calls * 2 * N, (long)clock() * 1000 / CLOCKS_PER_SEC);

@@ -9,10 +9,11 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <ctime>
 #include <fstream>
 #include <thread>
 #include <vector>
+
+#include "cpu_spell.h"
 
 #define KERNEL extern "C" __attribute__((noipa))
 
@@ -141,9 +142,10 @@ int main(int argc, char **argv)
         from[i] = 300 + i;
     is_fixed = argc > 2;
     long rounds = 0;
+    cpu_spell spell = cpu_spell_of_ms(300);
     for (const auto &kernel : kernels)
         if (strcmp(kernel.name, argv[1]) == 0)
-            for (; is_fixed ? rounds < atol(argv[2]) : clock() < 0.3 * CLOCKS_PER_SEC; rounds++)
+            for (; is_fixed ? rounds < atol(argv[2]) : cpu_spell_lasts(&spell); rounds++)
                 kernel.run();
     printf("%ld\n", rounds);
 }

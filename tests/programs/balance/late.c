@@ -2,7 +2,6 @@
 // "computes". It is built with -DWITH_MPI or with -fopenmp.
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #ifdef WITH_MPI
@@ -11,18 +10,16 @@
 #include <omp.h>
 #endif
 
+#include "../cpu_spell.h"
+
+#ifndef STEPS
+#define STEPS 4000000
+#endif
+
 enum {
     ROUNDS = 3,
-    STEPS = 4000000,
     DELAY_MICROSECONDS = 100000,
 };
-
-static double seconds_of(clockid_t clock)
-{
-    struct timespec time;
-    clock_gettime(clock, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
 
 __attribute__((noinline)) static void work(long steps)
 {
@@ -33,10 +30,10 @@ __attribute__((noinline)) static void work(long steps)
 
 __attribute__((noinline)) static void lose_time(const char *how)
 {
-    double end = seconds_of(CLOCK_THREAD_CPUTIME_ID) + DELAY_MICROSECONDS * 1e-6;
+    struct cpu_spell spell = cpu_spell_of_ms(DELAY_MICROSECONDS / 1000);
     if (strcmp(how, "sleeps") == 0)
         usleep(2 * DELAY_MICROSECONDS); // sleeps
-    while (strcmp(how, "computes") == 0 && seconds_of(CLOCK_THREAD_CPUTIME_ID) < end)
+    while (strcmp(how, "computes") == 0 && cpu_spell_lasts(&spell))
         work(STEPS / 100);
     __asm__ volatile(""); // no tail call
 }

@@ -16,9 +16,9 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "../cpu_spell.h"
 #include "generate.h"
 
 enum {
@@ -172,11 +172,9 @@ static void threads(long turn)
 
 static void burn(long milliseconds)
 {
-    for (struct timespec used = {0}; used.tv_sec * 1000 + used.tv_nsec / 1000000 < milliseconds;) {
+    for (struct cpu_spell spell = cpu_spell_of_ms(milliseconds); cpu_spell_lasts(&spell);)
         for (volatile int i = 0; i < 100000; i++)
             continue;
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    }
 }
 
 static void *run_briefly(void *unused)

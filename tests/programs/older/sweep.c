@@ -1,6 +1,7 @@
 // One section that is long enough for several bursts of simulation.
 #include <libhpm.h>
-#include <time.h>
+
+#include "../cpu_spell.h"
 
 static double numbers[1 << 21];
 
@@ -9,7 +10,7 @@ int main(void)
     double sum = 0;
     hpmInit(0, "sweep");
     hpmStart(1, "sum");
-    while (clock() < CLOCKS_PER_SEC / 2)
+    for (struct cpu_spell spell = cpu_spell_of_ms(600); cpu_spell_lasts(&spell);)
         for (unsigned i = 0; i < sizeof numbers / sizeof *numbers; i++)
             sum += numbers[i] += 1;
     hpmStop(1);

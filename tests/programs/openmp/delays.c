@@ -8,7 +8,9 @@
 #include <unistd.h>
 
 enum {
-    DELAY_US = 100000
+    DELAY_US = 100000,
+    // For waits whose length is checked. A thread may have to wait for a CPU for a tenth of it.
+    LONG_DELAY_US = 300000,
 };
 
 static void late_thread(void)
@@ -20,7 +22,7 @@ static void late_thread(void)
         int me = omp_get_thread_num();
         tids[me] = gettid();
         if (me == 2)
-            usleep(DELAY_US); // cause
+            usleep(LONG_DELAY_US); // cause
         arrived[me] = omp_get_wtime();
     }
     double end = omp_get_wtime();
@@ -51,7 +53,7 @@ static void held_lock(void)
         if (omp_get_thread_num() == 0) {
             while (!__atomic_load_n(&asking, __ATOMIC_ACQUIRE))
                 usleep(1000);
-            usleep(DELAY_US);
+            usleep(LONG_DELAY_US);
         } else {
             __atomic_store_n(&asking, 1, __ATOMIC_RELEASE);
             omp_set_lock(&lock); // held
@@ -108,6 +110,6 @@ int main(int argc, char **argv)
     if (strcmp(how, "kill") == 0)
         raise(SIGKILL);
     // Workers are still in the last barrier, but wait for nobody.
-    usleep(2 * DELAY_US);
+    usleep(DELAY_US / 2);
     return 0;
 }

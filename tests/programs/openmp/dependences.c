@@ -7,7 +7,7 @@ enum {
     DELAY_US = 100000
 };
 
-static int outer, inner, started, released, slow;
+static int outer, inner, started, released, asking, slow;
 
 static void wait_for(int *flag)
 {
@@ -32,10 +32,12 @@ int main(void)
 #pragma omp task depend(out : slow)
         {
             __atomic_store_n(&started, 1, __ATOMIC_RELEASE);
+            wait_for(&asking);
             usleep(DELAY_US);
             slow = 1;
         }
         wait_for(&started);
+        __atomic_store_n(&asking, 1, __ATOMIC_RELEASE);
 #pragma omp taskwait depend(in : slow) // slow
         printf("%d %d\n", outer, slow);
     } else {

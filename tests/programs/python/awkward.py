@@ -35,6 +35,6 @@ for path in "größe.py", "解.py", "𝔽.py", os.fsdecode(b"\xff.py"):
     run("größe_解", os.path.abspath(path), 3, 0.06)
 with open("edited.py", "w") as file:
     file.write("not what ran\n" * 9)
-run("edited", os.path.abspath("edited.py"), 0, 0.04)
+run("edited", os.path.abspath("edited.py"), 0, 0.06)
 os.remove(__file__)
 ctypes.string_at(8)

@@ -35,33 +35,53 @@ SCENARIO(script, 0)
     }
 }
 
+// The CPU clock also runs during interrupts, so only the thread itself can tell the most that a
+// region may have. These two add that up around the region's calls.
+static void begin_timed(const char *label, long *most_ns)
+{
+    *most_ns -= now(CLOCK_THREAD_CPUTIME_ID);
+    fathom_begin(label);
+}
+
+static void end_timed(const char *label, long *most_ns)
+{
+    fathom_end(label);
+    *most_ns += now(CLOCK_THREAD_CPUTIME_ID);
+}
+
 SCENARIO(sleep_and_burn, 0)
 {
+    long in_both = 0, in_sleep = 0, in_burn = 0, in_long = 0;
+    pair("first", 0);
     for (int i = 0; i < 20; i++) {
-        fathom_begin("both");
-        fathom_begin("sleep");
+        begin_timed("both", &in_both);
+        begin_timed("sleep", &in_sleep);
         usleep(1000);
-        fathom_end("sleep");
-        fathom_begin("burn");
+        end_timed("sleep", &in_sleep);
+        begin_timed("burn", &in_burn);
         burn(1000000);
-        fathom_end("burn");
-        fathom_end("both");
+        end_timed("burn", &in_burn);
+        end_timed("both", &in_both);
     }
-    fathom_begin("long");
+    begin_timed("long", &in_long);
     usleep(30000);
     burn(20000000);
-    fathom_end("long");
+    end_timed("long", &in_long);
+    printf("both %ld\nsleep %ld\nburn %ld\nlong %ld\n", in_both, in_sleep, in_burn, in_long);
 }
 
 static void *burn_in_turns(void *turns)
 {
+    long most_ns = 0;
+    pair("first", 0);
     for (long i = 0; i < (long)turns; i++) {
-        fathom_begin("turn");
+        begin_timed("turn", &most_ns);
         burn(500000);
         add(10);
         sched_yield();
-        fathom_end("turn");
+        end_timed("turn", &most_ns);
     }
+    printf("%ld %ld\n", (long)turns, most_ns);
     return NULL;
 }
 
@@ -256,6 +276,7 @@ SCENARIO(direct_read, 0)
     for (int i = 0; i < 5; i++)
         counters[i] = fathom_counter(names[i]);
     uint8_t *pages = map_pages(100, PROT_READ | PROT_WRITE);
+    long most_ns = -now(CLOCK_THREAD_CPUTIME_ID);
     fathom_read(counters, 5, before);
     add(1234);
     usleep(20000);
@@ -263,6 +284,7 @@ SCENARIO(direct_read, 0)
     for (int i = 0; i < 100; i++)
         pages[i * PAGE] = 1;
     fathom_read(counters, 5, after);
+    printf("%ld\n", most_ns + now(CLOCK_THREAD_CPUTIME_ID));
     for (int i = 0; i < 5; i++)
         printf("%ld\n", after[i] == FATHOM_NO_COUNT ? -1 : (long)(after[i] - before[i]));
 }
@@ -271,9 +293,11 @@ SCENARIO(short_and_long, 0)
 {
     for (int i = 0; i < 20000; i++)
         pair("short", 1);
-    fathom_begin("long");
+    long most_ns = 0;
+    begin_timed("long", &most_ns);
     burn(5000000);
-    fathom_end("long");
+    end_timed("long", &most_ns);
+    printf("long %ld\n", most_ns);
 }
 
 SCENARIO(odd_texts, 0)

@@ -237,7 +237,6 @@ FRAME static void unattended(void)
     puts("done");
     fflush(stdout);
     CHECK(read(STDIN_FILENO, &byte, 1) == 1);
-    usleep(200000);
     light();
 }
 

@@ -5,7 +5,7 @@ int main(void)
 {
     char text[64];
     int length = 0;
-    for (int i = 0; i < 200000; i++)
+    for (int i = 0; i < 800000; i++)
         length += snprintf(text, sizeof text, "%d", i);
     return length == 0;
 }

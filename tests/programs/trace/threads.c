@@ -32,6 +32,13 @@ int main(void)
         ARRIVE("barrier", late, _Pragma("omp barrier"));
         contend(late);
     }
-#pragma omp parallel num_threads(2)
-    ARRIVE("end", omp_get_thread_num(), (void)0);
+    double came[2];
+#pragma omp parallel num_threads(2) // ends late
+    {
+        int late = omp_get_thread_num();
+        nap(late ? DELAY_MS : 0);
+        came[late] = now();
+    }
+    for (int late = 0; late < 2; late++)
+        tell("end", late, 0, came[late], came[late]);
 }
