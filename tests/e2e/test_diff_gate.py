@@ -46,7 +46,7 @@ def gate_program(*flags):
 def test_many_runs_never_trip_the_gate_and_one_percent_more_always_does(busy_cpu):
     record("base", gate_program())
     noise = []
-    for _ in range(20 if SOAK else 4):
+    for _ in range(20 if SOAK else 2):
         status, result = judge("base", record("same", gate_program()))
         assert status == 0, result["rules"]
         noise.append(abs(result["rules"][0]["change_percent"]))

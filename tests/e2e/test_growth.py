@@ -83,7 +83,8 @@ def assert_bounded(mode, way, turns, ledger_root):
     assert all(b <= a + slack for a, b, slack in zip(few, many, SLACK)), (few, many)
 
 
-@pytest.mark.parametrize("way", [way for way in TURNS if SOAK or "constant" not in way])
+@pytest.mark.parametrize("way", list(TURNS) if SOAK else
+                         ["writable", "own_text", "mapped", "moving_libraries"])
 @pytest.mark.unsanitized
 def test_dropped_code_is_counted_and_takes_no_memory(way, ledger_root):
     assert_bounded("exact", way, TURNS[way], ledger_root)
