@@ -1,8 +1,10 @@
 // When code is first reached in a private writable mapping, its page is made read-only. A store to
 // the page then faults: the page's translations are dropped, it becomes writable again, and the
-// store is repeated without the program's knowledge. A page that is written to again and again is
-// left writable, and its code is volatile. When the sampling timer finds a thread in such code, the
-// page gets another try, after a wait that doubles each time.
+// store is repeated without the program's knowledge. A page that is written to several times in
+// quick succession is left writable, and its code is volatile. When the sampling timer finds a
+// thread in such code, the page gets another try, after a wait that doubles each time. A page that
+// has been left alone for a while starts afresh: a JVM patches its hottest pages now and then, and
+// translating one again costs far less than a tick of running it volatile.
 //
 // The kernel does not fault, but fails the call. So pages are released before a call that would
 // lose something by failing, and are not watched while a thread is in one. Any other call that
@@ -19,16 +21,17 @@
 
 enum {
     TOLERATED_WRITES = 4,
-    FIRST_WAIT_NS = 8000000,
-    MOST_DOUBLINGS = 7,
+    QUIET_NS = 4000000,
+    FIRST_WAIT_NS = 1000000,
+    MOST_DOUBLINGS = 10,
     // Each watched page can cost two of the 65,530 mappings that a process may have.
     MOST_WATCHED_PAGES = 8192,
 };
 
 struct code_page {
     uint64_t address;
-    uint64_t written_ns;
-    uint8_t protection; // the program's
+    uint64_t changed_ns; // when it was last watched or released
+    uint8_t protection;  // the program's
     uint8_t writes;
     bool is_watched;
 };
@@ -79,7 +82,7 @@ static bool has_waited(const struct code_page *page)
     if (page->writes < TOLERATED_WRITES)
         return true;
     int doublings = MIN_OF(page->writes - TOLERATED_WRITES, (int)MOST_DOUBLINGS);
-    return raw_clock_ns(CLOCK_MONOTONIC) - page->written_ns > (uint64_t)FIRST_WAIT_NS << doublings;
+    return raw_clock_ns(CLOCK_MONOTONIC) - page->changed_ns > (uint64_t)FIRST_WAIT_NS << doublings;
 }
 
 static bool overlaps(struct range output, void *page)
@@ -104,8 +107,12 @@ static bool is_written_by_kernel(const struct mapping *mapping, struct range pag
 
 static void note_write(struct code_page *page)
 {
+    uint64_t now_ns = raw_clock_ns(CLOCK_MONOTONIC);
+    if (page->is_watched && now_ns - page->changed_ns > QUIET_NS)
+        page->writes = 0;
     page->writes += page->writes < UINT8_MAX;
-    page->written_ns = raw_clock_ns(CLOCK_MONOTONIC);
+    page->changed_ns = now_ns;
+    page->is_watched = false;
 }
 
 bool write_watch_cover(const struct mapping *mapping, uint64_t address)
@@ -125,7 +132,9 @@ bool write_watch_cover(const struct mapping *mapping, uint64_t address)
                        !raw_syscall(SYS_mprotect, range.start, PAGE,
                                     (mapping->protection & ~PROT_WRITE) | PROT_READ);
     watched_count += page->is_watched;
-    if (!page->is_watched)
+    if (page->is_watched)
+        page->changed_ns = raw_clock_ns(CLOCK_MONOTONIC);
+    else
         note_write(page);
     return page->is_watched;
 }
@@ -151,7 +160,6 @@ static size_t release_neighbours(size_t first, uint64_t limit)
     for (; end < page_count && range.end < limit && pages[end].is_watched &&
            pages[end].address == range.end && pages[end].protection == pages[first].protection;
          end++, range.end += PAGE) {
-        pages[end].is_watched = false;
         note_write(&pages[end]);
         watched_count--;
     }
