@@ -144,6 +144,20 @@ static int64_t read_signed(struct stream *table)
     return value & 1 ? -(int64_t)(value >> 1) : (int64_t)(value >> 1);
 }
 
+// Skips to the next byte that has its top bit set, a word at a time. Negative at the end.
+static int next_entry(struct stream *table)
+{
+    typedef uint64_t __attribute__((may_alias, aligned(1))) any_word;
+    if (table->next + sizeof(any_word) <= table->count) {
+        uint64_t tops = *(any_word *)&table->piece[table->next] & UINT64_C(0x8080808080808080);
+        table->next += tops ? (uint32_t)__builtin_ctzll(tops) / 8 : 0;
+    }
+    int byte = 0;
+    while (byte >= 0 && byte < 0x80)
+        byte = next_byte(table);
+    return byte;
+}
+
 // Since then, only an entry's first byte has its top bit set. It holds the entry's form and the
 // stretch's length. The columns that follow are of no use here.
 static int64_t step_by_locations(struct stream *table, int64_t index)
@@ -155,11 +169,9 @@ static int64_t step_by_locations(struct stream *table, int64_t index)
     };
     int64_t step = 0;
     for (int64_t end = 0; end <= index;) {
-        int byte = next_byte(table);
+        int byte = next_entry(table);
         if (byte < 0)
             return INT32_MIN;
-        if (!(byte & 0x80))
-            continue;
         int form = byte >> 3 & 0xf;
         end += (byte & 7) + 1;
         if (form == NO_COLUMNS_FORM || form == LONG_FORM)
@@ -170,13 +182,12 @@ static int64_t step_by_locations(struct stream *table, int64_t index)
     return step;
 }
 
-uint32_t python_line_at(const struct python_reader *reader, uint64_t code, uint32_t first_line,
+uint32_t python_line_at(const struct python_reader *reader, uint64_t bytes, uint32_t first_line,
                         int64_t index, uint64_t *bytes_left)
 {
     // A frame that has not begun stands just before its first instruction.
     if (index < 0)
         return index == -1 ? first_line : 0;
-    uint64_t bytes = python_word(reader, code, PYTHON_CODE_LINES);
     uint64_t size = python_word(reader, bytes, PYTHON_BYTES_SIZE);
     struct stream table;
     uint64_t start = bytes + reader->python->offsets[PYTHON_BYTES_DATA];

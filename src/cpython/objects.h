@@ -35,8 +35,9 @@ uint64_t python_plain_length(const struct python_reader *reader, uint64_t text);
 size_t python_write_text(const struct python_reader *reader, uint64_t text, char *to,
                          size_t capacity);
 
-// The line of the instruction that is `index` units of two bytes into the code. 0 if it has none,
+// The line of the instruction that is `index` units of two bytes into the code whose line table is
+// the object `bytes`. 0 if it has none,
 // or finding it would take more than `*bytes_left` of the line table. Those that it reads are taken
 // off.
-uint32_t python_line_at(const struct python_reader *reader, uint64_t code, uint32_t first_line,
+uint32_t python_line_at(const struct python_reader *reader, uint64_t bytes, uint32_t first_line,
                         int64_t index, uint64_t *bytes_left);

@@ -164,9 +164,12 @@ static bool add_frame(struct walk *walk, struct position position)
     // The interpreter has stubs of its own, such as the one that a class's __init__ returns to.
     if (!first_line)
         return true;
+    uint64_t file = python_word(reader, position.code, PYTHON_CODE_FILE);
+    uint64_t lines = python_word(reader, position.code, PYTHON_CODE_LINES);
+    __builtin_prefetch((const void *)(file + reader->python->offsets[PYTHON_TEXT_STATE]));
+    __builtin_prefetch((const void *)(lines + reader->python->offsets[PYTHON_BYTES_DATA]));
     size_t size = write_text(walk, python_word(reader, position.code, PYTHON_CODE_NAME),
                              frame->function, LONGEST_FUNCTION);
-    uint64_t file = python_word(reader, position.code, PYTHON_CODE_FILE);
     if (!size)
         return false;
     if (last && last->file == file) {
@@ -182,9 +185,9 @@ static bool add_frame(struct walk *walk, struct position position)
         last && last->position.code == position.code && last->position.index == position.index;
     frame->native_frame = 0;
     frame->first_line = first_line;
-    frame->line = repeats ? last->frame->line
-                          : python_line_at(reader, position.code, first_line, position.index,
-                                           &walk->bytes_left);
+    frame->line =
+        repeats ? last->frame->line
+                : python_line_at(reader, lines, first_line, position.index, &walk->bytes_left);
     frame->size = (uint32_t)ALIGN_UP(sizeof *frame + size, sizeof(uint64_t));
     walk->stack->size += frame->size;
     walk->bytes_left -= MIN_OF(walk->bytes_left, frame->size);
@@ -198,6 +201,19 @@ static void end_native_call(struct walk *walk, uint64_t address)
         last_written(walk)->frame->native_frame = address;
 }
 
+// A deep stack's objects lie far apart, and most of a walk would be spent waiting for each in turn.
+// A prefetch lets those misses overlap, and cannot fault.
+static void prefetch_code_of(const struct python_reader *reader, uint64_t frame)
+{
+    const char *code = (const char *)python_word(reader, frame, PYTHON_FRAME_CODE);
+    const uint32_t *offsets = reader->python->offsets;
+    if (!code)
+        return;
+    __builtin_prefetch(code + offsets[PYTHON_OBJECT_TYPE]);
+    __builtin_prefetch(code + offsets[PYTHON_CODE_FIRST_LINE]);
+    __builtin_prefetch(code + offsets[PYTHON_CODE_LINES]);
+}
+
 // Returns whether it reached the thread's first frame.
 static bool walk_frames(struct walk *walk, uint64_t thread)
 {
@@ -207,6 +223,11 @@ static bool walk_frames(struct walk *walk, uint64_t thread)
                            ? python_word(reader, thread, PYTHON_THREAD_C_FRAME)
                            : 0;
     for (int steps = 0; frame && steps < MOST_STEPS && walk->bytes_left; steps++) {
+        uint64_t previous = 0;
+        bool has_previous =
+            reader->read(reader->context, &previous,
+                         frame + reader->python->offsets[PYTHON_FRAME_PREVIOUS], sizeof previous);
+        prefetch_code_of(reader, previous);
         if (is_on_native_stack(reader, frame))
             end_native_call(walk, frame);
         else if (!add_frame(walk, position_of(reader, frame)))
@@ -215,9 +236,9 @@ static bool walk_frames(struct walk *walk, uint64_t thread)
             end_native_call(walk, c_frame);
             c_frame = python_word(reader, c_frame, PYTHON_C_FRAME_PREVIOUS);
         }
-        if (!reader->read(reader->context, &frame,
-                          frame + reader->python->offsets[PYTHON_FRAME_PREVIOUS], sizeof frame))
+        if (!has_previous)
             return false;
+        frame = previous;
     }
     return !frame;
 }

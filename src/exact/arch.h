@@ -116,7 +116,8 @@ _Noreturn void context_redispatch(void);
 _Noreturn void context_resume(void);
 extern const char context_resume_end[];
 
-// Returns the bytes not copied. A fault in context_copy_step is sent to context_copy_done.
+// Returns the bytes not copied. A fault in context_copy_step is sent to context_copy_done, and one
+// before it to context_copy_step, which finds the very byte.
 size_t context_copy(void *to, const void *from, size_t size);
 extern const char context_copy_step[], context_copy_done[];
 

@@ -50,6 +50,10 @@ static bool replace_counter_page(uint64_t address)
 static bool absorb_fault(const siginfo_t *info, struct kernel_ucontext *interrupted)
 {
     uint64_t pc = interrupted_pc(interrupted);
+    if (is_between(pc, context_copy, context_copy_step)) {
+        interrupted_divert(interrupted, context_copy_step);
+        return true;
+    }
     if (pc == (uint64_t)context_copy_step) {
         interrupted_divert(interrupted, context_copy_done);
         return true;

@@ -149,8 +149,27 @@ symbol context_finish_call
     mov (%rsp), %rcx
     ret $RESUMED_FRAME_SIZE - RESUMED_FRAME_ON_TIMEOUT + RED_ZONE_SIZE
 
+// `rep movsb` is slow to start, and lets no other load overlap with its misses.
+#define LONGEST_SHORT_COPY 128
 symbol context_copy
     mov %rdx, %rcx
+    cmp $LONGEST_SHORT_COPY, %rcx
+    ja context_copy_step
+1:  cmp $8, %rcx
+    jb 2f
+    mov (%rsi), %rax
+    mov %rax, (%rdi)
+    add $8, %rsi
+    add $8, %rdi
+    sub $8, %rcx
+    jmp 1b
+2:  jrcxz context_copy_done
+    movzbl (%rsi), %eax
+    mov %al, (%rdi)
+    inc %rsi
+    inc %rdi
+    dec %rcx
+    jmp 2b
 symbol context_copy_step
     rep movsb
 symbol context_copy_done

@@ -15,6 +15,7 @@
 
 enum {
     BLOCK_SIZE = SAFE_BLOCK_SIZE,
+    LINE_BYTES = 64,
     MOST_CALLS = 512,   // a sample must be over well before the next is due
     MOST_BLOCKS = 1024, // as many as one call takes
     INDEX_BITS = 11,
@@ -28,7 +29,7 @@ struct block_cache {
     uint16_t index[INDEX_SIZE]; // a hash table of one more than the blocks' numbers
     bool is_used[MOST_BLOCKS];
     struct iovec sources[MOST_BLOCKS];
-    char blocks[MOST_BLOCKS][BLOCK_SIZE];
+    _Alignas(LINE_BYTES) char blocks[MOST_BLOCKS][BLOCK_SIZE];
 };
 
 typedef uint64_t __attribute__((may_alias, aligned(1))) any_word;
@@ -65,6 +66,10 @@ static void fetch_again(struct block_cache *cache)
         if (cache->is_used[i])
             cache->sources[wanted++] = cache->sources[i];
     }
+    // The kernel would wait for each miss in turn. A prefetch overlaps them, and cannot fault.
+    for (size_t i = 0; i < wanted; i++)
+        for (size_t at = 0; at < BLOCK_SIZE; at += LINE_BYTES)
+            __builtin_prefetch((char *)cache->sources[i].iov_base + at, 0, 2);
     // The copy stops at the first block that has been unmapped.
     struct iovec blocks = {cache->blocks, wanted * BLOCK_SIZE};
     long copied =
