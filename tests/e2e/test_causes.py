@@ -14,6 +14,7 @@ SOURCE = "causes.c"
 CPU_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
 PLAIN = ("-g",)
 WIDEST = ("-g", "-O3", "-march=native", "-mprefer-vector-width=512")
+UNROLLED = ("-g", "-funroll-all-loops")
 soak = only_in_soak("each cause takes seconds")
 needs_avx = pytest.mark.skipif("avx2" not in CPU_FLAGS, reason="needs vectors of 256 bits")
 
@@ -41,6 +42,7 @@ def finding_of(profile, kernel):
         ("branch", PLAIN, "branch_misprediction", "is mispredicted", "without the branch"),
         ("sum", PLAIN, "dependency_chain", "(add", "changes the rounding"),
         ("scale", PLAIN, "division", "divisor does not change", "reciprocal"),
+        ("fraction", UNROLLED, "division", "Chain of divisions", "numerator and a denominator"),
         ("polynomial", ("-g", "-O0"), "unoptimized", "without optimisation", "-O2"),
         pytest.param("polynomial", ("-g", "-O3"), "narrow_vectors", "128-bit", "-march=native",
                      marks=needs_avx),
@@ -91,6 +93,12 @@ def test_a_loop_with_nothing_to_gain_has_a_verdict(kernel, verdict, words):
     assert [found for found in profile["findings"] if found["function"] == kernel] == []
     (path,) = Path().glob("*.fathom")
     assert words in text(path, "--overview")
+
+
+def test_unrolling_a_recurrence_does_not_make_its_divisions_needless():
+    profile = diagnose("newton", UNROLLED)
+    assert profile["loops"][0]["verdict"] == "serial"
+    assert [found for found in profile["findings"] if found["function"] == "newton"] == []
 
 
 def test_a_stream_that_is_unrolled_has_no_stride_and_misses_each_level_before_the_last():

@@ -53,12 +53,10 @@ def findings(measured):
     return {(finding["function"], finding["kind"]) for finding in measured["findings"]}
 
 
-def assert_is_a_recurrence(measured, start_of_name):
-    """Each division needs the one before, so there may be nothing to gain, and only a verdict."""
-    said = {kind for name, kind in findings(measured) if name.startswith(start_of_name)}
-    said |= {loop["verdict"] for loop in measured["loops"]
-             if loop["function"].startswith(start_of_name) and loop["verdict"]}
-    assert said and said <= {"serial", "division", "dependency_chain"}
+def assert_is_a_chain_of_divisions(measured, start_of_name):
+    (finding,) = [finding for finding in measured["findings"]
+                  if finding["function"].startswith(start_of_name)]
+    assert finding["kind"] == "division" and "numerator and a denominator" in finding["advice"]
 
 
 def paths_to(name):
@@ -97,7 +95,7 @@ def test_stacks_go_through_it_and_it_is_diagnosed(way, mode):
     assert any(loop["function"].startswith(divide) and loop["self_seconds"]
                for loop in measured["loops"])
     if mode == TRANSLATED:
-        assert_is_a_recurrence(measured, divide)
+        assert_is_a_chain_of_divisions(measured, divide)
         assert not any("pragma" in finding["advice"] for finding in measured["findings"]
                        if finding["function"] == "multiply")
     assert ("GDB's JIT interface" in warnings(measured)) == (way == "none")
@@ -232,7 +230,7 @@ def program(name):
 def assert_kernels(measured, triad, divide):
     assert flops()[triad] == 2 * 2048 * 200_000
     assert flops()[divide] == 2 * 10**8
-    assert_is_a_recurrence(measured, divide)
+    assert_is_a_chain_of_divisions(measured, divide)
     assert not findings(measured) & {(triad, "memory_bound"), (triad, "division")}
 
 

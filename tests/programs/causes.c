@@ -98,6 +98,22 @@ KERNEL orbit(void)
     result = point;
 }
 
+KERNEL fraction(void)
+{
+    double value = result;
+    for (int i = 0; i < 1000 * SMALL; i++)
+        value = 1 / (value + 1); // fraction
+    result = value;
+}
+
+KERNEL newton(void)
+{
+    double root = result;
+    for (int i = 0; i < 1000 * SMALL; i++) // newton
+        root = 0.5 * (root + 2 / root);
+    result = root;
+}
+
 KERNEL stream(void)
 {
     for (int i = 0; i < LARGE; i++) // stream
@@ -175,7 +191,7 @@ int main(int argc, char **argv)
         {"sum", sum, 2000},          {"scale", scale, 2000},      {"polynomial", polynomial, 2000},
         {"orbit", orbit, 1},         {"stream", stream, 1, true}, {"unrolled", unrolled, 1, true},
         {"horner", horner, 1},       {"hash", hash, 1},           {"steps", steps, 1},
-        {"quotient", quotient, 200},
+        {"quotient", quotient, 200}, {"fraction", fraction, 1},   {"newton", newton, 1},
     };
     for (size_t k = 0; argc > 1 && k < sizeof kernels / sizeof *kernels; k++) {
         if (strcmp(argv[1], kernels[k].name) != 0)

@@ -128,6 +128,30 @@ static double factor_of_division(const struct spot *spot, bool *by_vectors)
     return *by_vectors ? fmin(factor, vectorised) : factor;
 }
 
+static const struct core_division *division_of_link(const struct core_model *model,
+                                                    const struct chain_link *link)
+{
+    array_for_each (division, &model->divisions)
+        if (division->instruction == link->instruction)
+            return division;
+    return NULL;
+}
+
+// Whether the loop waits for a recurrence that needs all of its divisions and roots. Their number
+// does not matter, since a compiler may have unrolled it. One that divides by a value from outside
+// does not need to: the reciprocal could be worked out beside the chain.
+static bool divides_in_recurrence(const struct core_model *model)
+{
+    if (model->limit != CORE_CHAIN || model->chain.nature != CHAIN_RECURRENCE)
+        return false;
+    array_for_each (link, &model->chain.links) {
+        const struct core_division *division = division_of_link(model, link);
+        if (division && (division->is_integer || !division->needs_chain))
+            return false;
+    }
+    return true;
+}
+
 bool cause_division(const struct spot *spot)
 {
     const struct core_model *model = spot->model;
@@ -139,9 +163,7 @@ bool cause_division(const struct spot *spot)
             : spot_sampled_share(spot, divides) < 0.5 && !waits_on_nothing_but_the_core(spot))
         return false;
     const struct core_division *division = &model->divisions.items[0];
-    // A lone division that each step of a recurrence needs is a part of that recurrence.
-    if (model->limit == CORE_CHAIN && model->chain.nature == CHAIN_RECURRENCE &&
-        model->divisions.count == 1 && !division->is_invariant && !division->is_integer)
+    if (divides_in_recurrence(model))
         return false;
 
     bool by_vectors = false;
@@ -282,6 +304,30 @@ static bool has_independent_instances(const struct spot *spot)
     return is_independent;
 }
 
+// Any division that is still wanted then runs beside the chain, at the divider's full rate.
+static void offer_fraction(const struct spot *spot)
+{
+    const struct core_model *model = spot->model;
+    double dividing = 0;
+    array_for_each (link, &model->chain.links)
+        dividing += division_of_link(model, link) ? link->cycles : 0;
+    double factor = fmax(factor_of(spot, CORE_WITHOUT_CHAINS),
+                         (model->chain.cycles - dividing) / model->cycles);
+    spot_offer(spot,
+               (struct cause){
+                   .kind = "division",
+                   .headline = "Chain of divisions",
+                   .evidence = spot_format(spot, "%s, and the divisions take %.0f of them",
+                                           chain_in_words(spot), dividing),
+                   .advice =
+                       "Carry the value as a numerator and a denominator, which need only sums and "
+                       "products, and divide only where the quotient is used. Rescale both before "
+                       "they overflow; that changes the rounding.",
+                   .location = spot_location_of(spot, slowest_link(&model->chain)->instruction),
+                   .gain = gain_of(spot, factor),
+               });
+}
+
 bool cause_chain(const struct spot *spot)
 {
     const struct core_model *model = spot->model;
@@ -299,6 +345,8 @@ bool cause_chain(const struct spot *spot)
                                 "them at once in this loop, or make that loop the inner one.",
                                 wording_at_line(spot, spot->around.items[0]->row.line)),
                     fmax(factor_of(spot, CORE_WITHOUT_CHAINS), 1 / MOST_INTERLEAVED));
+    } else if (nature == CHAIN_RECURRENCE && model->chain.is_fractional) {
+        offer_fraction(spot);
     }
     return true;
 }

@@ -49,14 +49,19 @@ static struct finding finding_at(const struct script_time *time, const char *kin
                             .at_stake_seconds = time->whole};
 }
 
-// The user will time the change without fathom, where imports are a far smaller part of the run.
+double script_seconds_translating(const struct analysis *analysis)
+{
+    array_for_each (line, &analysis->scripts.lines)
+        if ((*line)->kind == SCRIPT_IMPORTS && analysis->translated)
+            return TRANSLATION_SHARE * seconds_from_ns((*line)->figures.times.cpu_ns);
+    return 0;
+}
+
 static void offer(struct diagnosis *diagnosis, struct finding finding)
 {
     const struct analysis *analysis = diagnosis->analysis;
-    double threads = findings_threads_sharing(analysis, finding.function), translating = 0;
-    array_for_each (line, &analysis->scripts.lines)
-        if ((*line)->kind == SCRIPT_IMPORTS && analysis->translated)
-            translating = TRANSLATION_SHARE * seconds_from_ns((*line)->figures.times.cpu_ns);
+    double threads = findings_threads_sharing(analysis, finding.function);
+    double translating = script_seconds_translating(analysis);
     finding.speedup = findings_speedup(finding.seconds / threads,
                                        findings_run_seconds(analysis) - translating / threads);
     diagnosis_offer(diagnosis, NULL, finding);

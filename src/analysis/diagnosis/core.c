@@ -83,6 +83,8 @@ static void add_division(struct core_model *model, const struct core_node *node)
         .is_integer = is_integer_division(operation),
         .is_sqrt = is_sqrt(operation),
         .is_invariant = !is_sqrt(operation) && node->divisor == TREND_CONSTANT,
+        .needs_chain =
+            node->divides_by_own_cycle || (is_sqrt(operation) && node->cycle != NO_INDEX),
         .cycles = node->weight * timing.interval,
     };
 }

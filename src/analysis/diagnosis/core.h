@@ -99,7 +99,10 @@ struct core_chain {
     double cycles;          // if the loop were long; with few trips, limits[CORE_CHAIN] is less
     bool is_floating_point; // so splitting it changes the rounding
     bool passes_memory;
-    bool passes_stack;              // as the variables of an unoptimised build do
+    bool passes_stack; // as the variables of an unoptimised build do
+    // Each step has the form (a x + b) / (c x + d), in floating point. The numerator and the
+    // denominator of x then follow linear recurrences, which need no division.
+    bool is_fractional;
     ARRAY(struct chain_link) links; // by address, without the moves that cost nothing
 };
 
@@ -108,6 +111,7 @@ struct core_division {
     bool is_integer;
     bool is_sqrt;
     bool is_invariant; // its divisor is the same in every iteration
+    bool needs_chain;  // its divisor, or what it takes the root of, is a part of its own recurrence
     double cycles;     // for which it keeps the divider busy, in an iteration
 };
 

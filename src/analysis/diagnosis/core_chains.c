@@ -130,13 +130,43 @@ struct evidence {
     bool is_irreducible;
     bool has_own;
     bool compares;
+    bool divides_by_it;
+    bool is_nonlinear; // apart from its divisions
     enum flow_algebra algebra;
 };
 
-static void weigh_member(const struct core_state *state, const struct core_step *step,
+// `inside` is the number of the step's inputs that come from its own cycle.
+static void weigh_form(const struct core_node *node, unsigned inside, struct evidence *evidence)
+{
+    const struct data_flow *flow = &node->flow;
+    enum timed_operation operation = flow->operations[0];
+    if (operation == TIMED_ADD || operation == TIMED_MULTIPLY || operation == TIMED_FMA) {
+        // An operand that it names twice is one input.
+        unsigned operands = (unsigned)__builtin_popcountll(flow->reads & ~FLOW_BIT(FLOW_MEMORY)) +
+                            flow->memory.loads;
+        bool squares = operation != TIMED_ADD && operands < (operation == TIMED_FMA ? 3U : 2U);
+        evidence->is_nonlinear |= inside > 1 || squares;
+    } else if (!is_division(operation) || is_integer_division(operation)) {
+        evidence->is_nonlinear |= flow->algebra != ALGEBRA_COPY;
+    }
+}
+
+// As in x / r / r, where one division would do.
+static bool repeats_divisor(const struct core_state *state, const struct core_step *step)
+{
+    for (unsigned i = 0; i < step->input_count; i++) {
+        const struct core_step *source = &state->steady.steps.items[step->inputs[i].step];
+        if (is_division(state->nodes.items[source->node].flow.operations[0]) &&
+            source->divisor == step->divisor)
+            return true;
+    }
+    return false;
+}
+
+static void weigh_member(struct core_state *state, const struct core_step *step,
                          struct evidence *evidence, struct core_cycle *cycle)
 {
-    const struct core_node *nodes = state->nodes.items, *node = &nodes[step->node];
+    struct core_node *nodes = state->nodes.items, *node = &nodes[step->node];
     const struct data_flow *flow = &node->flow;
     unsigned inside = 0;
     for (unsigned i = 0; i < step->input_count; i++) {
@@ -144,6 +174,9 @@ static void weigh_member(const struct core_state *state, const struct core_step 
         if (nodes[state->steady.steps.items[input->step].node].cycle != node->cycle)
             continue;
         inside++;
+        node->divides_by_own_cycle |= is_division(flow->operations[0]) &&
+                                      input->operand == flow->divisor &&
+                                      !repeats_divisor(state, step);
         evidence->chases |= input->is_address && flow->memory.loads;
         evidence->is_irreducible |=
             flow->algebra >= ALGEBRA_SUM && !(flow->terms & FLOW_BIT(input->operand));
@@ -153,6 +186,8 @@ static void weigh_member(const struct core_state *state, const struct core_step 
             evidence->is_irreducible |= node->address == TREND_STEPPING;
         }
     }
+    evidence->divides_by_it |= node->divides_by_own_cycle;
+    weigh_form(node, inside, evidence);
     evidence->varies |= node->value == TREND_VARYING && !node->is_seldom;
     evidence->has_own |= core_node_is_own(node);
     evidence->compares |= flow->algebra == ALGEBRA_COMPARE;
@@ -216,8 +251,11 @@ static void find_natures(struct core_state *state)
     CLEANUP_FREE int32_t *copied = memory_zeroed(state->nodes.count, sizeof *copied);
     for (size_t i = trace->from; i < trace->to; i++)
         weigh_users(state, &trace->steps.items[i], evidences, copied);
-    for (size_t i = 0; i < state->cycles.count; i++)
-        state->cycles.items[i].nature = nature_of(&evidences[i], &state->cycles.items[i]);
+    for (size_t i = 0; i < state->cycles.count; i++) {
+        struct core_cycle *cycle = &state->cycles.items[i];
+        cycle->nature = nature_of(&evidences[i], cycle);
+        cycle->is_fractional = evidences[i].divides_by_it && !evidences[i].is_nonlinear;
+    }
 }
 
 // The longest path within its cycle that ends at a step.
@@ -322,6 +360,7 @@ void core_find_chains(struct core_state *state, struct core_chain *chain)
         .is_floating_point = slowest->is_floating_point,
         .passes_memory = slowest->passes_memory,
         .passes_stack = slowest->passes_stack,
+        .is_fractional = slowest->is_fractional,
     };
     list_links(state, paths, slowest->last_step, chain);
 }

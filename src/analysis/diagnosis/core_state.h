@@ -37,6 +37,7 @@ struct core_node {
     bool is_contiguous; // with its neighbours, it uses all the bytes that it strides over
     bool is_seldom;     // the trace has too few of its steps to show its trends
     bool is_on_stack;
+    bool divides_by_own_cycle;
     bool is_fused; // a branch that shares the slot of the instruction before it
     int32_t cycle; // the index of the one that it is part of, or NO_INDEX
 };
@@ -77,6 +78,7 @@ struct core_cycle {
     bool is_floating_point;
     bool passes_memory;
     bool passes_stack;
+    bool is_fractional;
     int32_t last_step; // of its longest path
 };
 

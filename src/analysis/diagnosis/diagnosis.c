@@ -72,7 +72,8 @@ static void weigh_against_better(struct offer *first, struct offer *offer)
 static void choose(struct diagnosis *diagnosis)
 {
     struct analysis *analysis = diagnosis->analysis;
-    double least = LEAST_GAIN * seconds_from_ns(times_work_ns(&analysis->run.times));
+    double least = LEAST_GAIN * (seconds_from_ns(times_work_ns(&analysis->run.times)) -
+                                 script_seconds_translating(analysis));
     array_sort(&diagnosis->offers, compare_offers);
     array_for_each (offer, &diagnosis->offers)
         weigh_against_better(diagnosis->offers.items, offer);

@@ -177,6 +177,30 @@ static void test_recurrences(void **state)
     assert_is_recurrence(CHAIN_POINTER_CHASE, 4);
 }
 
+static void test_which_recurrences_are_fractions(void **state)
+{
+    (void)state;
+#define CONTINUED_FRACTION "vaddsd %%xmm2, %%xmm0, %%xmm0; vdivsd %%xmm0, %%xmm2, %%xmm0;"
+    LOOP(CONTINUED_FRACTION);
+    assert_true(model->chain.is_fractional && model->divisions.items[0].needs_chain);
+    LOOP(CONTINUED_FRACTION CONTINUED_FRACTION CONTINUED_FRACTION);
+    assert_true(model->chain.is_fractional && model->divisions.items[2].needs_chain);
+    LOOP("vaddsd %%xmm2, %%xmm0, %%xmm1; vdivsd %%xmm1, %%xmm0, %%xmm0"); // x / (x + 1)
+    assert_true(model->chain.is_fractional);
+
+    LOOP("vdivsd %%xmm0, %%xmm2, %%xmm1; vaddsd %%xmm1, %%xmm0, %%xmm0"); // x + 1 / x
+    assert_true(!model->chain.is_fractional && model->divisions.items[0].needs_chain);
+    LOOP("vmulsd %%xmm0, %%xmm0, %%xmm0;" CONTINUED_FRACTION);
+    assert_false(model->chain.is_fractional);
+    LOOP("vsqrtsd %%xmm0, %%xmm0, %%xmm0;" CONTINUED_FRACTION);
+    assert_false(model->chain.is_fractional);
+
+    LOOP("addsd %%xmm2, %%xmm0; divsd (%%rsi,%%rax,8), %%xmm0");
+    assert_false(model->chain.is_fractional || model->divisions.items[0].needs_chain);
+    LOOP("vaddsd %%xmm2, %%xmm0, %%xmm1; divsd %%xmm1, %%xmm0; divsd %%xmm1, %%xmm0"); // x / r / r
+    assert_false(model->divisions.items[1].needs_chain);
+}
+
 static void test_what_the_simulation_saw(void **state)
 {
     (void)state;
@@ -327,6 +351,7 @@ int main(void)
         cmocka_unit_test_setup(test_throughput, reset),
         cmocka_unit_test_setup(test_reductions, reset),
         cmocka_unit_test_setup(test_recurrences, reset),
+        cmocka_unit_test_setup(test_which_recurrences_are_fractions, reset),
         cmocka_unit_test_setup(test_what_the_simulation_saw, reset),
         cmocka_unit_test_setup(test_divisions, reset),
         cmocka_unit_test_setup(test_branches_and_short_loops, reset),
