@@ -47,7 +47,8 @@ def installed(version):
 def program(version, name="python"):
     if version == "system" and name == "python":
         return sys.executable
-    return Path(installed(version).name, "env/bin", name)
+    ready = os.environ.get("FATHOM_PYTHONS")
+    return Path(f"{ready}/{version}" if ready else f"{installed(version).name}/env", "bin", name)
 
 
 @pytest.fixture(autouse=True)
@@ -245,6 +246,22 @@ def test_temporaries_and_a_strided_view_are_findings():
                                ("strided", ["strided_access"], "16000 bytes apart")):
         assert found[name]["kind"] in kinds and words in found[name]["message"]
         assert found[name]["line"] == line("causes.py", name)
+
+
+@needs_translator
+@pytest.mark.parametrize("has_source", [True, False])
+def test_an_installed_extension_gets_findings_if_its_source_is_the_users(has_source):
+    Path("site-packages").mkdir()
+    shutil.copy(PROGRAMS / "generated/kernels.c", ".")
+    run("cc", "-O2", "-g", "-shared", "-fPIC", "kernels.c", "-o", "site-packages/own.so",
+        check=True)
+    if not has_source:
+        Path("kernels.c").unlink()
+    code = ("import ctypes as c; "
+            "c.CDLL('site-packages/own.so').divide(c.c_long(50_000_000), c.c_double(1))")
+    _, data = measure(sys.executable, "-IS", "-c", code, flags=["--simulate=off"])
+    found = [(row["kind"], row["line"]) for row in data["findings"] if row["function"] == "divide"]
+    assert found == [("division", commented_line("generated/kernels.c", "divides"))] * has_source
 
 
 @needs_translator

@@ -6,9 +6,10 @@
 #include "analysis/diagnosis/library_names.h"
 #include "base/text.h"
 
-bool build_is_users(const char *path)
+bool build_is_users(const struct profile *profile, profile_id module)
 {
-    return path && library_module_at(path) == LIBRARY_NONE &&
+    const char *path = profile->modules.items[module].path;
+    return path && library_module_of(profile, module) == LIBRARY_NONE &&
            fnmatch("/@(usr/|)@(lib|bin|sbin)*", path, FNM_EXTMATCH) != 0;
 }
 

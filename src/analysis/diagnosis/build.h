@@ -27,8 +27,8 @@ struct build {
 struct build build_of(struct analysis *analysis, profile_id function, const struct core_code *code);
 enum language build_language_of(const struct profile *profile, profile_id function);
 
-// Whether the user can change the module at this path: it is neither the system's nor fathom's.
-bool build_is_users(const char *path);
+// Whether the user can change the module: it is neither the system's nor fathom's.
+bool build_is_users(const struct profile *profile, profile_id module);
 
 // Whether any unit has a flag that begins so.
 bool build_has(const struct build *build, const char *flag);

@@ -102,9 +102,8 @@ void tail_calls_init(struct tail_calls *tails, struct analysis *analysis)
         enum library_work work = library_function_named(name).work;
         map_insert(&tails->callees, callee_key(row->location, work), NULL);
         map_insert(&tails->callees, callee_key(row->location, map_key_of_text(row->callee)), NULL);
-        const char *module =
-            profile->modules.items[module_of_location(profile, row->location)].path;
-        if (work && flow.control == CONTROL_JUMP && library_module_at(module) == LIBRARY_NONE)
+        if (work && flow.control == CONTROL_JUMP &&
+            library_module_of(profile, module_of_location(profile, row->location)) == LIBRARY_NONE)
             *array_push(&tails->all) = (struct tail_call){
                 row->location, work, name,
                 profile->functions.items[outermost_function(profile, row->location)].name,

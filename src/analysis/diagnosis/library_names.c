@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/python_paths.h"
+#include "base/source_files.h"
 #include "base/text.h"
 
 // The first pattern that matches a plain name holds.
@@ -124,4 +125,27 @@ enum library_module library_module_at(const char *path)
         return LIBRARY_SYSTEM;
     return path[0] == '[' || fnmatch("/@(usr/|)lib*.so*", path, FNM_EXTMATCH) == 0 ? LIBRARY_SYSTEM
                                                                                    : LIBRARY_NONE;
+}
+
+// A package that came ready-made names sources that are not on this machine, or are installed too.
+// Headers say nothing, since its builder's may have had the paths of ours.
+static bool has_own_source(const struct profile *profile, profile_id module)
+{
+    array_for_each (function, &profile->functions) {
+        const struct profile_file *file = &profile->files.items[function->file];
+        if (function->module == module && file->text && !is_system_header(file->path) &&
+            !python_path_is_installed(file->path) && !strstr(file->path, "/include/"))
+            return true;
+    }
+    return false;
+}
+
+enum library_module library_module_of(const struct profile *profile, profile_id module)
+{
+    const char *path = profile->modules.items[module].path;
+    enum library_module kind = library_module_at(path);
+    return kind == LIBRARY_SYSTEM && python_path_is_installed(path) &&
+                   has_own_source(profile, module)
+               ? LIBRARY_NONE
+               : kind;
 }

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "base/arena.h"
+#include "profile/reader.h"
 
 // A finding is about one of these.
 enum library_work {
@@ -65,3 +66,6 @@ enum library_module {
 };
 
 enum library_module library_module_at(const char *path);
+// The same, but an extension that the user has built and installed among Python's packages is
+// theirs.
+enum library_module library_module_of(const struct profile *profile, profile_id module);

@@ -328,7 +328,7 @@ library_call_list library_calls_find(struct analysis *analysis)
         .functions = memory_zeroed(profile->functions.count, sizeof *search.functions),
     };
     for (size_t id = 1; id < profile->modules.count; id++)
-        search.modules[id] = library_module_at(profile->modules.items[id].path);
+        search.modules[id] = library_module_of(profile, (profile_id)id);
     tail_calls_init(&search.tails, analysis);
     note_callers(&search);
     note_runtime_callees(&search);
