@@ -75,6 +75,8 @@ def _compile(shell: Any, cell: str, source: Path) -> tuple[Any, Any]:
     # for the magic's own, so that lines have the numbers that the notebook shows.
     text = shell.transform_cell(f"# %%fathom\n{cell}")
     source.write_text(text, encoding="utf-8")
+    # The collector distrusts a script that is newer than its process, but this one never changes.
+    os.utime(source, (0, 0))
     tree = shell.transform_ast(ast.parse(text, str(source)))
     last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
     return (shell.compile(tree, str(source), "exec"),

@@ -113,6 +113,7 @@ void region_sum_add(struct region_sum *sum, const struct region_part *part)
     sum->worker_ns += time->worker_ns;
     sum->min_ns = time->calls ? MIN_OF(sum->min_ns, time->min_ns) : sum->min_ns;
     sum->max_ns = MAX_OF(sum->max_ns, time->max_ns);
+    sum->lacks_extremes |= time->calls && time->wall_ns && !time->max_ns;
     sum->overhead_ns += time->overhead_ns;
     sum->durations_ns += (double)time->wall_ns + (double)time->recursive_ns;
     sum->squared_ns += time->squared_ns;
@@ -269,7 +270,8 @@ double region_deviation(const struct region_sum *sum)
     double mean_ns = (sum->durations_ns - (double)sum->slowed_ns) / calls;
     double variance = sum->squared_ns / calls - mean_ns * mean_ns;
     // Times are rounded to nanoseconds, and their squares are not.
-    return variance > 0 && sum->min_ns < sum->max_ns ? sqrt(variance) * 1e-9 : 0;
+    bool may_vary = sum->lacks_extremes || sum->min_ns < sum->max_ns;
+    return variance > 0 && may_vary ? sqrt(variance) * 1e-9 : 0;
 }
 
 double region_pair_cost(const struct region_sum *sum)

@@ -28,7 +28,8 @@ struct region_sum {
     double squared_ns;
     uint64_t slowed_calls; // by bursts of simulation; `squared_ns` and `max_ns` leave them out
     uint64_t slowed_ns;
-    double pairs_ns; // what its own begins and ends cost
+    double pairs_ns;     // what its own begins and ends cost
+    bool lacks_extremes; // `min_ns` and `max_ns` are unknown, as they may be in a cell's profile
     bool translated;
     bool is_of_thread; // its rates are then over its time as a worker too
 };

@@ -3,10 +3,13 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/hash.h"
+#include "collect/cell_marks.h"
 
 struct ledger_baseline {
     struct ledger_counts counts;
     ARRAY(struct ledger_thread) threads;
+    struct kept_regions regions;
+    struct kept_sites sites;
 };
 
 static uint64_t key_of_reading(const struct counter_reading *reading)
@@ -55,6 +58,8 @@ void cell_destroy(struct cell *cell)
     array_for_each (baseline, &cell->baselines) {
         ledger_counts_deinit(&(*baseline)->counts);
         array_deinit(&(*baseline)->threads);
+        kept_regions_deinit(&(*baseline)->regions);
+        kept_sites_deinit(&(*baseline)->sites);
         free(*baseline);
     }
     array_deinit(&cell->baselines);
@@ -63,6 +68,15 @@ void cell_destroy(struct cell *cell)
     map_deinit(&cell->baseline_by_reader);
     map_deinit(&cell->counters);
     free(cell);
+}
+
+// Damage is reported when the ledger is read again, at the cell's end.
+static void read_baseline(struct ledger_baseline *baseline, const struct ledger_reader *reader)
+{
+    uint64_t now_ns = clock_monotonic_ns();
+    error_destroy(ledger_counts_init(&baseline->counts, reader)
+                      ?: kept_regions_read(&baseline->regions, reader, &baseline->counts, now_ns));
+    error_destroy(kept_sites_read(&baseline->sites, reader, now_ns));
 }
 
 void cell_consider(struct cell *cell, const struct ledger_reader *reader)
@@ -76,7 +90,7 @@ void cell_consider(struct cell *cell, const struct ledger_reader *reader)
         memory_zeroed(1, sizeof *baseline);
     *map_insert(&cell->baseline_by_reader, (uintptr_t)reader, NULL) = (uintptr_t)baseline;
     if (reader->refreshes)
-        error_destroy(ledger_counts_init(&baseline->counts, reader));
+        read_baseline(baseline, reader);
     array_for_each (thread, &reader->threads)
         *array_push(&baseline->threads) = thread->record;
 }
@@ -157,6 +171,10 @@ void cell_harvest(struct cell *cell, struct ledger_reader *reader, struct ledger
     uint64_t *entry = map_find(&cell->baseline_by_reader, (uintptr_t)reader);
     const struct ledger_baseline *baseline = (const struct ledger_baseline *)*entry;
     *entry = 0;
+    // An open call's counts are those of its thread, so this comes before the thread's are cut.
+    struct kept_regions regions = {0};
+    error_destroy(kept_regions_read(&regions, reader, counts, reading.seen_ns));
+    cell_subtract_regions(&regions, &baseline->regions);
     subtract(cell, baseline, reader, counts);
     CLEANUP(ledger_estimates_deinit) struct ledger_estimates estimates = {0};
     if (simulation_is_on(&job->simulation))
@@ -166,12 +184,10 @@ void cell_harvest(struct cell *cell, struct ledger_reader *reader, struct ledger
     reading.estimates = &estimates;
     size_t own = cell->images.count;
     images_add(&cell->images, &reading);
-    // Their least and greatest times cannot be subtracted.
     struct image *image = &cell->images.items[own];
     kept_regions_deinit(&image->regions);
-    kept_sites_deinit(&image->sites);
-    image->regions = (struct kept_regions){0};
-    image->sites = (struct kept_sites){0};
+    image->regions = regions;
+    cell_subtract_sites(&image->sites, &baseline->sites, cell->start_ns);
 }
 
 void cell_narrow_samples(const struct cell *cell, struct sampler *sampler)

@@ -210,8 +210,8 @@ SELECT label, t.process AS process_id, thread AS thread_id, min(f.path) AS file,
        sum(calls) AS calls, sum(wall_ns) / 1e9 AS wall_seconds,
        sum(exclusive_ns) / 1e9 AS exclusive_seconds, sum(x.cpu_ns) / 1e9 AS cpu_seconds,
        sum(wall_ns + recursive_ns) / 1e9 / sum(calls) AS mean_seconds,
-       min(CASE WHEN calls THEN min_ns END) / 1e9 AS min_seconds,
-       max(CASE WHEN calls THEN max_ns END) / 1e9 AS max_seconds,
+       min(CASE WHEN calls AND (max_ns OR NOT wall_ns) THEN min_ns END) / 1e9 AS min_seconds,
+       max(CASE WHEN calls AND (max_ns OR NOT wall_ns) THEN max_ns END) / 1e9 AS max_seconds,
        sum(overhead_ns) / 1e9 AS overhead_seconds, max(left_open) > 0 AS open,
        total(worker_ns) / 1e9 AS worker_seconds
 FROM region_time x JOIN region r ON r.id = region JOIN thread t ON t.id = thread

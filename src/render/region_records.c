@@ -42,8 +42,9 @@ static void set_times(json_t *object, const struct region_sum *sum)
     value_set(object, "cpu_remedy", value_text(cpu.remedy));
     value_set(object, "mean_seconds", value_real(region_mean(sum)));
     value_set(object, "stddev_seconds", value_real(region_deviation(sum)));
-    value_set(object, "min_seconds", sum->calls ? value_seconds(sum->min_ns) : json_null());
-    value_set(object, "max_seconds", sum->calls ? value_seconds(sum->max_ns) : json_null());
+    bool has_extremes = sum->calls && !sum->lacks_extremes;
+    value_set(object, "min_seconds", has_extremes ? value_seconds(sum->min_ns) : json_null());
+    value_set(object, "max_seconds", has_extremes ? value_seconds(sum->max_ns) : json_null());
     value_set(object, "open", json_boolean(sum->left_open));
     value_set(object, "short", json_boolean(region_is_short(sum)));
     value_set(object, "pair_cost_seconds", json_real(region_pair_cost(sum)));

@@ -151,8 +151,8 @@ static void put_calls(struct page *page, const struct analysis *analysis, size_t
         grid_add(&grid, duration(page, region_mean(sum)));
         grid_add(&grid,
                  isnan(region_deviation(sum)) ? "n/a" : duration(page, region_deviation(sum)));
-        grid_add(&grid, duration_ns(page, sum->min_ns));
-        grid_add(&grid, duration_ns(page, sum->max_ns));
+        grid_add(&grid, sum->lacks_extremes ? "n/a" : duration_ns(page, sum->min_ns));
+        grid_add(&grid, sum->lacks_extremes ? "n/a" : duration_ns(page, sum->max_ns));
         grid_add(&grid, label_cell(page, sum));
         grid_add(&grid, place_cell(page, sum));
     }

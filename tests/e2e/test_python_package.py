@@ -14,6 +14,7 @@ import pytest
 
 from harness import BUILD, FATHOM, ROOT, build, fathom, measure, report, run
 from running import needs_translator, query
+from soak import only_in_soak
 
 ENVIRONMENT = {**os.environ, "PYTHONPATH": str(BUILD / "lib/python"),
                "PYTHONDONTWRITEBYTECODE": "1"}
@@ -150,3 +151,52 @@ def test_each_cell_gets_a_profile_of_its_own_work_at_once(prefix):
     assert others == ({"whole.fathom"} if prefix else set())
     if prefix:
         assert flops("whole.fathom") == {"multiply": 120_004_000, "divide": 1000, "early": 300}
+
+
+def run_cells(*cells, prefix=()):
+    code = ("from IPython.core.interactiveshell import InteractiveShell\n"
+            "shell = InteractiveShell.instance()\n"
+            f"for cell in {('import fathom', *cells)!r}: shell.run_cell(cell).raise_error()")
+    return python(code, {**ENVIRONMENT, "IPYTHONDIR": os.path.abspath("ipython"),
+                         "FATHOM_SIMULATE": "off"}, prefix)
+
+
+@needs_translator
+@needs("IPython")
+def test_a_cell_has_its_own_regions_and_the_flops_of_its_lines():
+    library = build("generated/kernels.c", "-shared", "-fPIC")
+    run_cells(
+        f"import ctypes; library = ctypes.CDLL({str(library)!r})\n"
+        "def work(label, steps):\n"
+        "    with fathom.region(label): library.multiply(ctypes.c_long(steps), ctypes.c_double(1))",
+        "%%fathom\nwork('both', 500); work('both', 9_000_000); work('first', 30_000_000)",
+        "work('both', 70)",
+        "%%fathom -o cell.fathom\nfor _ in range(3): work('both', 1000)\nwork('second', 20)\n"
+        "library.divide(ctypes.c_long(50_000_000), ctypes.c_double(1))")
+    cell = report("cell.fathom")
+    regions = {region["label"]: region for region in cell["regions"]}
+    assert {label: (region["calls"], region["counts"]["flops"]["value"])
+            for label, region in regions.items()} == {"both": (3, 3000), "second": (1, 20)}
+    assert regions["second"]["max_seconds"] == pytest.approx(regions["second"]["wall_seconds"])
+    # Earlier cells have set the extremes, unless this one was held up for longer than they took.
+    assert (regions["both"]["max_seconds"] or 0) <= regions["both"]["wall_seconds"]
+    assert regions["both"]["max_seconds"] != 0
+    (row,) = [row for row in cell["script_lines"] if "library.divide" in (row["text"] or "")]
+    assert row["line"] == 4 and row["counts"]["flops"]["value"] == pytest.approx(1e8, rel=0.1)
+
+
+@needs_translator
+@needs("IPython")
+@needs("mpi4py")
+@only_in_soak("IPython and MPI take seconds to start")
+def test_a_cell_has_its_own_calls_of_mpi():
+    run_cells(
+        "import os; os.environ.update(OMPI_MCA_ess_singleton_isolated='1', OMPI_MCA_btl='self',\n"
+        "                             OMPI_MCA_pml='ob1')",
+        "%%fathom\nfrom mpi4py import MPI\n"
+        "def meet(times):\n    for _ in range(times): MPI.COMM_WORLD.Barrier()",
+        "meet(5)",
+        "%%fathom -o cell.fathom\nmeet(3)\nMPI.COMM_WORLD.Bcast(bytearray(8))",
+        prefix=(FATHOM, "run", "-q", "-o", "whole.fathom", "--"))
+    assert set(query("SELECT operation, line, calls FROM sites", "cell.fathom")) == {
+        ("MPI_Barrier", 4, 3), ("MPI_Bcast", 3, 1)}

@@ -51,20 +51,28 @@ struct error *kept_regions_read(struct kept_regions *kept, const struct ledger_r
     return error;
 }
 
+void kept_region_deinit(struct kept_region *region)
+{
+    free(region->label);
+    free(region->file);
+    array_deinit(&region->events);
+}
+
+void kept_misuse_deinit(struct kept_misuse *misuse)
+{
+    free(misuse->problem);
+    free(misuse->subject);
+    free(misuse->file);
+}
+
 void kept_regions_deinit(struct kept_regions *kept)
 {
     array_for_each (module, &kept->modules)
         free(module->path);
-    array_for_each (region, &kept->regions) {
-        free(region->label);
-        free(region->file);
-        array_deinit(&region->events);
-    }
-    array_for_each (misuse, &kept->misuses) {
-        free(misuse->problem);
-        free(misuse->subject);
-        free(misuse->file);
-    }
+    array_for_each (region, &kept->regions)
+        kept_region_deinit(region);
+    array_for_each (misuse, &kept->misuses)
+        kept_misuse_deinit(misuse);
     array_deinit(&kept->modules);
     array_deinit(&kept->regions);
     array_deinit(&kept->misuses);

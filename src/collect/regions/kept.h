@@ -37,4 +37,6 @@ struct kept_regions {
 MUST_USE struct error *kept_regions_read(struct kept_regions *kept,
                                          const struct ledger_reader *reader,
                                          const struct ledger_counts *counts, uint64_t end_ns);
+void kept_region_deinit(struct kept_region *region);
+void kept_misuse_deinit(struct kept_misuse *misuse);
 void kept_regions_deinit(struct kept_regions *kept);
