@@ -36,8 +36,7 @@ size_t python_write_text(const struct python_reader *reader, uint64_t text, char
                          size_t capacity);
 
 // The line of the instruction that is `index` units of two bytes into the code whose line table is
-// the object `bytes`. 0 if it has none,
-// or finding it would take more than `*bytes_left` of the line table. Those that it reads are taken
-// off.
+// the object `bytes`. 0 if it has none, or finding it would take more than `*bytes_left` of the
+// table. Those that it reads are taken off.
 uint32_t python_line_at(const struct python_reader *reader, uint64_t bytes, uint32_t first_line,
                         int64_t index, uint64_t *bytes_left);

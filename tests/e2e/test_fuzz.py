@@ -5,13 +5,14 @@ import os
 import random
 import shutil
 import signal
+import struct
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from exporting import traced_exchange
-from harness import BUILD, ROOT, run
+from harness import BUILD, ROOT, build, run
 from launchers import ENVIRONMENT, needs
 from marking import marked
 from running import collector_of, query, run_prefix, started, state_of, wait_until
@@ -20,9 +21,11 @@ from soak import only_in_soak
 SOURCES = ROOT / "tests" / "fuzz"
 SAMPLES = dict(formula=500, metrics=60, cpus=60, controllers=100, launchers=100, hpm_events=200,
                perfsuite_events=200, event_name=200, rule=500, sysfs=150, ledger=60, recovery=6,
-               profile_bytes=30, profile_rows=15, trace_chunk=30)
+               profile_bytes=30, profile_rows=15, trace_chunk=30, perf_map=200, jitdump=200,
+               gdb_object=200, gdb_list=100, python_offsets=100, python_lines=200,
+               python_frames=200)
 SHIPPED = dict(cpus="cpus/arm.ini", controllers="memory/controllers.ini",
-               launchers="launchers/launchers.ini")
+               launchers="launchers/launchers.ini", python_offsets="python.txt")
 WORDS = [b"\0", b"\n", b"\r", b"\xff", b"-", b"(" * 40, b"9" * 25, b"1e999", b"nan", b"%n", b"=",
          b"[", b"{", b",", b":", b"4294967295", b"2147483647", b"0x"]
 
@@ -68,7 +71,19 @@ def environment_of(target):
         environment["FATHOM_FUZZ_ORIGINAL"] = str(abandoned_folder())
     elif target.startswith(("profile", "trace")):
         environment["FATHOM_FUZZ_ORIGINAL"] = str(traced_exchange())
+    elif target == "gdb_object":
+        environment["FATHOM_FUZZ_ORIGINAL"] = str(build("generated/kernels.c", "-c"))
     return environment
+
+
+def jitdump():
+    """A function with two lines, which is then moved."""
+    lines = struct.pack("<2QQ2I6sQ2I2s", 0x1000, 2, 0x1040, 7, 0, b"a.toy", 0x1044, 8, 0, b"\xff")
+    load = struct.pack("<2I4Q6s16x", 1, 1, 0x1000, 0x1000, 16, 0, b"first")
+    move = struct.pack("<2I5Q", 1, 1, 0x2000, 0x1000, 0x2000, 16, 0)
+    return struct.pack("<6I2Q", 0x4a695444, 1, 40, 62, 0, 1, 0, 0) + b"".join(
+        struct.pack("<2IQ", kind, 16 + len(body), 1) + body
+        for kind, body in ((2, lines), (0, load), (1, move)))
 
 
 def seeds_of(target):
@@ -76,6 +91,10 @@ def seeds_of(target):
     if target == "trace_chunk":
         return [bytes([row]) + data for row, data
                 in query("SELECT rowid - 1, data FROM trace_chunk LIMIT 256", traced_exchange())]
+    if target == "jitdump":
+        return [jitdump()]
+    if target == "python_lines":
+        return [bytes([version]) + mutate.__code__.co_linetable for version in range(3)]
     if target in SHIPPED:
         return [(ROOT / "data" / SHIPPED[target]).read_bytes()]
     return [path.read_bytes() for path in sorted(SOURCES.glob(f"seeds/{target}/*"))]
@@ -110,15 +129,15 @@ def test_a_seeded_sample(target):
 
 @functools.cache
 def guided_fuzzer():
-    build = BUILD.with_name(BUILD.name + "-fuzz")
+    folder = BUILD.with_name(BUILD.name + "-fuzz")
     flags = "-O1 -gline-tables-only -fsanitize=fuzzer-no-link"
-    for words in (["-S", ROOT, "-B", build, "-DFATHOM_TESTS=ON", "-DFATHOM_SANITIZE=ON",
+    for words in (["-S", ROOT, "-B", folder, "-DFATHOM_TESTS=ON", "-DFATHOM_SANITIZE=ON",
                    "-DCMAKE_BUILD_TYPE=Fuzz", "-DCMAKE_C_COMPILER=clang-14",
                    f"-DCMAKE_C_FLAGS={flags}"],
-                  ["--build", build, "--target", "fathom-fuzz", "-j", 2]):
+                  ["--build", folder, "--target", "fathom-fuzz", "-j", 2]):
         result = run("cmake", *words, timeout=3600)
         assert result.returncode == 0, result.stdout + result.stderr
-    return build / "libexec/fathom-fuzz"
+    return folder / "libexec/fathom-fuzz"
 
 
 @only_in_soak("it is long")

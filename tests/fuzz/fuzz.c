@@ -70,6 +70,15 @@ uint64_t input_take(struct input *input, size_t size)
     return number;
 }
 
+bool input_read(void *input, void *to, uint64_t from, size_t size)
+{
+    const struct input *memory = input;
+    if (from > memory->size || size > memory->size - from)
+        return false;
+    memcpy(to, memory->bytes + from, size);
+    return true;
+}
+
 uint64_t input_take_damaged(struct input *input, uint64_t old)
 {
     uint64_t how = input_take(input, 1), amount = input_take(input, 1);

@@ -11,7 +11,9 @@
 #define FUZZ_TARGETS(X) \
     X(formula) X(metrics) X(cpus) X(controllers) X(launchers) \
     X(hpm_events) X(perfsuite_events) X(event_name) X(rule) X(sysfs) \
-    X(ledger) X(recovery) X(profile_bytes) X(profile_rows) X(trace_chunk)
+    X(ledger) X(recovery) X(profile_bytes) X(profile_rows) X(trace_chunk) \
+    X(perf_map) X(jitdump) X(gdb_object) X(gdb_list) \
+    X(python_offsets) X(python_lines) X(python_frames)
 // clang-format on
 
 struct input {
@@ -30,11 +32,14 @@ void file_put(const char *path, struct input contents);
 // The caller frees the bytes.
 struct input file_get(const char *path);
 
-// What the targets that damage something start from: a profile, or a folder of ledgers.
+// What the targets that damage something start from: a profile, an object file, or a folder of
+// ledgers.
 const char *original_path(void);
 
 // The next number of so many bytes; 0 past the end.
 uint64_t input_take(struct input *input, size_t size);
+// Reads a `struct input` as if it were a process's memory, from the address 0 on.
+bool input_read(void *input, void *to, uint64_t from, size_t size);
 // A number near to `old`, or to a bound of some type.
 uint64_t input_take_damaged(struct input *input, uint64_t old);
 // `damage` is a list of changes to the parts of the file that are not all zeros.
