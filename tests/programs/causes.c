@@ -73,7 +73,7 @@ KERNEL sum(void)
 {
     double total = 0;
     for (int i = 0; i < SMALL; i++)
-        total += a[i] * b[i] + c[i]; // sum
+        total += b[i]; // sum
     result = total;
 }
 
