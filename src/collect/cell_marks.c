@@ -123,6 +123,7 @@ static void subtract_site(struct site_figures *now, const struct site_figures *b
     take(&now->sent, before->sent);
     take(&now->received, before->received);
     take(&now->total_ns, before->total_ns);
+    take(&now->untimed_calls, before->untimed_calls);
     take(&now->slowed_calls, before->slowed_calls);
     take(&now->slowed_ns, before->slowed_ns);
     struct extremes extremes = extremes_since((struct extremes){now->min_ns, now->max_ns},
