@@ -37,15 +37,12 @@ static uint32_t kind_of(struct region_readings *readings, const struct profile_r
 
 void region_readings_add(struct region_readings *readings, const struct profile_reading *reading)
 {
-    struct reading_group *group =
-        readings->groups.count ? &readings->groups.items[readings->groups.count - 1] : NULL;
-    if (!group || group->region != reading->scope.region ||
-        group->thread != reading->scope.thread) {
-        group = array_push(&readings->groups);
-        *group = (struct reading_group){reading->scope.region, reading->scope.thread,
-                                        (uint32_t)readings->all.count, 0};
-    }
-    group->count++;
+    size_t count = readings->groups.count;
+    if (!count || readings->groups.items[count - 1].region != reading->scope.region ||
+        readings->groups.items[count - 1].thread != reading->scope.thread)
+        *array_push(&readings->groups) = (struct reading_group){
+            reading->scope.region, reading->scope.thread, (uint32_t)readings->all.count, 0};
+    readings->groups.items[readings->groups.count - 1].count++;
     struct packed_reading *packed = array_push(&readings->all);
     packed->error_bound = reading->error_bound;
     packed->kind = kind_of(readings, reading);
