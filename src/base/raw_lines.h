@@ -7,11 +7,10 @@
 
 #include "base/raw_syscall.h"
 
-// Calls `visit` for each line until it returns true. False if the file cannot be opened.
-static inline bool raw_each_line(const char *path, bool (*visit)(const char *line, void *state),
-                                 void *state)
+// Calls `visit` for each line until it returns true, and closes `fd`. False if that is negative.
+static inline bool raw_each_line_of(long fd, bool (*visit)(const char *line, void *state),
+                                    void *state)
 {
-    long fd = raw_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
     char buffer[PATH_MAX + 256];
@@ -33,6 +32,14 @@ static inline bool raw_each_line(const char *path, bool (*visit)(const char *lin
     }
     raw_syscall(SYS_close, fd);
     return true;
+}
+
+// The same for a path. False if the file cannot be opened.
+static inline bool raw_each_line(const char *path, bool (*visit)(const char *line, void *state),
+                                 void *state)
+{
+    return raw_each_line_of(raw_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC), visit,
+                            state);
 }
 
 // The start of the next field, in a line whose fields are separated by spaces.

@@ -55,9 +55,14 @@ char *source_choice_moved(const struct source_choice *choice, const char *path)
 
 struct source_file source_file_read(const char *path)
 {
-    CLEANUP_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    return source_file_take(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+}
+
+struct source_file source_file_take(int fd)
+{
+    CLEANUP_CLOSE int taken = fd;
     struct stat status;
-    if (fd < 0 || fstat(fd, &status) || !S_ISREG(status.st_mode))
+    if (fd < 0 || fstat(taken, &status) || !S_ISREG(status.st_mode))
         return (struct source_file){0};
     if (status.st_size > LARGEST_SOURCE)
         return (struct source_file){.problem = "it is too large to keep in the profile"};

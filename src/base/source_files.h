@@ -26,6 +26,8 @@ struct source_file {
 };
 
 struct source_file source_file_read(const char *path);
+// The same for a descriptor, which it closes, or for -1.
+struct source_file source_file_take(int fd);
 
 // `path` may be NULL.
 bool is_system_header(const char *path);

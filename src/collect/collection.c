@@ -13,6 +13,7 @@
 #include "collect/code/preparation.h"
 #include "collect/journal.h"
 #include "ledger/short_threads.h"
+#include "symbols/container_files.h"
 
 enum {
     ROUND_NS = 25000000, // without sampling; it bounds the error in the end of a killed process
@@ -49,6 +50,7 @@ void collection_init(struct collection *collection, struct job *job,
         .placement = placement_create(job),
         .spool = spool_open(folder, !counters),
         .symbolizer = symbolizer,
+        .containers = registry_create(),
         .code_counts = code_counts_create(),
     };
     if (job->sample_period_ns)
@@ -87,6 +89,7 @@ void collection_deinit(struct collection *collection)
     rank_counters_deinit(&collection->rank_counters);
     code_counts_destroy(collection->code_counts);
     symbolizer_destroy(collection->symbolizer);
+    registry_destroy(collection->containers);
     array_for_each (ledger, &collection->open_ledgers)
         open_ledger_destroy(*ledger);
     array_deinit(&collection->open_ledgers);
@@ -111,9 +114,9 @@ static void open_new_modules(struct collection *collection, struct open_ledger *
 {
     while (ledger->modules_seen < ledger->reader.modules.count) {
         const struct reader_module *mapped = &ledger->reader.modules.items[ledger->modules_seen++];
-        struct module *module =
-            symbolizer_module(collection->symbolizer, mapped->path, mapped->build_id,
-                              mapped->build_id_size, mapped->mapped_ns);
+        struct module *module = symbolizer_module_in(
+            collection->symbolizer, ledger->reader.outside.container, mapped->path,
+            mapped->build_id, mapped->build_id_size, mapped->mapped_ns);
         bool added;
         map_insert(&collection->known_modules, (uintptr_t)module, &added);
         if (added)
@@ -149,10 +152,21 @@ static uint64_t last_seen_ns(const struct collection *collection, bool live)
                                         : job_folder_last_look(collection->folder);
 }
 
+// An escort (loader/starters.h) is translated in a run that has asked for no exact counts.
+static void forget_counts_of_escort(struct ledger_reader *reader, struct ledger_counts *counts)
+{
+    reader->header.mode = LEDGER_MODE_NATIVE;
+    counts->instructions.count = 0;
+    array_for_each (thread, &counts->threads)
+        *thread = (struct exact_counts){0};
+}
+
 static void harvest(struct collection *collection, struct open_ledger *ledger, bool live)
 {
     CLEANUP(ledger_counts_deinit) struct ledger_counts counts;
     struct error *error = ledger_counts_init(&counts, &ledger->reader);
+    if (ledger->reader.outside.pid && collection->job->counters != COUNTERS_EXACT)
+        forget_counts_of_escort(&ledger->reader, &counts);
     CLEANUP(ledger_estimates_deinit) struct ledger_estimates estimates = {0};
     const struct simulation_request *simulation = &collection->job->simulation;
     if (!error && !collection->is_of_cell && simulation_is_on(simulation))
@@ -180,6 +194,24 @@ static void harvest(struct collection *collection, struct open_ledger *ledger, b
     error_destroy(error);
 }
 
+void collection_keep_files(void *collection, struct container *container)
+{
+    const struct collection *self = collection;
+    container_files_keep(self->symbolizer, container, !self->job->sources.left_out);
+}
+
+// A process that is watched from outside cannot say that it is about to exit.
+static void attend_to_container(struct collection *collection, const struct ledger_reader *reader,
+                                bool has_ended)
+{
+    struct container *container = reader->outside.container;
+    bool is_last = has_ended && registry_leave(collection->containers, reader);
+    if (is_last || (container && !reader->outside.pid))
+        collection_keep_files(collection, container);
+    if (is_last)
+        container_release(container);
+}
+
 // Returns whether the ledger stays open.
 static bool visit(struct collection *collection, struct open_ledger *ledger, enum pass pass)
 {
@@ -201,10 +233,12 @@ static bool visit(struct collection *collection, struct open_ledger *ledger, enu
     }
     if (collection->spool)
         spool_drain(collection->spool, ledger->name, &ledger->reader, !stays);
-    if (!stays) {
+    if (!stays)
         harvest(collection, ledger, live);
+    if (pass == PASS_ROUND)
+        attend_to_container(collection, &ledger->reader, !stays);
+    if (!stays)
         open_ledger_destroy(ledger);
-    }
     return stays;
 }
 
@@ -231,6 +265,11 @@ static void visit_new_ledger(struct collection *collection, const char *name, en
         error_destroy(error);
         return;
     }
+    bool is_proxys =
+        collection->sampler && sampler_has_proxy(collection->sampler, reader.inner_pid);
+    registry_enter(collection->containers, name, is_proxys, &reader);
+    symbolizer_add_image(collection->symbolizer, reader.header.image_start_ns,
+                         reader.outside.container);
     struct open_ledger *ledger = memory_zeroed(1, sizeof *ledger);
     *ledger = (struct open_ledger){.name = text_copy(name), .reader = reader};
     ledger->generated = generated_code_create(collection->symbolizer, &ledger->reader);

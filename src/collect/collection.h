@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "collect/cell.h"
 #include "collect/code/code_counts.h"
+#include "collect/containers/registry.h"
 #include "collect/generated_notes.h"
 #include "collect/image.h"
 #include "collect/job_folder.h"
@@ -23,6 +24,7 @@ struct collection {
     struct rank_counters rank_counters;
     struct placement *placement;
     struct symbolizer *symbolizer;
+    struct registry *containers;
     struct code_counts *code_counts;
     struct sampler *sampler;       // NULL if the job is not sampled
     struct machine_watch *machine; // NULL when recovering
@@ -54,6 +56,9 @@ void collection_recall(struct collection *collection, image_list *images);
 // Reads new ledgers and samples, and frees the ledgers that have ended. Returns the nanoseconds
 // until it should be called again.
 uint64_t collection_advance(struct collection *collection);
+
+// Takes from a container all that the profile may need of it, since it may be about to go.
+void collection_keep_files(void *collection, struct container *container);
 
 // Reads every ledger for the last time, ended or not, and deletes none.
 void collection_finish(struct collection *collection);

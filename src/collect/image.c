@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/raw_text.h"
+#include "collect/containers/notes.h"
 
 static char *copy_or_null(const char *text)
 {
@@ -35,6 +36,7 @@ static struct image *add_own(image_list *images, const struct ledger_reading *re
         .end_code = header->end_code,
         .lost_data = header->lost_data,
         .lacked_model_memory = header->lacked_model_memory,
+        .lacks_mpi_adapter = container_lacks_mpi_adapter(reading->reader),
         .simulated = reading->estimates->total,
         .children_started = header->children_started,
         .lacks_timers = header->lacks_timers,

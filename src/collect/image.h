@@ -31,6 +31,7 @@ struct image_facts {
     uint32_t children_started;
     uint32_t lacks_timers;
     uint32_t lacked_model_memory;
+    uint32_t lacks_mpi_adapter; // in a container
     struct simulated_sum simulated;
     uint64_t end_ns;
     struct rusage usage; // if it ended by exit

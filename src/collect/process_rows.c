@@ -4,6 +4,7 @@
 
 #include "base/cleanup.h"
 #include "base/secrets.h"
+#include "collect/containers/notes.h"
 #include "collect/simulation/rows.h"
 #include "collect/sites/rows.h"
 
@@ -246,5 +247,5 @@ bool process_rows_add(struct process_rows *rows, const struct process *process)
     if (process->running && rows->job->outcome.end_ns)
         profile_add_note(rows->writer, scope.process, PROFILE_NOTE_DAEMON,
                          "it was still running when the program ended", NULL);
-    return intact;
+    return container_notes_add(rows, scope.process, process) && intact;
 }

@@ -18,11 +18,12 @@ enum {
 };
 
 void watch_init(struct watch *watch, const struct job_folder *folder,
-                uint64_t checkpoint_interval_ns)
+                uint64_t checkpoint_interval_ns, translator_finder *find_translator)
 {
     *watch = (struct watch){.folder = folder,
                             .schedule = checkpoint_schedule_create(checkpoint_interval_ns)};
     requests_init(&watch->requests, folder);
+    watch->server = server_create(folder, find_translator);
     watch->machine = machine_watch_create();
 }
 
@@ -118,6 +119,7 @@ static void advance(struct watch *watch, const struct pollfd *polled, size_t cou
     CLEANUP_CLOSE int asker = asked ? requests_accept(&watch->requests) : -1;
     machine_watch_advance(watch->machine);
     uint64_t wait_ns = collection_advance(&watch->collection);
+    server_dismiss(watch->server, collection_keep_files, &watch->collection);
     if (asker < 0) {
         checkpoint_if_due(watch, polled, count);
     } else {
@@ -137,20 +139,24 @@ static void advance(struct watch *watch, const struct pollfd *polled, size_t cou
 
 void watch_until(struct watch *watch, struct pollfd *wanted, size_t count)
 {
-    CLEANUP_FREE struct pollfd *polled = memory_zeroed(count + 1, sizeof *polled);
+    CLEANUP_FREE struct pollfd *polled = memory_zeroed(count + 2, sizeof *polled);
     memcpy(polled, wanted, count * sizeof *polled);
-    struct pollfd *requests = &polled[count];
+    struct pollfd *requests = &polled[count], *containers = requests + 1;
     for (;;) {
         *requests = (struct pollfd){watch->requests.listener,
                                     requests_have_room(&watch->requests) ? POLLIN : 0, 0};
+        *containers = (struct pollfd){server_descriptor(watch->server), POLLIN, 0};
         uint64_t now = clock_monotonic_ns();
         uint64_t wait_ns = watch->next_round_ns > now ? watch->next_round_ns - now : 0;
         struct timespec wait = {(time_t)(wait_ns / NS_PER_SECOND), (long)(wait_ns % NS_PER_SECOND)};
-        int ready = ppoll(polled, count + 1, &wait, NULL);
-        if (ready > (requests->revents != 0))
+        int ready = ppoll(polled, count + 2, &wait, NULL);
+        if (ready > (requests->revents != 0) + (containers->revents != 0))
             break;
-        if (requests->revents || clock_monotonic_ns() >= watch->next_round_ns)
-            advance(watch, polled, count + 1, requests->revents);
+        if (containers->revents)
+            server_attend(watch->server, watch->collection.containers);
+        if (requests->revents || containers->revents ||
+            clock_monotonic_ns() >= watch->next_round_ns)
+            advance(watch, polled, count + 2, requests->revents);
     }
     memcpy(wanted, polled, count * sizeof *polled);
 }
@@ -161,6 +167,7 @@ void watch_finish(struct watch *watch)
     error_destroy(journal_add_job(watch->folder, watch->collection.job));
     cancel_checkpoint(watch);
     requests_deinit(&watch->requests);
+    server_destroy(TAKE(watch->server), watch->collection.containers);
     collection_finish(&watch->collection);
     // A batch system would kill it with the job, and short jobs would never clear their nodes.
     if (watch->sweeper)

@@ -5,12 +5,14 @@
 
 #include "collect/checkpoint_schedule.h"
 #include "collect/collection.h"
+#include "collect/containers/server.h"
 #include "collect/requests.h"
 
 struct watch {
     const struct job_folder *folder;
     struct collection collection;
     struct requests requests;
+    struct server *server; // of containers
     struct machine_watch *machine;
     uint64_t next_round_ns;
     struct checkpoint_schedule schedule;
@@ -24,7 +26,7 @@ struct watch {
 // Only what cannot wait until the program runs; watch_begin does the rest. With a
 // `checkpoint_interval_ns` of 0, checkpoints come early and then less often.
 void watch_init(struct watch *watch, const struct job_folder *folder,
-                uint64_t checkpoint_interval_ns);
+                uint64_t checkpoint_interval_ns, translator_finder *find_translator);
 void watch_begin(struct watch *watch, struct job *job, struct counter_session *counters);
 
 // Collects until poll reports one of `wanted`, and fills in their `revents`.

@@ -88,3 +88,14 @@ int strcmp(const char *left, const char *right)
     return strncmp(left, right, SIZE_MAX);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+char *strpbrk(const char *text, const char *wanted)
+{
+    for (; *text; text++) {
+        for (const char *each = wanted; *each; each++) {
+            if (*each == *text)
+                return (char *)text;
+        }
+    }
+    return NULL;
+}

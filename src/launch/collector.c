@@ -134,7 +134,7 @@ static _Noreturn void serve(const struct collector_task *task, int socket)
     pid_t group = getpgrp();
     setsid();
     service.program = process_handle_open(job->pid);
-    watch_init(&service.watch, task->folder, task->checkpoint_interval_ns);
+    watch_init(&service.watch, task->folder, task->checkpoint_interval_ns, program_find_translator);
     job->started_unix = time(NULL);
     job->start_ns = clock_monotonic_ns() - program_head_start_ns(task->program);
     // A full folder must not keep the program from running; only a recovery needs the journal.

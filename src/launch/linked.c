@@ -101,7 +101,7 @@ struct error *linked_start(struct linked *linked, const struct launch_options *o
     simulation_announce(&linked->folder, job);
     region_events_announce(&linked->folder, linked->counters, job->region_cpu_time);
     linked->end_listener = requests_listen(&linked->folder, END_SOCKET);
-    watch_init(&linked->watch, &linked->folder, checkpoint_interval_ns);
+    watch_init(&linked->watch, &linked->folder, checkpoint_interval_ns, program_find_translator);
     attach_counters(linked->counters, job->pid);
     job->started_unix = time(NULL);
     job->start_ns = clock_monotonic_ns();

@@ -111,12 +111,17 @@ static struct error *find_own_file(const char *relative, char **path)
                : error_from_errno(errno, "fathom's installation is broken: %s", *path);
 }
 
+struct error *program_find_translator(char **translator, char **decoder)
+{
+    TRY(find_own_file(TRANSLATOR_PATH, translator));
+    return find_decoder(decoder);
+}
+
 struct error *program_find_monitor(enum counters_choice counters, char **translator, char **library)
 {
     if (counters != COUNTERS_EXACT)
         return find_own_file(NATIVE_AGENT_PATH, library);
-    TRY(find_own_file(TRANSLATOR_PATH, translator));
-    return find_decoder(library);
+    return program_find_translator(translator, library);
 }
 
 // The environment with room for one more entry, at `*end`. A shell sets `_` to what it starts.

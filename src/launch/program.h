@@ -36,6 +36,7 @@ MUST_USE struct error *program_explain(const char *path, int number);
 // frees them after a failure too.
 MUST_USE struct error *program_find_monitor(enum counters_choice counters, char **translator,
                                             char **library);
+MUST_USE struct error *program_find_translator(char **translator, char **decoder);
 
 // Makes the process, which waits to be released. It ends with status 125 if it never can be.
 MUST_USE struct error *program_create(struct program *program, const struct job *job,

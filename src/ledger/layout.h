@@ -176,31 +176,34 @@ struct ledger_module {
 
 // Why some of this process, or a program that it started, has no exact counts.
 // X(constant, cause as shown to the user)
-#define LEDGER_NOTES(X)                                                                    \
-    X(NOT_X86_64, "it is not a 64-bit x86 program")                                        \
-    X(PRIVILEGED, "it is set-uid, set-gid or has file capabilities")                       \
-    X(UNREADABLE, "its file cannot be read")                                               \
-    X(SANITIZER, "it uses a sanitizer, which claims the address space")                    \
-    X(DEBUGGER, "it runs under a debugger or tracer")                                      \
-    X(UNKNOWN_INSTRUCTION, "it reached an instruction that the translator does not know")  \
-    X(USES_GS, "it uses the GS segment, which the translator needs")                       \
-    X(SHADOW_STACK, "it uses a shadow stack")                                              \
-    X(SECCOMP, "it restricts its own system calls")                                        \
-    X(SINGLE_STEP, "it single-steps itself")                                               \
-    X(HIDDEN_CODE, "its code cannot be read, or can change unseen")                        \
-    X(ADDRESS_CONFLICT, "it needs addresses that the translator uses")                     \
-    X(NO_MEMORY, "the translator ran out of memory or address space")                      \
-    X(MEMORY_NEEDED, "its limits left no room for fathom's memory beside its own")         \
-    X(TOO_MUCH_CODE, "it has run more distinct code than the translator has counters for") \
-    X(SHARER_KILLED, "a process that shared its memory died inside the translator")        \
-    X(RESTARTABLE_SEQUENCES, "it uses restartable sequences, and has no launcher")         \
-    X(THREAD_BUSY, "one of its threads did not stop for the translator to take over")      \
-    X(STATIC, "it is statically linked")                                                   \
-    X(OTHER_SYSTEM, "it is built for another architecture or C library")                   \
-    X(LEDGER_FULL, "there was no room left for its ledger")                                \
-    X(LAUNCHER, "it is a launcher, whose ranks are measured in its place")                 \
-    X(CLOSED_LAUNCHER, "it is a launcher whose ranks fathom could not reach")              \
-    X(OUT_OF_REACH, "fathom's files are out of its reach (another user, root or container)")
+#define LEDGER_NOTES(X)                                                                      \
+    X(NOT_X86_64, "it is not a 64-bit x86 program")                                          \
+    X(PRIVILEGED, "it is set-uid, set-gid or has file capabilities")                         \
+    X(UNREADABLE, "its file cannot be read")                                                 \
+    X(SANITIZER, "it uses a sanitizer, which claims the address space")                      \
+    X(DEBUGGER, "it runs under a debugger or tracer")                                        \
+    X(UNKNOWN_INSTRUCTION, "it reached an instruction that the translator does not know")    \
+    X(USES_GS, "it uses the GS segment, which the translator needs")                         \
+    X(SHADOW_STACK, "it uses a shadow stack")                                                \
+    X(SECCOMP, "it restricts its own system calls")                                          \
+    X(SINGLE_STEP, "it single-steps itself")                                                 \
+    X(HIDDEN_CODE, "its code cannot be read, or can change unseen")                          \
+    X(ADDRESS_CONFLICT, "it needs addresses that the translator uses")                       \
+    X(NO_MEMORY, "the translator ran out of memory or address space")                        \
+    X(MEMORY_NEEDED, "its limits left no room for fathom's memory beside its own")           \
+    X(TOO_MUCH_CODE, "it has run more distinct code than the translator has counters for")   \
+    X(SHARER_KILLED, "a process that shared its memory died inside the translator")          \
+    X(RESTARTABLE_SEQUENCES, "it uses restartable sequences, and has no launcher")           \
+    X(THREAD_BUSY, "one of its threads did not stop for the translator to take over")        \
+    X(STATIC, "it is statically linked")                                                     \
+    X(OTHER_SYSTEM, "it is built for another architecture or C library")                     \
+    X(LEDGER_FULL, "there was no room left for its ledger")                                  \
+    X(LAUNCHER, "it is a launcher, whose ranks are measured in its place")                   \
+    X(CLOSED_LAUNCHER, "it is a launcher whose ranks fathom could not reach")                \
+    X(OUT_OF_REACH, "fathom's files are out of its reach (another user, root or container)") \
+    X(ENGINE, "it is the client of a container engine")                                      \
+    X(NO_PROC, "its container has no /proc")                                                 \
+    X(OLD_LIBC, "its container's C library is older than fathom's, or incomplete")
 
 enum ledger_note_kind {
 #define X(constant, cause) LEDGER_NOTE_##constant,

@@ -19,6 +19,7 @@
 #include "base/old_systems.h"
 #include "base/raw_syscall.h"
 #include "base/raw_text.h"
+#include "ledger/channel.h"
 #include "ledger/generated_code.h"
 
 enum {
@@ -163,18 +164,9 @@ static long fill_file(struct ledger *ledger, long fd, struct ledger_header *head
     return result < 0 ? result : map_header_and_cursor(ledger, fd);
 }
 
-static int open_file(struct ledger *ledger, const char *folder,
-                     const struct ledger_identity *identity, enum ledger_mode mode)
+static long fill_draft(struct ledger *ledger, long fd, const struct ledger_identity *identity,
+                       enum ledger_mode mode)
 {
-    char draft[PATH_MAX], path[PATH_MAX];
-    if (!name_file(RAW_TEXT(draft), folder, identity, ".draft") ||
-        !name_file(RAW_TEXT(path), folder, identity, LEDGER_SUFFIX))
-        return -ENAMETOOLONG;
-    long fd = raw_syscall(SYS_openat, AT_FDCWD, draft, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd < 0)
-        return (int)fd;
-    // The program's umask may leave the owner no access.
-    raw_syscall(SYS_fchmod, fd, 0600);
     struct ledger_header header = {
         .magic = LEDGER_MAGIC,
         .version = LEDGER_VERSION,
@@ -186,7 +178,29 @@ static int open_file(struct ledger *ledger, const char *folder,
     };
     if (ledger->header)
         header.python = ledger->header->python;
-    long result = fill_file(ledger, fd, &header);
+    return fill_file(ledger, fd, &header);
+}
+
+static int open_file(struct ledger *ledger, const char *folder,
+                     const struct ledger_identity *identity, enum ledger_mode mode)
+{
+    long fd = channel_ask_for_ledger(CHANNEL_DRAFT_LEDGER, identity);
+    if (fd >= 0) {
+        long result = fill_draft(ledger, fd, identity, mode);
+        raw_syscall(SYS_close, fd);
+        channel_ask_for_ledger(result ? CHANNEL_DISCARD_LEDGER : CHANNEL_PUBLISH_LEDGER, identity);
+        return (int)result;
+    }
+    char draft[PATH_MAX], path[PATH_MAX];
+    if (!name_file(RAW_TEXT(draft), folder, identity, ".draft") ||
+        !name_file(RAW_TEXT(path), folder, identity, LEDGER_SUFFIX))
+        return -ENAMETOOLONG;
+    fd = raw_syscall(SYS_openat, AT_FDCWD, draft, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return (int)fd;
+    // The program's umask may leave the owner no access.
+    raw_syscall(SYS_fchmod, fd, 0600);
+    long result = fill_draft(ledger, fd, identity, mode);
     if (result == 0)
         result = raw_syscall(SYS_renameat, AT_FDCWD, draft, AT_FDCWD, path);
     if (result < 0)
@@ -210,7 +224,9 @@ int ledger_join(struct ledger *ledger, const char *folder, const struct ledger_i
     *ledger = (struct ledger){.page_size = page_size, .own.name = LEDGER_SHELF_LIBRARY};
     if (!name_file(RAW_TEXT(path), folder, identity, LEDGER_SUFFIX))
         return -ENAMETOOLONG;
-    long fd = raw_syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+    long fd = channel_ask_for_ledger(CHANNEL_OPEN_LEDGER, identity);
+    if (fd < 0)
+        fd = raw_syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0)
         return (int)fd;
     long result = raw_syscall(SYS_lseek, fd, 0, SEEK_END);

@@ -7,6 +7,7 @@
 
 #include "base/raw_syscall.h"
 #include "base/text.h"
+#include "ledger/channel.h"
 
 enum {
     FILE_CAPACITY = PATH_MAX + 1024,
@@ -55,6 +56,12 @@ static void exec_fathom(const char *fathom, const struct handoff *handoff, const
     raw_syscall(SYS_munmap, memory, words_size + HANDOFF_CAPACITY);
 }
 
+// A container may show fathom's files, but lack the libraries that they need.
+static bool fathom_can_run(void)
+{
+    return !channel_find() || channel_ask(CHANNEL_HAS_HOST_ROOT, -1) == 0;
+}
+
 void diversion_take(const struct handoff *handoff, const char *const *argv, char *const *envp)
 {
     char bytes[FILE_CAPACITY];
@@ -72,7 +79,7 @@ void diversion_take(const struct handoff *handoff, const char *const *argv, char
     argv = own_arguments(handoff->program, argv);
     for (const char *entry = bytes; (entry += strlen(entry) + 1) < bytes + size;) {
         if (matches(entry, path_file_name(handoff->program), argv[1]) &&
-            raw_syscall(SYS_faccessat, AT_FDCWD, handoff->program, X_OK) == 0)
+            raw_syscall(SYS_faccessat, AT_FDCWD, handoff->program, X_OK) == 0 && fathom_can_run())
             exec_fathom(bytes, handoff, argv, envp);
     }
 }

@@ -28,6 +28,8 @@ void handoff_write(const struct handoff *handoff, struct raw_text *entry)
     write_number(entry, handoff->start_ns);
     write_number(entry, handoff->generation);
     write_number(entry, handoff->checked_fd_plus_1);
+    write_number(entry, handoff->channel);
+    write_number(entry, handoff->is_escort);
     write_string(entry, handoff->folder);
     write_string(entry, handoff->library);
     write_string(entry, handoff->program);
@@ -59,6 +61,7 @@ bool handoff_read(struct handoff *handoff, char *entry)
            read_number(&cursor, &handoff->collector_pid) &&
            read_number(&cursor, &handoff->start_ns) && read_number(&cursor, &handoff->generation) &&
            read_number(&cursor, &handoff->checked_fd_plus_1) &&
+           read_number(&cursor, &handoff->channel) && read_number(&cursor, &handoff->is_escort) &&
            read_string(&cursor, &handoff->folder) && read_string(&cursor, &handoff->library) &&
            read_string(&cursor, &handoff->program);
 }

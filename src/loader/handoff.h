@@ -26,7 +26,11 @@ struct handoff {
     // The launcher leaves the rest zero.
     uint64_t start_ns;
     uint64_t generation;
-    uint64_t checked_fd_plus_1; // the ELF file to load, which the previous image has checked
+    // The ELF file to load, which the previous image has checked: for the translator the program,
+    // and in a container the agent itself.
+    uint64_t checked_fd_plus_1;
+    uint64_t channel;   // the descriptor of ledger/channel.h, or 0
+    uint64_t is_escort; // see starters.h
 };
 
 // Writes the whole environment entry; see `entry->truncated`.

@@ -11,6 +11,8 @@
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
+#include "base/text.h"
+#include "ledger/channel.h"
 #include "ledger/mappings.h"
 #include "loader/elf_notes.h"
 #include "loader/own_memory.h"
@@ -70,6 +72,11 @@ static const char *path_of(const struct dl_phdr_info *object)
     static char path[PATH_MAX];
     if (object->dlpi_addr == getauxval(AT_SYSINFO_EHDR))
         return "[vdso]";
+    if (starts_with(object->dlpi_name, CHANNEL_LIBRARY_PREFIX)) {
+        long size = raw_syscall(SYS_readlinkat, AT_FDCWD, object->dlpi_name, path, sizeof path - 1);
+        path[MAX_OF(size, 0)] = '\0';
+        return channel_restore_path(path) ? path : object->dlpi_name;
+    }
     if (object->dlpi_name[0])
         return realpath(object->dlpi_name, path) ? path : object->dlpi_name;
     long length =

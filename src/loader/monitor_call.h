@@ -28,6 +28,7 @@ enum monitor_request {
     MONITOR_REQUEST_BURSTS,  // a pointer to the calling thread's struct burst_progress, which is
                              // brought up to date (ledger/burst_progress.h)
     MONITOR_REQUEST_WINDOW,  // the rest of a struct burst_window
+    MONITOR_REQUEST_CHANNEL, // int: `channel_number` (ledger/channel.h)
 };
 
 struct monitor_process {

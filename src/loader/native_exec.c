@@ -11,16 +11,19 @@
 #include "base/macros.h"
 #include "base/raw_syscall.h"
 #include "base/text.h"
+#include "ledger/channel.h"
 #include "ledger/writer.h"
 #include "loader/diversion.h"
 #include "loader/program_file.h"
 #include "loader/sanitizers.h"
+#include "loader/starters.h"
 
 enum {
     // posix_spawn's child has a stack of 32 KB. More than this is mapped, and after a vfork stays
     // mapped in the parent.
     STACK_ROOM = 8 << 10,
     HANDOFF_NUMBERS_SIZE = 256,
+    CHANNEL_PATH_SIZE = 64,
 };
 
 #define AGENT_LINK_NAME "/agent.so"
@@ -54,6 +57,8 @@ __attribute__((noinline)) void native_leave_note(const struct handoff *handoff,
 {
     struct ledger ledger;
     struct ledger_identity identity = native_identity(handoff);
+    if (channel_send_note(&identity, cause, handoff->program))
+        return;
     uint64_t page_size = getauxval(AT_PAGESZ);
     if (ledger_create(&ledger, handoff->folder, &identity, LEDGER_MODE_NATIVE, page_size) != 0)
         return;
@@ -77,6 +82,10 @@ static const char *preloaded_in(char *const *envp)
 static void add_agent_path(struct raw_text *text, const struct handoff *handoff)
 {
     const char *path = text->bytes + text->length;
+    if (handoff->checked_fd_plus_1) {
+        channel_library_path(text, (long)handoff->checked_fd_plus_1 - 1, NATIVE_AGENT_PATH);
+        return;
+    }
     if (!strpbrk(handoff->library, " :$")) {
         raw_text_add(text, handoff->library);
         return;
@@ -111,7 +120,8 @@ __attribute__((noinline)) static int exec_with_agent(const struct handoff *hando
 {
     const char *preloaded = preloaded_in(call->envp);
     size_t size = (count + 3) * sizeof(char *) + strlen(preloaded) + strlen(handoff->program) +
-                  2 * (strlen(handoff->folder) + strlen(handoff->library)) + HANDOFF_NUMBERS_SIZE;
+                  2 * (strlen(handoff->folder) + strlen(handoff->library)) + HANDOFF_NUMBERS_SIZE +
+                  CHANNEL_PATH_SIZE;
     if (size <= STACK_ROOM)
         return exec_in_room(handoff, *call, count, preloaded, __builtin_alloca(size), size);
     long room =
@@ -141,6 +151,68 @@ __attribute__((noinline)) static bool takes_agent(const char *program, enum ledg
     return file.fd >= 0 || file.error;
 }
 
+// An agent that was built before glibc 2.34 needs two libraries besides libc. A root folder that
+// was put together by hand may lack them, and the loader would then refuse to start the program.
+static bool has_libraries_for_agent(void)
+{
+    static const char folders[][32] = {"/lib64",
+                                       "/usr/lib64",
+                                       "/lib/x86_64-linux-gnu",
+                                       "/usr/lib/x86_64-linux-gnu",
+                                       "/lib/aarch64-linux-gnu",
+                                       "/usr/lib/aarch64-linux-gnu",
+                                       "/usr/lib"};
+    bool has_both = __GLIBC_PREREQ(2, 34);
+    for (size_t i = 0; !has_both && i < COUNT_OF(folders); i++) {
+        long folder = raw_syscall(SYS_openat, AT_FDCWD, folders[i], O_PATH | O_CLOEXEC);
+        has_both = folder >= 0 && raw_syscall(SYS_faccessat, folder, "libdl.so.2", R_OK) == 0 &&
+                   raw_syscall(SYS_faccessat, folder, "libpthread.so.0", R_OK) == 0;
+        raw_syscall(SYS_close, folder);
+    }
+    return has_both;
+}
+
+// Gives the agent's descriptor, or else -1 and the reason.
+static long fetch_agent(enum ledger_note_kind *cause)
+{
+    if (raw_syscall(SYS_faccessat, AT_FDCWD, CHANNEL_LIBRARY_PREFIX, X_OK) != 0) {
+        *cause = LEDGER_NOTE_NO_PROC;
+        return -1;
+    }
+    long loader = raw_syscall(SYS_openat, AT_FDCWD, NATIVE_LOADER_PATH, O_RDONLY | O_CLOEXEC);
+    long agent =
+        has_libraries_for_agent() ? channel_ask(CHANNEL_OPEN_AGENT, (int)loader) : -ENOEXEC;
+    raw_syscall(SYS_close, loader);
+    *cause = agent == -ENOEXEC ? LEDGER_NOTE_OLD_LIBC : LEDGER_NOTE_OUT_OF_REACH;
+    return agent;
+}
+
+static int exec_through_channel(struct handoff handoff, const struct exec_call *call, size_t count)
+{
+    enum ledger_note_kind cause = LEDGER_NOTE_SANITIZER;
+    long agent = -1;
+    if (channel_is_filtered()) {
+        cause = LEDGER_NOTE_SECCOMP;
+    } else {
+        diversion_take(&handoff, (const char *const *)call->argv, call->envp);
+        if (!sanitizer_is_listed(preloaded_in(call->envp)) && takes_agent(handoff.program, &cause))
+            agent = fetch_agent(&cause);
+    }
+    if (agent < 0) {
+        // An exec that fails must leave no note.
+        if (raw_syscall(SYS_faccessat, AT_FDCWD, handoff.program, X_OK) == 0)
+            native_leave_note(&handoff, cause);
+        return exec_call_make(call);
+    }
+    raw_syscall(SYS_fcntl, agent, F_SETFD, 0);
+    handoff.checked_fd_plus_1 = (uint64_t)agent + 1;
+    handoff.channel = (uint64_t)channel_set_inherited(true);
+    int result = exec_with_agent(&handoff, call, count);
+    channel_set_inherited(false);
+    raw_syscall(SYS_close, agent);
+    return result == -E2BIG ? exec_call_make(call) : result;
+}
+
 int native_exec(const struct handoff *handoff, const struct exec_call *call, bool same_system)
 {
     enum ledger_note_kind cause = LEDGER_NOTE_OUT_OF_REACH;
@@ -152,6 +224,13 @@ int native_exec(const struct handoff *handoff, const struct exec_call *call, boo
         return exec_call_make(call);
     if (raw_syscall(SYS_faccessat, AT_FDCWD, handoff->program, F_OK) == -ENOENT)
         return exec_call_make(call);
+    bool uses_engine = starter_uses_engine(handoff->program, (const char *const *)call->argv);
+    if (uses_engine || starter_exec_escorted(handoff, call)) {
+        native_leave_note(handoff, uses_engine ? LEDGER_NOTE_ENGINE : LEDGER_NOTE_OUT_OF_REACH);
+        return exec_call_make(call);
+    }
+    if (channel_find())
+        return exec_through_channel(*handoff, call, count);
     bool reaches = same_system && in_reach(handoff);
     if (reaches)
         diversion_take(handoff, (const char *const *)call->argv, call->envp);

@@ -8,6 +8,7 @@
 #include "base/raw_syscall.h"
 #include "base/raw_text.h"
 #include "base/text.h"
+#include "ledger/channel.h"
 #include "loader/elf_file.h"
 
 enum {
@@ -138,7 +139,7 @@ take_layout(struct python_interpreter *python, struct elf_file *file, const char
     raw_text_add(&path, helper);
     path.length = (size_t)(path_file_name(text) - text);
     raw_text_add(&path, "../../share/fathom/data/python.txt");
-    long fd = raw_syscall(SYS_openat, AT_FDCWD, text, O_RDONLY | O_CLOEXEC);
+    long fd = channel_open_file(text, O_RDONLY);
     if (fd < 0)
         return PYTHON_BAD_TABLE;
     long size = raw_syscall(SYS_read, fd, text, sizeof text);

@@ -6,6 +6,9 @@
 
 #include "base/raw_syscall.h"
 #include "base/text.h"
+#include "ledger/channel.h"
+
+#define LIBRARY_NAME "libfathom.so.1"
 
 struct word {
     const char *start;
@@ -25,7 +28,7 @@ void runtime_table_read(struct runtime_table *table, const char *helper)
     raw_text_add(&root, "../../");
     size_t root_length = root.length;
     raw_text_add(&root, "share/fathom/data/runtimes.txt");
-    long fd = raw_syscall(SYS_openat, AT_FDCWD, table->root, O_RDONLY | O_CLOEXEC);
+    long fd = channel_open_file(table->root, O_RDONLY);
     table->root[root_length] = '\0';
     if (fd < 0)
         return;
@@ -85,18 +88,33 @@ bool runtime_table_next(const struct runtime_table *table, const char *path,
     return false;
 }
 
+long runtime_table_locate(const char *root, const char *relative, char path[PATH_MAX])
+{
+    struct raw_text text = {.bytes = path, .capacity = PATH_MAX};
+    long fd = channel_find() ? channel_open_file(relative, O_RDONLY) : -1;
+    if (fd >= 0) {
+        channel_library_path(&text, fd, relative);
+        return fd;
+    }
+    raw_text_add(&text, root);
+    raw_text_add(&text, relative);
+    return -1;
+}
+
 void runtime_table_adapt(const struct runtime_table *table, const void *address,
                          void *(*open)(const char *, int), void *(*find)(void *, const char *))
 {
     char path[PATH_MAX];
-    struct raw_text text = RAW_TEXT(path);
-    raw_text_add(&text, table->root);
-    raw_text_add(&text, "lib/libfathom.so.1");
-    void *library = open(path, RTLD_NOW | RTLD_LOCAL);
+    long fd = runtime_table_locate(table->root, "lib/" LIBRARY_NAME, path);
+    // If the program has linked the library, the loader would not know our copy for the same.
+    void *library = fd >= 0 ? open(LIBRARY_NAME, RTLD_NOW | RTLD_NOLOAD) : NULL;
+    library = library ?: open(path, RTLD_NOW | RTLD_LOCAL);
     void (*adapt)(const struct runtime_table *, const void *) =
         library ? find(library, RUNTIME_ADAPT_NAME) : NULL;
     if (adapt)
         adapt(table, address);
     else
         open(NULL, RTLD_LAZY); // succeeds, so that the program does not find our error in dlerror
+    if (fd >= 0)
+        raw_syscall(SYS_close, fd);
 }

@@ -39,3 +39,7 @@ static inline bool runtime_table_lists(const struct runtime_table *table, const 
 // code, and is given the loader's functions since the translator has no libc.
 void runtime_table_adapt(const struct runtime_table *table, const void *address,
                          void *(*open)(const char *, int), void *(*find)(void *, const char *));
+
+// The path by which to load a library of the installation. In a container it leads to the
+// descriptor that is returned, for the caller to close. Otherwise the result is -1.
+long runtime_table_locate(const char *root, const char *relative, char path[PATH_MAX]);

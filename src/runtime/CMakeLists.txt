@@ -1,8 +1,9 @@
 # fathom_own_code(TARGET): a library that programs load. Its instructions are not counted, and it
-# binds at once, so that the dynamic linker never works inside a measurement.
+# binds at once, so that the dynamic linker never works inside a measurement. The collector
+# knows the copy of it in a container by its build id.
 function(fathom_own_code target)
   target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src/runtime/own_code.c)
-  target_link_options(${target} PRIVATE "LINKER:-z,now,-z,nodelete,-z,noexecstack")
+  target_link_options(${target} PRIVATE "LINKER:-z,now,-z,nodelete,-z,noexecstack,--build-id")
 endfunction()
 
 # The agent, which is preloaded into native processes. It starts before all other libraries, to take
@@ -13,7 +14,8 @@ fathom_publish_headers(fathom_agent runtime)
 # Time in mmap is to be shown as that, and not under the names of the functions that are inlined.
 set_source_files_properties(agent/memory_calls.c PROPERTIES COMPILE_OPTIONS -g0)
 target_link_libraries(fathom_agent PRIVATE fathom_loader_inside ${CMAKE_DL_LIBS} pthread)
-target_link_options(fathom_agent PRIVATE "LINKER:-z,initfirst,-z,now,-z,defs,-z,noexecstack")
+target_link_options(fathom_agent PRIVATE
+                    "LINKER:-z,initfirst,-z,now,-z,defs,-z,noexecstack,--build-id")
 set_target_properties(fathom_agent PROPERTIES PREFIX "" OUTPUT_NAME fathom-agent
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/fathom)
 install(TARGETS fathom_agent LIBRARY DESTINATION libexec/fathom)

@@ -63,13 +63,13 @@ static bool belongs(const struct search *search, const struct elf_file *file)
 }
 
 // Takes `path`.
-static void try_path(struct search *search, char *path)
+static void try_path_in(struct search *search, struct container *container, char *path)
 {
     CLEANUP_FREE char *taken = path;
     if (search->found)
         return;
     struct elf_file *file = NULL;
-    struct error *error = elf_file_open(taken, &file);
+    struct error *error = elf_file_open_in(container, taken, &file);
     const struct stat *owner = &search->owner->status;
     bool is_other =
         file && (file->status.st_dev != owner->st_dev || file->status.st_ino != owner->st_ino);
@@ -83,14 +83,24 @@ static void try_path(struct search *search, char *path)
     elf_file_close(file);
 }
 
+static void try_path(struct search *search, char *path)
+{
+    try_path_in(search, search->owner->container, path);
+}
+
 static void try_roots(struct search *search)
 {
     CLEANUP_FREE char *roots = text_format("%s:/usr/lib/debug", getenv("FATHOM_DEBUG_DIRS") ?: "");
     CLEANUP_FREE char *digits = build_id_text(search->id);
     char *rest = NULL;
     for (char *root = strtok_r(roots, ":", &rest); root; root = strtok_r(NULL, ":", &rest)) {
-        if (search->id.size)
-            try_path(search, text_format("%s/.build-id/%.2s/%s.debug", root, digits, digits + 2));
+        CLEANUP_FREE char *by_id =
+            search->id.size ? text_format("%s/.build-id/%.2s/%s.debug", root, digits, digits + 2)
+                            : NULL;
+        if (by_id)
+            try_path(search, text_copy(by_id));
+        if (by_id && search->owner->container)
+            try_path_in(search, NULL, TAKE(by_id));
         if (search->within_root)
             try_path(search, text_format("%s%s", root, search->within_root));
     }

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/cleanup.h"
+#include "base/container.h"
 #include "base/text.h"
 #include "ledger/layout.h"
 
@@ -66,14 +67,21 @@ static struct error *read_headers(struct elf_file *file, struct elf_file **resul
 
 struct error *elf_file_open(const char *path, struct elf_file **result)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    return elf_file_open_in(NULL, path, result);
+}
+
+struct error *elf_file_open_in(struct container *container, const char *path,
+                               struct elf_file **result)
+{
+    int fd = container_open_lasting(container, path);
+    Elf_Cmd method = container ? ELF_C_READ : access_method(path);
     if (fd < 0)
         return error_from_errno(errno, "the file cannot be opened");
     struct elf_file *file = memory_zeroed(1, sizeof *file);
     file->fd = fd;
+    file->container = container;
     file->path = text_copy(path);
     elf_version(EV_CURRENT);
-    Elf_Cmd method = access_method(path);
     if (!fstat(fd, &file->status) && S_ISREG(file->status.st_mode))
         file->elf = elf_begin(fd, method, NULL);
     if (method == ELF_C_READ_MMAP)

@@ -16,10 +16,11 @@ struct build_id {
 
 struct elf_file {
     Elf *elf;
-    char *path;        // NULL for an image in memory
-    int fd;            // -1 for an image in memory
-    char *image;       // or NULL
-    const char *bytes; // all of the file, if it is in memory or mapped; or NULL
+    struct container *container; // in which the path holds
+    char *path;                  // NULL for an image in memory
+    int fd;                      // -1 for an image in memory
+    char *image;                 // or NULL
+    const char *bytes;           // all of the file, if it is in memory or mapped; or NULL
     struct stat status;
     struct build_id build_id;
     ARRAY(GElf_Phdr) code_segments;
@@ -30,6 +31,8 @@ struct elf_file {
 char *build_id_text(struct build_id id);
 
 struct error *elf_file_open(const char *path, struct elf_file **result);
+struct error *elf_file_open_in(struct container *container, const char *path,
+                               struct elf_file **result);
 // Takes `image`.
 struct error *elf_file_open_image(char *image, size_t size, struct elf_file **result);
 // The kernel gives every process of one architecture the same vDSO, so this reads our own.

@@ -25,7 +25,7 @@ static struct elf_file *debug_file(struct module *module)
     return module->debug_file;
 }
 
-static struct elf_file *file_with_dwarf(struct module *module)
+struct elf_file *elf_provider_file_with_dwarf(struct module *module)
 {
     struct elf_file *file = debug_file(module) ? module->debug_file : module->file;
     return has_dwarf(file) ? file : NULL;
@@ -33,9 +33,9 @@ static struct elf_file *file_with_dwarf(struct module *module)
 
 struct debug_info *elf_provider_debug_info(struct module *module)
 {
-    if (!module->sought_debug_info && file_with_dwarf(module))
+    if (!module->sought_debug_info && elf_provider_file_with_dwarf(module))
         module->no_lines =
-            error_wrap(debug_info_create(file_with_dwarf(module), &module->debug_info),
+            error_wrap(debug_info_create(elf_provider_file_with_dwarf(module), &module->debug_info),
                        "its debug information cannot be read");
     module->sought_debug_info = true;
     return module->debug_info;
@@ -65,7 +65,7 @@ const char *module_compiler(struct module *module)
 
 uint64_t module_lines_cost_ns(struct module *module)
 {
-    const struct elf_file *file = file_with_dwarf(module);
+    const struct elf_file *file = elf_provider_file_with_dwarf(module);
     uint64_t cost = 0;
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; file && (section = elf_nextscn(file->elf, section));)
@@ -78,7 +78,7 @@ const char *module_why_no_lines(struct module *module)
 {
     if (!module->file)
         return NULL;
-    if (!file_with_dwarf(module))
+    if (!elf_provider_file_with_dwarf(module))
         return module->no_lines
                    ? module->no_lines->message
                    : "it has no debug information (build it with -g, or install its debug package)";
@@ -112,7 +112,7 @@ struct source_position elf_provider_position(struct module *module, uint64_t off
 
 static Dwarf_CFI *debug_frame(struct module *module)
 {
-    const struct elf_file *file = file_with_dwarf(module);
+    const struct elf_file *file = elf_provider_file_with_dwarf(module);
     GElf_Shdr header;
     bool present = file && elf_file_debug_section(file, "frame", &header);
     return present && elf_provider_debug_info(module)

@@ -9,5 +9,6 @@ struct source_position elf_provider_position(struct module *module, uint64_t off
 Dwarf_Frame *elf_provider_unwind_rules(struct module *module, uint64_t offset);
 
 struct functions *elf_provider_functions(struct module *module);
-// NULL if the module has none.
+// These give NULL if the module has none. The file is the module's own, or its debug file.
+struct elf_file *elf_provider_file_with_dwarf(struct module *module);
 struct debug_info *elf_provider_debug_info(struct module *module);

@@ -71,9 +71,14 @@ bool module_is_systems(const struct module *module)
            fnmatch("/@(usr/|)@(lib|bin|sbin)*", module->path, FNM_EXTMATCH) == 0;
 }
 
+bool path_is_fathoms(const char *path)
+{
+    return fnmatch("*/@(libexec/fathom/*|libfathom*.so*)", path, FNM_EXTMATCH) == 0;
+}
+
 bool module_is_fathoms(const struct module *module)
 {
-    return fnmatch("*/@(libexec/fathom/*|libfathom*.so*)", module->path, FNM_EXTMATCH) == 0;
+    return path_is_fathoms(module->path);
 }
 
 const char *module_problem(const struct module *module)

@@ -12,6 +12,8 @@ struct module {
     char *path;
     const char *name; // the end of `path`
     char *build_id;
+    struct container *container;            // where its sources are; NULL for the host
+    bool has_kept_files;                    // see container_files.h
     const struct symbol_provider *provider; // NULL if there is a problem
     struct elf_file *file;                  // NULL if there is a problem
     struct generated_functions *generated;  // what stands for the file of generated code, or NULL

@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/clock.h"
+#include "base/container.h"
 #include "base/python_paths.h"
 #include "symbols/module_parts.h"
 #include "symbols/python_parts.h"
@@ -31,6 +32,7 @@ struct script_line {
 
 // Each map's values are addresses in the arena, but for that of the lines, which has indexes.
 struct python_code {
+    const struct symbolizer *symbolizer;
     struct arena arena;
     ARRAY(struct script *) scripts;
     ARRAY(struct script_line) lines;
@@ -50,6 +52,7 @@ struct module *python_module(struct symbolizer *symbolizer)
     struct module *module = symbolizer_module(symbolizer, PYTHON_MODULE, NULL, 0, 0);
     if (!module->python)
         module->python = memory_zeroed(1, sizeof *module->python);
+    module->python->symbolizer = symbolizer;
     module->wants_lines = true;
     return module;
 }
@@ -102,13 +105,14 @@ static void refuse(struct source_file *source, const char *problem)
 }
 
 // A profile has one text for each path, so it must hold for every process that has run the file.
-static void read_script(struct script *script, uint64_t started_ns)
+static void read_script(struct script *script, const struct container *container,
+                        uint64_t started_ns)
 {
     bool is_first = !script->read_ns;
     script->read_ns = clock_monotonic_ns();
     if (script->path[0] != '/' || (!is_first && !script->source.text))
         return;
-    struct source_file now = source_file_read(script->path);
+    struct source_file now = source_file_take(container_open(container, script->path));
     if (is_first) {
         script->source = now;
         if (now.text && changed_since(&now, started_ns))
@@ -148,7 +152,8 @@ uint64_t python_module_offset(struct module *module, struct python_place place, 
     script->innermost_count += is_innermost;
     if (script->read_ns <= started_ns &&
         (!script->is_installed || script->innermost_count >= SAMPLES_FOR_A_TEXT))
-        read_script(script, MIN_OF(started_ns, clock_monotonic_ns()));
+        read_script(script, symbolizer_container_of(code->symbolizer, started_ns),
+                    MIN_OF(started_ns, clock_monotonic_ns()));
     const struct script_function *function = function_of(code, script, place);
     bool added;
     uint64_t *index = map_insert(&code->line_by_key,

@@ -4,6 +4,9 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/container.h"
+#include "base/hash.h"
+#include "base/map.h"
 #include "symbols/module_parts.h"
 #include "symbols/provider.h"
 
@@ -18,6 +21,8 @@ struct entry {
 struct symbolizer {
     ARRAY(struct entry) entries;
     struct wait_rules wait_rules;
+    struct map contained;  // modules of containers, by their path and the time of a mapping
+    struct map containers; // by the start of an image
 };
 
 struct symbolizer *symbolizer_create(void)
@@ -33,6 +38,8 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
         module_destroy(entry->module);
     array_deinit(&symbolizer->entries);
     wait_rules_deinit(&symbolizer->wait_rules);
+    map_deinit(&symbolizer->contained);
+    map_deinit(&symbolizer->containers);
     free(symbolizer);
 }
 
@@ -76,6 +83,8 @@ static bool stands_for(struct entry *entry, const char *path, const char *id, ui
         return false;
     if (id)
         return !strcmp(module->build_id, id);
+    if (module->container)
+        return false;
     if (mapped_ns > entry->last_ns && module->file && is_unchanged(path, &entry->status))
         entry->last_ns = mapped_ns;
     return mapped_ns >= entry->first_ns && mapped_ns <= entry->last_ns;
@@ -95,9 +104,17 @@ static struct error *date_entry(struct entry *entry, struct elf_file **file, uin
     return error_create("the file changed after it ran, and has no build id to know it by");
 }
 
+static uint64_t key_of_mapping(const char *path, uint64_t mapped_ns)
+{
+    return hash_mix(map_key_of_text(path), mapped_ns);
+}
+
 struct module *symbolizer_module(struct symbolizer *symbolizer, const char *path,
                                  const uint8_t *build_id, size_t build_id_size, uint64_t mapped_ns)
 {
+    const uint64_t *contained = map_find(&symbolizer->contained, key_of_mapping(path, mapped_ns));
+    if (contained)
+        return (struct module *)*contained;
     struct build_id id = {build_id, build_id_size};
     CLEANUP_FREE char *digits = id.size ? build_id_text(id) : NULL;
     array_for_each (entry, &symbolizer->entries)
@@ -120,6 +137,85 @@ void symbolizer_check_files(struct symbolizer *symbolizer)
         elf_file_blank_if_overwritten(entry->module->file);
         elf_file_blank_if_overwritten(entry->module->debug_file);
     }
+}
+
+// The process may have mapped a file before it went into the container, or have got one of ours.
+// The container names the path, so only a build id shows that the host's file is meant.
+static struct error *open_contained(struct container *container, const char *path,
+                                    struct build_id id, struct elf_file **file)
+{
+    struct error *error = elf_file_open_in(container, path, file);
+    if (!error && (!id.size || elf_file_has_build_id(*file, id)))
+        return NULL;
+    elf_file_close(TAKE(*file));
+    struct stat status;
+    if (id.size && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+        error_destroy(open_checked(path, id, file));
+    if (error && error->number != ENOENT && !*file)
+        return error;
+    error_destroy(error);
+    return *file ? NULL : error_create("the file that ran is no longer in its container");
+}
+
+// An image's files come by way of copies, and so their time of change says nothing.
+static bool is_same_contents(const struct stat *a, const struct stat *b)
+{
+    return a->st_ino == b->st_ino && a->st_size == b->st_size &&
+           a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+}
+
+// A forked child has its parent's modules with their times, and those may be of the host.
+static struct module *find_contained(struct symbolizer *symbolizer, const char *path,
+                                     const char *id, uint64_t mapped_ns, const struct stat *status)
+{
+    array_for_each (entry, &symbolizer->entries) {
+        const struct module *module = entry->module;
+        if (id ? stands_for(entry, path, id, mapped_ns) && !module->problem
+               : !module->build_id && !strcmp(module->path, path) &&
+                     (status->st_ino ? is_same_contents(&entry->status, status)
+                                     : mapped_ns >= entry->first_ns && mapped_ns <= entry->last_ns))
+            return entry->module;
+    }
+    return NULL;
+}
+
+struct module *symbolizer_module_in(struct symbolizer *symbolizer, struct container *container,
+                                    const char *path, const uint8_t *build_id, size_t build_id_size,
+                                    uint64_t mapped_ns)
+{
+    if (!container || path[0] == '[')
+        return symbolizer_module(symbolizer, path, build_id, build_id_size, mapped_ns);
+    uint64_t *known = map_insert(&symbolizer->contained, key_of_mapping(path, mapped_ns), NULL);
+    if (*known)
+        return (struct module *)*known;
+    struct build_id id = {build_id, build_id_size};
+    CLEANUP_FREE char *digits = id.size ? build_id_text(id) : NULL;
+    struct entry entry = {0};
+    if (!id.size)
+        container_stat(container, path, &entry.status);
+    entry.module = find_contained(symbolizer, path, digits, mapped_ns, &entry.status);
+    if (!entry.module) {
+        struct elf_file *file = NULL;
+        struct error *problem = open_contained(container, path, id, &file);
+        entry.module = module_create(path, digits, file, problem, &symbolizer->wait_rules);
+        entry.module->container = container;
+        *array_push(&symbolizer->entries) = entry;
+    }
+    *known = (uintptr_t)entry.module;
+    return entry.module;
+}
+
+void symbolizer_add_image(struct symbolizer *symbolizer, uint64_t start_ns,
+                          struct container *container)
+{
+    if (container)
+        *map_insert(&symbolizer->containers, start_ns, NULL) = (uintptr_t)container;
+}
+
+struct container *symbolizer_container_of(const struct symbolizer *symbolizer, uint64_t start_ns)
+{
+    const uint64_t *container = map_find(&symbolizer->containers, start_ns);
+    return container ? (struct container *)*container : NULL;
 }
 
 struct module *symbolizer_known_module(const struct symbolizer *symbolizer, size_t number)

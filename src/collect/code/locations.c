@@ -1,6 +1,7 @@
 #include "collect/code/locations.h"
 
 #include "base/cleanup.h"
+#include "base/container.h"
 #include "base/hash.h"
 #include "symbols/module_parts.h"
 #include "symbols/python_provider.h"
@@ -140,7 +141,11 @@ struct source_file locations_read_source(const struct module *module,
     // A relative path is relative to a build folder that nothing records.
     if (!moved && path[0] != '/')
         return (struct source_file){0};
-    struct source_file file = source_file_read(moved ?: path);
+    struct source_file file =
+        moved ? source_file_read(moved) : container_read_source(module->container, path);
+    // A container must not be able to have the host's files copied to the profile.
+    if (!moved && module->container && !file.text && !file.problem && !is_system_header(path))
+        file.problem = "it is not in the container; `--source-map DIR=DIR` allows the host's copy";
     // Copying a tree changes its times.
     if (!file.text || moved || !is_later(file.changed, module->built))
         return file;

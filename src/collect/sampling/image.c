@@ -11,9 +11,11 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/container.h"
 #include "collect/sampling/probe.h"
 #include "collect/sampling/proc.h"
 #include "collect/sampling/script_stack.h"
+#include "ledger/channel.h"
 #include "ledger/reader/mappings.h"
 
 // The samples of one ring, while they are visited.
@@ -115,9 +117,9 @@ static uint64_t present_start_ns(const struct ledger_thread *record)
 }
 
 // With it, the file is the same module as when the ledger names it later.
-static void read_build_id(struct reader_module *mapping)
+static void read_build_id(struct reader_module *mapping, const struct container *container)
 {
-    CLEANUP_CLOSE int fd = open(mapping->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    CLEANUP_CLOSE int fd = container_open(container, mapping->path);
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
     const void *bytes;
@@ -135,8 +137,11 @@ static void add_mapping(void *context, struct reader_module *mapping)
     if (address_map_holds(map, mapping->start, UINT64_MAX) &&
         address_map_holds(map, mapping->end - 1, UINT64_MAX))
         return;
+    const struct container *container = map->reader->outside.container;
+    mapping->path = (char *)container_inner_path(container, mapping->path);
+    bool is_ours = channel_restore_path(mapping->path) && path_is_fathoms(mapping->path);
     if (mapping->path[0] == '/')
-        read_build_id(mapping);
+        read_build_id(mapping, is_ours ? NULL : container);
     address_map_add(map, mapping);
 }
 
@@ -330,6 +335,11 @@ static void read_notes(struct sampled_image *image, bool is_live)
                                    "forbids changes to code"),
                          NULL);
     }
+    // A process that has gone native at a seccomp filter does not record its exec.
+    if (!is_live && live->unsampled_cause && reader->outside.pid &&
+        reader->header.end == LEDGER_END_UNKNOWN && image->sampler->options.folder)
+        proxies_follow_unrecorded(&image->sampler->proxies, &image->identity,
+                                  live->unsampled_cause);
     if (reader->notes.count)
         live->last_note = reader->notes.items[reader->notes.count - 1].offset;
 }

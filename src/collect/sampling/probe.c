@@ -220,8 +220,9 @@ static bool find_blocked_context(struct probe *probe, const struct schedule *bef
         return false;
     image_unwind(probe->image, now, frame,
                  (struct stack_memory){.read = read_live_stack, .context = &stack});
-    const struct python_stack *python =
-        script_stack_read(probe->image, probe->timeline->tid, &probe->python_state);
+    const struct python_stack *python = script_stack_read(
+        probe->image, probe->image->live->reader->threads.items[probe->thread].inner_tid,
+        &probe->python_state);
     if (!proc_read_schedule(probe->schedule_fd, &after) || after.slices != before->slices)
         return false;
     script_stack_merge(probe->image, python, now);

@@ -104,6 +104,16 @@ void proxies_follow(struct proxies *proxies, const struct ledger_identity *noted
     add_proxy(proxies, &next, ledger_note_cause(note->kind), note->program, note->time_ns);
 }
 
+void proxies_follow_unrecorded(struct proxies *proxies, const struct ledger_identity *ended,
+                               const char *cause)
+{
+    char path[PATH_MAX];
+    struct ledger_identity next = {ended->pid, ended->parent_pid, ended->start_ns,
+                                   ended->generation + 1, false};
+    if (program_of(ended->pid, path))
+        add_proxy(proxies, &next, cause, NULL, clock_monotonic_ns());
+}
+
 static struct proxy_thread *find_or_add_thread(struct proxy *proxy, int32_t tid, uint64_t cpu_ns)
 {
     array_for_each (thread, &proxy->threads) {

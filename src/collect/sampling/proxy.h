@@ -17,6 +17,9 @@ void proxies_deinit(struct proxies *proxies);
 // Takes up the program of a note, which is the next image of the ledger's process or of its child.
 void proxies_follow(struct proxies *proxies, const struct ledger_identity *noted_in,
                     const struct reader_note *note);
+// Takes up the process of an image that has ended, if it lives on in another program.
+void proxies_follow_unrecorded(struct proxies *proxies, const struct ledger_identity *ended,
+                               const char *cause);
 // Records what the processes have done since the last call. A ledger ends with its image. Returns
 // whether there are new threads.
 bool proxies_update(struct proxies *proxies);

@@ -74,3 +74,8 @@ uint64_t sampler_tick(struct sampler *sampler)
     // A new proxy's threads are not sampled until the next round finds its ledger.
     return proxies_update(&sampler->proxies) ? SHORTEST_ROUND_NS : round_ns;
 }
+
+bool sampler_has_proxy(const struct sampler *sampler, int32_t pid)
+{
+    return proxies_cause(&sampler->proxies, pid);
+}

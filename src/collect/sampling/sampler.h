@@ -32,6 +32,8 @@ void sampled_image_drain(struct sampled_image *image, bool live);
 
 // Returns the nanoseconds until the next round is due.
 uint64_t sampler_tick(struct sampler *sampler);
+// Whether it is the sampler that keeps the process's ledger; see proxy.h.
+bool sampler_has_proxy(const struct sampler *sampler, int32_t pid);
 
 // Writing changes nothing in the sampler, so checkpoints can be written while it goes on.
 struct sampler_output;

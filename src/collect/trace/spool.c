@@ -156,7 +156,7 @@ static struct error *drain_stream(struct spool *spool, const struct ledger_reade
     if (record.drained + !last >= begun)
         return NULL;
     TRY(ledger_reader_read(reader, &record, sizeof record, offset));
-    spool->entry->tid = record.tid;
+    spool->entry->tid = ledger_reader_outer_id(reader, record.tid);
     spool->entry->in_nanoseconds = record.in_nanoseconds;
     if (begun - record.drained > TRACE_MOST_CHUNKS)
         return error_create("a queue of the trace is damaged");

@@ -13,12 +13,14 @@
 #include "exact/code/flush.h"
 #include "exact/code/mappings.h"
 #include "exact/dispatch.h"
+#include "exact/kernel/channel_calls.h"
 #include "exact/kernel/path_calls.h"
 #include "exact/kernel/signal_actions.h"
 #include "exact/kernel/signal_delivery.h"
 #include "exact/native.h"
 #include "exact/program_memory.h"
 #include "exact/sampler.h"
+#include "ledger/channel.h"
 
 struct thread_group main_group;
 
@@ -137,6 +139,7 @@ long clone_call(struct thread *thread, const struct syscall *call)
     struct clone_request request;
     if (!read_request(call, &request))
         return syscall_pass(thread, call);
+    channel_prepare_clone(request.flags);
     // Our handler must wait until the child is set up. Other signals act as they would have, also
     // on a parent that waits in vfork.
     uint64_t held = request.flags & CLONE_SIGHAND ? ALL_SIGNALS : thread->group->actions->caught;
@@ -175,6 +178,7 @@ long exit_call(struct thread *thread, const struct syscall *call)
         sampler_finish_all(thread);
         if (thread->group == &main_group)
             ledger_end(&process.ledger, LEDGER_END_EXIT, status);
+        channel_ask(CHANNEL_EXIT, -1);
     } else {
         sampler_stop(thread);
         thread_read_cpu_time(thread);

@@ -16,6 +16,7 @@
 #include "exact/kernel/signal_delivery.h"
 #include "exact/program_memory.h"
 #include "exact/sampler.h"
+#include "ledger/channel.h"
 #include "loader/program_file.h"
 
 struct exec_request {
@@ -45,7 +46,7 @@ static bool read_request(const struct syscall *call, struct exec_request *reques
     }
     raw_text_add(&name, request->path);
     const char *entry = proc_own_entry(request->path);
-    if (entry && strcmp(entry, "exe") == 0 && !process.kernel_has_program)
+    if (entry && strcmp(entry, "exe") == 0 && !process.kernel_has_program && proc_is_mounted())
         raw_text_add(&RAW_TEXT(request->path), process.program_path);
     return true;
 }
@@ -84,6 +85,24 @@ static long try_exec(struct thread *thread, const struct syscall *call)
     return result;
 }
 
+// Without the channel, the translator must be where it was, and the job's folder too.
+static long exec_translator(struct thread *thread, uint64_t arguments, uint64_t environment)
+{
+    long copy = channel_number ? channel_open_file(CHANNEL_TRANSLATOR, O_RDONLY) : -1;
+    if (copy >= 0) {
+        long result = try_exec(thread, &(struct syscall){SYS_execveat,
+                                                         {(uint64_t)copy, (uint64_t) "", arguments,
+                                                          environment, AT_EMPTY_PATH}});
+        raw_syscall(SYS_close, copy);
+        return result;
+    }
+    if (raw_syscall(SYS_faccessat, AT_FDCWD, process.handoff.folder, W_OK | X_OK) != 0)
+        return -EACCES;
+    return try_exec(
+        thread,
+        &(struct syscall){SYS_execve, {(uint64_t)process.translator_path, arguments, environment}});
+}
+
 static long exec_translated(struct thread *thread, const struct exec_request *request,
                             const struct program_file *file)
 {
@@ -106,15 +125,16 @@ static long exec_translated(struct thread *thread, const struct exec_request *re
     handoff.start_ns = same_process ? process.identity.start_ns : thread->record->start_ns;
     handoff.generation = same_process ? process.identity.generation + 1 : 1;
     handoff.checked_fd_plus_1 = (uint64_t)file->fd + 1;
+    handoff.channel = (uint64_t)channel_set_inherited(true);
     struct raw_text entry = {(char *)(environment + words), HANDOFF_CAPACITY, 0, false};
     handoff_write(&handoff, &entry);
     environment[variable_count] = entry.bytes;
     environment[variable_count + 1] = NULL;
     arguments = program_file_arguments(file, request->name, arguments);
     raw_syscall(SYS_fcntl, file->fd, F_SETFD, 0);
-    return try_exec(thread, &(struct syscall){SYS_execve,
-                                              {(uint64_t)process.translator_path,
-                                               (uint64_t)arguments, (uint64_t)environment}});
+    long result = exec_translator(thread, (uint64_t)arguments, (uint64_t)environment);
+    channel_set_inherited(false);
+    return result;
 }
 
 // The note is written first, since a successful exec does not return.
@@ -136,11 +156,6 @@ static long exec_natively(struct thread *thread, const struct exec_request *requ
     return result;
 }
 
-static bool can_reach_fathom(void)
-{
-    return raw_syscall(SYS_faccessat, AT_FDCWD, process.handoff.folder, W_OK | X_OK) == 0;
-}
-
 long exec_call(struct thread *thread, const struct syscall *call)
 {
     struct exec_request request;
@@ -153,7 +168,7 @@ long exec_call(struct thread *thread, const struct syscall *call)
         return -file.error;
     if (file.fd < 0)
         return exec_natively(thread, &request, file.obstacle);
-    long result = can_reach_fathom() ? exec_translated(thread, &request, &file) : -EACCES;
+    long result = exec_translated(thread, &request, &file);
     raw_syscall(SYS_close, file.fd);
     return result == SYSCALL_POSTPONED ? result
                                        : exec_natively(thread, &request, LEDGER_NOTE_OUT_OF_REACH);

@@ -4,6 +4,7 @@
 #include "exact/program_memory.h"
 #include "exact/sampler.h"
 #include "exact/simulation/progress.h"
+#include "ledger/channel.h"
 #include "loader/monitor_call.h"
 #include "loader/own_memory.h"
 
@@ -70,6 +71,9 @@ long library_call(struct thread *thread, const struct syscall *call)
         break;
     case MONITOR_REQUEST_WINDOW:
         give_window(place);
+        break;
+    case MONITOR_REQUEST_CHANNEL:
+        program_write(place, &channel_number, sizeof channel_number);
         break;
     default:
         break;

@@ -103,7 +103,7 @@ long path_call(struct thread *thread, struct syscall *call)
     if (entry && strcmp(entry, "mem") == 0)
         memory_watch_writes();
     if (entry && strcmp(entry, "exe") == 0 && !process.kernel_has_program &&
-        process.program_path[0]) {
+        process.program_path[0] && proc_is_mounted()) {
         if (call->number == SYS_readlink || call->number == SYS_readlinkat)
             return read_own_link(path[1], (int)path[2]);
         if (follows_links(call))

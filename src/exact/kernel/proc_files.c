@@ -7,6 +7,7 @@
 #include "base/raw_lines.h"
 #include "base/raw_syscall.h"
 #include "base/raw_text.h"
+#include "ledger/channel.h"
 
 // The mapping's range starts as the address that is sought.
 static bool read_mapping(const char *line, void *state)
@@ -33,7 +34,8 @@ bool proc_find_mapping(uint64_t address, struct proc_mapping *mapping)
 {
     mapping->range.start = address;
     mapping->protection = 0;
-    return raw_each_line("/proc/thread-self/maps", read_mapping, mapping);
+    return raw_each_line("/proc/thread-self/maps", read_mapping, mapping) ||
+           raw_each_line_of(channel_ask(CHANNEL_OPEN_MAPS, -1), read_mapping, mapping);
 }
 
 int proc_open_mapping(const struct proc_mapping *mapping)
@@ -66,7 +68,10 @@ bool proc_path_of_descriptor(int fd, char path[PATH_MAX])
     raw_text_add_number(&text, (uint64_t)fd);
     long length = raw_syscall(SYS_readlinkat, AT_FDCWD, link, path, PATH_MAX - 1);
     path[length > 0 ? length : 0] = '\0';
-    return length > 0;
+    if (length <= 0 && !channel_name_file(fd, path))
+        return false;
+    channel_restore_path(path);
+    return true;
 }
 
 static bool each_line_of_thread(int32_t tid, const char *name,
@@ -170,6 +175,11 @@ uint64_t proc_time_asleep_ns(int32_t tid)
     raw_each_line("/proc/thread-self/sched", read_last_run, &now_ns);
     raw_syscall(SYS_sched_setaffinity, 0, sizeof usual, usual);
     return now_ns - MIN_OF(now_ns, then_ns);
+}
+
+bool proc_is_mounted(void)
+{
+    return raw_syscall(SYS_faccessat, AT_FDCWD, "/proc/self", F_OK) == 0;
 }
 
 const char *proc_own_entry(const char *path)

@@ -34,3 +34,6 @@ uint64_t proc_time_asleep_ns(int32_t tid);
 
 // The rest of `path` if it is in this process's own folder, or else NULL.
 const char *proc_own_entry(const char *path);
+
+// A container may have no /proc.
+bool proc_is_mounted(void);

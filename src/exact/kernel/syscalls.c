@@ -8,6 +8,7 @@
 #include "base/old_systems.h"
 #include "base/raw_syscall.h"
 #include "exact/code/write_watch.h"
+#include "exact/kernel/channel_calls.h"
 #include "exact/kernel/clone.h"
 #include "exact/kernel/exec.h"
 #include "exact/kernel/library_call.h"
@@ -52,6 +53,9 @@ static bool restricts_us(const struct syscall *call)
 
 static long perform(struct thread *thread, struct syscall *call)
 {
+    long result;
+    if (channel_call(thread, call, &result))
+        return result;
     switch (call->number) {
     case SYS_mmap:
     case SYS_munmap:

@@ -5,6 +5,7 @@
 
 #include "base/raw_syscall.h"
 #include "exact/process.h"
+#include "ledger/channel.h"
 #include "loader/memory_limits.h"
 
 struct simulation_setup simulation;
@@ -16,7 +17,7 @@ void simulation_read_setup(void)
     struct raw_text text = RAW_TEXT(path);
     raw_text_add(&text, process.handoff.folder);
     raw_text_add(&text, "/" SIMULATION_SETUP_FILE);
-    long fd = raw_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    long fd = channel_open_file(path, O_RDONLY);
     if (fd < 0)
         return;
     if (raw_syscall(SYS_read, fd, &read, sizeof read) == sizeof read)

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 
 #include "base/raw_syscall.h"
+#include "exact/process.h"
+#include "ledger/channel.h"
 
 static void unavailable(void)
 {
@@ -70,7 +72,9 @@ static void relocate_packed(const struct elf_file *file)
 bool library_load(struct library *library, const char *path)
 {
     struct elf_file *file = &library->file;
-    long fd = raw_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    long fd = channel_find() ? channel_open_file(CHANNEL_DECODER, O_RDONLY) : -1;
+    if (fd < 0 && !process.handoff.is_escort)
+        fd = raw_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
     bool mapped = elf_file_init(file, (int)fd) && elf_file_map(file, 0);

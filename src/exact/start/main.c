@@ -20,13 +20,16 @@
 #include "exact/kernel/signal_actions.h"
 #include "exact/kernel/signal_delivery.h"
 #include "exact/kernel/timeouts.h"
+#include "exact/start/escort.h"
 #include "exact/start/executable.h"
 #include "exact/start/initial_stack.h"
 #include "exact/start/takeover.h"
 #include "exact/start/traced_exec.h"
+#include "ledger/channel.h"
 #include "loader/diversion.h"
 #include "loader/own_memory.h"
 #include "loader/program_file.h"
+#include "loader/starters.h"
 
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 extern const Elf64_Dyn _DYNAMIC[] __attribute__((visibility("hidden")));
@@ -110,6 +113,7 @@ static bool restart_init(struct restart *restart, int fd)
     struct raw_text entry = {(char *)(restart->environment + words), HANDOFF_CAPACITY, 0, false};
     struct handoff handoff = process.handoff;
     handoff.checked_fd_plus_1 = (uint64_t)fd + 1;
+    handoff.channel = (uint64_t)channel_set_inherited(true);
     handoff_write(&handoff, &entry);
     restart->environment[variable_count] = entry.bytes;
     raw_syscall(SYS_fcntl, fd, F_SETFD, 0);
@@ -119,6 +123,7 @@ static bool restart_init(struct restart *restart, int fd)
 static void restart_deinit(const struct restart *restart, int fd)
 {
     raw_syscall(SYS_fcntl, fd, F_SETFD, FD_CLOEXEC);
+    channel_set_inherited(false);
     raw_syscall(SYS_munmap, restart->memory.start, restart->memory.end - restart->memory.start);
 }
 
@@ -227,6 +232,8 @@ static void start_thread(struct thread *thread, uint64_t entry)
 static _Noreturn void run_translated(int fd)
 {
     struct elf_file program, interpreter;
+    if (starter_uses_engine(process.handoff.program, stack.arguments))
+        run_natively(LEDGER_NOTE_ENGINE, fd);
     if (!process.has_ledger || !decoder_load(process.handoff.library))
         run_natively(LEDGER_NOTE_OUT_OF_REACH, fd);
     if (!elf_file_init(&program, fd) || !elf_file_map(&program, program_end_hint()) ||
@@ -252,6 +259,16 @@ static _Noreturn void run_translated(int fd)
     raw_syscall(SYS_close, fd);
     raw_syscall(SYS_close, interpreter.fd);
     context_redispatch();
+}
+
+static void adopt_channel(void)
+{
+    channel_adopt((int)process.handoff.channel);
+    process.handoff.channel = 0;
+    channel_set_inherited(false);
+    // A sealed copy is started by a descriptor, whose number will soon be one of the program's.
+    if (starts_with(process.translator_path, "/dev/fd/"))
+        raw_text_add(&RAW_TEXT(process.translator_path), "/dev/null/" CHANNEL_TRANSLATOR);
 }
 
 bool start_in_place(uint64_t key, struct takeover_request *request, const struct registers *caller)
@@ -281,7 +298,10 @@ void start_main(uint64_t *top)
         raw_text_add(&RAW_TEXT(process.translator_path),
                      (const char *)initial_stack_value(&stack, AT_EXECFN));
     arch_init(initial_stack_value(&stack, AT_HWCAP2));
+    adopt_channel();
     int fd = open_program();
+    if (process.handoff.is_escort && !starter_keeps_escort(process.handoff.program, fd))
+        escort_hand_back(&stack, fd);
     diversion_take(&process.handoff, stack.arguments, stack.environment);
     process.kernel_has_program = become_executable(fd);
     proc_path_of_descriptor(fd, process.program_path);

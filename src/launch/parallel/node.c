@@ -72,7 +72,7 @@ static _Noreturn void serve(struct node *node, int listener, int local_ranks)
         parts_start_heartbeat(job->part);
 
     struct watch watch;
-    watch_init(&watch, &node->folder, task->checkpoint_interval_ns);
+    watch_init(&watch, &node->folder, task->checkpoint_interval_ns, program_find_translator);
     watch_begin(&watch, job, task->counters);
     struct roster *roster = roster_create(&watch.collection, task, listener, local_ranks);
     roster_serve(roster);

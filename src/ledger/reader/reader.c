@@ -27,6 +27,29 @@ struct error *ledger_reader_read(const struct ledger_reader *reader, void *bytes
     return (size_t)got == size ? NULL : error_create("the ledger is truncated");
 }
 
+static void apply_outside(struct ledger_reader *reader)
+{
+    struct ledger_identity *identity = &reader->header.identity;
+    identity->pid = reader->outside.pid ?: identity->pid;
+    if (reader->outside.translate)
+        identity->parent_pid = reader->outside.parent_pid;
+}
+
+void ledger_reader_set_outside(struct ledger_reader *reader, struct reader_outside outside)
+{
+    reader->outside = outside;
+    apply_outside(reader);
+}
+
+int32_t ledger_reader_outer_id(const struct ledger_reader *reader, int32_t id)
+{
+    const struct reader_outside *outside = &reader->outside;
+    if (!outside->translate || !id)
+        return id;
+    return id == reader->inner_pid ? outside->pid
+                                   : outside->translate(outside->context, outside->pid, id);
+}
+
 static struct error *read_header(struct ledger_reader *reader)
 {
     struct ledger_header header;
@@ -41,7 +64,12 @@ static struct error *read_header(struct ledger_reader *reader)
         header.shelves[LEDGER_SHELF_LIBRARY].extent_count > LEDGER_MAX_EXTENTS ||
         header.identity.pid <= 0)
         return error_create("the ledger's header is damaged");
+    // The image's container is looked up by this time, so the process must not change it.
+    if (reader->outside.container)
+        header.image_start_ns = reader->header.image_start_ns;
     reader->header = header;
+    reader->inner_pid = header.identity.pid;
+    apply_outside(reader);
     return NULL;
 }
 
@@ -194,9 +222,11 @@ static struct error *update_thread(const struct ledger_reader *reader, struct re
 {
     struct ledger_thread record;
     TRY(ledger_reader_read(reader, &record, sizeof record, thread->offset));
+    int32_t inner_tid = record.tid;
     if (!ledger_records_check_thread(reader, &record))
         return error_create("the ledger's record of thread %d is damaged", thread->record.tid);
     thread->record = record;
+    thread->inner_tid = inner_tid;
     return NULL;
 }
 

@@ -46,7 +46,8 @@ struct reader_activity {
 
 struct reader_thread {
     struct ledger_thread record;
-    uint64_t offset; // of the record, which its thread goes on updating
+    uint64_t offset;   // of the record, which its thread goes on updating
+    int32_t inner_tid; // as the process itself knows it
 };
 
 // A record that is read only when it is wanted, since its thread goes on updating it.
@@ -82,6 +83,17 @@ struct reader_span {
 typedef ARRAY(struct reader_span) reader_span_list;
 typedef ARRAY(struct ledger_piece *) reader_piece_list;
 
+// What is known from outside of a process in a container. With it, the ids that the reader gives
+// out are those that hold for the collector.
+struct reader_outside {
+    struct container *container; // NULL if it has the host's files
+    int32_t pid;                 // 0 if the ledger is taken at its word
+    int32_t parent_pid;
+    // For a process in a PID namespace of its own; otherwise NULL.
+    int32_t (*translate)(void *context, int32_t pid, int32_t inner_id);
+    void *context;
+};
+
 // Each array is indexed by the number of its records, and, but for `notes` and `mappings`, only
 // ever grows. The exceptions are `superblocks`, `instructions`, `counters` and `pieces`, which
 // start again at a flush.
@@ -89,7 +101,9 @@ struct ledger_reader {
     int fd; // open for reading and writing, since sample rings are drained through it
     uint64_t file_size;
     struct ledger_header header;
-    char *program; // NULL until it is recorded
+    struct reader_outside outside;
+    int32_t inner_pid; // as the process itself knows it
+    char *program;     // NULL until it is recorded
     ARRAY(struct reader_module) modules;
     ARRAY(struct reader_mapping) mappings; // by their start; see mappings.h
     ARRAY(uint64_t) mapping_records;       // the offsets of the records that hold them
@@ -126,6 +140,11 @@ MUST_USE struct error *ledger_reader_init(struct ledger_reader *reader, int fold
 // The same for an open file, which it takes over.
 MUST_USE struct error *ledger_reader_adopt(struct ledger_reader *reader, int fd);
 void ledger_reader_deinit(struct ledger_reader *reader);
+
+// Call it before the first refresh.
+void ledger_reader_set_outside(struct ledger_reader *reader, struct reader_outside outside);
+// Of a thread or child whose id the process has written to its ledger.
+int32_t ledger_reader_outer_id(const struct ledger_reader *reader, int32_t id);
 
 // Reads the header again, the records added since the last call, and the threads that may have
 // changed. After a failure the reader keeps what came before the damage, and stays usable.

@@ -98,7 +98,7 @@ static bool take_note(struct ledger_reader *reader, const struct ledger_note *re
         return false;
     *array_push(&reader->notes) = (struct reader_note){
         .kind = record->kind,
-        .pid = record->pid,
+        .pid = ledger_reader_outer_id(reader, record->pid),
         .time_ns = record->time_ns,
         .address = record->address,
         .program = text_copy(record->program),
@@ -123,6 +123,8 @@ static bool take_slot(struct ledger_reader *reader, const struct ledger_slot *sl
 bool ledger_records_check_thread(const struct ledger_reader *reader, struct ledger_thread *thread)
 {
     thread->name[LEDGER_NAME_CAPACITY - 1] = '\0';
+    thread->pid = ledger_reader_outer_id(reader, thread->pid);
+    thread->tid = ledger_reader_outer_id(reader, thread->tid);
     if (thread->is_vacant)
         thread->end_ns = thread->start_ns ?: 1;
     return thread->slot < reader->slots.count && thread->shared_one <= reader->threads.count &&
@@ -132,7 +134,7 @@ bool ledger_records_check_thread(const struct ledger_reader *reader, struct ledg
 static bool take_thread(struct ledger_reader *reader, const struct ledger_thread *record,
                         uint64_t offset)
 {
-    struct reader_thread thread = {.record = *record, .offset = offset};
+    struct reader_thread thread = {.record = *record, .offset = offset, .inner_tid = record->tid};
     if (!ledger_records_check_thread(reader, &thread.record))
         return false;
     *array_push(&reader->threads) = thread;
@@ -154,7 +156,8 @@ static bool take_region_record(struct ledger_reader *reader, const struct ledger
     } else if (record->type == LEDGER_RECORD_REGION_THREAD) {
         list = &reader->region_threads;
         span.key = (uintptr_t)((const struct ledger_region_thread *)record)->key;
-        span.tid = ((const struct ledger_region_thread *)record)->tid;
+        span.tid =
+            ledger_reader_outer_id(reader, ((const struct ledger_region_thread *)record)->tid);
     }
     *array_push(list) = span;
     return true;

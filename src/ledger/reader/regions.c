@@ -311,6 +311,7 @@ static struct error *add_owner(struct visit *visit, const struct reader_span *sp
     if ((record->exact_words && record->exact_words != REGION_EXACT_WORDS) ||
         record->event_count > words / (REGION_WORDS_PER_EVENT + 1))
         return damaged(span);
+    record->tid = span->tid;
     struct owner *owner = arena_zeroed(&visit->arena, 1, sizeof *owner);
     *owner = (struct owner){.record = record, .end_ns = end_ns};
     // Its own is the last record of a thread with that id before it.

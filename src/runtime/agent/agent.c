@@ -7,10 +7,12 @@
 #include <unistd.h>
 
 #include "base/raw_lock.h"
+#include "ledger/channel.h"
 #include "loader/loaded_modules.h"
 #include "loader/native_exec.h"
 #include "loader/own_memory.h"
 #include "runtime/agent/adapters.h"
+#include "runtime/agent/containers.h"
 #include "runtime/agent/environment.h"
 #include "runtime/agent/exec.h"
 #include "runtime/agent/libraries.h"
@@ -98,6 +100,7 @@ static void exit_recorded(int status)
         agent_lock();
         threads_update_all();
         ledger_end(&agent.ledger, LEDGER_END_EXIT, status & 0xff);
+        channel_ask(CHANNEL_EXIT, -1);
     } else if (agent.sandboxed && agent.pid) {
         agent.ledger.header->end_code = status & 0xff;
         agent.ledger.header->end = LEDGER_END_EXIT;
@@ -124,6 +127,7 @@ INTERPOSED int prctl(int option, ...)
     va_end(list);
     if ((option == PR_SET_SECCOMP || option == PR_SET_NO_NEW_PRIVS) && agent_is_recording()) {
         note(LEDGER_NOTE_SECCOMP);
+        containers_prepare_sandbox();
         agent_lock();
         threads_stop_all();
         agent.sandboxed = true;
@@ -140,13 +144,17 @@ void agent_start(char **envp)
     has_tried = true;
     if (!environment_take_handoff(envp, &agent.handoff))
         return;
+    containers_adopt_channel();
     struct ledger_identity identity = native_identity(&agent.handoff);
     if (ledger_create(&agent.ledger, agent.handoff.folder, &identity, LEDGER_MODE_NATIVE,
-                      getauxval(AT_PAGESZ)) != 0)
+                      getauxval(AT_PAGESZ)) != 0) {
+        containers_finish_start();
         return;
+    }
     agent.pid = identity.pid;
     ledger_add_program(&agent.ledger, agent.handoff.program);
     libraries_record();
+    containers_finish_start();
     if (!exec_follow() || !patch_libc("_exit", (void (*)(void))exit_recorded))
         note(LEDGER_NOTE_HIDDEN_CODE);
     own_memory_adopt_self();

@@ -11,6 +11,7 @@
 #include "base/raw_syscall.h"
 #include "loader/native_exec.h"
 #include "runtime/agent/agent.h"
+#include "runtime/agent/containers.h"
 #include "runtime/agent/patch.h"
 #include "runtime/agent/threads.h"
 
@@ -60,7 +61,16 @@ static int follow(const struct exec_call *call, const char *program)
     bool is_new_child = !own && shares_ledger();
     if (is_new_child)
         __atomic_add_fetch(&header->children_started, 1, __ATOMIC_RELAXED);
-    int result = native_exec(&next, call, has_same_loader());
+    bool same_loader = has_same_loader();
+    struct ledger_note *note = NULL;
+    if ((own || is_new_child) && containers_is_cut_off(same_loader)) {
+        agent_lock();
+        note = ledger_add_note(&agent.ledger, LEDGER_NOTE_OUT_OF_REACH, 0, program);
+        agent_unlock();
+    }
+    int result = native_exec(&next, call, same_loader);
+    if (note)
+        note->record.type = LEDGER_RECORD_VOID;
     if (is_new_child)
         __atomic_sub_fetch(&header->children_started, 1, __ATOMIC_RELAXED);
     if (own) {

@@ -1,4 +1,5 @@
 // Answers libfathom's questions; see loader/monitor_call.h.
+#include "ledger/channel.h"
 #include "loader/monitor_call.h"
 #include "loader/own_memory.h"
 #include "runtime/agent/agent.h"
@@ -18,6 +19,8 @@ void answer_library(enum monitor_request request, void *answer)
         raw_text_add(&RAW_TEXT(process->folder), agent.handoff.folder);
     } else if (request == MONITOR_REQUEST_MODULES) {
         libraries_record();
+    } else if (request == MONITOR_REQUEST_CHANNEL) {
+        *(int *)answer = channel_number;
     } else if (request == MONITOR_REQUEST_MEMORY) {
         own_memory_include(answer);
     } else if (request == MONITOR_REQUEST_THREAD) {

@@ -4,8 +4,11 @@
 #include <errno.h>
 #include <link.h>
 
+#include "base/raw_syscall.h"
+#include "ledger/channel.h"
 #include "loader/own_memory.h"
 #include "runtime/binding/binding.h"
+#include "runtime/monitor/link.h"
 
 struct search {
     uint64_t address;
@@ -23,13 +26,17 @@ static int holds_address(struct dl_phdr_info *info, size_t size, void *state)
 
 static bool attach(const char *root, const char *name, const struct library *library)
 {
-    char path[PATH_MAX];
-    struct raw_text text = RAW_TEXT(path);
-    raw_text_add(&text, root);
+    char path[PATH_MAX], relative[NAME_MAX];
+    struct raw_text text = RAW_TEXT(relative);
     raw_text_add(&text, "libexec/fathom/adapter-");
     raw_text_add(&text, name);
     raw_text_add(&text, ".so");
+    long fd = runtime_table_locate(root, relative, path);
     void *adapter = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (fd >= 0) {
+        link_ask(MONITOR_REQUEST_MODULES, NULL); // while its path still leads to the file
+        raw_syscall(SYS_close, fd);
+    }
     __typeof__(adapter_attach) *entry =
         adapter ? dlsym(adapter, "fathom_private_adapter_attach") : NULL;
     if (!entry)
@@ -45,6 +52,8 @@ void adapt(const struct runtime_table *table, const void *address)
     int saved_errno = errno;
     struct search search = {.address = (uint64_t)address};
     struct runtime_row row = {0};
+    if (channel_number) // as for an adapter
+        link_ask(MONITOR_REQUEST_MODULES, NULL);
     // A library in a namespace of its own is not found: its libc is not ours.
     bool seeking = dl_iterate_phdr(holds_address, &search);
     while (seeking && runtime_table_next(table, search.library.path, &row))

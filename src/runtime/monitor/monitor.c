@@ -7,6 +7,7 @@
 
 #include "base/macros.h"
 #include "base/raw_lock.h"
+#include "ledger/channel.h"
 #include "ledger/writer.h"
 #include "loader/native_exec.h"
 #include "loader/own_memory.h"
@@ -177,6 +178,7 @@ static bool start_without_launcher(void)
 
 static bool find_ledger(void)
 {
+    link_ask(MONITOR_REQUEST_CHANNEL, &channel_number);
     link_ask(MONITOR_REQUEST_PROCESS, &known);
     if (!known.folder[0])
         return start_without_launcher();

@@ -7,6 +7,7 @@
 
 #include "base/raw_syscall.h"
 #include "base/raw_text.h"
+#include "ledger/channel.h"
 #include "loader/own_memory.h"
 
 static const struct region_setup *map_file(const char *folder)
@@ -15,7 +16,7 @@ static const struct region_setup *map_file(const char *folder)
     struct raw_text path = RAW_TEXT(bytes);
     raw_text_add(&path, folder);
     raw_text_add(&path, "/" REGION_SETUP_NAME);
-    long fd = raw_syscall(SYS_openat, AT_FDCWD, bytes, O_RDONLY | O_CLOEXEC);
+    long fd = channel_open_file(bytes, O_RDONLY);
     if (raw_failed(fd))
         return NULL;
     long size = raw_syscall(SYS_lseek, fd, 0, SEEK_END);

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include "base/raw_text.h"
+#include "ledger/channel.h"
 #include "loader/own_memory.h"
 #include "runtime/clock/ticks.h"
 #include "runtime/trace/filter.h"
@@ -26,7 +27,7 @@ void trace_start(const char *folder)
     struct raw_text path = RAW_TEXT(bytes);
     raw_text_add(&path, folder);
     raw_text_add(&path, "/" TRACE_SETUP_NAME);
-    long fd = setup ? -1 : raw_syscall(SYS_openat, AT_FDCWD, bytes, O_RDWR | O_CLOEXEC);
+    long fd = setup ? -1 : channel_open_file(bytes, O_RDWR);
     if (raw_failed(fd))
         return;
     long size = raw_syscall(SYS_lseek, fd, 0, SEEK_END);

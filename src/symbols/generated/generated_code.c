@@ -400,8 +400,9 @@ struct module *generated_code_module(const struct generated_code *code, uint32_t
     const struct reader_module *record = &code->reader->modules.items[module];
     return record->is_generated
                ? module_of(code)
-               : symbolizer_module(code->symbolizer, record->path, record->build_id,
-                                   record->build_id_size, record->mapped_ns);
+               : symbolizer_module_in(code->symbolizer, code->reader->outside.container,
+                                      record->path, record->build_id, record->build_id_size,
+                                      record->mapped_ns);
 }
 
 uint64_t generated_code_offset(const struct generated_code *code, uint32_t module, uint64_t address)

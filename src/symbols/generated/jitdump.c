@@ -6,6 +6,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/container.h"
 #include "base/text.h"
 #include "ledger/generated_code.h"
 
@@ -71,13 +72,15 @@ struct reading {
     size_t body_size;
 };
 
-void jitdump_open(struct jitdump *dump, const char *path, int32_t pid)
+void jitdump_open(struct jitdump *dump, const char *path, const struct ledger_reader *reader)
 {
     char name[32];
-    snprintf(name, sizeof name, JITDUMP_PREFIX "%d.dump", pid);
+    snprintf(name, sizeof name, JITDUMP_PREFIX "%d.dump", reader->inner_pid);
     if (dump->file.path || strcmp(path_file_name(path), name) != 0)
         return;
-    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    int fd = reader->outside.container
+                 ? container_open(reader->outside.container, path)
+                 : open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     char *problem = fd < 0 ? text_format("%s was not used: %s", path, strerror(errno)) : NULL;
     dump->file = (struct compiler_file){.path = text_copy(path), .fd = fd, .problem = problem};
 }

@@ -14,8 +14,8 @@ struct jitdump {
     size_t row_count;
 };
 
-// Does nothing unless the path is that of a dump which the process `pid` has written.
-void jitdump_open(struct jitdump *dump, const char *path, int32_t pid);
+// Does nothing unless the path is that of a dump which the reader's process has written.
+void jitdump_open(struct jitdump *dump, const char *path, const struct ledger_reader *reader);
 // Adds the functions that are new.
 void jitdump_read(struct jitdump *dump, const struct ledger_reader *reader,
                   struct announcements *announcements);

@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/container.h"
 #include "base/text.h"
 #include "ledger/generated_code.h"
 
@@ -15,16 +16,18 @@ enum {
 
 // The file is opened at each look, since a compiler may put a new one in its place. The old
 // descriptor still serves if the program has deleted it.
-static void reopen(struct compiler_file *file, int32_t pid)
+static void reopen(struct compiler_file *file, const struct ledger_reader *reader)
 {
-    int fd = perf_map_open(pid);
+    char path[PERF_MAP_PATH_CAPACITY];
+    perf_map_path(RAW_TEXT(path), reader->inner_pid);
+    const struct container *container = reader->outside.container;
+    int fd = container ? container_open(container, path) : perf_map_open(reader->inner_pid);
+    if (container && fd < 0)
+        fd = -errno;
     if (fd == -ENOENT)
         return;
-    if (!file->path) {
-        char path[PERF_MAP_PATH_CAPACITY];
-        perf_map_path(RAW_TEXT(path), pid);
+    if (!file->path)
         *file = (struct compiler_file){.path = text_copy(path), .fd = -1};
-    }
     if (fd < 0)
         compiler_file_complain(file, text_format("%s was not used: %s", file->path,
                                                  fd == -ELOOP ? "it is a link" : strerror(-fd)));
@@ -118,7 +121,7 @@ void perf_map_read(struct perf_map *map, const struct ledger_reader *reader,
 {
     struct compiler_file *file = &map->file;
     uint64_t now = clock_monotonic_ns();
-    reopen(file, reader->header.identity.pid);
+    reopen(file, reader);
     bool is_trusted = compiler_file_check(file, reader, LARGEST_MAP);
     uint64_t stale = is_trusted ? stale_bytes(file, &reader->header.stale_map) : 0;
     if (!is_trusted || perf_map_hash_before(file->fd, file->consumed) != map->consumed_hash ||

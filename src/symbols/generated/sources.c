@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/container.h"
 #include "ledger/generated_code.h"
 #include "symbols/generated/gdb_object.h"
 
@@ -62,13 +63,12 @@ static void take_from_memory(void *context, uint64_t address, uint64_t size)
         add_object(sources, TAKE(bytes), size, sources->read_ns);
 }
 
-static void find_list(struct name_sources *sources, const char *path, uint64_t start,
-                      uint64_t file_offset)
+static void find_list(struct name_sources *sources, const struct container *container,
+                      const char *path, uint64_t start, uint64_t file_offset)
 {
     bool is_new;
     map_insert(&sources->searched, start ^ map_key_of_text(path), &is_new);
-    CLEANUP_CLOSE int fd =
-        is_new && path[0] == '/' ? open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
+    CLEANUP_CLOSE int fd = is_new && path[0] == '/' ? container_open(container, path) : -1;
     uint64_t descriptor = fd >= 0 ? gdb_jit_find_descriptor(fd, start, file_offset) : 0;
     array_for_each (list, &sources->lists)
         descriptor = list->descriptor == descriptor ? 0 : descriptor;
@@ -79,12 +79,14 @@ static void find_list(struct name_sources *sources, const char *path, uint64_t s
 static void read_lists(struct outside *outside, const struct address_map *map)
 {
     struct name_sources *sources = outside->sources;
+    const struct container *container = map->reader->outside.container;
     array_for_each (mapping, &map->reader->mappings)
         if (mapping->unmapped_ns == UINT64_MAX)
-            find_list(sources, map->reader->modules.items[mapping->module].path, mapping->start,
-                      mapping->file_offset);
+            find_list(sources, container, map->reader->modules.items[mapping->module].path,
+                      mapping->start, mapping->file_offset);
     array_for_each (added, &map->added)
-        find_list(sources, added->record.path, added->record.start, added->record.file_offset);
+        find_list(sources, container, added->record.path, added->record.start,
+                  added->record.file_offset);
     array_for_each (list, &sources->lists)
         gdb_jit_take_new(list, &(struct gdb_jit_reader){read_memory, take_from_memory, outside});
 }
@@ -93,16 +95,15 @@ void name_sources_read(struct name_sources *sources, const struct ledger_reader 
                        const struct address_map *map, int memory_fd)
 {
     uint64_t now = clock_monotonic_ns();
-    int32_t pid = reader->header.identity.pid;
     while (sources->ledger_objects < reader->jit_objects.count)
         error_destroy(take_from_ledger(sources, reader,
                                        &reader->jit_objects.items[sources->ledger_objects++]));
     if (map && memory_fd >= 0)
         read_lists(&(struct outside){sources, memory_fd}, map);
     array_for_each (module, &reader->modules)
-        jitdump_open(&sources->jitdump, module->path, pid);
+        jitdump_open(&sources->jitdump, module->path, reader);
     for (size_t i = 0; map && i < map->added.count; i++)
-        jitdump_open(&sources->jitdump, map->added.items[i].record.path, pid);
+        jitdump_open(&sources->jitdump, map->added.items[i].record.path, reader);
     jitdump_read(&sources->jitdump, reader, &sources->announcements[ANNOUNCER_JITDUMP]);
     perf_map_read(&sources->perf_map, reader, &sources->announcements[ANNOUNCER_PERF_MAP]);
     sources->read_ns = now;

@@ -12,8 +12,9 @@ static uint32_t find_pc(struct address_space *space, uint64_t address, bool is_r
                                  time_ns);
     const struct reader_module *record = &code->record;
     if (!code->module)
-        code->module = symbolizer_module(space->symbolizer, record->path, record->build_id,
-                                         record->build_id_size, record->mapped_ns);
+        code->module = symbolizer_module_in(
+            space->symbolizer, space->map.reader ? space->map.reader->outside.container : NULL,
+            record->path, record->build_id, record->build_id_size, record->mapped_ns);
     return pc_table_intern(space->pcs, code->module, offset);
 }
 
