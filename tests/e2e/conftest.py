@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from container_tools import home, installation  # noqa: F401
 from harness import LONG_ENOUGH_TO_DIAGNOSE, fathom
 from slurm_cluster import cluster_in, why_unavailable
 

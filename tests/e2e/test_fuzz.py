@@ -23,7 +23,7 @@ SAMPLES = dict(formula=500, metrics=60, cpus=60, controllers=100, launchers=100,
                perfsuite_events=200, event_name=200, rule=500, sysfs=150, ledger=60, recovery=6,
                profile_bytes=30, profile_rows=15, trace_chunk=30, perf_map=200, jitdump=200,
                gdb_object=200, gdb_list=100, python_offsets=100, python_lines=200,
-               python_frames=200)
+               python_frames=200, channel=200, container_path=200, elf_copy=100)
 SHIPPED = dict(cpus="cpus/arm.ini", controllers="memory/controllers.ini",
                launchers="launchers/launchers.ini", python_offsets="python.txt")
 WORDS = [b"\0", b"\n", b"\r", b"\xff", b"-", b"(" * 40, b"9" * 25, b"1e999", b"nan", b"%n", b"=",

@@ -20,6 +20,7 @@ SOLVER = PROGRAMS / "manual" / "solver.c"
 
 # The lines that are not run, and why. Their options are checked all the same.
 NOT_RUN = {
+    r"apptainer exec|bwrap |^docker ": "it needs an image, as the tests of containers have",
     r"^make (demo|test|bench)|-m bench|^cmake |pmu-vm": "it builds or tests fathom itself",
     r"^module use": "it needs an installed tree, as test_install.py has",
     r"^gupc |run \./sort ": "no UPC compiler is packaged",

@@ -1,5 +1,6 @@
 # One program holds all targets. It lies beside fathom's helpers, so that it finds the data files.
-add_executable(fathom-fuzz fuzz.c generated.c ledgers.c profiles.c python.c sysfs.c texts.c)
+add_executable(fathom-fuzz containers.c fuzz.c generated.c ledgers.c profiles.c
+               python.c sysfs.c texts.c)
 target_link_libraries(fathom-fuzz PRIVATE fathom_collect fathom_render fathom_perfsuite)
 target_compile_definitions(fathom-fuzz PRIVATE FATHOM_DATA_DIR="${PROJECT_SOURCE_DIR}/data")
 if(TARGET fathom_otf2)

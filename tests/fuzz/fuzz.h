@@ -13,7 +13,8 @@
     X(hpm_events) X(perfsuite_events) X(event_name) X(rule) X(sysfs) \
     X(ledger) X(recovery) X(profile_bytes) X(profile_rows) X(trace_chunk) \
     X(perf_map) X(jitdump) X(gdb_object) X(gdb_list) \
-    X(python_offsets) X(python_lines) X(python_frames)
+    X(python_offsets) X(python_lines) X(python_frames) \
+    X(channel) X(container_path) X(elf_copy)
 // clang-format on
 
 struct input {
