@@ -265,6 +265,19 @@ def test_an_installed_extension_gets_findings_if_its_source_is_the_users(has_sou
 
 
 @needs_translator
+def test_diff_has_the_time_of_a_python_function_and_no_zero_for_its_counts():
+    Path("spin.py").write_text("import sys, time\ndef spin():\n"
+                               " while time.thread_time() < float(sys.argv[1]): sum(range(9999))\n"
+                               "spin()\n")
+    for name, seconds in ("a.fathom", 0.3), ("b.fathom", 0.6):
+        fathom("run", "-o", name, "--counters=exact", "--simulate=off", "--",
+               sys.executable, "-IS", "spin.py", seconds)
+    assert "  spin\n" in fathom("diff", "a.fathom", "b.fathom", "--all").stdout
+    result = fathom("diff", "a.fathom", "b.fathom", "--fail-if", "function:spin:instructions>+1%")
+    assert "Cannot judge" in result.stdout and "Python code is counted as" in result.stdout
+
+
+@needs_translator
 def test_an_array_is_a_data_object_of_the_line_that_made_it():
     Path("arrays.py").write_text("first = bytearray(4 << 20)\n"
                                  "if first: second = bytes(first)\nfirst.find(1), second.find(1)\n")

@@ -106,6 +106,7 @@ static struct namesakes **join_functions(struct analysis *analysis)
             all[*first] = arena_zeroed(&analysis->arena, 1, sizeof(struct namesakes));
             all[*first]->row = (struct code_row){.subject = row->subject,
                                                  .function = row->function,
+                                                 .module = row->module,
                                                  .file = row->file,
                                                  .line = row->line};
         }
@@ -184,6 +185,7 @@ static void add_modules(item_list *items, struct analysis *analysis)
     }
     array_for_each (row, &analysis->code.modules) {
         rows[row->module].subject = row->subject;
+        rows[row->module].module = row->module;
         const char *name = basename(profile->modules.items[row->module].path);
         add_item(items, analysis, ITEM_MODULE, name)->counted = &rows[row->module].subject;
     }
