@@ -87,7 +87,6 @@ int strcmp(const char *left, const char *right)
 {
     return strncmp(left, right, SIZE_MAX);
 }
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 char *strpbrk(const char *text, const char *wanted)
 {
@@ -99,3 +98,4 @@ char *strpbrk(const char *text, const char *wanted)
     }
     return NULL;
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -88,6 +88,7 @@ bool runtime_table_next(const struct runtime_table *table, const char *path,
     return false;
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): it is written through `text`
 long runtime_table_locate(const char *root, const char *relative, char path[PATH_MAX])
 {
     struct raw_text text = {.bytes = path, .capacity = PATH_MAX};

@@ -176,7 +176,7 @@ static int32_t translate(void *context, int32_t pid, int32_t inner_id)
         look_up_threads(registry, pid);
     uint64_t *known = map_insert(&registry->outer_ids, id_key(pid, inner_id), NULL);
     if (!*known)
-        *known = (uint64_t)(HIGHEST_PID + ++registry->invented_ids);
+        *known = HIGHEST_PID + (uint64_t)++registry->invented_ids;
     int32_t id = (int32_t)*known;
     unlock();
     return id;

@@ -109,9 +109,9 @@ INTERPOSED int chroot(const char *path)
 
 // A starter may make its namespaces with a raw clone, and call pivot_root as a raw system call too.
 // But it has to mount something between the two.
-INTERPOSED int mount(const char *source, const char *target, const char *type, unsigned long flags,
+INTERPOSED int mount(const char *file, const char *dir, const char *type, unsigned long flag,
                      const void *data)
 {
     open_channel();
-    return NEXT_DEFINITION(mount)(source, target, type, flags, data);
+    return NEXT_DEFINITION(mount)(file, dir, type, flag, data);
 }
