@@ -21,7 +21,8 @@
 enum {
     BEFORE_COUNTERS = SAMPLE_AREA_SIZE + PACKED_AREA_SIZE,
     COUNTERS_PER_PAGE = PAGE / sizeof(uint64_t),
-    COUNTERS_PER_GROUP = 64,
+    COUNTERS_PER_GROUP = 8,
+    GROUPS_PER_PAGE = COUNTERS_PER_PAGE / COUNTERS_PER_GROUP,
     FIRST_CAPACITY = 32 * COUNTERS_PER_PAGE,
     LEAST_LIMIT = 1 << 17,
     MOST_COUNTERS = 1 << 22,
@@ -159,14 +160,24 @@ static size_t find_filled_pages(struct thread *thread)
     return resident;
 }
 
-// A bit for each value that is not zero. Few are, and a branch on each would often be mispredicted.
-static uint64_t nonzero_among(const uint64_t *values)
+// Lists the places in a page whose values are not zero, and gives their number. They are few and
+// scattered, so a branch on each value, or on each group, would often be mispredicted.
+static unsigned find_nonzero(const uint64_t *values, uint16_t places[COUNTERS_PER_PAGE])
 {
-    uint64_t bits = 0;
-#pragma GCC unroll 16
-    for (unsigned i = COUNTERS_PER_GROUP; i-- > 0;)
-        bits = 2 * bits + (values[i] != 0);
-    return bits;
+    uint16_t groups[GROUPS_PER_PAGE];
+    unsigned group_count = 0, count = 0;
+    for (unsigned first = 0; first < COUNTERS_PER_PAGE; first += COUNTERS_PER_GROUP) {
+        const uint64_t *at = values + first;
+        groups[group_count] = (uint16_t)first;
+        group_count += (at[0] | at[1] | at[2] | at[3] | at[4] | at[5] | at[6] | at[7]) != 0;
+    }
+    for (unsigned group = 0; group < group_count; group++) {
+        for (unsigned i = 0; i < COUNTERS_PER_GROUP; i++) {
+            places[count] = (uint16_t)(groups[group] + i);
+            count += values[groups[group] + i] != 0;
+        }
+    }
+    return count;
 }
 
 // Merges the list and the filled pages, in order of number.
@@ -177,11 +188,12 @@ static void visit_in_order(struct thread *thread, counter_visitor *visit, void *
     struct packed_entry packed = {0};
     bool has_packed = packed_take(&at, end, &packed);
     const uint64_t *values = thread_counters(thread);
-    for (uint32_t first = 0, count = counters_in_use(); first < count;
-         first += COUNTERS_PER_GROUP) {
-        uint64_t left = is_filled[first / COUNTERS_PER_PAGE] ? nonzero_among(values + first) : 0;
-        for (; left; left &= left - 1) {
-            uint32_t number = first + (uint32_t)__builtin_ctzll(left);
+    uint16_t places[COUNTERS_PER_PAGE];
+    for (uint32_t first = 0, count = counters_in_use(); first < count; first += COUNTERS_PER_PAGE) {
+        unsigned found =
+            is_filled[first / COUNTERS_PER_PAGE] ? find_nonzero(values + first, places) : 0;
+        for (unsigned i = 0; i < found; i++) {
+            uint32_t number = first + places[i];
             uint64_t value = values[number];
             if (number >= count || tracking_is_spare(number))
                 continue;
