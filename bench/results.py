@@ -9,6 +9,7 @@ from bench.estimate import Estimate
 from bench.runner import Cost, Runner
 from bench.side_by_side import side_by_side
 
+VALGRIND = ("valgrind", "--tool=none", "--trace-children=yes")
 MEMORY_REPEATS = 2  # it hardly varies
 
 
@@ -66,5 +67,4 @@ class Bench:
 
     def valgrind(self, command: Sequence[str]) -> tuple[float, float]:
         """The CPU time without it and with it."""
-        tool = ["valgrind", "--tool=none", "--trace-children=yes"]
-        return self.runner.native(command).cpu, self.runner.native([*tool, *command]).cpu
+        return self.runner.native(command).cpu, self.runner.native([*VALGRIND, *command]).cpu

@@ -11,11 +11,13 @@ from pathlib import Path
 from bench import generated, mpi_costs
 from bench.estimate import geometric_mean, mean
 from bench.programs import PYTHON, SOURCES
-from bench.results import Bench, Row
+from bench.results import VALGRIND, Bench, Row
 from bench.runner import OUTPUT, PROFILE, Cost, Failure, Runner
 
 EXECS = 200
 RANKS = 64
+VALGRIND_RANKS = 4  # all of them would take minutes and gigabytes
+THREADS = [PYTHON, str(SOURCES / "short_threads.py")]
 
 
 def ratio_row(title: str, native: Sequence[Cost], measured: Sequence[Cost], limit: float,
@@ -77,6 +79,11 @@ def reported_seconds() -> list[float]:
     return [float(word) for word in re.findall(r"result ([\d.]+)", Path(OUTPUT).read_text())]
 
 
+def reported_by(runner: Runner, command: Sequence[str]) -> list[float]:
+    runner.native(command)
+    return reported_seconds()
+
+
 def ranks_cost(runner: Runner, command: Sequence[str], is_measured: bool) -> Cost:
     """The ranks report their own time, since the MPI launcher's is no part of it."""
     tool = [str(runner.fathom), "run", "-q", "-o", PROFILE, "--counters=exact", "--simulate=off"]
@@ -99,18 +106,27 @@ def ranks(bench: Bench) -> Row:
                                       for is_measured in (False, True)))
     launcher = statistics.fmean(run.tool_cpu for run in native)
     measured = [Cost(run.wall, run.cpu, run.tool_cpu - launcher) for run in measured]
-    return ratio_row(f"Starting {RANKS} ranks on one node", native, measured, 1.5)
+    valgrind = ""
+    if bench.with_valgrind:
+        few = [*mpi_costs.LAUNCH, str(VALGRIND_RANKS)]
+        bare, translated = (sum(reported_by(bench.runner, [*few, *tool, program]))
+                            for tool in ((), VALGRIND))
+        valgrind = f"{translated / bare:.1f} ({VALGRIND_RANKS} ranks)"
+    return ratio_row(f"Starting {RANKS} ranks on one node", native, measured, 1.5, valgrind)
 
 
 def thread_cost(runner: Runner, is_measured: bool) -> Cost:
-    command = [PYTHON, str(SOURCES / "short_threads.py")]
-    whole = runner.measured(command) if is_measured else runner.native(command)
+    whole = runner.measured(THREADS) if is_measured else runner.native(THREADS)
     return Cost(whole.wall, reported_seconds()[0])
 
 
 def thread(bench: Bench) -> Row:
     native, measured = bench.rounds(*(partial(thread_cost, bench.runner, is_measured)
                                       for is_measured in (False, True)))
+    bare = statistics.fmean(run.cpu for run in native)
+    valgrind = ""
+    if bench.with_valgrind:
+        valgrind = f"{1e3 * (reported_by(bench.runner, [*VALGRIND, *THREADS])[0] - bare):.2f} ms"
     return Row("Added to starting and joining a thread, with NumPy loaded",
                mean([1e3 * (after.cpu - before.cpu) for before, after in zip(native, measured)]),
-               0.1, "ms", native=f"{1e3 * statistics.fmean(run.cpu for run in native):.3f} ms")
+               0.1, "ms", native=f"{1e3 * bare:.3f} ms", valgrind=valgrind)
