@@ -172,6 +172,10 @@ static region_list split(const struct region_sum *sum, part_order *order)
     region_list groups = {0};
     array_for_each (part, &sum->parts)
         add_to_group(&groups, sum->subject.analysis, *part, order);
+    // The sum's label may have been told apart from that of another section.
+    array_for_each (group, &groups)
+        if (strcmp(group->region->label, sum->region->label) != 0)
+            group->region = sum->region;
     return groups;
 }
 
