@@ -68,7 +68,7 @@ static enum stretch_quantity choose_basis(const struct analysis *analysis,
     struct stretch whole = stretch_empty(analysis, 0);
     array_for_each (stretch, series)
         stretch_add(&whole, stretch);
-    array_deinit(&whole.functions);
+    stretch_deinit(&whole);
     enum stretch_quantity basis =
         subject_hardly_has_flops(&whole.subject) ? STRETCH_INSTRUCTIONS : STRETCH_FLOPS;
     while (basis < STRETCH_CPU_SECONDS &&
@@ -233,8 +233,8 @@ void phases_deinit(struct phases *phases)
 {
     stretches_deinit(&phases->series);
     stretches_deinit(&phases->all);
-    array_deinit(&phases->fast.functions);
-    array_deinit(&phases->slow.functions);
+    stretch_deinit(&phases->fast);
+    stretch_deinit(&phases->slow);
     array_deinit(&phases->counts);
     array_deinit(&phases->metrics);
 }

@@ -92,6 +92,23 @@ static void add_function(struct stretch *stretch, struct function_time more)
     *array_push(&stretch->functions) = more;
 }
 
+static void add_blocked_call(struct stretch *stretch, struct blocked_call more)
+{
+    array_for_each (known, &stretch->blocked_calls) {
+        if (known->function == more.function && known->caller == more.caller) {
+            known->seconds += more.seconds;
+            return;
+        }
+    }
+    *array_push(&stretch->blocked_calls) = more;
+}
+
+void stretch_deinit(struct stretch *stretch)
+{
+    array_deinit(&stretch->functions);
+    array_deinit(&stretch->blocked_calls);
+}
+
 void stretch_add(struct stretch *sum, const struct stretch *more)
 {
     sum->end_seconds += stretch_seconds(more);
@@ -102,6 +119,8 @@ void stretch_add(struct stretch *sum, const struct stretch *more)
     }
     array_for_each (function, &more->functions)
         add_function(sum, *function);
+    array_for_each (call, &more->blocked_calls)
+        add_blocked_call(sum, *call);
 }
 
 static int compare_cpu_times(const void *first, const void *second)
@@ -117,8 +136,15 @@ static int compare_all_times(const void *first, const void *second)
     return COMPARE(b->cpu_seconds + b->blocked_seconds, a->cpu_seconds + a->blocked_seconds);
 }
 
+static int compare_blocked_calls(const void *first, const void *second)
+{
+    const struct blocked_call *a = first, *b = second;
+    return COMPARE(b->seconds, a->seconds);
+}
+
 void stretch_sort_functions(struct stretch *stretch, bool with_blocked)
 {
+    array_sort(&stretch->blocked_calls, compare_blocked_calls);
     array_sort(&stretch->functions, with_blocked ? compare_all_times : compare_cpu_times);
 }
 
@@ -185,6 +211,9 @@ static void add_share(struct stretch *stretch, const struct profile_series *seri
         bool is_blocked = strcmp(series->quantity, "blocked_seconds") == 0;
         add_function(stretch, (struct function_time){series->function, is_blocked ? 0 : value,
                                                      is_blocked ? value : 0});
+        if (series->caller)
+            add_blocked_call(stretch,
+                             (struct blocked_call){series->function, series->caller, value});
         return;
     }
     struct reading amount = reading_of(value, READING_SAMPLED);
@@ -231,6 +260,6 @@ stretch_list stretches_build(const struct analysis *analysis)
 void stretches_deinit(stretch_list *stretches)
 {
     array_for_each (stretch, stretches)
-        array_deinit(&stretch->functions);
+        stretch_deinit(stretch);
     array_deinit(stretches);
 }

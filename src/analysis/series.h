@@ -24,6 +24,13 @@ struct function_time {
     double blocked_seconds;
 };
 
+// The part of a function's blocked time that one line asked for.
+struct blocked_call {
+    profile_id function;
+    profile_id caller; // a location
+    double seconds;
+};
+
 // A part of the run. Its times count from the run's start.
 struct stretch {
     struct subject subject;
@@ -33,6 +40,7 @@ struct stretch {
     double counted_seconds[STRETCH_QUANTITY_COUNT];      // how much of it each amount covers
     double covered_instructions[STRETCH_QUANTITY_COUNT]; // the same, for the simulated ones
     ARRAY(struct function_time) functions;
+    ARRAY(struct blocked_call) blocked_calls;
 };
 
 typedef ARRAY(struct stretch) stretch_list;
@@ -44,7 +52,8 @@ void stretches_deinit(stretch_list *stretches);
 void stretch_add(struct stretch *sum, const struct stretch *more);
 // With nothing in it, for stretch_add.
 struct stretch stretch_empty(const struct analysis *analysis, double start_seconds);
-// By CPU time, or by that and the time blocked.
+void stretch_deinit(struct stretch *stretch);
+// By CPU time, or by that and the time blocked. The longest blocked calls come first.
 void stretch_sort_functions(struct stretch *stretch, bool with_blocked);
 
 static inline double stretch_seconds(const struct stretch *stretch)

@@ -179,7 +179,7 @@ CREATE VIEW time_series AS
 SELECT h.name AS host, f.name AS function, device, q.name AS quantity, o.name AS source,
        (p.start_ns + ifnull(clock_offset_ns, 0) - run.start_ns) / 1e9 AS start_seconds,
        (p.end_ns + ifnull(clock_offset_ns, 0) - run.start_ns) / 1e9 AS end_seconds, value,
-       error_bound
+       error_bound, s.caller AS caller_id
 FROM series_point p JOIN series s ON s.id = series JOIN quantity q ON q.id = quantity
      JOIN host h ON h.id = s.host LEFT JOIN functions f ON function_id = s.function
      LEFT JOIN source o ON o.id = s.source, run;

@@ -4,6 +4,7 @@
 
 #include "base/cleanup.h"
 #include "render/grid.h"
+#include "render/parallel/fields.h"
 #include "render/words.h"
 
 #define LEAST_NAMED_SHARE 0.05
@@ -20,6 +21,27 @@ static const char *kind_of(const struct phases *phases, const struct stretch *ph
     return phase_is_fast(phases, phase) ? "fast" : "slow";
 }
 
+static const char *caller_name(const struct profile *profile, const struct blocked_call *call)
+{
+    return profile->functions.items[profile->locations.items[call->caller].function].name;
+}
+
+static json_t *value_callers(const struct stretch *stretch, profile_id function)
+{
+    const struct profile *profile = stretch->subject.analysis->profile;
+    json_t *array = json_array();
+    array_for_each (call, &stretch->blocked_calls) {
+        if (call->function != function)
+            continue;
+        const struct profile_location *caller = &profile->locations.items[call->caller];
+        json_t *object = json_pack("{s:o, s:f}", "name", value_text(caller_name(profile, call)),
+                                   "blocked_seconds", call->seconds);
+        field_place(object, profile, caller->file, caller->line);
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
 static json_t *value_functions(const struct stretch *stretch, size_t most)
 {
     const struct profile *profile = stretch->subject.analysis->profile;
@@ -29,9 +51,10 @@ static json_t *value_functions(const struct stretch *stretch, size_t most)
         const struct profile_function *function = &profile->functions.items[time->function];
         json_array_append_new(
             array,
-            json_pack("{s:o, s:o, s:f, s:f}", "name", value_text(function->name), "module",
+            json_pack("{s:o, s:o, s:f, s:f, s:o}", "name", value_text(function->name), "module",
                       value_text(profile->modules.items[function->module].path), "cpu_seconds",
-                      time->cpu_seconds, "blocked_seconds", time->blocked_seconds));
+                      time->cpu_seconds, "blocked_seconds", time->blocked_seconds, "callers",
+                      value_callers(stretch, time->function)));
     }
     return array;
 }
@@ -64,10 +87,36 @@ void records_of_series(const struct analysis *analysis, struct record_sink *sink
         record_emit(sink, record_stretch(stretch, NULL, FUNCTIONS_OF_STRETCH));
 }
 
+static bool has_sums(const struct phases *phases)
+{
+    return phases->all.count > 2;
+}
+
+json_t *value_phase_sums(const struct analysis *analysis)
+{
+    const struct phases *phases = &analysis->phases;
+    if (!has_sums(phases))
+        return json_array();
+    return json_pack("[o, o]", record_stretch(&phases->fast, "fast", FUNCTIONS_OF_PHASE),
+                     record_stretch(&phases->slow, "slow", FUNCTIONS_OF_PHASE));
+}
+
 json_t *value_phase_basis(const struct analysis *analysis)
 {
     return value_text(analysis->phases.all.count ? stretch_quantity_names[analysis->phases.basis]
                                                  : NULL);
+}
+
+// With the caller that waited longest.
+static const char *blocked_words(struct page *page, const struct stretch *stretch,
+                                 profile_id function)
+{
+    const struct profile *profile = stretch->subject.analysis->profile;
+    array_for_each (call, &stretch->blocked_calls)
+        if (call->function == function)
+            return page_text(page, " blocked in %s",
+                             words_function(page, caller_name(profile, call)));
+    return " blocked";
 }
 
 static const char *functions_cell(struct page *page, const struct stretch *stretch)
@@ -83,8 +132,9 @@ static const char *functions_cell(struct page *page, const struct stretch *stret
         const char *name = words_function(page, profile->functions.items[time->function].name);
         if (names.count < FUNCTIONS_IN_TEXT &&
             time->cpu_seconds + blocked > LEAST_NAMED_SHARE * whole)
-            *array_push(&names) = page_text(page, "%s %.2f%s", name, time->cpu_seconds + blocked,
-                                            blocked > time->cpu_seconds ? " blocked" : "");
+            *array_push(&names) = page_text(
+                page, "%s %.2f%s", name, time->cpu_seconds + blocked,
+                blocked > time->cpu_seconds ? blocked_words(page, stretch, time->function) : "");
     }
     return name_list_join(&names, ", ", &page->arena);
 }
@@ -159,7 +209,7 @@ void section_phases(struct page *page, const struct analysis *analysis, size_t r
                            analysis->translated ? ", translated" : "", bases[phases->basis]));
     draw_chart(page, phases);
     struct grid grid = GRID(page, columns);
-    if (phases->all.count > 2) {
+    if (has_sums(phases)) {
         add_phase(&grid, &phases->fast, "all fast", "");
         add_phase(&grid, &phases->slow, "all slow", "");
     }

@@ -132,7 +132,7 @@ static struct error *write_file(const struct recording *recording, bool is_compl
     qsort(tasks, count, sizeof *tasks, compare_tasks);
     for (const struct recorded_task *task = tasks; task < tasks + count;)
         task = write_process(&rows, task, tasks + count);
-    series_write(&recording->series, rows.writer, rows.host, function_of, &rows);
+    series_write(&recording->series, rows.writer, rows.host, function_of, NULL, &rows);
     return profile_writer_finish(rows.writer);
 }
 

@@ -2,11 +2,12 @@
 
 import random
 import re
+from pathlib import Path
 
 import pytest
 from pytest import approx
 
-from harness import measure, report
+from harness import measure, report, run
 from made_profile import SECOND, MadeProfile, text
 from running import flops, needs_translator, query, run_prefix
 from watching import skip_without_sampling, stepped, work, worker
@@ -20,6 +21,15 @@ def story(profile):
         f"{phase['kind']}:{function['name']}"
         for phase in profile["phases"] for function in phase["functions"][:1]
     )
+
+
+def assert_sleep_has_its_caller(profile):
+    """The C library has frames of its own between the program and the call that blocks."""
+    callers = [caller for phase in profile["phases"] for function in phase["functions"]
+               if "sleep" in function["name"] and function["blocked_seconds"] > 0.01
+               for caller in function["callers"]]
+    longest = max(callers, key=lambda caller: caller["blocked_seconds"])
+    assert "usleep(" in Path(longest["file"]).read_text().splitlines()[longest["line"] - 1]
 
 
 @needs_translator
@@ -39,6 +49,7 @@ def test_a_run_that_alternates_input_and_arithmetic_has_those_phases():
     sql = "SELECT sum(value) FROM time_series WHERE quantity = 'flops'"
     assert query(sql) == [(approx(flops(profile), rel=1e-6),)]
     assert re.search(r"^Phases .*slow .*sleep", text("run.fathom"), re.M | re.S)
+    assert_sleep_has_its_caller(profile)
 
 
 def test_without_counts_the_phases_are_those_of_cpu_time():
@@ -46,6 +57,20 @@ def test_without_counts_the_phases_are_those_of_cpu_time():
     assert profile["phase_basis"] == "cpu_seconds"
     assert re.search(r"fast:add_doubles .*slow:\w*sleep", story(profile))
     assert "turned off" in profile["phases"][0]["metrics"]["mflops"]["reason"]
+    assert_sleep_has_its_caller(profile)
+
+
+def test_a_function_that_blocks_for_many_callers_keeps_all_its_time():
+    sleeps = "usleep(1000);\n" * 20
+    Path("naps.c").write_text(
+        f"#include <unistd.h>\nint main(void) {{ for (int i = 0; i < 20; i++) {{ {sleeps} }} }}")
+    assert run("gcc", "-g", "naps.c", "-o", "naps").returncode == 0
+    measure("./naps", flags=["--counters=off"])
+    ((seconds,),) = query("SELECT sum(value) FROM time_series WHERE quantity = 'blocked_seconds'")
+    assert seconds > 0.8 * 400 * 0.001
+    lines = query("SELECT DISTINCT line FROM time_series JOIN locations ON location_id = caller_id"
+                  " WHERE file LIKE '%naps.c'")
+    assert len(lines) > 1 and all(2 <= line <= 21 for (line,) in lines)
 
 
 @pytest.mark.parametrize("mode", [None, pytest.param("exact", marks=needs_translator)])

@@ -1,8 +1,11 @@
 #include "collect/code/locations.h"
 
+#include <fnmatch.h>
+
 #include "base/cleanup.h"
 #include "base/container.h"
 #include "base/hash.h"
+#include "base/python_paths.h"
 #include "symbols/module_parts.h"
 #include "symbols/python_provider.h"
 
@@ -30,6 +33,16 @@ profile_id function_of_frame(struct profile_writer *writer, const struct module 
 {
     return intern_function(writer, profile_intern_module(writer, module->path, module->build_id),
                            frame);
+}
+
+bool frame_is_users(const struct module *module, const struct code_frame *frame)
+{
+    const char *file = frame->line_file ?: "", *path = module_path(module);
+    if (module_is_python(module))
+        return !python_path_is_installed(file);
+    return !module_is_systems(module) && !module_is_fathoms(module) &&
+           !python_path_is_installed(path) && !python_path_is_interpreter(path) &&
+           fnmatch("/usr/@(include|lib)/*", file, FNM_EXTMATCH) != 0;
 }
 
 static profile_id intern_frames(struct profile_writer *writer, const struct module *module,

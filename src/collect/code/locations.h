@@ -32,6 +32,9 @@ profile_id location_of_frame(struct profile_writer *writer, const struct module 
 profile_id function_of_frame(struct profile_writer *writer, const struct module *module,
                              const struct code_frame *frame);
 
+// Whether the user can change this code: it came with neither the system, a package nor fathom.
+bool frame_is_users(const struct module *module, const struct code_frame *frame);
+
 // One of the module's source files, if it is still as it was when the module was built.
 struct source_file locations_read_source(const struct module *module,
                                          const struct source_choice *choice, const char *path);

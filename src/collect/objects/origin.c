@@ -42,11 +42,7 @@ static enum standing standing_of(const struct module *module, const struct code_
         return PASSES_ON;
     if (matches(wrapping_functions, bare))
         return WRAPS;
-    return module_is_systems(module) || python_path_is_installed(module_path(module)) ||
-                   python_path_is_interpreter(module_path(module)) || module_is_fathoms(module) ||
-                   matches("/usr/@(include|lib)/*", file)
-               ? IS_SYSTEMS
-               : IS_USERS;
+    return frame_is_users(module, frame) ? IS_USERS : IS_SYSTEMS;
 }
 
 // A stack may have no frame of the user's at all, so the innermost frame of the best standing is

@@ -14,6 +14,10 @@ enum {
     OFFSET_BITS = 40,
 };
 
+// Blocked time is kept by its whole stack, since `read` alone says little. Such a place is this bit
+// and the number of the context.
+#define WHOLE_STACK (UINT64_C(1) << 63)
+
 static const enum exact_quantity exact_quantities[SERIES_COUNTED] = {
     EXACT_INSTRUCTIONS, EXACT_FLOPS, EXACT_VECTOR_INSTRUCTIONS, EXACT_VECTOR_ELEMENTS};
 
@@ -108,13 +112,15 @@ static void read_hardware(struct run_series *series)
             record_total(series, i, totals[i], "hardware");
 }
 
-static uint64_t place_of(struct run_series *series, uint32_t context)
+static uint64_t place_of(struct run_series *series, const struct spell *spell)
 {
     const struct sampler *sampler = series->sampler;
-    uint32_t pc_number = sampler->tree.all.items[context].pc;
+    uint32_t pc_number = sampler->tree.all.items[spell->context].pc;
     const struct pc_entry *pc = &sampler->pcs.all.items[pc_number];
     if (!pc->module)
         return 0;
+    if (spell->is_blocked)
+        return WHOLE_STACK | spell->context;
     // Generated code gets its offsets only when its process ends.
     if (pc->is_generated)
         return pc_number;
@@ -130,7 +136,7 @@ static void read_samples(struct run_series *series)
 {
     array_for_each (spell, &series->sampler->spells)
         series_add_time(&series->series, spell->is_blocked ? SERIES_BLOCKED : SERIES_ON_CPU,
-                        (struct place_time){place_of(series, spell->context), (double)spell->ns},
+                        (struct place_time){place_of(series, spell), (double)spell->ns},
                         spell->end_ns);
     series->sampler->spells.count = 0;
 }
@@ -158,20 +164,50 @@ void run_series_read(struct run_series *series, const image_list *ended,
     series->due_ns = series->series.end_ns + MAX_OF(pause_ns, PAUSE_PER_COST * cost_ns);
 }
 
+static const struct pc_entry *pc_of(const struct sampler *sampler, uint32_t context)
+{
+    return &sampler->pcs.all.items[sampler->tree.all.items[context].pc];
+}
+
 static profile_id function_of(void *context, uint64_t place)
 {
     const struct naming *naming = context;
     const struct run_series *series = naming->series;
     uint64_t number = place >> OFFSET_BITS;
     const struct pc_entry pc =
-        number ? (struct pc_entry){.module = series->modules.items[number - 1],
-                                   .offset = place % (UINT64_C(1) << OFFSET_BITS)}
-               : series->sampler->pcs.all.items[place];
+        place & WHOLE_STACK ? *pc_of(series->sampler, (uint32_t)place)
+        : number            ? (struct pc_entry){.module = series->modules.items[number - 1],
+                                                .offset = place % (UINT64_C(1) << OFFSET_BITS)}
+                            : series->sampler->pcs.all.items[place];
     return function_of_frame(naming->writer, pc.module,
                              &module_place(pc.module, pc.offset)->frames[0]);
 }
 
+// The innermost of the user's lines. A program that came with the system has none, and gets the
+// first caller outside the library that blocked.
+static profile_id caller_of(void *context, uint64_t place)
+{
+    const struct naming *naming = context;
+    const struct sampler *sampler = naming->series->sampler;
+    const struct pc_entry *blocked = pc_of(sampler, (uint32_t)place), *outside = NULL;
+    for (uint32_t at = (uint32_t)place; at; at = sampler->tree.all.items[at].parent) {
+        const struct pc_entry *pc = pc_of(sampler, at);
+        const struct code_place *code = pc->module ? module_place(pc->module, pc->offset) : NULL;
+        for (size_t i = 0; code && i < code->count; i++)
+            if (frame_is_users(pc->module, &code->frames[i]))
+                return pc == blocked && i == 0
+                           ? 0
+                           : location_of_frame(naming->writer, pc->module, code, i);
+        if (!outside && code && pc->module != blocked->module && !module_is_fathoms(pc->module))
+            outside = pc;
+    }
+    return outside ? location_of_place(naming->writer, outside->module,
+                                       module_place(outside->module, outside->offset), false)
+                   : 0;
+}
+
 void run_series_write(struct run_series *series, struct profile_writer *writer, profile_id host)
 {
-    series_write(&series->series, writer, host, function_of, &(struct naming){series, writer});
+    series_write(&series->series, writer, host, function_of, caller_of,
+                 &(struct naming){series, writer});
 }

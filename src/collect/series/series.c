@@ -159,8 +159,9 @@ struct series_output {
     struct profile_writer *writer;
     profile_id host;
     place_namer *function_of;
+    place_namer *caller_of;
     void *context;
-    struct map functions; // by place
+    struct map functions; // by place, each with its caller in the upper half
 };
 
 static void write_point(const struct series_output *output, const struct series_stretch *stretch,
@@ -181,6 +182,12 @@ static int compare_times(const void *a, const void *b)
     return COMPARE(((const struct place_time *)b)->ns, ((const struct place_time *)a)->ns);
 }
 
+static void rank_by_time(place_time_list *times)
+{
+    sum_by_place(times);
+    array_sort(times, compare_times);
+}
+
 static void write_functions(struct series_output *output, const struct series_stretch *stretch,
                             enum series_time kind)
 {
@@ -190,14 +197,24 @@ static void write_functions(struct series_output *output, const struct series_st
         uint64_t *function = map_insert(&output->functions, time->place, &added);
         if (added && time->place)
             *function = (uint64_t)output->function_of(output->context, time->place);
+        if (added && time->place && kind == SERIES_BLOCKED)
+            *function |= (uint64_t)output->caller_of(output->context, time->place) << 32;
         *array_push(&functions) = (struct place_time){*function, time->ns};
     }
-    sum_by_place(&functions);
-    array_sort(&functions, compare_times);
-    functions.count = MIN_OF(functions.count, SERIES_MOST_FUNCTIONS);
+    rank_by_time(&functions);
+    size_t most = SERIES_MOST_FUNCTIONS;
+    if (kind == SERIES_BLOCKED) {
+        // A function with many callers keeps all its time, though only the first few are named.
+        for (size_t i = most; i < functions.count; i++)
+            functions.items[i].place &= UINT32_MAX;
+        rank_by_time(&functions);
+        most *= 2;
+    }
+    functions.count = MIN_OF(functions.count, most);
     array_for_each (function, &functions) {
         const struct profile_series row = {
-            .function = (profile_id)function->place,
+            .function = (profile_id)(function->place & UINT32_MAX),
+            .caller = (profile_id)(function->place >> 32),
             .quantity = kind == SERIES_ON_CPU ? "cpu_seconds" : "blocked_seconds",
             .source = "sampled",
         };
@@ -208,9 +225,9 @@ static void write_functions(struct series_output *output, const struct series_st
 }
 
 void series_write(const struct series *series, struct profile_writer *writer, profile_id host,
-                  place_namer *function_of, void *context)
+                  place_namer *function_of, place_namer *caller_of, void *context)
 {
-    struct series_output output = {writer, host, function_of, context, {0}};
+    struct series_output output = {writer, host, function_of, caller_of, context, {0}};
     bool has_cpu_time = false;
     array_for_each (stretch, &series->stretches)
         has_cpu_time |= stretch->times[SERIES_ON_CPU].count || stretch->times[SERIES_BLOCKED].count;

@@ -76,8 +76,9 @@ void series_add_time(struct series *series, enum series_time kind, struct place_
 // Sampled, and in bursts of simulation, where no sample is taken.
 double series_cpu_ns(const struct series_stretch *stretch);
 
-// The function of a place that is not 0, or 0.
+// Gives a row of the profile for a place that is not 0, or 0.
 typedef profile_id place_namer(void *context, uint64_t place);
 
+// `caller_of` gives a location, and is asked only about places of blocked time.
 void series_write(const struct series *series, struct profile_writer *writer, profile_id host,
-                  place_namer *function_of, void *context);
+                  place_namer *function_of, place_namer *caller_of, void *context);
