@@ -87,7 +87,7 @@ static void print_row(const struct grid *grid, const size_t *widths, const char 
     page_line(grid->page, "%s", line);
 }
 
-void grid_finish(struct grid *grid)
+static void print_grid(const struct grid *grid)
 {
     CLEANUP_FREE size_t *widths = natural_widths(grid);
     if (grid->page->width)
@@ -99,5 +99,13 @@ void grid_finish(struct grid *grid)
         print_row(grid, widths, NULL);
     for (size_t i = 0; i + grid->column_count <= grid->cells.count; i += grid->column_count)
         print_row(grid, widths, &grid->cells.items[i]);
+}
+
+void grid_finish(struct grid *grid)
+{
+    if (!grid->page->sink)
+        print_grid(grid);
+    else if (grid->cells.count)
+        grid->page->sink->table(grid->page->sink, grid);
     array_deinit(&grid->cells);
 }

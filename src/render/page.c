@@ -63,6 +63,10 @@ static const char *fitted(struct page *page, const char *text)
 
 void page_heading(struct page *page, const char *title, const char *remark)
 {
+    if (page->sink) {
+        page->sink->heading(page->sink, title, remark);
+        return;
+    }
     const char *line = fitted(page, remark ? page_text(page, "%s (%s)", title, remark) : title);
     int length = (int)MIN_OF(strlen(page_printable(page, title)), strlen(line));
     fprintf(page->out, "%s%s%.*s%s%s\n", page->started ? "\n" : "", page->bold ? "\033[1m" : "",
@@ -74,15 +78,20 @@ void page_line(struct page *page, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    fprintf(page->out, "%s\n",
-            fitted(page, arena_keep(&page->arena, text_format_list(format, arguments))));
+    const char *line = fitted(page, arena_keep(&page->arena, text_format_list(format, arguments)));
     va_end(arguments);
+    if (page->sink)
+        page->sink->paragraph(page->sink, line);
+    else
+        fprintf(page->out, "%s\n", line);
     page->started = true;
 }
 
 void page_rest(struct page *page, size_t count)
 {
-    if (count)
+    if (count && page->sink)
+        page->sink->rest(page->sink, count);
+    else if (count)
         page_line(page, "  ... and %zu more, which --all shows", count);
 }
 
@@ -106,6 +115,10 @@ void page_prose(struct page *page, size_t indent, size_t hanging, const char *fo
     const char *text =
         page_printable(page, arena_keep(&page->arena, text_format_list(format, arguments)));
     va_end(arguments);
+    if (page->sink) {
+        page_line(page, "%*s%s", (int)indent, "", text);
+        return;
+    }
 
     size_t width = page->width ? page->width : PAGE_STANDARD_WIDTH;
     for (size_t line = 1; *(text += strspn(text, " ")); line++, indent = hanging) {

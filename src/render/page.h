@@ -10,12 +10,23 @@ enum {
     PAGE_STANDARD_WIDTH = 80
 };
 
+struct grid;
+
+// Takes the parts of a text one by one, for an output that lays them out itself.
+struct page_sink {
+    void (*heading)(struct page_sink *sink, const char *title, const char *remark);
+    void (*paragraph)(struct page_sink *sink, const char *text); // with its indentation
+    void (*table)(struct page_sink *sink, const struct grid *grid);
+    void (*rest)(struct page_sink *sink, size_t count);
+};
+
 struct page {
     FILE *out;
-    size_t width;       // 0: lines are never cut, and prose has the standard width
-    size_t prose_lines; // the most that one paragraph may take; 0: any number
-    bool bold;          // headings may use escape codes
-    bool percent;       // sampled times are shown as shares of the whole
+    struct page_sink *sink; // in place of `out`
+    size_t width;           // 0: lines are never cut, and prose has the standard width
+    size_t prose_lines;     // the most that one paragraph may take; 0: any number
+    bool bold;              // headings may use escape codes
+    bool percent;           // sampled times are shown as shares of the whole
     bool started;
     struct arena arena; // for the texts that are made along the way
 };

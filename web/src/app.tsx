@@ -9,6 +9,7 @@ import { Balance } from "./views/balance";
 import { Compare } from "./views/compare";
 import { Data } from "./views/data";
 import { Flame } from "./views/flame";
+import { Regions, Run } from "./views/listed";
 import { Loops } from "./views/loops";
 import { Matrix } from "./views/matrix";
 import { Memory } from "./views/memory";
@@ -23,6 +24,7 @@ import { Timeline } from "./views/timeline";
 const VIEWS: [string, FunctionComponent, (page: Page) => unknown][] = [
   ["Overview", Overview, () => true],
   ["Source", Source, (page) => page.sources.length + page.report.regions.length],
+  ["Regions", Regions, ({ report }) => report.regions.length],
   ["Loops", Loops, ({ report }) => report.loops.length],
   ["Data", Data, ({ report }) => report.data_objects.length],
   ["Profile", Profile, ({ report }) => report.functions.length + report.activities.length],
@@ -31,9 +33,10 @@ const VIEWS: [string, FunctionComponent, (page: Page) => unknown][] = [
   ["Balance", Balance, ({ report }) => report.uneven_lines.length],
   ["Matrix", Matrix, ({ report }) => report.matrix],
   ["Roofline", Roofline, ({ report }) => report.roofline.points.length],
-  ["Memory", Memory, ({ report }) => report.memory.some((host) => !host.reason)],
+  ["Memory", Memory, ({ passages }) => passages.some(({ topic }) => topic === "memory")],
   ["Phases", Phases, ({ report }) => report.series.length],
   ["Timeline", Timeline, (page) => page.timeline],
+  ["Run", Run, () => true],
   ["Compare", Compare, (page) => page.diff],
   ["Scaling", Scaling, (page) => page.scaling],
 ];
@@ -132,7 +135,7 @@ export function App({ page }: { page: Page }) {
         <Guarded View={View} />
       </main>
       <footer>
-        {page.cuts.length > 0 && <p class="cut">{page.cuts.join(" ")}</p>}
+        {page.cuts.length > 0 && <p>{page.cuts.join(" ")}</p>}
         <kbd>[</kbd> <kbd>]</kbd> views · <kbd>/</kbd> search · <kbd>s</kbd> source · <kbd>p</kbd>{" "}
         percent · <kbd>t</kbd> theme · arrows in tables · <kbd>Enter</kbd> details
         <span class="marks">

@@ -39,11 +39,30 @@ export interface Sampled extends Place {
   total_seconds: Maybe;
   self_off_cpu_seconds: Maybe;
   total_off_cpu_seconds: Maybe;
+  self_spin_seconds: Maybe;
+  total_spin_seconds: Maybe;
   module: string | null;
 }
 
 export interface Code extends Sampled, Figures {
   spin_waiting: boolean;
+  vector: string; // as the text report words them
+  precision: string;
+}
+
+export interface Line extends Place, Figures {
+  self_seconds: Maybe;
+  total_seconds?: number; // if it calls anything
+  off_cpu_seconds?: number; // if that is notable
+}
+
+export interface ScriptLine extends Place, Figures {
+  kind: string;
+  function: string | null;
+  text: string | null;
+  interpreter_seconds: number;
+  native_seconds: number;
+  waiting_seconds: number;
 }
 
 export interface TreeNode {
@@ -53,7 +72,7 @@ export interface TreeNode {
   name: string;
 }
 
-export type Call = Sampled & TreeNode;
+export type Call = Sampled & TreeNode & { inlined: boolean };
 
 export interface Timed extends Place {
   class: string | null;
@@ -62,7 +81,9 @@ export interface Timed extends Place {
   calls: Maybe;
   untimed_calls: Maybe;
   bytes: Maybe;
-  least_seconds: Maybe;
+  min_seconds: Maybe; // of one call
+  max_seconds: Maybe;
+  least_seconds: Maybe; // of one rank or thread
   mean_seconds: Maybe;
   most_seconds: Maybe;
   seconds_by_rank: Maybe[] | null;
@@ -70,7 +91,10 @@ export interface Timed extends Place {
 }
 
 export type Activity = Timed & { name: string; sites: number[] };
-export type Site = Timed & { operation: string; function: string | null };
+export type RankList = `${"calls" | "bytes" | "min_seconds" | "max_seconds"}_by_rank`;
+export type Site = Timed & { operation: string; function: string | null } & Partial<
+    Record<RankList, Maybe[]>
+  >;
 export type Operation = Timed & TreeNode & { self_seconds: number };
 
 export interface Finding extends Place {
@@ -112,6 +136,7 @@ export interface Loop extends Place, Figures, Accessed {
   id: number;
   function: string | null;
   last_line: Maybe;
+  module: string | null;
   address: string;
   entries: Maybe;
   iterations: Maybe;
@@ -129,6 +154,7 @@ export interface DataObject extends Place, Accessed {
   name: string;
   kind: string;
   function: string | null;
+  module: string | null;
   caller_file: string | null;
   caller_line: Maybe;
   bytes: Maybe;
@@ -140,6 +166,7 @@ export interface Instruction {
   address: string;
   text: string;
   executions: Maybe;
+  taken: Maybe; // of a branch
   partial: boolean;
   samples: number;
 }
@@ -182,12 +209,20 @@ export interface Region extends Place, Figures {
   overhead_percent: Maybe;
 }
 
+export interface StretchFunction {
+  name: string;
+  cpu_seconds: number;
+  blocked_seconds: number;
+  callers: (Place & { name: string; blocked_seconds: number })[]; // of the blocked time
+}
+
 export interface Stretch extends Figures {
   kind?: string;
   start_seconds: number;
   end_seconds: number;
   relative_speed: Maybe;
-  functions: { name: string; cpu_seconds: number; blocked_seconds: number }[];
+  cpu_seconds: Maybe;
+  functions: StretchFunction[];
 }
 
 export interface Absence {
@@ -198,6 +233,8 @@ export interface Absence {
 export interface Channel extends Absence, Marks {
   socket: number;
   channel: number;
+  memory: string | null; // its kind, on a machine with several
+  empty?: boolean;
   uneven?: boolean; // of a socket
   read_bytes: Maybe;
   write_bytes: Maybe;
@@ -210,17 +247,10 @@ export interface Channel extends Absence, Marks {
 export interface Traffic extends Absence {
   host: string;
   controllers: string | null;
-  verdict: string | null;
-  notes: string[];
   channels: Channel[];
   sockets: Channel[];
   total: Channel | null;
-  background: {
-    least_bytes_per_second: number;
-    most_bytes_per_second: number;
-    most_channel_bytes_per_second: number;
-    busy: boolean;
-  } | null;
+  background: { most_channel_bytes_per_second: number } | null;
 }
 
 export interface RooflinePoint extends Place, Marks {
@@ -234,6 +264,7 @@ export interface RooflinePoint extends Place, Marks {
   flops_per_byte: Maybe;
   flops_per_second: Maybe;
   percent_of_peak: Maybe;
+  percent_of_roof: Maybe;
   bound: string | null;
   most_speedup: Maybe;
 }
@@ -241,7 +272,6 @@ export interface RooflinePoint extends Place, Marks {
 export interface Roofline extends Absence {
   points: RooflinePoint[];
   roofs: {
-    busy: boolean;
     flops_per_second: { precision: string; vector_bits: number; per_busy_core: number }[];
     bytes_per_second: { level: string; per_busy_core: number }[];
   } | null;
@@ -259,7 +289,6 @@ export interface Report extends Figures {
   resources: Readings;
   hosts: { name: string; cpu: string | null }[];
   sampling: Absence;
-  notes: string[]; // as the text report words them
   findings: Finding[];
   findings_reason: string | null;
   loops: Loop[];
@@ -269,25 +298,29 @@ export interface Report extends Figures {
   regions: Region[];
   columns: { functions: FigureColumn[]; source: FigureColumn[] };
   functions: Code[];
-  lines: (Place & Figures & { self_seconds: Maybe })[];
+  lines: Line[];
+  script_lines: ScriptLine[];
   call_tree: Call[];
   workers: { rank: Maybe; thread: number; seconds: Maybe; preempted_seconds: Maybe }[];
   sites: Site[];
   classes: Activity[];
   activities: Activity[];
+  operations: Activity[]; // only those that are no activity, such as MPI_Init
   operation_tree: Operation[];
   uneven_lines: UnevenLine[];
-  matrix: { ranks_per_block: number; bytes: number[][] } | null;
+  matrix: { ranks_per_block: number; bytes: Maybe[][] } | null;
   roofline: Roofline;
   memory: Traffic[];
+  phase_basis: string | null;
   phases: Stretch[];
+  phase_sums: Stretch[]; // all fast ones, and all slow ones
   series: Stretch[];
 }
 
 // Lists of one length are the columns of a table. Times are seconds from the trace's start.
 export interface Timeline {
   seconds: number;
-  names: (Place & { name: string; class: string })[];
+  names: (Place & { name: string; class: string; function?: string | null })[];
   // A lane's calls come in the order of their starts. `name` is an index into `names`.
   lanes: { title: string; start: number[]; end: number[]; name: number[]; depth: number[] }[];
   // `from`, `to` and `lane` are indexes into `lanes`.
@@ -373,8 +406,25 @@ export interface Label {
   unit?: string | null;
 }
 
+export interface TextColumn {
+  heading: string | null;
+  is_text: boolean;
+  cells: string[];
+}
+
+// A heading of the text report, with what stands under it.
+export interface Passage {
+  topic: string; // the option of `fathom report` that prints it, or "notes"
+  title: string;
+  remark: string | null;
+  paragraphs: string[];
+  table: TextColumn[] | null;
+  rest: number; // rows that the table lacks
+}
+
 export interface Page {
   report: Report;
+  passages: Passage[];
   labels: Partial<Record<string, Label>>;
   sources: SourceFile[];
   cuts: string[]; // what was left out or aggregated to keep the page small

@@ -52,6 +52,9 @@ export function titleWithUnit(name: string, label: Label | undefined): string {
 
 export const baseName = (path: string) => path.slice(path.lastIndexOf("/") + 1);
 
+// Python's extension modules all have the same long middle.
+export const brief = (name: string) => name.replace(/\.cpython-[\w-]+(?=\.so)/g, "");
+
 export function place({ file, line }: Place): string {
   return file ? baseName(file) + (line ? `:${line}` : "") : "";
 }

@@ -13,6 +13,7 @@ enum {
 static bool is_offered(const struct label *label)
 {
     return strstr(label->name, "_misses") || starts_with(label->name, "dram_") ||
+           strcmp(label->name, "vector_flops_percent") == 0 ||
            (label->column && (column_is_shown(label->column, COLUMN_IN_PAGE_FUNCTIONS) ||
                               column_is_shown(label->column, COLUMN_IN_SOURCE)));
 }
@@ -82,8 +83,8 @@ struct instruction_sink {
 
 static void take_instruction(struct record_sink *base, const json_t *record)
 {
-    static const char *const keys[] = {"line",       "address", "text",
-                                       "executions", "partial", "samples"};
+    static const char *const keys[] = {"line",  "address", "text",   "executions",
+                                       "taken", "partial", "samples"};
     struct instruction_sink *sink = (struct instruction_sink *)base;
     const json_t *source =
         json_object_get(sink->by_path, json_string_value(json_object_get(record, "file")));

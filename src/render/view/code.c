@@ -1,5 +1,7 @@
 // The page's functions and lines. A large program has far more than are shown, so only those get a
 // record.
+#include "base/cleanup.h"
+#include "render/cells.h"
 #include "render/parallel/fields.h"
 #include "render/records.h"
 #include "render/view/records.h"
@@ -8,6 +10,16 @@ enum {
     MOST_FUNCTIONS = 1000,
     MOST_LINES = 20000,
 };
+
+// With the two cells of the text report that each sum up several figures.
+static json_t *record_with_arithmetic(const struct code_row *row)
+{
+    CLEANUP(page_deinit) struct page page = {0};
+    json_t *record = record_function(row);
+    value_set(record, "vector", value_text(cell_vector(&page, &row->subject)));
+    value_set(record, "precision", value_text(cell_precision(&page, &row->subject)));
+    return record;
+}
 
 json_t *record_view_functions(const struct analysis *analysis, json_t *cuts)
 {
@@ -18,7 +30,7 @@ json_t *record_view_functions(const struct analysis *analysis, json_t *cuts)
     for (size_t i = 0; i < functions->count; i++) {
         const struct code_row *row = &functions->items[i];
         if (i < MOST_FUNCTIONS || row->total.cpu_ns + row->total.off_cpu_ns > least_ns)
-            json_array_append_new(rows, record_function(row));
+            json_array_append_new(rows, record_with_arithmetic(row));
     }
     view_cut_rows(cuts, rows, functions->count, "functions");
     return rows;
@@ -48,10 +60,11 @@ struct margin {
     label_list metrics;
 };
 
-// A line of Python has the time of what it calls, as it has the counts.
-static uint64_t margin_ns(const struct code_row *row)
+// Any line may be preempted for a moment.
+static uint64_t notable_off_cpu_ns(const struct code_row *row)
 {
-    return row->script ? row->total.cpu_ns : row->self.cpu_ns;
+    uint64_t least_ns = times_all_ns(&row->subject.analysis->run.times) / 100;
+    return row->total.off_cpu_ns > least_ns ? row->total.off_cpu_ns : 0;
 }
 
 static bool has_margin(const struct code_row *row, const struct margin *margin)
@@ -59,7 +72,7 @@ static bool has_margin(const struct code_row *row, const struct margin *margin)
     array_for_each (label, &margin->counts)
         if (subject_value(code_row_shown(row), label->name))
             return true;
-    return margin_ns(row);
+    return row->total.cpu_ns || notable_off_cpu_ns(row);
 }
 
 static json_t *record_margin(const struct code_row *row, const struct margin *margin)
@@ -67,8 +80,11 @@ static json_t *record_margin(const struct code_row *row, const struct margin *ma
     const struct analysis *analysis = row->subject.analysis;
     json_t *object = json_object();
     field_place(object, analysis->profile, row->file, row->line);
-    value_set(object, "self_seconds",
-              analysis_why_no_times(analysis) ? json_null() : value_seconds(margin_ns(row)));
+    value_set(object, "self_seconds", value_sampled_seconds(analysis, row->self.cpu_ns));
+    if (row->total.cpu_ns > row->self.cpu_ns)
+        value_set(object, "total_seconds", value_seconds(row->total.cpu_ns));
+    if (notable_off_cpu_ns(row))
+        value_set(object, "off_cpu_seconds", value_seconds(notable_off_cpu_ns(row)));
     value_set(object, "counts", value_readings(code_row_shown(row), &margin->counts, false));
     value_set(object, "metrics",
               value_readings(code_row_shown(row), &margin->metrics, analysis->translated));

@@ -16,6 +16,8 @@ json_t *record_view_margins(const struct analysis *analysis);
 // The texts that the report's rows lead to. A region that names its file by a relative path
 // gets the path of its text.
 json_t *record_view_sources(const struct profile *profile, const json_t *report, json_t *cuts);
+// What the text report says beyond the page's own tables and charts.
+json_t *record_view_passages(const struct analysis *analysis, json_t *cuts);
 json_t *record_timeline(const struct analysis *analysis, json_t *cuts);
 
 // Gives each of `sources` those figures of its lines, and their instructions.

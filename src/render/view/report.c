@@ -1,17 +1,17 @@
 // What the page shows of `report --json`.
+#include "analysis/parallel/parallel.h"
 #include "base/cleanup.h"
 #include "render/parallel/fields.h"
 #include "render/parallel/records.h"
+#include "render/phases.h"
 #include "render/roofline.h"
-#include "render/sections.h"
 #include "render/tables.h"
 #include "render/view/records.h"
 
 enum {
     MOST_SPREADS_OF_SITES = 40,
     MOST_REGIONS = 1000,
-    MOST_NOTES = 100,
-    UNWRAPPED_WIDTH = 1 << 20,
+    MOST_RANKS_WITH_CALLS = 64,
 };
 
 struct table;
@@ -57,21 +57,35 @@ static json_t *trim_call(const struct table_sink *sink, const json_t *record)
 
 static json_t *trim_site(const struct table_sink *sink, const json_t *record)
 {
+    size_t ranks = json_array_size(json_object_get(record, "seconds_by_rank"));
+    if (ranks <= MOST_RANKS_WITH_CALLS)
+        return json_incref((json_t *)record);
     json_t *site =
         without(record, (const char *const[]){"calls_by_rank", "bytes_by_rank",
                                               "min_seconds_by_rank", "max_seconds_by_rank", NULL});
-    if (json_array_size(json_object_get(site, "seconds_by_rank")) > MOST_WORKERS_IN_FULL &&
-        json_array_size(sink->rows) >= MOST_SPREADS_OF_SITES) {
+    if (ranks > MOST_WORKERS_IN_FULL && json_array_size(sink->rows) >= MOST_SPREADS_OF_SITES) {
         json_object_set_new(site, "seconds_by_rank", json_null());
         json_object_set_new(site, "seconds_by_thread", json_null());
     }
     return site;
 }
 
+// The activities have most operations, but not the start-up and those that hold others.
+static json_t *trim_operation(const struct table_sink *sink, const json_t *record)
+{
+    const char *name = json_string_value(json_object_get(record, "name"));
+    array_for_each (activity, &sink->analysis->parallel->activities.mixed)
+        if (activity->is_operation && strcmp(activity->name, name) == 0)
+            return NULL;
+    return json_incref((json_t *)record);
+}
+
 // The others are taken whole.
 static const struct table shortened[] = {
-    {"findings", 100, NULL}, {"sites", 0, trim_site},      {"call_tree", 0, trim_call},
-    {"memory", 256, NULL},   {"uneven_lines", 1000, NULL},
+    {"findings", 100, NULL},           {"sites", 0, trim_site},
+    {"call_tree", 0, trim_call},       {"memory", 100, NULL},
+    {"uneven_lines", 1000, NULL},      {"script_lines", 1000, NULL},
+    {"operations", 0, trim_operation},
 };
 
 static void take(struct record_sink *base, const json_t *record)
@@ -94,22 +108,6 @@ static json_t *record_table(const struct analysis *analysis, const struct report
     whole->records(analysis, &sink.sink);
     view_cut_rows(cuts, sink.rows, sink.count, whole->name);
     return sink.rows;
-}
-
-// They are taken from the text report, so that the page cannot lack one of its warnings.
-static json_t *record_notes(const struct analysis *analysis)
-{
-    CLEANUP_FREE char *text = NULL;
-    size_t size = 0;
-    CLEANUP(page_deinit)
-    struct page page = {.out = memory_checked(open_memstream(&text, &size)),
-                        .width = UNWRAPPED_WIDTH};
-    section_notes(&page, analysis, MOST_NOTES);
-    (void)fclose(page.out);
-    json_t *notes = json_array();
-    for (char *rest = text, *line; (line = strsep(&rest, "\n")) && *line;)
-        json_array_append_new(notes, value_text(line + strspn(line, " ")));
-    return notes;
 }
 
 static json_t *record_view_regions(const struct analysis *analysis, json_t *cuts)
@@ -146,7 +144,8 @@ json_t *record_view_report(const struct analysis *analysis, json_t *cuts)
     value_set(report, "loops", record_view_loops(analysis, cuts));
     value_set(report, "loops_reason", value_text(loops_why_none(analysis)));
     value_set(report, "data_objects", record_view_data_objects(analysis, cuts));
-    value_set(report, "notes", record_notes(analysis));
+    value_set(report, "phase_basis", value_phase_basis(analysis));
+    value_set(report, "phase_sums", value_phase_sums(analysis));
     value_set(report, "findings_reason", value_text(findings_why_impossible(analysis)));
     for (const struct report_table *table = report_tables; table->name; table++)
         if (table->outputs & IN_PAGE)

@@ -24,10 +24,12 @@ static json_t *record_names(const struct trace *trace)
     const struct profile *profile = trace->profile;
     json_t *names = json_array();
     array_for_each (name, &trace->names)
-        json_array_append_new(names, json_pack("{so so so so}", "name", value_text(name->text),
-                                               "class", value_text(name->class ?: "region"), "file",
-                                               value_text(profile->files.items[name->file].path),
-                                               "line", value_integer_if(name->line, name->line)));
+        json_array_append_new(
+            names, json_pack("{so so so so so}", "name", value_text(name->text), "function",
+                             value_text(profile->functions.items[name->function].name), "class",
+                             value_text(name->class ?: "region"), "file",
+                             value_text(profile->files.items[name->file].path), "line",
+                             value_integer_if(name->line, name->line)));
     json_array_append_new(names,
                           json_pack("{ss ss}", "name", "other short calls", "class", "other"));
     return names;

@@ -74,6 +74,7 @@ static json_t *record_view(const struct view *view)
     json_t *sources = record_view_sources(analysis->profile, report, cuts);
     view_annotate_sources(analysis, sources, cuts);
     json_object_set_new(page, "sources", sources);
+    json_object_set_new(page, "passages", record_view_passages(analysis, cuts));
     json_object_set_new(page, "timeline", record_timeline(analysis, cuts));
     json_object_set_new(page, "diff",
                         view->diff ? record_view_diff(view->diff, cuts) : json_null());

@@ -23,7 +23,11 @@ function patternOf({ pattern, stride_bytes: stride, sharing }: Access): string {
 
 const COLUMNS: Column<Access>[] = [
   ...missColumns<Access>(),
-  { title: "Pattern", value: (row) => row.stride_bytes, text: patternOf },
+  {
+    title: "Pattern",
+    value: (row) => ((row.pattern ?? row.sharing) ? (row.stride_bytes ?? 0) : null),
+    text: patternOf,
+  },
   column("Of a line used", (row) => row.line_use, show.percent),
   column("Conflicts", (row) => row.conflict_share, show.percent),
 ];
@@ -48,6 +52,6 @@ export function Accesses({ id, title, of: { accesses, access_count: count }, nam
     [accesses],
   );
   if (!rows.length) return <p class="faint">The simulation saw no access to memory here.</p>;
-  const part = count > rows.length ? `, the ${rows.length} of ${count} that miss most` : "";
-  return <Table id={id} title={title + part} rows={rows} columns={COLUMNS} passive />;
+  const part = count > rows.length ? `the first ${rows.length} of ${count}, by misses` : null;
+  return <Table id={id} title={title} remark={part} rows={rows} columns={COLUMNS} passive />;
 }

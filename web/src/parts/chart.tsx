@@ -2,6 +2,7 @@
 import type { ScaleContinuousNumeric } from "d3-scale";
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import * as show from "../format";
 import { type Key, Legend } from "./notices";
 
 export type Scale = ScaleContinuousNumeric<number, number>;
@@ -12,6 +13,7 @@ const STYLES = [
   "stroke",
   "stroke-width",
   "stroke-dasharray",
+  "paint-order",
   "opacity",
   "font-family",
   "font-size",
@@ -168,12 +170,28 @@ export function box(x: number, y: number, width: number, height: number): string
 
 export const LETTER_WIDTH = 7;
 
+const ruler = document.createElement("canvas").getContext("2d");
+if (ruler) ruler.font = "12px system-ui, sans-serif";
+
+export const textWidth = (text: string) =>
+  ruler?.measureText(text).width ?? LETTER_WIDTH * text.length;
+
+const FEWEST_LETTERS = 6;
+
 // It keeps both ends, since names of one program often begin alike.
-export function fitted(text: string, width: number): string {
-  const room = Math.floor(width / LETTER_WIDTH);
-  if (text.length <= room) return text;
-  const start = Math.floor(room / 3);
-  return room < 4 ? "" : `${text.slice(0, start)}…${text.slice(start + 1 - room)}`;
+export function fitted(name: string, width: number): string {
+  if (width < LETTER_WIDTH) return "";
+  const brief = show.brief(name);
+  // The outermost of several namespaces says least.
+  const text = textWidth(brief) <= width ? brief : brief.replace(/^\w+::(?=.*::)/, "");
+  const whole = textWidth(text);
+  if (whole <= width) return text;
+  for (let room = Math.floor((text.length * width) / whole); room >= FEWEST_LETTERS; room--) {
+    const start = Math.floor(room / 3);
+    const shortened = `${text.slice(0, start)}…${text.slice(start + 1 - room)}`;
+    if (textWidth(shortened) <= width) return shortened;
+  }
+  return "";
 }
 
 // For names that differ in their ends.

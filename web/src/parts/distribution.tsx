@@ -1,11 +1,12 @@
 // The time of each rank or thread in one row, as bars.
 import { scaleLinear } from "d3-scale";
-import { useState } from "preact/hooks";
-import type { Maybe, Timed } from "../data";
+import { useMemo, useState } from "preact/hooks";
+import type { Maybe, RankList, Site, Timed } from "../data";
 import * as show from "../format";
 import { usePage } from "../state";
 import { BottomAxis, box, Chart, LeftAxis, pointerIn } from "./chart";
 import { Empty } from "./notices";
+import { column, Table } from "./table";
 
 interface Props {
   of: string;
@@ -73,7 +74,34 @@ export function Distribution({ of, seconds, late = [], nameOf = String }: Props)
   );
 }
 
-export function Spread({ row }: { row: Timed | undefined }) {
+interface MembersProps extends Props {
+  sites?: Site[]; // whose calls make up the row
+}
+
+// The bars, and their figures.
+function Members({ of, seconds, sites = [], nameOf = String }: MembersProps) {
+  const rows = useMemo(() => seconds.map((_, item) => ({ name: nameOf(item), item })), [seconds]);
+  const over = (list: RankList, join: (a: number, b: number) => number) => (rank: number) => {
+    const known = sites.flatMap((site) => site[list]?.[rank] ?? []);
+    return known.length ? known.reduce((a, b) => join(a, b)) : null;
+  };
+  const add = (a: number, b: number) => a + b;
+  const columns = [
+    column("Seconds", (member: number) => seconds[member], show.seconds),
+    column("Calls", over("calls_by_rank", add)),
+    column("Bytes", over("bytes_by_rank", add), show.bytes),
+    column("Shortest", over("min_seconds_by_rank", Math.min), show.duration),
+    column("Longest", over("max_seconds_by_rank", Math.max), show.duration),
+  ];
+  return (
+    <>
+      <Distribution of={of} seconds={seconds} nameOf={nameOf} />
+      <Table id={`by-${of}`} title={`Each ${of}`} rows={rows} columns={columns} passive />
+    </>
+  );
+}
+
+export function Spread({ row, sites }: { row: Timed | undefined; sites?: Site[] }) {
   const { workers } = usePage().report;
   if (workers.length < 2)
     return <Empty why="The run had one thread, so all the time is its own." />;
@@ -86,9 +114,11 @@ export function Spread({ row }: { row: Timed | undefined }) {
         Least {show.duration(row.least_seconds)}, mean {show.duration(row.mean_seconds)}, most{" "}
         {show.duration(row.most_seconds)}.
       </p>
-      {!!row.seconds_by_rank?.length && <Distribution of="rank" seconds={row.seconds_by_rank} />}
+      {!!row.seconds_by_rank?.length && (
+        <Members of="rank" seconds={row.seconds_by_rank} sites={sites} />
+      )}
       {row.seconds_by_thread && (
-        <Distribution of="thread" seconds={row.seconds_by_thread} nameOf={nameOf} />
+        <Members of="thread" seconds={row.seconds_by_thread} nameOf={nameOf} />
       )}
       {!row.seconds_by_rank && !row.seconds_by_thread && (
         <Empty why="This row is too small for so large a run's page to hold its spread.">

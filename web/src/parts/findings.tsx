@@ -9,14 +9,18 @@ import { rowKey } from "./rows";
 const OF_CALLS = ["math_calls", "allocation", "system_calls", "formatted_io", "page_faults"];
 
 // The longest wait of the finding, with half as much time again on each side.
-function waitOf({ kind, file, line }: Finding, { waits, names }: Timeline): Choices | undefined {
+function waitOf(
+  { kind, file, line, function: within }: Finding,
+  { waits, names }: Timeline,
+): Choices | undefined {
   let longest: { lane: number; start: number; seconds: number } | undefined;
   for (const [i, lane] of waits.lane.entries()) {
     const call = names[waits.name[i] ?? -1];
     const start = waits.start[i] ?? 0;
     const seconds = (waits.end[i] ?? 0) - start;
     const isHere =
-      waits.kind[i] === kind && (!line || (call?.file === file && call?.line === line));
+      waits.kind[i] === kind &&
+      (line ? call?.file === file && call?.line === line : !within || call?.function === within);
     if (isHere && seconds > (longest?.seconds ?? 0)) longest = { lane, start, seconds };
   }
   return (
@@ -34,6 +38,7 @@ function evidenceOf(finding: Finding, { report, timeline }: Page): Choices {
   const inTable = (view: string, number: number) => ({
     ...selecting(place, rowKey(view, number)),
     [`${view}.search`]: "",
+    [`${view}.table`]: "",
     view,
   });
   if (timeline && /^(late_|wait_|lock_)/.test(kind))
@@ -45,7 +50,7 @@ function evidenceOf(finding: Finding, { report, timeline }: Page): Choices {
   const worst = uneven.find((row) => row.waits) ?? uneven[0];
   if (line && worst && (kind === "load_imbalance" || worst.operation))
     return inTable("balance", report.uneven_lines.indexOf(worst));
-  return { ...selecting(place), view: file && line ? "source" : "profile" };
+  return { ...selecting(place), "profile.table": "", view: file && line ? "source" : "profile" };
 }
 
 function Cause({ file, line, cause_file, cause_line }: Finding) {
@@ -73,6 +78,9 @@ export function Findings({ findings }: { findings: Finding[] }) {
           </div>
           <div>
             <a href={linkTo(evidenceOf(finding, page))}>{finding.message}</a>
+            {finding.function && !finding.message.includes(finding.function) && (
+              <span> In {show.brief(finding.function)}.</span>
+            )}
             <p class="faint">
               {finding.advice} <SourceLink place={{ ...finding, name: finding.function }} />
               <Cause {...finding} />

@@ -25,7 +25,7 @@ export function NoSamples({ reason }: Absence) {
   );
 }
 
-export function SourceLink({ place }: { place: Place }) {
+export function SourceLink({ place, children }: { place: Place; children?: ComponentChildren }) {
   if (!place.file) return null;
   return (
     <a
@@ -34,7 +34,7 @@ export function SourceLink({ place }: { place: Place }) {
       tabIndex={-1}
       onClick={(event) => event.stopPropagation()}
     >
-      {show.place(place)}
+      {children ?? show.place(place)}
     </a>
   );
 }
@@ -62,7 +62,7 @@ const KEPT_LETTERS = 16;
 
 // Names of one program often begin alike, so one that does not fit loses its middle.
 export function Name({ name }: { name: string }) {
-  const letters = [...name];
+  const letters = [...show.brief(name)];
   const cut = letters.length > 1.5 * KEPT_LETTERS ? -KEPT_LETTERS : letters.length;
   return (
     <span class="shortened" aria-label={name}>

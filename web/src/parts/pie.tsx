@@ -1,5 +1,5 @@
 import { arc, pie } from "d3-shape";
-import { COLOR_COUNT, OTHER_COLOR } from "../colors";
+import { COLOR_COUNT, colorNumber, OTHER_COLOR } from "../colors";
 import type { Place } from "../data";
 import * as show from "../format";
 import { linkTo, selecting } from "../state";
@@ -8,13 +8,25 @@ import { Chart, fitted } from "./chart";
 export interface Slice extends Place {
   name: string;
   share: number;
-  color: string;
+  color: string; // that it gets unless a larger slice has it
 }
 
 const RADIUS = 100;
 
+function withOwnColors(slices: Slice[]): Slice[] {
+  const wanted = slices.map(({ color }) => color);
+  const spare = [...Array(COLOR_COUNT).keys()]
+    .map(colorNumber)
+    .filter((color) => !wanted.includes(color));
+  return slices.map((slice, number) =>
+    slice.color !== OTHER_COLOR && wanted.indexOf(slice.color) === number
+      ? slice
+      : { ...slice, color: spare.shift() ?? OTHER_COLOR },
+  );
+}
+
 export function Pie({ title, slices }: { title: string; slices: Slice[] }) {
-  const named = slices.filter(({ share }) => share >= 0.005).slice(0, COLOR_COUNT);
+  const named = withOwnColors(slices.filter(({ share }) => share >= 0.005).slice(0, COLOR_COUNT));
   const rest = 1 - named.reduce((sum, { share }) => sum + share, 0);
   const shown = rest < 0.0005 ? named : [...named, { name: "", share: rest, color: OTHER_COLOR }];
   const angles = pie<Slice>()
@@ -30,7 +42,10 @@ export function Pie({ title, slices }: { title: string; slices: Slice[] }) {
           const y = RADIUS + 12 + 21 * (number - (shown.length - 1) / 2);
           const shape = arc()({ ...angle, innerRadius: radius / 2, outerRadius: radius }) ?? "";
           return (
-            <a href={linkTo({ ...selecting(angle.data), view: "profile" })} data-slice={name}>
+            <a
+              href={linkTo({ ...selecting(angle.data), "profile.table": "", view: "profile" })}
+              data-slice={name}
+            >
               <title>{name}</title>
               <path
                 class="slice"

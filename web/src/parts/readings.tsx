@@ -4,15 +4,22 @@ import * as show from "../format";
 import { usePage } from "../state";
 import { explain } from "./notices";
 
+// The page's data has all digits of a count, but only ten of a metric.
+const LEAST_ROUNDED_METRIC = 1e10;
+
 export function ReadingList({ title, readings }: { title: string; readings: Readings }) {
   const { labels } = usePage();
   const titleOf = (name: string) => labels[name]?.title ?? name;
   const entries = Object.entries(readings).flatMap(([name, one]) => (one ? [{ name, one }] : []));
   const absent = new Map<string, string[]>();
   for (const { name, one } of entries.filter(({ one }) => one.value === null))
-    absent.set(explain(one), [...(absent.get(explain(one)) ?? []), titleOf(name)]);
+    absent.set(explain(one), [...(absent.get(explain(one)) ?? []), name]);
   const digits = (value?: number | null) =>
-    Number.isInteger(value) ? show.whole(value) : show.plain(value);
+    title === "Metrics" && (value ?? 0) >= LEAST_ROUNDED_METRIC
+      ? show.scaled(value)
+      : Number.isInteger(value)
+        ? show.whole(value)
+        : show.plain(value);
   return (
     <section class="readings">
       <h3>{title}</h3>
@@ -30,12 +37,17 @@ export function ReadingList({ title, readings }: { title: string; readings: Read
             </tr>
           ))}
       </table>
-      {[...absent].map(([why, titles]) => (
+      {[...absent].map(([why, names]) => (
         <details class="faint">
           <summary>
-            {titles.length} not measured: {why}
+            {names.length} not measured: {why}
           </summary>
-          {titles.join(", ")}
+          {names.map((name, number) => (
+            <span title={name}>
+              {number > 0 && ", "}
+              {titleOf(name)}
+            </span>
+          ))}
         </details>
       ))}
     </section>

@@ -5,6 +5,7 @@ import { type Choices, isAtChosenLine } from "../state";
 export interface Row<Item> extends Place {
   name: string;
   note?: string; // follows the name
+  module?: string | null; // stands for its place, if it has no file
   within?: string | null; // the function, if the row is of a line or a loop in one
   item: Item;
   children?: Row<Item>[];
@@ -18,17 +19,24 @@ export interface ShownRow<Item> {
 export type Order<Item> = (a: Row<Item>, b: Row<Item>) => number;
 
 // Callers come before those that they call.
-export function treeOf<Item extends TreeNode & Place>(nodes: Item[]): Row<Item>[] {
+export function treeOf<Item extends TreeNode & Place & { inlined?: boolean }>(
+  nodes: Item[],
+): Row<Item>[] {
   const rows = new Map<number | null, Row<Item>[]>([[null, []]]);
   for (const item of nodes) {
     const children: Row<Item>[] = [];
-    rows.get(item.parent)?.push({ ...placeOf(item), name: item.name, item, children });
+    const note = item.inlined ? "inlined" : undefined;
+    rows.get(item.parent)?.push({ ...placeOf(item), name: item.name, note, item, children });
     rows.set(item.id, children);
   }
   return rows.get(null) ?? [];
 }
 
-export const placeOf = ({ file, line }: Place): Place => ({ file, line });
+export const placeOf = ({ file, line, module }: Place & Pick<Row<unknown>, "module">) => ({
+  file,
+  line,
+  module,
+});
 
 // The rows that are wanted, with all those above them.
 export function pathsTo<Item>(rows: Row<Item>[], isWanted: (row: Row<Item>) => boolean) {

@@ -1,7 +1,7 @@
 // A table or tree that sorts, searches, follows the selection and obeys the arrow keys.
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
-import type { Maybe, Reading } from "../data";
+import type { Maybe, Reading, Readings } from "../data";
 import * as show from "../format";
 import { choose, selecting, useChoice, usePage } from "../state";
 import { Name, SourceLink, Swatch } from "./notices";
@@ -21,6 +21,7 @@ export interface Column<Item> {
   title: string;
   value: (item: Item) => Maybe | undefined;
   text: (item: Item) => ComponentChildren;
+  isText?: boolean; // and so aligned to the left
   share?: (item: Item) => Maybe; // draws a bar behind the figure
 }
 
@@ -39,6 +40,27 @@ export function readingColumn<Item>(
   return { title, value: (item) => reading(item)?.value, text: (item) => show.cell(reading(item)) };
 }
 
+export function trafficColumn<Item extends { counts?: Readings }>(): Column<Item> {
+  const value = ({ counts }: Item) =>
+    (counts?.dram_read_bytes?.value ?? 0) + (counts?.dram_write_bytes?.value ?? 0) || null;
+  return {
+    title: "DRAM",
+    value,
+    text: (item) => (value(item) ? `~${show.bytes(value(item))}` : "–"),
+  };
+}
+
+// Only a file that the page holds is worth a link.
+function Where({ row }: { row: Row<unknown> }) {
+  const name = <Name name={show.place(row) || show.baseName(row.module ?? "")} />;
+  const isHeld = usePage().sources.some(({ path }) => path === row.file);
+  return (
+    <td class="text faint" title={row.file ?? row.module ?? ""}>
+      {isHeld ? <SourceLink place={row}>{name}</SourceLink> : name}
+    </td>
+  );
+}
+
 // For the table of a view that shows one row in full: the selected one, or else the first.
 export function useShownRow<Item>(id: string, rows: Row<Item>[]): Row<Item> | undefined {
   return selectedAmong(usePage().choices, id, rows)[0] ?? rows[0];
@@ -49,8 +71,10 @@ interface Props<Item> {
   shownRow?: Row<Item>; // is marked in place of the selection
   passive?: boolean; // its rows belong to the selected row of another table, and leave that selected
   title: string;
+  remark?: string | null; // follows the title
+  nameTitle?: string;
   rows: Row<Item>[]; // they must stay the same objects from one drawing to the next
-  columns: Column<Item>[];
+  columns: Column<Item>[]; // one with no value in any row is left out
   tools?: ComponentChildren;
   colorOf?: (item: Item) => string;
   weigh?: (item: Item) => number; // for the hot path
@@ -58,13 +82,14 @@ interface Props<Item> {
 }
 
 const PAGE_ROWS = 300;
+const FEW_ROWS = 10; // that need no search
 
 function orderBy<Item>(by: Column<Item> | undefined, sign: number): Order<Item> {
   const value = (row: Row<Item>) => by?.value(row.item) ?? -Number.MAX_VALUE;
   return (a, b) => sign * (by ? value(b) - value(a) : a.name.localeCompare(b.name));
 }
 
-export function Table<Item>({ id, title, rows, columns, ...options }: Props<Item>) {
+export function Table<Item>({ id, title, rows, ...options }: Props<Item>) {
   const { choices } = usePage();
   const body = useRef<HTMLTableSectionElement>(null);
   const [search, setSearch] = useChoice(`${id}.search`);
@@ -73,6 +98,9 @@ export function Table<Item>({ id, title, rows, columns, ...options }: Props<Item
   const [more, setMore] = useChoice(`${id}.limit`);
   const all = useMemo(() => allOf(rows), [rows]);
   const numbers = useMemo(() => new Map(all.map((row, number) => [row, number])), [all]);
+  const columns = options.columns.filter(({ value }) =>
+    all.some(({ item }) => typeof value(item) === "number"),
+  );
   const selected = new Set(options.shownRow ? [options.shownRow] : selectedAmong(choices, id, all));
   const open = new Set(choices[`${id}.open`]?.split(".").flatMap((number) => all[+number] ?? []));
   if (rowNumber(choices, id) === undefined)
@@ -81,9 +109,9 @@ export function Table<Item>({ id, title, rows, columns, ...options }: Props<Item
     // Only the table scrolls, since a chart above it must stay in sight.
     const row = body.current?.querySelector<HTMLElement>("[aria-selected=true]");
     const pane = row?.closest(".scroller");
-    if (row && pane && row.offsetTop + row.offsetHeight > pane.clientHeight)
+    if (row && pane && row.offsetTop >= pane.scrollTop + pane.clientHeight)
       pane.scrollTop = row.offsetTop - pane.clientHeight / 2;
-  }, []);
+  }, [choices.row]);
 
   const words = search.toLowerCase();
   const matches = (row: Row<Item>) =>
@@ -92,7 +120,7 @@ export function Table<Item>({ id, title, rows, columns, ...options }: Props<Item
   const sorted = columns.find((each) => each.title === sort.title);
   const order = sort.title ? orderBy(sorted, sort.sign) : undefined;
   const shown = flatten(rows, order, (row) => !!kept || open.has(row), kept);
-  const hasPlaces = useMemo(() => pathsTo(rows, ({ file }) => !!file).found.size > 0, [rows]);
+  const hasPlaces = useMemo(() => all.some(({ file, module }) => file ?? module), [all]);
 
   const limit = Math.max(
     Number(more) || PAGE_ROWS,
@@ -136,7 +164,7 @@ export function Table<Item>({ id, title, rows, columns, ...options }: Props<Item
       aria-sort={
         sort.title !== name
           ? undefined
-          : sort.sign > 0 === (kind === "name")
+          : sort.sign > 0 === (kind !== "number")
             ? "ascending"
             : "descending"
       }
@@ -148,27 +176,31 @@ export function Table<Item>({ id, title, rows, columns, ...options }: Props<Item
   return (
     <section class="table">
       <div class="bar">
-        <h3>{title}</h3>
+        <h3>
+          {title} <span class="faint">{options.remark}</span>
+        </h3>
         {options.tools}
         {options.weigh && (
           <button title="h" onClick={openHotPath}>
             Hot path
           </button>
         )}
-        <input
-          type="search"
-          placeholder="Search"
-          aria-label={`Search ${title}`}
-          value={search}
-          onInput={(event) => setSearch(event.currentTarget.value)}
-        />
+        {(!options.passive || all.length > FEW_ROWS) && (
+          <input
+            type="search"
+            placeholder="Search"
+            aria-label={`Search ${title}`}
+            value={search}
+            onInput={(event) => setSearch(event.currentTarget.value)}
+          />
+        )}
       </div>
       <div class="scroller">
         <table role="treegrid" aria-label={title}>
           <thead>
             <tr>
-              {heading("Name", "name")}
-              {columns.map((each) => heading(each.title, "number"))}
+              {heading(options.nameTitle ?? "Name", "name")}
+              {columns.map((each) => heading(each.title, each.isText ? "text" : "number"))}
               {hasPlaces && <th>Place</th>}
             </tr>
           </thead>
@@ -193,23 +225,24 @@ export function Table<Item>({ id, title, rows, columns, ...options }: Props<Item
                     />
                     {options.colorOf && <Swatch color={options.colorOf(row.item)} />}
                     <Name name={row.name} />
-                    {row.note && <span class="note faint"> {row.note}</span>}
+                    {row.note && (
+                      <span class="note faint" title={row.note}>
+                        {" "}
+                        {show.brief(row.note)}
+                      </span>
+                    )}
                   </div>
                 </td>
                 {columns.map((each) => (
                   <td
-                    class={each.share ? "number share" : "number"}
+                    class={each.isText ? "text" : each.share ? "number share" : "number"}
                     data-column={each.title}
                     style={{ "--share": each.share?.(row.item) ?? 0 }}
                   >
                     {each.text(row.item)}
                   </td>
                 ))}
-                {hasPlaces && (
-                  <td>
-                    <SourceLink place={row} />
-                  </td>
-                )}
+                {hasPlaces && <Where row={row} />}
               </tr>
             ))}
           </tbody>

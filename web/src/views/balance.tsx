@@ -5,7 +5,7 @@ import { Distribution } from "../parts/distribution";
 import { Empty } from "../parts/notices";
 import { placeOf, type Row } from "../parts/rows";
 import { column, Table, useShownRow } from "../parts/table";
-import { usePage } from "../state";
+import { linkTo, usePage } from "../state";
 
 const MOST_NAMED = 12;
 const NOTABLE_PREEMPTED_SHARE = 0.05;
@@ -26,6 +26,8 @@ function Preemption() {
 function Chosen({ row: { name, note, item } }: { row: Row<UnevenLine> }) {
   const of = item.among === "ranks" ? "rank" : "thread";
   const members = item.late ?? [];
+  const waitsMost = item.distribution?.indexOf(item.most_seconds) ?? -1;
+  const isTraced = usePage().timeline;
   const late =
     members.slice(0, MOST_NAMED).join(", ") +
     (members.length > MOST_NAMED ? ` and ${members.length - MOST_NAMED} more` : "");
@@ -37,8 +39,10 @@ function Chosen({ row: { name, note, item } }: { row: Row<UnevenLine> }) {
         <Empty why="So large a run has distributions only for its worst lines." />
       )}
       <p>
-        <b>{name}</b> {note} {show.place(item)}: least {show.duration(item.least_seconds)}, mean{" "}
-        {show.duration(item.mean_seconds)}, most {show.duration(item.most_seconds)}.
+        <b>{name}</b>
+        {[note, show.place(item)].map((part) => part && ` ${part}`)}: least{" "}
+        {show.duration(item.least_seconds)}, mean {show.duration(item.mean_seconds)}, most{" "}
+        {show.duration(item.most_seconds)}.
       </p>
       {late && (
         <p>
@@ -48,7 +52,14 @@ function Chosen({ row: { name, note, item } }: { row: Row<UnevenLine> }) {
       )}
       {item.late && !late && item.waits && (
         <p>
-          These times do not tell who was late. <code>fathom run --trace</code> does.
+          {waitsMost >= 0 && `Waiting most: ${of} ${waitsMost}. `}
+          These times do not tell who was late.{" "}
+          {isTraced ? (
+            <a href={linkTo({ view: "timeline" })}>The timeline</a>
+          ) : (
+            <code>fathom run --trace</code>
+          )}{" "}
+          does.
         </p>
       )}
       {item.waits && <Preemption />}

@@ -28,7 +28,8 @@ export function Data() {
       objects.map((item): Row<DataObject> => ({
         ...placeOf(item),
         name: item.name,
-        note: item.kind,
+        note:
+          item.function && !item.name.includes(item.function) ? `in ${item.function}` : undefined,
         item,
       })),
     [],
@@ -54,7 +55,7 @@ export function Data() {
         shownRow={shown}
       />
       <section class="shown">
-        <h2>{item.name}</h2>
+        <h2 title={item.kind}>{show.brief(item.name)}</h2>
         {item.caller_file && (
           <p class="faint">
             Allocated in {item.function}, called from{" "}

@@ -1,9 +1,9 @@
 import { useMemo } from "preact/hooks";
-import { colorNumber } from "../colors";
+import { COLOR_COUNT, colorNumber, OTHER_COLOR } from "../colors";
 import type { Call } from "../data";
 import * as show from "../format";
 import { Chart, fitted } from "../parts/chart";
-import { NoSamples } from "../parts/notices";
+import { type Key, NoSamples } from "../parts/notices";
 import { allOf, type Row, rowKey, selectedAmong, treeOf } from "../parts/rows";
 import { choose, selecting, useChoice, usePage } from "../state";
 
@@ -33,10 +33,18 @@ function layOut(roots: Row<Call>[], weigh: (row: Row<Call>) => number): Frame[] 
   return frames;
 }
 
+// Those with the widest frames, as many as there are colours.
+function largestModules(calls: Call[]) {
+  const widest = [...calls].sort((a, b) => (b.total_seconds ?? 0) - (a.total_seconds ?? 0));
+  return [...new Set(widest.map(({ module }) => module))].slice(0, COLOR_COUNT);
+}
+
 export function Flame() {
   const { report, choices } = usePage();
   const roots = useMemo(() => treeOf(report.call_tree), []);
-  const modules = useMemo(() => [...new Set(report.call_tree.map((call) => call.module))], []);
+  const modules = useMemo(() => largestModules(report.call_tree), []);
+  const colorOf = (module: string | null) =>
+    modules.includes(module) ? colorNumber(modules.indexOf(module)) : OTHER_COLOR;
   const all = useMemo(() => allOf(roots), []);
   const [zoom, setZoom] = useChoice("flame.zoom");
   const [offCpu, setOffCpu] = useChoice("flame.off");
@@ -51,7 +59,10 @@ export function Flame() {
     (item.total_seconds ?? 0) + (offCpu ? (item.total_off_cpu_seconds ?? 0) : 0);
   const frames = layOut(zoomed ? [zoomed] : roots, weigh);
   const depth = frames.reduce((deepest, frame) => Math.max(deepest, frame.depth), 0);
-  const shownModules = [...new Set(frames.map(({ row }) => row.item.module))];
+  const shownModules = new Set(frames.map(({ row }) => row.item.module));
+  const keys = modules
+    .filter((module) => shownModules.has(module))
+    .map((module): Key => [show.brief(show.baseName(module ?? "unknown")), colorOf(module)]);
   const tools = (
     <>
       <input
@@ -75,10 +86,7 @@ export function Flame() {
         title="Sampled calls, callers on top"
         height={FRAME_HEIGHT * (depth + 1)}
         tools={tools}
-        keys={shownModules.map((module) => [
-          show.baseName(module ?? "unknown"),
-          colorNumber(modules.indexOf(module)),
-        ])}
+        keys={keys.length < shownModules.size ? [...keys, ["others", OTHER_COLOR]] : keys}
       >
         {(width) =>
           frames.map(({ row, depth, start, size }) => (
@@ -100,10 +108,10 @@ export function Flame() {
                 width={Math.max(1, size * width - 1)}
                 height={FRAME_HEIGHT - 1}
                 rx={2}
-                style={{ fill: colorNumber(modules.indexOf(row.item.module)) }}
+                style={{ fill: colorOf(row.item.module) }}
               />
               <text x={4} y={14}>
-                {fitted(row.name, size * width - 6)}
+                {fitted(row.name, size * width - 8)}
               </text>
             </g>
           ))

@@ -7,6 +7,7 @@ import { Accesses } from "../parts/accesses";
 import { Chart, LETTER_WIDTH } from "../parts/chart";
 import { Findings } from "../parts/findings";
 import { Empty, type Key, SourceLink } from "../parts/notices";
+import { OrOtherTables, usePassages } from "../parts/passages";
 import { placeOf, type Row } from "../parts/rows";
 import { type Column, column, readingColumn, Table, useShownRow } from "../parts/table";
 import { usePage } from "../state";
@@ -82,7 +83,8 @@ function Shown({ loop }: { loop: Loop }) {
   return (
     <section class="shown">
       <h2>
-        The loop at {loop.file ? <SourceLink place={loop} /> : loop.address} in {loop.function}
+        The loop at {loop.file ? <SourceLink place={loop} /> : loop.address} in{" "}
+        {show.brief(loop.function ?? "?")}
       </h2>
       <p class="faint">{facts.filter(Boolean).join(" · ")}</p>
       <Findings findings={findings} />
@@ -113,12 +115,15 @@ export function Loops() {
         ...placeOf(item),
         name: item.function ?? "",
         within: item.function,
-        note: item.line ? `lines ${item.line} to ${item.last_line ?? item.line}` : item.address,
+        note: item.line
+          ? `lines ${item.line} to ${item.last_line ?? item.line}`
+          : `loop at ${item.address}`,
         item,
       })),
     [],
   );
   const shown = useShownRow("loops", rows);
+  const passages = usePassages("loops");
   if (!shown) {
     return (
       <Empty why={`There are no loops: ${report.loops_reason ?? "none was found"}.`}>
@@ -150,7 +155,8 @@ export function Loops() {
     },
     {
       title: "Finding",
-      value: (loop) => report.findings.find((each) => each.loop === loop.id)?.seconds,
+      value: (loop) =>
+        report.findings.find((each) => each.loop === loop.id)?.seconds ?? (loop.verdict ? 0 : null),
       text: (loop) =>
         report.findings.find((each) => each.loop === loop.id)?.kind.replaceAll("_", " ") ?? (
           <span class="faint">{loop.verdict?.replaceAll("_", " ")}</span>
@@ -158,9 +164,9 @@ export function Loops() {
     },
   ];
   return (
-    <>
+    <OrOtherTables view="loops" title="Diagnosis" passages={passages}>
       <Table id="loops" title="Loops, in seconds" rows={rows} columns={columns} shownRow={shown} />
       <Shown loop={shown.item} />
-    </>
+    </OrOtherTables>
   );
 }

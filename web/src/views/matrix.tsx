@@ -3,19 +3,24 @@ import { useState } from "preact/hooks";
 import * as show from "../format";
 import { BottomAxis, box, Chart, LeftAxis, pointerIn } from "../parts/chart";
 import { Empty } from "../parts/notices";
+import { Passages, usePassages } from "../parts/passages";
 import { useChoice, usePage } from "../state";
 
 const [LEFT, TOP, BELOW, LEGEND, SHADES] = [56, 8, 42, 110, 8];
 const SHADE_NUMBERS = [...Array(SHADES).keys()];
 
-const sideFor = (width: number) => Math.max(100, Math.min(width - LEFT - LEGEND, 520));
+// A cell that is at least this wide holds its figure.
+const [ROOMY_CELL, WIDEST_CELL] = [62, 110];
+
+const sideFor = (width: number, cells: number) =>
+  Math.max(100, Math.min(width - LEFT - LEGEND, 520, cells * WIDEST_CELL));
 const opacityOf = (shade: number) => 0.12 + (0.88 * shade) / (SHADES - 1);
 
 export function Matrix() {
   const { matrix, workers } = usePage().report;
   const [chosen, setChosen] = useChoice("matrix.cell");
   const [pointed, setPointed] = useState<number[]>();
-  const [from = 0, to = 0] = pointed ?? chosen.split("-").map(Number);
+  const pairs = usePassages("matrix").filter(({ table }) => table);
   if (!matrix) {
     return (
       <Empty why="No rank sent anything to another; collectives are not counted here.">
@@ -25,7 +30,15 @@ export function Matrix() {
     );
   }
   const { bytes, ranks_per_block: block } = matrix;
-  const most = Math.max(1, ...bytes.map((row) => Math.max(...row)));
+  const mostOfRows = bytes.map((row) => Math.max(...row.map((size) => size ?? 0)));
+  const most = Math.max(1, ...mostOfRows);
+  const busiest = Math.max(0, mostOfRows.indexOf(most));
+  const [from = 0, to = 0] =
+    pointed ??
+    (chosen
+      ? chosen.split("-").map(Number)
+      : [busiest, Math.max(0, bytes[busiest]?.indexOf(most) ?? 0)]);
+  const sent = bytes[from]?.[to] ?? null;
   // Each shade is for twice as many bytes as the one before.
   const shadeOf = (size: number) => Math.max(0, SHADES - 1 - Math.floor(Math.log2(most / size)));
   const limitOf = (shade: number) => most / 2 ** (SHADES - 1 - shade);
@@ -43,7 +56,7 @@ export function Matrix() {
     setChosen(`${row}-${column}`);
   };
   const cellAt = (event: MouseEvent): [number, number] => {
-    const cell = sideFor((event.currentTarget as Element).clientWidth) / bytes.length;
+    const cell = sideFor((event.currentTarget as Element).clientWidth, bytes.length) / bytes.length;
     const [x, y] = pointerIn(event);
     return [Math.floor((y - TOP) / cell), Math.floor((x - LEFT) / cell)];
   };
@@ -62,11 +75,11 @@ export function Matrix() {
     <>
       <Chart
         title="Bytes from each rank (down) to each other (across)"
-        height={(width) => sideFor(width) + TOP + BELOW}
+        height={(width) => Math.max(sideFor(width, bytes.length) + BELOW, 20 * SHADES) + TOP}
         events={{ onPointerMove, onPointerLeave, onClick, onKeyDown, tabindex: 0 }}
       >
         {(width) => {
-          const side = sideFor(width),
+          const side = sideFor(width, bytes.length),
             cell = side / bytes.length;
           const x = scaleLinear([-0.5, bytes.length - 0.5], [LEFT, LEFT + side]);
           const y = scaleLinear([bytes.length - 0.5, -0.5], [TOP + side, TOP]);
@@ -104,19 +117,37 @@ export function Matrix() {
                   </>
                 );
               })}
+              {cell >= ROOMY_CELL &&
+                bytes.map((sizes, row) =>
+                  sizes.map(
+                    (size, column) =>
+                      size !== null && (
+                        <text
+                          class={size && shadeOf(size) >= SHADES / 2 ? "inverse" : ""}
+                          x={x(column)}
+                          y={y(row) + 4}
+                          text-anchor="middle"
+                        >
+                          {show.bytes(size)}
+                        </text>
+                      ),
+                  ),
+                )}
               <path class="outline" d={square(from, to)} />
             </>
           );
         }}
       </Chart>
       <p role="status">
-        From {ranks(from)} to {ranks(to)}: {show.whole(bytes[from]?.[to])} bytes.
+        From {ranks(from)} to {ranks(to)}: {sent === null ? "nothing" : `${show.whole(sent)} bytes`}
+        .
       </p>
       {block > 1 && (
         <p class="cut">
           Each cell sums {block} × {block} ranks.
         </p>
       )}
+      <Passages of={pairs} />
     </>
   );
 }

@@ -1,9 +1,13 @@
 import { scaleLinear } from "d3-scale";
+import { useMemo } from "preact/hooks";
 import { colorNumber } from "../colors";
-import type { Channel, Traffic } from "../data";
+import type { Channel, Passage, Traffic } from "../data";
 import * as show from "../format";
 import { BottomAxis, Chart, fitted } from "../parts/chart";
 import { Empty, explain, type Key, Warnings } from "../parts/notices";
+import { Passages, Remarks, usePassages, warningsOf } from "../parts/passages";
+import type { Row } from "../parts/rows";
+import { type Column, Table } from "../parts/table";
 import { useChoice, usePage } from "../state";
 
 const [LEFT, RIGHT, ROW] = [140, 92, 26];
@@ -12,13 +16,48 @@ const KEYS = ["read", "written", "both, where they are not told apart"].map(
   (title, number): Key => [title, colorNumber(number)],
 );
 
-function totalOf(flow: Channel): string {
-  const parts =
-    flow.read_bytes === null
-      ? ""
-      : ` (${show.bytes(flow.read_bytes)} read, ${show.bytes(flow.write_bytes)} written)`;
-  const rate = show.marked(flow, show.byteRate(flow.total_bytes_per_second));
-  return `${show.marked(flow, show.bytes(flow.total_bytes))}${parts} at ${rate}`;
+const flowColumn = (
+  title: string,
+  key: `${"read" | "write" | "total"}_bytes${"" | "_per_second"}`,
+): Column<Channel> => ({
+  title,
+  value: (flow) => flow[key],
+  text: (flow) =>
+    flow[key] === null
+      ? "–"
+      : show.marked(flow, (key.endsWith("second") ? show.byteRate : show.bytes)(flow[key])),
+});
+
+const COLUMNS = [
+  flowColumn("Read", "read_bytes"),
+  flowColumn("Read rate", "read_bytes_per_second"),
+  flowColumn("Written", "write_bytes"),
+  flowColumn("Write rate", "write_bytes_per_second"),
+  flowColumn("Both", "total_bytes"),
+  flowColumn("Rate", "total_bytes_per_second"),
+];
+
+function rowsOf({ channels, sockets, total }: Traffic): Row<Channel>[] {
+  const row = (name: string, item: Channel) => ({
+    name,
+    note: item.reason
+      ? "n/a"
+      : item.empty
+        ? "empty"
+        : item.uneven
+          ? "uneven"
+          : (item.memory ?? undefined),
+    item,
+  });
+  return [
+    ...(total && sockets.length > 1 ? [row("all sockets", total)] : []),
+    ...sockets.flatMap((socket) => [
+      row(`all of socket ${socket.socket}`, socket),
+      ...channels
+        .filter((each) => each.socket === socket.socket)
+        .map((each) => row(`   channel ${each.channel}`, each)),
+    ]),
+  ];
 }
 
 function Channels({ channels, background, host }: Traffic) {
@@ -29,7 +68,11 @@ function Channels({ channels, background, host }: Traffic) {
     <Chart
       title={`Memory traffic of all of ${host}`}
       height={ROW * channels.length + 26}
-      keys={KEYS}
+      keys={KEYS.filter((_, number) =>
+        channels.some(
+          (each) => each.total_bytes !== null && (each.read_bytes === null) === (number === 2),
+        ),
+      )}
     >
       {(width) => {
         const x = scaleLinear([0, most], [LEFT, width - RIGHT]);
@@ -73,36 +116,46 @@ function Channels({ channels, background, host }: Traffic) {
   );
 }
 
+function Machine({ traffic, passages }: { traffic: Traffic; passages: Passage[] }) {
+  const rows = useMemo(() => rowsOf(traffic), [traffic]);
+  return (
+    <>
+      <Warnings warnings={warningsOf(passages)} />
+      <Channels {...traffic} />
+      {traffic.background && (
+        <p class="faint">The dashed line is the most that the background gives a channel.</p>
+      )}
+      <Remarks of={passages} />
+      <Table
+        id="channels"
+        title="Sockets and channels"
+        remark={traffic.controllers}
+        rows={rows}
+        columns={COLUMNS}
+        passive
+      />
+    </>
+  );
+}
+
 export function Memory() {
   const { memory } = usePage().report;
   const counted = memory.filter(({ reason }) => !reason);
   const [host, setHost] = useChoice("memory.host");
   const traffic = counted.find((each) => each.host === host) ?? counted[0];
-  if (!traffic) {
-    return (
-      <Empty why={`Memory traffic was not counted: ${explain(memory[0] ?? {}) || "no record"}.`}>
-        <code>fathom run</code> counts it wherever <code>fathom mem</code> works. The roofline has
-        the bytes that the cores loaded and stored.
-      </Empty>
-    );
-  }
-  const { background, sockets, total, verdict } = traffic;
-  const warnings = [
-    background?.busy &&
-      "Other programs ran while the background was measured, so it may hide real traffic.",
-    ...sockets.map(
-      ({ socket, uneven }) =>
-        uneven &&
-        `The channels of socket ${socket} differ by more than the background. Look for a stride of a large power of two, or unequal memory modules.`,
-    ),
-  ];
+  const passages = usePassages("memory");
+  const isOfMachine = ({ title }: Passage) => title.includes("whole machine");
+  const simulated = passages.filter((each) => !isOfMachine(each));
+  const ofHost = passages.filter(
+    (each) =>
+      isOfMachine(each) && (memory.length === 1 || each.title.endsWith(` ${traffic?.host}`)),
+  );
   return (
     <>
-      <Warnings warnings={warnings} />
       {counted.length > 1 && (
         <select
           aria-label="Host"
-          value={traffic.host}
+          value={traffic?.host}
           onChange={(event) => setHost(event.currentTarget.value)}
         >
           {counted.map(({ host }) => (
@@ -110,30 +163,16 @@ export function Memory() {
           ))}
         </select>
       )}
-      <Channels {...traffic} />
-      {sockets.length > 1 &&
-        sockets.map((flow) => (
-          <p>
-            Socket {flow.socket}: {totalOf(flow)}.
-          </p>
-        ))}
-      {total && <p>In all {totalOf(total)}.</p>}
-      <p>
-        {traffic.background ? (
-          "The dashed line is the most that the background gives a channel."
-        ) : (
-          <>
-            <code>fathom mem --background</code> would show what is noise.
-          </>
-        )}
-      </p>
-      {verdict && background && (
-        <p>
-          Against the background of {show.byteRate(background.least_bytes_per_second)} to{" "}
-          {show.byteRate(background.most_bytes_per_second)}, this is <b>{verdict}</b>.
-        </p>
+      {traffic && <Machine traffic={traffic} passages={ofHost} />}
+      <Passages of={simulated} />
+      {!traffic && (
+        <Empty
+          why={`The machine's traffic was not counted: ${explain(memory[0] ?? {}) || "no record"}.`}
+        >
+          <code>fathom run</code> counts it wherever <code>fathom mem</code> works. The roofline has
+          the bytes that the cores loaded and stored.
+        </Empty>
       )}
-      <p class="faint">{[traffic.controllers, ...traffic.notes].join(". ")}</p>
     </>
   );
 }

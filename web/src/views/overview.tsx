@@ -1,12 +1,14 @@
-import { COLOR_COUNT, colorNumber, colorOfClass } from "../colors";
+import { COLOR_COUNT, colorOfClass } from "../colors";
 import type { Maybe, Reading } from "../data";
 import * as show from "../format";
 import { Findings } from "../parts/findings";
 import { explain, NoSamples, Warnings } from "../parts/notices";
+import { paragraphsOf, Remarks, usePassages } from "../parts/passages";
 import { Pie, type Slice } from "../parts/pie";
 import { ReadingList } from "../parts/readings";
 import { rowKey } from "../parts/rows";
-import { linkTo, selecting, usePage } from "../state";
+import { ScriptLines } from "../parts/script_lines";
+import { linkTo, selecting, useChoice, usePage } from "../state";
 
 const HEADLINES = [
   "parallel_efficiency",
@@ -32,7 +34,7 @@ function Card({ title, unit, figure, format }: CardProps) {
     <div class="card" title={explain(figure ?? {})}>
       <div class="faint">{title}</div>
       <div>
-        <b>{show.reading(figure, format)}</b> {figure?.value !== null && unit}
+        <b>{show.reading(figure, format)}</b> {figure?.value !== null && unit !== "FLOP" && unit}
       </div>
       <div class="faint">{figure?.source ?? "not measured"}</div>
     </div>
@@ -69,10 +71,11 @@ function Diagnosis() {
                     { ...loop, name: loop.function },
                     rowKey("loops", loops.indexOf(loop)),
                   ),
+                  "loops.table": "",
                   view: "loops",
                 })}
               >
-                {show.place(loop) || loop.address} in {loop.function}
+                {show.place(loop) || loop.address} in {show.brief(loop.function ?? "?")}
               </a>
               <p class="faint">{loop.verdict_message}</p>
             </div>
@@ -88,12 +91,16 @@ function Pies() {
   if (!activities.length && (sampling.reason || !cpu)) return <NoSamples {...sampling} />;
   const parts = activities.length
     ? activities
-    : functions.map((row) => ({ ...row, share: (row.self_seconds ?? 0) / (cpu ?? 1) }));
-  const slices = parts.slice(0, COLOR_COUNT).map((row, number): Slice => ({
+    : functions.map((row) => ({
+        ...row,
+        class: null,
+        share: (row.self_seconds ?? 0) / (cpu ?? 1),
+      }));
+  const slices = parts.slice(0, COLOR_COUNT).map((row): Slice => ({
     ...row,
     name: row.name ?? "",
     share: row.share ?? 0,
-    color: colorNumber(number),
+    color: colorOfClass(row.class),
   }));
   return (
     <div class="halves">
@@ -116,7 +123,8 @@ function Pies() {
 }
 
 function Notes() {
-  const { complete, exit_status: status, signal, notes } = usePage().report;
+  const { complete, exit_status: status, signal } = usePage().report;
+  const notes = paragraphsOf(usePassages("notes"));
   const ending = signal
     ? `The program was killed by signal ${signal}.`
     : status === null
@@ -133,6 +141,7 @@ export function Overview() {
   const headlines = HEADLINES.filter((name) => figureOf(name)?.source ?? name === "mflops");
   const kernel = (value: Maybe) =>
     value === null ? { value } : { value, source: "kernel", translated: report.translated };
+  const [showsAll, setShowsAll] = useChoice("overview.all");
   const [host] = report.hosts;
   const facts = [
     report.started_unix && new Date(1000 * report.started_unix).toLocaleString(),
@@ -154,10 +163,16 @@ export function Overview() {
           />
         ))}
       </div>
-      <p class="faint">{facts.filter(Boolean).join(" · ")}</p>
       <Diagnosis />
+      <ScriptLines />
       <Pies />
-      <details>
+      <h3>The run</h3>
+      <p class="faint">{facts.filter(Boolean).join(" · ")}</p>
+      <Remarks of={usePassages("overview")} />
+      <details
+        open={!!showsAll}
+        onToggle={(event) => setShowsAll(Number(event.currentTarget.open))}
+      >
         <summary>Every figure</summary>
         <div class="halves">
           <ReadingList title="Metrics" readings={report.metrics} />

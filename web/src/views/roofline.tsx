@@ -3,13 +3,16 @@ import { useMemo } from "preact/hooks";
 import { colorNumber } from "../colors";
 import type { Roofline as Data, RooflinePoint } from "../data";
 import * as show from "../format";
-import { BottomAxis, Chart, fitted, LeftAxis, LETTER_WIDTH, type Scale } from "../parts/chart";
+import { BottomAxis, Chart, LeftAxis, type Scale, textWidth } from "../parts/chart";
 import { Empty, explain, type Key, Warnings } from "../parts/notices";
+import { Remarks, usePassages, warningsOf } from "../parts/passages";
 import { placeOf, type Row, rowKey, selectedAmong } from "../parts/rows";
 import { type Column, column, Table } from "../parts/table";
 import { choose, selecting, useChoice, usePage } from "../state";
+import { type Box, Names, overlap } from "./roofline_names";
 
-const HEIGHT = 400;
+const [LEFT, HEIGHT] = [92, 400];
+const SLIDE = 20;
 const KINDS = ["function", "region", "run", "loop"];
 const LEVELS = ["L1", "L2", "L3", "memory"];
 // Code that hardly touches a level would stretch the axis over many decades.
@@ -37,7 +40,7 @@ function intensityColumn(name: string, title: string): Column<RooflinePoint> {
 
 const COLUMNS: Column<RooflinePoint>[] = [
   column("Seconds", (point) => point.seconds, show.seconds),
-  intensityColumn("L1", "FLOP/B of the core"),
+  intensityColumn("L1", "FLOP/B"),
   intensityColumn("L2", "of L2"),
   intensityColumn("L3", "of L3"),
   intensityColumn("memory", "of DRAM"),
@@ -55,6 +58,7 @@ const COLUMNS: Column<RooflinePoint>[] = [
     value: (point) => point.bound?.charCodeAt(0),
     text: (point) => point.level ?? point.bound ?? "–",
   },
+  column("% of roof", (point) => point.percent_of_roof),
   column("Could gain ×", (point) => point.most_speedup),
 ];
 
@@ -92,72 +96,50 @@ function roofsOf({ roofs, points }: Data) {
   return { flat, sloped, peak: Math.max(0, ...flat.map(({ rate }) => rate)) };
 }
 
-function Roofs({ roofs, x, y }: { roofs: ReturnType<typeof roofsOf>; x: Scale; y: Scale }) {
+type Ends = [x1: number, y1: number, x2: number, y2: number];
+
+// A roof whose text begins `from` pixels along it. `boxes` cover that text.
+function roofLine(text: string, [x1, y1, x2, y2]: Ends, from: number) {
+  const angle = Math.atan2(y2 - y1, x2 - x1);
+  const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+  const boxes: Box[] = [];
+  for (let along = from; along < from + textWidth(text) + 7; along += 7)
+    boxes.push({
+      x: x1 + along * cos + 8 * sin,
+      y: y1 + along * sin - 8 * cos,
+      width: 11,
+      height: 11,
+    });
+  const transform = `translate(${x1} ${y1}) rotate(${(angle * 180) / Math.PI}) translate(${from})`;
+  return { text, ends: { x1, y1, x2, y2 }, transform, boxes };
+}
+
+// Roofs may lie close together, so each text slides along its roof until it is clear of the others.
+// One that finds no room has no boxes, and shows only when the roof is pointed at.
+function linesOf(roofs: ReturnType<typeof roofsOf>, x: Scale, y: Scale) {
   const [least = 1, most = 1] = x.domain();
   const [floor = 1] = y.domain();
   const fastest = Math.max(...roofs.sloped.map(({ rate }) => rate));
-  return (
-    <g class="roofs">
-      {roofs.flat.map(({ title, rate }) => (
-        <>
-          <line x1={x(Math.max(least, rate / fastest))} x2={x(most)} y1={y(rate)} y2={y(rate)} />
-          <text x={x(most)} y={y(rate) - 4} text-anchor="end">
-            {title} {show.flopRate(rate)}
-          </text>
-        </>
-      ))}
-      {roofs.sloped.map(({ title, rate }, number) => {
-        const start = Math.max(least, floor / rate),
-          end = roofs.peak / rate;
-        const [x1, y1, x2, y2] = [x(start), y(start * rate), x(end), y(roofs.peak)];
-        const angle = (Math.atan2(y2 - y1, x2 - x1) * 180) / Math.PI;
-        return (
-          <>
-            <line x1={x1} y1={y1} x2={x2} y2={y2} />
-            <text
-              transform={`translate(${x1} ${y1}) rotate(${angle})`}
-              x={12 + 95 * (number % 2)}
-              y={-4}
-            >
-              {title} {show.byteRate(rate)}
-            </text>
-          </>
-        );
-      })}
-    </g>
-  );
-}
-
-// Each dot is named below or above itself, unless a name or a dot is in the way in both places.
-// The first is always named.
-function Names({ dots, x, y }: { dots: Dot[]; x: Scale; y: Scale }) {
-  const [left = 0, right = 0] = x.range();
-  const taken = dots.map((dot) => ({ middle: x(dot.x), half: 6, base: y(dot.y) + 4 }));
-  return (
-    <g class="names" text-anchor="middle">
-      {dots.map((dot, number) => {
-        const text = fitted(dot.row.name, 170);
-        const half = (LETTER_WIDTH * text.length) / 2;
-        const middle = Math.max(left + half, Math.min(x(dot.x), right - half));
-        const base = [y(dot.y) + 19, y(dot.y) - 10].find(
-          (each) =>
-            !number ||
-            taken.every(
-              (other) =>
-                Math.abs(other.base - each) > 12 ||
-                Math.abs(other.middle - middle) > other.half + half,
-            ),
-        );
-        if (base === undefined) return null;
-        taken.push({ middle, half, base });
-        return (
-          <text x={middle} y={base} font-weight={number ? undefined : "bold"}>
-            {text}
-          </text>
-        );
-      })}
-    </g>
-  );
+  const lines: ReturnType<typeof roofLine>[] = [];
+  const add = (text: string, ends: Ends, from: number, step: number) => {
+    const taken = lines.flatMap(({ boxes }) => boxes);
+    const room = Math.hypot(ends[2] - ends[0], ends[3] - ends[1]) - textWidth(text);
+    const free = [...Array(Math.max(1, Math.floor(room / SLIDE))).keys()]
+      .map((i) => roofLine(text, ends, from + i * step))
+      .find(({ boxes }) => !boxes.some((a) => taken.some((b) => overlap(a, b))));
+    lines.push(free ?? { ...roofLine(text, ends, from), boxes: [] });
+  };
+  for (const { title, rate } of roofs.flat) {
+    const text = `${title} ${show.flopRate(rate)}`;
+    const start = x(Math.max(least, rate / fastest));
+    add(text, [start, y(rate), x(most), y(rate)], x(most) - start - textWidth(text), -SLIDE);
+  }
+  for (const { title, rate } of roofs.sloped) {
+    const start = Math.max(least, floor / rate);
+    const ends: Ends = [x(start), y(start * rate), x(roofs.peak / rate), y(roofs.peak)];
+    add(`${title} ${show.byteRate(rate)}`, ends, 12, SLIDE);
+  }
+  return lines;
 }
 
 const levelColor = (level: string) => colorNumber(KINDS.length + LEVELS.indexOf(level));
@@ -177,6 +159,7 @@ export function Roofline() {
     [],
   );
   const [wanted, setLevel] = useChoice("roofline.level");
+  const passages = usePassages("roofline");
   const levelsOf = (point: RooflinePoint) =>
     point.levels.flatMap(({ level, flops_per_byte: x }) =>
       x && x <= MOST_LEVEL_INTENSITY ? [{ level, x }] : [],
@@ -218,18 +201,12 @@ export function Roofline() {
     : uses("core")
       ? `FLOPs per byte of loads and stores (${uses("dram") ? "or" : "not"} of DRAM)`
       : "FLOPs per byte of DRAM";
-  const simulated = roofline.points.some((point) =>
-    point.levels.some(({ source }) => source === "simulated"),
-  );
   const keys = [
     ...KINDS.filter((kind) => dots.some(({ row }) => row.item.kind === kind)).map((kind): Key => [
       kind,
       colorNumber(KINDS.indexOf(kind)),
     ]),
-    ...levels.map((each): Key => [
-      `the ringed one by its ${each.level} traffic`,
-      levelColor(each.level),
-    ]),
+    ...levels.map((each): Key => [`the ringed one by ${each.level}`, levelColor(each.level)]),
   ];
   const tools = known.length > 1 && (
     <select
@@ -248,25 +225,55 @@ export function Roofline() {
       <Warnings
         warnings={[
           roofline.reason && `There are no roofs: ${explain(roofline)}.`,
-          roofline.roofs?.busy && "The roofs were measured on a busy machine, and may be low.",
+          ...warningsOf(passages),
         ]}
       />
       <Chart title="Roofline of one busy core" height={HEIGHT} tools={tools} keys={keys}>
         {(width) => {
-          const x = decades(intensities, [92, width - 16]);
+          const x = decades(intensities, [LEFT, width - 16]);
+          const lines = linesOf(roofs, x.scale, y.scale);
           const across = levels.map((each) => x.scale(each.x));
           return (
             <>
               <LeftAxis {...y} across={x.scale} format={show.flopRate} />
               <BottomAxis {...x} across={y.scale} format={show.plain} title={axis} />
-              <Roofs roofs={roofs} x={x.scale} y={y.scale} />
+              <g class="roofs">
+                {lines.map(({ ends, text, boxes }) => (
+                  <line {...ends}>{!boxes.length && <title>{text}</title>}</line>
+                ))}
+                {lines
+                  .filter(({ boxes }) => boxes.length)
+                  .map(({ text, transform }) => (
+                    <text transform={transform} y={-4}>
+                      {text}
+                    </text>
+                  ))}
+              </g>
               {chosen && levels.length > 0 && (
                 <path
                   class="ideal"
                   d={`M${Math.min(...across)} ${y.scale(chosen.y)}H${Math.max(...across)}`}
                 />
               )}
-              {dots.map((dot) => (
+              <Names
+                dots={[...new Set([chosen ?? [], dots].flat())].map((dot) => ({
+                  x: x.scale(dot.x),
+                  y: y.scale(dot.y),
+                  name: dot.row.name,
+                  number: rows.indexOf(dot.row) + 1,
+                }))}
+                frame={{
+                  x: (LEFT + width) / 2,
+                  y: (HEIGHT - 42) / 2,
+                  width: width - LEFT,
+                  height: HEIGHT - 42,
+                }}
+                obstacles={[
+                  ...lines.flatMap(({ boxes }) => boxes),
+                  ...across.map((x) => ({ x, y: y.scale(chosen?.y ?? 1), width: 12, height: 12 })),
+                ]}
+              />
+              {[...dots.filter((dot) => dot !== chosen), ...(chosen ? [chosen] : [])].map((dot) => (
                 <circle
                   class={dot === chosen ? "point chosen" : "point"}
                   r={dot === chosen ? 8 : 6}
@@ -290,20 +297,22 @@ export function Roofline() {
                     <title>{`${each.level}: ${show.plain(each.x)} FLOP/B`}</title>
                   </path>
                 ))}
-              <Names dots={[...new Set([chosen ?? [], dots].flat())]} x={x.scale} y={y.scale} />
             </>
           );
         }}
       </Chart>
-      {simulated && <p class="faint">~ The traffic beyond L1 is simulated.</p>}
       <Table
         id="roofline"
         title="Points"
         rows={rows}
-        columns={COLUMNS}
+        columns={[
+          column("Dot", (point: RooflinePoint) => roofline.points.indexOf(point) + 1),
+          ...COLUMNS,
+        ]}
         shownRow={selected ?? chosen?.row}
         colorOf={({ kind }) => colorNumber(KINDS.indexOf(kind))}
       />
+      <Remarks of={passages} />
     </>
   );
 }

@@ -1,9 +1,10 @@
 // Sections on the left and their source on the right, as in hpmviz.
 import { useMemo, useState } from "preact/hooks";
-import type { Figures, Place, Region } from "../data";
+import type { Code, Figures, Place, Region } from "../data";
 import * as show from "../format";
 import { Dialog } from "../parts/dialog";
 import { Empty, Name, SourceLink } from "../parts/notices";
+import { Remarks, usePassages } from "../parts/passages";
 import { ReadingList } from "../parts/readings";
 import { placeOf, type Row, rowKey, selectedAmong } from "../parts/rows";
 import { choose, selecting, useChoice, usePage } from "../state";
@@ -18,6 +19,10 @@ interface Section extends Place, Figures {
 const FIRST_SECTIONS = 300;
 
 const rowOf = (item: Section): Row<Section> => ({ ...placeOf(item), name: item.name, item });
+
+// A function of Python has the time of what it calls, since that is where its work is done.
+const secondsOf = (code: Code) =>
+  code.module === "[python]" ? code.total_seconds : code.self_seconds;
 
 function Details({ section: { region, ...section } }: { section: Section }) {
   const times: [string, string][] = region
@@ -35,7 +40,7 @@ function Details({ section: { region, ...section } }: { section: Section }) {
           [region.min_seconds, region.max_seconds].map(show.duration).join(", "),
         ],
       ]
-    : [["Own CPU time, sampled", show.duration(section.seconds)]];
+    : [["CPU time, sampled", show.duration(section.seconds)]];
   return (
     <>
       <table class="times">
@@ -142,7 +147,8 @@ export function Source() {
             isHeld(row) &&
             (row.self_seconds || row.total_seconds || row.counts.instructions?.value),
         )
-        .map((row) => rowOf({ ...row, name: row.name ?? "", seconds: row.self_seconds })),
+        .map((row) => rowOf({ ...row, name: row.name ?? "", seconds: secondsOf(row) }))
+        .sort((a, b) => (b.item.seconds ?? 0) - (a.item.seconds ?? 0)),
     ],
     [],
   );
@@ -150,27 +156,34 @@ export function Source() {
     choices.name || choices.file ? selectedAmong(choices, "regions", regions) : regions;
   const usual = choices.name
     ? (region ?? selectedAmong(choices, "sections", functions)[0])
-    : (region ?? [...report.findings, ...report.lines].find(isHeld) ?? { file: sources[0]?.path });
+    : (region ??
+      [...report.findings, ...report.script_lines, ...report.lines].find(isHeld) ?? {
+        file: sources[0]?.path,
+      });
   const { file: path, line }: Place = choices.file
     ? { file: choices.file, line: Number(choices.line) }
     : (usual ?? {});
   const first = line || 0;
   const last = region?.line === first ? Math.max(first, region.item.region?.end_line ?? 0) : first;
   const source = sources.find((each) => each.path === path);
+  const missing = usePassages("source");
+  const remarks = missing.length > 0 && (
+    <>
+      <h3>Missing source</h3>
+      <Remarks of={missing} />
+    </>
+  );
+  const hasSections = regions.length + functions.length > 0;
   return (
     <>
-      <aside>
-        <Sections id="regions" title="Regions" rows={regions} />
-        <Sections id="sections" title="Functions" rows={functions} />
-        <p class="faint">
-          {regions.length + functions.length > 0 && "A right click or Enter gives all figures. "}
-          {!regions.length && (
-            <>
-              <code>fathom_begin</code> and <code>fathom_end</code> add regions.
-            </>
-          )}
-        </p>
-      </aside>
+      {hasSections && (
+        <aside>
+          <Sections id="regions" title="Regions" rows={regions} />
+          <Sections id="sections" title="Functions" rows={functions} />
+          <p class="faint">A right click or Enter gives all figures.</p>
+          {remarks}
+        </aside>
+      )}
       <section>
         {sources.length > 0 && (
           <div class="bar">
@@ -198,6 +211,7 @@ export function Source() {
               <code>fathom view --source-map OLD=NEW</code>.
             </Empty>
           )}
+          {!hasSections && <div class="missing">{remarks}</div>}
         </div>
       </section>
     </>

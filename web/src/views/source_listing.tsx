@@ -8,6 +8,11 @@ import { highlight } from "../parts/highlight";
 import { choose, selecting, useChoice, usePage } from "../state";
 
 const LINES_AROUND = 2500;
+const TIMES = [
+  { title: "Self", key: "self_seconds" },
+  { title: "Total", key: "total_seconds" },
+  { title: "Off CPU", key: "off_cpu_seconds" },
+] as const;
 
 function byLine<Row extends { line?: Maybe }>(rows: Row[]) {
   const found = new Map<unknown, Row[]>();
@@ -42,12 +47,16 @@ function Assembly({ instructions }: { instructions: Instruction[] }) {
       <tr class="faint">
         <td class="number">Samples</td>
         <td class="number">Executions</td>
+        <td class="number">Taken</td>
         <td class="number">Address</td>
       </tr>
       {instructions.map((row) => (
         <tr>
           <td class="number">{row.samples > 0 && show.whole(row.samples)}</td>
           <td class="number">{show.marked(row, show.whole(row.executions))}</td>
+          <td class="number">
+            {row.taken !== null && !!row.executions && show.percent(row.taken / row.executions)}
+          </td>
           <td class="number faint">{row.address}</td>
           <td class="code">{row.text}</td>
         </tr>
@@ -111,7 +120,9 @@ export function Listing({ source, first, last }: Props) {
         }));
   const unit = choices.percent ? "%" : "s";
   const format = choices.percent ? show.percent : show.seconds;
-  const marginWidth = 3 + columns.length + Number(sites.size > 0);
+  const spent = TIMES.filter(({ key }) => [...code.values()].some(([row]) => row?.[key]));
+  const times = spent.length ? spent : TIMES.slice(0, 1);
+  const marginWidth = 2 + times.length + columns.length + Number(sites.size > 0);
   const start = Math.max(0, LINES_AROUND * (Math.floor(first / LINES_AROUND) - 1));
   const end = Math.min(lines.length, start + 3 * LINES_AROUND);
   const goTo = (line: number, text: string) => (
@@ -121,7 +132,11 @@ export function Listing({ source, first, last }: Props) {
     <table ref={listing} class="listing">
       <thead>
         <tr>
-          <th class="number">CPU {unit}</th>
+          {times.map(({ title, key }) => (
+            <th class="number">
+              {title} {key === "off_cpu_seconds" ? "s" : unit}
+            </th>
+          ))}
           {sites.size > 0 && <th class="number">In calls {unit}</th>}
           {columns.map(({ heading }) => (
             <th class="number">{heading}</th>
@@ -136,8 +151,6 @@ export function Listing({ source, first, last }: Props) {
       </thead>
       {pieces.slice(start, end).map((parts, index) => {
         const line = start + index + 1;
-        const time = code.get(line)?.[0]?.self_seconds ?? 0;
-        const share = time / (report.cpu_seconds ?? Infinity);
         // A line can hold several call sites.
         const called = (sites.get(line) ?? []).reduce(
           (sum, row) => sum + ((choices.percent ? row.share : row.seconds) ?? 0),
@@ -152,9 +165,17 @@ export function Listing({ source, first, last }: Props) {
               data-line={line}
               onClick={() => choose(selecting({ file: path, line }))}
             >
-              <td class="number" style={{ "--share": share }}>
-                {time > 0 && format(choices.percent ? share : time)}
-              </td>
+              {times.map(({ key }) => {
+                const time = code.get(line)?.[0]?.[key] ?? 0;
+                const share = time / (report.cpu_seconds ?? Infinity);
+                return key === "off_cpu_seconds" ? (
+                  <td class="number">{time > 0 && show.seconds(time)}</td>
+                ) : (
+                  <td class="number" style={{ "--share": share }}>
+                    {time > 0 && format(choices.percent ? share : time)}
+                  </td>
+                );
+              })}
               {sites.size > 0 && <td class="number">{called > 0 && format(called)}</td>}
               {columns.map(({ at }) => (
                 <td class="number">{!!at(line)?.value && show.cell(at(line))}</td>

@@ -122,7 +122,7 @@ function Explorer({ trace }: { trace: Trace }) {
   const dragged = useRef(0);
   const laneCount = Math.min(MOST_LANES, trace.lanes.length);
   const firstLane = Math.max(0, Math.min(Number(lane) || 0, trace.lanes.length - laneCount));
-  const laneHeight = Math.max(15, Math.min(40, Math.floor(480 / laneCount)));
+  const laneHeight = Math.max(15, Math.min(64, Math.floor(480 / laneCount)));
   const titleWidth = LETTER_WIDTH * (2 + Math.max(...trace.lanes.map(({ title }) => title.length)));
   const leftFor = (width: number) => Math.min(titleWidth, width / 4);
   const scaleFor = (width: number) => scaleLinear([from, to], [leftFor(width), width - RIGHT]);
@@ -218,7 +218,9 @@ function Explorer({ trace }: { trace: Trace }) {
         {pointed
           ? [
               pointed.lane,
-              `${pointed.name} ${show.place(pointed)}`,
+              [pointed.name, show.place(pointed) || (pointed.function && `in ${pointed.function}`)]
+                .filter(Boolean)
+                .join(" "),
               show.duration(pointed.seconds),
               pointed.wait?.replaceAll("_", " "),
               ...pointed.messages,

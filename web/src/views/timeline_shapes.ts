@@ -1,4 +1,5 @@
-// The visible part of a trace as a few paths. What falls on one pixel is drawn once.
+// The visible part of a trace as a few paths. What falls on one pixel is drawn once, in the
+// colour that has most of its time.
 import { colorOfClass } from "../colors";
 import type { Timeline } from "../data";
 import * as show from "../format";
@@ -13,6 +14,8 @@ export interface Window {
 
 export const MOST_ARROWS = 1500;
 const DEEPEST = 3;
+const LEAST_HEIGHT = 0.3; // of a pixel with any call, as a share of its lane
+const OUTLINE_GAP = 4; // closer outlines would hide the calls
 const MOST_TOLD = 4; // messages of one call
 
 function spanOf({ x }: Window, start: number, end: number): [number, number] | undefined {
@@ -22,37 +25,68 @@ function spanOf({ x }: Window, start: number, end: number): [number, number] | u
   return from <= to ? [from, Math.max(to, from + 1)] : undefined;
 }
 
-// Inner calls are narrower than those around them. Gives the paths by depth and colour.
+type Draw = (color: string, left: number, width: number, height: number) => void;
+
+// Takes the calls of one lane and depth from left to right. A pixel that they fill only in part is
+// drawn as much lower.
+function pixelPainter(draw: Draw) {
+  const widths = new Map<string, number>();
+  let pixel = -1;
+  const finish = () => {
+    let [color, most, all] = ["", -1, 0];
+    for (const [each, width] of widths) {
+      all += width;
+      if (width > most) [color, most] = [each, width];
+    }
+    if (color) draw(color, pixel, 1, Math.max(LEAST_HEIGHT, Math.min(1, all)));
+    widths.clear();
+  };
+  const addTo = (at: number, color: string, width: number) => {
+    if (at !== pixel) finish();
+    pixel = at;
+    widths.set(color, (widths.get(color) ?? 0) + width);
+  };
+  const add = (color: string, from: number, to: number) => {
+    const [first, last] = [Math.floor(from), Math.floor(to)];
+    addTo(first, color, Math.min(to, first + 1) - from);
+    if (last > first + 1) draw(color, first + 1, last - first - 1, 1);
+    if (last > first) addTo(last, color, to - last);
+  };
+  return { add, finish };
+}
+
+// Inner calls are lower than those around them. Gives the paths by depth and colour.
 export function callShapes(timeline: Timeline, window: Window, isChosen: boolean[]) {
+  const { x, firstLane, laneCount, laneHeight } = window;
   const shapes = new Map<string, { depth: number; color: string; path: string }>();
   const colors = timeline.names.map((name) => colorOfClass(name.class));
-  const [from = 0, to = 0] = window.x.domain();
+  const [from = 0, to = 0] = x.domain();
   let chosen = "";
-  timeline.lanes
-    .slice(window.firstLane, window.firstLane + window.laneCount)
-    .forEach((lane, row) => {
-      const drawnTo: number[] = [];
-      for (let i = 0; i < lane.start.length && (lane.start[i] ?? 0) <= to; i++) {
-        const end = lane.end[i] ?? 0,
-          depth = Math.min(DEEPEST, lane.depth[i] ?? 0);
-        const span = end >= from && spanOf(window, lane.start[i] ?? 0, end);
-        if (!span || span[1] < (drawnTo[depth] ?? 0) + 1) continue;
-        drawnTo[depth] = span[1];
-        const inset = (depth * window.laneHeight) / 8,
-          name = lane.name[i] ?? 0;
-        const path = box(
-          span[0],
-          row * window.laneHeight + inset,
-          span[1] - span[0],
-          window.laneHeight - inset - 2,
-        );
-        const color = colors[name] ?? "";
+  timeline.lanes.slice(firstLane, firstLane + laneCount).forEach((lane, row) => {
+    const boxAt = (depth: number, left: number, width: number, share: number) => {
+      const height = share * (laneHeight * (1 - depth / 8) - 2);
+      return box(left, (row + 1) * laneHeight - 2 - height, width, height);
+    };
+    const painters = [...Array(DEEPEST + 1).keys()].map((depth) =>
+      pixelPainter((color, left, width, share) => {
         const shape = shapes.get(`${depth}${color}`) ?? { depth, color, path: "" };
         shapes.set(`${depth}${color}`, shape);
-        shape.path += path;
-        if (isChosen[name]) chosen += path;
-      }
-    });
+        shape.path += boxAt(depth, left, width, share);
+      }),
+    );
+    let outlinedTo = 0;
+    for (let i = 0; i < lane.start.length && (lane.start[i] ?? 0) <= to; i++) {
+      const [end, name] = [lane.end[i] ?? 0, lane.name[i] ?? 0];
+      if (end < from) continue;
+      const [left, right] = [x(Math.max(from, lane.start[i] ?? 0)), x(Math.min(to, end))];
+      const depth = Math.min(DEEPEST, lane.depth[i] ?? 0);
+      painters[depth]?.add(colors[name] ?? "", left, right);
+      if (!isChosen[name] || right < outlinedTo + OUTLINE_GAP) continue;
+      chosen += boxAt(depth, left, Math.max(1, right - left), 1);
+      outlinedTo = right;
+    }
+    for (const painter of painters) painter.finish();
+  });
   return { shapes: [...shapes.values()].sort((a, b) => a.depth - b.depth), chosen };
 }
 
