@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import struct
+import sys
 import zlib
 from pathlib import Path
 
@@ -14,10 +15,12 @@ import pytest
 from harness import BUILD, ROOT, build, fathom, report
 from launchers import LAUNCHERS, job, job_environment, measuring, needs  # noqa: F401
 from made_job import MadeJob
-from made_profile import MadeProfile, Text, text
+from made_profile import SECOND, MadeProfile, Text, table, text
 from made_roofline import add_traffic, made, work
 from older_tools import linked, needs_exact_counts, only, run_well
+from public_names import unpack
 from running import query
+from soak import SOAK, only_in_soak
 from tracing import compiled, trace_job
 
 TOURS = BUILD / "web/work/tests/tours.js"
@@ -108,6 +111,31 @@ def prepare(check, *profiles):
     Path(f"{check}.json").write_text(json.dumps(report(profiles[-1])))
 
 
+def prepare_texts(check, profile, *options):
+    """What the report prints for those options, or for every view that its help lists."""
+    views = fathom("report", "--help").stdout.split("\n\n")[1]
+    whole = json.loads(Path(f"{check}.json").read_text())
+    texts = {}
+    for option in options or re.findall(r"--([a-z-]+)", views):
+        rows = [row["name"] for row in whole["activities"][:1] if option.startswith("by-")]
+        # The page has a rank's calls, but only the time of a thread.
+        if option == "by-thread" and rows:
+            rows *= whole["activities"][0]["sampled"] and len(whole["workers"]) > 1
+        if rows or not option.startswith("by-"):
+            texts[option] = text(profile, f"--{option}", *rows)
+    Path(f"{check}.texts.json").write_text(json.dumps(texts))
+
+
+def prepare_changed(check, like, change):
+    """A page whose data no profile gives as cheaply."""
+    data = data_of(f"{like}.html")
+    change(data)
+    packed = base64.b64encode(zlib.compress(json.dumps(data).encode())).decode()
+    page = Path(f"{like}.html").read_text()
+    Path(f"{check}.html").write_text(re.sub('(?<=type="text/plain">)[^<]*', packed, page, 1))
+    shutil.copy(f"{like}.json", f"{check}.json")
+
+
 def run_checks(*checks):
     run_well("node", TOURS.with_name("checks.js"), *checks, timeout=600)
 
@@ -117,6 +145,8 @@ def run_checks(*checks):
 def test_a_finding_leads_to_its_loop_its_assembly_and_its_data():
     run_well(*measuring("-q", mode="exact"), build("causes.c", "-g"), "column")
     prepare("diagnosis", "run.fathom")
+    if SOAK:
+        prepare_texts("diagnosis", "run.fathom", "loops", "data")
     run_checks("diagnosis")
 
 
@@ -148,13 +178,91 @@ def test_rows_keep_their_identity_the_url_its_choices_and_a_failing_view_to_itse
     prepare("job", job_with_many_uneven_lines())
     prepare("templates", templates_on_one_line("a.fathom", "removed"),
             templates_on_one_line("b.fathom", "added"))
-    data = data_of("templates.html")
-    data["report"]["phases"] = None
-    packed = base64.b64encode(zlib.compress(json.dumps(data).encode())).decode()
-    page = Path("templates.html").read_text()
-    Path("damaged.html").write_text(re.sub('(?<=type="text/plain">)[^<]*', packed, page, 1))
-    shutil.copy("templates.json", "damaged.json")
+    prepare_changed("damaged", "templates", lambda data: data["report"].update(phases=None))
     run_checks("job", "templates", "damaged")
+
+
+def script_that_waits():
+    source = "x = 1\ndef load_input():\n    read()  # it's slow\nmesh = read()\n"
+    profile = MadeJob(0, seconds=4, path="script.fathom", source=source)
+    profile.db.execute("UPDATE file SET path = '/src/a.py'")
+    profile.compute(0, [("solve", 1)], cpu=2)
+    profile.compute(0, [("load_input", 3), ("read", 0)], asleep=1.5)
+    read = profile.add("function", module=profile.module, name="read")
+
+    def add_series(name, values, first_second=1, **more):
+        series = profile.add("series", host=1, quantity=profile.quantity(name), **more)
+        for second, value in enumerate(values, first_second):
+            times = dict(start_ns=second * SECOND, end_ns=(second + 1) * SECOND)
+            profile.add("series_point", series=series, value=value, **times)
+
+    add_series("cpu_seconds", [1, 1, 0, 0], source="kernel")
+    add_series("flops", [1e9, 1e9, 0, 0], source="exact")
+    for caller, seconds in (("load_input", 3), [1, 0.5]), (("load_mesh", 4), [0, 0.05]):
+        add_series("blocked_seconds", seconds, first_second=3, source="sampled", function=read,
+                   caller=profile.place(*caller))
+    return profile.path
+
+
+def long_names_lists_and_file():
+    profile = MadeJob(0, seconds=9, path="long.fathom", source="\n" * 7599 + "the_end();\n")
+    profile.db.execute("BEGIN")
+    for end in "PairLJCut::compute", "NPairHalfBin::build":
+        profile.compute(0, [("LAMMPS_NS::" + "Accelerated::" * 9 + end, 1)], cpu=2)
+    for number in range(320):
+        profile.compute(0, [(f"f{number}", 2)], cpu=0.02 - number / 1e5)
+    profile.db.execute("COMMIT")
+    return profile.path
+
+
+def crowded_roofline():
+    functions = {f"kernel{number}": (0.15, work(0.3, 1)) for number in range(12)}
+    single = work(12, 2)
+    profile = made(functions | {"single": (0.2, single | {"flops_sp": single["flops"]})})
+    profile.db.execute("UPDATE roof SET (one_core, all_cores) = (SELECT one_core, all_cores"
+                       " FROM roof WHERE name = 'L1') WHERE name IN ('L2', 'L3')")
+    return profile.path
+
+
+def dense_trace(data):
+    times = [step + part for step in range(5000) for part in (0, 0.01)] + [5000]
+    lane = dict(title="rank 0", start=times[:-1], end=times[1:], name=[0, 1] * 5000,
+                depth=[0] * 10000)
+    data["timeline"] = dict(
+        seconds=5000, lanes=[lane],
+        names=[{"name": "MPI_Wait", "class": "wait"}, {"name": "MPI_Send", "class": "send"}],
+        messages={key: [] for key in ("from", "to", "sent", "received", "bytes")},
+        waits={key: [] for key in ("lane", "start", "end", "kind", "name")})
+
+
+@needs_browser
+def test_the_page_says_all_that_the_report_does_and_stays_readable():
+    for check, profile in ("kept", unpack()), ("script", script_that_waits()):
+        prepare(check, profile)
+        prepare_texts(check, profile)
+    prepare("long", long_names_lists_and_file())
+    prepare("crowded", crowded_roofline())
+    prepare_changed("dense", "crowded", dense_trace)
+    run_checks("kept", "script", "long", "crowded", "dense")
+
+
+MELT = ["lmp", "-in", ROOT / "bench/workloads/melt.in", "-var", "steps", 200, "-log", "none"]
+
+
+@needs_browser
+@needs_exact_counts
+@needs("openmpi")
+@pytest.mark.skipif(not shutil.which("lmp"), reason="LAMMPS is not installed")
+@only_in_soak("it measures large programs")
+@pytest.mark.parametrize("command", [
+    MELT, [*LAUNCHERS["openmpi"], "-n", 2, *MELT],
+    [sys.executable, ROOT / "bench/workloads/scipy_solvers.py", 1],
+], ids=["lammps", "lammps_on_two_ranks", "scipy"])
+def test_the_page_of_a_large_program_says_all_that_its_report_does(command):
+    run_well(*measuring("-q", mode="exact"), *map(str, command), timeout=600)
+    prepare("large", "run.fathom")
+    prepare_texts("large", "run.fathom")
+    run_checks("large")
 
 
 def test_the_page_has_the_warnings_of_the_report():
@@ -164,10 +272,10 @@ def test_the_page_has_the_warnings_of_the_report():
         made_job.call(rank, [("main", 2)], "MPI_Barrier", "barrier", 1)
     made_job.add("note", kind="warning", message="A long story. " * 20 + "The end")
     view(made_job.path)
-    preempted, story = data_of("page.html")["report"]["notes"]
-    assert preempted.startswith("Preempted") and story.endswith("The end")
+    preempted, story = data_of("page.html")["passages"][0]["paragraphs"]
+    assert preempted.startswith("  Preempted") and story.endswith("The end")
     said = " ".join(text(made_job.path, "--all").split())
-    assert preempted in said and story in said
+    assert preempted.strip() in said and story.strip() in said
 
 
 def test_a_caller_without_time_of_its_own_is_among_a_large_programs_functions():
@@ -197,6 +305,8 @@ def test_sections_with_one_label_stay_apart_and_find_a_source_that_was_named_rel
     assert {row["label"]: row["calls"] for row in sections} == {
         "sweep (section 1)": 3, "sweep (section 2)": 1}
     assert {row["file"] for row in sections} == {str(Path("jacobi.c").resolve())}
+    assert {row["label"]: row["calls"] for row in table("run.fathom", "region_threads")
+            if "sweep" in row["label"]} == {"sweep (section 1)": "3", "sweep (section 2)": "1"}
     assert sections[0]["file"] in [source["path"] for source in page["sources"]]
 
 

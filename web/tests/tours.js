@@ -121,11 +121,14 @@ const tours = {
     await openView(page, "Flame");
     await page.locator(".frame", { hasText: "sort_bucket" }).first().waitFor();
     await openView(page, "Matrix");
+    const corner = await page.locator("main .blank").boundingBox();
+    await page.mouse.click(corner.x + 2, corner.y + 2);
     await page.locator("main svg").press("ArrowDown");
     const bytes = report.matrix.bytes[1][0].toLocaleString("en-US");
     await page.getByText(`From rank 1 to rank 0: ${bytes} bytes.`).waitFor();
     await openView(page, "Phases");
-    assert.equal((await names(page)).length, report.phases.length);
+    const phases = (await names(page)).filter((name) => !name.startsWith("all "));
+    assert.equal(phases.length, report.phases.length);
   },
 
   async hpmviz(page) {
@@ -196,7 +199,8 @@ const tours = {
     await page.getByLabel("Bytes of").selectOption("memory");
     await page.getByText("FLOPs per byte from memory").waitFor();
     await openView(page, "Memory");
-    assert.match(await mainText(page), /In all 20 GB.* at 10 GB\/s/);
+    assert.equal(await cell(rowNamed(page, "all of socket 0"), "Both"), "20 GB");
+    assert.match(await mainText(page), /In all 10.0 GB\/s, signal/);
     const [{ channels }] = report.memory;
     const rate = `${channels[1].total_bytes_per_second / 1e9} GB/s`;
     assert.ok((await page.locator("[data-channel='0.1']").textContent()).endsWith(rate));
@@ -260,7 +264,12 @@ const tours = {
 
   async empty(page) {
     assert.match(await mainText(page), /This profile is incomplete/);
-    await eachView(page, async () => assert.match(await mainText(page), /fathom (run|view|peak) /));
+    await eachView(page, async (title) =>
+      assert.match(
+        await mainText(page),
+        title === "Run" ? /unknown CPU/ : /fathom (run|view|peak) /,
+      ),
+    );
   },
 };
 
