@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.20)
-project(fathom VERSION 0.1.0 LANGUAGES C ASM)
+# The Python package and the conda recipe read the same file.
+file(STRINGS VERSION release)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS VERSION)
+project(fathom VERSION ${release} LANGUAGES C ASM)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)

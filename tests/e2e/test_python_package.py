@@ -35,7 +35,7 @@ def python(code, env=ENVIRONMENT, prefix=()):
 @needs("pip")
 def test_pip_installs_a_package_that_finds_fathom_on_the_path():
     shutil.copytree(ROOT / "python", "tree/python")
-    for name in "pyproject.toml", "setup.cfg":
+    for name in "pyproject.toml", "setup.cfg", "VERSION":
         shutil.copy(ROOT / name, "tree")
     Path("tree/build/lib").mkdir(parents=True)
     Path("tree/build/lib/libfathom.so").touch()
