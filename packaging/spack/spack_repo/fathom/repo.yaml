@@ -1,0 +1,3 @@
+repo:
+  namespace: fathom
+  api: v2.0
