@@ -41,8 +41,7 @@ lint: test-build
 	scripts/lint $(BUILD)
 
 packages:
-	@scripts/install-packages build packages
-	$(MAKE) all
+	@scripts/install-packages build adapters packages
 	scripts/package $(BUILD)
 
 clean:

@@ -20,10 +20,14 @@ if(NOT CMAKE_CROSSCOMPILING)
           COMPONENT older_tools)
 endif()
 
-# For the packages that must work on any distribution: the libraries that fathom's programs need.
+# The packages must work on any distribution, so they bring the libraries that fathom's programs
+# need. Until then, the programs find them through this link.
+if(FATHOM_SYSROOT)
+  file(CREATE_LINK ${FATHOM_SYSROOT}/lib ${PROJECT_BINARY_DIR}/lib/fathom SYMBOLIC)
+endif()
 install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND
               \"${CMAKE_CURRENT_SOURCE_DIR}/bundle-libraries\" \"${PROJECT_BINARY_DIR}\"
-              \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}\")"
+              \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}\" \"${FATHOM_SYSROOT}\")"
         COMPONENT libraries EXCLUDE_FROM_ALL)
 
 set(CPACK_PACKAGE_VENDOR "The fathom authors")

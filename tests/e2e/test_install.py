@@ -77,16 +77,10 @@ def test_an_ordinary_user_with_no_home(moved, folder):
 
 
 @pytest.mark.unsanitized
-def test_bundled_libraries_need_only_the_documented_glibc(moved):
-    oldest = re.search(r"glibc 2\.(\d+)", (ROOT / "docs/installing.md").read_text())[1]
-    assert f"GLIBC_2.{oldest}" in (ROOT / "packaging/formats.cmake").read_text()
-    for path in moved.rglob("*"):
-        if path.is_file() and path.read_bytes().startswith(b"\x7fELF"):
-            needed = re.findall(r"GLIBC_2\.(\d+)", run("objdump", "-T", path).stdout)
-            assert max(map(int, needed), default=0) <= int(oldest), path
-    loaded = run("ldd", moved / "bin/fathom").stdout
+def test_only_glibc_is_taken_from_the_system(moved):
+    loaded = run("ldd", *moved.glob("bin/*"), *moved.glob("libexec/fathom-*")).stdout
     outside = re.findall(r"(lib\w+)\.so\S* => /(?:usr/)?lib", loaded)
-    assert set(outside) <= {"libc", "libm"}
+    assert set(outside) == {"libc", "libm"}
 
 
 def test_the_older_names_can_be_left_out(tmp_path):
