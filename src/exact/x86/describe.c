@@ -163,17 +163,19 @@ static bool has_extended_base(const ZydisDecodedInstruction *in)
 }
 
 // These change registers that they do not name, or a mask that they only seem to read.
+// `vp2intersect` writes a pair of opmasks, and Zydis lists only the one that is encoded.
 static bool may_write_any_mask(const struct decoded *decoded)
 {
     ZydisInstructionCategory category = decoded->instruction.meta.category;
     ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
     return category == ZYDIS_CATEGORY_XSAVE || category == ZYDIS_CATEGORY_GATHER ||
            category == ZYDIS_CATEGORY_AVX2GATHER || category == ZYDIS_CATEGORY_SCATTER ||
-           mnemonic == ZYDIS_MNEMONIC_VZEROALL || mnemonic == ZYDIS_MNEMONIC_VZEROUPPER ||
-           mnemonic == ZYDIS_MNEMONIC_FXRSTOR || mnemonic == ZYDIS_MNEMONIC_FXRSTOR64;
+           category == ZYDIS_CATEGORY_AVX512_VP2INTERSECT || mnemonic == ZYDIS_MNEMONIC_VZEROALL ||
+           mnemonic == ZYDIS_MNEMONIC_VZEROUPPER || mnemonic == ZYDIS_MNEMONIC_FXRSTOR ||
+           mnemonic == ZYDIS_MNEMONIC_FXRSTOR64;
 }
 
-// Of the `count` registers from `first` on.
+// A bit for each of the `count` registers from `first` on that the instruction may change.
 static uint32_t written_among(const struct decoded *decoded, ZydisRegister first, unsigned count)
 {
     uint32_t written = may_write_any_mask(decoded) ? UINT32_MAX : 0;
