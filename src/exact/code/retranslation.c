@@ -10,12 +10,15 @@ enum {
     LEAST_QUIET_TICKS = 8,
     // The more there is to lose by a mistake, the longer the quiet must last.
     FRAGMENTS_PER_QUIET_TICK = 8192,
-    MOST_PATIENCE = 1 << 16,
+    // Each change leaves dropped fragments and their counters behind, so the changes must not go on
+    // at a steady rate. No count of ticks is large enough for this patience, which so ends them.
+    MOST_PATIENCE = 1 << 30,
 };
 
 static bool has_real_calls, is_due;
 static uint32_t fragments, landings; // since the last change
-// A program with much hot code comes back to real calls each time, and is tried ever more seldom.
+// A program with much hot code comes back to real calls after each try with jumps. So the quiet
+// must last this many times as long, a factor that grows with each try.
 static uint32_t patience = 1;
 
 bool retranslation_wants_real_calls(void)
