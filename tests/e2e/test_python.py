@@ -140,6 +140,21 @@ def test_a_program_that_loads_libpython_keeps_its_own_frames(mode, version):
     assert trees.cpu("main", "<module>", "spin") > 0
 
 
+def test_a_thread_keeps_its_frames_after_the_main_thread_has_ended():
+    code = """if True:
+        import ctypes, os, threading, time
+        def spin():
+            while time.thread_time() < 0.2: sum(range(99_999))
+        def outlive():
+            while ") Z " not in open("/proc/self/stat").read(): time.sleep(0.01)
+            spin()
+            os._exit(0)
+        threading.Thread(target=outlive).start()
+        ctypes.CDLL(None).pthread_exit(None)"""
+    _, trees = sample(NATIVE, sys.executable, "-Sc", code, flags=["--simulate=off"])
+    assert any(time.path[-2:] == ("outlive", "spin") for time in trees.times)
+
+
 @pytest.mark.parametrize("mode, version, note", [
     (NATIVE, "0x030b02f0", None),
     pytest.param(TRANSLATED, "0x030b02f0", None, marks=needs_translator),

@@ -51,9 +51,9 @@ void python_write_sample(struct sample_ring *ring, struct sample *sample,
         sample_ring_write(ring, &agent.ledger, sample, copy, NULL, 0);
         return;
     }
-    safe_reads_begin(&reads);
-    *thread_state = thread.state =
-        python_thread_find(&thread.reader, (int32_t)raw_syscall(SYS_gettid), *thread_state);
+    int32_t tid = (int32_t)raw_syscall(SYS_gettid);
+    safe_reads_begin(&reads, tid);
+    *thread_state = thread.state = python_thread_find(&thread.reader, tid, *thread_state);
     sample->page_faults = sample->system_ns = sample->peak_kb = 0;
     if (thread.state)
         sample_read_usage(sample);

@@ -11,7 +11,6 @@
 #include "base/macros.h"
 #include "base/raw_syscall.h"
 #include "loader/own_memory.h"
-#include "runtime/agent/agent.h"
 
 enum {
     BLOCK_SIZE = SAFE_BLOCK_SIZE,
@@ -59,7 +58,7 @@ static uint16_t *index_entry(struct block_cache *cache, const void *block)
     return &cache->index[at];
 }
 
-static void fetch_again(struct block_cache *cache)
+static void fetch_again(struct block_cache *cache, int32_t tid)
 {
     size_t wanted = 0;
     for (size_t i = 0; i < cache->count; i++) {
@@ -72,8 +71,7 @@ static void fetch_again(struct block_cache *cache)
             __builtin_prefetch((char *)cache->sources[i].iov_base + at, 0, 2);
     // The copy stops at the first block that has been unmapped.
     struct iovec blocks = {cache->blocks, wanted * BLOCK_SIZE};
-    long copied =
-        raw_syscall(SYS_process_vm_writev, agent.pid, cache->sources, wanted, &blocks, 1, 0);
+    long copied = raw_syscall(SYS_process_vm_writev, tid, cache->sources, wanted, &blocks, 1, 0);
     cache->count = (uint32_t)(MAX_OF(copied, 0) / BLOCK_SIZE);
     cache->last = 0;
     // This is volatile so as not to become a call of memset, which a sanitizer may have replaced.
@@ -85,15 +83,16 @@ static void fetch_again(struct block_cache *cache)
     }
 }
 
-void safe_reads_begin(struct safe_reads *reads)
+void safe_reads_begin(struct safe_reads *reads, int32_t tid)
 {
     struct block_cache *cache = __atomic_load_n(&shared, __ATOMIC_ACQUIRE);
     bool is_ours = cache && !__atomic_exchange_n(&cache->is_taken, true, __ATOMIC_ACQUIRE);
     reads->cache = is_ours ? cache : NULL;
+    reads->tid = tid;
     reads->calls_left = MOST_CALLS;
     reads->spare_address = 0;
     if (is_ours)
-        fetch_again(cache);
+        fetch_again(cache, tid);
 }
 
 static bool fetch(struct safe_reads *reads, void *to, uint64_t address)
@@ -102,7 +101,7 @@ static bool fetch(struct safe_reads *reads, void *to, uint64_t address)
     if (!reads->calls_left)
         return false;
     reads->calls_left--;
-    return raw_syscall(SYS_process_vm_readv, agent.pid, &local, 1, &remote, 1, 0) == BLOCK_SIZE;
+    return raw_syscall(SYS_process_vm_readv, reads->tid, &local, 1, &remote, 1, 0) == BLOCK_SIZE;
 }
 
 static const char *spare_block_at(struct safe_reads *reads, uint64_t address)

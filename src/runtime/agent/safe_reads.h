@@ -13,6 +13,7 @@ enum {
 // The reads of one sample.
 struct safe_reads {
     struct block_cache *cache; // NULL while another thread has it
+    int32_t tid;
     unsigned calls_left;
     uint64_t spare_address; // of the block below, which serves where the cache cannot; or 0
     char spare[SAFE_BLOCK_SIZE];
@@ -23,7 +24,8 @@ void safe_reads_prepare(void);
 // In the child of a fork.
 void safe_reads_after_fork(void);
 
-void safe_reads_begin(struct safe_reads *reads);
+// `tid` is the calling thread's. The process's id would not do once the main thread has ended.
+void safe_reads_begin(struct safe_reads *reads, int32_t tid);
 // False unless all of `size` could be read, or once the reads have made too many system calls.
 // `reads` is a struct safe_reads.
 bool safe_reads_copy(void *reads, void *to, uint64_t from, size_t size);
