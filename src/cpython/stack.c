@@ -139,7 +139,8 @@ static bool drop_recursion(struct walk *walk, struct position position)
     return false;
 }
 
-// A text that lacks room would be a wrong name, unless the limit is the text's own.
+// A text may be cut at `longest`. If the stack's room would cut it instead, this fails, so that a
+// name does not depend on how full the stack is.
 static size_t write_text(const struct walk *walk, uint64_t text, char *to, size_t longest)
 {
     size_t room = (size_t)((char *)walk->stack + walk->capacity - to);

@@ -13,7 +13,7 @@ static inline bool python_is_present(void)
     return process.has_ledger && python_is_readable(&process.ledger.header->python);
 }
 
-// Whether the thread is running Python code. Ask before the next.
+// Whether the thread is running Python code. Call it before python_write_frames.
 bool python_find_thread(struct thread *thread);
 // As python_stack_write, for a `struct thread`.
 size_t python_write_frames(void *thread, void *to, size_t capacity);

@@ -95,7 +95,8 @@ static size_t copy_stack(void *to, uint64_t from, size_t size)
     return size - context_copy(to, (const void *)from, size);
 }
 
-// Calls are timed by the time-stamp counter, which is cheap; the clock gives the scale.
+// System calls are timed by the time-stamp counter, which is cheap to read. Their share of the
+// ticks since the last sample is then applied to the nanoseconds since then.
 static uint64_t total_wait_ns(struct thread *thread, uint64_t now_ns)
 {
     enum {

@@ -19,6 +19,7 @@
 #include "exact/simulation/simulator.h"
 #include "exact/slot.h"
 #include "ledger/activity.h"
+#include "ledger/sample_timer.h"
 #include "ledger/thread_record.h"
 #include "loader/own_memory.h"
 
@@ -101,8 +102,8 @@ struct thread *thread_acquire(void)
     thread->tid = 0;
     thread->cpu_before_ns = 0;
     thread->record = NULL;
-    thread->sampler = (struct thread_sampler){.ring = thread->sampler.ring, .timer = -1};
-    thread->bursts = (struct thread_bursts){.timer = -1};
+    thread->sampler = (struct thread_sampler){.ring = thread->sampler.ring, .timer = NO_TIMER};
+    thread->bursts = (struct thread_bursts){.timer = NO_TIMER};
     memset(&thread->signals, 0, offsetof(struct thread_signals, infos));
     thread->signals.alternate_stack.ss_flags = SS_DISABLE;
     return thread;
@@ -192,10 +193,11 @@ bool thread_survive_fork(struct thread *thread)
     thread->short_threads = (struct short_threads){0};
     thread->counter_capacity = 0;
     thread->activity = &no_activity;
-    thread->sampler = (struct thread_sampler){.stack_end = thread->sampler.stack_end, .timer = -1};
+    thread->sampler =
+        (struct thread_sampler){.stack_end = thread->sampler.stack_end, .timer = NO_TIMER};
     record_count = 0;
     totals_forget_all(thread);
-    thread->bursts = (struct thread_bursts){.timer = -1};
+    thread->bursts = (struct thread_bursts){.timer = NO_TIMER};
     simulators_forget_all();
     slots_restart();
     idle_forget_all();

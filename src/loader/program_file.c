@@ -76,12 +76,6 @@ static bool read_script(struct script *script, int fd, bool like_shell)
     return like_shell && (long)strlen(script->line) == size;
 }
 
-static bool is_elf(int fd)
-{
-    char magic[SELFMAG];
-    return elf_read_at(fd, magic, sizeof magic, 0) && memcmp(magic, ELFMAG, SELFMAG) == 0;
-}
-
 void program_file_open(struct program_file *file, enum monitor_kind monitor, int folder,
                        const char *path, int flags, bool like_shell)
 {
@@ -109,7 +103,7 @@ void program_file_open(struct program_file *file, enum monitor_kind monitor, int
         struct script *script = &file->scripts[file->script_count];
         bool is_script = may_be_script && file->script_count < PROGRAM_MOST_SCRIPTS &&
                          read_script(script, (int)fd, like_shell && !file->script_count);
-        if (!is_script && !is_elf((int)fd))
+        if (!is_script && !elf_starts_file((int)fd))
             file->error = ENOEXEC;
         raw_syscall(SYS_close, fd);
         if (!is_script)

@@ -16,7 +16,8 @@ void counters_forget_all(void);
 // The one counter of an instruction's run-time units, in fragments that are tracked or in the
 // others.
 uint32_t counters_of_units(uint32_t instruction, bool tracked);
-// These count units and an edge that translated code did not. They do nothing if there is no room.
+// These add units, or passes over an edge, that translated code has not counted. They do nothing if
+// there is no room for a counter.
 void counters_adjust_units(struct thread *thread, uint32_t instruction, int64_t amount);
 void counters_adjust(struct thread *thread, uint32_t from, uint32_t to, int64_t amount);
 

@@ -18,6 +18,7 @@
 #include "exact/native.h"
 #include "exact/objects/images.h"
 #include "exact/python.h"
+#include "ledger/generated_code.h"
 #include "loader/elf_file.h"
 
 enum {
@@ -100,7 +101,7 @@ static void erase(size_t first, size_t end)
     mapping_count -= end - first;
 }
 
-// Pieces from `first` up to `end` do not count.
+// Whether any of the mappings outside the indexes from `first` up to `end` still uses `entry`.
 static bool has_piece(const struct ledger_mapping *entry, size_t first, size_t end)
 {
     for (size_t i = first; i-- > 0 && mappings[i].range.end > entry->start;) {
@@ -183,7 +184,7 @@ void mappings_add(struct range range, int protection, bool shared, int fd, uint6
         .path = path,
         .build_id = notes.build_id,
         .build_id_size = notes.build_id_size,
-        .is_generated = fd >= 0 ? !elf_starts_file(fd) : !strcmp(path, GENERATED_CODE),
+        .is_generated = fd >= 0 ? !elf_starts_file(fd) : !strcmp(path, GENERATED_PATH),
     };
     if (fd >= 0 && !code.is_generated && !code.build_id_size)
         code.file_stamp = ledger_file_stamp(fd, "");
@@ -236,7 +237,7 @@ static bool discover(uint64_t address)
     int fd = proc_open_mapping(&entry);
     mappings_add(gap, entry.protection, entry.shared || (is_file && fd < 0), fd,
                  is_file ? entry.file_offset + gap.start - entry.range.start : 0,
-                 is_file || !strcmp(entry.path, "[vdso]") ? entry.path : GENERATED_CODE);
+                 is_file || !strcmp(entry.path, "[vdso]") ? entry.path : GENERATED_PATH);
     if (fd >= 0)
         raw_syscall(SYS_close, fd);
     return true;

@@ -37,8 +37,6 @@ bool mappings_overlap(struct range range);
 // Visits the mappings of files that no earlier call has.
 void mappings_visit_new_files(void (*visit)(const struct mapping *mapping));
 
-#define GENERATED_CODE "[generated]"
-
 // `fd` is the file that is mapped, or -1.
 void mappings_add(struct range range, int protection, bool shared, int fd, uint64_t file_offset,
                   const char *path);

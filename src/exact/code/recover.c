@@ -101,7 +101,8 @@ static unsigned lanes_held(const struct held_mask *mask, size_t offset, uint64_t
     return offset < mask->summed ? lanes : (unsigned)value;
 }
 
-// For the instructions that have run, while the registers are still the fragment's.
+// Counts the lanes of the masked instructions that have run, but whose mask is still held in a
+// borrowed register (x86/lanes.h). It must come before that register is restored.
 static void count_held_masks(struct thread *thread, struct interruption stop)
 {
     size_t offset = (size_t)(thread->resume - stop.fragment->code);

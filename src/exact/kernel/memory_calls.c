@@ -13,6 +13,7 @@
 #include "exact/kernel/limit_calls.h"
 #include "exact/kernel/proc_files.h"
 #include "exact/native.h"
+#include "ledger/generated_code.h"
 #include "loader/sanitizers.h"
 
 enum {
@@ -68,7 +69,7 @@ static void add_mapping(const struct syscall *call, uint64_t address)
         adapters_note_mapping(address, fd, arguments[5], path);
     mappings_add(pages(address, arguments[1]), (int)arguments[2] & ACCESS,
                  arguments[3] & MAP_SHARED, fd, fd >= 0 ? arguments[5] : 0,
-                 named ? path : GENERATED_CODE);
+                 named ? path : GENERATED_PATH);
 }
 
 static bool protects(const struct syscall *call)

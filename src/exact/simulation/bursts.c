@@ -48,7 +48,8 @@ void bursts_stop_timer(struct thread *thread)
         sample_timer_stop(&thread->bursts.timer);
 }
 
-// Without one, as when the program has used up its limit, the thread joins at its next tick.
+// If the kernel refuses the timer, as when the program has used up its limit, the thread joins the
+// burst at its next tick.
 static void start_timer(struct thread *thread)
 {
     struct thread_bursts *bursts = &thread->bursts;

@@ -41,7 +41,8 @@ static struct exit *exit_to(struct builder *builder, uint64_t target, uint32_t f
     return builder_exit(builder, ALWAYS, EXIT_BRANCH, target, from);
 }
 
-// It has only a short form, so it hops over a jump that skips the exit.
+// `loop` and `jrcxz` reach only 127 bytes, so the copy branches to an exit just behind it. When it
+// is not taken, a short jump skips that exit.
 static struct exit *translate_loop(struct builder *builder)
 {
     struct position position = builder->position;

@@ -9,7 +9,8 @@ static struct memory link_of(uint32_t counter)
     return link;
 }
 
-// Through RCX. If a signal cuts it short, tracking_complete finishes it.
+// The code uses RCX, which the caller has spilled. If a signal cuts it short, tracking_complete
+// finishes its work.
 static void put_on_list(struct builder *builder, const struct counter_recipe *recipe)
 {
     code_cursor *at = &builder->at;

@@ -17,7 +17,7 @@ enum {
     EXTENSION_AND = 4,
 };
 
-// Only the Xeon Phi lacks it.
+// Whether the CPU has `kmovb`. Among those with AVX-512, only the Xeon Phi does not.
 static bool has_byte_masks(void)
 {
     static unsigned features;
@@ -54,8 +54,6 @@ unsigned lanes_load_mask(struct builder *builder, struct unit_measure units, boo
                              : legacy_encoding          ? ZYDIS_MNEMONIC_PMOVMSKB
                                                         : ZYDIS_MNEMONIC_VPMOVMSKB;
     ZydisRegister first = bytes > 16 ? ZYDIS_REGISTER_YMM0 : ZYDIS_REGISTER_XMM0;
-    if (mnemonic == ZYDIS_MNEMONIC_PMOVMSKB && bytes == 8)
-        first = ZYDIS_REGISTER_MM0;
     builder->at += decoder_encode(builder->at, mnemonic, ZYDIS_REGISTER_EAX + into,
                                   first + units.mask_register);
     return (bytes > 16 ? 32U : 16U) / units.element_bytes;
@@ -94,6 +92,8 @@ struct hold {
     unsigned used_registers;
 };
 
+// Finds which of the next `length` instructions use the mask before anything changes it, and which
+// general registers cannot hold it because they use them.
 static struct hold plan_hold(struct position position, unsigned length, struct unit_measure units)
 {
     struct hold hold = {0};
@@ -123,6 +123,7 @@ static uint16_t offset_in_fragment(const struct builder *builder)
     return (uint16_t)(builder->at - builder->code);
 }
 
+// Whether an earlier instruction has already loaded the mask of the builder's instruction.
 static bool is_held(const struct builder *builder)
 {
     for (unsigned i = builder->counted_masks; i < builder->mask_count; i++) {
@@ -144,7 +145,8 @@ bool lanes_hold(struct builder *builder)
         return false;
     unsigned length = holds_any(builder) ? lanes_distance(builder) : longest_hold(position);
     struct instruction_details details = decoder_details(position);
-    // That is a string instruction, or for a CPU that may lack `popcnt`.
+    // A legacy encoding means a string instruction, which has no mask, or `maskmovdqu`, which also
+    // runs on CPUs that lack `popcnt`.
     if (!length || details.legacy_encoding)
         return false;
     struct unit_measure units = details.units;

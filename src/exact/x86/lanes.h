@@ -17,10 +17,11 @@
 unsigned lanes_load_mask(struct builder *builder, struct unit_measure units, bool legacy_encoding,
                          enum reg into);
 
-// Before the builder's instruction, which is masked. False if the caller must count its lanes.
+// Call this before copying a masked instruction. It returns false if the mask cannot be held, and
+// the caller must then count the lanes itself.
 bool lanes_hold(struct builder *builder);
 
-// The instructions that come before the held masks must be counted, or UINT_MAX if none is held.
+// How many instructions may be copied before lanes_count is due, or UINT_MAX if no mask is held.
 unsigned lanes_distance(const struct builder *builder);
-// When that is 0. Changes the flags.
+// Adds the held masks to their counters, once that distance is 0. The code changes the flags.
 void lanes_count(struct builder *builder);

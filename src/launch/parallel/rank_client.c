@@ -37,8 +37,9 @@ static bool can_join(struct rank_client *rank_client, const char *address)
     return false;
 }
 
-static struct error *found(struct rank_client *rank_client, const struct collector_task *task,
-                           const struct position *position, int listener)
+static struct error *start_collector(struct rank_client *rank_client,
+                                     const struct collector_task *task,
+                                     const struct position *position, int listener)
 {
     // Connected first, so that the collector never finds itself without a local rank.
     int socket = address_connect(task->job->address);
@@ -59,7 +60,7 @@ static void move_apart(struct job *job)
     job->address = text_format("%s-%d-%ju", shared, getpid(), (uintmax_t)clock_monotonic_ns());
 }
 
-static struct error *join_or_found(struct rank_client *rank_client,
+static struct error *join_or_start(struct rank_client *rank_client,
                                    const struct collector_task *task,
                                    const struct position *position)
 {
@@ -70,7 +71,7 @@ static struct error *join_or_found(struct rank_client *rank_client,
             move_apart(task->job);
         int listener = address_listen(task->job->address);
         if (listener >= 0)
-            return found(rank_client, task, position, listener);
+            return start_collector(rank_client, task, position, listener);
         if (errno != EADDRINUSE)
             return error_from_errno(errno, "cannot make a socket for the node's collector");
         usleep(PAUSE_US);
@@ -91,7 +92,7 @@ struct error *rank_client_begin(struct rank_client *rank_client, const struct co
     if (is_beside && !is_apart && can_join(rank_client, ticket->address))
         return NULL;
     task->job->shares_host = is_beside;
-    struct error *error = join_or_found(rank_client, task, position);
+    struct error *error = join_or_start(rank_client, task, position);
     if (!error || !is_apart || !can_join(rank_client, ticket->address))
         return error;
     error_destroy(error);

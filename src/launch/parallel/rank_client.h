@@ -8,7 +8,7 @@
 struct rank_client {
     int socket;
     struct welcome welcome;
-    bool is_in_totals; // see struct local rank
+    bool is_in_totals; // see struct local_rank
 };
 
 // Finds the collector, or starts one for `task`. Call it with all signals blocked.

@@ -59,7 +59,8 @@ ALWAYS_INLINE void add_counts(const struct recorder *recorder,
         totals[i] += thread->words[i - thread->exact_words] - call->words[i];
 }
 
-// Such a call is counted, and its time stays with the call of the same region around it.
+// Once the records of open calls have used up their memory, a further call is only counted. Its
+// time stays with the call of the same region around it.
 static bool goes_untimed(struct recorder *recorder, struct ledger_region *region,
                          const struct region_place *place)
 {
@@ -115,7 +116,7 @@ static void hand_over_children(struct ledger_region_call *call, uint64_t now)
     }
 }
 
-// Makes it the first of the free ones.
+// Moves an ended call to just after the latest open one, where the free records begin.
 static void move_after(struct ledger_region_call *call, struct ledger_region_call *latest)
 {
     call->earlier->later = call->later;

@@ -112,7 +112,8 @@ static void ask_kernel(struct thread_event *event)
     thread_event_note(event, raw.count, event->waiting.missed_ns);
 }
 
-// It has then counted nothing since, and missed all the time.
+// Whether the event has had no counter since the kernel was last asked. It has then counted
+// nothing, and missed all of that time.
 static bool still_waits(const struct thread_event *event)
 {
     return event->waiting.ticks && event->page->lock == event->waiting.sequence &&

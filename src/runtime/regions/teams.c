@@ -134,7 +134,8 @@ void regions_team_end(struct region_team *team)
 
 // A worker ----------------------------------------------------------------------------------------
 
-// Replaces each of the stint's totals with how far the thread's own is ahead of it.
+// Replaces each of the stint's totals with the thread's running total less that value. The call at
+// the stint's begin so stores the running totals, and the call at its end leaves the gains.
 static void turn_totals(struct recorder *recorder)
 {
     const struct ledger_region_thread *thread = recorder->thread;
