@@ -11,6 +11,7 @@
 
 #include "base/cleanup.h"
 #include "base/container.h"
+#include "base/system_paths.h"
 #include "base/text.h"
 #include "ledger/layout.h"
 
@@ -38,9 +39,8 @@ static bool is_in_conda_environment(const char *path)
 // replace files by renaming or removing them, which is harmless.
 static Elf_Cmd access_method(const char *path)
 {
-    bool packaged = starts_with(path, "/usr/lib") || starts_with(path, "/usr/bin/") ||
-                    starts_with(path, "/lib") || strstr(path, "/site-packages/") ||
-                    is_in_conda_environment(path);
+    bool packaged = path_is_in_system_libraries(path) || starts_with(path, "/usr/bin/") ||
+                    strstr(path, "/site-packages/") || is_in_conda_environment(path);
     return packaged ? ELF_C_READ_MMAP : ELF_C_READ;
 }
 

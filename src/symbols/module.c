@@ -1,7 +1,6 @@
 #include "symbols/module.h"
 
-#include <fnmatch.h>
-
+#include "base/system_paths.h"
 #include "symbols/elf_provider.h"
 #include "symbols/generated/provider.h"
 #include "symbols/module_parts.h"
@@ -67,13 +66,7 @@ const char *module_path(const struct module *module)
 
 bool module_is_systems(const struct module *module)
 {
-    return module->path[0] == '[' ||
-           fnmatch("/@(usr/|)@(lib|bin|sbin)*", module->path, FNM_EXTMATCH) == 0;
-}
-
-bool path_is_fathoms(const char *path)
-{
-    return fnmatch("*/@(libexec/fathom/*|libfathom*.so*)", path, FNM_EXTMATCH) == 0;
+    return module->path[0] == '[' || path_is_systems(module->path);
 }
 
 bool module_is_fathoms(const struct module *module)

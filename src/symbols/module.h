@@ -31,7 +31,6 @@ const char *module_path(const struct module *module);
 // Whether it came with the operating system, or is a part of fathom.
 bool module_is_systems(const struct module *module);
 bool module_is_fathoms(const struct module *module);
-bool path_is_fathoms(const char *path);
 // For a module that was opened through a descriptor. Call it before anything is looked up.
 void module_rename(struct module *module, const char *path);
 // Why the module has no names ("the file was replaced after it ran"), or NULL.

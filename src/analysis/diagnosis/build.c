@@ -4,13 +4,13 @@
 #include <fnmatch.h>
 
 #include "analysis/diagnosis/library_names.h"
+#include "base/system_paths.h"
 #include "base/text.h"
 
 bool build_is_users(const struct profile *profile, profile_id module)
 {
     const char *path = profile->modules.items[module].path;
-    return path && library_module_of(profile, module) == LIBRARY_NONE &&
-           fnmatch("/@(usr/|)@(lib|bin|sbin)*", path, FNM_EXTMATCH) != 0;
+    return path && library_module_of(profile, module) == LIBRARY_NONE && !path_is_systems(path);
 }
 
 enum language build_language_of(const struct profile *profile, profile_id function)

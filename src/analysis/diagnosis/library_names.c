@@ -4,6 +4,7 @@
 
 #include "base/python_paths.h"
 #include "base/source_files.h"
+#include "base/system_paths.h"
 #include "base/text.h"
 
 // The first pattern that matches a plain name holds.
@@ -112,7 +113,7 @@ struct library_function library_function_named(const char *plain_name)
 
 enum library_module library_module_at(const char *path)
 {
-    if (fnmatch("*/@(libexec/fathom/*|libfathom*.so*)", path, FNM_EXTMATCH) == 0)
+    if (path_is_fathoms(path))
         return LIBRARY_FATHOM;
     // Compilers that are installed apart from the system bring their own copies of these.
     if (fnmatch("lib@(c|m|mvec|pthread|stdc++|c++|c++abi|gcc_s|gfortran|quadmath|gomp|omp|iomp5|"
@@ -123,8 +124,7 @@ enum library_module library_module_at(const char *path)
         return LIBRARY_NONE;
     if (python_path_is_installed(path) || python_path_is_interpreter(path))
         return LIBRARY_SYSTEM;
-    return path[0] == '[' || fnmatch("/@(usr/|)lib*.so*", path, FNM_EXTMATCH) == 0 ? LIBRARY_SYSTEM
-                                                                                   : LIBRARY_NONE;
+    return path[0] == '[' || path_is_systems_shared_library(path) ? LIBRARY_SYSTEM : LIBRARY_NONE;
 }
 
 // A package that came ready-made names sources that are not on this machine, or are installed too.

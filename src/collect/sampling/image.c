@@ -12,6 +12,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/container.h"
+#include "base/system_paths.h"
 #include "collect/sampling/probe.h"
 #include "collect/sampling/proc.h"
 #include "collect/sampling/script_stack.h"

@@ -5,7 +5,7 @@
 // and lines. A sample counts as spin-waiting if the innermost frame that is not a mere helper of a
 // runtime is in a wait loop. A thread's rows add up to its own times: what no sample took gets a
 // row with no context.
-#include "base/text.h"
+#include "base/system_paths.h"
 #include "collect/code/locations.h"
 #include "collect/sampling/state.h"
 #include "symbols/python_provider.h"
@@ -65,12 +65,6 @@ static void add_module_times(const struct sampler *sampler, const struct context
     }
 }
 
-static bool is_system_library(const struct module *module)
-{
-    const char *path = module_path(module);
-    return starts_with(path, "/usr/lib") || starts_with(path, "/lib");
-}
-
 static void want_lines(const struct sampler *sampler)
 {
     module_time_list modules = {0};
@@ -88,7 +82,7 @@ static void want_lines(const struct sampler *sampler)
         if (!sum->module || sum->total_ns < longest_ns / LINES_SHARE_DIVISOR)
             continue;
         uint64_t factor = 2 * sum->self_ns > cpu_ns ? MAIN_LINES_COST_FACTOR : LINES_COST_FACTOR;
-        if (!is_system_library(sum->module))
+        if (!path_is_in_system_libraries(module_path(sum->module)))
             module_want_lines(sum->module);
         else if (sum->self_ns > cpu_ns / LINES_SHARE_DIVISOR ||
                  sum->self_ns / factor > module_lines_cost_ns(sum->module))

@@ -1,9 +1,8 @@
 #include "collect/sites/callers.h"
 
-#include <fnmatch.h>
-
 #include "base/cleanup.h"
 #include "base/python_paths.h"
+#include "base/system_paths.h"
 #include "collect/code/locations.h"
 #include "symbols/python_provider.h"
 
@@ -41,7 +40,7 @@ static bool is_wrapper_library(struct callers *callers, const struct module *mod
 
 static bool is_system_library(const struct module *module)
 {
-    return fnmatch("/@(usr/|)lib*.so*", module_path(module), FNM_EXTMATCH) == 0;
+    return path_is_systems_shared_library(module_path(module));
 }
 
 // The system's libraries can be slow to read, so they get lines only if they make calls themselves.
