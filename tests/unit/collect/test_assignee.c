@@ -76,6 +76,25 @@ static void memory_that_is_returned_is_followed_to_the_caller(void **state)
     assert_names(assignee_find("a.c", "p = malloc(1), u = make(n);", 1, "make"), "u", false);
 }
 
+static void a_scripts_line_gives_its_targets_and_not_their_types(void **state)
+{
+    (void)state;
+    static const struct example scripts[] = {
+        {.line = 1, .text = "a, self.b = np.zeros(n), np.ones(n)", .names = "a, self.b"},
+        {.line = 2, .text = "def f():\n    u: np.ndarray = np.zeros(n)", .names = "u"},
+        {.line = 1, .text = "self.u: NDArray[np.float64] = np.zeros(n)", .names = "self.u"},
+        {.line = 2, .text = "if n: pass\nelse: u = np.zeros(n); v = u + 1", .names = "u, v"},
+        {.line = 2, .text = "if a and \\\n  b: u = np.zeros(n)", .names = "u"},
+        {.line = 1, .text = "case = np.zeros(n)", .names = "case"},
+        {.line = 2, .text = "f(1,\n  out=np.zeros(n))", .names = ""},
+    };
+    for (const struct example *at = scripts; at < scripts + COUNT_OF(scripts); at++) {
+        struct assignee assignee = {0};
+        assignee_read_python(&assignee, at->text, at->line);
+        assert_names(assignee, at->names, false);
+    }
+}
+
 // Each example is cut at every place, and has each character changed for each bracket.
 static void damaged_text_gives_a_plain_name_or_none(void **state)
 {
@@ -100,6 +119,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_usual_forms_give_their_variables),
         cmocka_unit_test(memory_that_is_returned_is_followed_to_the_caller),
+        cmocka_unit_test(a_scripts_line_gives_its_targets_and_not_their_types),
         cmocka_unit_test(damaged_text_gives_a_plain_name_or_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
