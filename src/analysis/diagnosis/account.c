@@ -67,9 +67,14 @@ static bool is_prefetched(const struct missing_access *missing)
            (missing->kind == MISS_STRIDED && has_short_stride(missing->access));
 }
 
+static bool mostly_conflicts(const struct missing_access *missing)
+{
+    return missing->conflict_seconds > missing->seconds / 2;
+}
+
 static bool is_waited_for(const struct missing_access *missing)
 {
-    return !is_prefetched(missing) || missing->conflict_seconds > missing->seconds / 2;
+    return !is_prefetched(missing) || mostly_conflicts(missing);
 }
 
 const struct data_object *access_main_object(const struct access *access)
@@ -424,5 +429,23 @@ struct parts account_in_order(const struct spot *spot, enum miss_kind kind)
         }
     }
     after.waits *= all_waits > 0 ? 1 - removed_waits / all_waits : 1;
+    return after;
+}
+
+// The conflicts' share of the cost of this kind's accesses is taken off the waits for them, and off
+// those for other accesses that mostly conflict. No padding shortens the remaining waits.
+struct parts account_without_conflicts(const struct spot *spot, enum miss_kind kind)
+{
+    double seconds = 0, conflict_seconds = 0, all_waits = 0, affected_waits = 0;
+    array_for_each (missing, &spot->account.missing) {
+        double waits = is_waited_for(missing) ? missing->seconds : 0;
+        all_waits += waits;
+        affected_waits += missing->kind == kind || mostly_conflicts(missing) ? waits : 0;
+        seconds += missing->kind == kind ? missing->seconds : 0;
+        conflict_seconds += missing->kind == kind ? missing->conflict_seconds : 0;
+    }
+    struct parts after = spot->account.parts;
+    if (seconds > 0 && all_waits > 0)
+        after.waits *= 1 - conflict_seconds / seconds * affected_waits / all_waits;
     return after;
 }

@@ -65,6 +65,8 @@ double account_gain_in_core(const struct spot *spot, double factor);
 double account_gain(const struct spot *spot, struct parts after);
 // The parts if all accesses of a kind used their lines in order.
 struct parts account_in_order(const struct spot *spot, enum miss_kind kind);
+// The parts if the accesses of a kind no longer evicted each other from the sets of a cache.
+struct parts account_without_conflicts(const struct spot *spot, enum miss_kind kind);
 
 // The variable or allocation, of known size, that has most of an access's misses; or NULL.
 const struct data_object *access_main_object(const struct access *access);

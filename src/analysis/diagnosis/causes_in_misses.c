@@ -168,8 +168,7 @@ static void offer_conflict(const struct spot *spot, const struct group *group)
 {
     const struct missing_access *missing = group->costliest;
     const struct profile_access *seen = missing->access->seen;
-    struct parts after = spot->account.parts;
-    after.waits *= 1 - group->conflict_seconds / group->seconds;
+    struct parts after = account_without_conflicts(spot, missing->kind);
     bool is_stream = missing->kind == MISS_STREAM || stride_of(missing) < LINE_BYTES;
     const char *why = is_stream
                           ? "and its neighbours lie a multiple of a power of two apart"

@@ -50,6 +50,17 @@ static bool is_same_line(const struct offer *a, const struct offer *b)
            a->finding.line == b->finding.line;
 }
 
+// A cause that has worked out its own speedup did so for its own seconds, so the share of the run
+// that is saved grows with them. Any other speedup is worked out later.
+static void add_gain(struct finding *sum, const struct finding *more)
+{
+    if (sum->speedup > 0 && sum->seconds > 0)
+        sum->speedup =
+            findings_speedup((1 - 1 / sum->speedup) * (sum->seconds + more->seconds), sum->seconds);
+    sum->seconds += more->seconds;
+    sum->at_stake_seconds += more->at_stake_seconds;
+}
+
 // An offer gives way to a better one for its spot or its line. If one change mends both, as a flag
 // does, or as mending a line does that was compiled into two loops, their gains add up.
 static void weigh_against_better(struct offer *first, struct offer *offer)
@@ -62,10 +73,8 @@ static void weigh_against_better(struct offer *first, struct offer *offer)
         if (better->is_dropped || !(is_same_change || is_same_line(better, offer)))
             continue;
         offer->is_dropped = true;
-        if (is_same_kind) {
-            better->finding.seconds += offer->finding.seconds;
-            better->finding.at_stake_seconds += offer->finding.at_stake_seconds;
-        }
+        if (is_same_kind)
+            add_gain(&better->finding, &offer->finding);
     }
 }
 

@@ -28,17 +28,22 @@ static struct loop_verdict verdict_on_core(const struct spot *spot)
                     model->instructions, fmin(model->cycles, measured), measured)};
 }
 
+static const char *why_no_account(const struct spot *spot)
+{
+    if (spot->iterations > 0)
+        return "No cause could be established: the machine was not calibrated.";
+    if (loop_is_partial(spot->loop))
+        return "No cause could be established: only a part of its iterations was counted.";
+    return "No cause could be established from samples alone: run with --counters=exact.";
+}
+
 static struct loop_verdict verdict_of(const struct spot *spot)
 {
     // The most by which a loop that streams can be slower than the calibration's best kernel.
     const double stream_allowance = 3;
     const struct account *account = &spot->account;
     if (!account->is_known)
-        return (struct loop_verdict){
-            "unknown", spot->iterations > 0
-                           ? "No cause could be established: the machine was not calibrated."
-                           : "No cause could be established from samples alone: run with "
-                             "--counters=exact."};
+        return (struct loop_verdict){"unknown", why_no_account(spot)};
     if (streams_are_the_limit(spot) && stream_allowance * account->parts.streams >= spot->seconds)
         return (struct loop_verdict){
             "at_bandwidth",
