@@ -361,7 +361,8 @@ static bool prepare_code(struct collection *collection)
 
 uint64_t collection_advance(struct collection *collection)
 {
-    // A round late, so that the last ledgers of a run stay until its profile is safe.
+    // Ledgers are deleted a round after their harvest, so that the last ones of a run can still be
+    // recovered until its profile has been written.
     delete_harvested(collection);
     note_look(collection);
     visit_all(collection, PASS_ROUND);

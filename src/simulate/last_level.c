@@ -38,8 +38,8 @@ void last_level_enter_burst(struct last_level *level, uint64_t start_ns, bool is
         cache_clear(&level->cache);
 }
 
-// A line that is written reaches memory once for each stay in the cache. That write is counted when
-// the line gets dirty, since the store that is to blame is known then.
+// A dirty line is written back to memory once, when it is evicted. That write is counted earlier,
+// when the line gets dirty, since the store that is to blame is known only then.
 static uint8_t serve_detailed(struct last_level *level, struct request request,
                               struct observed_thread *thread)
 {

@@ -12,7 +12,8 @@ enum {
     LONGEST_FORWARDING = 512, // in accesses; about what a CPU has in flight
 };
 
-// The names of huge pages lie above those of all small ones, though within what a tag holds.
+// One TLB holds pages of both sizes, so huge pages are numbered from above the last small page.
+// The numbers still fit a tag.
 static const uint64_t FIRST_HUGE_PAGE = UINT64_C(1) << 35;
 
 static unsigned count_bits(uint64_t bits)
@@ -33,8 +34,9 @@ static bool misses_tlb(struct model *model, const struct access_counts *counts, 
     bool is_old_hit = outcome == (CACHE_HIT | CACHE_DIRTIED);
     model->tlb_evictions += outcome == CACHE_DIRTIED;
     model->tlb_old_hits += is_old_hit;
-    // For random accesses, an old TLB is as good as the present one. A sweep would find its own
-    // pages of an earlier pass there, which it has pushed out since.
+    // The TLB still holds the pages of the last burst. Random accesses hit those as often as they
+    // would hit the true contents. A regular sweep that overflows the TLB would have evicted its
+    // own pages since then, so its hits on old pages count as misses.
     const struct observed_pattern *pattern = &counts->detailed.pattern;
     return !(outcome & CACHE_HIT) ||
            (is_old_hit && model->tlb_overflows && 2 * pattern->regular_steps > pattern->steps);
@@ -106,7 +108,7 @@ static inline uint64_t bytes_in_line(uint64_t address, uint64_t size)
     return UINT64_MAX >> (LINE_BYTES - size) << address % LINE_BYTES;
 }
 
-// It goes straight to memory, and the caches lose their copies.
+// A non-temporal store goes straight to memory, and the caches lose their copies of the line.
 static void stream(struct model *model, struct access_counts *counts, uint64_t address,
                    uint64_t size)
 {

@@ -1,3 +1,8 @@
+// The model of the core gives the time of the instructions and of mispredictions. Each access's
+// simulated misses are priced by the level that served them: at its bandwidth if a prefetcher can
+// follow the access, at its rate of independent misses if not, and at its latency in a pointer
+// chase. The sum is then held against the measured time, and a gain is claimed only for the part of
+// that time which the account explains.
 #include "analysis/diagnosis/account.h"
 
 #include <math.h>
@@ -48,7 +53,7 @@ static struct level_figures prices_of(const struct spot *spot, enum memory_level
 
 static double stream_seconds_a_line(const struct spot *spot, enum memory_level level)
 {
-    // Lines that are written have to go back, which shares the way with those that come.
+    // Lines that are stored to are also written back, which takes some of the bandwidth.
     const double with_stores = 1.3;
     bool stores = false;
     array_for_each (access, &spot->accesses)
@@ -92,8 +97,8 @@ bool account_chases_pointers(const struct spot *spot)
     return spot->model && spot->model->chain.nature == CHAIN_POINTER_CHASE;
 }
 
-// Whichever access to a node comes first takes the miss, and the next node waits for it. Short
-// chases, as through the buckets of a table, overlap with each other.
+// In a pointer chase each miss costs the level's whole latency, since the next address waits for
+// it. Short chases, as through the buckets of a hash table, overlap with each other.
 static double chased_ns(const struct spot *spot, enum memory_level level)
 {
     const double long_chase = 8, most_overlapped = 3;
@@ -168,8 +173,8 @@ static void price_conflicts(const struct spot *spot, struct missing_access *miss
     double in_l1 = fmin(seen->l1_conflicts, missing->served[MEMORY_L2]);
     double saved = in_l1 * seconds_a_line(spot, missing, MEMORY_L2) +
                    in_l2 * seconds_a_line(spot, missing, MEMORY_LAST_CACHE);
-    // A stream has a few conflicts by chance, and only more misses than lines show a fight for a
-    // set.
+    // A stream has a few conflict misses by chance. They count only if it misses far more often
+    // than it meets new lines, which shows that lines are evicted before they are used up.
     double lines = seen->executions * fmin(fabs((double)seen->stride), LINE_BYTES) / LINE_BYTES;
     if (missing->kind == MISS_IRREGULAR ||
         (missing->kind == MISS_STREAM && !(missing->misses > 2 * lines)))
@@ -393,8 +398,8 @@ double account_gain_in_core(const struct spot *spot, double factor)
     return fmin(CORE_ALLOWANCE * before / spot->seconds, 1) * (1 - parts_total(&after) / before);
 }
 
-// Where the spot is slower than its account, so will it be after the change, but less so: most of
-// the error lies with the part that is removed.
+// If the measured time is longer than the account, the time after the change is scaled up too. Its
+// factor is smaller, since most of the model's error probably lies in the part that is removed.
 double account_gain(const struct spot *spot, struct parts after)
 {
     const struct parts *parts = &spot->account.parts;

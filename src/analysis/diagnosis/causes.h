@@ -7,7 +7,8 @@
 
 void causes_find(const spot_list *spots);
 
-// Each of these three says whether it is so plainly the cause that the core's limit is no other.
+// Each of these three returns true if it has explained the core's limit, with or without a finding,
+// so that no other cause in the core needs to be tried.
 bool cause_unoptimized(const struct spot *spot);
 bool cause_division(const struct spot *spot);
 bool cause_chain(const struct spot *spot);

@@ -39,7 +39,8 @@ static bool only_copies(const struct spot *spot)
            !spot->model->obstacles[OBSTACLE_SCATTER];
 }
 
-// The line is no plain assignment, so the compiler made the loop.
+// Whether a Fortran compiler made the copying loop for a temporary array. That shows in a line that
+// is a call, that also computes, or that assigns array sections.
 static bool is_temporary(const struct spot *spot)
 {
     const char *text = spot_text_at(spot, spot->location);

@@ -42,7 +42,8 @@ static double seconds_alone(const struct spot *spot, bool keeps_atomics)
     return UNSHARED_SLACK * parts_total(&parts);
 }
 
-// The time beyond that is laid on the line's journeys, as far as their number can explain it.
+// The rest of the measured time is blamed on moving the cache line between cores, up to what so
+// many transfers could take.
 static double gain_of(const struct spot *spot, double writes, bool keeps_atomics)
 {
     const double slowest_transfer_seconds = 200e-9;

@@ -25,7 +25,8 @@ bool streams_are_the_limit(const struct spot *spot)
            parts->streams > parts->core + parts->branches + parts->waits + parts->tlb;
 }
 
-// No more than this can the data be that the spot passes over.
+// An upper bound on the size of the data that the spot streams: the peak size of the process, or
+// the size of the cache that the data comes from.
 static double most_data_bytes(const struct spot *spot)
 {
     double bytes = 1024 * subject_value(&spot->analysis->run.subject, "max_rss_kb");

@@ -9,7 +9,8 @@
 #define X87_FACTOR 0.33
 #define LEAST_GAIN 0.25 // of the loop's time; below it, a compiler may well decline
 
-// The obstacles before these take another algorithm or layout to remove.
+// The obstacles up to OBSTACLE_GATHER take another algorithm or data layout to remove, so no advice
+// on vectors is given for a loop that has one.
 static bool is_ruled_out(const struct spot *spot)
 {
     if (!spot->loop || !spot->model)

@@ -1,4 +1,4 @@
-// Does instructions on invented values, and adds them to a trace with what each waits for.
+// Emulates instructions on invented values, and adds them to a trace with what each waits for.
 // Private to the model of the core.
 #pragma once
 
@@ -18,7 +18,7 @@ struct replay {
     struct core_trace *trace;
     struct replay_registers registers;
     struct map stores;  // from each four bytes to the step that last wrote to them
-    struct map credits; // by node: the loads that have gone by since one was forwarded
+    struct map credits; // by node: its loads so far, of which an even share is forwarded
     int32_t iteration;
     bool is_fresh; // no step has been taken since the registers were forgotten
 };

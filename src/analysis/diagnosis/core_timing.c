@@ -30,7 +30,7 @@ struct timed_step {
     double retired;
 };
 
-// What a node costs each time, and the events that it is owed.
+// What a node costs each time. Its mispredictions and misses build up in fractions; see is_due.
 struct priced_node {
     bool is_priced;
     struct core_uses uses[2]; // within a line, and across two

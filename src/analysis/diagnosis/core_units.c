@@ -8,7 +8,7 @@
 #include "analysis/diagnosis/core_state.h"
 
 enum {
-    MOST_COPIES = 4 // in a row
+    MOST_COPIES = 4 // moves between registers that core_origin looks through
 };
 
 struct timing core_timing_of(const struct calibration *calibration, enum timed_operation operation,

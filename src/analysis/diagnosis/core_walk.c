@@ -1,4 +1,4 @@
-// Follows the flow of control. core_replay.c does the instructions that it meets.
+// Follows the flow of control. core_replay.c emulates the instructions that it meets.
 //
 // A branch gathers credit at the rate at which the run took it, and is taken whenever it has a
 // whole one. So inner loops get their trip counts, and the two sides of a condition their shares.
@@ -74,7 +74,7 @@ static int32_t after(const struct walk *walk, int32_t index)
     return index_of(walk, walk->instructions[index].address + walk->instructions[index].size);
 }
 
-// The address holds until the next call.
+// Decodes the instruction when it is first needed. The next call may move the node.
 static const struct core_node *node_at(struct walk *walk, int32_t index)
 {
     struct core_state *state = walk->state;
@@ -111,7 +111,7 @@ static bool is_inside(const struct walk *walk, int32_t index)
                                  walk->instructions[index].place == CORE_INNER);
 }
 
-// A search by breadth for the nearest of the loop's own instructions.
+// A breadth-first search for the nearest of the loop's own instructions.
 static bool find_route(struct walk *walk, int32_t start)
 {
     CLEANUP_FREE int32_t *queue = memory_zeroed(LONGEST_SEARCH + 2, sizeof *queue);

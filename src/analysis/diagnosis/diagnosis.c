@@ -107,7 +107,8 @@ static void give_verdicts(const struct diagnosis *diagnosis, const spot_list *sp
         array_for_each (offer, &diagnosis->offers)
             has_offer |= offer->loop == spot->loop &&
                          (offer->spot || 4 * offer->finding.seconds > spot->whole_seconds);
-        // The rest of such a loop's time is the kernel's.
+        // A loop whose time is mostly the kernel's, as for page faults, gets no verdict on its
+        // code.
         if (spot->loop && !has_offer &&
             2 * spot->whole_seconds > seconds_from_ns(times_work_ns(&spot->loop->row.self)))
             verdict_give(spot);

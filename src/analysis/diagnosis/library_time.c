@@ -138,7 +138,8 @@ static void note_runtime_callees(struct search *search)
         const char *name = library_plain_name(&search->analysis->arena, instruction->callee);
         uint64_t *kept =
             map_insert(&search->runtime_callees, (uint64_t)instruction->location, NULL);
-        // With a call of matmul on the line too, nothing says whose the time is.
+        // A function that has no finding, such as matmul, wins over the others on its line, since
+        // the time may be its own.
         if (!*kept || !library_function_named(name).work)
             *kept = (uintptr_t)name;
     }

@@ -15,7 +15,7 @@ const char *wording_each(const struct spot *spot);
 // " at line 7", or "" if the line is not known.
 const char *wording_at_line(const struct spot *spot, unsigned line);
 
-// The expression of the source that makes the access, quoted, or else "the load at line 7".
+// The expression of the source that makes the access, quoted, or else "a load at line 7".
 const char *wording_access(const struct spot *spot, const struct missing_access *missing);
 // "; 'grid' (8 MB)" followed by a space, or "; it " if its data object is not known.
 const char *wording_object(const struct spot *spot, const struct access *access);

@@ -8,7 +8,7 @@
 #define LEAST_SHARE_OF_RUN 0.001
 #define LEAST_SHARE_OF_LINE 0.05
 
-struct blame_search {
+struct line_search {
     const struct profile *profile;
     const struct parallel *parallel;
     double sample_seconds; // of the line of computation that is being examined
@@ -53,7 +53,7 @@ struct distribution site_distribution(const struct parallel *parallel, const str
 }
 
 // 0 if the differences are slight, or may be those of sampling.
-static double gain_of(const struct blame_search *search, const struct uneven_line *line,
+static double gain_of(const struct line_search *search, const struct uneven_line *line,
                       const struct distribution *times)
 {
     double gain = uneven_line_waits(line) ? times->mean - times->least : times->most - times->mean;
@@ -101,7 +101,7 @@ static void flag_late(const struct parallel *parallel, struct uneven_line *line)
 }
 
 // Gives the gain, and keeps the distribution in the line if it has more than `*best`.
-static double try_group(const struct blame_search *search, struct uneven_line *line,
+static double try_group(const struct line_search *search, struct uneven_line *line,
                         const share_list *spread, struct group group, double *best)
 {
     struct distribution times = line->site ? site_distribution(search->parallel, line->site, &group)
@@ -118,7 +118,7 @@ static double try_group(const struct blame_search *search, struct uneven_line *l
     return gain;
 }
 
-static void examine(struct blame_search *search, struct uneven_line line, const share_list *spread,
+static void examine(struct line_search *search, struct uneven_line line, const share_list *spread,
                     bool among_threads)
 {
     const struct team *team = &search->parallel->team;
@@ -148,7 +148,7 @@ struct computing_line {
     share_list spread;
 };
 
-static void examine_computation(struct blame_search *search)
+static void examine_computation(struct line_search *search)
 {
     const struct parallel *parallel = search->parallel;
     const struct team *team = &parallel->team;
@@ -194,7 +194,7 @@ static int compare_lines(const void *first, const void *second)
 
 uneven_line_list uneven_lines_find(const struct profile *profile, const struct parallel *parallel)
 {
-    struct blame_search search = {.profile = profile, .parallel = parallel};
+    struct line_search search = {.profile = profile, .parallel = parallel};
     array_for_each (site, &parallel->sites) {
         const struct uneven_line blank = {
             .site = site, .function = site->function, .file = site->file, .line = site->line};

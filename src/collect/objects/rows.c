@@ -135,7 +135,8 @@ static profile_id write_group(const struct group *group, const struct source_cho
     };
     profile_id id = profile_add_data_object(writer, &row);
     struct simulated_sum sum = group->sum;
-    sum.branches = 1; // that no burst covered, so that mispredictions are absent
+    // Data has no mispredictions. A branch that no burst covered makes them absent, and not zero.
+    sum.branches = 1;
     simulated_sum_write_for_code(&sum, writer, PROFILE_TABLE_data_object_count, id);
     return id;
 }
@@ -177,11 +178,14 @@ void data_rows_init(struct data_rows *rows, const struct data_tally *tally,
         struct group group = describe(&tally->objects.items[i]);
         bool added;
         uint64_t *index = map_insert(&by_key, key_of(&group), &added);
-        if (added)
-            groups[ *index = used++] = group;
-        else
+        if (added) {
+            *index = used++;
+            groups[*index] = group;
+        } else {
             free(group.variable.name);
-        add_to_group(&groups[group_of[i] = *index], &tally->objects.items[i], group.variable.size);
+        }
+        group_of[i] = *index;
+        add_to_group(&groups[*index], &tally->objects.items[i], group.variable.size);
     }
     struct group other = {.kind = DATA_OTHER};
     for (struct group *group = groups; group < groups + used; group++) {

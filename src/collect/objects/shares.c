@@ -1,3 +1,7 @@
+// The simulation looks up the data object of only a sample of an access's uses and misses; each
+// such look-up is a sighting. Every count of the access is divided among the objects in proportion
+// to their sightings of the same kind, and the error bound grows with the sampling error of the
+// share.
 #include "collect/objects/shares.h"
 
 #include <math.h>

@@ -1,5 +1,4 @@
 // Writes what the sampler has gathered into a profile.
-
 //
 // Contexts are written as they are first needed, callers first, and only then get their functions
 // and lines. A sample counts as spin-waiting if the innermost frame that is not a mere helper of a

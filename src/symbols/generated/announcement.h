@@ -18,7 +18,7 @@ enum {
 };
 
 // It holds from its address up to the next row's.
-struct line_row {
+struct announced_line {
     uint64_t address;
     const char *file;
     uint32_t line;
@@ -31,7 +31,7 @@ struct announcement {
     uint64_t time_ns;          // UINT64_MAX if it is not known
     uint64_t perf_map_size;    // up to the end of its line, if it is from a perf map
     struct gdb_object *object; // or NULL
-    const struct line_row *rows;
+    const struct announced_line *rows;
     size_t row_count;
     // These two are for when the process has ended.
     uint64_t replaced_ns; // when other code was first reached in its place; 0 for never

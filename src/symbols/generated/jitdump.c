@@ -95,7 +95,7 @@ static void read_body(const struct reading *reading, void *to, size_t size)
 
 static int compare_rows(const void *first, const void *second)
 {
-    const struct line_row *a = first, *b = second;
+    const struct announced_line *a = first, *b = second;
     return COMPARE(a->address, b->address) ?: COMPARE(a->line, b->line);
 }
 
@@ -134,7 +134,7 @@ static void take_lines(const struct reading *reading)
         // The byte 0xff stands for the name before.
         if (strcmp(name, "\xff") != 0 && strcmp(name, file) != 0)
             file = arena_keep(arena, text_copy(name));
-        dump->rows[dump->row_count++] = (struct line_row){entry.address, file, entry.line};
+        dump->rows[dump->row_count++] = (struct announced_line){entry.address, file, entry.line};
     }
     qsort(dump->rows, dump->row_count, sizeof *dump->rows, compare_rows);
     correct_addresses(dump);
@@ -171,7 +171,8 @@ static void take_move(const struct reading *reading)
     if (!index || !announcement_is_sound(move.new_address, move.size))
         return;
     struct announcement moved = announcements->all.items[index - 1];
-    struct line_row *rows = arena_zeroed(&announcements->arena, moved.row_count + 1, sizeof *rows);
+    struct announced_line *rows =
+        arena_zeroed(&announcements->arena, moved.row_count + 1, sizeof *rows);
     for (size_t i = 0; i < moved.row_count; i++) {
         rows[i] = moved.rows[i];
         rows[i].address += move.new_address - move.old_address;

@@ -10,7 +10,7 @@ struct jitdump {
     struct compiler_file file;
     // The lines of the function that is loaded next.
     uint64_t rows_start;
-    struct line_row *rows;
+    struct announced_line *rows;
     size_t row_count;
 };
 

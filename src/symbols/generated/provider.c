@@ -16,7 +16,7 @@ struct generated_function {
     uint8_t *code;
     struct source_scope scope; // as its name tells
     struct gdb_object *object; // or NULL
-    struct line_row *rows;
+    struct announced_line *rows;
     size_t row_count;
     bool is_julia;
 };
@@ -199,7 +199,7 @@ static struct source_position position_in_rows(const struct generated_function *
         else
             high = middle;
     }
-    const struct line_row *row = low ? &function->rows[low - 1] : NULL;
+    const struct announced_line *row = low ? &function->rows[low - 1] : NULL;
     return row && row->file && row->line
                ? (struct source_position){&function->scope, row->file, row->line}
                : (struct source_position){.scope = &function->scope};
