@@ -30,9 +30,6 @@ typedef ARRAY(struct finding) finding_list;
 
 // Gives each of the analysis's findings its speed-up, and puts the largest gain first.
 void findings_finish(struct analysis *analysis);
-// The part of a row's time off the CPU in which the thread waited for something other than a CPU.
-double findings_blocked_seconds(const struct analysis *analysis,
-                                const struct profile_context_time *time);
 // The run's wall time, without what preemption and fathom's simulation added to it.
 double findings_run_seconds(const struct analysis *analysis);
 // How many threads work in a function side by side: the time of all, over that of the busiest.

@@ -57,7 +57,7 @@ static bool count_of(const struct analysis *analysis, const struct region_part *
     } else if (reading->source == READING_SIMULATED) {
         *reading =
             reading_absent("its calls are too short, or too few, for the bursts of simulation",
-                           "use --simulate=full");
+                           REMEDY_SIMULATE_FULLY);
     } else {
         *reading = reading_absent("it was not counted by region", NULL);
     }

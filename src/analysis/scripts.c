@@ -143,8 +143,7 @@ static void add_times(struct analysis *analysis)
         times_add(&line->figures.times, times);
         bool is_interpreted = scripts->frames[time->context] == time->context;
         *(is_interpreted ? &line->interpreter_ns : &line->native_ns) += times_work_ns(&times);
-        line->waiting_ns +=
-            times.spin_ns + (uint64_t)(1e9 * findings_blocked_seconds(analysis, time));
+        line->waiting_ns += times.spin_ns + row_blocked_ns(time);
     }
     array_for_each (work, &analysis->profile->script_work) {
         struct script_line *line = scripts->of_contexts[work->context];

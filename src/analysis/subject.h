@@ -1,6 +1,7 @@
 // Whatever has counts: the run, a process, a thread, a module, a function, a line or a loop.
 #pragma once
 
+#include "base/macros.h"
 #include "catalog/catalog.h"
 #include "catalog/tool_events.h"
 #include "profile/reader.h"
@@ -22,7 +23,7 @@ double subject_value(const struct subject *subject, const char *name);
 bool subject_hardly_has_flops(const struct subject *subject);
 
 // The reason and the remedy, for a part of a run whose caches were simulated.
-#define NOT_SIMULATED "no burst of simulation covered it", "use --simulate=full"
+#define NOT_SIMULATED "no burst of simulation covered it", REMEDY_SIMULATE_FULLY
 #define UNKNOWN_SOURCE "its source is unknown to this version of fathom"
 
 struct reading reading_of_row(const struct profile_reading *row);
@@ -47,6 +48,12 @@ static inline uint64_t times_work_ns(const struct times *times)
 static inline uint64_t times_all_ns(const struct times *times)
 {
     return times->cpu_ns + times->off_cpu_ns;
+}
+
+// The part of a row's time off the CPU in which the thread waited for something other than a CPU.
+static inline uint64_t row_blocked_ns(const struct profile_context_time *row)
+{
+    return row->off_cpu_ns - MIN_OF(row->preempted_ns, row->off_cpu_ns);
 }
 
 // The id of a quantity that the profile has recorded, or 0.

@@ -5,6 +5,9 @@
 
 #include "catalog/names.h"
 
+// The older tools, and programs without the launcher, have no options.
+#define REMEDY_SIMULATE_FULLY "use --simulate=full (FATHOM_SIMULATE=full without fathom run)"
+
 // From the most certain to the least. The kernel's clocks come first, so that a rate is marked
 // with the source of what was counted.
 enum reading_source {

@@ -1,6 +1,7 @@
 #include "exact/sampler.h"
 
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include "base/macros.h"
 #include "base/raw_syscall.h"
@@ -95,6 +96,18 @@ static size_t copy_stack(void *to, uint64_t from, size_t size)
     return size - context_copy(to, (const void *)from, size);
 }
 
+// A thread can also be preempted within a system call, and the kernel often does so as the call
+// returns. Only a voluntary switch shows that the calling thread has really blocked.
+static bool has_blocked_since(uint64_t *switches)
+{
+    struct rusage usage = {0};
+    if (raw_syscall(SYS_getrusage, RUSAGE_THREAD, &usage) != 0)
+        return true;
+    uint64_t before = *switches;
+    *switches = (uint64_t)usage.ru_nvcsw;
+    return *switches != before;
+}
+
 // System calls are timed by the time-stamp counter, which is cheap to read. Their share of the
 // ticks since the last sample is then applied to the nanoseconds since then.
 static uint64_t total_wait_ns(struct thread *thread, uint64_t now_ns)
@@ -106,6 +119,8 @@ static uint64_t total_wait_ns(struct thread *thread, uint64_t now_ns)
     uint64_t now = arch_ticks(), waited = sampler->recent_wait;
     if (thread->in_syscall)
         waited += now - MAX_OF(sampler->entered_kernel, sampler->last_sample);
+    if (waited && thread == thread_self() && !has_blocked_since(&sampler->recent_switches))
+        waited = 0;
     uint64_t elapsed = now - sampler->last_sample, elapsed_ns = now_ns - sampler->last_sample_ns;
     uint64_t share = MIN_OF(waited, elapsed) / ((elapsed >> FRACTION_BITS) + 1);
     sampler->recent_wait = 0;
@@ -194,7 +209,8 @@ void sampler_leave_kernel(struct thread *thread)
     if (sampler->unsampled_wait < TICKS_PER_NS * process.handoff.sample_period_ns)
         return;
     sampler->unsampled_wait = 0;
-    sampler_take(thread, SAMPLE_BLOCKED, &thread->context.registers, thread->pc);
+    if (has_blocked_since(&sampler->unsampled_switches))
+        sampler_take(thread, SAMPLE_BLOCKED, &thread->context.registers, thread->pc);
 }
 
 void sampler_finish_all(struct thread *self)

@@ -39,6 +39,9 @@ struct thread_sampler {
     // By the clock:
     uint64_t last_sample_ns;
     uint64_t waited_ns;
+    // The thread's voluntary context switches, when each of the two waits was last looked at:
+    uint64_t unsampled_switches;
+    uint64_t recent_switches;
 };
 
 // What a flush of the code cache needs to know of a thread.

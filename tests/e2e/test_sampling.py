@@ -9,7 +9,7 @@ import sampling_modes
 from calling_contexts import CUT, Trees
 from harness import build, report
 from pytest import approx
-from running import await_round, collector_of, needs_translator, started
+from running import await_round, collector_of, needs_translator, query, started
 from sampling_modes import (ALL_MODES, NATIVE, NATIVE_DENIED, SOURCES, TRANSLATED, launcher,
                             needs_perf)
 
@@ -88,6 +88,15 @@ def test_short_waits_are_not_taken_for_work(mode):
     # The program's own figure includes the time that it waited for a CPU after each sleep.
     assert 0.25 < trees.off_cpu("doze") < printed_times(result)["doze"] + 0.06
     assert trees.cpu("burn") > 0.25
+
+
+@needs_translator
+def test_preemption_within_a_system_call_is_not_blocking():
+    sample(TRANSLATED, times_program(), "crowded_calls")
+    ((off_cpu, preempted),) = query(
+        "SELECT sum(off_cpu_ns), total(preempted_ns) FROM context_time "
+        "WHERE context AND thread > (SELECT min(id) FROM thread)")
+    assert preempted >= 0.5 * off_cpu > 0
 
 
 @pytest.mark.parametrize("mode", ALL_MODES)

@@ -156,7 +156,7 @@ static struct wall_share share_of(const struct analysis *analysis, struct owner 
         return (struct wall_share){innermost->function, time->cpu_ns, time->cpu_ns};
     if (owner.callee == CALLEE_WAITS)
         return (struct wall_share){owner.function, time->cpu_ns + time->preempted_ns, time->cpu_ns};
-    uint64_t blocked_ns = ns_from_double(findings_blocked_seconds(analysis, time) * 1e9);
+    uint64_t blocked_ns = row_blocked_ns(time);
     return (struct wall_share){owner.function, time->cpu_ns + time->off_cpu_ns,
                                time->cpu_ns + blocked_ns};
 }

@@ -142,7 +142,7 @@ static struct cause bound_by_level(const struct spot *spot)
         .headline = level == MEMORY_DRAM ? "Memory-bound loop"
                                          : spot_format(spot, "%s-bound loop", wording_level(level)),
         .evidence =
-            spot_format(spot, "it streams %s%.0f GB/s from %s", objects_in_words(spot),
+            spot_format(spot, "it streams %s%.3g GB/s a thread from %s", objects_in_words(spot),
                         spot->account.streamed_bytes / spot->seconds / 1e9, wording_level(level)),
     };
 }

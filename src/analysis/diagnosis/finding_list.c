@@ -7,26 +7,8 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 
-#define BUSY_SHARE 0.02
 #define THREADS_MARGIN 0.05 // for the clocks of threads and of the run to differ by
 #define LARGEST_SHARE 0.99  // no fix leaves nothing of a run
-
-double findings_blocked_seconds(const struct analysis *analysis,
-                                const struct profile_context_time *time)
-{
-    double blocked =
-        fmax(0, seconds_from_ns(time->off_cpu_ns) - seconds_from_ns(time->preempted_ns));
-    profile_id process = analysis->profile->threads.items[time->thread].process;
-    if (!(blocked > 0) || !analysis->profile->processes.items[process].translated ||
-        seconds_from_ns(time->cpu_ns) < BUSY_SHARE * blocked)
-        return blocked;
-    // The translator takes all time off the CPU within a system call for blocking. In a call that
-    // keeps the CPU busy, the kernel's counts of switches tell how much of it was preemption.
-    const struct subject *subject = &analysis->processes[process].subject;
-    double waits = subject_value(subject, "voluntary_switches");
-    double preemptions = subject_value(subject, "involuntary_switches");
-    return preemptions > 0 ? blocked * waits / (waits + preemptions) : blocked;
-}
 
 struct run_time {
     double threads; // that were ready to run at a time, on average
@@ -39,7 +21,7 @@ static struct run_time run_time_of(const struct analysis *analysis)
     CLEANUP_FREE double *by_thread = memory_zeroed(profile->threads.count, sizeof *by_thread);
     double lost = subject_value(&analysis->run.subject, "simulation_seconds"), longest = 0;
     array_for_each (time, &profile->times) {
-        double blocked = findings_blocked_seconds(analysis, time);
+        double blocked = seconds_from_ns(row_blocked_ns(time));
         lost += seconds_from_ns(time->off_cpu_ns) - blocked;
         longest = fmax(longest, by_thread[time->thread] += seconds_from_ns(time->cpu_ns) + blocked);
     }

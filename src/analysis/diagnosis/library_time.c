@@ -265,7 +265,7 @@ static void add_time(const struct analysis *analysis, struct library_call *call,
     const struct profile *profile = analysis->profile;
     profile_id process = profile->threads.items[time->thread].process;
     call->cpu_seconds += seconds_from_ns(time->cpu_ns);
-    call->blocked_seconds += findings_blocked_seconds(analysis, time);
+    call->blocked_seconds += seconds_from_ns(row_blocked_ns(time));
     call->samples += time->samples;
     if (call->last_thread == time->thread)
         return;

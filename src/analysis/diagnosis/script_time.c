@@ -48,7 +48,7 @@ static bool is_of_array_library(const char *path)
 static enum native_kind kind_of_module(const char *path)
 {
     enum library_module library = library_module_at(path);
-    if (fnmatch("*@(blas|lapack|mkl|blis|fft|dnnl)*", path_file_name(path), FNM_EXTMATCH) == 0)
+    if (fnmatch("*@(blas|lapack|mkl|libblis|fft|dnnl)*", path_file_name(path), FNM_EXTMATCH) == 0)
         return NATIVE_TUNED;
     if (is_of_array_library(path))
         return NATIVE_ARRAYS;

@@ -48,8 +48,8 @@ static struct loop_verdict verdict_of(const struct spot *spot)
         return (struct loop_verdict){
             "at_bandwidth",
             spot_format(spot,
-                        "It runs at the speed of %s, %.0f GB/s; only smaller data, or more "
-                        "work on it in each pass, would gain.",
+                        "It runs at the speed of %s, %.3g GB/s a thread; only smaller data, or "
+                        "more work on it in each pass, would gain.",
                         wording_level(account->stream_level),
                         account->streamed_bytes / spot->seconds / 1e9)};
     if (spot->model && account_is_core_bound(spot) && 2 * account->parts.core >= spot->seconds)

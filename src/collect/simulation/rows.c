@@ -2,9 +2,8 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "catalog/reading.h"
 #include "sources/caches.h"
-
-#define USE_FULL "use --simulate=full"
 
 // A burst also does some of the program's work, and that part of its time has been `restored`.
 void simulation_rows_add_thread(struct profile_writer *writer, struct profile_scope scope,
@@ -81,7 +80,8 @@ void simulation_rows_add_host(struct profile_writer *writer, profile_id host, co
     simulated_sum_write(sum, writer, scope, is_partial);
     if (job->simulation.choice == SIMULATE_SAMPLED)
         simulated_write_absence(writer, scope,
-                                "the bursts of simulation covered too little of the run", USE_FULL);
+                                "the bursts of simulation covered too little of the run",
+                                REMEDY_SIMULATE_FULLY);
     else
         simulated_write_absence(writer, scope, "too little of the run was simulated", NULL);
 }

@@ -1,6 +1,7 @@
 // Spends known times in known calling contexts. Waits print how long they really took.
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -102,14 +103,40 @@ FRAME static void *idle_thread(void *unused)
     return unused;
 }
 
-// On one CPU, so that they preempt each other.
-FRAME static void threads(void)
+// So that the threads preempt each other.
+static void keep_to_one_cpu(void)
 {
-    pthread_t worker, idler;
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET(sched_getcpu(), &one);
     CHECK(sched_setaffinity(0, sizeof one, &one) == 0);
+}
+
+FRAME static void *read_zeros(void *unused)
+{
+    char block[16384];
+    int zeros = open("/dev/zero", O_RDONLY);
+    while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < 0.2)
+        CHECK(read(zeros, block, sizeof block) > 0);
+    close(zeros);
+    return unused;
+}
+
+// Both threads are nearly always in a system call, and neither call ever blocks.
+FRAME static void crowded_calls(void)
+{
+    pthread_t readers[2];
+    keep_to_one_cpu();
+    for (int i = 0; i < 2; i++)
+        CHECK(pthread_create(&readers[i], NULL, read_zeros, NULL) == 0);
+    for (int i = 0; i < 2; i++)
+        pthread_join(readers[i], NULL);
+}
+
+FRAME static void threads(void)
+{
+    pthread_t worker, idler;
+    keep_to_one_cpu();
     CHECK(pthread_create(&idler, NULL, idle_thread, NULL) == 0);
     CHECK(pthread_create(&worker, NULL, heavy_thread, NULL) == 0);
     light();
@@ -244,4 +271,4 @@ MAIN_WITH_SCENARIOS(SCENARIO(split), SCENARIO(waits), SCENARIO(short_waits), SCE
                     SCENARIO(children), SCENARIO(started), SCENARIO(signalled),
                     SCENARIO(large_frames), SCENARIO(too_deep), SCENARIO(recursion),
                     SCENARIO(clock_reads), SCENARIO(libraries), SCENARIO(deaf),
-                    SCENARIO(unattended))
+                    SCENARIO(unattended), SCENARIO(crowded_calls))
