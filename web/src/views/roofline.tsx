@@ -182,7 +182,7 @@ export function Roofline() {
   if (!dots.length) {
     return (
       <Empty why={`Nothing can be placed: ${explain(roofline) || "the run has no FLOPs"}.`}>
-        It takes <code>fathom peak</code>, and then <code>fathom run --counters=exact</code>.
+        A roofline needs a run with FLOPs, counted by <code>fathom run --counters=exact</code>.
       </Empty>
     );
   }
