@@ -9,7 +9,6 @@
 #include "collect/parallel/parts.h"
 #include "profile/merge.h"
 
-#define EXTENSION ".fathom"
 #define INFIX ".checkpoint-"
 
 enum {
@@ -18,31 +17,22 @@ enum {
     MOST_GATHERINGS = 3,
 };
 
-// The length of the output's path without its extension.
-static int stem_length(const char *output)
-{
-    const char *slash = strrchr(output, '/');
-    const char *name = slash ? slash + 1 : output;
-    const char *dot = strrchr(name, '.');
-    size_t length = dot && strcmp(dot, EXTENSION) == 0 ? (size_t)(dot - name) : strlen(name);
-    return (int)(name - output) + (int)MIN_OF(length, (size_t)LONGEST_STEM);
-}
-
 static char *tagged_path(const char *output, const char *tag)
 {
-    return text_format("%.*s" INFIX "%s" EXTENSION, stem_length(output), output, tag);
+    return text_format("%.*s" INFIX "%s" PROFILE_EXTENSION,
+                       output_stem_length(output, LONGEST_STEM), output, tag);
 }
 
 char *checkpoint_pattern(const char *output)
 {
     CLEANUP_FREE char *escaped = memory_zeroed(strlen(output) + 1, 2);
     char *end = escaped;
-    for (int i = 0; i < stem_length(output); i++) {
+    for (int i = 0; i < output_stem_length(output, LONGEST_STEM); i++) {
         if (strchr("*?[\\", output[i]))
             *end++ = '\\';
         *end++ = output[i];
     }
-    return text_format("%s" INFIX "*" EXTENSION, escaped);
+    return text_format("%s" INFIX "*" PROFILE_EXTENSION, escaped);
 }
 
 static char *path_by_pid(const struct job *job)

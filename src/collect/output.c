@@ -12,8 +12,6 @@
 #include "base/files.h"
 #include "base/memory.h"
 
-#define EXTENSION ".fathom"
-
 enum {
     LONGEST_STEM = 200, // leaves room in a file name for numbers and extensions
     MOST_LINKS = 40,
@@ -32,12 +30,13 @@ static int folder_length(const char *path)
     return (int)(basename(path) - path);
 }
 
-static int stem_length(const char *path)
+int output_stem_length(const char *path, size_t longest)
 {
     const char *name = basename(path);
     const char *dot = strrchr(name, '.');
-    size_t length = dot && strcmp(dot, EXTENSION) == 0 ? (size_t)(dot - name) : strlen(name);
-    return folder_length(path) + (int)MIN_OF(length, (size_t)LONGEST_STEM);
+    size_t length =
+        dot && strcmp(dot, PROFILE_EXTENSION) == 0 ? (size_t)(dot - name) : strlen(name);
+    return folder_length(path) + (int)MIN_OF(length, longest);
 }
 
 static struct error *set_path(struct output *output, const char *path)
@@ -126,7 +125,8 @@ struct error *output_init_new(struct output *output, const char *path)
 struct error *output_init(struct output *output, const char *named, const char *program)
 {
     if (!named) {
-        CLEANUP_FREE char *name = text_format("%.*s" EXTENSION, LONGEST_STEM, basename(program));
+        CLEANUP_FREE char *name =
+            text_format("%.*s" PROFILE_EXTENSION, LONGEST_STEM, basename(program));
         return output_init_new(output, name);
     }
     *output = (struct output){0};
@@ -173,7 +173,8 @@ static struct error *claim_free_name(const struct output *output, char **path)
         CLEANUP_FREE char *name =
             number == 1
                 ? text_copy(output->path)
-                : text_format("%.*s.%u" EXTENSION, stem_length(output->path), output->path, number);
+                : text_format("%.*s.%u" PROFILE_EXTENSION,
+                              output_stem_length(output->path, LONGEST_STEM), output->path, number);
         CLEANUP_CLOSE int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
         if (fd >= 0) {
             *path = TAKE(name);

@@ -8,6 +8,8 @@
 #include "base/error.h"
 #include "base/permissions.h"
 
+#define PROFILE_EXTENSION ".fathom"
+
 enum output_kind {
     OUTPUT_NONE,   // the profile is read in the job's folder and goes with it
     OUTPUT_NAMED,  // it replaces the file at `path`
@@ -44,6 +46,9 @@ static inline bool output_is_file(const struct output *output)
 {
     return output->kind == OUTPUT_NAMED || output->kind == OUTPUT_NEW;
 }
+
+// The length of `path` without that extension, and with at most `longest` bytes of its file name.
+int output_stem_length(const char *path, size_t longest);
 
 // Makes an empty hidden file beside the output.
 MUST_USE struct error *output_create_draft(const struct output *output, char **draft);

@@ -1,4 +1,5 @@
-// The inside of a module. Private to this folder.
+// The inside of a module, for this folder and for the collector, which reads its code and data.
+// data.
 #pragma once
 
 #include "catalog/wait_rules.h"

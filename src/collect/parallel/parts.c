@@ -1,4 +1,4 @@
-#include "collect/parallel/parts.h"
+#include "collect/output.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -13,10 +13,10 @@
 #include "base/file_time.h"
 #include "base/files.h"
 #include "base/map.h"
+#include "collect/output.h"
 
 #define RUNNING ".running"
 #define CHECKPOINT ".checkpoint.fathom"
-#define EXTENSION ".fathom"
 #define BALLOT "merging"
 #define OUTPUT_LINK "output"
 
@@ -37,7 +37,7 @@ char *parts_checkpoint_path(const char *stem)
 
 char *parts_finished_path(const char *stem, size_t ranks)
 {
-    return text_format("%s.%zu" EXTENSION, stem, ranks);
+    return text_format("%s.%zu" PROFILE_EXTENSION, stem, ranks);
 }
 
 static char *folder_around(const char *path)
@@ -157,7 +157,7 @@ bool parts_list(struct parts *parts, const char *folder)
     // A stem's finished part sorts before its other files.
     array_for_each (name, &names) {
         CLEANUP_FREE char *path = text_format("%s/%s", folder, *name);
-        if (has_form(*name, "@(rank+([!.])|" PARTS_LEAD ").+([0-9])" EXTENSION)) {
+        if (has_form(*name, "@(rank+([!.])|" PARTS_LEAD ").+([0-9])" PROFILE_EXTENSION)) {
             map_insert(&finished, key_of_stem(*name), NULL);
             parts->finished++;
             parts->ranks += strtoul(strchr(*name, '.') + 1, NULL, 10);
@@ -263,8 +263,8 @@ void parts_remove_if_empty(const char *folder)
 
 static int is_ours(const struct dirent *entry)
 {
-    return has_form(entry->d_name, "@(@(rank*|" PARTS_LEAD ".*)@(" EXTENSION "|" RUNNING ")|" BALLOT
-                                   "|.fathom-*|" OUTPUT_LINK "|" PARTS_COMMANDS "*)");
+    return has_form(entry->d_name, "@(@(rank*|" PARTS_LEAD ".*)@(" PROFILE_EXTENSION "|" RUNNING
+                                   ")|" BALLOT "|.fathom-*|" OUTPUT_LINK "|" PARTS_COMMANDS "*)");
 }
 
 // It is moved away first, so that no one is elected to merge what is left of it.

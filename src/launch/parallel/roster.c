@@ -109,6 +109,10 @@ static void seat_newcomers(struct roster *roster)
         watch_descriptor(roster, socket, seat);
         send(socket, &welcome, sizeof welcome, MSG_NOSIGNAL);
     }
+    // With no descriptor left, the other ranks would wait for ever. Turned away, they start a
+    // collector of their own.
+    if (errno == EMFILE || errno == ENFILE)
+        drop_descriptor(roster, &roster->listener);
 }
 
 // The collector may have been started by a rank that is bound to one core.
