@@ -22,9 +22,10 @@ from test_view import data_of
 
 # Of kept_threads.c
 FLOPS = sum(2 * 999 * 2000 * (row + 1) for row in range(8))
-# These keys hold what a version concludes or how it words it, and not what was measured.
+# These keys hold what a version concludes, how it words it or its name, and not what was measured.
 # The efficiencies now leave out preemption; the workers' times that they rest on are compared.
-JUDGED = {"findings", "roofline", "reason", "remedy", "load_balance", "parallel_efficiency"}
+JUDGED = {"findings", "roofline", "reason", "remedy", "load_balance", "parallel_efficiency",
+          "exporter"}
 JUDGED_BY_SCALING = {"seconds", "efficiency", "lost_seconds", "stops_at"}
 # Root could write to a file whatever its mode says.
 AS_READER = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)

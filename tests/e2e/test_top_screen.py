@@ -113,7 +113,8 @@ def test_help_and_causes_are_shown_at_any_size():
         screen.press("?")
         screen.until("kernel      times alone")
         screen.press("x", "w")
-        screen.until("L1CMISS, PORTCONF: only a vector engine measures this time")
+        screen.until("L1CMISS: this time is only simulated")
+        screen.until("PORTCONF: only a vector engine measures this time")
         screen.press("C-c")
         screen.until("restored, status 0")
 
