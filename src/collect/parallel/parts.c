@@ -1,4 +1,4 @@
-#include "collect/output.h"
+#include "collect/parallel/parts.h"
 
 #include <dirent.h>
 #include <errno.h>
