@@ -21,6 +21,7 @@ struct group {
     double conflict_seconds;
     double tlb_seconds;
     double misses;
+    double from_memory; // of those
     double l1_conflicts;
 };
 
@@ -37,6 +38,7 @@ static struct group group_of(const struct spot *spot, enum miss_kind kind)
         group.conflict_seconds += missing->conflict_seconds;
         group.tlb_seconds += missing->tlb_seconds;
         group.misses += missing->misses;
+        group.from_memory += missing->served[MEMORY_DRAM];
         group.l1_conflicts += missing->access->seen->l1_conflicts;
     }
     return group;
@@ -212,6 +214,11 @@ static void offer_tlb(const struct spot *spot, const struct group *group)
           });
 }
 
+static bool is_mostly_tlb(const struct group *group)
+{
+    return group->tlb_seconds > MOST * (group->seconds + group->tlb_seconds);
+}
+
 static void offer_irregular(const struct spot *spot, const struct group *group)
 {
     const struct missing_access *missing = group->costliest;
@@ -225,6 +232,8 @@ static void offer_irregular(const struct spot *spot, const struct group *group)
     else if (chases)
         advice = "Keep the nodes in an array, in the order in which they are visited, or follow "
                  "several chains at once.";
+    if (is_mostly_tlb(group))
+        advice = spot_format(spot, "%s Huge pages would bring a part of that gain.", advice);
     offer(spot, missing,
           (struct cause){
               .kind = "irregular_access",
@@ -235,11 +244,6 @@ static void offer_irregular(const struct spot *spot, const struct group *group)
               .advice = advice,
               .gain = account_gain(spot, account_in_order(spot, MISS_IRREGULAR)),
           });
-}
-
-static bool is_mostly_tlb(const struct group *group)
-{
-    return group->tlb_seconds > MOST * (group->seconds + group->tlb_seconds);
 }
 
 // Putting the accesses in order would also end their conflicts and their TLB misses, so those are
@@ -257,7 +261,9 @@ void cause_misses(const struct spot *spot)
             offer_stride(spot, &strided);
     }
     struct group irregular = group_of(spot, MISS_IRREGULAR);
-    if (irregular.costliest && is_mostly_tlb(&irregular))
+    // Page walks are dear in a virtual machine, but larger pages leave the misses to memory.
+    if (irregular.costliest && is_mostly_tlb(&irregular) &&
+        irregular.from_memory < irregular.misses / 2)
         offer_tlb(spot, &irregular);
     else if (irregular.costliest)
         offer_irregular(spot, &irregular);
