@@ -118,7 +118,9 @@ def test_every_command_takes_a_kept_profile(kept):
     views = [option for option, has_value in options_of("fathom report").items() if not has_value]
     text = output("report", kept, *sorted(set(views) - {"--json", "--summary"}))
     assert "relax" in text and "MPI_Barrier" in text
-    assert "Waiting at a barrier" in output("report", kept, "--summary")
+    findings = report(kept)["findings"]
+    assert "wait_at_barrier" in [finding["kind"] for finding in findings]
+    assert f"kept.c:{findings[0]['line']}: " in output("report", kept, "--summary")
     for table in csv_tables():
         rows = list(csv.DictReader(io.StringIO(output("report", kept, "--csv", table))))
         assert rows or table not in TABLES_OF_FORMAT_1, table

@@ -92,6 +92,9 @@ def assert_holds(now, then, where):
         for row in then:
             measured = {key: row[key] for key in row.keys() - JUDGED_BY_SCALING}
             assert_holds(rows[row["name"], row.get("file")], measured, f"{where}[{row['name']}]")
+    elif where.endswith(".setup"):
+        # 0.1.0 also listed here its own reasons for not reading debug information.
+        assert now == [row for row in then if row["section"] != "symbols"], where
     elif isinstance(then, list):
         assert len(now) == len(then), where
         for number, pair in enumerate(zip(now, then)):
