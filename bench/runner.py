@@ -102,7 +102,7 @@ class Runner:
         while not os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
             # The process and its ledgers come and go while we look.
             with contextlib.suppress(OSError, ValueError):
-                ledgers = sum(path.stat().st_blocks * 512 for path in self.ledgers.rglob("*"))
+                ledgers = sum(path.lstat().st_blocks * 512 for path in self.ledgers.rglob("*"))
                 peak = max(peak, private_bytes(pid_file) + ledgers)
             time.sleep(0.05)
         return peak / MEGABYTE
