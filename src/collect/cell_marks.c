@@ -6,6 +6,10 @@
 #include "base/hash.h"
 #include "base/map.h"
 
+enum {
+    RATE_DOUBT = 256 // one part in this many
+};
+
 static void take(uint64_t *from, uint64_t amount)
 {
     *from -= MIN_OF(*from, amount);
@@ -22,7 +26,11 @@ static struct extremes extremes_since(struct extremes now, struct extremes befor
 {
     if (calls == 1)
         return (struct extremes){total_ns, total_ns};
-    return now.min_ns < before.min_ns && now.max_ns > before.max_ns ? now : (struct extremes){0};
+    // The rate of the clock is refined as the run goes on, which moves an old extreme a little.
+    bool are_new = now.min_ns + now.min_ns / RATE_DOUBT < before.min_ns &&
+                   now.max_ns > before.max_ns + before.max_ns / RATE_DOUBT &&
+                   now.max_ns <= total_ns;
+    return are_new ? now : (struct extremes){0};
 }
 
 // A call that was open at the start is one of the cell's too, with the rest of its time.

@@ -1,5 +1,8 @@
 // Finds who waited for a lock: until the last release by another thread that fell inside the call.
 // The cause is the one who held it longest meanwhile.
+//
+// LLVM's OpenMP runtime reports a release only after it has happened, and the thread that it wakes
+// may run first. A release between threads thus counts no later than the next holder took the lock.
 #include "analysis/trace/matching.h"
 #include "base/clock.h"
 
@@ -40,6 +43,20 @@ static struct trace_point end_claim(struct matcher *matcher, struct lock *lock,
     return otherwise;
 }
 
+// For a thread that releases the lock before an earlier holder's release has been reported.
+static void blame_unreported_holder(struct matcher *matcher, struct lock *lock, uint32_t thread)
+{
+    struct open_call *own = NULL;
+    array_for_each (claim, &lock->claims)
+        own = claim->call->wait.waiter.thread == thread ? claim->call : own;
+    array_for_each (claim, &lock->claims) {
+        struct trace_point taken = claim->call->wait.waiter;
+        taken.ns = claim->call->ended;
+        if (own && taken.ns < own->ended)
+            open_call_delay(matcher, own, TRACE_LOCK_CONTENTION, own->ended, taken);
+    }
+}
+
 void locks_take(struct matcher *matcher, struct open_call *call, const struct trace_item *item)
 {
     struct trace_point here = call->wait.waiter;
@@ -48,6 +65,8 @@ void locks_take(struct matcher *matcher, struct open_call *call, const struct tr
     const uint64_t key[] = {key_of_pair(process, item->peer),
                             key_of_pair(item->group, item->context), (uint64_t)item->amount};
     struct lock *lock = pending_find(&matcher->locks, key, sizeof *lock);
+    if (process && item->kind == TRACE_ITEM_UNLOCK)
+        blame_unreported_holder(matcher, lock, here.thread);
     struct trace_point taken = end_claim(matcher, lock, here);
     if (item->kind == TRACE_ITEM_LOCK) {
         array_push(&lock->claims)->call = open_call_hold(call);
@@ -59,7 +78,9 @@ void locks_take(struct matcher *matcher, struct open_call *call, const struct tr
             claim->longest_hold = hold;
             claim->holder = taken;
         }
-        open_call_delay(matcher, claim->call, TRACE_LOCK_CONTENTION, here.ns, claim->holder);
+        uint64_t next_taken = claim->call->ended;
+        uint64_t until = process && taken.ns < next_taken ? MIN_OF(here.ns, next_taken) : here.ns;
+        open_call_delay(matcher, claim->call, TRACE_LOCK_CONTENTION, until, claim->holder);
     }
     if (!lock->claims.count)
         locks_drop(matcher, lock);

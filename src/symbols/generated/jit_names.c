@@ -17,12 +17,14 @@ static char *copy_between(const char *start, const char *end)
 }
 
 // "JS:*solve /home/me/a.js:3:15". The mark is the compiler's tier, and all tiers are one function.
+// Node 18 gives no column.
 static struct jit_name read_v8(const char *symbol)
 {
     const char *name = strchr(symbol, ':') + 1;
     name += strspn(name, "~^+*");
-    const char *column = strrchr(name, ':');
-    const char *line = memrchr(name, ':', (size_t)(column - name));
+    const char *line = strrchr(name, ':');
+    if (matches("*:+([0-9]):+([0-9])", name))
+        line = memrchr(name, ':', (size_t)(line - name));
     // Both may hold blanks, as "get size" does.
     const char *file = strstr(name, " /") ?: strstr(name, " file://") ?: strrchr(name, ' ');
     if (!line || file > line)
@@ -44,7 +46,7 @@ static char *without_tags(char *name)
 
 struct jit_name jit_name_read(const char *symbol)
 {
-    if (matches("@(JS|LazyCompile|Function|Script|Eval):* *:[0-9]*:[0-9]*", symbol))
+    if (matches("@(JS|LazyCompile|Function|Script|Eval):* *:+([0-9])", symbol))
         return read_v8(symbol);
     // "julia_solve_1234": the number differs from run to run.
     if (matches("@(julia|japi[0-9])_?*_+([0-9])", symbol))
