@@ -206,13 +206,13 @@ static void end_native_call(struct walk *walk, uint64_t address)
 // A prefetch lets those misses overlap, and cannot fault.
 static void prefetch_code_of(const struct python_reader *reader, uint64_t frame)
 {
-    const char *code = (const char *)python_word(reader, frame, PYTHON_FRAME_CODE);
+    uint64_t code = python_word(reader, frame, PYTHON_FRAME_CODE);
     const uint32_t *offsets = reader->python->offsets;
     if (!code)
         return;
-    __builtin_prefetch(code + offsets[PYTHON_OBJECT_TYPE]);
-    __builtin_prefetch(code + offsets[PYTHON_CODE_FIRST_LINE]);
-    __builtin_prefetch(code + offsets[PYTHON_CODE_LINES]);
+    __builtin_prefetch((const void *)(code + offsets[PYTHON_OBJECT_TYPE]));
+    __builtin_prefetch((const void *)(code + offsets[PYTHON_CODE_FIRST_LINE]));
+    __builtin_prefetch((const void *)(code + offsets[PYTHON_CODE_LINES]));
 }
 
 // Returns whether it reached the thread's first frame.
