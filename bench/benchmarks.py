@@ -7,9 +7,9 @@ from functools import partial
 from bench import (collector, core_model, diagnosis, generated, growth, loops, many_ranks,
                    mpi_costs, peaks, perfsuite, programs, python_frames, regions, simulation,
                    start_up, threads, top, tracing, view)
-from bench.estimate import Estimate, geometric_mean, mean
+from bench.estimate import geometric_mean, mean
 from bench.programs import Program
-from bench.results import Bench, Row, Table
+from bench.results import Bench, Row, Table, cpu_ratios, ratio_row, single_row
 from bench.runner import Cost, Failure, NotHere
 
 OPENMP_REGIONS = 2_000_000
@@ -20,10 +20,6 @@ REAL_CODES = {
     "gromacs": ("GROMACS", programs.GROMACS),
     "xtb": ("xtb", programs.XTB),
 }
-
-
-def cpu_ratios(native: Sequence[Cost], measured: Sequence[Cost]) -> list[float]:
-    return [after.cpu / before.cpu for before, after in zip(native, measured)]
 
 
 def valgrind_ratio(bench: Bench, program: Program) -> str:
@@ -41,14 +37,8 @@ def slowdown(
     counters: str = "exact",
 ) -> Row:
     native, measured = bench.pairs(program.lasting(bench.runner, seconds), counters)
-    ratios = cpu_ratios(native, measured)
-    return Row(
-        title, geometric_mean(ratios), limit,
-        native=f"{statistics.fmean(run.cpu for run in native):.2f} s",
-        collector=f"{1e3 * statistics.fmean(run.tool_cpu for run in measured):.0f} ms",
-        valgrind=valgrind_ratio(bench, program) if counters == "exact" else "",
-        ratios=ratios,
-    )
+    valgrind = valgrind_ratio(bench, program) if counters == "exact" else ""
+    return ratio_row(title, native, measured, limit, valgrind)
 
 
 def real_codes_mean(rows: Sequence[Row]) -> Row:
@@ -114,8 +104,7 @@ def long_run_memory(bench: Bench) -> Row:
 
 
 def single_figure(figure: peaks.Figure) -> Row:
-    estimate = Estimate(figure.value, figure.value, figure.value)
-    return Row(figure.title, estimate, figure.limit, figure.unit, figure.remark)
+    return single_row(figure.title, figure.value, figure.limit, figure.unit, figure.remark)
 
 
 def peak_against_peers(all_cores: bool, bench: Bench) -> list[Row]:

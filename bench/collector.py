@@ -12,11 +12,11 @@ from functools import partial
 from pathlib import Path
 
 from bench import programs
-from bench.estimate import Estimate, geometric_mean, mean
+from bench.estimate import geometric_mean, mean
 from bench.generated import python_with_libraries
 from bench.programs import SOURCES, Program
 from bench.regions import with_library
-from bench.results import Bench, Row
+from bench.results import Bench, Row, single_row
 from bench.runner import MEGABYTE, PROFILE, Cost, Failure, Runner
 
 
@@ -47,14 +47,10 @@ def beside(title: str, program: Program, bench: Bench) -> list[Row]:
     return collector_rows(bench, title, program.lasting(bench.runner, 2), 0.1)
 
 
-def single(title: str, value: float, limit: float | None, unit: str) -> Row:
-    return Row(title, Estimate(value, value, value), limit, unit)
-
-
 def beside_pytorch(bench: Bench) -> list[Row]:
     command = [python_with_libraries(bench.runner), str(SOURCES / "warm.py"), "convolution"]
     return [*collector_rows(bench, "PyTorch", command, 0.3),
-            single("Its profile", Path(PROFILE).stat().st_size / MEGABYTE, 8, "MB")]
+            single_row("Its profile", Path(PROFILE).stat().st_size / MEGABYTE, 8, "MB")]
 
 
 def beside_julia(bench: Bench) -> list[Row]:
@@ -93,7 +89,7 @@ def reports(bench: Bench) -> list[Row]:
     return [
         Row("`report --json` of 10,000 regions: CPU time",
             geometric_mean([cost.cpu for cost in costs]), 1.07, "s"),
-        single("`view` of 25,000 regions: peak memory", view.memory, 80, "MB"),
+        single_row("`view` of 25,000 regions: peak memory", view.memory, 80, "MB"),
     ]
 
 
@@ -101,9 +97,9 @@ def million_regions(arguments: list[str], bench: Bench) -> list[Row]:
     run_regions(bench, 1_000_000)
     cost = cost_of_command(bench, *arguments, PROFILE)
     return [
-        single(f"`{' '.join(arguments)}` of a million regions: peak memory", cost.memory, 1000,
-               "MB"),
-        single("Its CPU time", cost.cpu, None, "s"),
+        single_row(f"`{' '.join(arguments)}` of a million regions: peak memory", cost.memory,
+                   1000, "MB"),
+        single_row("Its CPU time", cost.cpu, None, "s"),
     ]
 
 

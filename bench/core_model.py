@@ -9,10 +9,9 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from bench.estimate import Estimate
 from bench.peaks import output_of
 from bench.programs import PYTHON, SOURCES
-from bench.results import Bench, Row
+from bench.results import Bench, Row, single_row
 from bench.runner import Failure
 
 NEAR = 0.25
@@ -70,20 +69,16 @@ def all_cases(bench: Bench) -> list[Case]:
     return [case for build in BUILDS for case in cases_of(bench, *build)]
 
 
-def row(title: str, value: float, limit: float, unit: str, remark: str = "") -> Row:
-    return Row(title, Estimate(value, value, value), limit, unit, remark)
-
-
 def accuracy(bench: Bench) -> list[Row]:
     cases = all_cases(bench)
     errors = [case.error for case in cases]
     worst = max(cases, key=lambda case: case.error)
     far = sum(error > NEAR for error in errors)
     return [
-        row("Model of the core: median error", 100 * statistics.median(errors), 5, "%",
-            f"{len(errors)} loops"),
-        row(f"Loops that it misses by more than {NEAR:.0%}", 100 * far / len(errors), 15, "%",
-            f"at worst {worst.error:.0%}: {worst.name}, {worst.build}"),
+        single_row("Model of the core: median error", 100 * statistics.median(errors), 5, "%",
+                   f"{len(errors)} loops"),
+        single_row(f"Loops that it misses by more than {NEAR:.0%}", 100 * far / len(errors), 15,
+                   "%", f"at worst {worst.error:.0%}: {worst.name}, {worst.build}"),
     ]
 
 
@@ -96,4 +91,4 @@ def calibration(bench: Bench) -> Row:
         output_of(bench.runner.fathom, "run", "-q", "-o", "spin.fathom", "--counters=off", "--",
                   PYTHON, "-Sc", spin, FATHOM_CACHE_DIR=os.path.abspath("empty-cache"))
         seconds.append(time.perf_counter() - start)
-    return row("Time of the first run's calibration", seconds[0] - seconds[1], 2, "s")
+    return single_row("Time of the first run's calibration", seconds[0] - seconds[1], 2, "s")

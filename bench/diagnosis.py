@@ -8,8 +8,7 @@ from pathlib import Path
 
 from bench import cases, scoring
 from bench.cases import Case
-from bench.core_model import row
-from bench.results import Bench, Row, Table
+from bench.results import Bench, Row, Table, single_row
 from bench.runner import OUTPUT, PROFILE, Failure, Runner
 from bench.scoring import Score
 
@@ -132,10 +131,12 @@ def cells_of(outcome: Outcome) -> list[str]:
 def targets(outcomes: Sequence[Outcome]) -> list[Row]:
     def share_missed(title: str, hits: list[bool], limit: float) -> list[Row]:
         remark = f"{sum(hits)} of {len(hits)} are right"
-        return [row(title, 100 * hits.count(False) / len(hits), limit, "%", remark)] if hits else []
+        if not hits:
+            return []
+        return [single_row(title, 100 * hits.count(False) / len(hits), limit, "%", remark)]
 
     def none_allowed(title: str, faults: list[bool]) -> Row:
-        return row(title, sum(faults), 0, "cases", f"of {len(faults)}")
+        return single_row(title, sum(faults), 0, "cases", f"of {len(faults)}")
 
     scores = [outcome.score for outcome in outcomes]
     planted = [outcome.score for outcome in outcomes if outcome.case.kinds]
@@ -152,8 +153,8 @@ def targets(outcomes: Sequence[Outcome]) -> list[Row]:
         none_allowed("Findings that contradict each other",
                      [score.contradictions > 0 for score in scores]),
         none_allowed("Over 100% of a roof", [score.over_a_roof > 0 for score in scores]),
-        row("The slowest report with its diagnosis", slowest.report_seconds, 0.2, "s",
-            slowest.case.name),
+        single_row("The slowest report with its diagnosis", slowest.report_seconds, 0.2, "s",
+                   slowest.case.name),
     ]
 
 

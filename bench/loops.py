@@ -6,8 +6,7 @@ import sqlite3
 from pathlib import Path
 
 from bench import programs
-from bench.estimate import Estimate
-from bench.results import Bench, Row
+from bench.results import Bench, Row, single_row
 from bench.runner import PROFILE, Failure
 
 STEPS = 500
@@ -17,8 +16,7 @@ FUNCTIONS = "code_samples_init", "code_use_init", "code_use_add_span", "hot_code
 
 
 def ratio(title: str, whole: float, without: float, limit: float, remark: str) -> Row:
-    value = whole / without
-    return Row(title, Estimate(value, value, value), limit, native=remark)
+    return single_row(title, whole / without, limit, remark=remark)
 
 
 def profile_size(bench: Bench) -> Row:

@@ -8,9 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from bench import programs
-from bench.core_model import row
 from bench.estimate import geometric_mean
-from bench.results import Bench, Row
+from bench.results import Bench, Row, single_row
 from bench.runner import OUTPUT, PROFILE, Runner
 from bench.side_by_side import side_by_side
 
@@ -64,6 +63,6 @@ def accuracy(bench: Bench) -> list[Row]:
     seconds = {function["name"]: function["total_seconds"]
                for function in json.loads(Path(OUTPUT).read_text())["functions"]}
     time_errors = [abs(seconds[name] / float(cpu) - 1) for name, _, cpu in truth]
-    return [row(f"The largest error in the {what} of a planted line of Python", 100 * max(errors),
-                10, "%", f"of {len(errors)} lines")
+    return [single_row(f"The largest error in the {what} of a planted line of Python",
+                       100 * max(errors), 10, "%", f"of {len(errors)} lines")
             for what, errors in (("FLOPs", flop_errors), ("time", time_errors))]

@@ -1,11 +1,12 @@
 """What a benchmark is given, and what it gives back."""
 
+import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from bench.estimate import Estimate
+from bench.estimate import Estimate, geometric_mean
 from bench.runner import Cost, Runner
 from bench.side_by_side import side_by_side
 
@@ -23,6 +24,27 @@ class Row:
     collector: str = ""
     valgrind: str = ""
     ratios: Sequence[float] = ()
+
+
+def single_row(title: str, value: float, limit: float | None, unit: str = "",
+               remark: str = "") -> Row:
+    """For a figure that is measured once, and so has no interval."""
+    return Row(title, Estimate(value, value, value), limit, unit, remark)
+
+
+def cpu_ratios(native: Sequence[Cost], measured: Sequence[Cost]) -> list[float]:
+    return [after.cpu / before.cpu for before, after in zip(native, measured)]
+
+
+def ratio_row(title: str, native: Sequence[Cost], measured: Sequence[Cost], limit: float | None,
+              valgrind: str) -> Row:
+    ratios = cpu_ratios(native, measured)
+    return Row(
+        title, geometric_mean(ratios), limit,
+        native=f"{statistics.fmean(run.cpu for run in native):.2f} s",
+        collector=f"{1e3 * statistics.fmean(run.tool_cpu for run in measured):.0f} ms",
+        valgrind=valgrind, ratios=ratios,
+    )
 
 
 @dataclass(frozen=True)

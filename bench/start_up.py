@@ -9,25 +9,15 @@ from functools import partial
 from pathlib import Path
 
 from bench import generated, mpi_costs
-from bench.estimate import geometric_mean, mean
+from bench.estimate import mean
 from bench.programs import PYTHON, SOURCES
-from bench.results import VALGRIND, Bench, Row
+from bench.results import VALGRIND, Bench, Row, ratio_row
 from bench.runner import OUTPUT, PROFILE, Cost, Failure, Runner
 
 EXECS = 200
 RANKS = 64
 VALGRIND_RANKS = 4  # all of them would take minutes and gigabytes
 THREADS = [PYTHON, str(SOURCES / "short_threads.py")]
-
-
-def ratio_row(title: str, native: Sequence[Cost], measured: Sequence[Cost], limit: float,
-              valgrind: str = "") -> Row:
-    return Row(
-        title, geometric_mean([after.cpu / before.cpu for before, after in zip(native, measured)]),
-        limit, native=f"{statistics.fmean(run.cpu for run in native):.2f} s",
-        collector=f"{1e3 * statistics.fmean(run.tool_cpu for run in measured):.0f} ms",
-        valgrind=valgrind,
-    )
 
 
 def whole_run(title: str, command: Sequence[str], limit: float, bench: Bench) -> Row:
