@@ -15,6 +15,7 @@
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
+#include "base/descriptor_path.h"
 #include "base/file_copy.h"
 #include "base/map.h"
 #include "base/proc.h"
@@ -38,9 +39,8 @@ struct container {
 
 struct container *container_create(int root, pid_t pid)
 {
-    char prefix[PATH_MAX] = "";
-    CLEANUP_FREE char *link = text_format("/proc/self/fd/%d", root);
-    if (readlink(link, prefix, sizeof prefix - 1) == 1)
+    char prefix[PATH_MAX];
+    if (descriptor_path(root, prefix) && strcmp(prefix, "/") == 0)
         prefix[0] = '\0';
     struct container *container = memory_zeroed(1, sizeof *container);
     *container = (struct container){

@@ -3,6 +3,7 @@
 #include "collect/cell_marks.h"
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/hash.h"
 #include "base/map.h"
 
@@ -12,7 +13,7 @@ enum {
 
 static void take(uint64_t *from, uint64_t amount)
 {
-    *from -= MIN_OF(*from, amount);
+    *from = excess_ns(*from, amount);
 }
 
 struct extremes {

@@ -80,13 +80,18 @@ static struct script_time *time_of(struct search *search, const struct script_li
     return &search->times.items[*number - 1];
 }
 
+static uint64_t key_of(const struct search *search, const struct script_time *time,
+                       profile_id function)
+{
+    return (uint64_t)(time - search->times.items) << 32 | (uint64_t)function;
+}
+
 static uint64_t *function_ns(struct search *search, const struct script_time *time,
                              profile_id context)
 {
     const struct profile *profile = search->analysis->profile;
     profile_id function = outermost_function(profile, profile->contexts.items[context].location);
-    return map_insert(&search->ns_by_function,
-                      (uint64_t)(time - search->times.items) << 32 | (uint64_t)function, NULL);
+    return map_insert(&search->ns_by_function, key_of(search, time, function), NULL);
 }
 
 static bool wastes_lines(const struct access *access)
@@ -149,8 +154,7 @@ static void add_interpreter_time(const struct search *search, struct script_time
 static uint64_t *package_ns(struct search *search, const struct script_time *time,
                             profile_id function)
 {
-    return map_insert(&search->ns_by_package,
-                      (uint64_t)(time - search->times.items) << 32 | (uint64_t)function, NULL);
+    return map_insert(&search->ns_by_package, key_of(search, time, function), NULL);
 }
 
 // An array library's own Python functions are mostly thin wrappers, so their time goes to the

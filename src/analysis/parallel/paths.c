@@ -201,7 +201,7 @@ static void add_efforts(struct paths *paths, const struct profile *profile, cons
             .path = place->path,
             .samples = (double)time->samples,
             .cpu_seconds = seconds_from_ns(times_work_ns(&times)),
-            .blocked_seconds = seconds_from_ns(time->off_cpu_ns - time->preempted_ns),
+            .blocked_seconds = seconds_from_ns(row_blocked_ns(time)),
             .computation_ns = site ? 0 : times_work_ns(&times) + time->off_cpu_ns,
         };
     }

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 
 #include "base/cleanup.h"
+#include "base/descriptor_path.h"
 #include "base/macros.h"
 #include "base/proc.h"
 #include "ledger/writer.h"
@@ -99,9 +100,8 @@ static void leave_note(const struct channel_message *message, const char *folder
 
 static void name_file(const struct channel_message *message)
 {
-    char path[PATH_MAX] = "";
-    CLEANUP_FREE char *link = text_format("/proc/self/fd/%d", message->fds[CHANNEL_FILE]);
-    int outcome = readlink(link, path, sizeof path - 1) > 0 ? DONE : -errno;
+    char path[PATH_MAX];
+    int outcome = descriptor_path(message->fds[CHANNEL_FILE], path) ? DONE : -errno;
     struct container *container =
         container_create(fcntl(message->fds[CHANNEL_ROOT], F_DUPFD_CLOEXEC, 0), 0);
     send_answer(message->fds[CHANNEL_ANSWER_SOCKET], outcome,

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include "base/cleanup.h"
+#include "base/descriptor_path.h"
 #include "base/file_copy.h"
 #include "base/install.h"
 #include "base/macros.h"
@@ -128,9 +129,8 @@ static unsigned highest_after(int fd, const char *prefix)
 // The loader of glibc has its version in its file's name up to 2.33, and in its text from then on.
 static unsigned version_of_loader(int loader)
 {
-    char path[PATH_MAX] = "";
-    CLEANUP_FREE char *link = text_format("/proc/self/fd/%d", loader);
-    if (readlink(link, path, sizeof path - 1) > 0 && starts_with(path_file_name(path), "ld-2."))
+    char path[PATH_MAX];
+    if (descriptor_path(loader, path) && starts_with(path_file_name(path), "ld-2."))
         return (unsigned)strtoul(path_file_name(path) + strlen("ld-2."), NULL, 10);
     return highest_after(loader, "release version 2.");
 }

@@ -8,6 +8,7 @@
 #include <pthread.h>
 
 #include "base/cleanup.h"
+#include "base/descriptor_path.h"
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/proc.h"
@@ -128,8 +129,7 @@ static uint64_t key_of_root(int root)
     proc_read_file(getpid(), 0, information, text, sizeof text);
     const char *mount = strstr(text, "mnt_id:");
     uint64_t key = mount ? strtoull(mount + strlen("mnt_id:"), NULL, 10) : 0;
-    CLEANUP_FREE char *link = text_format("/proc/self/fd/%d", root);
-    text[MAX_OF(readlink(link, text, sizeof text - 1), 0)] = '\0';
+    descriptor_path(root, text);
     return hash_mix(map_key_of_text(text), key);
 }
 
