@@ -5,6 +5,7 @@
 #include "analysis/code.h"
 #include "analysis/coverage.h"
 #include "analysis/data_objects.h"
+#include "analysis/diagnosis/library_names.h"
 #include "analysis/figures.h"
 #include "analysis/findings.h"
 #include "analysis/labels.h"
@@ -23,6 +24,7 @@ struct analysis {
     const char *path; // of the profile
     struct profile *profile;
     struct catalog *catalog;
+    enum library_module *library_modules; // by id
     struct labels labels;
     bool translated; // some process was, so its times include the cost of that
     struct scope run;

@@ -7,10 +7,10 @@
 #include "base/system_paths.h"
 #include "base/text.h"
 
-bool build_is_users(const struct profile *profile, profile_id module)
+bool build_is_users(const struct analysis *analysis, profile_id module)
 {
-    const char *path = profile->modules.items[module].path;
-    return path && library_module_of(profile, module) == LIBRARY_NONE && !path_is_systems(path);
+    const char *path = analysis->profile->modules.items[module].path;
+    return path && analysis->library_modules[module] == LIBRARY_NONE && !path_is_systems(path);
 }
 
 enum language build_language_of(const struct profile *profile, profile_id function)

@@ -28,7 +28,7 @@ struct build build_of(struct analysis *analysis, profile_id function, const stru
 enum language build_language_of(const struct profile *profile, profile_id function);
 
 // Whether the user can change the module: it is neither the system's nor fathom's.
-bool build_is_users(const struct profile *profile, profile_id module);
+bool build_is_users(const struct analysis *analysis, profile_id module);
 
 // Whether any unit has a flag that begins so.
 bool build_has(const struct build *build, const char *flag);

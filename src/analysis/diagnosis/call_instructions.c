@@ -103,7 +103,7 @@ void tail_calls_init(struct tail_calls *tails, struct analysis *analysis)
         map_insert(&tails->callees, callee_key(row->location, work), NULL);
         map_insert(&tails->callees, callee_key(row->location, map_key_of_text(row->callee)), NULL);
         if (work && flow.control == CONTROL_JUMP &&
-            library_module_of(profile, module_of_location(profile, row->location)) == LIBRARY_NONE)
+            analysis->library_modules[module_of_location(profile, row->location)] == LIBRARY_NONE)
             *array_push(&tails->all) = (struct tail_call){
                 row->location, work, name,
                 profile->functions.items[outermost_function(profile, row->location)].name,

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "base/cleanup.h"
 #include "base/python_paths.h"
 #include "base/source_files.h"
 #include "base/system_paths.h"
@@ -129,23 +130,24 @@ enum library_module library_module_at(const char *path)
 
 // A package that came ready-made names sources that are not on this machine, or are installed too.
 // Headers say nothing, since its builder's may have had the paths of ours.
-static bool has_own_source(const struct profile *profile, profile_id module)
+static bool is_own_source(const struct profile_file *file)
 {
-    array_for_each (function, &profile->functions) {
-        const struct profile_file *file = &profile->files.items[function->file];
-        if (function->module == module && file->text && !is_system_header(file->path) &&
-            !python_path_is_installed(file->path) && !strstr(file->path, "/include/"))
-            return true;
-    }
-    return false;
+    return file->text && !is_system_header(file->path) && !python_path_is_installed(file->path) &&
+           !strstr(file->path, "/include/");
 }
 
-enum library_module library_module_of(const struct profile *profile, profile_id module)
+enum library_module *library_modules_of(const struct profile *profile, struct arena *arena)
 {
-    const char *path = profile->modules.items[module].path;
-    enum library_module kind = library_module_at(path);
-    return kind == LIBRARY_SYSTEM && python_path_is_installed(path) &&
-                   has_own_source(profile, module)
-               ? LIBRARY_NONE
-               : kind;
+    enum library_module *kinds = arena_zeroed(arena, profile->modules.count, sizeof *kinds);
+    CLEANUP_FREE bool *is_installed = memory_zeroed(profile->modules.count, sizeof *is_installed);
+    for (size_t id = 1; id < profile->modules.count; id++) {
+        const char *path = profile->modules.items[id].path;
+        kinds[id] = library_module_at(path);
+        is_installed[id] = python_path_is_installed(path);
+    }
+    array_for_each (function, &profile->functions)
+        if (kinds[function->module] == LIBRARY_SYSTEM && is_installed[function->module] &&
+            is_own_source(&profile->files.items[function->file]))
+            kinds[function->module] = LIBRARY_NONE;
+    return kinds;
 }

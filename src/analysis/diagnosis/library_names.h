@@ -66,6 +66,6 @@ enum library_module {
 };
 
 enum library_module library_module_at(const char *path);
-// The same, but an extension that the user has built and installed among Python's packages is
-// theirs.
-enum library_module library_module_of(const struct profile *profile, profile_id module);
+// The same for each of the profile's modules, by id. But an extension that the user has built and
+// installed among Python's packages is theirs.
+enum library_module *library_modules_of(const struct profile *profile, struct arena *arena);

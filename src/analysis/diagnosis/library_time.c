@@ -29,7 +29,6 @@ struct known_function {
 struct search {
     struct analysis *analysis;
     const struct profile *profile;
-    enum library_module *modules;     // by id
     struct known_function *functions; // by id
     struct map runtime_callees;       // by location: the name of what it calls most in libgfortran
     struct tail_calls tails;
@@ -49,7 +48,8 @@ static const struct profile_location *frame_at(const struct search *search, size
 static enum library_module module_of(const struct search *search,
                                      const struct profile_location *frame)
 {
-    return search->modules[search->profile->functions.items[frame->function].module];
+    return search->analysis
+        ->library_modules[search->profile->functions.items[frame->function].module];
 }
 
 static const struct known_function *known(struct search *search,
@@ -325,11 +325,8 @@ library_call_list library_calls_find(struct analysis *analysis)
     struct search search = {
         .analysis = analysis,
         .profile = profile,
-        .modules = memory_zeroed(profile->modules.count, sizeof *search.modules),
         .functions = memory_zeroed(profile->functions.count, sizeof *search.functions),
     };
-    for (size_t id = 1; id < profile->modules.count; id++)
-        search.modules[id] = library_module_of(profile, (profile_id)id);
     tail_calls_init(&search.tails, analysis);
     note_callers(&search);
     note_runtime_callees(&search);
@@ -352,7 +349,6 @@ library_call_list library_calls_find(struct analysis *analysis)
     array_deinit(&search.stack);
     map_deinit(&search.runtime_callees);
     free(search.functions);
-    free(search.modules);
     return calls;
 }
 

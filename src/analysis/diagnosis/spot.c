@@ -200,7 +200,7 @@ static bool is_users(struct analysis *analysis, profile_id id)
 {
     const struct profile *profile = analysis->profile;
     const struct profile_function *function = &profile->functions.items[id];
-    if (!build_is_users(profile, function->module))
+    if (!build_is_users(analysis, function->module))
         return false;
     // Numba calls a script's function `__main__::solve`.
     return function->line || starts_with(function->name, "__main__::") ||
