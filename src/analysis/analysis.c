@@ -32,6 +32,7 @@ struct error *analysis_create(const char *path, struct analysis **result)
     analysis->path = arena_keep(&analysis->arena, text_copy(path));
     TRY(profile_read(path, &analysis->profile));
     TRY(load_catalog(analysis));
+    quantities_init(&analysis->quantities, analysis->profile, analysis->catalog, &analysis->arena);
     analysis->library_modules = library_modules_of(analysis->profile, &analysis->arena);
     scopes_build(analysis);
     parallel_build(analysis);

@@ -24,6 +24,7 @@ struct analysis {
     const char *path; // of the profile
     struct profile *profile;
     struct catalog *catalog;
+    struct quantities quantities;
     enum library_module *library_modules; // by id
     struct labels labels;
     bool translated; // some process was, so its times include the cost of that

@@ -13,9 +13,9 @@ enum {
 
 bool code_has_quantity(const struct code *code, profile_id quantity)
 {
-    struct reading run = code->run_readings[quantity];
+    const struct reading *run = &code->run_readings[quantity];
     return code->sources[quantity] != READING_EXACT ||
-           (code->has_exact_counts && reading_is_present(run) && run.source == READING_EXACT);
+           (code->has_exact_counts && reading_is_present(*run) && run->source == READING_EXACT);
 }
 
 static struct reading simulated_count_of(const struct code_row *row, profile_id quantity)
@@ -34,11 +34,11 @@ static struct reading simulated_count_of(const struct code_row *row, profile_id 
 static struct reading count_of(const struct code_row *row, profile_id quantity)
 {
     const struct code *code = &row->subject.analysis->code;
-    struct reading run = code->run_readings[quantity];
+    const struct reading *run = &code->run_readings[quantity];
     uint64_t value = row->values ? row->values[quantity] : 0;
     if (!code_has_quantity(code, quantity))
-        return reading_is_present(run) ? reading_absent("it was not counted by function", NULL)
-                                       : run;
+        return reading_is_present(*run) ? reading_absent("it was not counted by function", NULL)
+                                        : *run;
     if (!row->values && row->module && row->module == row->subject.analysis->scripts.module)
         return reading_absent("Python code is counted as the native code that runs it",
                               "see total_counts");
@@ -47,30 +47,34 @@ static struct reading count_of(const struct code_row *row, profile_id quantity)
     if (code->sources[quantity] != READING_EXACT)
         return value ? reading_of(value, code->sources[quantity])
                      : reading_absent("none of its samples fell here", NULL);
-    if (!row->values && run.partial)
+    if (!row->values && run->partial)
         return reading_absent("none of this code ran translated", NULL);
-    run.partial |= row->is_partial;
-    return reading_derive(value, run, run);
+    return (struct reading){
+        .value = value,
+        .source = READING_EXACT,
+        .estimate = run->estimate,
+        .partial = run->partial || row->is_partial,
+    };
 }
 
-static bool lookup(void *context, const char *name, struct reading *reading)
+static bool lookup(const struct subject *subject, const struct quantity *quantity,
+                   struct reading *reading)
 {
-    const struct code_row *row = context;
-    if (strcmp(name, "wall_seconds") == 0 || strcmp(name, "cpu_seconds") == 0) {
+    const struct code_row *row = (const struct code_row *)subject;
+    if (quantity->kind == QUANTITY_WALL_SECONDS || quantity->kind == QUANTITY_CPU_SECONDS) {
         *reading = row->self.samples >= SAMPLES_FOR_A_RATE
                        ? reading_of(seconds_from_ns(row->self.cpu_ns), READING_SAMPLED)
                        : reading_absent("it has too few samples of time", NULL);
         return true;
     }
     // Sampled times leave the bursts out.
-    if (strcmp(name, "simulation_seconds") == 0) {
+    if (quantity->kind == QUANTITY_SIMULATION_SECONDS) {
         *reading = reading_of(0, READING_SAMPLED);
         return true;
     }
-    profile_id quantity = quantity_find(row->subject.analysis->profile, name);
-    if (quantity)
-        *reading = count_of(row, quantity);
-    return quantity != 0;
+    if (quantity->id)
+        *reading = count_of(row, quantity->id);
+    return quantity->id != 0;
 }
 
 void code_row_init(struct code_row *row, const struct analysis *analysis, profile_id location)
@@ -118,7 +122,8 @@ bool code_row_spins(const struct code_row *row)
 {
     if (row->self.cpu_ns)
         return row->self.spin_ns > row->self.cpu_ns / 2;
-    return (double)row->spin_instructions > subject_value(&row->subject, "instructions") / 2;
+    return row->spin_instructions &&
+           (double)row->spin_instructions > subject_value(&row->subject, "instructions") / 2;
 }
 
 // For each location, one more than the indexes of its module's, function's and line's rows, or 0.

@@ -34,6 +34,7 @@ static void add_label(label_list *list, const struct analysis *analysis, const c
         .name = name,
         .title = definition ? definition->title : name,
         .unit = definition ? definition->unit : unit_of_event(name),
+        .catalog = catalog,
         .definition = definition,
         .is_metric = definition && definition->kind == DEFINITION_METRIC,
     };

@@ -8,6 +8,7 @@ struct label {
     const char *name;
     const char *title;
     const char *unit;
+    const struct catalog *catalog;       // in which `definition` was looked for
     const struct definition *definition; // NULL for an event that the catalog does not know
     const struct code_column *column;    // only in `code_columns`
     bool is_metric;

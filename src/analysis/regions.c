@@ -24,10 +24,9 @@ static struct reading cpu_ns_of(const struct profile_region_time *time)
 }
 
 static bool find_reading(const struct profile *profile, const struct region_part *part,
-                         const char *name, struct reading *reading)
+                         profile_id quantity, struct reading *reading)
 {
     struct profile_reading row;
-    profile_id quantity = quantity_find(profile, name);
     bool found = quantity && region_readings_find(&profile->region_readings, part->groups,
                                                   part->group_count, quantity, &row);
     if (found)
@@ -37,22 +36,22 @@ static bool find_reading(const struct profile *profile, const struct region_part
 
 // False if not even its thread knows of the quantity.
 static bool count_of(const struct analysis *analysis, const struct region_part *part,
-                     const char *name, struct reading *reading)
+                     const struct quantity *quantity, struct reading *reading)
 {
-    if (find_reading(analysis->profile, part, name, reading))
+    if (find_reading(analysis->profile, part, quantity->id, reading))
         return true;
-    if (analysis->simulation.is_sampled && strcmp(name, "simulation_seconds") == 0) {
+    if (analysis->simulation.is_sampled && quantity->kind == QUANTITY_SIMULATION_SECONDS) {
         *reading = reading_of(0, READING_KERNEL);
         return true;
     }
     const struct subject *thread = &analysis->threads[part->time->thread].subject;
-    if (!thread->lookup((void *)thread, name, reading))
+    if (!thread->lookup(thread, quantity, reading))
         return false;
     if (!reading_is_present(*reading))
         return true;
     // Exact counts of zero are left out, but for that of instructions.
     if (reading->source == READING_EXACT &&
-        find_reading(analysis->profile, part, "instructions", reading)) {
+        find_reading(analysis->profile, part, analysis->quantities.instructions, reading)) {
         reading->value = 0;
     } else if (reading->source == READING_SIMULATED) {
         *reading =
@@ -64,32 +63,40 @@ static bool count_of(const struct analysis *analysis, const struct region_part *
     return true;
 }
 
-static bool lookup(void *context, const char *name, struct reading *reading)
+// A sum is absent only if all of its parts are.
+static void add_part(struct reading *sum, struct reading more)
 {
-    const struct region_sum *sum = context;
-    if (strcmp(name, "wall_seconds") == 0) {
+    bool lacks_some = !reading_is_present(*sum) || !reading_is_present(more);
+    float error_bound = sum->error_bound + more.error_bound;
+    if (!lacks_some)
+        *sum = reading_derive(sum->value + more.value, *sum, more);
+    else if (!reading_is_present(*sum))
+        *sum = more;
+    sum->partial |= lacks_some;
+    sum->error_bound = error_bound;
+}
+
+static bool lookup(const struct subject *subject, const struct quantity *quantity,
+                   struct reading *reading)
+{
+    const struct region_sum *sum = (const struct region_sum *)subject;
+    if (quantity->kind == QUANTITY_WALL_SECONDS) {
         uint64_t ns = sum->wall_ns + (sum->is_of_thread ? sum->worker_ns : 0);
         *reading = reading_of(seconds_from_ns(ns), READING_KERNEL);
         return true;
     }
-    bool is_cpu = strcmp(name, "cpu_seconds") == 0;
-    struct reading total = reading_of(0, READING_KERNEL), lack = {0};
-    bool counted = false;
-    float error_bound = 0;
+    bool is_cpu = quantity->kind == QUANTITY_CPU_SECONDS;
+    *reading = reading_of(0, READING_KERNEL);
     array_for_each (part, &sum->parts) {
-        struct reading more = cpu_ns_of((*part)->time);
-        if (!is_cpu && !count_of(sum->subject.analysis, *part, name, &more))
+        // The first part is read in place, since most sums have no other.
+        struct reading more, *own = part == sum->parts.items ? reading : &more;
+        if (is_cpu)
+            *own = cpu_ns_of((*part)->time);
+        else if (!count_of(subject->analysis, *part, quantity, own))
             return false;
-        if (reading_is_present(more))
-            total = reading_derive(total.value + more.value, total, more);
-        else
-            lack = more;
-        counted |= reading_is_present(more);
-        error_bound += more.error_bound;
+        if (own == &more)
+            add_part(reading, more);
     }
-    total.error_bound = error_bound;
-    total.partial |= !reading_is_present(lack);
-    *reading = counted ? total : lack;
     if (is_cpu)
         reading->value = seconds_from_ns((uint64_t)MIN_OF(reading->value, UINT64_MAX));
     return true;

@@ -55,9 +55,10 @@ static struct reading lacking(const struct scope *scope, struct reading outer)
 
 static bool lookup_recorded(const struct scope *scope, profile_id quantity, struct reading *reading)
 {
-    *reading = scope->running_sums[quantity].reading;
-    if (scope->running_sums[quantity].recorded)
+    if (scope->running_sums[quantity].recorded) {
+        *reading = scope->running_sums[quantity].reading;
         return true;
+    }
     if (!scope->parent || !lookup_recorded(scope->parent, quantity, reading))
         return false;
     *reading = lacking(scope, *reading);
@@ -81,21 +82,21 @@ static struct reading cpu_seconds_of(const struct scope *scope)
     return lacks_some ? threads : usage;
 }
 
-static bool lookup(void *context, const char *name, struct reading *reading)
+static bool lookup(const struct subject *subject, const struct quantity *quantity,
+                   struct reading *reading)
 {
-    const struct scope *scope = context;
-    const struct profile *profile = scope->subject.analysis->profile;
-    if (strcmp(name, "wall_seconds") == 0) {
+    const struct scope *scope = (const struct scope *)subject;
+    if (quantity->kind == QUANTITY_WALL_SECONDS) {
         *reading = scope->wall_seconds;
         return true;
     }
-    if (strcmp(name, "cpu_seconds") == 0) {
+    if (quantity->kind == QUANTITY_CPU_SECONDS) {
         *reading = cpu_seconds_of(scope);
         return true;
     }
-    if (!scope->parent && parallel_lookup(scope->subject.analysis->parallel, name, reading))
+    if (!scope->parent && parallel_lookup(subject->analysis->parallel, quantity->name, reading))
         return true;
-    return lookup_recorded(scope, quantity_find(profile, name), reading);
+    return lookup_recorded(scope, quantity->id, reading);
 }
 
 static void scope_init(struct analysis *analysis, struct scope *scope, struct scope *parent,

@@ -43,22 +43,23 @@ static struct reading count_of(const struct script_figures *figures, enum script
         .value = value, .source = READING_SAMPLED, .estimate = true, .partial = whole.partial};
 }
 
-static bool lookup(void *context, const char *name, struct reading *reading)
+static bool lookup(const struct subject *subject, const struct quantity *quantity,
+                   struct reading *reading)
 {
-    const struct script_figures *figures = context;
-    if (strcmp(name, "wall_seconds") == 0 || strcmp(name, "cpu_seconds") == 0) {
+    const struct script_figures *figures = (const struct script_figures *)subject;
+    if (quantity->kind == QUANTITY_WALL_SECONDS || quantity->kind == QUANTITY_CPU_SECONDS) {
         *reading = figures->times.samples >= SAMPLES_FOR_A_FIGURE
                        ? reading_of(seconds_from_ns(figures->times.cpu_ns), READING_SAMPLED)
                        : reading_absent("it has too few samples of time", NULL);
         return true;
     }
     // Sampled times leave the bursts out.
-    if (strcmp(name, "simulation_seconds") == 0) {
+    if (quantity->kind == QUANTITY_SIMULATION_SECONDS) {
         *reading = reading_of(0, READING_SAMPLED);
         return true;
     }
     for (enum script_count count = 0; count < SCRIPT_COUNTS; count++) {
-        if (strcmp(name, script_count_names[count]) == 0) {
+        if (strcmp(quantity->name, script_count_names[count]) == 0) {
             *reading = count_of(figures, count);
             return true;
         }

@@ -41,21 +41,22 @@ static struct reading simulated_amount(const struct stretch *stretch, size_t qua
     return amount;
 }
 
-static bool look_up(void *context, const char *name, struct reading *reading)
+static bool look_up(const struct subject *subject, const struct quantity *quantity,
+                    struct reading *reading)
 {
-    const struct stretch *stretch = context;
-    if (strcmp(name, "wall_seconds") == 0) {
+    const struct stretch *stretch = (const struct stretch *)subject;
+    if (quantity->kind == QUANTITY_WALL_SECONDS) {
         *reading = reading_of(stretch_seconds(stretch), READING_KERNEL);
         return true;
     }
     for (size_t i = 0; i < STRETCH_QUANTITY_COUNT; i++) {
-        if (strcmp(name, stretch_quantity_names[i]) != 0)
+        if (strcmp(quantity->name, stretch_quantity_names[i]) != 0)
             continue;
         *reading = stretch->amounts[i];
         reading->partial |= stretch->counted_seconds[i] < 0.99 * stretch_seconds(stretch);
         if (i >= STRETCH_FIRST_SIMULATED)
             *reading = simulated_amount(stretch, i);
-        struct reading whole = subject_reading(&stretch->subject.analysis->run.subject, name);
+        struct reading whole = subject_reading(&subject->analysis->run.subject, quantity->name);
         if (reading->reason && whole.reason)
             *reading = whole;
         return true;

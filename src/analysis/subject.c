@@ -12,33 +12,50 @@ struct attempt {
     bool lacked_cycles;
 };
 
-static bool look_up_or_estimate(void *context, const char *name, struct reading *reading)
+static bool look_up_or_estimate(void *context, const struct term *term, struct reading *reading)
 {
     struct attempt *attempt = context;
     const struct subject *subject = attempt->subject;
-    bool found = subject->lookup((void *)subject, name, reading);
+    const struct analysis *analysis = subject->analysis;
+    struct quantity quantity = term->definition
+                                   ? analysis->quantities.by_definition[term->definition->index]
+                                   : quantity_named(analysis->profile, term->text);
+    bool found = subject->lookup(subject, &quantity, reading);
     if (found && reading_is_present(*reading))
         return true;
-    bool is_cycles = strcmp(name, "cycles") == 0;
+    bool is_cycles = quantity.kind == QUANTITY_CYCLES;
     attempt->lacked_cycles |= is_cycles;
-    if (!attempt->may_estimate || !(is_cycles || strcmp(name, "clock_hz") == 0))
+    if (!attempt->may_estimate || !(is_cycles || quantity.kind == QUANTITY_CLOCK_HZ))
         return found;
     *reading = is_cycles ? simulation_cycles(subject) : simulation_clock(subject);
     return true;
 }
 
 // Estimated cycles are the last resort, so a formula that can do without them stays a measurement.
-struct reading subject_reading(const struct subject *subject, const char *name)
+static struct reading evaluate(const struct subject *subject, const char *name,
+                               const struct definition *definition)
 {
-    const struct analysis *analysis = subject->analysis;
+    const struct term term = {.text = name, .definition = definition};
     struct attempt attempt = {.subject = subject};
-    struct reading reading =
-        catalog_evaluate(analysis->catalog, name, look_up_or_estimate, &attempt);
+    struct reading reading = term_evaluate(&term, look_up_or_estimate, &attempt);
     if (reading_is_present(reading) || !attempt.lacked_cycles ||
-        !(analysis->simulation.clock_hz > 0))
+        !(subject->analysis->simulation.clock_hz > 0))
         return reading;
     attempt.may_estimate = true;
-    return catalog_evaluate(analysis->catalog, name, look_up_or_estimate, &attempt);
+    return term_evaluate(&term, look_up_or_estimate, &attempt);
+}
+
+struct reading subject_reading(const struct subject *subject, const char *name)
+{
+    return evaluate(subject, name, catalog_find(subject->analysis->catalog, name));
+}
+
+// A comparison applies the labels of one run to the others, which have catalogs of their own.
+struct reading subject_labelled(const struct subject *subject, const struct label *label)
+{
+    return label->catalog == subject->analysis->catalog
+               ? evaluate(subject, label->name, label->definition)
+               : subject_reading(subject, label->name);
 }
 
 struct reading subject_tool_event(const struct subject *subject, const struct tool_event *event)
@@ -91,10 +108,4 @@ void times_add(struct times *sum, struct times more)
     sum->preempted_ns += more.preempted_ns;
     sum->spin_ns += more.spin_ns;
     sum->off_cpu_ns += more.off_cpu_ns;
-}
-
-profile_id quantity_find(const struct profile *profile, const char *name)
-{
-    const uint64_t *id = map_find(&profile->quantity_by_name, map_key_of_text(name));
-    return id ? (profile_id)*id : 0;
 }

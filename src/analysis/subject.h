@@ -1,21 +1,25 @@
 // Whatever has counts: the run, a process, a thread, a module, a function, a line or a loop.
 #pragma once
 
+#include "analysis/quantities.h"
 #include "base/macros.h"
-#include "catalog/catalog.h"
 #include "catalog/tool_events.h"
-#include "profile/reader.h"
 
 struct analysis;
+struct label;
 
-// The first member of each of those. `lookup` is given the subject as its context.
+// The first member of each of those.
 struct subject {
     const struct analysis *analysis;
-    reading_lookup *lookup;
+    // Gives what was recorded of the quantity, be it present or absent; false if nothing was.
+    bool (*lookup)(const struct subject *subject, const struct quantity *quantity,
+                   struct reading *reading);
 };
 
 // The reading of any quantity, event or metric.
 struct reading subject_reading(const struct subject *subject, const char *name);
+// The same for the label's name, but faster.
+struct reading subject_labelled(const struct subject *subject, const struct label *label);
 struct reading subject_tool_event(const struct subject *subject, const struct tool_event *event);
 // Its value, or 0 if it is absent: for sorting and thresholds, never for showing.
 double subject_value(const struct subject *subject, const char *name);
@@ -55,6 +59,3 @@ static inline uint64_t row_blocked_ns(const struct profile_context_time *row)
 {
     return row->off_cpu_ns - MIN_OF(row->preempted_ns, row->off_cpu_ns);
 }
-
-// The id of a quantity that the profile has recorded, or 0.
-profile_id quantity_find(const struct profile *profile, const char *name);

@@ -31,12 +31,13 @@ struct error *catalog_check_replacement(const char *name, const char *origin, co
     return error_create("%s: '%s' is already defined at %s", origin, name, earlier);
 }
 
-struct error *catalog_add_definition(struct catalog *catalog, const struct definition *definition)
+struct error *catalog_add_definition(struct catalog *catalog, struct definition *definition)
 {
     ptrdiff_t index = catalog_index(catalog, definition->name);
+    definition->index = index < 0 ? catalog->definitions.count : (size_t)index;
     if (index < 0) {
         uint64_t key = key_of(catalog, definition->name);
-        *map_insert(&catalog->index_by_hash, key, NULL) = catalog->definitions.count;
+        *map_insert(&catalog->index_by_hash, key, NULL) = definition->index;
         *array_push(&catalog->definitions) = definition;
         return NULL;
     }

@@ -7,11 +7,11 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "catalog/data_file.h"
+#include "catalog/formula.h"
 #include "catalog/names.h"
 #include "catalog/reading.h"
 
 struct catalog;
-struct formula;
 
 enum definition_kind {
     DEFINITION_QUANTITY,    // measured; a key of `counts`, or a time
@@ -23,6 +23,7 @@ enum definition_kind {
 // The kinds share one name space. No text is NULL unless it says so.
 struct definition {
     enum definition_kind kind;
+    size_t index; // in catalog_definitions
     const char *name;
     const char *title; // a short label; for a POWER event, HPM's ("FMAs executed")
     const char *unit;  // "" for a plain ratio
@@ -85,15 +86,17 @@ MUST_USE struct error *catalog_find_set(const struct catalog *catalog, const cha
 MUST_USE struct error *catalog_find_power_event(const struct catalog *catalog, unsigned counter,
                                                 unsigned number, const struct definition **event);
 
-// Gives what was recorded under `name` for one run, process, thread or function, be it present or
+// Gives what was recorded under a name for one run, process, thread or function, be it present or
 // absent; false if nothing was. Names are those of quantities, among them wall_seconds,
 // user_seconds and system_seconds, and of events as -e spelled them.
-typedef bool reading_lookup(void *context, const char *name, struct reading *reading);
+typedef bool reading_lookup(void *context, const struct term *term, struct reading *reading);
 
 // The reading of a quantity, metric, POWER event or recorded event. What is built on an absent
 // reading is absent for the same reason; so is a division by zero, with a reason of its own.
 struct reading catalog_evaluate(const struct catalog *catalog, const char *name,
                                 reading_lookup *lookup, void *context);
+// The same for a name whose definition has been looked for already.
+struct reading term_evaluate(const struct term *term, reading_lookup *lookup, void *context);
 
 // Adds to `inputs`, once each, the quantities and events on which `name` is built, itself included
 // if it is one.

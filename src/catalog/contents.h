@@ -31,7 +31,7 @@ MUST_USE struct error *catalog_check_replacement(const char *name, const char *o
                                                  const char *earlier);
 // These fail if the name is taken in the folder that is being read, and replace it otherwise.
 MUST_USE struct error *catalog_add_definition(struct catalog *catalog,
-                                              const struct definition *definition);
+                                              struct definition *definition);
 MUST_USE struct error *catalog_add_set(struct catalog *catalog, const struct event_set *set);
 MUST_USE struct error *catalog_unknown_name(const struct catalog *catalog, const char *what,
                                             const char *name);

@@ -1,9 +1,7 @@
 // Readings of a catalog's definitions, from what a run recorded.
 #include "catalog/catalog.h"
-#include "catalog/formula.h"
 
 struct evaluation {
-    const struct catalog *catalog;
     reading_lookup *lookup;
     void *context;
 };
@@ -22,16 +20,16 @@ static struct reading not_recorded(const struct definition *quantity)
     return reading_absent("it was not measured here", NULL);
 }
 
-static struct reading evaluate(void *context, const char *name)
+static struct reading evaluate(void *context, const struct term *term)
 {
     const struct evaluation *evaluation = context;
-    const struct definition *definition = catalog_find(evaluation->catalog, name);
+    const struct definition *definition = term->definition;
     if (definition && definition->kind != DEFINITION_QUANTITY)
         return definition->formula ? formula_evaluate(definition->formula, evaluate, context)
                                    : reading_absent(definition->no_counterpart, NULL);
 
     struct reading recorded;
-    bool found = evaluation->lookup(evaluation->context, name, &recorded);
+    bool found = evaluation->lookup(evaluation->context, term, &recorded);
     if (definition && definition->formula && (!found || recorded.reason)) {
         struct reading derived = formula_evaluate(definition->formula, evaluate, context);
         return derived.reason && found ? recorded : derived;
@@ -39,10 +37,16 @@ static struct reading evaluate(void *context, const char *name)
     return found ? recorded : not_recorded(definition);
 }
 
+struct reading term_evaluate(const struct term *term, reading_lookup *lookup, void *context)
+{
+    return evaluate(&(struct evaluation){lookup, context}, term);
+}
+
 struct reading catalog_evaluate(const struct catalog *catalog, const char *name,
                                 reading_lookup *lookup, void *context)
 {
-    return evaluate(&(struct evaluation){catalog, lookup, context}, name);
+    struct term term = {.text = name, .definition = catalog_find(catalog, name)};
+    return term_evaluate(&term, lookup, context);
 }
 
 void catalog_inputs(const struct catalog *catalog, const char *name, name_list *inputs)

@@ -25,7 +25,8 @@ enum operation {
 struct formula_node {
     enum operation operation;
     long double number;
-    const char *text; // a name, or the reason that a division gives when its divisor is zero
+    size_t name;        // its place in the formula's names
+    const char *reason; // what a division gives when its divisor is zero
     const struct formula_node *left, *right;
 };
 
@@ -88,8 +89,9 @@ static struct error *parse_name(struct parser *parser, size_t length, bool is_ev
     parser->next += length;
     if (!is_event && accept(parser, "("))
         return error_create("unknown function '%s'; there are min and max", name);
-    *array_push(&parser->formula->names) = (struct formula_name){name, is_event};
-    return add_node(parser, (struct formula_node){.operation = NAME, .text = name}, result);
+    struct formula_node node = {.operation = NAME, .name = parser->formula->names.count};
+    *array_push(&parser->formula->names) = (struct term){.text = name, .is_event = is_event};
+    return add_node(parser, node, result);
 }
 
 static struct error *parse_event(struct parser *parser, const struct formula_node **result)
@@ -169,8 +171,8 @@ static struct error *parse_expression(struct parser *parser, int precedence,
         const char *right = parser->next + strspn(parser->next, " ");
         TRY(parse_expression(parser, infix->precedence, &node.right));
         if (node.operation == DIVIDE)
-            node.text = arena_format(parser->arena, "undefined, since %.*s is zero",
-                                     (int)(parser->next - right), right);
+            node.reason = arena_format(parser->arena, "undefined, since %.*s is zero",
+                                       (int)(parser->next - right), right);
         TRY(add_node(parser, node, result));
     }
     parser->nesting--;
@@ -208,21 +210,22 @@ static long double apply(enum operation operation, long double a, long double b)
     }
 }
 
-static struct reading evaluate(const struct formula_node *node, formula_input *input, void *context)
+static struct reading evaluate(const struct formula *formula, const struct formula_node *node,
+                               formula_input *input, void *context)
 {
     if (node->operation == NUMBER)
         return reading_of(node->number, READING_KERNEL);
     if (node->operation == NAME)
-        return input(context, node->text);
+        return input(context, &formula->names.items[node->name]);
 
-    struct reading a = evaluate(node->left, input, context);
+    struct reading a = evaluate(formula, node->left, input, context);
     if (node->operation == ELSE)
-        return a.reason ? evaluate(node->right, input, context) : a;
-    struct reading b = evaluate(node->right, input, context);
+        return a.reason ? evaluate(formula, node->right, input, context) : a;
+    struct reading b = evaluate(formula, node->right, input, context);
     if (a.reason || b.reason)
         return a.reason ? a : b;
     if (node->operation == DIVIDE && b.value == 0)
-        return reading_absent(node->text, NULL);
+        return reading_absent(node->reason, NULL);
     long double value = apply(node->operation, a.value, b.value);
     if (!isfinite((double)value))
         return reading_absent("the result is too large to represent", NULL);
@@ -231,5 +234,5 @@ static struct reading evaluate(const struct formula_node *node, formula_input *i
 
 struct reading formula_evaluate(const struct formula *formula, formula_input *input, void *context)
 {
-    return evaluate(formula->root, input, context);
+    return evaluate(formula, formula->root, input, context);
 }

@@ -1,4 +1,4 @@
-// Checks that a catalog's names resolve and that every formula can be evaluated quickly.
+// Resolves a catalog's names, and checks that every formula can be evaluated quickly.
 #include "base/cleanup.h"
 #include "catalog/contents.h"
 #include "catalog/formula.h"
@@ -58,6 +58,7 @@ static struct error *link_definition(struct linker *linker, size_t index)
         if (input < 0)
             return error_wrap(catalog_unknown_name(linker->catalog, "name", name->text), "%s",
                               formula->origin);
+        name->definition = linker->catalog->definitions.items[input];
         TRY(link_definition(linker, (size_t)input));
         cost.nodes += linker->costs[input].nodes;
         cost.height = MAX_OF(cost.height, linker->costs[input].height + 1);

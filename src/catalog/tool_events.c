@@ -128,11 +128,11 @@ static long double made_up_count(size_t input)
     return ldexpl(1, 52 - 4 * (int)input);
 }
 
-static bool look_up(void *context, const char *name, struct reading *reading)
+static bool look_up(void *context, const struct term *term, struct reading *reading)
 {
     const struct trial *trial = context;
     for (size_t i = 0; i < trial->inputs->count; i++) {
-        if (strcmp(trial->inputs->items[i], name) == 0 && !(trial->missing >> i & 1)) {
+        if (strcmp(trial->inputs->items[i], term->text) == 0 && !(trial->missing >> i & 1)) {
             *reading = reading_of(made_up_count(i) + (i == trial->raised), READING_EXACT);
             return true;
         }

@@ -64,10 +64,10 @@ static size_t event_of_label(const struct measure_part *part, const char *label)
     return part->events.items[use];
 }
 
-static struct reading labelled_reading(void *context, const char *label)
+static struct reading labelled_reading(void *context, const struct term *label)
 {
     const struct inputs *inputs = context;
-    return event_reading(inputs, event_of_label(inputs->part, label));
+    return event_reading(inputs, event_of_label(inputs->part, label->text));
 }
 
 static struct reading part_reading(struct inputs *inputs)
@@ -120,10 +120,10 @@ struct unit_counts {
     long double amount;
 };
 
-static struct reading unit_reading(void *context, const char *label)
+static struct reading unit_reading(void *context, const struct term *label)
 {
     const struct unit_counts *unit = context;
-    return reading_of(event_of_label(unit->part, label) == unit->event ? unit->amount : 0,
+    return reading_of(event_of_label(unit->part, label->text) == unit->event ? unit->amount : 0,
                       READING_HARDWARE);
 }
 

@@ -75,16 +75,16 @@ static struct reading imagine_quantity(const struct imagined_run *run,
     return reading_of(0, READING_EXACT);
 }
 
-static bool imagine(void *context, const char *name, struct reading *reading)
+static bool imagine(void *context, const struct term *term, struct reading *reading)
 {
     const struct imagined_run *run = context;
-    const struct definition *quantity = catalog_find(run->survey->catalog, name);
+    const struct definition *quantity = term->definition;
     if (quantity && quantity->formula && quantity->sources <= 1U << READING_KERNEL)
         return false;
-    *reading = quantity ? imagine_quantity(run, quantity) : survey_probe(run->survey, name);
+    *reading = quantity ? imagine_quantity(run, quantity) : survey_probe(run->survey, term->text);
     if (!reading->reason && reading->source == READING_HARDWARE && run->counters == READING_EXACT)
         *reading = reading_absent("it needs hardware counters", "run with --counters=hardware");
-    reading->value = imagined_value(name);
+    reading->value = imagined_value(term->text);
     return true;
 }
 

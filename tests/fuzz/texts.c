@@ -8,17 +8,17 @@
 #include "older/perfsuite/event_list.h"
 #include "sources/event_name.h"
 
-static struct reading any_reading(void *context, const char *name)
+static struct reading any_reading(void *context, const struct term *term)
 {
     (void)context;
-    size_t length = strlen(name);
+    size_t length = strlen(term->text);
     return length % 5 ? reading_of(length % 5 - 1, READING_EXACT) : reading_absent("none", NULL);
 }
 
-static bool look_up(void *context, const char *name, struct reading *reading)
+static bool look_up(void *context, const struct term *term, struct reading *reading)
 {
-    *reading = any_reading(context, name);
-    return strlen(name) % 3;
+    *reading = any_reading(context, term);
+    return strlen(term->text) % 3;
 }
 
 void fuzz_formula(struct input input)

@@ -8,21 +8,21 @@
 #include "base/clock.h"
 #include "base/map.h"
 
-static bool lookup(void *context, const char *name, struct reading *reading)
+static bool lookup(const struct subject *subject, const struct quantity *quantity,
+                   struct reading *reading)
 {
-    const struct item *item = context;
+    const struct item *item = (const struct item *)subject;
     const struct analysis *analysis = item->subject.analysis;
     for (size_t i = 0; i < ITEM_MOST_FIGURES && item->figures[i].name; i++) {
         *reading = item->figures[i].reading;
-        if (strcmp(name, item->figures[i].name) == 0)
+        if (strcmp(quantity->name, item->figures[i].name) == 0)
             return true;
     }
-    if (!item->counted || !item->counted->lookup((void *)item->counted, name, reading))
+    if (!item->counted || !item->counted->lookup(item->counted, quantity, reading))
         return false;
-    profile_id quantity = quantity_find(analysis->profile, name);
-    if (item->kind == ITEM_TOTALS && code_spin_count(&analysis->code, quantity)) {
-        reading->value = MAX_OF(reading->value - code_spin_count(&analysis->code, quantity), 0);
-        reading->estimate |= analysis->code.sources[quantity] != READING_EXACT;
+    if (item->kind == ITEM_TOTALS && code_spin_count(&analysis->code, quantity->id)) {
+        reading->value = MAX_OF(reading->value - code_spin_count(&analysis->code, quantity->id), 0);
+        reading->estimate |= analysis->code.sources[quantity->id] != READING_EXACT;
     }
     return true;
 }

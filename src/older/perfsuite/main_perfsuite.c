@@ -6,9 +6,10 @@
 #include "older/perfsuite/event_list.h"
 #include "older/perfsuite/file.h"
 
-static bool lookup_nothing(void *context, const char *name, struct reading *reading)
+static bool lookup_nothing(const struct subject *subject, const struct quantity *quantity,
+                           struct reading *reading)
 {
-    (void)context, (void)name;
+    (void)subject, (void)quantity;
     *reading = reading_absent("the thread has not counted since its start or reset", NULL);
     return true;
 }

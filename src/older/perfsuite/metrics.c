@@ -103,15 +103,15 @@ struct error *metrics_load(struct metrics *metrics, const char *path)
     return metrics->list.count ? NULL : error_create("%s defines no metric", path);
 }
 
-static struct reading find(void *counts, const char *name)
+static struct reading find(void *counts, const struct term *term)
 {
-    return counts_find(counts, name);
+    return counts_find(counts, term->text);
 }
 
 // Tells what a formula lacks apart from what was listed and not counted.
-static struct reading find_listed(void *counts, const char *name)
+static struct reading find_listed(void *counts, const struct term *term)
 {
-    struct reading reading = counts_find(counts, name);
+    struct reading reading = counts_find(counts, term->text);
     return reading.reason == counts_unlisted ? reading : reading_of(1, READING_KERNEL);
 }
 

@@ -10,12 +10,12 @@
 
 static struct arena arena;
 
-static struct reading input(void *context, const char *name)
+static struct reading input(void *context, const struct term *term)
 {
     (void)context;
-    if (strcmp(name, "gone") == 0)
+    if (strcmp(term->text, "gone") == 0)
         return reading_absent("it is gone", NULL);
-    return reading_of(strlen(name), READING_EXACT);
+    return reading_of(strlen(term->text), READING_EXACT);
 }
 
 static struct reading evaluate(const char *text)

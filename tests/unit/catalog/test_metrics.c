@@ -29,10 +29,10 @@ struct recorded {
 
 static struct catalog *catalog;
 
-static bool look_up(void *context, const char *name, struct reading *reading)
+static bool look_up(void *context, const struct term *term, struct reading *reading)
 {
     for (const struct recorded *row = context; row->name; row++) {
-        if (strcmp(row->name, name) == 0) {
+        if (strcmp(row->name, term->text) == 0) {
             *reading = row->reading;
             return true;
         }
