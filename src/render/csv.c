@@ -95,23 +95,21 @@ static void put_cell(const json_t *value, FILE *out)
 }
 
 // Where the row's counts came from, and their flags, as a list of words.
-static void put_sources(json_t *counts, FILE *out)
+static void put_sources(const json_t *counts, FILE *out)
 {
-    static const char *const flags[] = {"estimate", "partial"};
-    CLEANUP(value_cleanup) json_t *seen = json_object(), *words = json_array();
-    const char *key;
-    json_t *value;
-    json_object_foreach (counts, key, value) {
-        const char *source = json_string_value(json_object_get(value, "source"));
-        if (source)
-            json_object_set_new(seen, source, json_true());
-        for (size_t i = 0; i < COUNT_OF(flags); i++)
-            if (json_object_get(value, flags[i]))
-                json_object_set_new(seen, flags[i], json_true());
+    struct shown_readings readings;
+    value_unpack_readings(counts, &readings);
+    CLEANUP(name_list_deinit) name_list words = {0};
+    array_for_each (shown, &readings) {
+        if (!shown->marks.reason)
+            name_list_add(&words, reading_source_name(shown->marks.source));
+        if (shown->marks.estimate)
+            name_list_add(&words, "estimate");
+        if (shown->marks.partial)
+            name_list_add(&words, "partial");
     }
-    json_object_foreach (seen, key, value)
-        json_array_append_new(words, json_string(key));
-    put_words(words, out);
+    CLEANUP(value_cleanup) json_t *cell = value_texts(&words);
+    put_cell(cell, out);
 }
 
 static bool has_column(const struct report_table *table, const char *name)
@@ -121,22 +119,33 @@ static bool has_column(const struct report_table *table, const char *name)
     return strstr(all, one);
 }
 
-// With no record, the names of the columns. One that the table has already is named as in the JSON:
-// a region's `calls` are not its `counts.calls`.
-static void put_figures(const struct report_table *table, const label_list *labels,
-                        const json_t *record, const char *key, FILE *out)
+// A name that the table has already is given as in the JSON: a region's `calls` are not its
+// `counts.calls`.
+static void put_figure_names(const struct report_table *table, const label_list *labels,
+                             const char *key, FILE *out)
 {
-    const json_t *readings = json_object_get(record, key);
     array_for_each (label, labels) {
         CLEANUP(value_cleanup) json_t *name = value_text(label->name);
-        const char *text = json_string_value(name);
         fputc(',', out);
-        if (record)
-            put_cell(json_object_get(json_object_get(readings, text), "value"), out);
-        else if (has_column(table, text))
-            fprintf(out, "%s.%s", key, text);
+        if (has_column(table, label->name))
+            fprintf(out, "%s.%s", key, label->name);
         else
             put_cell(name, out);
+    }
+}
+
+// A record has its readings in the order of the labels, but may leave some out.
+static void put_figures(const label_list *labels, const json_t *figures, FILE *out)
+{
+    struct shown_readings readings;
+    value_unpack_readings(figures, &readings);
+    size_t next = 0;
+    array_for_each (label, labels) {
+        fputc(',', out);
+        if (next == readings.count || strcmp(readings.items[next].name, label->name) != 0)
+            continue;
+        CLEANUP(value_cleanup) json_t *number = value_shown_number(&readings.items[next++]);
+        put_cell(number, out);
     }
 }
 
@@ -159,11 +168,16 @@ static void put_row(const struct labels *labels, const struct report_table *tabl
                                        &labels->access_counts, &labels->script_counts};
         const label_list *derived[] = {NULL, &labels->metrics, &labels->code_metrics, &none,
                                        &labels->script_metrics};
-        json_t *counts = json_object_get(record, "counts");
-        fputs(record ? "," : ",source", out);
-        put_sources(counts, out);
-        put_figures(table, counted[table->figures], record, "counts", out);
-        put_figures(table, derived[table->figures], record, "metrics", out);
+        if (record) {
+            fputc(',', out);
+            put_sources(json_object_get(record, "counts"), out);
+            put_figures(counted[table->figures], json_object_get(record, "counts"), out);
+            put_figures(derived[table->figures], json_object_get(record, "metrics"), out);
+        } else {
+            fputs(",source", out);
+            put_figure_names(table, counted[table->figures], "counts", out);
+            put_figure_names(table, derived[table->figures], "metrics", out);
+        }
     }
     fputc('\n', out);
 }

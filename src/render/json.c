@@ -8,9 +8,14 @@
 #include "render/tables.h"
 #include "render/waits.h"
 
+enum {
+    BYTES_OF_A_WRITE = 1 << 16
+};
+
 struct json_sink {
     struct record_sink sink;
     struct json_printer *printer;
+    FILE *out;
     bool is_first;
 };
 
@@ -20,14 +25,16 @@ static void take(struct record_sink *sink, const json_t *record)
     json_printer_text(json->printer, json->is_first ? "\n" : ",\n");
     json_printer_value(json->printer, record);
     json->is_first = false;
+    if (json->printer->text.count >= BYTES_OF_A_WRITE)
+        json_printer_flush(json->printer, json->out);
 }
 
 static void put_table(struct json_printer *printer, const struct analysis *analysis,
-                      const char *name, record_source *records)
+                      const char *name, record_source *records, FILE *out)
 {
     CLEANUP_FREE char *start = text_format(",\n\"%s\": [", name);
     json_printer_text(printer, start);
-    records(analysis, &(struct json_sink){{take}, printer, true}.sink);
+    records(analysis, &(struct json_sink){{take}, printer, out, true}.sink);
     json_printer_text(printer, "]");
 }
 
@@ -38,17 +45,16 @@ void render_json(const struct analysis *analysis, FILE *out)
     json_object_set_new(run, "matrix", record_matrix(analysis));
     json_object_set_new(run, "trace", record_trace(analysis));
     CLEANUP(value_cleanup) json_t *roofline = record_roofline(analysis);
-    CLEANUP_FREE struct json_printer *printer = memory_zeroed(1, sizeof *printer);
-    printer->out = out;
-    json_printer_text(printer, "{");
-    json_printer_members(printer, run);
-    json_printer_text(printer, ", \"roofline\": {");
-    json_printer_members(printer, roofline);
-    put_table(printer, analysis, "points", records_of_points);
-    json_printer_text(printer, "}");
+    CLEANUP(json_printer_deinit) struct json_printer printer = {.digits = JSON_FULL_DIGITS};
+    json_printer_text(&printer, "{");
+    json_printer_members(&printer, run);
+    json_printer_text(&printer, ", \"roofline\": {");
+    json_printer_members(&printer, roofline);
+    put_table(&printer, analysis, "points", records_of_points, out);
+    json_printer_text(&printer, "}");
     for (const struct report_table *table = report_tables; table->name; table++)
         if (table->outputs & IN_JSON)
-            put_table(printer, analysis, table->name, table->records);
-    json_printer_text(printer, "}\n");
-    json_printer_flush(printer);
+            put_table(&printer, analysis, table->name, table->records, out);
+    json_printer_text(&printer, "}\n");
+    json_printer_flush(&printer, out);
 }

@@ -61,8 +61,8 @@ static json_t *scope_readings(const struct scope *scope, const label_list *label
         return value_readings(&scope->subject, labels, translated);
     label_list telling = {0};
     array_for_each (label, labels)
-        if (reading_is_present(subject_reading(&scope->subject, label->name)) ||
-            reading_is_present(subject_reading(&analysis->run.subject, label->name)))
+        if (reading_is_present(subject_labelled(&scope->subject, label)) ||
+            reading_is_present(subject_labelled(&analysis->run.subject, label)))
             *array_push(&telling) = *label;
     json_t *readings = value_readings(&scope->subject, &telling, translated);
     array_deinit(&telling);

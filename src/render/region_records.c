@@ -15,7 +15,7 @@ static label_list those_present(const struct region_sum *sum, const label_list *
 {
     label_list present = {0};
     array_for_each (label, labels) {
-        if (reading_is_present(subject_reading(&sum->subject, label->name)))
+        if (reading_is_present(subject_labelled(&sum->subject, label)))
             *array_push(&present) = *label;
     }
     return present;

@@ -1,9 +1,10 @@
-// Texts, times and readings as JSON values. Each function gives a new reference.
+// Texts, times and numbers as JSON values. Each function gives a new reference.
 #pragma once
 
 #include <jansson.h>
 
 #include "analysis/analysis.h"
+#include "render/reading_values.h"
 
 static inline void value_cleanup(json_t **value)
 {
@@ -22,11 +23,6 @@ json_t *value_number(struct reading reading);
 
 // Null for what is not finite, such as the NAN of a figure that is unknown.
 json_t *value_real(double number);
-
-json_t *value_reading(struct reading reading, const struct label *label, bool translated);
-// An object that maps the labels' names to readings. Timed ones are marked if `translated` is set.
-// Objects share equal readings, so copy one before changing it.
-json_t *value_readings(const struct subject *subject, const label_list *labels, bool translated);
 
 // Takes over `value`. The key is fathom's own, so it need not be checked for UTF-8.
 static inline void value_set(json_t *object, const char *key, json_t *value)

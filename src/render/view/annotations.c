@@ -49,7 +49,7 @@ static json_t *record_figures(const struct code_row *row, const label_list *offe
     const struct subject *subject = code_row_shown(row);
     json_t *readings = json_object();
     array_for_each (label, offered) {
-        struct reading reading = subject_reading(subject, label->name);
+        struct reading reading = subject_labelled(subject, label);
         if (reading_is_present(reading) && reading.value != 0)
             json_object_set_new(readings, label->name,
                                 value_reading(reading, label, subject->analysis->translated));

@@ -4,6 +4,7 @@
 
 #include "base/cleanup.h"
 #include "render/compare/records.h"
+#include "render/json_printer.h"
 #include "render/view/records.h"
 
 enum {
@@ -102,11 +103,12 @@ static void put_base64(const uint8_t *bytes, size_t size, FILE *out)
 // Compressed and encoded, no text of the user's can be taken for markup.
 static void put_data(const json_t *page, FILE *out)
 {
-    CLEANUP_FREE char *text =
-        memory_checked(json_dumps(page, JSON_COMPACT | JSON_REAL_PRECISION(REAL_DIGITS)));
-    uLongf size = compressBound(strlen(text));
+    CLEANUP(json_printer_deinit)
+    struct json_printer printer = {.digits = REAL_DIGITS, .is_compact = true};
+    json_printer_value(&printer, page);
+    uLongf size = compressBound(printer.text.count);
     CLEANUP_FREE Bytef *packed = memory_resize(NULL, size, 1);
-    compress(packed, &size, (const Bytef *)text, strlen(text));
+    compress(packed, &size, (const Bytef *)printer.text.items, printer.text.count);
     put_base64(packed, size, out);
 }
 
