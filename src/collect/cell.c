@@ -120,20 +120,26 @@ static void subtract_instructions(struct ledger_counts *counts, const struct led
 {
     CLEANUP(map_deinit) struct map executions = {0};
     CLEANUP(map_deinit) struct map units = {0};
-    array_for_each (instruction, &before->instructions) {
-        *map_insert(&executions, key_of_instruction(instruction), NULL) += instruction->executions;
-        if (instruction->units)
-            *map_insert(&units, key_of_instruction(instruction), NULL) += instruction->units;
+    array_for_each (block, &before->blocks) {
+        for_each_executed (instruction, before, block) {
+            uint64_t key = key_of_instruction(instruction);
+            *map_insert(&executions, key, NULL) += instruction->executions;
+            if (instruction->units)
+                *map_insert(&units, key, NULL) += instruction->units;
+        }
     }
-    size_t kept = 0;
-    array_for_each (instruction, &counts->instructions) {
-        uint64_t key = key_of_instruction(instruction);
-        instruction->executions = take_from(map_find(&executions, key), instruction->executions);
-        instruction->units = take_from(map_find(&units, key), instruction->units);
-        if (instruction->executions)
-            counts->instructions.items[kept++] = *instruction;
+    CLEANUP(ledger_counts_deinit) struct ledger_counts whole = *counts;
+    *counts = (struct ledger_counts){.threads = whole.threads};
+    whole.threads.items = NULL;
+    array_for_each (block, &whole.blocks) {
+        for_each_executed (instruction, &whole, block) {
+            uint64_t key = key_of_instruction(instruction);
+            instruction->executions = take_from(map_find(&executions, key), block->executions);
+            instruction->units = take_from(map_find(&units, key), instruction->units);
+            if (instruction->executions)
+                ledger_counts_add(counts, instruction);
+        }
     }
-    counts->instructions.count = kept;
 }
 
 static void subtract_thread(const struct cell *cell, struct ledger_thread *thread,

@@ -156,7 +156,7 @@ static uint64_t last_seen_ns(const struct collection *collection, bool live)
 static void forget_counts_of_escort(struct ledger_reader *reader, struct ledger_counts *counts)
 {
     reader->header.mode = LEDGER_MODE_NATIVE;
-    counts->instructions.count = 0;
+    counts->blocks.count = 0;
     array_for_each (thread, &counts->threads)
         *thread = (struct exact_counts){0};
 }

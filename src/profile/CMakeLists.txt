@@ -21,8 +21,17 @@ string(REGEX REPLACE "\\([ \n]*, *" "(" tables "${tables}")
 string(REGEX REPLACE "[ \n]+," "," tables "${tables}")
 file(CONFIGURE OUTPUT ${schema} CONTENT "${tables}")
 
-# SQLite stores the text of the schema and parses it at every opening, so comments stay out.
+file(READ format.h format)
+string(REGEX MATCHALL "X\\([A-Z_]+, [a-z_]+" common_counts "${format}")
+list(TRANSFORM common_counts REPLACE ".* (.*)" "WHEN '\\1' THEN \\1" OUTPUT_VARIABLE cases)
+list(TRANSFORM common_counts REPLACE ".* (.*)" "('\\1')" OUTPUT_VARIABLE names)
+list(JOIN cases " " common_count_cases)
+list(JOIN names ", " common_count_names)
 file(READ views.sql views)
+string(CONFIGURE "${views}" views @ONLY)
+file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/views.sql CONTENT "${views}")
+
+# SQLite stores the text of the schema and parses it at every opening, so comments stay out.
 string(REGEX REPLACE "--[^\n]*" "" sql "${tables}${views}")
 string(REGEX REPLACE "[ \n]+" " " sql "${sql}")
 

@@ -13,22 +13,23 @@ static profile_id quantity_named(struct profile *profile, const char *name)
 
 void profile_spread_common_counts(struct profile *profile)
 {
-    const struct table *table = table_of(PROFILE_TABLE_common_count);
+    const struct table *table = table_of(PROFILE_TABLE_location);
+    const uint32_t sums = table_sums(table);
     profile_id quantities[MOST_COLUMNS] = {0};
-    array_for_each (row, &profile->common_counts) {
-        // Each column after the location is named for its quantity.
-        for (size_t i = 1; i < table->column_count; i++) {
+    array_for_each (row, &profile->locations) {
+        // Each sum is named for its quantity.
+        for (uint32_t rest = sums; rest; rest &= rest - 1) {
+            int i = __builtin_ctz(rest);
             uint64_t value = *(const uint64_t *)((const char *)row + table->columns[i].offset);
             if (!value)
                 continue;
             if (!quantities[i])
                 quantities[i] = quantity_named(profile, table->columns[i].name);
             *array_push(&profile->location_counts) =
-                (struct profile_code_count){.owner = row->location,
+                (struct profile_code_count){.owner = (profile_id)(row - profile->locations.items),
                                             .quantity = quantities[i],
                                             .source = "exact",
                                             .value = value};
         }
     }
-    array_deinit(&profile->common_counts);
 }

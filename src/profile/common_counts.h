@@ -3,5 +3,5 @@
 
 #include "profile/reader.h"
 
-// Moves the profile's `common_counts` to its `location_counts`, so that callers find all there.
+// Adds the counts that the profile's `locations` hold to its `location_counts`.
 void profile_spread_common_counts(struct profile *profile);

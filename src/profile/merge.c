@@ -165,14 +165,14 @@ static void conclude(struct attempt *attempt)
                          "choose one with --counters");
     number_list_settle(&whole->ranks);
     merge->has_all_ranks = whole->ranks.count >= (size_t)run->ranks;
+    run->complete &= !merge->left_out;
+    profile_set_run(attempt->writer, run);
     row_merger_finish(attempt->rows);
     // As well as the hosts agree on the time of day.
     store_execute(attempt->writer,
                   "UPDATE host SET clock_offset_ns = coalesce(booted_unix_ns -"
                   " (SELECT booted_unix_ns FROM host WHERE id = 1), clock_offset_ns)",
                   NULL, 0);
-    run->complete &= !merge->left_out;
-    profile_set_run(attempt->writer, run);
 }
 
 static struct error *add_parts(struct attempt *attempt)

@@ -41,9 +41,8 @@ struct row_merger {
 static void plan_init(struct plan *plan, enum profile_table id)
 {
     const struct table *table = table_of(id);
-    *plan = (struct plan){.id = id, .table = table, .key = table_key(table)};
-    for (size_t i = 0; i < table->column_count; i++)
-        plan->summed |= (uint32_t)table->columns[i].is_summed << i;
+    *plan = (struct plan){
+        .id = id, .table = table, .key = table_key(table), .summed = table_sums(table)};
 }
 
 struct row_merger *row_merger_create(struct profile_writer *writer)

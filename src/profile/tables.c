@@ -65,14 +65,20 @@ const struct table *table_of(enum profile_table table)
     }
 }
 
+uint32_t table_sums(const struct table *table)
+{
+    uint32_t sums = 0;
+    for (size_t i = 0; i < table->column_count; i++)
+        sums |= (uint32_t)table->columns[i].is_summed << i;
+    return sums;
+}
+
 uint32_t table_key(const struct table *table)
 {
-    uint32_t named = 0, unsummed = 0;
-    for (size_t i = 0; i < table->column_count; i++) {
+    uint32_t named = 0, all = (1U << table->column_count) - 1;
+    for (size_t i = 0; i < table->column_count; i++)
         named |= (uint32_t)table->columns[i].is_key << i;
-        unsummed |= (uint32_t)!table->columns[i].is_summed << i;
-    }
-    return named ?: unsummed;
+    return named ?: all & ~table_sums(table);
 }
 
 struct error *table_damage(const struct table *table)

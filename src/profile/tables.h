@@ -58,7 +58,7 @@ struct table {
 };
 
 enum {
-    MOST_COLUMNS = 30 // so that a batch of rows stays within the 999 parameters of older SQLites
+    MOST_COLUMNS = 30 // so that a word has a bit for each
 };
 
 // Each table follows those that it refers to.
@@ -66,6 +66,8 @@ const struct table *table_of(enum profile_table table);
 
 // A bit for each column that must be equal for two rows to be the same.
 uint32_t table_key(const struct table *table);
+// A bit for each column that is SUMMED.
+uint32_t table_sums(const struct table *table);
 
 MUST_USE struct error *table_damage(const struct table *table);
 

@@ -61,24 +61,15 @@ SELECT l.id AS location_id, f.module, f.name AS function, s.path AS file, l.line
        spinning
 FROM location l JOIN functions f ON function_id = l.function LEFT JOIN file s ON s.id = l.file;
 
+-- The build fills in the common counts of format.h.
 CREATE VIEW line_counts AS
 SELECT module, function, file, line, spinning, quantity, sum(value) AS value, source,
        sum(error_bound) AS error_bound
 FROM (SELECT location, q.name AS quantity, value, o.name AS source, error_bound
       FROM location_count JOIN quantity q ON q.id = quantity JOIN source o ON o.id = source
       UNION ALL
-      SELECT location, column1,
-             CASE column1 WHEN 'instructions' THEN instructions WHEN 'loads' THEN loads
-                 WHEN 'stores' THEN stores WHEN 'load_bytes' THEN load_bytes
-                 WHEN 'store_bytes' THEN store_bytes WHEN 'branches' THEN branches
-                 WHEN 'conditional_branches' THEN conditional_branches
-                 WHEN 'taken_branches' THEN taken_branches
-                 WHEN 'indirect_branches' THEN indirect_branches ELSE calls END AS value,
-             'exact', NULL
-      FROM common_count,
-           (VALUES ('instructions'), ('loads'), ('stores'), ('load_bytes'), ('store_bytes'),
-                   ('branches'), ('conditional_branches'), ('taken_branches'),
-                   ('indirect_branches'), ('calls'))
+      SELECT id, column1, CASE column1 @common_count_cases@ END AS value, 'exact', NULL
+      FROM location, (VALUES @common_count_names@)
       WHERE value != 0)
      JOIN locations ON location_id = location
 GROUP BY 1, 2, 3, 4, 5, 6, 8;

@@ -26,6 +26,10 @@ profile_id profile_add_row(struct profile_writer *writer, enum profile_table tab
 // Gives the same id for the same key, at the cost of a hash look-up.
 profile_id profile_intern_row(struct profile_writer *writer, enum profile_table table,
                               const void *row);
+// A place where the caller can keep a row's id, under a key of its own that is cheaper to work out
+// than the row. It holds 0 at first, and moves at the next call for the same table.
+uint64_t *profile_remembered_id(struct profile_writer *writer, enum profile_table table,
+                                uint64_t key);
 
 struct profile_count {
     const char *quantity;

@@ -47,6 +47,8 @@ def read_rules():
             summed[name] = re.findall(r", (\w+), [^/\n]*SUMMED", columns)
         if "KEY" in columns:
             first_wins[name] = re.findall(r"ID\((\w+), \w+(?:, OPTIONAL)?\)", columns)
+    common_counts = (ROOT / "src/profile/format.h").read_text()
+    summed["location"] = re.findall(r"X\([A-Z_]+, (\w+)\)", common_counts)
     return summed, first_wins
 
 

@@ -4,7 +4,7 @@ import random
 import sqlite3
 
 import pytest
-from harness import ROOT, fathom, report
+from harness import BUILD, fathom, report
 from made_job import MadeJob
 from made_profile import assert_fits_one_screen, named, table, text
 from pytest import approx
@@ -113,7 +113,7 @@ def test_sites_agree_in_json_csv_and_sql():
     assert table(job.path, "sites")[0]["calls"] == "41"
     assert [row["calls"] for row in table(job.path, "site_times")[:4]] == ["10", "11", "10", "10"]
 
-    job.db.executescript((ROOT / "src/profile/views.sql").read_text())
+    job.db.executescript((BUILD / "src/profile/views.sql").read_text())
     query = job.db.execute
     row = query("SELECT calls, bytes, seconds FROM sites WHERE line = 50").fetchall()
     assert row == [(41, 69, approx(3.401))]

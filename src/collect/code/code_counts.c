@@ -34,7 +34,6 @@ void code_counts_destroy(struct code_counts *counts)
         return;
     array_for_each (executed, &counts->modules) {
         array_deinit(&(*executed)->entries);
-        map_deinit(&(*executed)->entry_by_offset);
         simulated_code_deinit(&(*executed)->simulated);
     }
     array_deinit(&counts->modules);
@@ -60,12 +59,6 @@ static const struct instruction_class *intern_class(struct code_counts *counts,
     }
 }
 
-static uint64_t key_of(const struct counted_instruction *entry)
-{
-    // Code that is rewritten has several classes at one offset.
-    return entry->offset + (uintptr_t)entry->class * UINT64_C(0x9e3779b97f4a7c15);
-}
-
 static struct module_counts *counts_of_module(struct code_counts *counts, struct module *module)
 {
     uint64_t *known = map_insert(&counts->index_by_module, (uintptr_t)module, NULL);
@@ -76,39 +69,20 @@ static struct module_counts *counts_of_module(struct code_counts *counts, struct
         *known = (uintptr_t)executed;
     }
     struct module_counts *executed = (struct module_counts *)*known;
-    for (; executed->indexed < executed->entries.count; executed->indexed++)
-        *map_insert(&executed->entry_by_offset, key_of(&executed->entries.items[executed->indexed]),
-                    NULL) = executed->indexed;
+    module_counts_settle(executed);
     return executed;
 }
 
-static void add_executed(struct module_counts *executed, const struct counted_instruction *entry)
-{
-    executed->instructions += entry->executions;
-    executed->flops += counted_instruction_flops(entry);
-    const uint64_t *index =
-        executed->indexed ? map_find(&executed->entry_by_offset, key_of(entry)) : NULL;
-    if (index) {
-        struct counted_instruction *known = &executed->entries.items[*index];
-        if (known->offset == entry->offset && known->class == entry->class) {
-            known->executions += entry->executions;
-            known->units += entry->units;
-            return;
-        }
-    }
-    *array_push(&executed->entries) = *entry;
-}
-
-// Stretches of the ledger's instructions that follow each other in memory, by their address. Names
-// and lines are far cheaper to look up in that order than in the one in which the code first ran.
-// A range's length is in instructions, and its value is the index of the first.
+// Stretches of the ledger's blocks that follow each other in memory, by their address. Names and
+// lines are far cheaper to look up in that order than in the one in which the code first ran. A
+// range's length is in blocks, and its value is the index of the first.
 static struct range_index stretches_of(const struct ledger_counts *ledger)
 {
     struct range_index stretches = {0};
-    const struct executed_instruction *all = ledger->instructions.items;
-    for (size_t first = 0, end = 1; first < ledger->instructions.count; first = end++) {
-        while (end < ledger->instructions.count && all[end].module == all[first].module &&
-               all[end].address - all[end - 1].address == all[end - 1].length)
+    const struct executed_block *all = ledger->blocks.items;
+    for (size_t first = 0, end = 1; first < ledger->blocks.count; first = end++) {
+        while (end < ledger->blocks.count && all[end].module == all[first].module &&
+               all[end].address - all[end - 1].address == all[end - 1].size)
             end++;
         // Only a damaged ledger has addresses so high that the range would wrap.
         uint64_t start = MIN_OF(all[first].address, UINT64_MAX / 2);
@@ -116,6 +90,36 @@ static struct range_index stretches_of(const struct ledger_counts *ledger)
     }
     range_index_sort(&stretches);
     return stretches;
+}
+
+// One ledger, while it is added.
+struct source {
+    const struct ledger_reader *reader;
+    const struct generated_code *generated;
+    const struct ledger_counts *ledger;
+    const struct instruction_class **classes;  // by the ledger's numbers
+    ARRAY(struct counted_instruction) entries; // of the block at hand
+};
+
+static void add_block(struct module_counts *executed, struct source *source,
+                      const struct executed_block *block)
+{
+    // A block of generated code may lie in several pieces, each with its own offsets.
+    bool is_in_file = !source->reader->modules.items[block->module].is_generated;
+    uint64_t start = generated_code_offset(source->generated, block->module, block->address);
+    source->entries.count = 0;
+    struct counted_instruction *entry = array_extend(&source->entries, block->count);
+    for_each_executed (instruction, source->ledger, block)
+        *entry++ = (struct counted_instruction){
+            .offset = is_in_file ? start + (instruction->address - block->address)
+                                 : generated_code_offset(source->generated, block->module,
+                                                         instruction->address),
+            .length = instruction->length,
+            .executions = instruction->executions,
+            .units = instruction->units,
+            .class = source->classes[instruction->class],
+        };
+    module_counts_add(executed, source->entries.items, block->count);
 }
 
 void code_counts_add(struct code_counts *counts, const struct ledger_reader *reader,
@@ -126,26 +130,24 @@ void code_counts_add(struct code_counts *counts, const struct ledger_reader *rea
         memory_zeroed(reader->classes.count + 1, sizeof(void *));
     for (size_t i = 0; i < reader->classes.count; i++)
         classes[i] = intern_class(counts, &reader->classes.items[i]);
+    CLEANUP_FREE size_t *sizes = memory_zeroed(reader->modules.count, sizeof *sizes);
+    array_for_each (block, &ledger->blocks)
+        sizes[block->module] += block->count;
     CLEANUP_FREE struct module_counts **modules =
         memory_zeroed(reader->modules.count + 1, sizeof(void *));
+    struct source source = {reader, generated, ledger, classes, {0}};
     CLEANUP(range_index_deinit) struct range_index stretches = stretches_of(ledger);
     array_for_each (stretch, &stretches.ranges) {
-        const struct executed_instruction *first = &ledger->instructions.items[stretch->value];
+        const struct executed_block *first = &ledger->blocks.items[stretch->value];
         uint32_t module = first->module;
-        if (!modules[module])
+        if (!modules[module]) {
             modules[module] = counts_of_module(counts, generated_code_module(generated, module));
-        for (const struct executed_instruction *instruction = first;
-             instruction < first + (stretch->end - stretch->start); instruction++) {
-            struct counted_instruction entry = {
-                .offset = generated_code_offset(generated, module, instruction->address),
-                .length = instruction->length,
-                .executions = instruction->executions,
-                .units = instruction->units,
-                .class = classes[instruction->class],
-            };
-            add_executed(modules[module], &entry);
+            module_counts_reserve(modules[module], sizes[module]);
         }
+        for (size_t i = 0; i < stretch->end - stretch->start; i++)
+            add_block(modules[module], &source, &first[i]);
     }
+    array_deinit(&source.entries);
     simulated_sum_add(&counts->simulated, &estimates->total, 1);
     data_tally_add(&counts->data, generated, reader, estimates);
     array_for_each (estimate, &estimates->instructions) {
@@ -248,36 +250,8 @@ static void group_entries(struct grouping *grouping, const struct module_counts 
     }
 }
 
-static void write_exact_counts(struct profile_writer *writer, profile_id location,
-                               const struct exact_counts *sum)
-{
-    const uint64_t *of = sum->of;
-    profile_add_common_count(writer, &(struct profile_common_count){
-                                         .location = location,
-                                         .instructions = of[EXACT_INSTRUCTIONS],
-                                         .loads = of[EXACT_LOADS],
-                                         .stores = of[EXACT_STORES],
-                                         .load_bytes = of[EXACT_LOAD_BYTES],
-                                         .store_bytes = of[EXACT_STORE_BYTES],
-                                         .branches = of[EXACT_BRANCHES],
-                                         .conditional_branches = of[EXACT_CONDITIONAL_BRANCHES],
-                                         .taken_branches = of[EXACT_TAKEN_BRANCHES],
-                                         .indirect_branches = of[EXACT_INDIRECT_BRANCHES],
-                                         .calls = of[EXACT_CALLS],
-                                     });
-    _Static_assert(EXACT_CALLS == 9, "the common quantities come first");
-    for (enum exact_quantity quantity = EXACT_CALLS + 1; quantity < EXACT_QUANTITY_COUNT;
-         quantity++)
-        if (of[quantity])
-            profile_add_location_count(
-                writer, location, 0,
-                &(struct profile_count){.quantity = exact_quantity_name(quantity),
-                                        .value = of[quantity],
-                                        .source = "exact"});
-}
-
 static void write_group(const struct module_counts *executed, const struct grouping *grouping,
-                        size_t number, struct location_writer *locations)
+                        size_t number, struct profile_writer *writer)
 {
     const struct group *group = &grouping->groups.items[number];
     struct exact_counts sum = {0};
@@ -294,11 +268,10 @@ static void write_group(const struct module_counts *executed, const struct group
         }
         next = stretch->earlier;
     }
-    profile_id location = location_writer_add(locations, group->place, number % 2);
-    write_exact_counts(locations->writer, location, &sum);
+    profile_id location =
+        location_with_counts(writer, executed->module, group->place, number % 2, &sum);
     if (is_simulated)
-        simulated_sum_write_for_code(&simulated, locations->writer, PROFILE_TABLE_location_count,
-                                     location);
+        simulated_sum_write_for_code(&simulated, writer, PROFILE_TABLE_location_count, location);
 }
 
 static void write_locations(const struct module_counts *executed, struct code_use *use,
@@ -306,11 +279,9 @@ static void write_locations(const struct module_counts *executed, struct code_us
 {
     CLEANUP(grouping_deinit) struct grouping grouping = {0};
     group_entries(&grouping, executed, use);
-    CLEANUP(location_writer_deinit)
-    struct location_writer locations = {.writer = writer, .module = executed->module};
     for (size_t number = 0; number < grouping.groups.count; number++)
         if (grouping.groups.items[number].place)
-            write_group(executed, &grouping, number, &locations);
+            write_group(executed, &grouping, number, writer);
 }
 
 void code_counts_write(const struct code_counts *counts, const struct sampler *sampler,

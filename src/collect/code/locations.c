@@ -11,28 +11,47 @@
 
 static const char section[] = "symbols";
 
-static profile_id file_id(struct profile_writer *writer, const char *path)
+// Texts last as long as their modules, so their addresses can stand for them. That spares hashing
+// the same long names and paths for each of a function's lines.
+static uint64_t key_of_function(const struct module *module, const struct code_frame *frame)
 {
-    return path ? profile_intern_file(writer, path) : 0;
+    uint64_t key = hash_mix(hash_mix(0, (uintptr_t)module), (uintptr_t)frame->function);
+    return hash_mix(hash_mix(key, (uintptr_t)frame->file), frame->first_line);
 }
 
-static profile_id intern_function(struct profile_writer *writer, profile_id module,
-                                  const struct code_frame *frame)
+static profile_id file_id(struct profile_writer *writer, const char *path)
 {
-    const struct profile_function function = {
-        .module = module,
-        .name = frame->function,
-        .file = file_id(writer, frame->file),
-        .line = frame->first_line,
-    };
-    return profile_intern_function(writer, &function);
+    if (!path)
+        return 0;
+    uint64_t *id = profile_remembered_id(writer, PROFILE_TABLE_file, (uintptr_t)path);
+    if (!*id)
+        *id = (uint64_t)profile_intern_file(writer, path);
+    return (profile_id)*id;
+}
+
+static profile_id module_id(struct profile_writer *writer, const struct module *module)
+{
+    uint64_t *id = profile_remembered_id(writer, PROFILE_TABLE_module, (uintptr_t)module);
+    if (!*id)
+        *id = (uint64_t)profile_intern_module(writer, module->path, module->build_id);
+    return (profile_id)*id;
 }
 
 profile_id function_of_frame(struct profile_writer *writer, const struct module *module,
                              const struct code_frame *frame)
 {
-    return intern_function(writer, profile_intern_module(writer, module->path, module->build_id),
-                           frame);
+    uint64_t *id =
+        profile_remembered_id(writer, PROFILE_TABLE_function, key_of_function(module, frame));
+    if (!*id) {
+        const struct profile_function function = {
+            .module = module_id(writer, module),
+            .name = frame->function,
+            .file = file_id(writer, frame->file),
+            .line = frame->first_line,
+        };
+        *id = (uint64_t)profile_intern_function(writer, &function);
+    }
+    return (profile_id)*id;
 }
 
 bool frame_is_users(const struct module *module, const struct code_frame *frame)
@@ -45,98 +64,63 @@ bool frame_is_users(const struct module *module, const struct code_frame *frame)
            fnmatch("/usr/@(include|lib)/*", file, FNM_EXTMATCH) != 0;
 }
 
-static profile_id intern_frames(struct profile_writer *writer, const struct module *module,
-                                const struct code_place *place, size_t innermost, bool spinning)
+// Fills in where the row is, and interns it.
+static profile_id intern_frame(struct profile_writer *writer, const struct module *module,
+                               const struct code_place *place, size_t index,
+                               struct profile_location *row)
 {
-    profile_id module_id = profile_intern_module(writer, module->path, module->build_id);
-    profile_id location = 0;
-    for (size_t i = place->count; i-- > innermost;) {
-        const struct code_frame *frame = &place->frames[i];
-        struct profile_location row = {
-            .function = intern_function(writer, module_id, frame),
-            .file = file_id(writer, frame->line_file),
-            .line = frame->line,
-            .inlined_at = location,
-            .spinning = spinning && i == 0,
-        };
-        location = profile_intern_location(writer, &row);
+    const struct code_frame *frame = &place->frames[index];
+    if (index + 1 < place->count)
+        row->inlined_at = location_of_frame(writer, module, place, index + 1);
+    row->function = function_of_frame(writer, module, frame);
+    row->file = file_id(writer, frame->line_file);
+    row->line = frame->line;
+    return profile_intern_location(writer, row);
+}
+
+// All lines of an inlined call share its chain of callers, so that is remembered as a whole.
+profile_id location_of_frame(struct profile_writer *writer, const struct module *module,
+                             const struct code_place *place, size_t frame)
+{
+    uint64_t key = 0;
+    for (const struct code_frame *at = &place->frames[frame]; at < place->frames + place->count;
+         at++)
+        key =
+            hash_mix(key, hash_mix(hash_mix(key_of_function(module, at), (uintptr_t)at->line_file),
+                                   at->line));
+    profile_id id = (profile_id)*profile_remembered_id(writer, PROFILE_TABLE_location, key);
+    if (!id) {
+        id = intern_frame(writer, module, place, frame, &(struct profile_location){0});
+        *profile_remembered_id(writer, PROFILE_TABLE_location, key) = (uint64_t)id;
     }
-    return location;
+    return id;
 }
 
 profile_id location_of_place(struct profile_writer *writer, const struct module *module,
                              const struct code_place *place, bool spinning)
 {
-    return intern_frames(writer, module, place, 0, spinning);
+    return intern_frame(writer, module, place, 0, &(struct profile_location){.spinning = spinning});
 }
 
-profile_id location_of_frame(struct profile_writer *writer, const struct module *module,
-                             const struct code_place *place, size_t frame)
+profile_id location_with_counts(struct profile_writer *writer, const struct module *module,
+                                const struct code_place *place, bool spinning,
+                                const struct exact_counts *counts)
 {
-    return intern_frames(writer, module, place, frame, false);
-}
-
-struct written_frame {
-    struct profile_location row;
-    profile_id id;
-};
-
-void location_writer_deinit(struct location_writer *locations)
-{
-    map_deinit(&locations->files);
-    map_deinit(&locations->functions);
-    array_deinit(&locations->last);
-}
-
-static profile_id known_file(struct location_writer *locations, const char *path)
-{
-    uint64_t *id = map_insert(&locations->files, (uintptr_t)path, NULL);
-    if (!*id)
-        *id = (uint64_t)file_id(locations->writer, path);
-    return (profile_id)*id;
-}
-
-static profile_id known_function(struct location_writer *locations, const struct code_frame *frame)
-{
-    uint64_t key =
-        hash_mix(hash_mix(hash_mix(0, (uintptr_t)frame->function), (uintptr_t)frame->file),
-                 frame->first_line);
-    uint64_t *id = map_insert(&locations->functions, key, NULL);
-    if (!*id)
-        *id = (uint64_t)intern_function(locations->writer, locations->module_id, frame);
-    return (profile_id)*id;
-}
-
-static bool is_same_location(const struct profile_location *a, const struct profile_location *b)
-{
-    return a->function == b->function && a->file == b->file && a->line == b->line &&
-           a->inlined_at == b->inlined_at && a->spinning == b->spinning;
-}
-
-profile_id location_writer_add(struct location_writer *locations, const struct code_place *place,
-                               bool spinning)
-{
-    const struct module *module = locations->module;
-    if (!locations->module_id)
-        locations->module_id =
-            profile_intern_module(locations->writer, module->path, module->build_id);
-    while (locations->last.count < place->count)
-        array_push(&locations->last);
-    profile_id location = 0;
-    struct written_frame *last = locations->last.items;
-    for (size_t i = place->count; i-- > 0; last++) {
-        const struct code_frame *frame = &place->frames[i];
-        struct profile_location row = {
-            .function = known_function(locations, frame),
-            .file = known_file(locations, frame->line_file),
-            .line = frame->line,
-            .inlined_at = location,
-            .spinning = spinning && i == 0,
-        };
-        if (!is_same_location(&row, &last->row))
-            *last = (struct written_frame){row, profile_intern_location(locations->writer, &row)};
-        location = last->id;
-    }
+    struct profile_location row = {.spinning = spinning};
+    struct exact_counts rest = *counts;
+#define MOVE_TO_ROW(constant, name)       \
+    row.name = rest.of[EXACT_##constant]; \
+    rest.of[EXACT_##constant] = 0;
+    PROFILE_COMMON_COUNTS(MOVE_TO_ROW)
+#undef MOVE_TO_ROW
+    profile_id location = intern_frame(writer, module, place, 0, &row);
+    for (enum exact_quantity quantity = 0; quantity < EXACT_QUANTITY_COUNT; quantity++)
+        if (rest.of[quantity])
+            profile_add_location_count(
+                writer, location, 0,
+                &(struct profile_count){.quantity = exact_quantity_name(quantity),
+                                        .value = rest.of[quantity],
+                                        .source = "exact"});
     return location;
 }
 

@@ -1,32 +1,19 @@
 // Writes places in code, and what is known about their modules and sources, into a profile.
 #pragma once
 
-#include "base/map.h"
 #include "base/source_files.h"
+#include "isa/class.h"
 #include "profile/writer.h"
 #include "symbols/symbolizer.h"
-
-// Writes many places of one module, and spares the hashing of their texts where they recur. Set
-// `writer` and `module`, and leave the rest zero.
-struct location_writer {
-    struct profile_writer *writer;
-    const struct module *module;
-    profile_id module_id;
-    struct map files;     // by the address of a path
-    struct map functions; // by that of a name, with the file and the line
-    // The frames of the last place, from the outermost on.
-    ARRAY(struct written_frame) last;
-};
-
-void location_writer_deinit(struct location_writer *locations);
-// As location_of_place.
-profile_id location_writer_add(struct location_writer *locations, const struct code_place *place,
-                               bool spinning);
 
 // The location of the place's innermost frame, with its chain of inlined calls.
 profile_id location_of_place(struct profile_writer *writer, const struct module *module,
                              const struct code_place *place, bool spinning);
-// The same for one of its frames, with the chain from there outwards.
+// The same, and adds the counts to the location's.
+profile_id location_with_counts(struct profile_writer *writer, const struct module *module,
+                                const struct code_place *place, bool spinning,
+                                const struct exact_counts *counts);
+// The location of one of the place's frames, with the chain from there outwards.
 profile_id location_of_frame(struct profile_writer *writer, const struct module *module,
                              const struct code_place *place, size_t frame);
 profile_id function_of_frame(struct profile_writer *writer, const struct module *module,

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/array.h"
-#include "base/map.h"
 #include "collect/simulation/code.h"
 #include "isa/class.h"
 #include "symbols/module.h"
@@ -21,13 +20,22 @@ struct counted_instruction {
 struct module_counts {
     struct module *module;
     ARRAY(struct counted_instruction) entries; // mostly in order, and an offset may recur
-    // Most modules of most runs are in one ledger alone, so this is made when a second one comes.
-    struct map entry_by_offset;
-    size_t indexed;
+    // How many of them are in order and distinct. Most modules of most runs are in one ledger
+    // alone, so that is seen to only when another comes.
+    size_t settled;
+    size_t next;           // where the next instruction to be added is likely to be
     uint64_t instructions; // the sums of the entries
     uint64_t flops;
     struct simulated_code simulated;
 };
+
+// Call it before adding the instructions of another ledger.
+void module_counts_settle(struct module_counts *counts);
+// Makes room for so many entries in all, which saves copying them as they grow.
+void module_counts_reserve(struct module_counts *counts, size_t count);
+// It is fastest in the order of the offsets.
+void module_counts_add(struct module_counts *counts, const struct counted_instruction *entries,
+                       size_t count);
 
 // How many entries, from `first` on and at least that one, lie within `reach` bytes from it.
 static inline size_t module_counts_within(const struct module_counts *counts, size_t first,

@@ -154,8 +154,9 @@ static struct error *estimate(struct estimation *estimation, const struct ledger
         TRY(read_record(reader, &reader->simulated.items[i], &records[i]));
         add_instruction(estimation, &records[i].place);
     }
-    array_for_each (executed, &counts->instructions)
-        add_executions(estimation, reader, executed);
+    array_for_each (block, &counts->blocks)
+        for_each_executed (executed, counts, block)
+            add_executions(estimation, reader, executed);
     struct ledger_estimates *estimates = estimation->estimates;
     for (const union simulated_record *record = records; record < records + count; record++)
         if (record->place.record.type == LEDGER_RECORD_SIMULATED_ACCESS)

@@ -13,7 +13,6 @@ enum {
 void callers_deinit(struct callers *callers)
 {
     wrappers_deinit(&callers->wrappers);
-    map_deinit(&callers->locations);
     map_deinit(&callers->wrapper_depth);
 }
 
@@ -87,17 +86,7 @@ static profile_id location_of(struct callers *callers, struct module *module, ui
 {
     if (!module)
         return location_without_code(callers->writer, "[unknown]", NULL, 0);
-    const struct code_place *place = module_place(module, offset);
-    bool added;
-    uint64_t *id = map_insert(&callers->locations, (uintptr_t)&place->frames[skipped], &added);
-    if (added) {
-        size_t size = (place->count - skipped) * sizeof *place->frames;
-        CLEANUP_FREE struct code_place *outer = memory_zeroed(1, sizeof *outer + size);
-        outer->count = place->count - skipped;
-        memcpy(outer->frames, &place->frames[skipped], size);
-        *id = (uint64_t)location_of_place(callers->writer, module, outer, false);
-    }
-    return (profile_id)*id;
+    return location_of_frame(callers->writer, module, module_place(module, offset), skipped);
 }
 
 // Whether all of the frame is wrappers. If not, `*depth` functions that were inlined in it are.

@@ -10,7 +10,6 @@ struct callers {
     struct profile_writer *writer;
     struct symbolizer *symbolizer;
     wrapper_list wrappers;
-    struct map locations;     // of whole places
     struct map wrapper_depth; // how many of a place's frames are wrappers
 };
 

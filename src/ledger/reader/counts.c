@@ -2,7 +2,8 @@
 // after the branch that it left. A running sum of those steps along a superblock gives each
 // instruction's executions, and what is left at the end is a step for the instruction that it falls
 // into. That is always in an earlier superblock, so one pass from the last to the first solves them
-// all.
+// all. Only about one instruction in six has a step, so the sums are kept for the blocks between
+// those.
 //
 // Threads that used one slot in turn are told apart by the totals that each recorded at its end.
 // What earlier flushes of the code cache counted is added last.
@@ -22,20 +23,79 @@ struct class_sum {
 // of a large program run little of its code. Sums wrap, since counters are signed.
 struct solver {
     const struct ledger_reader *reader;
-    uint64_t *steps;               // by instruction: its executions minus those of the one before
+    struct reader_beginnings *beginnings; // of blocks
+    uint32_t *firsts;                     // by block, and one more: its first instruction
+    size_t block_count;
+    uint64_t *steps;               // by block: its executions minus those of the one before
     uint64_t *touched_superblocks; // a bit for each
     struct class_sum *by_class;    // of the slot at hand
-    struct executed_instruction *by_instruction; // or NULL; only the two sums are filled in
-    counter_values values;                       // of the slot at hand
+    struct executed_block *sums;   // by block, or NULL; only `executions` and `units` are filled in
+    counter_values values;         // of the slot at hand
 };
 
 static void solver_deinit(struct solver *solver)
 {
+    free(solver->beginnings);
+    free(solver->firsts);
     free(solver->steps);
     free(solver->touched_superblocks);
     free(solver->by_class);
-    free(solver->by_instruction);
+    free(solver->sums);
     array_deinit(&solver->values);
+}
+
+// A damaged counter is reported when it is solved.
+static void begin_block(struct solver *solver, uint64_t instruction)
+{
+    if (instruction < solver->reader->instructions.count)
+        solver->beginnings[instruction / 64].bits |= UINT64_C(1) << instruction % 64;
+}
+
+// A block begins wherever a step can fall, and after each instruction that has units.
+static void find_blocks(struct solver *solver)
+{
+    const struct ledger_reader *reader = solver->reader;
+    size_t words = reader->beginnings.count;
+    solver->beginnings = memory_zeroed(words, sizeof *solver->beginnings);
+    array_for_each (superblock, &reader->superblocks) {
+        begin_block(solver, superblock->first);
+        begin_block(solver, superblock->falls_into);
+    }
+    array_for_each (counter, &reader->counters) {
+        if (counter->kind == LEDGER_COUNTER_EDGE) {
+            begin_block(solver, counter->to);
+            begin_block(solver, (uint64_t)counter->from + 1);
+        } else if (counter->kind == LEDGER_COUNTER_UNITS) {
+            for (uint32_t left = counter->sharers; left; left &= left - 1)
+                begin_block(solver, (uint64_t)counter->to + (uint64_t)__builtin_ctz(left) + 1);
+        }
+    }
+    for (size_t word = 0; word < words; word++) {
+        solver->beginnings[word].earlier = (uint32_t)solver->block_count;
+        solver->block_count += (size_t)__builtin_popcountll(solver->beginnings[word].bits);
+    }
+    uint32_t *next = solver->firsts = memory_resize(NULL, solver->block_count + 1, sizeof *next);
+    for (size_t word = 0; word < words; word++)
+        for (uint64_t left = solver->beginnings[word].bits; left; left &= left - 1)
+            *next++ = (uint32_t)(64 * word) + (uint32_t)__builtin_ctzll(left);
+    *next = (uint32_t)reader->instructions.count;
+}
+
+static struct solver solver_for(const struct ledger_reader *reader)
+{
+    struct solver solver = {
+        .reader = reader,
+        .touched_superblocks = memory_zeroed(reader->superblocks.count / 64 + 1, sizeof(uint64_t)),
+        .by_class = memory_zeroed(reader->classes.count, sizeof(struct class_sum)),
+    };
+    find_blocks(&solver);
+    solver.steps = memory_zeroed(solver.block_count, sizeof *solver.steps);
+    return solver;
+}
+
+static uint32_t block_of(const struct solver *solver, uint32_t instruction)
+{
+    return reader_beginnings_find(solver->beginnings, instruction);
 }
 
 static uint64_t at_least_zero(uint64_t value)
@@ -46,7 +106,7 @@ static uint64_t at_least_zero(uint64_t value)
 static void add_step(struct solver *solver, uint32_t superblock, uint32_t instruction,
                      uint64_t events)
 {
-    solver->steps[instruction] += events;
+    solver->steps[block_of(solver, instruction)] += events;
     solver->touched_superblocks[superblock / 64] |= UINT64_C(1) << superblock % 64;
 }
 
@@ -60,8 +120,8 @@ static void fall_out_of(struct solver *solver, const struct reader_superblock *s
 
 static void add_units(struct solver *solver, uint32_t instruction, uint64_t units)
 {
-    if (solver->by_instruction)
-        solver->by_instruction[instruction].units += units;
+    if (solver->sums)
+        solver->sums[block_of(solver, instruction)].units += units;
     solver->by_class[solver->reader->instructions.items[instruction].class].units += units;
 }
 
@@ -119,17 +179,19 @@ static void solve_superblock(struct solver *solver, const struct reader_superblo
 {
     // Copies, since the compiler must assume that a store to a sum changes the originals.
     const struct ledger_instruction *instructions = solver->reader->instructions.items;
-    uint64_t flow = 0, *steps = solver->steps;
-    struct executed_instruction *by_instruction = solver->by_instruction;
+    const uint32_t *firsts = solver->firsts;
     struct class_sum *by_class = solver->by_class;
-    for (uint32_t i = superblock->first, end = i + superblock->count; i < end; i++) {
-        flow += steps[i];
-        steps[i] = 0;
+    uint64_t flow = 0;
+    for (uint32_t block = block_of(solver, superblock->first);
+         firsts[block] < superblock->first + superblock->count; block++) {
+        flow += solver->steps[block];
+        solver->steps[block] = 0;
         // Counters that are read while they move can disagree.
         uint64_t executions = at_least_zero(flow);
-        if (by_instruction)
-            by_instruction[i].executions += executions;
-        by_class[instructions[i].class].executions += executions;
+        if (solver->sums)
+            solver->sums[block].executions += executions;
+        for (uint32_t i = firsts[block], end = firsts[block + 1]; executions && i < end; i++)
+            by_class[instructions[i].class].executions += executions;
     }
     if (flow)
         fall_out_of(solver, superblock, flow);
@@ -185,38 +247,36 @@ static void divide_among_threads(const struct ledger_reader *reader,
     }
 }
 
-// The list is made in the place of the sums, which are the largest thing that the collector holds.
-static void list_instructions(struct solver *solver, struct ledger_counts *counts)
+// The list is made in the place of the sums.
+static void list_blocks(struct solver *solver, struct ledger_counts *counts)
 {
     const struct ledger_reader *reader = solver->reader;
-    struct executed_instruction *sums = counts->instructions.items = TAKE(solver->by_instruction);
-    counts->instructions.capacity = reader->instructions.count;
+    const struct ledger_instruction *instructions = reader->instructions.items;
+    if (reader->instructions.count)
+        memcpy(array_extend(&counts->instructions, reader->instructions.count), instructions,
+               reader->instructions.count * sizeof *instructions);
+    struct executed_block *sums = counts->blocks.items = TAKE(solver->sums);
+    counts->blocks.capacity = solver->block_count;
+    size_t block = 0;
     array_for_each (superblock, &reader->superblocks) {
         uint64_t address = superblock->address;
-        for (uint32_t i = superblock->first; i < superblock->first + superblock->count; i++) {
-            struct ledger_instruction instruction = reader->instructions.items[i];
-            if (sums[i].executions)
-                sums[counts->instructions.count++] = (struct executed_instruction){
+        for (; solver->firsts[block] < superblock->first + superblock->count; block++) {
+            uint32_t first = solver->firsts[block], end = solver->firsts[block + 1], size = 0;
+            for (uint32_t i = first; i < end; i++)
+                size += instructions[i].length;
+            if (sums[block].executions)
+                sums[counts->blocks.count++] = (struct executed_block){
                     .address = address,
-                    .executions = sums[i].executions,
-                    .units = at_least_zero(sums[i].units),
+                    .executions = sums[block].executions,
+                    .units = at_least_zero(sums[block].units),
                     .module = superblock->module,
-                    .class = instruction.class,
-                    .length = instruction.length,
+                    .first = first,
+                    .count = end - first,
+                    .size = size,
                 };
-            address += instruction.length;
+            address += size;
         }
     }
-}
-
-static struct solver solver_for(const struct ledger_reader *reader)
-{
-    return (struct solver){
-        .reader = reader,
-        .steps = memory_zeroed(reader->instructions.count, sizeof(uint64_t)),
-        .touched_superblocks = memory_zeroed(reader->superblocks.count / 64 + 1, sizeof(uint64_t)),
-        .by_class = memory_zeroed(reader->classes.count, sizeof(struct class_sum)),
-    };
 }
 
 static struct error *add_flushed(const struct ledger_reader *reader, uint64_t flush_step,
@@ -234,14 +294,13 @@ static struct error *solve(struct ledger_counts *counts, const struct ledger_rea
         array_push(&counts->threads);
     CLEANUP(solver_deinit) struct solver solver = solver_for(reader);
     if (by_instruction)
-        solver.by_instruction =
-            memory_zeroed(reader->instructions.count, sizeof *solver.by_instruction);
+        solver.sums = memory_zeroed(solver.block_count, sizeof *solver.sums);
     CLEANUP_FREE struct exact_counts *totals = memory_zeroed(reader->slots.count, sizeof *totals);
     struct error *error = NULL;
     for (size_t i = 0; !error && i < reader->slots.count; i++)
         error = solve_slot(&solver, &reader->slots.items[i], &totals[i]);
     if (!error && by_instruction)
-        list_instructions(&solver, counts);
+        list_blocks(&solver, counts);
     if (!error)
         error = add_flushed(reader, reader->flush_step, totals, by_instruction ? counts : NULL);
     // After a flush since the last refresh, the counters stand for other code than we know. But the
@@ -249,7 +308,7 @@ static struct error *solve(struct ledger_counts *counts, const struct ledger_rea
     uint64_t flush_step = ledger_reader_flush_step(reader);
     if (flush_step != reader->flush_step) {
         memset(totals, 0, reader->slots.count * sizeof *totals);
-        counts->instructions.count = 0;
+        counts->blocks.count = 0;
         error_destroy(error);
         error = add_flushed(reader, flush_step, totals, by_instruction ? counts : NULL);
     }
@@ -270,8 +329,24 @@ struct error *ledger_counts_init_by_thread(struct ledger_counts *counts,
     return solve(counts, reader, false);
 }
 
+void ledger_counts_add(struct ledger_counts *counts, const struct executed_instruction *instruction)
+{
+    *array_push(&counts->blocks) = (struct executed_block){
+        .address = instruction->address,
+        .executions = instruction->executions,
+        .units = instruction->units,
+        .module = instruction->module,
+        .first = (uint32_t)counts->instructions.count,
+        .count = 1,
+        .size = instruction->length,
+    };
+    *array_push(&counts->instructions) =
+        (struct ledger_instruction){instruction->class, instruction->length};
+}
+
 void ledger_counts_deinit(struct ledger_counts *counts)
 {
+    array_deinit(&counts->blocks);
     array_deinit(&counts->instructions);
     array_deinit(&counts->threads);
 }

@@ -48,7 +48,7 @@ static void list_total(const struct ledger_reader *reader, uint64_t flush_step,
     if ((int64_t)events.executions <= 0 || total->module >= reader->modules.count ||
         total->class >= reader->classes.count)
         return;
-    *array_push(&counts->instructions) = (struct executed_instruction){
+    const struct executed_instruction instruction = {
         .address = reader->modules.items[total->module].start + total->offset,
         .executions = events.executions,
         .units = events.units,
@@ -56,6 +56,7 @@ static void list_total(const struct ledger_reader *reader, uint64_t flush_step,
         .class = total->class,
         .length = total->length,
     };
+    ledger_counts_add(counts, &instruction);
 }
 
 struct error *flushed_totals_list(const struct ledger_reader *reader, uint64_t flush_step,

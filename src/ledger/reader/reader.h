@@ -64,8 +64,8 @@ struct reader_superblock {
     uint32_t falls_into; // an instruction of an earlier superblock, or LEDGER_NONE
 };
 
-// Of 64 instructions in a row: which begin a superblock, and how many superblocks begin before
-// them.
+// Of 64 instructions in a row: which begin a stretch, such as a superblock, and how many stretches
+// begin before them.
 struct reader_beginnings {
     uint64_t bits;
     uint32_t earlier;
@@ -167,13 +167,19 @@ bool ledger_reader_is_live(const struct ledger_reader *reader);
 MUST_USE struct error *ledger_reader_read(const struct ledger_reader *reader, void *bytes,
                                           size_t size, uint64_t offset);
 
-// The number of the superblock that holds `instruction`, which must be in range.
+// The number of the stretch that holds `instruction`, which must be in range.
+static inline uint32_t reader_beginnings_find(const struct reader_beginnings *all,
+                                              uint32_t instruction)
+{
+    const struct reader_beginnings *beginnings = &all[instruction / 64];
+    uint64_t up_to_it = beginnings->bits << (63 - instruction % 64);
+    return beginnings->earlier + (uint32_t)__builtin_popcountll(up_to_it) - 1;
+}
+
 static inline uint32_t ledger_reader_superblock_of(const struct ledger_reader *reader,
                                                    uint32_t instruction)
 {
-    const struct reader_beginnings *beginnings = &reader->beginnings.items[instruction / 64];
-    uint64_t up_to_it = beginnings->bits << (63 - instruction % 64);
-    return beginnings->earlier + (uint32_t)__builtin_popcountll(up_to_it) - 1;
+    return reader_beginnings_find(reader->beginnings.items, instruction);
 }
 
 // Completes "... ran natively because ".

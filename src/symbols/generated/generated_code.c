@@ -368,6 +368,17 @@ static struct generated_outcome outcome_of(struct generated_code *code)
     };
 }
 
+static void add_executions(const struct generated_code *code, const struct ledger_counts *counts,
+                           const struct executed_block *block)
+{
+    for_each_executed (instruction, counts, block) {
+        uint64_t address;
+        struct piece *piece = piece_of(code, instruction->module, instruction->address, &address);
+        if (piece)
+            piece->executions += instruction->executions;
+    }
+}
+
 struct generated_outcome generated_code_finish(struct generated_code *code,
                                                const struct ledger_counts *counts)
 {
@@ -382,12 +393,9 @@ struct generated_outcome generated_code_finish(struct generated_code *code,
                             i);
     }
     range_index_sort(&code->offsets);
-    array_for_each (instruction, &counts->instructions) {
-        uint64_t address;
-        struct piece *piece = piece_of(code, instruction->module, instruction->address, &address);
-        if (piece)
-            piece->executions += instruction->executions;
-    }
+    array_for_each (block, &counts->blocks)
+        if (code->reader->modules.items[block->module].is_generated)
+            add_executions(code, counts, block);
     naming_assign(&code->pieces, code->sources.announcements);
     grouping_place(&code->pieces, module_of(code));
     array_for_each (place, &code->places)

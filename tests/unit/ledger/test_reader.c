@@ -201,9 +201,10 @@ static void solved_counts_equal_a_walk(void **state)
     assert_int_equal(counts.threads.count, COUNT_OF(truth));
     for (size_t i = 0; i < COUNT_OF(truth); i++)
         assert_same_counts(&counts.threads.items[i], &truth[i]);
-    array_for_each (instruction, &counts.instructions)
-        f->steps[(instruction->address - CODE_START) / LENGTH].executions -=
-            instruction->executions;
+    array_for_each (block, &counts.blocks)
+        for_each_executed (instruction, &counts, block)
+            f->steps[(instruction->address - CODE_START) / LENGTH].executions -=
+                instruction->executions;
     for (uint32_t i = 0; i < f->step_count; i++)
         assert_int_equal(f->steps[i].executions, 0);
 }
@@ -243,8 +244,8 @@ static void assert_read_as(struct fixture *f, const struct ledger_reader *outdat
         assert_null(ledger_counts_init(&counts, readers[i]));
         assert_same_counts(&counts.threads.items[0], truth);
         uint64_t executions = 0;
-        array_for_each (instruction, &counts.instructions)
-            executions += instruction->executions;
+        array_for_each (block, &counts.blocks)
+            executions += block->executions * block->count;
         assert_int_equal(executions, truth->of[EXACT_INSTRUCTIONS]);
         assert_null(ledger_totals_update(&totals, readers[i]));
         assert_same_counts(&totals.sum, truth);
@@ -352,7 +353,7 @@ static void reading_fills_no_holes(void **state)
     open_reader(f, &reader);
     assert_null(ledger_counts_init(&counts, &reader));
     fstat(reader.fd, &after);
-    assert_int_equal(counts.instructions.count, 0);
+    assert_int_equal(counts.blocks.count, 0);
     assert_int_equal(after.st_blocks, before.st_blocks);
 }
 
@@ -393,9 +394,10 @@ static bool read_damaged(struct fixture *f)
     bool noticed = is_refused(ledger_reader_refresh(&reader));
     noticed |= is_refused(ledger_counts_init(&counts, &reader));
     assert_int_equal(counts.threads.count, reader.threads.count);
-    array_for_each (instruction, &counts.instructions) {
-        assert_true(instruction->module < reader.modules.count);
-        assert_true(instruction->class < reader.classes.count);
+    array_for_each (block, &counts.blocks) {
+        assert_true(block->module < reader.modules.count);
+        for_each_executed (instruction, &counts, block)
+            assert_true(instruction->class < reader.classes.count);
     }
     array_for_each (thread, &reader.threads)
         assert_true(thread->record.slot < reader.slots.count);

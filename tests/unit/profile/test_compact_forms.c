@@ -64,12 +64,14 @@ static void write_profile(void)
     for (int number = 0; number < NAMES; number++) {
         CLEANUP_FREE char *name = name_of(number);
         function.name = name;
-        profile_id location = profile_intern_location(
-            writer,
-            &(struct profile_location){.function = profile_intern_function(writer, &function)});
+        struct profile_location location = {
+            .function = profile_intern_function(writer, &function),
+            .instructions = number ? 0 : 3,
+        };
+        profile_intern_location(writer, &location);
         if (!number)
-            profile_add_common_count(
-                writer, &(struct profile_common_count){location, .instructions = 7, .calls = 2});
+            profile_intern_location(writer, &(struct profile_location){
+                                                location.function, .instructions = 4, .calls = 2});
     }
     assert_null(profile_writer_finish(writer));
 }
