@@ -40,6 +40,7 @@ struct step {
     enum step_kind kind;
 };
 
+// This and machine_code_effect remember what they have decoded, so they serve one thread at a time.
 struct step machine_code_step(const uint8_t *code, size_t size, uint64_t address);
 
 // How much an instruction does, from least to most.
