@@ -12,4 +12,10 @@ if(ZSTD_FOUND)
 else()
   fathom_left_out("debug information that is compressed with zstd" libzstd-dev)
 endif()
-target_compile_definitions(fathom_symbols PRIVATE HAS_ZSTD=$<BOOL:${ZSTD_FOUND}>)
+# It only saves time, so nothing is left out without it.
+pkg_check_modules(LIBDEFLATE IMPORTED_TARGET libdeflate)
+if(LIBDEFLATE_FOUND)
+  target_link_libraries(fathom_symbols PUBLIC PkgConfig::LIBDEFLATE)
+endif()
+target_compile_definitions(fathom_symbols PRIVATE HAS_ZSTD=$<BOOL:${ZSTD_FOUND}>
+                           HAS_LIBDEFLATE=$<BOOL:${LIBDEFLATE_FOUND}>)

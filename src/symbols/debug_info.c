@@ -345,6 +345,13 @@ static struct source_scope describe_call(struct debug_info *info, Dwarf_Die *die
     return call;
 }
 
+// Intrinsics are marked artificial, except after link-time optimisation.
+static bool has_intrinsics(const char *file)
+{
+    const char *suffix = file ? strstr(file, "intrin.h") : NULL;
+    return suffix && !suffix[strlen("intrin.h")];
+}
+
 static const struct source_scope *describe(struct debug_info *info, struct unit *unit,
                                            struct unit_function *function, uint32_t index)
 {
@@ -357,6 +364,7 @@ static const struct source_scope *describe(struct debug_info *info, struct unit 
         scope->source.caller = describe(info, unit, function, scope->caller);
         if (!scope->source.file)
             place_at_entry(info, unit, scope);
+        scope->source.is_artificial |= has_intrinsics(scope->source.file);
     }
     return &scope->source;
 }

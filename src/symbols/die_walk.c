@@ -8,7 +8,8 @@
 #include <dwarf.h>
 
 enum {
-    VARIES = -1
+    VARIES = -1,
+    SMALL_CODES = 4096,
 };
 
 struct die_step {
@@ -19,6 +20,7 @@ struct die_step {
 void die_kinds_deinit(struct die_kinds *kinds)
 {
     array_deinit(&kinds->all);
+    array_deinit(&kinds->number_by_small_code);
     map_deinit(&kinds->number_by_code);
     array_deinit(&kinds->steps);
 }
@@ -138,11 +140,20 @@ static struct die_kind learn_kind(struct die_walk *walk)
     return kind;
 }
 
+static uint64_t *number_of_kind(struct die_kinds *kinds, uint64_t code)
+{
+    if (code >= SMALL_CODES)
+        return map_insert(&kinds->number_by_code, code, NULL);
+    while (kinds->number_by_small_code.count <= code)
+        array_push(&kinds->number_by_small_code);
+    return &kinds->number_by_small_code.items[code];
+}
+
 // The cursor is just past the entry's code, and is left at the next entry.
 static bool take_entry(struct die_walk *walk, uint64_t code)
 {
     struct die_kinds *kinds = walk->kinds;
-    uint64_t *number = map_insert(&kinds->number_by_code, code, NULL);
+    uint64_t *number = number_of_kind(kinds, code);
     if (!*number) {
         *array_push(&kinds->all) = learn_kind(walk);
         *number = kinds->all.count;

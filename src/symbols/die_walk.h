@@ -23,6 +23,7 @@ struct die_kind {
 // The kinds that walks have met in one unit. `{0}` is empty.
 struct die_kinds {
     ARRAY(struct die_kind) all;
+    ARRAY(uint64_t) number_by_small_code; // compilers count from 1, so nearly all are small
     struct map number_by_code;
     ARRAY(struct die_step) steps;
 };

@@ -203,18 +203,26 @@ size_t elf_file_read_data(const struct elf_file *file, uint64_t address, void *t
     return 0;
 }
 
-bool elf_file_is_program(const struct elf_file *file)
+bool elf_file_dynamic_value(const struct elf_file *file, int64_t tag, uint64_t *value)
 {
-    GElf_Ehdr file_header;
-    if (gelf_getehdr(file->elf, &file_header) && file_header.e_type == ET_EXEC)
-        return true;
     GElf_Shdr header;
     Elf_Data *data = elf_getdata(elf_file_section_of_type(file, SHT_DYNAMIC, &header), NULL);
     GElf_Dyn entry;
-    for (int i = 0; gelf_getdyn(data, i, &entry); i++)
-        if (entry.d_tag == DT_DEBUG || (entry.d_tag == DT_FLAGS_1 && entry.d_un.d_val & DF_1_PIE))
+    for (int i = 0; gelf_getdyn(data, i, &entry); i++) {
+        *value = entry.d_un.d_val;
+        if (entry.d_tag == tag)
             return true;
+    }
     return false;
+}
+
+bool elf_file_is_program(const struct elf_file *file)
+{
+    GElf_Ehdr header;
+    uint64_t value;
+    return (gelf_getehdr(file->elf, &header) && header.e_type == ET_EXEC) ||
+           elf_file_dynamic_value(file, DT_DEBUG, &value) ||
+           (elf_file_dynamic_value(file, DT_FLAGS_1, &value) && value & DF_1_PIE);
 }
 
 const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header)

@@ -64,3 +64,6 @@ Elf_Scn *elf_file_debug_section(const struct elf_file *file, const char *name, G
 Elf_Scn *elf_file_section_of_type(const struct elf_file *file, uint32_t type, GElf_Shdr *header);
 Elf_Scn *elf_file_code_section(const struct elf_file *file, uint64_t address, GElf_Shdr *header);
 const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header);
+
+// False if the dynamic section has no entry with this tag.
+bool elf_file_dynamic_value(const struct elf_file *file, int64_t tag, uint64_t *value);

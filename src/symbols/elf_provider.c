@@ -4,7 +4,7 @@
 #include "symbols/debug_file.h"
 #include "symbols/module_parts.h"
 
-// libdw inflates every compressed section when it opens a file; plain ones cost next to nothing.
+// Compressed sections are inflated whole when a file is opened; plain ones cost next to nothing.
 enum {
     INFLATE_NS_PER_BYTE = 20
 };
@@ -15,13 +15,28 @@ static bool has_dwarf(const struct elf_file *file)
     return file && elf_file_debug_section(file, "info", &header);
 }
 
+static uint64_t inflating_cost_ns(const struct elf_file *file)
+{
+    uint64_t cost = 0;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_COMPRESSED))
+            cost += header.sh_size * INFLATE_NS_PER_BYTE;
+    return cost;
+}
+
 static struct elf_file *debug_file(struct module *module)
 {
-    if (!module->sought_debug_file && module->file && !has_dwarf(module->file))
+    if (module->sought_debug_file)
+        return module->debug_file;
+    module->sought_debug_file = true;
+    if (module->file && !has_dwarf(module->file))
         module->no_lines =
             error_wrap(debug_file_open(module->file, module->path, &module->debug_file),
                        "it has no debug information");
-    module->sought_debug_file = true;
+    // The cost is noted now, so that no choice depends on whether they have been read by then.
+    const struct elf_file *file = module->debug_file ?: module->file;
+    module->lines_cost_ns = has_dwarf(file) ? inflating_cost_ns(file) : 0;
     return module->debug_file;
 }
 
@@ -65,13 +80,8 @@ const char *module_compiler(struct module *module)
 
 uint64_t module_lines_cost_ns(struct module *module)
 {
-    const struct elf_file *file = elf_provider_file_with_dwarf(module);
-    uint64_t cost = 0;
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; file && (section = elf_nextscn(file->elf, section));)
-        if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_COMPRESSED))
-            cost += header.sh_size * INFLATE_NS_PER_BYTE;
-    return cost;
+    debug_file(module);
+    return module->lines_cost_ns;
 }
 
 const char *module_why_no_lines(struct module *module)
@@ -92,7 +102,8 @@ const char *module_why_no_lines(struct module *module)
 const char *module_gap(const struct module *module)
 {
     const char *gap = module->functions ? functions_problem(module->functions) : NULL;
-    return gap || !module->debug_info ? gap : debug_info_gap(module->debug_info);
+    return gap || !module->debug_info || !module->wants_lines ? gap
+                                                              : debug_info_gap(module->debug_info);
 }
 
 const struct function *elf_provider_function(struct module *module, uint64_t offset)
@@ -120,6 +131,25 @@ static Dwarf_CFI *debug_frame(struct module *module)
                : NULL;
 }
 
+// libdw overlooks the table of .eh_frame_hdr if that section comes second, as gold puts it, and
+// then reads every entry into a tree. It finds the table by the program headers if no section has
+// the name .eh_frame, but it then wants all the rest of the file, so that must be mapped.
+static Dwarf_CFI *open_cfi(const struct elf_file *file)
+{
+    GElf_Shdr header, table_header;
+    Elf_Scn *entries = elf_file_section(file, ".eh_frame", &header);
+    Elf_Scn *table = elf_file_section(file, ".eh_frame_hdr", &table_header);
+    Dwarf_CFI *cfi = NULL;
+    if (file->bytes && entries && table && elf_ndxscn(table) > elf_ndxscn(entries)) {
+        GElf_Shdr nameless = header;
+        nameless.sh_name = 0;
+        gelf_update_shdr(entries, &nameless);
+        cfi = dwarf_getcfi_elf(file->elf);
+        gelf_update_shdr(entries, &header);
+    }
+    return cfi ?: dwarf_getcfi_elf(file->elf);
+}
+
 Dwarf_Frame *elf_provider_unwind_rules(struct module *module, uint64_t offset)
 {
     uint64_t address = 0;
@@ -127,7 +157,7 @@ Dwarf_Frame *elf_provider_unwind_rules(struct module *module, uint64_t offset)
         return NULL;
     if (!module->sought_cfi) {
         module->sought_cfi = true;
-        module->cfi = dwarf_getcfi_elf(module->file->elf);
+        module->cfi = open_cfi(module->file);
         if (!elf_file_is_intact(module->file)) {
             dwarf_cfi_end(module->cfi);
             module->cfi = NULL;

@@ -34,8 +34,7 @@ struct functions {
     uint64_t go_end;
     struct range_index sized;  // values are symbol numbers
     struct range_index labels; // symbols without a size, as assembly code has them
-    struct range_index unwound;
-    bool unwound_loaded;
+    struct unwind_ranges unwound;
     struct imports imports;
     ARRAY(struct function *) known;
     struct map known_by_start;
@@ -126,7 +125,7 @@ struct functions *functions_create(const struct elf_file *file, const struct elf
                                    const char *module_name)
 {
     struct functions *functions = memory_zeroed(1, sizeof *functions);
-    functions->file = functions->imports.file = file;
+    functions->file = functions->imports.file = functions->unwound.file = file;
     functions->module_name = module_name;
     functions->has_local_symbols = read_symbols(functions, debug_file, SHT_SYMTAB) ||
                                    read_symbols(functions, file, SHT_SYMTAB);
@@ -158,7 +157,7 @@ void functions_destroy(struct functions *functions)
     imports_deinit(&functions->imports);
     range_index_deinit(&functions->sized);
     range_index_deinit(&functions->labels);
-    range_index_deinit(&functions->unwound);
+    unwind_ranges_deinit(&functions->unwound);
     elf_file_close(functions->mini_debug_info);
     error_destroy(functions->problem);
     free(functions);
@@ -210,40 +209,20 @@ const char *functions_symbol_in_slot(struct functions *functions, uint64_t slot)
                            : import.symbol;
 }
 
-static const struct indexed_range *unwound_range(struct functions *functions, uint64_t address)
-{
-    if (!functions->unwound_loaded) {
-        functions->unwound_loaded = true;
-        unwind_ranges_read(functions->file, &functions->unwound);
-        if (!elf_file_is_intact(functions->file))
-            range_index_deinit(&functions->unwound);
-    }
-    return range_index_find(&functions->unwound, address);
-}
-
-// Cuts `extent` short where the next range of `index` starts.
-static void stop_at_next(struct function *extent, const struct range_index *index)
-{
-    const struct indexed_range *before = range_index_last_starting_by(index, extent->start);
-    size_t next = before ? (size_t)(before - index->ranges.items) + 1 : 0;
-    if (next < index->ranges.count)
-        extent->end = MIN_OF(extent->end, index->ranges.items[next].start);
-}
-
 // A label names the code up to the next function only if no symbol has been stripped.
-static struct function extent_of_label(const struct functions *functions, uint64_t address)
+static struct function extent_of_label(struct functions *functions, uint64_t address)
 {
     const struct indexed_range *label = range_index_last_starting_by(&functions->labels, address);
     GElf_Shdr section;
     if (!functions->has_local_symbols || !label ||
         range_index_find(&functions->sized, label->start) ||
-        range_index_find(&functions->unwound, label->start) ||
+        unwind_ranges_find(&functions->unwound, label->start).end ||
         !elf_file_code_section(functions->file, label->start, &section))
         return (struct function){0};
     struct function extent = {.start = label->start, .end = section.sh_addr + section.sh_size};
-    stop_at_next(&extent, &functions->sized);
-    stop_at_next(&extent, &functions->labels);
-    stop_at_next(&extent, &functions->unwound);
+    extent.end = MIN_OF(extent.end, range_index_next_start(&functions->sized, extent.start));
+    extent.end = MIN_OF(extent.end, range_index_next_start(&functions->labels, extent.start));
+    extent.end = MIN_OF(extent.end, unwind_ranges_next_start(&functions->unwound, extent.start));
     extent.symbol = best_alias(functions, &functions->labels, label);
     return address < extent.end ? extent : (struct function){0};
 }
@@ -256,12 +235,12 @@ static struct function extent_without_size(struct functions *functions, uint64_t
                                  .end = stub.end,
                                  .symbol = functions_symbol_in_slot(functions, stub.slot),
                                  .is_stub = true};
-    const struct indexed_range *range = unwound_range(functions, address);
-    if (!range)
+    struct indexed_range range = unwind_ranges_find(&functions->unwound, address);
+    if (!range.end)
         return extent_of_label(functions, address);
-    return (struct function){.start = range->start,
-                             .end = range->end,
-                             .symbol = symbol_at(functions, &functions->labels, range->start)};
+    return (struct function){.start = range.start,
+                             .end = range.end,
+                             .symbol = symbol_at(functions, &functions->labels, range.start)};
 }
 
 static char *name_of(const struct functions *functions, const struct function *function)
@@ -276,9 +255,10 @@ static char *name_of(const struct functions *functions, const struct function *f
     return function->is_stub ? text_format("%s@plt", name) : TAKE(name);
 }
 
-static const struct function *search(struct functions *functions, uint64_t address)
+// Lowers `*end` to where the next symbol starts.
+static const struct function *search(struct functions *functions, uint64_t address, uint64_t *end)
 {
-    const struct indexed_range *sized = range_index_find(&functions->sized, address);
+    const struct indexed_range *sized = range_index_find_until(&functions->sized, address, end);
     struct function extent = sized ? (struct function){.start = sized->start, .end = sized->end}
                                    : extent_without_size(functions, address);
     bool added = false;
@@ -301,9 +281,10 @@ static const struct function *search(struct functions *functions, uint64_t addre
 const struct function *functions_find(struct functions *functions, uint64_t address)
 {
     if (address < functions->last_stretch.start || address >= functions->last_stretch.end) {
-        functions->last = search(functions, address);
-        functions->last_stretch = (struct function){.start = address, .end = functions->last->end};
-        stop_at_next(&functions->last_stretch, &functions->sized);
+        uint64_t end = UINT64_MAX;
+        functions->last = search(functions, address, &end);
+        functions->last_stretch =
+            (struct function){.start = address, .end = MIN_OF(end, functions->last->end)};
     }
     return functions->last;
 }

@@ -9,12 +9,20 @@ struct import {
     uint64_t resolver;  // without a symbol: the module's own ifunc that picks the target, or 0
 };
 
+struct stub_section {
+    uint64_t start;
+    uint64_t size;
+    uint64_t stub_size;
+};
+
 // Set `file`, and leave the rest zero.
 struct imports {
     const struct elf_file *file;
-    bool loaded;
-    ARRAY(struct import) entries;
-    struct map entry_by_slot;
+    bool has_sections;
+    ARRAY(struct stub_section) sections;
+    bool has_relocations;
+    ARRAY(struct import_relocation) relocations;
+    struct map relocation_by_slot;
 };
 
 struct import_stub {
@@ -26,5 +34,5 @@ struct import_stub {
 void imports_deinit(struct imports *imports);
 
 // False if `address` is not in a PLT.
-bool imports_find_stub(const struct imports *imports, uint64_t address, struct import_stub *stub);
+bool imports_find_stub(struct imports *imports, uint64_t address, struct import_stub *stub);
 struct import imports_find_slot(struct imports *imports, uint64_t slot);

@@ -86,12 +86,24 @@ const char *module_problem(const struct module *module)
 void module_want_lines(struct module *module)
 {
     module->wants_lines = true;
+    module->last_reach = 0;
 }
 
 void module_want_lines_within(struct module *module, uint64_t affordable_ns)
 {
     module->deserves_lines = true;
-    module->wants_lines |= module_lines_cost_ns(module) <= affordable_ns;
+    if (module_lines_cost_ns(module) <= affordable_ns)
+        module_want_lines(module);
+}
+
+void module_expect_lines_within(struct module *module, uint64_t affordable_ns)
+{
+    module->expects_lines |= module_lines_cost_ns(module) <= affordable_ns;
+}
+
+bool module_prepares_lines(const struct module *module)
+{
+    return module->wants_lines || module->expects_lines;
 }
 
 const struct function *module_function(struct module *module, uint64_t offset)
@@ -141,27 +153,38 @@ uint64_t module_function_reach(struct module *module, uint64_t offset)
                : 1;
 }
 
-const struct code_place *module_place(struct module *module, uint64_t offset)
+static const struct code_place *find_place(struct module *module, uint64_t offset, uint64_t *reach)
 {
     const struct function *function = module_function(module, offset);
     struct source_position position = {0};
-    if (function != &module->anywhere && module->wants_lines)
+    *reach = module_function_reach(module, offset);
+    struct debug_info *info =
+        *reach > 1 && module->wants_lines ? elf_provider_debug_info(module) : NULL;
+    if (info) {
+        uint64_t address = module_address(module, offset), end = address + *reach;
+        position = debug_info_find_until(info, address, &end);
+        *reach = MAX_OF(end, address + 1) - address;
+    } else if (function != &module->anywhere && module->wants_lines) {
         position = module->provider->position(module, offset);
+    }
     return places_intern(&module->places, function, position);
 }
 
 const struct code_place *module_place_with_reach(struct module *module, uint64_t offset,
                                                  uint64_t *reach)
 {
-    *reach = module_function_reach(module, offset);
-    struct debug_info *info =
-        *reach > 1 && module->wants_lines ? elf_provider_debug_info(module) : NULL;
-    if (!info)
-        return module_place(module, offset);
-    uint64_t address = module_address(module, offset), end = address + *reach;
-    struct source_position position = debug_info_find_until(info, address, &end);
-    *reach = MAX_OF(end, address + 1) - address;
-    return places_intern(&module->places, module_function(module, offset), position);
+    // Without a file, what is at an offset can change.
+    if (!module->file || offset - module->last_offset >= module->last_reach) {
+        module->last_offset = offset;
+        module->last_place = find_place(module, offset, &module->last_reach);
+    }
+    *reach = module->last_reach - (offset - module->last_offset);
+    return module->last_place;
+}
+
+const struct code_place *module_place(struct module *module, uint64_t offset)
+{
+    return module_place_with_reach(module, offset, &(uint64_t){0});
 }
 
 static struct waits *waits(struct module *module)
@@ -192,7 +215,7 @@ void module_prepare(struct module *module, uint64_t offset)
     if (!module->file || module_function(module, offset) == &module->anywhere)
         return;
     module_activity(module, offset);
-    if (module->wants_lines)
+    if (module_prepares_lines(module))
         module->provider->position(module, offset);
 }
 

@@ -43,7 +43,10 @@ const char *module_compiler(struct module *module);
 void module_want_lines(struct module *module);
 // The same if it costs no more than that, for a module that took a notable share of the run.
 void module_want_lines_within(struct module *module, uint64_t affordable_ns);
-// Roughly what that call would cost.
+// Has module_prepare read them too, on the same terms. What the places have does not change.
+void module_expect_lines_within(struct module *module, uint64_t affordable_ns);
+bool module_prepares_lines(const struct module *module);
+// Roughly what reading them costs.
 uint64_t module_lines_cost_ns(struct module *module);
 // Why its places have no lines, or NULL.
 const char *module_why_no_lines(struct module *module);

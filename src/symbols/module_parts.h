@@ -23,6 +23,7 @@ struct module {
     struct function anywhere;               // all of its code, if there is no file
     bool wants_lines;
     bool deserves_lines; // by its share of the run
+    bool expects_lines;  // they may be wanted in the end, so they are prepared
     struct wait_rules *wait_rules;
 
     bool sought_debug_file;
@@ -30,6 +31,7 @@ struct module {
     bool sought_cfi;
     bool sought_compiler;
     struct elf_file *debug_file;
+    uint64_t lines_cost_ns;
     struct debug_info *debug_info;
     struct error *no_lines; // why one of those two could not be had, or NULL
     Dwarf_CFI *cfi;
@@ -39,6 +41,10 @@ struct module {
     struct python_code *python; // only in the module of python_provider.h
     struct waits *waits;
     struct places places;
+    // Instructions are mostly asked about in order, so the last answer is kept with its extent.
+    const struct code_place *last_place;
+    uint64_t last_offset;
+    uint64_t last_reach;
 };
 
 // Takes `file`, or else `problem`.

@@ -31,13 +31,6 @@ static const char *frame_name(const struct function *function, const struct sour
     return !scope->name || symbol_is_better(function, scope) ? function->name : scope->name;
 }
 
-// Intrinsics are marked artificial, except after link-time optimisation.
-static bool is_wrapper(const struct source_scope *scope)
-{
-    const char *suffix = scope->file ? strstr(scope->file, "intrin.h") : NULL;
-    return scope->is_artificial || (suffix && !suffix[strlen("intrin.h")]);
-}
-
 static struct code_place *place_create(const struct function *function, struct source_position at)
 {
     size_t depth = 1;
@@ -48,7 +41,7 @@ static struct code_place *place_create(const struct function *function, struct s
         place->frames[place->count++] =
             (struct code_frame){.function = function->name, .line_file = at.file, .line = at.line};
     for (const struct source_scope *scope = at.scope; scope; scope = scope->caller) {
-        if (!scope->caller || !is_wrapper(scope))
+        if (!scope->caller || !scope->is_artificial)
             place->frames[place->count++] = (struct code_frame){
                 .function = frame_name(function, scope),
                 .file = scope->file,

@@ -108,3 +108,10 @@ const struct indexed_range *range_index_find(const struct range_index *index, ui
 {
     return range_index_find_until(index, address, &(uint64_t){0});
 }
+
+uint64_t range_index_next_start(const struct range_index *index, uint64_t address)
+{
+    const struct indexed_range *before = range_index_last_starting_by(index, address);
+    size_t next = before ? (size_t)(before - index->ranges.items) + 1 : 0;
+    return next < index->ranges.count ? index->ranges.items[next].start : UINT64_MAX;
+}

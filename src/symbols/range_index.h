@@ -32,3 +32,6 @@ const struct indexed_range *range_index_last_starting_by(const struct range_inde
                                                          uint64_t address);
 const struct indexed_range *range_index_enclosing(const struct range_index *index,
                                                   const struct indexed_range *range);
+
+// Where the first range after the address starts, or UINT64_MAX.
+uint64_t range_index_next_start(const struct range_index *index, uint64_t address);
