@@ -35,6 +35,7 @@ struct registry {
     struct map outer_ids;        // by id_key
     struct map known_tids;       // outer ones that have been looked up
     int32_t invented_ids;
+    uint64_t own_root_key; // 0 until it is needed
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -144,9 +145,14 @@ static struct container *add_root(struct registry *registry, struct container *c
 // With the lock held. NULL for the host's own root.
 static struct container *hold_container(struct registry *registry, int root, int32_t pid)
 {
-    CLEANUP_CLOSE int own_root = open("/", O_PATH | O_CLOEXEC);
+    if (root < 0)
+        return NULL;
+    if (!registry->own_root_key) {
+        CLEANUP_CLOSE int own_root = open("/", O_PATH | O_CLOEXEC);
+        registry->own_root_key = own_root < 0 ? 0 : key_of_root(own_root);
+    }
     uint64_t key = key_of_root(root);
-    if (root < 0 || key == key_of_root(own_root))
+    if (key == registry->own_root_key)
         return NULL;
     const uint64_t *index = map_find(&registry->root_indexes, key);
     if (!index || !registry->roots.items[*index].ledgers)
