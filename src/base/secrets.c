@@ -41,9 +41,18 @@ static const char *const describing_parts[] = {
     "frames", "range", "stdin", "fd",     "interval", "method", "mode",  NULL,
 };
 
+static bool ends_with(const char *text, const char *end)
+{
+    size_t length = strlen(text);
+    return length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0;
+}
+
+// A pattern can have a * only at its start. Compilers record thousands of flags in a large library,
+// for which fnmatch would be slow.
 static bool is_among(const char *part, const char *const *patterns)
 {
-    while (*patterns && fnmatch(*patterns, part, 0) != 0)
+    while (*patterns &&
+           !(**patterns == '*' ? ends_with(part, *patterns + 1) : !strcmp(part, *patterns)))
         patterns++;
     return *patterns;
 }
