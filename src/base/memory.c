@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/heap.h"
 
 enum {
     SMALLEST_WITH_HUGE_PAGES = 4 << 20
@@ -27,6 +28,7 @@ void *memory_checked(void *allocation)
 // The faults of fresh pages would be a third of the collector's time.
 static void *with_huge_pages(void *allocation, size_t size)
 {
+    heap_follow_growth();
     if (size >= SMALLEST_WITH_HUGE_PAGES) {
         uintptr_t before = (uintptr_t)allocation % (uintptr_t)getpagesize();
         // Up to the allocator's own end, since it can grow only a mapping that is in one piece.

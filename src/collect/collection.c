@@ -9,8 +9,8 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/heap.h"
 #include "base/usage.h"
-#include "collect/code/preparation.h"
 #include "collect/journal.h"
 #include "ledger/short_threads.h"
 #include "symbols/container_files.h"
@@ -19,6 +19,7 @@ enum {
     ROUND_NS = 25000000, // without sampling; it bounds the error in the end of a killed process
     LOOK_NOTED_NS = 100000000, // this bounds that error if the collector is killed too
     PREPARATION_NS = 10000000, // in one round
+    PREPARATION_BEFORE_CHECKPOINT_NS = 1000000000,
 };
 
 struct open_ledger {
@@ -27,7 +28,7 @@ struct open_ledger {
     struct ledger_totals totals;
     struct generated_code *generated;
     struct sampled_image *samples;
-    struct preparation preparation;
+    struct ledger_preparation preparation;
     size_t modules_seen;
     size_t threads_seen;
     struct error *damage;
@@ -42,6 +43,7 @@ enum pass {
 void collection_init(struct collection *collection, struct job *job,
                      const struct job_folder *folder, struct counter_session *counters)
 {
+    heap_expect_growth();
     struct symbolizer *symbolizer = symbolizer_create();
     *collection = (struct collection){
         .job = job,
@@ -73,6 +75,7 @@ static void open_ledger_destroy(struct open_ledger *ledger)
     generated_code_destroy(ledger->generated);
     ledger_reader_deinit(&ledger->reader);
     ledger_totals_deinit(&ledger->totals);
+    ledger_preparation_deinit(&ledger->preparation);
     error_destroy(ledger->damage);
     free(ledger->name);
     free(ledger);
@@ -88,6 +91,7 @@ void collection_deinit(struct collection *collection)
     placement_destroy(collection->placement);
     rank_counters_deinit(&collection->rank_counters);
     code_counts_destroy(collection->code_counts);
+    preparation_deinit(&collection->preparation);
     symbolizer_destroy(collection->symbolizer);
     registry_destroy(collection->containers);
     array_for_each (ledger, &collection->open_ledgers)
@@ -341,25 +345,32 @@ static void note_look(struct collection *collection)
     collection->noted_look_ns = now_ns;
 }
 
-// Returns whether the next round should go on with it at once.
-static bool prepare_code(struct collection *collection)
+// Returns whether the next round should go on with it at once. A checkpoint takes its CPU time
+// whether or not one is idle, and what a copy of the collector reads is lost with it.
+static bool prepare_code(struct collection *collection, uint64_t checkpoint_ns)
 {
-    uint64_t until_ns = 0;
+    struct preparation *preparation = &collection->preparation;
+    uint64_t now_ns = clock_monotonic_ns();
+    bool may_work = now_ns + PREPARATION_BEFORE_CHECKPOINT_NS >= checkpoint_ns;
+    if (collection->sampler)
+        preparation_review(preparation, collection->sampler,
+                           excess_ns(now_ns, collection->job->start_ns));
     array_for_each (open, &collection->open_ledgers) {
         struct open_ledger *ledger = *open;
-        if (!preparation_is_behind(&ledger->preparation, &ledger->reader))
+        if (!preparation_is_behind(preparation, &ledger->preparation, &ledger->reader))
             continue;
-        if (!until_ns && !preparation_has_cpu())
+        if (!may_work && !preparation_has_cpu())
             return false;
-        until_ns = until_ns ?: clock_monotonic_ns() + PREPARATION_NS;
-        preparation_advance(&ledger->preparation, &ledger->reader, ledger->generated, until_ns);
-        if (preparation_is_behind(&ledger->preparation, &ledger->reader))
+        may_work = true;
+        preparation_advance(preparation, &ledger->preparation, &ledger->reader, ledger->generated,
+                            now_ns + PREPARATION_NS);
+        if (preparation_is_behind(preparation, &ledger->preparation, &ledger->reader))
             return true;
     }
     return false;
 }
 
-uint64_t collection_advance(struct collection *collection)
+uint64_t collection_advance(struct collection *collection, uint64_t checkpoint_ns)
 {
     // Ledgers are deleted a round after their harvest, so that the last ones of a run can still be
     // recovered until its profile has been written.
@@ -370,7 +381,7 @@ uint64_t collection_advance(struct collection *collection)
         extend_series(collection, 0);
     look_at_placement(collection);
     uint64_t wait_ns = collection->sampler ? sampler_tick(collection->sampler) : ROUND_NS;
-    if (prepare_code(collection))
+    if (prepare_code(collection, checkpoint_ns))
         return 0;
     return collection->spool ? MIN_OF(wait_ns, ROUND_NS) : wait_ns;
 }

@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "collect/cell.h"
 #include "collect/code/code_counts.h"
+#include "collect/code/preparation.h"
 #include "collect/containers/registry.h"
 #include "collect/generated_notes.h"
 #include "collect/image.h"
@@ -26,6 +27,7 @@ struct collection {
     struct symbolizer *symbolizer;
     struct registry *containers;
     struct code_counts *code_counts;
+    struct preparation preparation;
     struct sampler *sampler;       // NULL if the job is not sampled
     struct machine_watch *machine; // NULL when recovering
     struct spool *spool;           // NULL if the job is not traced
@@ -54,8 +56,8 @@ void collection_deinit(struct collection *collection);
 void collection_recall(struct collection *collection, image_list *images);
 
 // Reads new ledgers and samples, and frees the ledgers that have ended. Returns the nanoseconds
-// until it should be called again.
-uint64_t collection_advance(struct collection *collection);
+// until it should be called again. `checkpoint_ns` is when the next checkpoint is due.
+uint64_t collection_advance(struct collection *collection, uint64_t checkpoint_ns);
 
 // Takes from a container all that the profile may need of it, since it may be about to go.
 void collection_keep_files(void *collection, struct container *container);

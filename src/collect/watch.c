@@ -118,7 +118,7 @@ static void advance(struct watch *watch, const struct pollfd *polled, size_t cou
     // First, so that the round reads all that the asker has written.
     CLEANUP_CLOSE int asker = asked ? requests_accept(&watch->requests) : -1;
     machine_watch_advance(watch->machine);
-    uint64_t wait_ns = collection_advance(&watch->collection);
+    uint64_t wait_ns = collection_advance(&watch->collection, next_checkpoint_ns(watch));
     server_dismiss(watch->server, collection_keep_files, &watch->collection);
     if (asker < 0) {
         checkpoint_if_due(watch, polled, count);

@@ -16,6 +16,9 @@ enum {
     LINES_COST_FACTOR = 50,
     // Where it had most of the time, there is little else to show.
     MAIN_LINES_COST_FACTOR = 10,
+    // With this share of the CPU time so far, a module is likely to get its lines for its exact
+    // counts, at the rate of code_counts.c.
+    EXPECTED_SHARE_DIVISOR = 25,
 };
 
 // Finds, by a pid or tid, the items of one of the sampler's lists. Numbers are indexes plus one.
@@ -41,6 +44,12 @@ struct module_time {
 
 typedef ARRAY(struct module_time) module_time_list;
 
+struct module_times {
+    module_time_list modules;
+    uint64_t longest_ns; // of their totals
+    uint64_t cpu_ns;
+};
+
 static const struct pc_entry *pc_of(const struct sampler *sampler, uint32_t context)
 {
     return &sampler->pcs.all.items[sampler->tree.all.items[context].pc];
@@ -64,31 +73,53 @@ static void add_module_times(const struct sampler *sampler, const struct context
     }
 }
 
-static void want_lines(const struct sampler *sampler)
+static struct module_times time_by_module(const struct sampler *sampler)
 {
-    module_time_list modules = {0};
+    struct module_times times = {0};
     struct map indexes = {0};
-    uint64_t longest_ns = 0, cpu_ns = 0;
     array_for_each (timeline, &sampler->timelines) {
         array_for_each (time, &(*timeline)->times)
-            add_module_times(sampler, time, &modules, &indexes);
+            add_module_times(sampler, time, &times.modules, &indexes);
     }
-    array_for_each (sum, &modules) {
-        longest_ns = MAX_OF(longest_ns, sum->total_ns);
-        cpu_ns += sum->self_ns;
+    array_for_each (sum, &times.modules) {
+        times.longest_ns = MAX_OF(times.longest_ns, sum->total_ns);
+        times.cpu_ns += sum->self_ns;
     }
-    array_for_each (sum, &modules) {
-        if (!sum->module || sum->total_ns < longest_ns / LINES_SHARE_DIVISOR)
-            continue;
-        uint64_t factor = 2 * sum->self_ns > cpu_ns ? MAIN_LINES_COST_FACTOR : LINES_COST_FACTOR;
-        if (!path_is_in_system_libraries(module_path(sum->module)))
-            module_want_lines(sum->module);
-        else if (sum->self_ns > cpu_ns / LINES_SHARE_DIVISOR ||
-                 sum->self_ns / factor > module_lines_cost_ns(sum->module))
-            module_want_lines_within(sum->module, sum->self_ns / factor);
-    }
-    array_deinit(&modules);
     map_deinit(&indexes);
+    return times;
+}
+
+static void choose_lines(const struct module_times *times,
+                         void (*choose)(struct module *, uint64_t affordable_ns))
+{
+    array_for_each (sum, &times->modules) {
+        if (!sum->module || sum->total_ns < times->longest_ns / LINES_SHARE_DIVISOR)
+            continue;
+        uint64_t factor =
+            2 * sum->self_ns > times->cpu_ns ? MAIN_LINES_COST_FACTOR : LINES_COST_FACTOR;
+        if (!path_is_in_system_libraries(module_path(sum->module)))
+            choose(sum->module, UINT64_MAX);
+        else if (sum->self_ns > times->cpu_ns / LINES_SHARE_DIVISOR ||
+                 sum->self_ns / factor > module_lines_cost_ns(sum->module))
+            choose(sum->module, sum->self_ns / factor);
+    }
+}
+
+static void want_lines(const struct sampler *sampler)
+{
+    struct module_times times = time_by_module(sampler);
+    choose_lines(&times, module_want_lines_within);
+    array_deinit(&times.modules);
+}
+
+void sampler_expect_lines(const struct sampler *sampler)
+{
+    struct module_times times = time_by_module(sampler);
+    choose_lines(&times, module_expect_lines_within);
+    array_for_each (sum, &times.modules)
+        if (sum->module && sum->self_ns > times.cpu_ns / EXPECTED_SHARE_DIVISOR)
+            module_expect_lines_within(sum->module, sum->self_ns);
+    array_deinit(&times.modules);
 }
 
 static void chain(struct chains *chains, int32_t key, size_t index)

@@ -34,6 +34,8 @@ void sampled_image_drain(struct sampled_image *image, bool live);
 uint64_t sampler_tick(struct sampler *sampler);
 // Whether it is the sampler that keeps the process's ledger; see proxy.h.
 bool sampler_has_proxy(const struct sampler *sampler, int32_t pid);
+// Tells the modules whose lines the profile is likely to want, judging by the samples so far.
+void sampler_expect_lines(const struct sampler *sampler);
 
 // Writing changes nothing in the sampler, so checkpoints can be written while it goes on.
 struct sampler_output;
