@@ -12,6 +12,7 @@
 #include "exact/x86/types.h"
 #endif
 
+struct early_check;
 struct entrance;
 struct exit;
 struct fragment;
@@ -80,6 +81,9 @@ uint64_t branch_target(struct position position);
 
 // Writing code. The caller holds the process lock.
 
+// Decides how each expected target of the hot path that starts at `position` is checked. Gives the
+// list of the checks that come early, for `struct hot_path`.
+const struct early_check *checks_plan(struct position position, bool may_be_early);
 // Writes a new fragment into the code cache. Goes native if there is no room.
 struct fragment *translate(struct entrance entrance);
 

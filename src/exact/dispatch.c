@@ -11,6 +11,8 @@
 #include "exact/adapters.h"
 #include "exact/code/flush.h"
 #include "exact/code/fragments.h"
+#include "exact/code/hot_paths.h"
+#include "exact/code/landings.h"
 #include "exact/code/lookup.h"
 #include "exact/code/recover.h"
 #include "exact/code/retranslation.h"
@@ -45,6 +47,36 @@ static struct fragment *entry_fragment(struct thread *thread, uint32_t from)
                : NULL;
 }
 
+// Likewise for a thread that comes by a branch. The fragment may then be a hot path or a recording.
+static struct fragment *branch_fragment(struct thread *thread, uint32_t from, bool was_recorded)
+{
+    struct fragment *fragment = flush_is_wanted() ? NULL : entry_fragment(thread, from);
+    return fragment ? hot_paths_choose(thread, fragment, was_recorded) : NULL;
+}
+
+static void attend_to_ticks(struct thread *thread)
+{
+    struct cache_user *user = &thread->cache_user;
+    if (!user->finds_it_quiet && !user->seeks_hot_edges)
+        return;
+    process_lock();
+    if (user->finds_it_quiet)
+        retranslation_attend();
+    else if (process.has_ledger)
+        hot_edges_search(thread);
+    process_unlock();
+    user->finds_it_quiet = user->seeks_hot_edges = false;
+}
+
+// True if the thread was at an early check. The program may never have read what that did.
+static bool fail_early_check(struct thread *thread)
+{
+    struct hot_path *path = recover_checking_path(thread);
+    if (path)
+        hot_paths_distrust(path);
+    return path != NULL;
+}
+
 static void attend_to_writable_code(struct thread *thread)
 {
     if (thread->signals.has_fault)
@@ -61,13 +93,8 @@ static void attend_to_signals(struct thread *thread)
     thread->context.attention = false;
     if (arch_is_single_stepping(&thread->context.registers))
         native_give_up(LEDGER_NOTE_SINGLE_STEP);
-    struct cache_user *user = &thread->cache_user;
-    if (user->finds_it_quiet) {
-        user->finds_it_quiet = false;
-        process_lock();
-        retranslation_attend();
-        process_unlock();
-    }
+    attend_to_ticks(thread);
+    const struct cache_user *user = &thread->cache_user;
     bool switches = (thread->bursts.is_due || user->is_recalled || user->is_in_volatile_code) &&
                     thread->resume != RESUME_AT_SYSCALL;
     if (!signal_is_deliverable(thread) && !thread->group->leaving && !switches) {
@@ -75,6 +102,8 @@ static void attend_to_signals(struct thread *thread)
         return;
     }
     process_lock();
+    if (thread->signals.has_fault && fail_early_check(thread))
+        thread->signals.has_fault = false;
     bool stepping = !thread->signals.has_fault && recover_by_step(thread);
     if (!stepping) {
         recover_program_counter(thread);
@@ -125,7 +154,7 @@ void dispatch_continue(struct thread *thread)
 }
 
 // `way_back` is the exit of the real call that it returns from, if any.
-static void follow_indirect(struct thread *thread, struct exit *way_back)
+static void follow_indirect(struct thread *thread, struct exit *way_back, bool was_recorded)
 {
     struct context *context = &thread->context;
     uint64_t target = context->registers.of[LOOKUP_TARGET];
@@ -134,15 +163,19 @@ static void follow_indirect(struct thread *thread, struct exit *way_back)
     settle_at(thread, target);
     process_lock();
     retranslation_attend();
-    struct fragment *fragment = adapters_divert(thread) || flush_is_wanted()
-                                    ? NULL
-                                    : entry_fragment(thread, way_back ? FROM_RETURN : FROM_LOOKUP);
-    if (fragment) {
+    struct fragment *fragment =
+        adapters_divert(thread)
+            ? NULL
+            : branch_fragment(thread, way_back ? FROM_RETURN : FROM_LOOKUP, was_recorded);
+    if (fragment && fragment->from == FROM_RECORDING) {
+        thread->resume = fragment->code;
+    } else if (fragment) {
         uint64_t key = lookup_key(thread->bursts.variant, target);
+        landings_enable(fragment->landing);
         if (way_back)
             fragments_link(way_back, fragment);
         else
-            lookup_set(key, fragments_first_landing(key));
+            lookup_set(key, landings_first(key));
         // The check is run again, so it finds the registers as the branch left them.
         thread->settled = false;
         context->registers.of[LOOKUP_TARGET] = target;
@@ -153,7 +186,7 @@ static void follow_indirect(struct thread *thread, struct exit *way_back)
 
 void dispatch_lookup(struct thread *thread)
 {
-    follow_indirect(thread, NULL);
+    follow_indirect(thread, NULL, false);
     dispatch_continue(thread);
 }
 
@@ -162,9 +195,11 @@ static void follow_branch(struct thread *thread, struct exit *exit)
     settle_at(thread, exit->target);
     thread->uncounted_branch = exit->from;
     process_lock();
-    struct fragment *fragment = flush_is_wanted() ? NULL : entry_fragment(thread, exit->from);
+    bool was_recorded = exit->kind == EXIT_RECORDED_BRANCH;
+    struct fragment *fragment = branch_fragment(thread, exit->from, was_recorded);
     if (fragment) {
-        fragments_link(exit, fragment);
+        if (!was_recorded && fragment->from != FROM_RECORDING)
+            fragments_link(exit, fragment);
         thread->uncounted_branch = LEDGER_NONE;
         thread->resume = fragment->code;
     }
@@ -179,7 +214,7 @@ static void follow_return(struct thread *thread, struct exit *exit)
     return_cache_mend_stack(&thread->context.registers, target);
     if (target != exit->target)
         return_cache_forget(&thread->context, target);
-    follow_indirect(thread, target == exit->target ? exit : NULL);
+    follow_indirect(thread, target == exit->target ? exit : NULL, false);
 }
 
 static void continue_superblock(struct thread *thread, struct exit *exit)
@@ -192,7 +227,7 @@ static void continue_superblock(struct thread *thread, struct exit *exit)
         struct fragment *fragment =
             exit->kind == EXIT_LOOP
                 ? fragments_after_loop(position, (uint32_t)exit->target, (uint16_t)exit->from)
-                : fragments_get(thread->bursts.variant, FROM_BEFORE, position);
+                : fragments_get(thread->bursts.variant, exit->from, position);
         fragments_link(exit, fragment);
         thread->resume = fragment->code;
     }
@@ -208,6 +243,15 @@ static void leave_superblock(struct thread *thread, bool stale)
         fragments_suspend(position.superblock);
     else
         thread->context.attention = true;
+    process_unlock();
+}
+
+static void leave_hot_path(struct thread *thread)
+{
+    process_lock();
+    fail_early_check(thread);
+    if (!recover_by_step(thread))
+        recover_program_counter(thread);
     process_unlock();
 }
 
@@ -258,11 +302,19 @@ void dispatch_exit(struct thread *thread)
     thread->resume = exit_branch(exit);
     switch ((enum exit_kind)exit->kind) {
     case EXIT_BRANCH:
+    case EXIT_RECORDED_BRANCH:
         follow_branch(thread, exit);
         break;
     case EXIT_RETURN:
         follow_return(thread, exit);
         break;
+    case EXIT_RECORDED_LOOKUP:
+        follow_indirect(thread, NULL, true);
+        break;
+    case EXIT_CHECK_FAILED:
+        leave_hot_path(thread);
+        break;
+    case EXIT_MISPREDICTION:
     case EXIT_CONTINUE:
     case EXIT_LOOP:
         continue_superblock(thread, exit);

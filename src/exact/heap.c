@@ -82,6 +82,8 @@ void *heap_allocate(struct heap *heap, size_t size)
     void *result = heap->next;
     heap->next += size;
     heap->left -= size;
+    __builtin_prefetch(heap->next + 4 * CACHE_LINE, true);
+    __builtin_prefetch(heap->next + 5 * CACHE_LINE, true);
     return result;
 }
 

@@ -12,7 +12,8 @@
 #include "loader/handoff.h"
 
 enum {
-    PAGE = 4096
+    PAGE = 4096,
+    CACHE_LINE = 64,
 };
 
 struct process {

@@ -146,17 +146,25 @@ static size_t pages_in_use(void)
 // Reading a hole would fill it, so only the pages that are marked here are read.
 static uint8_t is_filled[MOST_COUNTERS / COUNTERS_PER_PAGE];
 
-// Returns how many are in memory.
-static size_t find_filled_pages(struct thread *thread)
+// Marks the pages that are in memory, and returns their number.
+static size_t find_resident_pages(struct thread *thread)
 {
     size_t count = pages_in_use(), resident = 0;
     bool known = count > FEW_PAGES &&
                  raw_syscall(SYS_mincore, thread_counters(thread), count * PAGE, is_filled) == 0;
-    bool holes_are_known = known && pages_stay_in_memory();
     for (size_t page = 0; page < count; page++) {
-        resident += !known || (is_filled[page] & 1);
-        is_filled[page] = !holes_are_known || (is_filled[page] & 1);
+        is_filled[page] = !known || (is_filled[page] & 1);
+        resident += is_filled[page];
     }
+    return resident;
+}
+
+// The same, but also marks those that may be on a disk.
+static size_t find_filled_pages(struct thread *thread)
+{
+    size_t resident = find_resident_pages(thread);
+    if (resident < pages_in_use() && !pages_stay_in_memory())
+        memset(is_filled, true, pages_in_use());
     return resident;
 }
 
@@ -216,6 +224,21 @@ void slot_visit_counters(struct thread *thread, counter_visitor *visit, void *co
 {
     find_filled_pages(thread);
     visit_in_order(thread, visit, context);
+}
+
+void slot_visit_large_counters(struct thread *thread, uint64_t least, counter_visitor *visit,
+                               void *context)
+{
+    const int64_t *values = (const int64_t *)thread_counters(thread);
+    find_resident_pages(thread);
+    for (uint32_t page = 0, count = (uint32_t)pages_in_use(); page < count; page++) {
+        uint32_t first = page * COUNTERS_PER_PAGE;
+        uint32_t end = is_filled[page] ? first + COUNTERS_PER_PAGE : first;
+        for (uint32_t number = first; number < end; number++) {
+            if (values[number] >= (int64_t)least)
+                visit(context, number, (uint64_t)values[number]);
+        }
+    }
 }
 
 static void set_packed_state(struct thread *thread, uint64_t state)

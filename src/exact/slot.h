@@ -24,6 +24,9 @@ bool slots_make_room(uint32_t count);
 typedef void counter_visitor(void *context, uint32_t number, uint64_t value);
 // Visits the counters that are not zero. A number may come twice, and its values then add up.
 void slot_visit_counters(struct thread *thread, counter_visitor *visit, void *context);
+// Visits only those that have reached `least` and are in memory, which is much quicker.
+void slot_visit_large_counters(struct thread *thread, uint64_t least, counter_visitor *visit,
+                               void *context);
 void slot_clear_counters(struct thread *thread);
 // Frees the pages of the array, if that saves much. See ledger/packed_counters.h.
 void slot_pack_counters(struct thread *thread);

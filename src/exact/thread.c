@@ -176,6 +176,17 @@ void thread_end(struct thread *thread)
     process_unlock();
 }
 
+void thread_recall_others(void)
+{
+    const struct thread *self = thread_self();
+    for (struct thread *thread = threads; thread; thread = thread->next) {
+        if (thread != self && thread->busy && thread->cache_user.is_inside) {
+            __atomic_store_n(&thread->cache_user.is_recalled, true, __ATOMIC_RELAXED);
+            native_interrupt(thread);
+        }
+    }
+}
+
 bool thread_survive_fork(struct thread *thread)
 {
     static uint32_t no_activity;

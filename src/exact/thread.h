@@ -3,6 +3,7 @@
 
 #include "exact/arch.h"
 #include "exact/code/flop_gains.h"
+#include "exact/code/hot_edges.h"
 #include "exact/code/retranslation.h"
 #include "exact/idle.h"
 #include "exact/kernel/signal_state.h"
@@ -48,10 +49,13 @@ struct thread_sampler {
 struct cache_user {
     bool is_inside;           // it runs in the cache, or holds a pointer into it
     bool has_counted;         // its slot's counters have been in use since the last flush
-    bool is_recalled;         // it must leave its fragment; see code/write_watch.c
+    bool is_recalled;         // it must leave its fragment; see thread_recall_others
     bool is_in_volatile_code; // as the last tick found it
     bool finds_it_quiet;      // likewise; see code/retranslation.h
+    bool seeks_hot_edges;     // likewise; see code/hot_edges.h
     struct quiet_spell quiet_spell;
+    struct hot_edge_search hot_edge_search;
+    struct recorded_transfer *recorded; // the last one, while it runs a recording fragment
     // The instruction of the system call that it is in: its number, or after a flush its total.
     uint8_t syscall_length;
     uint32_t syscall_number;
@@ -119,6 +123,10 @@ void thread_begin(struct thread *thread);
 void thread_end(struct thread *thread);
 // Brings the record's CPU time up to date, from any thread of the group.
 void thread_read_cpu_time(struct thread *thread);
+// With the lock held, after code has been dropped. A thread leaves such code only at its next taken
+// branch. One that was preempted there could otherwise go on, much later, with instructions that
+// have been written over.
+void thread_recall_others(void);
 // In the child of a fork, with the lock held: drops the other threads, and maps fresh counters.
 bool thread_survive_fork(struct thread *thread);
 

@@ -232,7 +232,7 @@ struct ledger_note {
 //
 // These records cover the time since the code cache's last flush; flushed_totals.h has the rest.
 // A thread that is killed, or read while it runs, may be charged once for the rest of its current
-// superblock, or lack a few iterations of its current loop.
+// superblock and those that it falls into, or lack a few iterations of its current loop.
 
 #define LEDGER_NONE UINT32_MAX
 
@@ -251,7 +251,10 @@ struct ledger_superblock {
     uint32_t module;
     uint64_t address;
     uint32_t falls_into; // or LEDGER_NONE
-    uint32_t instruction_count;
+    uint16_t instruction_count;
+    // It ends in a conditional branch that goes to `falls_into` when taken, and has an edge for
+    // when it is not.
+    uint16_t falls_when_taken;
     struct ledger_instruction instructions[];
 };
 

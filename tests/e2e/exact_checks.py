@@ -40,14 +40,16 @@ def assert_counts(scope, expected):
     assert {name: counts[name] for name in expected} == expected
 
 
-# How to run code as it is outside a burst of simulation, inside one, and going from one to the
-# other some thousand times a second: the flags, and what to add to the environment.
+HOT_PATHS = {"FATHOM_HOT_PATHS": "eager"}
+# How to run code as it is outside a burst of simulation, on hot paths, inside a burst, and going
+# from one to the other some thousand times a second: the flags, and what to add to the environment.
 BURSTS = {
     "default": (("--counters=exact",), {}),
+    "on_hot_paths": (("--counters=exact",), HOT_PATHS),
     "in_a_burst": (("--simulate=full",), {}),
-    "switching": (("--simulate=sampled",), {"FATHOM_BURST_SPEED": "100"}),
+    "switching": (("--simulate=sampled",), {"FATHOM_BURST_SPEED": "100", **HOT_PATHS}),
 }
-# For long programs. Switching runs both kinds of code, and the way between them.
+# For long programs. Switching runs all kinds of code, and the ways between them.
 FEW_BURSTS = list(BURSTS) if SOAK else ["switching"]
 
 

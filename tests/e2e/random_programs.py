@@ -181,6 +181,32 @@ class Generator:
             [load, f"mov {pointer}, {scratch}", f"lea {scratch}, {pointer}", f"call [{scratch}]"],
         ), f"{back}:", *self.pick([], reads_return_address), "lea rsp, [rsp + 128]"]
 
+    def steady_call(self, depth):
+        """Through a pointer that changes only now and then, and long before the call."""
+        (first, scratch), (second, other) = self.function(depth), self.function(depth)
+        pointer, start, is_set = self.variable(".quad 0"), next(self.labels), next(self.labels)
+        return [f"cmp qword ptr {pointer}, 0", f"jnz {is_set}", f"lea {scratch}, [rip + {first}]",
+                f"jmp {start}", f"{is_set}:", f"mov {scratch}, {pointer}",
+                f"test byte ptr {self.memory()}, 7", f"jnz {start}",
+                f"lea {scratch}, [rip + {second}]", f"{start}:", f"mov {pointer}, {scratch}",
+                self.constant(scratch), "lea rsp, [rsp - 128]", f"xor {other}, {other}",
+                *self.straight(most=2), f"call {pointer}", "lea rsp, [rsp + 128]"]
+
+    def diverted_return(self, _):
+        """A function with a frame returns past the next instruction, if the data say so."""
+        name, scratch = next(self.labels), self.register(["rcx"])
+        skips = [f"movzx ecx, byte ptr {self.memory()}", "and ecx, 1", "shl ecx, 1"]
+        writes = self.pick(["add [rsp + 24], rcx"], [],
+                           [f"lea {scratch}, [rsp + 24]", f"add [{scratch}], rcx"],
+                           [f"mov {scratch}, [rsp + 24]", f"lea {scratch}, [{scratch} + rcx]",
+                            f"mov [rsp + 24], {scratch}"])
+        early = self.pick(True, False)
+        self.elsewhere += [".text", f"{name}:", "push rbx", "sub rsp, 16", *skips, *writes * early,
+                           "mov [rsp + 8], rdx", "cmp ecx, edx", *writes * (not early),
+                           self.constant(scratch), "cmp eax, ecx" * ("add" in "".join(writes)),
+                           self.pick("lea rsp, [rsp + 16]", "pop rbx; pop rbx"), "pop rbx", "ret"]
+        return ["lea rsp, [rsp - 128]", f"call {name}", "not edx", "lea rsp, [rsp + 128]"]
+
     def return_as_jump(self, _):
         target, scratch = next(self.labels), self.register()
         return ["lea rsp, [rsp - 128]", f"lea {scratch}, [rip + {target}]", f"push {scratch}",
@@ -216,10 +242,11 @@ class Generator:
 
     def block(self, depth):
         pieces = [self.self_loop, self.self_loop, self.counted_by_rcx, self.string, self.gather,
-                  self.red_zone, self.return_as_jump, self.distant_operand, self.masked_loop]
+                  self.red_zone, self.return_as_jump, self.distant_operand, self.masked_loop,
+                  self.diverted_return]
         if depth:
             pieces += [self.either, self.either, self.loop_with_side_exit, self.switch, self.call,
-                       self.call, self.long_straight] * 2
+                       self.call, self.steady_call, self.long_straight] * 2
         lines = self.straight()
         for _ in range(self.random.randint(0, 2)):
             lines += self.pick(*pieces)(depth - 1) + self.straight()

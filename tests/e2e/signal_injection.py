@@ -12,6 +12,7 @@ LISTED = 1 + len(NAMES) + 15  # the record's word for what the list of changed c
 TRAP_FLAG, RESUME_FLAG = 0x100, 0x10000
 ARITHMETIC_FLAGS, ENTERING_ALLOCATOR = 0x8d5, 0xa110c
 RET = 0xc3
+EARLY_CHECK = 0xa148  # the first two bytes of its load, `mov rax, [address]`
 
 # signal_target's handler, with its return.
 HANDLER = {"instructions": 8, "loads": 20, "stores": 19, "load_bytes": 160, "store_bytes": 152,
@@ -70,7 +71,7 @@ def check_lists(undisturbed, children, tracked):
 
 
 def check_injections(native_output, injected_output, report, tracked=False, every=1,
-                     real_calls=False):
+                     real_calls=False, hot_paths=False):
     *steps, native = map(json.loads, native_output.splitlines())
     undisturbed, counting, *children = map(json.loads, injected_output.splitlines())
     del native["record"][LISTED]
@@ -94,8 +95,9 @@ def check_injections(native_output, injected_output, report, tracked=False, ever
                                     expected))]
     assert not faults, f"{len(faults)} of {len(children)}:\n" + "\n".join(faults[:40])
 
-    assert real_calls == any(child["role"] == "in generated code" and child["opcode"] == RET
-                             for child in children)
+    opcodes = {child["opcode"] for child in children if child["role"] == "in generated code"}
+    assert real_calls == any(opcode & 0xff == RET for opcode in opcodes)
+    assert hot_paths == (EARLY_CHECK in opcodes)
     roles = [child["role"] for child in children]
     print({role: roles.count(role) for role in set(roles)})
     assert roles.count("in generated code") > len(steps) / every

@@ -27,7 +27,7 @@ def check_scenario(source, name, work, linking, limits=(), bursts="default", fla
         for limit, value in [(resource.RLIMIT_CORE, 0), *limits]:
             resource.setrlimit(limit, (value, value))
 
-    program = build(f"exact/{source}", linking, "-pthread", *FLAGS[source], *flags)
+    program = build(f"exact/{source}", linking, "-pthread", *FLAGS.get(source, ()), *flags)
     plugins = [build("exact/plugin.c", "-shared", "-fPIC", f"-DANSWER={n}") for n in range(2)]
     native, measured = assert_same_as_native(program, name, *plugins, preexec_fn=set_limits,
                                              env={"PATH": "/usr/bin:/bin"}, timeout=60,
@@ -53,6 +53,12 @@ def test_with_bursts_forced_on(source, name, work, bursts):
                          scenarios(*FLAGS if SOAK else ["signals.c", "unwinding.cpp"]))
 def test_with_real_calls(source, name, work):
     check_scenario(source, name, work, "-pie", flags=MUCH_CODE)
+
+
+@pytest.mark.parametrize("source, name, work", scenarios("hot_paths.c"))
+@pytest.mark.parametrize("linking, bursts", [("-pie", "default"), ("-no-pie", "on_hot_paths")])
+def test_hot_path_meets_the_unexpected(source, name, work, linking, bursts):
+    check_scenario(source, name, work, linking, bursts=bursts)
 
 
 def test_threads_go_on_while_all_code_is_translated_afresh():

@@ -57,6 +57,19 @@ def test_random_program_under_a_fast_timer(seed):
 
 
 @needs_avx2
+@pytest.mark.parametrize("seed", range(4000, 4600 if SOAK else 4008))
+def test_random_program_on_hot_paths(seed):
+    check_random_program(build_random(seed, avx512=cpu_has("avx512bw", "avx512vl"), passes=8),
+                         bursts="on_hot_paths")
+
+
+@needs_avx2
+@pytest.mark.parametrize("seed", range(5000, 5100 if SOAK else 5002))
+def test_random_program_on_hot_paths_under_a_fast_timer(seed):
+    assert check_random_program(build_random(seed, passes=12), "timer", bursts="on_hot_paths") > 0
+
+
+@needs_avx2
 @pytest.mark.parametrize("seed", range(2000, 2300 if SOAK else 2006))
 def test_random_program_in_a_burst(seed):
     check_random_program(build_random(seed, avx512=cpu_has("avx512bw", "avx512vl")),

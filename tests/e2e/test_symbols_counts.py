@@ -51,7 +51,8 @@ def test_inlined_code_knows_its_chain_of_calls():
 def test_every_quantity_adds_up_to_the_total_over_many_processes():
     program = build("symbols/kernels.c")
     _, report = count("sh", "-c", f"{program}; {program} & {program}; wait; ls / | sort")
-    sums = dict(query("SELECT quantity, sum(value) FROM line_counts GROUP BY 1"))
+    sums = dict(query("SELECT quantity, sum(value) FROM line_counts WHERE source = 'exact'"
+                      " GROUP BY 1"))
     totals = {name: reading["value"] for name, reading in report["counts"].items()
               if reading.get("source") == "exact" and reading["value"]}
     assert {"instructions", "flops", "load_bytes", "branches"} <= set(sums)

@@ -165,6 +165,8 @@ static void add_flow(uint32_t number, uint32_t skipped, uint64_t events)
          i = superblock->next.ordinal, superblock = superblock->next.superblock) {
         for (; i < superblock->count; i++)
             class_sums[superblock->record->instructions[i].class].executions += events;
+        if (superblock->record->falls_when_taken)
+            class_sums[superblock->record->instructions[i - 1].class].units += events;
     }
 }
 
@@ -186,8 +188,12 @@ static void add_counter(const struct ledger_counter *counter, uint64_t events)
     if (counter->from == LEDGER_NONE)
         return;
     add_flow(counter->from, 1, -events);
+    const struct superblock *superblock = superblocks_numbered(counter->from);
     struct class_sum *branch = class_sum_of(counter->from);
-    branch->units += branch->class->branch & BRANCH_CONDITIONAL ? events : 0;
+    if (branch->class->branch & BRANCH_CONDITIONAL &&
+        superblock->instructions[counter->from - superblock->first].kind !=
+            INSTRUCTION_FOLLOWED_CONDITIONAL)
+        branch->units += events;
 }
 
 static void take_class_sums(struct exact_counts *totals)

@@ -7,7 +7,8 @@
 #include "exact/adapters.h"
 #include "exact/code/arena.h"
 #include "exact/code/counters.h"
-#include "exact/code/fragments.h"
+#include "exact/code/hot_paths.h"
+#include "exact/code/landings.h"
 #include "exact/code/lookup.h"
 #include "exact/code/recover.h"
 #include "exact/code/totals.h"
@@ -87,7 +88,8 @@ static void forget_code(void)
     lookup_forget_all();
     tracking_forget_all();
     counters_forget_all();
-    fragments_forget_all();
+    hot_paths_forget_all();
+    landings_forget_all();
     superblocks_forget_all();
     arena_empty_all();
     heap_empty(&cache_heap);

@@ -14,7 +14,10 @@
 #define FROM_STEPPING (LEDGER_NONE - 3) // likewise, and only one instruction is run
 #define FROM_LOOP (LEDGER_NONE - 4) // likewise, but iterations of the loop that it ends are counted
 #define FROM_RETURN (LEDGER_NONE - 5) // like FROM_LOOKUP, by a return through the return cache
-#define FROM_LOWEST_SPECIAL FROM_RETURN
+// These two: hot_paths.h
+#define FROM_RECORDING (LEDGER_NONE - 6)     // the dispatcher, which has counted the edge
+#define FROM_MISPREDICTION (LEDGER_NONE - 7) // the check of its one instruction's target
+#define FROM_LOWEST_SPECIAL FROM_MISPREDICTION
 
 // How the state at a point in a fragment differs from the program's before the recovery point's
 // instruction.
@@ -22,6 +25,7 @@ enum recovery_kind {
     RECOVERY_COPIES,        // not at all, and further instructions follow unchanged
     RECOVERY_BEFORE,        // not at all
     RECOVERY_FLAGS_LOST,    // the flags are a counter's, and the instruction will overwrite them
+    RECOVERY_CHECKING,      // likewise an early check's, and a fault here is not the program's
     RECOVERY_PUSHED,        // its return address is on the stack
     RECOVERY_UNITS_ADDED,   // its units are counted
     RECOVERY_REPEATS_ADDED, // the repeats that it has left are counted already
@@ -63,7 +67,12 @@ enum exit_kind {
     EXIT_SYSCALL, // `from` is its instruction, and `target` the address after it
     EXIT_STALE,   // memory no longer holds this code
     EXIT_STEP,
-    EXIT_TRACE_FULL, // the fragment goes on after the exit, once the trace has been replayed
+    // These four: hot_paths.h
+    EXIT_RECORDED_BRANCH,
+    EXIT_RECORDED_LOOKUP,
+    EXIT_MISPREDICTION, // the indirect branch is made after all, in a fragment of its own
+    EXIT_CHECK_FAILED,  // an early one
+    EXIT_TRACE_FULL,    // the fragment goes on after the exit, once the trace has been replayed
     // The fragment goes on after these too; see exact/objects/allocations.h.
     EXIT_ALLOCATING, // `target` is the function's kind
     EXIT_ALLOCATED,  // `target` is the address that a call has returned to
@@ -86,9 +95,11 @@ struct exit {
 struct landing {
     struct table_node node; // by the slot in the lookup table
     struct fragment *fragment;
+    struct landing *later; // in its chain; see landings.h
     uint64_t *next;
     uint8_t *check;
     bool enabled;
+    bool is_busy;
 };
 
 struct fragment {
@@ -97,6 +108,7 @@ struct fragment {
     struct fragment *next_in_superblock;
     struct exit *linked; // the exits that lead here
     struct landing *landing;
+    struct hot_path *path; // the latest one for its edge
     uint32_t from;
     uint32_t counter;
     uint16_t ordinal; // in the superblock
@@ -117,6 +129,11 @@ struct entrance {
     struct position start;
     enum variant variant;
 };
+
+static inline struct position fragment_start(const struct fragment *fragment)
+{
+    return (struct position){fragment->superblock, fragment->ordinal, fragment->offset};
+}
 
 static inline const struct held_mask *fragment_masks(const struct fragment *fragment)
 {

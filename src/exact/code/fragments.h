@@ -9,14 +9,12 @@ struct fragment *fragments_get(enum variant variant, uint32_t from, struct posit
 struct fragment *fragments_after_loop(struct position branch, uint32_t loop_start,
                                       uint16_t iterations);
 void fragments_link(struct exit *exit, struct fragment *fragment);
-// Where an indirect branch with this lookup_key should start its search.
-uint64_t fragments_first_landing(uint64_t key);
 
-// Makes the fragments that start in `superblock` unreachable until they are asked for again.
+// Makes the fragment unreachable until it is linked or enabled again.
+void fragments_unlink(struct fragment *fragment);
+// The same for the fragments that start in `superblock`.
 void fragments_suspend(struct superblock *superblock);
 // The same for good, for those of one variant.
 void fragments_drop(struct superblock *superblock, enum variant variant);
 // Makes indirect branches to `position` go through a new translation.
 void fragments_retire_landings(struct position position);
-// For a flush.
-void fragments_forget_all(void);

@@ -39,7 +39,9 @@ void lines_add(struct superblock *superblock, struct range range)
             page->node.key = address / PAGE;
             table_insert(&pages, &page->node);
         }
-        *presence = (struct presence){*line_in(page, address), superblock};
+        *presence =
+            (struct presence){*line_in(page, address), superblock, (int32_t)(range.start - address),
+                              (int32_t)(range.end - address)};
         *line_in(page, address) = presence;
     }
 }

@@ -11,7 +11,16 @@ enum {
 struct presence {
     struct presence *next;
     struct superblock *superblock;
+    // Its place, from the line's start. That spares a search a cache miss for each superblock.
+    int32_t start;
+    int32_t end;
 };
+
+static inline bool presence_holds(const struct presence *presence, uint64_t address)
+{
+    int32_t offset = (int32_t)(address % LINE);
+    return presence->start <= offset && offset < presence->end;
+}
 
 struct presence *lines_at(uint64_t address);
 void lines_add(struct superblock *superblock, struct range range);

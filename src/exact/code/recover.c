@@ -46,7 +46,7 @@ static struct interruption interruption_at(const uint8_t *code)
     const struct recovery_point *point = &fragment->points[fragment->point_count - 1];
     while (point->offset > offset)
         point--;
-    struct position position = {fragment->superblock, fragment->ordinal, fragment->offset};
+    struct position position = fragment_start(fragment);
     for (unsigned i = 0; i < point->ordinal; i++)
         position = position_next(position);
     for (size_t at = point->offset; point->kind == RECOVERY_COPIES && at < offset;) {
@@ -202,12 +202,21 @@ void recover_program_counter(struct thread *thread)
         counters_adjust(thread, LEDGER_NONE, position_number(stop.position), -1);
 }
 
+struct hot_path *recover_checking_path(const struct thread *thread)
+{
+    if (!thread->resume || thread->resume == RESUME_AT_SYSCALL)
+        return NULL;
+    struct interruption stop = interruption_at(thread->resume);
+    return stop.point.kind == RECOVERY_CHECKING ? stop.position.superblock->path : NULL;
+}
+
 bool recover_by_step(struct thread *thread)
 {
     if (!thread->resume || thread->resume == RESUME_AT_SYSCALL)
         return false;
     struct interruption stop = interruption_at(thread->resume);
-    if (stop.point.kind != RECOVERY_FLAGS_LOST || stop.position.superblock->dead)
+    bool has_flags = stop.point.kind != RECOVERY_FLAGS_LOST && stop.point.kind != RECOVERY_CHECKING;
+    if (has_flags || stop.position.superblock->dead)
         return false;
     const uint8_t *step = fragments_get(VARIANT_PLAIN, FROM_STEPPING, stop.position)->code;
     settle(thread);

@@ -21,6 +21,8 @@ struct position recover_position(const uint8_t *code);
 // Takes the thread out of the code cache, so that `pc`, the registers and its counters are those
 // of a program that has stopped there.
 void recover_program_counter(struct thread *thread);
+// The hot path in one of whose early checks the thread has stopped, or NULL.
+struct hot_path *recover_checking_path(const struct thread *thread);
 // If the flags are lost at the thread's point, sends it through one instruction and back instead.
 bool recover_by_step(struct thread *thread);
 void recover_uncounted_branch(struct thread *thread);

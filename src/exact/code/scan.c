@@ -8,8 +8,6 @@
 #include "base/macros.h"
 #include "exact/arch.h"
 #include "exact/code/counters.h"
-#include "exact/code/flop_gains.h"
-#include "exact/code/fragment.h"
 #include "exact/code/generated.h"
 #include "exact/code/lines.h"
 #include "exact/code/mappings.h"
@@ -42,8 +40,8 @@ static struct superblock *next_superblock_in_line(uint64_t address)
     struct superblock *best = NULL;
     for (const struct presence *presence = lines_at(address); presence; presence = presence->next) {
         struct superblock *superblock = presence->superblock;
-        if (superblock->address >= address && !superblock->is_volatile &&
-            (!best || superblock->address < best->address))
+        if (presence->start >= (int32_t)(address % LINE) && !superblock->is_volatile &&
+            !superblock->path && (!best || superblock->address < best->address))
             best = superblock;
     }
     return best;
@@ -114,44 +112,24 @@ static void draft_init(struct draft *draft, uint64_t address, const struct mappi
 
 static struct superblock *allocate(const struct draft *draft)
 {
-    size_t size = draft->superblock.count * sizeof(struct instruction);
-    struct instruction *instructions;
-    struct superblock *superblock =
-        heap_allocate(&cache_heap, sizeof *superblock + size + sizeof *instructions);
-    *superblock = draft->superblock;
+    struct superblock *superblock = superblocks_allocate(&draft->superblock, draft->instructions);
     superblock->allocator = (uint8_t)allocations_function_at(superblock->address);
     superblock->bytes =
         superblock->is_volatile
             ? memcpy(heap_allocate(&cache_heap, superblock->size), copy, superblock->size)
             : (const uint8_t *)superblock->address;
-    superblock->instructions = instructions = memcpy(superblock + 1, draft->instructions, size);
-    instructions[superblock->count].kind = INSTRUCTION_ONWARD;
     return superblock;
 }
 
 static void record(struct superblock *superblock, const struct draft *draft)
 {
-    superblock->first = superblocks_instruction_count();
-    if (superblock->first + superblock->count >= FROM_LOWEST_SPECIAL)
-        native_give_up(LEDGER_NOTE_TOO_MUCH_CODE);
     uint64_t address = superblock->address + draft->mapping.shift;
     superblock->module_offset = (uint32_t)(address - draft->mapping.module->start);
     if (draft->mapping.is_generated) {
         generated_add_piece(superblock);
         address = draft->mapping.module->start + superblock->module_offset;
     }
-    size_t size = superblock->count * sizeof draft->counted[0];
-    struct ledger_superblock *record =
-        process_append(LEDGER_RECORD_SUPERBLOCK, sizeof *record + size);
-    record->module = draft->mapping.module->number;
-    record->address = address;
-    record->falls_into =
-        superblock->next.superblock ? position_number(superblock->next) : LEDGER_NONE;
-    record->instruction_count = superblock->count;
-    memcpy(record->instructions, draft->counted, size);
-    superblock->record = record;
-    superblocks_add(superblock);
-    flop_gains_add_superblock(superblock);
+    superblocks_add(superblock, draft->mapping.module->number, address, draft->counted);
 }
 
 static struct superblock *finish(const struct draft *draft, unsigned depth);
@@ -183,8 +161,7 @@ static void follow_transfer(struct superblock *superblock, const struct draft *d
     if (next.superblock->is_volatile || next.superblock->dead)
         return;
     superblock->next = next;
-    last->kind =
-        last->kind == INSTRUCTION_JUMP ? INSTRUCTION_FOLLOWED_JUMP : INSTRUCTION_FOLLOWED_CALL;
+    instruction_follow(last);
 }
 
 static struct superblock *finish(const struct draft *draft, unsigned depth)

@@ -1,10 +1,13 @@
 #include "exact/code/superblocks.h"
 
+#include "exact/code/flop_gains.h"
 #include "exact/code/fragments.h"
 #include "exact/code/generated.h"
 #include "exact/code/lines.h"
 #include "exact/code/mappings.h"
 #include "exact/code/scan.h"
+#include "exact/native.h"
+#include "exact/thread.h"
 
 static struct superblock **superblocks;
 static size_t superblock_count;
@@ -15,8 +18,42 @@ static struct range range_of(const struct superblock *superblock)
     return (struct range){superblock->address, superblock->address + superblock->size};
 }
 
-void superblocks_add(struct superblock *superblock)
+struct superblock *superblocks_allocate(const struct superblock *draft,
+                                        const struct instruction *instructions)
 {
+    size_t size = draft->count * sizeof *instructions;
+    struct superblock *superblock =
+        heap_allocate(&cache_heap, sizeof *superblock + size + sizeof *instructions);
+    *superblock = *draft;
+    superblock->instructions = memcpy(superblock + 1, instructions, size);
+    superblock->instructions[superblock->count].kind = INSTRUCTION_ONWARD;
+    return superblock;
+}
+
+static void record(struct superblock *superblock, uint32_t module, uint64_t address,
+                   const struct ledger_instruction *counted)
+{
+    size_t size = superblock->count * sizeof *counted;
+    struct ledger_superblock *record =
+        process_append(LEDGER_RECORD_SUPERBLOCK, sizeof *record + size);
+    record->module = module;
+    record->address = address;
+    record->falls_into =
+        superblock->next.superblock ? position_number(superblock->next) : LEDGER_NONE;
+    record->instruction_count = superblock->count;
+    record->falls_when_taken =
+        superblock->instructions[superblock->count - 1].kind == INSTRUCTION_FOLLOWED_CONDITIONAL;
+    memcpy(record->instructions, counted, size);
+    superblock->record = record;
+}
+
+void superblocks_add(struct superblock *superblock, uint32_t module, uint64_t address,
+                     const struct ledger_instruction *counted)
+{
+    superblock->first = superblocks_instruction_count();
+    if (superblock->first + superblock->count >= FROM_LOWEST_SPECIAL)
+        native_give_up(LEDGER_NOTE_TOO_MUCH_CODE);
+    record(superblock, module, address, counted);
     superblocks =
         heap_grow(&cache_heap, superblocks, superblock_count, sizeof(struct superblock *));
     superblocks[superblock_count++] = superblock;
@@ -29,6 +66,7 @@ void superblocks_add(struct superblock *superblock)
         superblock->next_source = superblock->next.superblock->sources;
         superblock->next.superblock->sources = superblock;
     }
+    flop_gains_add_superblock(superblock);
 }
 
 struct superblock *superblocks_numbered(uint32_t number)
@@ -80,6 +118,9 @@ static void discard(struct superblock *superblock)
         write_off(superblock);
         fragments_suspend(superblock);
         lines_remove(superblock, range_of(superblock));
+        // A hot path may reach the code through a pointer that is only set after the change.
+        if (superblock->path)
+            thread_recall_others();
     }
 }
 
@@ -158,8 +199,6 @@ void superblocks_forget_all(void)
 static bool locate(struct superblock *superblock, uint64_t address, struct position *position)
 {
     uint64_t offset = address - superblock->address;
-    if (offset >= superblock->size)
-        return false;
     *position = (struct position){.superblock = superblock};
     while (position->offset < offset)
         position->offset += superblock->instructions[position->ordinal++].length;
@@ -180,20 +219,21 @@ static bool matches_memory(struct position position)
 bool superblocks_look_up(uint64_t address, struct position *position)
 {
     enum {
-        MOST_VERSIONS = 8,
-        CACHE_LINE_BYTES = 64,
+        MOST_VERSIONS = 8
     };
     unsigned versions = 0;
     // New code is seldom in the CPU's caches, and is about to be decoded.
     __builtin_prefetch((const void *)address);
-    __builtin_prefetch((const char *)address + CACHE_LINE_BYTES);
+    __builtin_prefetch((const char *)address + CACHE_LINE);
     for (struct presence *presence = lines_at(address); presence; presence = presence->next) {
+        if (!presence_holds(presence, address))
+            continue;
         struct superblock *superblock = presence->superblock;
-        bool starts_here = locate(superblock, address, position);
+        bool starts_here = !superblock->path && locate(superblock, address, position);
         if (starts_here && (!superblock->is_volatile || matches_memory(*position)))
             return true;
         // It has most likely been written over, though it is kept in case the code changes back.
-        if (superblock->is_volatile && range_holds(range_of(superblock), address))
+        if (superblock->is_volatile)
             write_off(superblock);
         // If it came back, it might do so under another name.
         bool may_be_renamed = superblock->piece && generated_has_names();

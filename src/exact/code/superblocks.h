@@ -27,15 +27,21 @@ struct superblock {
     struct position next;             // what it falls into, if anything
     struct superblock *sources;       // the superblocks that fall into it
     struct superblock *next_source;   // of `next`
+    struct hot_path *path;            // if it is a copy for one; see path_copy.h
     bool is_volatile; // `bytes` is a copy, and memory may differ from it at any time
     bool is_own;
     bool dead;
     uint8_t allocator; // the enum allocator_kind of the function that starts here
 };
 
-void superblocks_add(struct superblock *superblock);
+// A superblock like `draft`, with a copy of its `instructions`.
+struct superblock *superblocks_allocate(const struct superblock *draft,
+                                        const struct instruction *instructions);
+// Numbers its instructions, and gives it a record in the ledger with the other three arguments.
+void superblocks_add(struct superblock *superblock, uint32_t module, uint64_t address,
+                     const struct ledger_instruction *counted);
 
-// Only among the superblocks that there are.
+// Only among the superblocks that there are, and never among the copies for hot paths.
 bool superblocks_look_up(uint64_t address, struct position *position);
 // Decodes the code at `address` unless it is known. False if the CPU could not fetch it. Goes
 // native if it cannot be translated.

@@ -161,6 +161,14 @@ static uint64_t executions_of(const struct superblock *superblock, const struct 
     return sum;
 }
 
+static uint64_t units_of(struct position position, uint64_t executions, const struct edges *edges)
+{
+    struct instruction instruction = position_instruction(position);
+    if (instruction.kind == INSTRUCTION_FOLLOWED_CONDITIONAL)
+        return executions - edges->departures;
+    return instruction_is_expected(instruction) ? 0 : edges->units + edges->departures;
+}
+
 // The solution that ledger/layout.h describes.
 static void solve(struct superblock *superblock, struct edges *edges)
 {
@@ -172,7 +180,7 @@ static void solve(struct superblock *superblock, struct edges *edges)
         const struct edges *own = &edges[position_number(at)];
         flow += own->arrivals;
         if (flow && !superblock->is_own)
-            add_to_instruction(at, (struct instruction_events){flow, own->units + own->departures});
+            add_to_instruction(at, (struct instruction_events){flow, units_of(at, flow, own)});
         flow -= own->departures;
     }
     if (superblock->next.superblock)

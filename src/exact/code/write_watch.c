@@ -139,19 +139,6 @@ bool write_watch_cover(const struct mapping *mapping, uint64_t address)
     return page->is_watched;
 }
 
-// A thread leaves dropped code only at its next taken branch. One that was preempted there could
-// otherwise go on, much later, with instructions that have been written over.
-static void recall_other_threads(void)
-{
-    const struct thread *self = thread_self();
-    for (struct thread *thread = threads; thread; thread = thread->next) {
-        if (thread != self && thread->busy && thread->cache_user.is_inside) {
-            __atomic_store_n(&thread->cache_user.is_recalled, true, __ATOMIC_RELAXED);
-            native_interrupt(thread);
-        }
-    }
-}
-
 // Neighbours are released in one call, since freeing one alone may need a mapping more.
 static size_t release_neighbours(size_t first, uint64_t limit)
 {
@@ -164,7 +151,7 @@ static size_t release_neighbours(size_t first, uint64_t limit)
         watched_count--;
     }
     superblocks_discard(range);
-    recall_other_threads();
+    thread_recall_others();
     raw_syscall(SYS_mprotect, range.start, range.end - range.start, pages[first].protection);
     return end;
 }

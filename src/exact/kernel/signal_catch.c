@@ -96,6 +96,8 @@ static void note_running_code(struct thread *thread, const struct kernel_ucontex
         thread->context.attention = user->is_in_volatile_code = true;
     if (retranslation_tick(&user->quiet_spell))
         thread->context.attention = user->finds_it_quiet = true;
+    if (hot_edges_tick(&user->hot_edge_search))
+        thread->context.attention = user->seeks_hot_edges = true;
 }
 
 static void note_fault(struct thread *thread, const siginfo_t *info,

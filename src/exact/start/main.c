@@ -13,6 +13,7 @@
 #include "base/macros.h"
 #include "base/raw_syscall.h"
 #include "exact/arch.h"
+#include "exact/code/hot_paths.h"
 #include "exact/code/mappings.h"
 #include "exact/dispatch.h"
 #include "exact/kernel/clone.h"
@@ -248,6 +249,10 @@ static _Noreturn void run_translated(int fd)
     char interpreter_path[PATH_MAX];
     proc_path_of_descriptor(first->fd, interpreter_path);
     process.program = program.range;
+    for (char **variable = stack.environment; *variable; variable++) {
+        if (strcmp(*variable, "FATHOM_HOT_PATHS=eager") == 0)
+            hot_paths_make_eager();
+    }
     initial_stack_hand_over(&stack, &program, interpreter.bias, process.handoff.program);
     start_thread(thread, first->bias + first->header.e_entry);
     process_lock();

@@ -1,5 +1,6 @@
 // Encodes the instructions that the translator inserts. None of them changes the flags, unless its
-// name says so. Each writes at `*at` and moves it on.
+// name says so. Each writes at `*at` and moves it on. Without `restrict`, the compiler would load
+// the cursor again after each byte, which might have changed it.
 #pragma once
 
 #include <string.h>
@@ -122,29 +123,29 @@ static inline uint8_t modrm(unsigned mod, unsigned reg, unsigned rm)
     return (uint8_t)(mod << 6 | (reg & 7) << 3 | (rm & 7));
 }
 
-static inline void emit_byte(code_cursor *at, unsigned byte)
+static inline void emit_byte(code_cursor *restrict at, unsigned byte)
 {
     *(*at)++ = (uint8_t)byte;
 }
 
-static inline void emit_bytes(code_cursor *at, const void *bytes, size_t size)
+static inline void emit_bytes(code_cursor *restrict at, const void *bytes, size_t size)
 {
     memcpy(*at, bytes, size);
     *at += size;
 }
 
-static inline void emit_32(code_cursor *at, uint32_t value)
+static inline void emit_32(code_cursor *restrict at, uint32_t value)
 {
     emit_bytes(at, &value, sizeof value);
 }
 
 // The distance from the end of this field.
-static inline void emit_relative(code_cursor *at, const void *target)
+static inline void emit_relative(code_cursor *restrict at, const void *target)
 {
     emit_32(at, (uint32_t)((uintptr_t)target - (uintptr_t)*at - sizeof(uint32_t)));
 }
 
-static inline void emit_opcode(code_cursor *at, unsigned rex, unsigned opcode)
+static inline void emit_opcode(code_cursor *restrict at, unsigned rex, unsigned opcode)
 {
     if (rex)
         emit_byte(at, REX | rex);
@@ -154,7 +155,7 @@ static inline void emit_opcode(code_cursor *at, unsigned rex, unsigned opcode)
 }
 
 // `reg` is a register or the opcode's extension.
-__attribute__((always_inline)) static inline void emit_with_memory(code_cursor *at,
+__attribute__((always_inline)) static inline void emit_with_memory(code_cursor *restrict at,
                                                                    enum operand_size size,
                                                                    unsigned opcode, unsigned reg,
                                                                    struct memory memory)
@@ -186,98 +187,99 @@ __attribute__((always_inline)) static inline void emit_with_memory(code_cursor *
         emit_32(at, (uint32_t)memory.displacement);
 }
 
-static inline void emit_with_register(code_cursor *at, enum operand_size size, unsigned opcode,
-                                      unsigned reg, enum reg rm)
+static inline void emit_with_register(code_cursor *restrict at, enum operand_size size,
+                                      unsigned opcode, unsigned reg, enum reg rm)
 {
     emit_opcode(at, size | (reg >= R8 ? REX_R : 0) | (rm >= R8 ? REX_B : 0), opcode);
     emit_byte(at, modrm(MOD_REGISTER, reg, rm));
 }
 
-static inline void emit_load(code_cursor *at, enum reg to, struct memory from)
+static inline void emit_load(code_cursor *restrict at, enum reg to, struct memory from)
 {
     emit_with_memory(at, SIZE_64, OPCODE_LOAD, to, from);
 }
 
-static inline void emit_store(code_cursor *at, struct memory to, enum reg from)
+static inline void emit_store(code_cursor *restrict at, struct memory to, enum reg from)
 {
     emit_with_memory(at, SIZE_64, OPCODE_STORE, from, to);
 }
 
-static inline void emit_store_32(code_cursor *at, struct memory to, uint32_t value)
+static inline void emit_store_32(code_cursor *restrict at, struct memory to, uint32_t value)
 {
     emit_with_memory(at, SIZE_32, OPCODE_STORE_IMMEDIATE, 0, to);
     emit_32(at, value);
 }
 
-static inline void emit_lea(code_cursor *at, enum reg to, struct memory from)
+static inline void emit_lea(code_cursor *restrict at, enum reg to, struct memory from)
 {
     emit_with_memory(at, SIZE_64, OPCODE_LEA, to, from);
 }
 
-static inline void emit_not(code_cursor *at, enum reg reg)
+static inline void emit_not(code_cursor *restrict at, enum reg reg)
 {
     emit_with_register(at, SIZE_64, OPCODE_GROUP_3, EXTENSION_NOT, reg);
 }
 
-static inline void emit_move_immediate(code_cursor *at, enum reg to, uint64_t value)
+static inline void emit_move_immediate(code_cursor *restrict at, enum reg to, uint64_t value)
 {
     emit_opcode(at, REX_W | (to >= R8 ? REX_B : 0), OPCODE_MOVE_IMMEDIATE + (to & 7));
     emit_bytes(at, &value, sizeof value);
 }
 
 // Leaves the other 48 bits of `to` as they are.
-static inline void emit_move_low_word(code_cursor *at, enum reg to, enum reg from)
+static inline void emit_move_low_word(code_cursor *restrict at, enum reg to, enum reg from)
 {
     emit_byte(at, PREFIX_OPERAND_SIZE);
     emit_with_register(at, SIZE_32, OPCODE_LOAD, to, from);
 }
 
-static inline void emit_increment_changing_flags(code_cursor *at, struct memory memory)
+static inline void emit_increment_changing_flags(code_cursor *restrict at, struct memory memory)
 {
     emit_with_memory(at, SIZE_64, OPCODE_GROUP_5, EXTENSION_INC, memory);
 }
 
-static inline void emit_test_zero_changing_flags(code_cursor *at, struct memory memory)
+static inline void emit_test_zero_changing_flags(code_cursor *restrict at, struct memory memory)
 {
     emit_with_memory(at, SIZE_64, OPCODE_GROUP_1_BYTE, EXTENSION_COMPARE, memory);
     emit_byte(at, 0);
 }
 
-static inline void emit_push(code_cursor *at, struct memory from)
+static inline void emit_push(code_cursor *restrict at, struct memory from)
 {
     emit_with_memory(at, SIZE_32, OPCODE_GROUP_5, EXTENSION_PUSH, from);
 }
 
-static inline void emit_push_immediate(code_cursor *at, int32_t value)
+static inline void emit_push_immediate(code_cursor *restrict at, int32_t value)
 {
     emit_byte(at, OPCODE_PUSH_IMMEDIATE);
     emit_32(at, (uint32_t)value);
 }
 
-static inline void emit_pop(code_cursor *at, enum reg to)
+static inline void emit_pop(code_cursor *restrict at, enum reg to)
 {
     emit_opcode(at, to >= R8 ? REX_B : 0, OPCODE_POP + (to & 7));
 }
 
-static inline void emit_jump(code_cursor *at, const void *target)
+static inline void emit_jump(code_cursor *restrict at, const void *target)
 {
     emit_byte(at, OPCODE_JUMP);
     emit_relative(at, target);
 }
 
-static inline void emit_jump_through(code_cursor *at, struct memory memory)
+static inline void emit_jump_through(code_cursor *restrict at, struct memory memory)
 {
     emit_with_memory(at, SIZE_32, OPCODE_GROUP_5, EXTENSION_JUMP, memory);
 }
 
-static inline void emit_conditional(code_cursor *at, unsigned condition, const void *target)
+static inline void emit_conditional(code_cursor *restrict at, unsigned condition,
+                                    const void *target)
 {
     emit_opcode(at, 0, OPCODE_CONDITIONAL + condition);
     emit_relative(at, target);
 }
 
 // A short branch, whose target is set by `aim_short`.
-static inline uint8_t *emit_short(code_cursor *at, unsigned opcode)
+static inline uint8_t *emit_short(code_cursor *restrict at, unsigned opcode)
 {
     emit_byte(at, opcode);
     emit_byte(at, 0);

@@ -62,15 +62,18 @@ static struct exit *translate_loop(struct builder *builder)
 struct exit *branch_conditional(struct builder *builder)
 {
     struct position position = builder->position;
+    enum instruction_kind kind = position_instruction(position).kind;
     struct exit *exit;
-    if (position_instruction(position).kind == INSTRUCTION_LOOP) {
+    if (kind == INSTRUCTION_LOOP) {
         exit = translate_loop(builder);
     } else {
         // A series of copied instructions may end in any one instruction that has no effect until
         // it completes.
         builder_add_point(builder, RECOVERY_COPIES);
-        exit = builder_exit(builder, (int)branch_condition(position), EXIT_BRANCH,
-                            branch_target(position), position_number(position));
+        bool is_followed = kind == INSTRUCTION_FOLLOWED_CONDITIONAL;
+        exit = builder_exit(builder, (int)(branch_condition(position) ^ is_followed), EXIT_BRANCH,
+                            is_followed ? address_after(position) : branch_target(position),
+                            position_number(position));
     }
     builder_advance(builder);
     builder_add_point(builder, RECOVERY_BEFORE);
@@ -89,15 +92,16 @@ static bool has_operand_below_stack(struct position position)
 // that a signal interrupts starts again, by which time the word below the stack has changed.
 static bool can_be_real_call(struct position position)
 {
-    return position_instruction(position).kind == INSTRUCTION_INDIRECT_CALL
+    enum instruction_kind kind = position_instruction(position).kind;
+    return kind == INSTRUCTION_INDIRECT_CALL || kind == INSTRUCTION_EXPECTED_CALL
                ? !has_operand_below_stack(position)
                : branch_target(position) != address_after(position);
 }
 
-static void push_return_address(struct builder *builder)
+static void push_return_address(struct builder *builder, bool is_inlined)
 {
     uint64_t address = address_after(builder->position);
-    if (return_cache_is_used(builder) && can_be_real_call(builder->position))
+    if (!is_inlined && return_cache_is_used(builder) && can_be_real_call(builder->position))
         return_cache_call(builder, address);
     if (fits_32((int64_t)address))
         emit_push_immediate(&builder->at, (int32_t)address);
@@ -105,18 +109,8 @@ static void push_return_address(struct builder *builder)
         emit_push(&builder->at, at_address((uint64_t)arena_add_constant(builder->arena, address)));
 }
 
-void branch_follow(struct builder *builder)
-{
-    if (position_instruction(builder->position).kind == INSTRUCTION_FOLLOWED_CALL) {
-        builder_add_point(builder, RECOVERY_COPIES);
-        push_return_address(builder);
-    }
-    builder_advance(builder);
-    builder_add_point(builder, RECOVERY_BEFORE);
-}
-
-// Turns `jmp operand` or `call operand` into `mov LOOKUP_TARGET, operand`.
-static void load_target(struct builder *builder)
+// Turns `jmp operand` or `call operand` into `mov to, operand`.
+static void load_target(struct builder *builder, enum reg to)
 {
     struct instruction instruction = position_instruction(builder->position);
     const uint8_t *bytes = position_bytes(builder->position);
@@ -125,7 +119,7 @@ static void load_target(struct builder *builder)
     bool far =
         instruction.rip_relative && !is_within_reach(*at, copy_operand_address(builder->position));
     if (far)
-        emit_move_immediate(at, LOOKUP_TARGET, copy_operand_address(builder->position));
+        emit_move_immediate(at, to, copy_operand_address(builder->position));
     unsigned rex = 0;
     for (const uint8_t *prefix = bytes; prefix < operand - 1; prefix++) {
         rex = (*prefix & 0xf0) == REX ? *prefix & (REX_X | REX_B) : 0;
@@ -133,14 +127,80 @@ static void load_target(struct builder *builder)
             emit_byte(at, *prefix);
     }
     if (far) {
-        emit_load(at, LOOKUP_TARGET, at_register(LOOKUP_TARGET, 0));
+        emit_load(at, to, at_register(to, 0));
     } else if (instruction.rip_relative) {
-        emit_load(at, LOOKUP_TARGET, at_address(copy_operand_address(builder->position)));
+        emit_load(at, to, at_address(copy_operand_address(builder->position)));
     } else {
-        emit_opcode(at, REX_W | REX_R | rex, OPCODE_LOAD);
-        emit_byte(at, modrm(*operand >> 6, LOOKUP_TARGET, *operand));
+        emit_opcode(at, REX_W | (to >= R8 ? REX_R : 0) | rex, OPCODE_LOAD);
+        emit_byte(at, modrm(*operand >> 6, to, *operand));
         emit_bytes(at, operand + 1, instruction.length - instruction.modrm_offset - 1U);
     }
+}
+
+// Sets LOOKUP_SCRATCH, which may be `from` only if the sum needs no second register.
+static void add_constant(struct builder *builder, enum reg from, int64_t addend)
+{
+    if (fits_32(addend)) {
+        emit_lea(&builder->at, LOOKUP_SCRATCH, at_register(from, (int32_t)addend));
+    } else {
+        emit_move_immediate(&builder->at, LOOKUP_SCRATCH, (uint64_t)addend);
+        emit_lea(&builder->at, LOOKUP_SCRATCH, at_sum(from, LOOKUP_SCRATCH, 0));
+    }
+}
+
+// The register that an indirect jump or call takes its target from, or NO_REGISTER.
+static int target_register(struct position position)
+{
+    struct instruction instruction = position_instruction(position);
+    const uint8_t *operand = position_bytes(position) + instruction.modrm_offset;
+    if (instruction_is_return(instruction) || *operand >> 6 != MOD_REGISTER)
+        return NO_REGISTER;
+    bool is_extended =
+        instruction.modrm_offset > 1 && (operand[-2] & (0xf0 | REX_B)) == (REX | REX_B);
+    return (*operand & 7) + (is_extended ? R8 : 0);
+}
+
+// Leaves the fragment unless the branch is about to go to the instruction that follows on the path.
+static void check_expected_target(struct builder *builder)
+{
+    struct position position = builder->position;
+    int64_t addend = -(int64_t)position_address(position_next(position));
+    int target = target_register(position);
+    builder_add_point(builder, RECOVERY_BEFORE);
+    builder_spill(builder, 1U << LOOKUP_SCRATCH);
+    if (target == NO_REGISTER || target == LOOKUP_SCRATCH) {
+        target = fits_32(addend) ? LOOKUP_SCRATCH : LOOKUP_TARGET;
+        builder_spill(builder, 1U << target);
+        if (instruction_is_return(position_instruction(position)))
+            emit_load(&builder->at, target, at_register(RSP, 0));
+        else
+            load_target(builder, target);
+    }
+    add_constant(builder, target, addend);
+    uint8_t *as_expected = emit_short(&builder->at, OPCODE_JRCXZ);
+    unsigned spilled = builder->spilled;
+    builder_restore(builder, LOOKUP_REGISTERS);
+    builder_exit(builder, ALWAYS, EXIT_MISPREDICTION, 0, FROM_MISPREDICTION);
+    aim_short(as_expected, builder->at);
+    builder->spilled = spilled;
+    builder_add_point(builder, RECOVERY_BEFORE);
+    builder_restore(builder, LOOKUP_REGISTERS);
+}
+
+void branch_follow(struct builder *builder)
+{
+    struct instruction instruction = position_instruction(builder->position);
+    if (!instruction_is_followed(instruction))
+        check_expected_target(builder);
+    if (instruction_is_call(instruction)) {
+        builder_add_point(builder, RECOVERY_COPIES);
+        push_return_address(builder, instruction.is_inlined);
+    } else if (instruction_is_return(instruction)) {
+        builder_add_point(builder, RECOVERY_COPIES);
+        emit_lea(&builder->at, RSP, at_register(RSP, sizeof(uint64_t)));
+    }
+    builder_advance(builder);
+    builder_add_point(builder, RECOVERY_BEFORE);
 }
 
 static void pop_target(struct builder *builder)
@@ -155,22 +215,32 @@ static void pop_target(struct builder *builder)
     emit_lea(&builder->at, RSP, at_register(RSP, (int32_t)sizeof(uint64_t) + released));
 }
 
-// Each indirect branch has its own jump, so that the CPU predicts it apart from the others.
-static void translate_indirect(struct builder *builder, enum instruction_kind kind,
-                               uint32_t counter)
+// Does all that the indirect branch does, except that its target ends up in LOOKUP_TARGET.
+static void take_target(struct builder *builder)
 {
+    struct instruction instruction = position_instruction(builder->position);
     builder_spill(builder, LOOKUP_REGISTERS);
-    if (kind == INSTRUCTION_RETURN)
+    if (instruction_is_return(instruction))
         pop_target(builder);
     else
-        load_target(builder);
-    if (kind == INSTRUCTION_INDIRECT_CALL)
-        push_return_address(builder);
+        load_target(builder, LOOKUP_TARGET);
+    if (instruction_is_call(instruction))
+        push_return_address(builder, false);
+}
+
+// Each indirect branch has its own jump, so that the CPU predicts it apart from the others.
+static void look_up_target(struct builder *builder, uint32_t counter)
+{
+    struct instruction instruction = position_instruction(builder->position);
     builder_add_point(builder, RECOVERY_IN_LOOKUP);
     if (builder->uncounted)
         count_through_scratch(builder, counter);
-    if (kind == INSTRUCTION_RETURN && return_cache_is_used(builder) &&
-        !position_instruction(builder->position).immediate_size) {
+    if (builder->is_recording) {
+        builder_exit(builder, ALWAYS, EXIT_RECORDED_LOOKUP, 0, FROM_LOOKUP);
+        return;
+    }
+    if (instruction.kind == INSTRUCTION_RETURN && return_cache_is_used(builder) &&
+        !instruction.immediate_size) {
         return_cache_return(builder);
         return;
     }
@@ -180,6 +250,15 @@ static void translate_indirect(struct builder *builder, enum instruction_kind ki
     emit_jump_through(&builder->at, at_scaled(LOOKUP_SCRATCH, 3));
 }
 
+// Until the branch is made, the thread is still on its path, and there is no edge to count.
+void branch_after_misprediction(struct builder *builder, uint32_t counter)
+{
+    builder_add_point(builder, RECOVERY_BEFORE);
+    take_target(builder);
+    builder->uncounted = 1;
+    look_up_target(builder, counter);
+}
+
 void branch_end_superblock(struct builder *builder, uint32_t counter)
 {
     struct position position = builder->position;
@@ -187,7 +266,7 @@ void branch_end_superblock(struct builder *builder, uint32_t counter)
     builder_add_point(builder, RECOVERY_BEFORE);
     switch (kind) {
     case INSTRUCTION_CALL:
-        push_return_address(builder);
+        push_return_address(builder, false);
         builder_add_point(builder, RECOVERY_PUSHED);
         exit_to(builder, branch_target(position), FROM_ANYWHERE);
         break;
@@ -212,7 +291,8 @@ void branch_end_superblock(struct builder *builder, uint32_t counter)
         exit_to(builder, position_address(position), FROM_ANYWHERE);
         break;
     default:
-        translate_indirect(builder, kind, counter);
+        take_target(builder);
+        look_up_target(builder, counter);
     }
 }
 
@@ -229,13 +309,7 @@ static uint8_t *check_target(struct builder *builder, const uint64_t *otherwise,
     if (is_return)
         emit_store(at, at_register(RSP, -(int32_t)sizeof(uint64_t)), LOOKUP_TARGET);
 
-    int64_t addend = (int64_t)(by_loop - position_address(builder->position));
-    if (fits_32(addend)) {
-        emit_lea(at, LOOKUP_SCRATCH, at_register(LOOKUP_TARGET, (int32_t)addend));
-    } else {
-        emit_move_immediate(at, LOOKUP_SCRATCH, (uint64_t)addend);
-        emit_lea(at, LOOKUP_SCRATCH, at_sum(LOOKUP_SCRATCH, LOOKUP_TARGET, 0));
-    }
+    add_constant(builder, LOOKUP_TARGET, (int64_t)(by_loop - position_address(builder->position)));
     uint8_t *check = *at;
     uint8_t *check_end = emit_short(at, by_loop ? OPCODE_LOOP : OPCODE_JRCXZ);
     if (!by_loop)

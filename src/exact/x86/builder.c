@@ -18,16 +18,22 @@ static const uint8_t *write_exit_thunk(struct arena *arena)
     return thunk;
 }
 
-void builder_init(struct builder *builder, struct entrance entrance, unsigned alignment)
+void builder_init(struct builder *builder, struct entrance entrance, uint64_t near,
+                  unsigned alignment)
 {
-    struct position start = entrance.start;
-    struct arena *arena = arena_near(position_address(start), BUILDER_ROOM);
+    struct arena *arena = arena_near(near, BUILDER_ROOM);
     if (!arena->exit_thunk)
         arena->exit_thunk = write_exit_thunk(arena);
+    // New memory is not in the CPU's caches, and stores to it would hold up all later ones.
+    for (ptrdiff_t ahead = 0; ahead < 4 * CACHE_LINE; ahead += CACHE_LINE) {
+        __builtin_prefetch(arena->hot + 2 * CACHE_LINE + ahead, true);
+        __builtin_prefetch(arena->cold - 2 * CACHE_LINE - ahead, true);
+    }
     builder->arena = arena;
     builder->code = builder->at = (uint8_t *)ALIGN_UP((uintptr_t)arena->hot, alignment);
-    builder->position = start;
+    builder->position = entrance.start;
     builder->variant = entrance.variant;
+    builder->is_recording = entrance.from == FROM_RECORDING;
     builder->ordinal = builder->spilled = builder->uncounted = builder->entry = 0;
     builder->exit_count = builder->point_count = 0;
     builder->mask_count = builder->counted_masks = 0;
@@ -39,16 +45,18 @@ bool builder_is_full(const struct builder *builder)
            builder->point_count > BUILDER_MOST_POINTS || builder->exit_count > BUILDER_MOST_EXITS;
 }
 
-struct fragment *builder_finish(struct builder *builder, struct position start)
+struct fragment *builder_finish(struct builder *builder, struct entrance entrance)
 {
     size_t points_size = builder->point_count * sizeof(struct recovery_point);
     size_t masks_size = builder->mask_count * sizeof(struct held_mask);
     struct fragment *fragment =
         heap_allocate(&cache_heap, offsetof(struct fragment, points) + points_size + masks_size);
     fragment->code = builder->code;
-    fragment->superblock = start.superblock;
-    fragment->ordinal = start.ordinal;
-    fragment->offset = start.offset;
+    fragment->superblock = entrance.start.superblock;
+    fragment->ordinal = entrance.start.ordinal;
+    fragment->offset = entrance.start.offset;
+    fragment->from = entrance.from;
+    fragment->counter = entrance.counter;
     fragment->size = (uint16_t)(builder->at - builder->code);
     fragment->point_count = builder->point_count;
     fragment->variant = (uint8_t)builder->variant;
@@ -70,8 +78,9 @@ enum recovery_kind builder_last_kind(const struct builder *builder)
 
 void builder_add_point(struct builder *builder, enum recovery_kind kind)
 {
-    struct recovery_point point = {(uint16_t)(builder->at - builder->code), builder->ordinal,
-                                   builder->spilled, (uint8_t)kind, builder->uncounted};
+    struct recovery_point point = {(uint16_t)(builder->at - builder->code),
+                                   (uint16_t)builder->ordinal, (uint16_t)builder->spilled,
+                                   (uint8_t)kind, (uint8_t)builder->uncounted};
     if (builder->point_count) {
         struct recovery_point *last = &builder->points[builder->point_count - 1];
         if (last->offset == point.offset) {
@@ -134,7 +143,8 @@ struct exit *builder_exit(struct builder *builder, int condition, enum exit_kind
     exit->from = from;
     exit->distance = (uint32_t)((uint8_t *)exit - builder->at);
     exit->branch_size = (uint8_t)(builder->at - branch);
-    exit->kind = (uint8_t)kind;
+    exit->kind =
+        (uint8_t)(builder->is_recording && kind == EXIT_BRANCH ? EXIT_RECORDED_BRANCH : kind);
     builder->exit_count++;
     return exit;
 }

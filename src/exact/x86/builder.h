@@ -20,11 +20,14 @@ struct builder {
     uint8_t *code;
     code_cursor at;
     struct position position; // of the instruction at hand
-    uint16_t ordinal;
-    uint16_t spilled;
-    uint8_t uncounted;
+    // Wider than a recovery point's, or the compiler reads several with one load, which must wait
+    // for their stores to reach the cache.
+    unsigned ordinal;
+    unsigned spilled;
+    unsigned uncounted;
     uint8_t entry; // the fragment's
     enum variant variant;
+    bool is_recording; // see code/recording.h
     uint16_t exit_count;
     uint16_t point_count;
     struct recovery_point points[2 * BUILDER_MOST_POINTS];
@@ -37,9 +40,11 @@ struct builder {
     uint16_t saved_for_loop; // those of them that are in their spill slots too
 };
 
-void builder_init(struct builder *builder, struct entrance entrance, unsigned alignment);
+// The fragment will be within reach of `near`, if that can be done.
+void builder_init(struct builder *builder, struct entrance entrance, uint64_t near,
+                  unsigned alignment);
 bool builder_is_full(const struct builder *builder);
-struct fragment *builder_finish(struct builder *builder, struct position start);
+struct fragment *builder_finish(struct builder *builder, struct entrance entrance);
 
 // What follows is in this state, with the builder's instruction, spills and uncounted passes.
 void builder_add_point(struct builder *builder, enum recovery_kind kind);

@@ -161,7 +161,7 @@ void copy_unchanged(struct builder *builder, unsigned most)
          size += first[count++].length) {
         struct instruction instruction = first[count];
         if (instruction.kind != INSTRUCTION_PLAIN || instruction.rip_relative ||
-            instruction.has_units)
+            instruction.has_units || instruction.has_checks)
             break;
     }
     if (!count)

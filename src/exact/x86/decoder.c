@@ -165,10 +165,22 @@ bool decoder_decode_fully(const uint8_t *bytes, size_t length, struct decoded *d
     return ZYAN_SUCCESS(decode_fully(bytes, length, decoded));
 }
 
+static bool decode_again(struct position position, struct decoded *decoded)
+{
+    return decoder_decode_fully(position_bytes(position), position_instruction(position).length,
+                                decoded);
+}
+
 struct instruction_details decoder_details(struct position position)
 {
     struct decoded decoded;
-    bool valid = decoder_decode_fully(position_bytes(position),
-                                      position_instruction(position).length, &decoded);
-    return valid ? describe_details(&decoded) : (struct instruction_details){0};
+    return decode_again(position, &decoded) ? describe_details(&decoded)
+                                            : (struct instruction_details){0};
+}
+
+struct stack_use decoder_stack_use(struct position position)
+{
+    struct decoded decoded;
+    return decode_again(position, &decoded) ? describe_stack_use(&decoded)
+                                            : (struct stack_use){.is_unknown = true};
 }

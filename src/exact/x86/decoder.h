@@ -8,6 +8,7 @@
 
 bool decoder_decode_fully(const uint8_t *bytes, size_t length, struct decoded *decoded);
 struct instruction_details decoder_details(struct position position);
+struct stack_use decoder_stack_use(struct position position);
 
 // Encodes `mnemonic to, from` and returns its length.
 size_t decoder_encode(uint8_t *bytes, ZydisMnemonic mnemonic, ZydisRegister to, ZydisRegister from);

@@ -202,3 +202,83 @@ struct instruction_details describe_details(const struct decoded *decoded)
         .legacy_encoding = decoded->instruction.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY,
     };
 }
+
+static bool is_stack_pointer(const ZydisDecodedOperand *operand)
+{
+    ZydisRegister reg = operand->reg.value;
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+           (reg == ZYDIS_REGISTER_RSP || reg == ZYDIS_REGISTER_ESP || reg == ZYDIS_REGISTER_SP ||
+            reg == ZYDIS_REGISTER_SPL);
+}
+
+// The forms that compilers use to make and remove a frame.
+static bool changes_stack_by_constant(const struct decoded *decoded, int64_t *change)
+{
+    const ZydisDecodedOperand *first = &decoded->operands[0], *second = &decoded->operands[1];
+    ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
+    if (decoded->instruction.operand_width != 64)
+        return false;
+    if (mnemonic == ZYDIS_MNEMONIC_PUSH || mnemonic == ZYDIS_MNEMONIC_POP) {
+        *change = mnemonic == ZYDIS_MNEMONIC_PUSH ? -8 : 8;
+        return first->type == ZYDIS_OPERAND_TYPE_REGISTER && !is_stack_pointer(first);
+    }
+    *change = mnemonic == ZYDIS_MNEMONIC_SUB ? -second->imm.value.s : second->imm.value.s;
+    return (mnemonic == ZYDIS_MNEMONIC_ADD || mnemonic == ZYDIS_MNEMONIC_SUB) &&
+           second->type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
+}
+
+// Others may order memory, or write to it, without having an operand that shows it.
+static bool is_ordinary(const ZydisDecodedInstruction *in)
+{
+    switch (in->meta.category) {
+    case ZYDIS_CATEGORY_AVX:
+    case ZYDIS_CATEGORY_AVX2:
+    case ZYDIS_CATEGORY_AVX512:
+    case ZYDIS_CATEGORY_BINARY:
+    case ZYDIS_CATEGORY_BMI1:
+    case ZYDIS_CATEGORY_BMI2:
+    case ZYDIS_CATEGORY_BROADCAST:
+    case ZYDIS_CATEGORY_CMOV:
+    case ZYDIS_CATEGORY_CONVERT:
+    case ZYDIS_CATEGORY_DATAXFER:
+    case ZYDIS_CATEGORY_LOGICAL:
+    case ZYDIS_CATEGORY_LOGICAL_FP:
+    case ZYDIS_CATEGORY_NOP:
+    case ZYDIS_CATEGORY_POP:
+    case ZYDIS_CATEGORY_PUSH:
+    case ZYDIS_CATEGORY_ROTATE:
+    case ZYDIS_CATEGORY_SETCC:
+    case ZYDIS_CATEGORY_SHIFT:
+    case ZYDIS_CATEGORY_SSE:
+    case ZYDIS_CATEGORY_VFMA:
+    case ZYDIS_CATEGORY_WIDENOP:
+        return true;
+    default:
+        return in->mnemonic == ZYDIS_MNEMONIC_LEA || in->mnemonic == ZYDIS_MNEMONIC_ENDBR64;
+    }
+}
+
+struct stack_use describe_stack_use(const struct decoded *decoded)
+{
+    const ZydisDecodedInstruction *in = &decoded->instruction;
+    struct stack_use use = {.is_unknown = !is_ordinary(in), .stores_only_there = true};
+    use.keeps_order = !use.is_unknown;
+    for (unsigned i = 0; i < in->operand_count && in->mnemonic != ZYDIS_MNEMONIC_NOP; i++) {
+        const ZydisDecodedOperand *operand = &decoded->operands[i];
+        const ZydisDecodedOperandMem *memory = &operand->mem;
+        bool writes = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+        if (is_stack_pointer(operand) && writes && !changes_stack_by_constant(decoded, &use.change))
+            return (struct stack_use){.is_unknown = true};
+        if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || !operand->actions)
+            continue;
+        // The operand of `push` and `pop` is hidden, and is the word next to the pointer.
+        bool is_hidden = operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN;
+        bool is_on_stack = memory->base == ZYDIS_REGISTER_RSP && !memory->index &&
+                           memory->segment != ZYDIS_REGISTER_FS;
+        use.keeps_order &= is_on_stack && is_hidden;
+        use.stores_only_there &= is_on_stack || !writes;
+        if (writes)
+            use.store_end = is_hidden ? 0 : memory->disp.value + operand->size / 8;
+    }
+    return use;
+}

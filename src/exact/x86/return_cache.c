@@ -4,13 +4,14 @@
 
 bool return_cache_is_used(const struct builder *builder)
 {
-    return builder->variant == VARIANT_PLAIN && retranslation_wants_real_calls();
+    return builder->variant == VARIANT_PLAIN && !builder->is_recording &&
+           retranslation_wants_real_calls();
 }
 
 static void write_way_back(struct builder *builder, uint64_t return_address)
 {
-    uint16_t spilled = builder->spilled;
-    uint8_t uncounted = builder->uncounted;
+    unsigned spilled = builder->spilled;
+    unsigned uncounted = builder->uncounted;
     builder->spilled = LOOKUP_REGISTERS;
     builder->uncounted = 0;
     builder_add_point(builder, RECOVERY_RETURNED);

@@ -6,6 +6,7 @@
 #include "exact/code/lookup.h"
 #include "exact/x86/allocation_hooks.h"
 #include "exact/x86/branch.h"
+#include "exact/x86/checks.h"
 #include "exact/x86/copy.h"
 #include "exact/x86/counting.h"
 #include "exact/x86/decoder.h"
@@ -29,6 +30,7 @@ enum {
 struct plan {
     uint32_t from;
     uint32_t counter;
+    unsigned path_length; // instructions in the superblocks of a hot path
     unsigned loop_length; // instructions up to and with the branch `from`, if it is ahead
     int counter_place;    // the ordinal of the instruction that the counter goes before
     bool unrolled;
@@ -72,7 +74,7 @@ static int choose_counter_place(struct position position)
 static void find_loop(struct plan *plan, struct position position)
 {
     bool is_simple = !position.superblock->is_volatile && !position.superblock->is_own;
-    for (unsigned length = 1; length <= LONGEST_KEPT_LOOP; length++) {
+    for (unsigned length = 1; length <= plan->path_length + LONGEST_KEPT_LOOP; length++) {
         struct instruction instruction = position_instruction(position);
         if (instruction_ends_superblock(instruction))
             return;
@@ -86,6 +88,31 @@ static void find_loop(struct plan *plan, struct position position)
         plan->has_masks |= instruction.has_units;
         position = position_next(position);
     }
+}
+
+static unsigned length_of_path(struct position position)
+{
+    unsigned length = 0;
+    for (; position.superblock->path; position = position.superblock->next)
+        length += position.superblock->count - position.ordinal;
+    return length;
+}
+
+// A hot path may run through modules that are far apart. An operand that is relative to RIP costs
+// three more instructions if it is out of reach, so the fragment goes near to most of them. This is
+// Boyer and Moore's majority vote.
+static uint64_t choose_neighbourhood(struct position position, unsigned length)
+{
+    uint64_t near = position_address(position);
+    for (unsigned i = 0, votes = 0; i < length; i++, position = position_next(position)) {
+        struct instruction instruction = position_instruction(position);
+        if (!instruction.rip_relative || instruction.is_checked)
+            continue;
+        if (!votes)
+            near = position_address(position);
+        votes += fits_32((int64_t)(position_address(position) - near)) ? 1U : -1U;
+    }
+    return near;
 }
 
 // Up to the first instruction that could change what follows it, or branch around it.
@@ -113,13 +140,17 @@ static void guard(struct plan *plan)
 
 static void copy_and_count(const struct plan *plan, uint32_t counter, bool counting)
 {
-    bool counts_edge = counting && builder.ordinal == plan->counter_place;
+    bool counts_edge = counting && (int)builder.ordinal == plan->counter_place;
     bool counts_lanes = lanes_distance(&builder) == 0;
+    bool has_checks = position_instruction(builder.position).has_checks;
     if (counts_edge)
         count_changing_flags(&builder, counter);
     if (counts_lanes)
         lanes_count(&builder);
-    copy_instruction(&builder, counts_edge || counts_lanes ? RECOVERY_FLAGS_LOST : RECOVERY_BEFORE);
+    if (has_checks)
+        checks_write(&builder);
+    copy_instruction(&builder, counts_edge || counts_lanes || has_checks ? RECOVERY_FLAGS_LOST
+                                                                         : RECOVERY_BEFORE);
 }
 
 static uint16_t unused_registers(struct position position, unsigned length)
@@ -163,8 +194,9 @@ static bool should_stop(const struct plan *plan, bool after_branch)
     if (builder.uncounted || lanes_distance(&builder) != UINT_MAX || tracer_is_in_block(&tracer) ||
         position_instruction(builder.position).kind == INSTRUCTION_ONWARD)
         return false;
+    unsigned enough = MAX_OF(plan->loop_length, plan->path_length) + ENOUGH_INSTRUCTIONS;
     return builder_is_full(&builder) ||
-           (after_branch && builder.ordinal >= plan->loop_length + ENOUGH_INSTRUCTIONS);
+           (after_branch && builder.ordinal >= enough && !builder.is_recording);
 }
 
 static unsigned distance_to_count(const struct plan *plan)
@@ -194,7 +226,7 @@ static void write_superblock(struct plan *plan)
         after_branch = instruction.kind != INSTRUCTION_PLAIN;
         if (!after_branch) {
             copy_and_count(plan, plan->counter, builder.uncounted);
-        } else if (instruction_is_followed(instruction)) {
+        } else if (instruction_is_followed(instruction) || instruction_is_expected(instruction)) {
             branch_follow(&builder);
         } else {
             struct exit *exit = branch_conditional(&builder);
@@ -223,11 +255,18 @@ static void write_entry(const struct plan *plan, struct landing *landing)
 
 static struct fragment *translate_step(struct entrance entrance)
 {
-    builder_init(&builder, entrance, 1);
+    builder_init(&builder, entrance, position_address(entrance.start), 1);
     copy_instruction(&builder, RECOVERY_FLAGS_LOST);
     builder_add_point(&builder, RECOVERY_BEFORE);
     builder_exit(&builder, ALWAYS, EXIT_STEP, 0, FROM_BEFORE);
-    return builder_finish(&builder, entrance.start);
+    return builder_finish(&builder, entrance);
+}
+
+static struct fragment *translate_misprediction(struct entrance entrance)
+{
+    builder_init(&builder, entrance, position_address(entrance.start), 1);
+    branch_after_misprediction(&builder, entrance.counter);
+    return builder_finish(&builder, entrance);
 }
 
 struct fragment *translate(struct entrance entrance)
@@ -235,8 +274,12 @@ struct fragment *translate(struct entrance entrance)
     struct position start = entrance.start;
     if (entrance.from == FROM_STEPPING)
         return translate_step(entrance);
-    struct plan plan = {
-        .from = entrance.from, .counter = entrance.counter, .counter_place = NO_PLACE};
+    if (entrance.from == FROM_MISPREDICTION)
+        return translate_misprediction(entrance);
+    struct plan plan = {.from = entrance.from,
+                        .counter = entrance.counter,
+                        .path_length = length_of_path(start),
+                        .counter_place = NO_PLACE};
     // Traced code borrows registers for whole blocks, so it counts before the first of them.
     bool is_plain = entrance.variant == VARIANT_PLAIN;
     if (plan.counter != LEDGER_NONE && is_plain)
@@ -247,14 +290,15 @@ struct fragment *translate(struct entrance entrance)
     struct landing *landing =
         plan.from == FROM_LOOKUP ? heap_allocate(&cache_heap, sizeof *landing) : NULL;
 
-    builder_init(&builder, entrance, plan.loop_length ? 32 : 1);
+    unsigned scattered = plan.path_length ? MAX_OF(plan.path_length, plan.loop_length) : 0;
+    builder_init(&builder, entrance, choose_neighbourhood(start, scattered),
+                 plan.loop_length ? 32 : 1);
     write_entry(&plan, landing);
     if (plan.unrolled)
         write_unrolled(&plan);
     write_superblock(&plan);
 
-    struct fragment *fragment = builder_finish(&builder, start);
-    fragment->counter = plan.counter;
+    struct fragment *fragment = builder_finish(&builder, entrance);
     fragment->landing = landing;
     if (landing) {
         landing->node.key = lookup_key(entrance.variant, position_address(start));

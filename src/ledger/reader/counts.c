@@ -110,19 +110,21 @@ static void add_step(struct solver *solver, uint32_t superblock, uint32_t instru
     solver->touched_superblocks[superblock / 64] |= UINT64_C(1) << superblock % 64;
 }
 
-static void fall_out_of(struct solver *solver, const struct reader_superblock *superblock,
-                        uint64_t events)
-{
-    if (superblock->falls_into != LEDGER_NONE)
-        add_step(solver, ledger_reader_superblock_of(solver->reader, superblock->falls_into),
-                 superblock->falls_into, events);
-}
-
 static void add_units(struct solver *solver, uint32_t instruction, uint64_t units)
 {
     if (solver->sums)
         solver->sums[block_of(solver, instruction)].units += units;
     solver->by_class[solver->reader->instructions.items[instruction].class].units += units;
+}
+
+static void fall_out_of(struct solver *solver, const struct reader_superblock *superblock,
+                        uint64_t events)
+{
+    if (superblock->falls_when_taken)
+        add_units(solver, superblock->first + superblock->count - 1, events);
+    if (superblock->falls_into != LEDGER_NONE)
+        add_step(solver, ledger_reader_superblock_of(solver->reader, superblock->falls_into),
+                 superblock->falls_into, events);
 }
 
 static void add_edge(struct solver *solver, uint32_t from, uint32_t to, uint64_t events)
@@ -132,12 +134,14 @@ static void add_edge(struct solver *solver, uint32_t from, uint32_t to, uint64_t
         add_step(solver, ledger_reader_superblock_of(reader, to), to, events);
     if (from == LEDGER_NONE)
         return;
-    // A branch has no units, so their place holds how often it was taken.
-    if (reader->classes.items[reader->instructions.items[from].class].branch & BRANCH_CONDITIONAL)
-        add_units(solver, from, events);
     uint32_t number = ledger_reader_superblock_of(reader, from);
     const struct reader_superblock *superblock = &reader->superblocks.items[number];
-    if (from + 1 < superblock->first + superblock->count)
+    bool is_last = from + 1 == superblock->first + superblock->count;
+    // A branch has no units, so their place holds how often it was taken.
+    if (reader->classes.items[reader->instructions.items[from].class].branch & BRANCH_CONDITIONAL &&
+        !(is_last && superblock->falls_when_taken))
+        add_units(solver, from, events);
+    if (!is_last)
         add_step(solver, number, from + 1, -events);
     else
         fall_out_of(solver, superblock, -events);

@@ -60,7 +60,8 @@ struct reader_superblock {
     uint64_t address;
     uint32_t module;
     uint32_t first; // instruction
-    uint32_t count;
+    uint16_t count;
+    bool falls_when_taken;
     uint32_t falls_into; // an instruction of an earlier superblock, or LEDGER_NONE
 };
 

@@ -53,7 +53,7 @@ static bool take_module(struct ledger_reader *reader, const struct ledger_module
 
 static bool take_superblock(struct ledger_reader *reader, const struct ledger_superblock *record)
 {
-    uint32_t count = record->instruction_count;
+    uint16_t count = record->instruction_count;
     size_t room = (record->record.size - sizeof *record) / sizeof record->instructions[0];
     if (!count || count > room || count >= LEDGER_NONE - reader->instructions.count ||
         record->module >= reader->modules.count ||
@@ -68,6 +68,7 @@ static bool take_superblock(struct ledger_reader *reader, const struct ledger_su
         .module = record->module,
         .first = (uint32_t)reader->instructions.count,
         .count = count,
+        .falls_when_taken = record->falls_when_taken,
         .falls_into = record->falls_into,
     };
     size_t first = reader->instructions.count;

@@ -18,6 +18,8 @@
 // An emulator has time for little.
 #ifdef ONLY_AVX512
 #define PASSES 1
+#elif defined ONLY_HOT_PATHS
+#define PASSES 7
 #else
 #define PASSES 3
 #endif
@@ -86,10 +88,12 @@ child:
         marked_call __NR_sched_getscheduler
 #ifdef ONLY_ALLOCATOR
 1:      call allocations
+#elif defined ONLY_HOT_PATHS
+1:      call hot_path
 #else
 1:      call masks
 #endif
-#if !defined ONLY_AVX512 && !defined ONLY_ALLOCATOR
+#if !defined ONLY_AVX512 && !defined ONLY_ALLOCATOR && !defined ONLY_HOT_PATHS
         call branches
         call returns
         call loops
@@ -269,6 +273,43 @@ masks:
         jnz 1b
 #endif
         ret
+
+// The first pass is recorded. The next two run on its hot paths, and the others leave them: by a
+// branch, at a target that is checked in place, and at one that is checked early.
+#ifdef ONLY_HOT_PATHS
+hot_path:
+        xor ecx, ecx
+        jrcxz 1f // ends a path, which would otherwise take in all the passes
+1:      addsd xmm0, xmm0
+        lea rcx, [rip + 3f]
+        lea rdx, [rip + 4f]
+        cmp dword ptr [rip + passes], 4
+        cmovbe rcx, rdx
+        mov [rip + pointer], rcx
+        ja 1f
+        adc r8, rbx
+1:      call rcx
+        lea r11, [rip + 2f]
+        jmp r11
+2:      call 5f
+        call 6f
+        sub r9, r8
+        call [rip + pointer]
+        mov [rip + data], r9
+        call [rip + pointer]
+        ret
+        // These two returns need no check.
+3:      adc r10, r9
+4:      ret
+        // This one is checked early, and the next in place.
+5:      push rbx
+        mov [rip + data + 8], r10
+        add r12, r10
+        pop rbx
+        ret
+6:      adc [rip + data + 16], r12
+        ret
+#endif
 
 // The translator knows an allocator by its functions' names. No function takes flags from its
 // caller, so they may differ at the entry, which the value of RAX marks.

@@ -109,7 +109,7 @@ static pid_t next_child(void)
 
 static void finish_child(pid_t child, int signal, const char *role, uint64_t address)
 {
-    unsigned opcode = (uint8_t)ptrace(PTRACE_PEEKTEXT, child, address, 0);
+    unsigned opcode = (uint16_t)ptrace(PTRACE_PEEKTEXT, child, address, 0);
     int status = resume(child, PTRACE_CONT, signal);
     while (WIFSTOPPED(status))
         status = resume(child, PTRACE_CONT, WSTOPSIG(status));
