@@ -332,7 +332,7 @@ static profile_id add_waiting(struct output *output, const struct cell *cells)
     int64_t *row = array_extend(&output->waiting, count);
     for (size_t i = 0; i < count; i++)
         row[i] = cells[i].integer;
-    return (profile_id)(output->waiting.count / count);
+    return (profile_id)output->interned.count;
 }
 
 static void add_to_waiting(struct output *output, uint64_t id, const struct cell *cells)

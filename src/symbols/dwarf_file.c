@@ -63,8 +63,9 @@ Dwarf_Files *dwarf_file_sources(struct dwarf_file *file, Dwarf_Die *unit)
     if (!raw || !raw->d_buf || !converted || dwarf_cu_getdwarf(unit->cu) != file->dwarf ||
         dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset))
         return dwarf_getsrcfiles(unit, &sources, NULL) ? NULL : sources;
+    // Little of it is touched, so the huge pages of memory_zeroed would be wasted.
     if (!file->line_headers)
-        file->line_headers = memory_zeroed(raw->d_size, 1);
+        file->line_headers = memory_checked(calloc(raw->d_size + 1, 1));
     void *raw_bytes = raw->d_buf, *converted_bytes = converted->d_buf;
     // libdw sees a damaged header itself, so that its error says what is wrong.
     if (line_table_copy_header(raw, offset, file->line_headers))

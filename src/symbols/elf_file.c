@@ -18,8 +18,8 @@
 char *build_id_text(struct build_id id)
 {
     char *digits = memory_zeroed(2 * id.size + 1, 1);
-    for (size_t i = 0; i < id.size; i++)
-        snprintf(digits + 2 * i, 3, "%02x", id.bytes[i]);
+    for (size_t i = 0; i < 2 * id.size; i++)
+        digits[i] = "0123456789abcdef"[id.bytes[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
     return digits;
 }
 

@@ -116,7 +116,7 @@ static enum naming naming_of(const struct functions *functions, const struct fun
         return NAMING_GO;
     const struct symbol_table *table = &functions->tables[0];
     bool is_intel =
-        strstr(function->symbol, "_mp_") &&
+        !name_is_mangled(function->symbol) && strstr(function->symbol, "_mp_") &&
         shows_intel_fortran(elf_getdata(elf_getscn(table->elf, table->string_section), NULL));
     return is_intel ? NAMING_ANY : NAMING_NOT_INTEL;
 }

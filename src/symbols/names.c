@@ -111,7 +111,9 @@ static char *decode_fortran(const char *symbol, enum naming naming)
 
 static char *decode(const char *symbol, enum naming naming)
 {
-    char *name = name_is_mangled(symbol) ? cplus_demangle(symbol, DMGL_AUTO | DMGL_ANSI) : NULL;
+    // Left to choose, libiberty first parses each name of C++ as one of Rust.
+    int style = starts_with(symbol, "_Z") && !end_of_rust_hash(symbol) ? DMGL_GNU_V3 : DMGL_AUTO;
+    char *name = name_is_mangled(symbol) ? cplus_demangle(symbol, style | DMGL_ANSI) : NULL;
     if (!name && naming != NAMING_C)
         name = decode_fortran(symbol, naming);
     return name ? name : text_copy(symbol);

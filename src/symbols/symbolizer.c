@@ -22,6 +22,7 @@ struct symbolizer {
     ARRAY(struct entry) entries;
     struct wait_rules wait_rules;
     struct map contained;  // modules of containers, by their path and the time of a mapping
+    struct map identified; // modules with a build id, by that and their path
     struct map containers; // by the start of an image
 };
 
@@ -39,6 +40,7 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
     array_deinit(&symbolizer->entries);
     wait_rules_deinit(&symbolizer->wait_rules);
     map_deinit(&symbolizer->contained);
+    map_deinit(&symbolizer->identified);
     map_deinit(&symbolizer->containers);
     free(symbolizer);
 }
@@ -109,14 +111,9 @@ static uint64_t key_of_mapping(const char *path, uint64_t mapped_ns)
     return hash_mix(map_key_of_text(path), mapped_ns);
 }
 
-struct module *symbolizer_module(struct symbolizer *symbolizer, const char *path,
-                                 const uint8_t *build_id, size_t build_id_size, uint64_t mapped_ns)
+static struct module *find_or_open(struct symbolizer *symbolizer, const char *path,
+                                   struct build_id id, const char *digits, uint64_t mapped_ns)
 {
-    const uint64_t *contained = map_find(&symbolizer->contained, key_of_mapping(path, mapped_ns));
-    if (contained)
-        return (struct module *)*contained;
-    struct build_id id = {build_id, build_id_size};
-    CLEANUP_FREE char *digits = id.size ? build_id_text(id) : NULL;
     array_for_each (entry, &symbolizer->entries)
         if (stands_for(entry, path, digits, mapped_ns))
             return entry->module;
@@ -129,6 +126,24 @@ struct module *symbolizer_module(struct symbolizer *symbolizer, const char *path
         module_create(path, digits, file, stale ? stale : problem, &symbolizer->wait_rules);
     *array_push(&symbolizer->entries) = entry;
     return entry.module;
+}
+
+struct module *symbolizer_module(struct symbolizer *symbolizer, const char *path,
+                                 const uint8_t *build_id, size_t build_id_size, uint64_t mapped_ns)
+{
+    const uint64_t *contained = map_find(&symbolizer->contained, key_of_mapping(path, mapped_ns));
+    if (contained)
+        return (struct module *)*contained;
+    struct build_id id = {build_id, build_id_size};
+    CLEANUP_FREE char *digits = id.size ? build_id_text(id) : NULL;
+    if (!digits)
+        return find_or_open(symbolizer, path, id, NULL, mapped_ns);
+    // Each of many processes asks for each of its hundreds of libraries.
+    uint64_t *known = map_insert(&symbolizer->identified,
+                                 hash_mix(map_key_of_text(path), map_key_of_text(digits)), NULL);
+    if (!*known)
+        *known = (uintptr_t)find_or_open(symbolizer, path, id, digits, mapped_ns);
+    return (struct module *)*known;
 }
 
 void symbolizer_check_files(struct symbolizer *symbolizer)

@@ -7,6 +7,7 @@
 #include "collect/code/module_counts.h"
 #include "collect/code/waiting_counts.h"
 #include "collect/simulation/access_rows.h"
+#include "symbols/module_parts.h"
 #include "symbols/range_index.h"
 
 enum {
@@ -108,18 +109,19 @@ static void add_block(struct module_counts *executed, struct source *source,
     bool is_in_file = !source->reader->modules.items[block->module].is_generated;
     uint64_t start = generated_code_offset(source->generated, block->module, block->address);
     source->entries.count = 0;
-    struct counted_instruction *entry = array_extend(&source->entries, block->count);
-    for_each_executed (instruction, source->ledger, block)
-        *entry++ = (struct counted_instruction){
-            .offset = is_in_file ? start + (instruction->address - block->address)
+    struct counted_instruction *entries = array_extend(&source->entries, block->count);
+    const struct ledger_instruction *code = &source->ledger->instructions.items[block->first];
+    for (uint64_t i = 0, done = 0; i < block->count; done += code[i++].length)
+        entries[i] = (struct counted_instruction){
+            .offset = is_in_file ? start + done
                                  : generated_code_offset(source->generated, block->module,
-                                                         instruction->address),
-            .length = instruction->length,
-            .executions = instruction->executions,
-            .units = instruction->units,
-            .class = source->classes[instruction->class],
+                                                         block->address + done),
+            .length = code[i].length,
+            .executions = block->executions,
+            .class = source->classes[code[i].class],
         };
-    module_counts_add(executed, source->entries.items, block->count);
+    entries[block->count - 1].units = block->units;
+    module_counts_add(executed, entries, block->count);
 }
 
 void code_counts_add(struct code_counts *counts, const struct ledger_reader *reader,
@@ -234,19 +236,20 @@ static void add_stretch(struct grouping *grouping, const struct code_place *plac
 static void group_entries(struct grouping *grouping, const struct module_counts *executed,
                           struct code_use *use)
 {
-    CLEANUP_FREE bool *waiting = waiting_entries(executed);
+    CLEANUP_FREE bool *waiting = NULL; // most modules have no code of a parallel runtime
     struct module_use *module = code_use_add_module(use, executed);
     for (size_t first = 0, count, next_span = 0; first < executed->entries.count; first += count) {
         // In the same pass, since looking up the function that was just looked up costs nothing.
         while (next_span <= first)
             next_span += code_use_add_span(use, module, executed, next_span);
-        uint64_t reach;
-        const struct code_place *place = module_place_with_reach(
-            executed->module, executed->entries.items[first].offset, &reach);
+        uint64_t offset = executed->entries.items[first].offset, reach;
+        const struct code_place *place = module_place_with_reach(executed->module, offset, &reach);
         count = MIN_OF(module_counts_within(executed, first, reach), next_span - first);
-        const bool *change = memchr(&waiting[first], !waiting[first], count);
+        if (!waiting && module_is_runtime_at(executed->module, offset))
+            waiting = waiting_entries(executed);
+        const bool *change = waiting ? memchr(&waiting[first], !waiting[first], count) : NULL;
         count = change ? (size_t)(change - &waiting[first]) : count;
-        add_stretch(grouping, place, waiting[first], first, count);
+        add_stretch(grouping, place, waiting && waiting[first], first, count);
     }
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/cleanup.h"
+#include "base/hash.h"
 #include "base/map.h"
 #include "simulate/reuse_stack.h"
 #include "simulate/setup.h"
@@ -16,9 +17,22 @@ struct executed {
     double units;
 };
 
+// How many of some instructions access memory, and how many are predicted.
+struct class_weight {
+    uint32_t accesses;
+    uint32_t branches;
+};
+
+enum {
+    STRETCH_BITS = 6,
+    FILTER_BITS = 18,
+};
+
 struct estimation {
     struct ledger_estimates *estimates;
     struct map indexes;
+    // Bursts meet little of the code, so a bit for each stretch of addresses spares most look-ups.
+    uint64_t filter[(1 << FILTER_BITS) / 64];
     ARRAY(struct executed) executed;
     struct cold_check cold_check;
 };
@@ -28,36 +42,62 @@ static uint64_t key_of(uint32_t module, uint64_t address)
     return address ^ (uint64_t)module << 47;
 }
 
+static size_t bit_of(uint32_t module, uint64_t address)
+{
+    return hash_mix(module, address >> STRETCH_BITS) >> (64 - FILTER_BITS);
+}
+
 static void add_instruction(struct estimation *estimation, const struct ledger_simulated_place *at)
 {
     bool added;
     uint64_t *index = map_insert(&estimation->indexes, key_of(at->module, at->address), &added);
     if (!added)
         return;
+    size_t bit = bit_of(at->module, at->address);
+    estimation->filter[bit / 64] |= UINT64_C(1) << bit % 64;
     *index = estimation->estimates->instructions.count;
     *array_push(&estimation->estimates->instructions) =
         (struct instruction_estimate){.module = at->module, .address = at->address};
     array_push(&estimation->executed);
 }
 
-static void add_executions(struct estimation *estimation, const struct ledger_reader *reader,
+static void add_executions(struct estimation *estimation, struct class_weight weight,
                            const struct executed_instruction *executed)
 {
-    const struct instruction_class *class = &reader->classes.items[executed->class];
-    double executions = (double)executed->executions;
-    double accesses = class->loads || class->stores ? executions : 0;
-    double branches = class_is_predicted(class) ? executions : 0;
-    estimation->estimates->total.accesses += accesses;
-    estimation->estimates->total.branches += branches;
     const uint64_t *index =
         map_find(&estimation->indexes, key_of(executed->module, executed->address));
     if (!index || *index >= estimation->executed.count)
         return;
     struct instruction_estimate *estimate = &estimation->estimates->instructions.items[*index];
-    estimate->executions += executions;
-    estimate->sum.accesses += accesses;
-    estimate->sum.branches += branches;
+    estimate->executions += (double)executed->executions;
+    estimate->sum.accesses += (double)executed->executions * weight.accesses;
+    estimate->sum.branches += (double)executed->executions * weight.branches;
     estimation->executed.items[*index].units += (double)executed->units;
+}
+
+static void add_blocks(struct estimation *estimation, const struct ledger_reader *reader,
+                       const struct ledger_counts *counts)
+{
+    CLEANUP_FREE struct class_weight *weights =
+        memory_zeroed(reader->classes.count, sizeof *weights);
+    for (size_t i = 0; i < reader->classes.count; i++) {
+        const struct instruction_class *class = &reader->classes.items[i];
+        weights[i] =
+            (struct class_weight){class->loads || class->stores, class_is_predicted(class)};
+    }
+    array_for_each (block, &counts->blocks) {
+        struct class_weight sum = {0};
+        for_each_executed (executed, counts, block) {
+            struct class_weight weight = weights[executed->class];
+            sum.accesses += weight.accesses;
+            sum.branches += weight.branches;
+            size_t bit = bit_of(block->module, executed->address);
+            if (estimation->filter[bit / 64] >> bit % 64 & 1)
+                add_executions(estimation, weight, executed);
+        }
+        estimation->estimates->total.accesses += (double)block->executions * sum.accesses;
+        estimation->estimates->total.branches += (double)block->executions * sum.branches;
+    }
 }
 
 static void apply_rates(struct simulated_sum *sum, const struct simulated_rates *rates,
@@ -154,9 +194,7 @@ static struct error *estimate(struct estimation *estimation, const struct ledger
         TRY(read_record(reader, &reader->simulated.items[i], &records[i]));
         add_instruction(estimation, &records[i].place);
     }
-    array_for_each (block, &counts->blocks)
-        for_each_executed (executed, counts, block)
-            add_executions(estimation, reader, executed);
+    add_blocks(estimation, reader, counts);
     struct ledger_estimates *estimates = estimation->estimates;
     for (const union simulated_record *record = records; record < records + count; record++)
         if (record->place.record.type == LEDGER_RECORD_SIMULATED_ACCESS)
