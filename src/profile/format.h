@@ -3,7 +3,6 @@
 
 #define PROFILE_APPLICATION_ID 0x4654484d // "FTHM"
 #define PROFILE_FORMAT 2                  // migrations.c says when to raise it
-#define PROFILE_PAGE_SIZE 1024 // most tables of most profiles are short, so small pages waste less
 
 // The exact counts that nearly every location has, as X(constant in isa/class.h, name). They are
 // columns of the location's row, in place of up to ten rows of `location_count`.

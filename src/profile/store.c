@@ -1,12 +1,12 @@
-// A profile starts as a copy of an empty database, under a hidden name beside its final one. Rows
-// are appended to its tables by pages.h, and the file is renamed at the end, so nobody ever sees
-// half a profile. A row's id is its place in its table. The first error is kept, and makes every
-// later call do nothing; callers learn of it when they finish.
+// A profile starts as a copy of an empty database, under a hidden name beside its final one. All
+// rows go in within one transaction with no journal, and the file is renamed at the end, so nobody
+// ever sees half a profile. A row's id is its place in its table, which is known before SQLite has
+// it, so rows can wait and be inserted in batches. The first error is kept, and makes every later
+// call do nothing; callers learn of it when they finish.
 #include "profile/store.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <math.h>
 #include <sqlite3.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -17,7 +17,6 @@
 #include "base/memory.h"
 #include "profile/input.h"
 #include "profile/name_parts.h"
-#include "profile/pages.h"
 #include "profile/status.h"
 #include "profile/tables.h"
 
@@ -25,44 +24,46 @@
 // them would take a good part of the time of a short run.
 extern const char profile_template[], profile_template_end[];
 
+enum {
+    BATCH_ROWS = 32,         // one statement for many rows saves SQLite a third of its time,
+    ROWS_BEFORE_BATCH = 256, // but a short table would not repay its preparation
+};
+
 // What is being written to one table.
 struct output {
+    profile_id rows;
+    sqlite3_stmt *insert_one;
+    sqlite3_stmt *insert_batch;
+    struct cell *waiting; // the cells of the rows that are not inserted yet
+    size_t waiting_rows;
     const struct table *table;
     uint32_t key;
     uint32_t sums;
-    struct page_tree tree;
     // Row ids by the hash of their keys. Each table has its own, since inserting one row may intern
     // the parts of its name, and a map that grows moves its entries.
     struct map interned;
     struct map remembered; // ids by the keys of callers
-    // Interned rows whose sums may still grow wait here until the end. They have only integers.
-    ARRAY(int64_t) waiting;
+    // Interned rows whose sums may still grow are kept here until the end. They have only integers.
+    ARRAY(int64_t) summed;
 };
 
 struct profile_writer {
     char *path;
     char *hidden_path;
-    struct page_file file;
+    sqlite3 *database;
     struct output outputs[PROFILE_TABLE_COUNT];
-    sqlite3 *database;     // for store_execute, once all rows are in the file
     struct map statements; // by the address of their SQL
     struct error *error;
 };
-
-static void check_errno(struct profile_writer *writer, int number)
-{
-    if (number && !writer->error)
-        writer->error = error_from_errno(number, "cannot write %s", writer->path);
-}
 
 static void check(struct profile_writer *writer, int status)
 {
     if (status == SQLITE_OK || status == SQLITE_DONE || writer->error)
         return;
-    check_errno(writer, status_error_number(writer->database, status));
-    if (!writer->error)
-        writer->error =
-            error_create("cannot write %s: %s", writer->path, sqlite3_errmsg(writer->database));
+    int number = status_error_number(writer->database, status);
+    writer->error = number ? error_from_errno(number, "cannot write %s", writer->path)
+                           : error_create("cannot write %s: %s", writer->path,
+                                          sqlite3_errmsg(writer->database));
 }
 
 static void execute(struct profile_writer *writer, const char *sql)
@@ -86,6 +87,45 @@ static void open_database(struct profile_writer *writer)
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
     check(writer,
           sqlite3_open_v2(writer->hidden_path, &writer->database, flags, profile_file_system()));
+    // The commit still syncs: NFS tells of a full disk only then or at a close, which SQLite
+    // ignores.
+    execute(writer, "PRAGMA journal_mode = OFF; BEGIN");
+}
+
+static struct error *copy_template(const struct profile_writer *writer)
+{
+    int fd = open(writer->hidden_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    FILE *file = fd < 0 ? NULL : memory_checked(fdopen(fd, "w"));
+    if (file) {
+        fchmod(fd, 0600); // SQLite opens it again, whatever the umask.
+        size_t size = (uintptr_t)profile_template_end - (uintptr_t)profile_template;
+        setvbuf(file, NULL, _IONBF, 0);
+        bool written = fwrite(profile_template, size, 1, file) == 1;
+        if (fclose(file) == 0 && written)
+            return NULL;
+    }
+    return error_from_errno(errno, "cannot write %s", writer->path);
+}
+
+struct error *profile_writer_create(const char *path, struct profile_writer **writer)
+{
+    struct profile_writer *created = memory_zeroed(1, sizeof *created);
+    created->path = text_copy(path);
+    created->hidden_path = hidden_path_beside(path);
+    for (enum profile_table id = 0; id < PROFILE_TABLE_COUNT; id++) {
+        struct output *output = &created->outputs[id];
+        output->table = table_of(id);
+        output->key = table_key(output->table);
+        output->sums = table_sums(output->table);
+    }
+    created->error = copy_template(created);
+    if (!created->error)
+        open_database(created);
+    struct error *error = TAKE(created->error);
+    if (error)
+        profile_writer_discard(TAKE(created));
+    *writer = created;
+    return error;
 }
 
 static void close_database(struct profile_writer *writer)
@@ -97,69 +137,15 @@ static void close_database(struct profile_writer *writer)
     sqlite3_close(TAKE(writer->database));
 }
 
-static void copy_template(struct profile_writer *writer)
-{
-    int fd = open(writer->hidden_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    check_errno(writer, fd < 0 ? errno : 0);
-    if (fd < 0)
-        return;
-    fchmod(fd, 0600); // SQLite opens it again, whatever the umask.
-    page_file_init(&writer->file, fd, profile_template,
-                   (uintptr_t)profile_template_end - (uintptr_t)profile_template);
-    check_errno(writer, writer->file.error);
-}
-
-static int take_root(void *context, int count, char **values, char **names)
-{
-    (void)count, (void)names;
-    struct output *outputs = context;
-    for (struct output *output = outputs; output < outputs + PROFILE_TABLE_COUNT; output++)
-        if (strcmp(output->table->name, values[0]) == 0)
-            output->tree.root = (uint32_t)strtoul(values[1], NULL, 10);
-    return SQLITE_OK;
-}
-
-static void find_roots(struct profile_writer *writer)
-{
-    open_database(writer);
-    if (!writer->error)
-        check(writer, sqlite3_exec(writer->database, "SELECT name, rootpage FROM sqlite_master",
-                                   take_root, writer->outputs, NULL));
-    close_database(writer);
-}
-
-struct error *profile_writer_create(const char *path, struct profile_writer **writer)
-{
-    struct profile_writer *created = memory_zeroed(1, sizeof *created);
-    created->path = text_copy(path);
-    created->hidden_path = hidden_path_beside(path);
-    created->file.fd = -1;
-    for (enum profile_table id = 0; id < PROFILE_TABLE_COUNT; id++) {
-        struct output *output = &created->outputs[id];
-        output->table = table_of(id);
-        output->key = table_key(output->table);
-        output->sums = table_sums(output->table);
-    }
-    copy_template(created);
-    if (!created->error)
-        find_roots(created);
-    struct error *error = TAKE(created->error);
-    if (error)
-        profile_writer_discard(TAKE(created));
-    *writer = created;
-    return error;
-}
-
 void profile_writer_discard(struct profile_writer *writer)
 {
     if (!writer)
         return;
     close_database(writer);
-    page_file_deinit(&writer->file);
     unlink(writer->hidden_path);
     for (size_t table = 0; table < PROFILE_TABLE_COUNT; table++) {
-        page_tree_deinit(&writer->outputs[table].tree);
-        array_deinit(&writer->outputs[table].waiting);
+        free(writer->outputs[table].waiting);
+        array_deinit(&writer->outputs[table].summed);
         map_deinit(&writer->outputs[table].interned);
         map_deinit(&writer->outputs[table].remembered);
     }
@@ -186,84 +172,9 @@ static int bind_cell(sqlite3_stmt *statement, int index, const struct cell *cell
     }
 }
 
-// As SQLite does, but for a column with no type: a whole number takes less room as an integer.
-static struct cell stored_real(const struct column *column, double value)
+static void run(struct profile_writer *writer, sqlite3_stmt *statement, const struct cell *cells,
+                size_t count)
 {
-    bool is_whole = fabs(value) < 0x1p47 && value == (double)(int64_t)value;
-    if (is_whole && column->type != MEMBER_LONG_DOUBLE)
-        return integer_cell((int64_t)value);
-    return isnan(value) ? NO_CELL : real_cell(value);
-}
-
-profile_id store_insert(struct profile_writer *writer, enum profile_table table,
-                        const struct cell *cells)
-{
-    struct output *output = &writer->outputs[table];
-    const struct table *layout = output->table;
-    if (output->tree.rows == INT32_MAX && !writer->error)
-        writer->error = error_create("cannot write %s: its table %s has too many rows",
-                                     writer->path, layout->name);
-    if (writer->error)
-        return 1; // callers may take 0 for "none", and the profile is lost anyway
-    struct cell stored[1 + MOST_COLUMNS];
-    stored[0] = NO_CELL; // the id
-    struct cell *end = stored + layout->is_numbered;
-    CLEANUP(arena_deinit) struct arena texts = {0};
-    for (size_t i = 0; i < layout->column_count; i++, end++) {
-        const struct column *column = &layout->columns[i];
-        *end = cells[i].type == CELL_REAL ? stored_real(column, cells[i].real) : cells[i];
-        char *split = column->is_in_parts && end->type == CELL_TEXT
-                          ? name_parts_split(writer, end->bytes)
-                          : NULL;
-        if (split)
-            end->bytes = arena_keep(&texts, split);
-    }
-    page_tree_append(&output->tree, &writer->file, stored, (size_t)(end - stored));
-    check_errno(writer, writer->file.error);
-    return (profile_id)output->tree.rows;
-}
-
-static void insert_waiting(struct profile_writer *writer, enum profile_table table)
-{
-    const struct output *output = &writer->outputs[table];
-    for (size_t next = 0; next < output->waiting.count;) {
-        struct cell cells[MOST_COLUMNS];
-        for (size_t i = 0; i < output->table->column_count; i++) {
-            int64_t value = output->waiting.items[next++];
-            cells[i] =
-                value || !output->table->columns[i].is_optional ? integer_cell(value) : NO_CELL;
-        }
-        store_insert(writer, table, cells);
-    }
-}
-
-static void finish_rows(struct profile_writer *writer)
-{
-    if (writer->file.fd < 0)
-        return;
-    for (enum profile_table table = 0; table < PROFILE_TABLE_COUNT; table++) {
-        insert_waiting(writer, table);
-        if (writer->outputs[table].tree.rows)
-            page_tree_finish(&writer->outputs[table].tree, &writer->file);
-    }
-    check_errno(writer, page_file_finish(&writer->file));
-}
-
-void store_execute(struct profile_writer *writer, const char *sql, const struct cell *cells,
-                   size_t count)
-{
-    if (!writer->database) {
-        finish_rows(writer);
-        open_database(writer);
-        // The commit still syncs: NFS tells of a full disk only then or at a close, which SQLite
-        // ignores.
-        execute(writer, "PRAGMA journal_mode = OFF; BEGIN");
-    }
-    uint64_t *known = map_insert(&writer->statements, (uintptr_t)sql, NULL);
-    sqlite3_stmt *statement = (sqlite3_stmt *)(uintptr_t)*known;
-    if (!statement && !writer->error)
-        check(writer, sqlite3_prepare_v2(writer->database, sql, -1, &statement, NULL));
-    *known = (uintptr_t)statement;
     if (writer->error)
         return;
     for (size_t i = 0; i < count; i++)
@@ -272,11 +183,131 @@ void store_execute(struct profile_writer *writer, const char *sql, const struct 
     sqlite3_reset(statement);
 }
 
+static sqlite3_stmt *prepare(struct profile_writer *writer, const char *sql)
+{
+    sqlite3_stmt *statement = NULL;
+    check(writer, sqlite3_prepare_v2(writer->database, sql, -1, &statement, NULL));
+    return statement;
+}
+
+static sqlite3_stmt *prepare_insert(struct profile_writer *writer, const struct table *table,
+                                    size_t rows)
+{
+    sqlite3_str *sql = sqlite3_str_new(NULL);
+    sqlite3_str_appendf(sql, "INSERT INTO %s VALUES", table->name);
+    for (size_t row = 0; row < rows; row++) {
+        sqlite3_str_appendall(sql, table->is_numbered ? "(NULL,?" : "(?");
+        for (size_t i = 1; i < table->column_count; i++)
+            sqlite3_str_appendall(sql, ",?");
+        sqlite3_str_appendall(sql, row + 1 < rows ? ")," : ")");
+    }
+    sqlite3_stmt *statement = prepare(writer, memory_checked(sqlite3_str_value(sql)));
+    sqlite3_free(sqlite3_str_finish(sql));
+    return statement;
+}
+
+static void flush(struct profile_writer *writer, struct output *output, const struct table *table)
+{
+    size_t count = table->column_count;
+    if (output->waiting_rows == BATCH_ROWS) {
+        if (!output->insert_batch)
+            output->insert_batch = prepare_insert(writer, table, BATCH_ROWS);
+        run(writer, output->insert_batch, output->waiting, BATCH_ROWS * count);
+    }
+    for (size_t row = 0; row < output->waiting_rows % BATCH_ROWS; row++)
+        run(writer, output->insert_one, output->waiting + row * count, count);
+    output->waiting_rows = 0;
+}
+
+// Texts are only borrowed, so a row that has one cannot wait.
+static bool can_wait(const struct cell *cells, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (cells[i].type == CELL_TEXT || cells[i].type == CELL_BLOB)
+            return false;
+    return true;
+}
+
+static void insert_now(struct profile_writer *writer, struct output *output,
+                       const struct table *table, const struct cell *cells)
+{
+    struct cell stored[MOST_COLUMNS];
+    CLEANUP(arena_deinit) struct arena texts = {0};
+    for (size_t i = 0; i < table->column_count; i++) {
+        char *split = table->columns[i].is_in_parts && cells[i].type == CELL_TEXT
+                          ? name_parts_split(writer, cells[i].bytes)
+                          : NULL;
+        stored[i] = split ? text_cell(arena_keep(&texts, split)) : cells[i];
+    }
+    flush(writer, output, table);
+    run(writer, output->insert_one, stored, table->column_count);
+}
+
+profile_id store_insert(struct profile_writer *writer, enum profile_table table,
+                        const struct cell *cells)
+{
+    if (writer->error)
+        return 1; // callers may take 0 for "none", and the profile is lost anyway
+    const struct table *layout = table_of(table);
+    struct output *output = &writer->outputs[table];
+    size_t count = layout->column_count;
+    if (!output->insert_one)
+        output->insert_one = prepare_insert(writer, layout, 1);
+    if (output->rows == INT32_MAX) {
+        writer->error = error_create("cannot write %s: its table %s has too many rows",
+                                     writer->path, layout->name);
+        return 1;
+    }
+    if (output->rows < ROWS_BEFORE_BATCH || !can_wait(cells, count)) {
+        insert_now(writer, output, layout, cells);
+        return ++output->rows;
+    }
+    if (!output->waiting)
+        output->waiting = memory_zeroed(BATCH_ROWS * count, sizeof *cells);
+    memcpy(output->waiting + output->waiting_rows * count, cells, count * sizeof *cells);
+    if (++output->waiting_rows == BATCH_ROWS)
+        flush(writer, output, layout);
+    return ++output->rows;
+}
+
+static void insert_summed(struct profile_writer *writer, enum profile_table table)
+{
+    struct output *output = &writer->outputs[table];
+    for (size_t next = 0; next < output->summed.count;) {
+        struct cell cells[MOST_COLUMNS];
+        for (size_t i = 0; i < output->table->column_count; i++) {
+            int64_t value = output->summed.items[next++];
+            cells[i] =
+                value || !output->table->columns[i].is_optional ? integer_cell(value) : NO_CELL;
+        }
+        store_insert(writer, table, cells);
+    }
+    output->summed.count = 0;
+}
+
+static void flush_all(struct profile_writer *writer)
+{
+    for (enum profile_table table = 0; table < PROFILE_TABLE_COUNT; table++) {
+        insert_summed(writer, table);
+        if (writer->outputs[table].waiting_rows)
+            flush(writer, &writer->outputs[table], table_of(table));
+    }
+}
+
+void store_execute(struct profile_writer *writer, const char *sql, const struct cell *cells,
+                   size_t count)
+{
+    flush_all(writer);
+    uint64_t *known = map_insert(&writer->statements, (uintptr_t)sql, NULL);
+    if (!*known)
+        *known = (uintptr_t)prepare(writer, sql);
+    run(writer, (sqlite3_stmt *)(uintptr_t)*known, cells, count);
+}
+
 struct error *profile_writer_finish(struct profile_writer *writer)
 {
-    finish_rows(writer);
-    if (writer->database)
-        execute(writer, "COMMIT");
+    flush_all(writer);
+    execute(writer, "COMMIT");
     close_database(writer);
     struct error *error = TAKE(writer->error);
     if (!error && rename(writer->hidden_path, writer->path) < 0)
@@ -326,18 +357,18 @@ uint64_t cells_hash(uint64_t seed, const struct cell *cells, uint32_t key)
     return hash;
 }
 
-static profile_id add_waiting(struct output *output, const struct cell *cells)
+static profile_id add_summed(struct output *output, const struct cell *cells)
 {
     size_t count = output->table->column_count;
-    int64_t *row = array_extend(&output->waiting, count);
+    int64_t *row = array_extend(&output->summed, count);
     for (size_t i = 0; i < count; i++)
         row[i] = cells[i].integer;
     return (profile_id)output->interned.count;
 }
 
-static void add_to_waiting(struct output *output, uint64_t id, const struct cell *cells)
+static void add_to_summed(struct output *output, uint64_t id, const struct cell *cells)
 {
-    int64_t *row = &output->waiting.items[(id - 1) * output->table->column_count];
+    int64_t *row = &output->summed.items[(id - 1) * output->table->column_count];
     for (uint32_t rest = output->sums; rest; rest &= rest - 1) {
         int i = __builtin_ctz(rest);
         row[i] = (int64_t)((uint64_t)row[i] + (uint64_t)cells[i].integer);
@@ -351,10 +382,10 @@ profile_id store_intern(struct profile_writer *writer, enum profile_table table,
     struct output *output = &writer->outputs[table];
     uint64_t *id = map_insert(&output->interned, cells_hash(table, cells, output->key), NULL);
     if (!*id)
-        *id = (uint64_t)(output->sums ? add_waiting(output, cells)
+        *id = (uint64_t)(output->sums ? add_summed(output, cells)
                                       : store_insert(writer, table, cells));
     else if (output->sums)
-        add_to_waiting(output, *id, cells);
+        add_to_summed(output, *id, cells);
     return (profile_id)*id;
 }
 

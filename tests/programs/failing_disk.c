@@ -1,4 +1,4 @@
-// Preloaded into fathom: reads and writes at an offset of files whose paths hold $FAILING_NAME fail
+// Preloaded into fathom: SQLite's reads and writes of files whose paths hold $FAILING_NAME fail
 // with the error number $FAILING_ERROR: at the offset $FAILING_OFFSET, or at any if that is -1.
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
