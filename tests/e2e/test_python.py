@@ -198,6 +198,15 @@ def test_lines_get_their_flops(version):
     assert "a @ a  # product" in fathom("report", "run.fathom", "--source").stdout
 
 
+@needs_translator
+def test_a_line_gets_the_flops_of_code_with_many_hot_paths():
+    library = build("python/short_loops.S", "-shared")
+    result, data = measure(sys.executable, SCRIPTS / "short_loops.py", library,
+                           flags=["--simulate=off"])
+    reading = total_seconds(data, "short_loops.py", "call", "total_counts")["flops"]
+    assert reading["value"] == pytest.approx(int(result.stdout), rel=0.1)
+
+
 @needs_soak
 @needs_translator
 @pytest.mark.parametrize("version", ["system", "3.13"])

@@ -59,6 +59,8 @@ static void add_term(const struct superblock *superblock, uint32_t counter, int6
 {
     if (!flops)
         return;
+    // Hot paths may have hundreds of copies of a superblock, which would not fit into a sample.
+    superblock = superblock->original ?: superblock;
     struct block *block = table_find(&blocks, superblock->first);
     if (!block) {
         if (blocks.count == MOST_BLOCKS)

@@ -14,7 +14,7 @@
 #define FROM_STEPPING (LEDGER_NONE - 3) // likewise, and only one instruction is run
 #define FROM_LOOP (LEDGER_NONE - 4) // likewise, but iterations of the loop that it ends are counted
 #define FROM_RETURN (LEDGER_NONE - 5) // like FROM_LOOKUP, by a return through the return cache
-// These two: hot_paths.h
+// The next two are for hot paths; see hot_paths.h.
 #define FROM_RECORDING (LEDGER_NONE - 6)     // the dispatcher, which has counted the edge
 #define FROM_MISPREDICTION (LEDGER_NONE - 7) // the check of its one instruction's target
 #define FROM_LOWEST_SPECIAL FROM_MISPREDICTION
@@ -25,7 +25,7 @@ enum recovery_kind {
     RECOVERY_COPIES,        // not at all, and further instructions follow unchanged
     RECOVERY_BEFORE,        // not at all
     RECOVERY_FLAGS_LOST,    // the flags are a counter's, and the instruction will overwrite them
-    RECOVERY_CHECKING,      // likewise an early check's, and a fault here is not the program's
+    RECOVERY_CHECKING,      // the flags are an early check's, and a fault here is not the program's
     RECOVERY_PUSHED,        // its return address is on the stack
     RECOVERY_UNITS_ADDED,   // its units are counted
     RECOVERY_REPEATS_ADDED, // the repeats that it has left are counted already
@@ -67,12 +67,12 @@ enum exit_kind {
     EXIT_SYSCALL, // `from` is its instruction, and `target` the address after it
     EXIT_STALE,   // memory no longer holds this code
     EXIT_STEP,
-    // These four: hot_paths.h
-    EXIT_RECORDED_BRANCH,
-    EXIT_RECORDED_LOOKUP,
-    EXIT_MISPREDICTION, // the indirect branch is made after all, in a fragment of its own
-    EXIT_CHECK_FAILED,  // an early one
-    EXIT_TRACE_FULL,    // the fragment goes on after the exit, once the trace has been replayed
+    // The next four are for hot paths; see hot_paths.h.
+    EXIT_RECORDED_BRANCH, // a direct branch of a recording fragment, which is never linked
+    EXIT_RECORDED_LOOKUP, // likewise an indirect one
+    EXIT_MISPREDICTION,   // the indirect branch is made after all, in a fragment of its own
+    EXIT_CHECK_FAILED,    // an early check has found another target than the expected one
+    EXIT_TRACE_FULL,      // the fragment goes on after the exit, once the trace has been replayed
     // The fragment goes on after these too; see exact/objects/allocations.h.
     EXIT_ALLOCATING, // `target` is the function's kind
     EXIT_ALLOCATED,  // `target` is the address that a call has returned to

@@ -10,7 +10,7 @@
 
 enum {
     RECORDED_PASSES = 8,
-    MOST_GENERATIONS = 3,
+    MOST_GENERATIONS = 3,    // see `struct hot_path`, also for setbacks
     SETBACKS_WITH_TRUST = 2, // after these, a path stops at indirect jumps and calls
     MOST_SETBACKS = 4,
     TOLERATED_MISPREDICTIONS = 4, // one pass in so many

@@ -41,6 +41,7 @@ static struct superblock *copy(unsigned first, unsigned end, struct position nex
             .count = (uint16_t)(end - first),
             .bytes = position_bytes(from),
             .next = next,
+            .original = original,
             .is_own = original->is_own,
             .allocator = from.ordinal ? 0 : original->allocator,
         },

@@ -23,11 +23,12 @@ struct superblock {
     const uint8_t *bytes;
     struct fragment *fragments; // those that start in it
     const struct ledger_superblock *record;
-    const struct ledger_piece *piece; // if it is generated
-    struct position next;             // what it falls into, if anything
-    struct superblock *sources;       // the superblocks that fall into it
-    struct superblock *next_source;   // of `next`
-    struct hot_path *path;            // if it is a copy for one; see path_copy.h
+    const struct ledger_piece *piece;  // if it is generated
+    struct position next;              // what it falls into, if anything
+    struct superblock *sources;        // the superblocks that fall into it
+    struct superblock *next_source;    // of `next`
+    struct hot_path *path;             // if it is a copy for one; see path_copy.h
+    const struct superblock *original; // likewise: the one that it is a copy of a part of
     bool is_volatile; // `bytes` is a copy, and memory may differ from it at any time
     bool is_own;
     bool dead;

@@ -4,10 +4,9 @@
 //
 // - A return needs no check if its call is on the path, and nothing between them can have changed
 //   the word on the stack.
-// - A return, or a branch through a fixed address such as a PLT's, can be checked early: with
-// `cmp`,
-//   before the last instruction that overwrites the flags. This needs the instructions between to
-//   leave the word alone. For a fixed address they must not read memory either, since another
+// - A return, or a branch through a fixed address such as a PLT's, can be checked early, by a `cmp`
+//   just before the last instruction that overwrites the flags. This needs the instructions between
+//   to leave the word alone. For a fixed address they must not read memory either, since another
 //   thread may write it, and x86 keeps loads in order.
 //
 // An early check is not expected to fail. If it does, the thread leaves the path there.
