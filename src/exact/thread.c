@@ -203,6 +203,7 @@ bool thread_survive_fork(struct thread *thread)
     thread->cpu_before_ns = 0;
     thread->short_threads = (struct short_threads){0};
     thread->counter_capacity = 0;
+    thread->cache_user.hot_edge_search = (struct hot_edge_search){0};
     thread->activity = &no_activity;
     thread->sampler =
         (struct thread_sampler){.stack_end = thread->sampler.stack_end, .timer = NO_TIMER};

@@ -71,6 +71,7 @@ static void restart_counters(struct thread *thread)
     slot_clear_counters(thread);
     return_cache_forget_all(&thread->context);
     thread->cache_user.has_counted = false;
+    thread->cache_user.hot_edge_search = (struct hot_edge_search){0};
     thread->context.listing = 0;
     thread->context.counts.changed = END_OF_CHANGED;
     thread->context.counts.totals = totals_of_slot(thread);

@@ -8,7 +8,7 @@
 struct thread;
 
 struct hot_edge_search {
-    uint64_t ticks; // that have found the thread in the code cache
+    uint64_t ticks; // that have found the thread in the code cache, since its counters were 0
     uint64_t next_tick;
     uint32_t pause;
 };

@@ -139,7 +139,7 @@ struct fragment *hot_paths_choose(struct thread *thread, struct fragment *fragme
         return recording;
     }
     if (path && path->fragment && path->fragment->superblock->dead)
-        path->fragment = NULL;
+        abandon(path);
     return path && path->fragment ? path->fragment : fragment;
 }
 
