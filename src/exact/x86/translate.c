@@ -4,6 +4,7 @@
 #include "exact/code/counters.h"
 #include "exact/code/fragments.h"
 #include "exact/code/lookup.h"
+#include "exact/code/retranslation.h"
 #include "exact/x86/allocation_hooks.h"
 #include "exact/x86/branch.h"
 #include "exact/x86/checks.h"
@@ -32,6 +33,7 @@ struct plan {
     uint32_t counter;
     unsigned path_length; // instructions in the superblocks of a hot path
     unsigned loop_length; // instructions up to and with the branch `from`, if it is ahead
+    unsigned enough;      // instructions, after which it stops at the next branch
     int counter_place;    // the ordinal of the instruction that the counter goes before
     bool unrolled;
     bool has_masks;
@@ -49,6 +51,15 @@ static bool repeats(struct position position)
            decoder_details(position).units.source == UNITS_REPEATS;
 }
 
+// In a large program, a copy of a function for each of its callers costs more in cache misses than
+// a jump to one copy does. The fragment then ends at the call.
+static bool calls_shared_function(struct position position)
+{
+    const struct superblock *caller = position.superblock;
+    return position_instruction(position).kind == INSTRUCTION_FOLLOWED_CALL && !caller->path &&
+           retranslation_wants_real_calls() && caller->next.superblock->sources->next_source;
+}
+
 // An instruction that cannot fault is best: no handler can then see the counter's flags.
 static int choose_counter_place(struct position position)
 {
@@ -58,7 +69,8 @@ static int choose_counter_place(struct position position)
         // An indirect branch borrows a register anyway, which makes counting there the cheapest.
         if (counter_place == NO_PLACE && instruction_is_indirect(instruction))
             return ordinal;
-        if (instruction.kind != INSTRUCTION_PLAIN && !instruction_is_followed(instruction))
+        if ((instruction.kind != INSTRUCTION_PLAIN && !instruction_is_followed(instruction)) ||
+            calls_shared_function(position))
             break;
         if (instruction.overwrites_flags && !instruction.accesses_memory)
             return ordinal;
@@ -194,9 +206,8 @@ static bool should_stop(const struct plan *plan, bool after_branch)
     if (builder.uncounted || lanes_distance(&builder) != UINT_MAX || tracer_is_in_block(&tracer) ||
         position_instruction(builder.position).kind == INSTRUCTION_ONWARD)
         return false;
-    unsigned enough = MAX_OF(plan->loop_length, plan->path_length) + ENOUGH_INSTRUCTIONS;
     return builder_is_full(&builder) ||
-           (after_branch && builder.ordinal >= enough && !builder.is_recording);
+           (after_branch && builder.ordinal >= plan->enough && !builder.is_recording);
 }
 
 static unsigned distance_to_count(const struct plan *plan)
@@ -227,6 +238,8 @@ static void write_superblock(struct plan *plan)
         if (!after_branch) {
             copy_and_count(plan, plan->counter, builder.uncounted);
         } else if (instruction_is_followed(instruction) || instruction_is_expected(instruction)) {
+            if (calls_shared_function(builder.position))
+                plan->enough = plan->loop_length;
             branch_follow(&builder);
         } else {
             struct exit *exit = branch_conditional(&builder);
@@ -290,8 +303,9 @@ struct fragment *translate(struct entrance entrance)
     struct landing *landing =
         plan.from == FROM_LOOKUP ? heap_allocate(&cache_heap, sizeof *landing) : NULL;
 
-    unsigned scattered = plan.path_length ? MAX_OF(plan.path_length, plan.loop_length) : 0;
-    builder_init(&builder, entrance, choose_neighbourhood(start, scattered),
+    unsigned kept = MAX_OF(plan.path_length, plan.loop_length);
+    plan.enough = kept + ENOUGH_INSTRUCTIONS;
+    builder_init(&builder, entrance, choose_neighbourhood(start, plan.path_length ? kept : 0),
                  plan.loop_length ? 32 : 1);
     write_entry(&plan, landing);
     if (plan.unrolled)
