@@ -3,6 +3,7 @@
 import collections
 import os
 import random
+import re
 import signal
 import struct
 import subprocess
@@ -13,7 +14,7 @@ import pytest
 
 from code_counts import by
 from exact_checks import assert_counts, assert_translated, stepped_counts, values
-from harness import build, commented_line, fathom, measure, report
+from harness import build, commented_line, fathom, measure, report, run
 from marking import WITH_LIBRARY, by_label, count
 from running import (await_round, collector_of, needs_translator, query, read_number, run_prefix,
                      started, wait_until, words)
@@ -65,10 +66,22 @@ def peak_bytes(pid):
     return int(status.split("VmHWM:")[1].split()[0]) * 1024
 
 
+def with_unknown_libc():
+    """An environment whose C library has another build id, and so no debug file. The collector
+    reads a hot library's lines once a run is old enough, which is a matter of time."""
+    libc = Path(run("cc", "-print-file-name=libc.so.6").stdout.strip())
+    build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", libc).stdout)[1]
+    Path("libc").mkdir(exist_ok=True)
+    Path("libc/libc.so.6").write_bytes(
+        libc.read_bytes().replace(bytes.fromhex(build_id), bytes.fromhex(build_id)[::-1]))
+    return os.environ | {"LD_LIBRARY_PATH": str(Path("libc").resolve())}
+
+
 def sizes(mode, way, turns, ledger_root):
     # The simulation's models take their memory at its first burst, which is a matter of time.
     *prefix, dashes = run_prefix(mode)
-    with started([*prefix, "--simulate=off", dashes, *churn(way, turns)]) as launcher:
+    with started([*prefix, "--simulate=off", dashes, *churn(way, turns)],
+                 env=with_unknown_libc()) as launcher:
         program = peak_bytes(read_number(launcher))
         await_round(ledger_root)
         ledger = sum(path.stat().st_blocks * 512 for path in ledger_root.glob("*/*.ledger"))
