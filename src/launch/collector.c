@@ -134,6 +134,8 @@ static _Noreturn void serve(const struct collector_task *task, int socket)
     pid_t group = getpgrp();
     setsid();
     service.program = process_handle_open(job->pid);
+    // Before the program starts, since a shell that has died can no longer be found.
+    struct process_handle shell = open_shell(getppid(), group);
     watch_init(&service.watch, task->folder, task->checkpoint_interval_ns, program_find_translator);
     job->started_unix = time(NULL);
     job->start_ns = clock_monotonic_ns() - program_head_start_ns(task->program);
@@ -148,7 +150,7 @@ static _Noreturn void serve(const struct collector_task *task, int socket)
     watch_begin(&service.watch, job, task->counters);
     struct profile_writer *writer = delivery_prepare(task->folder);
     service.roster = roster_create(&service.watch.collection, task, listener, 0);
-    collect(&service, open_shell(getppid(), group));
+    collect(&service, shell);
     conclude(&service, writer);
     _exit(0);
 }
