@@ -154,7 +154,8 @@ def fast_bursts():
 
 
 def test_bursts_estimate_what_the_caches_shapes_give():
-    repeats = 3000
+    # A thread on a busy machine misses most short bursts, so each kernel lasts for fifty of them.
+    repeats = 12000
     _, measured = measure(patterns(), repeats, "in_l3", "writing", "one_field", flags=[CACHES],
                           env=fast_bursts())
     for kernel in "in_l3", "writing", "one_field":
