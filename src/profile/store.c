@@ -274,7 +274,7 @@ static void insert_summed(struct profile_writer *writer, enum profile_table tabl
 {
     struct output *output = &writer->outputs[table];
     for (size_t next = 0; next < output->summed.count;) {
-        struct cell cells[MOST_COLUMNS];
+        struct cell cells[MOST_COLUMNS] = {0};
         for (size_t i = 0; i < output->table->column_count; i++) {
             int64_t value = output->summed.items[next++];
             cells[i] =
