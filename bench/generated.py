@@ -1,13 +1,11 @@
 """What translation costs for runtimes that generate code, and for Python's libraries once warm."""
 
 import os
-import statistics
 from functools import partial
 from pathlib import Path
 
-from bench.estimate import geometric_mean
 from bench.programs import SOURCES, Program
-from bench.results import Bench, Row
+from bench.results import VALGRIND, Bench, Row, ratio_row
 from bench.runner import OUTPUT, Cost, Runner
 
 
@@ -40,6 +38,8 @@ def warm(title: str, work: str, limit: float, bench: Bench) -> Row:
     command = [python_with_libraries(bench.runner), str(SOURCES / "warm.py"), work]
     native, measured = bench.rounds(partial(warm_cost, bench.runner, command, False),
                                     partial(warm_cost, bench.runner, command, True))
-    return Row(title,
-               geometric_mean([after.cpu / before.cpu for before, after in zip(native, measured)]),
-               limit, native=f"{statistics.fmean(run.cpu for run in native):.2f} s")
+    valgrind = ""
+    if bench.with_valgrind:
+        translated = warm_cost(bench.runner, [*VALGRIND, *command], False)
+        valgrind = f"{translated.cpu / native[0].cpu:.1f}"
+    return ratio_row(title, native, measured, limit, valgrind)

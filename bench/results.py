@@ -10,7 +10,7 @@ from bench.estimate import Estimate, geometric_mean
 from bench.runner import Cost, Runner
 from bench.side_by_side import side_by_side
 
-VALGRIND = ("valgrind", "--tool=none", "--trace-children=yes")
+VALGRIND = ("valgrind", "--tool=none", "--quiet", "--trace-children=yes")
 MEMORY_REPEATS = 2  # it hardly varies
 
 
