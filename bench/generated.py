@@ -30,7 +30,7 @@ def python_with_libraries(runner: Runner) -> str:
 
 def warm_cost(runner: Runner, command: list[str], is_measured: bool) -> Cost:
     whole = runner.measured(command) if is_measured else runner.native(command)
-    return Cost(whole.wall, float(Path(OUTPUT).read_text().split()[-1]))
+    return Cost(whole.wall, float(Path(OUTPUT).read_text().split()[-1]), whole.tool_cpu)
 
 
 def warm(title: str, work: str, limit: float, bench: Bench) -> Row:
