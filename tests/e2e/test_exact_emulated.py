@@ -8,7 +8,7 @@ import pytest
 
 import avx512_vm
 from analytic_kernels import ELEMENT_BYTES, KERNELS, build_kernels, check_kernel
-from exact_checks import assert_counts, assert_translated, cpu_has, stepper
+from exact_checks import HOT_PATHS, assert_counts, assert_translated, cpu_has, stepper
 from harness import BUILD, FATHOM, report
 from random_programs import build_random
 from running import needs_translator
@@ -36,10 +36,12 @@ def guest_commands():
     """By name. Each runs in a folder of that name, where its output and status are kept."""
     commands = {}
     for seed in SEEDS:
-        program = build_random(seed, avx512=True, blocks=15, passes=2)
+        on_hot_paths = seed >= len(SEEDS) // 2
+        program = build_random(seed, avx512=True, blocks=15, passes=4 if on_hot_paths else 2)
+        variables = [f"{name}={value}" for name, value in HOT_PATHS.items() if on_hot_paths]
         commands[f"native-{seed}"] = [program]
         commands[f"stepped-{seed}"] = [stepper(), "stepped.json", program]
-        commands[f"translated-{seed}"] = [*MEASURE, program]
+        commands[f"translated-{seed}"] = ["env", *variables, *MEASURE, program]
     for language, precision in BUILDS:
         for name, kernel, threads in kernel_runs(language, precision):
             commands[name] = [*MEASURE, build_kernels(language, "512", precision), kernel, threads]
