@@ -10,6 +10,9 @@
 enum {
     SMALL_CHUNK = 128 << 10,
     HUGE_PAGE = 2 << 20,
+    // A small program that keeps dropping code stays below this between two flushes, and so never
+    // grows by a whole huge page.
+    SMALL_HEAP = 3 << 20,
 };
 
 // At the start of its memory.
@@ -26,19 +29,22 @@ static struct heap_chunk *map_chunk(struct heap *heap, size_t needed)
 {
     // The cache's heap fills quickly, and so gains from huge pages, or from getting small ones
     // ahead.
+    static size_t eager_bytes;
     bool is_eager = heap == &cache_heap;
+    bool is_huge = is_eager && eager_bytes >= SMALL_HEAP;
     size_t size = ALIGN_UP(needed, SMALL_CHUNK);
     long address = process_map_early(size, PAGE);
     if (raw_failed(address)) {
-        size = is_eager ? ALIGN_UP(needed, HUGE_PAGE) : size;
+        size = is_huge ? ALIGN_UP(needed, HUGE_PAGE) : size;
         address = process_map(size, 0);
         if (raw_failed(address))
             native_give_up(LEDGER_NOTE_NO_MEMORY);
-        if (is_eager)
-            raw_syscall(SYS_madvise, address, size, MADV_HUGEPAGE);
-    } else if (is_eager) {
-        process_populate((void *)address, size);
     }
+    if (is_huge)
+        raw_syscall(SYS_madvise, address, size, MADV_HUGEPAGE);
+    else if (is_eager)
+        process_populate((void *)address, size);
+    eager_bytes += is_eager ? size : 0;
     struct heap_chunk *chunk = (struct heap_chunk *)address;
     chunk->size = size;
     return chunk;
