@@ -23,7 +23,7 @@ pytestmark = [
 ]
 
 MEASURE = [FATHOM, "run", "-q", "-o", "run.fathom", "--counters=exact"]
-SEEDS = range(6)
+SEEDS = (0, 2, 3, 4, 5)  # whose programs do arithmetic on 512 bits
 BUILDS = [(language, precision) for language in ("c", "f90") for precision in ELEMENT_BYTES]
 
 
@@ -36,7 +36,7 @@ def guest_commands():
     """By name. Each runs in a folder of that name, where its output and status are kept."""
     commands = {}
     for seed in SEEDS:
-        on_hot_paths = seed >= len(SEEDS) // 2
+        on_hot_paths = seed in SEEDS[2:]
         program = build_random(seed, avx512=True, blocks=15, passes=4 if on_hot_paths else 2)
         variables = [f"{name}={value}" for name, value in HOT_PATHS.items() if on_hot_paths]
         commands[f"native-{seed}"] = [program]
