@@ -58,7 +58,9 @@ struct table {
 };
 
 enum {
-    MOST_COLUMNS = 30 // so that a word has a bit for each
+    // So that a word has a bit for each, and a batch of rows stays within the 999 parameters of
+    // older SQLites.
+    MOST_COLUMNS = 30
 };
 
 // Each table follows those that it refers to.

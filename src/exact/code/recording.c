@@ -17,6 +17,13 @@ struct recorded_transfer *recording_create(struct fragment *hot_edge)
     return transfer;
 }
 
+// Whether the instruction at `position` is the one that made the transfer.
+static bool is_at(const struct recorded_transfer *transfer, struct position position)
+{
+    return position_number(position) == transfer->fragment->from ||
+           instruction_ends_superblock(position_instruction(position));
+}
+
 // Goes over the instructions that lead up to the transfer. An allocator is never inlined, since its
 // return must go through the look-up (exact/objects/allocations.h).
 static bool can_reach(struct recorded_transfer *transfer, struct instruction *last)
@@ -29,7 +36,7 @@ static bool can_reach(struct recorded_transfer *transfer, struct instruction *la
             return false;
         *last = position_instruction(at);
         transfer->depth += instruction_is_call(*last);
-        if (recording_is_at(transfer, at))
+        if (is_at(transfer, at))
             return true;
     }
 }

@@ -32,11 +32,3 @@ struct recorded_transfer *recording_add(struct recorded_transfer *earlier,
 // Without `trusts_targets`, the way stops before any indirect jump or call.
 const struct recorded_transfer *recording_usual_way(const struct recorded_transfer *hot_edge,
                                                     bool trusts_targets);
-
-// Whether the instruction at `position` is the one that made the transfer.
-static inline bool recording_is_at(const struct recorded_transfer *transfer,
-                                   struct position position)
-{
-    return position_number(position) == transfer->fragment->from ||
-           instruction_ends_superblock(position_instruction(position));
-}

@@ -13,8 +13,6 @@ enum {
     EXTENSION_DEC = 1,
     EXTENSION_OR = 1,
     EXTENSION_SHIFT_RIGHT = 5,
-    IF_NOT_EQUAL = 5,
-    IF_NEGATIVE = 8,
 };
 
 static void begin(struct builder *builder)

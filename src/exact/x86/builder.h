@@ -56,7 +56,9 @@ void builder_spill(struct builder *builder, unsigned registers);
 void builder_restore(struct builder *builder, unsigned registers);
 
 enum {
-    ALWAYS = -1
+    ALWAYS = -1,
+    IF_NOT_EQUAL = 5,
+    IF_NEGATIVE = 8,
 };
 
 // Branches to the dispatcher, on a condition code or ALWAYS.

@@ -9,7 +9,6 @@ enum {
     WORD = sizeof(uint64_t),
     OPCODE_COMPARE = 0x3b,
     OPCODE_LOAD_FROM_ADDRESS = 0xa1, // into RAX
-    IF_NOT_EQUAL = 5,
 };
 
 // Places on the stack are distances from where its pointer was at the start of the path.
